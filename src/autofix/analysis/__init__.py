@@ -1,0 +1,1 @@
+"""What the source shows: names, version guards and the flow of tensors."""

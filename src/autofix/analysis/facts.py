@@ -1,0 +1,43 @@
+"""The questions that a rule may ask. Every answer is worked out on first use."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from autofix.analysis.guards import Guards
+from autofix.analysis.module import Module, Site
+from autofix.analysis.names import Names, Referent
+from autofix.analysis.project import Project
+from autofix.analysis.target import Target
+
+
+class Facts:
+    """Facts about one file, which may draw on the whole project."""
+
+    def __init__(self, project: Project, module: Module, target: Target) -> None:
+        self.project = project
+        self.module = module
+        self.target = target
+        self.names = Names(project)
+        self.guards = Guards(self.names, target)
+
+    def library_name(self, node: ast.AST) -> str | None:
+        """The full name of what `node` refers to, as `numpy.float`, unless it is the project's."""
+        return self.names.library_name(self.module, node)
+
+    def resolve(self, node: ast.AST) -> Referent | None:
+        return self.names.resolve(self.module, node)
+
+    def parent(self, node: ast.AST) -> ast.AST | None:
+        return self.module.parent(node)
+
+    def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
+        return self.module.ancestors(node)
+
+    def site(self, node: ast.AST) -> Site:
+        return Site(self.module, node)
+
+    def text(self, node: ast.AST) -> str:
+        """The node's source, shortened for a message."""
+        return self.site(node).text

@@ -1,0 +1,102 @@
+"""A parsed file, and cheap ways to reach the few nodes that matter in it."""
+
+from __future__ import annotations
+
+import ast
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from autofix.source.file import SourceFile, position
+
+FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
+BLOCKS = ("body", "orelse", "finalbody")
+
+
+class Module:
+    def __init__(self, source: SourceFile, tree: ast.Module) -> None:
+        self.source = source
+        self.path: Path = source.path
+        self.tree = tree
+        self.memo: dict[object, object] = {}
+        """For results that depend on this file alone."""
+        self._parents: dict[ast.AST, ast.AST] = {}
+
+    def lines_matching(self, pattern: re.Pattern[str]) -> list[int]:
+        source = self.source
+        return sorted({source.line_of(found.start()) for found in pattern.finditer(source.text)})
+
+    def nodes_on(self, lines: Sequence[int], within: ast.AST | None = None) -> Iterator[ast.AST]:
+        """Every node that touches one of the sorted `lines`, parents first, in source order."""
+        parents = self._parents
+        stack: list[ast.AST] = [within or self.tree] if lines else []
+        while stack:
+            node = stack.pop()
+            yield node
+            for child in reversed(list(ast.iter_child_nodes(node))):
+                last = getattr(child, "end_lineno", None)
+                if last is not None:
+                    index = bisect_left(lines, first_line(child))
+                    if index == len(lines) or lines[index] > last:
+                        continue
+                elif not child._fields:
+                    continue
+                parents[child] = node
+                stack.append(child)
+
+    def parent(self, node: ast.AST) -> ast.AST | None:
+        if node is not self.tree and node not in self._parents:
+            located = next((part for part in ast.walk(node) if hasattr(part, "lineno")), node)
+            for _ in self.nodes_on([position(located)[0]]):
+                pass
+        return self._parents.get(node)
+
+    def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
+        """From the parent outwards."""
+        while (parent := self.parent(node)) is not None:
+            yield parent
+            node = parent
+
+    def statement(self, node: ast.AST) -> ast.stmt:
+        """The innermost statement that holds `node`, or is it."""
+        return next(n for n in (node, *self.ancestors(node)) if isinstance(n, ast.stmt))
+
+    def block(self, statement: ast.stmt) -> list[ast.stmt]:
+        """The statement and its siblings."""
+        parent = self.parent(statement)
+        blocks: list[list[ast.stmt]] = [getattr(parent, name, []) for name in BLOCKS]
+        return next(block for block in blocks if statement in block)
+
+
+@dataclass(frozen=True, slots=True)
+class Site:
+    """A node and the file it is in."""
+
+    module: Module
+    node: ast.AST
+
+    @property
+    def line(self) -> int:
+        return position(self.node)[0]
+
+    @property
+    def text(self) -> str:
+        """The node's source on one line, shortened for a message."""
+        text = " ".join(self.module.source.segment(self.node).split())
+        return text if len(text) <= 60 else text[:57] + "..."
+
+    @property
+    def order(self) -> tuple[Path, tuple[int, int, int, int]]:
+        return self.module.path, position(self.node)
+
+    def at(self, node: ast.AST) -> Site:
+        return Site(self.module, node)
+
+
+def first_line(node: ast.AST) -> int:
+    """The line a node starts on, counting its decorators."""
+    decorators = getattr(node, "decorator_list", None)
+    line: int = (decorators[0] if decorators else node).__dict__["lineno"]
+    return line

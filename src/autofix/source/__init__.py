@@ -1,0 +1,1 @@
+"""Files on disk: finding them, decoding them and locating things in them."""

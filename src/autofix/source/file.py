@@ -1,0 +1,148 @@
+"""One Python file: its bytes, its text, its syntax tree, and positions in each."""
+
+from __future__ import annotations
+
+import ast
+import codecs
+import re
+import warnings
+from bisect import bisect_right
+from functools import cached_property
+from itertools import accumulate
+from pathlib import Path
+
+_COOKIE = re.compile(rb"[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)")
+_BLANK = re.compile(rb"[ \t\f]*(?:[#\r\n]|$)")
+
+
+class Unreadable(Exception):
+    """The file cannot be analysed. The message says why."""
+
+
+class SourceFile:
+    """Offsets count characters of `text` unless their name says bytes. Lines count from 1."""
+
+    def __init__(self, path: Path, data: bytes) -> None:
+        self.path = path
+        self.data = data
+        self._bom = len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) else 0
+
+    @cached_property
+    def _byte_lines(self) -> list[bytes]:
+        # Unlike str.splitlines, this breaks exactly where Python's tokenizer does.
+        return self.data[self._bom :].splitlines(keepends=True) or [b""]
+
+    @cached_property
+    def encoding(self) -> str:
+        for line in self._byte_lines[:2]:
+            if cookie := _COOKIE.match(line):
+                return _codec(cookie[1].decode("ascii"))
+            if not _BLANK.match(line):
+                break
+        return "utf-8"
+
+    def decode(self, data: bytes) -> str:
+        return data.decode(self.encoding, "surrogateescape")
+
+    def encode(self, text: str) -> bytes:
+        return text.encode(self.encoding, "surrogateescape")
+
+    @cached_property
+    def lines(self) -> list[str]:
+        """The lines with their line ends."""
+        encoding = self.encoding
+        return [line.decode(encoding, "surrogateescape") for line in self._byte_lines]
+
+    @cached_property
+    def text(self) -> str:
+        return "".join(self.lines)
+
+    @cached_property
+    def newline(self) -> str:
+        first = self.lines[0]
+        return first[len(first.rstrip("\r\n")) :] or "\n"
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [0, *accumulate(map(len, self.lines))]
+
+    @cached_property
+    def _byte_starts(self) -> list[int]:
+        return list(accumulate(map(len, self._byte_lines), initial=self._bom))
+
+    def parse(self) -> ast.Module:
+        """Raises SyntaxError, or Unreadable where the parser gives up for another reason."""
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                return ast.parse(self.data)
+        except (RecursionError, MemoryError) as problem:
+            raise Unreadable("too deeply nested for Python's parser") from problem
+        except ValueError as problem:
+            raise Unreadable(str(problem)) from problem
+
+    def compiles(self) -> bool:
+        """Stricter than parsing: it also rejects, say, a keyword that is passed twice."""
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                compile(self.data, "<edited>", "exec", dont_inherit=True)
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            return False
+        return True
+
+    def line_start(self, line: int) -> int:
+        return self._starts[min(line, len(self._starts)) - 1]
+
+    def line_of(self, offset: int) -> int:
+        return min(bisect_right(self._starts, offset), len(self.lines))
+
+    def indent(self, line: int) -> str:
+        text = self.lines[line - 1]
+        return text[: len(text) - len(text.lstrip(" \t\f"))].rpartition("\f")[2]
+
+    def offset(self, line: int, utf8_column: int) -> int:
+        """The offset of an `ast` position, whose columns count UTF-8 bytes in any encoding."""
+        text = self.lines[line - 1]
+        if not text.isascii():
+            before = text.encode("utf-8", "surrogateescape")[:utf8_column]
+            utf8_column = len(before.decode("utf-8", "surrogateescape"))
+        return self._starts[line - 1] + utf8_column
+
+    def span(self, node: ast.AST) -> tuple[int, int]:
+        line, column, end_line, end_column = position(node)
+        return self.offset(line, column), self.offset(end_line, end_column)
+
+    def segment(self, node: ast.AST) -> str:
+        start, end = self.span(node)
+        return self.text[start:end]
+
+    def byte_offset(self, offset: int) -> int:
+        line = self.line_of(offset)
+        before = self.lines[line - 1][: offset - self._starts[line - 1]]
+        return self._byte_starts[line - 1] + len(self.encode(before))
+
+    def line_and_column(self, byte_offset: int) -> tuple[int, int]:
+        """Both count from 1; the column counts characters."""
+        line = max(1, min(bisect_right(self._byte_starts, byte_offset), len(self._byte_lines)))
+        return line, len(self.decode(self.data[self._byte_starts[line - 1] : byte_offset])) + 1
+
+
+def position(node: ast.AST) -> tuple[int, int, int, int]:
+    """Start line and column, end line and column. A module sits at its first character."""
+    fields = node.__dict__
+    if "lineno" not in fields:
+        return 1, 0, 1, 0
+    return fields["lineno"], fields["col_offset"], fields["end_lineno"], fields["end_col_offset"]
+
+
+def _codec(name: str) -> str:
+    """Python ignores an editor's suffix, as in `utf-8-unix`. The parser reports unknown names."""
+    for candidate in (name, name.rpartition("-")[0]):
+        try:
+            found = codecs.lookup(candidate).name
+            if b"a\n".decode(found) == "a\n":
+                return "utf-8" if found == "utf-8-sig" else found
+        except (LookupError, ValueError):
+            continue
+    return "utf-8"
