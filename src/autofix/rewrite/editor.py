@@ -1,0 +1,176 @@
+"""Builds new code for one file with LibCST, from slices of the old code.
+
+Only the slice that changes is parsed, since LibCST on whole files costs a hundred times `ast`.
+"""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Mapping
+from typing import TypeVar
+
+import libcst as cst
+
+from autofix.analysis.module import Module, first_line
+from autofix.analysis.names import Names
+from autofix.rewrite import precedence
+from autofix.rewrite.code import Code, Operand, Symbol
+from autofix.rewrite.spelling import Speller
+from autofix.rewrite.splice import CannotEdit, Splice
+
+_Node = TypeVar("_Node", bound=cst.CSTNode)
+_HOLE = re.compile(r"\$(\w+)")
+_HOLE_PREFIX = "_autofix_hole_"
+
+
+class Editor:
+    """Collects the splices of one fix in one file."""
+
+    def __init__(self, module: Module, names: Names) -> None:
+        self.module = module
+        self.source = module.source
+        self.names = names
+        self.speller = Speller(module, names)
+        self._splices: list[Splice] = []
+        self._printer = cst.Module([], default_newline=self.source.newline)
+
+    @property
+    def splices(self) -> list[Splice]:
+        return list(dict.fromkeys([*self.speller.imports, *self._splices]))
+
+    def splice(self, start: int, end: int, text: str, shared: bool = False) -> None:
+        self._splices.append(Splice(start, end, text, shared))
+
+    def print(self, node: cst.CSTNode) -> str:
+        return self._printer.code_for_node(node)
+
+    def parse(self, text: str) -> cst.Module:
+        config = cst.PartialParserConfig(default_newline=self.source.newline)
+        try:
+            return cst.parse_module(text, config)
+        except (cst.ParserSyntaxError, UnicodeError) as problem:
+            raise CannotEdit("LibCST cannot read this statement") from problem
+
+    def small_statement(self, text: str) -> cst.BaseSmallStatement:
+        return cst.ensure_type(self.parse(text).body[0], cst.SimpleStatementLine).body[0]
+
+    def expression(self, node: ast.AST) -> cst.BaseExpression:
+        """The expression as written, in brackets only if its lines need them to stay joined."""
+        text = self.source.segment(node)
+        found = cst.ensure_type(self.small_statement(f"({text})"), cst.Expr).value
+        if isinstance(node, ast.Tuple | ast.GeneratorExp) and len(found.lpar) == 1:
+            return found
+        if "\n" in text or "\r" in text:
+            try:
+                ast.parse(text, mode="eval")
+            except SyntaxError:
+                return found
+        return found.with_changes(lpar=found.lpar[1:], rpar=found.rpar[:-1])
+
+    def build(self, operand: Operand, at: ast.AST, needed: int) -> cst.BaseExpression:
+        """An operand as code for the place `at`, bracketed if it binds less than `needed`."""
+        if isinstance(operand, Symbol):
+            return cst.parse_expression(self.speller.spell(operand.name, at, operand.home))
+        if isinstance(operand, str):
+            operand = Code(operand)
+        if isinstance(operand, ast.AST):
+            return bracketed(self.expression(operand), precedence.strength(operand) < needed)
+        text = _name_holes(operand.template)
+        shape = ast.parse(text, mode="eval").body
+        if isinstance(shape, ast.Name) and shape.id.startswith(_HOLE_PREFIX):
+            return self.build(operand.operands[shape.id.removeprefix(_HOLE_PREFIX)], at, needed)
+        built = self._fill(cst.parse_expression(text), shape, operand.operands, at)
+        return bracketed(built, precedence.strength(shape) < needed)
+
+    def build_statement(self, code: Code, at: ast.AST) -> cst.BaseSmallStatement:
+        text = _name_holes(code.template)
+        return self._fill(self.small_statement(text), ast.parse(text), code.operands, at)
+
+    def _fill(
+        self, template: _Node, shape: ast.AST, operands: Mapping[str, Operand], at: ast.AST
+    ) -> _Node:
+        # Both trees list the holes in source order, so `ast` can say what each place needs.
+        holes = sorted(
+            (child.lineno, child.col_offset, child.id, precedence.needed(parent, child))
+            for parent in ast.walk(shape)
+            for child in ast.iter_child_nodes(parent)
+            if isinstance(child, ast.Name) and child.id.startswith(_HOLE_PREFIX)
+        )
+        fillings = [
+            self.build(operands[name.removeprefix(_HOLE_PREFIX)], at, needed)
+            for _, _, name, needed in holes
+        ]
+        filled = template.visit(_Filler(fillings))
+        assert isinstance(filled, type(template))
+        return filled
+
+    def replace_expression(self, node: ast.expr, operand: Operand) -> None:
+        parent = self.module.parent(node)
+        start, end = self.source.span(node)
+        has_brackets = self.source.text[start - 1 : start] + self.source.text[end : end + 1] == "()"
+        is_argument = isinstance(parent, ast.Call) and node is not parent.func
+        needed = 0 if has_brackets and not is_argument else precedence.needed(parent, node)
+        text = self.print(self.build(operand, node, needed))
+        if isinstance(node, ast.GeneratorExp) and is_argument and parent is not None:
+            # A lone generator argument shares its brackets with the call.
+            text = f"({text})" if self.source.span(parent)[1] == end else text
+        self.replace_text(node, text)
+
+    def replace(self, node: ast.AST, new: cst.CSTNode) -> None:
+        self.replace_text(node, self.print(new))
+
+    def replace_text(self, node: ast.AST, text: str) -> None:
+        """Comments that the new text lacks move to their own lines above the statement."""
+        start, end = self.source.span(node)
+        # As in `return(x)`, the neighbours may touch a bracket that is now a word.
+        if _is_word(self.source.text[start - 1 : start]) and _is_word(text[:1]):
+            text = " " + text
+        if _is_word(self.source.text[end : end + 1]) and _is_word(text[-1:]):
+            text += " "
+        self.splice(start, end, text)
+        old = self.source.text[start:end]
+        if "#" not in old:
+            return
+        lost = _Comments()
+        self.parse(old if isinstance(node, ast.stmt) else f"({old})").visit(lost)
+        line = first_line(self.module.statement(node))
+        indent, offset = self.source.indent(line), self.source.line_start(line)
+        if moved := [indent + c + self.source.newline for c in lost.found if c not in text]:
+            self.splice(offset, offset, "".join(moved))
+
+    def starts_its_line(self, statement: ast.stmt) -> bool:
+        start = self.source.span(statement)[0]
+        return not self.source.text[self.source.line_start(statement.lineno) : start].strip()
+
+
+def bracketed(expression: cst.BaseExpression, wanted: bool = True) -> cst.BaseExpression:
+    if not wanted or expression.lpar:
+        return expression
+    return expression.with_changes(lpar=[cst.LeftParen()], rpar=[cst.RightParen()])
+
+
+def _name_holes(template: str) -> str:
+    return _HOLE.sub(_HOLE_PREFIX + r"\1", template)
+
+
+def _is_word(character: str) -> bool:
+    return character.isalnum() or character == "_"
+
+
+class _Filler(cst.CSTTransformer):
+    def __init__(self, fillings: list[cst.BaseExpression]) -> None:
+        self._fillings = iter(fillings)
+
+    def leave_Name(self, original_node: cst.Name, updated_node: cst.Name) -> cst.BaseExpression:
+        if not original_node.value.startswith(_HOLE_PREFIX):
+            return updated_node
+        return bracketed(next(self._fillings), bool(original_node.lpar))
+
+
+class _Comments(cst.CSTVisitor):
+    def __init__(self) -> None:
+        self.found: list[str] = []
+
+    def visit_Comment(self, node: cst.Comment) -> None:
+        self.found.append(node.value)

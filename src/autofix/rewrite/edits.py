@@ -1,0 +1,83 @@
+"""The edits that a rule can ask for. LibCST is imported only when one is built."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from autofix.analysis.module import Module
+from autofix.rewrite.code import Code, Operand
+
+if TYPE_CHECKING:
+    from autofix.rewrite.editor import Editor
+
+
+@dataclass(frozen=True)
+class Edit:
+    build: Callable[[Editor], None]
+    module: Module | None = None
+
+    def inside(self, module: Module) -> Edit:
+        """The same edit, for nodes of another file than the one being checked."""
+        return Edit(self.build, module)
+
+
+def replace(node: ast.expr, new: Operand) -> Edit:
+    return Edit(lambda editor: editor.replace_expression(node, new))
+
+
+def replace_statement(statement: ast.stmt, new: Code) -> Edit:
+    """Both are simple statements."""
+    return Edit(lambda editor: editor.replace(statement, editor.build_statement(new, statement)))
+
+
+def change_call(
+    call: ast.Call,
+    *,
+    callee: Operand | None = None,
+    values: Mapping[ast.expr, Operand] | None = None,
+    rename: Mapping[str, str] | None = None,
+    remove: Collection[ast.expr] = (),
+    add: Mapping[str, Operand] | None = None,
+) -> Edit:
+    """`values` and `remove` name arguments by their value nodes, `rename` and `add` by keyword."""
+
+    def build(editor: Editor) -> None:
+        from autofix.rewrite import calls
+
+        calls.change_call(editor, call, callee, values or {}, rename or {}, remove, add or {})
+
+    return Edit(build)
+
+
+def out_of_place(write: ast.AugAssign, *, keep_dtype: bool = False) -> Edit:
+    """`x += y` becomes `x = x + y`, or `x = (x + y).to(x.dtype)`."""
+
+    def build(editor: Editor) -> None:
+        from autofix.rewrite import statements
+
+        statements.out_of_place(editor, write, keep_dtype)
+
+    return Edit(build)
+
+
+def insert_before(statement: ast.stmt, new: Code) -> Edit:
+    def build(editor: Editor) -> None:
+        from autofix.rewrite import statements
+
+        statements.insert_before(editor, statement, new)
+
+    return Edit(build)
+
+
+def put_under(neighbours: Sequence[ast.stmt], manager: Operand) -> Edit:
+    """Puts neighbouring statements into a `with` block."""
+
+    def build(editor: Editor) -> None:
+        from autofix.rewrite import statements
+
+        statements.put_under(editor, neighbours, manager)
+
+    return Edit(build)

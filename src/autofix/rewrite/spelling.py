@@ -1,0 +1,105 @@
+"""How to spell a library symbol at one place in a file, adding an import where none serves."""
+
+from __future__ import annotations
+
+import ast
+import sys
+from collections.abc import Iterator
+
+from autofix.analysis.module import Module, first_line
+from autofix.analysis.names import Library, Names
+from autofix.analysis.scopes import STAR, bindings, lookup, scopes_around
+from autofix.rewrite.splice import Splice
+from autofix.source.file import position
+
+# `import torch` also loads these packages' submodules; other packages need theirs imported.
+_LOAD_THEIR_SUBMODULES = ("torch", "numpy", "torchvision", "os", "transformers")
+
+
+class Speller:
+    def __init__(self, module: Module, names: Names) -> None:
+        self._module = module
+        self._names = names
+        self.imports: list[Splice] = []
+
+    def spell(self, symbol: str, at: ast.AST, home: str | None = None) -> str:
+        """`home` is the module to import; by default, all of `symbol` but its last part."""
+        home = home or symbol.rpartition(".")[0] or symbol
+        if home == "builtins":
+            name = symbol.partition(".")[2]
+            if self._names.name(self._module, name, at) == Library(symbol):
+                return name
+        top = home.partition(".")[0]
+        if top in _LOAD_THEIR_SUBMODULES and symbol.rpartition(".")[0] == home:
+            home = top
+        usable = [
+            name + symbol[len(meaning) :]
+            for name, meaning, loaded in self._imported(at)
+            if _within(symbol, meaning) and _within(loaded, home)
+        ]
+        if usable:
+            return min(usable, key=lambda spelled: (spelled.count("."), spelled))
+        if self._is_free(top, at):
+            self.add_import(f"import {home}", at)
+            return symbol
+        alias = "_" + home.replace(".", "_")
+        while lookup(self._module, alias, at)[1]:
+            alias += "_"
+        self.add_import(f"import {home} as {alias}", at)
+        return alias + symbol[len(home) :]
+
+    def add_import(self, statement: str, at: ast.AST) -> None:
+        source = self._module.source
+        is_stdlib = statement.split()[1].partition(".")[0] in sys.stdlib_module_names
+        offset = source.line_start(self._import_line(at, is_stdlib))
+        self.imports.append(Splice(offset, offset, statement + source.newline, shared=True))
+
+    def _is_free(self, name: str, at: ast.AST) -> bool:
+        scope, bound = lookup(self._module, name, at)
+        return not bound or (
+            scope is self._module.tree and self._names.name(self._module, name, at) == Library(name)
+        )
+
+    def _imported(self, at: ast.AST) -> Iterator[tuple[str, str, str]]:
+        """Each import that has surely run at `at`: its name, its meaning, the module it loads."""
+        module = self._module
+        enclosing = {*module.ancestors(at), module.tree}
+        scopes = list(scopes_around(module, at))
+        for scope in scopes:
+            for name, bound in bindings(module, scope).items():
+                for binding in bound:
+                    statement, alias = binding.node, binding.alias
+                    if alias is None or name == STAR or not isinstance(statement, ast.stmt):
+                        continue
+                    in_same_branch = module.parent(statement) is scope or any(
+                        sibling in enclosing or sibling is at for sibling in module.block(statement)
+                    )
+                    in_time = scope is not scopes[0] or position(statement) < position(at)
+                    if not (in_same_branch and in_time and lookup(module, name, at)[0] is scope):
+                        continue
+                    meaning = self._names.name(module, name, at)
+                    if isinstance(meaning, Library):
+                        plain = isinstance(statement, ast.Import)
+                        yield name, meaning.name, alias.name if plain else meaning.name
+
+    def _import_line(self, at: ast.AST, is_stdlib: bool) -> int:
+        """Standard modules go before the file's first import, others after its opening imports."""
+        body = self._module.tree.body
+        top_level = [at, *self._module.ancestors(at)][-2]
+        index = int(ast.get_docstring(self._module.tree, clean=False) is not None)
+        while getattr(body[index], "module", None) == "__future__":
+            index += 1
+        first = index
+        while (
+            not is_stdlib
+            and body[index] is not top_level
+            and isinstance(body[index], ast.Import | ast.ImportFrom)
+        ):
+            index += 1
+        if index > first and position(body[index - 1])[2] < first_line(body[index]):
+            return position(body[index - 1])[2] + 1
+        return first_line(body[first])
+
+
+def _within(name: str, outer: str) -> bool:
+    return name == outer or name.startswith(outer + ".")

@@ -1,0 +1,79 @@
+"""Edits that change, add or indent whole statements."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+
+import libcst as cst
+
+from autofix.analysis.module import first_line
+from autofix.rewrite import precedence
+from autofix.rewrite.code import Code, Operand
+from autofix.rewrite.editor import Editor, bracketed
+from autofix.rewrite.splice import CannotEdit
+from autofix.source.file import position
+
+
+def out_of_place(editor: Editor, write: ast.AugAssign, keep_dtype: bool) -> None:
+    old = cst.ensure_type(editor.small_statement(editor.source.segment(write)), cst.AugAssign)
+    shape = ast.BinOp(write.target, write.op, write.value)
+    loose = precedence.strength(write.value) < precedence.needed(shape, write.value)
+    operator = getattr(cst, type(old.operator).__name__.removesuffix("Assign"))()
+    read = old.target.deep_clone()
+    value: cst.BaseExpression = cst.BinaryOperation(read, operator, bracketed(old.value, loose))
+    if keep_dtype:
+        dtype = cst.Attribute(read.deep_clone(), cst.Name("dtype"))
+        value = cst.Call(cst.Attribute(bracketed(value), cst.Name("to")), [cst.Arg(dtype)])
+    editor.replace(write, cst.Assign([cst.AssignTarget(old.target)], value))
+
+
+def insert_before(editor: Editor, statement: ast.stmt, code: Code) -> None:
+    source = editor.source
+    text = editor.print(editor.build_statement(code, statement))
+    if editor.starts_its_line(statement):
+        line = first_line(statement)
+        offset, text = source.line_start(line), source.indent(line) + text + source.newline
+    else:
+        offset, text = source.span(statement)[0], text + "; "
+    editor.splice(offset, offset, text)
+
+
+def put_under(editor: Editor, statements: Sequence[ast.stmt], manager: Operand) -> None:
+    """Puts neighbouring statements into a `with` block."""
+    source, first, last = editor.source, statements[0], statements[-1]
+    last_line = position(last)[2]
+    block = editor.module.block(first)
+    if any(other.lineno == last_line for other in block[block.index(last) + 1 :]):
+        raise CannotEdit("another statement follows on the same line")
+    unit = _indent_unit(editor, first)
+    start = source.span(first)[0]
+    end = source.line_start(last_line) + len(source.lines[last_line - 1].rstrip("\r\n"))
+    old, indent, opening = source.text[start:end], source.indent(first.lineno), ""
+    if not editor.starts_its_line(first):
+        if first is not block[0]:
+            raise CannotEdit("another statement stands before it on the same line")
+        indent = source.indent(position(editor.module.parent(first) or first)[0]) + unit
+        opening = source.newline + indent
+        start = len(source.text[:start].rstrip(" \t"))
+    # The `if` gives the statements the indentation that their later lines already have.
+    header = f"if 1:{source.newline}{indent}" if indent else ""
+    parsed = editor.parse(header + old + source.newline)
+    outer = cst.ensure_type(parsed.body[0], cst.If) if indent else None
+    body = cst.ensure_type(outer.body, cst.IndentedBlock).body if outer else parsed.body
+    item = cst.WithItem(editor.build(manager, first, precedence.LAMBDA))
+    new: cst.CSTNode = cst.With([item], cst.IndentedBlock(body, indent=unit))
+    if outer:
+        new = outer.with_changes(body=outer.body.with_changes(body=[new], indent=indent))
+    editor.splice(start, end, opening + editor.print(new)[len(header) : -len(source.newline)])
+
+
+def _indent_unit(editor: Editor, near: ast.stmt) -> str:
+    source = editor.source
+    for outer in (*editor.module.ancestors(near), *editor.module.tree.body):
+        body = getattr(outer, "body", None)
+        if isinstance(outer, ast.stmt) and body:
+            inner, around = source.indent(body[0].lineno), source.indent(outer.lineno)
+            if unit := inner.removeprefix(around):
+                return unit
+    return "    "
