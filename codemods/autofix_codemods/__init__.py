@@ -1,0 +1,1 @@
+"""The rules that ship with autofix: one package a group, one module a rule."""

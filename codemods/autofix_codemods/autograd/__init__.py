@@ -1,0 +1,1 @@
+"""Writes in place that autograd refuses."""

@@ -1,0 +1,1 @@
+"""Runs rules over a tree until nothing is left to fix."""

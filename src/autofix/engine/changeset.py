@@ -1,0 +1,139 @@
+"""The result of a run: every finding, and the files as the fixes leave them.
+
+Every report, the dry run and the commits are drawn from this one object. Positions refer to the
+files as the user has them. Paths are relative to the working directory, with `/`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from autofix.engine.rule import Safety, Severity
+from autofix.engine.weave import Weave
+from autofix.source.file import SourceFile
+
+
+@dataclass(frozen=True, order=True)
+class Location:
+    """Lines and columns count from 1, columns in characters; the end is exclusive."""
+
+    path: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+
+
+@dataclass(frozen=True)
+class Related:
+    location: Location
+    message: str
+
+
+@dataclass(frozen=True)
+class LineEdit:
+    """Whole lines that one fix replaces, without line ends. An insertion goes before `line`."""
+
+    path: str
+    line: int
+    old: tuple[str, ...]
+    new: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class SuggestedFix:
+    safety: Safety
+    reason: str
+    edits: tuple[LineEdit, ...]
+
+    @property
+    def paths(self) -> frozenset[str]:
+        return frozenset(edit.path for edit in self.edits)
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    id: int
+    """Unique within one change set."""
+    rule: str
+    group: str
+    severity: Severity
+    location: Location
+    message: str
+    advice: str
+    related: tuple[Related, ...]
+    fix: SuggestedFix | None
+    requires: frozenset[int] = frozenset()
+    """The findings whose fixes this one's fix builds on."""
+
+
+@dataclass(frozen=True)
+class Skipped:
+    path: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class FileChange:
+    path: str
+    absolute_path: Path
+    before: bytes
+    after: bytes
+
+
+@dataclass(frozen=True)
+class ChangeSet:
+    findings: tuple[Diagnostic, ...]
+    """Fixed and left alike, in file and line order."""
+    skipped: tuple[Skipped, ...]
+    files_read: int
+    applied: frozenset[int]
+    """The ids of the findings whose fixes are in `changes`."""
+    sources: Mapping[str, SourceFile] = field(repr=False, compare=False)
+    """The original of each file that a finding points into."""
+    _weaves: Mapping[str, Weave] = field(repr=False)
+
+    @property
+    def fixed(self) -> list[Diagnostic]:
+        return [finding for finding in self.findings if finding.id in self.applied]
+
+    @property
+    def left(self) -> list[Diagnostic]:
+        return [finding for finding in self.findings if finding.id not in self.applied]
+
+    @property
+    def changes(self) -> list[FileChange]:
+        edited = ((path, weave.content(self.applied)) for path, weave in self._weaves.items())
+        return [
+            FileChange(path, self.sources[path].path, self.sources[path].data, after)
+            for path, after in sorted(edited)
+            if after != self.sources[path].data
+        ]
+
+    def only(self, wanted: Callable[[Diagnostic], bool]) -> ChangeSet:
+        """Leaves the other fixes out, and those that build on them."""
+        kept: set[int] = set()
+        for finding in sorted(self.fixed, key=lambda finding: finding.id):
+            if finding.requires <= kept and wanted(finding):
+                kept.add(finding.id)
+        return replace(self, applied=frozenset(kept))
+
+    def without_files(self, paths: Iterable[str]) -> ChangeSet:
+        """Leaves out every fix that touches one of these files."""
+        barred = frozenset(paths)
+        return self.only(lambda finding: not (finding.fix and finding.fix.paths & barred))
+
+    def by_rule(self) -> list[tuple[str, ChangeSet]]:
+        """One step a rule, each with the fixes of all steps so far, so the last has them all."""
+        fixed = sorted(self.fixed, key=lambda finding: finding.id)
+        rule_of = {finding.id: finding.rule for finding in fixed}
+        needs: dict[str, set[str]] = {finding.rule: set() for finding in fixed}
+        for finding in fixed:
+            needs[finding.rule] |= {rule_of[id] for id in finding.requires} - {finding.rule}
+        steps, done = [], set[str]()
+        while waiting := sorted(needs.keys() - done):
+            done.add(rule := next((r for r in waiting if needs[r] <= done), waiting[0]))
+            steps.append((rule, self.only(lambda finding: finding.rule in done)))
+        return steps

@@ -1,0 +1,136 @@
+"""Runs the rules on one file and builds the edits they ask for."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from autofix.analysis.facts import Facts
+from autofix.analysis.module import Module, Site
+from autofix.analysis.project import Project, words_in
+from autofix.analysis.target import Target
+from autofix.engine.proposal import Change, FileResult, Proposal, ProposedFix, Span, digest
+from autofix.engine.rule import Finding, Fix, Rule
+from autofix.engine.suppression import is_suppressed, silences
+from autofix.rewrite.splice import CannotEdit, hunks
+from autofix.source.file import Unreadable
+
+if TYPE_CHECKING:
+    from autofix.rewrite.editor import Editor
+
+
+class Checker:
+    def __init__(self, project: Project, rules: Sequence[Rule], target: Target) -> None:
+        self.project = project
+        self._target = target
+        self._rules = [r for r in rules if r.breaks_in is None or target.reaches(r.breaks_in)]
+
+    def check(self, path: Path) -> FileResult:
+        self.project.begin_file()
+        result = FileResult(path)
+        try:
+            module = self.project.parse(path)
+        except SyntaxError as problem:
+            result.skipped = f"does not parse: line {problem.lineno or 1}: {problem.msg}"
+        except Unreadable as problem:
+            result.skipped = str(problem)
+        else:
+            self._run_rules(Facts(self.project, module, self._target), result)
+        result.consulted = frozenset(self.project.consulted)
+        return result
+
+    def _run_rules(self, facts: Facts, result: FileResult) -> None:
+        words = words_in(facts.module.source.data)
+        for rule in self._rules:
+            try:
+                for node in _nodes_for(rule, facts.module, words):
+                    for finding in rule.check(node, facts):
+                        site = _site(finding.at, facts)
+                        if not (
+                            facts.guards.is_dead(site.module, site.node)
+                            or is_suppressed(rule, site)
+                        ):
+                            result.proposals.append(_propose(rule, finding, facts, result))
+            except Exception as problem:  # One faulty rule must not cost the whole run.
+                result.proposals.clear()
+                result.skipped = f"internal error in rule {rule.id}: {problem!r}"
+                return
+
+
+def _nodes_for(rule: Rule, module: Module, words: set[bytes]) -> Iterator[ast.AST]:
+    present = set(rule.trigger_words & words)
+    if rule.triggers and not present:
+        return
+    if rule.on == (ast.Module,):
+        yield module.tree
+        return
+    lines = list(range(1, len(module.source.lines) + 1))
+    if rule.triggers:
+        lines = module.lines_matching(rule.trigger_pattern(present))
+        if aliases := set(_aliases(module, lines, present)) - present:
+            lines = module.lines_matching(rule.trigger_pattern(present | aliases))
+    yield from (node for node in module.nodes_on(lines) if isinstance(node, rule.on))
+
+
+def _aliases(module: Module, lines: list[int], words: set[bytes]) -> Iterator[bytes]:
+    """Other names for the trigger words, from `import word as name` and `name = lib.word`."""
+    for node in module.nodes_on(lines):
+        if isinstance(node, ast.alias) and node.asname:
+            if node.name.rpartition(".")[2].encode() in words:
+                yield node.asname.encode()
+        elif isinstance(node, ast.Assign):
+            word = getattr(node.value, "attr", None) or getattr(node.value, "id", "")
+            if word.encode() in words:
+                yield from (t.id.encode() for t in node.targets if isinstance(t, ast.Name))
+
+
+def _site(at: ast.AST | Site, facts: Facts) -> Site:
+    return at if isinstance(at, Site) else facts.site(at)
+
+
+def _span(module: Module, start: int, end: int, result: FileResult) -> Span:
+    source = module.source
+    if module.path not in result.digests:
+        result.digests[module.path] = digest(source.data)
+    return Span(module.path, source.byte_offset(start), source.byte_offset(end))
+
+
+def _propose(rule: Rule, finding: Finding, facts: Facts, result: FileResult) -> Proposal:
+    def locate(at: ast.AST | Site) -> Span:
+        site = _site(at, facts)
+        return _span(site.module, *site.module.source.span(site.node), result)
+
+    fix, advice = None, finding.advice
+    if finding.fix:
+        try:
+            fix = _build(rule, finding.fix, facts, result)
+        except CannotEdit as problem:
+            advice = f"{advice} No edit is offered: {problem}.".strip()
+    notes = tuple(dict.fromkeys((locate(note.at), note.message) for note in finding.notes))
+    span = locate(finding.at)
+    return Proposal(rule.id, finding.severity, span, finding.message, advice, notes, fix)
+
+
+def _build(rule: Rule, fix: Fix, facts: Facts, result: FileResult) -> ProposedFix:
+    from autofix.rewrite.editor import Editor
+
+    editors: dict[Module, Editor] = {}
+    for edit in fix.edits:
+        module = edit.module or facts.module
+        if module not in editors:
+            editors[module] = Editor(module, facts.names)
+        edit.build(editors[module])
+    changes = tuple(c for editor in editors.values() for c in _changes(rule, editor, result))
+    return ProposedFix(fix.safety, fix.reason, fix.on_request, changes)
+
+
+def _changes(rule: Rule, editor: Editor, result: FileResult) -> Iterator[Change]:
+    module, source = editor.module, editor.source
+    for splice in editor.splices:
+        lines = source.line_of(splice.start), source.line_of(splice.end)
+        if splice.end > splice.start and silences(rule, module, *lines):
+            raise CannotEdit("a line that it would change has an `autofix: ignore` comment")
+        span = _span(module, splice.start, splice.end, result)
+        yield Change(span, tuple(hunks(source, splice)), splice.shared)

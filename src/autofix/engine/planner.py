@@ -1,0 +1,156 @@
+"""Checks, applies the fixes in memory, and checks again until nothing more can be fixed."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
+from autofix.engine.changeset import ChangeSet, Diagnostic, Related, Skipped, SuggestedFix
+from autofix.engine.proposal import Change, FileResult, Proposal, ProposedFix
+from autofix.engine.registry import find_rule
+from autofix.engine.settings import Settings
+from autofix.engine.workers import check_all, make_checker, rare_collections
+from autofix.engine.workspace import Workspace, display_path
+from autofix.source.discovery import Tree, discover
+
+_MOST_PASSES = 12
+
+Progress = Callable[[int, int], None]
+"""Called with the number of files checked so far and the number to check."""
+
+
+def plan(
+    paths: Iterable[str | os.PathLike[str]] = (".",),
+    settings: Settings | None = None,
+    progress: Progress | None = None,
+) -> ChangeSet:
+    """Finds the faults under `paths` and works out their fixes. Nothing is written."""
+    settings = settings or Settings()
+    if isinstance(paths, str | os.PathLike):
+        paths = [paths]
+    tree = discover([Path(path) for path in paths], settings.exclude, settings.root.resolve())
+    with rare_collections():
+        return _Planner(tree, settings).run(progress)
+
+
+class _Planner:
+    def __init__(self, tree: Tree, settings: Settings) -> None:
+        self._tree = tree
+        self._editable = frozenset(tree.targets)
+        self._settings = settings
+        self._checker = make_checker(tree.files, settings)
+        self._workspace = Workspace()
+        self._ids = count()
+        self._results: dict[Path, FileResult] = {}
+        self._open: dict[Path, list[tuple[Diagnostic, ProposedFix | None]]] = {}
+        self._fixed: list[Diagnostic] = []
+        self._tried: set[object] = set()
+
+    def run(self, progress: Progress | None) -> ChangeSet:
+        targets = self._tree.targets
+        for done, result in enumerate(check_all(self._checker, targets, self._settings), 1):
+            self._take(result)
+            if progress:
+                progress(done, len(targets))
+        for _ in range(_MOST_PASSES):
+            if not (stale := self._apply_pass()):
+                break
+            for path in stale:
+                self._take(self._checker.check(path))
+        return self._change_set()
+
+    def _take(self, result: FileResult) -> None:
+        if not self._workspace.admit(result):
+            result = FileResult(result.path, skipped="a file changed during the run; run again")
+        self._results[result.path] = result
+        proposals = sorted(dict.fromkeys(result.proposals), key=lambda p: (p.span, p.rule))
+        self._open[result.path] = [self._describe(proposal) for proposal in proposals]
+
+    def _describe(self, proposal: Proposal) -> tuple[Diagnostic, ProposedFix | None]:
+        workspace, fix = self._workspace, proposal.fix
+        finding = Diagnostic(
+            id=-1,
+            rule=proposal.rule,
+            group=find_rule(proposal.rule).group,
+            severity=proposal.severity,
+            location=workspace.locate(proposal.span),
+            message=proposal.message,
+            advice=proposal.advice,
+            related=tuple(Related(workspace.locate(at), text) for at, text in proposal.notes),
+            fix=SuggestedFix(fix.safety, fix.reason, workspace.preview(fix)) if fix else None,
+            requires=workspace.builds_on(fix) if fix else frozenset(),
+        )
+        if fix and (others := {change.span.path for change in fix.changes} - self._editable):
+            outside = display_path(min(others))
+            return _withdrawn(finding, f"it would change {outside}, which was not given"), None
+        if fix and _attempt(finding) in self._tried:
+            return _withdrawn(finding, "the edit did not mend it"), None
+        return finding, fix
+
+    def _is_wanted(self, finding: Diagnostic, fix: ProposedFix) -> bool:
+        if fix.on_request:
+            return finding.rule in self._settings.select
+        return fix.safety == "safe" or self._settings.unsafe_fixes
+
+    def _apply_pass(self) -> Sequence[Path]:
+        """Applies the fixes that do not collide. Returns the files to check again."""
+        claimed: dict[Path, list[Change]] = defaultdict(list)
+        chosen: dict[int, tuple[Path, int, ProposedFix]] = {}
+        for path, entries in self._open.items():
+            for index, (finding, fix) in enumerate(entries):
+                if not fix or not self._is_wanted(finding, fix):
+                    continue
+                if any(_collide(a, b) for a in fix.changes for b in claimed[a.span.path]):
+                    continue
+                for change in fix.changes:
+                    claimed[change.span.path].append(change)
+                chosen[next(self._ids)] = path, index, fix
+        edited, broken = self._workspace.apply({id: fix for id, (_, _, fix) in chosen.items()})
+        for id, (path, index, _) in chosen.items():
+            finding = self._open[path][index][0]
+            if id in broken:
+                self._open[path][index] = _withdrawn(finding, "the result would not compile"), None
+            else:
+                self._fixed.append(replace(finding, id=id))
+                self._tried.add(_attempt(finding))
+        self._checker.project.edit(edited)
+        return [path for path, result in self._results.items() if result.consulted & edited.keys()]
+
+    def _change_set(self) -> ChangeSet:
+        # A fault can show from several files; it is reported once.
+        unique = {
+            (finding.rule, finding.location, finding.message): finding
+            for entries in self._open.values()
+            for finding, _ in entries
+        }
+        left = [replace(finding, id=next(self._ids)) for finding in unique.values()]
+        skipped = [(path, r.skipped) for path, r in self._results.items() if r.skipped]
+        workspace = self._workspace
+        return ChangeSet(
+            tuple(sorted([*self._fixed, *left], key=lambda f: (f.location, f.rule, f.id))),
+            tuple(Skipped(display_path(p), why) for p, why in (*skipped, *self._tree.unlisted)),
+            len(self._results) - len(skipped),
+            frozenset(finding.id for finding in self._fixed),
+            {display_path(path): source for path, source in workspace.originals.items()},
+            {display_path(path): weave for path, weave in workspace.weaves.items()},
+        )
+
+
+def _collide(one: Change, other: Change) -> bool:
+    """Two fixes may ask for the very same change, such as one import."""
+    a, b = one.span, other.span
+    return a.start < b.end and b.start < a.end and one != other
+
+
+def _attempt(finding: Diagnostic) -> object:
+    """Tells a fix that keeps coming back from a different fix for the same place."""
+    edits = finding.fix.edits if finding.fix else ()
+    return finding.rule, finding.location, finding.message, tuple((e.path, e.line) for e in edits)
+
+
+def _withdrawn(finding: Diagnostic, why: str) -> Diagnostic:
+    return replace(finding, fix=None, advice=f"{finding.advice} No edit is offered: {why}.".strip())

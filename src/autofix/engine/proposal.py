@@ -1,0 +1,62 @@
+"""What checking one file gives, as plain data that can leave a worker process.
+
+Offsets count bytes of the files as that pass read them.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from autofix.engine.rule import Safety, Severity
+from autofix.rewrite.splice import Hunk
+
+
+@dataclass(frozen=True, order=True)
+class Span:
+    path: Path
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Change:
+    span: Span
+    """The code that was rebuilt. No other fix may touch it in the same pass."""
+    hunks: tuple[Hunk, ...]
+    shared: bool
+
+
+@dataclass(frozen=True)
+class ProposedFix:
+    safety: Safety
+    reason: str
+    on_request: bool
+    changes: tuple[Change, ...]
+
+
+@dataclass(frozen=True)
+class Proposal:
+    rule: str
+    severity: Severity
+    span: Span
+    message: str
+    advice: str
+    notes: tuple[tuple[Span, str], ...]
+    fix: ProposedFix | None
+
+
+@dataclass
+class FileResult:
+    path: Path
+    proposals: list[Proposal] = field(default_factory=list)
+    skipped: str | None = None
+    """Why the file was not, or not wholly, checked."""
+    consulted: frozenset[Path] = frozenset()
+    digests: dict[Path, bytes] = field(default_factory=dict)
+    """Of each file that an offset refers to, to notice one that changes during the run."""
+
+
+def digest(data: bytes) -> bytes:
+    return hashlib.blake2b(data, digest_size=16).digest()

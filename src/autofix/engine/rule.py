@@ -1,0 +1,114 @@
+"""What a rule is, and what it yields."""
+
+from __future__ import annotations
+
+import ast
+import inspect
+import re
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+from autofix.analysis.facts import Facts
+from autofix.analysis.module import Site
+from autofix.rewrite.edits import Edit
+
+Severity = Literal["error", "warning"]
+Safety = Literal["safe", "unsafe"]
+GROUPS = ("autograd", "torch", "numpy", "python", "vision", "transformers", "deprecated")
+
+
+@dataclass(frozen=True)
+class Fix:
+    """Edits that are applied together or not at all."""
+
+    safety: Safety
+    reason: str
+    """Why a safe fix keeps the numbers, or what an unsafe one assumes."""
+    edits: tuple[Edit, ...]
+    on_request: bool = False
+    """Applied only when the rule is selected by its id, whatever `--unsafe-fixes` says."""
+
+
+def safe(reason: str, *edits: Edit) -> Fix:
+    return Fix("safe", reason, edits)
+
+
+def unsafe(assumption: str, *edits: Edit, on_request: bool = False) -> Fix:
+    return Fix("unsafe", assumption, edits, on_request)
+
+
+@dataclass(frozen=True)
+class Note:
+    """Another place that explains a finding."""
+
+    at: ast.AST | Site
+    message: str
+
+
+@dataclass(frozen=True)
+class Finding:
+    at: ast.AST | Site
+    message: str
+    notes: Sequence[Note] = ()
+    fix: Fix | None = None
+    severity: Severity = "error"
+    advice: str = ""
+    """What a person has to choose between, or should know besides."""
+
+
+Check = Callable[[Any, Facts], Iterable[Finding]]
+
+
+@dataclass(frozen=True)
+class Rule:
+    id: str
+    group: str
+    on: tuple[type[ast.AST], ...]
+    triggers: tuple[str, ...]
+    breaks_in: str | None
+    doc: str
+    check: Check
+
+    @property
+    def summary(self) -> str:
+        return " ".join(self.doc.partition("\n\n")[0].split())
+
+    @property
+    def why(self) -> str:
+        """The paragraphs between the summary and the example."""
+        return self.doc.partition("\n\n")[2].partition("Example:")[0].strip()
+
+    @cached_property
+    def trigger_words(self) -> frozenset[bytes]:
+        return frozenset(word.encode() for word in self.triggers)
+
+    def trigger_pattern(self, words: Iterable[bytes]) -> re.Pattern[str]:
+        return re.compile("(?:" + b"|".join(sorted(words)).decode() + r")\b")
+
+
+def rule(
+    id: str,
+    *,
+    group: str,
+    on: type[ast.AST] | tuple[type[ast.AST], ...],
+    triggers: Iterable[str] = (),
+    breaks_in: str | None = None,
+    doc: str | None = None,
+) -> Callable[[Check], Rule]:
+    """Makes a rule of a function that takes a node and the facts, and yields findings.
+
+    `triggers` are identifiers: the function sees only nodes of the types in `on` that touch a line
+    with one of them, or with a name that one was imported as. Without triggers it sees them all.
+    `breaks_in`, as "torch 1.11", turns the rule off for targets that are all older.
+    `doc` defaults to the module's docstring: a summary, why, then `Example:` and `Safety:`.
+    """
+
+    def make(check: Check) -> Rule:
+        text = inspect.cleandoc(doc or sys.modules[check.__module__].__doc__ or "")
+        types = on if isinstance(on, tuple) else (on,)
+        return Rule(id, group, types, tuple(triggers), breaks_in, text, check)
+
+    return make

@@ -1,0 +1,53 @@
+"""`# autofix: ignore[rule-id]` comments."""
+
+from __future__ import annotations
+
+import ast
+import io
+import re
+import tokenize
+from contextlib import suppress
+from typing import cast
+
+from autofix.analysis.module import Module, Site
+from autofix.engine.rule import Rule
+from autofix.source.file import position
+
+_COMMENT = re.compile(r"#\s*autofix:\s*ignore(?:\s*\[([^\]]*)\]|(?![\w\[-]|\s*\[))")
+_EVERY_RULE = "*"
+
+
+def is_suppressed(rule: Rule, site: Site) -> bool:
+    """The comment may stand on any line of a simple statement, or of a compound one's header."""
+    if b"autofix:" not in site.module.source.data:
+        return False
+    node = site.node
+    if site.module.parent(node) is not None:
+        statement = site.module.statement(node)
+        node = node if hasattr(statement, "body") else statement
+    first, _, last, _ = position(node)
+    if isinstance(node, ast.stmt) and (body := getattr(node, "body", None)):
+        last = max(first, body[0].lineno - 1)
+    return silences(rule, site.module, first, last)
+
+
+def silences(rule: Rule, module: Module, first: int, last: int) -> bool:
+    """Whether a comment on one of these lines names the rule."""
+    if b"autofix:" not in module.source.data:
+        return False
+    if _COMMENT not in module.memo:
+        module.memo[_COMMENT] = _comments(module)
+    comments = cast(dict[int, set[str]], module.memo[_COMMENT])
+    wanted = {rule.id, rule.group, _EVERY_RULE}
+    return any(wanted & names for line, names in comments.items() if first <= line <= last)
+
+
+def _comments(module: Module) -> dict[int, set[str]]:
+    found = {}
+    text = io.StringIO(module.source.text, newline=None)
+    with suppress(tokenize.TokenError, SyntaxError):
+        for token in tokenize.generate_tokens(text.readline):
+            if token.type == tokenize.COMMENT and (match := _COMMENT.search(token.string)):
+                names = _EVERY_RULE if match[1] is None else match[1]
+                found[token.start[0]] = set(names.replace(",", " ").split())
+    return found

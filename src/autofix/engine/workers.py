@@ -1,0 +1,68 @@
+"""Checks many files, in this process or in several."""
+
+from __future__ import annotations
+
+import gc
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from autofix.analysis.project import Project
+from autofix.analysis.target import Target
+from autofix.engine.checker import Checker
+from autofix.engine.proposal import FileResult
+from autofix.engine.registry import selected_rules
+from autofix.engine.settings import Settings
+from autofix.errors import AutofixError
+
+# Below this, starting a worker costs more than it saves.
+_FILES_PER_WORKER = 40
+# Neighbouring files import each other, so a batch shares most of its parsing.
+_BATCH = 16
+
+_worker_checker: Checker | None = None
+
+
+def make_checker(files: Sequence[Path], settings: Settings) -> Checker:
+    return Checker(Project(files), selected_rules(settings), Target.parse(settings.target))
+
+
+@contextmanager
+def rare_collections() -> Iterator[None]:
+    """Syntax trees are millions of objects that the collector would otherwise scan repeatedly."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(200_000, 3, 3)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+
+
+def check_all(checker: Checker, paths: Sequence[Path], settings: Settings) -> Iterator[FileResult]:
+    """Results come in the order of `paths`."""
+    jobs = settings.jobs or min(os.cpu_count() or 1, len(paths) // _FILES_PER_WORKER)
+    if min(jobs, len(paths)) <= 1:
+        yield from map(checker.check, paths)
+        return
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+
+    jobs = min(jobs, len(paths))
+    pool = ProcessPoolExecutor(jobs, initializer=_start, initargs=(checker.project.files, settings))
+    try:
+        yield from pool.map(_check, paths, chunksize=min(_BATCH, len(paths) // jobs))
+    except BrokenProcessPool as problem:
+        raise AutofixError("a worker process died; nothing was written") from problem
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start(files: Sequence[Path], settings: Settings) -> None:
+    global _worker_checker
+    _worker_checker = make_checker(files, settings)
+
+
+def _check(path: Path) -> FileResult:
+    assert _worker_checker is not None
+    with rare_collections():
+        return _worker_checker.check(path)

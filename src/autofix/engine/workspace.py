@@ -1,0 +1,125 @@
+"""The files as the fixes so far leave them, held in memory."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from difflib import SequenceMatcher
+from pathlib import Path
+
+from autofix.engine.changeset import LineEdit, Location
+from autofix.engine.proposal import Change, FileResult, ProposedFix, Span, digest
+from autofix.engine.weave import Weave
+from autofix.rewrite.splice import Hunk
+from autofix.source.file import SourceFile, Unreadable
+
+
+def display_path(path: Path) -> str:
+    try:
+        return Path(os.path.relpath(path)).as_posix()
+    except ValueError:  # On another Windows drive.
+        return path.as_posix()
+
+
+class Workspace:
+    def __init__(self) -> None:
+        self.originals: dict[Path, SourceFile] = {}
+        self.weaves: dict[Path, Weave] = {}
+        self._shared_authors: dict[Path, set[int]] = defaultdict(set)
+
+    def admit(self, result: FileResult) -> bool:
+        """Loads the files that a result points into. False if one is not what the worker read."""
+        for path, expected in result.digests.items():
+            if path not in self.originals:
+                try:
+                    self.originals[path] = SourceFile(path, path.read_bytes())
+                except OSError:
+                    return False
+                self.weaves[path] = Weave.of(self.originals[path].data)
+            if digest(self.weaves[path].content()) != expected:
+                return False
+        return True
+
+    def locate(self, span: Span) -> Location:
+        weave, source = self.weaves[span.path], self.originals[span.path]
+        start = weave.original_offset(span.start)
+        end = max(start, weave.original_offset(span.end, is_end=True))
+        return Location(
+            display_path(span.path), *source.line_and_column(start), *source.line_and_column(end)
+        )
+
+    def builds_on(self, fix: ProposedFix) -> frozenset[int]:
+        found = set[int]()
+        for change in fix.changes:
+            span = change.span
+            found |= self._shared_authors[span.path]
+            found |= self.weaves[span.path].authors(span.start, span.end)
+        return frozenset(found)
+
+    def preview(self, fix: ProposedFix) -> tuple[LineEdit, ...]:
+        return tuple(
+            edit
+            for path, weave in self._woven({-1: fix}).items()
+            for edit in self._line_edits(path, weave.content())
+        )
+
+    def apply(self, fixes: Mapping[int, ProposedFix]) -> tuple[dict[Path, bytes], set[int]]:
+        """Returns the new contents, and the fixes that were dropped for breaking a file."""
+        woven, broken = self._woven(fixes), set[int]()
+        if unsound := {path for path, weave in woven.items() if not self._is_sound(path, weave)}:
+            kept: dict[int, ProposedFix] = {}
+            for id, fix in fixes.items():
+                suspects = unsound & {change.span.path for change in fix.changes}
+                trial = self._woven({**kept, id: fix}) if suspects else {}
+                if all(self._is_sound(path, trial[path]) for path in suspects):
+                    kept[id] = fix
+            woven, broken = self._woven(kept), fixes.keys() - kept.keys()
+        self.weaves.update(woven)
+        for id in fixes.keys() - broken:
+            for change in fixes[id].changes:
+                if change.shared:
+                    self._shared_authors[change.span.path].add(id)
+        return {path: weave.content() for path, weave in woven.items()}, broken
+
+    def _woven(self, fixes: Mapping[int, ProposedFix]) -> dict[Path, Weave]:
+        owned: list[tuple[Change, int]] = [(c, id) for id in fixes for c in fixes[id].changes]
+        hunks: dict[Path, dict[Hunk, frozenset[int]]] = defaultdict(dict)
+        # An import goes before a statement that is inserted at the same place.
+        for change, id in sorted(owned, key=lambda pair: not pair[0].shared):
+            in_file = hunks[change.span.path]
+            for hunk in change.hunks:
+                in_file[hunk] = in_file.get(hunk, frozenset()) | {id}
+        return {path: self.weaves[path].with_hunks(hunks[path]) for path in hunks}
+
+    def _is_sound(self, path: Path, weave: Weave) -> bool:
+        """The result must compile, or at least parse if the file did not compile before."""
+        edited = SourceFile(path, weave.content())
+        if edited.compiles():
+            return True
+        try:
+            edited.parse()
+        except (SyntaxError, Unreadable):
+            return False
+        return not SourceFile(path, self.weaves[path].content()).compiles()
+
+    def _line_edits(self, path: Path, after: bytes) -> Iterator[LineEdit]:
+        source, weave = self.originals[path], self.weaves[path]
+        old, new = weave.content().splitlines(True), after.splitlines(True)
+        same = _common_start(old, new)
+        tail = _common_start(old[same:][::-1], new[same:][::-1])
+        matcher = SequenceMatcher(None, old[same : len(old) - tail], new[same : len(new) - tail])
+
+        def shown(lines: list[bytes]) -> tuple[str, ...]:
+            return tuple(source.decode(line).rstrip("\r\n").lstrip("\ufeff") for line in lines)
+
+        for tag, *bounds in matcher.get_opcodes():
+            if tag != "equal":
+                i, j, k, m = (same + bound for bound in bounds)
+                line, _ = source.line_and_column(weave.original_offset(sum(map(len, old[:i]))))
+                yield LineEdit(display_path(path), line, shown(old[i:j]), shown(new[k:m]))
+
+
+def _common_start(old: list[bytes], new: list[bytes]) -> int:
+    differing = (i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
+    return next(differing, min(len(old), len(new)))

@@ -1,0 +1,67 @@
+"""Runs small programs on the real libraries, each in a fork, so torch is imported only once."""
+
+import math
+import os
+import re
+import runpy
+import signal
+import sys
+import tempfile
+import traceback
+from contextlib import nullcontext
+from dataclasses import dataclass
+
+import torch
+import torch._dynamo  # Optimizers import it on first use, which takes seconds.
+
+from autograd_oracle import forgiving_autograd
+
+NUMBER = re.compile(r"-?\d+\.\d*(?:e[-+]?\d+)?")
+torch.set_num_threads(1)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    ok: bool
+    stdout: str
+    stderr: str
+
+    def prints(self, expected, tolerance=1e-3):
+        """True when the text is equal and its decimals agree."""
+        if not self.ok or NUMBER.sub("#", self.stdout).split() != NUMBER.sub("#", expected).split():
+            return False
+        pairs = zip(NUMBER.findall(self.stdout), NUMBER.findall(expected), strict=True)
+        return all(
+            math.isclose(float(a), float(b), rel_tol=tolerance, abs_tol=tolerance) for a, b in pairs
+        )
+
+
+def run_main(folder, forgiving=False):
+    """Runs `main.py` of a folder, seeded. `forgiving` gives a broken program's true gradients."""
+    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
+        pid = os.fork()
+        if pid == 0:
+            status = 1
+            try:
+                signal.alarm(120)
+                sys.stdout, sys.stderr = out, err
+                os.chdir(folder)
+                sys.dont_write_bytecode = True
+                sys.path.insert(0, str(folder))
+                sys.argv = ["main.py"]
+                for own in folder.glob("*.py"):
+                    sys.modules.pop(own.stem, None)
+                torch.manual_seed(0)
+                with forgiving_autograd() if forgiving else nullcontext():
+                    runpy.run_path("main.py", run_name="__main__")
+                status = 0
+            except BaseException:
+                traceback.print_exc()
+            finally:
+                out.flush()
+                err.flush()
+                os._exit(status)
+        ok = os.waitpid(pid, 0)[1] == 0
+        out.seek(0)
+        err.seek(0)
+        return Outcome(ok, out.read(), err.read())

@@ -1,0 +1,115 @@
+"""Runs every rule's fixtures through autofix and on the real libraries.
+
+`tests/fixtures/<rule-id>/` holds programs, each a file `NAME.KIND.py` or a folder `NAME.KIND/`
+with a `main.py`:
+
+- `before` is broken, and its safe fixes give `after`. `unsafe` likewise, with unsafe fixes only.
+  `after` must print `NAME.out`, or else what `before` prints with saved tensors cloned.
+- `keep` is a look-alike that runs, and gets no finding.
+- `report` gets a finding and no edit on each line that is marked `# here`, and on no other.
+"""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from autofix import Settings, plan
+from autofix.engine.registry import all_rules, find_rule
+from programs import run_main
+
+FIXTURES = Path(__file__).parent / "fixtures"
+
+
+def fixtures(*kinds):
+    found = sorted(
+        p for kind in kinds for end in ("", ".py") for p in FIXTURES.glob(f"*/*.{kind}{end}")
+    )
+    return pytest.mark.parametrize("fixture", found, ids=lambda p: f"{p.parent.name}/{p.name}")
+
+
+def lay_out(fixture, folder):
+    if fixture.is_dir():
+        shutil.copytree(fixture, folder, ignore=shutil.ignore_patterns("__pycache__"))
+    else:
+        folder.mkdir()
+        shutil.copy(fixture, folder / "main.py")
+    return folder
+
+
+def contents(folder):
+    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*.py")}
+
+
+def settings_for(fixture, **changes):
+    """Rules that are off by default are selected; the others run beside all the rest."""
+    rule = find_rule(fixture.parent.name)
+    return Settings(select=[rule.id] if rule.group == "deprecated" else [], **changes)
+
+
+@fixtures("before", "unsafe")
+def test_fix_gives_the_old_numbers(fixture, tmp_path):
+    rule = find_rule(fixture.parent.name)
+    name, kind = fixture.name.split(".")[:2]
+    project = lay_out(fixture, tmp_path / "project")
+    recorded = fixture.with_name(f"{name}.out")
+    expected = recorded.read_text() if recorded.exists() else run_main(project, True).stdout
+    assert expected.strip(), "there are no numbers to compare with"
+    if rule.group != "deprecated":
+        assert not run_main(project).prints(expected), "it works without an edit"
+
+    settings = settings_for(fixture)
+    if kind == "unsafe":
+        assert not plan([project], Settings()).changes
+        settings = Settings(select=[rule.id], unsafe_fixes=True)
+    result = plan([project], settings)
+    assert not result.skipped
+    assert rule.id in {finding.rule for finding in result.fixed}
+    for change in result.changes:
+        change.absolute_path.write_bytes(change.after)
+
+    after = fixture.with_name(fixture.name.replace(f".{kind}", ".after"))
+    assert contents(project) == contents(lay_out(after, tmp_path / "after"))
+    outcome = run_main(project)
+    assert outcome.prints(expected), outcome
+    again = plan([project], settings)
+    assert not again.changes
+    assert not [finding for finding in again.findings if finding.severity == "error"]
+
+
+@fixtures("keep")
+def test_look_alike_runs_and_is_left_alone(fixture, tmp_path):
+    project = lay_out(fixture, tmp_path / "project")
+    outcome = run_main(project)
+    assert outcome.ok, outcome.stderr
+    result = plan([project], settings_for(fixture))
+    assert not result.skipped
+    assert not result.findings
+
+
+@fixtures("report")
+def test_choice_is_reported_and_not_made(fixture, tmp_path):
+    project = lay_out(fixture, tmp_path / "project")
+    marked = {
+        (Path(name).name, number)
+        for name, data in contents(project).items()
+        for number, line in enumerate(data.splitlines(), 1)
+        if line.endswith(b"# here")
+    }
+    result = plan([project], settings_for(fixture))
+    found = [finding for finding in result.findings if finding.rule == fixture.parent.name]
+    assert marked
+    assert {(Path(f.location.path).name, f.location.line) for f in found} == marked
+    assert all(finding.advice or finding.fix for finding in found), "it must say what to do"
+    assert not result.changes
+
+
+@pytest.mark.parametrize("rule", all_rules(), ids=lambda rule: rule.id)
+def test_rule_is_documented_and_has_fixtures(rule):
+    assert rule.summary
+    assert rule.why
+    assert "\nExample:\n" in rule.doc
+    assert "\nSafety:\n" in rule.doc
+    kinds = {path.name.split(".")[1] for path in (FIXTURES / rule.id).iterdir()}
+    assert "keep" in kinds
+    assert kinds & {"before", "unsafe", "report"}
