@@ -1,5 +1,6 @@
 """What a rule needs. Rules import nothing of autofix but this package."""
 
+from autofix.analysis.arguments import Arguments, bind
 from autofix.analysis.facts import Facts
 from autofix.analysis.module import Site
 from autofix.analysis.names import Library, ProjectModule
@@ -16,6 +17,7 @@ from autofix.rewrite.edits import (
 )
 
 __all__ = [
+    "Arguments",
     "Code",
     "Edit",
     "Facts",
@@ -29,6 +31,7 @@ __all__ = [
     "Severity",
     "Site",
     "Symbol",
+    "bind",
     "change_call",
     "insert_before",
     "out_of_place",
