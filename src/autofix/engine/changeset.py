@@ -6,7 +6,7 @@ files as the user has them. Paths are relative to the working directory, with `/
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -94,6 +94,8 @@ class ChangeSet:
     sources: Mapping[str, SourceFile] = field(repr=False, compare=False)
     """The original of each file that a finding points into."""
     _weaves: Mapping[str, Weave] = field(repr=False)
+    held_back: tuple[Skipped, ...] = ()
+    """Files whose fixes could not be committed or written."""
 
     @property
     def fixed(self) -> list[Diagnostic]:
@@ -105,12 +107,12 @@ class ChangeSet:
 
     @property
     def changes(self) -> list[FileChange]:
-        edited = ((path, weave.content(self.applied)) for path, weave in self._weaves.items())
-        return [
-            FileChange(path, self.sources[path].path, self.sources[path].data, after)
-            for path, after in sorted(edited)
-            if after != self.sources[path].data
-        ]
+        """The files that differ, in path order."""
+        return [change for path in sorted(self._weaves) if (change := self.change_to(path))]
+
+    def change_to(self, path: str) -> FileChange | None:
+        source, after = self.sources[path], self._weaves[path].content(self.applied)
+        return FileChange(path, source.path, source.data, after) if after != source.data else None
 
     def only(self, wanted: Callable[[Diagnostic], bool]) -> ChangeSet:
         """Leaves the other fixes out, and those that build on them."""
@@ -120,10 +122,11 @@ class ChangeSet:
                 kept.add(finding.id)
         return replace(self, applied=frozenset(kept))
 
-    def without_files(self, paths: Iterable[str]) -> ChangeSet:
-        """Leaves out every fix that touches one of these files."""
-        barred = frozenset(paths)
-        return self.only(lambda finding: not (finding.fix and finding.fix.paths & barred))
+    def without_files(self, reasons: Mapping[str, str]) -> ChangeSet:
+        """Leaves out every fix that touches one of these files, and keeps why in `held_back`."""
+        rest = self.only(lambda f: not (f.fix and f.fix.paths & reasons.keys()))
+        held = (Skipped(path, reasons[path]) for path in sorted(reasons))
+        return replace(rest, held_back=(*self.held_back, *held))
 
     def by_rule(self) -> list[tuple[str, ChangeSet]]:
         """One step a rule, each with the fixes of all steps so far, so the last has them all."""

@@ -1,0 +1,144 @@
+"""The ways in which a command ends: a patch, a branch or edited files, then the summary."""
+
+from __future__ import annotations
+
+import shlex
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NoReturn
+
+import click
+
+from autofix import ChangeSet
+from autofix.cli.scan import Scan, finish, options
+from autofix.cli.terminal import note, say
+from autofix.engine.workspace import display_path
+from autofix.report.markdown import markdown
+from autofix.report.patch import coloured, patch, patch_folder, stat
+from autofix.report.summary import summary, totals
+from autofix.report.words import account, count, printable
+from autofix.vcs.branch import Branch, branch_name, commit_to_branch
+from autofix.vcs.in_place import write_in_place
+from autofix.vcs.repository import Repository
+
+
+class OutputFile(click.Path):
+    """Refuses a file that cannot be made before any work is done."""
+
+    def __init__(self) -> None:
+        super().__init__(dir_okay=False, readable=False, writable=True, path_type=Path)
+
+    def convert(
+        self, value: object, param: click.Parameter | None, ctx: click.Context | None
+    ) -> Path:
+        path = Path(str(super().convert(str(value), param, ctx)))
+        if not path.parent.is_dir():
+            self.fail(f"there is no folder {str(path.parent)!r}.", param, ctx)
+        # As in `--html model.py`, where the option has swallowed the path to scan.
+        if path.suffix in (".py", ".ipynb"):
+            self.fail(f"{str(path)!r} is a source file, not a name for a report.", param, ctx)
+        return path
+
+
+summary_option = click.option(
+    "--summary", type=OutputFile(), help="Also write the summary there, as Markdown."
+)
+destination_options = options(
+    click.option("--branch", metavar="NAME", help="Default: autofix/ and the current branch."),
+    click.option("--in-place", is_flag=True, help="Edit the files instead of making a branch."),
+    summary_option,
+)
+
+
+def dry_run(
+    changes: ChangeSet, *, as_stat: bool = False, summary_file: Path | None = None
+) -> NoReturn:
+    files = changes.changes
+    if as_stat or sys.stdout.isatty():
+        for line in stat(files) if as_stat else coloured(patch(files)):
+            say(line)
+    else:
+        click.echo(patch(files), nl=False)
+    closing = [f"Would make {totals(changes)}."] if files else []
+    if not as_stat and (folder := display_path(patch_folder(files))) != ".":
+        closing.append(f"The patch applies in {printable(folder)}.")
+    note("\n" * bool(files) + _paragraphs(changes, closing, done=False))
+    write_summary(summary_file, changes, done=False)
+    finish(changes, changes.findings)
+
+
+@dataclass(frozen=True)
+class Destination:
+    branch: tuple[Repository, str] | None
+    """None stands for the working files."""
+    summary_file: Path | None
+
+    @classmethod
+    def choose(
+        cls, scan: Scan, branch: str | None, in_place: bool, summary_file: Path | None
+    ) -> Destination:
+        """Call this first, so that a wrong choice fails before the work is done."""
+        if in_place:
+            if branch is not None:
+                raise click.UsageError("--branch and --in-place cannot be used together.")
+            return cls(None, summary_file)
+        repository = Repository.around(scan.folder)
+        return cls((repository, branch_name(repository, branch)), summary_file)
+
+    def deliver(self, changes: ChangeSet) -> NoReturn:
+        closing, commands = list[str](), list[str]()
+        if self.branch is None:
+            changes = write_in_place(changes)
+            closing = [f"Wrote {totals(changes)}." if changes.applied else "No file was changed."]
+        else:
+            repository, name = self.branch
+            changes, branch = commit_to_branch(repository, changes, name)
+            commands = _commands(repository, branch) if branch else []
+            closing = [branch_news(changes, branch), *(f"  {command}" for command in commands)]
+        report(changes, closing)
+        write_summary(self.summary_file, changes, done=True, commands=commands)
+        finish(changes, changes.left)
+
+
+def report(changes: ChangeSet, closing: Sequence[str]) -> None:
+    say(_paragraphs(changes, closing, done=True))
+
+
+def _paragraphs(changes: ChangeSet, closing: Sequence[str], done: bool) -> str:
+    return "\n\n".join([*summary(changes), "\n".join([*closing, account(changes, done)])])
+
+
+def write_summary(
+    file: Path | None, changes: ChangeSet, *, done: bool, commands: Sequence[str] = ()
+) -> None:
+    if file:
+        file.write_text(markdown(changes, done=done, commands=commands), encoding="utf-8")
+
+
+def branch_news(changes: ChangeSet, branch: Branch | None) -> str:
+    if branch is None:
+        return "Nothing to commit, so no branch was made."
+    name = click.style(printable(branch.name), bold=True)
+    work = f"{totals(changes)} as {count(len(branch.drafts), 'commit')}"
+    if branch.previous == branch.tip:
+        return f"The branch {name} already holds these {work}."
+    if branch.previous:
+        return f"The branch {name} (was {branch.previous[:12]}) now holds {work}."
+    return f"The new branch {name} holds {work}."
+
+
+def _commands(repository: Repository, branch: Branch) -> list[str]:
+    git = ["git"]
+    if _holder(Path.cwd().resolve()) != repository.top:
+        git += ["-C", display_path(repository.top)]
+    base = repository.current_branch() or branch.base[:12]
+    return [
+        printable(shlex.join([*git, "log", "-p", f"{base}..{branch.name}"])) + "  # review",
+        printable(shlex.join([*git, "merge", branch.name])) + "  # take the fixes",
+    ]
+
+
+def _holder(folder: Path) -> Path | None:
+    return next((up for up in (folder, *folder.parents) if (up / ".git").exists()), None)

@@ -1,0 +1,100 @@
+"""The arguments that every scanning command shares, and the run that they describe."""
+
+from __future__ import annotations
+
+import functools
+import glob
+import os
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NoReturn
+
+import click
+
+from autofix import ChangeSet, Diagnostic, Settings, load_settings, plan
+from autofix.cli.terminal import progress_bar
+
+Command = Callable[..., None]
+
+
+@dataclass(frozen=True)
+class Scan:
+    paths: Sequence[Path]
+    folder: Path
+    """The innermost folder that holds all the paths."""
+    settings: Settings
+
+    def plan(self) -> ChangeSet:
+        with progress_bar() as progress:
+            return plan(self.paths, self.settings, progress)
+
+
+def finish(changes: ChangeSet, open_findings: Iterable[Diagnostic]) -> NoReturn:
+    has_errors = any(finding.severity == "error" for finding in open_findings)
+    sys.exit(1 if has_errors or changes.skipped or changes.held_back else 0)
+
+
+def options(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    return lambda command: functools.reduce(lambda f, add: add(f), reversed(decorators), command)
+
+
+def _many(name: str, metavar: str, help: str) -> Callable[[Command], Command]:
+    return click.option(name, metavar=metavar, multiple=True, help=help)
+
+
+_shared = options(
+    click.argument("paths", nargs=-1, type=click.Path(exists=True, readable=False, path_type=Path)),
+    _many("--select", "RULES", "Run only these rule ids or groups, separated by commas."),
+    _many("--ignore", "RULES", "Do not run these rule ids or groups."),
+    _many("--exclude", "GLOB", "Leave out matching files and folders. May be repeated."),
+    _many("--target", "RANGE", "Versions to run on, as 'torch>=1.8'. May be repeated."),
+    click.option(
+        "--unsafe-fixes/--no-unsafe-fixes",
+        default=None,
+        help="Also apply fixes that rest on a stated assumption.",
+    ),
+    click.option(
+        "--jobs", "-j", type=click.IntRange(1), metavar="N", help="Number of worker processes."
+    ),
+    click.option("--no-cache", is_flag=True, help="Reuse no results (none are kept at present)."),
+)
+
+
+def scanning(command: Command) -> Command:
+    """Adds the shared arguments to a command, which gets them as one `Scan`."""
+
+    @functools.wraps(command)
+    def with_scan(paths: Sequence[Path], **given: Any) -> None:
+        paths = paths or [Path()]
+        common = Path(os.path.commonpath([os.path.realpath(path) for path in paths]))
+        folder = common if common.is_dir() else common.parent
+        command(Scan(paths, folder, _overridden(load_settings(folder), given)), **given)
+
+    return _shared(with_scan)
+
+
+def _overridden(saved: Settings, given: dict[str, Any]) -> Settings:
+    """Takes the shared options out of `given`. `ignore` and `exclude` add; the others replace."""
+    select, ignore = (
+        tuple(name for value in given.pop(key) for name in value.replace(",", " ").split())
+        for key in ("select", "ignore")
+    )
+    unsafe_fixes = given.pop("unsafe_fixes")
+    return replace(
+        saved,
+        select=select or saved.select,
+        ignore=(*(name for name in saved.ignore if name not in select), *ignore),
+        exclude=(*saved.exclude, *map(_from_here, given.pop("exclude"))),
+        target=given.pop("target") or saved.target,
+        unsafe_fixes=saved.unsafe_fixes if unsafe_fixes is None else unsafe_fixes,
+        jobs=given.pop("jobs") or saved.jobs,
+        cache=not given.pop("no_cache") and saved.cache,
+    )
+
+
+def _from_here(pattern: str) -> str:
+    """A path on the command line starts at the working directory, not at the settings file."""
+    is_path = "/" in pattern.rstrip("/")
+    return os.path.join(glob.escape(str(Path.cwd().resolve())), pattern) if is_path else pattern

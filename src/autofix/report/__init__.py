@@ -1,0 +1,1 @@
+"""Draws text, patches and pages from a change set. Nothing here writes a file."""

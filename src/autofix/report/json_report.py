@@ -1,0 +1,31 @@
+"""`--format json`. Fields may be added, but none is ever removed or given another meaning."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict
+
+from autofix.engine.changeset import ChangeSet, Diagnostic
+
+
+def json_report(changes: ChangeSet) -> str:
+    report = {
+        "version": 1,
+        "files_read": changes.files_read,
+        "findings": [_finding(finding) for finding in changes.findings],
+        "skipped": [asdict(skipped) for skipped in changes.skipped],
+    }
+    return json.dumps(report, indent=2)
+
+
+def _finding(finding: Diagnostic) -> dict[str, object]:
+    return {
+        "rule": finding.rule,
+        "group": finding.group,
+        "severity": finding.severity,
+        **asdict(finding.location),
+        "message": finding.message,
+        "advice": finding.advice,
+        "related": [{**asdict(r.location), "message": r.message} for r in finding.related],
+        "fix": asdict(finding.fix) if finding.fix else None,
+    }

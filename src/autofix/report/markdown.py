@@ -1,0 +1,87 @@
+"""The diff summary as Markdown. What comes from the scanned project stays text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from autofix.engine.changeset import ChangeSet, Diagnostic, Skipped
+from autofix.report.summary import by_rule, line_list, totals, worth_knowing
+from autofix.report.words import account, next_step, place, printable
+
+_BACKTICKS = re.compile("`+")
+_CODE_SPAN = re.compile(r"`([^`]+)`")
+# Anything else could be markup, a mention, a reference or a link to some forge.
+_PLAIN_WORD = re.compile(r"[(\"']*(?:[^\W_]|(?<=\w)[-'.](?=\w))*[)\"',.;:?]*")
+
+
+def code(text: str) -> str:
+    text = printable(text)
+    ticks = "`" * (_longest_run(text) + 1)
+    pad = " " if "`" in text else ""
+    return f"{ticks}{pad}{text}{pad}{ticks}"
+
+
+def fenced(lines: Sequence[str], language: str = "") -> str:
+    body = "".join(f"{line}\n" for line in lines)
+    fence = "`" * max(3, _longest_run(body) + 1)
+    return f"{fence}{language}\n{body}{fence}"
+
+
+def _longest_run(text: str) -> int:
+    return max(map(len, _BACKTICKS.findall(text)), default=0)
+
+
+def prose(text: str) -> str:
+    """A message, whose code spans are kept. Any word that is not plain becomes one too."""
+    # Forges find mentions after they undo backslash escapes, so only a code span is inert.
+    parts: list[str] = []
+    for index, part in enumerate(_CODE_SPAN.split(printable(text))):
+        words = re.split(r"(\s+)", part)
+        parts += [code(part)] if index % 2 else [w if _is_plain(w) else code(w) for w in words if w]
+    joined = ""
+    for part in parts:
+        joined += " " + part if joined.endswith("`") and part.startswith("`") else part
+    return joined
+
+
+def _is_plain(word: str) -> bool:
+    is_link = word.lstrip("(\"'").lower().startswith(("www.", "gh-"))
+    return word.isspace() or (bool(_PLAIN_WORD.fullmatch(word)) and not is_link)
+
+
+def finding_item(finding: Diagnostic) -> str:
+    label = f"{code(place(finding.location))} {finding.severity}, {code(finding.rule)}"
+    step = next_step(finding)
+    return f"- {label}: {prose(finding.message)}" + (f". {prose(step)}" if step else "")
+
+
+def markdown(changes: ChangeSet, *, done: bool, commands: Sequence[str] = ()) -> str:
+    ending = ["", "### Review and merge", "", fenced(commands, "sh")] if commands else []
+    return "\n".join([*summary_lines(changes, done=done), *ending, ""])
+
+
+def summary_lines(changes: ChangeSet, *, done: bool) -> Iterator[str]:
+    """Each line is whole in itself, so the text may be cut after any."""
+    yield f"## autofix: {totals(changes) if changes.applied else 'no fixes'}"
+    yield ""
+    yield account(changes, done)
+    for entry in by_rule(changes.fixed):
+        yield from ("", f"### {code(entry.rule.id)}: {entry.size}", "")
+        yield from (prose(entry.rule.summary), "")
+        for (safety, reason), places in entry.reasons.items():
+            yield f"- **{safety}**: {prose(reason)}"
+            yield from (f"  - {code(path)}: {line_list(at)}" for path, at in places.items())
+    noted = [f"- {code(place(f.location))}: {prose(f.advice)}" for f in worth_knowing(changes)]
+    for title, items in (
+        ("Fixed, but worth a look", noted),
+        ("Left for a person", [finding_item(finding) for finding in changes.left]),
+        ("Files whose fixes were held back", file_items(changes.held_back)),
+        ("Skipped", file_items(changes.skipped)),
+    ):
+        if items:
+            yield from ("", f"### {title}", "", *items)
+
+
+def file_items(files: Sequence[Skipped]) -> list[str]:
+    return [f"- {code(file.path)}: {prose(file.reason)}" for file in files]

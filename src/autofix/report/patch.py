@@ -1,0 +1,102 @@
+"""The change set as a unified diff, byte for byte, and its line counts."""
+
+from __future__ import annotations
+
+import io
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from difflib import SequenceMatcher
+from pathlib import Path
+
+from click import style
+
+from autofix.engine.changeset import FileChange
+from autofix.report.words import count, printable
+
+Opcode = tuple[str, int, int, int, int]
+_CONTEXT = 3
+_WIDEST_BAR = 40
+
+
+def hunks(old: Sequence[bytes], new: Sequence[bytes]) -> Iterable[Sequence[Opcode]]:
+    """Groups of `difflib` opcodes, each with its context lines."""
+    return SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT)
+
+
+def git_lines(data: bytes) -> list[bytes]:
+    """To git a lone carriage return ends no line."""
+    return io.BytesIO(data).readlines()
+
+
+def patch_folder(changes: Sequence[FileChange]) -> Path:
+    """Where the patch applies: here, unless a file lies outside, as `git apply` refuses `..`."""
+    here = Path.cwd().resolve()
+    if all(change.absolute_path.is_relative_to(here) for change in changes):
+        return here
+    common = Path(os.path.commonpath([change.absolute_path.parent for change in changes]))
+    return next((up for up in (common, *common.parents) if (up / ".git").exists()), common)
+
+
+def patch(changes: Sequence[FileChange]) -> bytes:
+    # Without a `diff --git` line, git reads the paths from the working directory, as `patch` does.
+    folder = patch_folder(changes)
+    parts = []
+    for change in changes:
+        name = os.fsencode(change.absolute_path.relative_to(folder).as_posix())
+        parts += [b"--- %s\n" % _label(b"a/" + name), b"+++ %s\n" % _label(b"b/" + name)]
+        parts.extend(_body(change))
+    return b"".join(parts)
+
+
+def _body(change: FileChange) -> Iterator[bytes]:
+    old, new = git_lines(change.before), git_lines(change.after)
+    for group in hunks(old, new):
+        (_, i, _, k, _), (_, _, j, _, m) = group[0], group[-1]
+        yield b"@@ -%d,%d +%d,%d @@\n" % (i + (j > i), j - i, k + (m > k), m - k)
+        for tag, i, j, k, m in group:
+            sides = [(b" ", old[i:j])] if tag == "equal" else [(b"-", old[i:j]), (b"+", new[k:m])]
+            for sign, lines in sides:
+                for line in lines:
+                    end = b"" if line.endswith(b"\n") else b"\n\\ No newline at end of file\n"
+                    yield sign + line + end
+
+
+def _label(name: bytes) -> bytes:
+    escaped = b"".join(
+        bytes([byte]) if 32 <= byte < 127 and byte not in b'"\\' else b"\\%03o" % byte
+        for byte in name
+    )
+    if escaped != name:
+        return b'"%s"' % escaped
+    return name + b"\t" if b" " in name else name
+
+
+def coloured(patch: bytes) -> Iterator[str]:
+    """The lines of a patch for a terminal."""
+    for raw in patch.splitlines():
+        line = printable(raw.decode("utf-8", "surrogateescape"))
+        if line.startswith(("--- ", "+++ ")):
+            yield style(line, bold=True)
+        else:
+            yield style(line, fg={"-": "red", "+": "green", "@": "cyan"}.get(line[:1]))
+
+
+def line_counts(change: FileChange) -> tuple[int, int]:
+    """Lines added and removed."""
+    signs = [line[:1] for line in _body(change)]
+    return signs.count(b"+"), signs.count(b"-")
+
+
+def stat(changes: Sequence[FileChange]) -> Iterator[str]:
+    rows = [(printable(change.path), *line_counts(change)) for change in changes]
+    if not rows:
+        return
+    width = max(len(path) for path, _, _ in rows)
+    most = max(added + removed for _, added, removed in rows)
+    scale = max(most, _WIDEST_BAR)
+    for path, added, removed in rows:
+        plus, minus = (-(-lines * _WIDEST_BAR // scale) for lines in (added, removed))
+        bar = style("+" * plus, fg="green") + style("-" * minus, fg="red")
+        yield f" {path:{width}} | {added + removed:{len(str(most))}} {bar}"
+    added, removed = sum(row[1] for row in rows), sum(row[2] for row in rows)
+    yield f" {count(len(rows), 'file')} changed, +{added:,} -{removed:,}"

@@ -1,0 +1,86 @@
+"""A finding as a terminal shows it: the line, the lines that cause it, and the edit."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Iterator
+
+from click import style
+
+from autofix.engine.changeset import ChangeSet, Diagnostic, Location, SuggestedFix
+from autofix.report.words import printable
+from autofix.source.file import SourceFile
+
+_SEVERITY_COLOUR = {"error": "red", "warning": "yellow"}
+# Generated files have lines of megabytes.
+_WIDEST = 200
+
+
+def heading(finding: Diagnostic) -> str:
+    label = f"{finding.severity}[{finding.rule}]"
+    return style(label, fg=_SEVERITY_COLOUR[finding.severity], bold=True)
+
+
+def diagnostic(finding: Diagnostic, changes: ChangeSet) -> str:
+    at = finding.location
+    marks = [(at, "^", ""), *((r.location, "-", r.message) for r in finding.related)]
+    edits = finding.fix.edits if finding.fix else ()
+    last = max([m[0].line for m in marks] + [e.line + max(len(e.old), len(e.new)) for e in edits])
+    gutter = len(str(last))
+    lines = [f"{heading(finding)}: {style(printable(finding.message), bold=True)}"]
+    for path in dict.fromkeys(location.path for location, _, _ in marks):
+        here = [mark for mark in marks if mark[0].path == path]
+        first = here[0][0]
+        lines.append(f"{'':{gutter}}--> {printable(path)}:{first.line}:{first.column}")
+        shown = None
+        for location, sign, note in sorted(here):
+            text, before, marked = _excerpt(changes.sources[path], location)
+            if location.line != shown:
+                lines.append(style(f"{location.line:{gutter}} | ", dim=True) + text)
+            shown = location.line
+            colour = _SEVERITY_COLOUR[finding.severity] if sign == "^" else "blue"
+            underline = style(f"{sign * marked} {printable(note)}".rstrip(), fg=colour)
+            lines.append(style(f"{'':{gutter}} | ", dim=True) + " " * before + underline)
+    if finding.advice:
+        lines.append(f"{style('advice', bold=True)}: {printable(finding.advice)}")
+    if finding.fix:
+        lines.extend(_fix(finding.fix, at.path, gutter))
+    return "\n".join(lines)
+
+
+def _fix(fix: SuggestedFix, path: str, gutter: int) -> Iterator[str]:
+    safety = style(fix.safety, fg="green" if fix.safety == "safe" else "yellow")
+    yield f"{style('fix', bold=True)} ({safety}: {printable(fix.reason)})"
+    for edit in fix.edits:
+        if edit.path != path:
+            path = edit.path
+            yield f"{'':{gutter}}--> {printable(path)}:{edit.line}"
+        for sign, colour, texts in (("-", "red", edit.old), ("+", "green", edit.new)):
+            for number, text in enumerate(texts, edit.line):
+                yield style(f"{number:{gutter}} {sign} {_shown(text)}".rstrip(), fg=colour)
+
+
+def _excerpt(source: SourceFile, at: Location) -> tuple[str, int, int]:
+    """The line as shown, and the widths of what precedes the mark and of the mark."""
+    line = "".join(source.lines[at.line - 1 : at.line]).rstrip("\r\n")
+    start = at.column - 1
+    end = at.end_column - 1 if at.end_line == at.line else len(line)
+    head, marked, tail = line[:start], line[start:end], line[end:]
+    if len(head) > _WIDEST:
+        head = "..." + head[-_WIDEST // 2 :]
+    if len(marked) > _WIDEST:
+        marked, tail = marked[:_WIDEST], "..."
+    if len(tail) > _WIDEST:
+        tail = tail[: _WIDEST // 2] + "..."
+    return _shown(head + marked + tail), _width(head), max(1, _width(marked))
+
+
+def _shown(text: str) -> str:
+    return printable(text).replace("\t", "    ")
+
+
+def _width(text: str) -> int:
+    return sum(
+        0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF")
+        for c in _shown(text)
+    )

@@ -1,0 +1,64 @@
+"""Wording that several reports share."""
+
+from __future__ import annotations
+
+import re
+
+from autofix.engine.changeset import ChangeSet, Diagnostic, Location
+
+# Controls, line separators, bidirectional overrides, and the surrogates of undecodable bytes.
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]",
+)
+
+
+def printable(text: str) -> str:
+    """One line that cannot steer a terminal and can be encoded as UTF-8."""
+    return _UNPRINTABLE.sub(lambda found: _escape(found[0]), text)
+
+
+def _escape(character: str) -> str:
+    if "\udc80" <= character <= "\udcff":
+        return f"\\x{ord(character) - 0xDC00:02x}"
+    return ascii(character)[1:-1]
+
+
+def count(number: int, noun: str) -> str:
+    plural = "es" if noun.endswith("x") else "s"
+    return f"{number:,} {noun}{'' if number == 1 else plural}"
+
+
+def place(location: Location) -> str:
+    return f"{location.path}:{location.line}"
+
+
+def account(changes: ChangeSet, done: bool) -> str:
+    """The line that closes every run. `done` tells fixes that were made from those on offer."""
+    files = f"Read {count(changes.files_read, 'file')}, skipped {len(changes.skipped):,}."
+    if not changes.findings:
+        return f"{files} No findings{' in the files read' if changes.skipped else ''}."
+    left = changes.left
+    errors = sum(finding.severity == "error" for finding in left)
+    kinds = [count(n, k) for n, k in ((errors, "error"), (len(left) - errors, "warning")) if n]
+    return (
+        f"{files} {count(len(changes.findings), 'finding')}: "
+        f"{len(changes.applied):,} {'fixed' if done else 'fixable'}, {len(left):,} left"
+        f"{' (' + ', '.join(kinds) + ')' if kinds else ''}."
+    )
+
+
+def next_step(finding: Diagnostic) -> str:
+    """What a person can do about a finding that was left."""
+    if finding.fix and finding.fix.safety == "unsafe":
+        return f"{finding.advice} An unsafe fix is on offer: {finding.fix.reason}".strip()
+    return finding.advice
+
+
+def explanation(finding: Diagnostic) -> list[str]:
+    """The finding as plain lines, for formats that have only a text field."""
+    lines = [finding.message, *(f"{place(r.location)}: {r.message}" for r in finding.related)]
+    if finding.advice:
+        lines.append(finding.advice)
+    if finding.fix:
+        lines.append(f"Fix ({finding.fix.safety}): {finding.fix.reason}")
+    return lines

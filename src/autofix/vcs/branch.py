@@ -1,0 +1,72 @@
+"""Leaves a change set on a branch. The working tree, the index and HEAD are never touched."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from autofix.engine.changeset import ChangeSet
+from autofix.errors import AutofixError
+from autofix.vcs.commits import Commit, Draft, draft_commits, holds, write_commits
+from autofix.vcs.repository import Repository
+from autofix.vcs.tracked import match_blobs
+
+PREFIX = "autofix/"
+
+
+@dataclass(frozen=True)
+class Branch:
+    name: str
+    base: str
+    tip: str
+    previous: str | None
+    """Where it pointed before this run."""
+    drafts: Sequence[Draft]
+
+
+def branch_name(repository: Repository, wanted: str | None) -> str:
+    if wanted is None:
+        return PREFIX + (repository.current_branch() or repository.head()[:12])
+    # Git would also take `@{-1}`, and answer with the branch that it stands for.
+    if repository.ask("check-ref-format", "--branch", wanted) != wanted:
+        raise AutofixError(f"{wanted!r} is not a valid branch name")
+    return wanted
+
+
+def commit_to_branch(
+    repository: Repository, changes: ChangeSet, name: str
+) -> tuple[ChangeSet, Branch | None]:
+    """Returns what was committed, and the branch unless there was nothing to commit."""
+    base = repository.head()
+    tracked, obstacles = match_blobs(repository, base, changes.changes)
+    changes = changes.without_files(obstacles)
+    if not changes.changes:
+        return changes, None
+    drafts = draft_commits(repository, base, changes, tracked)
+    previous = repository.commit_of(f"refs/heads/{name}")
+    if previous and holds(repository, previous, base, drafts):
+        return changes, Branch(name, base, previous, previous, drafts)
+    _check_free(repository, name, previous, base)
+    tip = write_commits(repository, base, drafts, name)
+    # With the old value given, the slower of two runs at once fails and overwrites nothing.
+    repository.run("update-ref", "-m", "autofix", f"refs/heads/{name}", tip, previous or "")
+    return changes, Branch(name, base, tip, previous, drafts)
+
+
+def _check_free(repository: Repository, name: str, previous: str | None, base: str) -> None:
+    way_out = "choose another name with --branch"
+    listing = repository.text(
+        "for-each-ref", "--format=%(refname:lstrip=2) %(worktreepath)", "refs/heads"
+    )
+    for other, _, worktree in (row.partition(" ") for row in listing.split("\n")):
+        if name.startswith(f"{other}/") or other.startswith(f"{name}/"):
+            raise AutofixError(f"git cannot have a branch {name} beside {other}; {way_out}")
+        if other == name and worktree:
+            raise AutofixError(f"the branch {name} is checked out in {worktree}; {way_out}")
+    if not previous or Commit.read(repository, previous).is_ours(name):
+        return
+    if not (name.startswith(PREFIX) and repository.is_ancestor(previous, base)):
+        raise AutofixError(
+            f"the branch {name} ends in a commit that autofix did not make ({previous[:12]}), "
+            f"so it was left as it is; merge or delete it, or {way_out}"
+        )

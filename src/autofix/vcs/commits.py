@@ -1,0 +1,136 @@
+"""Builds one commit a rule on a temporary index, and recognises such commits later."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import tempfile
+import textwrap
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from autofix.engine.changeset import ChangeSet, Diagnostic
+from autofix.report.summary import by_rule, line_list
+from autofix.report.words import printable
+from autofix.vcs.repository import Repository
+from autofix.vcs.tracked import Tracked
+
+_SEAL = "Autofix-Seal: "
+_MOST_PLACES = 40
+
+
+@dataclass(frozen=True)
+class Draft:
+    tree: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Commit:
+    draft: Draft
+    parents: tuple[str, ...]
+    seal: str
+
+    @classmethod
+    def read(cls, repository: Repository, oid: str) -> Commit:
+        raw = repository.run("cat-file", "commit", oid).decode("utf-8", "replace")
+        header, _, body = raw.partition("\n\n")
+        fields = [line.partition(" ")[::2] for line in header.split("\n")]
+        message, _, seal = body.partition(f"\n{_SEAL}")
+        parents = tuple(value for key, value in fields if key == "parent")
+        return cls(Draft(fields[0][1], message), parents, seal.strip())
+
+    def is_ours(self, branch: str) -> bool:
+        """True until someone amends, rewords, rebases or moves it. It vouches for its parents."""
+        return self.seal == _seal(self.draft, self.parents, branch)
+
+
+def _seal(draft: Draft, parents: Sequence[str], branch: str) -> str:
+    """Branches from every earlier release are recognised by this, so it must never change."""
+    sealed = "\0".join([branch, draft.tree, *parents, draft.message])
+    return hashlib.sha256(sealed.encode("utf-8", "surrogateescape")).hexdigest()[:20]
+
+
+def draft_commits(
+    repository: Repository, base: str, changes: ChangeSet, tracked: Mapping[str, Tracked]
+) -> list[Draft]:
+    drafts, stored, done = [], dict[str, bytes](), frozenset[int]()
+    with tempfile.TemporaryDirectory(prefix="autofix-") as scratch:
+        index = {"GIT_INDEX_FILE": os.path.join(scratch, "index")}
+        repository.run("read-tree", base, env=index)
+        for _, step in changes.by_rule():
+            new = {c.path: c.after for c in step.changes if stored.get(c.path) != c.after}
+            stored |= new
+            blobs = [tracked[path].as_blob(data) for path, data in new.items()]
+            rows = (
+                f"{tracked[path].mode} {oid}\t{tracked[path].name}\0"
+                for path, oid in zip(new, _store(repository, blobs, Path(scratch)), strict=True)
+            )
+            entries = os.fsencode("".join(rows))
+            repository.run("update-index", "-z", "--index-info", data=entries, env=index)
+            # A partial clone lacks blobs that we have no need to download.
+            tree = repository.text("write-tree", "--missing-ok", env=index)
+            fixed = [finding for finding in step.fixed if finding.id not in done]
+            drafts.append(Draft(tree, _message(fixed, tracked)))
+            done = step.applied
+    return drafts
+
+
+def _store(repository: Repository, blobs: Sequence[bytes], scratch: Path) -> list[str]:
+    listing = b""
+    for number, blob in enumerate(blobs):
+        (scratch / str(number)).write_bytes(blob)
+        listing += os.fsencode(scratch / str(number)) + b"\n"
+    return repository.text(
+        "hash-object", "-w", "--no-filters", "--stdin-paths", data=listing
+    ).split()
+
+
+def _message(fixed: Sequence[Diagnostic], tracked: Mapping[str, Tracked]) -> str:
+    entries = by_rule(fixed)
+    subject = "Fix " + ", ".join(entry.rule.id for entry in entries)
+    paragraphs = [f"{subject}: {entries[0].size}" if len(entries) == 1 else subject]
+    for entry in entries:
+        paragraphs += map(_wrapped, [entry.rule.summary, *entry.rule.why.split("\n\n")])
+        rows = []
+        for (safety, reason), places in entry.reasons.items():
+            rows.append(_wrapped(printable(f"{safety.capitalize()}: {reason}")))
+            rows += (f"  {printable(tracked[p].name)}:{line_list(at)}" for p, at in places.items())
+        cut = ["  and more; see the diff"] * (len(rows) > _MOST_PLACES)
+        paragraphs.append("\n".join(rows[:_MOST_PLACES] + cut))
+    return "\n\n".join(filter(None, paragraphs)) + "\n"
+
+
+def _wrapped(paragraph: str) -> str:
+    return textwrap.fill(paragraph, 72, break_long_words=False, break_on_hyphens=False)
+
+
+def write_commits(repository: Repository, base: str, drafts: Sequence[Draft], branch: str) -> str:
+    """Returns the last commit. No ref is moved."""
+    # Plumbing ignores the setting that makes `git commit` sign.
+    signs = repository.ask("config", "--type=bool", "commit.gpgsign") == "true"
+    identity, tip = _missing_identity(repository), base
+    for draft in drafts:
+        message = f"{draft.message}\n{_SEAL}{_seal(draft, [tip], branch)}\n"
+        arguments = ["commit-tree", *["-S"] * signs, "-p", tip, draft.tree]
+        tip = repository.text(*arguments, data=message.encode(), env=identity)
+    return tip
+
+
+def _missing_identity(repository: Repository) -> dict[str, str]:
+    identity: dict[str, str] = {}
+    for role in ("AUTHOR", "COMMITTER"):
+        if not repository.ask("var", f"GIT_{role}_IDENT"):
+            identity |= {f"GIT_{role}_NAME": "autofix", f"GIT_{role}_EMAIL": "autofix@localhost"}
+    return identity
+
+
+def holds(repository: Repository, tip: str, base: str, drafts: Sequence[Draft]) -> bool:
+    """Whether `tip` is just these commits on top of `base`."""
+    for draft in reversed(drafts):
+        commit = Commit.read(repository, tip)
+        if commit.draft != draft or len(commit.parents) != 1:
+            return False
+        tip = commit.parents[0]
+    return tip == base
