@@ -29,6 +29,10 @@ class Facts:
     def resolve(self, node: ast.AST) -> Referent | None:
         return self.names.resolve(self.module, node)
 
+    def target_at(self, node: ast.AST) -> Target:
+        """The target, narrowed to the releases that the version checks let through to `node`."""
+        return self.guards.reaching(self.module, node) or self.target
+
     def parent(self, node: ast.AST) -> ast.AST | None:
         return self.module.parent(node)
 

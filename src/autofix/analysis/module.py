@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,6 +27,14 @@ class Module:
     def lines_matching(self, pattern: re.Pattern[str]) -> list[int]:
         source = self.source
         return sorted({source.line_of(found.start()) for found in pattern.finditer(source.text)})
+
+    def lines_holding(self, texts: Iterable[str]) -> list[int]:
+        source, lines = self.source, set()
+        for text in texts:
+            offset = -1
+            while (offset := source.text.find(text, offset + 1)) >= 0:
+                lines.add(source.line_of(offset))
+        return sorted(lines)
 
     def nodes_on(self, lines: Sequence[int], within: ast.AST | None = None) -> Iterator[ast.AST]:
         """Every node that touches one of the sorted `lines`, parents first, in source order."""

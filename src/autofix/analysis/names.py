@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +13,10 @@ from autofix.analysis.project import Project
 from autofix.analysis.scopes import STAR, Binding, bindings, lookup
 
 _LONGEST_CHAIN = 12
+_PYTHON_2_BUILTINS = frozenset(
+    {"basestring", "cmp", "execfile", "file", "intern", "long", "raw_input", "reduce", "reload"}
+    | {"StandardError", "unichr", "unicode", "xrange"}
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +39,15 @@ Referent = Library | ProjectModule | Site
 class Names:
     def __init__(self, project: Project) -> None:
         self._project = project
+        self.binds: Callable[[Module, ast.AST], bool] = lambda module, node: True
+        """Whether a binding takes effect on some target release. The guards supply it."""
+
+    def module_of(self, owner: ProjectModule) -> Module | None:
+        return self._project.module(owner.path)
+
+    @staticmethod
+    def is_builtin(name: str) -> bool:
+        return hasattr(builtins, name.split(".")[1])
 
     def resolve(self, module: Module, node: ast.AST, depth: int = 0) -> Referent | None:
         """None where the source does not show one answer."""
@@ -60,6 +74,8 @@ class Names:
         if found := self._starred(module, name, depth):
             return found
         if hasattr(builtins, name):
+            return Library(f"builtins.{name}")
+        if name in _PYTHON_2_BUILTINS and STAR not in bindings(module, module.tree):
             return Library(f"builtins.{name}")
         return self._starred_library(module, name)
 
@@ -108,6 +124,8 @@ class Names:
     def _agreed(self, module: Module, bound: list[Binding], depth: int) -> Referent | None:
         if depth > _LONGEST_CHAIN:
             return None
+        if len(bound) > 1 and any(binding.alias for binding in bound):
+            bound = [b for b in bound if self.binds(module, b.node)] or bound
         if len(bound) > 1:
             # What an `except` clause binds is a fallback for what the `try` binds.
             bound = [b for b in bound if not _is_fallback(module, b.node)] or bound

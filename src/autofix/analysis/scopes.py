@@ -80,6 +80,13 @@ def statements(body: list[ast.stmt]) -> Iterator[ast.stmt]:
             stack += reversed([*inner, *fields.get("orelse", ()), *fields.get("finalbody", ())])
 
 
+def bound_by(body: list[ast.stmt]) -> Bindings:
+    found: Bindings = defaultdict(list)
+    for statement in statements(body):
+        _bind_statement(statement, found)
+    return dict(found)
+
+
 def _collect(module: Module, scope: ast.AST) -> Bindings:
     found: Bindings = defaultdict(list)
     if isinstance(scope, FunctionNode | ast.Lambda):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from autofix.errors import AutofixError
@@ -21,7 +21,7 @@ KNOWN_RELEASES: dict[str, tuple[Release, ...]] = {
     "numpy": _series((1, 26), (2, 4))[14:],
     "python": _series((3, 13))[6:],
     "transformers": _series((2, 11), (3, 5), (4, 57), (5, 27)),
-    "pillow": _series((5, 4), (6, 2), (7, 2), (8, 4), (9, 5), (10, 4), (11, 3), (12, 2), (13, 0)),
+    "pillow": _series((5, 4), (6, 2), (7, 2), (8, 4), (9, 5), (10, 4), (11, 3), (12, 3), (13, 0)),
     "pyyaml": ((3, 13), (5, 1), (5, 2), (5, 3), (5, 4), (6, 0)),
 }
 
@@ -31,6 +31,8 @@ class Target:
     """A package that is not named stands at the newest release we know."""
 
     ranges: dict[str, tuple[Release, ...]] = field(default_factory=dict)
+    removed: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """The library names that the rules know to be gone, each with the first release without it."""
 
     @classmethod
     def parse(cls, requirements: Sequence[str]) -> Target:
@@ -53,16 +55,17 @@ class Target:
 
     def reaches(self, since: str) -> bool:
         """Whether some target release is at least `since`, as in "torch 1.11"."""
-        package, release = _split(since)
+        package, release = split_release(since)
         return self.releases(package)[-1] >= release
 
     def always_has(self, since: str) -> bool:
         """Whether every target release is at least `since`."""
-        package, release = _split(since)
+        package, release = split_release(since)
         return self.releases(package)[0] >= release
 
 
-def _split(since: str) -> tuple[str, Release]:
+def split_release(since: str) -> tuple[str, Release]:
+    """The text "torch 1.11" gives ("torch", (1, 11))."""
     package, version = since.split()
     major, minor = version.split(".")
     return package, (int(major), int(minor))

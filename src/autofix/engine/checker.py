@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ from autofix.analysis.module import Module, Site
 from autofix.analysis.project import Project, words_in
 from autofix.analysis.target import Target
 from autofix.engine.proposal import Change, FileResult, Proposal, ProposedFix, Span, digest
+from autofix.engine.registry import all_rules
 from autofix.engine.rule import Finding, Fix, Rule
 from autofix.engine.suppression import is_suppressed, silences
 from autofix.rewrite.splice import CannotEdit, hunks
@@ -24,7 +26,8 @@ if TYPE_CHECKING:
 class Checker:
     def __init__(self, project: Project, rules: Sequence[Rule], target: Target) -> None:
         self.project = project
-        self._target = target
+        removed = {name: since for rule in all_rules() for name, since in rule.removed.items()}
+        self._target = replace(target, removed=removed)
         self._rules = [r for r in rules if r.breaks_in is None or target.reaches(r.breaks_in)]
 
     def check(self, path: Path) -> FileResult:
@@ -47,16 +50,30 @@ class Checker:
             try:
                 for node in _nodes_for(rule, facts.module, words):
                     for finding in rule.check(node, facts):
-                        site = _site(finding.at, facts)
-                        if not (
-                            facts.guards.is_dead(site.module, site.node)
-                            or is_suppressed(rule, site)
-                        ):
-                            result.proposals.append(_propose(rule, finding, facts, result))
+                        if kept := _for_target(rule, finding, facts):
+                            result.proposals.append(_propose(rule, kept, facts, result))
             except Exception as problem:  # One faulty rule must not cost the whole run.
                 result.proposals.clear()
                 result.skipped = f"internal error in rule {rule.id}: {problem!r}"
                 return
+
+
+def _for_target(rule: Rule, finding: Finding, facts: Facts) -> Finding | None:
+    """The finding, if a release that it breaks gets there, with a fix that all of them can run."""
+    site = _site(finding.at, facts)
+    target = facts.guards.reaching(site.module, site.node)
+    if target is None or facts.guards.is_dead(site.module, site.node) or is_suppressed(rule, site):
+        return None
+    breaks_in = finding.breaks_in or rule.breaks_in
+    if breaks_in and not target.reaches(breaks_in):
+        return None
+    if finding.fix and (needs := finding.fix.needs) and not target.always_has(needs):
+        advice = (
+            f"{finding.advice} No edit is offered: the new spelling needs {needs}, and the target "
+            "has older releases. Narrow the target, or put each spelling under a version check."
+        )
+        return replace(finding, fix=None, advice=advice.strip())
+    return finding
 
 
 def _nodes_for(rule: Rule, module: Module, words: set[bytes]) -> Iterator[ast.AST]:

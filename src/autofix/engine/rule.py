@@ -6,8 +6,8 @@ import ast
 import inspect
 import re
 import sys
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
@@ -30,14 +30,18 @@ class Fix:
     edits: tuple[Edit, ...]
     on_request: bool = False
     """Applied only when the rule is selected by its id, whatever `--unsafe-fixes` says."""
+    needs: str | None = None
+    """The first release that runs the new code, as "torch 1.11". Older targets get no edit."""
 
 
-def safe(reason: str, *edits: Edit) -> Fix:
-    return Fix("safe", reason, edits)
+def safe(reason: str, *edits: Edit, needs: str | None = None) -> Fix:
+    return Fix("safe", reason, edits, needs=needs)
 
 
-def unsafe(assumption: str, *edits: Edit, on_request: bool = False) -> Fix:
-    return Fix("unsafe", assumption, edits, on_request)
+def unsafe(
+    assumption: str, *edits: Edit, on_request: bool = False, needs: str | None = None
+) -> Fix:
+    return Fix("unsafe", assumption, edits, on_request, needs)
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,8 @@ class Finding:
     severity: Severity = "error"
     advice: str = ""
     """What a person has to choose between, or should know besides."""
+    breaks_in: str | None = None
+    """As for the rule, where its findings differ: the first release on which this one holds."""
 
 
 Check = Callable[[Any, Facts], Iterable[Finding]]
@@ -71,6 +77,8 @@ class Rule:
     breaks_in: str | None
     doc: str
     check: Check
+    removed: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """Library names that the rule knows to be gone, each with the first release without it."""
 
     @property
     def summary(self) -> str:
