@@ -5,20 +5,26 @@ from autofix.analysis.facts import Facts
 from autofix.analysis.module import Site
 from autofix.analysis.names import Library, ProjectModule
 from autofix.engine.rule import Finding, Fix, Note, Rule, Severity, rule, safe, unsafe
-from autofix.rewrite.code import Code, Operand, Symbol
+from autofix.rewrite.code import Call, Code, Definition, Operand, Symbol
 from autofix.rewrite.edits import (
     Edit,
     change_call,
+    change_function,
+    extend_tuple,
+    insert_after,
     insert_before,
     out_of_place,
     put_under,
+    remove_statement,
     replace,
     replace_statement,
 )
 
 __all__ = [
     "Arguments",
+    "Call",
     "Code",
+    "Definition",
     "Edit",
     "Facts",
     "Finding",
@@ -33,9 +39,13 @@ __all__ = [
     "Symbol",
     "bind",
     "change_call",
+    "change_function",
+    "extend_tuple",
+    "insert_after",
     "insert_before",
     "out_of_place",
     "put_under",
+    "remove_statement",
     "replace",
     "replace_statement",
     "rule",

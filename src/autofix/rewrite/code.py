@@ -3,7 +3,12 @@
 from __future__ import annotations
 
 import ast
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import libcst
 
 
 @dataclass(frozen=True)
@@ -23,5 +28,33 @@ class Code:
         self.operands = operands
 
 
-Operand = ast.expr | Symbol | Code | str
+@dataclass(frozen=True)
+class Call:
+    """A call with a new list of arguments, in the layout and with the comments of `like`."""
+
+    like: ast.Call
+    callee: Operand
+    positional: Sequence[Operand] = ()
+    keywords: Mapping[str, Operand] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Definition:
+    """The name of a function that is added to the file, once, ahead of the code that needs it."""
+
+    name: str
+    source: str
+    """Top-level statements that define `name`, indented by four spaces."""
+    imports: Sequence[str] = ()
+    """The modules that `source` names, as `torch`."""
+
+
+@dataclass(frozen=True)
+class Built:
+    """A call that LibCST has built already."""
+
+    node: libcst.Call
+
+
+Operand = ast.expr | Symbol | Code | Call | Definition | Built | str
 """A string is a template without holes, and never holds the user's text."""

@@ -15,7 +15,7 @@ import libcst as cst
 from autofix.analysis.module import Module, first_line
 from autofix.analysis.names import Names
 from autofix.rewrite import precedence
-from autofix.rewrite.code import Code, Operand, Symbol
+from autofix.rewrite.code import Built, Call, Code, Definition, Operand, Symbol
 from autofix.rewrite.spelling import Speller
 from autofix.rewrite.splice import CannotEdit, Splice
 
@@ -72,6 +72,16 @@ class Editor:
         """An operand as code for the place `at`, bracketed if it binds less than `needed`."""
         if isinstance(operand, Symbol):
             return cst.parse_expression(self.speller.spell(operand.name, at, operand.home))
+        if isinstance(operand, Built):
+            return operand.node
+        if isinstance(operand, Call):
+            from autofix.rewrite.calls import build_call
+
+            return build_call(self, operand)
+        if isinstance(operand, Definition):
+            from autofix.rewrite.functions import define
+
+            return cst.Name(define(self, operand, at))
         if isinstance(operand, str):
             operand = Code(operand)
         if isinstance(operand, ast.AST):
@@ -112,6 +122,8 @@ class Editor:
         is_argument = isinstance(parent, ast.Call) and node is not parent.func
         needed = 0 if has_brackets and not is_argument else precedence.needed(parent, node)
         text = self.print(self.build(operand, node, needed))
+        if isinstance(parent, ast.FormattedValue) and text.startswith("{"):
+            text = f"({text})"
         if isinstance(node, ast.GeneratorExp) and is_argument and parent is not None:
             # A lone generator argument shares its brackets with the call.
             text = f"({text})" if self.source.span(parent)[1] == end else text
@@ -128,16 +140,29 @@ class Editor:
             text = " " + text
         if _is_word(self.source.text[end : end + 1]) and _is_word(text[-1:]):
             text += " "
-        self.splice(start, end, text)
         old = self.source.text[start:end]
+        self.splice(start, end, self._quoted_for(node, text))
         if "#" not in old:
             return
-        lost = _Comments()
-        self.parse(old if isinstance(node, ast.stmt) else f"({old})").visit(lost)
+        lost = self.comments(old if isinstance(node, ast.stmt) else f"({old})")
         line = first_line(self.module.statement(node))
         indent, offset = self.source.indent(line), self.source.line_start(line)
-        if moved := [indent + c + self.source.newline for c in lost.found if c not in text]:
+        if moved := [indent + c + self.source.newline for c in lost if c not in text]:
             self.splice(offset, offset, "".join(moved))
+
+    def comments(self, text: str) -> list[str]:
+        visitor = _Comments()
+        self.parse(text).visit(visitor)
+        return visitor.found
+
+    def _quoted_for(self, node: ast.AST, text: str) -> str:
+        """Before Python 3.12, code in an f-string cannot hold the string's own kind of quote."""
+        if '"' not in text or '"' in self.source.segment(node):
+            return text
+        strings = [up for up in self.module.ancestors(node) if isinstance(up, ast.JoinedStr)]
+        if strings and self.source.segment(strings[-1]).endswith('"'):
+            return text.replace('"', "'")
+        return text
 
     def starts_its_line(self, statement: ast.stmt) -> bool:
         start = self.source.span(statement)[0]

@@ -41,13 +41,19 @@ def change_call(
     rename: Mapping[str, str] | None = None,
     remove: Collection[ast.expr] = (),
     add: Mapping[str, Operand] | None = None,
+    append: Sequence[Operand] = (),
+    around: Code | None = None,
 ) -> Edit:
-    """`values` and `remove` name arguments by their value nodes, `rename` and `add` by keyword."""
+    """`values` and `remove` name arguments by their value nodes, `rename` and `add` by keyword.
+
+    `append` follows the last positional argument. `around` takes the new call in its hole `$call`.
+    """
 
     def build(editor: Editor) -> None:
         from autofix.rewrite import calls
 
-        calls.change_call(editor, call, callee, values or {}, rename or {}, remove, add or {})
+        change = calls.Change(callee, values or {}, rename or {}, remove, add or {}, append)
+        calls.change_call(editor, call, change, around)
 
     return Edit(build)
 
@@ -79,5 +85,60 @@ def put_under(neighbours: Sequence[ast.stmt], manager: Operand) -> Edit:
         from autofix.rewrite import statements
 
         statements.put_under(editor, neighbours, manager)
+
+    return Edit(build)
+
+
+def insert_after(statement: ast.stmt, new: Code) -> Edit:
+    def build(editor: Editor) -> None:
+        from autofix.rewrite import statements
+
+        statements.insert_after(editor, statement, new)
+
+    return Edit(build)
+
+
+def remove_statement(statement: ast.stmt) -> Edit:
+    """Its comments stay, and a `pass` takes its place if the block would be empty."""
+
+    def build(editor: Editor) -> None:
+        from autofix.rewrite import statements
+
+        statements.remove(editor, statement)
+
+    return Edit(build)
+
+
+def extend_tuple(node: ast.expr, *, before: int = 0, after: int = 0, spread: bool = False) -> Edit:
+    """Adds so many `None`s to a returned tuple, or to a lone value, or with `spread` to `*value`.
+
+    The expression itself is not rebuilt, so the same fix may edit inside it.
+    """
+
+    def build(editor: Editor) -> None:
+        from autofix.rewrite import functions
+
+        functions.extend_tuple(editor, node, before, after, spread)
+
+    return Edit(build)
+
+
+def change_function(
+    function: ast.FunctionDef,
+    *,
+    decorator: str | None = None,
+    first: str | None = None,
+    leading: Sequence[str] = (),
+    trailing: Mapping[str, Operand | None] | None = None,
+) -> Edit:
+    """Changes a method's header: `first` renames `self` there, and `leading` parameters follow it.
+
+    `trailing` parameters, each with its default or None, go after all others but `**kwargs`.
+    """
+
+    def build(editor: Editor) -> None:
+        from autofix.rewrite import functions
+
+        functions.change_function(editor, function, decorator, first, leading, trailing or {})
 
     return Edit(build)

@@ -39,6 +39,46 @@ def insert_before(editor: Editor, statement: ast.stmt, code: Code) -> None:
     editor.splice(offset, offset, text)
 
 
+def insert_after(editor: Editor, statement: ast.stmt, code: Code) -> None:
+    source, last_line = editor.source, position(statement)[2]
+    text = editor.print(editor.build_statement(code, statement))
+    if _has_its_lines(editor, statement):
+        offset = _line_end(editor, last_line)
+        text = source.newline + source.indent(first_line(statement)) + text
+    else:
+        offset, text = source.span(statement)[1], "; " + text
+    editor.splice(offset, offset, text)
+
+
+def remove(editor: Editor, statement: ast.stmt) -> None:
+    source, block = editor.source, editor.module.block(statement)
+    if not _has_its_lines(editor, statement):
+        editor.replace_text(statement, "pass")
+        return
+    first, last = first_line(statement), position(statement)[2]
+    indent = source.indent(first)
+    old = "".join(source.lines[first - 1 : last])
+    lines = editor.comments(f"if 1:{source.newline}{old}" if indent else old)
+    if len(block) == 1 and editor.module.parent(statement) is not editor.module.tree:
+        lines.append("pass")
+    if isinstance(statement, ast.FunctionDef | ast.ClassDef) and statement is not block[-1]:
+        while not source.lines[last].strip():
+            last += 1
+    end = source.line_start(last) + len(source.lines[last - 1])
+    kept = "".join(indent + line + source.newline for line in lines)
+    editor.splice(source.line_start(first), end, kept)
+
+
+def _has_its_lines(editor: Editor, statement: ast.stmt) -> bool:
+    block, last_line = editor.module.block(statement), position(statement)[2]
+    followed = any(other.lineno == last_line for other in block[block.index(statement) + 1 :])
+    return editor.starts_its_line(statement) and not followed
+
+
+def _line_end(editor: Editor, line: int) -> int:
+    return editor.source.line_start(line) + len(editor.source.lines[line - 1].rstrip("\r\n"))
+
+
 def put_under(editor: Editor, statements: Sequence[ast.stmt], manager: Operand) -> None:
     """Puts neighbouring statements into a `with` block."""
     source, first, last = editor.source, statements[0], statements[-1]
@@ -46,9 +86,9 @@ def put_under(editor: Editor, statements: Sequence[ast.stmt], manager: Operand) 
     block = editor.module.block(first)
     if any(other.lineno == last_line for other in block[block.index(last) + 1 :]):
         raise CannotEdit("another statement follows on the same line")
-    unit = _indent_unit(editor, first)
+    unit = indent_unit(editor, first)
     start = source.span(first)[0]
-    end = source.line_start(last_line) + len(source.lines[last_line - 1].rstrip("\r\n"))
+    end = _line_end(editor, last_line)
     old, indent, opening = source.text[start:end], source.indent(first.lineno), ""
     if not editor.starts_its_line(first):
         if first is not block[0]:
@@ -68,7 +108,7 @@ def put_under(editor: Editor, statements: Sequence[ast.stmt], manager: Operand) 
     editor.splice(start, end, opening + editor.print(new)[len(header) : -len(source.newline)])
 
 
-def _indent_unit(editor: Editor, near: ast.stmt) -> str:
+def indent_unit(editor: Editor, near: ast.stmt) -> str:
     source = editor.source
     for outer in (*editor.module.ancestors(near), *editor.module.tree.body):
         body = getattr(outer, "body", None)
