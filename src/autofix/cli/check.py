@@ -4,12 +4,14 @@ import click
 
 from autofix.cli.scan import Scan, finish, scanning
 from autofix.cli.terminal import say
+from autofix.report.annotations import workflow_commands
 from autofix.report.json_report import json_report
+from autofix.report.sarif import sarif
 from autofix.report.summary import skipped_files
 from autofix.report.text import diagnostic
 from autofix.report.words import account
 
-_FOR_MACHINES = {"json": json_report}
+_FOR_MACHINES = {"json": json_report, "sarif": sarif, "github": workflow_commands}
 
 
 @click.command()

@@ -19,9 +19,10 @@ from autofix.report.markdown import markdown
 from autofix.report.patch import coloured, patch, patch_folder, stat
 from autofix.report.summary import summary, totals
 from autofix.report.words import account, count, printable
-from autofix.vcs.branch import Branch, branch_name, commit_to_branch
+from autofix.vcs.branch import Branch, branch_name, check_free, commit_to_branch
 from autofix.vcs.in_place import write_in_place
 from autofix.vcs.repository import Repository
+from autofix.vcs.tracked import committable
 
 
 class OutputFile(click.Path):
@@ -87,6 +88,16 @@ class Destination:
         repository = Repository.around(scan.folder)
         return cls((repository, branch_name(repository, branch)), summary_file)
 
+    def deliverable(self, changes: ChangeSet) -> ChangeSet:
+        """Holds back now what would be held back later, so that nobody reviews in vain."""
+        if self.branch is None:
+            return changes
+        repository, name = self.branch
+        changes, _ = committable(repository, repository.head(), changes)
+        if changes.applied:
+            check_free(repository, name)
+        return changes
+
     def deliver(self, changes: ChangeSet) -> NoReturn:
         closing, commands = list[str](), list[str]()
         if self.branch is None:
@@ -96,14 +107,14 @@ class Destination:
             repository, name = self.branch
             changes, branch = commit_to_branch(repository, changes, name)
             commands = _commands(repository, branch) if branch else []
-            closing = [branch_news(changes, branch), *(f"  {command}" for command in commands)]
-        report(changes, closing)
+            closing = [_branch_news(changes, branch), *(f"  {command}" for command in commands)]
+        report(changes, closing, done=True)
         write_summary(self.summary_file, changes, done=True, commands=commands)
         finish(changes, changes.left)
 
 
-def report(changes: ChangeSet, closing: Sequence[str]) -> None:
-    say(_paragraphs(changes, closing, done=True))
+def report(changes: ChangeSet, closing: Sequence[str], *, done: bool) -> None:
+    say(_paragraphs(changes, closing, done))
 
 
 def _paragraphs(changes: ChangeSet, closing: Sequence[str], done: bool) -> str:
@@ -117,13 +128,13 @@ def write_summary(
         file.write_text(markdown(changes, done=done, commands=commands), encoding="utf-8")
 
 
-def branch_news(changes: ChangeSet, branch: Branch | None) -> str:
+def _branch_news(changes: ChangeSet, branch: Branch | None) -> str:
     if branch is None:
         return "Nothing to commit, so no branch was made."
     name = click.style(printable(branch.name), bold=True)
     work = f"{totals(changes)} as {count(len(branch.drafts), 'commit')}"
     if branch.previous == branch.tip:
-        return f"The branch {name} already holds these {work}."
+        return f"The branch {name} is up to date: {work}."
     if branch.previous:
         return f"The branch {name} (was {branch.previous[:12]}) now holds {work}."
     return f"The new branch {name} holds {work}."

@@ -25,6 +25,8 @@ class Scan:
     folder: Path
     """The innermost folder that holds all the paths."""
     settings: Settings
+    refuses_unsafe: bool
+    """Whether --no-unsafe-fixes was given."""
 
     def plan(self) -> ChangeSet:
         with progress_bar() as progress:
@@ -70,7 +72,9 @@ def scanning(command: Command) -> Command:
         paths = paths or [Path()]
         common = Path(os.path.commonpath([os.path.realpath(path) for path in paths]))
         folder = common if common.is_dir() else common.parent
-        command(Scan(paths, folder, _overridden(load_settings(folder), given)), **given)
+        refuses_unsafe = given["unsafe_fixes"] is False
+        settings = _overridden(load_settings(folder), given)
+        command(Scan(paths, folder, settings, refuses_unsafe), **given)
 
     return _shared(with_scan)
 

@@ -16,9 +16,9 @@ _BAR = 30
 _REDRAW_SECONDS = 0.1
 
 
-def say(text: str = "", *, err: bool = False) -> None:
+def say(text: str = "", *, err: bool = False, nl: bool = True) -> None:
     plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
-    click.echo(text, err=err, color=False if plain else None)
+    click.echo(text, err=err, nl=nl, color=False if plain else None)
 
 
 def note(text: str = "") -> None:

@@ -6,10 +6,11 @@ files as the user has them. Paths are relative to the working directory, with `/
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from autofix.engine.lines import LineEdit, line_edits
 from autofix.engine.rule import Safety, Severity
 from autofix.engine.weave import Weave
 from autofix.source.file import SourceFile
@@ -30,16 +31,6 @@ class Location:
 class Related:
     location: Location
     message: str
-
-
-@dataclass(frozen=True)
-class LineEdit:
-    """Whole lines that one fix replaces, without line ends. An insertion goes before `line`."""
-
-    path: str
-    line: int
-    old: tuple[str, ...]
-    new: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -127,6 +118,33 @@ class ChangeSet:
         rest = self.only(lambda f: not (f.fix and f.fix.paths & reasons.keys()))
         held = (Skipped(path, reasons[path]) for path in sorted(reasons))
         return replace(rest, held_back=(*self.held_back, *held))
+
+    def edits_alone(self, findings: Iterable[Diagnostic]) -> list[LineEdit] | None:
+        """These fixes and those they build on, as edits to the files as the user has them.
+
+        None if a fix that was left out of the plan cannot be told apart from the ones before it.
+        """
+        by_id = {finding.id: finding for finding in self.findings}
+        needed, waiting = set[int](), [finding.id for finding in findings]
+        while waiting:
+            needed.add(id := waiting.pop())
+            waiting.extend(by_id[id].requires - needed)
+        fixes = {id: fix for id in needed if (fix := by_id[id].fix)}
+        edits = [
+            edit
+            for path in sorted({path for id in needed & self.applied for path in fixes[id].paths})
+            for edit in line_edits(
+                path,
+                self.sources[path],
+                self.sources[path].data,
+                self._weaves[path].content(needed),
+            )
+        ]
+        for edit in (edit for id in sorted(needed - self.applied) for edit in fixes[id].edits):
+            if not edit.matches(self.sources[edit.path]) or any(map(edit.overlaps, edits)):
+                return None
+            edits.append(edit)
+        return sorted(edits, key=lambda edit: (edit.path, edit.line, len(edit.old)))
 
     def by_rule(self) -> list[tuple[str, ChangeSet]]:
         """One step a rule, each with the fixes of all steps so far, so the last has them all."""

@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from difflib import SequenceMatcher
+from dataclasses import replace
+from itertools import accumulate
 from pathlib import Path
 
-from autofix.engine.changeset import LineEdit, Location
+from autofix.engine.changeset import Location
+from autofix.engine.lines import LineEdit, line_edits
 from autofix.engine.proposal import Change, FileResult, ProposedFix, Span, digest
 from autofix.engine.weave import Weave
 from autofix.rewrite.splice import Hunk
@@ -105,21 +107,8 @@ class Workspace:
 
     def _line_edits(self, path: Path, after: bytes) -> Iterator[LineEdit]:
         source, weave = self.originals[path], self.weaves[path]
-        old, new = weave.content().splitlines(True), after.splitlines(True)
-        same = _common_start(old, new)
-        tail = _common_start(old[same:][::-1], new[same:][::-1])
-        matcher = SequenceMatcher(None, old[same : len(old) - tail], new[same : len(new) - tail])
-
-        def shown(lines: list[bytes]) -> tuple[str, ...]:
-            return tuple(source.decode(line).rstrip("\r\n").lstrip("\ufeff") for line in lines)
-
-        for tag, *bounds in matcher.get_opcodes():
-            if tag != "equal":
-                i, j, k, m = (same + bound for bound in bounds)
-                line, _ = source.line_and_column(weave.original_offset(sum(map(len, old[:i]))))
-                yield LineEdit(display_path(path), line, shown(old[i:j]), shown(new[k:m]))
-
-
-def _common_start(old: list[bytes], new: list[bytes]) -> int:
-    differing = (i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
-    return next(differing, min(len(old), len(new)))
+        before = weave.content()
+        starts = [0, *accumulate(map(len, before.splitlines(True)))]
+        for edit in line_edits(display_path(path), source, before, after):
+            line, _ = source.line_and_column(weave.original_offset(starts[edit.line - 1]))
+            yield replace(edit, line=line)

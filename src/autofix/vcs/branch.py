@@ -9,7 +9,7 @@ from autofix.engine.changeset import ChangeSet
 from autofix.errors import AutofixError
 from autofix.vcs.commits import Commit, Draft, draft_commits, holds, write_commits
 from autofix.vcs.repository import Repository
-from autofix.vcs.tracked import match_blobs
+from autofix.vcs.tracked import committable
 
 PREFIX = "autofix/"
 
@@ -34,26 +34,31 @@ def branch_name(repository: Repository, wanted: str | None) -> str:
 
 
 def commit_to_branch(
-    repository: Repository, changes: ChangeSet, name: str
+    repository: Repository, changes: ChangeSet, name: str, *, move_ref: bool = True
 ) -> tuple[ChangeSet, Branch | None]:
-    """Returns what was committed, and the branch unless there was nothing to commit."""
+    """Returns what was committed, and the branch unless there was nothing to commit.
+
+    Without `move_ref` the commits are only drafted, for a dry run.
+    """
     base = repository.head()
-    tracked, obstacles = match_blobs(repository, base, changes.changes)
-    changes = changes.without_files(obstacles)
+    changes, tracked = committable(repository, base, changes)
     if not changes.changes:
         return changes, None
     drafts = draft_commits(repository, base, changes, tracked)
     previous = repository.commit_of(f"refs/heads/{name}")
     if previous and holds(repository, previous, base, drafts):
         return changes, Branch(name, base, previous, previous, drafts)
-    _check_free(repository, name, previous, base)
+    if not move_ref:
+        return changes, Branch(name, base, base, previous, drafts)
+    check_free(repository, name)
     tip = write_commits(repository, base, drafts, name)
     # With the old value given, the slower of two runs at once fails and overwrites nothing.
     repository.run("update-ref", "-m", "autofix", f"refs/heads/{name}", tip, previous or "")
     return changes, Branch(name, base, tip, previous, drafts)
 
 
-def _check_free(repository: Repository, name: str, previous: str | None, base: str) -> None:
+def check_free(repository: Repository, name: str) -> None:
+    """Raises unless the branch can be made or moved without harm."""
     way_out = "choose another name with --branch"
     listing = repository.text(
         "for-each-ref", "--format=%(refname:lstrip=2) %(worktreepath)", "refs/heads"
@@ -63,10 +68,16 @@ def _check_free(repository: Repository, name: str, previous: str | None, base: s
             raise AutofixError(f"git cannot have a branch {name} beside {other}; {way_out}")
         if other == name and worktree:
             raise AutofixError(f"the branch {name} is checked out in {worktree}; {way_out}")
-    if not previous or Commit.read(repository, previous).is_ours(name):
-        return
-    if not (name.startswith(PREFIX) and repository.is_ancestor(previous, base)):
+    previous = repository.commit_of(f"refs/heads/{name}")
+    if previous and not may_replace(repository, name, previous):
         raise AutofixError(
             f"the branch {name} ends in a commit that autofix did not make ({previous[:12]}), "
             f"so it was left as it is; merge or delete it, or {way_out}"
         )
+
+
+def may_replace(repository: Repository, name: str, tip: str) -> bool:
+    """Whether the branch holds only our commits, or is one of ours that has been merged."""
+    if Commit.read(repository, tip).is_ours(name):
+        return True
+    return name.startswith(PREFIX) and repository.is_ancestor(tip, "HEAD")

@@ -134,3 +134,13 @@ def holds(repository: Repository, tip: str, base: str, drafts: Sequence[Draft]) 
             return False
         tip = commit.parents[0]
     return tip == base
+
+
+def files_changed(repository: Repository, tip: str, branch: str) -> set[str]:
+    """The files that our commits at the end of the branch edit."""
+    start = tip
+    while repository.commit_of(start) and (commit := Commit.read(repository, start)).is_ours(
+        branch
+    ):
+        start = commit.parents[0]
+    return set(repository.text("diff-tree", "-rz", "--name-only", start, tip).split("\0")[:-1])

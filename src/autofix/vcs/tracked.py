@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from autofix.engine.changeset import FileChange
+from autofix.engine.changeset import ChangeSet, FileChange
 from autofix.vcs.repository import Repository
 
 _REGULAR_MODES = ("100644", "100755")
@@ -28,10 +28,17 @@ class Tracked:
         return data.replace(b"\r\n", b"\n") if self.checked_out_with_crlf else data
 
 
-def match_blobs(
+def committable(
+    repository: Repository, commit: str, changes: ChangeSet
+) -> tuple[ChangeSet, dict[str, Tracked]]:
+    """Holds back the files that the commit does not have as they were analysed."""
+    tracked, obstacles = _match_blobs(repository, commit, changes.changes)
+    return changes.without_files(obstacles), tracked
+
+
+def _match_blobs(
     repository: Repository, commit: str, changes: Sequence[FileChange]
 ) -> tuple[dict[str, Tracked], dict[str, str]]:
-    """By display path: the files that the commit holds as analysed, and why the others differ."""
     entries = _entries(repository, commit)
     names = {change.path: repository.name_of(change.absolute_path) or "" for change in changes}
     present = [name for name in names.values() if entries.get(name, ("",))[0] in _REGULAR_MODES]

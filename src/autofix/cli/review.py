@@ -1,0 +1,88 @@
+from __future__ import annotations
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from autofix import AutofixError, ChangeSet, Diagnostic
+from autofix.cli.delivery import Destination, destination_options
+from autofix.cli.scan import Scan, scanning
+from autofix.cli.terminal import say
+from autofix.report.text import diagnostic
+from autofix.report.words import place, printable
+
+_HELP = """\
+y - take this fix
+n - skip this fix
+a - take this fix and the rest of this rule (from a safe fix, unsafe ones are still asked)
+d - skip this fix and the rest of this rule
+q - quit: skip this fix and all that follow, and keep those already taken
+? - print this help
+Ctrl-C writes nothing at all."""
+_ANSWERS = {word[:n]: word[0] for word in ("yes", "no", "all", "d", "quit") for n in (1, 4)}
+
+
+@click.command()
+@destination_options
+@scanning
+def review(scan: Scan, branch: str | None, in_place: bool, summary: Path | None) -> None:
+    """Accept or skip each fix, unsafe ones too, then do as `fix` does."""
+    destination = Destination.choose(scan, branch, in_place, summary)
+    settings = replace(scan.settings, unsafe_fixes=not scan.refuses_unsafe)
+    changes = destination.deliverable(replace(scan, settings=settings).plan())
+    taken = _Interview(changes).run()
+    destination.deliver(changes.only(lambda finding: finding.id in taken))
+
+
+class _Interview:
+    def __init__(self, changes: ChangeSet) -> None:
+        self._changes = changes
+        self._fixes = {finding.id: finding for finding in changes.fixed}
+        self._decided: dict[int, bool] = {}
+        self._standing: dict[tuple[str, str], bool] = {}
+        self._has_quit = False
+
+    def run(self) -> set[int]:
+        return {id for id, finding in self._fixes.items() if self._decide(finding)}
+
+    def _decide(self, finding: Diagnostic) -> bool:
+        if finding.id not in self._decided:
+            if all(self._decide(self._fixes[id]) for id in sorted(finding.requires)):
+                self._decided[finding.id] = self._wants(finding)
+            else:
+                self._decided[finding.id] = False
+                if not self._has_quit:
+                    where = printable(place(finding.location))
+                    say(f"Skipping the fix at {where}: it builds on one that you skipped.\n")
+        return self._decided[finding.id]
+
+    def _wants(self, finding: Diagnostic) -> bool:
+        assert finding.fix
+        rule, safety = finding.rule, finding.fix.safety
+        if (rule, safety) in self._standing:
+            return self._standing[rule, safety]
+        if self._has_quit:
+            return False
+        say(diagnostic(finding, self._changes))
+        answer = _ask(f"({len(self._decided) + 1}/{len(self._fixes)}) Take this {safety} fix")
+        if answer == "a":
+            self._standing[rule, safety] = True
+            self._standing.setdefault((rule, "safe"), True)
+        elif answer == "d":
+            self._standing |= {(rule, "safe"): False, (rule, "unsafe"): False}
+        self._has_quit = answer == "q"
+        return answer in "ya"
+
+
+def _ask(question: str) -> str:
+    while True:
+        say(click.style(f"{question} [y,n,a,d,q,?]? ", fg="blue", bold=True), nl=False)
+        line = sys.stdin.readline()
+        say()
+        if not line:
+            raise AutofixError("the input ended before the review did, so nothing was written")
+        if answer := _ANSWERS.get(line.strip().lower()):
+            return answer
+        say(_HELP)

@@ -1,0 +1,1 @@
+"""The pull request bot, for GitHub, Gitea and GitLab."""

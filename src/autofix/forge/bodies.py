@@ -1,0 +1,85 @@
+"""The texts that the bot posts. Each starts with a marker by which later runs know it."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator, Sequence
+
+from autofix.engine.changeset import ChangeSet, Diagnostic
+from autofix.report.markdown import code, file_items, finding_item, prose, summary_lines
+from autofix.report.words import count, place
+
+TITLE = "Fix code that breaks on current PyTorch and Python"
+REQUEST = "<!-- autofix:request"
+SUMMARY = "<!-- autofix:summary -->"
+CLOSED = f"{REQUEST} -->\nautofix closed this, since the base branch no longer needs these fixes."
+_FOOTER = (
+    "\n\n---\nautofix rebuilds this branch when the base moves, until someone else commits to it. "
+    "If you close this, the same change is not proposed again."
+)
+_CUT = "\n\n**This list is cut short.** Run `autofix check` for all of it."
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:20]
+
+
+def request_marker(changes: ChangeSet) -> str:
+    """Names the change by its edited lines, wherever in their files they have moved to."""
+    edits = sorted(
+        (edit.path, edit.old, edit.new)
+        for finding in changes.fixed
+        if finding.fix
+        for edit in finding.fix.edits
+    )
+    return f"{REQUEST} {digest(edits)} -->"
+
+
+def request_body(changes: ChangeSet, limit: int) -> str:
+    lines = [request_marker(changes), *summary_lines(changes, done=True)]
+    return _fitted(lines, limit - len(_FOOTER)) + _FOOTER
+
+
+def suggestion_text(marker: str, findings: Sequence[Diagnostic]) -> str:
+    return "\n".join([marker, "\n\n".join("\n".join(_reasons(f)) for f in findings)])
+
+
+def _reasons(finding: Diagnostic) -> Iterator[str]:
+    assert finding.fix
+    yield f"**{finding.severity}** {code(finding.rule)}: {prose(finding.message)}"
+    yield from (f"- {code(place(r.location))}: {prose(r.message)}" for r in finding.related)
+    if finding.advice:
+        yield f"- Note: {prose(finding.advice)}"
+    yield f"- The fix is **{finding.fix.safety}**: {prose(finding.fix.reason)}"
+
+
+def summary_comment(
+    changes: ChangeSet, rest: Sequence[Diagnostic], touched: Iterable[str], limit: int
+) -> str:
+    paths = set(touched)
+    opening = f"{count(len(rest), 'finding')} without a suggestion" if rest else "nothing to add"
+    lines = [SUMMARY, f"## autofix: {opening}"]
+    if fixable := sum(finding.id in changes.applied for finding in rest):
+        lines += ["", f"`autofix fix --in-place` mends {fixable:,} of them."]
+    for title, items in (
+        ("In the changed files", [finding_item(f) for f in rest if f.location.path in paths]),
+        ("Skipped", file_items(changes.skipped)),
+        ("In other files", [finding_item(f) for f in rest if f.location.path not in paths]),
+    ):
+        if items:
+            lines += ["", f"### {title}", "", *items]
+    return _fitted(lines, limit)
+
+
+def _fitted(lines: Sequence[str], limit: int) -> str:
+    """Cuts between lines. Bytes are counted, as no forge counts more than those."""
+    whole = "\n".join(lines).encode()
+    if len(whole) <= limit:
+        return whole.decode()
+    return whole[: whole.rfind(b"\n", 0, limit - len(_CUT))].decode() + _CUT
+
+
+def same(stored: str, body: str) -> bool:
+    """Forges trim texts, and their web forms change line ends."""
+    return stored.replace("\r\n", "\n").strip() == body.strip()

@@ -1,0 +1,238 @@
+"""HTTP for the forges: pages, rate limits and bounded retries, on one origin only."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from time import sleep
+from typing import Any
+
+import httpx
+
+from autofix.errors import AutofixError
+
+Json = dict[str, Any]
+Rehearsal = Callable[[str, str, Json], None]
+"""Takes the method, URL and body of a write that a dry run does not send."""
+
+TIMEOUT = httpx.Timeout(30, connect=10)
+_ATTEMPTS = 4
+_LONGEST_WAIT = 180
+_MOST_PAGES = 400
+_MOST_REDIRECTS = 3
+
+
+class Refused(AutofixError):
+    """The forge answered no."""
+
+    def __init__(self, status: int, said: str, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+        self.said = said
+
+
+class _Trouble(Exception):
+    """A failure that may pass."""
+
+    def __init__(self, what: str, *, wait: float | None = None, may_finish: bool = False) -> None:
+        super().__init__(what)
+        self.wait = wait
+        self.may_finish = may_finish
+        """The forge may still be working on the request."""
+
+
+class Client:
+    def __init__(
+        self, api_url: str, token: str | None, permissions: str, rehearse: Rehearsal | None = None
+    ) -> None:
+        self._api = api_url
+        self._token = token
+        self._permissions = permissions
+        self._rehearse = rehearse
+        headers = {"User-Agent": "autofix", "Accept": "application/json"}
+        if token:
+            headers["Authorization"] = f"Bearer {token}"
+        self._http = httpx.Client(headers=headers, timeout=TIMEOUT)
+
+    def close(self) -> None:
+        self._http.close()
+
+    def get(self, path: str) -> Json:
+        found: Json = self._json(self._send("GET", path), dict)
+        return found
+
+    def get_bytes(self, path: str) -> bytes:
+        return self._send("GET", path).content
+
+    def pages(self, path: str, **query: str | int) -> Iterator[Json]:
+        params = httpx.QueryParams(query)
+        for _ in range(_MOST_PAGES):
+            response = self._send("GET", path, params=params)
+            yield from self._json(response, list)
+            # Only the link's query is taken, since its host is the forge's own claim.
+            if link := response.links.get("next"):
+                params = params.merge(httpx.URL(link["url"]).params)
+            elif page := response.headers.get("x-next-page"):
+                params = params.set("page", page)
+            else:
+                return
+        raise AutofixError(f"{self._api}{path} has more than {_MOST_PAGES} pages")
+
+    def update(self, method: str, path: str, body: Json) -> None:
+        if self._rehearse:
+            self._rehearse(method, self._api + path, body)
+        else:
+            self._send(method, path, body)
+
+    def create(
+        self, path: str, body: Json, exists: Callable[[], object], also_retry: int | None = None
+    ) -> Json | None:
+        """Posts, and returns the answer if one came.
+
+        A failure does not show that nothing was made, so `exists` is asked before each retry.
+        """
+        if self._rehearse:
+            self._rehearse("POST", self._api + path, body)
+            return None
+        may_finish = False
+        for attempt in range(_ATTEMPTS):
+            try:
+                if not may_finish:
+                    made: Json = self._json(self._once("POST", path, body), dict)
+                    return made
+            except Refused as refusal:
+                if refusal.status != also_retry or attempt == _ATTEMPTS - 1:
+                    raise
+                trouble = _Trouble(refusal.said)
+            except _Trouble as problem:
+                trouble, may_finish = problem, problem.may_finish
+            self._pause(trouble, attempt)
+            if exists():
+                return None
+        raise self._gave_up(trouble)
+
+    def _send(
+        self,
+        method: str,
+        path: str,
+        body: Json | None = None,
+        params: httpx.QueryParams | None = None,
+    ) -> httpx.Response:
+        for attempt in range(_ATTEMPTS):
+            try:
+                return self._once(method, path, body, params)
+            except _Trouble as problem:
+                trouble = problem
+            if attempt < _ATTEMPTS - 1:
+                self._pause(trouble, attempt)
+        raise self._gave_up(trouble)
+
+    def _once(
+        self, method: str, path: str, body: Json | None, params: httpx.QueryParams | None = None
+    ) -> httpx.Response:
+        try:
+            response = self._http.request(method, self._api + path, json=body, params=params)
+            for _ in range(_MOST_REDIRECTS):
+                if not (moved := response.next_request) or not _stays(response.request, moved):
+                    break
+                response = self._http.send(moved)
+        except httpx.RequestError as problem:
+            what = self._redacted(str(problem) or type(problem).__name__)
+            raise _Trouble(what, may_finish=isinstance(problem, httpx.ReadTimeout)) from None
+        if response.is_success:
+            return response
+        status, said = response.status_code, self._redacted(_said(response))
+        if (wait := _rate_limit_wait(response, said)) is not None:
+            raise _Trouble(f"rate limit reached: {said}", wait=wait)
+        if status >= 500:
+            raise _Trouble(
+                f"{status} {said}", wait=_retry_after(response), may_finish=status == 504
+            )
+        refusal = f"{method} {self._api}{path} was refused: {status} {said.rstrip('.')}"
+        raise Refused(status, said, f"{refusal}. {self._advice(status, said)}".strip())
+
+    def _pause(self, trouble: _Trouble, attempt: int) -> None:
+        if trouble.wait and trouble.wait > _LONGEST_WAIT:
+            minutes = round(trouble.wait / 60)
+            raise AutofixError(f"{self._api}: {trouble}. Run again in {minutes} minutes")
+        sleep(max(trouble.wait or 0, 2**attempt))
+
+    def _gave_up(self, trouble: _Trouble) -> AutofixError:
+        return AutofixError(
+            f"{self._api} kept failing: {str(trouble).rstrip('.')}. "
+            "Check that the forge is up and --api-url is right, then run again"
+        )
+
+    def _advice(self, status: int, said: str) -> str:
+        if "not permitted to create or approve" in said:
+            return (
+                'Turn on "Allow GitHub Actions to create and approve pull requests" under '
+                "Settings > Actions > General, or pass an App or personal token"
+            )
+        if 300 <= status < 400:
+            return "The token follows no redirect to another host; pass the right --api-url"
+        return {
+            401: "The token is wrong or has expired; put a valid one in AUTOFIX_TOKEN",
+            403: f"The token needs {self._permissions}",
+            404: f"Check the remote, --api-url and the number; the token needs {self._permissions}",
+        }.get(status, "")
+
+    def _json(self, response: httpx.Response, kind: type) -> Any:
+        with suppress(ValueError):
+            if isinstance(found := response.json(), kind):
+                return found
+        raise AutofixError(f"{self._api} does not answer as a forge; check --forge and --api-url")
+
+    def _redacted(self, text: str) -> str:
+        return (text.replace(self._token, "***") if self._token else text)[:500]
+
+
+def _stays(request: httpx.Request, moved: httpx.Request) -> bool:
+    """A renamed repository redirects within the forge. A write must not turn into a read."""
+    here, there = ((r.method, r.url.scheme, r.url.netloc) for r in (request, moved))
+    return here == there
+
+
+def _said(response: httpx.Response) -> str:
+    try:
+        answer = response.json()
+    except ValueError:
+        answer = None
+    if not isinstance(answer, dict):
+        return response.reason_phrase
+    parts = (part for key in ("message", "error", "errors") for part in _flat(answer.get(key)))
+    return ": ".join(parts) or response.reason_phrase
+
+
+def _flat(value: object) -> Iterator[str]:
+    """Each forge, and each of GitHub's endpoints, nests its reasons in its own way."""
+    if isinstance(value, Mapping):
+        yield from _flat(value.get("message") or [f"{k} {v}" for k, v in value.items()])
+    elif isinstance(value, list):
+        yield from (part for item in value for part in _flat(item))
+    elif value:
+        yield str(value)
+
+
+def _rate_limit_wait(response: httpx.Response, said: str) -> float | None:
+    if response.status_code not in (403, 429):
+        return None
+    if (wait := _retry_after(response)) is not None:
+        return wait
+    for prefix in ("x-ratelimit", "ratelimit"):
+        reset = response.headers.get(f"{prefix}-reset", "")
+        if response.headers.get(f"{prefix}-remaining") == "0" and reset.isdecimal():
+            return int(reset) - time.time() + 1
+    return 60 if response.status_code == 429 or "rate limit" in said.lower() else None
+
+
+def _retry_after(response: httpx.Response) -> float | None:
+    value = response.headers.get("retry-after", "")
+    if value.isdecimal():
+        return int(value)
+    try:
+        return float(parsedate_to_datetime(value).timestamp() - time.time())
+    except ValueError:
+        return None

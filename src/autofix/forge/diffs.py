@@ -1,0 +1,50 @@
+"""Which lines a request's diff shows, since only those can carry a comment."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+_HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
+_FILE = re.compile(rb"^diff --git .*\n", re.MULTILINE)
+_NEW_NAME = re.compile(rb'^\+\+\+ (?:"b/(.*)"|b/(.*?))\t?$', re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class FileDiff:
+    path: str
+    old_path: str
+    hunks: tuple[dict[int, int | None], ...]
+    """Each maps its lines in the new file to the old one's, or to None if they were added."""
+
+    @classmethod
+    def parse(cls, path: str, old_path: str, patch: str) -> FileDiff:
+        hunks: list[dict[int, int | None]] = []
+        old = new = 0
+        for line in patch.split("\n"):
+            if header := _HUNK.match(line):
+                old, new = int(header[1]), int(header[2])
+                hunks.append({})
+            elif hunks:
+                if line.startswith((" ", "+")):
+                    hunks[-1][new] = old if line[0] == " " else None
+                    new += 1
+                old += line.startswith((" ", "-"))
+        return cls(path, old_path, tuple(hunks))
+
+    def shows(self, first: int, last: int) -> bool:
+        return any(first in hunk and last in hunk for hunk in self.hunks)
+
+    def old_line(self, line: int) -> int | None:
+        return next(hunk[line] for hunk in self.hunks if line in hunk)
+
+
+def split_git_diff(diff: bytes) -> Iterator[FileDiff]:
+    for part in _FILE.split(diff):
+        if name := _NEW_NAME.search(part.partition(b"\n@@ ")[0]):
+            quoted, plain = name.groups()
+            path = os.fsdecode(plain or codecs.decode(quoted, "unicode_escape").encode("latin-1"))
+            yield FileDiff.parse(path, path, part.decode("latin-1"))

@@ -1,0 +1,39 @@
+"""Gitea, whose API follows GitHub's except where this says otherwise."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+from autofix.forge.base import Suggestion
+from autofix.forge.client import Json
+from autofix.forge.diffs import FileDiff, split_git_diff
+from autofix.forge.github import GitHub
+from autofix.report.markdown import fenced
+
+
+class Gitea(GitHub):
+    body_limit = 200_000
+    permissions = "the scopes `write:repository` and `write:issue`, and write access"
+    _page_size: ClassVar[dict[str, int]] = {"limit": 50}
+    # Gitea learns of a pushed branch from a queue.
+    _status_after_first_push = 404
+
+    def _branch_of(self, head: Json) -> str:
+        # Once the branch is deleted, `ref` names the request's own ref.
+        return str(head.get("label") or head["ref"])
+
+    def diff(self, number: int) -> Iterator[FileDiff]:
+        return split_git_diff(self.client.get_bytes(f"{self._repo}/pulls/{number}.diff"))
+
+    def line_comments(self, number: int) -> Iterator[str]:
+        for review in self._list(f"/pulls/{number}/reviews"):
+            if review.get("comments_count"):
+                comments = self._list(f"/pulls/{number}/reviews/{review['id']}/comments")
+                yield from (comment["body"] for comment in comments)
+
+    def _line_comment(self, suggestion: Suggestion) -> Json:
+        first, last = suggestion.first, suggestion.last
+        lines = f"lines {first} to {last}" if first < last else "this line"
+        body = f"{suggestion.text}\n\nReplace {lines} with:\n{fenced(suggestion.new, 'suggestion')}"
+        return {"path": suggestion.file.path, "body": body, "new_position": last}

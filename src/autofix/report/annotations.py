@@ -1,0 +1,44 @@
+"""`--format github`: workflow commands that GitHub Actions shows beside the code."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from autofix.engine.changeset import ChangeSet, Diagnostic
+from autofix.report.words import explanation, printable
+
+
+def workflow_commands(changes: ChangeSet) -> str:
+    skipped = (
+        _command("warning", [s.reason], file=_in_workspace(s.path), title="autofix: file skipped")
+        for s in changes.skipped
+    )
+    return "\n".join([*map(_annotation, changes.findings), *skipped])
+
+
+def _annotation(finding: Diagnostic) -> str:
+    at = finding.location
+    span = {"line": at.line, "endLine": at.end_line}
+    if at.line == at.end_line:  # GitHub takes columns on one line only.
+        span |= {"col": at.column, "endColumn": at.end_column}
+    file, title = _in_workspace(at.path), f"autofix: {finding.rule}"
+    return _command(finding.severity, explanation(finding), file=file, **span, title=title)
+
+
+def _in_workspace(path: str) -> str:
+    """GitHub reads paths from the top of the checkout, wherever the step runs."""
+    whole, top = Path(path).resolve(), Path(os.environ.get("GITHUB_WORKSPACE", ".")).resolve()
+    return whole.relative_to(top).as_posix() if whole.is_relative_to(top) else path
+
+
+def _command(level: str, lines: list[str], **properties: object) -> str:
+    settings = ",".join(
+        f"{key}={_escaped(str(value)).replace(':', '%3A').replace(',', '%2C')}"
+        for key, value in properties.items()
+    )
+    return f"::{level} {settings}::{'%0A'.join(map(_escaped, lines))}"
+
+
+def _escaped(text: str) -> str:
+    return printable(text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A"))

@@ -1,0 +1,118 @@
+"""`--format sarif`: SARIF 2.1.0, with related locations and fixes."""
+
+from __future__ import annotations
+
+import json
+import os
+from itertools import groupby
+from pathlib import Path
+from urllib.parse import quote
+
+from autofix.engine.changeset import ChangeSet, Diagnostic, Location
+from autofix.engine.lines import LineEdit, common_start
+from autofix.engine.registry import find_rule
+from autofix.engine.rule import Rule
+from autofix.report.words import printable
+from autofix.source.file import SourceFile
+
+Json = dict[str, object]
+_ROOT = "%SRCROOT%"
+
+
+def sarif(changes: ChangeSet) -> str:
+    from importlib.metadata import version
+
+    ids = sorted({finding.rule for finding in changes.findings})
+    rules = [_rule(find_rule(id)) for id in ids]
+    skipped = [
+        {
+            "level": "error",
+            "message": _message(f"Skipped: {file.reason}"),
+            "locations": [{"physicalLocation": {"artifactLocation": _artifact(file.path)}}],
+        }
+        for file in changes.skipped
+    ]
+    run = {
+        "tool": {"driver": {"name": "autofix", "version": version("autofix"), "rules": rules}},
+        "originalUriBaseIds": {_ROOT: {"uri": Path.cwd().as_uri().removesuffix("/") + "/"}},
+        "columnKind": "unicodeCodePoints",
+        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": skipped}],
+        "results": [_result(f, ids.index(f.rule), changes) for f in changes.findings],
+    }
+    schema = "https://json.schemastore.org/sarif-2.1.0.json"
+    return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2)
+
+
+def _rule(rule: Rule) -> Json:
+    return {
+        "id": rule.id,
+        "shortDescription": {"text": rule.summary},
+        "fullDescription": {"text": " ".join((rule.why or rule.summary).split())},
+        "help": {"text": rule.doc},
+        "properties": {"tags": [rule.group]},
+    }
+
+
+def _result(finding: Diagnostic, rule_index: int, changes: ChangeSet) -> Json:
+    result: Json = {
+        "ruleId": finding.rule,
+        "ruleIndex": rule_index,
+        "level": finding.severity,
+        "message": _message(". ".join(filter(None, [finding.message, finding.advice]))),
+        "locations": [_location(finding.location)],
+        "relatedLocations": [
+            {"id": id, **_location(related.location), "message": _message(related.message)}
+            for id, related in enumerate(finding.related, 1)
+        ],
+    }
+    if finding.fix and (edits := changes.edits_alone([finding])):
+        files = [
+            {
+                "artifactLocation": _artifact(path),
+                "replacements": [_replacement(edit, changes.sources[path]) for edit in in_file],
+            }
+            for path, in_file in groupby(edits, key=lambda edit: edit.path)
+        ]
+        safety = finding.fix.safety
+        description = _message(f"{safety.capitalize()}: {finding.fix.reason}")
+        result["fixes"] = [
+            {"description": description, "artifactChanges": files, "properties": {"safety": safety}}
+        ]
+    return result
+
+
+def _message(text: str) -> Json:
+    # In SARIF's plain text, `[text](target)` is a link.
+    return {"text": printable(text).replace("](", "] (")}
+
+
+def _artifact(path: str) -> Json:
+    return {"uri": quote(os.fsencode(path)), "uriBaseId": _ROOT}
+
+
+def _location(at: Location) -> Json:
+    region = _region((at.line, at.column), (at.end_line, at.end_column))
+    return {"physicalLocation": {"artifactLocation": _artifact(at.path), "region": region}}
+
+
+def _region(start: tuple[int, int], end: tuple[int, int]) -> Json:
+    keys = ("startLine", "startColumn", "endLine", "endColumn")
+    return dict(zip(keys, (*start, *end), strict=True))
+
+
+def _replacement(edit: LineEdit, source: SourceFile) -> Json:
+    """Only the characters that differ, so that two fixes on one line can both be taken."""
+    old, new = ("".join(f"{line}\n" for line in side) for side in (edit.old, edit.new))
+    start = common_start(old, new)
+    tail = common_start(old[start:][::-1], new[start:][::-1])
+    if tail == 0 and start and old[start - 1] == "\n":
+        # Keeps the place inside the last line, which may have no line end in the file.
+        start, tail = start - 1, 1
+
+    def position(offset: int) -> tuple[int, int]:
+        return edit.line + old.count("\n", 0, offset), offset - old.rfind("\n", 0, offset)
+
+    return {
+        "deletedRegion": _region(position(start), position(len(old) - tail)),
+        "insertedContent": {"text": new[start : len(new) - tail].replace("\n", source.newline)},
+    }
