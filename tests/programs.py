@@ -15,6 +15,7 @@ import torch
 import torch._dynamo  # Optimizers import it on first use, which takes seconds.
 
 from autograd_oracle import forgiving_autograd
+from installed import load_torchvision
 
 NUMBER = re.compile(r"-?\d+\.\d*(?:e[-+]?\d+)?")
 torch.set_num_threads(1)
@@ -51,6 +52,8 @@ def run_main(folder, forgiving=False):
                 sys.argv = ["main.py"]
                 for own in folder.glob("*.py"):
                     sys.modules.pop(own.stem, None)
+                if any(b"torchvision" in own.read_bytes() for own in folder.rglob("*.py")):
+                    load_torchvision()
                 torch.manual_seed(0)
                 with forgiving_autograd() if forgiving else nullcontext():
                     runpy.run_path("main.py", run_name="__main__")

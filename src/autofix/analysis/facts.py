@@ -9,6 +9,7 @@ from autofix.analysis.guards import Guards
 from autofix.analysis.module import Module, Site
 from autofix.analysis.names import Names, Referent
 from autofix.analysis.project import Project
+from autofix.analysis.scopes import lookup
 from autofix.analysis.target import Target
 
 
@@ -32,6 +33,23 @@ class Facts:
     def target_at(self, node: ast.AST) -> Target:
         """The target, narrowed to the releases that the version checks let through to `node`."""
         return self.guards.reaching(self.module, node) or self.target
+
+    def assigned_values(self, node: ast.AST) -> list[ast.expr]:
+        """What live code in this file assigns to a name, or to any attribute of that name."""
+        module, found = self.module, []
+        if isinstance(node, ast.Name):
+            found = [b.value for b in lookup(module, node.id, node)[1] if b.value]
+        elif isinstance(node, ast.Attribute):
+            for other in module.nodes_on(module.lines_holding([f".{node.attr}"])):
+                if isinstance(other, ast.Assign) and any(
+                    getattr(target, "attr", None) == node.attr for target in other.targets
+                ):
+                    found.append(other.value)
+        return [value for value in found if self.guards.reaching(module, value)]
+
+    def is_parameter(self, node: ast.AST) -> bool:
+        bound = lookup(self.module, node.id, node)[1] if isinstance(node, ast.Name) else []
+        return any(isinstance(binding.node, ast.arg) for binding in bound)
 
     def parent(self, node: ast.AST) -> ast.AST | None:
         return self.module.parent(node)

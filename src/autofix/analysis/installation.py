@@ -78,7 +78,7 @@ class Installation:
             text = self._text(package)
             smart = name == "torch.__version__" and self.is_at_least("torch 1.10")
             return TorchVersion(text) if smart else text
-        if owner in _SIX and last in ("PY2", "PY3"):
+        if last in ("PY2", "PY3"):
             return self.version("python")[0] == int(last[2])
         if name == "sys.version_info":
             return _VersionInfo(*self.version("python"))
@@ -210,7 +210,6 @@ class LooseVersion:
 
 _VERSION_ATTRIBUTES = ("__version__", "PILLOW_VERSION")
 _TORCH_VERSION_ALIASES = ("mmcv.utils.TORCH_VERSION", "mmengine.utils.dl_utils.TORCH_VERSION")
-_SIX = ("six", "torch._six", "future.utils")
 _BUILTINS: tuple[Callable[..., object], ...] = (int, float, str, bool, tuple, list, len, any, all)
 _PURE: dict[str, Callable[..., object]] = {
     **{f"builtins.{function.__name__}": function for function in _BUILTINS},

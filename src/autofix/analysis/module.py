@@ -7,12 +7,18 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from autofix.source.file import SourceFile, position
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 BLOCKS = ("body", "orelse", "finalbody")
+_WORD_BYTES = bytes(c if chr(c).isalnum() or c == ord("_") or c > 127 else 32 for c in range(256))
+
+
+def words_in(data: bytes) -> set[bytes]:
+    return set(data.translate(_WORD_BYTES).split())
 
 
 class Module:
@@ -23,6 +29,10 @@ class Module:
         self.memo: dict[object, object] = {}
         """For results that depend on this file alone."""
         self._parents: dict[ast.AST, ast.AST] = {}
+
+    @cached_property
+    def words(self) -> set[bytes]:
+        return words_in(self.source.data)
 
     def lines_matching(self, pattern: re.Pattern[str]) -> list[int]:
         source = self.source

@@ -11,6 +11,7 @@ from pathlib import Path
 from autofix.analysis.module import FunctionNode, Module, Site
 from autofix.analysis.project import Project
 from autofix.analysis.scopes import STAR, Binding, bindings, lookup
+from autofix.analysis.version_hints import version_hints
 
 _LONGEST_CHAIN = 12
 _PYTHON_2_BUILTINS = frozenset(
@@ -76,7 +77,7 @@ class Names:
         if hasattr(builtins, name):
             return Library(f"builtins.{name}")
         if name in _PYTHON_2_BUILTINS and STAR not in bindings(module, module.tree):
-            return Library(f"builtins.{name}")
+            return None if name in version_hints(module).rebound else Library(f"builtins.{name}")
         return self._starred_library(module, name)
 
     def member(self, owner: Referent, name: str, depth: int = 0) -> Referent | None:

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from autofix.analysis.module import Module
+from autofix.analysis.module import Module, words_in
 from autofix.source.file import SourceFile, Unreadable
 
 # Syntax trees take about 35 times the memory of their source.
@@ -16,11 +16,6 @@ _PARSED_BYTES_KEPT = 2_000_000
 # A folder of that name cannot be a copy of these, whose cores are compiled.
 _NEVER_VENDORED = frozenset({"torch", "numpy", "builtins", "sys", "math", "time", "itertools"})
 _LIBRARIES = sys.stdlib_module_names | {"torchvision", "transformers", "einops", "yaml", "PIL"}
-_WORD_BYTES = bytes(c if chr(c).isalnum() or c == ord("_") or c > 127 else 32 for c in range(256))
-
-
-def words_in(data: bytes) -> set[bytes]:
-    return set(data.translate(_WORD_BYTES).split())
 
 
 class Project:

@@ -4,6 +4,8 @@ from autofix.analysis.arguments import Arguments, bind
 from autofix.analysis.facts import Facts
 from autofix.analysis.module import Site
 from autofix.analysis.names import Library, ProjectModule
+from autofix.codemod.removed_names import removed_names
+from autofix.codemod.rows import Row, called, dropped, inline, moved, within
 from autofix.engine.rule import Finding, Fix, Note, Rule, Severity, rule, safe, unsafe
 from autofix.rewrite.code import Call, Code, Definition, Operand, Symbol
 from autofix.rewrite.edits import (
@@ -33,22 +35,29 @@ __all__ = [
     "Note",
     "Operand",
     "ProjectModule",
+    "Row",
     "Rule",
     "Severity",
     "Site",
     "Symbol",
     "bind",
+    "called",
     "change_call",
     "change_function",
+    "dropped",
     "extend_tuple",
+    "inline",
     "insert_after",
     "insert_before",
+    "moved",
     "out_of_place",
     "put_under",
     "remove_statement",
+    "removed_names",
     "replace",
     "replace_statement",
     "rule",
     "safe",
     "unsafe",
+    "within",
 ]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from autofix.analysis.facts import Facts
 from autofix.analysis.module import Module, Site
-from autofix.analysis.project import Project, words_in
+from autofix.analysis.project import Project
 from autofix.analysis.target import Target
 from autofix.engine.proposal import Change, FileResult, Proposal, ProposedFix, Span, digest
 from autofix.engine.registry import all_rules
@@ -45,7 +45,7 @@ class Checker:
         return result
 
     def _run_rules(self, facts: Facts, result: FileResult) -> None:
-        words = words_in(facts.module.source.data)
+        words = facts.module.words
         for rule in self._rules:
             try:
                 for node in _nodes_for(rule, facts.module, words):

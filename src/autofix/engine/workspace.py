@@ -87,8 +87,7 @@ class Workspace:
     def _woven(self, fixes: Mapping[int, ProposedFix]) -> dict[Path, Weave]:
         owned: list[tuple[Change, int]] = [(c, id) for id in fixes for c in fixes[id].changes]
         hunks: dict[Path, dict[Hunk, frozenset[int]]] = defaultdict(dict)
-        # An import goes before a statement that is inserted at the same place.
-        for change, id in sorted(owned, key=lambda pair: not pair[0].shared):
+        for change, id in sorted(owned, key=lambda pair: _rank(pair[0])):
             in_file = hunks[change.span.path]
             for hunk in change.hunks:
                 in_file[hunk] = in_file.get(hunk, frozenset()) | {id}
@@ -112,3 +111,9 @@ class Workspace:
         for edit in line_edits(display_path(path), source, before, after):
             line, _ = source.line_and_column(weave.original_offset(starts[edit.line - 1]))
             yield replace(edit, line=line)
+
+
+def _rank(change: Change) -> tuple[bool, bool]:
+    """At one place, imports come first, then definitions after their blank lines, then the rest."""
+    opens_blank = bool(change.hunks) and change.hunks[0].data[:1].isspace()
+    return not change.shared, change.shared and opens_blank

@@ -142,3 +142,14 @@ def change_function(
         functions.change_function(editor, function, decorator, first, leading, trailing or {})
 
     return Edit(build)
+
+
+def rebind(statement: ast.Import | ast.ImportFrom, new: Mapping[ast.alias, Operand | None]) -> Edit:
+    """Binds the names that an import gives to other things, or with None no longer at all."""
+
+    def build(editor: Editor) -> None:
+        from autofix.rewrite import imports
+
+        imports.rebind(editor, statement, new)
+
+    return Edit(build)

@@ -16,12 +16,17 @@ from autofix.rewrite.statements import indent_unit
 from autofix.source.file import position
 
 
-def define(editor: Editor, definition: Definition, at: ast.AST) -> str:
-    """Adds the definition below the file's opening imports, unless an earlier fix has."""
+def define(
+    editor: Editor, definition: Definition, at: ast.AST, replacing: ast.AST | None = None
+) -> str:
+    """Adds the definition below the file's opening imports, unless an earlier fix has.
+
+    `replacing` is an import of the same name that the fix removes.
+    """
     module, source = editor.module, editor.source
     wanted = ast.parse(definition.source).body
     names = [getattr(each, "name", None) or _assigned(each) for each in wanted]
-    found = [lookup(module, name, at)[1] for name in names]
+    found = [[b for b in lookup(module, name, at)[1] if b.node is not replacing] for name in names]
     if any(found):
         same = [
             len(bound) == 1 and _is_same(bound[0].node, statement)
@@ -33,7 +38,7 @@ def define(editor: Editor, definition: Definition, at: ast.AST) -> str:
     anchor = _first_after_imports(module.tree, [at, *module.ancestors(at)][-2])
     text = definition.source
     for name in definition.imports:
-        spelled = editor.speller.spell(name, anchor)
+        spelled = editor.speller.spell(name, anchor, home=name)
         text = re.sub(rf"(?<![\w.`]){name}(?=\.)", spelled, text)
     unit = indent_unit(editor, anchor)
     lines = re.sub(r"(?m)^(?: {4})+", lambda found: unit * (len(found[0]) // 4), text).split("\n")
@@ -42,11 +47,17 @@ def define(editor: Editor, definition: Definition, at: ast.AST) -> str:
         line -= 1
     if not editor.starts_its_line(anchor):
         raise CannotEdit("the file's imports share a line with other code")
-    above = [each.strip() for each in source.lines[max(line - 3, 0) : line - 1]]
-    blank = 2 - next((n for n, each in enumerate(reversed(above)) if each), 2)
-    offset = source.line_start(line)
-    text = "".join(each + source.newline for each in [*[""] * blank, *lines, "", ""])
+    blank = 0
+    while line - blank > 1 and not source.lines[line - blank - 2].strip():
+        blank += 1
+    # The gap above the anchor becomes the gap below, which several definitions then share.
+    offset = source.line_start(line - blank)
+    gap_above = [""] * (2 if offset else 0)
+    text = "".join(each + source.newline for each in [*gap_above, *lines])
     editor.splice(offset, offset, text, shared=True)
+    if blank < 2:
+        offset = source.line_start(line)
+        editor.splice(offset, offset, source.newline * (2 - blank))
     return definition.name
 
 

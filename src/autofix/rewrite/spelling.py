@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import sys
 from collections.abc import Iterator
+from itertools import pairwise
 
 from autofix.analysis.module import Module, first_line
 from autofix.analysis.names import Library, Names
@@ -30,15 +31,20 @@ class Speller:
             if self._names.name(self._module, name, at) == Library(symbol):
                 return name
         top = home.partition(".")[0]
-        if top in _LOAD_THEIR_SUBMODULES and symbol.rpartition(".")[0] == home:
+        is_loaded = home in (symbol.rpartition(".")[0], "torchvision.models") and "._" not in home
+        if top in _LOAD_THEIR_SUBMODULES and is_loaded:
             home = top
         usable = [
             name + symbol[len(meaning) :]
             for name, meaning, loaded in self._imported(at)
-            if _within(symbol, meaning) and _within(loaded, home)
+            if _within(symbol, meaning) and (_within(loaded, home) or _within(meaning, home))
         ]
         if usable:
             return min(usable, key=lambda spelled: (spelled.count("."), spelled))
+        owner, _, name = symbol.rpartition(".")
+        star = Library(symbol) == self._names.name(self._module, name, at)
+        if star and owner == "numpy" and not lookup(self._module, name, at)[1]:
+            return name
         if self._is_free(top, at):
             self.add_import(f"import {home}", at)
             return symbol
@@ -50,8 +56,7 @@ class Speller:
 
     def add_import(self, statement: str, at: ast.AST) -> None:
         source = self._module.source
-        is_stdlib = statement.split()[1].partition(".")[0] in sys.stdlib_module_names
-        offset = source.line_start(self._import_line(at, is_stdlib))
+        offset = source.line_start(self._import_line(at, statement.split()[1].partition(".")[0]))
         self.imports.append(Splice(offset, offset, statement + source.newline, shared=True))
 
     def _is_free(self, name: str, at: ast.AST) -> bool:
@@ -82,14 +87,22 @@ class Speller:
                         plain = isinstance(statement, ast.Import)
                         yield name, meaning.name, alias.name if plain else meaning.name
 
-    def _import_line(self, at: ast.AST, is_stdlib: bool) -> int:
-        """Standard modules go before the file's first import, others after its opening imports."""
-        body = self._module.tree.body
+    def _import_line(self, at: ast.AST, top: str) -> int:
+        """Below an opening import of the same package; or else above them all for a standard
+        module, and below them all for another.
+        """
+        body, is_stdlib = self._module.tree.body, top in sys.stdlib_module_names
         top_level = [at, *self._module.ancestors(at)][-2]
         index = int(ast.get_docstring(self._module.tree, clean=False) is not None)
         while getattr(body[index], "module", None) == "__future__":
             index += 1
         first = index
+        for statement, following in pairwise(body[first:]):
+            if statement is top_level or not isinstance(statement, ast.Import | ast.ImportFrom):
+                break
+            is_kin = isinstance(statement, ast.Import) and statement.names[0].name == top
+            if is_kin and position(statement)[2] < first_line(following):
+                return position(statement)[2] + 1
         while (
             not is_stdlib
             and body[index] is not top_level

@@ -1,0 +1,1 @@
+"""Python, its standard library and PyYAML."""

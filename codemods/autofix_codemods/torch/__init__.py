@@ -1,0 +1,1 @@
+"""What torch removed or changed."""

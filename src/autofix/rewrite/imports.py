@@ -1,0 +1,153 @@
+"""Rewrites an import statement so that its names stay bound, to their successors."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+import libcst as cst
+
+from autofix.analysis.names import Library
+from autofix.analysis.scopes import bindings
+from autofix.rewrite import functions, precedence, statements
+from autofix.rewrite.code import Definition, Operand, Symbol
+from autofix.rewrite.editor import Editor
+from autofix.source.file import position
+
+Import = ast.Import | ast.ImportFrom
+_Name = tuple[str, str]
+"""What is imported, and the name that it gets."""
+
+
+def rebind(editor: Editor, statement: Import, new: Mapping[ast.alias, Operand | None]) -> None:
+    imports: dict[str, list[_Name]] = {}
+    values: dict[str, Operand] = {}
+    definitions: dict[str, Definition] = {}
+    for alias, operand in new.items():
+        local = alias.asname or alias.name.partition(".")[0]
+        if isinstance(operand, Symbol) and operand.name == f"builtins.{local}":
+            continue
+        if isinstance(operand, Symbol) and (way := _way_to_import(operand, statement, local)):
+            if not _is_imported_above(editor, statement, local, operand):
+                imports.setdefault(way[0], []).append((way[1], local))
+        elif isinstance(operand, Definition) and _binds_alone(editor, statement, local):
+            definitions[local] = operand
+        elif operand is not None:
+            values[local] = operand
+    lines = _import_lines(editor, statement, new, imports)
+    below = _last_import_of_run(editor, statement)
+    at = _next_statement(editor, below) if below is not statement else statement
+    assignments = [
+        f"{local} = {editor.print(editor.build(value, at, precedence.LAMBDA))}"
+        for local, value in values.items()
+    ]
+    source = editor.source
+    if below is statement:
+        lines += assignments
+    elif assignments:
+        offset = source.line_start(position(below)[2] + 1)
+        text = "".join(source.newline + each for each in assignments) + source.newline
+        editor.splice(offset, offset, text, shared=True)
+    for local, definition in definitions.items():
+        _define_as(editor, statement, definition, local)
+    if not lines:
+        statements.remove(editor, statement)
+    elif editor.starts_its_line(statement):
+        editor.replace_text(
+            statement, (source.newline + source.indent(statement.lineno)).join(lines)
+        )
+    else:
+        editor.replace_text(statement, "; ".join(lines))
+
+
+def _way_to_import(symbol: Symbol, statement: Import, local: str) -> tuple[str, str] | None:
+    """The module after `from`, which is empty for a plain import, and the name after `import`."""
+    owner, _, name = symbol.name.rpartition(".")
+    if not owner or (
+        symbol.home == symbol.name and (name != local or isinstance(statement, ast.Import))
+    ):
+        return "", symbol.name
+    if owner == "builtins" or symbol.home not in (None, owner, symbol.name):
+        return None
+    return owner, name
+
+
+def _import_lines(
+    editor: Editor,
+    statement: Import,
+    leaving: Mapping[ast.alias, object],
+    imports: dict[str, list[_Name]],
+) -> list[str]:
+    """The statement with what stays in it, then a statement for each other module."""
+    old = editor.small_statement(editor.source.segment(statement))
+    assert isinstance(old, cst.Import | cst.ImportFrom)
+    own = getattr(statement, "module", None) or ""
+    if isinstance(old.names, cst.ImportStar):
+        return [f"from {module} import *" for module in imports]
+    is_from = isinstance(old, cst.ImportFrom)
+    if is_from and len(leaving) == len(statement.names) and own not in imports and any(imports):
+        # The first new module takes the statement over, with its layout and comments.
+        own = next(filter(None, imports))
+        old = old.with_changes(module=cst.parse_expression(own))
+    arriving = {local: name for name, local in imports.pop(own, [])}
+    kept = []
+    assert not isinstance(old.names, cst.ImportStar)
+    for alias, written in zip(statement.names, old.names, strict=True):
+        local = alias.asname or alias.name.partition(".")[0]
+        if alias not in leaving:
+            kept.append(written)
+        elif name := arriving.pop(local, None):
+            asname = None if name == local else written.asname or cst.AsName(cst.Name(local))
+            kept.append(written.with_changes(name=cst.parse_expression(name), asname=asname))
+    lines = []
+    if kept:
+        kept[-1] = kept[-1].with_changes(comma=old.names[-1].comma)
+        lines.append(editor.print(old.with_changes(names=kept)))
+    for module, names in imports.items():
+        listed = [name if name == local else f"{name} as {local}" for name, local in names]
+        if module:
+            lines.append(f"from {module} import {', '.join(listed)}")
+        else:
+            lines += [f"import {each}" for each in listed]
+    return lines
+
+
+def _is_imported_above(editor: Editor, statement: Import, local: str, symbol: Symbol) -> bool:
+    """Or just below: nothing can use the name between two imports of libraries."""
+    module = editor.module
+    block = module.block(statement)
+    for other in block[: block.index(_last_import_of_run(editor, statement)) + 1]:
+        for alias in other.names if isinstance(other, Import) and other is not statement else ():
+            if (alias.asname or alias.name) == local:
+                return editor.names.imported(module, other, alias) == Library(symbol.name)
+    return False
+
+
+def _binds_alone(editor: Editor, statement: Import, local: str) -> bool:
+    module = editor.module
+    return statement in module.tree.body[:-1] and len(bindings(module, module.tree)[local]) == 1
+
+
+def _define_as(editor: Editor, statement: Import, definition: Definition, local: str) -> None:
+    source = re.sub(rf"\b{definition.name}\b", local, definition.source)
+    at = _next_statement(editor, _last_import_of_run(editor, statement))
+    functions.define(editor, replace(definition, name=local, source=source), at, statement)
+
+
+def _last_import_of_run(editor: Editor, statement: Import) -> ast.stmt:
+    """Where a file's imports end. A package's own modules may need the name before that."""
+    module = editor.module
+    last: ast.stmt = statement
+    if statement in module.tree.body and module.path.name != "__init__.py":
+        for following in module.tree.body[module.tree.body.index(statement) + 1 :]:
+            if not isinstance(following, Import):
+                return last if following.lineno > position(last)[2] else statement
+            last = following
+    return statement
+
+
+def _next_statement(editor: Editor, statement: ast.stmt) -> ast.stmt:
+    block = editor.module.block(statement)
+    return block[block.index(statement) + 1]

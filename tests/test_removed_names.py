@@ -1,0 +1,131 @@
+"""Every row of the removed-name tables is tried on the installed libraries."""
+
+import importlib
+import warnings
+
+import pytest
+
+from autofix import Settings, plan
+from autofix.codemod import Symbol
+from autofix.engine.registry import all_rules
+from installed import exists, is_installed, load_torchvision, look_up
+
+TABLES = {
+    rule.id: importlib.import_module(f"autofix_codemods.{rule.group}.{rule.id.replace('-', '_')}")
+    for rule in all_rules()
+    if rule.id.endswith(("-removed-name", "-deprecated-name"))
+}
+
+
+def mend(tmp_path, files, **settings):
+    for name, code in files.items():
+        (tmp_path / name).write_text(code)
+    result = plan([tmp_path], Settings(jobs=1, **settings))
+    assert not result.skipped
+    return result, {**files, **{c.absolute_path.name: c.after.decode() for c in result.changes}}
+
+
+def spellings(row):
+    """Programs that leave what the old name stood for in `found`."""
+    owner, _, name = row.old.rpartition(".")
+    if owner == "builtins":
+        return [f"found = {name}\n"]
+    if not owner or row.is_hidden:
+        name = row.old
+        return [f"import {name} as found\nfound\n", f"import {name}\nfound = {name}\n"]
+    return [
+        f"from {owner} import {name}\nfound = {name}\n",
+        f"import {owner}\nfound = {row.old}\n",
+        f"def get():\n    from {owner} import {name} as own\n    return own\nfound = get()\n",
+    ]
+
+
+@pytest.mark.parametrize("id", [id for id in TABLES if "removed" in id])
+def test_old_names_are_gone(id):
+    rows = [r for r in TABLES[id].ROWS if r.severity == "error" and not (r.back or r.is_hidden)]
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        assert [row.old for row in rows if is_installed(row.gone) and exists(row.old)] == []
+
+
+@pytest.mark.parametrize("id", TABLES)
+def test_every_spelling_is_mended_or_reported(id, tmp_path):
+    rows = [row for row in TABLES[id].ROWS if not row.back]
+    cases = {
+        f"case_{i}_{j}.py": (row, code)
+        for i, row in enumerate(rows)
+        for j, code in enumerate(spellings(row))
+    }
+    files = {name: code for name, (_, code) in cases.items()}
+    result, mended = mend(tmp_path, files, select=[id], unsafe_fixes=True)
+    left = {finding.location.path.rpartition("/")[2]: finding for finding in result.left}
+    load_torchvision()
+    for name, (row, code) in cases.items():
+        if row.new is None:
+            assert name in left, code
+            assert left[name].advice
+            continue
+        assert name not in left, code
+        assert mended[name] != code
+        if row.old == "Tkinter" and not exists("tkinter"):
+            continue
+        namespace = {}
+        exec(mended[name], namespace)
+        if isinstance(row.new, Symbol):
+            expected = look_up(row.new.name)
+            assert namespace["found"] is expected, mended[name]
+
+
+@pytest.mark.parametrize(
+    ("code", "target", "expected"),
+    [
+        ("np.trapz", "numpy>=2.0", "np.trapezoid"),
+        ("np.trapz", "numpy<2.4", "np.trapz"),
+        ("np.float", "numpy>=1.18", "float"),
+        ("np.float", "numpy<1.24", "np.float"),
+        ("np.bool", "numpy>=1.21", "bool"),
+        ("np.bool", "numpy>=2", "np.bool"),
+        (
+            "np.trapz if np.__version__ >= '2' else sum",
+            "numpy>=1.18",
+            "np.trapezoid if np.__version__ >= '2' else sum",
+        ),
+        (
+            "np.trapz if np.__version__ < '2' else sum",
+            "numpy>=1.18",
+            "np.trapz if np.__version__ < '2' else sum",
+        ),
+    ],
+)
+def test_fix_follows_the_target(code, target, expected, tmp_path):
+    result, mended = mend(tmp_path, {"a.py": f"import numpy as np\n{code}\n"}, target=[target])
+    assert mended["a.py"] == f"import numpy as np\n{expected}\n"
+    assert not result.left
+
+
+def test_fix_that_part_of_the_range_cannot_run_is_reported(tmp_path):
+    result, _ = mend(tmp_path, {"a.py": "import numpy\nnumpy.trapz\n"}, target=["numpy>=1.20"])
+    assert not result.changes
+    assert "needs numpy 2.0" in result.left[0].advice
+
+
+def test_name_that_another_file_takes_is_mended_where_it_is_imported(tmp_path):
+    files = {
+        "compat.py": "from collections import Sized\nfrom torch.legacy import nn\n",
+        "a.py": "import compat\nfrom compat import nn\ncompat.Sized\n",
+    }
+    result, mended = mend(tmp_path, files)
+    assert mended["compat.py"] == "from collections.abc import Sized\nfrom torch.legacy import nn\n"
+    assert mended["a.py"] == files["a.py"]
+    assert [finding.location.line for finding in result.left] == [2]
+
+
+def test_name_that_another_file_puts_back_is_only_a_warning(tmp_path):
+    files = {"a.py": "import numpy\nnumpy.int\n", "shim.py": "import numpy as np\nnp.int = int\n"}
+    result, _ = mend(tmp_path, files)
+    assert [(f.severity, f.fix.safety) for f in result.left] == [("warning", "unsafe")]
+
+
+def test_project_module_of_the_same_name_is_left_alone(tmp_path):
+    files = {"Queue.py": "class Queue: pass\n", "a.py": "from Queue import Queue\nQueue()\n"}
+    assert not mend(tmp_path, files)[0].findings
