@@ -23,6 +23,8 @@ class Project:
         self.files = files
         self.consulted: set[Path] = set()
         """The files whose syntax trees were asked for since `begin_file`."""
+        self.translated: set[Path] = set()
+        """The files that were Python 2 when the run began."""
         self._edited = dict(edited or {})
         self._known = frozenset(files)
         self._modules: dict[Path, Module | SyntaxError | Unreadable] = {}

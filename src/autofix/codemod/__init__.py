@@ -6,7 +6,7 @@ from autofix.analysis.module import Site
 from autofix.analysis.names import Library, ProjectModule
 from autofix.codemod.removed_names import removed_names
 from autofix.codemod.rows import Row, called, dropped, inline, moved, within
-from autofix.engine.rule import Finding, Fix, Note, Rule, Severity, rule, safe, unsafe
+from autofix.engine.rule import Finding, Fix, Note, Rule, Severity, repair_rule, rule, safe, unsafe
 from autofix.rewrite.code import Call, Code, Definition, Operand, Symbol
 from autofix.rewrite.edits import (
     Edit,
@@ -54,6 +54,7 @@ __all__ = [
     "put_under",
     "remove_statement",
     "removed_names",
+    "repair_rule",
     "replace",
     "replace_statement",
     "rule",

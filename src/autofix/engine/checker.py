@@ -14,10 +14,11 @@ from autofix.analysis.project import Project
 from autofix.analysis.target import Target
 from autofix.engine.proposal import Change, FileResult, Proposal, ProposedFix, Span, digest
 from autofix.engine.registry import all_rules
+from autofix.engine.repairs import propose_repairs
 from autofix.engine.rule import Finding, Fix, Rule
 from autofix.engine.suppression import is_suppressed, silences
 from autofix.rewrite.splice import CannotEdit, hunks
-from autofix.source.file import Unreadable
+from autofix.source.file import SourceFile, Unreadable
 
 if TYPE_CHECKING:
     from autofix.rewrite.editor import Editor
@@ -28,21 +29,28 @@ class Checker:
         self.project = project
         removed = {name: since for rule in all_rules() for name, since in rule.removed.items()}
         self._target = replace(target, removed=removed)
-        self._rules = [r for r in rules if r.breaks_in is None or target.reaches(r.breaks_in)]
+        wanted = [r for r in rules if r.breaks_in is None or target.reaches(r.breaks_in)]
+        self._rules = [rule for rule in wanted if not rule.is_repair]
+        self._repairs = {rule.id: rule for rule in wanted if rule.is_repair}
 
     def check(self, path: Path) -> FileResult:
         self.project.begin_file()
         result = FileResult(path)
         try:
-            module = self.project.parse(path)
-        except SyntaxError as problem:
-            result.skipped = f"does not parse: line {problem.lineno or 1}: {problem.msg}"
-        except Unreadable as problem:
+            self._check(path, result)
+        except (Unreadable, CannotEdit) as problem:
             result.skipped = str(problem)
-        else:
-            self._run_rules(Facts(self.project, module, self._target), result)
         result.consulted = frozenset(self.project.consulted)
         return result
+
+    def _check(self, path: Path, result: FileResult) -> None:
+        try:
+            module = self.project.parse(path)
+        except SyntaxError as problem:
+            source = SourceFile(path, self.project.read(path))
+            propose_repairs(source, problem, self._repairs, result)
+        else:
+            self._run_rules(Facts(self.project, module, self._target), result)
 
     def _run_rules(self, facts: Facts, result: FileResult) -> None:
         words = facts.module.words

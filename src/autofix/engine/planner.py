@@ -16,6 +16,7 @@ from autofix.engine.settings import Settings
 from autofix.engine.workers import check_all, make_checker, rare_collections
 from autofix.engine.workspace import Workspace, display_path
 from autofix.source.discovery import Tree, discover
+from autofix.source.old_syntax import PYTHON_2
 
 _MOST_PASSES = 12
 
@@ -56,6 +57,9 @@ class _Planner:
             self._take(result)
             if progress:
                 progress(done, len(targets))
+        # Repairs go first, so that every other fix is made in sight of the repaired files.
+        for path in self._apply_pass(only_repairs=True):
+            self._take(self._checker.check(path))
         for _ in range(_MOST_PASSES):
             if not (stale := self._apply_pass()):
                 break
@@ -96,13 +100,15 @@ class _Planner:
             return finding.rule in self._settings.select
         return fix.safety == "safe" or self._settings.unsafe_fixes
 
-    def _apply_pass(self) -> Sequence[Path]:
+    def _apply_pass(self, only_repairs: bool = False) -> Sequence[Path]:
         """Applies the fixes that do not collide. Returns the files to check again."""
         claimed: dict[Path, list[Change]] = defaultdict(list)
         chosen: dict[int, tuple[Path, int, ProposedFix]] = {}
         for path, entries in self._open.items():
             for index, (finding, fix) in enumerate(entries):
                 if not fix or not self._is_wanted(finding, fix):
+                    continue
+                if only_repairs and not find_rule(finding.rule).is_repair:
                     continue
                 if any(_collide(a, b) for a in fix.changes for b in claimed[a.span.path]):
                     continue
@@ -117,6 +123,8 @@ class _Planner:
             else:
                 self._fixed.append(replace(finding, id=id))
                 self._tried.add(_attempt(finding))
+                if finding.rule == PYTHON_2:
+                    self._checker.project.translated.add(path)
         self._checker.project.edit(edited)
         return [path for path, result in self._results.items() if result.consulted & edited.keys()]
 

@@ -81,6 +81,10 @@ class Rule:
     """Library names that the rule knows to be gone, each with the first release without it."""
 
     @property
+    def is_repair(self) -> bool:
+        return not self.on
+
+    @property
     def summary(self) -> str:
         return " ".join(self.doc.partition("\n\n")[0].split())
 
@@ -120,3 +124,8 @@ def rule(
         return Rule(id, group, types, tuple(triggers), breaks_in, text, check)
 
     return make
+
+
+def repair_rule(id: str, *, group: str, doc: str | None) -> Rule:
+    """Names and documents one of the engine's repairs for files that do not parse."""
+    return rule(id, group=group, on=(), doc=doc)(lambda node, facts: ())

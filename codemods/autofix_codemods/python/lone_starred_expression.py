@@ -1,0 +1,16 @@
+"""A starred expression cannot stand alone in brackets since Python 3.9.
+
+Older Pythons ignored the brackets, so they are removed. A comma would make a tuple, which is
+another call. The file is repaired first and then checked like any other.
+
+Example:
+    - flat = points.view((*shape))
+    + flat = points.view(*shape)
+
+Safety:
+    Safe.
+"""
+
+from autofix.codemod import repair_rule
+
+check = repair_rule("lone-starred-expression", group="python", doc=__doc__)

@@ -1,0 +1,75 @@
+"""Translates Python 2 in memory with fissix, Bowler's engine, which still reads it."""
+
+from __future__ import annotations
+
+import io
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from autofix.source.file import Unreadable
+
+_SYNTAX = ("except", "exec", "ne", "numliterals", "paren", "print", "raise", "repr", "tuple_params")
+# These keep what a statement did: results that were lists stay lists where it can matter.
+_MEANING = ("dict", "filter", "has_key", "map", "metaclass", "nonzero", "xrange", "zip")
+_SIGNS = re.compile(
+    r"\bprint\b|\bexec\b|\b(?:except|raise)\b.*,|<>|`|\b0\d|\d[lL]\b|\b[uU][rR]['\"]|^ *\t"
+    r"|\b(?:lambda|def\b.*[(,])\s*\(",
+    re.MULTILINE,
+)
+
+
+def translations(text: str) -> Iterator[str]:
+    """The file as Python 3: first with `print` as a statement, then as a function."""
+    if not _SIGNS.search(text):
+        return
+    newline = "\r\n" if "\r\n" in text else "\n"
+    ending = "" if text.endswith("\n") else newline
+    for print_function in (False, True):
+        tool = _tool(print_function)
+        try:
+            new = str(tool.refactor_string(_retokenized(text + ending), "<old>"))
+        except Exception:  # fissix raises its parser's, its tokenizer's and Python's own errors.
+            continue
+        if newline == "\r\n" and text.count("\n") == text.count("\r\n"):
+            new = re.sub(r"(?<!\r)\n", newline, new)
+        if "packed_argument" not in text:
+            new = new.replace("xxx_todo_changeme", "packed_argument")
+        yield new.removesuffix(ending)
+
+
+@cache
+def _tool(print_function: bool) -> Any:
+    try:
+        from fissix.refactor import RefactoringTool
+    except OSError as problem:
+        raise Unreadable(f"it may be Python 2, but fissix cannot start: {problem}") from problem
+    fixers = [f"fissix.fixes.fix_{name}" for name in (*_SYNTAX, *_MEANING)]
+    tool = RefactoringTool(fixers, {"print_function": print_function})
+    tool.logger.disabled = True
+    return tool
+
+
+def _retokenized(text: str) -> str:
+    """Drops the `u` of `ur""`, and where tabs and spaces are mixed counts a tab as Python 2 did."""
+    from fissix.pgen2 import token, tokenize
+
+    lines = io.StringIO(text, newline="\n").readlines()
+    opening, raw, is_first = [], [], True
+    for kind, string, (row, column), _, _ in tokenize.generate_tokens(iter(lines).__next__):
+        if kind == token.STRING and string[0] in "fF":
+            raise SyntaxError("no Python 2 has f-strings")
+        if kind == token.STRING and string[:2].lower() == "ur":
+            if "\\u" in string.lower():
+                raise SyntaxError("a raw string no longer reads unicode escapes")
+            raw.append((row - 1, column))
+        if kind not in (tokenize.COMMENT, tokenize.NL, token.INDENT, token.DEDENT, token.ENDMARKER):
+            opening += [(row - 1, column)] if is_first else []
+            is_first = kind == token.NEWLINE
+    for row, column in reversed(raw):
+        lines[row] = lines[row][:column] + lines[row][column + 1 :]
+    if {" ", "\t"} <= {space for row, column in opening for space in lines[row][:column]}:
+        for row, column in opening:
+            lines[row] = lines[row][:column].expandtabs(8) + lines[row][column:]
+    return "".join(lines)

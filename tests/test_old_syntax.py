@@ -1,0 +1,64 @@
+"""Files that do not parse are repaired where that is all they need, and named otherwise."""
+
+import pytest
+
+from autofix import Settings, plan
+
+
+def planned(tmp_path, data, **settings):
+    (tmp_path / "old.py").write_bytes(data)
+    return plan([tmp_path], Settings(**settings))
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (b"print 'a'\r\nprint 'b'", b"print('a')\r\nprint('b')"),
+        (b"# coding: latin-1\nprint '\xe9'\n", b"# coding: latin-1\nprint('\xe9')\n"),
+        (b"\xef\xbb\xbfx.cuda(async=1)\r\n", b"\xef\xbb\xbfx.cuda(non_blocking=1)\r\n"),
+        ("'é😀', x.to(d, async=1)\n".encode(), "'é😀', x.to(d, non_blocking=1)\n".encode()),
+        (b"print x.cuda(async=1)\n", b"print(x.cuda(non_blocking=1))\n"),
+        (b"f((*a)).cuda(async=1)\n", b"f(*a).cuda(non_blocking=1)\n"),
+        (
+            b"from __future__ import print_function\nprint(1, 2)\nraise E, 1\n",
+            b"from __future__ import print_function\nprint(1, 2)\nraise E(1)\n",
+        ),
+        (b"if x:\n\ts = '''\n\t'''\n        y\n", b"if x:\n        s = '''\n\t'''\n        y\n"),
+    ],
+)
+def test_repair_changes_no_other_byte(before, after, tmp_path):
+    result = planned(tmp_path, before)
+    assert [change.after for change in result.changes] == [after]
+    assert not result.skipped
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"def half(:\n",
+        b"x.cuda(async=True\n",
+        b"x.cuda(async=True)\nprint 'a' 1\n",
+        b"y = (*a)\n",
+        b"print f'{x}'\n",
+        b"from jobs.async import run\n",
+        b"x.cuda(async=True, non_blocking=True)\n",
+        b"x.cuda(async=True)  # autofix: ignore[async-keyword]\n",
+    ],
+)
+def test_file_that_no_repair_makes_whole_is_named(data, tmp_path):
+    result = planned(tmp_path, data, unsafe_fixes=True)
+    assert not result.findings
+    assert result.skipped[0].reason.startswith("does not parse: line 1")
+
+
+def test_unselected_repair_is_named(tmp_path):
+    result = planned(tmp_path, b"print 1\n", select=["autograd"])
+    assert not result.findings
+    assert "python2-syntax" in result.skipped[0].reason
+
+
+def test_later_fixes_point_into_the_users_file_and_need_the_repair(tmp_path):
+    result = planned(tmp_path, b"import numpy\nx.cuda(async=1), numpy.int\n")
+    repair, alias = result.fixed
+    assert (alias.location.line, alias.location.column) == (2, 18)
+    assert not result.only(lambda finding: finding is not repair).changes
