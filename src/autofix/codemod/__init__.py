@@ -10,6 +10,7 @@ from autofix.engine.rule import Finding, Fix, Note, Rule, Severity, repair_rule,
 from autofix.rewrite.code import Call, Code, Definition, Operand, Symbol
 from autofix.rewrite.edits import (
     Edit,
+    as_list,
     change_call,
     change_function,
     extend_tuple,
@@ -40,6 +41,7 @@ __all__ = [
     "Severity",
     "Site",
     "Symbol",
+    "as_list",
     "bind",
     "called",
     "change_call",

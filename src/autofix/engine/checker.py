@@ -88,6 +88,9 @@ def _nodes_for(rule: Rule, module: Module, words: set[bytes]) -> Iterator[ast.AS
     present = set(rule.trigger_words & words)
     if rule.triggers and not present:
         return
+    lacks_word = rule.needs_word and rule.needs_word.encode() not in words
+    if lacks_word and b"import *" not in module.source.data:
+        return
     if rule.on == (ast.Module,):
         yield module.tree
         return

@@ -77,6 +77,7 @@ class Rule:
     breaks_in: str | None
     doc: str
     check: Check
+    needs_word: str | None = None
     removed: Mapping[str, str] = field(default_factory=dict, compare=False)
     """Library names that the rule knows to be gone, each with the first release without it."""
 
@@ -108,6 +109,7 @@ def rule(
     on: type[ast.AST] | tuple[type[ast.AST], ...],
     triggers: Iterable[str] = (),
     breaks_in: str | None = None,
+    needs_word: str | None = None,
     doc: str | None = None,
 ) -> Callable[[Check], Rule]:
     """Makes a rule of a function that takes a node and the facts, and yields findings.
@@ -115,13 +117,14 @@ def rule(
     `triggers` are identifiers: the function sees only nodes of the types in `on` that touch a line
     with one of them, or with a name that one was imported as. Without triggers it sees them all.
     `breaks_in`, as "torch 1.11", turns the rule off for targets that are all older.
+    `needs_word`, as "numpy", skips the files that lack that word and have no star import.
     `doc` defaults to the module's docstring: a summary, why, then `Example:` and `Safety:`.
     """
 
     def make(check: Check) -> Rule:
         text = inspect.cleandoc(doc or sys.modules[check.__module__].__doc__ or "")
         types = on if isinstance(on, tuple) else (on,)
-        return Rule(id, group, types, tuple(triggers), breaks_in, text, check)
+        return Rule(id, group, types, tuple(triggers), breaks_in, text, check, needs_word)
 
     return make
 

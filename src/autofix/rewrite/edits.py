@@ -153,3 +153,17 @@ def rebind(statement: ast.Import | ast.ImportFrom, new: Mapping[ast.alias, Opera
         imports.rebind(editor, statement, new)
 
     return Edit(build)
+
+
+def as_list(generator: ast.GeneratorExp) -> Edit:
+    """A generator expression becomes a list comprehension."""
+
+    def build(editor: Editor) -> None:
+        start, end = editor.source.span(generator)
+        parent = editor.module.parent(generator)
+        # A lone argument shares its brackets with the call, which keeps them.
+        is_lone = isinstance(parent, ast.Call) and editor.source.span(parent)[1] == end
+        editor.splice(start, start + 1, "([" if is_lone else "[")
+        editor.splice(end - 1, end, "])" if is_lone else "]")
+
+    return Edit(build)

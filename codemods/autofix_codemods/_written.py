@@ -1,0 +1,54 @@
+"""What an expression is by the way it is written, or the one assignment that a name has."""
+
+import ast
+
+from autofix.codemod import Facts, Site
+
+_FLOAT_FUNCTIONS = {"builtins.float", "math.sqrt", "math.log", "math.log2", "math.pow", "math.exp"}
+_KEEP_A_FLOAT = {f"numpy.{name}" for name in ("round", "around", "abs", "maximum", "minimum")}
+_NUMPY_FLOATS = {f"numpy.{name}" for name in ("sqrt", "log", "log2", "exp", "rint", "float64")}
+
+
+def written(node: ast.expr, facts: Facts) -> ast.expr:
+    """The expression that a name stands for, if this file assigns it just once."""
+    found = facts.resolve(node) if isinstance(node, ast.Name) else None
+    if isinstance(found, Site) and found.module is facts.module:
+        return found.node if isinstance(found.node, ast.expr) else node
+    return node
+
+
+def callee(node: ast.AST, facts: Facts) -> str:
+    """The library function that `node` calls, or an empty string."""
+    return (isinstance(node, ast.Call) and facts.library_name(node.func)) or ""
+
+
+def method(node: ast.AST) -> str:
+    """The name after the dot in `anything.name(...)`, or an empty string."""
+    return getattr(node.func, "attr", "") if isinstance(node, ast.Call) else ""
+
+
+def is_float(node: ast.expr, facts: Facts, depth: int = 0) -> bool:
+    """Whether a number is surely not an int."""
+    match node := written(node, facts):
+        case _ if depth > 8:
+            return False
+        case ast.Constant(value):
+            return isinstance(value, float)
+        case ast.BinOp(op=ast.Div()):
+            return True
+        case ast.BinOp(left, _, right):
+            return is_float(left, facts, depth + 1) or is_float(right, facts, depth + 1)
+        case ast.UnaryOp(_, operand):
+            return is_float(operand, facts, depth + 1)
+        case ast.Call(args=[first, *_]):
+            name = callee(node, facts)
+            if name in _KEEP_A_FLOAT or name in ("numpy.ceil", "numpy.floor", "builtins.abs"):
+                return is_float(first, facts, depth + 1)
+            return name in _FLOAT_FUNCTIONS or name in _NUMPY_FLOATS
+    return False
+
+
+def project_defines(name: str, facts: Facts) -> bool:
+    """Whether some function or method of the project has this name."""
+    header = f"def {name}(".encode()
+    return any(header in facts.project.read(path) for path in facts.project.mentioning(name))

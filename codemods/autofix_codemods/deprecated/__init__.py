@@ -1,0 +1,1 @@
+"""What still works, but warns or has a better spelling. Off unless selected."""

@@ -1,0 +1,32 @@
+"""`np.linalg.solve` no longer takes a batch of vectors on the right.
+
+A right side with one axis fewer than a batch of matrices now counts as matrices: it raises, or
+silently gives another shape. The rule needs the axes to show where the arrays are made.
+
+Example:
+    - x = np.linalg.solve(matrices, vectors)
+    + x = np.linalg.solve(matrices, vectors[..., None])[..., 0]
+
+Safety:
+    Safe: it is what NumPy 1 computed.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from autofix.codemod import Code, Facts, Finding, bind, change_call, rule, safe
+from autofix_codemods._written import callee
+from autofix_codemods.numpy._ranks import rank
+
+
+@rule("numpy-batched-solve", group="numpy", on=ast.Call, triggers=["solve"], breaks_in="numpy 2.0")
+def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
+    given = bind(call, "a, b") if callee(call, facts) == "numpy.linalg.solve" else None
+    if given is None or given.hidden:
+        return
+    axes, vectors = rank(given["a"], facts) or 0, given["b"]
+    if axes > 2 and rank(vectors, facts) == axes - 1:
+        columns = Code("$vectors[..., None]", vectors=vectors)
+        edit = change_call(call, values={vectors: columns}, around=Code("$call[..., 0]"))
+        message = f"`np.linalg.solve` now takes `{facts.text(vectors)}` for matrices, not vectors"
+        yield Finding(call, message, fix=safe("each vector is solved as one column", edit))

@@ -1,0 +1,53 @@
+"""`np.fromstring` no longer reads binary data.
+
+`np.frombuffer` does, but its result is read-only and shares the buffer, so it is copied as the old
+one was. With `sep=`, `np.fromstring` reads text and still works.
+
+Example:
+    - samples = np.fromstring(payload, dtype=np.int16)
+    + samples = np.frombuffer(payload, dtype=np.int16).copy()
+
+Safety:
+    Safe.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from autofix.codemod import Code, Facts, Finding, Symbol, bind, change_call, rule, safe
+from autofix_codemods._written import callee, written
+
+
+@rule(
+    "numpy-binary-fromstring",
+    group="numpy",
+    on=ast.Call,
+    triggers=["fromstring"],
+    breaks_in="numpy 2.3",
+)
+def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
+    if callee(call, facts) != "numpy.fromstring":
+        return
+    given = bind(call, "string, dtype=, count=, sep=")
+    if given is None or given.literal("sep", "") != "":
+        return
+    data = given["string"]
+    edit = change_call(
+        call,
+        callee=Symbol("numpy.frombuffer"),
+        values={data: Code("$text.encode()", text=data)} if _is_text(data, facts) else {},
+        rename={"string": "buffer"},
+        remove=[given["sep"]] if "sep" in given else [],
+        around=Code("$call.copy()"),
+    )
+    fix = safe("the copy holds the same numbers and can be written to", edit)
+    yield Finding(call, "`np.fromstring` without `sep` was removed in NumPy 2.3", fix=fix)
+
+
+def _is_text(node: ast.expr, facts: Facts) -> bool:
+    node = written(node, facts)
+    match node:
+        case ast.Call(ast.Attribute(owner, "upper" | "lower" | "strip" | "join")):
+            return not isinstance(owner, ast.Name) and _is_text(owner, facts)
+    is_literal = isinstance(node, ast.Constant) and isinstance(node.value, str)
+    return is_literal or isinstance(node, ast.JoinedStr) or callee(node, facts) == "builtins.str"
