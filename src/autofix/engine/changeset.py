@@ -99,11 +99,14 @@ class ChangeSet:
     @property
     def changes(self) -> list[FileChange]:
         """The files that differ, in path order."""
-        return [change for path in sorted(self._weaves) if (change := self.change_to(path))]
+        return [
+            FileChange(path, source.path, source.data, after)
+            for path, source in sorted(self.sources.items())
+            if (after := self.content(path)) != source.data
+        ]
 
-    def change_to(self, path: str) -> FileChange | None:
-        source, after = self.sources[path], self._weaves[path].content(self.applied)
-        return FileChange(path, source.path, source.data, after) if after != source.data else None
+    def content(self, path: str) -> bytes:
+        return self._weaves[path].content(self.applied)
 
     def only(self, wanted: Callable[[Diagnostic], bool]) -> ChangeSet:
         """Leaves the other fixes out, and those that build on them."""
@@ -153,8 +156,11 @@ class ChangeSet:
         needs: dict[str, set[str]] = {finding.rule: set() for finding in fixed}
         for finding in fixed:
             needs[finding.rule] |= {rule_of[id] for id in finding.requires} - {finding.rule}
-        steps, done = [], set[str]()
+        steps, done, so_far = [], set[str](), frozenset[int]()
         while waiting := sorted(needs.keys() - done):
             done.add(rule := next((r for r in waiting if needs[r] <= done), waiting[0]))
-            steps.append((rule, self.only(lambda finding: finding.rule in done)))
+            # Where rules build on each other, all of one rule's fixes may have to wait.
+            if (step := self.only(lambda finding: finding.rule in done)).applied != so_far:
+                steps.append((rule, step))
+            so_far = step.applied
         return steps

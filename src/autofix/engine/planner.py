@@ -35,11 +35,14 @@ def plan(
         paths = [paths]
     tree = discover([Path(path) for path in paths], settings.exclude, settings.root.resolve())
     with rare_collections():
-        return _Planner(tree, settings).run(progress)
+        planner = _Planner(tree, settings)
+        changes = planner.run(progress)
+        # Other fixes may have built on one that proved futile, so it takes a fresh start to undo.
+        return _Planner(tree, settings, planner.futile).run(None) if planner.futile else changes
 
 
 class _Planner:
-    def __init__(self, tree: Tree, settings: Settings) -> None:
+    def __init__(self, tree: Tree, settings: Settings, futile: Iterable[object] = ()) -> None:
         self._tree = tree
         self._editable = frozenset(tree.targets)
         self._settings = settings
@@ -49,7 +52,9 @@ class _Planner:
         self._results: dict[Path, FileResult] = {}
         self._open: dict[Path, list[tuple[Diagnostic, ProposedFix | None]]] = {}
         self._fixed: list[Diagnostic] = []
-        self._tried: set[object] = set()
+        self._tried = set(futile)
+        self.futile: set[object] = set()
+        """The attempts after which their finding was still there."""
 
     def run(self, progress: Progress | None) -> ChangeSet:
         targets = self._tree.targets
@@ -61,7 +66,7 @@ class _Planner:
         for path in self._apply_pass(only_repairs=True):
             self._take(self._checker.check(path))
         for _ in range(_MOST_PASSES):
-            if not (stale := self._apply_pass()):
+            if (stale := self._apply_pass()) is None:
                 break
             for path in stale:
                 self._take(self._checker.check(path))
@@ -91,7 +96,10 @@ class _Planner:
         if fix and (others := {change.span.path for change in fix.changes} - self._editable):
             outside = display_path(min(others))
             return _withdrawn(finding, f"it would change {outside}, which was not given"), None
+        if finding.fix and not finding.fix.edits:
+            return _withdrawn(finding, "the edit would change nothing"), None
         if fix and _attempt(finding) in self._tried:
+            self.futile.add(_attempt(finding))
             return _withdrawn(finding, "the edit did not mend it"), None
         return finding, fix
 
@@ -100,8 +108,9 @@ class _Planner:
             return finding.rule in self._settings.select
         return fix.safety == "safe" or self._settings.unsafe_fixes
 
-    def _apply_pass(self, only_repairs: bool = False) -> Sequence[Path]:
-        """Applies the fixes that do not collide. Returns the files to check again."""
+    def _apply_pass(self, only_repairs: bool = False) -> Sequence[Path] | None:
+        """Applies the fixes that do not collide. Returns the files to check again; None if done."""
+        seen = set[object]()
         claimed: dict[Path, list[Change]] = defaultdict(list)
         chosen: dict[int, tuple[Path, int, ProposedFix]] = {}
         for path, entries in self._open.items():
@@ -112,9 +121,15 @@ class _Planner:
                     continue
                 if any(_collide(a, b) for a in fix.changes for b in claimed[a.span.path]):
                     continue
+                # A fault can show from several files; it is fixed once.
+                if (identity := (finding.rule, finding.location, fix.changes)) in seen:
+                    continue
+                seen.add(identity)
                 for change in fix.changes:
                     claimed[change.span.path].append(change)
                 chosen[next(self._ids)] = path, index, fix
+        if not chosen:
+            return None
         edited, broken = self._workspace.apply({id: fix for id, (_, _, fix) in chosen.items()})
         for id, (path, index, _) in chosen.items():
             finding = self._open[path][index][0]

@@ -7,7 +7,7 @@ import pkgutil
 from collections.abc import Iterator
 from difflib import get_close_matches
 from functools import cache
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoint, entry_points
 from types import ModuleType
 
 from autofix.engine.rule import GROUPS, Rule
@@ -22,7 +22,7 @@ def all_rules() -> tuple[Rule, ...]:
     """Sorted by id."""
     rules: dict[str, Rule] = {}
     for entry in entry_points(group="autofix.codemods"):
-        for module in _modules(entry.load()):
+        for module in _load(entry):
             for found in vars(module).values():
                 if isinstance(found, Rule) and rules.setdefault(found.id, found) is not found:
                     raise AutofixError(f"two rules have the id {found.id!r}")
@@ -58,6 +58,13 @@ def _unknown(kind: str, name: str, known: list[str]) -> AutofixError:
     close = get_close_matches(name, known, n=1)
     hint = f"did you mean {close[0]!r}?" if close else "`autofix rules` lists them"
     return AutofixError(f"there is no {kind} {name!r}; {hint}")
+
+
+def _load(entry: EntryPoint) -> list[ModuleType]:
+    try:
+        return list(_modules(entry.load()))
+    except Exception as problem:
+        raise AutofixError(f"the rules in {entry.value} do not load: {problem!r}") from problem
 
 
 def _modules(package: ModuleType) -> Iterator[ModuleType]:

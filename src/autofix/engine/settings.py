@@ -21,3 +21,9 @@ class Settings:
     """None means one worker a core, on trees that are large enough to gain from it."""
     cache: bool = True
     root: Path = Path()
+
+    def __post_init__(self) -> None:
+        # A string is a sequence too, of letters.
+        for name in ("select", "ignore", "exclude", "target"):
+            value = getattr(self, name)
+            object.__setattr__(self, name, (value,) if isinstance(value, str) else tuple(value))

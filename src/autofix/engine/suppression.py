@@ -22,13 +22,23 @@ def is_suppressed(rule: Rule, site: Site) -> bool:
     if b"autofix:" not in site.module.source.data:
         return False
     node = site.node
-    if site.module.parent(node) is not None:
-        statement = site.module.statement(node)
-        node = node if hasattr(statement, "body") else statement
-    first, _, last, _ = position(node)
-    if isinstance(node, ast.stmt) and (body := getattr(node, "body", None)):
-        last = max(first, body[0].lineno - 1)
+    statement = node if site.module.parent(node) is None else site.module.statement(node)
+    first, _, last, _ = position(statement)
+    if isinstance(statement, ast.stmt) and (body := _block(statement)):
+        last = max(first, position(body[0])[0] - 1)
+        # A decorator, or an `except` clause, stands apart from the header.
+        if not first <= position(node)[0] <= last:
+            first, _, last, _ = position(node)
+            if body := _block(node):
+                last = max(first, position(body[0])[0] - 1)
     return silences(rule, site.module, first, last)
+
+
+def _block(node: ast.AST) -> list[ast.AST]:
+    if isinstance(node, ast.Match):
+        return [case.pattern for case in node.cases]
+    body = getattr(node, "body", None)
+    return body if isinstance(body, list) else []
 
 
 def silences(rule: Rule, module: Module, first: int, last: int) -> bool:

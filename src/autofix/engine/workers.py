@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import os
+import signal
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -41,7 +42,7 @@ def rare_collections() -> Iterator[None]:
 
 def check_all(checker: Checker, paths: Sequence[Path], settings: Settings) -> Iterator[FileResult]:
     """Results come in the order of `paths`."""
-    jobs = settings.jobs or min(os.cpu_count() or 1, len(paths) // _FILES_PER_WORKER)
+    jobs = settings.jobs or min(_cores(), len(paths) // _FILES_PER_WORKER)
     if min(jobs, len(paths)) <= 1:
         yield from map(checker.check, paths)
         return
@@ -57,8 +58,17 @@ def check_all(checker: Checker, paths: Sequence[Path], settings: Settings) -> It
         pool.shutdown(cancel_futures=True)
 
 
+def _cores() -> int:
+    """In a container or a cluster job, fewer than the machine has."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
 def _start(files: Sequence[Path], settings: Settings) -> None:
     global _worker_checker
+    # Ctrl-C reaches the whole process group, and the parent answers it.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     _worker_checker = make_checker(files, settings)
 
 

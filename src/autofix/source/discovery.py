@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -100,8 +101,10 @@ def _matches(path: Path, patterns: Sequence[str], base: Path, named: Path) -> bo
     for pattern in patterns:
         pattern = pattern.rstrip("/")
         if "/" in pattern:
-            whole = Path(os.path.normpath(base / pattern)).as_posix()
-            if any(fnmatchcase(part.as_posix(), whole) for part in (path, *path.parents)):
+            whole = Path(os.path.normpath(Path(glob.escape(str(base))) / pattern)).as_posix()
+            # `*` crosses slashes, so `**/` only has to learn to match no folder at all.
+            globs = whole, whole.replace("/**/", "/")
+            if any(fnmatchcase(up.as_posix(), g) for up in (path, *path.parents) for g in globs):
                 return True
         elif any(fnmatchcase(name, pattern) for name in path.relative_to(named).parts):
             return True

@@ -55,12 +55,14 @@ def _seal(draft: Draft, parents: Sequence[str], branch: str) -> str:
 def draft_commits(
     repository: Repository, base: str, changes: ChangeSet, tracked: Mapping[str, Tracked]
 ) -> list[Draft]:
-    drafts, stored, done = [], dict[str, bytes](), frozenset[int]()
+    drafts, done = [], frozenset[int]()
+    stored = {path: changes.sources[path].data for path in tracked}
     with tempfile.TemporaryDirectory(prefix="autofix-") as scratch:
         index = {"GIT_INDEX_FILE": os.path.join(scratch, "index")}
         repository.run("read-tree", base, env=index)
         for _, step in changes.by_rule():
-            new = {c.path: c.after for c in step.changes if stored.get(c.path) != c.after}
+            contents = {path: step.content(path) for path in tracked}
+            new = {path: data for path, data in contents.items() if stored.get(path) != data}
             stored |= new
             blobs = [tracked[path].as_blob(data) for path, data in new.items()]
             rows = (
@@ -96,7 +98,8 @@ def _message(fixed: Sequence[Diagnostic], tracked: Mapping[str, Tracked]) -> str
         rows = []
         for (safety, reason), places in entry.reasons.items():
             rows.append(_wrapped(printable(f"{safety.capitalize()}: {reason}")))
-            rows += (f"  {printable(tracked[p].name)}:{line_list(at)}" for p, at in places.items())
+            for path in filter(tracked.__contains__, places):
+                rows.append(f"  {printable(tracked[path].name)}:{line_list(places[path])}")
         cut = ["  and more; see the diff"] * (len(rows) > _MOST_PLACES)
         paragraphs.append("\n".join(rows[:_MOST_PLACES] + cut))
     return "\n\n".join(filter(None, paragraphs)) + "\n"

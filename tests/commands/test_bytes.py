@@ -1,0 +1,75 @@
+"""Bytes outside an edit never change, and the patch, the branch and the files agree."""
+
+import os
+
+import pytest
+
+from sandbox import BROKEN, MENDED
+
+PLAIN = BROKEN.encode() + b"y = 2\n"
+FILES = {
+    "crlf.py": PLAIN.replace(b"\n", b"\r\n"),
+    "cr.py": PLAIN.replace(b"\n", b"\r"),
+    "mixed.py": PLAIN.replace(b"\n", b"\r\n", 1),
+    "bom.py": b"\xef\xbb\xbfimport oldlib; x = oldlib.old(1)\n",
+    "latin.py": b"# coding: latin-1\nimport oldlib\nx = '\xe9', oldlib.old(1)  # \xff\n",
+    "cp932.py": b"# coding: cp932\nimport oldlib\nx = '\x87\x90', oldlib.old('\x87\x90')\n",
+    "stray.py": b"import oldlib  # \xe9\nx = oldlib.old(1)  # \xe9\n",
+    "wide.py": "import oldlib\nx = 'é😀\u2028', oldlib.old(1)\n".encode(),
+    "tabs.py": b"import oldlib\n\x0c\nif 1:\n\tx = oldlib.old(1)  \n",
+    "unended.py": BROKEN.encode().rstrip(),
+    "continued.py": b"import oldlib\nx = \\\n  oldlib.old(1)\n",
+    "deep.py": BROKEN.encode().rstrip() + b" + 1" * 600 + b"\n",
+    "with space.py": PLAIN,
+    '-odd "é\\\n\t.py': PLAIN,
+    os.fsdecode(b"sub/\xff.py"): PLAIN,
+}
+
+
+@pytest.mark.parametrize("way", ["patch", "branch", "in place"])
+def test_only_the_edit_changes(box, way):
+    box.write(FILES)
+    (box.folder / "tabs.py").chmod(0o755)
+    box.commit({})
+    if way == "patch":
+        box.git("apply", data=box.autofix("diff", status=1).stdout_bytes)
+    elif way == "branch":
+        box.autofix("fix", status=0)
+        box.git("merge", "autofix/main")
+    else:
+        box.autofix("fix", "--in-place", status=0)
+    for name, data in FILES.items():
+        assert (box.folder / name).read_bytes() == data.replace(b".old(", b".new("), name
+    assert (box.folder / "tabs.py").stat().st_mode & 0o777 == 0o755
+    assert box.autofix("diff", status=0).stdout == ""
+
+
+@pytest.mark.parametrize("style", ["text", "json", "sarif", "github"])
+def test_every_format_takes_every_file(box, style):
+    output = box.write(FILES).autofix("check", "--format", style, status=1).output
+    assert output.count("`old` is now `new`") == len(FILES)
+
+
+@pytest.mark.parametrize("newline", [b"\r\n", b"\r"])
+def test_a_new_import_takes_the_files_line_end(box, newline):
+    box.write({"a.py": b"\xef\xbb\xbfimport oldlib\nx = oldlib.root(1)\n".replace(b"\n", newline)})
+    box.autofix("fix", "--in-place", status=0)
+    data = (box.folder / "a.py").read_bytes()
+    assert data.startswith(b"\xef\xbb\xbfimport ")
+    assert b"import math" + newline in data
+    assert b"\n" not in data.replace(newline, b"")
+
+
+def test_the_patch_applies_from_a_subfolder(box):
+    box.commit({"sub/a.py": BROKEN})
+    inner = type(box)(box.folder / "sub")
+    inner.git("apply", data=inner.autofix("diff").stdout_bytes)
+    assert box.read("sub/a.py") == MENDED
+
+
+def test_a_patch_for_files_elsewhere_says_where_it_applies(box):
+    box.commit({"lib/a.py": BROKEN})
+    result = type(box)(box.folder / "docs").autofix("diff", "../lib")
+    assert "The patch applies in .." in result.stderr
+    box.git("apply", data=result.stdout_bytes)
+    assert box.read("lib/a.py") == MENDED

@@ -1,0 +1,33 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from autofix.engine.registry import all_rules
+from sandbox import Sandbox
+
+_FORGE_AND_GIT = ("GIT_", "GITHUB_", "GH_", "GITEA_", "GITLAB_", "CI_", "AUTOFIX_TOKEN")
+
+
+@pytest.fixture
+def box(tmp_path, monkeypatch):
+    """An empty working directory, with the toy rules installed and none of the user's settings."""
+    plugin = tmp_path / "site" / "toy-1.dist-info"
+    plugin.mkdir(parents=True)
+    (plugin / "METADATA").write_text("Metadata-Version: 2.1\nName: toy\nVersion: 1\n")
+    (plugin / "entry_points.txt").write_text("[autofix.codemods]\ntoy = toy_rules\n")
+    monkeypatch.syspath_prepend(plugin.parent)
+    for folder in (plugin.parent, Path(__file__).parent):
+        monkeypatch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
+    for name in [*filter(lambda name: name.startswith(_FORGE_AND_GIT), os.environ), "NO_COLOR"]:
+        monkeypatch.delenv(name, raising=False)
+    (tmp_path / "gitconfig").write_text("[user]\nname = Tester\nemail = tester@example.invalid\n")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "gitconfig"))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path))
+    monkeypatch.setenv("TERM", "xterm")
+    sandbox = Sandbox(tmp_path / "project")
+    monkeypatch.chdir(sandbox.folder)
+    all_rules.cache_clear()
+    yield sandbox
+    all_rules.cache_clear()
