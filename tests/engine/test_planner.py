@@ -57,6 +57,19 @@ def test_a_fix_goes_with_the_one_it_builds_on(box):
     ]
 
 
+def test_a_later_fix_depends_on_an_import_only_if_it_uses_it(box):
+    lines = "oldlib.root(1)", "oldlib.ancient", "oldlib.twice(oldlib.root(2))"
+    changes = planned(box, program(*lines))
+    rest = changes.only(lambda finding: finding.location.line != 2)
+    assert after(rest) == program("oldlib.root(1)", "oldlib.new", "2 * oldlib.root(2)")
+
+
+def test_every_fix_in_a_repaired_file_builds_on_the_repair(box):
+    changes = planned(box, program("x.cuda(async=True)", "", "oldlib.old"))
+    assert len(changes.fixed) == 2
+    assert not changes.only(lambda finding: finding.rule == "toy-rename").changes
+
+
 def test_rules_that_build_on_each_other_leave_no_empty_step(box):
     lines = ["oldlib.twice(oldlib.old)", "oldlib.twice(oldlib.root(1))"]
     changes = planned(box, program(*lines, "oldlib.twice(oldlib.twice(oldlib.twice(1)))"))

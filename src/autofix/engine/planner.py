@@ -52,6 +52,7 @@ class _Planner:
         self._results: dict[Path, FileResult] = {}
         self._open: dict[Path, list[tuple[Diagnostic, ProposedFix | None]]] = {}
         self._fixed: list[Diagnostic] = []
+        self._repairs: dict[Path, list[int]] = defaultdict(list)
         self._tried = set(futile)
         self.futile: set[object] = set()
         """The attempts after which their finding was still there."""
@@ -63,7 +64,7 @@ class _Planner:
             if progress:
                 progress(done, len(targets))
         # Repairs go first, so that every other fix is made in sight of the repaired files.
-        for path in self._apply_pass(only_repairs=True):
+        for path in self._apply_pass(only_repairs=True) or ():
             self._take(self._checker.check(path))
         for _ in range(_MOST_PASSES):
             if (stale := self._apply_pass()) is None:
@@ -91,7 +92,7 @@ class _Planner:
             advice=proposal.advice,
             related=tuple(Related(workspace.locate(at), text) for at, text in proposal.notes),
             fix=SuggestedFix(fix.safety, fix.reason, workspace.preview(fix)) if fix else None,
-            requires=workspace.builds_on(fix) if fix else frozenset(),
+            requires=self._prerequisites(fix) if fix else frozenset(),
         )
         if fix and (others := {change.span.path for change in fix.changes} - self._editable):
             outside = display_path(min(others))
@@ -102,6 +103,10 @@ class _Planner:
             self.futile.add(_attempt(finding))
             return _withdrawn(finding, "the edit did not mend it"), None
         return finding, fix
+
+    def _prerequisites(self, fix: ProposedFix) -> frozenset[int]:
+        repairs = (id for change in fix.changes for id in self._repairs[change.span.path])
+        return self._workspace.builds_on(fix).union(repairs)
 
     def _is_wanted(self, finding: Diagnostic, fix: ProposedFix) -> bool:
         if fix.on_request:
@@ -138,6 +143,8 @@ class _Planner:
             else:
                 self._fixed.append(replace(finding, id=id))
                 self._tried.add(_attempt(finding))
+                if find_rule(finding.rule).is_repair:
+                    self._repairs[path].append(id)
                 if finding.rule == PYTHON_2:
                     self._checker.project.translated.add(path)
         self._checker.project.edit(edited)

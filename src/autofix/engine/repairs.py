@@ -34,9 +34,8 @@ def _proposal(source: SourceFile, repair: Repair) -> Proposal:
     def span(start: int, end: int) -> Span:
         return Span(source.path, source.byte_offset(start), source.byte_offset(end))
 
-    # Shared, since every later fix in the file builds on them.
     changes = tuple(
-        Change(span(start, end), tuple(hunks(source, Splice(start, end, text))), shared=True)
+        Change(span(start, end), tuple(hunks(source, Splice(start, end, text))), shared=False)
         for start, end, text in repair.edits
     )
     fix = ProposedFix("safe" if repair.is_safe else "unsafe", repair.reason, False, changes)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import keyword
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -9,12 +10,15 @@ from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
 
+from autofix.analysis.module import words_in
 from autofix.engine.changeset import Location
 from autofix.engine.lines import LineEdit, line_edits
 from autofix.engine.proposal import Change, FileResult, ProposedFix, Span, digest
 from autofix.engine.weave import Weave
 from autofix.rewrite.splice import Hunk
 from autofix.source.file import SourceFile, Unreadable
+
+_KEYWORDS = frozenset(word.encode() for word in keyword.kwlist)
 
 
 def display_path(path: Path) -> str:
@@ -28,7 +32,8 @@ class Workspace:
     def __init__(self) -> None:
         self.originals: dict[Path, SourceFile] = {}
         self.weaves: dict[Path, Weave] = {}
-        self._shared_authors: dict[Path, set[int]] = defaultdict(set)
+        self._shared_names: dict[Path, dict[int, set[bytes]]] = defaultdict(dict)
+        """The names in the imports and definitions that each fix has added."""
 
     def admit(self, result: FileResult) -> bool:
         """Loads the files that a result points into. False if one is not what the worker read."""
@@ -54,9 +59,11 @@ class Workspace:
     def builds_on(self, fix: ProposedFix) -> frozenset[int]:
         found = set[int]()
         for change in fix.changes:
-            span = change.span
-            found |= self._shared_authors[span.path]
-            found |= self.weaves[span.path].authors(span.start, span.end)
+            span, weave = change.span, self.weaves[change.span.path]
+            found |= weave.authors(span.start, span.end)
+            if added := self._shared_names[span.path]:
+                used = _names(_rebuilt(change, weave.content()))
+                found |= {id for id, names in added.items() if names & used}
         return frozenset(found)
 
     def preview(self, fix: ProposedFix) -> tuple[LineEdit, ...]:
@@ -81,7 +88,8 @@ class Workspace:
         for id in fixes.keys() - broken:
             for change in fixes[id].changes:
                 if change.shared:
-                    self._shared_authors[change.span.path].add(id)
+                    names = self._shared_names[change.span.path].setdefault(id, set())
+                    names |= _names(b" ".join(hunk.data for hunk in change.hunks))
         return {path: weave.content() for path, weave in woven.items()}, broken
 
     def _woven(self, fixes: Mapping[int, ProposedFix]) -> dict[Path, Weave]:
@@ -117,3 +125,15 @@ def _rank(change: Change) -> tuple[bool, bool]:
     """At one place, imports come first, then definitions after their blank lines, then the rest."""
     opens_blank = bool(change.hunks) and change.hunks[0].data[:1].isspace()
     return not change.shared, change.shared and opens_blank
+
+
+def _names(code: bytes) -> set[bytes]:
+    return words_in(code) - _KEYWORDS
+
+
+def _rebuilt(change: Change, content: bytes) -> bytes:
+    """The code that the change puts in the place of its span."""
+    start, code = change.span.start, bytearray(content[change.span.start : change.span.end])
+    for hunk in sorted(change.hunks, reverse=True):
+        code[hunk.start - start : hunk.end - start] = hunk.data
+    return bytes(code)
