@@ -1,0 +1,15 @@
+- id: autofix
+  name: autofix
+  description: Mend code that breaks on current PyTorch, with safe fixes only.
+  entry: autofix fix --in-place
+  language: python
+  types: [python]
+  # One process, so that a fix that spans files is made whole.
+  require_serial: true
+- id: autofix-check
+  name: autofix check
+  description: Report code that breaks on current PyTorch.
+  entry: autofix check
+  language: python
+  types: [python]
+  require_serial: true

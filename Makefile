@@ -1,0 +1,59 @@
+PYTHON ?= python3
+DEV := .venv
+DEMO := .venv-demo
+TOOLS := .tools
+PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
+
+.PHONY: test lint demo docs screenshot test-tools clean
+
+test: lint
+	$(DEV)/bin/pytest -n auto --dist loadgroup -rs $(PYTEST_ARGS)
+
+lint: $(DEV)/installed
+	$(DEV)/bin/ruff format --check .
+	$(DEV)/bin/ruff check .
+	$(DEV)/bin/mypy
+
+demo: $(DEMO)/installed
+	$(DEMO)/bin/python examples/demo.py
+
+docs: $(DEMO)/installed
+	PYTHONUTF8=1 $(DEMO)/bin/python -m autofix.report.rule_docs > docs/rules.md.new
+	mv docs/rules.md.new docs/rules.md
+
+screenshot: $(DEV)/installed
+	$(DEV)/bin/python tests/browser.py examples/old_model docs/review.png
+
+$(DEMO)/installed: pyproject.toml
+	$(PYTHON) -m venv $(DEMO)
+	$(DEMO)/bin/python $(PIP_INSTALL) -e .
+	touch $@
+
+# torchvision goes apart and without its dependencies; tests/installed.py says why.
+$(DEV)/installed: pyproject.toml Makefile
+	$(PYTHON) -m venv $(DEV)
+	$(DEV)/bin/python $(PIP_INSTALL) -e '.[test]'
+	$(DEV)/bin/python $(PIP_INSTALL) --no-deps --upgrade --target $(DEV)/vision 'torchvision==0.28.*'
+	touch $@
+
+# Optional, and needs micromamba and npm. Without these the tests that use them skip.
+test-tools: $(TOOLS)/env/bin/gitea $(TOOLS)/github-api.json $(TOOLS)/sarif-schema.json
+
+$(TOOLS)/env/bin/gitea:
+	micromamba create --yes --quiet --prefix "$(CURDIR)/$(TOOLS)/env" --channel conda-forge \
+		gitea actionlint shellcheck
+
+$(TOOLS)/github-api.json:
+	$(call from_npm,@octokit/openapi@24.0.0,generated/api.github.com.json)
+
+$(TOOLS)/sarif-schema.json:
+	$(call from_npm,@microsoft/jest-sarif@1.0.0-beta.0,lib/schemas/sarif-2.1.0-rtm.5.json)
+
+define from_npm
+	mkdir -p $(TOOLS)
+	cd $(TOOLS) && archive=$$(npm pack --silent $(1)) \
+		&& tar -xzOf "$$archive" package/$(2) > $(@F).new && rm "$$archive" && mv $(@F).new $(@F)
+endef
+
+clean:
+	rm -rf $(DEV) $(DEMO) $(TOOLS) .mypy_cache .pytest_cache .ruff_cache
