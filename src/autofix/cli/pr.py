@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn
@@ -87,8 +87,15 @@ def pr(
 @contextmanager
 def _connected(site: Site, dry_run: bool) -> Iterator[Forge]:
     forge = site.connect(_show_call if dry_run else None)
-    with closing(forge.client):
+    try:
         yield forge
+    except KeyError as problem:
+        raise AutofixError(
+            f"{site.api.url} does not answer as a forge: {problem} is missing; check --forge and "
+            "--api-url"
+        ) from problem
+    finally:
+        forge.client.close()
 
 
 def _base_of_head(remote: Remote) -> str:

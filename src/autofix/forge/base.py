@@ -48,6 +48,8 @@ class Forge(ABC):
     git_user: ClassVar[str] = "x-access-token"
     permissions: ClassVar[str]
     head_ref: ClassVar[str] = "refs/pull/{}/head"
+    lagging_status: ClassVar[int | None] = None
+    """What the forge answers for a moment after a push that it has not digested yet."""
 
     def __init__(self, client: Client, project: str) -> None:
         self.client = client

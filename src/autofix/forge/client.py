@@ -27,17 +27,19 @@ _MOST_REDIRECTS = 3
 class Refused(AutofixError):
     """The forge answered no."""
 
-    def __init__(self, status: int, said: str, message: str) -> None:
+    def __init__(self, status: int, message: str) -> None:
         super().__init__(message)
         self.status = status
-        self.said = said
 
 
 class _Trouble(Exception):
     """A failure that may pass."""
 
-    def __init__(self, what: str, *, wait: float | None = None, may_finish: bool = False) -> None:
+    def __init__(
+        self, what: str | Refused, *, wait: float | None = None, may_finish: bool = False
+    ) -> None:
         super().__init__(what)
+        self.what = what
         self.wait = wait
         self.may_finish = may_finish
         """The forge may still be working on the request."""
@@ -45,8 +47,14 @@ class _Trouble(Exception):
 
 class Client:
     def __init__(
-        self, api_url: str, token: str | None, permissions: str, rehearse: Rehearsal | None = None
+        self,
+        api_url: str,
+        token: str | None,
+        permissions: str,
+        lagging_status: int | None,
+        rehearse: Rehearsal | None,
     ) -> None:
+        self._lagging_status = lagging_status
         self._api = api_url
         self._token = token
         self._permissions = permissions
@@ -86,9 +94,7 @@ class Client:
         else:
             self._send(method, path, body)
 
-    def create(
-        self, path: str, body: Json, exists: Callable[[], object], also_retry: int | None = None
-    ) -> Json | None:
+    def create(self, path: str, body: Json, exists: Callable[[], object]) -> Json | None:
         """Posts, and returns the answer if one came.
 
         A failure does not show that nothing was made, so `exists` is asked before each retry.
@@ -102,10 +108,6 @@ class Client:
                 if not may_finish:
                     made: Json = self._json(self._once("POST", path, body), dict)
                     return made
-            except Refused as refusal:
-                if refusal.status != also_retry or attempt == _ATTEMPTS - 1:
-                    raise
-                trouble = _Trouble(refusal.said)
             except _Trouble as problem:
                 trouble, may_finish = problem, problem.may_finish
             self._pause(trouble, attempt)
@@ -150,8 +152,9 @@ class Client:
             raise _Trouble(
                 f"{status} {said}", wait=_retry_after(response), may_finish=status == 504
             )
-        refusal = f"{method} {self._api}{path} was refused: {status} {said.rstrip('.')}"
-        raise Refused(status, said, f"{refusal}. {self._advice(status, said)}".strip())
+        what = f"{method} {self._api}{path} was refused: {status} {said.rstrip('.')}"
+        refusal = Refused(status, ". ".join(filter(None, [what, self._advice(status, said)])))
+        raise _Trouble(refusal) if status == self._lagging_status else refusal
 
     def _pause(self, trouble: _Trouble, attempt: int) -> None:
         if trouble.wait and trouble.wait > _LONGEST_WAIT:
@@ -160,6 +163,8 @@ class Client:
         sleep(max(trouble.wait or 0, 2**attempt))
 
     def _gave_up(self, trouble: _Trouble) -> AutofixError:
+        if isinstance(trouble.what, Refused):
+            return trouble.what
         return AutofixError(
             f"{self._api} kept failing: {str(trouble).rstrip('.')}. "
             "Check that the forge is up and --api-url is right, then run again"

@@ -35,7 +35,8 @@ class Site:
         if not self.token and not rehearse:
             names = " or ".join(self.token_variables)
             raise AutofixError(f"no token is set; put one with {forge.permissions} in {names}")
-        return forge(Client(self.api.url, self.token, forge.permissions, rehearse), self.project)
+        client = Client(self.api.url, self.token, forge.permissions, forge.lagging_status, rehearse)
+        return forge(client, self.project)
 
 
 def locate(remote: Address, kind: str | None, api_url: str | None) -> Site:

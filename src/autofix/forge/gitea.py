@@ -16,8 +16,7 @@ class Gitea(GitHub):
     body_limit = 200_000
     permissions = "the scopes `write:repository` and `write:issue`, and write access"
     _page_size: ClassVar[dict[str, int]] = {"limit": 50}
-    # Gitea learns of a pushed branch from a queue.
-    _status_after_first_push = 404
+    lagging_status = 404
 
     def _branch_of(self, head: Json) -> str:
         # Once the branch is deleted, `ref` names the request's own ref.

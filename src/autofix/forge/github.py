@@ -16,7 +16,6 @@ class GitHub(Forge):
     body_limit = 65_536
     permissions = "`contents: write` and `pull-requests: write`"
     _page_size: ClassVar[dict[str, int]] = {"per_page": 100}
-    _status_after_first_push: ClassVar[int | None] = None
 
     @property
     def _repo(self) -> str:
@@ -44,7 +43,6 @@ class GitHub(Forge):
             f"{self._repo}/pulls",
             {"title": title, "head": branch, "base": base, "body": body},
             lambda: self.find_open(branch, base),
-            also_retry=self._status_after_first_push,
         )
         return _request(made) if made else None
 

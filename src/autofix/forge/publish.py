@@ -10,7 +10,7 @@ from autofix.errors import AutofixError
 from autofix.forge import bodies
 from autofix.forge.base import Forge, Request
 from autofix.vcs.branch import Branch, may_replace
-from autofix.vcs.commits import files_changed, holds
+from autofix.vcs.commits import built_on, holds
 from autofix.vcs.remote import Remote
 
 
@@ -45,10 +45,12 @@ class Publisher:
                 f"make ({tip[:12]}), so it was not overwritten. Merge or delete it to resume."
             )
             return Outcome(news, is_delivered=False)
+        is_behind = tips[self.base] != repository.head()
+        if request and tip and is_behind and self._is_newer(tip):
+            return Outcome(f"The {noun} is from a newer base than this checkout: {request.url}")
         if not branch:
             assert request
             return self._close(request, changes, tip)
-        is_behind = tips[self.base] != branch.base
         if not request and (earlier := self._settled_before(changes, is_behind)):
             fate = "merged" if earlier.is_merged else "closed by a person"
             return Outcome(f"The same change was {fate}, and is not reopened: {earlier.url}")
@@ -76,6 +78,11 @@ class Publisher:
                 "publish them; push them first, or check out the base"
             )
 
+    def _is_newer(self, tip: str) -> bool:
+        repository = self.remote.repository
+        start = built_on(repository, tip, self.name)
+        return start != repository.head() and repository.is_ancestor("HEAD", start)
+
     def _settled_before(self, changes: ChangeSet, is_behind: bool) -> Request | None:
         """A merged change counts only if this checkout may predate the merge."""
         marker = bodies.request_marker(changes)
@@ -94,7 +101,9 @@ class Publisher:
         noun = self.forge.noun
         if not request.body.startswith(bodies.REQUEST):
             return Outcome(f"Nothing is left, but a person opened the {noun}: {request.url}")
-        mended = files_changed(self.remote.repository, tip, self.name) if tip else set()
+        repository, mended = self.remote.repository, []
+        if tip:
+            mended = repository.files_changed(built_on(repository, tip, self.name), tip)
         if changes.held_back or any(file.path in mended for file in changes.skipped):
             news = f"The {noun} stays open, as files were skipped or held back: {request.url}"
             return Outcome(news, is_delivered=False)

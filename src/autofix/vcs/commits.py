@@ -139,11 +139,11 @@ def holds(repository: Repository, tip: str, base: str, drafts: Sequence[Draft]) 
     return tip == base
 
 
-def files_changed(repository: Repository, tip: str, branch: str) -> set[str]:
-    """The files that our commits at the end of the branch edit."""
-    start = tip
-    while repository.commit_of(start) and (commit := Commit.read(repository, start)).is_ours(
-        branch
-    ):
-        start = commit.parents[0]
-    return set(repository.text("diff-tree", "-rz", "--name-only", start, tip).split("\0")[:-1])
+def built_on(repository: Repository, tip: str, branch: str) -> str:
+    """The base of the run that made this branch."""
+    while (commit := Commit.read(repository, tip)).is_ours(branch):
+        (tip,) = commit.parents
+        # Past this lie the commits of earlier runs that have been merged.
+        if repository.is_ancestor(tip, "HEAD"):
+            break
+    return tip

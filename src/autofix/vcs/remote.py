@@ -31,6 +31,7 @@ class Address:
             url = f"ssh://{scp[1]}/{scp[2]}"
         try:
             parts = urlsplit(url)
+            _ = parts.port
         except ValueError:
             raise AutofixError("a URL of the remote or the forge is malformed") from None
         host, is_web = parts.hostname or "", parts.scheme in ("http", "https")

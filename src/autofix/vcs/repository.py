@@ -96,6 +96,9 @@ class Repository:
     def is_ancestor(self, older: str, newer: str) -> bool:
         return self.ask("merge-base", "--is-ancestor", older, newer) is not None
 
+    def files_changed(self, older: str, newer: str) -> list[str]:
+        return self.text("diff-tree", "-r", "-z", "--name-only", older, newer).split("\0")[:-1]
+
     def name_of(self, path: Path) -> str | None:
         """The path as git spells it, if it lies in this repository."""
         return path.relative_to(self.top).as_posix() if path.is_relative_to(self.top) else None

@@ -1,0 +1,101 @@
+"""SARIF, workflow annotations and Markdown."""
+
+import json
+import re
+from html import unescape
+from urllib.parse import unquote
+
+import jsonschema
+import pytest
+from markdown_it import MarkdownIt
+
+from autofix.report.markdown import fenced, prose
+from sandbox import BROKEN, Sandbox, outside_tool, program
+
+EVERY_KIND = program("'😀', oldlib.root(1), oldlib.maybe", "oldlib.gone()", "oldlib.ancient")
+
+
+def sarif(box):
+    return json.loads(box.autofix("check", "--format", "sarif").stdout)
+
+
+def with_fix(box, result):
+    (change,) = result["fixes"][0]["artifactChanges"]
+    text = box.read(unquote(change["artifactLocation"]["uri"]))
+    starts = [0, *(end.end() for end in re.finditer("\n", text))]
+    for replacement in reversed(change["replacements"]):
+        region = replacement["deletedRegion"]
+        start, end = (
+            starts[region[f"{e}Line"] - 1] + region[f"{e}Column"] for e in ("start", "end")
+        )
+        text = text[: start - 1] + replacement["insertedContent"]["text"] + text[end - 1 :]
+    return text
+
+
+def test_sarif_is_valid(box):
+    schema = json.loads(outside_tool("sarif-schema.json").read_text("utf-8-sig"))
+    jsonschema.validate(sarif(box), schema)
+    report = sarif(box.write({"a b#.py": EVERY_KIND, "half.py": "def f(:"}))
+    jsonschema.validate(report, schema)
+    report["runs"][0]["results"][0]["fixes"][0]["artifactChange"] = []
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate(report, schema)
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_sarif_fixes_apply_to_the_file_as_it_is(box, newline):
+    source = EVERY_KIND.rstrip().replace("\n", newline)
+    (run,) = sarif(box.write({"a b#.py": source, "half.py": "def f(:"}))["runs"]
+    results = {result["ruleId"]: result for result in run["results"]}
+    rooted = with_fix(box, results["toy-import"])
+    assert rooted.replace(f"import math{newline}", "") == source.replace("oldlib.root", "math.sqrt")
+    assert f"import math{newline}" in rooted
+    assert with_fix(box, results["toy-two-steps"]) == source.replace("ancient", "old")
+    assert with_fix(box, results["toy-rename"]).endswith("oldlib.new")
+    choice = results["toy-choice"]
+    assert "fixes" not in choice
+    assert choice["relatedLocations"][0]["physicalLocation"]["region"]["startLine"] == 1
+    assert run["tool"]["driver"]["rules"][choice["ruleIndex"]]["id"] == "toy-choice"
+    assert "does not parse" in json.dumps(run["invocations"])
+
+
+def test_sarif_offers_unsafe_fixes_as_such(box):
+    (result,) = sarif(box.write({"a.py": program("oldlib.maybe")}))["runs"][0]["results"]
+    assert result["fixes"][0]["properties"] == {"safety": "unsafe"}
+    assert with_fix(box, result) == program("oldlib.surely")
+
+
+def test_annotations_are_escaped_and_start_at_the_workspace(box, monkeypatch):
+    monkeypatch.setenv("GITHUB_WORKSPACE", str(box.folder))
+    inner = Sandbox(box.folder / "src").write({"a,b:\n.py": program("oldlib.gone('5%')")})
+    assert inner.autofix("check", "--format", "github", status=1).stdout == (
+        "::error file=src/a%2Cb%3A%0A.py,line=2,endLine=2,col=1,endColumn=18,"
+        "title=autofix%3A toy-choice::`oldlib.gone('5%25')` has no successor"
+        "%0Aa,b:%0A.py:1: imported here%0AChoose one.\n"
+    )
+
+
+AWKWARD = ["@team #1 !2 GH-3", "`` @a ` @b", "<b>x</b> <!--", "[a](b) www.a.b", "**a** _b_ | ```"]
+
+
+@pytest.mark.parametrize("text", AWKWARD)
+def test_markdown_keeps_users_text_as_text(box, text):
+    name = text.replace("/", "") + ".py"
+    box.write({name: program(f"oldlib.gone({text!r}), oldlib.old")})
+    box.autofix("diff", "--summary", "summary.md")
+    html = MarkdownIt().render(box.read("summary.md") + "\n" + prose(text))
+    assert name in unescape(html)
+    outside_code = re.sub(r"<code>.*?</code>", "", html)
+    assert set(re.findall(r"<(\w+)", outside_code)) == {"h2", "h3", "p", "ul", "li", "strong"}
+    assert not re.search(r"[@#!`*_]|www\.|GH-", outside_code)
+
+
+def test_a_fence_outlasts_the_fences_in_its_code():
+    lines = ["```", "@team", "````"]
+    (block,) = MarkdownIt().parse(fenced(lines, "suggestion"))
+    assert (block.info, block.content.splitlines()) == ("suggestion", lines)
+
+
+def test_a_dry_runs_summary_does_not_say_fixed(box):
+    box.write({"a.py": BROKEN}).autofix("fix", "--dry-run", "--summary", "summary.md")
+    assert "1 fixable" in box.read("summary.md")

@@ -1,0 +1,94 @@
+"""`review`, and what a terminal gets. The pseudo-terminal tests come first."""
+
+import os
+
+import pexpect
+import pytest
+
+from sandbox import AUTOFIX, BROKEN, MENDED, program
+
+PROMPT = r"Take this \w+ fix \[y,n,a,d,q,\?\]\? "
+FOUR = program("oldlib.old(1)", "oldlib.maybe(2)", "oldlib.root(3)", "oldlib.old(4)")
+
+
+def on_terminal(*arguments, **env):
+    command = [*AUTOFIX[1:], *arguments]
+    return pexpect.spawn(AUTOFIX[0], command, encoding="utf-8", timeout=120, env=os.environ | env)
+
+
+def answer(child, *keys):
+    screens = []
+    for key in keys:
+        child.expect(PROMPT)
+        screens.append(child.before + child.after)
+        child.sendintr() if key == "^C" else child.sendline(key)
+    child.expect(pexpect.EOF)
+    child.close()
+    return [*screens, child.before]
+
+
+def test_each_fix_is_shown_and_only_those_taken_are_committed(box):
+    box.commit({"a.py": FOUR})
+    child = on_terminal("review")
+    screens = answer(child, "?", "n", "y", "y", "n")
+    assert "(1/4) Take this safe fix" in screens[0]
+    assert "Checking [" in screens[0]
+    assert "\x1b[32m" in screens[0]
+    assert "q - quit" in screens[1]
+    assert "assumes that it never failed" in screens[2]
+    assert "+ import math" in screens[3]
+    assert child.exitstatus == 1
+    taken = box.git("show", "autofix/main:a.py")
+    assert "import math" in taken
+    assert taken.endswith("oldlib.old(1)\noldlib.surely(2)\nmath.sqrt(3)\noldlib.old(4)\n")
+    assert box.read("a.py") == FOUR
+
+
+def test_ctrl_c_writes_nothing(box):
+    before = box.write({"a.py": FOUR}).snapshot()
+    child = on_terminal("review", "--in-place")
+    assert "Interrupted" in answer(child, "y", "^C")[-1]
+    assert child.exitstatus == 130
+    assert box.snapshot() == before
+
+
+def test_no_color_is_honoured(box):
+    box.write({"a.py": BROKEN})
+    (screen,) = answer(on_terminal("diff", NO_COLOR="1"))
+    assert "+x = oldlib.new(1)" in screen
+    assert "\x1b" not in screen
+
+
+@pytest.mark.parametrize(
+    ("keys", "lines"),
+    [
+        ("q", ["oldlib.old(1)", "oldlib.maybe(2)", "oldlib.root(3)", "oldlib.old(4)"]),
+        ("y q", ["oldlib.new(1)", "oldlib.maybe(2)", "oldlib.root(3)", "oldlib.old(4)"]),
+        ("a n no", ["oldlib.new(1)", "oldlib.maybe(2)", "oldlib.root(3)", "oldlib.new(4)"]),
+        ("a quit", ["oldlib.new(1)", "oldlib.maybe(2)", "oldlib.root(3)", "oldlib.new(4)"]),
+        ("d Yes n", ["oldlib.old(1)", "oldlib.surely(2)", "oldlib.root(3)", "oldlib.old(4)"]),
+    ],
+)
+def test_keys(box, keys, lines):
+    box.write({"a.py": FOUR}).autofix("review", "--in-place", keys=keys.replace(" ", "\n") + "\n")
+    assert box.read("a.py") == program(*lines)
+
+
+def test_input_that_ends_early_writes_nothing(box):
+    box.commit({"a.py": FOUR})
+    assert "nothing was written" in box.autofix("review", keys="y\n", status=2).stderr
+    assert box.branches() == ["main"]
+
+
+def test_a_fix_that_builds_on_a_skipped_one_is_not_asked(box):
+    box.write({"a.py": program("oldlib.ancient")})
+    assert (
+        "builds on one that you skipped" in box.autofix("review", "--in-place", keys="n\n").stdout
+    )
+    assert box.read("a.py") == program("oldlib.ancient")
+
+
+def test_what_could_not_be_committed_is_not_asked(box):
+    box.commit({"a.py": BROKEN + "oldlib.maybe\n"}).write({"new.py": BROKEN})
+    box.autofix("review", "--no-unsafe-fixes", keys="y\n", status=1)
+    assert box.git("show", "autofix/main:a.py") == MENDED + "oldlib.maybe\n"
