@@ -189,6 +189,7 @@ def test_other_conditions_stay_open(code, tmp_path):
 
 
 DEAD = [
+    "try:\n  import builtins\nexcept:\n  from __builtin__ import open # this",
     "if NEW: pass\nelif x:\n  torch.solve(b, a) # this",
     "y = (0 if NEW else\n  torch.solve(b, a)) # this",
     "y = (NEW or\n  torch.solve(b, a)) # this",

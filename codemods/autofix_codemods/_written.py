@@ -50,5 +50,4 @@ def is_float(node: ast.expr, facts: Facts, depth: int = 0) -> bool:
 
 def project_defines(name: str, facts: Facts) -> bool:
     """Whether some function or method of the project has this name."""
-    header = f"def {name}(".encode()
-    return any(header in facts.project.read(path) for path in facts.project.mentioning(name))
+    return bool(facts.project.holding(f"def {name}("))

@@ -19,6 +19,15 @@ _FIXED = {
     **{f"numpy.{name}": 2 for name in ("eye", "identity", "argwhere", "outer")},
 }
 _ELEMENTWISE = {f"numpy.{name}" for name in ("sqrt", "exp", "log", "abs", "sin", "cos", "floor")}
+MAKERS = {name.rpartition(".")[2].encode() for name in (*_SHAPED, *_FIXED)} | {
+    b"rand",
+    b"randn",
+    b"array",
+    b"asarray",
+    b"where",
+    b"nonzero",
+}
+"""A file without any of these words shows no array's axes."""
 
 
 def rank(node: ast.expr, facts: Facts, depth: int = 0) -> int | None:

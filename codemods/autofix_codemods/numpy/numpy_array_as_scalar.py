@@ -17,9 +17,10 @@ from collections.abc import Iterator
 
 from autofix.codemod import Code, Facts, Finding, replace, rule, safe
 from autofix_codemods._written import callee
-from autofix_codemods.numpy._ranks import rank
+from autofix_codemods.numpy._ranks import MAKERS, rank
 
-CONVERSIONS = ("builtins.float", "builtins.int", "builtins.complex")
+CONVERSIONS = ("builtins.float", "builtins.int")
+CONVERTING = ("float(", " int(", "(int(", "=int(", "[int(", '" % ', "' % ")
 
 
 @rule(
@@ -30,10 +31,11 @@ CONVERSIONS = ("builtins.float", "builtins.int", "builtins.complex")
     needs_word="numpy",
 )
 def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
-    lines = facts.module.lines_holding(
-        ["float(", " int(", "(int(", "=int(", "[int(", '" % ', "' % ", "] = "]
-    )
-    for node in facts.module.nodes_on(lines):
+    module = facts.module
+    if module.words.isdisjoint(MAKERS):
+        return
+    lines = module.lines_holding([*CONVERTING, *(f"[{digit}] = " for digit in range(4))])
+    for node in module.nodes_on(lines):
         for value in _taken_as_numbers(node, facts):
             if rank(value, facts):
                 edit = replace(value, Code("$array.item()", array=value))
@@ -43,13 +45,14 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
 
 def _taken_as_numbers(node: ast.AST, facts: Facts) -> list[ast.expr]:
     match node:
-        case ast.Call(ast.Name("float" | "int"), [value]) if callee(node, facts) in CONVERSIONS:
-            return [value]
+        case ast.Call(ast.Name("float" | "int"), [value]):
+            return [value] if rank(value, facts) and callee(node, facts) in CONVERSIONS else []
         case ast.BinOp(ast.Constant(str(template)), ast.Mod(), values):
             kinds = re.findall(r"%[-+ #\d.]*([a-zA-Z])", template.replace("%%", ""))
             given = values.elts if isinstance(values, ast.Tuple) else [values]
             if len(kinds) == len(given):
                 return [value for kind, value in zip(kinds, given, strict=True) if kind in "dfeg"]
-        case ast.Assign([ast.Subscript() as element], value) if rank(element, facts) == 0:
-            return [] if "object" in facts.module.source.text else [value]
+        case ast.Assign([ast.Subscript() as element], value):
+            holds_numbers = b"object" not in facts.module.words
+            return [value] if holds_numbers and rank(element, facts) == 0 else []
     return []

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import ast
+import weakref
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from autofix.analysis import fallbacks
 from autofix.analysis.evaluation import Evaluator
@@ -27,7 +29,8 @@ class Guards:
         self._outcomes: dict[ast.expr, bool | None] = {}
         self._reaching: dict[ast.AST, Target | None] = {}
         self._deciding: set[ast.AST] = set()
-        names.binds = self._binds
+        # A cycle would keep every syntax tree alive until the collector runs.
+        names.binds = partial(Guards._binds, weakref.proxy(self))
 
     def outcome(self, module: Module, test: ast.expr) -> bool | None:
         """What a condition gives on every target release, or None if the source does not say."""

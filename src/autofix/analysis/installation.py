@@ -67,7 +67,8 @@ class Installation:
             return None
         if top in PACKAGES:
             return self.version(PACKAGES[top])[:2] == KNOWN_RELEASES[PACKAGES[top]][-1] or None
-        return (top in sys.stdlib_module_names and top not in ("os", "sys", "builtins")) or None
+        is_open_ended = top != name and top in ("os", "sys", "builtins")
+        return (top in sys.stdlib_module_names and not is_open_ended) or None
 
     def attribute(self, name: str) -> object:
         """The value of a library name where the release decides it, or else the name."""

@@ -6,7 +6,6 @@ import ast
 import builtins
 import re
 from collections.abc import Collection, Iterator
-from typing import cast
 
 from autofix.analysis.module import Module, Site
 from autofix.analysis.names import Library, Names
@@ -14,7 +13,7 @@ from autofix.analysis.project import Project
 from autofix.analysis.scopes import STAR, bindings, lookup
 
 Import = ast.Import | ast.ImportFrom
-_LAST_WORD = re.compile(r"\w+$")
+_WORD = re.compile(r"\w+")
 
 
 def imports_from(
@@ -37,26 +36,28 @@ def imports_from(
 
 def uses(names: Names, module: Module, symbols: Collection[str]) -> Iterator[tuple[ast.expr, str]]:
     """Each read of a symbol from its owner, as `np.float`, or bare if no import names it."""
-    text, top_level = module.source.text, bindings(module, module.tree)
-    starred = {getattr(binding.node, "module", None) for binding in top_level.get(STAR, [])}
+    text = module.source.text
+    stars = bindings(module, module.tree).get(STAR, []) if "import *" in text else []
+    starred = {getattr(binding.node, "module", None) for binding in stars}
     lines: set[int] = set()
     bare: set[str] = set()
     for symbol in symbols:
         owner, _, word = symbol.rpartition(".")
+        if not owner:
+            continue
         if (owner == "builtins" or owner in starred) and not hasattr(builtins, word):
             bare.add(word)
-            lines.update(module.source.line_of(at) for at in _whole(text, word))
-        for at in _whole(text, "." + word):
-            before = _LAST_WORD.search(text[max(at - 40, 0) : at])
-            if before and (
-                before[0] == owner.rpartition(".")[2]
-                or f"{owner.rpartition('.')[2]} as {before[0]}" in text
-                or (
-                    (starred or before[0] in top_level)
-                    and names.name(module, before[0], module.tree) == Library(owner)
-                )
-            ):
-                lines.add(module.source.line_of(at))
+            found_at = _whole(text, word)
+            if owner == "builtins":
+                found_at = (at for at in found_at if _looks_like_code(text, at, word))
+            lines.update(map(module.source.line_of, found_at))
+        verdicts: dict[str, bool] = {}
+        for at in _whole(text, "." + word) if owner != "builtins" else ():
+            if backwards := _WORD.match(text[max(at - 40, 0) : at][::-1]):
+                if (before := backwards[0][::-1]) not in verdicts:
+                    verdicts[before] = _may_be(names, module, before, owner, bool(starred))
+                if verdicts[before]:
+                    lines.add(module.source.line_of(at))
     words = {symbol.rpartition(".")[2] for symbol in symbols}
     for node in module.nodes_on(sorted(lines)):
         found = None
@@ -76,25 +77,31 @@ def attribute_name(names: Names, module: Module, node: ast.Attribute) -> str | N
     return owner and f"{owner}.{node.attr}"
 
 
-def patches(project: Project, names: Names, asking: Module, symbol: str) -> list[Site]:
+def patches(project: Project, names: Names, symbol: str) -> list[Site]:
     """Where the project itself puts a symbol back, as in `np.float = float`."""
-    key = ("patches", symbol)
-    if key not in asking.memo:
-        asking.memo[key] = _patches(project, names, symbol)
-    return cast(list[Site], asking.memo[key])
-
-
-def _patches(project: Project, names: Names, symbol: str) -> list[Site]:
-    word = symbol.rpartition(".")[2]
-    store = re.compile(rf"\.{word}[ \t]*=(?!=)".encode())
-    found = []
-    for path in project.mentioning(word):
-        if store.search(project.read(path)) and (module := project.module(path)):
-            for node in module.nodes_on(module.lines_holding([f".{word}"])):
+    attribute, found = "." + symbol.rpartition(".")[2], []
+    for path in project.holding(f"{attribute} = ", f"{attribute}="):
+        if module := project.module(path):
+            for node in module.nodes_on(module.lines_holding([attribute])):
                 is_store = isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
                 if is_store and names.library_name(module, node) == symbol:
                     found.append(Site(module, node))
     return found
+
+
+def _may_be(names: Names, module: Module, word: str, owner: str, has_stars: bool) -> bool:
+    """Whether the word before a dot may stand for the library module `owner`."""
+    last = owner.rpartition(".")[2]
+    if word == last or f"{last} as {word}" in module.source.text:
+        return True
+    is_bound = has_stars or word in bindings(module, module.tree)
+    return is_bound and names.name(module, word, module.tree) == Library(owner)
+
+
+def _looks_like_code(text: str, at: int, word: str) -> bool:
+    """Words such as `file` and `long` stand in most comments."""
+    before, after = text[at - 1 : at], text[at + len(word) : at + len(word) + 1]
+    return before in " \t\n([{,=" and after in ("(" if word == "file" else "(),:]}\r\n")
 
 
 def _whole(text: str, needle: str) -> Iterator[int]:

@@ -8,11 +8,13 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 
 from autofix.source.file import SourceFile, position
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
+_last_line = attrgetter("end_lineno")
 BLOCKS = ("body", "orelse", "finalbody")
 _WORD_BYTES = bytes(c if chr(c).isalnum() or c == ord("_") or c > 127 else 32 for c in range(256))
 
@@ -28,7 +30,7 @@ class Module:
         self.tree = tree
         self.memo: dict[object, object] = {}
         """For results that depend on this file alone."""
-        self._parents: dict[ast.AST, ast.AST] = {}
+        self._parents: dict[ast.AST, ast.AST] = dict.fromkeys(tree.body, tree)
 
     @cached_property
     def words(self) -> set[bytes]:
@@ -53,14 +55,18 @@ class Module:
         while stack:
             node = stack.pop()
             yield node
-            for child in reversed(list(ast.iter_child_nodes(node))):
-                last = getattr(child, "end_lineno", None)
-                if last is not None:
-                    index = bisect_left(lines, first_line(child))
-                    if index == len(lines) or lines[index] > last:
-                        continue
-                elif not child._fields:
-                    continue
+            children: list[ast.AST] = []
+            fields = node.__dict__
+            for name in node._fields:
+                field = fields.get(name)
+                if type(field) is not list:
+                    if isinstance(field, ast.AST) and _touches(field, lines):
+                        children.append(field)
+                elif field and isinstance(field[0], ast.stmt):
+                    children += _statements_on(field, lines)
+                else:
+                    children += [c for c in field if isinstance(c, ast.AST) and _touches(c, lines)]
+            for child in reversed(children):
                 parents[child] = node
                 stack.append(child)
 
@@ -111,6 +117,28 @@ class Site:
 
     def at(self, node: ast.AST) -> Site:
         return Site(self.module, node)
+
+
+def _touches(node: ast.AST, lines: Sequence[int]) -> bool:
+    fields = node.__dict__
+    if "end_lineno" not in fields:
+        return bool(node._fields)
+    index = bisect_left(lines, fields["lineno"])
+    return index < len(lines) and lines[index] <= fields["end_lineno"]
+
+
+def _statements_on(block: list[ast.stmt], lines: Sequence[int]) -> Iterator[ast.stmt]:
+    """Leaps over the statements between the lines, which are nearly all of them."""
+    at = index = 0
+    while at < len(block):
+        index = bisect_left(lines, first_line(block[at]), index)
+        if index == len(lines):
+            return
+        if lines[index] <= _last_line(block[at]):
+            yield block[at]
+            at += 1
+        else:
+            at = bisect_left(block, lines[index], at + 1, key=_last_line)
 
 
 def first_line(node: ast.AST) -> int:

@@ -40,6 +40,7 @@ Referent = Library | ProjectModule | Site
 class Names:
     def __init__(self, project: Project) -> None:
         self._project = project
+        self._imported: dict[tuple[ast.alias, str], Referent | None] = {}
         self.binds: Callable[[Module, ast.AST], bool] = lambda module, node: True
         """Whether a binding takes effect on some target release. The guards supply it."""
 
@@ -71,7 +72,13 @@ class Names:
         """What `name` would mean if it stood at `at`."""
         _, bound = lookup(module, name, at)
         if bound:
-            return self._agreed(module, bound, depth)
+            if bound[0].alias is None:
+                return self._agreed(module, bound, depth)
+            # The same few imports stand at the root of most names in a file.
+            key = (bound[0].alias, name)
+            if key not in self._imported:
+                self._imported[key] = self._agreed(module, bound, depth)
+            return self._imported[key]
         if found := self._starred(module, name, depth):
             return found
         if hasattr(builtins, name):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -29,6 +30,7 @@ class Project:
         self._known = frozenset(files)
         self._modules: dict[Path, Module | SyntaxError | Unreadable] = {}
         self._parsed_bytes = 0
+        self._holding: dict[tuple[str, ...], list[Path]] = {}
         self._imports: dict[tuple[Path, str, int], Path | None] = {}
 
     def begin_file(self) -> None:
@@ -80,6 +82,17 @@ class Project:
     def mentioning(self, word: str) -> Sequence[Path]:
         """The files that hold `word` as a whole word, in code or in text."""
         return self._index.get(word.encode(), ())
+
+    def holding(self, *texts: str) -> Sequence[Path]:
+        """The files that held one of these texts when they were first asked for."""
+        if texts not in self._holding:
+            self._holding[texts] = []
+            for path in self.files:
+                with suppress(Unreadable):
+                    data = self.read(path)
+                    if any(text.encode() in data for text in texts):
+                        self._holding[texts].append(path)
+        return self._holding[texts]
 
     @cached_property
     def _index(self) -> dict[bytes, list[Path]]:

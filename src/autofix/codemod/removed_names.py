@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from autofix.analysis import mentions
 from autofix.analysis.facts import Facts
 from autofix.analysis.mentions import Import
+from autofix.analysis.module import Module
 from autofix.analysis.scopes import STAR, lookup
 from autofix.analysis.target import split_release
 from autofix.codemod.rows import Row
@@ -46,8 +47,7 @@ class _Table:
             row.old: row
             for word in present
             for row in self.by_word[word]
-            if all(part.encode() in module.words for part in row.old.split(".")[1:])
-            and (not row.back or _lacks(row, facts, module.tree))
+            if _may_name(module, row.old) and (not row.back or _lacks(row, facts, module.tree))
         }
         if not rows:
             return
@@ -154,9 +154,23 @@ class _Table:
         )
 
 
+def _may_name(module: Module, name: str) -> bool:
+    top, *parts = name.encode().split(b".")
+    if not module.words.issuperset(parts):
+        return False
+    # The project may hand a package on from one of its own files.
+    is_handed_on = len(parts) > 1 or (top == b"numpy" and b"np" in module.words)
+    return (
+        top in module.words
+        or top == b"builtins"
+        or is_handed_on
+        or b"import *" in module.source.data
+    )
+
+
 def _unless_patched(finding: Finding, row: Row, facts: Facts) -> Iterator[Finding]:
     """A project that puts the name back works, as long as that code runs first."""
-    patches = mentions.patches(facts.project, facts.names, facts.module, row.old)
+    patches = mentions.patches(facts.project, facts.names, row.old)
     if not patches:
         yield finding
     elif all(patch.module is not facts.module for patch in patches):
