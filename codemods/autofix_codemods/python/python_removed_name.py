@@ -234,7 +234,6 @@ PYTHON_2 = [
         {
             "StringIO cStringIO": "Use `io.StringIO` for text, or `io.BytesIO` for bytes.",
             "urllib2": "Use `urllib.request` and `urllib.error`.",
-            "commands": "Use `subprocess`.",
         },
         is_module=True,
     ),

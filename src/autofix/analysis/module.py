@@ -14,6 +14,7 @@ from pathlib import Path
 from autofix.source.file import SourceFile, position
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
+_WORD_CHARACTER = re.compile(r"\w")
 _last_line = attrgetter("end_lineno")
 BLOCKS = ("body", "orelse", "finalbody")
 _WORD_BYTES = bytes(c if chr(c).isalnum() or c == ord("_") or c > 127 else 32 for c in range(256))
@@ -30,6 +31,7 @@ class Module:
         self.tree = tree
         self.memo: dict[object, object] = {}
         """For results that depend on this file alone."""
+        self._named_on: dict[str, list[int]] = {}
         self._parents: dict[ast.AST, ast.AST] = dict.fromkeys(tree.body, tree)
 
     @cached_property
@@ -39,6 +41,17 @@ class Module:
     def lines_matching(self, pattern: re.Pattern[str]) -> list[int]:
         source = self.source
         return sorted({source.line_of(found.start()) for found in pattern.finditer(source.text)})
+
+    def lines_naming(self, word: str) -> list[int]:
+        """The lines that hold `word` as a whole word, in code or in text."""
+        if word not in self._named_on:
+            source, text, at = self.source, self.source.text, -1
+            lines = self._named_on[word] = []
+            while (at := text.find(word, at + 1)) >= 0:
+                around = text[at - 1 : at] + text[at + len(word) : at + len(word) + 1]
+                if not _WORD_CHARACTER.search(around):
+                    lines.append(source.line_of(at))
+        return self._named_on[word]
 
     def lines_holding(self, texts: Iterable[str]) -> list[int]:
         source, lines = self.source, set()

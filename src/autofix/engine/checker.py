@@ -94,16 +94,25 @@ def _nodes_for(rule: Rule, module: Module, words: set[bytes]) -> Iterator[ast.AS
     if rule.on == (ast.Module,):
         yield module.tree
         return
-    lines = list(range(1, len(module.source.lines) + 1))
     if rule.triggers:
-        lines = module.lines_matching(rule.trigger_pattern(present))
+        lines = _lines_with(module, present)
         if aliases := set(_aliases(module, lines, present)) - present:
-            lines = module.lines_matching(rule.trigger_pattern(present | aliases))
+            lines = _lines_with(module, present | aliases)
+    else:
+        lines = list(range(1, len(module.source.lines) + 1))
     yield from (node for node in module.nodes_on(lines) if isinstance(node, rule.on))
+
+
+def _lines_with(module: Module, words: set[bytes]) -> list[int]:
+    return sorted({line for word in words for line in module.lines_naming(word.decode())})
 
 
 def _aliases(module: Module, lines: list[int], words: set[bytes]) -> Iterator[bytes]:
     """Other names for the trigger words, from `import word as name` and `name = lib.word`."""
+    texts = module.source.lines
+    lines = [
+        n for n in lines if " as " in texts[n - 1] or "(" not in texts[n - 1].partition("#")[0]
+    ]
     for node in module.nodes_on(lines):
         if isinstance(node, ast.alias) and node.asname:
             if node.name.rpartition(".")[2].encode() in words:

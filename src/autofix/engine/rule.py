@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import inspect
-import re
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -97,9 +96,6 @@ class Rule:
     @cached_property
     def trigger_words(self) -> frozenset[bytes]:
         return frozenset(word.encode() for word in self.triggers)
-
-    def trigger_pattern(self, words: Iterable[bytes]) -> re.Pattern[str]:
-        return re.compile("(?:" + b"|".join(sorted(words)).decode() + r")\b")
 
 
 def rule(
