@@ -1,0 +1,203 @@
+"""What each operation returns and what it saves for backward."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+Result = Literal[
+    "copy",  # New memory.
+    "view",  # A view that keeps the order of the elements.
+    "strided",  # A view of a part, or in another order.
+    "permuted",  # A view whose batch axes may be out of order, which matmul copies.
+    "expanded",  # A view that repeats elements.
+    "reshaped",  # A view if the strides allow it, else a copy.
+    "pieces",  # Views that autograd does not let anyone write to.
+    "views",  # Several ordinary views.
+    "detached",  # Shared memory and version, no gradient.
+    "dropped",  # A copy in training, the input itself in evaluation.
+    "with indices",  # Given `dim`, a pair of values and indices.
+]
+Dtype = Literal["same", "promoted", "floating", "summed", "bool", "int64"]
+
+RESULT = "result"
+LABEL_ROLES = {
+    "index": "indices",
+    "indices": "indices",
+    "mask": "mask",
+    "condition": "mask",
+    "target": "labels",
+}
+"""The parameters that take labels, indices or masks, and what to call them in a message."""
+
+
+@dataclass(frozen=True)
+class Operation:
+    name: str
+    parameters: tuple[str, ...]
+    """The leading parameters, the tensor first. Later ones do not matter here."""
+    result: Result
+    saves: tuple[tuple[str, str | None], ...]
+    """A parameter or RESULT, and the parameter whose gradient needs it (None for any)."""
+    saves_result_in_place: bool
+    """The in-place form saves the same other operands, but never the old value it overwrites."""
+    dtype: Dtype
+    differentiable: bool
+    reduces: bool
+    """Without `dim` the result has no dimensions."""
+
+
+OPERATIONS: dict[str, Operation] = {}
+
+
+def _rows(
+    names: str,
+    parameters: str = "input",
+    saves: str = "",
+    *,
+    result: Result = "copy",
+    dtype: Dtype = "same",
+    in_place_saves_result: bool | None = None,
+    differentiable: bool = True,
+    reduces: bool = False,
+) -> None:
+    """In `saves`, `a:b` means that `a` is saved only if `b` needs a gradient."""
+    pairs = tuple((a, b or None) for a, _, b in (word.partition(":") for word in saves.split()))
+    if in_place_saves_result is None:
+        in_place_saves_result = RESULT in saves.split()
+    for name in names.split():
+        OPERATIONS[name] = Operation(
+            name,
+            tuple(parameters.split()),
+            result,
+            pairs,
+            in_place_saves_result,
+            dtype,
+            differentiable and dtype not in ("bool", "int64"),
+            reduces,
+        )
+
+
+_rows("view view_as squeeze unsqueeze unflatten view_as_real view_as_complex", result="view")
+_rows("atleast_1d atleast_2d atleast_3d conj positive", result="view")
+_rows("t narrow select diagonal unfold as_strided", result="strided")
+_rows("transpose permute movedim moveaxis swapaxes swapdims adjoint", result="permuted")
+_rows("expand expand_as broadcast_to", result="expanded")
+_rows("reshape reshape_as flatten ravel", result="reshaped")
+_rows("split split_with_sizes chunk", "input sections dim", result="pieces")
+_rows("unbind", "input dim", result="pieces")
+_rows("tensor_split hsplit vsplit dsplit", "input sections", result="views")
+_rows("detach", result="detached", differentiable=False)
+_rows("dropout dropout1d dropout2d dropout3d", "input p training inplace", result="dropped")
+
+_rows("sigmoid tanh exp exp2 expm1 sqrt rsqrt reciprocal tan", saves="result", dtype="floating")
+_rows("softmax log_softmax softmin", "input dim", "result")
+_rows("inverse", saves="result")
+_rows("relu", "input inplace", "result")
+_rows("leaky_relu", "input negative_slope inplace", "input", in_place_saves_result=True)
+_rows("elu celu", "input alpha inplace", "input", in_place_saves_result=True)
+_rows("selu", "input inplace", "input", in_place_saves_result=True)
+_rows("relu6 silu hardswish hardsigmoid mish", "input inplace", "input")
+_rows("hardtanh", "input min_val max_val inplace", "input")
+_rows("gelu softplus logsigmoid glu abs square normalize softsign", saves="input")
+_rows("log log2 log10 log1p sin cos asin acos atan sinh cosh erf", saves="input", dtype="floating")
+_rows("clamp clip", "input min max", "input")
+_rows("clamp_min clamp_max", "input other", "input")
+_rows("var", "input dim", "input", reduces=True)
+_rows("std logsumexp prod amax amin", "input dim", "input result", reduces=True)
+_rows("norm", "input p dim", "input result", reduces=True)
+_rows("cumprod", "input dim", "input result")
+_rows("cdist", "input x2", "input x2 result")
+_rows("pow", "input exponent", "input exponent result:exponent", dtype="promoted")
+_rows("maximum minimum atan2", "input other", "input other", dtype="promoted")
+_rows("scaled_dot_product_attention", "query key value", "query key value result")
+
+_rows("mul multiply", "input other", "input:other other:input", dtype="promoted")
+_rows("div divide true_divide", "input other", "input:other other", dtype="floating")
+_rows("matmul", "input other", "input:other other:input")
+_rows("mm bmm", "input mat2", "input:mat2 mat2:input")
+_rows("mv", "input vec", "input:vec vec:input")
+_rows("dot", "input tensor", "input:tensor tensor:input")
+_rows("linear", "input weight bias", "input:weight weight:input")
+_rows("addcmul addcdiv", "input tensor1 tensor2", "tensor1:tensor2 tensor2:tensor1")
+_rows("conv1d conv2d conv3d", "input weight bias", "input weight")
+_rows("conv_transpose1d conv_transpose2d conv_transpose3d", "input weight bias", "input weight")
+_rows("prelu", "input weight", "input weight")
+_rows("layer_norm", "input normalized_shape weight bias", "input weight")
+_rows("group_norm", "input num_groups weight bias", "input weight")
+_rows("batch_norm", "input running_mean running_var weight bias", "input weight")
+_rows("instance_norm", saves="input")
+_rows("max_pool1d max_pool2d max_pool3d avg_pool1d avg_pool2d avg_pool3d", saves="input")
+_rows("adaptive_max_pool1d adaptive_max_pool2d adaptive_max_pool3d", saves="input")
+_rows("grid_sample", "input grid", "input grid")
+
+_rows("embedding", "indices weight", "indices")
+_rows("index_select", "input dim index", "index")
+_rows("gather", "input dim index", "input index")
+_rows("scatter scatter_add", "input dim index src", "index")
+_rows("index_add index_copy", "input dim index source", "index")
+_rows("index_fill", "input dim index value", "index")
+_rows("masked_fill", "input mask value", "mask")
+_rows("masked_scatter", "input mask source", "mask")
+_rows("masked_select", "input mask", "input mask")
+_rows("where", "condition input other", "condition", dtype="promoted")
+_rows("cross_entropy kl_div", "input target", "target")
+_rows("nll_loss mse_loss smooth_l1_loss huber_loss", "input target", "input target")
+_rows("binary_cross_entropy binary_cross_entropy_with_logits", "input target", "input target")
+_rows("l1_loss", "input target")
+
+_rows("add sub subtract", "input other", dtype="promoted")
+_rows("floor_divide", "input other", dtype="promoted", differentiable=False)
+_rows("remainder fmod", "input other", "input:other other:other", dtype="promoted")
+_rows("bitwise_and bitwise_or bitwise_xor", "input other", dtype="promoted", differentiable=False)
+_rows("bitwise_not", differentiable=False)
+_rows("neg floor ceil round trunc sign tril triu")
+_rows("clone repeat tile flip roll pad interpolate pixel_shuffle diag")
+_rows("adaptive_avg_pool1d adaptive_avg_pool2d adaptive_avg_pool3d")
+_rows("cat concat concatenate stack hstack vstack", "tensors", dtype="promoted")
+_rows("sum", "input dim", dtype="summed", reduces=True)
+_rows("cumsum", "input dim", dtype="summed")
+_rows("mean", "input dim", reduces=True)
+_rows("max min", "input dim", result="with indices", reduces=True)
+_rows("sort topk kthvalue", result="with indices")
+
+_rows("eq ne lt le gt ge logical_and logical_or logical_xor", "input other", dtype="bool")
+_rows("logical_not isnan isinf isfinite", dtype="bool")
+_rows("all any", "input dim", dtype="bool", reduces=True)
+_rows("argmax argmin", "input dim", dtype="int64", reduces=True)
+_rows("argsort nonzero multinomial bincount one_hot", dtype="int64")
+
+OUT_OF_PLACE_TWINS = frozenset(
+    """add sub mul div pow neg abs exp log sqrt rsqrt reciprocal square sigmoid tanh relu sin cos
+    clamp clip clamp_min clamp_max floor ceil round tril triu masked_fill masked_scatter scatter
+    scatter_add index_add index_copy index_fill addcmul addcdiv log1p expm1""".split()
+)
+"""`x.NAME(...)` gives what `x.NAME_(...)` leaves in `x`."""
+
+OTHER_WRITES = frozenset(
+    """copy fill zero normal uniform bernoulli random exponential lerp addmm baddbmm index_put put
+    fill_diagonal renorm nan_to_num erfinv scatter_reduce""".split()
+)
+"""In-place methods, without the underscore, that have no row."""
+
+NOT_WRITES = frozenset(
+    """requires_grad_ share_memory_ detach_ squeeze_ unsqueeze_ t_ transpose_ resize_ resize_as_
+    set_ rename_ as_strided_ swapaxes_ swapdims_""".split()
+)
+"""Methods that end in an underscore and leave the elements as they are."""
+
+FILLS_EVERY_REPEAT = frozenset({"fill", "zero", "masked_fill", "index_fill", "index_put"})
+"""In-place operations that torch accepts on an expanded tensor."""
+
+FACTORIES = frozenset(
+    """tensor zeros ones empty full rand randn randint randperm arange linspace logspace eye normal
+    zeros_like ones_like empty_like full_like rand_like randn_like randint_like""".split()
+)
+NEW_METHODS = frozenset({"new", "new_zeros", "new_ones", "new_empty", "new_full", "new_tensor"})
+
+SHARED_WITH_NUMPY = frozenset(
+    """view squeeze conj diagonal transpose swapaxes reshape flatten ravel clip var std prod cumprod
+    dot round repeat sum cumsum mean max min sort all any argmax argmin argsort nonzero split add
+    sub normalize pad select log expand where pow mul div subtract""".split()
+)
+"""Method names that do not show that their receiver is a tensor."""
