@@ -1,0 +1,177 @@
+"""The bookkeeping of autograd: graph nodes, saved tensors, views and writes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from autofix.analysis.flow.conditions import ALWAYS, When, consistent
+from autofix.analysis.flow.events import Backward, Cut, Form, Save, Write
+from autofix.analysis.flow.reading import reachable, read
+from autofix.analysis.flow.run import Run
+from autofix.analysis.flow.values import (
+    Argument,
+    Base,
+    Core,
+    Layout,
+    Memory,
+    Need,
+    Part,
+    Restriction,
+    Step,
+    Thing,
+    Value,
+    things,
+)
+from autofix.analysis.module import Site
+from autofix.analysis.tensors import dtypes
+
+if TYPE_CHECKING:
+    import ast
+
+Operands = Sequence[tuple[Thing, When]]
+
+
+def need_of(operands: Iterable[tuple[Thing, When]]) -> Need:
+    return max((thing.core.base.need for thing, _ in operands), default=Need.NO)
+
+
+def mark_tensor(value: Value | None) -> None:
+    """Its use shows that it is a tensor."""
+    for thing, _ in things(value):
+        thing.core.kind = "tensor"
+
+
+def edges(operands: Operands) -> list[tuple[Step, When]]:
+    return [(step, when | w) for thing, when in operands for step, w in thing.core.base.steps]
+
+
+def computed(
+    run: Run, operands: Operands, site: Site, at_least: Need = Need.NO, differentiable: bool = True
+) -> Base:
+    """Reads the operands, and gives the base of a new tensor that is computed from them."""
+    tracked = differentiable and run.tracking is not None
+    for thing, when in operands:
+        read(run, thing, when, site, tracked)
+    base = Base(Memory(run.tick()), max(need_of(operands), at_least) if tracked else Need.NO)
+    if base.need:
+        base.steps = [(Step(run.time, edges(operands)), run.tracking or ALWAYS)]
+        base.from_layer = any(thing.core.base.from_layer for thing, _ in operands)
+    return base
+
+
+def save(
+    run: Run,
+    saved: Argument,
+    by: Base,
+    site: Site,
+    operation: str,
+    role: str,
+    need: Need,
+    extra: When = ALWAYS,
+) -> None:
+    if not need or not by.steps or run.tracking is None:
+        return
+    step = by.steps[-1][0]
+    for thing, when in things(saved.value):
+        when |= run.when | run.tracking | extra
+        if consistent(when):
+            thing.core.base.saves.append(
+                Save(thing, step, when, site, operation, role, need, saved.site, run.callers())
+            )
+
+
+def view(
+    run: Run,
+    thing: Thing,
+    site: Site,
+    operation: str,
+    layout: Layout | None = None,
+    part: Part | None = None,
+) -> Thing:
+    old = thing.core
+    core = Core(old.base, old.kind, site, old.certain, old.dtype, layout=layout or old.layout)
+    core.is_view, core.inputs, core.restriction = True, (old,), old.restriction
+    if old.restriction is None and run.tracking is None:
+        core.restriction = Restriction("no_grad", site, operation, run.time)
+    return Thing(core, thing, parts=(*thing.parts, part) if part else thing.parts)
+
+
+def perhaps_shared(thing: Thing, base: Base, site: Site) -> Thing:
+    """A tensor that autograd takes for a new one, but that may share elements with `thing`."""
+    old = thing.core
+    base.memory = old.base.memory
+    core = Core(base, old.kind, site, old.certain, old.dtype, old.is_scalar, inputs=(old,))
+    return Thing(core, thing, parts=thing.parts)
+
+
+def detached(thing: Thing, site: Site, shares_version: bool) -> Thing:
+    old = thing.core.base
+    base = Base(old.memory, Need.NO, saves=old.saves if shares_version else [])
+    result = perhaps_shared(thing, base, site)
+    result.core.layout, result.core.expansion = thing.core.layout, thing.core.expansion
+    return result
+
+
+def write(
+    run: Run,
+    target: Value,
+    site: Site,
+    form: Form,
+    operation: str,
+    operands: Sequence[Argument] = (),
+    cut: Cut | None = None,
+    index: ast.expr | None = None,
+) -> tuple[Value, list[Write]]:
+    """Gives the written tensor as it is known after `cut`."""
+    given = [pair for operand in operands for pair in things(operand.value)]
+    tracked = run.tracking is not None
+    for thing, when in (*things(target), *given):
+        read(run, thing, when, site, tracked)
+    after = run.through(cut, target) if cut else target
+    time, value_need, writes = run.tick(), need_of(given), []
+    for thing, when in things(after):
+        if not consistent(run.when | when):
+            continue
+        core, base = thing.core, thing.core.base
+        event = Write(
+            thing=thing,
+            time=time,
+            when=run.when | when,
+            site=site,
+            form=form,
+            operation=operation,
+            tracked=tracked,
+            need=base.need,
+            value_need=value_need,
+            in_forward=run.forward_depth > 0,
+            leaf=base.leaf,
+            value=operands[0] if operands else None,
+            value_from_layer=any(other.core.base.from_layer for other, _ in given),
+            widens=any(_widens(core, other.core) for other, _ in given),
+            index=index,
+            callers=run.callers(),
+            function=run.frame.function.node if run.frame.function else run.frame.module.tree,
+        )
+        if tracked and run.tracking:
+            event.when |= run.tracking
+        writes.append(event)
+        base.memory.writes.append(event)
+    for event in writes if tracked else ():
+        base = event.thing.core.base
+        if (base.need or value_need) and not dtypes.is_integral(event.thing.core.dtype):
+            step = Step(run.tick(), [*base.steps, *edges(given)])
+            base.steps = [*base.steps[-3:], (step, event.when)]
+            if value_need > base.need:
+                base.need, base.leaf = value_need, None
+    run.trace.writes += writes
+    return after, writes
+
+
+def _widens(target: Core, operand: Core) -> bool:
+    return not operand.is_scalar and dtypes.may_widen(target.dtype, operand.dtype)
+
+
+def backward(run: Run, roots: Value, site: Site, retains_graph: bool) -> None:
+    found = edges(reachable(run, [roots], into_objects=False))
+    run.trace.backwards.append(Backward(found, run.tick(), run.when, site, retains_graph))

@@ -1,0 +1,192 @@
+"""Which functions and scripts may call a function, found by name and confirmed by tracing."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from autofix.analysis.module import FunctionNode, Module, Site
+from autofix.analysis.names import Names
+from autofix.analysis.project import Project
+from autofix.analysis.scopes import bindings
+
+_CALLED_THROUGH_THE_OBJECT = frozenset({"forward", "__call__", "__init__"})
+_MOST_FILES = 10
+_MOST_CALLERS = 8
+
+
+@dataclass(frozen=True)
+class Callers:
+    units: tuple[Site, ...]
+    is_complete: bool
+    """No mention of the name was left out."""
+    is_only_definition: bool = False
+
+
+def unit_of(site: Site) -> Site:
+    """The function that a node is in, or else its module."""
+    node = site.node
+    for outer in site.module.ancestors(node):
+        if isinstance(outer, FunctionNode) and isinstance(node, ast.stmt | ast.arguments):
+            return site.at(outer)
+        node = outer
+    return site.at(site.module.tree)
+
+
+def scope_of(unit: Site) -> ast.AST:
+    """The class, function or module that a function is defined in."""
+    scopes = ast.ClassDef | FunctionNode | ast.Module
+    return next((n for n in unit.module.ancestors(unit.node) if isinstance(n, scopes)), unit.node)
+
+
+def is_called_by_name(unit: Site) -> bool:
+    name = getattr(unit.node, "name", "")
+    return name not in _CALLED_THROUGH_THE_OBJECT or not isinstance(scope_of(unit), ast.ClassDef)
+
+
+class CallerIndex:
+    def __init__(self, project: Project, names: Names) -> None:
+        self._project = project
+        self._names = names
+        self._found: dict[Site, Callers] = {}
+
+    def of(self, unit: Site) -> Callers:
+        if unit not in self._found:
+            self._found[unit] = self._search(unit)
+        return self._found[unit]
+
+    def has_subclasses(self, definition: Site) -> bool:
+        assert isinstance(definition.node, ast.ClassDef)
+        name = definition.node.name
+        pattern = re.compile(rb"class\s+\w+\s*\([^)]*\b%s\b" % re.escape(name.encode()))
+        return any(pattern.search(self._project.read(p)) for p in self._project.mentioning(name))
+
+    def _search(self, unit: Site) -> Callers:
+        assert isinstance(unit.node, FunctionNode)
+        scope, name = scope_of(unit), unit.node.name
+        if isinstance(scope, FunctionNode):
+            return Callers((unit.at(scope),), is_complete=True)
+        if not isinstance(scope, ast.ClassDef):
+            return self._mentions(unit, name, unit)
+        if not is_called_by_name(unit):
+            return self._mentions(unit, scope.name, unit.at(scope))
+        if name.startswith("__") and name.endswith("__"):
+            return Callers((), is_complete=False)
+        return self._mentions(unit, name, None, scope.name)
+
+    def _mentions(self, unit: Site, word: str, definition: Site | None, owner: str = "") -> Callers:
+        """A method (no `definition`) is any attribute of its name."""
+        here, read = unit.module.path, self._project.read
+        called = re.escape(word.encode()) + rb"\b"
+        paths = list(self._project.mentioning(word))
+        defines = re.compile(rb"(?:def|class) +" + called)
+        defining = {path: len(defines.findall(read(path))) for path in paths}
+        if definition:
+            # A file with its own definition of the name means that one.
+            paths = [p for p in paths if p == here or not defining[p]]
+        else:
+            paths = [p for p in paths if b"." + word.encode() in read(p)]
+        is_complete, is_only = True, sum(defining.values()) == 1 and definition is None
+        if not definition and not is_only:
+            near = {here, *self._project.mentioning(owner)}
+            is_complete = all(path in near or defining[path] for path in paths)
+            paths = [path for path in paths if path in near]
+        paths.sort(key=lambda path: (-_shared_depth(path, here), path))
+        units: dict[Site, None] = {}
+        for path in paths[:_MOST_FILES]:
+            module = self._project.module(path)
+            is_complete &= module is not None
+            for mention in self._uses(module, word, definition) if module else ():
+                units.update(
+                    dict.fromkeys(
+                        _units_for(mention, is_class=definition is not None and definition != unit)
+                    )
+                )
+        units.pop(unit, None)
+        is_complete &= len(paths) <= _MOST_FILES and len(units) <= _MOST_CALLERS
+        return Callers(tuple(units)[:_MOST_CALLERS], is_complete, is_only)
+
+    def _uses(self, module: Module, word: str, definition: Site | None) -> Iterator[Site]:
+        words = {word}
+        for alias in re.findall(rf"{re.escape(word)} +as +(\w+)", module.source.text):
+            words.add(alias)
+        lines = module.lines_matching(
+            re.compile("(?:" + "|".join(map(re.escape, sorted(words))) + r")\b")
+        )
+        for node in module.nodes_on(lines):
+            if getattr(node, "attr", None) not in words and getattr(node, "id", None) not in words:
+                continue
+            if definition is None:
+                if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load):
+                    yield Site(module, node)
+            elif self._names.resolve(module, node) == definition and not _only_names_it(
+                module, node
+            ):
+                yield Site(module, node)
+
+
+def _shared_depth(path: Path, other: Path) -> int:
+    pairs = zip(path.parts, other.parts, strict=False)
+    return next((depth for depth, (a, b) in enumerate(pairs) if a != b), len(path.parts))
+
+
+def _only_names_it(module: Module, node: ast.AST) -> bool:
+    """As in `isinstance(m, Block)`, `super(Block, self)` and annotations."""
+    for outer in module.ancestors(node):
+        if isinstance(outer, ast.Call):
+            return node is not outer.func and getattr(outer.func, "id", "") in (
+                "isinstance",
+                "issubclass",
+                "super",
+            )
+        if (
+            isinstance(outer, ast.arg | ast.Compare)
+            or node is getattr(outer, "annotation", None)
+            or node is getattr(outer, "returns", None)
+        ):
+            return True
+        if isinstance(outer, ast.stmt):
+            break
+        node = outer
+    return False
+
+
+def _units_for(mention: Site, is_class: bool) -> list[Site]:
+    """An object that a constructor stores is used in the methods that name that attribute."""
+    module, parent = mention.module, mention.module.parent(mention.node)
+    if isinstance(parent, ast.ClassDef):
+        methods = [s for s in parent.body if isinstance(s, FunctionNode)]
+        wanted = [m for m in methods if m.name in ("forward", "__call__")] or [
+            m for m in methods if m.name == "__init__"
+        ]
+        return [mention.at(method) for method in wanted] or [mention.at(module.tree)]
+    unit = unit_of(mention)
+    scope = scope_of(unit)
+    if (
+        not is_class
+        or not isinstance(scope, ast.ClassDef)
+        or getattr(unit.node, "name", "") == "forward"
+    ):
+        return [unit]
+    members = bindings(module, scope)
+    if "forward" in members and isinstance(members["forward"][-1].node, FunctionNode):
+        return [unit.at(members["forward"][-1].node)]
+    targets = getattr(module.statement(mention.node), "targets", [])
+    stored = [f".{target.attr}" for target in targets if isinstance(target, ast.Attribute)]
+    users = [
+        unit.at(method)
+        for method in scope.body
+        if isinstance(method, FunctionNode)
+        and method is not unit.node
+        and any(
+            re.search(
+                re.escape(attribute) + r"\s*\(|\(.*" + re.escape(attribute) + r"\s*[,)]",
+                module.source.segment(method),
+            )
+            for attribute in stored
+        )
+    ]
+    return users or [unit]

@@ -1,0 +1,116 @@
+"""Under which conditions something holds.
+
+A `When` is a conjunction, held as a bit set: each condition has one bit for true and the next
+for false. 0 is "always". Two facts can hold on one path if their union has no opposite pair.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from functools import reduce
+from operator import and_
+
+When = int
+
+ALWAYS: When = 0
+DOUBTFUL: When = 1 << 0
+"""Rests on a setting that the source does not show. A fault on such a path is a warning."""
+UNUSUAL: When = 1 << 2
+"""A loop that never runs, an exception. An edit must respect such a path; no fault is sought."""
+TRAINING: When = 1 << 4
+EVALUATING: When = 1 << 5
+
+_MOST_CONDITIONS = 6_000
+_TRUE_BITS = (4**_MOST_CONDITIONS - 1) // 3
+_MOST_CLAUSES_FOLLOWED = 60
+
+
+def consistent(when: When) -> bool:
+    """A quick test that does not look inside disjunctions."""
+    return not when & (when >> 1) & _TRUE_BITS
+
+
+class Conditions:
+    def __init__(self) -> None:
+        self._bits: dict[Hashable, When] = {}
+        self._count = 3
+        self._disjunctions: dict[When, Sequence[When]] = {}
+        self._disjunction_bits = 0
+        self._other_values: dict[Hashable, When] = {}
+
+    def fresh(self) -> tuple[When, When]:
+        """A new condition, as its true and its false side."""
+        if self._count == _MOST_CONDITIONS:
+            return DOUBTFUL, DOUBTFUL
+        self._count += 1
+        return 1 << (2 * self._count - 2), 1 << (2 * self._count - 1)
+
+    def named(self, key: Hashable) -> tuple[When, When]:
+        """The same key gives the same condition, so two tests of one flag agree."""
+        if key not in self._bits:
+            self._bits[key] = self.fresh()[0]
+        bit = self._bits[key]
+        return (bit, bit) if bit == DOUBTFUL else (bit, bit << 1)
+
+    def equals(self, subject: Hashable, constant: Hashable) -> tuple[When, When]:
+        """Like `named`, but equality with one constant rules out the others."""
+        true, false = self.named((subject, "==", constant))
+        others = self._other_values.get(subject, ALWAYS)
+        self._other_values[subject] = others | false
+        return true | (others & ~false), false
+
+    def exclusive(self, count: int) -> list[When]:
+        """Conditions of which exactly one holds."""
+        found, none_yet = [], ALWAYS
+        for _ in range(count - 1):
+            true, false = self.fresh()
+            found.append(none_yet | true)
+            none_yet |= false
+        return [*found, none_yet]
+
+    def negation(self, when: When) -> When:
+        when &= ~(DOUBTFUL | UNUSUAL)
+        opposites = []
+        while when:
+            bit = when & -when
+            when ^= bit
+            opposites.append(bit << 1 if bit & _TRUE_BITS else bit >> 1)
+        return self.any_of(opposites) if opposites else ALWAYS
+
+    def any_of(self, options: Sequence[When]) -> When:
+        if len(options) == 1:
+            return options[0]
+        common: When = reduce(and_, options)
+        rests = tuple(sorted({option & ~common for option in options}))
+        bare = [rest & ~(DOUBTFUL | UNUSUAL) for rest in rests]
+        if ALWAYS in bare or any(
+            r & _TRUE_BITS and r.bit_count() == 1 and r << 1 in bare for r in bare
+        ):
+            return common
+        bit = self.named(rests)[0]
+        if bit != DOUBTFUL:
+            self._disjunctions[bit] = rests
+            self._disjunction_bits |= bit
+        return common | bit
+
+    def possible(self, when: When) -> bool:
+        """The full test. It errs towards "possible" once it has looked at many disjunctions."""
+        pending, budget = [(when, ALWAYS)], _MOST_CLAUSES_FOLLOWED
+        while pending:
+            when, opened = pending.pop()
+            if not consistent(when):
+                continue
+            closed = when & self._disjunction_bits & ~opened
+            choices = []
+            while closed:
+                bit = closed & -closed
+                closed ^= bit
+                open_sides = [side for side in self._disjunctions[bit] if consistent(when | side)]
+                choices.append((len(open_sides), bit, open_sides))
+            if not choices:
+                return True
+            count, bit, sides = min(choices)
+            if count and (budget := budget - 1) < 0:
+                return True
+            pending += [(when | side, opened | bit) for side in sides]
+        return False

@@ -1,0 +1,156 @@
+"""What happened during one walk through a function."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass, field
+from typing import Literal
+
+from autofix.analysis.flow.conditions import Conditions, When
+from autofix.analysis.flow.values import Argument, Core, Layer, Need, Step, Thing, Value
+from autofix.analysis.module import Site
+
+CutKind = Literal[
+    "augmented",  # `x += y` becomes `x = x + y`.
+    "method",  # `x.add_(y)` becomes `x.add(y)`, bound to `x` if it stood alone.
+    "flag",  # `inplace=True` becomes `inplace=False`.
+    "before",  # `x = x.clone()` goes before a statement.
+    "alias",  # `y = x` becomes `y = x.clone()`.
+    "expression",  # An argument or a result is cloned.
+]
+Form = Literal["augmented", "method", "store", "flag", "function", "step"]
+
+
+@dataclass(slots=True, eq=False)
+class Cut:
+    """A place where an edit could give all references made from here on their own memory."""
+
+    kind: CutKind
+    site: Site
+    time: int
+    when: When
+    tracked: bool
+    """Gradients were on, so a copy made here stays in the graph."""
+    statement: ast.stmt | None = None
+    things: list[tuple[Thing, When]] = field(default_factory=list)
+    can_clone: bool = True
+    """Nothing but a tensor, or something unknown, passed here."""
+    in_sequential: bool = False
+    """For a flag: the layer took the output of the one before it."""
+    statement_time: int = 0
+    """For `before`: when the statement began. A clone would stand before all of it."""
+    rebinds: ast.expr | None = None
+    """For a method that stands alone: the variable that would take its result."""
+
+
+@dataclass(slots=True, eq=False)
+class Read:
+    thing: Thing
+    time: int
+    when: When
+    site: Site | None
+    """None where it is only left for code that the trace does not show."""
+    tracked: bool = False
+    """An operation took it while gradients were on."""
+
+
+@dataclass(slots=True, eq=False)
+class Save:
+    thing: Thing
+    step: Step
+    when: When
+    site: Site
+    operation: str
+    role: str
+    """`result`, `input`, `weight`, `labels`, `indices` or `mask`."""
+    need: Need
+    operand: Site | None
+    callers: tuple[Site, ...]
+
+
+@dataclass(slots=True, eq=False)
+class Write:
+    thing: Thing
+    time: int
+    when: When
+    site: Site
+    form: Form
+    operation: str
+    tracked: bool
+    """Gradients were on."""
+    need: Need
+    value_need: Need
+    in_forward: bool
+    leaf: Site | None
+    value: Argument | None = None
+    value_from_layer: bool = False
+    widens: bool = False
+    """Out of place, the result would have another dtype."""
+    index: ast.expr | None = None
+    layer: Layer | None = None
+    function: ast.AST | None = None
+    """The function that was running, or the module."""
+    may_be_tensor: bool = True
+    """False where the written value suggests a counter or a dict instead."""
+    callers: tuple[Site, ...] = ()
+    """The calls that led here, outermost first."""
+
+
+@dataclass(slots=True, eq=False)
+class Backward:
+    roots: list[tuple[Step, When]]
+    time: int
+    when: When
+    site: Site | None
+    """None where it is assumed to follow a `forward`."""
+    retains_graph: bool = False
+    since: int = 0
+    """When that `forward` began."""
+
+
+@dataclass(slots=True, eq=False)
+class ModelCall:
+    """A call with `**mapping` to a model whose code is not in the project."""
+
+    site: Site
+    callee: Core
+    mapping: Argument
+    step: Step | None
+    time: int
+    when: When
+
+
+@dataclass(slots=True, eq=False)
+class Use:
+    role: str
+    core: Core
+    site: Site
+
+
+@dataclass(eq=False)
+class Trace:
+    root: Site
+    conditions: Conditions = field(default_factory=Conditions)
+    writes: list[Write] = field(default_factory=list)
+    backwards: list[Backward] = field(default_factory=list)
+    cuts: list[Cut] = field(default_factory=list)
+    model_calls: list[ModelCall] = field(default_factory=list)
+    uses: list[Use] = field(default_factory=list)
+    kept_pieces: list[tuple[Thing, When]] = field(default_factory=list)
+    """Pieces of a parameter that a module's constructor left in its attributes."""
+    values: dict[ast.AST, list[tuple[Value, When]]] = field(default_factory=dict)
+    """What each expression of the function under study gave."""
+    entered: set[ast.AST] = field(default_factory=set)
+    unfollowed: set[str] = field(default_factory=set)
+    """The names of methods and functions that were called on something unknown, or skipped."""
+    idle_layers: set[Layer] = field(default_factory=set)
+    """In-place layers that were built and not called."""
+    kept_items: list[Site] = field(default_factory=list)
+    """Where an argument became a list for an attribute, which cuts a tensor into pieces."""
+    divides_parameter: bool = False
+    is_exercised: bool = False
+    """The root only built the model; calling it was our doing."""
+    is_partial: bool = False
+    """Part of the code in focus was too large or too deep to follow."""
+    start: int = 0
+    """When the root function began, after its object was built."""

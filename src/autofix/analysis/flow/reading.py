@@ -1,0 +1,74 @@
+"""Noting that a value is read, with everything in it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from autofix.analysis.flow.conditions import ALWAYS, When, consistent
+from autofix.analysis.flow.events import Read
+from autofix.analysis.flow.run import Run
+from autofix.analysis.flow.values import (
+    Bound,
+    Box,
+    Either,
+    Function,
+    Instance,
+    Row,
+    Table,
+    Thing,
+    Value,
+)
+from autofix.analysis.module import Site
+
+
+def reachable(run: Run, values: Iterable[Value], into_objects: bool) -> list[tuple[Thing, When]]:
+    """What may be a tensor among `values` and in the containers they hold."""
+    found, seen = [], set[Value]()
+    pending = [(value, ALWAYS) for value in values]
+    while pending:
+        value, when = pending.pop()
+        if type(value) is Thing:
+            core = value.core
+            if core.kind in (None, "tensor", "array"):
+                found.append((value, when))
+            if core.kind != "tensor" and value not in seen:
+                seen.add(value)
+                pending += [(kept, when) for kept in core.held]
+                for slots in (core.slots, core.members if into_objects else None):
+                    pending += [(inner, when) for inner in (slots or {}).values()]
+        elif type(value) is Either:
+            pending += [(v, when | w) for v, w in value.options if consistent(run.when | when | w)]
+        elif type(value) is Row:
+            pending += [(item, when) for item in value.head]
+            pending += [(item, when | inner) for item, inner in value.tail]
+        elif value not in seen:
+            seen.add(value)
+            pending += [(inner, when) for inner in _contents(value, into_objects)]
+    return found
+
+
+def _contents(value: Value, into_objects: bool) -> Iterable[Value]:
+    if type(value) is Box:
+        return value.slots.values()
+    if type(value) is Table:
+        return [*value.slots.values(), *([value.copy_of] if value.copy_of else [])]
+    if type(value) is Instance and (into_objects or not value.of.is_module):
+        pending = value.pending.values() if value.pending else []
+        return [*value.slots.values(), *value.unknown.values(), *pending]
+    if type(value) is Function and into_objects and value.closure and value.closure.function:
+        return value.closure.variables.values()
+    if type(value) is Bound:
+        return [value.target, *(value.arguments.values() if value.arguments else [])]
+    return ()
+
+
+def read(run: Run, thing: Thing, when: When, site: Site | None, tracked: bool = False) -> None:
+    memory = thing.core.base.memory
+    if memory.writes:
+        memory.reads.append(Read(thing, run.tick(), run.when | when, site, tracked))
+
+
+def read_all(run: Run, values: Iterable[Value], site: Site | None) -> None:
+    if run.trace.writes:
+        for thing, when in reachable(run, values, into_objects=True):
+            read(run, thing, when, site)

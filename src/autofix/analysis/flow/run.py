@@ -1,0 +1,241 @@
+"""The state of one walk: the path so far, the frames, and a journal that can undo a branch."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+
+from autofix.analysis.flow.conditions import ALWAYS, DOUBTFUL, UNUSUAL, When, consistent
+from autofix.analysis.flow.events import Cut, CutKind, Trace
+from autofix.analysis.flow.joining import join
+from autofix.analysis.flow.values import (
+    NONE,
+    Base,
+    Class,
+    Core,
+    Either,
+    Function,
+    Instance,
+    Kind,
+    Memory,
+    Need,
+    Options,
+    Slots,
+    Thing,
+    Value,
+    options,
+)
+from autofix.analysis.guards import Guards
+from autofix.analysis.module import Module, Site
+from autofix.analysis.names import Names
+
+Changes = dict[tuple[int, Hashable], tuple[Slots, Value | None]]
+
+
+@dataclass(slots=True)
+class Exit:
+    """Where a path leaves a block: its conditions, and what it stored since the block began."""
+
+    when: When
+    changes: Changes
+
+
+@dataclass(slots=True)
+class Loop:
+    mark: int
+    pass_mark: int = 0
+    breaks: list[Exit] = field(default_factory=list)
+    continues: list[Exit] = field(default_factory=list)
+
+
+@dataclass(slots=True, eq=False)
+class Frame:
+    module: Module
+    function: Function | None
+    """None for a module's top level."""
+    variables: Slots
+    outer: Frame | None = None
+    mark: int = 0
+    in_focus: bool = False
+    watched: bool = False
+    call_site: Site | None = None
+    statement: ast.stmt | None = None
+    """The simple statement being run, unless this part of it runs only sometimes."""
+    statement_time: int = 0
+    returns: list[tuple[Value, Exit]] = field(default_factory=list)
+    yields: list[tuple[Value, When]] = field(default_factory=list)
+    loops: list[Loop] = field(default_factory=list)
+    shared_names: dict[str, Slots] | None = None
+    """Where the names declared `global` or `nonlocal` live."""
+
+
+@dataclass(frozen=True)
+class Focus:
+    watched: ast.AST
+    """The function under study, whose values are recorded."""
+    functions: frozenset[ast.AST]
+    """It and its callers. They are followed in full, and others only as far as is cheap."""
+    classes: frozenset[ast.AST]
+    """The classes that those are methods of."""
+    by_name: tuple[tuple[str, Site], ...] = ()
+    """Methods that are the project's only ones of their name, so any receiver may be theirs."""
+
+
+class Run:
+    def __init__(self, root: Site, focus: Focus, names: Names, guards: Guards) -> None:
+        self.trace = Trace(root)
+        self.conditions = self.trace.conditions
+        self.focus = focus
+        self.names = names
+        self.guards = guards
+        self.frame = Frame(root.module, None, {})
+        self.stack: list[Frame] = []
+        self.when: When = ALWAYS
+        self.time = 0
+        self.tracking: When | None = ALWAYS
+        """When gradients are on; None if they are off."""
+        self.autocast: str | None = None
+        self.tracking_at_yield: When | None = ALWAYS
+        self.forward_depth = 0
+        self.open_loops = 0
+        """How many loops of unknown length are running. Counting is not exact inside them."""
+        self.passes = 1
+        """How many times the running loops repeat the current statement."""
+        self.depth = 0
+        self.work = 0
+        self.allowance = 0
+        """The `work` at which calls out of focus stop being followed."""
+        self.globals: dict[Module, Slots] = {}
+        self.memo: dict[Hashable, Value] = {}
+        self.classes: dict[ast.AST, Class] = {}
+        self.instances: list[Instance] = []
+        self.journal: list[tuple[Slots, Hashable, Value | None]] = []
+
+    def tick(self) -> int:
+        self.time += 1
+        return self.time
+
+    def site(self, node: ast.AST) -> Site:
+        return Site(self.frame.module, node)
+
+    def callers(self) -> tuple[Site, ...]:
+        return tuple(frame.call_site for frame in self.stack if frame.call_site)
+
+    def fresh(self, kind: Kind | None, site: Site | None = None, need: Need | None = None) -> Thing:
+        if need is None:
+            need = Need.UNKNOWN if kind is None else Need.NO
+        return Thing(Core(Base(Memory(self.time), need), kind, site, kind is not None))
+
+    def argument(self, site: Site | None = None, need: Need = Need.UNKNOWN) -> Thing:
+        """Something that a caller outside the trace supplies."""
+        return Thing(Core(Base(Memory(0, is_argument=True), need), None, site))
+
+    def number(self, dtype: str | None = None) -> Thing:
+        thing = self.fresh("number")
+        thing.core.dtype = dtype
+        return thing
+
+    def join(self, candidates: Options) -> Value:
+        return join(self.conditions, candidates)
+
+    def one_of(self, values: Sequence[Value], when: When = ALWAYS) -> Value:
+        sides = self.conditions.exclusive(len(values))
+        return self.join([(value, side | when) for value, side in zip(values, sides, strict=False)])
+
+    def cut(self, kind: CutKind, site: Site) -> Cut:
+        return Cut(
+            kind, site, self.tick(), self.when, self.tracking is not None, self.frame.statement
+        )
+
+    def through(self, cut: Cut, value: Value) -> Value:
+        """The value as it is known after `cut`."""
+        passed, before = [], len(cut.things)
+        for option, when in options(value):
+            if type(option) is Thing and option.core.kind in (None, "tensor"):
+                option = option.alias(cut)
+                cut.things.append((option, when))
+            elif cut.can_clone and self.conditions.possible(when | self.when):
+                cut.can_clone = False
+            passed.append((option, when))
+        if not before:
+            self.trace.cuts.append(cut)
+        if len(cut.things) == before:
+            return value
+        return Either(passed) if type(value) is Either else passed[0][0]
+
+    def store(self, slots: Slots, key: Hashable, value: Value | None) -> None:
+        """None deletes."""
+        self.journal.append((slots, key, slots.get(key)))
+        if value is None:
+            slots.pop(key, None)
+        else:
+            slots[key] = value
+
+    def exit(self, mark: int) -> Exit:
+        changed = self.journal[mark:]
+        return Exit(self.when, {(id(s), key): (s, s.get(key)) for s, key, _ in changed})
+
+    def undo(self, mark: int) -> None:
+        journal = self.journal
+        while len(journal) > mark:
+            slots, key, old = journal.pop()
+            if old is None:
+                slots.pop(key, None)
+            else:
+                slots[key] = old
+
+    def merge(self, exits: Sequence[Exit], start: When) -> None:
+        """Continues from all these paths. The journal is back at where they parted."""
+        places = {place: slots for exit in exits for place, (slots, _) in exit.changes.items()}
+        for place, slots in places.items():
+            unchanged = (slots, slots.get(place[1]))
+            found = [(exit.changes.get(place, unchanged)[1], exit.when & ~start) for exit in exits]
+            present = [(value, when) for value, when in found if value is not None]
+            self.store(slots, place[1], self.join(present) if present else None)
+
+    def branch(self, sides: Sequence[tuple[When, Callable[[], Value | None]]]) -> Value | None:
+        """Runs each side under its condition. None means that no path goes on."""
+        start, mark, tracking = self.when, len(self.journal), self.tracking
+        sides = [side for side in sides if consistent(start | side[0])]
+        if len(sides) == 1:
+            self.when |= sides[0][0]
+            only = sides[0][1]()
+            self.when &= start | ~sides[0][0]
+            return only
+        exits, results, all_go_on, turned_off = [], [], True, False
+        for condition, action in sides:
+            self.when, self.tracking = start | condition, tracking
+            result = action()
+            if result is not None:
+                exits.append(self.exit(mark))
+                results.append((result, self.when & ~start))
+                turned_off |= self.tracking is None
+            all_go_on &= result is not None and self.when == start | condition
+            self.undo(mark)
+        self.when, self.tracking = start, None if turned_off else tracking
+        if not exits:
+            return None
+        self.merge(exits, start)
+        if not all_go_on:
+            self.go_on_from(exits, start)
+        return self.join(results)
+
+    def go_on_from(self, exits: Sequence[Exit], start: When) -> None:
+        reached = self.conditions.any_of([exit.when for exit in exits])
+        self.when = start | (reached & ~(DOUBTFUL | UNUSUAL))
+
+    def each(self, value: Value, action: Callable[[Value], Value]) -> Value:
+        """Applies `action` to every option of `value`, on that option's path."""
+        if type(value) is not Either:
+            return action(value)
+        start = self.when
+        sides = [(when, _bound(action, option)) for option, when in value.options]
+        result = self.branch(sides)
+        if result is not None and len(sides) == 1 and sides[0][0] & ~start:
+            return Either([(option, when | sides[0][0]) for option, when in options(result)])
+        return result or NONE
+
+
+def _bound(action: Callable[[Value], Value], option: Value) -> Callable[[], Value]:
+    return lambda: action(option)

@@ -1,0 +1,176 @@
+"""When a value is true, and what comparisons give."""
+
+from __future__ import annotations
+
+import ast
+import operator
+from collections.abc import Callable, Hashable
+from typing import Any
+
+from autofix.analysis.flow import indexing, sequences, tensor_calls
+from autofix.analysis.flow.conditions import ALWAYS, When, consistent
+from autofix.analysis.flow.run import Run
+from autofix.analysis.flow.values import (
+    CONTENTS,
+    FALSE,
+    TRUE,
+    Argument,
+    Arguments,
+    Const,
+    Either,
+    External,
+    Table,
+    Thing,
+    Value,
+    constant,
+    options,
+)
+from autofix.analysis.module import Site
+
+Truth = tuple[When | None, When | None]
+"""When it is true and when it is false; None for never."""
+YES: Truth = (ALWAYS, None)
+NO: Truth = (None, ALWAYS)
+
+_ORDERINGS: dict[type[ast.cmpop], tuple[str, Callable[[Any, Any], Any]]] = {
+    ast.Eq: ("eq", operator.eq),
+    ast.NotEq: ("ne", operator.ne),
+    ast.Lt: ("lt", operator.lt),
+    ast.LtE: ("le", operator.le),
+    ast.Gt: ("gt", operator.gt),
+    ast.GtE: ("ge", operator.ge),
+}
+_OPPOSITES: dict[type[ast.cmpop], type[ast.cmpop]] = {
+    ast.NotEq: ast.Eq,
+    ast.IsNot: ast.Is,
+    ast.NotIn: ast.In,
+    ast.GtE: ast.Lt,
+    ast.LtE: ast.Gt,
+}
+
+
+def known(holds: object) -> Truth:
+    return YES if holds else NO
+
+
+def over_options(run: Run, value: Value, test: Callable[[Value], Truth]) -> Truth:
+    if type(value) is not Either:
+        return test(value)
+    found = [(test(option), when) for option, when in value.options]
+    true, false = (
+        [
+            side | when
+            for truth, when in found
+            if (side := truth[which]) is not None and consistent(run.when | side | when)
+        ]
+        for which in (0, 1)
+    )
+    if not true or not false:
+        return known(true)
+    return run.conditions.any_of(true), run.conditions.any_of(false)
+
+
+def of(run: Run, value: Value) -> Truth:
+    return over_options(run, value, lambda option: _of_one(run, option))
+
+
+def _of_one(run: Run, value: Value) -> Truth:
+    if type(value) is Const:
+        return known(value.value)
+    if type(value) is Thing:
+        return value.core.truth or run.conditions.named(value.core)
+    if (row := sequences.contents(value)) is not None:
+        return known(row.head) if row.head or not row.tail else run.conditions.named(row)
+    if type(value) is Table or type(value) is External:
+        return run.conditions.named(value.name if type(value) is External else object())
+    return YES
+
+
+def as_value(truth: Truth) -> Value:
+    true, false = truth
+    if true is None or false is None:
+        return FALSE if true is None else TRUE
+    return Either([(TRUE, true), (FALSE, false)])
+
+
+def compare(run: Run, op: ast.cmpop, left: Argument, right: Argument, site: Site) -> Value:
+    operands = [o for side in (left, right) for o, _ in options(side.value)]
+    kinds = {o.core.kind if type(o) is Thing else "plain" for o in operands}
+    is_text = "str" in kinds or any(isinstance(constant(o), str | None) for o in operands)
+    if type(op) in _ORDERINGS and not is_text and kinds & {None, "tensor", "array"}:
+        name = _ORDERINGS[type(op)][0]
+        result = tensor_calls.apply(run, name, Arguments([left, right]), site, is_torch=False)
+        true, false = _decide(run, type(op), left.value, right.value)
+        if type(result) is Thing and true is not None and false is not None:
+            result.core.truth = true, false
+        return result
+    return as_value(_decide(run, type(op), left.value, right.value))
+
+
+def _decide(run: Run, op: type[ast.cmpop], left: Value, right: Value) -> Truth:
+    if op in _OPPOSITES:
+        return _decide(run, _OPPOSITES[op], left, right)[::-1]
+    return over_options(
+        run, left, lambda a: over_options(run, right, lambda b: _decide_one(run, op, a, b))
+    )
+
+
+def _decide_one(run: Run, op: type[ast.cmpop], left: Value, right: Value) -> Truth:
+    if op is ast.In:
+        return _contains(run, left, right)
+    if type(left) is Const and type(right) is Const:
+        try:
+            return known(_ORDERINGS.get(op, _ORDERINGS[ast.Eq])[1](left.value, right.value))
+        except TypeError:
+            return run.conditions.fresh()
+    if op in (ast.Is, ast.Eq):
+        if type(left) is Const:
+            left, right = right, left
+        if type(right) is Const:
+            return _equals(run, left, right.value)
+        if type(left) is External and type(right) is External:
+            return known(left.name == right.name)
+    return run.conditions.named((op.__name__, _key(left), _key(right)))
+
+
+def _equals(run: Run, value: Value, wanted: object) -> Truth:
+    if type(value) is External:
+        return NO if wanted is None else run.conditions.equals(value.name, wanted)
+    if type(value) is not Thing or (
+        wanted is None and value.core.certain and value.core.kind != "other"
+    ):
+        return NO
+    if wanted is None:
+        value.core.type_tested = True
+    true, false = run.conditions.equals(value.core, wanted)
+    if wanted is None or type(wanted) is bool:
+        true |= (value.core.truth or run.conditions.named(value.core))[not wanted]
+    return true, false
+
+
+def _contains(run: Run, element: Value, container: Value) -> Truth:
+    row = sequences.contents(container)
+    if row is not None and not row.tail and all(type(each) is Const for each in row.head):
+        found = [_decide_one(run, ast.Eq, element, each) for each in row.head]
+        true = [when for when, _ in found if when is not None]
+        if not true or YES in found:
+            return known(true)
+        false = ALWAYS
+        for _, when in found:
+            false |= when or ALWAYS
+        return run.conditions.any_of(true), false
+    # An entry that only some paths store is in the table too, so only absence proves anything.
+    if (
+        type(container) is Table
+        and type(element) is Const
+        and not container.copy_of
+        and not container.slots.keys() & {element.value, CONTENTS}
+    ):
+        return NO
+    if isinstance(text := constant(container), str) and isinstance(word := constant(element), str):
+        return known(word in text)
+    return run.conditions.named(("In", _key(element), _key(container)))
+
+
+def _key(value: Value) -> Hashable:
+    return value.name if type(value) is External else indexing.identity(value)
