@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from autofix.analysis.guards import Guards
 from autofix.analysis.module import Module, Site
@@ -11,6 +13,11 @@ from autofix.analysis.names import Names, Referent
 from autofix.analysis.project import Project
 from autofix.analysis.scopes import lookup
 from autofix.analysis.target import Target
+
+if TYPE_CHECKING:
+    from autofix.analysis.autograd.fault import Fault, FaultKind
+    from autofix.analysis.flow.contexts import Explorer
+    from autofix.analysis.flow.queries import Shown
 
 
 class Facts:
@@ -63,3 +70,32 @@ class Facts:
     def text(self, node: ast.AST) -> str:
         """The node's source, shortened for a message."""
         return self.site(node).text
+
+    def value(self, node: ast.AST | Site, *, follow_callers: bool = True) -> Shown:
+        """What an expression can be: its kind, dtype and origin. This traces its function."""
+        from autofix.analysis.flow import queries
+
+        site = node if isinstance(node, Site) else self.site(node)
+        return queries.value_of(self._explorer, site, follow_callers)
+
+    def uses(self, node: ast.AST) -> list[tuple[str, Site]]:
+        """Where an expression's value later serves, uncast, as `indices`, `mask` or `labels`."""
+        from autofix.analysis.flow import queries
+
+        return queries.uses_of(self._explorer, self.site(node))
+
+    def autograd_faults(self, kind: FaultKind) -> list[Fault]:
+        """This file's writes that autograd refuses, each with the edits that would mend it."""
+        return [fault for fault in self._autograd_faults if fault.kind == kind]
+
+    @cached_property
+    def _autograd_faults(self) -> list[Fault]:
+        from autofix.analysis.autograd import search
+
+        return search.faults_in(self.module, self.project, self._explorer)
+
+    @cached_property
+    def _explorer(self) -> Explorer:
+        from autofix.analysis.flow.contexts import Explorer
+
+        return Explorer(self.project, self.names, self.guards)

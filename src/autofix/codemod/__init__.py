@@ -1,6 +1,7 @@
 """What a rule needs. Rules import nothing of autofix but this package."""
 
 from autofix.analysis.arguments import Arguments, bind
+from autofix.analysis.autograd.fault import Fault, Remedy
 from autofix.analysis.facts import Facts
 from autofix.analysis.module import Site
 from autofix.analysis.names import Library, ProjectModule
@@ -11,6 +12,7 @@ from autofix.rewrite.code import Call, Code, Definition, Operand, Symbol
 from autofix.rewrite.edits import (
     Edit,
     as_list,
+    bind_result,
     change_call,
     change_function,
     extend_tuple,
@@ -30,12 +32,14 @@ __all__ = [
     "Definition",
     "Edit",
     "Facts",
+    "Fault",
     "Finding",
     "Fix",
     "Library",
     "Note",
     "Operand",
     "ProjectModule",
+    "Remedy",
     "Row",
     "Rule",
     "Severity",
@@ -43,6 +47,7 @@ __all__ = [
     "Symbol",
     "as_list",
     "bind",
+    "bind_result",
     "called",
     "change_call",
     "change_function",

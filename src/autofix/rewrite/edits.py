@@ -69,6 +69,17 @@ def out_of_place(write: ast.AugAssign, *, keep_dtype: bool = False) -> Edit:
     return Edit(build)
 
 
+def bind_result(statement: ast.Expr, target: ast.expr) -> Edit:
+    """`f(x)` alone on a line becomes `target = f(x)`."""
+
+    def build(editor: Editor) -> None:
+        from autofix.rewrite import statements
+
+        statements.bind_result(editor, statement, target)
+
+    return Edit(build)
+
+
 def insert_before(statement: ast.stmt, new: Code) -> Edit:
     def build(editor: Editor) -> None:
         from autofix.rewrite import statements

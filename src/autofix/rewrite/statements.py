@@ -28,6 +28,13 @@ def out_of_place(editor: Editor, write: ast.AugAssign, keep_dtype: bool) -> None
     editor.replace(write, cst.Assign([cst.AssignTarget(old.target)], value))
 
 
+def bind_result(editor: Editor, statement: ast.Expr, target: ast.expr) -> None:
+    variable = editor.expression(target)
+    assert isinstance(variable, cst.BaseAssignTargetExpression)
+    start = editor.source.span(statement)[0]
+    editor.splice(start, start, editor.print(cst.AssignTarget(variable)))
+
+
 def insert_before(editor: Editor, statement: ast.stmt, code: Code) -> None:
     source = editor.source
     text = editor.print(editor.build_statement(code, statement))

@@ -1,0 +1,31 @@
+"""An expanded tensor repeats its elements, so it cannot be updated in place.
+
+`expand`, `expand_as`, `meshgrid` and `einops.repeat` give views in which many positions are one
+memory location. Torch refuses to write different values to them. Fills work, and are left alone.
+
+Example:
+      queries = self.slots.expand(batch, -1, -1)
+    - queries += context
+    + queries = queries + context
+
+Safety:
+    The fix leaves the tensor that was expanded as it is. It is safe when no other reference to the
+    expanded tensor is read after the write.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from autofix.codemod import Facts, Finding, rule
+from autofix_codemods.autograd._findings import finding
+
+
+@rule("expanded-write", group="autograd", on=ast.Module)
+def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
+    for fault in facts.autograd_faults("expanded"):
+        yield finding(
+            fault,
+            f"{fault.subject} repeats its elements and is written in place",
+            "it is expanded here",
+            "Use `repeat` in place of the expansion, so that every position has its own memory.",
+        )

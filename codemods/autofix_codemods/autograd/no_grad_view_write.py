@@ -1,0 +1,32 @@
+"""A view that was made with gradients off cannot take a write with gradients on.
+
+Autograd has no record of how such a view relates to its base, so it refuses a write that it would
+have to track.
+
+Example:
+      with torch.no_grad():
+          window = frozen(x)[:, 1:3]
+    - window += adapter(x)
+    + window = window + adapter(x)
+
+Safety:
+    Safe when nothing reads the view's base after the write.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from autofix.codemod import Facts, Finding, rule
+from autofix_codemods.autograd._findings import finding
+
+
+@rule("no-grad-view-write", group="autograd", on=ast.Module, breaks_in="torch 1.7")
+def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
+    for fault in facts.autograd_faults("no_grad"):
+        yield finding(
+            fault,
+            f"{fault.subject} is a view made with gradients off and is written with them on",
+            "the view is made here",
+            "Make the view with gradients on if the write should be trained, or else move the "
+            "write under `torch.no_grad()`.",
+        )

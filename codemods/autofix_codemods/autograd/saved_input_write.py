@@ -1,0 +1,33 @@
+"""A tensor that an operation saved for backward must not be written before that backward.
+
+Products, norms, convolutions and linear layers keep their inputs. A write to any part of such a
+tensor, even under `no_grad`, spoils it: `x /= x.norm()`, a slice that is fed to a layer and then
+overwritten, a queue that is refreshed during `forward`.
+
+Example:
+    - x /= x.norm(dim=-1, keepdim=True)
+    + x = x / x.norm(dim=-1, keepdim=True)
+
+Safety:
+    The write becomes out of place if no other reference needs to see it. Otherwise the operation
+    gets a clone to save, and the write stays as it is.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from autofix.codemod import Facts, Finding, rule
+from autofix_codemods.autograd._findings import finding, named
+
+
+@rule("saved-input-write", group="autograd", on=ast.Module)
+def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
+    for fault in facts.autograd_faults("saved input"):
+        operation = named(fault.operation)
+        saves = "saved" if fault.is_certain else "may have saved"
+        yield finding(
+            fault,
+            f"{fault.subject} is written in place after {operation} {saves} it for backward",
+            f"{operation} takes it here",
+            "Give the operation a clone, or move the write after backward.",
+        )

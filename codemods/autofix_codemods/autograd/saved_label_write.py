@@ -1,0 +1,43 @@
+"""Labels, indices and masks are saved for backward, so no alias of them may be written before it.
+
+Losses keep their targets, embeddings and indexing their indices, `masked_fill` its mask. The write
+is often far away: in a logging function, a teacher model, or the next pass of a loop.
+
+Example:
+    - labels = batch["labels"]
+    + labels = batch["labels"].clone()
+
+Safety:
+    The alias is cloned when nothing relies on seeing the write through another alias, or when a
+    `.to(device)` after it would copy on a GPU anyway. Otherwise the saving operation gets the
+    clone. A write before any save is left alone.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from autofix.codemod import Facts, Finding, Note, rule
+from autofix_codemods.autograd._findings import finding, named
+
+
+@rule("saved-label-write", group="autograd", on=ast.Module)
+def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
+    for fault in facts.autograd_faults("saved label"):
+        operation, notes, advice = named(fault.operation), [], ""
+        message = f"{fault.subject} is written in place after {operation} saved it as {fault.role}"
+        if fault.only_on_cpu:
+            message += "; this fails on CPU only"
+        if fault.later_loss:
+            notes = [Note(fault.later_loss, "this loss gets the changed labels")]
+            advice = (
+                "On any device, this write also changes the labels that the loss then gets. "
+                "The fix keeps that; if it is not meant, write to a copy on this line."
+            )
+        yield finding(
+            fault,
+            message,
+            f"{operation} saves it here",
+            "Clone it for the write, or move the write after backward.",
+            notes,
+            advice,
+        )

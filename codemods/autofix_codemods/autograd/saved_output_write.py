@@ -1,0 +1,34 @@
+"""A result that its operation saves for backward must not be written in place.
+
+ReLU, sigmoid, tanh, softmax, exp, sqrt and others compute their gradient from their own output.
+Old releases let ReLU use its input instead, so `+=` or an in-place dropout after a ReLU is common
+in old code. Backward now stops with "modified by an inplace operation".
+
+Example:
+      out = self.relu(self.conv(x))
+    - out += residual
+    + out = out + residual
+
+Safety:
+    The write becomes out of place if no other reference needs to see it. Otherwise the result is
+    cloned where it is made, which all references then share.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from autofix.codemod import Facts, Finding, rule
+from autofix_codemods.autograd._findings import finding, named
+
+
+@rule("saved-output-write", group="autograd", on=ast.Module)
+def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
+    for fault in facts.autograd_faults("saved result"):
+        operation = named(fault.operation)
+        yield finding(
+            fault,
+            f"{fault.subject} is the output of {operation}, which backward needs, and is written "
+            "in place",
+            f"{operation} saves its output here",
+            "Compute the new value out of place, and pass it to whatever should see it.",
+        )

@@ -1,0 +1,51 @@
+"""Outputs of split, chunk and unbind cannot be written in place while gradients flow.
+
+Autograd refuses a write to one of several views that a single call returned, which includes
+iterating over a tensor and unpacking it. It also refuses to use such a view after its base was
+written. Old releases allowed both.
+
+Example:
+      q, k, v = self.proj(x).chunk(3, dim=-1)
+    - q += self.q_bias
+    + q = q + self.q_bias
+
+Safety:
+    The fix gives the piece its own memory, so the tensor it was cut from no longer sees the write.
+    It is safe when nothing reads that tensor afterwards, unsafe when only a caller outside the
+    project could, and not offered when the project does.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from autofix.codemod import Facts, Finding, Note, rule
+from autofix_codemods.autograd._findings import finding, named
+
+
+@rule("split-output-write", group="autograd", on=ast.Module, breaks_in="torch 1.7")
+def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
+    for fault in facts.autograd_faults("pieces"):
+        yield finding(
+            fault,
+            f"{fault.subject} is an output of {named(fault.operation)} and is written in place",
+            "the view is made here",
+            "If the whole tensor should change, take the pieces as slices, which may be written. "
+            "If only this piece should, compute it out of place.",
+        )
+    for fault in facts.autograd_faults("stale pieces"):
+        yield finding(
+            fault,
+            f"{fault.subject} is written in place while outputs of {named(fault.operation)} that "
+            "share its memory are still in use",
+            "the views are made here",
+            "If the pieces should see the write, cut them after it. If not, write to a copy.",
+            [Note(fault.witness, "a piece is used here")] if fault.witness else [],
+        )
+    for fault in facts.autograd_faults("kept pieces"):
+        yield finding(
+            fault,
+            f"{fault.subject} cuts a parameter into views that the module keeps, and autograd "
+            "refuses them after the first optimizer step",
+            "the parameter is made here",
+            "Keep the parameter itself and cut it where the pieces are used.",
+        )

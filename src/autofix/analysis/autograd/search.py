@@ -1,0 +1,202 @@
+"""Finds a file's in-place faults: traces the functions that write, and their callers as needed."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+from autofix.analysis.autograd import hazards, sharing
+from autofix.analysis.autograd.fault import Fault
+from autofix.analysis.autograd.hazards import Hazard
+from autofix.analysis.autograd.remedies import Choice, Chooser
+from autofix.analysis.autograd.writers import writing_units
+from autofix.analysis.flow.callers import scope_of, unit_of
+from autofix.analysis.flow.contexts import Contexts, Explorer
+from autofix.analysis.flow.events import Trace, Write
+from autofix.analysis.flow.values import Need
+from autofix.analysis.module import Module, Site
+from autofix.analysis.project import Project
+
+_MOST_HAZARDS_A_LINE = 12
+_MODULE_ONLY = re.compile(r"(\w+\.)*(Module|object)")
+
+
+def faults_in(module: Module, project: Project, explorer: Explorer) -> list[Fault]:
+    chooser, found = Chooser(explorer), dict[tuple[str, Site], Fault]()
+    for unit in writing_units(module, project):
+        contexts = explorer.contexts(unit, _Question(unit).is_open)
+        for fault in (*_faults_of(unit, contexts, chooser), *sharing.faults_of(unit, contexts)):
+            key = fault.kind, fault.site
+            if key not in found or (fault.is_certain and not found[key].is_certain):
+                found[key] = fault
+    return sorted(found.values(), key=lambda fault: fault.site.order)
+
+
+class _Question:
+    """The writes that one function answers for, and whether a trace settles them."""
+
+    def __init__(self, unit: Site) -> None:
+        self._unit = unit
+        self._is_mine: dict[Site, bool] = {}
+
+    def writes(self, trace: Trace) -> list[Write]:
+        return [write for write in trace.writes if self._owns(write)]
+
+    def _owns(self, write: Write) -> bool:
+        site = write.site
+        if write.layer is not None and site == write.layer.site:
+            # A layer of a Sequential is called by no line of its own.
+            return write.function is self._unit.node or unit_of(write.layer.site) == self._unit
+        if site.module is not self._unit.module:
+            return write.layer is not None and unit_of(write.layer.site) == self._unit
+        if site not in self._is_mine:
+            self._is_mine[site] = unit_of(site) == self._unit
+        return self._is_mine[site] or (
+            write.layer is not None and unit_of(write.layer.site) == self._unit
+        )
+
+    def is_open(self, trace: Trace) -> bool:
+        return (
+            any(_hangs_on_callers(trace, write) for write in self.writes(trace))
+            or (
+                getattr(self._unit.node, "name", "") != "__init__"
+                and any(unit_of(layer.site) == self._unit for layer in trace.idle_layers)
+            )
+            or sharing.is_open(self._unit, trace)
+        )
+
+
+def _hangs_on_callers(trace: Trace, write: Write) -> bool:
+    core = write.thing.core
+    base = core.base
+    if core.kind not in (None, "tensor") or (core.kind is None and not write.may_be_tensor):
+        return False
+    if (
+        base.memory.is_argument
+        or core.from_setting
+        or any(t.core.from_setting for t in write.thing.lineage())
+    ):
+        return True
+    if base.memory.born < trace.start and not write.in_forward:
+        return hazards.is_tensor(write.thing) or write.value_need >= Need.LIKELY
+    if write.tracked and (write.leaf or (core.restriction and max(write.need, write.value_need))):
+        return True
+    return (
+        any(
+            not _is_freed(trace, write, save.step.time)
+            for save in hazards.earlier_saves(trace, write)
+        )
+        or hazards.hazard_of(trace, write) is not None
+    )
+
+
+def _is_freed(trace: Trace, write: Write, saved: int) -> bool:
+    return any(
+        b.site and not b.retains_graph and saved < b.time < write.time for b in trace.backwards
+    )
+
+
+def _faults_of(unit: Site, contexts: Contexts, chooser: Chooser) -> Iterator[Fault]:
+    question = _Question(unit)
+    by_site: dict[Site, dict[Trace, list[Write]]] = defaultdict(lambda: defaultdict(list))
+    for trace in (*contexts.outer, contexts.own):
+        for write in question.writes(trace):
+            by_site[write.site][trace].append(write)
+    for site in sorted(by_site, key=lambda site: site.order):
+        found, traces = _hazards(unit, contexts, by_site[site])
+        if found:
+            yield _fault([(hazard, chooser.choose(hazard, traces)) for hazard in found])
+
+
+def _hazards(
+    unit: Site, contexts: Contexts, writes: dict[Trace, list[Write]]
+) -> tuple[list[Hazard], list[Trace]]:
+    """The hazards of one line that count, and the traces that an edit has to respect."""
+    own = contexts.own
+
+    def found_in(trace: Trace) -> list[Hazard]:
+        each = (hazards.hazard_of(trace, write) for write in writes.get(trace, ()))
+        return [hazard for hazard in each if hazard and _is_credible(hazard, contexts)]
+
+    outer_writes = [write for trace in contexts.outer for write in writes.get(trace, ())]
+    found = [hazard for trace in contexts.outer for hazard in found_in(trace)]
+    alone, traces = found_in(own), contexts.all
+    is_always_off = bool(outer_writes) and not any(write.tracked for write in outer_writes)
+    if is_always_off:
+        # Callers turn gradients off. Only a `forward` can be expected to be trained all the same.
+        alone = [hazard for hazard in alone if hazard.write.in_forward or not hazard.write.tracked]
+    if contexts.has_unseen_callers:
+        found += alone
+    elif not found and (is_always_off or not outer_writes):
+        found, traces = [replace(hazard, is_certain=False) for hazard in alone], [*traces, own]
+    found = [hazard for hazard in found if hazard.is_certain] or found
+    found = [
+        hazard
+        for hazard in found
+        if hazard.kind == found[0].kind or (hazard.saves and found[0].saves)
+    ]
+    distinct = {
+        (h.trace, h.cause, tuple(t.cut.site for t in h.write.thing.lineage() if t.cut)): h
+        for h in found[::-1]
+    }
+    return list(distinct.values())[::-1][:_MOST_HAZARDS_A_LINE], traces
+
+
+def _is_credible(hazard: Hazard, contexts: Contexts) -> bool:
+    """Lowers or drops a hazard that needs gradients on, where an unseen caller decides that."""
+    trace, write = hazard.trace, hazard.write
+    if hazard.saves or hazard.kind in ("overlap", "expanded") or write.in_forward:
+        return True
+    name = getattr(trace.root.node, "name", "__init__")
+    if name == "__init__" or any(backward.site for backward in trace.backwards):
+        return True
+    owner = scope_of(trace.root)
+    bases = [ast.unparse(base) for base in owner.bases] if isinstance(owner, ast.ClassDef) else []
+    is_hook = any(
+        not _MODULE_ONLY.fullmatch(base) and not base.endswith("Optimizer") for base in bases
+    )
+    if (
+        is_hook
+        or (trace is contexts.own and contexts.is_mentioned)
+        or getattr(trace.root.node, "decorator_list", None)
+    ):
+        hazard.is_certain = False
+        return max(write.need, write.value_need) == Need.YES
+    return True
+
+
+def _fault(choices: list[tuple[Hazard, Choice]]) -> Fault:
+    """Edits that mend some of the callers are made; the rest is reported by the next pass."""
+    usable = [pair for pair in choices if pair[1].is_safe] or [
+        pair for pair in choices if pair[1].remedies
+    ]
+    hazard, choice = (usable or choices)[0]
+    write = hazard.write
+    later = [
+        save.site
+        for save in write.thing.core.base.saves
+        if save.role == "labels" and save.step.time > write.time and choice.only_on_cpu
+    ]
+    saved_calls = hazard.saves[0].callers if hazard.saves else ()
+    return Fault(
+        kind=hazard.kind,
+        site=write.site,
+        subject=hazards.subject_of(write),
+        operation=hazard.operation,
+        cause=hazard.cause,
+        is_certain=hazard.is_certain,
+        role=hazard.saves[0].role if hazard.saves else "",
+        calls=tuple(call for call in write.callers if call not in saved_calls)
+        if hazard.cause.module is not write.site.module
+        or unit_of(hazard.cause) != unit_of(write.site)
+        else (),
+        backward=hazard.backward,
+        remedies=tuple(dict.fromkeys(remedy for _, each in usable for remedy in each.remedies)),
+        assumption=choice.assumption,
+        witness=choice.witness or hazard.witness,
+        only_on_cpu=choice.only_on_cpu,
+        later_loss=later[0] if later else None,
+    )

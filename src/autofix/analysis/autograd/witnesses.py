@@ -1,0 +1,63 @@
+"""Who would notice if a tensor got memory of its own at a cut.
+
+References made after a cut are inside it, all others outside. An edit at the cut keeps every
+number exactly when no write on one side is later read on the other.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator
+
+from autofix.analysis.flow.events import Cut, Read, Trace, Write
+from autofix.analysis.flow.values import Thing
+
+Excuse = Callable[[Cut, Write, Read], bool]
+
+
+def is_inside(thing: Thing, cut: Cut) -> bool:
+    return any(earlier.cut is cut for earlier in thing.lineage())
+
+
+def witnesses(trace: Trace, cut: Cut, excuse: Excuse | None = None) -> Iterator[Read]:
+    for memory in dict.fromkeys(thing.core.base.memory for thing, _ in cut.things):
+        reads = [
+            (read, is_inside(read.thing, cut)) for read in memory.reads if read.time > cut.time
+        ]
+        for write in memory.writes:
+            if write.time < cut.time:
+                continue
+            writes_inside = is_inside(write.thing, cut)
+            for read, reads_inside in reads:
+                if (
+                    read.time > write.time
+                    and reads_inside != writes_inside
+                    and not _are_apart(read.thing, write.thing)
+                    and not (excuse and excuse(cut, write, read))
+                    and trace.conditions.possible(cut.when | write.when | read.when)
+                ):
+                    yield read
+
+
+def _are_apart(one: Thing, other: Thing) -> bool:
+    return any(
+        way == other_way and _differ(share, other_share)
+        for way, share in one.parts
+        for other_way, other_share in other.parts
+    )
+
+
+def _differ(one: Hashable, other: Hashable) -> bool:
+    if type(one) is range and type(other) is range:
+        return one.stop <= other.start or other.stop <= one.start
+    return type(one) is int and type(other) is int and one != other and (one < 0) == (other < 0)
+
+
+def moves_after(cut: Cut, thing: Thing) -> bool:
+    """Whether the first move to a device, which copies on a GPU, is between cut and `thing`."""
+    moved, is_above = False, False
+    for earlier in thing.lineage():
+        if earlier.moved and is_above:
+            return False
+        moved |= earlier.moved is not None
+        is_above |= earlier.cut is cut
+    return moved and is_above
