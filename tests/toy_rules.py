@@ -49,6 +49,12 @@ def guess(node, facts):
     return Finding(node, "`maybe` is gone", fix=fix, severity="warning")
 
 
+@toy("toy-risky", "risky")
+def risky(node, facts):
+    fix = unsafe("assumes trust", renamed(node, "trusting"), on_request=True)
+    return Finding(node, "`risky` is gone", fix=fix)
+
+
 @toy("toy-choice", "gone", on=ast.Call)
 def choice(call, facts):
     notes = [Note(facts.module.tree.body[0], "imported here")]

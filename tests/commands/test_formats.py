@@ -75,6 +75,12 @@ def test_annotations_are_escaped_and_start_at_the_workspace(box, monkeypatch):
     )
 
 
+def test_a_file_cannot_give_the_actions_runner_commands(box, monkeypatch):
+    monkeypatch.setenv("GITHUB_ACTIONS", "true")
+    output = box.write({"::notice::##[group].py": BROKEN}).autofix("fix", "--in-place").output
+    assert ":\\:notice::##\\[group].py:2" in output
+
+
 AWKWARD = ["@team #1 !2 GH-3", "`` @a ` @b", "<b>x</b> <!--", "[a](b) www.a.b", "**a** _b_ | ```"]
 
 

@@ -92,3 +92,10 @@ def test_what_could_not_be_committed_is_not_asked(box):
     box.commit({"a.py": BROKEN + "oldlib.maybe\n"}).write({"new.py": BROKEN})
     box.autofix("review", "--no-unsafe-fixes", keys="y\n", status=1)
     assert box.git("show", "autofix/main:a.py") == MENDED + "oldlib.maybe\n"
+
+
+def test_a_fix_that_no_flag_alone_applies_is_still_offered(box):
+    box.write({"a.py": program("oldlib.risky")})
+    assert "--select toy-risky" in box.autofix("fix", "--in-place", "--unsafe-fixes", status=1).stdout
+    box.autofix("review", "--in-place", keys="y\n", status=0)
+    assert box.read("a.py") == program("oldlib.trusting")

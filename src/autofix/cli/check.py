@@ -30,6 +30,6 @@ def check(scan: Scan, style: str) -> None:
         for finding in changes.findings:
             say(diagnostic(finding, changes) + "\n")
     elif report := _FOR_MACHINES[style](changes):
-        say(report)
+        click.echo(report)
     say("\n\n".join([*skipped_files(changes), account(changes, done=False)]), err=style != "text")
     finish(changes, changes.findings)

@@ -144,7 +144,7 @@ def _suggest(
         if refusal.status != 403:
             raise
         if lines := workflow_commands(changes):
-            say(lines)
+            click.echo(lines)
         note(
             f"The token is read-only here, as it is for a {forge.noun} from a fork, so the "
             f"findings are printed as annotations. ({printable(str(refusal))}.)"

@@ -10,6 +10,7 @@ from autofix import AutofixError, ChangeSet, Diagnostic
 from autofix.cli.delivery import Destination, destination_options
 from autofix.cli.scan import Scan, scanning
 from autofix.cli.terminal import say
+from autofix.engine.registry import selected_rules
 from autofix.report.text import diagnostic
 from autofix.report.words import place, printable
 
@@ -30,7 +31,11 @@ _ANSWERS = {word[:n]: word[0] for word in ("yes", "no", "all", "d", "quit") for 
 def review(scan: Scan, branch: str | None, in_place: bool, summary: Path | None) -> None:
     """Accept or skip each fix, unsafe ones too, then do as `fix` does."""
     destination = Destination.choose(scan, branch, in_place, summary)
-    settings = replace(scan.settings, unsafe_fixes=not scan.refuses_unsafe)
+    settings = scan.settings
+    if not scan.refuses_unsafe:
+        # Naming every rule brings up the fixes that wait to be asked for, too.
+        named = [rule.id for rule in selected_rules(settings)]
+        settings = replace(settings, unsafe_fixes=True, select=named or settings.select)
     changes = destination.deliverable(replace(scan, settings=settings).plan())
     taken = _Interview(changes).run()
     destination.deliver(changes.only(lambda finding: finding.id in taken))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 import time
 from collections.abc import Iterator
@@ -12,11 +13,16 @@ import click
 
 from autofix.engine.planner import Progress
 
+_RUNNER_COMMAND = re.compile(r"^\s*:(?=:)|##(?=\[)", re.MULTILINE)
 _BAR = 30
 _REDRAW_SECONDS = 0.1
 
 
 def say(text: str = "", *, err: bool = False, nl: bool = True) -> None:
+    """For people. What a program will read goes through `click.echo`."""
+    if os.environ.get("GITHUB_ACTIONS"):
+        # The runner would obey a file name or a line of code that looks like one of its commands.
+        text = _RUNNER_COMMAND.sub(r"\g<0>\\", text)
     plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
     click.echo(text, err=err, nl=nl, color=False if plain else None)
 

@@ -38,6 +38,8 @@ class SuggestedFix:
     safety: Safety
     reason: str
     edits: tuple[LineEdit, ...]
+    on_request: bool = False
+    """Applied only when its rule is selected by id."""
 
     @property
     def paths(self) -> frozenset[str]:

@@ -91,7 +91,7 @@ class _Planner:
             message=proposal.message,
             advice=proposal.advice,
             related=tuple(Related(workspace.locate(at), text) for at, text in proposal.notes),
-            fix=SuggestedFix(fix.safety, fix.reason, workspace.preview(fix)) if fix else None,
+            fix=fix and SuggestedFix(fix.safety, fix.reason, workspace.preview(fix), fix.on_request),
             requires=self._prerequisites(fix) if fix else frozenset(),
         )
         if fix and (others := {change.span.path for change in fix.changes} - self._editable):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from dataclasses import asdict
 
-from autofix.engine.changeset import ChangeSet, Diagnostic
+from autofix.engine.changeset import ChangeSet, Diagnostic, SuggestedFix
 
 
 def json_report(changes: ChangeSet) -> str:
@@ -27,5 +27,9 @@ def _finding(finding: Diagnostic) -> dict[str, object]:
         "message": finding.message,
         "advice": finding.advice,
         "related": [{**asdict(r.location), "message": r.message} for r in finding.related],
-        "fix": asdict(finding.fix) if finding.fix else None,
+        "fix": _fix(finding.fix) if finding.fix else None,
     }
+
+
+def _fix(fix: SuggestedFix) -> dict[str, object]:
+    return {"safety": fix.safety, "reason": fix.reason, "edits": list(map(asdict, fix.edits))}

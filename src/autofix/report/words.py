@@ -50,7 +50,8 @@ def account(changes: ChangeSet, done: bool) -> str:
 def next_step(finding: Diagnostic) -> str:
     """What a person can do about a finding that was left."""
     if finding.fix and finding.fix.safety == "unsafe":
-        return f"{finding.advice} An unsafe fix is on offer: {finding.fix.reason}".strip()
+        flag = f"--select {finding.rule}" if finding.fix.on_request else "--unsafe-fixes"
+        return f"{finding.advice} `{flag}` applies an unsafe fix: {finding.fix.reason}".strip()
     return finding.advice
 
 
