@@ -1,6 +1,7 @@
 """Opens a page in headless Chromium. As a script: PROJECT IMAGE takes the README's screenshot."""
 
 import os
+import shutil
 import sys
 import tempfile
 from contextlib import contextmanager
@@ -25,7 +26,8 @@ if __name__ == "__main__":
     project, image = map(os.path.abspath, sys.argv[1:])
     with tempfile.TemporaryDirectory() as scratch, chromium() as browser:
         report = Path(scratch) / "review.html"
-        Sandbox(Path(project)).autofix("diff", "--html", str(report))
-        page = browser.new_page(viewport={"width": 1400, "height": 900})
+        copy = shutil.copytree(project, Path(scratch) / "project")
+        Sandbox(copy).autofix("diff", "--html", str(report))
+        page = browser.new_page(viewport={"width": 1600, "height": 1060})
         page.goto(report.as_uri())
         page.screenshot(path=image)

@@ -96,6 +96,8 @@ def test_what_could_not_be_committed_is_not_asked(box):
 
 def test_a_fix_that_no_flag_alone_applies_is_still_offered(box):
     box.write({"a.py": program("oldlib.risky")})
-    assert "--select toy-risky" in box.autofix("fix", "--in-place", "--unsafe-fixes", status=1).stdout
+    assert (
+        "--select toy-risky" in box.autofix("fix", "--in-place", "--unsafe-fixes", status=1).stdout
+    )
     box.autofix("review", "--in-place", keys="y\n", status=0)
     assert box.read("a.py") == program("oldlib.trusting")

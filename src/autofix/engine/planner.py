@@ -91,7 +91,7 @@ class _Planner:
             message=proposal.message,
             advice=proposal.advice,
             related=tuple(Related(workspace.locate(at), text) for at, text in proposal.notes),
-            fix=fix and SuggestedFix(fix.safety, fix.reason, workspace.preview(fix), fix.on_request),
+            fix=self._suggested(fix) if fix else None,
             requires=self._prerequisites(fix) if fix else frozenset(),
         )
         if fix and (others := {change.span.path for change in fix.changes} - self._editable):
@@ -103,6 +103,9 @@ class _Planner:
             self.futile.add(_attempt(finding))
             return _withdrawn(finding, "the edit did not mend it"), None
         return finding, fix
+
+    def _suggested(self, fix: ProposedFix) -> SuggestedFix:
+        return SuggestedFix(fix.safety, fix.reason, self._workspace.preview(fix), fix.on_request)
 
     def _prerequisites(self, fix: ProposedFix) -> frozenset[int]:
         repairs = (id for change in fix.changes for id in self._repairs[change.span.path])

@@ -1,0 +1,44 @@
+"""The manual's links, options and examples."""
+
+import re
+
+import pytest
+
+from autofix.cli import main
+from autofix.engine.registry import all_rules
+from autofix.report.rule_docs import reference
+from sandbox import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(), flags=re.DOTALL)
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+            assert anchor in [title.replace("`", "").replace(" ", "-") for title in titles]
+
+
+@pytest.mark.parametrize("name", main.list_commands(None))
+def test_every_command_and_option_is_documented(name):
+    manual = "".join(page.read_text() for page in PAGES)
+    assert f"autofix {name}" in manual
+    for parameter in main.get_command(None, name).params:
+        assert parameter.param_type_name == "argument" or parameter.opts[0] in manual
+
+
+def test_the_api_example(box, capsys):
+    box.write({"a.py": "import numpy, oldlib\nnumpy.float, oldlib.old\noldlib.gone()\n"})
+    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/api.md").read_text(), re.DOTALL)[1], {})
+    assert "\nfloat, oldlib.old\n" in box.read("a.py")
+    assert capsys.readouterr().out.startswith("a.py 3 ")
+
+
+def test_the_reference_has_every_rule_with_its_example():
+    page = reference(all_rules())
+    assert sorted(re.findall(r"^## (\S+)$", page, re.MULTILINE)) == [r.id for r in all_rules()]
+    assert page.count("```diff\n") == page.count("**Safety.**") == len(all_rules())
