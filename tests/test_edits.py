@@ -119,6 +119,11 @@ def test_new_string_in_an_f_string_takes_the_other_quote(edited):
     assert edited('f"{g(x)}"', ast.Call, make) == "f\"{g(x, k='U')}\""
 
 
+def test_brackets_that_are_no_longer_needed_go(edited):
+    assert edited("(a / b).c", ast.BinOp, lambda node: replace(node, "f(a)")) == "f(a).c"
+    assert edited("g(a / b)", ast.BinOp, lambda node: replace(node, "f(a)")) == "g(f(a))"
+
+
 PLACES = ["_.a", "_[0]", "_()", "-_", "_ ** b", "b ** _", "b - _", "_ - b", "b * _", "not _"]
 PLACES += ["_ < b", "_ and b", "_ if b else c", "b if _ else c", "f(_)", "f(*_)", "[a for a in _]"]
 PLACES += ["{**_}", "{_: 1}", "b[_:]", "b[_]", "lambda: _", "f'{_}'", "_, b"]

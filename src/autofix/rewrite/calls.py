@@ -26,12 +26,13 @@ class Change:
     rename: Mapping[str, str]
     remove: Collection[ast.expr]
     add: Mapping[str, Operand]
+    prepend: Sequence[Operand]
     append: Sequence[Operand]
 
 
 def change_call(editor: Editor, call: ast.Call, change: Change, around: Code | None) -> None:
     old = _parsed(editor, call)
-    placed: _Placed = []
+    placed: _Placed = [(_argument(editor, call, None, new), None) for new in change.prepend]
     for index, (node, argument) in enumerate(zip(_written(call), old.args, strict=True)):
         if node in change.remove:
             continue

@@ -122,6 +122,9 @@ class Editor:
         is_argument = isinstance(parent, ast.Call) and node is not parent.func
         needed = 0 if has_brackets and not is_argument else precedence.needed(parent, node)
         text = self.print(self.build(operand, node, needed))
+        if needed == 0 and self._frees_brackets(node, text):
+            self.replace_text(node, text, margin=1)
+            return
         if isinstance(parent, ast.FormattedValue) and text.startswith("{"):
             text = f"({text})"
         if isinstance(node, ast.GeneratorExp) and is_argument and parent is not None:
@@ -129,12 +132,21 @@ class Editor:
             text = f"({text})" if self.source.span(parent)[1] == end else text
         self.replace_text(node, text)
 
+    def _frees_brackets(self, node: ast.expr, text: str) -> bool:
+        """The old operation needed the brackets around it, and the new code does not."""
+        needed = precedence.needed(self.module.parent(node), node)
+        if not isinstance(node, ast.BinOp) or "\n" in text or "\r" in text:
+            return False
+        new = ast.parse(f"({text})", mode="eval").body
+        return precedence.strength(node) < needed <= precedence.strength(new)
+
     def replace(self, node: ast.AST, new: cst.CSTNode) -> None:
         self.replace_text(node, self.print(new))
 
-    def replace_text(self, node: ast.AST, text: str) -> None:
+    def replace_text(self, node: ast.AST, text: str, margin: int = 0) -> None:
         """Comments that the new text lacks move to their own lines above the statement."""
         start, end = self.source.span(node)
+        start, end = start - margin, end + margin
         # As in `return(x)`, the neighbours may touch a bracket that is now a word.
         if _is_word(self.source.text[start - 1 : start]) and _is_word(text[:1]):
             text = " " + text

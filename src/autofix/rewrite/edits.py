@@ -41,18 +41,22 @@ def change_call(
     rename: Mapping[str, str] | None = None,
     remove: Collection[ast.expr] = (),
     add: Mapping[str, Operand] | None = None,
+    prepend: Sequence[Operand] = (),
     append: Sequence[Operand] = (),
     around: Code | None = None,
 ) -> Edit:
     """`values` and `remove` name arguments by their value nodes, `rename` and `add` by keyword.
 
-    `append` follows the last positional argument. `around` takes the new call in its hole `$call`.
+    `prepend` and `append` go before and after the positional arguments. `around` takes the new
+    call in its hole `$call`.
     """
 
     def build(editor: Editor) -> None:
         from autofix.rewrite import calls
 
-        change = calls.Change(callee, values or {}, rename or {}, remove, add or {}, append)
+        change = calls.Change(
+            callee, values or {}, rename or {}, remove, add or {}, prepend, append
+        )
         calls.change_call(editor, call, change, around)
 
     return Edit(build)
