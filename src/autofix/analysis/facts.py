@@ -79,7 +79,10 @@ class Facts:
         return queries.value_of(self._explorer, site, follow_callers)
 
     def uses(self, node: ast.AST) -> list[tuple[str, Site]]:
-        """Where an expression's value later serves, uncast, as `indices`, `mask` or `labels`."""
+        """Where an expression's value later serves, uncast, and as what.
+
+        The roles are `indices`, `mask`, class `labels`, and the real-valued `targets` of a loss.
+        """
         from autofix.analysis.flow import queries
 
         return queries.uses_of(self._explorer, self.site(node))

@@ -1,5 +1,7 @@
 """What a rule needs. Rules import nothing of autofix but this package."""
 
+from typing import TYPE_CHECKING
+
 from autofix.analysis.arguments import Arguments, bind
 from autofix.analysis.autograd.fault import Fault, Remedy
 from autofix.analysis.facts import Facts
@@ -20,10 +22,14 @@ from autofix.rewrite.edits import (
     insert_before,
     out_of_place,
     put_under,
+    rebind,
     remove_statement,
     replace,
     replace_statement,
 )
+
+if TYPE_CHECKING:
+    from autofix.analysis.flow.queries import Possibility as Possibility
 
 __all__ = [
     "Arguments",
@@ -59,6 +65,7 @@ __all__ = [
     "moved",
     "out_of_place",
     "put_under",
+    "rebind",
     "remove_statement",
     "removed_names",
     "repair_rule",

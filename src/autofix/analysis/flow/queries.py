@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from autofix.analysis.flow import sequences
+from autofix.analysis.flow import sequences, strides
 from autofix.analysis.flow.callers import unit_of
 from autofix.analysis.flow.conditions import UNUSUAL
 from autofix.analysis.flow.contexts import Explorer
@@ -56,6 +56,8 @@ class Possibility:
     is_scalar: bool = False
     """A tensor without dimensions."""
     is_contiguous: bool | None = None
+    reordered_at: Site | None = None
+    """For an elementwise result, the transposition whose strides it keeps."""
     made_by: str | None = None
     """The library call, as `torch.full`, or `PIL.Image.open().convert` for a method."""
     made_at: Site | None = None
@@ -93,11 +95,12 @@ def value_of(explorer: Explorer, site: Site, follow_callers: bool) -> Shown:
 
 
 def uses_of(explorer: Explorer, site: Site) -> list[tuple[str, Site]]:
-    """Where the value, or one computed from it without a cast, is `indices`, `mask` or `labels`."""
+    """Where the value, or one computed from it without a cast, plays a role such as `mask`."""
 
     def uses(trace: Trace) -> list[tuple[str, Site]]:
         cores = {value.core for value in _values(trace, site.node) if type(value) is Thing}
-        return [(use.role, use.site) for use in trace.uses if cores and cores & _sources(use.core)]
+        found = (use for use in trace.uses if cores and cores & _sources(use.core, uncast=True))
+        return [(use.role, use.site) for use in found]
 
     contexts = explorer.contexts(unit_of(site), lambda trace: not uses(trace))
     found = {use for trace in contexts.all for use in uses(trace)}
@@ -111,11 +114,17 @@ def _values(trace: Trace, node: ast.AST) -> Iterator[Value]:
         yield from usual or (option for option, _ in possible)
 
 
-def _sources(core: Core) -> set[Core]:
+def _sources(core: Core, uncast: bool = False) -> set[Core]:
+    """`uncast` stops where an operation such as `argmax` or `>` sets the dtype by itself."""
     found, pending = {core}, [core]
     while pending:
-        for source in pending.pop().inputs:
-            if source not in found:
+        result = pending.pop()
+        for source in result.inputs:
+            sets_dtype = dtypes.is_integral(result.dtype) and (
+                not dtypes.is_integral(source.dtype)
+                or (result.dtype == "bool") > (source.dtype == "bool")
+            )
+            if source not in found and not (uncast and sets_dtype):
                 found.add(source)
                 pending.append(source)
     return found
@@ -138,6 +147,7 @@ def _describe(value: Value) -> Possibility:
             is_layer_output=core.base.from_layer,
             is_scalar=core.is_scalar,
             is_contiguous=None if core.layout == "dense" else False,
+            reordered_at=strides.reordered_at(core),
             made_by=core.made_by,
             made_at=core.site,
         )

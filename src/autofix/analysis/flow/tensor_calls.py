@@ -33,6 +33,7 @@ Bound = dict[str, Argument]
 
 _SCALAR_DTYPES = {bool: "bool", int: "int64", float: "float32"}
 _MAY_BE_NUMBERS = frozenset({"other", "exponent", "value", "src", "min", "max", "dim", "p"})
+_TAKE_CLASSES = ("cross_entropy", "nll_loss")
 _AUTOCAST_LOWERS = ("linear", "conv", "matmul", "mm", "bmm")
 
 
@@ -121,7 +122,7 @@ def _reduces_loss(bound: Bound, arguments: Arguments) -> bool:
 
 
 def _deciding(operation: Operation) -> tuple[str, ...]:
-    if operation.dtype in ("promoted", "floating"):
+    if operation.dtype in ("promoted", "floating", "bool"):
         return tuple(p for p in operation.parameters if p != "condition")
     return ("weight",) if "weight" in operation.parameters[:2] else operation.parameters[:1]
 
@@ -177,7 +178,9 @@ def _note_saves(
     base = result.core.base
     for parameter in operation.parameters:
         if parameter in LABEL_ROLES and parameter in bound:
-            note_use(run, LABEL_ROLES[parameter], bound[parameter].value, site)
+            is_real = parameter == "target" and operation.name not in _TAKE_CLASSES
+            role = "targets" if is_real else LABEL_ROLES[parameter]
+            note_use(run, role, bound[parameter].value, site)
     for parameter, needed_by in operation.saves if base.need else ():
         if in_place and parameter in (RESULT, operation.parameters[0]):
             continue

@@ -186,6 +186,7 @@ def _converted(run: Run, thing: Thing, dtype: str | None, site: Site, shares: bo
     if shares:
         result = autodiff.perhaps_shared(thing, base, site)
     result.core.dtype, result.core.inputs, result.core.layout = dtype, (), old.layout
+    result.core.cast_of = None if shares else old
     return result
 
 

@@ -236,6 +236,7 @@ class Core:
     type_tested: bool = False
     inputs: Sequence[Core] = ()
     """The operands that decide its dtype."""
+    cast_of: Core | None = None
     slots: Slots | None = None
     members: Slots | None = None
     """The attributes and items that were read from it."""
