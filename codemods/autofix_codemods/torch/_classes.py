@@ -1,0 +1,118 @@
+"""Which library class a project's class builds on, and which of its methods a call reaches."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from autofix.codemod import Facts, Library, Site
+
+_ADD_NOTHING = ("builtins.object", "typing.", "abc.", "collections.abc.")
+_DEEPEST = 12
+
+
+def lineage(start: Site, facts: Facts, depth: int = 0) -> Iterator[Site | Library | None]:
+    """A class's ancestors, depth first. None stands for one that the source does not show."""
+    assert isinstance(start.node, ast.ClassDef)
+    for base in start.node.bases:
+        generic = base.value if isinstance(base, ast.Subscript) else base
+        found = facts.names.resolve(start.module, generic)
+        if isinstance(found, Library):
+            if not found.name.startswith(_ADD_NOTHING):
+                yield found
+        elif isinstance(found, Site) and isinstance(found.node, ast.ClassDef) and depth < _DEEPEST:
+            yield found
+            yield from lineage(found, facts, depth + 1)
+        else:
+            yield None
+
+
+def library_bases(definition: ast.ClassDef, facts: Facts) -> list[str]:
+    found = lineage(facts.site(definition), facts)
+    return [base.name for base in found if isinstance(base, Library)]
+
+
+def own_method(definition: ast.AST, name: str) -> ast.FunctionDef | None:
+    body = reversed(getattr(definition, "body", []))
+    return next((s for s in body if isinstance(s, ast.FunctionDef) and s.name == name), None)
+
+
+def provider(start: Site, name: str, facts: Facts, skip: bool = False) -> Site | Library | None:
+    """The project's method `name` that a class has, or else its first library base."""
+    for each in [start, *lineage(start, facts)][skip:]:
+        if not isinstance(each, Site):
+            return each
+        if method := own_method(each.node, name):
+            return each.at(method)
+    return None
+
+
+def class_around(node: ast.AST, facts: Facts) -> ast.ClassDef | None:
+    return next((up for up in facts.ancestors(node) if isinstance(up, ast.ClassDef)), None)
+
+
+def is_super(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and getattr(node.func, "id", "") == "super"
+
+
+@dataclass(frozen=True)
+class Construction:
+    library_class: str
+    passes_self: bool
+
+    def signature(self, parameters: str) -> str:
+        return f"self, {parameters}" if self.passes_self else parameters
+
+
+def construction(call: ast.Call, facts: Facts) -> Construction | None:
+    """The library class whose `__init__` gets the call's arguments as they are."""
+    callee, passes_self = call.func, False
+    found: object
+    if isinstance(callee, ast.Attribute) and callee.attr == "__init__":
+        callee = callee.value
+        passes_self = not is_super(callee)
+        if not passes_self:
+            found = _after(callee, facts)
+            return Construction(found.name, False) if isinstance(found, Library) else None
+    found = facts.resolve(callee)
+    if isinstance(found, Site) and isinstance(found.node, ast.ClassDef):
+        found = provider(found, "__init__", facts)
+    return Construction(found.name, passes_self) if isinstance(found, Library) else None
+
+
+def _after(super_call: ast.expr, facts: Facts) -> Site | Library | None:
+    assert isinstance(super_call, ast.Call)
+    around = class_around(super_call, facts)
+    start = facts.resolve(super_call.args[0]) if super_call.args else None
+    if not (isinstance(start, Site) and isinstance(start.node, ast.ClassDef)):
+        start = facts.site(around) if around else None
+    return provider(start, "__init__", facts, skip=True) if start else None
+
+
+def attributes_of_self(definition: ast.AST, context: type[ast.expr_context]) -> list[ast.Attribute]:
+    return [
+        node
+        for node in ast.walk(definition)
+        if isinstance(node, ast.Attribute)
+        and isinstance(node.ctx, context)
+        and getattr(node.value, "id", "") == "self"
+    ]
+
+
+def calls_and_base_constructors(words: Collection[str], facts: Facts) -> list[ast.Call]:
+    """The calls on lines with one of the words, and the `__init__` calls of classes on them."""
+    module = facts.module
+    pattern = re.compile(rf"\b(?:{'|'.join(words)})\b")
+    aliases = re.findall(rf"{pattern.pattern} +as +(\w+)", module.source.text)
+    lines = module.lines_matching(re.compile("|".join([pattern.pattern, *aliases])))
+    found: dict[ast.Call, None] = {}
+    for node in module.nodes_on(lines):
+        if isinstance(node, ast.Call):
+            found[node] = None
+        elif isinstance(node, ast.ClassDef) and node.lineno in lines:
+            for inner in ast.walk(own_method(node, "__init__") or ast.Pass()):
+                if isinstance(inner, ast.Call) and getattr(inner.func, "attr", "") == "__init__":
+                    found[inner] = None
+    return list(found)

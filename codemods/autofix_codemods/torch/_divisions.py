@@ -1,0 +1,159 @@
+"""Finds the divisions that may be of integer tensors, and why one has to give integers."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from autofix.codemod import Facts, Note
+from autofix_codemods.torch._calls import lines_with, local_uses, method_on, scope_of
+from autofix_codemods.torch._values import INTEGERS, shown
+
+_ROUNDS = ("long", "int", "floor", "trunc", "floor_", "trunc_", "round", "type", "to", "type_as")
+_FLOAT_CALLS = ("float", "double", "sqrt", "exp", "log", "norm", "mean", "std", "softmax")
+_MAKES_INTEGERS = re.compile(
+    r"\b(topk|argmax|argmin|argsort|sort|long|nonzero|arange|multinomial|LongTensor|int64|randperm"
+    r"|randint|tensor|index_select|gather)\b|\.(max|min)\(| % "
+)
+
+
+@dataclass(frozen=True)
+class Division:
+    node: ast.BinOp | ast.AugAssign | ast.Call
+    dividend: ast.expr
+    divisor: ast.expr
+    written: ast.expr | None = None
+    """The tensor that takes the result in place."""
+
+
+def divisions(sign: re.Pattern[str], facts: Facts) -> Iterator[Division]:
+    """Leaves out what the text alone shows to be about floats, since tracing costs time."""
+    text = facts.module.source.segment
+    for node in lines_with(sign, facts):
+        found = _division(node, facts)
+        if not found or any(_is_float(side, facts) for side in (found.dividend, found.divisor)):
+            continue
+        if isinstance(found.dividend, ast.Constant) or _is_rounded(found.node, facts):
+            continue
+        scope = scope_of(node, facts)
+        is_helper = isinstance(scope, ast.FunctionDef) and len(scope.body) <= 4
+        around = facts.module.source.text if scope is facts.module.tree else text(scope)
+        if is_helper or _MAKES_INTEGERS.search(around) or _indexes(found.node, facts):
+            yield found
+
+
+def _is_float(node: ast.expr, facts: Facts) -> bool:
+    """By its outermost operation."""
+    if isinstance(node, ast.Call):
+        node = node.func
+    word = getattr(node, "attr", None) or getattr(node, "id", None) or ""
+    if isinstance(node, ast.BinOp):
+        return _is_float(node.left, facts) or _is_float(node.right, facts)
+    is_literal = isinstance(node, ast.Constant) and type(node.value) is not int
+    return is_literal or (word in _FLOAT_CALLS and isinstance(facts.parent(node), ast.Call))
+
+
+def _division(node: ast.AST, facts: Facts) -> Division | None:
+    match node:
+        case ast.BinOp(a, ast.Div(), b):
+            return Division(node, a, b)
+        case ast.AugAssign(a, ast.Div(), b):
+            return Division(node, a, b, a)
+        case ast.Call(ast.Attribute(owner, "div" | "div_" as name) as callee, given, keywords):
+            named = {keyword.arg: keyword.value for keyword in keywords}
+            function = facts.library_name(callee)
+            operands = [*([] if function else [owner]), *given]
+            operands += [named[each] for each in ("input", "other") if each in named]
+            if (
+                function in (None, "torch.div")
+                and len(operands) == 2
+                and not {None, "rounding_mode"} & set(named)
+            ):
+                return Division(
+                    node, operands[0], operands[1], owner if name == "div_" else named.get("out")
+                )
+    return None
+
+
+def _is_rounded(node: ast.AST, facts: Facts) -> bool:
+    """Code that rounds the quotient itself still works."""
+    return isinstance(node, ast.expr) and any(
+        method_on(use, facts) in _ROUNDS or _callee_of(use, facts) in _ROUNDS
+        for use in local_uses(node, facts)[:1]
+    )
+
+
+def _callee_of(argument: ast.expr, facts: Facts) -> str:
+    callee = getattr(facts.parent(argument), "func", None)
+    return getattr(callee, "attr", None) or getattr(callee, "id", None) or ""
+
+
+def _indexes(node: ast.AST, facts: Facts) -> ast.AST | None:
+    """A subscript in this function whose index is the quotient, or an element of it."""
+    for use in local_uses(node, facts) if isinstance(node, ast.expr) else ():
+        inner: ast.AST = use
+        for outer in facts.ancestors(use):
+            if isinstance(outer, ast.Subscript) and inner is outer.slice:
+                return outer
+            is_element = isinstance(outer, ast.Subscript | ast.Tuple | ast.Slice)
+            is_item = getattr(getattr(outer, "func", outer), "attr", "") in ("item", "data", "cpu")
+            if not (is_element or is_item):
+                break
+            inner = outer
+    return None
+
+
+def needs_integer(division: Division, facts: Facts) -> Note | None:
+    node, dividends = division.node, shown(division.dividend, facts)
+    kinds = {each.kind for each in dividends} - {None}
+    if kinds != {"tensor"} or any(each.is_floating for each in dividends):
+        return None
+    if any(each.is_floating for each in shown(division.divisor, facts, follow_callers=False)):
+        return None
+    is_integer = any(each.dtype in INTEGERS for each in dividends)
+    if division.written:
+        written = shown(division.written, facts)
+        is_float = any(each.is_floating for each in written)
+        if any(each.dtype in INTEGERS for each in written) and not is_float:
+            return Note(node, "the result is stored in an integer tensor")
+    if is_integer and (remainder := _remainder(division, facts)):
+        return Note(remainder, "this takes the remainder of the same division")
+    if isinstance(node, ast.AugAssign):
+        return None
+    if is_integer and (subscript := _indexes(node, facts)):
+        return Note(subscript, "the result is an index here")
+    indexed = (site for role, site in facts.uses(node) if role == "indices")
+    return next((Note(site, "the result is an index here") for site in indexed), None)
+
+
+def _remainder(division: Division, facts: Facts) -> ast.AST | None:
+    """`a % n` beside `a / n`, or `a - q * n` after `q = a / n`."""
+    a, n = ast.unparse(division.dividend), ast.unparse(division.divisor)
+    node = division.node
+    quotients = (
+        {ast.unparse(use) for use in local_uses(node, facts)}
+        if isinstance(node, ast.expr)
+        else set()
+    )
+    products = [pair for q in quotients for pair in ((q, n), (n, q))]
+    for other in ast.walk(scope_of(node, facts)):
+        match other:
+            case ast.BinOp(left, ast.Mod(), right) | ast.AugAssign(left, ast.Mod(), right):
+                operands = [left, right]
+            case ast.Call(
+                ast.Attribute(owner, "fmod" | "fmod_" | "remainder" | "remainder_"), given
+            ):
+                operands = [owner, *given][-2:]
+            case ast.BinOp(left, ast.Sub(), ast.BinOp(one, ast.Mult(), two)):
+                if ast.unparse(left) == a and (ast.unparse(one), ast.unparse(two)) in products:
+                    return other
+                continue
+            case _:
+                continue
+        if [ast.unparse(each) for each in operands] == [a, n] and abs(
+            other.lineno - node.lineno
+        ) < 6:
+            return other
+    return None

@@ -1,0 +1,32 @@
+"""The findings for a call of a function that torch removed."""
+
+from __future__ import annotations
+
+import ast
+
+from autofix.codemod import Edit, Facts, Finding, change_call, safe
+from autofix_codemods.torch._calls import TorchCall, since
+from autofix_codemods.torch._stand_ins import STAND_INS
+
+
+def _message(old: TorchCall) -> str:
+    return f"`{'Tensor' if old.is_method else 'torch'}.{old.name}` was removed"
+
+
+def rewritten(
+    call: ast.Call, old: TorchCall, facts: Facts, needs: str, why: str, *edits: Edit
+) -> Finding:
+    return since(needs, Finding(call, _message(old), fix=safe(why, *edits)), facts)
+
+
+def stood_in(call: ast.Call, old: TorchCall, facts: Facts) -> Finding:
+    """Calls a definition with the old signature and results instead, whatever the arguments."""
+    if "out" in old.arguments:
+        advice = "The new functions fill `out=` with other shapes: assign the results instead."
+        return Finding(call, _message(old), advice=advice)
+    stand_in = STAND_INS[old.name]
+    receiver = [old.arguments["input"]] if old.is_method else []
+    rename = {written: name for name, written in old.arguments.keywords.items()}
+    edit = change_call(call, callee=stand_in.definition, prepend=receiver, rename=rename)
+    why = f"`{stand_in.definition.name}` takes the old arguments and gives the old results"
+    return rewritten(call, old, facts, stand_in.needs, why, edit)

@@ -1,0 +1,64 @@
+"""An integer tensor that is clamped to a float bound becomes float.
+
+The bound used to be truncated. Today `clamp_` raises, and `clamp` silently returns floats, which
+then cannot index.
+
+Example:
+    - cells.clamp_(0, extent - 1)
+    + cells.clamp_(0, int(extent - 1))
+
+Safety:
+    Safe: only this use of the bound is truncated. `clamp` is edited only where its result indexes.
+"""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from autofix.codemod import Facts, Finding, Operand, bind, replace, rule, safe
+from autofix_codemods.torch._calls import code, scope_of
+from autofix_codemods.torch._values import INTEGERS, shown
+
+NAMES = ("clamp", "clamp_")
+MAKES_INTEGERS = re.compile(r"\.(long|int)\(\)|Long|int64|int32|torch\.long|arange|argmax")
+
+
+@rule("clamp-float-bound", group="torch", on=ast.Call, triggers=NAMES, breaks_in="torch 1.9")
+def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
+    name, function = getattr(call.func, "attr", ""), facts.library_name(call.func)
+    if name not in NAMES or function not in (None, f"torch.{name}"):
+        return
+    given = bind(call, "input, min=, max=", method=function is None)
+    if not given or given.hidden:
+        return
+    scope, source = scope_of(call, facts), facts.module.source
+    around = source.text if scope is facts.module.tree else source.segment(scope)
+    if name == "clamp" and not MAKES_INTEGERS.search(around):
+        return
+    bounds = [
+        given[end] for end in ("min", "max") if end in given and type(given.literal(end)) is not int
+    ]
+    dtypes = {each.dtype for each in shown(given["input"], facts)} if bounds else set()
+    if not dtypes or not dtypes <= set(INTEGERS):
+        return
+    floats = [bound for bound in bounds if _is_one_float(bound, facts)]
+    if floats and (name == "clamp_" or any(role == "indices" for role, _ in facts.uses(call))):
+        edits = (replace(bound, _truncated(bound)) for bound in floats)
+        fix = safe("the bound was truncated", *edits)
+        yield Finding(call, "a float bound makes this integer tensor float", fix=fix)
+
+
+def _truncated(bound: ast.expr) -> Operand:
+    if isinstance(bound, ast.Constant) and isinstance(bound.value, float) and bound.value < 2**53:
+        return str(int(bound.value))
+    return code("builtins.int($bound)", bound=bound)
+
+
+def _is_one_float(bound: ast.expr, facts: Facts) -> bool:
+    """A tensor of several bounds is newer than the truncation."""
+    possible = shown(bound, facts)
+    is_element = any(isinstance(node, ast.Subscript) for node in ast.walk(bound))
+    is_single = all(each.kind == "number" or each.is_scalar or is_element for each in possible)
+    return (
+        is_single and any(each.is_floating for each in possible) and "inf" not in ast.unparse(bound)
+    )

@@ -1,0 +1,103 @@
+"""The private methods of the convolution layers take more arguments.
+
+`conv2d_forward` became `_conv_forward`, which later gained the bias. `_output_padding` needs the
+number of spatial axes, and `_ConvNd.__init__` the padding mode.
+
+Example:
+    - return self.conv2d_forward(x, self.weight * self.mask)
+    + return self._conv_forward(x, self.weight * self.mask, self.bias)
+
+Safety:
+    Safe: each new argument is what the old method used by itself. The methods stay private, and
+    may change again.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from autofix.codemod import Code, Facts, Finding, Library, bind, change_call, rule, safe
+from autofix_codemods.torch._calls import is_plain, since
+from autofix_codemods.torch._classes import (
+    calls_and_base_constructors,
+    class_around,
+    construction,
+    is_super,
+    provider,
+)
+from autofix_codemods.torch._project import project_defines
+
+FORWARDS = ("conv2d_forward", "_conv_forward")
+WORDS = (*FORWARDS, "_output_padding", "_ConvNd")
+PADDING = "input, output_size, stride, padding, kernel_size, dilation="
+CONSTRUCTOR = (
+    "in_channels, out_channels, kernel_size, stride, padding, dilation, transposed, "
+    "output_padding, groups, bias"
+)
+
+
+@rule("conv-private-methods", group="torch", on=ast.Module, triggers=WORDS, breaks_in="torch 1.1")
+def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
+    for call in calls_and_base_constructors(WORDS, facts):
+        made = construction(call, facts)
+        if made and made.library_class == "torch.nn.modules.conv._ConvNd":
+            given = bind(call, made.signature(CONSTRUCTOR))
+            if given and not any(k.arg is None for k in call.keywords) and not given.hidden:
+                fix = safe(
+                    "it padded with zeros", change_call(call, add={"padding_mode": '"zeros"'})
+                )
+                yield Finding(call, "`_ConvNd.__init__` needs `padding_mode`", fix=fix)
+        elif isinstance(call.func, ast.Attribute) and call.func.attr in WORDS:
+            yield from _check_method(call, call.func, facts)
+
+
+def _check_method(call: ast.Call, method: ast.Attribute, facts: Facts) -> Iterator[Finding]:
+    is_forward = method.attr in FORWARDS
+    given = bind(call, "input, weight" if is_forward else PADDING)
+    needs = "torch 1.8" if is_forward else "torch 1.12"
+    if not given or given.hidden or not _is_torchs(method, facts):
+        return
+    if not facts.target_at(call).reaches("torch 1.5" if method.attr == FORWARDS[0] else needs):
+        return
+    layer = Code("self") if is_super(method.value) else method.value
+    if is_forward:
+        callee = Code("$layer._conv_forward", layer=method.value)
+        bias = Code("$layer.bias", layer=layer)
+        by_keyword = bool(given.keywords)
+        edit = change_call(
+            call,
+            callee=callee,
+            add={"bias": bias} if by_keyword else {},
+            append=[bias][by_keyword:],
+        )
+    else:
+        last = given.get("dilation")
+        if last and "dilation" not in given.keywords:
+            # Today's sixth argument is the number of axes.
+            if "dilation" not in ast.unparse(last):
+                return
+            edit = change_call(
+                call, remove=[last], add={"num_spatial_dims": _axes(layer), "dilation": last}
+            )
+        else:
+            edit = change_call(call, add={"num_spatial_dims": _axes(layer)})
+    can_repeat = isinstance(layer, Code) or is_plain(layer)
+    fix = safe("the layer's own setting is passed", edit) if can_repeat else None
+    advice = "" if fix else "Give the layer a name, and run autofix again."
+    message = f"the signature of the private `{method.attr}` changed"
+    yield since(needs, Finding(call, message, fix=fix, advice=advice), facts)
+
+
+def _axes(layer: ast.expr | Code) -> Code:
+    return Code("len($layer.kernel_size)", layer=layer)
+
+
+def _is_torchs(method: ast.Attribute, facts: Facts) -> bool:
+    around, inherited = class_around(method, facts), is_super(method.value)
+    if around and (inherited or getattr(method.value, "id", "") == "self"):
+        found = provider(facts.site(around), method.attr, facts, skip=inherited)
+        return (
+            isinstance(found, Library)
+            and found.name.startswith("torch.nn.")
+            and "Conv" in found.name
+        )
+    return not facts.library_name(method) and not project_defines(method.attr, facts)

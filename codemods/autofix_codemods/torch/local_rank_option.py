@@ -1,0 +1,35 @@
+"""`torch.distributed.launch` passes `--local-rank`, with a hyphen.
+
+A parser that declares only `--local_rank` exits with "unrecognized arguments". Plain `torchrun`
+passes neither, and sets the environment variable `LOCAL_RANK`.
+
+Example:
+    - parser.add_argument("--local_rank", type=int)
+    + parser.add_argument("--local_rank", "--local-rank", type=int)
+
+Safety:
+    Safe: the old spelling and the attribute's name stay, so old launch scripts keep working.
+"""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from autofix.codemod import Facts, Finding, change_call, rule, safe
+
+DECLARED = re.compile(r"""["']--local-rank["']""")
+
+
+@rule(
+    "local-rank-option", group="torch", on=ast.Call, triggers=["local_rank"], breaks_in="torch 2.0"
+)
+def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
+    flags = [flag for flag in call.args if getattr(flag, "value", None) == "--local_rank"]
+    if not flags or DECLARED.search(facts.module.source.text):
+        return
+    declares = getattr(call.func, "attr", "") in ("add_argument", "add_option")
+    if declares or facts.library_name(call.func) == "click.option":
+        quote = facts.module.source.segment(flags[0])[-1]
+        edit = change_call(call, append=[f"{quote}--local-rank{quote}"])
+        message = "`torch.distributed.launch` passes `--local-rank`, which this parser refuses"
+        yield Finding(call, message, fix=safe("both spellings work", edit), severity="warning")

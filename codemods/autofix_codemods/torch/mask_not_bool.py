@@ -1,0 +1,81 @@
+"""`masked_fill`, `masked_select`, `masked_scatter` and attention masks need a bool tensor.
+
+Before torch 1.2 every mask was uint8. The fix converts the mask where it is used: converting it
+where it is made would break sums and `1 - mask` elsewhere.
+
+Example:
+    - scores.masked_fill(future, -1e9)
+    + scores.masked_fill(future.bool(), -1e9)
+
+Safety:
+    Safe. A mask that `~` has turned into 254 and 255 is left to `byte-mask-inversion` first.
+"""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from autofix.codemod import Code, Facts, Finding, Note, Operand, bind, replace, rule, safe
+from autofix_codemods.torch._calls import is_plain, since
+from autofix_codemods.torch._project import project_says
+from autofix_codemods.torch._values import BYTE_WORDS, INTEGERS, shown
+
+METHODS = ("masked_fill", "masked_fill_", "masked_select", "masked_scatter", "masked_scatter_")
+KEYWORDS = (
+    *("key_padding_mask", "attn_mask", "src_mask", "tgt_mask", "memory_mask"),
+    *("src_key_padding_mask", "tgt_key_padding_mask", "memory_key_padding_mask"),
+)
+ATTENTION = re.compile(
+    r"MultiheadAttention|multi_head_attention_forward|nn\.Transformer|Transformer(En|De)coder"
+)
+
+
+@rule(
+    "mask-not-bool",
+    group="torch",
+    on=ast.Call,
+    triggers=(*METHODS, *KEYWORDS),
+    breaks_in="torch 2.0",
+)
+def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
+    selecting = _selecting_masks(call, facts)
+    for mask in selecting or _attention_masks(call, facts):
+        if isinstance(mask, ast.Compare) or ast.unparse(mask).endswith(".bool()"):
+            continue
+        # Only a byte mask ever came from afar and worked.
+        possible = shown(mask, facts, follow_callers=project_says(facts, BYTE_WORDS))
+        wrong = [each for each in possible if each.kind == "tensor" and each.dtype in INTEGERS]
+        made = [each.made_at for each in wrong if each.made_at]
+        if not wrong or any(isinstance(getattr(at.node, "op", None), ast.Invert) for at in made):
+            continue
+        converted: Operand | None = Code("$mask.bool()", mask=mask)
+        if not selecting and len(wrong) < len(facts.value(mask).possibilities):
+            # Attention also takes None, and adds a float mask to its scores.
+            template = "$mask if $mask is None or $mask.is_floating_point() else $mask.bool()"
+            converted = Code(template, mask=mask) if is_plain(mask) else None
+        fix = safe("it selects the same elements", replace(mask, converted)) if converted else None
+        notes = [
+            Note(at, f"it is {wrong[0].dtype} from here") for at in made[:1] if at.node is not mask
+        ]
+        advice = "" if fix else "Convert it with `.bool()` where it is an integer tensor."
+        message = f"the mask must be bool, not {wrong[0].dtype}"
+        yield since("torch 1.2", Finding(mask, message, notes, fix, advice=advice), facts)
+
+
+def _selecting_masks(call: ast.Call, facts: Facts) -> list[ast.expr]:
+    if (getattr(call.func, "attr", None) or getattr(call.func, "id", "")) not in METHODS:
+        return []
+    function = facts.library_name(call.func)
+    given = bind(call, "input, mask, *args, **kwargs", method=function is None)
+    is_torchs = function is None or function.startswith("torch.")
+    return [given["mask"]] if given and "mask" in given and is_torchs else []
+
+
+def _attention_masks(call: ast.Call, facts: Facts) -> list[ast.expr]:
+    masks = [each.value for each in call.keywords if each.arg in KEYWORDS]
+    masks = [mask for mask in masks if not isinstance(mask, ast.IfExp)]
+    if not masks or not ATTENTION.search(facts.module.source.text):
+        return []
+    built = [each.func for each in facts.assigned_values(call.func) if isinstance(each, ast.Call)]
+    names = [facts.library_name(callee) or "" for callee in (call.func, *built)]
+    return masks if any(n.startswith("torch.") and ATTENTION.search(n) for n in names) else []

@@ -1,0 +1,74 @@
+"""An optimizer that skips `Optimizer.__init__` lacks state that its inherited methods need.
+
+Wrappers such as Lookahead share the groups of another optimizer, and so never call the base
+constructor. Today `zero_grad`, `state_dict` and `load_state_dict` read hook tables that only the
+constructor, or unpickling, creates.
+
+Example:
+      def __init__(self, inner):
+          self.param_groups, self.defaults = inner.param_groups, inner.defaults
+    +     super().__setstate__({})
+
+Safety:
+    Safe: `__setstate__` creates the empty tables and touches no parameter group.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from autofix.codemod import Code, Facts, Finding, insert_after, rule, safe
+from autofix_codemods.torch._classes import is_super, own_method
+
+BASES = ("torch.optim.Optimizer", "torch.optim.optimizer.Optimizer")
+NEED_THE_TABLES = ("zero_grad", "state_dict", "load_state_dict")
+WAYS_TO_GET_THEM = ("__init__", "__setstate__", "__dict__", "_optimizer_step_pre_hooks")
+
+
+@rule(
+    "optimizer-base-state",
+    group="torch",
+    on=ast.ClassDef,
+    triggers=["Optimizer"],
+    breaks_in="torch 2.0",
+)
+def check(wrapper: ast.ClassDef, facts: Facts) -> Iterator[Finding]:
+    constructor = own_method(wrapper, "__init__")
+    if not constructor or len(wrapper.bases) != 1:
+        return
+    base = wrapper.bases[0]
+    if facts.library_name(base) not in BASES or own_method(wrapper, "__getattr__"):
+        return
+    if any(getattr(node, "attr", "") in WAYS_TO_GET_THEM for node in ast.walk(constructor)):
+        return
+    if "_optimizer_state_dict_pre_hooks" in facts.module.source.segment(wrapper):
+        return
+    inherited = [name for name in NEED_THE_TABLES if _is_inherited(name, wrapper, base)]
+    if not inherited:
+        return
+    message = (
+        f"`{wrapper.name}` skips `Optimizer.__init__`, so the inherited `{inherited[0]}` fails"
+    )
+    at = constructor.args.args[0]
+    if any(isinstance(node, ast.Return) for node in ast.walk(constructor)):
+        yield Finding(at, message, advice="Call `super().__setstate__({})` before it returns.")
+        return
+    state = "{}" if _has_defaults(wrapper, constructor) else '{"defaults": {}}'
+    edit = insert_after(constructor.body[-1], Code(f"super().__setstate__({state})"))
+    yield Finding(at, message, fix=safe("only the empty hook tables are added", edit))
+
+
+def _is_inherited(name: str, wrapper: ast.ClassDef, base: ast.expr) -> bool:
+    for node in ast.walk(wrapper):
+        if isinstance(node, ast.Attribute) and node.attr == name:
+            if is_super(node.value) or ast.dump(node.value) == ast.dump(base):
+                return True
+            if isinstance(node.ctx, ast.Store):
+                return False
+    return own_method(wrapper, name) is None
+
+
+def _has_defaults(wrapper: ast.ClassDef, constructor: ast.FunctionDef) -> bool:
+    stored = (node for node in ast.walk(constructor) if isinstance(node, ast.Attribute))
+    return own_method(wrapper, "defaults") is not None or any(
+        ast.unparse(node) == "self.defaults" for node in stored
+    )

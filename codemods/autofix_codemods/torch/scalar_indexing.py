@@ -1,0 +1,71 @@
+"""A loss or a sum has no axis to index.
+
+Up to torch 0.3 a reduction had the shape (1,), and `loss.data[0]` gave its number. It stays right
+for a loss with `reduction="none"`, for `mean(0)`, and for any batch or weight.
+
+Example:
+    - running += loss.data[0]
+    + running += loss.item()
+
+Safety:
+    Safe where the source shows a tensor without axes, or calls `backward()` on it, which needs a
+    single element.
+"""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from autofix.codemod import Code, Facts, Finding, replace, rule, safe, unsafe
+from autofix_codemods.torch._calls import lines_with, scope_of
+from autofix_codemods.torch._values import shown
+
+FIRST = re.compile(r"\[0\](?:(?<=\.data\[0\])|(?<=\.numpy\(\)\[0\])|(?<=\.cpu\(\)\[0\]))")
+CONVERSIONS = ("numpy", "cpu", "detach")
+
+
+@rule("scalar-indexing", group="torch", on=ast.Module, triggers=("data", "numpy", "cpu"))
+def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
+    for node in lines_with(FIRST, facts):
+        if not isinstance(node, ast.Subscript) or not isinstance(node.ctx, ast.Load):
+            continue
+        tensor = _unwrapped(node.value)
+        if getattr(node.slice, "value", None) != 0 or tensor is node.value:
+            continue
+        possible = shown(tensor, facts)
+        if {each.kind for each in possible} - {None, "tensor"}:
+            continue
+        edit = replace(node, Code("$tensor.item()", tensor=tensor))
+        message = "a tensor without axes cannot be indexed"
+        scalars = [each.is_scalar for each in possible if each.kind]
+        if (scalars and all(scalars)) or _starts_backward(tensor, facts):
+            yield Finding(node, message, fix=safe("`item()` gives the same number", edit))
+        elif any(scalars) or (not scalars and "loss" in ast.unparse(tensor).lower()):
+            fix = unsafe("the tensor has a single element", edit)
+            yield Finding(node, message, fix=fix, severity="warning")
+
+
+def _unwrapped(node: ast.expr) -> ast.expr:
+    match node:
+        case ast.Attribute(inner, "data"):
+            return _unwrapped(inner)
+        case ast.Call(ast.Attribute(inner, name), [], []) if name in CONVERSIONS:
+            return _unwrapped(inner)
+    return node
+
+
+def _starts_backward(tensor: ast.expr, facts: Facts) -> bool:
+    """The name has one value, or is not assigned between its `backward()` and here."""
+    if not isinstance(tensor, ast.Name):
+        return False
+    nodes = list(ast.walk(scope_of(tensor, facts)))
+    names = [node for node in nodes if isinstance(node, ast.Name) and node.id == tensor.id]
+    stores = [name.lineno for name in names if isinstance(name.ctx, ast.Store)]
+    for node in nodes:
+        match node:
+            case ast.Call(ast.Attribute(ast.Name(tensor.id), "backward"), [], keywords):
+                first, last = sorted((node.lineno, tensor.lineno))
+                is_seeded = any(keyword.arg in ("gradient", None) for keyword in keywords)
+                if not is_seeded and not any(first < line < last for line in stores):
+                    return True
+    return False

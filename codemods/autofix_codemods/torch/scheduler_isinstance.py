@@ -1,0 +1,57 @@
+"""torch's own schedulers are no longer instances of `_LRScheduler`.
+
+They derive from `LRScheduler`, and `_LRScheduler` is now just one more subclass of it. The check
+silently gives False, so the learning rate may never be stepped. `ReduceLROnPlateau` is an
+`LRScheduler` too, though it never was an `_LRScheduler`.
+
+Example:
+    - isinstance(s, (_LRScheduler, ReduceLROnPlateau))
+    + isinstance(s, (lr_scheduler.LRScheduler, ReduceLROnPlateau))
+
+Safety:
+    Safe: `ReduceLROnPlateau` is excluded again where the old check excluded it.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from autofix.codemod import Code, Facts, Finding, Symbol, change_call, replace, rule, safe
+from autofix_codemods.torch._calls import is_plain, since
+
+HOME = "torch.optim.lr_scheduler."
+
+
+@rule(
+    "scheduler-isinstance",
+    group="torch",
+    on=ast.Call,
+    triggers=["_LRScheduler"],
+    breaks_in="torch 2.0",
+)
+def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
+    if len(call.args) != 2 or getattr(call.func, "id", "") not in ("isinstance", "issubclass"):
+        return
+    subject, classes = call.args
+    listed = classes.elts if isinstance(classes, ast.Tuple) else [classes]
+    named = {(facts.library_name(each) or "").removeprefix(HOME): each for each in listed}
+    if "_LRScheduler" not in named or "LRScheduler" in named:
+        return
+    old, new, plateau = named["_LRScheduler"], Symbol(f"{HOME}LRScheduler"), "ReduceLROnPlateau"
+    edit = replace(old, new)
+    if plateau not in named:
+        holes = {f"c{index}": new if each is old else each for index, each in enumerate(listed)}
+        template = ", ".join(f"${hole}" for hole in holes)
+        both = Code(
+            "$call and not $test($x, $plateau)",
+            test=call.func,
+            x=subject,
+            plateau=Symbol(HOME + plateau),
+        )
+        edit = change_call(call, values={classes: Code(template, **holes)}, around=both)
+    message = "torch's own schedulers are no longer instances of `_LRScheduler`"
+    if plateau in named or is_plain(subject):
+        fix = safe("the same schedulers pass the check", edit)
+        yield since("torch 2.0", Finding(call, message, fix=fix), facts)
+    else:
+        advice = f"Check for `LRScheduler`, which `{plateau}` passes too."
+        yield Finding(call, message, advice=advice)

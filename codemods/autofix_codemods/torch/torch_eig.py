@@ -1,0 +1,40 @@
+"""`torch.eig` was removed in favour of `torch.linalg.eig` and `eigvals`.
+
+The old function gave the eigenvalues as rows of real and imaginary part, and packed complex
+eigenvectors into real columns. The new ones give complex tensors.
+
+Example:
+    - pairs = torch.eig(A)[0]
+    + pairs = torch.view_as_real(torch.linalg.eigvals(A))
+
+Safety:
+    Safe. Where the eigenvectors may be used, a small function with the old behaviour is added and
+    called. An eigenvector's sign was never defined, and may differ between LAPACK builds.
+"""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from autofix.codemod import Call, Facts, Finding, Symbol, rule
+from autofix_codemods.torch._calls import code, torch_call
+from autofix_codemods.torch._removed import rewritten, stood_in
+from autofix_codemods.torch._results import first_only
+
+SIGNATURES = {"eig": "input|a, eigenvectors=, *, out="}
+COMPLEX = re.compile(r"\.(complex\d*|cfloat|cdouble|view_as_complex|polar)\b|\dj\b")
+
+
+@rule("torch-eig", group="torch", on=ast.Call, triggers=SIGNATURES, breaks_in="torch 1.13")
+def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
+    old = torch_call(call, facts, SIGNATURES)
+    if not old:
+        return
+    arguments, use = old.arguments, first_only(call, "eigenvalues", facts)
+    is_plain_call = arguments.literal("eigenvectors") is not ... and arguments.omits("out")
+    if use and is_plain_call and not COMPLEX.search(facts.module.source.text):
+        values = Call(call, Symbol("torch.linalg.eigvals"), [arguments["input"]])
+        edits = use.edits(code("torch.view_as_real($values)", values=values))
+        yield rewritten(call, old, facts, "torch 1.9", "the values stay real pairs", *edits)
+    else:
+        yield stood_in(call, old, facts)

@@ -1,0 +1,70 @@
+"""`torch.load` refuses files that hold anything but tensors and plain containers.
+
+A checkpoint with an `argparse.Namespace`, a whole model or a NumPy value raises an
+UnpicklingError. The source rarely shows what a file holds, so a load whose result is only a state
+dict is not reported.
+
+Example:
+    - checkpoint = torch.load(path)
+    + checkpoint = torch.load(path, weights_only=False)
+
+Safety:
+    `weights_only=False` lets the file run any code. The edit is made only when this rule is
+    selected by its id, whatever `--unsafe-fixes` says.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from autofix.codemod import Facts, Finding, bind, change_call, rule, unsafe
+from autofix_codemods.torch._calls import reads, scope_of, since
+
+SIGNATURE = "f, map_location=, pickle_module=, *, weights_only=, **kwargs"
+ADVICE = (
+    "If it holds other objects, list their classes in `torch.serialization.safe_globals`, or pass "
+    "`weights_only=False` for a file that you trust. `weights_only=True` states that it does not."
+)
+
+
+@rule("torch-load-pickle", group="torch", on=ast.Call, triggers=["load"], breaks_in="torch 2.6")
+def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
+    if facts.library_name(call.func) not in ("torch.load", "torch.serialization.load"):
+        return
+    given = bind(call, SIGNATURE)
+    if not given or not given.omits("weights_only") or "pickle_module" in given:
+        return
+    if _is_only_a_state_dict(call, facts) or any(map(_allows_classes, facts.ancestors(call))):
+        return
+    edit = change_call(call, add={"weights_only": "False"})
+    fix = unsafe("you trust the file, which may then run any code", edit, on_request=True)
+    message = "`torch.load` now fails unless the file holds only tensors and plain containers"
+    yield since("torch 1.13", Finding(call, message, [], fix, "warning", ADVICE), facts)
+
+
+def _is_only_a_state_dict(call: ast.Call, facts: Facts) -> bool:
+    match facts.parent(call):
+        case ast.Assign([ast.Name(name)]):
+            uses = reads(name, scope_of(call, facts))
+            is_loaded = any(_is_loaded(use, facts) for use in uses)
+            return is_loaded and not any(_has_parts(use, facts) for use in uses)
+    return _is_loaded(call, facts)
+
+
+def _is_loaded(node: ast.expr, facts: Facts) -> bool:
+    parent = facts.parent(node)
+    call = facts.parent(parent) if isinstance(parent, ast.keyword) else parent
+    return isinstance(call, ast.Call) and getattr(call.func, "attr", "") == "load_state_dict"
+
+
+def _has_parts(use: ast.Name, facts: Facts) -> bool:
+    """As `checkpoint["model"]` or `model.state_dict()` shows that there is more in the file."""
+    match facts.parent(use):
+        case ast.Subscript(slice=ast.Constant(str(key))):
+            return "." not in key
+        case ast.Attribute(attr=name):
+            return name not in ("items", "keys", "values", "pop", "update", "copy")
+    return False
+
+
+def _allows_classes(node: ast.AST) -> bool:
+    return isinstance(node, ast.With) and "safe_globals" in ast.unparse(node.items[0])

@@ -1,0 +1,53 @@
+"""`torch.lstsq` and `torch.gels` were removed in favour of `torch.linalg.lstsq`.
+
+The new function takes the matrix first. Its solution lacks the residual rows that the old one had
+below it, and stays one-dimensional for a one-dimensional target.
+
+Example:
+    - fit = torch.lstsq(y.view(-1, 1), A)[0][:A.size(1)]
+    + fit = torch.linalg.lstsq(A, y.view(-1, 1), driver="gels")[0][:A.size(1)]
+
+Safety:
+    Safe. Unless the source shows that the targets are a matrix and that the residual rows are cut
+    off, a small function with the old behaviour is added and called.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from autofix.codemod import Call, Facts, Finding, Symbol, replace, rule
+from autofix_codemods.torch._calls import can_reorder, torch_call
+from autofix_codemods.torch._ranks import rank
+from autofix_codemods.torch._removed import rewritten, stood_in
+from autofix_codemods.torch._results import first_only
+
+SIGNATURES = dict.fromkeys(("lstsq", "gels"), "input|B|b, A, *, out=")
+
+
+@rule("torch-lstsq", group="torch", on=ast.Call, triggers=SIGNATURES, breaks_in="torch 1.3")
+def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
+    old = torch_call(call, facts, SIGNATURES)
+    if not old or (old.name == "lstsq" and not facts.target_at(call).reaches("torch 1.13")):
+        return
+    use = first_only(call, "solution", facts)
+    targets, matrix = old.arguments.get("input"), old.arguments.get("A")
+    if (
+        use
+        and targets
+        and matrix
+        and "out" not in old.arguments
+        and _cuts_to_columns(facts.parent(use.node), matrix)
+        and rank(targets, facts) == 2
+        and can_reorder(targets, matrix, facts)
+    ):
+        new = Call(call, Symbol("torch.linalg.lstsq"), [matrix, targets], {"driver": '"gels"'})
+        why = "the arguments are swapped, and the residual rows were cut off"
+        yield rewritten(call, old, facts, "torch 1.9", why, replace(call, new))
+    else:
+        yield stood_in(call, old, facts)
+
+
+def _cuts_to_columns(use: ast.AST | None, matrix: ast.expr) -> bool:
+    counts = ("size(1)", "size(-1)", "shape[1]", "shape[-1]", "size()[1]")
+    cuts = {f"{start}:{ast.unparse(matrix)}.{count}" for count in counts for start in ("", "0")}
+    return isinstance(use, ast.Subscript) and ast.unparse(use.slice) in cuts

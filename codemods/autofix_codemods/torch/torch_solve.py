@@ -1,0 +1,51 @@
+"""`torch.solve` and `torch.gesv` were removed in favour of `torch.linalg.solve`.
+
+The new function takes the matrix first, which goes unnoticed when both arguments are square, and
+it returns the solution alone, so a leftover `[0]` takes a row.
+
+Example:
+    - x, _ = torch.solve(b, A)
+    + x = torch.linalg.solve(A, b)
+
+Safety:
+    Safe. Where the LU factors may be used, the order of evaluation matters, or the source shows
+    one matrix `b` for a batch of `A`, a small function with the old behaviour is added and called.
+    The last case matters because `linalg.solve` reads a `b` whose shape is exactly `A.shape[:-1]`
+    as a batch of vectors.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from autofix.codemod import Call, Facts, Finding, Symbol, rule
+from autofix_codemods.torch._calls import can_reorder, torch_call
+from autofix_codemods.torch._ranks import origin, rank
+from autofix_codemods.torch._removed import rewritten, stood_in
+from autofix_codemods.torch._results import first_only
+
+SIGNATURES = dict.fromkeys(("solve", "gesv"), "input|B|b, A, *, out=")
+
+
+@rule("torch-solve", group="torch", on=ast.Call, triggers=SIGNATURES, breaks_in="torch 1.2")
+def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
+    old = torch_call(call, facts, SIGNATURES)
+    if not old or (old.name == "solve" and not facts.target_at(call).reaches("torch 1.12")):
+        return
+    use = first_only(call, "solution", facts)
+    sides, matrix = old.arguments.get("input"), old.arguments.get("A")
+    if use and sides and matrix and "out" not in old.arguments and _can_swap(sides, matrix, facts):
+        new = Call(call, Symbol("torch.linalg.solve"), [matrix, sides])
+        why = "the arguments are swapped, and only the solution was used"
+        yield rewritten(call, old, facts, "torch 1.8", why, *use.edits(new))
+    else:
+        yield stood_in(call, old, facts)
+
+
+def _can_swap(sides: ast.expr, matrix: ast.expr, facts: Facts) -> bool:
+    if not can_reorder(sides, matrix, facts):
+        return False
+    lower, upper = rank(sides, facts), rank(matrix, facts)
+    if lower and upper:
+        return lower != upper - 1
+    # The identity is the one right-hand side that is often shared by a whole batch.
+    return not (lower == 2 and "eye(" in ast.unparse(origin(sides, facts)))

@@ -1,0 +1,86 @@
+"""torch's transformer stacks pass `is_causal` to their layers.
+
+A custom layer in `nn.TransformerEncoder` or `nn.TransformerDecoder` must accept the new keywords,
+and so must an override of `_sa_block` or `_mha_block`. The stacks also read
+`layer.self_attn.batch_first`.
+
+Example:
+    - def forward(self, src, src_mask=None, src_key_padding_mask=None):
+    + def forward(self, src, src_mask=None, src_key_padding_mask=None, is_causal=False):
+
+Safety:
+    Safe: the flag is only a hint about the mask, which the layer still gets.
+"""
+
+import ast
+from collections.abc import Iterator, Sequence
+
+from autofix.codemod import Facts, Finding, Library, Note, Site, bind, change_function, rule, safe
+from autofix_codemods.torch._classes import construction, lineage, own_method, provider
+from autofix_codemods.torch._values import project_classes
+
+STACKS = {
+    "TransformerEncoder": ("encoder_layer", ["is_causal"]),
+    "TransformerDecoder": ("decoder_layer", ["tgt_is_causal", "memory_is_causal"]),
+}
+LAYERS = ("TransformerEncoderLayer", "TransformerDecoderLayer")
+
+
+@rule(
+    "transformer-is-causal",
+    group="torch",
+    on=(ast.Call, ast.ClassDef),
+    triggers=(*STACKS, "_sa_block", "_mha_block"),
+    breaks_in="torch 2.0",
+)
+def check(node: ast.Call | ast.ClassDef, facts: Facts) -> Iterator[Finding]:
+    if isinstance(node, ast.ClassDef):
+        yield from _check_blocks(node, facts)
+        return
+    made = construction(node, facts)
+    name = made.library_class.rpartition(".")[2] if made else ""
+    if not made or name not in STACKS or not made.library_class.startswith("torch.nn."):
+        return
+    parameter, keywords = STACKS[name]
+    given = bind(node, made.signature(f"{parameter}, *args, **kwargs"))
+    for layer in project_classes(given[parameter], facts) if given and parameter in given else ():
+        forward = provider(layer, "forward", facts)
+        if isinstance(forward, Site):
+            yield from _accept(forward, keywords, [Note(node, f"`{name}` calls it")])
+        is_own = getattr(provider(layer, "self_attn", facts), "name", "") == "torch.nn.Module"
+        if is_own and not any(
+            "self_attn" in each.module.source.segment(each.node) for each in _own(layer, facts)
+        ):
+            advice = (
+                "Give the layer a `self_attn` attribute whose `batch_first` says which axis is the "
+                "batch, or loop over the layers yourself."
+            )
+            yield Finding(node, f"`{name}` reads `self_attn`, which the layer lacks", advice=advice)
+
+
+def _own(layer: Site, facts: Facts) -> list[Site]:
+    return [layer, *(each for each in lineage(layer, facts) if isinstance(each, Site))]
+
+
+def _check_blocks(definition: ast.ClassDef, facts: Facts) -> Iterator[Finding]:
+    forward = provider(facts.site(definition), "forward", facts)
+    if (
+        isinstance(forward, Library)
+        and forward.name.startswith("torch.nn.")
+        and forward.name.endswith(LAYERS)
+    ):
+        for name in ("_sa_block", "_mha_block"):
+            if block := own_method(definition, name):
+                yield from _accept(facts.site(block), ["is_causal"], [])
+
+
+def _accept(method: Site, keywords: Sequence[str], notes: list[Note]) -> Iterator[Finding]:
+    function = method.node
+    assert isinstance(function, ast.FunctionDef)
+    taken = [each.arg for each in (*function.args.args, *function.args.kwonlyargs)]
+    missing = [keyword for keyword in keywords if keyword not in taken]
+    if missing and not function.args.kwarg:
+        edit = change_function(function, trailing=dict.fromkeys(missing, "False"))
+        fix = safe("the flag is only a hint about the mask", edit.inside(method.module))
+        message = f"`{function.name}` must accept `{missing[0]}`"
+        yield Finding(method.at(function.args.args[0]), message, notes, fix)

@@ -1,0 +1,65 @@
+"""The result of an elementwise operation keeps the strides of its operand.
+
+It used to be contiguous. After `.t()` or `permute`, a comparison or a sum is now laid out like its
+input, and `.view(-1)` of it fails. The top-k accuracy that was copied from the ImageNet example
+into thousands of projects has this fault.
+
+Example:
+    - hits[:k].view(-1)
+    + hits[:k].reshape(-1)
+
+Safety:
+    Safe, unless the result is written to: `reshape` copies here, so the write would no longer
+    reach the tensor.
+"""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from autofix.codemod import Code, Facts, Finding, Note, change_call, rule, safe, unsafe
+from autofix_codemods.torch._calls import lines_with, local_uses, method_on, scope_of
+from autofix_codemods.torch._values import shown
+
+FLATTENS = re.compile(r"\.view\((?:\(?-1\b|[^,\n]+, ?-1\))(?<!contiguous\(\)\.view\(-1)")
+REORDERS = re.compile(r"\.(?:t\(\)|T\b|transpose\(|permute\()")
+
+
+@rule(
+    "view-of-strided-result", group="torch", on=ast.Module, triggers=["view"], breaks_in="torch 1.7"
+)
+def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
+    source = facts.module.source
+    for call in lines_with(FLATTENS, facts) if REORDERS.search(source.text) else ():
+        match call:
+            case ast.Call(ast.Attribute(tensor, "view"), sizes, []) if _flattens(sizes):
+                start = getattr(scope_of(call, facts), "lineno", 1)
+            case _:
+                continue
+        before = source.text[source.line_start(start) : source.span(call)[1]]
+        if ast.unparse(tensor).endswith(".contiguous()") or not REORDERS.search(before):
+            continue
+        causes = [each.reordered_at for each in shown(tensor, facts, False) if each.reordered_at]
+        if not causes:
+            continue
+        edit = change_call(call, callee=Code("$tensor.reshape", tensor=tensor))
+        fix = safe("the elements come in the same order", edit)
+        if any(_is_written(use, facts) for use in local_uses(call, facts)):
+            fix = unsafe("the write through it need not reach the tensor", edit)
+        notes = [Note(causes[0], "the result of an operation on this keeps its strides")]
+        yield Finding(call, "this tensor is no longer contiguous, so `view` fails", notes, fix)
+
+
+def _flattens(sizes: list[ast.expr]) -> bool:
+    """Other views may only split an axis, which works with any strides."""
+    if len(sizes) == 1 and isinstance(sizes[0], ast.Tuple):
+        sizes = sizes[0].elts
+    return len(sizes) <= 2 and "-1" in map(ast.unparse, sizes)
+
+
+def _is_written(use: ast.expr, facts: Facts) -> bool:
+    parent = facts.parent(use)
+    is_stored = (
+        isinstance(parent, ast.Subscript) and type(parent.ctx) is ast.Store and parent.value is use
+    )
+    return is_stored or method_on(use, facts).endswith("_")

@@ -1,0 +1,77 @@
+"""`zero_grad()` sets gradients to None instead of filling them with zeros.
+
+Code that writes or reads `.grad` after `zero_grad()` and before the next `backward()` raises, or
+silently skips every parameter behind an `is not None` check.
+
+Example:
+    - optimizer.zero_grad()
+    + optimizer.zero_grad(set_to_none=False)
+      for p, g in zip(model.parameters(), averaged):
+          p.grad.add_(g)
+
+Safety:
+    Safe where nothing in between can compute gradients and the project has no `zero_grad` of its
+    own. Parameters that get no gradient in some steps also changed: they no longer move by
+    momentum or weight decay. The source does not show that, so it is not reported.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from autofix.codemod import Facts, Finding, Note, Severity, change_call, rule, safe, unsafe
+from autofix_codemods.torch._calls import since
+from autofix_codemods.torch._project import project_defines
+
+LISTING = ("parameters", "named_parameters", "items", "values", "zero_grad")
+
+
+@rule("zero-grad-none", group="torch", on=ast.Expr, triggers=["zero_grad"], breaks_in="torch 2.0")
+def check(statement: ast.Expr, facts: Facts) -> Iterator[Finding]:
+    call = statement.value
+    if not isinstance(call, ast.Call) or getattr(call.func, "attr", "") != "zero_grad":
+        return
+    if call.args or call.keywords:
+        return
+    block = facts.module.block(statement)
+    for later in block[block.index(statement) + 1 :]:
+        nodes = list(ast.walk(later))
+        if any(_may_fill_gradients(node, facts) for node in nodes) or _handles_none(nodes):
+            return
+        if use := next((node for node in nodes if _needs_a_tensor(node, facts)), None):
+            edit = change_call(call, add={"set_to_none": "False"})
+            fix = safe("the gradients are zeros again", edit)
+            if project_defines("zero_grad", facts):
+                fix = unsafe("this is torch's `zero_grad`, not the project's own", edit)
+            message = "`zero_grad()` now leaves `.grad` as None"
+            notes = [Note(use, "this needs a tensor")]
+            severity: Severity = "error" if fix.safety == "safe" else "warning"
+            yield since("torch 1.7", Finding(call, message, notes, fix, severity), facts)
+            return
+
+
+def _is_grad(node: ast.AST) -> bool:
+    return isinstance(node, ast.Attribute) and node.attr == "grad"
+
+
+def _needs_a_tensor(node: ast.AST, facts: Facts) -> bool:
+    if not _is_grad(node) or facts.library_name(node):
+        return False
+    parent = facts.parent(node)
+    return isinstance(parent, ast.Attribute | ast.Subscript | ast.AugAssign | ast.BinOp)
+
+
+def _handles_none(nodes: list[ast.AST]) -> bool:
+    """A gradient is assigned before it is used."""
+    return any(isinstance(n, ast.Assign) and any(map(_is_grad, n.targets)) for n in nodes)
+
+
+def _may_fill_gradients(node: ast.AST, facts: Facts) -> bool:
+    if not isinstance(node, ast.Call):
+        return False
+    name = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
+    if "backward" in name or name in ("step", "closure"):
+        return True
+    if facts.library_name(node.func) or name in LISTING or name.endswith("_"):
+        return False
+    receiver = getattr(node.func, "value", node.func)
+    return not any(map(_is_grad, ast.walk(receiver))) and name not in ("clone", "detach", "to")
