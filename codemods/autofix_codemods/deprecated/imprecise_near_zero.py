@@ -1,0 +1,35 @@
+"""`log(1 + x)` and `exp(x) - 1` lose their digits for a small `x`.
+
+`log1p` and `expm1` keep them.
+
+Example:
+    - y = torch.log(1 + x)
+    + y = torch.log1p(x)
+
+Safety:
+    Unsafe: the numbers become more accurate, and so are not the old ones.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from autofix.codemod import Facts, Finding, replace, rule, unsafe
+from autofix_codemods.torch._calls import code
+
+
+@rule("imprecise-near-zero", group="deprecated", on=ast.Call, triggers=("log", "exp"))
+def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
+    if len(call.args) != 1 or call.keywords or isinstance(call.args[0], ast.Starred):
+        return
+    match facts.library_name(call.func), call.args[0], facts.parent(call):
+        case "torch.log", (
+            ast.BinOp(ast.Constant(1), ast.Add(), x) | ast.BinOp(x, ast.Add(), ast.Constant(1))
+        ), _:
+            yield _finding(call, "log1p", x)
+        case "torch.exp", x, ast.BinOp(_, ast.Sub(), ast.Constant(1)) as difference:
+            yield _finding(difference, "expm1", x)
+
+
+def _finding(at: ast.expr, better: str, x: ast.expr) -> Finding:
+    fix = unsafe("the last digits may change", replace(at, code(f"torch.{better}($x)", x=x)))
+    return Finding(at, f"`torch.{better}` is more accurate near zero", fix=fix, severity="warning")

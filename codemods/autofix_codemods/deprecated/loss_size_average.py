@@ -1,0 +1,44 @@
+"""The losses' `size_average` and `reduce` are deprecated in favour of `reduction`.
+
+`reduce=False` means "none", and otherwise `size_average=False` means "sum".
+
+Example:
+    - nn.MSELoss(size_average=False)
+    + nn.MSELoss(reduction="sum")
+
+Safety:
+    Safe where both are literals.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from autofix.codemod import Facts, Finding, bind, change_call, rule, safe
+from autofix_codemods.torch._classes import construction
+
+OLD = ("size_average", "reduce")
+ADVICE = 'Pass `reduction="none"` if `reduce` is false, else "mean" or "sum" by `size_average`.'
+
+
+@rule("loss-size-average", group="deprecated", on=ast.Call, triggers=OLD)
+def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
+    given = bind(call, "*args, size_average=, reduce=, reduction=, **kwargs")
+    made = construction(call, facts) if given else None
+    if not given or not made or not made.library_class.startswith("torch.nn."):
+        return
+    name = made.library_class.rpartition(".")[2]
+    if not any(word in name.lower() for word in ("loss", "entropy", "kl_div")):
+        return
+    average, reduces = (given.literal(keyword) if keyword in given else None for keyword in OLD)
+    if average is None and reduces is None:
+        return
+    message = "`size_average` and `reduce` are deprecated"
+    # One of the two may also come by position, which differs from loss to loss.
+    may_be_positional = "size_average" not in given and len(call.args) > 2 * name.islower()
+    if ... in (average, reduces) or given.hidden or (may_be_positional and reduces is not False):
+        yield Finding(call, message, severity="warning", advice=ADVICE)
+        return
+    reduction = "none" if reduces is False else "sum" if average is False else "mean"
+    remove = [given[keyword] for keyword in (*OLD, "reduction") if keyword in given]
+    edit = change_call(call, remove=remove, add={"reduction": f'"{reduction}"'})
+    yield Finding(call, message, fix=safe("torch maps them so itself", edit), severity="warning")

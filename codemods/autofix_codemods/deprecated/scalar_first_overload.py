@@ -1,0 +1,62 @@
+"""The overloads that take a scale before the tensors are deprecated.
+
+Old optimizers are full of them. The keyword differs by function: `alpha`, `value` or `beta`.
+
+Example:
+    - average.mul_(beta).add_(1 - beta, grad)
+    + average.mul_(beta).add_(grad, alpha=1 - beta)
+
+Safety:
+    Safe: the same kernel runs.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from autofix.codemod import Call, Facts, Finding, replace, rule, safe
+from autofix_codemods.torch._calls import can_reorder
+from autofix_codemods.torch._project import project_defines
+from autofix_codemods.torch._values import is_tensor
+
+_PRODUCTS = ("addmm", "addmv", "addr", "addbmm", "baddbmm")
+# For each number of arguments after the first tensor, the scales that they begin with.
+SCALES: dict[str, dict[int, list[str]]] = {
+    **{name: {2: ["alpha"]} for name in ("add", "sub")},
+    **{name: {3: ["value"]} for name in ("addcmul", "addcdiv")},
+    **{name: {3: ["beta"], 4: ["beta", "alpha"]} for name in _PRODUCTS},
+}
+TRIGGERS = [name + end for name in SCALES for end in ("", "_")]
+
+
+@rule("scalar-first-overload", group="deprecated", on=ast.Call, triggers=TRIGGERS)
+def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
+    function = facts.library_name(call.func)
+    name = function.removeprefix("torch.") if function else getattr(call.func, "attr", "")
+    if name not in TRIGGERS or name == function or any(k.arg != "out" for k in call.keywords):
+        return
+    given = call.args[bool(function) :]
+    scales = SCALES[name.rstrip("_")].get(len(given))
+    if not scales or any(isinstance(each, ast.Starred) for each in call.args):
+        return
+    first, numbers, tensors = (
+        call.args[: bool(function)],
+        given[: len(scales)],
+        given[len(scales) :],
+    )
+    if function and name in _PRODUCTS:
+        # The functions took `beta, input, alpha, ...`.
+        first, numbers = call.args[1:2], [call.args[0], *numbers[1:]]
+    elif isinstance(call.func, ast.Attribute) and not function:
+        is_common = name in ("add", "sub")
+        if not is_tensor(call.func.value, facts) and (is_common or project_defines(name, facts)):
+            return
+    keywords = dict(zip(scales, numbers, strict=True)) | {
+        k.arg: k.value for k in call.keywords if k.arg
+    }
+    message = f"`{name}` with its scale first is deprecated"
+    if all(can_reorder(number, tensor, facts) for number in numbers for tensor in tensors):
+        edit = replace(call, Call(call, call.func, [*first, *tensors], keywords))
+        yield Finding(call, message, fix=safe("the same kernel runs", edit), severity="warning")
+    else:
+        advice = f"Pass the scale last, as `{scales[-1]}=`."
+        yield Finding(call, message, severity="warning", advice=advice)

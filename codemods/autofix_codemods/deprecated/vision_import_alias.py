@@ -1,0 +1,26 @@
+"""`import torchvision.models as models` says the name twice.
+
+`from torchvision import models` binds the same module.
+
+Example:
+    - import torchvision.transforms as transforms
+    + from torchvision import transforms
+
+Safety:
+    Safe.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from autofix.codemod import Code, Facts, Finding, replace_statement, rule, safe
+
+
+@rule("vision-import-alias", group="deprecated", on=ast.Import, triggers=["torchvision"])
+def check(statement: ast.Import, facts: Facts) -> Iterator[Finding]:
+    match statement.names:
+        case [ast.alias(module, "datasets" | "models" | "transforms" as name)]:
+            if module == f"torchvision.{name}":
+                edit = replace_statement(statement, Code(f"from torchvision import {name}"))
+                fix = safe("it is the same module", edit)
+                yield Finding(statement, "the import repeats its name", fix=fix, severity="warning")
