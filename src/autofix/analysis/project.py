@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -81,7 +82,7 @@ class Project:
 
     def mentioning(self, word: str) -> Sequence[Path]:
         """The files that hold `word` as a whole word, in code or in text."""
-        return self._index.get(word.encode(), ())
+        return self._index.get(os.fsencode(word), ())
 
     def holding(self, *texts: str) -> Sequence[Path]:
         """The files that held one of these texts when they were first asked for."""
@@ -90,7 +91,7 @@ class Project:
             for path in self.files:
                 with suppress(Unreadable):
                     data = self.read(path)
-                    if any(text.encode() in data for text in texts):
+                    if any(os.fsencode(text) in data for text in texts):
                         self._holding[texts].append(path)
         return self._holding[texts]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -61,7 +62,7 @@ class CallerIndex:
     def has_subclasses(self, definition: Site) -> bool:
         assert isinstance(definition.node, ast.ClassDef)
         name = definition.node.name
-        pattern = re.compile(rb"class\s+\w+\s*\([^)]*\b%s\b" % re.escape(name.encode()))
+        pattern = re.compile(rb"class\s+\w+\s*\([^)]*\b%s\b" % re.escape(os.fsencode(name)))
         return any(pattern.search(self._project.read(p)) for p in self._project.mentioning(name))
 
     def _search(self, unit: Site) -> Callers:
@@ -80,7 +81,7 @@ class CallerIndex:
     def _mentions(self, unit: Site, word: str, definition: Site | None, owner: str = "") -> Callers:
         """A method (no `definition`) is any attribute of its name."""
         here, read = unit.module.path, self._project.read
-        called = re.escape(word.encode()) + rb"\b"
+        called = re.escape(os.fsencode(word)) + rb"\b"
         paths = list(self._project.mentioning(word))
         defines = re.compile(rb"(?:def|class) +" + called)
         defining = {path: len(defines.findall(read(path))) for path in paths}
@@ -88,7 +89,7 @@ class CallerIndex:
             # A file with its own definition of the name means that one.
             paths = [p for p in paths if p == here or not defining[p]]
         else:
-            paths = [p for p in paths if b"." + word.encode() in read(p)]
+            paths = [p for p in paths if b"." + os.fsencode(word) in read(p)]
         is_complete, is_only = True, sum(defining.values()) == 1 and definition is None
         if not definition and not is_only:
             near = {here, *self._project.mentioning(owner)}
