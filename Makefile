@@ -7,7 +7,7 @@ PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
 .PHONY: test lint demo docs screenshot test-tools clean
 
 test: lint
-	$(DEV)/bin/pytest -n auto --dist loadgroup -rs $(PYTEST_ARGS)
+	$(DEV)/bin/pytest -n auto --dist loadgroup -ra $(PYTEST_ARGS)
 
 lint: $(DEV)/installed
 	$(DEV)/bin/ruff format --check .
