@@ -1,6 +1,7 @@
 """What an expression is by the way it is written, or the one assignment that a name has."""
 
 import ast
+import re
 
 from autofix.codemod import Facts, Site
 
@@ -51,3 +52,14 @@ def is_float(node: ast.expr, facts: Facts, depth: int = 0) -> bool:
 def project_defines(name: str, facts: Facts) -> bool:
     """Whether some function or method of the project has this name."""
     return bool(facts.project.holding(f"def {name}("))
+
+
+def is_probed(call: ast.Call, successor: str, facts: Facts) -> bool:
+    """Whether the code around a method call first looks whether it, or its successor, exists."""
+    outer = [node for node in facts.ancestors(call) if isinstance(node, ast.stmt)]
+    around = next((node for node in outer if isinstance(node, ast.FunctionDef)), outer[-1])
+    text = facts.module.source.segment(around)
+    if re.search(rf"""attr\(.*["']({method(call)}|{successor})["']""", text):
+        return True
+    tried = (node for node in outer if isinstance(node, ast.Try))
+    return any(f".{successor}" in facts.module.source.segment(node) for node in tried)

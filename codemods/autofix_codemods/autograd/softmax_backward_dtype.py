@@ -36,7 +36,9 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
             yield Finding(call, message, severity="warning", advice=advice)
         return
     fourth, by_keyword = arguments["input"], "input" in arguments.keywords
-    is_dtype = _is_dtype(fourth, facts)
+    is_dtype = _is_dtype(fourth, facts) or (
+        facts.is_parameter(fourth) and "dtype" in facts.value(fourth).kinds
+    )
     if is_dtype and not by_keyword:
         return
     values = {} if is_dtype else {fourth: Code("$tensor.dtype", tensor=fourth)}
@@ -67,4 +69,4 @@ def _is_tensor(node: ast.expr, call: ast.Call, facts: Facts) -> bool:
     """Only a parameter can be handed a dtype from out of sight."""
     if any(other is not node and facts.text(other) == facts.text(node) for other in call.args):
         return True
-    return not facts.is_parameter(node)
+    return not facts.is_parameter(node) or facts.value(node).is_always("tensor")

@@ -45,9 +45,8 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
 
 
 def _is_text(node: ast.expr, facts: Facts) -> bool:
-    node = written(node, facts)
-    match node:
-        case ast.Call(ast.Attribute(owner, "upper" | "lower" | "strip" | "join")):
-            return not isinstance(owner, ast.Name) and _is_text(owner, facts)
-    is_literal = isinstance(node, ast.Constant) and isinstance(node.value, str)
-    return is_literal or isinstance(node, ast.JoinedStr) or callee(node, facts) == "builtins.str"
+    """`frombuffer` refuses text."""
+    values = facts.value(node).possibilities
+    is_literal = bool(values) and all(isinstance(each.constant, str) for each in values)
+    made = written(node, facts)
+    return is_literal or isinstance(made, ast.JoinedStr) or callee(made, facts) == "builtins.str"

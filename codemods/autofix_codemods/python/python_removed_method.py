@@ -15,7 +15,7 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Code, Facts, Finding, Symbol, change_call, replace, rule, safe
-from autofix_codemods._written import method, project_defines
+from autofix_codemods._written import is_probed, method, project_defines
 
 NAMES = ("getchildren", "getiterator", "isAlive")
 
@@ -26,6 +26,8 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     if name not in NAMES or not isinstance(call.func, ast.Attribute):
         return
     if project_defines(name, facts) or not _is_of_the_standard_library(name, facts):
+        return
+    if is_probed(call, "is_alive" if name == "isAlive" else "iter", facts):
         return
     owner, listed = call.func.value, Symbol("builtins.list")
     if name == "isAlive":

@@ -1,0 +1,72 @@
+"""A list that holds slices no longer indexes an array as a tuple does.
+
+It raises an IndexError. A list of integers is another kind of index, and is left alone, as are
+tensors, which still take such a list.
+
+Example:
+    - index = [slice(None)] * image.ndim; crop = image[index]
+    + index = [slice(None)] * image.ndim; crop = image[tuple(index)]
+
+Safety:
+    Safe: a tuple is what NumPy made of the list.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from autofix.codemod import Code, Facts, Finding, Symbol, replace, rule, safe
+from autofix_codemods._written import callee
+
+
+@rule(
+    "numpy-list-index",
+    group="numpy",
+    on=ast.Module,
+    triggers=["slice"],
+    breaks_in="numpy 1.23",
+    needs_word="numpy",
+)
+def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
+    module = facts.module
+    near = list(module.nodes_on(module.lines_naming("slice")))
+    lists = {name for node in near if (name := _list_filled_by(node, facts))}
+    lines = {*module.lines_naming("slice"), *module.lines_holding(f"[{name}]" for name in lists)}
+    for node in module.nodes_on(sorted(lines)):
+        if not isinstance(node, ast.Subscript):
+            continue
+        index = node.slice
+        is_named = isinstance(index, ast.Name) and index.id in lists
+        if not (_holds_slices(index, facts) or (is_named and facts.value(index).is_always("list"))):
+            continue
+        kinds = facts.value(node.value).kinds
+        if "array" in kinds or (kinds == {None} and b"torch" not in module.words):
+            edit = replace(
+                index, Code("$tuple($index)", tuple=Symbol("builtins.tuple"), index=index)
+            )
+            message = f"`{facts.text(index)}` is a list with slices, which no longer indexes arrays"
+            yield Finding(node, message, fix=safe("NumPy read the list as this tuple", edit))
+
+
+def _list_filled_by(node: ast.AST, facts: Facts) -> str | None:
+    match node:
+        case ast.Assign([ast.Name(name)], value) if _holds_slices(value, facts):
+            return name
+        case ast.AugAssign(ast.Name(name), _, value) if _holds_slices(value, facts):
+            return name
+        case ast.Call(ast.Attribute(ast.Name(name), "append"), [item]) if _is_slice(item, facts):
+            return name
+    return None
+
+
+def _holds_slices(node: ast.expr, facts: Facts) -> bool:
+    if isinstance(node, ast.BinOp):
+        return _holds_slices(node.left, facts) or _holds_slices(node.right, facts)
+    if isinstance(node, ast.ListComp):
+        return _is_slice(node.elt, facts)
+    return isinstance(node, ast.List) and any(_is_slice(item, facts) for item in node.elts)
+
+
+def _is_slice(node: ast.expr, facts: Facts) -> bool:
+    if isinstance(node, ast.IfExp):
+        return _is_slice(node.body, facts) or _is_slice(node.orelse, facts)
+    return callee(node, facts) == "builtins.slice"

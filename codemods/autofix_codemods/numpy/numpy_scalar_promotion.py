@@ -1,0 +1,106 @@
+"""A NumPy scalar now widens a float32 array to float64; it used to take the array's dtype.
+
+Nothing fails there, but a torch layer that gets the result does. A Python float keeps the dtype.
+
+Example:
+    - scaled = features.astype(np.float32) / np.sqrt(2)
+    + scaled = features.astype(np.float32) / float(np.sqrt(2))
+
+Safety:
+    Safe where the file makes tensors of arrays without a cast. Elsewhere, code for NumPy 2 may
+    want float64.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from autofix.codemod import Code, Facts, Finding, Symbol, replace, rule, safe, unsafe
+from autofix_codemods._written import callee, method, written
+
+FUNCTIONS = ("sqrt", "exp", "log", "log2", "log10", "sin", "cos", "tanh", "power", "float64")
+NARROW = ("float32", "float16")
+CASTS = (".astype(", ".float()", ".double()", "dtype=")
+OPERATORS = ast.Add | ast.Sub | ast.Mult | ast.Div | ast.Pow
+
+
+@rule(
+    "numpy-scalar-promotion",
+    group="numpy",
+    on=ast.Module,
+    triggers=NARROW,
+    breaks_in="numpy 2.0",
+    needs_word="numpy",
+)
+def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
+    module = facts.module
+    lines = module.lines_holding(
+        f"{np}.{name}("
+        for np in ("np", "numpy")
+        for name in FUNCTIONS
+        if name.encode() in module.words
+    )
+    names = [
+        target.id
+        for node in module.nodes_on(lines)
+        if isinstance(node, ast.Assign) and _is_scalar(node.value, facts)
+        for target in node.targets
+        if isinstance(target, ast.Name)
+    ]
+    for node in module.nodes_on(
+        sorted({*lines, *(n for name in names for n in module.lines_naming(name))})
+    ):
+        if (
+            isinstance(node, ast.BinOp)
+            and isinstance(node.op, OPERATORS)
+            and not _is_cast(node, facts)
+        ):
+            for array, scalar in ((node.left, node.right), (node.right, node.left)):
+                if _is_scalar(scalar, facts) and _is_narrow_array(array, facts):
+                    yield _finding(node, scalar, facts)
+
+
+def _finding(operation: ast.BinOp, scalar: ast.expr, facts: Facts) -> Finding:
+    edit = replace(scalar, Code("$float($scalar)", float=Symbol("builtins.float"), scalar=scalar))
+    message = f"`{facts.text(scalar)}` is a NumPy scalar, so the result is now float64"
+    if _makes_tensors_uncast(facts):
+        return Finding(operation, message, fix=safe("the array keeps its dtype, as it did", edit))
+    fix = unsafe("the code was written for NumPy 1", edit)
+    return Finding(operation, message, fix=fix, severity="warning")
+
+
+def _makes_tensors_uncast(facts: Facts) -> bool:
+    lines = facts.module.lines_holding(["from_numpy(", "as_tensor(", "torch.tensor("])
+    texts = (facts.module.source.lines[line - 1] for line in lines)
+    return any(not any(cast in text for cast in CASTS) for text in texts)
+
+
+def _is_scalar(node: ast.expr, facts: Facts, depth: int = 0) -> bool:
+    """A float64 that NumPy computed from Python numbers."""
+    node = written(node, facts)
+    if isinstance(node, ast.BinOp) and depth < 6:
+        sides = [_is_scalar(side, facts, depth + 1) for side in (node.left, node.right)]
+        other = node.right if sides[0] else node.left
+        return all(sides) or (any(sides) and _is_number(other, facts))
+    if not isinstance(node, ast.Call) or method(node) not in FUNCTIONS or not node.args:
+        return False
+    return callee(node, facts).startswith("numpy.") and all(_is_number(a, facts) for a in node.args)
+
+
+def _is_number(node: ast.expr, facts: Facts) -> bool:
+    if isinstance(node, ast.BinOp):
+        return _is_number(node.left, facts) and _is_number(node.right, facts)
+    return facts.library_name(node) in ("numpy.pi", "math.pi") or facts.value(node).is_always(
+        "number"
+    )
+
+
+def _is_narrow_array(node: ast.expr, facts: Facts) -> bool:
+    shown = facts.value(node)
+    return shown.is_always("array") and shown.dtypes <= set(NARROW)
+
+
+def _is_cast(node: ast.expr, facts: Facts) -> bool:
+    """Whether the same statement gives the result a dtype of its own."""
+    text = facts.module.source.segment(facts.module.statement(node))
+    after = text.partition(facts.module.source.segment(node))[2]
+    return any(cast in after for cast in CASTS) or "Tensor(" in text

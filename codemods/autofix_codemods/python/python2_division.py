@@ -1,0 +1,77 @@
+"""In Python 2, `/` on two integers rounded down.
+
+In a file that was Python 2, each `/` that may have had integers on both sides is reported, unless
+the file imports `division` from `__future__`. Nothing else shows that a file was Python 2, so once
+it is translated these findings do not come back.
+
+Example:
+    - middle = items[len(items) / 2]
+    + middle = items[len(items) // 2]
+
+Safety:
+    Safe where both sides are integers, or the result is used where only an integer worked.
+    Otherwise the fix assumes integers.
+"""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from autofix.codemod import Code, Facts, Finding, replace, replace_statement, rule, safe, unsafe
+from autofix_codemods._written import callee, is_float
+
+SHEBANG = re.compile(rb"#![^\n]*python2")
+MESSAGE = "this `/` rounded down in Python 2 if both sides were integers"
+
+
+@rule("python2-division", group="python", on=ast.Module)
+def check(tree: ast.Module, facts: Facts) -> Iterator[Finding]:
+    was_python_2 = facts.module.path in facts.project.translated
+    if not (was_python_2 or SHEBANG.match(facts.module.source.data)) or _divides_truly(tree):
+        return
+    for node in ast.walk(tree):
+        match node:
+            case ast.BinOp(left, ast.Div(), right):
+                edit = replace(node, Code("$left // $right", left=left, right=right))
+            case ast.AugAssign(left, ast.Div(), right):
+                edit = replace_statement(node, Code("$left //= $right", left=left, right=right))
+            case _:
+                continue
+        sides = [_is_integer(side, facts) for side in (left, right)]
+        if False in sides:
+            continue
+        if was_python_2 and (all(sides) or _must_be_integer(node, facts)):
+            yield Finding(node, MESSAGE, fix=safe("both sides are integers", edit))
+        else:
+            fix = unsafe("both sides are integers, and the file ran on Python 2", edit)
+            yield Finding(node, MESSAGE, fix=fix, severity="warning")
+
+
+def _divides_truly(tree: ast.Module) -> bool:
+    futures = (s for s in tree.body if isinstance(s, ast.ImportFrom) and s.module == "__future__")
+    return any(alias.name == "division" for future in futures for alias in future.names)
+
+
+def _is_integer(node: ast.expr, facts: Facts) -> bool | None:
+    """None if the source does not show. What `/` does to tensors is another rule's matter."""
+    if is_float(node, facts):
+        return False
+    if callee(node, facts) in ("builtins.len", "builtins.int"):
+        return True
+    values = facts.value(node).possibilities
+    if values and all(each.is_floating or each.kind == "tensor" for each in values):
+        return False
+    is_whole = all(
+        each.kind in ("number", "array") and "int" in (each.dtype or "") for each in values
+    )
+    return (bool(values) and is_whole) or None
+
+
+def _must_be_integer(node: ast.AST, facts: Facts) -> bool:
+    """As a slice's bound or a range's, a float failed in Python 2 too."""
+    user = facts.parent(node)
+    if isinstance(user, ast.BinOp) and isinstance(user.op, ast.Add | ast.Sub | ast.Mult):
+        return _must_be_integer(user, facts)
+    return isinstance(user, ast.Slice) or (
+        user is not None and callee(user, facts) == "builtins.range"
+    )

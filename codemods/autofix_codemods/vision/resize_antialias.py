@@ -1,0 +1,82 @@
+"""torchvision now smooths a tensor when it shrinks it; before 0.17 it did not.
+
+Nothing fails, but a model that was trained on the old pixels gets others. Pillow images were always
+smoothed, so only a resize that the source shows to get a tensor is reported.
+
+Example:
+    - transforms.Compose([transforms.ToTensor(), transforms.Resize(64)])
+    + transforms.Compose([transforms.ToTensor(), transforms.Resize(64, antialias=False)])
+
+Safety:
+    Unsafe: newer code wants the new default. Passing `antialias=True` says so.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from autofix.codemod import Facts, Finding, bind, change_call, rule, unsafe
+from autofix_codemods._written import callee
+
+SIGNATURES = {
+    "Resize": "size, interpolation=, max_size=, antialias=",
+    "RandomResizedCrop": "size, scale=, ratio=, interpolation=, antialias=",
+    "functional.resize": "img, size, interpolation=, max_size=, antialias=",
+    "functional.resized_crop": "img, top, left, height, width, size, interpolation=, antialias=",
+}
+GIVES_A_TENSOR = {"ToTensor": True, "PILToTensor": True, "Normalize": True, "ToPILImage": False}
+PACKAGE = "torchvision.transforms."
+
+
+@rule(
+    "resize-antialias",
+    group="vision",
+    on=ast.Call,
+    triggers=[name.rpartition(".")[2] for name in SIGNATURES],
+    breaks_in="torchvision 0.17",
+    needs_word="torchvision",
+)
+def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
+    name = callee(call, facts)
+    signature = SIGNATURES.get(name.removeprefix(PACKAGE)) if name.startswith(PACKAGE) else None
+    given = bind(call, signature) if signature else None
+    if given is None or not given.omits("antialias"):
+        return
+    if "interpolation" in given and "NEAREST" in facts.text(given["interpolation"]):
+        return
+    if _is_tensor(given["img"], facts) if "img" in given else _gets_a_tensor(call, facts):
+        edit = change_call(call, add={"antialias": "False"})
+        fix = unsafe(
+            "the code was written for torchvision before 0.17", edit, needs="torchvision 0.14"
+        )
+        yield Finding(
+            call, "a tensor is now smoothed when it is shrunk", fix=fix, severity="warning"
+        )
+
+
+def _is_tensor(node: ast.expr, facts: Facts) -> bool:
+    return "tensor" in facts.value(node).kinds
+
+
+def _gets_a_tensor(transform: ast.Call, facts: Facts) -> bool:
+    match facts.parent(transform):
+        case ast.List(steps) | ast.Tuple(steps):
+            earlier = (
+                callee(s, facts).removeprefix(PACKAGE) for s in steps[: steps.index(transform)]
+            )
+            return [False, *(GIVES_A_TENSOR[s] for s in earlier if s in GIVES_A_TENSOR)][-1]
+        case ast.Call(function, [image]) if function is transform:
+            return _is_tensor(image, facts)
+        case ast.Assign([target]):
+            name, module = facts.text(target), facts.module
+            calls = (
+                n
+                for n in module.nodes_on(module.lines_holding([f"{name}("]))
+                if isinstance(n, ast.Call)
+            )
+            return any(
+                facts.text(c.func) == name and c.args and _is_tensor(c.args[0], facts)
+                for c in calls
+            )
+        case ast.Call() as outer:
+            return callee(outer, facts) == "torch.nn.Sequential"
+    return False
