@@ -189,6 +189,8 @@ def test_other_conditions_stay_open(code, tmp_path):
 
 
 DEAD = [
+    "with pytest.raises(RuntimeError):\n  torch.solve(b, a) # this",
+    "import base64\nif hasattr(base64, 'decodebytes'): pass\nelse:\n  f() # this",
     "try:\n  import builtins\nexcept:\n  from __builtin__ import open # this",
     "if NEW: pass\nelif x:\n  torch.solve(b, a) # this",
     "y = (0 if NEW else\n  torch.solve(b, a)) # this",
@@ -207,6 +209,8 @@ DEAD = [
     "try:\n  y = torch.load(f, weights_only=0)\nexcept TypeError:\n  y = torch.load(f) # this",
 ]
 LIVE = [
+    "if torch.distributed.group.WORLD is None:\n  torch.solve(b, a) # this",
+    "if not torch.cuda.has_half:\n  torch.solve(b, a) # this",
     "if NEW:\n  torch.solve(b, a) # this",
     "if x or not NEW:\n  torch.solve(b, a) # this",
     "if hasattr(torch, 'solve'):\n  torch.solve(b, a) # this",

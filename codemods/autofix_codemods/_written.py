@@ -54,12 +54,16 @@ def project_defines(name: str, facts: Facts) -> bool:
     return bool(facts.project.holding(f"def {name}("))
 
 
+def text_around(node: ast.AST, facts: Facts) -> str:
+    """The source of the function that a node is in, or else of the file."""
+    function = next((up for up in facts.ancestors(node) if isinstance(up, ast.FunctionDef)), None)
+    return facts.module.source.segment(function) if function else facts.module.source.text
+
+
 def is_probed(call: ast.Call, successor: str, facts: Facts) -> bool:
     """Whether the code around a method call first looks whether it, or its successor, exists."""
-    outer = [node for node in facts.ancestors(call) if isinstance(node, ast.stmt)]
-    around = next((node for node in outer if isinstance(node, ast.FunctionDef)), outer[-1])
-    text = facts.module.source.segment(around)
+    text = text_around(call, facts)
     if re.search(rf"""attr\(.*["']({method(call)}|{successor})["']""", text):
         return True
-    tried = (node for node in outer if isinstance(node, ast.Try))
+    tried = (node for node in facts.ancestors(call) if isinstance(node, ast.Try))
     return any(f".{successor}" in facts.module.source.segment(node) for node in tried)

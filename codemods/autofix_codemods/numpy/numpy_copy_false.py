@@ -37,7 +37,9 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     flag, is_literal = given["copy"], given.literal("copy") in (False, 0)
     if not is_literal and False not in (each.constant for each in facts.value(flag).possibilities):
         return
-    if set(given) == {"object", "copy"} and facts.value(given["object"]).is_always("array"):
+    if set(given) == {"object", "copy"} and facts.value(
+        given["object"], follow_callers=False
+    ).is_always("array"):
         return
     needs = None
     if is_literal and given.omits("ndmin") and given.literal("subok", False) in (False, True):
@@ -54,6 +56,6 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
 def _expects_the_error(call: ast.Call, facts: Facts) -> bool:
     statement = facts.module.statement(call)
     around = facts.parent(statement)
-    if isinstance(around, ast.Try) and around.body == [statement]:
-        return any(h.type and "ValueError" in facts.text(h.type) for h in around.handlers)
-    return isinstance(around, ast.With) and "ValueError" in ast.unparse(around.items[0])
+    if not isinstance(around, ast.Try) or around.body != [statement]:
+        return False
+    return any(h.type and "ValueError" in facts.text(h.type) for h in around.handlers)

@@ -26,7 +26,7 @@ RANGES = {
 }
 SMALL = ("uint8", "int8", "uint16", "int16")
 OPERATORS = ast.Add | ast.Sub | ast.Mult | ast.FloorDiv | ast.Mod | ast.BitAnd | ast.BitOr
-BESIDE_A_NUMBER = re.compile(r"[-+*/%&|] ?-?\d|\d ?[-+*/%&|]")
+BESIDE_A_NUMBER = re.compile(r"[-+*/%&|] ?(?:\d\d|-\d)|-\d+ ?[*+]|\d\d ?[-+*/%&|]|int8\(")
 SAME = "NumPy 1 widened it in this way"
 
 
@@ -77,10 +77,19 @@ def _for_literal(small: ast.expr, number: int, op: ast.operator, facts: Facts) -
     return None
 
 
+def _names_a_dtype(node: ast.expr, facts: Facts) -> bool:
+    root = next((part for part in ast.walk(node) if isinstance(part, ast.Name)), node)
+    texts = (facts.module.source.segment(each) for each in [node, *facts.assigned_values(root)])
+    return any(name in text for text in texts for name in SMALL)
+
+
 def _for_array(small: ast.expr, number: int, facts: Facts) -> Fix | None:
-    if number in RANGES["uint8"]:
+    # Tracing is dear, so it needs a sign: the dtype nearby, or a factor that packs bytes.
+    if number in RANGES["uint8"] or not (
+        number in (256, 257, 65536) or _names_a_dtype(small, facts)
+    ):
         return None
-    shown = facts.value(small)
+    shown = facts.value(small, follow_callers=facts.is_parameter(small))
     old = str(next(iter(shown.dtypes), None))
     if (
         not shown.is_always("array")

@@ -15,7 +15,7 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Code, Facts, Finding, Symbol, replace, rule, safe
-from autofix_codemods._written import callee
+from autofix_codemods._written import callee, text_around
 
 
 @rule(
@@ -36,15 +36,21 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
             continue
         index = node.slice
         is_named = isinstance(index, ast.Name) and index.id in lists
-        if not (_holds_slices(index, facts) or (is_named and facts.value(index).is_always("list"))):
+        if not (is_named or _holds_slices(index, facts)) or not _is_array(node.value, facts):
             continue
-        kinds = facts.value(node.value).kinds
-        if "array" in kinds or (kinds == {None} and b"torch" not in module.words):
+        if not is_named or facts.value(index, follow_callers=False).is_always("list"):
             edit = replace(
                 index, Code("$tuple($index)", tuple=Symbol("builtins.tuple"), index=index)
             )
             message = f"`{facts.text(index)}` is a list with slices, which no longer indexes arrays"
             yield Finding(node, message, fix=safe("NumPy read the list as this tuple", edit))
+
+
+def _is_array(node: ast.expr, facts: Facts) -> bool:
+    if b"torch" not in facts.module.words:
+        return facts.value(node, follow_callers=False).kinds <= {"array", None}
+    is_near = any(word in text_around(node, facts) for word in ("np.", "numpy"))
+    return is_near and "array" in facts.value(node, follow_callers=False).kinds
 
 
 def _list_filled_by(node: ast.AST, facts: Facts) -> str | None:

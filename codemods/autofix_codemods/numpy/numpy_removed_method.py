@@ -53,18 +53,19 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     array = call.func.value
     if (name == "tostring" and not _takes_an_order(call)) or is_probed(call, "tobytes", facts):
         return
-    shown = facts.value(array)
+    has_namesake = project_defines(name, facts)
+    shown = facts.value(array, follow_callers=has_namesake)
     if "dtype" in facts.text(array).rpartition(".")[2] or shown.kinds & {"instance", "dtype"}:
         return
     if any((each.made_by or "").startswith(KEEP_THEIRS) for each in shown.possibilities):
         return
     is_array = shown.is_always("array")
-    if not is_array and project_defines(name, facts):
+    if has_namesake and not is_array:
         return
     message = f"arrays no longer have the method `{name}`"
     if (edit := _edit(call, array, facts)) is None:
         yield Finding(call, message, advice="Assign to the element.", breaks_in=GONE[name])
-    elif is_array or name in ("ptp", "itemset") or (name == "tostring" and _handles_arrays(facts)):
+    elif is_array or _has_no_rival(name, facts):
         yield Finding(call, message, fix=safe("it does the same", edit), breaks_in=GONE[name])
     else:
         fix = unsafe(f"`{facts.text(array)}` is an array", edit)
@@ -77,9 +78,14 @@ def _takes_an_order(call: ast.Call) -> bool:
     return is_literal and all(keyword.arg == "order" for keyword in call.keywords)
 
 
-def _handles_arrays(facts: Facts) -> bool:
+def _has_no_rival(name: str, facts: Facts) -> bool:
+    """Whether the file shows no sign of another class that still has the method."""
     words = facts.module.words
-    return b"svgwrite" not in words and not words.isdisjoint([b"numpy", b"np", b"cv2", b"array"])
+    if name == "tostring":
+        return b"svgwrite" not in words and not words.isdisjoint(
+            [b"numpy", b"np", b"cv2", b"array"]
+        )
+    return name == "itemset" or (name == "ptp" and words.isdisjoint([b"ma", b"masked_array"]))
 
 
 def _edit(call: ast.Call, array: ast.expr, facts: Facts) -> Edit | None:
@@ -107,7 +113,7 @@ def _assignment(call: ast.Call, array: ast.expr, facts: Facts) -> Edit | None:
     *index, value = call.args
     if len(index) == 1 and isinstance(index[0], ast.Tuple):
         index, target = index[0].elts, "$array"
-    elif len(index) == 1 and not facts.value(index[0]).is_always("number"):
+    elif len(index) == 1 and not facts.value(index[0], follow_callers=False).is_always("number"):
         return replace(call, Call(call, ITEMSET, [array, *call.args]))
     else:
         target = "$array" if len(index) > 1 else "$array.flat"

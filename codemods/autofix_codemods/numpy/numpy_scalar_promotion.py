@@ -12,13 +12,15 @@ Safety:
 """
 
 import ast
+import re
 from collections.abc import Iterator
 
 from autofix.codemod import Code, Facts, Finding, Symbol, replace, rule, safe, unsafe
-from autofix_codemods._written import callee, method, written
+from autofix_codemods._written import callee, method, text_around, written
 
 FUNCTIONS = ("sqrt", "exp", "log", "log2", "log10", "sin", "cos", "tanh", "power", "float64")
 NARROW = ("float32", "float16")
+NARROW_DTYPE = re.compile(r"""float(?:32|16)(?:(?<=\bnp\.float..)|(?<=numpy\.float..)|["'])""")
 CASTS = (".astype(", ".float()", ".double()", "dtype=")
 OPERATORS = ast.Add | ast.Sub | ast.Mult | ast.Div | ast.Pow
 
@@ -33,6 +35,8 @@ OPERATORS = ast.Add | ast.Sub | ast.Mult | ast.Div | ast.Pow
 )
 def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
     module = facts.module
+    if not NARROW_DTYPE.search(module.source.text):
+        return
     lines = module.lines_holding(
         f"{np}.{name}("
         for np in ("np", "numpy")
@@ -55,7 +59,11 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
             and not _is_cast(node, facts)
         ):
             for array, scalar in ((node.left, node.right), (node.right, node.left)):
-                if _is_scalar(scalar, facts) and _is_narrow_array(array, facts):
+                if (
+                    _is_scalar(scalar, facts)
+                    and _is_narrow_array(array, facts)
+                    and _is_scalar(scalar, facts, traced=True)
+                ):
                     yield _finding(node, scalar, facts)
 
 
@@ -74,28 +82,33 @@ def _makes_tensors_uncast(facts: Facts) -> bool:
     return any(not any(cast in text for cast in CASTS) for text in texts)
 
 
-def _is_scalar(node: ast.expr, facts: Facts, depth: int = 0) -> bool:
-    """A float64 that NumPy computed from Python numbers."""
+def _is_scalar(node: ast.expr, facts: Facts, traced: bool = False, depth: int = 0) -> bool:
+    """A float64 that NumPy computed from Python numbers. Untraced, any value may be a number."""
     node = written(node, facts)
     if isinstance(node, ast.BinOp) and depth < 6:
-        sides = [_is_scalar(side, facts, depth + 1) for side in (node.left, node.right)]
+        sides = [_is_scalar(side, facts, traced, depth + 1) for side in (node.left, node.right)]
         other = node.right if sides[0] else node.left
-        return all(sides) or (any(sides) and _is_number(other, facts))
+        return all(sides) or (any(sides) and (not traced or _is_number(other, facts)))
     if not isinstance(node, ast.Call) or method(node) not in FUNCTIONS or not node.args:
         return False
-    return callee(node, facts).startswith("numpy.") and all(_is_number(a, facts) for a in node.args)
+    are_numbers = not traced or all(_is_number(each, facts) for each in node.args)
+    return are_numbers and callee(node, facts).startswith("numpy.")
 
 
 def _is_number(node: ast.expr, facts: Facts) -> bool:
     if isinstance(node, ast.BinOp):
         return _is_number(node.left, facts) and _is_number(node.right, facts)
-    return facts.library_name(node) in ("numpy.pi", "math.pi") or facts.value(node).is_always(
-        "number"
-    )
+    is_pi = facts.library_name(node) in ("numpy.pi", "math.pi")
+    return is_pi or facts.value(node).is_always("number")
 
 
 def _is_narrow_array(node: ast.expr, facts: Facts) -> bool:
-    shown = facts.value(node)
+    """Tracing is dear, so it needs a sign: the dtype nearby, or tensors made in the file."""
+    is_near = bool(NARROW_DTYPE.search(text_around(node, facts)))
+    follow = not is_near and _makes_tensors_uncast(facts)
+    if isinstance(node, ast.Constant) or not (is_near or follow):
+        return False
+    shown = facts.value(node, follow_callers=follow)
     return shown.is_always("array") and shown.dtypes <= set(NARROW)
 
 

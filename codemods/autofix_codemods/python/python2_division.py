@@ -38,6 +38,8 @@ def check(tree: ast.Module, facts: Facts) -> Iterator[Finding]:
             case _:
                 continue
         sides = [_is_integer(side, facts) for side in (left, right)]
+        if True in sides and None in sides:
+            sides = [_is_integer(side, facts, follow_callers=True) for side in (left, right)]
         if False in sides:
             continue
         if was_python_2 and (all(sides) or _must_be_integer(node, facts)):
@@ -52,13 +54,13 @@ def _divides_truly(tree: ast.Module) -> bool:
     return any(alias.name == "division" for future in futures for alias in future.names)
 
 
-def _is_integer(node: ast.expr, facts: Facts) -> bool | None:
+def _is_integer(node: ast.expr, facts: Facts, follow_callers: bool = False) -> bool | None:
     """None if the source does not show. What `/` does to tensors is another rule's matter."""
     if is_float(node, facts):
         return False
     if callee(node, facts) in ("builtins.len", "builtins.int"):
         return True
-    values = facts.value(node).possibilities
+    values = facts.value(node, follow_callers=follow_callers).possibilities
     if values and all(each.is_floating or each.kind == "tensor" for each in values):
         return False
     is_whole = all(

@@ -62,9 +62,10 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     else:
         font = Code("$draw.getfont()", draw=given["draw"])
         if "font" in given:
-            is_set = not facts.value(given["font"]).kinds & {None, "none"} or _made_by_pillow(
-                given["font"], facts
-            )
+            is_set = not facts.value(given["font"], follow_callers=False).kinds & {
+                None,
+                "none",
+            } or _made_by_pillow(given["font"], facts)
             font = Code("$own" if is_set else "$own or $default", own=given["font"], default=font)
         new = Call(
             call,
@@ -77,12 +78,18 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
 
 
 def _made_by_pillow(node: ast.expr, facts: Facts) -> bool:
-    makers = [each.made_by or "" for each in facts.value(node).possibilities]
+    shown = facts.value(node, follow_callers=False)
+    makers = [each.made_by or "" for each in shown.possibilities]
     return bool(makers) and all(maker.startswith("PIL.") for maker in makers)
 
 
 def _is_pillows(owner: ast.expr, name: str, facts: Facts) -> bool:
-    if _made_by_pillow(owner, facts):
-        return True
-    is_likely = "textsize" in name or "font" in facts.text(owner).lower()
-    return is_likely and bool(facts.project.holding("PIL")) and not project_defines(name, facts)
+    is_likely = (
+        "textsize" in name
+        or "font" in facts.text(owner).lower()
+        or b"ImageFont" in facts.module.words
+    )
+    is_own = project_defines(name, facts) or project_defines("getbbox", facts)
+    return (is_likely and not is_own and bool(facts.project.holding("PIL"))) or _made_by_pillow(
+        owner, facts
+    )

@@ -54,7 +54,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
 
 
 def _is_tensor(node: ast.expr, facts: Facts) -> bool:
-    return "tensor" in facts.value(node).kinds
+    return "tensor" in facts.value(node, follow_callers=False).kinds
 
 
 def _gets_a_tensor(transform: ast.Call, facts: Facts) -> bool:

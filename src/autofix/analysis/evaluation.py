@@ -60,6 +60,7 @@ class Evaluator:
         self._names = names
         self._installation = installation
         self._runs = runs
+        self._probed: list[object] = []
         self._steps = 0
         self._depth = 0
 
@@ -84,11 +85,9 @@ class Evaluator:
         return truth if self._installation.questions > asked else None
 
     def _truth(self, value: object) -> bool:
-        if isinstance(value, Library | Site | ProjectModule):
-            if not (isinstance(value, Library) and self._installation.has(value.name)):
-                raise Unknown
-            if value.name.startswith(("torch.backends", "torch.version", "torch.has_", "torch._C")):
-                raise Unknown
+        # Only a probed name is surely a function or a module; `cudnn.enabled` is a setting.
+        if isinstance(value, Library | Site | ProjectModule) and value not in self._probed:
+            raise Unknown
         return bool(value)
 
     def _value(self, node: ast.AST, frame: _Frame) -> Any:
@@ -277,7 +276,10 @@ class Evaluator:
         keywords = {keyword.arg or "": read(keyword.value, frame) for keyword in call.keywords}
         if isinstance(function, Site):
             return self._helper(function, arguments, keywords)
-        return function(*arguments, **keywords)
+        result = function(*arguments, **keywords)
+        if isinstance(result, Library):
+            self._probed.append(result)
+        return result
 
     def _helper(self, helper: Site, arguments: list[object], keywords: dict[str, object]) -> object:
         function = helper.node

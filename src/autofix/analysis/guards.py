@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 import weakref
 from collections.abc import Iterator
 from dataclasses import replace
@@ -19,6 +20,8 @@ from autofix.analysis.version_hints import may_be_version_check
 Condition = tuple[ast.expr | ast.Try, bool]
 """A test and the truth it needs to have, or a `try` and whether its body needs to succeed."""
 
+_SUPPRESSES = re.compile(r"suppress\(.*(ImportError|AttributeError)")
+_EXPECTS_AN_ERROR = re.compile(r"(?i)^[\w.]*raises\w*\(")
 _LEAVES = ast.Return | ast.Raise | ast.Continue | ast.Break
 
 
@@ -45,7 +48,7 @@ class Guards:
         return self._outcomes[test]
 
     def is_dead(self, module: Module, node: ast.AST) -> bool:
-        """Whether no target release runs `node`, or a fallback steps in when it fails."""
+        """Whether no target release runs `node`, or the code is ready for it to fail."""
         return self.reaching(module, node) is None or self._is_only_tried(module, node)
 
     def reaching(self, module: Module, node: ast.AST) -> Target | None:
@@ -121,9 +124,10 @@ class Guards:
             if isinstance(outer, ast.Try) and in_body:
                 if fallbacks.has_fallback(self._names, module, outer, node):
                     return True
-            elif isinstance(outer, ast.With) and inner in outer.body and len(outer.body) == 1:
+            elif isinstance(outer, ast.With) and inner in outer.body:
                 manager = ast.unparse(outer.items[0])
-                if "suppress(" in manager and ("ImportE" in manager or "AttributeE" in manager):
+                is_lenient = len(outer.body) == 1 and _SUPPRESSES.search(manager)
+                if is_lenient or _EXPECTS_AN_ERROR.search(manager):
                     return True
             inner = outer
         return False

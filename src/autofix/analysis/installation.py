@@ -52,6 +52,7 @@ class Installation:
 
     def has(self, name: str) -> bool | None:
         """Whether a dotted library name exists."""
+        self.questions += 1
         for prefix in _prefixes(name):
             gone = REMOVED.get(prefix) or self.target.removed.get(prefix)
             if gone and self.is_at_least(gone):

@@ -13,6 +13,7 @@ from autofix.analysis.project import Project
 from autofix.analysis.scopes import STAR, bindings, lookup
 
 Import = ast.Import | ast.ImportFrom
+_AFTER_A_NAME = re.compile(r" *(?:[(),:\]}#\r\n]|$|if |else )")
 _WORD = re.compile(r"\w+")
 
 
@@ -100,8 +101,10 @@ def _may_be(names: Names, module: Module, word: str, owner: str, has_stars: bool
 
 def _looks_like_code(text: str, at: int, word: str) -> bool:
     """Words such as `file` and `long` stand in most comments."""
-    before, after = text[at - 1 : at], text[at + len(word) : at + len(word) + 1]
-    return before in " \t\n([{,=" and after in ("(" if word == "file" else "(),:]}\r\n")
+    follows = _AFTER_A_NAME.match(text, at + len(word))
+    return text[at - 1 : at] in " \t\n([{,=" and bool(
+        follows and (word != "file" or follows[0] == "(")
+    )
 
 
 def _whole(text: str, needle: str) -> Iterator[int]:

@@ -139,7 +139,8 @@ class _Table:
         verb = "were" if len(names) > 1 else "was"
         happened = "deprecated" if self.still_work else "removed"
         fix: Fix | None = None
-        if edits and (assumption := _assumption(first, facts)):
+        doubt = first.doubt(at, facts)
+        if edits and (assumption := doubt or _assumption(first, facts)):
             fix = unsafe(assumption, *edits, needs=first.needs)
         elif edits:
             fix = safe(_reason(rows), *edits, needs=first.needs)
@@ -149,7 +150,7 @@ class _Table:
             f"{listed} {verb} {happened} in {_release_name(first.gone)}",
             [Note(check, "this check sends the target releases here") for check in checks],
             fix,
-            "warning" if self.still_work else first.severity,
+            "warning" if self.still_work or doubt else first.severity,
             "" if edits else first.advice or "Import its successor, and use that instead.",
         )
 

@@ -27,6 +27,8 @@ class Row:
     """The first release that has `new`, unless all have."""
     assumes: str | Callable[[Facts], str] = ""
     """Makes the fix unsafe."""
+    doubt: Callable[[ast.AST, Facts], str] = lambda use, facts: ""
+    """What has to hold for a use to be a fault at all. If anything, the finding is a warning."""
     advice: str = ""
     shortcut: Shortcut | None = None
     """A plainer edit than `new` for some uses, such as a direct call."""
