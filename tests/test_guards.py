@@ -209,6 +209,7 @@ DEAD = [
     "try:\n  y = torch.load(f, weights_only=0)\nexcept TypeError:\n  y = torch.load(f) # this",
 ]
 LIVE = [
+    "try:\n  from torch._six import inf # this\nexcept ImportError:\n  import warnings",
     "if torch.distributed.group.WORLD is None:\n  torch.solve(b, a) # this",
     "if not torch.cuda.has_half:\n  torch.solve(b, a) # this",
     "if NEW:\n  torch.solve(b, a) # this",

@@ -238,7 +238,6 @@ PYTHON_2 = [
         "python 3.0",
         {
             "builtins.execfile": "Use `exec` on the file's text, or `runpy.run_path`.",
-            "builtins.file": "Use `open`, or `io.IOBase` in a type check.",
             "sys.setdefaultencoding": "Remove it, and pass `encoding=` to `open`.",
         },
     ),

@@ -13,6 +13,7 @@ from autofix.analysis.scopes import STAR, bound_by, lookup, statements
 
 _IMPORT_ERRORS = frozenset({"ImportError", "ModuleNotFoundError"})
 _MISSING_NAME = _IMPORT_ERRORS | {"AttributeError", "NameError"}
+_FOR_COMPLAINING = frozenset({"sys", "warnings", "warn", "logging", "traceback"})
 _ANY_ERROR = frozenset({"Exception", "BaseException"})
 # A longer body is the program itself, with its errors logged or swallowed.
 _MOST_STATEMENTS_TRIED = 4
@@ -102,7 +103,11 @@ def _replaces_import(
     offered = bound_by(handler.body)
     if STAR in offered or isinstance(handler.body[-1], ast.Return):
         return True
-    if any(isinstance(s, _Import | ast.FunctionDef) for s in statements(handler.body)):
+    if any(
+        b[0].alias or isinstance(b[0].node, ast.FunctionDef)
+        for name, b in offered.items()
+        if name not in _FOR_COMPLAINING
+    ):
         return True
     tried = set(statements(attempt.body))
     for alias in [node] if isinstance(node, ast.alias) else statement.names:

@@ -100,11 +100,8 @@ def _may_be(names: Names, module: Module, word: str, owner: str, has_stars: bool
 
 
 def _looks_like_code(text: str, at: int, word: str) -> bool:
-    """Words such as `file` and `long` stand in most comments."""
-    follows = _AFTER_A_NAME.match(text, at + len(word))
-    return text[at - 1 : at] in " \t\n([{,=" and bool(
-        follows and (word != "file" or follows[0] == "(")
-    )
+    """Words such as `long` and `reduce` stand in many comments."""
+    return text[at - 1 : at] in " \t\n([{,=" and bool(_AFTER_A_NAME.match(text, at + len(word)))
 
 
 def _whole(text: str, needle: str) -> Iterator[int]:

@@ -15,7 +15,7 @@ from autofix.analysis.version_hints import version_hints
 
 _LONGEST_CHAIN = 12
 _PYTHON_2_BUILTINS = frozenset(
-    {"basestring", "cmp", "execfile", "file", "intern", "long", "raw_input", "reduce", "reload"}
+    {"basestring", "cmp", "execfile", "intern", "long", "raw_input", "reduce", "reload"}
     | {"StandardError", "unichr", "unicode", "xrange"}
 )
 

@@ -104,7 +104,14 @@ def _import_lines(
     lines = []
     if kept:
         kept[-1] = kept[-1].with_changes(comma=old.names[-1].comma)
-        lines.append(editor.print(old.with_changes(names=kept)))
+        new = old.with_changes(names=kept)
+        if isinstance(new, cst.ImportFrom) and len(kept) == 1 and "\n" not in editor.print(new):
+            bare = kept[0].with_changes(comma=cst.MaybeSentinel.DEFAULT)
+            space = cst.SimpleWhitespace(" ")
+            new = new.with_changes(
+                names=[bare], lpar=None, rpar=None, whitespace_after_import=space
+            )
+        lines.append(editor.print(new))
     for module, names in imports.items():
         listed = [name if name == local else f"{name} as {local}" for name, local in names]
         if module:
