@@ -9,14 +9,15 @@ from dataclasses import dataclass
 
 from autofix.codemod import Facts, Note
 from autofix_codemods.torch._calls import lines_with, local_uses, method_on, scope_of
+from autofix_codemods.torch._hints import can_search_callers, may_be_integer_tensor, root
 from autofix_codemods.torch._values import INTEGERS, shown
 
 _ROUNDS = ("long", "int", "floor", "trunc", "floor_", "trunc_", "round", "type", "to", "type_as")
 _FLOAT_CALLS = ("float", "double", "sqrt", "exp", "log", "norm", "mean", "std", "softmax")
-_MAKES_INTEGERS = re.compile(
-    r"\b(topk|argmax|argmin|argsort|sort|long|nonzero|arange|multinomial|LongTensor|int64|randperm"
-    r"|randint|tensor|index_select|gather)\b|\.(max|min)\(| % "
-)
+_NEAR = 5
+_INDEX_WORDS = {b"topk", b"argmax", b"argmin", b"argsort", b"sort", b"index_select", b"fmod"}
+_REMAINDER = re.compile(r"%|fmod|remainder|-.*\*")
+_TAKE_INDICES = ("index_select", "gather", "take")
 
 
 @dataclass(frozen=True)
@@ -30,18 +31,37 @@ class Division:
 
 def divisions(sign: re.Pattern[str], facts: Facts) -> Iterator[Division]:
     """Leaves out what the text alone shows to be about floats, since tracing costs time."""
-    text = facts.module.source.segment
+    if not can_search_callers(facts) and not facts.module.words & _INDEX_WORDS:
+        return
     for node in lines_with(sign, facts):
         found = _division(node, facts)
         if not found or any(_is_float(side, facts) for side in (found.dividend, found.divisor)):
             continue
         if isinstance(found.dividend, ast.Constant) or _is_rounded(found.node, facts):
             continue
-        scope = scope_of(node, facts)
-        is_helper = isinstance(scope, ast.FunctionDef) and len(scope.body) <= 4
-        around = facts.module.source.text if scope is facts.module.tree else text(scope)
-        if is_helper or _MAKES_INTEGERS.search(around) or _indexes(found.node, facts):
+        if (
+            may_be_integer_tensor(found.dividend, facts)
+            or (isinstance(node, ast.Call) and any(each.arg == "out" for each in node.keywords))
+            or _indexes(found.node, facts)
+            or _is_helpers_result(found, facts)
+            or _remainder(found, facts)
+        ):
             yield found
+
+
+def _is_helpers_result(division: Division, facts: Facts) -> bool:
+    """A parameter is divided, and the quotient is returned or kept as it is."""
+    if not can_search_callers(facts) or not isinstance(division.node, ast.expr):
+        return False
+    start = root(division.dividend)
+    if not (facts.is_parameter(start) or isinstance(start, ast.Attribute)):
+        return False
+    for use in local_uses(division.node, facts):
+        parent = facts.parent(use)
+        outer = facts.parent(parent) if isinstance(parent, ast.Tuple) else parent
+        if isinstance(outer, ast.Return | ast.Assign | ast.Lambda):
+            return True
+    return False
 
 
 def _is_float(node: ast.expr, facts: Facts) -> bool:
@@ -97,6 +117,9 @@ def _indexes(node: ast.AST, facts: Facts) -> ast.AST | None:
         for outer in facts.ancestors(use):
             if isinstance(outer, ast.Subscript) and inner is outer.slice:
                 return outer
+            selects = getattr(getattr(outer, "func", None), "attr", "") in _TAKE_INDICES
+            if selects and inner in getattr(outer, "args", [])[-1:]:
+                return outer
             is_element = isinstance(outer, ast.Subscript | ast.Tuple | ast.Slice)
             is_item = getattr(getattr(outer, "func", outer), "attr", "") in ("item", "data", "cpu")
             if not (is_element or is_item):
@@ -106,7 +129,9 @@ def _indexes(node: ast.AST, facts: Facts) -> ast.AST | None:
 
 
 def needs_integer(division: Division, facts: Facts) -> Note | None:
-    node, dividends = division.node, shown(division.dividend, facts)
+    node = division.node
+    is_suspect = bool(_indexes(node, facts) or _remainder(division, facts))
+    dividends = shown(division.dividend, facts, is_suspect or can_search_callers(facts))
     kinds = {each.kind for each in dividends} - {None}
     if kinds != {"tensor"} or any(each.is_floating for each in dividends):
         return None
@@ -120,7 +145,7 @@ def needs_integer(division: Division, facts: Facts) -> Note | None:
             return Note(node, "the result is stored in an integer tensor")
     if is_integer and (remainder := _remainder(division, facts)):
         return Note(remainder, "this takes the remainder of the same division")
-    if isinstance(node, ast.AugAssign):
+    if isinstance(node, ast.AugAssign) or not (is_integer or is_suspect):
         return None
     if is_integer and (subscript := _indexes(node, facts)):
         return Note(subscript, "the result is an index here")
@@ -130,15 +155,20 @@ def needs_integer(division: Division, facts: Facts) -> Note | None:
 
 def _remainder(division: Division, facts: Facts) -> ast.AST | None:
     """`a % n` beside `a / n`, or `a - q * n` after `q = a / n`."""
-    a, n = ast.unparse(division.dividend), ast.unparse(division.divisor)
     node = division.node
+    nearby = range(max(node.lineno - _NEAR, 1), node.lineno + _NEAR + 1)
+    text = facts.module.source.lines
+    lines = [n for n in nearby if n <= len(text) and _REMAINDER.search(text[n - 1])]
+    if not lines:
+        return None
+    a, n = ast.unparse(division.dividend), ast.unparse(division.divisor)
     quotients = (
         {ast.unparse(use) for use in local_uses(node, facts)}
         if isinstance(node, ast.expr)
         else set()
     )
     products = [pair for q in quotients for pair in ((q, n), (n, q))]
-    for other in ast.walk(scope_of(node, facts)):
+    for other in facts.module.nodes_on(lines, scope_of(node, facts)):
         match other:
             case ast.BinOp(left, ast.Mod(), right) | ast.AugAssign(left, ast.Mod(), right):
                 operands = [left, right]

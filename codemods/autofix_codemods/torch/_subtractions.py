@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from autofix.codemod import Facts
 from autofix_codemods.torch._calls import lines_with, local_uses, method_on
+from autofix_codemods.torch._hints import can_search_callers
 
 Subtraction = ast.BinOp | ast.AugAssign | ast.UnaryOp
 
@@ -17,6 +18,7 @@ _KEEP_DTYPE = (
     *("transpose", "permute", "contiguous", "repeat", "cuda", "cpu", "clone", "detach", "data"),
 )
 _CASTS = ("float", "double", "half", "long", "int", "byte", "bool", "type", "type_as")
+_FROM_ONE = re.compile(r"1(?:\.0?)? ?- ?[A-Za-z_(]")
 _COMPARES = re.compile(rf"[=!<>]=|[<>] ?[\w(-]|\.({'|'.join(_COMPARISONS)})\(|torch\.bool")
 
 
@@ -29,7 +31,9 @@ def subtractions(facts: Facts) -> Iterator[tuple[Subtraction, list[ast.expr]]]:
     for node in lines_with(_pattern(facts), facts):
         match node:
             case ast.BinOp(left, ast.Sub(), right) | ast.AugAssign(left, ast.Sub(), right):
-                operands, from_afar = [left, right], is_one(left)
+                operands = [left, right]
+                from_afar = is_one(left) and isinstance(node, ast.BinOp)
+                from_afar = from_afar and (can_search_callers(facts) or _is_mask(node, facts))
             case ast.UnaryOp(ast.USub(), operand):
                 operands, from_afar = [operand], False
             case _:
@@ -38,8 +42,16 @@ def subtractions(facts: Facts) -> Iterator[tuple[Subtraction, list[ast.expr]]]:
             yield node, worth
 
 
+def _is_mask(node: ast.AST, facts: Facts) -> bool:
+    uses = local_uses(node, facts) if isinstance(node, ast.expr) else []
+    callees = (getattr(facts.parent(use), "func", None) for use in uses)
+    return any(getattr(callee, "attr", "").startswith("masked_") for callee in callees)
+
+
 def _pattern(facts: Facts) -> re.Pattern[str]:
-    """`1 -`, or a minus beside a comparison or a name that is assigned one."""
+    """`1 -`, and in a small project a minus before a comparison or a name for one."""
+    if not can_search_callers(facts):
+        return _FROM_ONE
     lines = facts.module.source.lines
     assigned = (
         re.match(r"\s*(?:self\.)?(\w+) = ", lines[n - 1])

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from autofix.codemod import Possibility
 
 INTEGERS = ("uint8", "int8", "int16", "int32", "int64")
-BYTE_WORDS = ("byte", "ByteTensor", "uint8")
 _ONLY_TENSORS_HAVE = re.compile(r"potr[fis]|pstrf|btri\w+|gesv|gels|trtrs|symeig")
 _HAVE_THEM_TOO = ("gpytorch", "linear_operator")
 _FOURIER = ("fft", "ifft", "rfft", "irfft")
@@ -49,6 +48,8 @@ def may_be_int(node: ast.expr, facts: Facts) -> bool:
 
 def is_tensor_method(call: ast.Call, facts: Facts) -> bool:
     assert isinstance(call.func, ast.Attribute)
+    if not project_says(facts, ["torch"]):
+        return False
     name, kinds = call.func.attr, {each.kind for each in shown(call.func.value, facts)}
     if kinds - {None}:
         return kinds - {None} == {"tensor"}

@@ -17,8 +17,8 @@ from collections.abc import Iterator
 
 from autofix.codemod import Code, Facts, Finding, Note, replace, rule, safe
 from autofix_codemods.torch._calls import lines_with, local_uses
-from autofix_codemods.torch._project import project_says
-from autofix_codemods.torch._values import BYTE_WORDS, shown
+from autofix_codemods.torch._hints import may_have_byte_masks
+from autofix_codemods.torch._values import shown
 
 TILDE = re.compile(r"~[\w(]")
 
@@ -30,7 +30,7 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
     for node in lines_with(TILDE, facts):
         if not (isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Invert)):
             continue
-        if not project_says(facts, BYTE_WORDS):
+        if not may_have_byte_masks(facts):
             return
         possible = shown(node.operand, facts)
         is_byte = [each.kind == "tensor" and each.dtype == "uint8" for each in possible]

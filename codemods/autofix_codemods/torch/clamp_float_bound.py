@@ -16,11 +16,12 @@ import re
 from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, Operand, bind, replace, rule, safe
-from autofix_codemods.torch._calls import code, scope_of
+from autofix_codemods.torch._calls import code
+from autofix_codemods.torch._hints import can_search_callers, comes_from, may_be_integer_tensor
 from autofix_codemods.torch._values import INTEGERS, shown
 
 NAMES = ("clamp", "clamp_")
-MAKES_INTEGERS = re.compile(r"\.(long|int)\(\)|Long|int64|int32|torch\.long|arange|argmax")
+TO_INTEGERS = re.compile(r"\.(long|int)\(\)")
 
 
 @rule("clamp-float-bound", group="torch", on=ast.Call, triggers=NAMES, breaks_in="torch 1.9")
@@ -31,14 +32,20 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     given = bind(call, "input, min=, max=", method=function is None)
     if not given or given.hidden:
         return
-    scope, source = scope_of(call, facts), facts.module.source
-    around = source.text if scope is facts.module.tree else source.segment(scope)
-    if name == "clamp" and not MAKES_INTEGERS.search(around):
+    if can_search_callers(facts):
+        is_worth = name == "clamp_" or may_be_integer_tensor(given["input"], facts)
+    else:
+        is_worth = name == "clamp_" and comes_from(TO_INTEGERS, given["input"], facts)
+    if not is_worth:
         return
     bounds = [
         given[end] for end in ("min", "max") if end in given and type(given.literal(end)) is not int
     ]
-    dtypes = {each.dtype for each in shown(given["input"], facts)} if bounds else set()
+    dtypes = (
+        {each.dtype for each in shown(given["input"], facts, can_search_callers(facts))}
+        if bounds
+        else set()
+    )
     if not dtypes or not dtypes <= set(INTEGERS):
         return
     floats = [bound for bound in bounds if _is_one_float(bound, facts)]
@@ -56,7 +63,7 @@ def _truncated(bound: ast.expr) -> Operand:
 
 def _is_one_float(bound: ast.expr, facts: Facts) -> bool:
     """A tensor of several bounds is newer than the truncation."""
-    possible = shown(bound, facts)
+    possible = shown(bound, facts, can_search_callers(facts))
     is_element = any(isinstance(node, ast.Subscript) for node in ast.walk(bound))
     is_single = all(each.kind == "number" or each.is_scalar or is_element for each in possible)
     return (

@@ -13,13 +13,16 @@ Safety:
 """
 
 import ast
+import re
 from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, Note, Site, bind, change_call, rule, safe
 from autofix_codemods.torch._calls import code, local_uses, method_on
+from autofix_codemods.torch._hints import can_search_callers
 from autofix_codemods.torch._project import project_says
 from autofix_codemods.torch._values import shown
 
+LABEL = re.compile(r"label|target|real|fake|loss|criterion")
 FLOAT_METHODS = ("mean", "std", "norm", "uniform_", "normal_", "requires_grad_", "div_", "softmax")
 FLOAT_CALLEES = ("Parameter", "backward", "bernoulli", "multinomial", "softmax", "mean")
 WRITES = ("fill_", "add_", "sub_", "mul_", "copy_", "masked_fill_", "scatter_", "index_fill_")
@@ -32,7 +35,11 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     given = bind(call, "size, fill_value, *, dtype=, out=, requires_grad=, **kwargs")
     if not given or given.hidden or "dtype" in given or "out" in given:
         return
-    fills = shown(given["fill_value"], facts)
+    is_small = can_search_callers(facts)
+    has_loss = is_small or any(word in facts.module.source.text for word in ("BCE", "binary_cross"))
+    if type(given.literal("fill_value")) is float or not (has_loss or _has_plain_use(call, facts)):
+        return
+    fills = shown(given["fill_value"], facts, is_small)
     if not any(each.kind == "number" and each.dtype in ("int64", "bool") for each in fills):
         return
     use = call if given.literal("requires_grad") is True else _float_use(call, facts)
@@ -44,10 +51,21 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         yield Finding(call, "`torch.full` with an integer now gives integers", notes, fix)
 
 
+def _has_plain_use(call: ast.Call, facts: Facts) -> bool:
+    methods = (method_on(use, facts) for use in local_uses(call, facts))
+    is_parameter = "Parameter(" in facts.module.source.lines[call.lineno - 1]
+    is_literal = any(isinstance(each, ast.Constant) for each in call.args[1:])
+    return (is_parameter and is_literal) or any(
+        each in (*FLOAT_METHODS, "fill_") for each in methods
+    )
+
+
 def _float_use(call: ast.Call, facts: Facts) -> ast.AST | Site | None:
     for use in local_uses(call, facts):
         if _needs_floats(use, facts):
             return use
+    if not can_search_callers(facts) and not LABEL.search(facts.text(facts.module.statement(call))):
+        return None
     return next((site for role, site in facts.uses(call) if role == "targets"), None)
 
 

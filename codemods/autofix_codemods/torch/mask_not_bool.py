@@ -17,8 +17,8 @@ from collections.abc import Iterator
 
 from autofix.codemod import Code, Facts, Finding, Note, Operand, bind, replace, rule, safe
 from autofix_codemods.torch._calls import is_plain, since
-from autofix_codemods.torch._project import project_says
-from autofix_codemods.torch._values import BYTE_WORDS, INTEGERS, shown
+from autofix_codemods.torch._hints import may_be_integer_tensor, may_have_byte_masks
+from autofix_codemods.torch._values import INTEGERS, shown
 
 METHODS = ("masked_fill", "masked_fill_", "masked_select", "masked_scatter", "masked_scatter_")
 KEYWORDS = (
@@ -43,7 +43,10 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         if isinstance(mask, ast.Compare) or ast.unparse(mask).endswith(".bool()"):
             continue
         # Only a byte mask ever came from afar and worked.
-        possible = shown(mask, facts, follow_callers=project_says(facts, BYTE_WORDS))
+        from_afar = may_have_byte_masks(facts)
+        if not from_afar and not may_be_integer_tensor(mask, facts):
+            continue
+        possible = shown(mask, facts, follow_callers=from_afar)
         wrong = [each for each in possible if each.kind == "tensor" and each.dtype in INTEGERS]
         made = [each.made_at for each in wrong if each.made_at]
         if not wrong or any(isinstance(getattr(at.node, "op", None), ast.Invert) for at in made):

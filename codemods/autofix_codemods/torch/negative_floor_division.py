@@ -17,6 +17,7 @@ from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, replace, rule, unsafe
 from autofix_codemods.torch._calls import code, lines_with, since
+from autofix_codemods.torch._hints import can_search_callers
 from autofix_codemods.torch._values import is_tensor
 
 SIGN = re.compile(r"//")
@@ -33,6 +34,8 @@ ADVICE = (
     breaks_in="torch 1.13",
 )
 def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
+    if not can_search_callers(facts) and "arange(-" not in facts.module.source.text:
+        return
     for node in lines_with(SIGN, facts):
         match node:
             case ast.BinOp(a, ast.FloorDiv(), b) if _can_be_negative(a, facts) and is_tensor(

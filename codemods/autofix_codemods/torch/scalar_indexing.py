@@ -18,6 +18,7 @@ from collections.abc import Iterator
 
 from autofix.codemod import Code, Facts, Finding, replace, rule, safe, unsafe
 from autofix_codemods.torch._calls import lines_with, scope_of
+from autofix_codemods.torch._hints import can_search_callers
 from autofix_codemods.torch._values import shown
 
 FIRST = re.compile(r"\[0\](?:(?<=\.data\[0\])|(?<=\.numpy\(\)\[0\])|(?<=\.cpu\(\)\[0\]))")
@@ -32,7 +33,7 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
         tensor = _unwrapped(node.value)
         if getattr(node.slice, "value", None) != 0 or tensor is node.value:
             continue
-        possible = shown(tensor, facts)
+        possible = shown(tensor, facts, can_search_callers(facts))
         if {each.kind for each in possible} - {None, "tensor"}:
             continue
         edit = replace(node, Code("$tensor.item()", tensor=tensor))

@@ -16,7 +16,7 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from autofix.codemod import Facts, Finding, change_call, rule, safe, unsafe
+from autofix.codemod import Facts, Finding, bind, change_call, rule, safe, unsafe
 from autofix_codemods.torch._calls import has_effects, since, torch_call
 from autofix_codemods.torch._project import project_takes
 
@@ -77,12 +77,11 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         if row.old in written and row.new not in written and _calls(call, row, facts):
             yield since(row.needs, _changed(call, row, written[row.old], facts), facts)
     for default in DEFAULTS:
+        given = bind(call, default.signature, method=not facts.library_name(call.func))
+        if not given or not given.omits(default.keyword):
+            continue
         found = torch_call(call, facts, {default.function: default.signature})
-        if (
-            found
-            and found.arguments.omits(default.keyword)
-            and facts.target_at(call).reaches(default.breaks_in)
-        ):
+        if found and facts.target_at(call).reaches(default.breaks_in):
             edit = change_call(call, add={default.keyword: default.value})
             message = f"`{default.function}` needs `{default.keyword}`"
             yield Finding(call, message, fix=safe(f"{default.value} was the default", edit))

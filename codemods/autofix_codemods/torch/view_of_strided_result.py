@@ -19,9 +19,11 @@ from collections.abc import Iterator
 
 from autofix.codemod import Code, Facts, Finding, Note, change_call, rule, safe, unsafe
 from autofix_codemods.torch._calls import lines_with, local_uses, method_on, scope_of
+from autofix_codemods.torch._hints import can_search_callers, comes_from
 from autofix_codemods.torch._values import shown
 
 FLATTENS = re.compile(r"\.view\((?:\(?-1\b|[^,\n]+, ?-1\))(?<!contiguous\(\)\.view\(-1)")
+COMPARES = re.compile(r"\.(?:eq|ne|gt|lt|ge|le)\(| [=!<>]= | [<>] ")
 REORDERS = re.compile(r"\.(?:t\(\)|T\b|transpose\(|permute\()")
 
 
@@ -38,6 +40,8 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
                 continue
         before = source.text[source.line_start(start) : source.span(call)[1]]
         if ast.unparse(tensor).endswith(".contiguous()") or not REORDERS.search(before):
+            continue
+        if not can_search_callers(facts) and not comes_from(COMPARES, tensor, facts, 1):
             continue
         causes = [each.reordered_at for each in shown(tensor, facts, False) if each.reordered_at]
         if not causes:
