@@ -32,4 +32,4 @@ def check(function: ast.FunctionDef, facts: Facts) -> Iterator[Finding]:
             edit = change_call(decorator, callee=new, add={"device_type": '"cuda"'})
         fix = safe("the old name only calls the new one", edit)
         finding = Finding(decorator, f"`{home}.{name}` is deprecated", fix=fix, severity="warning")
-        yield since("torch 2.4", finding, facts)
+        yield since("torch 2.4", finding)

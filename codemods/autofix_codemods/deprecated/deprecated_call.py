@@ -32,7 +32,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     edit = _edit(call, old, facts)
     if edit:
         finding = Finding(call, message, fix=safe("it computes the same", edit), severity="warning")
-        yield since(row.needs if row else "torch 1.9", finding, facts)
+        yield since(row.needs if row else "torch 1.9", finding)
     else:
         fallback = HIDDEN if old.arguments.hidden else f"Call `{row and row.new}` instead."
         yield Finding(call, message, severity="warning", advice=ADVICE.get(old.name, fallback))

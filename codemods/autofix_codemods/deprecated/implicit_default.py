@@ -34,4 +34,4 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     if all(each.arg not in (keyword, None) for each in call.keywords):
         fix = safe("it is the default", change_call(call, add={keyword: value}))
         message = f"`{name.rpartition('.')[2]}` warns without `{keyword}`"
-        yield since(needs, Finding(call, message, fix=fix, severity="warning"), facts)
+        yield since(needs, Finding(call, message, fix=fix, severity="warning"))

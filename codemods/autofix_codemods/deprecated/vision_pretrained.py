@@ -46,7 +46,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         for keyword, flag in old.items()
     }
     fix = safe("the same file is loaded", change_call(call, values=values, rename=KEYWORDS))
-    yield since("torchvision 0.13", Finding(call, message, fix=fix, severity="warning"), facts)
+    yield since("torchvision 0.13", Finding(call, message, fix=fix, severity="warning"))
 
 
 def _weights(flag: ast.expr, name: str) -> Operand:

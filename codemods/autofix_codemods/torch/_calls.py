@@ -55,13 +55,9 @@ def torch_call(call: ast.Call, facts: Facts, signatures: Mapping[str, str]) -> T
     return TorchCall(name, arguments, not function)
 
 
-def since(release: str, finding: Finding, facts: Facts) -> Finding:
-    """The finding, without its fix if some target release is older than the fix needs."""
-    assert isinstance(finding.at, ast.AST)
-    if finding.fix is None or facts.target_at(finding.at).always_has(release):
-        return finding
-    advice = f"The new spelling needs {release}: raise `--target`, or choose by version here."
-    return replace(finding, fix=None, advice=f"{advice} {finding.advice}".strip())
+def since(release: str, finding: Finding) -> Finding:
+    """The finding, whose fix, if it has one, needs that release."""
+    return replace(finding, fix=finding.fix and replace(finding.fix, needs=release))
 
 
 def has_effects(node: ast.AST, facts: Facts) -> bool:

@@ -12,7 +12,19 @@ from autofix_codemods.torch._calls import lines_with, local_uses, method_on, sco
 from autofix_codemods.torch._hints import can_search_callers, may_be_integer_tensor, root
 from autofix_codemods.torch._values import INTEGERS, shown
 
-_ROUNDS = ("long", "int", "floor", "trunc", "floor_", "trunc_", "round", "type", "to", "type_as")
+_ROUNDS = (
+    "long",
+    "int",
+    "floor",
+    "ceil",
+    "trunc",
+    "floor_",
+    "trunc_",
+    "round",
+    "type",
+    "to",
+    "type_as",
+)
 _FLOAT_CALLS = ("float", "double", "sqrt", "exp", "log", "norm", "mean", "std", "softmax")
 _NEAR = 5
 _INDEX_WORDS = {b"topk", b"argmax", b"argmin", b"argsort", b"sort", b"index_select", b"fmod"}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from autofix.codemod import Edit, Facts, Finding, change_call, safe
+from autofix.codemod import Edit, Finding, change_call, safe
 from autofix_codemods.torch._calls import TorchCall, since
 from autofix_codemods.torch._stand_ins import STAND_INS
 
@@ -13,13 +13,11 @@ def _message(old: TorchCall) -> str:
     return f"`{'Tensor' if old.is_method else 'torch'}.{old.name}` was removed"
 
 
-def rewritten(
-    call: ast.Call, old: TorchCall, facts: Facts, needs: str, why: str, *edits: Edit
-) -> Finding:
-    return since(needs, Finding(call, _message(old), fix=safe(why, *edits)), facts)
+def rewritten(call: ast.Call, old: TorchCall, needs: str, why: str, *edits: Edit) -> Finding:
+    return since(needs, Finding(call, _message(old), fix=safe(why, *edits)))
 
 
-def stood_in(call: ast.Call, old: TorchCall, facts: Facts) -> Finding:
+def stood_in(call: ast.Call, old: TorchCall) -> Finding:
     """Calls a definition with the old signature and results instead, whatever the arguments."""
     if "out" in old.arguments:
         advice = "The new functions fill `out=` with other shapes: assign the results instead."
@@ -29,4 +27,4 @@ def stood_in(call: ast.Call, old: TorchCall, facts: Facts) -> Finding:
     rename = {written: name for name, written in old.arguments.keywords.items()}
     edit = change_call(call, callee=stand_in.definition, prepend=receiver, rename=rename)
     why = f"`{stand_in.definition.name}` takes the old arguments and gives the old results"
-    return rewritten(call, old, facts, stand_in.needs, why, edit)
+    return rewritten(call, old, stand_in.needs, why, edit)

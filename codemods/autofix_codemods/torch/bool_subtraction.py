@@ -34,9 +34,7 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
             yield Finding(node, message, advice=WRAPPED)
         elif edits := _edits(node, masks, facts):
             yield since(
-                "torch 1.2",
-                Finding(node, message, fix=safe("the values are the same", *edits)),
-                facts,
+                "torch 1.2", Finding(node, message, fix=safe("the values are the same", *edits))
             )
         else:
             yield Finding(node, message, advice="Cast the mask, which is not always bool here.")

@@ -84,7 +84,7 @@ def _check_method(call: ast.Call, method: ast.Attribute, facts: Facts) -> Iterat
     fix = safe("the layer's own setting is passed", edit) if can_repeat else None
     advice = "" if fix else "Give the layer a name, and run autofix again."
     message = f"the signature of the private `{method.attr}` changed"
-    yield since(needs, Finding(call, message, fix=fix, advice=advice), facts)
+    yield since(needs, Finding(call, message, fix=fix, advice=advice))
 
 
 def _axes(layer: ast.expr | Code) -> Code:

@@ -37,4 +37,4 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         edit = change_call(call, add={"align_corners": "True"})
         fix = unsafe("the code was written for torch 1.2 or older", edit)
         message = f"`{name}` changed its default of `align_corners` in torch 1.3"
-        yield since("torch 1.3", Finding(call, message, [], fix, "warning", ADVICE), facts)
+        yield since("torch 1.3", Finding(call, message, [], fix, "warning", ADVICE))

@@ -43,7 +43,7 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
             message = "dividing integer tensors now gives floats"
             fix = safe("it truncates, as it did", _edit(division))
             notes: list[Note] = [] if reason.at is division.node else [reason]
-            yield since("torch 1.8", Finding(division.node, message, notes, fix), facts)
+            yield since("torch 1.8", Finding(division.node, message, notes, fix))
 
 
 def _edit(division: Division) -> Edit:

@@ -41,4 +41,4 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     else:
         fix = unsafe("the spectrum is real pairs", converted)
         finding = Finding(call, message, fix=fix, severity="warning")
-    yield since("torch 1.7", finding, facts)
+    yield since("torch 1.7", finding)

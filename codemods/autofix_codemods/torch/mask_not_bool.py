@@ -62,7 +62,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         ]
         advice = "" if fix else "Convert it with `.bool()` where it is an integer tensor."
         message = f"the mask must be bool, not {wrong[0].dtype}"
-        yield since("torch 1.2", Finding(mask, message, notes, fix, advice=advice), facts)
+        yield since("torch 1.2", Finding(mask, message, notes, fix, advice=advice))
 
 
 def _selecting_masks(call: ast.Call, facts: Facts) -> list[ast.expr]:

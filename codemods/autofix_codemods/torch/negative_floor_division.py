@@ -44,7 +44,7 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
                 edit = replace(node, code('torch.div($a, $b, rounding_mode="trunc")', a=a, b=b))
                 fix = unsafe("the code was written for torch 1.12 or older", edit)
                 message = "`//` now rounds negative values down, not towards zero"
-                yield since("torch 1.8", Finding(node, message, [], fix, "warning", ADVICE), facts)
+                yield since("torch 1.8", Finding(node, message, [], fix, "warning", ADVICE))
 
 
 def _can_be_negative(node: ast.expr, facts: Facts) -> bool:

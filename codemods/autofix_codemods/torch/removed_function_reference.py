@@ -50,7 +50,7 @@ def check(node: ast.Attribute | ast.Name | ast.alias, facts: Facts) -> Iterator[
     message = f"`torch.{name}` was removed"
     if stand_in := STAND_INS.get(name):
         fix = safe("the added function behaves as it did", replace(node, stand_in.definition))
-        yield since(stand_in.needs, Finding(node, message, fix=fix), facts)
+        yield since(stand_in.needs, Finding(node, message, fix=fix))
     else:
         yield Finding(node, message, advice="Call it in a `lambda`, and run autofix again.")
 
@@ -74,6 +74,6 @@ def _check_import(statement: ast.ImportFrom, alias: ast.alias, facts: Facts) -> 
         fix = safe(
             "other files may import it from here", rebind(statement, {alias: stand_in.definition})
         )
-        yield since(stand_in.needs, Finding(alias, message, fix=fix), facts)
+        yield since(stand_in.needs, Finding(alias, message, fix=fix))
     else:
         yield Finding(alias, message, advice="Remove it here, and where it is imported from here.")

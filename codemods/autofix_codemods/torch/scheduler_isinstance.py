@@ -51,7 +51,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     message = "torch's own schedulers are no longer instances of `_LRScheduler`"
     if plateau in named or is_plain(subject):
         fix = safe("the same schedulers pass the check", edit)
-        yield since("torch 2.0", Finding(call, message, fix=fix), facts)
+        yield since("torch 2.0", Finding(call, message, fix=fix))
     else:
         advice = f"Check for `LRScheduler`, which `{plateau}` passes too."
         yield Finding(call, message, advice=advice)

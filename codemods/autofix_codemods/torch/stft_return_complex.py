@@ -43,4 +43,4 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         finding = Finding(call, message, fix=unsafe("the signal is real", edit), severity="warning")
     else:
         finding = Finding(call, message, fix=safe("the result stays real pairs", edit))
-    yield since("torch 1.7", finding, facts)
+    yield since("torch 1.7", finding)

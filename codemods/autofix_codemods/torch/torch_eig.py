@@ -35,6 +35,6 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     if use and is_plain_call and not COMPLEX.search(facts.module.source.text):
         values = Call(call, Symbol("torch.linalg.eigvals"), [arguments["input"]])
         edits = use.edits(code("torch.view_as_real($values)", values=values))
-        yield rewritten(call, old, facts, "torch 1.9", "the values stay real pairs", *edits)
+        yield rewritten(call, old, "torch 1.9", "the values stay real pairs", *edits)
     else:
-        yield stood_in(call, old, facts)
+        yield stood_in(call, old)

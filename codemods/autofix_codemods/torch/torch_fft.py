@@ -37,9 +37,9 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         return
     if new := _new_call(call, old, facts):
         why = "the same axes are transformed, and complex numbers stay real pairs"
-        yield rewritten(call, old, facts, "torch 1.8", why, replace(call, new))
+        yield rewritten(call, old, "torch 1.8", why, replace(call, new))
     else:
-        yield stood_in(call, old, facts)
+        yield stood_in(call, old)
 
 
 def _new_call(call: ast.Call, old: TorchCall, facts: Facts) -> Operand | None:

@@ -75,7 +75,8 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     written = {keyword.arg: keyword.value for keyword in call.keywords}
     for row in KEYWORDS:
         if row.old in written and row.new not in written and _calls(call, row, facts):
-            yield since(row.needs, _changed(call, row, written[row.old], facts), facts)
+            finding = since(row.needs, _changed(call, row, written[row.old], facts))
+            yield from [finding] if facts.target_at(call).reaches(row.breaks_in) else []
     for default in DEFAULTS:
         given = bind(call, default.signature, method=not facts.library_name(call.func))
         if not given or not given.omits(default.keyword):
@@ -89,8 +90,6 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
 
 def _calls(call: ast.Call, row: Keyword, facts: Facts) -> bool:
     name, method = facts.library_name(call.func), row.function.removeprefix("Tensor.")
-    if not facts.target_at(call).reaches(row.breaks_in):
-        return False
     if name or method == row.function:
         return name == f"torch.{row.function}"
     # The keyword and the method's name together are evidence enough of a tensor or a module.

@@ -110,7 +110,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         kept = {name: node for name, node in given.items() if name != "tol"}
         given = replace(given, shown=kept if tolerance is None else shown)
     if edit := row.edit(call, given, facts):
-        yield rewritten(call, old, facts, row.needs, "the old defaults are kept", edit)
+        yield rewritten(call, old, row.needs, "the old defaults are kept", edit)
     else:
         advice = (
             HIDDEN if given.hidden else f"Call `{row.new}`; not every argument has a place in it."

@@ -38,7 +38,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     edit = change_call(call, add={"weights_only": "False"})
     fix = unsafe("you trust the file, which may then run any code", edit, on_request=True)
     message = "`torch.load` now fails unless the file holds only tensors and plain containers"
-    yield since("torch 1.13", Finding(call, message, [], fix, "warning", ADVICE), facts)
+    yield since("torch 1.13", Finding(call, message, [], fix, "warning", ADVICE))
 
 
 def _is_only_a_state_dict(call: ast.Call, facts: Facts) -> bool:

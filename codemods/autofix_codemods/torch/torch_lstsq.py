@@ -42,9 +42,9 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     ):
         new = Call(call, Symbol("torch.linalg.lstsq"), [matrix, targets], {"driver": '"gels"'})
         why = "the arguments are swapped, and the residual rows were cut off"
-        yield rewritten(call, old, facts, "torch 1.9", why, replace(call, new))
+        yield rewritten(call, old, "torch 1.9", why, replace(call, new))
     else:
-        yield stood_in(call, old, facts)
+        yield stood_in(call, old)
 
 
 def _cuts_to_columns(use: ast.AST | None, matrix: ast.expr) -> bool:

@@ -36,9 +36,9 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     if use and sides and matrix and "out" not in old.arguments and _can_swap(sides, matrix, facts):
         new = Call(call, Symbol("torch.linalg.solve"), [matrix, sides])
         why = "the arguments are swapped, and only the solution was used"
-        yield rewritten(call, old, facts, "torch 1.8", why, *use.edits(new))
+        yield rewritten(call, old, "torch 1.8", why, *use.edits(new))
     else:
-        yield stood_in(call, old, facts)
+        yield stood_in(call, old)
 
 
 def _can_swap(sides: ast.expr, matrix: ast.expr, facts: Facts) -> bool:

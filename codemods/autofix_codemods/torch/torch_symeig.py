@@ -30,7 +30,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     arguments, use = old.arguments, first_only(call, "eigenvalues", facts)
     vectors, upper = arguments.literal("eigenvectors", False), arguments.literal("upper", True)
     if arguments.hidden or vectors is ... or not (vectors or (use and "out" not in arguments)):
-        yield stood_in(call, old, facts)
+        yield stood_in(call, old)
         return
     keywords: dict[str, Operand] = {"UPLO": '"U"' if upper else '"L"'}
     if upper is ...:
@@ -40,4 +40,4 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     name = "torch.linalg.eigh" if vectors else "torch.linalg.eigvalsh"
     new = Call(call, Symbol(name), [arguments["input"]], keywords)
     edits = use.edits(new) if use and not vectors else [replace(call, new)]
-    yield rewritten(call, old, facts, "torch 1.8", "the same triangle is read", *edits)
+    yield rewritten(call, old, "torch 1.8", "the same triangle is read", *edits)

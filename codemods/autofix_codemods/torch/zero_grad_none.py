@@ -45,7 +45,7 @@ def check(statement: ast.Expr, facts: Facts) -> Iterator[Finding]:
             message = "`zero_grad()` now leaves `.grad` as None"
             notes = [Note(use, "this needs a tensor")]
             severity: Severity = "error" if fix.safety == "safe" else "warning"
-            yield since("torch 1.7", Finding(call, message, notes, fix, severity), facts)
+            yield since("torch 1.7", Finding(call, message, notes, fix, severity))
             return
 
 
