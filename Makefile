@@ -4,7 +4,7 @@ DEMO := .venv-demo
 TOOLS := .tools
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: test lint demo docs screenshot test-tools clean
+.PHONY: revival test lint demo docs screenshot test-tools clean
 
 test: lint
 	$(DEV)/bin/pytest -n auto --dist loadgroup -ra $(PYTEST_ARGS)
@@ -23,6 +23,18 @@ docs: $(DEMO)/installed
 
 screenshot: $(DEV)/installed
 	$(DEV)/bin/python tests/browser.py examples/old_model docs/review.png
+
+# Downloads old releases from PyPI, and runs each after the edit. The peers are scored alike.
+REVIVAL = $(DEV)/bin/python benchmarks/score.py benchmarks/revival --expect fix
+revival: $(DEV)/installed $(TOOLS)/torchfix/bin/torchfix
+	-$(REVIVAL) --peer '"$(CURDIR)/$(DEV)/bin/ruff" check --isolated --select NPY201,NPY001,NPY003,UP --fix --unsafe-fixes .'
+	-$(REVIVAL) --peer '"$(CURDIR)/$(TOOLS)/torchfix/bin/torchfix" --fix --select ALL .'
+	$(REVIVAL) --autofix '"$(CURDIR)/$(DEV)/bin/autofix"' --at-least 0.85
+
+# TorchFix needs an older LibCST than autofix does.
+$(TOOLS)/torchfix/bin/torchfix:
+	$(PYTHON) -m venv $(TOOLS)/torchfix
+	$(TOOLS)/torchfix/bin/python $(PIP_INSTALL) torchfix==0.7.0
 
 $(DEMO)/installed: pyproject.toml
 	$(PYTHON) -m venv $(DEMO)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -33,6 +34,8 @@ class Use:
 
 
 def uses_of(function: ast.ClassDef, facts: Facts) -> list[Use]:
+    if not _may_have_instances(function, facts):
+        return []
     names = {function.name}
     for _, node in project_nodes(function.name, facts):
         if isinstance(node, ast.alias) and node.name == function.name and node.asname:
@@ -45,6 +48,16 @@ def uses_of(function: ast.ClassDef, facts: Facts) -> list[Use]:
         and there.resolve(node) == facts.site(function)
         for use in _classify(node, there)
     ]
+
+
+def _may_have_instances(function: ast.ClassDef, facts: Facts) -> bool:
+    """Spares parsing. Another file's `Conv(...)` is most often a layer of the same name."""
+    name, project, path = function.name, facts.project, facts.module.path
+    made = re.compile(rf"(?<!class )(?<!def )\b{name}(?:\s*\(| as )".encode())
+    homes = (path.stem, path.parent.name)
+    importers = {path, *(other for home in homes for other in project.mentioning(home))}
+    mentioning = project.mentioning(name)
+    return any(made.search(project.read(other)) for other in mentioning if other in importers)
 
 
 def _classify(mention: ast.AST, facts: Facts) -> Iterator[Use]:
