@@ -10,8 +10,8 @@ from autofix.codemod import Facts
 _BYTE_WORDS = ("byte", "ByteTensor", "uint8")
 _MOST_FILES_SEARCHED_BLINDLY = 100
 _INTEGER_MAKERS = re.compile(
-    r"\b(topk|argmax|argmin|argsort|sort|long|int|nonzero|multinomial|LongTensor|IntTensor|int64"
-    r"|int32|randperm|randint|max|min|fmod)\b|\b(arange|tensor)\([^.]*$| % "
+    r"\b(topk|argmax|argmin|argsort|long|nonzero|multinomial|LongTensor|IntTensor|int64|int32"
+    r"|randperm|randint|fmod)\b|\.(sort|int|max|min)\(|\b(arange|tensor)\([^.]*\)| % "
 )
 _INDEX_MAKERS = re.compile(r"\b(topk|argmax|argmin|argsort|sort)\(")
 _BYTE_MASK = re.compile(r"(?:mask|ones|tri[ul]).*(?:\.byte\(\)|torch\.uint8)|ByteTensor\(")

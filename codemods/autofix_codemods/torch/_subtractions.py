@@ -18,6 +18,7 @@ _KEEP_DTYPE = (
     *("transpose", "permute", "contiguous", "repeat", "cuda", "cpu", "clone", "detach", "data"),
 )
 _CASTS = ("float", "double", "half", "long", "int", "byte", "bool", "type", "type_as")
+_NAMES_A_NUMBER = re.compile(r"dropout|beta|eps|momentum|decay|ratio|smooth|gamma|lambda|\btau\b")
 _FROM_ONE = re.compile(r"1(?:\.0?)? ?- ?[A-Za-z_(]")
 _COMPARES = re.compile(rf"[=!<>]=|[<>] ?[\w(-]|\.({'|'.join(_COMPARISONS)})\(|torch\.bool")
 
@@ -33,6 +34,7 @@ def subtractions(facts: Facts) -> Iterator[tuple[Subtraction, list[ast.expr]]]:
             case ast.BinOp(left, ast.Sub(), right) | ast.AugAssign(left, ast.Sub(), right):
                 operands = [left, right]
                 from_afar = is_one(left) and isinstance(node, ast.BinOp)
+                from_afar = from_afar and not _NAMES_A_NUMBER.search(facts.text(right))
                 from_afar = from_afar and (can_search_callers(facts) or _is_mask(node, facts))
             case ast.UnaryOp(ast.USub(), operand):
                 operands, from_afar = [operand], False
