@@ -83,6 +83,31 @@ class Module:
                 parents[child] = node
                 stack.append(child)
 
+    def statements_on(self, lines: Sequence[int], within: ast.AST) -> list[ast.stmt]:
+        """The statements on the sorted `lines`; a compound one only if its header is on one."""
+        found: list[ast.stmt] = []
+        stack = [within] if lines else []
+        while stack:
+            node = stack.pop()
+            fields = node.__dict__
+            if isinstance(node, ast.stmt) and node is not within:
+                body = fields.get("body")
+                index = bisect_left(lines, node.lineno)
+                if not body or (
+                    index < len(lines) and lines[index] <= max(node.lineno, body[0].lineno - 1)
+                ):
+                    found.append(node)
+            children: list[ast.AST] = []
+            for name in ("body", "handlers", "cases", "orelse", "finalbody"):
+                if block := fields.get(name):
+                    children += (
+                        _statements_on(block, lines) if isinstance(block[0], ast.stmt) else block
+                    )
+            for child in reversed(children):
+                self._parents[child] = node
+                stack.append(child)
+        return found
+
     def parent(self, node: ast.AST) -> ast.AST | None:
         if node is not self.tree and node not in self._parents:
             located = next((part for part in ast.walk(node) if hasattr(part, "lineno")), node)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -31,6 +31,7 @@ class Project:
         self._known = frozenset(files)
         self._modules: dict[Path, Module | SyntaxError | Unreadable] = {}
         self._parsed_bytes = 0
+        self._requests: Counter[Path] = Counter()
         self._holding: dict[tuple[str, ...], list[Path]] = {}
         self._imports: dict[tuple[Path, str, int], Path | None] = {}
 
@@ -38,8 +39,19 @@ class Project:
         """Trees are dropped only here, so a node keeps its identity while a file is checked."""
         self.consulted = set()
         if self._parsed_bytes > _PARSED_BYTES_KEPT:
-            self._modules.clear()
+            # The trees that other files asked for are the likeliest to be needed again.
+            wanted = sorted(self._modules, key=lambda path: -self._requests[path])
             self._parsed_bytes = 0
+            for path in wanted:
+                size = (
+                    len(module.source.data)
+                    if isinstance(module := self._modules[path], Module)
+                    else 0
+                )
+                if self._requests[path] > 1 and self._parsed_bytes + size < _PARSED_BYTES_KEPT // 2:
+                    self._parsed_bytes += size
+                else:
+                    del self._modules[path]
 
     def edit(self, edited: Mapping[Path, bytes]) -> None:
         """Read these bytes from now on. The word index stays, as edits add no project names."""
@@ -58,6 +70,7 @@ class Project:
 
     def parse(self, path: Path) -> Module:
         """Raises SyntaxError or Unreadable."""
+        self._requests[path] += path not in self.consulted
         self.consulted.add(path)
         if path not in self._modules:
             try:

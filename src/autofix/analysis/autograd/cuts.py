@@ -10,9 +10,9 @@ from autofix.analysis.autograd.fault import Remedy
 from autofix.analysis.autograd.hazards import Hazard, is_tensor
 from autofix.analysis.autograd.witnesses import Excuse, is_inside, witnesses
 from autofix.analysis.flow.callers import scope_of, unit_of
-from autofix.analysis.flow.contexts import Explorer
+from autofix.analysis.flow.contexts import Explorer, Question
 from autofix.analysis.flow.events import Cut, Trace
-from autofix.analysis.flow.values import Need, Thing
+from autofix.analysis.flow.values import Memory, Need, Thing
 from autofix.analysis.module import FunctionNode, Site
 
 
@@ -117,6 +117,9 @@ class CutJudge:
         def runs(trace: Trace) -> list[Cut]:
             return [c for c in trace.cuts if c.site == cut.site and c.kind == cut.kind]
 
+        def subjects(trace: Trace) -> list[Memory]:
+            return [thing.core.base.memory for run in runs(trace) for thing, _ in run.things]
+
         def is_open(trace: Trace) -> bool:
             return any(
                 t.core.base.memory.is_argument or t.core.from_setting
@@ -131,7 +134,11 @@ class CutJudge:
         )
         if units is None:
             return IMPOSSIBLE
-        traces = [trace for unit in units for trace in self._explorer.contexts(unit, is_open).all]
+        traces = [
+            trace
+            for unit in units
+            for trace in self._explorer.contexts(unit, Question(is_open, subjects)).all
+        ]
         assumption = ""
         for trace in dict.fromkeys([*seen, *traces]):
             for run in runs(trace):

@@ -12,11 +12,11 @@ from autofix.analysis.autograd import hazards, sharing
 from autofix.analysis.autograd.fault import Fault
 from autofix.analysis.autograd.hazards import Hazard
 from autofix.analysis.autograd.remedies import Choice, Chooser
-from autofix.analysis.autograd.writers import writing_units
+from autofix.analysis.autograd.writers import Suspicion, writing_units
 from autofix.analysis.flow.callers import scope_of, unit_of
-from autofix.analysis.flow.contexts import Contexts, Explorer
+from autofix.analysis.flow.contexts import Contexts, Explorer, Question
 from autofix.analysis.flow.events import Trace, Write
-from autofix.analysis.flow.values import Need
+from autofix.analysis.flow.values import Memory, Need
 from autofix.analysis.module import Module, Site
 from autofix.analysis.project import Project
 
@@ -26,16 +26,23 @@ _MODULE_ONLY = re.compile(r"(\w+\.)*(Module|object)")
 
 def faults_in(module: Module, project: Project, explorer: Explorer) -> list[Fault]:
     chooser, found = Chooser(explorer), dict[tuple[str, Site], Fault]()
-    for unit in writing_units(module, project):
-        contexts = explorer.contexts(unit, _Question(unit).is_open)
-        for fault in (*_faults_of(unit, contexts, chooser), *sharing.faults_of(unit, contexts)):
+    for unit, suspicion in writing_units(module, project).items():
+        if suspicion is Suspicion.CALLERS and not explorer.is_called_in_training(unit):
+            continue
+        writes = _Writes(unit)
+        scouted = explorer.contexts(unit, Question(writes.is_unsettled, writes.memories, True))
+        if not any(map(writes.is_faulty, (scouted.own, *scouted.outer))):
+            continue
+        contexts = explorer.contexts(unit, Question(writes.is_open))
+        shared = (fault for trace in contexts.all for fault in sharing.faults_in(unit, trace))
+        for fault in (*_faults_of(unit, contexts, chooser), *shared):
             key = fault.kind, fault.site
             if key not in found or (fault.is_certain and not found[key].is_certain):
                 found[key] = fault
     return sorted(found.values(), key=lambda fault: fault.site.order)
 
 
-class _Question:
+class _Writes:
     """The writes that one function answers for, and whether a trace settles them."""
 
     def __init__(self, unit: Site) -> None:
@@ -57,6 +64,16 @@ class _Question:
         return self._is_mine[site] or (
             write.layer is not None and unit_of(write.layer.site) == self._unit
         )
+
+    def memories(self, trace: Trace) -> list[Memory]:
+        return [write.thing.core.base.memory for write in self.writes(trace) if write.may_be_tensor]
+
+    def is_faulty(self, trace: Trace) -> bool:
+        is_spoilt = any(hazards.hazard_of(trace, write) for write in self.writes(trace))
+        return is_spoilt or any(sharing.faults_in(self._unit, trace))
+
+    def is_unsettled(self, trace: Trace) -> bool:
+        return not self.is_faulty(trace) and self.is_open(trace)
 
     def is_open(self, trace: Trace) -> bool:
         return (
@@ -80,7 +97,7 @@ def _hangs_on_callers(trace: Trace, write: Write) -> bool:
         or any(t.core.from_setting for t in write.thing.lineage())
     ):
         return True
-    if base.memory.born < trace.start and not write.in_forward:
+    if base.memory.is_kept and not write.in_forward:
         return hazards.is_tensor(write.thing) or write.value_need >= Need.LIKELY
     if write.tracked and (write.leaf or (core.restriction and max(write.need, write.value_need))):
         return True
@@ -100,7 +117,7 @@ def _is_freed(trace: Trace, write: Write, saved: int) -> bool:
 
 
 def _faults_of(unit: Site, contexts: Contexts, chooser: Chooser) -> Iterator[Fault]:
-    question = _Question(unit)
+    question = _Writes(unit)
     by_site: dict[Site, dict[Trace, list[Write]]] = defaultdict(lambda: defaultdict(list))
     for trace in (*contexts.outer, contexts.own):
         for write in question.writes(trace):

@@ -9,7 +9,6 @@ from autofix.analysis.autograd.hazards import reaches
 from autofix.analysis.flow import sequences
 from autofix.analysis.flow.callers import unit_of
 from autofix.analysis.flow.conditions import DOUBTFUL, UNUSUAL
-from autofix.analysis.flow.contexts import Contexts
 from autofix.analysis.flow.events import ModelCall, Trace
 from autofix.analysis.flow.values import Core, Need, Table, Thing, things
 from autofix.analysis.module import Site
@@ -26,22 +25,21 @@ def is_open(unit: Site, trace: Trace) -> bool:
     ) or any(unit_of(site) == unit for site in trace.kept_items)
 
 
-def faults_of(unit: Site, contexts: Contexts) -> Iterator[Fault]:
-    for trace in contexts.all:
-        yield from _shared_inputs(unit, trace)
-        for thing, when in trace.kept_pieces:
-            made = thing.core.restriction
-            if made and unit_of(made.site) == unit and not when & UNUSUAL:
-                is_certain = thing.core.base.need == Need.YES and not when & DOUBTFUL
-                source = thing.core.base.leaf or made.site
-                yield Fault(
-                    "kept pieces",
-                    made.site,
-                    f"`{made.site.text}`",
-                    made.operation,
-                    source,
-                    is_certain,
-                )
+def faults_in(unit: Site, trace: Trace) -> Iterator[Fault]:
+    yield from _shared_inputs(unit, trace)
+    for thing, when in trace.kept_pieces:
+        made = thing.core.restriction
+        if made and unit_of(made.site) == unit and not when & UNUSUAL:
+            is_certain = thing.core.base.need == Need.YES and not when & DOUBTFUL
+            source = thing.core.base.leaf or made.site
+            yield Fault(
+                "kept pieces",
+                made.site,
+                f"`{made.site.text}`",
+                made.operation,
+                source,
+                is_certain,
+            )
 
 
 def _inputs(call: ModelCall) -> set[Core]:

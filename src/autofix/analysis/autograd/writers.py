@@ -1,86 +1,266 @@
-"""Picks out, mostly by text, the few functions of a file that could write to a tensor."""
+"""Picks out the few functions of a file whose writes could be faults."""
 
 from __future__ import annotations
 
 import ast
 import re
 from collections.abc import Iterator
+from enum import Enum, auto
 
-from autofix.analysis.flow.callers import scope_of, unit_of
+from autofix.analysis.autograd.screening import Origin, Screen, callee_name, is_number, root_of
 from autofix.analysis.module import FunctionNode, Module, Site
 from autofix.analysis.project import Project
+from autofix.analysis.tensors.operations import NOT_WRITES
 
-# Each starts with a literal character, which lets the search skip ahead quickly.
-_AUGMENTED = re.compile(r"=(?<=[-+*/%&|^]=)")
-_STORE = re.compile(r"\](?<![\"']\])(?:\s*,[^=\n]*)?[ \t]*=(?!=)")
+# Each pattern starts with a literal, which lets the search skip ahead quickly.
+_AUGMENTED = re.compile(r"=(?<=[-+*/%&|^]=)(?! *[\"'\[])")
+_STORE = re.compile(r"\](?<![\"']\])(?:, *[\w.\[\]:, ]+?)? *=(?!=)")
 _METHOD = re.compile(r"_\((?<!__\()")
 _STEP = re.compile(r"\.step\(")
 _SPREAD = re.compile(r"\*\*(?!kw)[A-Za-z_][\w.]*\s*[,)]")
-_KEPT = re.compile(r"self\.\w+(?:\.append\(|[\w., ]*=).*\b(?:list|tuple|chunk|split|unbind)\(")
-_FLAG = re.compile(r"inplace|(?:LU6?|Dropout\w*|Hard\w+|Mish)\([^()]*True")
-_TEXT = (ast.JoinedStr, ast.List, ast.Tuple, ast.ListComp, ast.Dict, ast.Lambda)
-_TORCH_WORDS = (b"import torch", b"from torch")
+_KEPT = re.compile(
+    r"self\.\w+(?:\.append\(|[\w., ]*=).*\b(?:list|tuple|chunk|split|unbind)\((?![\"'])"
+)
+_TAKES_FLAG = re.compile(r"(?:LU6?|Dropout\w*|Hard\w+|Mish|relu6?|elu|dropout\w*)$")
+_UNTRACKED = re.compile("no_grad|inference_mode")
+_BACKWARD = re.compile(r"backward\(")
+_TENSOR_WORK = re.compile(
+    r"torch\b(?!\.(?:load|save|device|cuda|distributed))|\bF\.|\.(?:view|chunk|unbind|expand|expand_as|backward|"
+    r"parameters|named_parameters|grad|weight|bias|unsqueeze|permute|softmax|sigmoid|relu|tanh|exp|norm)\b|\bdim=|def forward"
+)
+_TEXT = (ast.JoinedStr, ast.List, ast.Tuple, ast.ListComp, ast.Dict, ast.DictComp, ast.Lambda)
 
 
-def writing_units(module: Module, project: Project) -> list[Site]:
+class Suspicion(Enum):
+    CALLERS = auto()
+    """Only what a caller passes could make it a fault."""
+    ITSELF = auto()
+
+
+def writing_units(module: Module, project: Project) -> dict[Site, Suspicion]:
     if not _may_handle_tensors(module, project):
-        return []
-    units: dict[Site, None] = {}
-    text = module.source.text
-    patterns = [_AUGMENTED, _STORE, _METHOD, _STEP, _KEPT, _FLAG]
-    patterns += [_SPREAD] if "no_grad" in text or "inference_mode" in text else []
-    lines = sorted({line for pattern in patterns for line in module.lines_matching(pattern)})
-    for node in module.nodes_on(lines):
-        if _may_write(node, module):
-            site = Site(module, node)
-            units.update(dict.fromkeys(_users(unit_of(site), node)))
-    return list(units)
+        return {}
+    found: dict[Site, Suspicion] = {}
+    screens: dict[ast.AST, Screen] = {}
+    for statement in module.statements_on(_candidate_lines(module), module.tree):
+        scopes = [
+            n for n in module.ancestors(statement) if isinstance(n, FunctionNode | ast.ClassDef)
+        ]
+        unit = next((n for n in scopes if isinstance(n, FunctionNode)), module.tree)
+        owner = next((n for n in scopes if isinstance(n, ast.ClassDef)), None)
+        site = Site(module, unit)
+        if found.get(site) is Suspicion.ITSELF:
+            continue
+        if unit not in screens:
+            screens[unit] = Screen(module, unit, owner)
+        writes = _Writes(module, unit, owner, screens[unit], statement)
+        for user in writes.layer_users():
+            found[site.at(user)] = Suspicion.ITSELF
+        for suspicion in writes.suspicions():
+            if found.get(site) is not Suspicion.ITSELF:
+                found[site] = suspicion
+    return found
 
 
 def _may_handle_tensors(module: Module, project: Project) -> bool:
     """A file that does not import torch counts if one that does names it, or it has `x.add_(`."""
     data = module.source.data
-    if any(word in data for word in _TORCH_WORDS) or b"import *" in data:
+    if b"import torch" in data or b"from torch" in data or b"import *" in data:
         return True
     if b"import tensorflow" in data or b"import jax" in data:
         return False
-    if re.search(rb"\.[a-z]+(?:_[a-z]+)?_\(", data):
+    if _METHOD.search(module.source.text):
         return True
     name = module.path.parent.name if module.path.stem == "__init__" else module.path.stem
     return not set(project.mentioning(name)).isdisjoint(project.mentioning("torch"))
 
 
-def _may_write(node: ast.AST, module: Module) -> bool:
-    if isinstance(node, ast.AugAssign):
-        return not _is_text(node.value)
-    if isinstance(node, ast.Subscript):
-        parent = module.parent(node)
-        stores_text = isinstance(parent, ast.Assign) and _is_text(parent.value)
-        return (
-            isinstance(node.ctx, ast.Store)
-            and not _is_text(node.slice, (ast.JoinedStr,))
-            and not stores_text
-            and not isinstance(parent, ast.AugAssign)
-        )
-    if not isinstance(node, ast.Call):
-        return False
-    name = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
-    if name in ("list", "tuple", "chunk", "split", "unbind"):
-        return bool(_KEPT.search(module.source.lines[node.lineno - 1])) and not any(
-            map(_is_text, node.args)
-        )
-    if name.endswith("_") and not name.startswith("_"):
-        # A write through `.data` has a version counter of its own, so nothing can refuse it.
-        return (
-            getattr(getattr(node.func, "value", None), "attr", "") != "data"
-            and name != "requires_grad_"
-        )
-    if name == "step":
-        return b"retain_graph" in module.source.data or module.source.data.count(b"backward(") > 1
-    is_spread = any(
-        k.arg is None and not getattr(k.value, "id", "").startswith("kw") for k in node.keywords
+def _candidate_lines(module: Module) -> list[int]:
+    text, texts = module.source.text, module.source.lines
+    patterns = [_AUGMENTED, _STORE, _METHOD]
+    patterns += [_SPREAD] if "no_grad" in text or "inference_mode" in text else []
+    patterns += [_STEP] if "retain_graph" in text or text.count("backward(") > 1 else []
+    lines = {line for pattern in patterns for line in module.lines_matching(pattern)}
+    lines.update(module.lines_holding(["inplace"]))
+    lines.update(
+        n
+        for n in module.lines_holding(["True)", "True,"])
+        if re.search(r"(?:LU6?|lu6?|out\w*|Hard\w+)\(.*True", texts[n - 1])
     )
-    return _sets_flag(node, name) or (is_spread and _is_untracked(node, module))
+    cutting = module.lines_holding(["list(", "tuple(", "chunk(", "split(", "unbind("])
+    lines.update(n for n in cutting if _KEPT.search(texts[n - 1]))
+    return sorted(lines)
+
+
+class _Writes:
+    """The writes in one statement, or in the header of a compound one."""
+
+    def __init__(
+        self,
+        module: Module,
+        unit: ast.AST,
+        owner: ast.ClassDef | None,
+        screen: Screen,
+        statement: ast.stmt,
+    ) -> None:
+        self._module, self._unit, self._owner = module, unit, owner
+        self._screen, self._statement = screen, statement
+        self._name = getattr(unit, "name", "")
+        is_simple = not hasattr(statement, "body")
+        text = module.source.segment(statement) if is_simple else "_("
+        self._text = text
+        parts = [
+            p for p in ast.iter_child_nodes(statement) if isinstance(p, ast.expr | ast.withitem)
+        ]
+        may_call = any(
+            word in text for word in ("_(", "inplace", "True", "**", ".step(")
+        ) or _KEPT.search(text)
+        self._calls = (
+            [n for p in parts for n in ast.walk(p) if isinstance(n, ast.Call)] if may_call else []
+        )
+
+    def layer_users(self) -> list[ast.AST]:
+        """An in-place layer that a constructor builds writes when the other methods call it."""
+        if not any(map(_sets_flag, self._calls)):
+            return []
+        body = self._owner.body if self._owner and self._name == "__init__" else []
+        methods: list[ast.AST] = [
+            m
+            for m in body
+            if isinstance(m, FunctionNode) and m is not self._unit and len(m.args.args) > 1
+        ]
+        return methods or [self._unit]
+
+    def suspicions(self) -> Iterator[Suspicion]:
+        statement = self._statement
+        if isinstance(statement, ast.AugAssign) and not _is_text(statement.value):
+            yield from self._written(statement.target, is_store=False)
+        if isinstance(statement, ast.Assign) and not _is_text(statement.value):
+            for target in (
+                t for whole in statement.targets for t in getattr(whole, "elts", [whole])
+            ):
+                if isinstance(target, ast.Subscript) and not _is_text(
+                    target.slice, (ast.JoinedStr,)
+                ):
+                    yield from self._written(target, is_store=True)
+        for call in self._calls:
+            yield from self._called(call)
+
+    def _called(self, call: ast.Call) -> Iterator[Suspicion]:
+        name, receiver = callee_name(call), getattr(call.func, "value", None)
+        is_in_pass = self._name == "forward" or self._screen.has(_BACKWARD)
+        if (
+            name.endswith("_")
+            and name[0] != "_"
+            and name not in NOT_WRITES
+            and receiver is not None
+        ):
+            if getattr(receiver, "attr", None) == "init" or getattr(receiver, "id", None) == "init":
+                yield from [Suspicion.ITSELF] * is_in_pass
+            else:
+                is_function = getattr(receiver, "id", "") in ("torch", "F") and call.args
+                yield from self._written(
+                    call.args[0] if is_function else receiver, False, is_method=True
+                )
+        elif name == "step":
+            yield from [Suspicion.ITSELF] * self._screen.has(_BACKWARD)
+        elif name in ("chunk", "split", "unbind") and _KEPT.search(self._text):
+            yield from [Suspicion.ITSELF] * (self._name != "forward" and self._is_module())
+        elif name in ("list", "tuple") and _KEPT.search(self._text) and call.args:
+            is_whole = isinstance(call.args[0], ast.Name) or getattr(call.args[0], "attr", "") in (
+                "weight",
+                "bias",
+            )
+            yield from [Suspicion.ITSELF] * (
+                is_whole and self._name != "forward" and self._is_module()
+            )
+        elif any(
+            k.arg is None and not getattr(k.value, "id", "").startswith("kw") for k in call.keywords
+        ):
+            yield from [Suspicion.ITSELF] * (name[:1].islower() and self._is_untracked())
+
+    def _written(
+        self, target: ast.expr, is_store: bool, is_method: bool = False
+    ) -> Iterator[Suspicion]:
+        root, link = root_of(target), target
+        while link is not root:
+            # A write through `.data` has a version counter of its own, so nothing can refuse it.
+            if getattr(link, "attr", "") in ("data", "__dict__", "environ"):
+                return
+            link = link.func if isinstance(link, ast.Call) else link.__dict__["value"]
+        holder = target.value if is_store and isinstance(target, ast.Subscript) else target
+        if isinstance(root, ast.Name):
+            origin = self._screen.origin(root.id, self._statement)
+        elif isinstance(root, ast.Attribute):
+            origin = self._screen.attribute_origin(root.attr)
+        else:
+            origin = Origin.OTHER
+        value = getattr(self._statement, "value", None)
+        is_counting = (
+            isinstance(self._statement, ast.AugAssign) and value is not None and is_number(value)
+        )
+        if holder is not root and origin is not Origin.PLAIN and not _only_indexes(holder, root):
+            origin = Origin.OTHER
+        if (
+            origin is Origin.CONTAINER
+            and holder is not root
+            and not (is_counting or (is_store and not _has_axes(target)))
+        ):
+            origin = Origin.OTHER
+        if (
+            origin is Origin.PLAIN
+            and isinstance(root, ast.Attribute)
+            and (is_method or _has_axes(target))
+        ):
+            origin = Origin.OTHER
+        does_tensor_work = is_method or self._is_module() or self._screen.has(_TENSOR_WORK)
+        if origin is Origin.OTHER and does_tensor_work:
+            yield Suspicion.ITSELF
+        elif origin in (Origin.OTHER, Origin.ARGUMENT) and isinstance(self._unit, FunctionNode):
+            is_passed = origin is Origin.ARGUMENT or self._may_be_passed(root, target)
+            yield from [
+                Suspicion.ITSELF if self._name == "forward" else Suspicion.CALLERS
+            ] * is_passed
+
+    def _may_be_passed(self, root: ast.expr, target: ast.expr) -> bool:
+        """In code that shows no tensor work, only a write that looks like a tensor's counts."""
+        assert isinstance(self._unit, FunctionNode)
+        is_parameter = any(getattr(root, "id", None) == each.arg for each in self._unit.args.args)
+        index = getattr(target, "slice", None)
+        return (
+            (is_parameter and target is root)
+            or isinstance(index, ast.Tuple | ast.Compare | ast.UnaryOp | ast.Slice)
+            or (is_parameter and is_number(self._statement.__dict__["value"]))
+        )
+
+    def _is_module(self) -> bool:
+        return self._owner is not None and any(
+            getattr(m, "name", "") == "forward" for m in self._owner.body
+        )
+
+    def _is_untracked(self) -> bool:
+        module = self._module
+        for outer in module.ancestors(self._statement):
+            managers = [item.context_expr for item in getattr(outer, "items", ())]
+            for each in (*managers, *getattr(outer, "decorator_list", ())):
+                if _UNTRACKED.search(module.source.segment(each)):
+                    return True
+        return False
+
+
+def _only_indexes(node: ast.expr, root: ast.expr) -> bool:
+    while node is not root:
+        if isinstance(node, ast.Call) and callee_name(node).endswith("_"):
+            node = node.func.__dict__["value"]
+        elif isinstance(node, ast.Subscript):
+            node = node.value
+        else:
+            return False
+    return True
+
+
+def _has_axes(target: ast.expr) -> bool:
+    return isinstance(getattr(target, "slice", None), ast.Tuple | ast.Slice | ast.Compare)
 
 
 def _is_text(node: ast.expr, kinds: tuple[type[ast.expr], ...] = _TEXT) -> bool:
@@ -89,44 +269,9 @@ def _is_text(node: ast.expr, kinds: tuple[type[ast.expr], ...] = _TEXT) -> bool:
     return isinstance(node, kinds) or isinstance(getattr(node, "value", None), str | bytes)
 
 
-def _sets_flag(call: ast.Call, name: str) -> bool:
-    flags = [keyword.value for keyword in call.keywords if keyword.arg == "inplace"]
-    if flags:
-        return getattr(flags[0], "value", True) is not False
-    return bool(_FLAG.match(f"{name[-4:]}(True") or _FLAG.search(f"{name}(True")) and any(
-        getattr(a, "value", None) is True for a in call.args
-    )
-
-
-def _is_untracked(node: ast.AST, module: Module) -> bool:
-    for outer in module.ancestors(node):
-        managers = [item.context_expr for item in getattr(outer, "items", ())]
-        for each in (*managers, *getattr(outer, "decorator_list", ())):
-            if re.search("no_grad|inference_mode", module.source.segment(each)):
-                return True
-    return False
-
-
-def _users(unit: Site, node: ast.AST) -> Iterator[Site]:
-    """An in-place layer that a constructor builds writes when the other methods call it."""
-    owner = scope_of(unit)
-    name = (
-        (getattr(node.func, "attr", None) or getattr(node.func, "id", ""))
-        if isinstance(node, ast.Call)
-        else ""
-    )
-    builds_layer = isinstance(node, ast.Call) and _sets_flag(node, name)
-    if (
-        builds_layer
-        and isinstance(owner, ast.ClassDef)
-        and getattr(unit.node, "name", "") == "__init__"
-    ):
-        methods = [
-            m
-            for m in owner.body
-            if isinstance(m, FunctionNode) and m is not unit.node and len(m.args.args) > 1
-        ]
-        yield from map(unit.at, methods)
-        if methods:
-            return
-    yield unit
+def _sets_flag(call: ast.Call) -> bool:
+    for keyword in call.keywords:
+        if keyword.arg == "inplace":
+            return getattr(keyword.value, "value", True) is not False
+    is_true = any(getattr(argument, "value", None) is True for argument in call.args)
+    return is_true and _TAKES_FLAG.search(callee_name(call)) is not None

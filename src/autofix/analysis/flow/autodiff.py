@@ -53,9 +53,11 @@ def computed(
     tracked = differentiable and run.tracking is not None
     for thing, when in operands:
         read(run, thing, when, site, tracked)
-    base = Base(Memory(run.tick()), max(need_of(operands), at_least) if tracked else Need.NO)
+    base = Base(
+        Memory(is_kept=run.is_aside), max(need_of(operands), at_least) if tracked else Need.NO
+    )
     if base.need:
-        base.steps = [(Step(run.time, edges(operands)), run.tracking or ALWAYS)]
+        base.steps = [(Step(run.tick(), edges(operands)), run.tracking or ALWAYS)]
         base.from_layer = any(thing.core.base.from_layer for thing, _ in operands)
     return base
 

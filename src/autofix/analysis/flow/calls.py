@@ -51,6 +51,8 @@ from autofix.analysis.module import Site
 _ALLOWANCE = 1_200
 _LEAN_ALLOWANCE = 150
 _LEAN_AFTER = 12_000
+_TRIVIAL = 30
+_TRIVIAL_LINES = 5
 _MOST_WORK = 60_000
 _DEEPEST_CALL = 16
 _TURN_OFF_GRADIENTS = ("no_grad", "inference_mode", "once_differentiable")
@@ -154,12 +156,13 @@ def finish_building(run: Run, instance: Instance) -> None:
 def aside(run: Run, frame: Frame, when: int = ALWAYS) -> Iterator[None]:
     """For what really ran earlier, and so must outlast the branch that first needs it."""
     saved = run.frame, run.when, run.tracking, run.journal, run.forward_depth, run.open_loops
-    passes, left = run.passes, run.allowance - run.work
+    passes, left, was_aside = run.passes, run.allowance - run.work, run.is_aside
+    run.is_aside = True
     run.frame, run.when, run.tracking, run.journal = frame, when, ALWAYS, []
     run.forward_depth, run.open_loops, run.passes = 0, 0, 1
     yield
     run.frame, run.when, run.tracking, run.journal, run.forward_depth, run.open_loops = saved
-    run.passes, run.allowance = passes, run.work + left
+    run.passes, run.allowance, run.is_aside = passes, run.work + left, was_aside
 
 
 def leads_to_focus(run: Run, value: Value) -> bool:
@@ -177,16 +180,22 @@ def call_function(run: Run, function: Function, arguments: Arguments, site: Site
         run.frame.in_focus
         and (
             isinstance(node, ast.Lambda)
+            or (
+                name == "__init__"
+                and function.receiver is not None
+                and leads_to_focus(run, function.receiver)
+                and function.module is run.frame.module
+            )
             or any(leads_to_focus(run, argument.value) for argument in arguments.positional)
         )
     )
     if function.receiver is not None:
         arguments = arguments.after(Argument(function.receiver))
-    if run.frame.in_focus:
-        run.allowance = run.work + (_ALLOWANCE if run.work < _LEAN_AFTER else _LEAN_ALLOWANCE)
+    if run.frame.in_focus and not in_focus:
+        run.allowance = run.work + _allowance(run, function, site)
     is_forward = name == "forward" and function.owner is not None and function.owner.is_module
     if (
-        run.work > (_MOST_WORK if in_focus else min(_MOST_WORK, run.allowance))
+        run.work >= (_MOST_WORK if in_focus else min(_MOST_WORK, run.allowance))
         or len(run.stack) > _DEEPEST_CALL
         or sum(frame.function is not None and frame.function.node is node for frame in run.stack)
         > (name in ("forward", "__init__"))
@@ -199,6 +208,21 @@ def call_function(run: Run, function: Function, arguments: Arguments, site: Site
     )
     _bind(run, function, arguments, frame, site)
     return enter(run, frame, is_forward)
+
+
+def _allowance(run: Run, function: Function, site: Site) -> int:
+    """How much work a call from a function in focus to one out of focus may take."""
+    node, expanded = function.node, run.focus.expanded
+    if getattr(node, "name", "") == "__init__":
+        return _ALLOWANCE if expanded is None else _ALLOWANCE // 4
+    source = function.module.source
+    if (
+        expanded is None
+        or site.node in expanded
+        or source.text.find("backward(", *source.span(node)) >= 0
+    ):
+        return _ALLOWANCE if run.work < _LEAN_AFTER else _LEAN_ALLOWANCE
+    return _TRIVIAL if (node.end_lineno or 0) - node.lineno < _TRIVIAL_LINES else 0
 
 
 def enter(run: Run, frame: Frame, is_trained: bool) -> Value:

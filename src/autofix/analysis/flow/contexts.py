@@ -3,20 +3,39 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable
-from dataclasses import dataclass, field
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 
 from autofix.analysis.flow import tracing
 from autofix.analysis.flow.callers import CallerIndex, is_called_by_name, scope_of
 from autofix.analysis.flow.events import Trace
 from autofix.analysis.flow.run import Focus
+from autofix.analysis.flow.values import Memory
 from autofix.analysis.guards import Guards
 from autofix.analysis.module import Site
 from autofix.analysis.names import Names
 from autofix.analysis.project import Project
 
 _MOST_LEVELS = 5
-_MOST_TRACES = 16
+_MOST_CALLERS = 16
+_MOST_WORK = 20_000
+_MOST_LEVELS_SCOUTED = 3
+_MOST_WORK_SCOUTED = 3_000
+_MOST_REFINEMENTS = 3
+_BUILDS_GRAPHS = re.compile(
+    r"backward\(|\.(?:chunk|unbind|expand\w*|parameters|weight|bias)\b|Parameter\(|requires_grad|torch\.split"
+)
+
+
+@dataclass(frozen=True)
+class Question:
+    is_open: Callable[[Trace], bool]
+    """Whether a trace leaves the answer to the callers of its root."""
+    subjects: Callable[[Trace], Iterable[Memory]] | None = None
+    """If given, calls are followed only where they make or take these. That is far cheaper."""
+    is_scouting: bool = False
+    """It only asks whether a closer look is due, so callers that train nothing are passed over."""
 
 
 @dataclass
@@ -41,66 +60,114 @@ class Explorer:
         self._guards = guards
         self._traces: dict[tuple[Site, Focus], Trace] = {}
 
-    def own(self, unit: Site) -> Trace:
-        return self._trace(unit, _widened(Focus(unit.node, frozenset(), frozenset()), unit))
-
-    def contexts(self, unit: Site, needs_callers: Callable[[Trace], bool]) -> Contexts:
-        """Goes up the callers while `needs_callers` says that a trace leaves the question open."""
-        found = Contexts(self.own(unit))
-        if isinstance(unit.node, ast.Module) or not needs_callers(found.own):
-            return found
-        budget = _MOST_TRACES
-
-        def above(callee: Site, focus: Focus, level: int) -> tuple[list[Trace], bool]:
-            """The outermost traces through the callers of `callee`, and whether that is all."""
-            nonlocal budget
-            callers = self.callers.of(callee)
-            name = getattr(callee.node, "name", "")
-            if callers.is_only_definition:
-                focus = Focus(
-                    focus.watched, focus.functions, focus.classes, (*focus.by_name, (name, callee))
-                )
-            traces, is_all = list[Trace](), callers.is_complete
-            found.is_mentioned |= bool(callers.units) or not is_all
-            for caller in callers.units:
-                if caller.node in focus.functions:
-                    continue
-                if level > _MOST_LEVELS or (budget := budget - 1) < 0:
-                    return traces, False
-                wider = _widened(focus, caller)
-                trace = self._trace(caller, wider)
-                reaches = unit.node in trace.entered
-                is_script = isinstance(caller.node, ast.Module)
-                if (
-                    not reaches
-                    and is_called_by_name(callee)
-                    and isinstance(scope_of(callee), ast.ClassDef)
-                    and name not in trace.unfollowed
-                    and callee.node not in trace.entered
-                ):
-                    continue  # That was another class's method of the same name.
-                is_open = not reaches or trace.is_exercised or needs_callers(trace)
-                further, is_closed = (
-                    above(caller, wider, level + 1) if is_open and not is_script else ([], False)
-                )
-                traces += further
-                if not is_closed and reaches:
-                    traces.append(trace)
-                is_all &= (is_closed or reaches) and not trace.is_partial
-            return traces, is_all and bool(traces)
-
-        focus = _widened(Focus(unit.node, frozenset(), frozenset()), unit)
-        found.outer, is_all = above(unit, focus, 1)
-        found.has_unseen_callers = not is_all
+    def contexts(self, unit: Site, question: Question) -> Contexts:
+        expanded = frozenset[ast.AST]() if question.subjects else None
+        focus = Focus(unit.node, frozenset(), frozenset(), (), expanded, question.is_scouting)
+        focus = _widened(focus, unit)
+        found = Contexts(self.trace(unit, focus, question))
+        if not isinstance(unit.node, ast.Module) and question.is_open(found.own):
+            climb = _Climb(self, question)
+            found.outer, is_all = climb.above(unit, focus, 1)
+            found.has_unseen_callers, found.is_mentioned = not is_all, climb.is_mentioned
         return found
 
-    def _trace(self, root: Site, focus: Focus) -> Trace:
-        if (root, focus) not in self._traces:
-            self._traces[root, focus] = tracing.trace(root, focus, self._names, self._guards)
-        return self._traces[root, focus]
+    def trace(self, root: Site, focus: Focus, question: Question) -> Trace:
+        for _ in range(_MOST_REFINEMENTS + 1):
+            if (root, focus) not in self._traces:
+                self._traces[root, focus] = tracing.trace(root, focus, self._names, self._guards)
+            trace = self._traces[root, focus]
+            if question.subjects is None or focus.expanded is None:
+                break
+            skipped = {call for memory in question.subjects(trace) for call in memory.skipped_calls}
+            if skipped <= focus.expanded:
+                break
+            focus = replace(focus, expanded=focus.expanded | skipped)
+        return trace
+
+    def is_called_in_training(self, unit: Site, levels: int = _MOST_LEVELS_SCOUTED) -> bool:
+        """By the look of its callers' text, whether it can get a tensor that autograd watches."""
+        if not levels or isinstance(unit.node, ast.Module):
+            return False
+        callers = self.callers.of(unit).units
+        return any(map(builds_graphs, callers)) or any(
+            self.is_called_in_training(caller, levels - 1) for caller in callers[:_MOST_LEVELS]
+        )
+
+
+def builds_graphs(unit: Site) -> bool:
+    source = unit.module.source
+    span = (0, len(source.text)) if isinstance(unit.node, ast.Module) else source.span(unit.node)
+    if tracing.is_trained_name(getattr(unit.node, "name", "")):
+        return True
+    return _BUILDS_GRAPHS.search(source.text, *span) is not None
+
+
+class _Climb:
+    def __init__(self, explorer: Explorer, question: Question) -> None:
+        self._explorer = explorer
+        self._question = question
+        self._levels = _MOST_LEVELS_SCOUTED if question.is_scouting else _MOST_LEVELS
+        self._work_left = _MOST_WORK_SCOUTED if question.is_scouting else _MOST_WORK
+        self._callers_left = _MOST_CALLERS
+        self.is_mentioned = False
+
+    def above(self, callee: Site, focus: Focus, level: int) -> tuple[list[Trace], bool]:
+        """The outermost traces through the callers of `callee`, and whether those are all."""
+        if isinstance(callee.node, ast.Module) or level > self._levels or self._is_spent:
+            return [], False
+        callers = self._explorer.callers.of(callee)
+        if callers.is_only_definition:
+            focus = replace(
+                focus, by_name=(*focus.by_name, (getattr(callee.node, "name", ""), callee))
+            )
+        traces, is_all = list[Trace](), callers.is_complete
+        self.is_mentioned |= bool(callers.units) or not is_all
+        for caller in callers.units:
+            if self._is_spent:
+                return traces, False
+            if caller.node not in focus.functions:
+                self._callers_left -= 1
+                found, is_whole = self._through(caller, callee, _widened(focus, caller), level)
+                traces += found
+                is_all &= is_whole
+        return traces, is_all and bool(traces)
+
+    @property
+    def _is_spent(self) -> bool:
+        return self._work_left <= 0 or self._callers_left <= 0
+
+    def _through(
+        self, caller: Site, callee: Site, focus: Focus, level: int
+    ) -> tuple[list[Trace], bool]:
+        if self._question.is_scouting and not builds_graphs(caller):
+            return self.above(caller, focus, level + 1)
+        trace = self._explorer.trace(caller, focus, self._question)
+        self._work_left -= trace.work
+        reaches = focus.watched in trace.entered
+        if not reaches and _is_another_method(callee, trace):
+            return [], True
+        if reaches and not trace.is_exercised and not self._question.is_open(trace):
+            return [trace], not trace.is_partial
+        further, is_closed = self.above(caller, focus, level + 1)
+        if is_closed or not reaches:
+            return further, is_closed
+        return [*further, trace], not trace.is_partial
+
+
+def _is_another_method(callee: Site, trace: Trace) -> bool:
+    """The caller's mention of the name turned out to mean some other class's method."""
+    is_method = is_called_by_name(callee) and isinstance(scope_of(callee), ast.ClassDef)
+    name = getattr(callee.node, "name", "")
+    others = (node for node in trace.entered if getattr(node, "name", None) == name)
+    return (
+        is_method
+        and callee.node not in trace.entered
+        and name not in trace.unfollowed
+        and any(others)
+    )
 
 
 def _widened(focus: Focus, unit: Site) -> Focus:
     scope = scope_of(unit)
     classes = focus.classes | {scope} if isinstance(scope, ast.ClassDef) else focus.classes
-    return Focus(focus.watched, focus.functions | {unit.node}, classes, focus.by_name)
+    return replace(focus, functions=focus.functions | {unit.node}, classes=classes)

@@ -152,5 +152,4 @@ class Trace:
     """The root only built the model; calling it was our doing."""
     is_partial: bool = False
     """Part of the code in focus was too large or too deep to follow."""
-    start: int = 0
-    """When the root function began, after its object was built."""
+    work: int = 0

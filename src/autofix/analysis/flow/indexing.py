@@ -187,7 +187,9 @@ def member(run: Run, thing: Thing, key: Hashable, site: Site) -> Value:
         core.members = {}
     if key not in core.members:
         outer = core.base
-        memory = Memory(outer.memory.born, outer.memory.is_argument)
+        memory = Memory(
+            outer.memory.is_argument, outer.memory.is_kept, skipped_calls=outer.memory.skipped_calls
+        )
         need = outer.need if outer.steps or outer.need < Need.LIKELY else Need.UNKNOWN
         base = Base(memory, need, outer.steps, from_layer=outer.from_layer)
         inner = Core(base, None, site, from_setting=core.from_setting)

@@ -43,7 +43,7 @@ def join(conditions: Conditions, candidates: Options) -> Value:
         merged.append((_join_rows(conditions, rows), conditions.any_of([w for _, w in rows])))
     if len(merged) > MOST_OPTIONS:
         forget(merged[MOST_OPTIONS - 1 :])
-        unknown = Thing(Core(Base(Memory(0, is_lost=True), Need.UNKNOWN), None, None))
+        unknown = Thing(Core(Base(Memory(is_lost=True), Need.UNKNOWN), None, None))
         merged[MOST_OPTIONS - 1 :] = [(unknown, merged[-1][1])]
     if len(merged) > 1:
         return Either(merged)

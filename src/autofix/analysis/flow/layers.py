@@ -204,7 +204,7 @@ def attribute(run: Run, layer: Layer, name: str, site: Site) -> Value:
                 run, layer.site, layer.weight.core.dtype, layer.weight.core.base.need
             )
             other.core.certain, other.core.base.leaf = False, layer.weight.core.base.leaf
-            other.core.base.memory.born = layer.weight.core.base.memory.born
+            other.core.base.memory.is_kept = True
             run.memo[key] = other
         else:
             run.memo[key] = run.fresh(None, site)

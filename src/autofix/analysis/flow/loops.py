@@ -72,9 +72,7 @@ def _run_loop(
         ends.append(Exit(run.when | never_runs | UNUSUAL, run.exit(loop.mark).changes))
         run.when |= runs
         run.open_loops += 1
-        alive = all(
-            _perhaps(run, when, partial(_one_pass, run, loop, body)) for body, when in possible
-        )
+        alive = _possible_passes(run, loop, possible)
         run.open_loops -= 1
         if not alive and not loop.breaks:
             ends[0].when &= ~UNUSUAL
@@ -92,6 +90,20 @@ def _run_loop(
         if len(frame.returns) > returns:
             run.go_on_from(ends, start)
     return bool(ends)
+
+
+def _possible_passes(run: Run, loop: Loop, possible: list[tuple[Callable[[], bool], When]]) -> bool:
+    is_scouting = run.focus.is_scouting and len(possible) == 2
+    # The first pass may know that its counter is 0, so the second is the one that stands for all.
+    for body, when in possible[::-1] if is_scouting else possible:
+        writes = len(run.trace.writes)
+        if not _perhaps(run, when, partial(_one_pass, run, loop, body)):
+            return False
+        if is_scouting and not any(
+            w.function is run.focus.watched or w.layer for w in run.trace.writes[writes:]
+        ):
+            break
+    return True
 
 
 def _one_pass(run: Run, loop: Loop, body: Callable[[], bool]) -> bool:

@@ -242,7 +242,7 @@ def _instance_attribute(run: Run, instance: Instance, name: str, site: Site) -> 
             return Bound(instance, name)
     if name not in instance.unknown:
         unknown = instance.unknown[name] = run.fresh(None, site)
-        unknown.core.base.memory.born = 0
+        unknown.core.base.memory.is_kept = True
         unknown.core.base.is_state = True
     return instance.unknown[name]
 

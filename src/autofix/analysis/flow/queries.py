@@ -10,7 +10,7 @@ from typing import Literal
 from autofix.analysis.flow import sequences, strides
 from autofix.analysis.flow.callers import unit_of
 from autofix.analysis.flow.conditions import UNUSUAL
-from autofix.analysis.flow.contexts import Explorer
+from autofix.analysis.flow.contexts import Explorer, Question
 from autofix.analysis.flow.events import Trace
 from autofix.analysis.flow.values import (
     Box,
@@ -19,6 +19,7 @@ from autofix.analysis.flow.values import (
     External,
     Instance,
     Layer,
+    Memory,
     Need,
     Row,
     Table,
@@ -88,7 +89,11 @@ def value_of(explorer: Explorer, site: Site, follow_callers: bool) -> Shown:
     def is_open(trace: Trace) -> bool:
         return follow_callers and any(_depends_on_caller(v) for v in _values(trace, site.node))
 
-    traces = explorer.contexts(unit_of(site), is_open).all
+    def subjects(trace: Trace) -> list[Memory]:
+        cores = [value.core for value in _values(trace, site.node) if type(value) is Thing]
+        return [source.base.memory for core in cores for source in _sources(core)]
+
+    traces = explorer.contexts(unit_of(site), Question(is_open, subjects)).all
     if isinstance(site.node, ast.Constant):
         return Shown(frozenset([_describe(Const(site.node.value))]))
     return Shown(frozenset(_describe(v) for trace in traces for v in _values(trace, site.node)))
@@ -102,7 +107,7 @@ def uses_of(explorer: Explorer, site: Site) -> list[tuple[str, Site]]:
         found = (use for use in trace.uses if cores and cores & _sources(use.core, uncast=True))
         return [(use.role, use.site) for use in found]
 
-    contexts = explorer.contexts(unit_of(site), lambda trace: not uses(trace))
+    contexts = explorer.contexts(unit_of(site), Question(lambda trace: not uses(trace)))
     found = {use for trace in contexts.all for use in uses(trace)}
     return sorted(found, key=lambda use: (use[1].order, use[0]))
 

@@ -80,6 +80,10 @@ class Focus:
     """The classes that those are methods of."""
     by_name: tuple[tuple[str, Site], ...] = ()
     """Methods that are the project's only ones of their name, so any receiver may be theirs."""
+    expanded: frozenset[ast.AST] | None = None
+    """If given, the only calls out of focus that are followed, besides trivial ones."""
+    is_scouting: bool = False
+    """A loop gets its second pass only if the first one wrote to something."""
 
 
 class Run:
@@ -97,6 +101,7 @@ class Run:
         """When gradients are on; None if they are off."""
         self.autocast: str | None = None
         self.tracking_at_yield: When | None = ALWAYS
+        self.is_aside = False
         self.forward_depth = 0
         self.open_loops = 0
         """How many loops of unknown length are running. Counting is not exact inside them."""
@@ -125,11 +130,11 @@ class Run:
     def fresh(self, kind: Kind | None, site: Site | None = None, need: Need | None = None) -> Thing:
         if need is None:
             need = Need.UNKNOWN if kind is None else Need.NO
-        return Thing(Core(Base(Memory(self.time), need), kind, site, kind is not None))
+        return Thing(Core(Base(Memory(is_kept=self.is_aside), need), kind, site, kind is not None))
 
     def argument(self, site: Site | None = None, need: Need = Need.UNKNOWN) -> Thing:
         """Something that a caller outside the trace supplies."""
-        return Thing(Core(Base(Memory(0, is_argument=True), need), None, site))
+        return Thing(Core(Base(Memory(is_argument=True), need), None, site))
 
     def number(self, dtype: str | None = None) -> Thing:
         thing = self.fresh("number")

@@ -53,7 +53,12 @@ def trace(root: Site, focus: Focus, names: Names, guards: Guards) -> Trace:
         for thing, when in reachable(run, kept, into_objects=True):
             read(run, thing, when, None)
     _note_kept_pieces(run)
+    run.trace.work = run.work
     return run.trace
+
+
+def is_trained_name(name: str) -> bool:
+    return _TRAINED.fullmatch(name) is not None
 
 
 def callable_for(run: Run, definition: Site) -> Function:
@@ -76,7 +81,6 @@ def callable_for(run: Run, definition: Site) -> Function:
         run.instances.append(instance)
         if node.name != "__init__":
             instance.pending = calls.unknown_arguments(run)
-            calls.finish_building(run, instance)
     return replace(function, receiver=run.memo[parent, "self"])
 
 
@@ -90,7 +94,6 @@ def _run_script(run: Run, root: Site) -> list[Value]:
 
 def _run_function(run: Run, root: Site) -> list[Value]:
     function = callable_for(run, root)
-    run.trace.start = run.tick()
     return _call_from_outside(run, function, root)
 
 
@@ -100,7 +103,7 @@ def _call_from_outside(run: Run, function: Function, site: Site) -> list[Value]:
     calls.bind_unknown(run, function, frame, site)
     given = list(frame.variables.values())
     owner, name = function.owner, getattr(function.node, "name", "")
-    is_trained = bool(_TRAINED.fullmatch(name)) or (
+    is_trained = is_trained_name(name) or (
         name == "__call__" and owner is not None and "Loss" in owner.node.name
     )
     if owner and owner.is_function:

@@ -60,10 +60,18 @@ def function(run: Run, name: str, arguments: Arguments, site: Site) -> Value:
 
 def skipped(run: Run, arguments: Arguments, site: Site, is_model: bool) -> Value:
     """A project function that is too far from the question to be worth following."""
-    result = result_of(run, arguments.values(), site, Need.LIKELY if is_model else Need.NO)
+    is_lean = run.focus.expanded is not None
+    # A lean trace errs towards gradients, since a fault that it suggests is traced again in full.
+    result = result_of(
+        run, arguments.values(), site, Need.LIKELY if is_model or is_lean else Need.NO
+    )
     result.core.base.from_layer |= is_model
     if is_model:
         _save_inputs(run, arguments, result, site)
+    if is_lean:
+        call = next((f.call_site for f in run.stack if not f.in_focus and f.call_site), site).node
+        for thing, _ in (*reachable(run, arguments.values(), into_objects=False), (result, ALWAYS)):
+            thing.core.base.memory.skipped_calls += (call,)
     return result
 
 
@@ -75,6 +83,7 @@ def model(run: Run, callee: Value, arguments: Arguments, site: Site) -> Value:
     if type(callee) is Thing:
         core = callee.core
         result.core.from_setting = core.base.memory.is_argument or core.from_setting
+        result.core.base.memory.skipped_calls = core.base.memory.skipped_calls
         if arguments.spread:
             steps = result.core.base.steps
             call = ModelCall(

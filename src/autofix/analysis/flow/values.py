@@ -172,11 +172,14 @@ class Step:
 class Memory:
     """What tensors that may share elements have in common."""
 
-    born: int
     is_argument: bool = False
     """It comes from a caller that this trace does not show."""
+    is_kept: bool = False
+    """An object held it before the traced function began."""
     is_lost: bool = False
     """The analysis dropped a reference to it, so it cannot name every reader."""
+    skipped_calls: tuple[ast.AST, ...] = ()
+    """The project's calls that made it or took it, and were not followed."""
     writes: list[Write] = field(default_factory=list)
     reads: list[Read] = field(default_factory=list)
     """Only those after the first write."""
