@@ -339,7 +339,7 @@ class Screen:
 
 _GRADIENTS_OFF = re.compile("no_grad|inference_mode|set_grad_enabled")
 _TENSOR_METHODS = frozenset(
-    "clone repeat sum mean masked_fill gather clamp index_select cumsum abs eq ne matmul bool".split()
+    "clone repeat sum mean masked_fill gather clamp index_select cumsum abs eq ne matmul".split()
 )
 
 
@@ -391,7 +391,7 @@ class _Quiet:
         return all(map(self._result, headers))
 
     def _passing(self, node: ast.expr) -> bool:
-        """For a value that is looked at and dropped, which may therefore be the tensor or a view."""
+        """For a value that is looked at and dropped, so it may be the tensor or a view."""
         if isinstance(node, ast.Name):
             return True
         if isinstance(node, ast.Tuple | ast.List):

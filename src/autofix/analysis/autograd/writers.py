@@ -26,7 +26,8 @@ _UNTRACKED = re.compile("no_grad|inference_mode")
 _BACKWARD = re.compile(r"backward\(")
 _TENSOR_WORK = re.compile(
     r"torch\b(?!\.(?:load|save|device|cuda|distributed))|\bF\.|\.(?:view|chunk|unbind|expand|expand_as|backward|"
-    r"parameters|named_parameters|grad|weight|bias|unsqueeze|permute|softmax|sigmoid|relu|tanh|exp|norm)\b|\bdim=|def forward"
+    r"parameters|named_parameters|grad|weight|bias|unsqueeze|permute|"
+    r"softmax|sigmoid|relu|tanh|exp|norm)\b|\bdim=|def forward"
 )
 _TEXT = (ast.JoinedStr, ast.List, ast.Tuple, ast.ListComp, ast.Dict, ast.DictComp, ast.Lambda)
 
