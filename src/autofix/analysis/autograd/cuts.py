@@ -178,7 +178,8 @@ class CutJudge:
 def _judge_run(trace: Trace, cut: Cut, excuse: Excuse | None) -> Verdict:
     clones = cut.kind in ("before", "alias", "expression")
     if clones and not (
-        cut.can_clone and all(_can_clone(trace, cut, thing) for thing, _ in cut.things)
+        not any(map(trace.conditions.possible, cut.without_tensor))
+        and all(_can_clone(trace, cut, thing) for thing, _ in cut.things)
     ):
         return IMPOSSIBLE
     # A copy that is made while gradients are off would drop out of the graph.

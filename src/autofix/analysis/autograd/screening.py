@@ -160,6 +160,8 @@ class Screen:
             later = [s for s in mentions if write.lineno < s.lineno <= (loops[-1].end_lineno or 0)]
             examined += later
             origins += filter(None, (self._defined(name, s, write, depth) for s in later))
+        if isinstance(write, ast.AugAssign) and _is_counter(name, write, origins):
+            return Origin.PLAIN
         worst = max(origins, key=lambda origin: origin.value)
         if worst is Origin.PLAIN and any(_may_make_tensor(name, s) for s in examined):
             worst = Origin.FRESH
@@ -357,6 +359,14 @@ def _binds(name: str, target: ast.expr | None) -> bool:
     return getattr(target, "id", None) == name or any(
         _binds(name, each) for each in getattr(target, "elts", ())
     )
+
+
+def _is_counter(name: str, write: ast.AugAssign, origins: list[Origin]) -> bool:
+    """It starts as a plain number, and this adds or takes a whole one."""
+    is_step = (
+        isinstance(write.op, ast.Add | ast.Sub) and type(getattr(write.value, "value", None)) is int
+    )
+    return is_step and _binds(name, write.target) and Origin.PLAIN in origins
 
 
 def _may_make_tensor(name: str, statement: ast.stmt) -> bool:

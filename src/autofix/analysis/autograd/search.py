@@ -14,6 +14,7 @@ from autofix.analysis.autograd.hazards import Hazard
 from autofix.analysis.autograd.remedies import Choice, Chooser
 from autofix.analysis.autograd.writers import Suspicion, writing_units
 from autofix.analysis.flow.callers import scope_of, unit_of
+from autofix.analysis.flow.conditions import DOUBTFUL
 from autofix.analysis.flow.contexts import Contexts, Explorer, Question
 from autofix.analysis.flow.events import Trace, Write
 from autofix.analysis.flow.values import Memory, Need
@@ -30,7 +31,12 @@ def faults_in(module: Module, project: Project, explorer: Explorer) -> list[Faul
         if suspicion is Suspicion.CALLERS and not explorer.is_called_in_training(unit):
             continue
         writes = _Writes(unit)
-        scouted = explorer.contexts(unit, Question(writes.is_unsettled, writes.memories, True))
+        scouted = explorer.contexts(
+            unit,
+            Question(
+                writes.is_unsettled, writes.memories, writes.is_faulty, writes.longest_caller, True
+            ),
+        )
         if not any(map(writes.is_faulty, (scouted.own, *scouted.outer))):
             continue
         contexts = explorer.contexts(unit, Question(writes.is_open))
@@ -47,6 +53,7 @@ class _Writes:
 
     def __init__(self, unit: Site) -> None:
         self._unit = unit
+        self._is_faulty: dict[Trace, bool] = {}
         self._is_mine: dict[Site, bool] = {}
 
     def writes(self, trace: Trace) -> list[Write]:
@@ -69,8 +76,18 @@ class _Writes:
         return [write.thing.core.base.memory for write in self.writes(trace) if write.may_be_tensor]
 
     def is_faulty(self, trace: Trace) -> bool:
-        is_spoilt = any(hazards.hazard_of(trace, write) for write in self.writes(trace))
-        return is_spoilt or any(sharing.faults_in(self._unit, trace))
+        if trace not in self._is_faulty:
+            is_spoilt = any(hazards.hazard_of(trace, write) for write in self.writes(trace))
+            self._is_faulty[trace] = is_spoilt or any(sharing.faults_in(self._unit, trace))
+        return self._is_faulty[trace]
+
+    def longest_caller(self, trace: Trace) -> int:
+        """A method such as `masked_fill_` on an argument is worth tracing a whole training loop."""
+        is_plain_write = any(
+            w.form in ("method", "store") and w.thing.core.base.memory.is_argument
+            for w in self.writes(trace)
+        )
+        return 1_000 if is_plain_write else 120
 
     def is_unsettled(self, trace: Trace) -> bool:
         return not self.is_faulty(trace) and self.is_open(trace)
@@ -101,13 +118,12 @@ def _hangs_on_callers(trace: Trace, write: Write) -> bool:
         return hazards.is_tensor(write.thing) or write.value_need >= Need.LIKELY
     if write.tracked and (write.leaf or (core.restriction and max(write.need, write.value_need))):
         return True
-    return (
-        any(
-            not _is_freed(trace, write, save.step.time)
-            for save in hazards.earlier_saves(trace, write)
-        )
-        or hazards.hazard_of(trace, write) is not None
+    is_spoiling = any(
+        not _is_freed(trace, write, s.step.time)
+        for s in hazards.earlier_saves(trace, write)
+        if s.need >= Need.LIKELY or not s.when & DOUBTFUL
     )
+    return (is_spoiling and not write.in_forward) or hazards.hazard_of(trace, write) is not None
 
 
 def _is_freed(trace: Trace, write: Write, saved: int) -> bool:

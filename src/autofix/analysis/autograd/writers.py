@@ -178,7 +178,7 @@ class _Writes:
         elif any(
             k.arg is None and not getattr(k.value, "id", "").startswith("kw") for k in call.keywords
         ):
-            yield from [Suspicion.ITSELF] * (name[:1].islower() and self._is_untracked())
+            yield from [Suspicion.ITSELF] * self._may_call_teacher(call)
 
     def _written(
         self, target: ast.expr, is_store: bool, is_method: bool = False
@@ -239,8 +239,14 @@ class _Writes:
             getattr(m, "name", "") == "forward" for m in self._owner.body
         )
 
-    def _is_untracked(self) -> bool:
-        module = self._module
+    def _may_call_teacher(self, call: ast.Call) -> bool:
+        """A model, not a method, is called with gradients off."""
+        module, name = self._module, callee_name(call)
+        is_method = isinstance(call.func, ast.Attribute) and (
+            name == "generate" or f"def {name}(" in module.source.text
+        )
+        if is_method or not name[:1].islower():
+            return False
         for outer in module.ancestors(self._statement):
             managers = [item.context_expr for item in getattr(outer, "items", ())]
             for each in (*managers, *getattr(outer, "decorator_list", ())):

@@ -53,7 +53,6 @@ _LEAN_ALLOWANCE = 150
 _LEAN_AFTER = 12_000
 _TRIVIAL = 30
 _TRIVIAL_LINES = 5
-_MOST_WORK = 60_000
 _DEEPEST_CALL = 16
 _TURN_OFF_GRADIENTS = ("no_grad", "inference_mode", "once_differentiable")
 
@@ -195,13 +194,13 @@ def call_function(run: Run, function: Function, arguments: Arguments, site: Site
         run.allowance = run.work + _allowance(run, function, site)
     is_forward = name == "forward" and function.owner is not None and function.owner.is_module
     if (
-        run.work >= (_MOST_WORK if in_focus else min(_MOST_WORK, run.allowance))
+        (not in_focus and run.work >= run.allowance)
         or len(run.stack) > _DEEPEST_CALL
         or sum(frame.function is not None and frame.function.node is node for frame in run.stack)
         > (name in ("forward", "__init__"))
     ):
         run.trace.unfollowed.add(name)
-        run.trace.is_partial |= node in run.focus.functions and run.work > _MOST_WORK
+        run.trace.is_partial |= node in run.focus.functions and len(run.stack) > _DEEPEST_CALL
         return unknown_calls.skipped(run, arguments, site, is_forward)
     frame = Frame(
         function.module, function, {}, function.closure, in_focus=in_focus, call_site=site

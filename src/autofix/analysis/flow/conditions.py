@@ -22,7 +22,7 @@ EVALUATING: When = 1 << 5
 
 _MOST_CONDITIONS = 6_000
 _TRUE_BITS = (4**_MOST_CONDITIONS - 1) // 3
-_MOST_CLAUSES_FOLLOWED = 60
+_MOST_DISJUNCTIONS_EXAMINED = 64
 
 
 def consistent(when: When) -> bool:
@@ -36,6 +36,7 @@ class Conditions:
         self._count = 3
         self._disjunctions: dict[When, Sequence[When]] = {}
         self._disjunction_bits = 0
+        self._possible: dict[When, bool] = {}
         self._other_values: dict[Hashable, When] = {}
 
     def fresh(self) -> tuple[When, When]:
@@ -95,22 +96,28 @@ class Conditions:
 
     def possible(self, when: When) -> bool:
         """The full test. It errs towards "possible" once it has looked at many disjunctions."""
-        pending, budget = [(when, ALWAYS)], _MOST_CLAUSES_FOLLOWED
+        if not consistent(when) or not when & self._disjunction_bits:
+            return consistent(when)
+        if when not in self._possible:
+            self._possible[when] = self._search(when)
+        return self._possible[when]
+
+    def _search(self, start: When) -> bool:
+        pending, budget = [(start, ALWAYS)], _MOST_DISJUNCTIONS_EXAMINED
         while pending:
             when, opened = pending.pop()
-            if not consistent(when):
-                continue
             closed = when & self._disjunction_bits & ~opened
-            choices = []
-            while closed:
-                bit = closed & -closed
+            fewest: tuple[When, list[When]] | None = None
+            while closed and (fewest is None or len(fewest[1]) > 1):
+                if (budget := budget - 1) < 0:
+                    return True
+                # The newest first: they are about the code nearest to the question.
+                bit = 1 << (closed.bit_length() - 1)
                 closed ^= bit
-                open_sides = [side for side in self._disjunctions[bit] if consistent(when | side)]
-                choices.append((len(open_sides), bit, open_sides))
-            if not choices:
+                sides = [side for side in self._disjunctions[bit] if consistent(when | side)]
+                if fewest is None or len(sides) < len(fewest[1]):
+                    fewest = bit, sides
+            if fewest is None:
                 return True
-            count, bit, sides = min(choices)
-            if count and (budget := budget - 1) < 0:
-                return True
-            pending += [(when | side, opened | bit) for side in sides]
+            pending += [(when | side, opened | fewest[0]) for side in fewest[1]]
         return False

@@ -13,16 +13,18 @@ from autofix.analysis.flow.events import Trace
 from autofix.analysis.flow.run import Focus
 from autofix.analysis.flow.values import Memory
 from autofix.analysis.guards import Guards
-from autofix.analysis.module import Site
+from autofix.analysis.module import FunctionNode, Site
 from autofix.analysis.names import Names
 from autofix.analysis.project import Project
+from autofix.source.file import position
 
 _MOST_LEVELS = 5
 _MOST_CALLERS = 16
 _MOST_WORK = 20_000
 _MOST_LEVELS_SCOUTED = 3
 _MOST_WORK_SCOUTED = 3_000
-_MOST_REFINEMENTS = 3
+_MOST_REFINEMENTS = 2
+_LONGEST_CALLER = 1_000
 _BUILDS_GRAPHS = re.compile(
     r"backward\(|\.(?:chunk|unbind|expand\w*|parameters|weight|bias)\b|Parameter\(|requires_grad|torch\.split"
 )
@@ -34,6 +36,10 @@ class Question:
     """Whether a trace leaves the answer to the callers of its root."""
     subjects: Callable[[Trace], Iterable[Memory]] | None = None
     """If given, calls are followed only where they make or take these. That is far cheaper."""
+    is_answered: Callable[[Trace], bool] = lambda trace: False
+    """Whether a trace will do as it is, whatever the calls that it skipped."""
+    longest_caller: Callable[[Trace], int] = lambda trace: _LONGEST_CALLER
+    """Given the function's own trace, the most lines that a caller may have to be followed."""
     is_scouting: bool = False
     """It only asks whether a closer look is due, so callers that train nothing are passed over."""
 
@@ -66,7 +72,7 @@ class Explorer:
         focus = _widened(focus, unit)
         found = Contexts(self.trace(unit, focus, question))
         if not isinstance(unit.node, ast.Module) and question.is_open(found.own):
-            climb = _Climb(self, question)
+            climb = _Climb(self, question, question.longest_caller(found.own))
             found.outer, is_all = climb.above(unit, focus, 1)
             found.has_unseen_callers, found.is_mentioned = not is_all, climb.is_mentioned
         return found
@@ -79,7 +85,7 @@ class Explorer:
             if question.subjects is None or focus.expanded is None:
                 break
             skipped = {call for memory in question.subjects(trace) for call in memory.skipped_calls}
-            if skipped <= focus.expanded:
+            if skipped <= focus.expanded or trace.is_partial or question.is_answered(trace):
                 break
             focus = replace(focus, expanded=focus.expanded | skipped)
         return trace
@@ -103,7 +109,8 @@ def builds_graphs(unit: Site) -> bool:
 
 
 class _Climb:
-    def __init__(self, explorer: Explorer, question: Question) -> None:
+    def __init__(self, explorer: Explorer, question: Question, longest_caller: int) -> None:
+        self._longest_caller = longest_caller
         self._explorer = explorer
         self._question = question
         self._levels = _MOST_LEVELS_SCOUTED if question.is_scouting else _MOST_LEVELS
@@ -139,6 +146,8 @@ class _Climb:
     def _through(
         self, caller: Site, callee: Site, focus: Focus, level: int
     ) -> tuple[list[Trace], bool]:
+        if _length(caller) > self._longest_caller:
+            return [], False
         if self._question.is_scouting and not builds_graphs(caller):
             return self.above(caller, focus, level + 1)
         trace = self._explorer.trace(caller, focus, self._question)
@@ -152,6 +161,14 @@ class _Climb:
         if is_closed or not reaches:
             return further, is_closed
         return [*further, trace], not trace.is_partial
+
+
+def _length(unit: Site) -> int:
+    """In lines, without those of a script's definitions, which it does not run."""
+    if not isinstance(unit.node, ast.Module):
+        return position(unit.node)[2] - unit.line
+    run = (s for s in unit.node.body if not isinstance(s, FunctionNode | ast.ClassDef))
+    return sum(position(statement)[2] - statement.lineno + 1 for statement in run)
 
 
 def _is_another_method(callee: Site, trace: Trace) -> bool:

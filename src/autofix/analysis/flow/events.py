@@ -33,8 +33,8 @@ class Cut:
     """Gradients were on, so a copy made here stays in the graph."""
     statement: ast.stmt | None = None
     things: list[tuple[Thing, When]] = field(default_factory=list)
-    can_clone: bool = True
-    """Nothing but a tensor, or something unknown, passed here."""
+    without_tensor: list[When] = field(default_factory=list)
+    """The paths on which something else passes here, such as None."""
     in_sequential: bool = False
     """For a flag: the layer took the output of the one before it."""
     statement_time: int = 0

@@ -44,6 +44,7 @@ def reachable(run: Run, values: Iterable[Value], into_objects: bool) -> list[tup
         elif value not in seen:
             seen.add(value)
             pending += [(inner, when) for inner in _contents(value, into_objects)]
+    run.work += len(found) // 4
     return found
 
 

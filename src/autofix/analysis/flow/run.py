@@ -86,6 +86,10 @@ class Focus:
     """A loop gets its second pass only if the first one wrote to something."""
 
 
+class Exhausted(Exception):
+    """The walk has used up its work."""
+
+
 class Run:
     def __init__(self, root: Site, focus: Focus, names: Names, guards: Guards) -> None:
         self.trace = Trace(root)
@@ -109,6 +113,9 @@ class Run:
         """How many times the running loops repeat the current statement."""
         self.depth = 0
         self.work = 0
+        self.most_work = (
+            8_000 if focus.is_scouting else 20_000 if focus.expanded is not None else 70_000
+        )
         self.allowance = 0
         """The `work` at which calls out of focus stop being followed."""
         self.globals: dict[Module, Slots] = {}
@@ -160,8 +167,8 @@ class Run:
             if type(option) is Thing and option.core.kind in (None, "tensor"):
                 option = option.alias(cut)
                 cut.things.append((option, when))
-            elif cut.can_clone and self.conditions.possible(when | self.when):
-                cut.can_clone = False
+            else:
+                cut.without_tensor.append(when | self.when)
             passed.append((option, when))
         if not before:
             self.trace.cuts.append(cut)
@@ -192,6 +199,7 @@ class Run:
 
     def merge(self, exits: Sequence[Exit], start: When) -> None:
         """Continues from all these paths. The journal is back at where they parted."""
+        self.work += sum(len(exit.changes) for exit in exits) // 4
         places = {place: slots for exit in exits for place, (slots, _) in exit.changes.items()}
         for place, slots in places.items():
             unchanged = (slots, slots.get(place[1]))

@@ -11,7 +11,7 @@ from typing import Any
 from autofix.analysis.flow import assignments, expressions, loops, objects, sequences
 from autofix.analysis.flow.conditions import UNUSUAL, When
 from autofix.analysis.flow.reading import read_all
-from autofix.analysis.flow.run import Run
+from autofix.analysis.flow.run import Exhausted, Run
 from autofix.analysis.flow.values import (
     CONTENTS,
     NONE,
@@ -40,6 +40,8 @@ class Mode(Value):
 
 def execute(run: Run, body: Sequence[ast.stmt]) -> bool:
     frame = run.frame
+    if run.work > run.most_work:
+        raise Exhausted
     for statement in body:
         if executor := _EXECUTORS.get(type(statement)):
             frame.statement = statement if isinstance(statement, _SIMPLE) else None

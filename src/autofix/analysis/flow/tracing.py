@@ -11,7 +11,7 @@ from autofix.analysis.flow import calls, objects, statements
 from autofix.analysis.flow.conditions import ALWAYS
 from autofix.analysis.flow.events import Trace
 from autofix.analysis.flow.reading import reachable, read
-from autofix.analysis.flow.run import Focus, Frame, Run
+from autofix.analysis.flow.run import Exhausted, Focus, Frame, Run
 from autofix.analysis.flow.values import (
     Const,
     Function,
@@ -45,6 +45,8 @@ def trace(root: Site, focus: Focus, names: Names, guards: Guards) -> Trace:
             else _run_script(run, root)
         )
         _exercise_idle_model(run, left, root)
+    except Exhausted:
+        left, run.trace.is_partial = [], True
     finally:
         sys.setrecursionlimit(limit)
     if run.trace.writes:
