@@ -25,6 +25,10 @@ def can_search_callers(facts: Facts) -> bool:
 def may_have_byte_masks(facts: Facts) -> bool:
     if can_search_callers(facts):
         return any(facts.project.mentioning(word) for word in _BYTE_WORDS)
+    return makes_byte_masks(facts)
+
+
+def makes_byte_masks(facts: Facts) -> bool:
     source = facts.module.source
     lines = facts.module.lines_holding((".byte()", "ByteTensor", "torch.uint8"))
     return any(_BYTE_MASK.search(source.lines[line - 1]) for line in lines)

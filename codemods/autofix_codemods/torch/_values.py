@@ -24,9 +24,11 @@ _COMPLEX_WORDS = (
 )
 
 
-def shown(node: ast.expr | Site, facts: Facts, follow_callers: bool = True) -> list[Possibility]:
+def shown(
+    node: ast.expr | Site, facts: Facts, follow_callers: bool = True, thorough: bool = False
+) -> list[Possibility]:
     """What `node` can be, apart from None, in a fixed order."""
-    found = facts.value(node, follow_callers=follow_callers).possibilities
+    found = facts.value(node, follow_callers=follow_callers, thorough=thorough).possibilities
     return sorted(
         (each for each in found if each.kind != "none"),
         key=lambda each: (str(each.made_at and each.made_at.order), str(each.dtype)),

@@ -17,7 +17,11 @@ from collections.abc import Iterator
 
 from autofix.codemod import Code, Facts, Finding, Note, Operand, bind, replace, rule, safe
 from autofix_codemods.torch._calls import is_plain, since
-from autofix_codemods.torch._hints import may_be_integer_tensor, may_have_byte_masks
+from autofix_codemods.torch._hints import (
+    makes_byte_masks,
+    may_be_integer_tensor,
+    may_have_byte_masks,
+)
 from autofix_codemods.torch._values import INTEGERS, shown
 
 METHODS = ("masked_fill", "masked_fill_", "masked_select", "masked_scatter", "masked_scatter_")
@@ -46,13 +50,13 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         from_afar = may_have_byte_masks(facts)
         if not from_afar and not may_be_integer_tensor(mask, facts):
             continue
-        possible = shown(mask, facts, follow_callers=from_afar)
+        possible = shown(mask, facts, from_afar, thorough=makes_byte_masks(facts))
         wrong = [each for each in possible if each.kind == "tensor" and each.dtype in INTEGERS]
         made = [each.made_at for each in wrong if each.made_at]
         if not wrong or any(isinstance(getattr(at.node, "op", None), ast.Invert) for at in made):
             continue
         converted: Operand | None = Code("$mask.bool()", mask=mask)
-        if not selecting and len(wrong) < len(facts.value(mask).possibilities):
+        if not selecting and (len(wrong) < len(possible) or "none" in facts.value(mask).kinds):
             # Attention also takes None, and adds a float mask to its scores.
             template = "$mask if $mask is None or $mask.is_floating_point() else $mask.bool()"
             converted = Code(template, mask=mask) if is_plain(mask) else None

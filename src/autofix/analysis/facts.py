@@ -71,12 +71,17 @@ class Facts:
         """The node's source, shortened for a message."""
         return self.site(node).text
 
-    def value(self, node: ast.AST | Site, *, follow_callers: bool = True) -> Shown:
-        """What an expression can be: its kind, dtype and origin. This traces its function."""
+    def value(
+        self, node: ast.AST | Site, *, follow_callers: bool = True, thorough: bool = False
+    ) -> Shown:
+        """What an expression can be: its kind, dtype and origin. This traces its function.
+
+        `thorough` also follows calls that seem not to touch the value, which is far slower.
+        """
         from autofix.analysis.flow import queries
 
         site = node if isinstance(node, Site) else self.site(node)
-        return queries.value_of(self._explorer, site, follow_callers)
+        return queries.value_of(self._explorer, site, follow_callers, thorough)
 
     def uses(self, node: ast.AST) -> list[tuple[str, Site]]:
         """Where an expression's value later serves, uncast, and as what.

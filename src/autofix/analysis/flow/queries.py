@@ -85,7 +85,7 @@ class Shown:
         return self.kinds == {kind}
 
 
-def value_of(explorer: Explorer, site: Site, follow_callers: bool) -> Shown:
+def value_of(explorer: Explorer, site: Site, follow_callers: bool, thorough: bool = False) -> Shown:
     def is_open(trace: Trace) -> bool:
         return follow_callers and any(_depends_on_caller(v) for v in _values(trace, site.node))
 
@@ -93,7 +93,7 @@ def value_of(explorer: Explorer, site: Site, follow_callers: bool) -> Shown:
         cores = [value.core for value in _values(trace, site.node) if type(value) is Thing]
         return [source.base.memory for core in cores for source in _sources(core)]
 
-    traces = explorer.contexts(unit_of(site), Question(is_open, subjects)).all
+    traces = explorer.contexts(unit_of(site), Question(is_open, None if thorough else subjects)).all
     if isinstance(site.node, ast.Constant):
         return Shown(frozenset([_describe(Const(site.node.value))]))
     return Shown(frozenset(_describe(v) for trace in traces for v in _values(trace, site.node)))
