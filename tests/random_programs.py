@@ -19,6 +19,9 @@ VIEWS = {
         *[(form, HALF) for form in ("{}[:, :2]", "{}[:, 2:]", "{}[:, 1:3]", "{}.narrow(1, 0, 2)")],
         *[(form, ROW) for form in ("{}[0]", "{}[-1]", "{}[:, 1]", "{}.diagonal()")],
         ("{}.chunk(2, dim=1)[0]", HALF),
+        ("{}.t().contiguous()", SQUARE),
+        ("{}.flatten()[:4]", ROW),
+        ("F.dropout({}, 0.5, training=False)", SQUARE),
     ],
     HALF: [("{}", HALF), ("{}.float()", HALF), ("{}[:, 0]", ROW), ("{}.select(1, 1)", ROW)],
     ROW: [("{}", ROW), ("{}.view(4)", ROW), ("{}[:]", ROW), ("{}.detach()", ROW)],
@@ -33,6 +36,7 @@ UNARY = [
     *("{} * 2", "{} + 1", "{}.clone()", "-{}", "{}.flip(0)", "{}.cumsum(0)"),
 ]
 BINARY = ["{} + {}", "{} - {}", "{} * {}", "torch.max({}, {})", "{} / ({}.abs() + 1)"]
+LAYER_USES = ["self.out({})", "self.block({})", "{} * self.scale", "{} @ self.out.weight"]
 RESHAPING = {
     SQUARE: [("{}.sum(0)", ROW), ("{}.norm(dim=1)", ROW), ("{}[:, [0, 2]]", HALF)],
     HALF: [("{}.mean(1)", ROW), ("torch.cat([{}, {}], dim=1)", SQUARE)],
@@ -45,13 +49,26 @@ PARTS = {
 }
 UNARY_WRITES = ["relu_()", "sigmoid_()", "tanh_()", "clamp_(min=0)", "mul_(2)", "neg_()", "zero_()"]
 FLAGGED = ["F.relu({}, inplace=True)", "F.leaky_relu({}, 0.1, inplace=True)", "F.silu({}, True)"]
-FLAGS = ["first", "second", "not first", "first and second"]
+SELECTIONS = [
+    (
+        "{name} > 0",
+        ["{name}.masked_fill({key}, 0)", "torch.where({key}, {name}, -{name})", "{name} * {key}"],
+        ["{key}[0] = False", "{key} &= {name} < 0.5", "{key}.logical_not_()"],
+    ),
+    (
+        "torch.tensor([2, 0, 1, 1])",
+        ["{name}[{key}]", "{name}.index_select(0, {key})"],
+        ["{key}[0] = 3", "{key} += 1", "{key}.clamp_(max=1)"],
+    ),
+]
+FLAGS = ["first", "second", "not first", "first and second", "first or second"]
 
 _IMPORTS = "import torch\nimport torch.nn.functional as F\nfrom torch import nn\n"
 _LAYERS = [
     "fc = nn.Linear(4, 4)",
     "out = nn.Linear(4, 4)",
     "act = nn.ReLU(inplace=True)",
+    "block = nn.Sequential(nn.Linear(4, 4), nn.ReLU(inplace=True))",
     "scale = nn.Parameter(torch.randn(4))",
 ]
 
@@ -125,18 +142,19 @@ class _Program:
         )
 
     def helper(self, shape):
-        """The name and the parameter of a function from a tensor to one of the same shape."""
+        """The name and the parameters of a function that takes and gives tensors of one shape."""
         fitting = [each for each in self.helpers if each[1] == shape]
         if fitting and self.rng.random() < 0.6:
             return self.rng.choice(fitting)[2:]
         scope = _Scope(self, {}, owner=None)
-        name, parameter = f"helper{next(self.numbers)}", scope.new(shape)
+        name = f"helper{next(self.numbers)}"
+        parameters = [scope.new(shape) for _ in range(self.rng.randint(1, 2))]
         body = scope.block(self.rng.randint(1, 3))
         result = scope.pick(shape)
         self.shared.append((name, result))
-        lines = [f"def {name}({parameter}):", *_indent([*body, f"return {result}"]), "\n"]
-        self.helpers.append(("\n".join(lines), shape, name, parameter))
-        return name, parameter
+        lines = [f"def {name}({', '.join(parameters)}):", *_indent([*body, f"return {result}"]), "\n"]
+        self.helpers.append(("\n".join(lines), shape, name, parameters))
+        return name, parameters
 
 
 class _Scope:
@@ -166,14 +184,15 @@ class _Scope:
     def block(self, length):
         kinds = {self.compute: 8, self.view: 3, self.split: 1.5, self.write: 6}
         if self.owner is not None:
-            kinds |= {self.call: 1.5, self.contain: 0.5}
+            kinds |= {self.call: 2, self.contain: 0.8, self.either: 0.5, self.select: 0.5}
             if self.depth < 2:
                 kinds |= {self.branch: 1.5, self.loop: 0.8, self.no_grad: 0.7}
+                kinds |= {self.collect: 0.5, self.visit: 0.5, self.close_over: 0.3}
         chosen = self.rng.choices(list(kinds), list(kinds.values()), k=length)
         return [line for kind in chosen for line in kind(self.pick())]
 
-    def nested(self, header):
-        inner = _Scope(self.program, self.shapes, self.owner, self.depth + 1)
+    def nested(self, header, **bound):
+        inner = _Scope(self.program, self.shapes | bound, self.owner, self.depth + 1)
         return [header, *_indent(inner.block(self.rng.randint(1, 3)))]
 
     def branch(self, name):
@@ -181,7 +200,47 @@ class _Scope:
         return lines + (self.nested("else:") if self.rng.random() < 0.4 else [])
 
     def loop(self, name):
-        return self.nested(f"for _ in range({self.rng.randint(2, 3)}):")
+        lines = self.nested(f"for _ in range({self.rng.choice([2, 3, 'len(x) - 2'])}):")
+        if self.rng.random() < 0.25:
+            leave = self.rng.choice(["break", "continue"])
+            lines += [f"    if {self.rng.choice(FLAGS)}:", f"        {leave}", *self.nested("")[1:]]
+        return lines
+
+    def collect(self, name):
+        """Keeps what each pass leaves in a name."""
+        box, shape = f"box{next(self.program.numbers)}", self.shapes[name]
+        lines = [f"{box} = []", *self.nested("for _ in range(2):"), f"    {box}.append({name})"]
+        value = self.rng.choice(["torch.stack({}).sum(0)", "sum({})", "{}[0]", "{}[-1]"])
+        return [*lines, f"{self.bind(shape, name)} = {value.format(box)}"]
+
+    def visit(self, name):
+        """Loops over the rows of a tensor, or over several tensors."""
+        shape, other = self.shapes[name], self.pick(self.shapes[name])
+        by_rows = shape == SQUARE and self.rng.random() < 0.5
+        item = f"t{next(self.program.numbers)}"
+        self.program.shared += [(item, name), (item, other)]
+        items = name if by_rows else f"({name}, {other})"
+        return self.nested(f"for {item} in {items}:", **{item: ROW if by_rows else shape})
+
+    def close_over(self, name):
+        function = f"peek{next(self.program.numbers)}"
+        lines = [f"{function} = lambda: {name}", *self.write(name)]
+        return [*lines, f"{self.bind(self.shapes[name], name)} = {function}()"]
+
+    def either(self, name):
+        shape, other = self.shapes[name], self.pick(self.shapes[name])
+        value = f"{name} if {self.rng.choice(FLAGS)} else {self.rng.choice(['', '-'])}{other}"
+        return [f"{self.bind(shape, name, other)} = {value}"]
+
+    def select(self, name):
+        """Uses a mask or indices, and then changes them."""
+        shape, key = self.shapes[name], f"key{next(self.program.numbers)}"
+        made, uses, writes = self.rng.choice(SELECTIONS)
+        use, write = self.rng.choice(uses), self.rng.choice(writes)
+        steps = [f"{self.bind(shape)} = {use}", write]
+        self.rng.shuffle(steps)
+        steps = [f"{{key}} = {made}", *steps, f"{self.bind(shape)} = {use}"]
+        return [step.format(key=key, name=name) for step in steps]
 
     def no_grad(self, name):
         return self.nested("with torch.no_grad():")
@@ -191,7 +250,7 @@ class _Scope:
         if draw < 0.15:
             form, shape = self.rng.choice(RESHAPING[shape])
         elif draw < 0.35 and self.owner is not None and shape != HALF:
-            form = self.rng.choice([f"{self.owner}out({{}})", f"{{}} * {self.owner}scale"])
+            form = self.rng.choice(LAYER_USES).replace("self.", self.owner)
         else:
             form = self.rng.choice(BINARY if draw < 0.55 else UNARY)
         value = form.format(name, self.pick(self.shapes[name]))
@@ -212,17 +271,23 @@ class _Scope:
     def contain(self, name):
         """An alias that is made by way of a container."""
         box = f"box{next(self.program.numbers)}"
-        form, key = self.rng.choice([("[{}]", "0"), ("({}, 1)", "0"), ('{{"k": {}}}', '"k"')])
-        between = self.write(name) if self.rng.random() < 0.5 else []
+        holders = [("[{}]", f"{box}[0]"), ('{{"k": {}}}', f'{box}["k"]')]
+        form, item = self.rng.choice(holders)
+        if self.owner and self.rng.random() < 0.4:
+            form, box, item = "{}", f"self.{box}", f"self.{box}"
+        self.program.shared.append((item, name))
+        written = self.rng.choice([name, item])
+        between = self.write(written, self.shapes[name]) if self.rng.random() < 0.7 else []
         alias = self.bind(self.shapes[name], name)
-        return [f"{box} = {form.format(name)}", *between, f"{alias} = {box}[{key}]"]
+        return [f"{box} = {form.format(name)}", *between, f"{alias} = {item}"]
 
     def call(self, name):
-        function, parameter = self.program.helper(self.shapes[name])
-        self.program.shared.append((parameter, name))
-        if self.rng.random() < 0.2:
-            return [f"{function}({name})"]
-        return [f"{self.bind(self.shapes[name], function)} = {function}({name})"]
+        shape = self.shapes[name]
+        function, parameters = self.program.helper(shape)
+        arguments = [name, self.pick(shape)][: len(parameters)]
+        self.program.shared += zip(parameters, arguments, strict=True)
+        call = f"{function}({', '.join(arguments)})"
+        return [call if self.rng.random() < 0.2 else f"{self.bind(shape, function)} = {call}"]
 
     def operand(self, target, shape):
         source, draw = self.pick(shape), self.rng.random()
@@ -233,8 +298,8 @@ class _Scope:
             return source
         return self.rng.choice(["{} * 0.5", "{}.sin()", "{}.mean()", "{} + 1"]).format(source)
 
-    def write(self, name):
-        rng, shape = self.rng, self.shapes[name]
+    def write(self, name, shape=None):
+        rng, shape = self.rng, shape or self.shapes[name]
         kind = rng.choices(["augmented", "method", "store", "flag"], [4, 3, 2, 1.5])[0]
         if kind == "augmented":
             if rng.random() < 0.1:

@@ -40,7 +40,7 @@ def run_every_way(source):
     namespace = {}
     exec(source, namespace)
     # A flag that is never tested is named only where it is passed on.
-    tests = " ".join(line for line in source.splitlines() if line.lstrip().startswith("if "))
+    tests = " ".join(line for line in source.splitlines() if " if " in line)
     settings = [(False, True) if flag in tests else (False,) for flag in ("first", "second")]
     return [_run(namespace["main"], flags) for flags in product(*settings)]
 
