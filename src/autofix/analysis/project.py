@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import gc
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -14,7 +15,10 @@ from autofix.analysis.module import Module, words_in
 from autofix.source.file import SourceFile, Unreadable
 
 # Syntax trees take about 35 times the memory of their source.
-_PARSED_BYTES_KEPT = 2_000_000
+_PARSED_BYTES_KEPT = 2_500_000
+_READ_BYTES_KEPT = 32_000_000
+_MOST_UNCOLLECTED = 1_500_000
+_YOUNG_COLLECTIONS = 10
 # A folder of that name cannot be a copy of these, whose cores are compiled.
 _NEVER_VENDORED = frozenset({"torch", "numpy", "builtins", "sys", "math", "time", "itertools"})
 _LIBRARIES = sys.stdlib_module_names | {"torchvision", "transformers", "einops", "yaml", "PIL"}
@@ -31,6 +35,8 @@ class Project:
         self._known = frozenset(files)
         self._modules: dict[Path, Module | SyntaxError | Unreadable] = {}
         self._parsed_bytes = 0
+        self._contents: dict[Path, bytes] = {}
+        self._read_bytes = 0
         self._requests: Counter[Path] = Counter()
         self._holding: dict[tuple[str, ...], list[Path]] = {}
         self._imports: dict[tuple[Path, str, int], Path | None] = {}
@@ -39,19 +45,21 @@ class Project:
         """Trees are dropped only here, so a node keeps its identity while a file is checked."""
         self.consulted = set()
         if self._parsed_bytes > _PARSED_BYTES_KEPT:
-            # The trees that other files asked for are the likeliest to be needed again.
-            wanted = sorted(self._modules, key=lambda path: -self._requests[path])
-            self._parsed_bytes = 0
-            for path in wanted:
-                size = (
-                    len(module.source.data)
-                    if isinstance(module := self._modules[path], Module)
-                    else 0
-                )
-                if self._requests[path] > 1 and self._parsed_bytes + size < _PARSED_BYTES_KEPT // 2:
-                    self._parsed_bytes += size
-                else:
-                    del self._modules[path]
+            self._drop_trees()
+        elif gc.get_count()[0] < _MOST_UNCOLLECTED:
+            return
+        gc.collect(0 if gc.get_count()[1] < _YOUNG_COLLECTIONS else 2)
+
+    def _drop_trees(self) -> None:
+        """Keeps those that other files asked for, which are the likeliest to be needed again."""
+        self._parsed_bytes = 0
+        for path in sorted(self._modules, key=lambda path: -self._requests[path]):
+            module = self._modules[path]
+            size = len(module.source.data) if isinstance(module, Module) else 0
+            if self._requests[path] > 2 and self._parsed_bytes + size < _PARSED_BYTES_KEPT // 3:
+                self._parsed_bytes += size
+            else:
+                del self._modules[path]
 
     def edit(self, edited: Mapping[Path, bytes]) -> None:
         """Read these bytes from now on. The word index stays, as edits add no project names."""
@@ -63,10 +71,15 @@ class Project:
     def read(self, path: Path) -> bytes:
         if path in self._edited:
             return self._edited[path]
-        try:
-            return path.read_bytes()
-        except OSError as problem:
-            raise Unreadable(problem.strerror or str(problem)) from problem
+        if (data := self._contents.get(path)) is None:
+            try:
+                data = path.read_bytes()
+            except OSError as problem:
+                raise Unreadable(problem.strerror or str(problem)) from problem
+            if self._read_bytes + len(data) < _READ_BYTES_KEPT:
+                self._contents[path] = data
+                self._read_bytes += len(data)
+        return data
 
     def parse(self, path: Path) -> Module:
         """Raises SyntaxError or Unreadable."""

@@ -31,13 +31,17 @@ def make_checker(files: Sequence[Path], settings: Settings) -> Checker:
 
 @contextmanager
 def rare_collections() -> Iterator[None]:
-    """Syntax trees are millions of objects that the collector would otherwise scan repeatedly."""
-    thresholds = gc.get_threshold()
-    gc.set_threshold(200_000, 3, 3)
+    """Syntax trees are millions of objects that the collector would otherwise scan repeatedly.
+
+    `Project` collects at the one moment when that is cheap: just after it has dropped its trees.
+    """
+    was_enabled = gc.isenabled()
+    gc.disable()
     try:
         yield
     finally:
-        gc.set_threshold(*thresholds)
+        if was_enabled:
+            gc.enable()
 
 
 def check_all(checker: Checker, paths: Sequence[Path], settings: Settings) -> Iterator[FileResult]:
@@ -69,10 +73,10 @@ def _start(files: Sequence[Path], settings: Settings) -> None:
     global _worker_checker
     # Ctrl-C reaches the whole process group, and the parent answers it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.disable()
     _worker_checker = make_checker(files, settings)
 
 
 def _check(path: Path) -> FileResult:
     assert _worker_checker is not None
-    with rare_collections():
-        return _worker_checker.check(path)
+    return _worker_checker.check(path)

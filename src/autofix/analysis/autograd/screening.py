@@ -179,6 +179,16 @@ class Screen:
             max(filter(None, found), key=lambda origin: origin.value) if is_plain else Origin.OTHER
         )
 
+    def is_named_with(self, name: str, pattern: re.Pattern[str]) -> bool:
+        """Whether a line that names the variable also matches."""
+        lines = self._module.source.lines
+        return any(pattern.search(lines[line - 1]) for line in self._lines(name, *self._span))
+
+    def assigns(self, attribute: str, pattern: re.Pattern[str]) -> bool:
+        return any(
+            pattern.search(self._module.source.segment(v)) for v in self._assigned(attribute)
+        )
+
     def _assigned(self, attribute: str) -> list[ast.expr]:
         if self._owner is None:
             return []

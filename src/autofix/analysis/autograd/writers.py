@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from enum import Enum, auto
 
 from autofix.analysis.autograd.screening import Origin, Screen, callee_name, is_number, root_of
+from autofix.analysis.flow.tracing import is_trained_name
 from autofix.analysis.module import FunctionNode, Module, Site
 from autofix.analysis.project import Project
 from autofix.analysis.tensors.operations import NOT_WRITES
@@ -29,6 +30,10 @@ _TENSOR_WORK = re.compile(
     r"parameters|named_parameters|grad|weight|bias|unsqueeze|permute|"
     r"softmax|sigmoid|relu|tanh|exp|norm)\b|\bdim=|def forward"
 )
+_MAKES_GRAPHS = re.compile(
+    r"backward\(|\.(?:chunk|unbind|expand|expand_as|meshgrid|broadcast_to|apply)\(|torch\.split\(|\.split\(.*dim|\brepeat\(\w+, *[\"']"
+)
+_LEAVES = re.compile(r"\.(?:weight|bias)|parameters\(|Parameter\(|requires_grad|\.grad\b")
 _TEXT = (ast.JoinedStr, ast.List, ast.Tuple, ast.ListComp, ast.Dict, ast.DictComp, ast.Lambda)
 
 
@@ -168,17 +173,19 @@ class _Writes:
         elif name in ("chunk", "split", "unbind") and _KEPT.search(self._text):
             yield from [Suspicion.ITSELF] * (self._name != "forward" and self._is_module())
         elif name in ("list", "tuple") and _KEPT.search(self._text) and call.args:
-            is_whole = isinstance(call.args[0], ast.Name) or getattr(call.args[0], "attr", "") in (
-                "weight",
-                "bias",
-            )
+            # In a constructor, a list of a plain name is nearly always a list of sizes.
+            is_passed = isinstance(call.args[0], ast.Name) and self._name != "__init__"
+            is_whole = is_passed or getattr(call.args[0], "attr", "") in ("weight", "bias")
             yield from [Suspicion.ITSELF] * (
                 is_whole and self._name != "forward" and self._is_module()
             )
         elif any(
             k.arg is None and not getattr(k.value, "id", "").startswith("kw") for k in call.keywords
         ):
-            yield from [Suspicion.ITSELF] * self._may_call_teacher(call)
+            is_trained = is_trained_name(self._name) or is_in_pass
+            yield from [
+                Suspicion.ITSELF if is_trained else Suspicion.CALLERS
+            ] * self._may_call_teacher(call)
 
     def _written(
         self, target: ast.expr, is_store: bool, is_method: bool = False
@@ -194,6 +201,8 @@ class _Writes:
             origin = self._screen.origin(root.id, self._statement)
         elif isinstance(root, ast.Attribute):
             origin = self._screen.attribute_origin(root.attr)
+            if origin is Origin.OTHER and self._screen.assigns(root.attr, _LEAVES):
+                yield Suspicion.ITSELF
         else:
             origin = Origin.OTHER
         value = getattr(self._statement, "value", None)
@@ -214,14 +223,33 @@ class _Writes:
             and (is_method or _has_axes(target))
         ):
             origin = Origin.OTHER
-        does_tensor_work = is_method or self._is_module() or self._screen.has(_TENSOR_WORK)
-        if origin is Origin.OTHER and does_tensor_work:
+        if origin is Origin.OTHER and self._may_have_graph(root):
             yield Suspicion.ITSELF
         elif origin in (Origin.OTHER, Origin.ARGUMENT) and isinstance(self._unit, FunctionNode):
-            is_passed = origin is Origin.ARGUMENT or self._may_be_passed(root, target)
-            yield from [
-                Suspicion.ITSELF if self._name == "forward" else Suspicion.CALLERS
-            ] * is_passed
+            is_tensor = is_method or self._screen.has(_TENSOR_WORK) or origin is Origin.ARGUMENT
+            if is_tensor or self._may_be_passed(root, target):
+                yield Suspicion.ITSELF if is_trained_name(self._name) else Suspicion.CALLERS
+
+    def _may_have_graph(self, root: ast.expr) -> bool:
+        """Whether the write could fail whoever calls the function."""
+        value = getattr(self._statement, "value", None)
+        name = self._module.source.segment(root)
+        overlaps = value is not None and re.search(
+            rf"{re.escape(name)}(\[|\.[tT]\b|\.transpose)", self._module.source.segment(value)
+        )
+        return bool(
+            is_trained_name(self._name)
+            or (overlaps and not isinstance(self._statement, ast.Expr))
+            or self._screen.has(_MAKES_GRAPHS)
+            or (
+                self._screen.has(_LEAVES)
+                and (
+                    _LEAVES.search(self._text)
+                    or not isinstance(root, ast.Name)
+                    or self._screen.is_named_with(root.id, _LEAVES)
+                )
+            )
+        )
 
     def _may_be_passed(self, root: ast.expr, target: ast.expr) -> bool:
         """In code that shows no tensor work, only a write that looks like a tensor's counts."""

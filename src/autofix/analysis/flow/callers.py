@@ -16,6 +16,7 @@ from autofix.analysis.scopes import bindings
 
 _CALLED_THROUGH_THE_OBJECT = frozenset({"forward", "__call__", "__init__"})
 _MOST_FILES = 10
+_FEW_FILES = 3
 _MOST_CALLERS = 8
 
 
@@ -81,20 +82,26 @@ class CallerIndex:
     def _mentions(self, unit: Site, word: str, definition: Site | None, owner: str = "") -> Callers:
         """A method (no `definition`) is any attribute of its name."""
         here, read = unit.module.path, self._project.read
-        called = re.escape(os.fsencode(word)) + rb"\b"
-        paths = list(self._project.mentioning(word))
-        defines = re.compile(rb"(?:def|class) +" + called)
-        defining = {path: len(defines.findall(read(path))) for path in paths}
+        name, paths = os.fsencode(word), list(self._project.mentioning(word))
+        is_complete = True
+        if not definition and len(paths) > _MOST_FILES:
+            # A common method name tells little, so only files that know the class are searched.
+            near = {here, *self._project.mentioning(owner)}
+            paths, is_complete = [path for path in paths if path in near], near.issuperset(paths)
+        heads = (b"def " + name + b"(", b"class " + name + b"(", b"class " + name + b":")
+        defining = {path: sum(map(read(path).count, heads)) for path in paths}
+        is_only = is_complete and sum(defining.values()) == 1 and definition is None
         if definition:
             # A file with its own definition of the name means that one.
-            paths = [p for p in paths if p == here or not defining[p]]
+            paths = [path for path in paths if path == here or not defining[path]]
+        elif is_only or len(paths) <= _FEW_FILES:
+            paths = [path for path in paths if b"." + name in read(path)]
         else:
-            paths = [p for p in paths if b"." + os.fsencode(word) in read(p)]
-        is_complete, is_only = True, sum(defining.values()) == 1 and definition is None
-        if not definition and not is_only:
             near = {here, *self._project.mentioning(owner)}
-            is_complete = all(path in near or defining[path] for path in paths)
-            paths = [path for path in paths if path in near]
+            calling = [path for path in paths if b"." + name in read(path)]
+            is_complete &= all(path in near or defining[path] for path in calling)
+            paths = [path for path in calling if path in near]
+        paths = [path for path in paths if path == here or not _is_only_quoted(name, read(path))]
         paths.sort(key=lambda path: (-_shared_depth(path, here), path))
         units: dict[Site, None] = {}
         for path in paths[:_MOST_FILES]:
@@ -112,11 +119,9 @@ class CallerIndex:
 
     def _uses(self, module: Module, word: str, definition: Site | None) -> Iterator[Site]:
         words = {word}
-        for alias in re.findall(rf"{re.escape(word)} +as +(\w+)", module.source.text):
-            words.add(alias)
-        lines = module.lines_matching(
-            re.compile("(?:" + "|".join(map(re.escape, sorted(words))) + r")\b")
-        )
+        if f"{word} as " in module.source.text:
+            words.update(re.findall(rf"{re.escape(word)} as +(\w+)", module.source.text))
+        lines = sorted({line for each in words for line in module.lines_naming(each)})
         for node in module.nodes_on(lines):
             if getattr(node, "attr", None) not in words and getattr(node, "id", None) not in words:
                 continue
@@ -127,6 +132,21 @@ class CallerIndex:
                 module, node
             ):
                 yield Site(module, node)
+
+
+def _is_only_quoted(name: bytes, data: bytes) -> bool:
+    """As in an `__init__` that exports it: no need to parse a file that never uses the name."""
+    at = -1
+    while (at := data.find(name, at + 1)) >= 0:
+        start = data.rfind(b"\n", 0, at) + 1
+        line = data[start : data.find(b"\n", at)].strip()
+        is_quoted = data[at - 1 : at] in (b'"', b"'", b"`") or b"`" in data[start:at]
+        is_imported = line.startswith((b"from ", b"import ")) and b" as " not in line
+        # A name alone on its line may be an argument, unless the open bracket is an import's.
+        is_listed = line == name + b"," and data.endswith(b"import ", 0, data.rfind(b"(", 0, at))
+        if not (is_quoted or is_imported or is_listed or line.startswith(b"#")):
+            return False
+    return True
 
 
 def _shared_depth(path: Path, other: Path) -> int:
