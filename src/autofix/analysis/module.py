@@ -38,6 +38,12 @@ class Module:
     def words(self) -> set[bytes]:
         return words_in(self.source.data)
 
+    def release(self) -> None:
+        """Frees the tree at once, though dead traces, which are cycles, still point here."""
+        self.tree = ast.Module([], [])
+        self.memo.clear()
+        self._parents.clear()
+
     def lines_matching(self, pattern: re.Pattern[str]) -> list[int]:
         source = self.source
         return sorted({source.line_of(found.start()) for found in pattern.finditer(source.text)})

@@ -60,6 +60,8 @@ class Project:
                 self._parsed_bytes += size
             else:
                 del self._modules[path]
+                if isinstance(module, Module):
+                    module.release()
 
     def edit(self, edited: Mapping[Path, bytes]) -> None:
         """Read these bytes from now on. The word index stays, as edits add no project names."""

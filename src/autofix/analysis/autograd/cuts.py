@@ -137,7 +137,9 @@ class CutJudge:
         traces = [
             trace
             for unit in units
-            for trace in self._explorer.contexts(unit, Question(is_open, subjects)).all
+            for trace in self._explorer.contexts(
+                unit, Question(is_open, subjects, concerns_fault=True)
+            ).all
         ]
         assumption = ""
         for trace in dict.fromkeys([*seen, *traces]):

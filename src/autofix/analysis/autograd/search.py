@@ -39,7 +39,7 @@ def faults_in(module: Module, project: Project, explorer: Explorer) -> list[Faul
         )
         if not any(map(writes.is_faulty, (scouted.own, *scouted.outer))):
             continue
-        contexts = explorer.contexts(unit, Question(writes.is_open))
+        contexts = explorer.contexts(unit, Question(writes.is_open, concerns_fault=True))
         shared = (fault for trace in contexts.all for fault in sharing.faults_in(unit, trace))
         for fault in (*_faults_of(unit, contexts, chooser), *shared):
             key = fault.kind, fault.site

@@ -20,9 +20,13 @@ from autofix.source.file import position
 
 _MOST_LEVELS = 5
 _MOST_CALLERS = 16
-_MOST_WORK = 20_000
 _MOST_LEVELS_SCOUTED = 3
-_MOST_WORK_SCOUTED = 3_000
+# Tracing a library's callers costs many times its parse, so the files of a project share the
+# work. A caller that is left out counts as unseen, which can lose a finding but no safety.
+_SHARED_WORK = 400_000
+_LEAST_WORK_A_FILE = 500
+_MOST_WORK_A_FILE = 60_000
+_WORK_A_FAULT = 4_000
 _MOST_REFINEMENTS = 2
 _LONGEST_CALLER = 1_000
 _BUILDS_GRAPHS = re.compile(
@@ -42,6 +46,8 @@ class Question:
     """Given the function's own trace, the most lines that a caller may have to be followed."""
     is_scouting: bool = False
     """It only asks whether a closer look is due, so callers that train nothing are passed over."""
+    concerns_fault: bool = False
+    """It decides a fault that was found, so it gets work of its own beyond the file's share."""
 
 
 @dataclass
@@ -64,6 +70,10 @@ class Explorer:
         self.callers = CallerIndex(project, names)
         self._names = names
         self._guards = guards
+        share = _SHARED_WORK // len(project.files)
+        self._share = min(max(share, _LEAST_WORK_A_FILE), _MOST_WORK_A_FILE)
+        self._work_left = self._share
+        self.work = 0
         self._traces: dict[tuple[Site, Focus], Trace] = {}
 
     def contexts(self, unit: Site, question: Question) -> Contexts:
@@ -72,15 +82,21 @@ class Explorer:
         focus = _widened(focus, unit)
         found = Contexts(self.trace(unit, focus, question))
         if not isinstance(unit.node, ast.Module) and question.is_open(found.own):
-            climb = _Climb(self, question, question.longest_caller(found.own))
+            allowed = (
+                3 * self._share + _WORK_A_FAULT if question.concerns_fault else self._work_left
+            )
+            start = self.work
+            climb = _Climb(self, question, question.longest_caller(found.own), self.work + allowed)
             found.outer, is_all = climb.above(unit, focus, 1)
             found.has_unseen_callers, found.is_mentioned = not is_all, climb.is_mentioned
+            self._work_left -= 0 if question.concerns_fault else self.work - start
         return found
 
     def trace(self, root: Site, focus: Focus, question: Question) -> Trace:
         for _ in range(_MOST_REFINEMENTS + 1):
             if (root, focus) not in self._traces:
                 self._traces[root, focus] = tracing.trace(root, focus, self._names, self._guards)
+                self.work += self._traces[root, focus].work
             trace = self._traces[root, focus]
             if question.subjects is None or focus.expanded is None:
                 break
@@ -109,18 +125,21 @@ def builds_graphs(unit: Site) -> bool:
 
 
 class _Climb:
-    def __init__(self, explorer: Explorer, question: Question, longest_caller: int) -> None:
+    def __init__(
+        self, explorer: Explorer, question: Question, longest_caller: int, most_work: int
+    ) -> None:
         self._longest_caller = longest_caller
         self._explorer = explorer
         self._question = question
         self._levels = _MOST_LEVELS_SCOUTED if question.is_scouting else _MOST_LEVELS
-        self._work_left = _MOST_WORK_SCOUTED if question.is_scouting else _MOST_WORK
+        self._most_work = most_work
         self._callers_left = _MOST_CALLERS
         self.is_mentioned = False
 
     def above(self, callee: Site, focus: Focus, level: int) -> tuple[list[Trace], bool]:
         """The outermost traces through the callers of `callee`, and whether those are all."""
         if isinstance(callee.node, ast.Module) or level > self._levels or self._is_spent:
+            self.is_mentioned = True
             return [], False
         callers = self._explorer.callers.of(callee)
         if callers.is_only_definition:
@@ -141,7 +160,7 @@ class _Climb:
 
     @property
     def _is_spent(self) -> bool:
-        return self._work_left <= 0 or self._callers_left <= 0
+        return self._explorer.work >= self._most_work or self._callers_left <= 0
 
     def _through(
         self, caller: Site, callee: Site, focus: Focus, level: int
@@ -151,7 +170,6 @@ class _Climb:
         if self._question.is_scouting and not builds_graphs(caller):
             return self.above(caller, focus, level + 1)
         trace = self._explorer.trace(caller, focus, self._question)
-        self._work_left -= trace.work
         reaches = focus.watched in trace.entered
         if not reaches and _is_another_method(callee, trace):
             return [], True
