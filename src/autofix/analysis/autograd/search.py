@@ -39,7 +39,7 @@ def faults_in(module: Module, project: Project, explorer: Explorer) -> list[Faul
         )
         if not any(map(writes.is_faulty, (scouted.own, *scouted.outer))):
             continue
-        contexts = explorer.contexts(unit, Question(writes.is_open, concerns_fault=True))
+        contexts = explorer.contexts(unit, Question(writes.is_unconfirmed, concerns_fault=True))
         shared = (fault for trace in contexts.all for fault in sharing.faults_in(unit, trace))
         for fault in (*_faults_of(unit, contexts, chooser), *shared):
             key = fault.kind, fault.site
@@ -88,6 +88,13 @@ class _Writes:
             for w in self.writes(trace)
         )
         return 1_000 if is_plain_write else 120
+
+    def is_unconfirmed(self, trace: Trace) -> bool:
+        """No caller of a training loop can take back a fault that the loop itself shows."""
+        is_training_loop = any(backward.site for backward in trace.backwards)
+        found = (hazards.hazard_of(trace, write) for write in self.writes(trace))
+        is_shown = is_training_loop and any(each and each.is_certain for each in found)
+        return not is_shown and self.is_open(trace)
 
     def is_unsettled(self, trace: Trace) -> bool:
         return not self.is_faulty(trace) and self.is_open(trace)

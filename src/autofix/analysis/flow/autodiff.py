@@ -159,6 +159,8 @@ def write(
             event.when |= run.tracking
         writes.append(event)
         base.memory.writes.append(event)
+        for hidden in base.memory.hidden:
+            hidden.core.base.memory.is_lost = True
     for event in writes if tracked else ():
         base = event.thing.core.base
         if (base.need or value_need) and not dtypes.is_integral(event.thing.core.dtype):

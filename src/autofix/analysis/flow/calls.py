@@ -220,7 +220,8 @@ def _allowance(run: Run, function: Function, site: Site) -> int:
         or site.node in expanded
         or source.text.find("backward(", *source.span(node)) >= 0
     ):
-        return _ALLOWANCE if run.work < _LEAN_AFTER else _LEAN_ALLOWANCE
+        allowance = _ALLOWANCE // 2 if run.focus.is_scouting else _ALLOWANCE
+        return allowance if run.work < _LEAN_AFTER else _LEAN_ALLOWANCE
     return _TRIVIAL if (node.end_lineno or 0) - node.lineno < _TRIVIAL_LINES else 0
 
 

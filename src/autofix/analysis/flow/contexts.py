@@ -26,7 +26,7 @@ _MOST_LEVELS_SCOUTED = 3
 _SHARED_WORK = 400_000
 _LEAST_WORK_A_FILE = 500
 _MOST_WORK_A_FILE = 60_000
-_WORK_A_FAULT = 4_000
+_WORK_A_FAULT = 3_000
 _MOST_REFINEMENTS = 2
 _LONGEST_CALLER = 1_000
 _BUILDS_GRAPHS = re.compile(
@@ -101,7 +101,7 @@ class Explorer:
             if question.subjects is None or focus.expanded is None:
                 break
             skipped = {call for memory in question.subjects(trace) for call in memory.skipped_calls}
-            if skipped <= focus.expanded or trace.is_partial or question.is_answered(trace):
+            if skipped <= focus.expanded or question.is_answered(trace):
                 break
             focus = replace(focus, expanded=focus.expanded | skipped)
         return trace

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from autofix.analysis.flow import autodiff, calls, objects, unknown_calls
+from autofix.analysis.flow.conditions import DOUBTFUL
 from autofix.analysis.flow.reading import reachable
 from autofix.analysis.flow.run import Run
 from autofix.analysis.flow.values import (
@@ -11,6 +12,7 @@ from autofix.analysis.flow.values import (
     Base,
     Class,
     Core,
+    Either,
     Function,
     Restriction,
     Row,
@@ -58,10 +60,19 @@ def apply(run: Run, of: Class, arguments: Arguments, site: Site) -> Value:
         return made
 
     result = run.each(result, output)
+    if type(result) is Either:
+        # Which result it gives hangs on its arguments, as with a dropout that is set to 0.
+        result = Either(
+            [(v, when | DOUBTFUL if _is_restricted(v) else when) for v, when in result.options]
+        )
     for thing, when in _given_to(run, context, "save_for_backward"):
         role = "result" if thing.core in outputs else "input"
         autodiff.save(run, Argument(thing), node, site, of.node.name, role, node.need, when)
     return result
+
+
+def _is_restricted(value: Value) -> bool:
+    return type(value) is Thing and value.core.restriction is not None
 
 
 def _given_to(run: Run, context: Thing, method: str) -> autodiff.Operands:

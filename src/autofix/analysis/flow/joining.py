@@ -42,9 +42,13 @@ def join(conditions: Conditions, candidates: Options) -> Value:
         merged = [pair for pair in merged if type(pair[0]) is not Row]
         merged.append((_join_rows(conditions, rows), conditions.any_of([w for _, w in rows])))
     if len(merged) > MOST_OPTIONS:
-        forget(merged[MOST_OPTIONS - 1 :])
-        unknown = Thing(Core(Base(Memory(is_lost=True), Need.UNKNOWN), None, None))
-        merged[MOST_OPTIONS - 1 :] = [(unknown, merged[-1][1])]
+        dropped = merged[MOST_OPTIONS - 1 :]
+        forget([pair for pair in dropped if type(pair[0]) is not Thing])
+        hidden = [value for value, _ in dropped if type(value) is Thing]
+        hidden += [inner for thing in hidden for inner in thing.core.base.memory.hidden]
+        memory = Memory(is_lost=True, hidden=list(dict.fromkeys(hidden)))
+        unknown = Thing(Core(Base(memory, Need.UNKNOWN), None, None))
+        merged[MOST_OPTIONS - 1 :] = [(unknown, conditions.any_of([w for _, w in dropped]))]
     if len(merged) > 1:
         return Either(merged)
     return merged[0][0] if merged else first

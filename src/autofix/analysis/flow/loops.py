@@ -96,13 +96,14 @@ def _possible_passes(run: Run, loop: Loop, possible: list[tuple[Callable[[], boo
     is_scouting = run.focus.is_scouting and len(possible) == 2
     # The first pass may know that its counter is 0, so the second is the one that stands for all.
     for body, when in possible[::-1] if is_scouting else possible:
-        writes = len(run.trace.writes)
+        writes, repeated = len(run.trace.writes), run.frame.repeated_loops
         if not _perhaps(run, when, partial(_one_pass, run, loop, body)):
             return False
-        if is_scouting and not any(
-            w.function is run.focus.watched or w.layer for w in run.trace.writes[writes:]
-        ):
-            break
+        new = run.trace.writes[writes:]
+        has_written = any(write.function is run.focus.watched or write.layer for write in new)
+        if is_scouting and (not has_written or run.frame.repeated_loops > repeated):
+            return True
+    run.frame.repeated_loops += 1
     return True
 
 

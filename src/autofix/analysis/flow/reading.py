@@ -64,9 +64,10 @@ def _contents(value: Value, into_objects: bool) -> Iterable[Value]:
 
 
 def read(run: Run, thing: Thing, when: When, site: Site | None, tracked: bool = False) -> None:
-    memory = thing.core.base.memory
-    if memory.writes:
-        memory.reads.append(Read(thing, run.tick(), run.when | when, site, tracked))
+    for each in (thing, *thing.core.base.memory.hidden):
+        memory = each.core.base.memory
+        if memory.writes:
+            memory.reads.append(Read(each, run.tick(), run.when | when, site, tracked))
 
 
 def read_all(run: Run, values: Iterable[Value], site: Site | None) -> None:

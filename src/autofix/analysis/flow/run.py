@@ -65,6 +65,7 @@ class Frame:
     statement_time: int = 0
     returns: list[tuple[Value, Exit]] = field(default_factory=list)
     yields: list[tuple[Value, When]] = field(default_factory=list)
+    repeated_loops: int = 0
     loops: list[Loop] = field(default_factory=list)
     shared_names: dict[str, Slots] | None = None
     """Where the names declared `global` or `nonlocal` live."""

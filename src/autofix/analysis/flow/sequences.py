@@ -97,7 +97,8 @@ def item(run: Run, row: Row, index: Value) -> Value:
         if position == -1 and row.tail and not row.aligned:
             return _last(run, row)
         if position >= 0 and row.aligned and position - len(row.head) < len(row.tail):
-            return row.tail[position - len(row.head)][0]
+            found = row.tail[position - len(row.head)][0]
+            return pick(found, row, token) if found is row.tail[-1][0] else found
     head = () if type(position) is int and position >= 0 else row.head
     tail = row.tail[-1:] if row.aligned and not _holds_writes(row) else row.tail
     candidates = [*((value, ALWAYS) for value in head), *tail]

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from autofix.analysis.flow import assignments, expressions, loops, objects, sequences
-from autofix.analysis.flow.conditions import UNUSUAL, When
+from autofix.analysis.flow.conditions import UNUSUAL, When, consistent
 from autofix.analysis.flow.reading import read_all
 from autofix.analysis.flow.run import Exhausted, Run
 from autofix.analysis.flow.values import (
@@ -155,9 +155,12 @@ def _break(run: Run, node: ast.Break | ast.Continue) -> bool:
 
 
 def _assert(run: Run, node: ast.Assert) -> bool:
-    return expressions.test(run, node.test)[0] is not None or not isinstance(
-        node.test, ast.Constant
-    )
+    holds = expressions.test(run, node.test)[0]
+    if holds is None or not consistent(run.when | holds):
+        # Only a literal ends the path for sure: our idea of any other value may be too narrow.
+        run.when |= UNUSUAL
+        return not isinstance(node.test, ast.Constant)
+    return True
 
 
 def _define(run: Run, node: FunctionNode | ast.ClassDef) -> bool:

@@ -70,7 +70,14 @@ def skipped(run: Run, arguments: Arguments, site: Site, is_model: bool) -> Value
         _save_inputs(run, arguments, result, site)
     if is_lean:
         call = next((f.call_site for f in run.stack if not f.in_focus and f.call_site), site).node
-        for thing, _ in (*reachable(run, arguments.values(), into_objects=False), (result, ALWAYS)):
+        taken = reachable(run, arguments.values(), into_objects=False)
+        if is_model and run.focus.is_scouting:
+            # That a model may save them is all that a scout has to know.
+            for argument in arguments.keywords.values():
+                base = result.core.base
+                autodiff.save(run, argument, base, site, "the model", "input", base.need, DOUBTFUL)
+            taken = []
+        for thing, _ in (*taken, (result, ALWAYS)):
             thing.core.base.memory.skipped_calls += (call,)
     return result
 

@@ -178,6 +178,8 @@ class Memory:
     """An object held it before the traced function began."""
     is_lost: bool = False
     """The analysis dropped a reference to it, so it cannot name every reader."""
+    hidden: Sequence[Thing] = ()
+    """If it stands for more options than are kept apart: those options."""
     skipped_calls: tuple[ast.AST, ...] = ()
     """The project's calls that made it or took it, and were not followed."""
     writes: list[Write] = field(default_factory=list)
