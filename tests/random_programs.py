@@ -152,7 +152,11 @@ class _Program:
         body = scope.block(self.rng.randint(1, 3))
         result = scope.pick(shape)
         self.shared.append((name, result))
-        lines = [f"def {name}({', '.join(parameters)}):", *_indent([*body, f"return {result}"]), "\n"]
+        lines = [
+            f"def {name}({', '.join(parameters)}):",
+            *_indent([*body, f"return {result}"]),
+            "\n",
+        ]
         self.helpers.append(("\n".join(lines), shape, name, parameters))
         return name, parameters
 

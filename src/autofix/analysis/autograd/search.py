@@ -28,7 +28,8 @@ _MODULE_ONLY = re.compile(r"(\w+\.)*(Module|object)")
 def faults_in(module: Module, project: Project, explorer: Explorer) -> list[Fault]:
     chooser, found = Chooser(explorer), dict[tuple[str, Site], Fault]()
     for unit, suspicion in writing_units(module, project).items():
-        if suspicion is Suspicion.CALLERS and not explorer.is_called_in_training(unit):
+        is_unlikely = suspicion is Suspicion.CALLERS and not explorer.has_work_to_spare
+        if is_unlikely and not explorer.is_called_in_training(unit):
             continue
         writes = _Writes(unit)
         scouted = explorer.contexts(
@@ -107,6 +108,7 @@ class _Writes:
                 and any(unit_of(layer.site) == self._unit for layer in trace.idle_layers)
             )
             or sharing.is_open(self._unit, trace)
+            or ("step" in trace.unfollowed and any(b.retains_graph for b in trace.backwards))
         )
 
 

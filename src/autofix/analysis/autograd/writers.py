@@ -31,7 +31,7 @@ _TENSOR_WORK = re.compile(
     r"softmax|sigmoid|relu|tanh|exp|norm)\b|\bdim=|def forward"
 )
 _MAKES_GRAPHS = re.compile(
-    r"backward\(|\.(?:chunk|unbind|expand|expand_as|meshgrid|broadcast_to|apply)\(|torch\.split\(|\.split\(.*dim|\brepeat\(\w+, *[\"']"
+    r"backward\(|\.(?:chunk|unbind|expand|expand_as|meshgrid|broadcast_to|apply)\(|torch\.split\(|\.split\(.*dim|\brepeat\(.*->"
 )
 _LEAVES = re.compile(r"\.(?:weight|bias)|parameters\(|Parameter\(|requires_grad|\.grad\b")
 _TEXT = (ast.JoinedStr, ast.List, ast.Tuple, ast.ListComp, ast.Dict, ast.DictComp, ast.Lambda)
@@ -39,7 +39,7 @@ _TEXT = (ast.JoinedStr, ast.List, ast.Tuple, ast.ListComp, ast.Dict, ast.DictCom
 
 class Suspicion(Enum):
     CALLERS = auto()
-    """Only what a caller passes could make it a fault."""
+    """The function shows no gradients of its own, so a fault needs a caller that trains."""
     ITSELF = auto()
 
 
@@ -206,8 +206,11 @@ class _Writes:
         else:
             origin = Origin.OTHER
         value = getattr(self._statement, "value", None)
+        is_step = isinstance(getattr(self._statement, "op", None), ast.Add | ast.Sub)
         is_counting = (
-            isinstance(self._statement, ast.AugAssign) and value is not None and is_number(value)
+            is_step
+            and type(getattr(value, "value", None)) is int
+            and not self._screen.has(_MAKES_GRAPHS)
         )
         if holder is not root and origin is not Origin.PLAIN and not _only_indexes(holder, root):
             origin = Origin.OTHER

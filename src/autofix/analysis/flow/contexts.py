@@ -76,6 +76,11 @@ class Explorer:
         self.work = 0
         self._traces: dict[tuple[Site, Focus], Trace] = {}
 
+    @property
+    def has_work_to_spare(self) -> bool:
+        """True in a small project, until this file has used up its share."""
+        return self._work_left > _WORK_A_FAULT + self.work // 4
+
     def contexts(self, unit: Site, question: Question) -> Contexts:
         expanded = frozenset[ast.AST]() if question.subjects else None
         focus = Focus(unit.node, frozenset(), frozenset(), (), expanded, question.is_scouting)
