@@ -98,6 +98,12 @@ def bounded(tail: Options) -> Options:
 def _join_rows(conditions: Conditions, rows: list[tuple[Row, When]]) -> Row:
     length = min(len(row.head) for row, _ in rows)
     head = tuple(join(conditions, [(r.head[i], when) for r, when in rows]) for i in range(length))
+    if all(len(row.head) == length and len(row.tail) == 1 for row, _ in rows):
+        # Each tail stands for any number of items, which two entries side by side would not.
+        alike = [(row.tail[0][0], row.tail[0][1] | when) for row, when in rows]
+        present = conditions.any_of([when for _, when in alike])
+        repeats = any(row.repeats for row, _ in rows)
+        return Row(head, [(join(conditions, alike), present)], rows[0][0].fields, repeats)
     rests = [[*((item, 0) for item in row.head[length:]), *row.tail] for row, _ in rows]
     shared = 0
     while all(len(rest) > shared and rest[shared] == rests[0][shared] for rest in rests):

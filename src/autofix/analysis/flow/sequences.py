@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from functools import reduce
+from operator import or_
 
 from autofix.analysis.flow import indexing, tensor_views
 from autofix.analysis.flow.conditions import ALWAYS
@@ -180,7 +182,8 @@ def unpack(run: Run, value: Value, count: int, site: Site) -> Sequence[Value]:
     if type(value) is Thing and value.core.kind is None:
         return [indexing.member(run, value, ("item", (index,)), site) for index in range(count)]
     row = items(run, value, site)
-    if len(row.head) + len(row.tail) == count:
+    together = reduce(or_, (when for _, when in row.tail), ALWAYS)
+    if len(row.head) + len(row.tail) == count and run.conditions.possible(together):
         return [*row.head, *(value for value, _ in row.tail)]
     return [item(run, row, Const(index)) for index in range(count)]
 
