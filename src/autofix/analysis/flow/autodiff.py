@@ -43,7 +43,13 @@ def mark_tensor(value: Value | None) -> None:
 
 
 def edges(operands: Operands) -> list[tuple[Step, When]]:
-    return [(step, when | w) for thing, when in operands for step, w in thing.core.base.steps]
+    return [
+        (step, when | w)
+        for thing, when in operands
+        # No gradient reaches a tensor through a view that was made with gradients off.
+        if not (thing.core.restriction and thing.core.restriction.kind == "no_grad")
+        for step, w in thing.core.base.steps
+    ]
 
 
 def computed(
