@@ -16,6 +16,7 @@ from autofix.analysis.module import Site
 from autofix.analysis.tensors.operations import FILLS_EVERY_REPEAT, LABEL_ROLES, RESULT
 
 _MOST_SAVES_EXAMINED = 24
+_MOST_PATHS_FOLLOWED = 2_000
 
 
 @dataclass(eq=False)
@@ -140,10 +141,26 @@ def _backward_through(trace: Trace, save: Save, write: Write) -> tuple[Backward,
             continue
         doubt = reaches(backward, save.step, both)
         if doubt is not None and backward.time > write.time:
-            return backward, doubt | backward.when
+            if _has_one_path(trace, backward, save.step, both):
+                return backward, doubt | backward.when
+            continue
         if doubt is not None and not backward.retains_graph:
             return None  # The node is freed, so no later backward can run it in a working program.
     return None
+
+
+def _has_one_path(trace: Trace, backward: Backward, goal: Step, when: When) -> bool:
+    """Whether the edges that lead to `goal` can all exist in one run. If in doubt, they can."""
+    seen, pending = set[tuple[Step, When]](), [(s, edge | when) for s, edge in backward.roots]
+    while pending and len(seen) < _MOST_PATHS_FOLLOWED:
+        step, path = visit = pending.pop()
+        if step.time < goal.time or visit in seen or path & UNUSUAL or not consistent(path):
+            continue
+        if step is goal and trace.conditions.possible(path):
+            return True
+        seen.add(visit)
+        pending += [(earlier, edge | path) for earlier, edge in step.inputs]
+    return bool(pending)
 
 
 def _is_replaced(trace: Trace, assumed: Backward) -> bool:
