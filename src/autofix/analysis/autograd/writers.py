@@ -22,7 +22,7 @@ _SPREAD = re.compile(r"\*\*(?!kw)[A-Za-z_][\w.]*\s*[,)]")
 _KEPT = re.compile(
     r"self\.\w+(?:\.append\(|[\w., ]*=).*\b(?:list|tuple|chunk|split|unbind)\((?![\"'])"
 )
-_TAKES_FLAG = re.compile(r"(?:LU6?|Dropout\w*|Hard\w+|Mish|relu6?|elu|dropout\w*)$")
+_TAKES_FLAG = re.compile(r"(?:LU6?|(?:e|si)lu6?|[Dd]ropout\w*|[Hh]ard\w+|[Mm]ish)$")
 _UNTRACKED = re.compile("no_grad|inference_mode")
 _BACKWARD = re.compile(r"backward\(")
 _TENSOR_WORK = re.compile(
@@ -91,7 +91,7 @@ def _candidate_lines(module: Module) -> list[int]:
     lines.update(
         n
         for n in module.lines_holding(["True)", "True,"])
-        if re.search(r"(?:LU6?|lu6?|out\w*|Hard\w+)\(.*True", texts[n - 1])
+        if re.search(r"(?:LU6?|lu6?|out\w*|[Hh]ard\w+|[Mm]ish)\(.*True", texts[n - 1])
     )
     cutting = module.lines_holding(["list(", "tuple(", "chunk(", "split(", "unbind("])
     lines.update(n for n in cutting if _KEPT.search(texts[n - 1]))
@@ -262,6 +262,7 @@ class _Writes:
         return (
             (is_parameter and target is root)
             or isinstance(index, ast.Tuple | ast.Compare | ast.UnaryOp | ast.Slice)
+            or getattr(index, "value", None) is ...
             or (is_parameter and is_number(self._statement.__dict__["value"]))
         )
 
