@@ -137,6 +137,12 @@ class Chooser:
         write = hazard.write
         takes_gradient = write.value_need >= Need.LIKELY and write.value_from_layer
         untracked = _under_no_grad(write, traces)
+        if not takes_gradient and not write.in_forward and _may_collect(write):
+            choice = self._by_cut(hazard, traces)
+            is_sum = write.operation in ("add", "sub") and write.value_need >= Need.LIKELY
+            if choice.is_safe and not is_sum:
+                return Choice(choice.remedies, "the leaf collects results, and is not trained")
+            return choice
         if not write.in_forward and not takes_gradient and not _feeds_result(write):
             return Choice(untracked)
         choice = self._by_cut(hazard, traces)
@@ -186,6 +192,16 @@ def _excuse_for(hazard: Hazard) -> Excuse | None:
     return outlives_the_pass
 
 
+def _may_collect(write: Write) -> bool:
+    """A new, unused leaf takes a value that may be trained, which `no_grad` would cut off."""
+    base = write.thing.core.base
+    memory = base.memory
+    if not write.value_need or base.is_state or memory.is_argument or ".grad" in write.site.text:
+        return False
+    writing = {other.site for other in memory.writes}
+    return not any(r.time < memory.writes[0].time and r.site not in writing for r in memory.reads)
+
+
 def _feeds_result(write: Write) -> bool:
     """The function goes on to compute with the leaf and returns something, as a `forward` would."""
     unit = unit_of(write.site)
@@ -216,6 +232,7 @@ def _under_no_grad(write: Write, traces: Sequence[Trace]) -> tuple[Remedy, ...]:
         and other.leaf
         and other.tracked
         and not other.value_from_layer
+        and (other.site == write.site or not _may_collect(other))
         and _stands_alone(other)
     }
     if not _stands_alone(write):
