@@ -78,6 +78,10 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
             finding = since(row.needs, _changed(call, row, written[row.old], facts))
             yield from [finding] if facts.target_at(call).reaches(row.breaks_in) else []
     for default in DEFAULTS:
+        # Resolving every callee on these lines would parse much of the project.
+        name = getattr(call.func, "attr", None) or getattr(call.func, "id", "")
+        if name != default.function and f"{default.function} as " not in facts.module.source.text:
+            continue
         given = bind(call, default.signature, method=not facts.library_name(call.func))
         if not given or not given.omits(default.keyword):
             continue
