@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import os
 import gc
+import os
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence

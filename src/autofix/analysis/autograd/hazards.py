@@ -64,7 +64,10 @@ def _at_the_write(trace: Trace, write: Write) -> Hazard | None:
     if not write.tracked or (write.operation == "unknown" and not is_tensor(write.thing)):
         return None
     if write.leaf and write.need >= Need.LIKELY:
-        return found("leaf", write.leaf, "")
+        frozen = [when for when in core.base.frozen_when if consistent(when | write.when)]
+        if any(not when & ~write.when for when in frozen) or (frozen and not core.base.is_state):
+            return None
+        return found("leaf", write.leaf, "", is_certain=not frozen)
     restriction = core.restriction
     if restriction and max(write.need, write.value_need) >= Need.LIKELY:
         # That a `forward` is trained does not show that its argument needs a gradient.

@@ -32,12 +32,15 @@ def faults_in(module: Module, project: Project, explorer: Explorer) -> list[Faul
         if is_unlikely and not explorer.is_called_in_training(unit):
             continue
         writes = _Writes(unit)
-        scouted = explorer.contexts(
-            unit,
-            Question(
-                writes.is_unsettled, writes.memories, writes.is_faulty, writes.longest_caller, True
-            ),
+        scouting = Question(
+            writes.is_unsettled,
+            writes.memories,
+            is_answered=writes.is_faulty,
+            longest_caller=writes.longest_caller,
+            least_work=writes.least_work,
+            is_scouting=True,
         )
+        scouted = explorer.contexts(unit, scouting)
         if not any(map(writes.is_faulty, (scouted.own, *scouted.outer))):
             continue
         contexts = explorer.contexts(unit, Question(writes.is_unconfirmed, concerns_fault=True))
@@ -89,6 +92,13 @@ class _Writes:
             for w in self.writes(trace)
         )
         return 1_000 if is_plain_write else 120
+
+    def least_work(self, trace: Trace) -> int:
+        """A block that starts with an in-place layer, or keeps pieces, is often at fault."""
+        is_likely = any(
+            w.layer and w.thing.core.base.memory.is_argument for w in self.writes(trace)
+        )
+        return 2_500 if is_likely or trace.kept_items else 0
 
     def is_unconfirmed(self, trace: Trace) -> bool:
         """No caller of a training loop can take back a fault that the loop itself shows."""

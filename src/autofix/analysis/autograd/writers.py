@@ -235,14 +235,20 @@ class _Writes:
 
     def _may_have_graph(self, root: ast.expr) -> bool:
         """Whether the write could fail whoever calls the function."""
+        source = self._module.source
         value = getattr(self._statement, "value", None)
-        name = self._module.source.segment(root)
-        overlaps = value is not None and re.search(
-            rf"{re.escape(name)}(\[|\.[tT]\b|\.transpose)", self._module.source.segment(value)
+        given = getattr(value, "args", []) if isinstance(self._statement, ast.Expr) else [value]
+        overlaps = any(
+            isinstance(each, ast.Subscript | ast.Attribute | ast.Call)
+            and source.segment(root_of(each)) == source.segment(root)
+            and (
+                not isinstance(each, ast.Call) or callee_name(each) in ("t", "transpose", "permute")
+            )
+            for each in given
         )
         return bool(
             is_trained_name(self._name)
-            or (overlaps and not isinstance(self._statement, ast.Expr))
+            or overlaps
             or self._screen.has(_MAKES_GRAPHS)
             or (
                 self._screen.has(_LEAVES)
@@ -267,8 +273,10 @@ class _Writes:
         )
 
     def _is_module(self) -> bool:
-        return self._owner is not None and any(
-            getattr(m, "name", "") == "forward" for m in self._owner.body
+        owner = self._owner
+        return owner is not None and (
+            any(getattr(member, "name", "") == "forward" for member in owner.body)
+            or any(ast.unparse(base).endswith("Module") for base in owner.bases)
         )
 
     def _may_call_teacher(self, call: ast.Call) -> bool:

@@ -44,6 +44,8 @@ class Question:
     """Whether a trace will do as it is, whatever the calls that it skipped."""
     longest_caller: Callable[[Trace], int] = lambda trace: _LONGEST_CALLER
     """Given the function's own trace, the most lines that a caller may have to be followed."""
+    least_work: Callable[[Trace], int] = lambda trace: 0
+    """Given the same, the work that its callers are worth even if the file has none left."""
     is_scouting: bool = False
     """It only asks whether a closer look is due, so callers that train nothing are passed over."""
     concerns_fault: bool = False
@@ -90,6 +92,7 @@ class Explorer:
             allowed = (
                 3 * self._share + _WORK_A_FAULT if question.concerns_fault else self._work_left
             )
+            allowed = max(allowed, question.least_work(found.own))
             start = self.work
             climb = _Climb(self, question, question.longest_caller(found.own), self.work + allowed)
             found.outer, is_all = climb.above(unit, focus, 1)

@@ -100,6 +100,8 @@ def set_requires_grad(run: Run, thing: Thing, flag: Value | None, site: Site) ->
             each.need = Need.YES
         elif wanted is False and not _is_conditional(run):
             each.need = Need.NO
+        elif wanted is False and each.leaf and run.when:
+            each.frozen_when = (*each.frozen_when, run.when)
         else:
             _may_be_frozen(each)
 
@@ -195,12 +197,14 @@ def _is_text(value: Value) -> bool:
 
 
 def _shows_torch(name: str, arguments: Arguments) -> bool:
-    if "dim" in arguments.keywords or "keepdim" in arguments.keywords:
+    if not arguments.keywords.keys().isdisjoint(("dim", "dim0", "keepdim")):
         return True
     first = arguments.value(0)
     if name == "split":
         return first is not None and not things(first)
-    return name in ("view", "expand") and (len(arguments.positional) > 1 or constant(first) == -1)
+    return name in ("view", "expand") and (
+        len(arguments.positional) > 1 or constant(first) == -1 or arguments.more is not None
+    )
 
 
 def _only_on_tensors(

@@ -198,6 +198,8 @@ class Base:
     """Shared by all tensors with one version counter."""
     leaf: Site | None = None
     """Where it shows to be a leaf that can take gradients."""
+    frozen_when: tuple[When, ...] = ()
+    """The branches that switch its gradient off."""
     is_state: bool = False
     """A module's parameter or buffer."""
     from_layer: bool = False
