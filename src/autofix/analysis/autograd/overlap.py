@@ -22,6 +22,8 @@ def with_source(write: Write) -> bool | None:
     written = _target(write)
     if read is None or written is None:
         return None
+    if isinstance(read, ast.Name) and source.core.site and write.thing.core in source.core.inputs:
+        read = source.core.site.node  # The view was given a name first.
     if ast.dump(_loaded(written)) == ast.dump(_loaded(_beneath(read))):
         # The whole tensor takes a part of itself, or its transpose.
         return True if not isinstance(read, ast.Subscript) or _is_proper_part(read) else None
@@ -34,6 +36,8 @@ def with_source(write: Write) -> bool | None:
     if len(differing) != 1:
         return None
     target, origin = axes[differing[0]]
+    if write.operation != "copy" and _is_whole(target) and _is_part(origin):
+        return True
     if _is_shifted(target, origin):
         return True
     if _is_shifted(origin, target):
@@ -81,6 +85,15 @@ def _is_proper_part(subscript: ast.Subscript) -> bool:
         else getattr(axis, "value", 0) not in (None, ...)
         for axis in _axes(subscript)
     )
+
+
+def _is_whole(axis: ast.expr) -> bool:
+    return isinstance(axis, ast.Slice) and not (axis.lower or axis.upper or axis.step)
+
+
+def _is_part(axis: ast.expr) -> bool:
+    """One position, which is broadcast over the rest."""
+    return ast.unparse(axis) in (":1", "0:1")
 
 
 def _is_shifted(later: ast.expr, earlier: ast.expr) -> bool:
