@@ -40,7 +40,13 @@ from autofix.analysis.flow.values import (
 )
 from autofix.analysis.module import Site
 from autofix.analysis.tensors import dtypes
-from autofix.analysis.tensors.layers import CELLS, LAYERS, PAIR_RESULTS, WEIGHTED_PREFIXES
+from autofix.analysis.tensors.layers import (
+    CELLS,
+    LAYERS,
+    PAIR_RESULTS,
+    SEQUENCE_LAYERS,
+    WEIGHTED_PREFIXES,
+)
 from autofix.analysis.tensors.operations import RESULT
 
 OPTIMIZER = "optimizer"
@@ -111,6 +117,10 @@ def call(run: Run, layer: Layer, arguments: Arguments, site: Site) -> Value:
         layer.name.endswith("Loss") and len(layer.arguments.positional) > 1
     ):
         keywords["reduction"] = Argument(run.fresh("str"))
+    if operation.startswith("dropout") and constant(layer.arguments.value(0, "p")) == 0:
+        return first.value
+    if operation.startswith("adaptive") and (size := layer.arguments.find(0, "output_size")):
+        keywords["output_size"] = size
     if layer.weight:
         keywords["weight"] = Argument(layer.weight)
     given = Arguments(arguments.positional, {**arguments.keywords, **keywords})
@@ -181,9 +191,24 @@ def _call_unlisted(run: Run, layer: Layer, arguments: Arguments, site: Site) -> 
             autodiff.save(run, argument, base, site, layer.name, "input", base.need)
         if CELLS[layer.name]:
             autodiff.save(run, Argument(result), base, site, layer.name, RESULT, base.need)
+    if layer.name in SEQUENCE_LAYERS:
+        _note_sequence_saves(run, layer, arguments, result, site)
     if layer.name not in PAIR_RESULTS:
         return result
     return Row((result, Row((output(), output())) if layer.name == "LSTM" else output()))
+
+
+def _note_sequence_saves(
+    run: Run, layer: Layer, arguments: Arguments, result: Thing, site: Site
+) -> None:
+    base, built = result.core.base, layer.arguments
+    is_plain = not built.more_keywords and len(built.positional) < 5
+    if is_plain and constant(built.value(None, "batch_first") or FALSE) is False:
+        for argument in arguments.positional[:3]:
+            if all(thing.core.layout == "dense" for thing, _ in things(argument.value)):
+                autodiff.save(run, argument, base, site, layer.name, "input", base.need)
+    if SEQUENCE_LAYERS[layer.name]:
+        autodiff.save(run, Argument(result), base, site, layer.name, RESULT, base.need)
 
 
 def attribute(run: Run, layer: Layer, name: str, site: Site) -> Value:

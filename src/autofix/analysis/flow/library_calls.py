@@ -120,7 +120,7 @@ def _torch(run: Run, home: str, name: str, arguments: Arguments, site: Site) -> 
         return FALSE if run.tracking is None else TRUE
     if name in ("is_scripting", "is_tracing", "is_compiling", "is_in_onnx_export"):
         return FALSE
-    if home in _OPERATION_HOMES or (home == "torch.linalg" and name == "norm"):
+    if home in _OPERATION_HOMES or (home == "torch.linalg" and name in ("norm", "vector_norm")):
         return _operation(run, name, arguments, site)
     return None
 
@@ -162,7 +162,9 @@ def _operation(run: Run, name: str, arguments: Arguments, site: Site) -> Value |
         result.core.made_by = f"torch.{name}"
         return result
     parameters = OPERATIONS[name].parameters
-    if name.startswith("dropout") and constant(arguments.value(2, "training")) is False:
+    if name.startswith("dropout") and (
+        constant(arguments.value(2, "training")) is False or constant(arguments.value(1, "p")) == 0
+    ):
         return arguments.value(0, "input")
     if "inplace" in parameters and (flag := arguments.find(parameters.index("inplace"), "inplace")):
         return layers.with_flag(run, name, arguments, flag, site, None)

@@ -181,6 +181,8 @@ def _note_saves(
             is_real = parameter == "target" and operation.name not in _TAKE_CLASSES
             role = "targets" if is_real else LABEL_ROLES[parameter]
             note_use(run, role, bound[parameter].value, site)
+    if "output_size" in operation.parameters and not _keeps_positions(bound.get("output_size")):
+        return
     for parameter, needed_by in operation.saves if base.need else ():
         if in_place and parameter in (RESULT, operation.parameters[0]):
             continue
@@ -194,6 +196,12 @@ def _note_saves(
             )
             doubt = _doubt(operation, saved.value)
             autodiff.save(run, saved, base, site, operation.name, role, need, doubt)
+
+
+def _keeps_positions(size: Argument | None) -> bool:
+    """Average pooling to a single position is a mean, which saves nothing."""
+    sizes = () if size is None else size.value.head if type(size.value) is Row else (size.value,)
+    return any(constant(each) not in (1, ...) for each in sizes)
 
 
 def _doubt(operation: Operation, saved: Value) -> When:

@@ -45,6 +45,7 @@ LAYERS: dict[str, LayerKind] = {
     "ELU": LayerKind("elu", inplace_position=1),
     "CELU": LayerKind("celu", inplace_position=1),
     "Hardtanh": LayerKind("hardtanh", inplace_position=2),
+    "Threshold": LayerKind("threshold", inplace_position=2),
     "Dropout": LayerKind("dropout", inplace_position=1),
     "Dropout1d": LayerKind("dropout1d", inplace_position=1),
     "Dropout2d": LayerKind("dropout2d", inplace_position=1),
@@ -77,6 +78,9 @@ LAYERS: dict[str, LayerKind] = {
 
 CELLS = {"RNNCell": True, "GRUCell": False, "LSTMCell": False}
 """Recurrent cells, which save their input and state, and whether they save their result too."""
+
+SEQUENCE_LAYERS = {"RNN": False, "GRU": False, "LSTM": True, "MultiheadAttention": False}
+"""Likewise. With `batch_first` they save a transposed copy of their input instead."""
 
 PAIR_RESULTS = frozenset({"RNN", "GRU", "LSTM", "LSTMCell", "MultiheadAttention"})
 WEIGHTED_PREFIXES = ("RNN", "GRU", "LSTM", "Transformer", "Multihead", "Bilinear", "Lazy", "Embed")
