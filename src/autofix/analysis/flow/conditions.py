@@ -36,6 +36,7 @@ class Conditions:
         self._count = 3
         self._disjunctions: dict[When, Sequence[When]] = {}
         self._disjunction_bits = 0
+        self._loop_bits = 0
         self._possible: dict[When, bool] = {}
         self._other_values: dict[Hashable, When] = {}
 
@@ -45,6 +46,12 @@ class Conditions:
             return DOUBTFUL, DOUBTFUL
         self._count += 1
         return 1 << (2 * self._count - 2), 1 << (2 * self._count - 1)
+
+    def loop(self) -> tuple[When, When]:
+        """That a loop runs at all, and the unusual case that it does not."""
+        runs, never_runs = self.fresh()
+        self._loop_bits |= runs & ~DOUBTFUL
+        return runs, never_runs | UNUSUAL
 
     def named(self, key: Hashable) -> tuple[When, When]:
         """The same key gives the same condition, so two tests of one flag agree."""
@@ -71,6 +78,10 @@ class Conditions:
 
     def negation(self, when: When) -> When:
         when &= ~(DOUBTFUL | UNUSUAL)
+        if when & ~self._loop_bits:
+            when &= ~self._loop_bits
+        elif when:
+            return (when & -when) << 1 | UNUSUAL
         opposites = []
         while when:
             bit = when & -when

@@ -68,8 +68,8 @@ def _run_loop(
     alive = all(_one_pass(run, loop, body) for body in sure)
     ends: list[Exit] = []
     if alive and possible:
-        runs, never_runs = run.conditions.fresh()
-        ends.append(Exit(run.when | never_runs | UNUSUAL, run.exit(loop.mark).changes))
+        runs, never_runs = run.conditions.loop()
+        ends.append(Exit(run.when | never_runs, run.exit(loop.mark).changes))
         run.when |= runs
         run.open_loops += 1
         alive = _possible_passes(run, loop, possible)

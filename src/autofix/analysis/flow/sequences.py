@@ -7,7 +7,7 @@ from functools import reduce
 from operator import or_
 
 from autofix.analysis.flow import indexing, tensor_views
-from autofix.analysis.flow.conditions import ALWAYS
+from autofix.analysis.flow.conditions import ALWAYS, DOUBTFUL
 from autofix.analysis.flow.indexing import Slice
 from autofix.analysis.flow.joining import bounded, concatenate
 from autofix.analysis.flow.reading import read_all
@@ -109,6 +109,13 @@ def item(run: Run, row: Row, index: Value) -> Value:
     return run.join(picked) if picked else run.fresh(None)
 
 
+def _in_place(row: Row) -> int:
+    """How many items of the tail come together, as those of one loop do, and so in that order."""
+    if row.aligned or len(row.tail) < 2 or not (first := row.tail[0][1]):
+        return 0
+    return next((at for at, (_, when) in enumerate(row.tail) if when != first), len(row.tail))
+
+
 def _holds_writes(row: Row) -> bool:
     return any(type(v) is Thing and v.core.base.memory.writes for v, _ in row.tail)
 
@@ -138,7 +145,9 @@ def sliced(run: Run, row: Row, bounds: Slice) -> Row:
         if step is None and (lower or 0) >= 0:
             if upper is None:
                 aligned = row.aligned and (lower or 0) <= len(row.head)
-                return Row(row.head[lower:], row.tail, repeats=row.repeats, aligned=aligned)
+                dropped = max(0, (lower or 0) - len(row.head))
+                tail = row.tail[dropped:] if dropped < _in_place(row) else row.tail
+                return Row(row.head[lower:], tail, repeats=row.repeats, aligned=aligned)
             if 0 <= upper <= len(row.head):
                 return Row(row.head[lower:upper], repeats=row.repeats)
     return loosened(row, backwards=given[2] == -1)
@@ -200,12 +209,18 @@ def replace_item(run: Run, holder: Box | Layer, index: Value, value: Value) -> N
         head = list(row.head)
         head[position] = value
         new = Row(tuple(head), row.tail, repeats=row.repeats, aligned=row.aligned)
+    elif type(position) is int and 0 <= (at := position - len(row.head)) < _in_place(row):
+        tail = [*row.tail[:at], (value, row.tail[at][1]), *row.tail[at + 1 :]]
+        new = Row(row.head, tail, repeats=row.repeats)
     elif position == -1 and len(row.tail) > 1 and not row.tail[-1][1] & ~run.when:
         new = Row(row.head, [*row.tail[:-1], (value, row.tail[-1][1])], repeats=row.repeats)
     else:
         # It may be any position, so each keeps its old item as well.
         loose = loosened(row)
-        new = Row(tail=bounded([*loose.tail, (value, ALWAYS)]), repeats=row.repeats)
+        new = Row(
+            tail=bounded([*loose.tail, (value, run.conditions.fresh()[0] | DOUBTFUL)]),
+            repeats=row.repeats,
+        )
     run.store(holder.slots, CONTENTS, new)
 
 
