@@ -5,17 +5,16 @@ from __future__ import annotations
 import ast
 
 from autofix.analysis.flow.events import Write
-from autofix.analysis.flow.values import Thing
+from autofix.analysis.flow.values import things
 
 _ELEMENTWISE = frozenset({"copy", "add", "sub", "mul", "div", "pow"})
 
 
 def with_source(write: Write) -> bool | None:
     """True if it raises or gives wrong numbers, False if only the order of copying saves it."""
-    source = write.value.value if write.value else None
-    if type(source) is not Thing or write.operation not in _ELEMENTWISE:
-        return None
-    if source.core.base is not write.thing.core.base or not source.core.is_view:
+    sources = things(write.value.value if write.value else None)
+    is_view = any(s.core.base is write.thing.core.base and s.core.is_view for s, _ in sources)
+    if not is_view or write.operation not in _ELEMENTWISE:
         return None
     assert write.value is not None
     read = write.value.site.node if write.value.site else None

@@ -175,6 +175,13 @@ def _only_names_it(module: Module, node: ast.AST) -> bool:
     return False
 
 
+def _builds_part(mention: Site, unit: Site) -> bool:
+    """A constructor keeps what the mentioned function returns, as with a factory of layers."""
+    call = mention.module.parent(mention.node)
+    is_kept = isinstance(call, ast.Call) and not isinstance(mention.module.parent(call), ast.Expr)
+    return is_kept and getattr(unit.node, "name", "") == "__init__"
+
+
 def _units_for(mention: Site, is_class: bool) -> list[Site]:
     """An object that a constructor stores is used in the methods that name that attribute."""
     module, parent = mention.module, mention.module.parent(mention.node)
@@ -187,7 +194,7 @@ def _units_for(mention: Site, is_class: bool) -> list[Site]:
     unit = unit_of(mention)
     scope = scope_of(unit)
     if (
-        not is_class
+        not (is_class or _builds_part(mention, unit))
         or not isinstance(scope, ast.ClassDef)
         or getattr(unit.node, "name", "") == "forward"
     ):
