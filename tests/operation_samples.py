@@ -26,7 +26,7 @@ def image(name):
 
 _SAMPLES = {
     "view reshape": lambda _: [real(), (2, 8)],
-    "view_as reshape_as resize_as": lambda _: [real(), real(2, 8)],
+    "view_as reshape_as": lambda _: [real(), real(2, 8)],
     "view_as_real": lambda _: [real().to(torch.complex64)],
     "view_as_complex": lambda _: [real(4, 2)],
     "unsqueeze softmax log_softmax softmin cumprod cumsum topk kthvalue": lambda _: [real(), 1],

@@ -254,8 +254,8 @@ def test_every_method_that_gives_a_view_is_known():
                     found.add(name)
     assert {"narrow", "chunk", "expand_as"} <= found
     unknown = found - {name for name, row in OPERATIONS.items() if row.result in SHARING}
-    # These serve torch's own compilers, and `index` in a project is a list's or a string's.
-    assert unknown <= {"index", "slice_inverse"}
+    # Two serve torch's own compilers, and the deprecated `resize_as` is a custom Function.
+    assert unknown <= {"index", "slice_inverse", "resize_as"}
 
 
 def build(name, **options):

@@ -79,7 +79,7 @@ def _rows(
 
 
 _rows("view view_as squeeze unsqueeze unflatten view_as_real view_as_complex", result="view")
-_rows("atleast_1d atleast_2d atleast_3d conj positive resize_as", result="view")
+_rows("atleast_1d atleast_2d atleast_3d conj positive", result="view")
 _rows("t narrow select diagonal unfold as_strided", result="strided")
 _rows("transpose permute movedim moveaxis swapaxes swapdims adjoint", result="permuted")
 _rows("expand expand_as broadcast_to", result="expanded")
