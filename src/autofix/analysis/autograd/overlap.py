@@ -21,8 +21,9 @@ def with_source(write: Write) -> bool | None:
     written = _target(write)
     if read is None or written is None:
         return None
-    if isinstance(read, ast.Name) and source.core.site and write.thing.core in source.core.inputs:
-        read = source.core.site.node  # The view was given a name first.
+    view = sources[0][0].core
+    if isinstance(read, ast.Name) and view.site and write.thing.core in view.inputs:
+        read = view.site.node  # The view was given a name first.
     if ast.dump(_loaded(written)) == ast.dump(_loaded(_beneath(read))):
         # The whole tensor takes a part of itself, or its transpose.
         return True if not isinstance(read, ast.Subscript) or _is_proper_part(read) else None
