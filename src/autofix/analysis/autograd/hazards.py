@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from autofix.analysis.autograd import overlap
 from autofix.analysis.autograd.fault import FaultKind
 from autofix.analysis.flow.conditions import ALWAYS, DOUBTFUL, UNUSUAL, When, consistent
-from autofix.analysis.flow.events import Backward, Save, Trace, Write
+from autofix.analysis.flow.events import Backward, Read, Save, Trace, Write
 from autofix.analysis.flow.sequences import PICKED
 from autofix.analysis.flow.values import Need, Step, Thing
 from autofix.analysis.module import Site
@@ -205,7 +205,7 @@ def _stale(trace: Trace, write: Write) -> Hazard | None:
     base = write.thing.core.base
     if max(write.need, write.value_need if write.tracked else Need.NO) < Need.LIKELY:
         return None
-    for read in base.memory.reads:
+    for read in (*base.memory.reads, *_uses_of_results(trace, write)):
         restriction, when = read.thing.core.restriction, read.when | write.when
         if (
             read.tracked
@@ -228,6 +228,14 @@ def _stale(trace: Trace, write: Write) -> Hazard | None:
                 witness=read.site,
             )
     return None
+
+
+def _uses_of_results(trace: Trace, write: Write) -> Iterator[Read]:
+    """Where no caller is in sight, a loss is computed from all that a `forward` returns."""
+    if write.in_forward and not any(backward.site for backward in trace.backwards):
+        for assumed in trace.backwards:
+            for thing, when in assumed.results if assumed.since < write.time else ():
+                yield Read(thing, assumed.time, assumed.when | when, None, tracked=True)
 
 
 def subject_of(write: Write) -> str:

@@ -245,8 +245,11 @@ def enter(run: Run, frame: Frame, is_trained: bool) -> Value:
     result = _run_body(run, frame, node, start)
     run.stack.pop()
     if is_trained and run.forward_depth == 1 and run.tracking is not None:
-        roots = autodiff.edges(reachable(run, [result], into_objects=False))
-        run.trace.backwards.append(Backward(roots, run.tick(), start | TRAINING, None, since=began))
+        results = reachable(run, [result], into_objects=False)
+        roots, when = autodiff.edges(results), start | TRAINING
+        run.trace.backwards.append(
+            Backward(roots, run.tick(), when, None, since=began, results=results)
+        )
     run.frame, run.when, run.forward_depth = caller, start, run.forward_depth - is_trained
     if run.tracking is not None or getattr(node, "decorator_list", None) or frame.yields:
         run.tracking = tracking

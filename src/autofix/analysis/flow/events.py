@@ -106,6 +106,8 @@ class Backward:
     retains_graph: bool = False
     since: int = 0
     """When that `forward` began."""
+    results: list[tuple[Thing, When]] = field(default_factory=list)
+    """What that `forward` returned."""
 
 
 @dataclass(slots=True, eq=False)
