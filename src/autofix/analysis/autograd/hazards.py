@@ -203,13 +203,15 @@ def reaches(backward: Backward, step: Step, when: When) -> When | None:
 
 def _stale(trace: Trace, write: Write) -> Hazard | None:
     base = write.thing.core.base
-    if max(write.need, write.value_need if write.tracked else Need.NO) < Need.LIKELY:
-        return None
+    need = max(write.need, write.value_need if write.tracked else Need.NO)
     for read in (*base.memory.reads, *_uses_of_results(trace, write)):
         restriction, when = read.thing.core.restriction, read.when | write.when
+        divided = read.thing.core.base
         if (
             read.tracked
-            and read.thing.core.base is base
+            # A detached tensor shares the version of the one that it came from.
+            and divided.saves is base.saves
+            and (need if divided is base else divided.need) >= Need.LIKELY
             and restriction is not None
             and restriction.kind == "pieces"
             and restriction.time < write.time < read.time
@@ -217,7 +219,7 @@ def _stale(trace: Trace, write: Write) -> Hazard | None:
             and not when & UNUSUAL
             and trace.conditions.possible(when)
         ):
-            is_certain = not when & DOUBTFUL and (write.need == Need.YES or base.from_layer)
+            is_certain = not when & DOUBTFUL and (write.need == Need.YES or divided.from_layer)
             return Hazard(
                 "stale pieces",
                 trace,
