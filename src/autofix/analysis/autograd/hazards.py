@@ -204,7 +204,7 @@ def reaches(backward: Backward, step: Step, when: When) -> When | None:
 def _stale(trace: Trace, write: Write) -> Hazard | None:
     base = write.thing.core.base
     need = max(write.need, write.value_need if write.tracked else Need.NO)
-    for read in (*base.memory.reads, *_uses_of_results(trace, write)):
+    for read in (*base.memory.reads, *base.memory.viewings, *_uses_of_results(trace, write)):
         restriction, when = read.thing.core.restriction, read.when | write.when
         divided = read.thing.core.base
         if (

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from autofix.analysis.flow.conditions import ALWAYS, When, consistent
-from autofix.analysis.flow.events import Backward, Cut, Form, Save, Write
+from autofix.analysis.flow.events import Backward, Cut, Form, Read, Save, Write
 from autofix.analysis.flow.reading import reachable, read
 from autofix.analysis.flow.run import Run
 from autofix.analysis.flow.values import (
@@ -103,6 +103,13 @@ def view(
     if old.restriction is None and run.tracking is None:
         core.restriction = Restriction("no_grad", site, operation, run.time)
     return Thing(core, thing, parts=(*thing.parts, part) if part else thing.parts)
+
+
+def note_viewing(run: Run, thing: Thing, site: Site) -> None:
+    """Taking a view reads no element, but autograd refuses even that of a stale piece."""
+    restriction, writes = thing.core.restriction, thing.core.base.memory.writes
+    if restriction and restriction.kind == "pieces" and writes and run.tracking is not None:
+        thing.core.base.memory.viewings.append(Read(thing, run.tick(), run.when, site, True))
 
 
 def perhaps_shared(thing: Thing, base: Base, site: Site) -> Thing:

@@ -111,6 +111,7 @@ def load(run: Run, thing: Thing, index: Index, site: Site) -> Thing:
         for axis in index.axes:
             tensor_calls.note_use(run, "indices", axis.value, site)
         return tensor_views.probable_copy(run, thing, site)
+    autodiff.note_viewing(run, thing, site)
     return basic_view(run, thing, index, site)
 
 

@@ -36,6 +36,7 @@ def make(run: Run, operation: Operation, value: Value, arguments: Arguments, sit
     name, old = operation.name, value.core
     if operation.result == "detached":
         return autodiff.detached(value, site, shares_version=True)
+    autodiff.note_viewing(run, value, site)
     if operation.result in ("pieces", "views"):
         return _divided(run, operation, value, arguments, site)
     if operation.result == "reshaped":

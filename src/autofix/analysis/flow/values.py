@@ -185,6 +185,8 @@ class Memory:
     writes: list[Write] = field(default_factory=list)
     reads: list[Read] = field(default_factory=list)
     """Only those after the first write."""
+    viewings: list[Read] = field(default_factory=list)
+    """Where a view was taken of a piece, likewise."""
 
 
 @dataclass(slots=True, eq=False)
