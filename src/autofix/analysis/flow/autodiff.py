@@ -36,6 +36,20 @@ def need_of(operands: Iterable[tuple[Thing, When]]) -> Need:
     return max((thing.core.base.need for thing, _ in operands), default=Need.NO)
 
 
+def _need_here(run: Run, operands: Iterable[tuple[Thing, When]]) -> Need:
+    """Like `need_of`, but a write on another branch does not count."""
+    need = Need.NO
+    for thing, when in operands:
+        base = thing.core.base
+        if base.need_before is None or any(
+            run.conditions.possible(run.when | when | written) for _, written in base.steps
+        ):
+            need = max(need, base.need)
+        else:
+            need = max(need, base.need_before)
+    return need
+
+
 def mark_tensor(value: Value | None) -> None:
     """Its use shows that it is a tensor."""
     for thing, _ in things(value):
@@ -60,7 +74,8 @@ def computed(
     for thing, when in operands:
         read(run, thing, when, site, tracked)
     base = Base(
-        Memory(is_kept=run.is_aside), max(need_of(operands), at_least) if tracked else Need.NO
+        Memory(is_kept=run.is_aside),
+        max(_need_here(run, operands), at_least) if tracked else Need.NO,
     )
     if base.need:
         base.steps = [(Step(run.tick(), edges(operands)), run.tracking or ALWAYS)]
@@ -144,7 +159,7 @@ def write(
     for thing, when in (*things(target), *given):
         read(run, thing, when, site, tracked)
     after = run.through(cut, target) if cut else target
-    time, value_need, writes = run.tick(), need_of(given), []
+    time, value_need, writes = run.tick(), _need_here(run, given), []
     for thing, when in things(after):
         if not consistent(run.when | when):
             continue
@@ -157,7 +172,7 @@ def write(
             form=form,
             operation=operation,
             tracked=tracked,
-            need=base.need,
+            need=_need_here(run, [(thing, when)]),
             value_need=value_need,
             in_forward=run.forward_depth > 0,
             leaf=base.leaf,
@@ -176,8 +191,12 @@ def write(
             hidden.core.base.memory.is_lost = True
     for event in writes if tracked else ():
         base = event.thing.core.base
-        if (base.need or value_need) and not dtypes.is_integral(event.thing.core.dtype):
+        if (event.need or value_need) and not dtypes.is_integral(event.thing.core.dtype):
             step = Step(run.tick(), [*base.steps, *edges(given)])
+            if not base.steps:
+                base.need_before = base.need
+            elif len(base.steps) > 3:
+                base.need_before = None  # The oldest write is about to be forgotten.
             base.steps = [*base.steps[-3:], (step, event.when)]
             if value_need > base.need:
                 base.need, base.leaf = value_need, None

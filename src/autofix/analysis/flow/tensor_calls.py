@@ -261,7 +261,7 @@ def in_place(
     run.when = start
     for event in writes:
         base = event.thing.core.base
-        if holder.steps and event.tracked and base.steps:
+        if holder.steps and event.tracked and base.steps and base.steps[-1][0].time > event.time:
             step = base.steps[-1][0]
             step.inputs = [*step.inputs, *holder.steps]
             if operation and operation.saves_result_in_place:

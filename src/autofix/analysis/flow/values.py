@@ -206,6 +206,8 @@ class Base:
     """A module's parameter or buffer."""
     from_layer: bool = False
     """Computed by a model, not merely from parameters."""
+    need_before: Need | None = None
+    """Where a write raised its need: what holds on the paths without that write."""
     stands_for: Callable[[bool], list[Thing]] | None = None
     """For an item of `parameters()`: lists them all, if asked to, building idle submodules."""
 
