@@ -23,8 +23,11 @@ VIEWS = {
         ("{}.flatten()[:4]", ROW),
         ("F.dropout({}, 0.5, training=False)", SQUARE),
     ],
-    HALF: [("{}", HALF), ("{}.float()", HALF), ("{}[:, 0]", ROW), ("{}.select(1, 1)", ROW)],
-    ROW: [("{}", ROW), ("{}.view(4)", ROW), ("{}[:]", ROW), ("{}.detach()", ROW)],
+    HALF: [
+        *[(form, HALF) for form in ("{}", "{}.float()", "{}.contiguous()")],
+        *[(form, ROW) for form in ("{}[:, 0]", "{}.select(1, 1)", "{}.reshape(-1)[:4]")],
+    ],
+    ROW: [(form, ROW) for form in ("{}", "{}.view(4)", "{}[:]", "{}.detach()", "{}.contiguous()")],
 }
 PIECES = {
     SQUARE: [("{}.chunk(2, dim=1)", HALF), ("torch.split({}, 2, dim=1)", HALF)],
@@ -47,6 +50,7 @@ PARTS = {
     HALF: [(":, 0", ROW), (":", HALF)],
     ROW: [(":", ROW), ("...", ROW)],
 }
+OPERANDS = ["{} * 0.5", "{}.sin()", "{}.mean()", "{} + 1", "{}.double()", "{}[0].cos()"]
 UNARY_WRITES = ["relu_()", "sigmoid_()", "tanh_()", "clamp_(min=0)", "mul_(2)", "neg_()", "zero_()"]
 FLAGGED = ["F.relu({}, inplace=True)", "F.leaky_relu({}, 0.1, inplace=True)", "F.silu({}, True)"]
 SELECTIONS = [
@@ -110,6 +114,9 @@ class _Program:
         body = [f"h = {owner}fc(x)"]
         if rng.random() < 0.3:
             body.append(f"{scope.new(SQUARE)} = torch.ones(4, 4)")
+        has_state = owner and rng.random() < 0.3
+        if has_state:
+            scope.shapes = {"self.state": SQUARE, **scope.shapes}
         body += scope.block(rng.randint(2, 7))
         results = ", ".join(dict.fromkeys(scope.pick() for _ in range(rng.randint(1, 3))))
         if owner:
@@ -118,12 +125,15 @@ class _Program:
                 "    def __init__(self):",
                 "        super().__init__()",
                 *(f"        self.{layer}" for layer in _LAYERS),
+                '        self.register_buffer("state", torch.ones(4, 4))',
                 "",
                 "    def forward(self, x, first, second):",
                 *_indent(_indent([*body, f"return [{results}]"])),
                 "\n",
             ]
             step = ["net = Net()", "results = net(x, first, second)"]
+            if has_state:
+                step.append("results += [*net(-x, first, second), net.state]")
         else:
             lines, step = [], [*_LAYERS, *body, f"results = [{results}]"]
         owner = "net." if owner else ""
@@ -300,7 +310,7 @@ class _Scope:
         if draw < 0.7 and source != target:
             self.program.copied.append((target, source))
             return source
-        return self.rng.choice(["{} * 0.5", "{}.sin()", "{}.mean()", "{} + 1"]).format(source)
+        return self.rng.choice(OPERANDS).format(source)
 
     def write(self, name, shape=None):
         rng, shape = self.rng, shape or self.shapes[name]
