@@ -12,9 +12,16 @@ _Solve = collections.namedtuple("_Solve", "solution LU")
 
 def _solve(input, A):
     """`torch.solve` as it was: the right-hand sides come first, and are always matrices."""
+    input = input[:, None] if input.dim() == 1 else input
     batch = torch.broadcast_shapes(input.shape[:-2], A.shape[:-2])
     solution = torch.linalg.solve(A, input.expand(batch + input.shape[-2:]))
     return _Solve(solution, torch.linalg.lu_factor(A)[0].expand(batch + A.shape[-2:]))'''
+
+_SOLUTION = '''\
+def _solution(b, A):
+    """Solves `A @ x = b`. Unlike `torch.linalg.solve`, it never reads `b` as a batch of vectors."""
+    b = b[:, None] if b.dim() == 1 else b
+    return torch.linalg.solve(A, b[(None,) * (A.dim() - b.dim())])'''
 
 _LSTSQ = '''\
 _Lstsq = collections.namedtuple("_Lstsq", "solution QR")
@@ -89,6 +96,7 @@ def _stand_in(name: str, source: str, needs: str) -> StandIn:
     return StandIn(Definition(f"_{name}", source.replace("NAME", name), imports), needs)
 
 
+SOLUTION = Definition("_solution", _SOLUTION, ["torch"])
 STAND_INS = {
     "solve": _stand_in("solve", _SOLVE, "torch 1.11"),
     "lstsq": _stand_in("lstsq", _LSTSQ, "torch 1.9"),

@@ -8,10 +8,9 @@ Example:
     + x = torch.linalg.solve(A, b)
 
 Safety:
-    Safe. Where the LU factors may be used, the order of evaluation matters, or the source shows
-    one matrix `b` for a batch of `A`, a small function with the old behaviour is added and called.
-    The last case matters because `linalg.solve` reads a `b` whose shape is exactly `A.shape[:-1]`
-    as a batch of vectors.
+    Safe. `linalg.solve` reads a `b` whose shape is exactly `A.shape[:-1]` as a batch of vectors.
+    Unless the source shows ranks that rule this out, or where the LU factors may be used or the
+    order of evaluation matters, a small function with the old behaviour is added and called.
 """
 
 import ast
@@ -19,9 +18,10 @@ from collections.abc import Iterator
 
 from autofix.codemod import Call, Facts, Finding, Symbol, rule
 from autofix_codemods.torch._calls import can_reorder, torch_call
-from autofix_codemods.torch._ranks import origin, rank
+from autofix_codemods.torch._ranks import rank
 from autofix_codemods.torch._removed import rewritten, stood_in
 from autofix_codemods.torch._results import first_only
+from autofix_codemods.torch._stand_ins import SOLUTION
 
 SIGNATURES = dict.fromkeys(("solve", "gesv"), "input|B|b, A, *, out=")
 
@@ -33,19 +33,26 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         return
     use = first_only(call, "solution", facts)
     sides, matrix = old.arguments.get("input"), old.arguments.get("A")
-    if use and sides and matrix and "out" not in old.arguments and _can_swap(sides, matrix, facts):
+    if not (use and sides and matrix) or "out" in old.arguments:
+        yield stood_in(call, old)
+    elif _are_matrices(sides, matrix, old.name, facts) and can_reorder(sides, matrix, facts):
         new = Call(call, Symbol("torch.linalg.solve"), [matrix, sides])
         why = "the arguments are swapped, and only the solution was used"
+        yield rewritten(call, old, "torch 1.8", why, *use.edits(new))
+    elif not call.keywords or can_reorder(sides, matrix, facts):
+        new = Call(call, SOLUTION, [sides, matrix])
+        why = (
+            f"`{SOLUTION.name}` gives the old solution whatever the shapes, and only that was used"
+        )
         yield rewritten(call, old, "torch 1.8", why, *use.edits(new))
     else:
         yield stood_in(call, old)
 
 
-def _can_swap(sides: ast.expr, matrix: ast.expr, facts: Facts) -> bool:
-    if not can_reorder(sides, matrix, facts):
-        return False
+def _are_matrices(sides: ast.expr, matrix: ast.expr, function: str, facts: Facts) -> bool:
+    """Whether `linalg.solve` is sure to read the right-hand sides as matrices."""
     lower, upper = rank(sides, facts), rank(matrix, facts)
     if lower and upper:
         return lower != upper - 1
-    # The identity is the one right-hand side that is often shared by a whole batch.
-    return not (lower == 2 and "eye(" in ast.unparse(origin(sides, facts)))
+    # Only `gesv` took a single vector.
+    return upper == 2 and function == "solve"
