@@ -120,10 +120,18 @@ def test_name_that_another_file_takes_is_mended_where_it_is_imported(tmp_path):
     assert [finding.location.line for finding in result.left] == [2]
 
 
-def test_name_that_another_file_puts_back_is_only_a_warning(tmp_path):
-    files = {"a.py": "import numpy\nnumpy.int\n", "shim.py": "import numpy as np\nnp.int = int\n"}
+@pytest.mark.parametrize(
+    ("shim_imports", "main", "counts"),
+    [("", "import shim, a", True), ("import main", "import a", True), ("import os", "", False)],
+)
+def test_name_that_another_file_puts_back_is_a_warning_if_both_can_run_together(
+    shim_imports, main, counts, tmp_path
+):
+    shim = f"import numpy as np\nnp.int = int\n{shim_imports}\n"
+    files = {"a.py": "import numpy\nnumpy.int\n", "shim.py": shim, "main.py": main}
     result, _ = mend(tmp_path, files)
-    assert [(f.severity, f.fix.safety) for f in result.left] == [("warning", "unsafe")]
+    expected = ("warning", "unsafe") if counts else ("error", "safe")
+    assert [(f.severity, f.fix.safety) for f in result.findings] == [expected]
 
 
 def test_project_module_of_the_same_name_is_left_alone(tmp_path):

@@ -6,6 +6,7 @@ import ast
 import builtins
 import re
 from collections.abc import Collection, Iterator
+from pathlib import Path
 
 from autofix.analysis.module import Module, Site
 from autofix.analysis.names import Library, Names
@@ -14,6 +15,8 @@ from autofix.analysis.scopes import STAR, bindings, lookup
 
 Import = ast.Import | ast.ImportFrom
 _AFTER_A_NAME = re.compile(r" *(?:[(),:\]}#\r\n]|$|if |else )")
+_RUN_UNASKED = ("__init__", "conftest", "sitecustomize", "usercustomize")
+_IMPORT_BY_NAME = (b"import_module", b"__import__", b"runpy")
 _WORD = re.compile(r"\w+")
 
 
@@ -88,6 +91,38 @@ def patches(project: Project, names: Names, symbol: str) -> list[Site]:
                 if is_store and names.library_name(module, node) == symbol:
                     found.append(Site(module, node))
     return found
+
+
+def may_run_with(project: Project, one: Module, other: Module) -> bool:
+    """False if `one` is a script that nothing imports, and whose imports never get to `other`."""
+    stem = one.path.stem
+    imported = re.compile(
+        rf"""\b(?:import|from)\b(?:.*|\s*\([^)]*)\b{re.escape(stem)}\b""".encode()
+    )
+    if stem in _RUN_UNASKED or any(
+        imported.search(project.read(path)) for path in project.mentioning(stem) if path != one.path
+    ):
+        return True
+    seen, waiting = {one.path}, [one]
+    while waiting:
+        module = waiting.pop()
+        if module.path == other.path or not module.words.isdisjoint(_IMPORT_BY_NAME):
+            return True
+        for path in _imported_paths(project, module):
+            if (found := project.module(path)) and found.path not in seen:
+                seen.add(found.path)
+                waiting.append(found)
+    return False
+
+
+def _imported_paths(project: Project, module: Module) -> Iterator[Path]:
+    for node in module.nodes_on(module.lines_holding(["import"])):
+        for alias in node.names if isinstance(node, Import) else ():
+            parts = f"{getattr(node, 'module', None) or ''}.{alias.name}".strip(".").split(".")
+            for end in range(1, len(parts) + 1):
+                dotted = ".".join(parts[:end])
+                if path := project.find(module.path, dotted, getattr(node, "level", 0)):
+                    yield path
 
 
 def _may_be(names: Names, module: Module, word: str, owner: str, has_stars: bool) -> bool:

@@ -171,7 +171,11 @@ def _may_name(module: Module, name: str) -> bool:
 
 def _unless_patched(finding: Finding, row: Row, facts: Facts) -> Iterator[Finding]:
     """A project that puts the name back works, as long as that code runs first."""
-    patches = mentions.patches(facts.project, facts.names, row.old)
+    patches = [
+        patch
+        for patch in mentions.patches(facts.project, facts.names, row.old)
+        if mentions.may_run_with(facts.project, patch.module, facts.module)
+    ]
     if not patches:
         yield finding
     elif all(patch.module is not facts.module for patch in patches):
