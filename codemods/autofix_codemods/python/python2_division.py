@@ -1,8 +1,8 @@
 """In Python 2, `/` on two integers rounded down.
 
 In a file that was Python 2, each `/` that may have had integers on both sides is reported, unless
-the file imports `division` from `__future__`. Nothing else shows that a file was Python 2, so once
-it is translated these findings do not come back.
+the file imports `division` from `__future__`. If one is left in doubt, a comment at the top of the
+translated file records that it was Python 2, and the warnings stay until that comment is removed.
 
 Example:
     - middle = items[len(items) / 2]
@@ -17,18 +17,41 @@ import ast
 import re
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, replace, replace_statement, rule, safe, unsafe
+from autofix.codemod import (
+    Code,
+    Facts,
+    Finding,
+    comment_above,
+    replace,
+    replace_statement,
+    rule,
+    safe,
+    unsafe,
+)
 from autofix_codemods._written import callee, is_float
 
 SHEBANG = re.compile(rb"#![^\n]*python2")
+MARK = "# Translated from Python 2"
+REMINDER = f"{MARK}, where 7 / 2 was 3. Check each `/`, then remove this comment."
 MESSAGE = "this `/` rounded down in Python 2 if both sides were integers"
 
 
 @rule("python2-division", group="python", on=ast.Module)
 def check(tree: ast.Module, facts: Facts) -> Iterator[Finding]:
-    was_python_2 = facts.module.path in facts.project.translated
-    if not (was_python_2 or SHEBANG.match(facts.module.source.data)) or _divides_truly(tree):
+    was_python_2, data = facts.module.path in facts.project.translated, facts.module.source.data
+    shows_it = SHEBANG.match(data) or f"\n{MARK}".encode() in b"\n" + data
+    if not (was_python_2 or shows_it) or _divides_truly(tree):
         return
+    findings = list(_divisions(tree, was_python_2, facts))
+    yield from findings
+    # Mending one `/` can settle the next, so the comment waits for those.
+    if findings and not shows_it and all(each.severity == "warning" for each in findings):
+        fix = safe("it only adds a comment", comment_above(tree.body[0], REMINDER))
+        message = "a `/` is left in doubt, and nothing would show later that this was Python 2"
+        yield Finding(findings[0].at, message, fix=fix, severity="warning")
+
+
+def _divisions(tree: ast.Module, was_python_2: bool, facts: Facts) -> Iterator[Finding]:
     for node in ast.walk(tree):
         match node:
             case ast.BinOp(left, ast.Div(), right):

@@ -93,6 +93,18 @@ def insert_before(statement: ast.stmt, new: Code) -> Edit:
     return Edit(build)
 
 
+def comment_above(statement: ast.stmt, comment: str) -> Edit:
+    """The statement starts its line."""
+
+    def build(editor: Editor) -> None:
+        source = editor.source
+        line = min(part.lineno for part in [statement, *getattr(statement, "decorator_list", [])])
+        start = source.line_start(line)
+        editor.splice(start, start, source.indent(line) + comment + source.newline)
+
+    return Edit(build)
+
+
 def put_under(neighbours: Sequence[ast.stmt], manager: Operand) -> Edit:
     """Puts neighbouring statements into a `with` block."""
 
