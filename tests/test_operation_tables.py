@@ -231,6 +231,13 @@ def test_fills_are_accepted_on_an_expanded_tensor():
     assert accepted == operations.FILLS_EVERY_REPEAT
 
 
+@pytest.mark.parametrize("name", sorted(operations.MAY_GIVE_BACK))
+def test_function_may_give_back_its_input(name):
+    source = real()
+    rest = [2] if name.startswith("unsafe") else [0.5, False] if "dropout" in name else []
+    assert shares(first(function(name)(source, *rest)), source)
+
+
 def test_listed_names_exist():
     assert all(hasattr(torch.Tensor, f"{name}_") for name in operations.OTHER_WRITES)
     assert not operations.OTHER_WRITES & OPERATIONS.keys()

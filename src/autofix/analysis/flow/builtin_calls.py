@@ -19,6 +19,7 @@ from autofix.analysis.flow import (
 )
 from autofix.analysis.flow.conditions import ALWAYS, DOUBTFUL
 from autofix.analysis.flow.joining import concatenate
+from autofix.analysis.flow.reading import may_hand_back
 from autofix.analysis.flow.run import Run
 from autofix.analysis.flow.truth import Truth
 from autofix.analysis.flow.values import (
@@ -226,9 +227,10 @@ def _sum(run: Run, arguments: Arguments, site: Site) -> Value:
 def _extreme(run: Run, arguments: Arguments, site: Site) -> Value:
     found = {kind for argument in arguments.positional for kind in operators.kinds(argument.value)}
     is_number = "number" in found and "tensor" not in found
-    return unknown_calls.result_of(
+    result = unknown_calls.result_of(
         run, arguments.values(), site, kind="number" if is_number else None
     )
+    return result if is_number else may_hand_back(run, result, arguments.values())
 
 
 def _plain(kind: Kind, dtype: str | None, run: Run, arguments: Arguments, site: Site) -> Value:

@@ -191,6 +191,7 @@ def member(run: Run, thing: Thing, key: Hashable, site: Site) -> Value:
         memory = Memory(
             outer.memory.is_argument, outer.memory.is_kept, skipped_calls=outer.memory.skipped_calls
         )
+        memory.hidden = outer.memory.hidden
         need = outer.need if outer.steps or outer.need < Need.LIKELY else Need.UNKNOWN
         base = Base(memory, need, outer.steps, from_layer=outer.from_layer)
         inner = Core(base, None, site, from_setting=core.from_setting)

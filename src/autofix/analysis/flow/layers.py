@@ -16,7 +16,7 @@ from autofix.analysis.flow import (
 )
 from autofix.analysis.flow.conditions import ALWAYS, DOUBTFUL
 from autofix.analysis.flow.joining import concatenate
-from autofix.analysis.flow.reading import reachable
+from autofix.analysis.flow.reading import may_hand_back, reachable
 from autofix.analysis.flow.run import Run
 from autofix.analysis.flow.values import (
     CONTENTS,
@@ -191,6 +191,8 @@ def _call_unlisted(run: Run, layer: Layer, arguments: Arguments, site: Site) -> 
             autodiff.save(run, argument, base, site, layer.name, "input", base.need)
         if CELLS[layer.name]:
             autodiff.save(run, Argument(result), base, site, layer.name, RESULT, base.need)
+    if "Dropout" in layer.name:
+        may_hand_back(run, result, arguments.values())
     if layer.name in SEQUENCE_LAYERS:
         _note_sequence_saves(run, layer, arguments, result, site)
     if layer.name not in PAIR_RESULTS:

@@ -16,7 +16,7 @@ from autofix.analysis.flow import (
     unknown_calls,
 )
 from autofix.analysis.flow.conditions import ALWAYS, DOUBTFUL
-from autofix.analysis.flow.reading import reachable, read_all
+from autofix.analysis.flow.reading import may_hand_back, reachable, read_all
 from autofix.analysis.flow.run import Run
 from autofix.analysis.flow.values import (
     FALSE,
@@ -37,13 +37,19 @@ from autofix.analysis.flow.values import (
 )
 from autofix.analysis.module import Site
 from autofix.analysis.tensors import dtypes
-from autofix.analysis.tensors.operations import FACTORIES, OPERATIONS
+from autofix.analysis.tensors.operations import FACTORIES, MAY_GIVE_BACK, OPERATIONS
 
 _OPERATION_HOMES = frozenset({"torch", "torch.nn.functional", "torch.Tensor", "torch.special"})
 _GIVE_BACK_THEIR_FIRST = frozenset(
     """DataParallel DistributedDataParallel weight_norm spectral_norm script compile tqdm
     convert_sync_batchnorm track checkpoint_wrapper""".split()
 )
+# What makes float64 by default, and how many arguments come before a dtype.
+_NUMPY_DOUBLES = {
+    **{f"numpy.{name}": 1 for name in ("zeros", "ones", "empty", "identity")},
+    **{f"numpy.{name}": 3 for name in ("eye", "linspace")},
+    **{f"numpy.random.{name}": 32 for name in ("rand", "randn", "random", "normal", "uniform")},
+}
 _OPTIMIZERS = ("Adam", "AdamW", "SGD", "Adafactor", "LAMB")
 
 
@@ -82,12 +88,19 @@ def _numpy(run: Run, name: str, arguments: Arguments, site: Site) -> Value:
     result = unknown_calls.result_of(run, arguments.values(), site, kind="array")
     result.core.made_by = name
     result.core.dtype = tensor_calls.dtype_named(arguments.find(None, "dtype"))
+    if name in _NUMPY_DOUBLES and _takes_default_dtype(name, arguments):
+        result.core.dtype = "float64"
     # Many of these give a scalar or a tuple as well.
     result.core.certain = False
     first = arguments.value(0)
     if name in ("numpy.asarray", "numpy.asanyarray") and type(first) is Thing:
         result.core.base.memory, result.parent = first.core.base.memory, first
     return result
+
+
+def _takes_default_dtype(name: str, arguments: Arguments) -> bool:
+    may_be_positional = len(arguments.positional) > _NUMPY_DOUBLES[name] or arguments.more
+    return not (may_be_positional or arguments.more_keywords or "dtype" in arguments.keywords)
 
 
 def _torch(run: Run, home: str, name: str, arguments: Arguments, site: Site) -> Value | None:
@@ -160,7 +173,7 @@ def _operation(run: Run, name: str, arguments: Arguments, site: Site) -> Value |
             return None
         result = tensor_calls.unlisted(run, arguments, site)
         result.core.made_by = f"torch.{name}"
-        return result
+        return may_hand_back(run, result, arguments.values()) if name in MAY_GIVE_BACK else result
     parameters = OPERATIONS[name].parameters
     if name.startswith("dropout") and (
         constant(arguments.value(2, "training")) is False or constant(arguments.value(1, "p")) == 0

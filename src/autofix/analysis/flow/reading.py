@@ -20,6 +20,8 @@ from autofix.analysis.flow.values import (
 )
 from autofix.analysis.module import Site
 
+_MOST_HIDDEN = 64
+
 
 def reachable(run: Run, values: Iterable[Value], into_objects: bool) -> list[tuple[Thing, When]]:
     """What may be a tensor among `values` and in the containers they hold."""
@@ -67,7 +69,17 @@ def read(run: Run, thing: Thing, when: When, site: Site | None, tracked: bool = 
     for each in (thing, *thing.core.base.memory.hidden):
         memory = each.core.base.memory
         if memory.writes:
-            memory.reads.append(Read(each, run.tick(), run.when | when, site, tracked))
+            is_used = tracked and (each is thing or thing.core.base.memory.is_lost)
+            memory.reads.append(Read(each, run.tick(), run.when | when, site, is_used))
+
+
+def may_hand_back(run: Run, result: Thing, given: Iterable[Value]) -> Thing:
+    """From now on, to read `result` is to read what was given."""
+    memory = result.core.base.memory
+    found = [thing for thing, _ in reachable(run, given, into_objects=False)]
+    inner = [each for thing in found for each in thing.core.base.memory.hidden]
+    memory.hidden = list(dict.fromkeys([*found, *memory.hidden, *inner]))[:_MOST_HIDDEN]
+    return result
 
 
 def read_all(run: Run, values: Iterable[Value], site: Site | None) -> None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from autofix.analysis.flow import autodiff, calls, indexing, layers, mappings, tracing
 from autofix.analysis.flow.conditions import ALWAYS, DOUBTFUL
 from autofix.analysis.flow.events import ModelCall
-from autofix.analysis.flow.reading import reachable, read_all
+from autofix.analysis.flow.reading import may_hand_back, reachable, read_all
 from autofix.analysis.flow.run import Run
 from autofix.analysis.flow.values import (
     NONE,
@@ -32,6 +32,8 @@ from autofix.analysis.tensors.layers import TRANSFORMERS_SAVED_KEYWORDS
 
 _STORING = frozenset({"append", "appendleft", "extend", "add", "insert", "put", "push", "update"})
 _CONTEXT_METHODS = frozenset({"save_for_backward", "mark_dirty", "mark_non_differentiable"})
+_MAKE_NEW_VALUES = ("builtins.", "torch.fft.", "torch.linalg.", "torchvision.ops.")
+_PASS_INPUTS_ON = ("collections.namedtuple", "einops.layers.")
 _TEXT_METHODS = frozenset(
     {"strip", "rstrip", "lstrip", "lower", "upper", "format", "join", "replace"}
 )
@@ -55,6 +57,8 @@ def function(run: Run, name: str, arguments: Arguments, site: Site) -> Value:
     result.core.made_by = name
     if any(part[:1].isupper() for part in name.split(".")[-2:]):
         result.core.held = arguments.values()
+    if not name.startswith(_MAKE_NEW_VALUES):
+        may_hand_back(run, result, arguments.values())
     return result
 
 
@@ -91,6 +95,8 @@ def model(run: Run, callee: Value, arguments: Arguments, site: Site) -> Value:
         core = callee.core
         result.core.from_setting = core.base.memory.is_argument or core.from_setting
         result.core.base.memory.skipped_calls = core.base.memory.skipped_calls
+        if (core.made_by or "").startswith(_PASS_INPUTS_ON):
+            may_hand_back(run, result, arguments.values())
         if arguments.spread:
             steps = result.core.base.steps
             call = ModelCall(
@@ -162,6 +168,8 @@ def _by_convention(
 ) -> Value | None:
     if name in _STORING:
         indexing.keep(thing, Row(tuple(arguments.values())))
+        if name != "add":
+            may_hand_back(run, thing, arguments.values())
         read_all(run, arguments.values(), site)
         return None if name == "add" else NONE
     if name in mappings.METHODS and (

@@ -179,7 +179,7 @@ class Memory:
     is_lost: bool = False
     """The analysis dropped a reference to it, so it cannot name every reader."""
     hidden: Sequence[Thing] = ()
-    """If it stands for more options than are kept apart: those options."""
+    """What it may be, or hold: options that are not kept apart, or an unseen call's arguments."""
     skipped_calls: tuple[ast.AST, ...] = ()
     """The project's calls that made it or took it, and were not followed."""
     writes: list[Write] = field(default_factory=list)

@@ -196,6 +196,12 @@ NOT_WRITES = frozenset(
 )
 """Methods that end in an underscore and leave the elements as they are."""
 
+MAY_GIVE_BACK = frozenset(
+    """alpha_dropout feature_alpha_dropout feature_dropout broadcast_tensors real resolve_conj
+    resolve_neg dequantize unsafe_split unsafe_chunk""".split()
+)
+"""Functions without a row whose result can share memory with their input."""
+
 FILLS_EVERY_REPEAT = frozenset({"fill", "zero", "masked_fill", "index_fill", "index_put"})
 """In-place operations that torch accepts on an expanded tensor."""
 
