@@ -88,7 +88,7 @@ def place_of(run: Run, node: ast.expr) -> Place | None:
 
 def cut_before(run: Run, node: ast.expr) -> tuple[Place, Cut, Value] | None:
     """What `node` would hold if `node = node.clone()` stood before this statement."""
-    place = place_of(run, node) if run.frame.statement else None
+    place = place_of(run, node) if run.frame.statement and not run.focus.is_scouting else None
     if place is None or not things(value := narrow(place[0][place[1]], run.when)):
         return None
     cut = run.cut("before", run.site(node))

@@ -143,7 +143,7 @@ def _arguments(run: Run, node: ast.Call, rebindings: list[_Rebinding] | None) ->
 def _argument(run: Run, node: ast.expr, rebindings: list[_Rebinding] | None) -> Argument:
     """The variable is rebound only if the callee writes, which keeps joins small."""
     argument = expressions.argument(run, node)
-    if rebindings is None or not things(argument.value):
+    if rebindings is None or run.focus.is_scouting or not things(argument.value):
         return argument
     value = argument.value
     if isinstance(node, ast.Name) and (found := assignments.cut_before(run, node)):

@@ -26,9 +26,14 @@ _MOST_LEVELS_SCOUTED = 3
 _SHARED_WORK = 400_000
 _LEAST_WORK_A_FILE = 500
 _MOST_WORK_A_FILE = 60_000
+_WORK_A_LINE = 15
+_LEAST_WORK_SCOUTED = 2_000
+_MOST_WORK_SCOUTED = 10_000
+_MOST_WORK_LEAN = 25_000
 _WORK_A_FAULT = 3_000
 _MOST_REFINEMENTS = 2
 _LONGEST_CALLER = 1_000
+_PARAMETER = re.compile(r"\.(?:weight|bias)\w*[,)]")
 _BUILDS_GRAPHS = re.compile(
     r"backward\(|\.(?:chunk|unbind|expand\w*|parameters|weight|bias)\b|Parameter\(|requires_grad|torch\.split"
 )
@@ -86,6 +91,12 @@ class Explorer:
     def contexts(self, unit: Site, question: Question) -> Contexts:
         expanded = frozenset[ast.AST]() if question.subjects else None
         focus = Focus(unit.node, frozenset(), frozenset(), (), expanded, question.is_scouting)
+        if question.is_scouting:
+            focus = replace(
+                focus, most_work=min(max(self._share, _LEAST_WORK_SCOUTED), _MOST_WORK_SCOUTED)
+            )
+        elif question.subjects:
+            focus = replace(focus, most_work=_MOST_WORK_LEAN)
         focus = _widened(focus, unit)
         found = Contexts(self.trace(unit, focus, question))
         if not isinstance(unit.node, ast.Module) and question.is_open(found.own):
@@ -173,7 +184,9 @@ class _Climb:
     def _through(
         self, caller: Site, callee: Site, focus: Focus, level: int
     ) -> tuple[list[Trace], bool]:
-        if _length(caller) > self._longest_caller:
+        length, work_left = _length(caller), self._most_work - self._explorer.work
+        is_costly = length > self._longest_caller or length * _WORK_A_LINE > work_left
+        if is_costly and not (level == 1 and _passes_parameter(caller, callee)):
             return [], False
         if self._question.is_scouting and not builds_graphs(caller):
             return self.above(caller, focus, level + 1)
@@ -187,6 +200,13 @@ class _Climb:
         if is_closed or not reaches:
             return further, is_closed
         return [*further, trace], not trace.is_partial
+
+
+def _passes_parameter(caller: Site, callee: Site) -> bool:
+    """Handing a layer's weight to a function that writes is worth a trace at any size."""
+    lines, (first, _, last, _) = caller.module.source.lines, position(caller.node)
+    calls = caller.module.lines_naming(getattr(callee.node, "name", ""))
+    return any(first <= n <= last and _PARAMETER.search(lines[n - 1]) for n in calls)
 
 
 def _length(unit: Site) -> int:

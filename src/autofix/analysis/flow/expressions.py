@@ -115,6 +115,8 @@ def _too_deep(run: Run, node: ast.expr) -> Value:
 
 
 def _other(run: Run, node: ast.expr) -> Value:
+    if isinstance(node, ast.JoinedStr) and run.focus.is_scouting:
+        return run.fresh("str")
     parts = [
         evaluate(run, part) for part in ast.iter_child_nodes(node) if isinstance(part, ast.expr)
     ]

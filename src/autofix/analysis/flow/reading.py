@@ -83,6 +83,7 @@ def may_hand_back(run: Run, result: Thing, given: Iterable[Value]) -> Thing:
 
 
 def read_all(run: Run, values: Iterable[Value], site: Site | None) -> None:
-    if run.trace.writes:
+    # A scout looks for faults, not for who would notice an edit.
+    if run.trace.writes and not run.focus.is_scouting:
         for thing, when in reachable(run, values, into_objects=True):
             read(run, thing, when, site)

@@ -85,6 +85,8 @@ class Focus:
     """If given, the only calls out of focus that are followed, besides trivial ones."""
     is_scouting: bool = False
     """A loop gets its second pass only if the first one wrote to something."""
+    most_work: int = 70_000
+    """The number of expressions, roughly, after which the walk is given up."""
 
 
 class Exhausted(Exception):
@@ -114,9 +116,6 @@ class Run:
         """How many times the running loops repeat the current statement."""
         self.depth = 0
         self.work = 0
-        self.most_work = (
-            8_000 if focus.is_scouting else 20_000 if focus.expanded is not None else 70_000
-        )
         self.allowance = 0
         """The `work` at which calls out of focus stop being followed."""
         self.globals: dict[Module, Slots] = {}

@@ -40,15 +40,30 @@ class Mode(Value):
 
 def execute(run: Run, body: Sequence[ast.stmt]) -> bool:
     frame = run.frame
-    if run.work > run.most_work:
+    if run.work > run.focus.most_work:
         raise Exhausted
     for statement in body:
+        if run.is_aside and run.focus.is_scouting and _builds_nothing(run, statement):
+            continue
         if executor := _EXECUTORS.get(type(statement)):
             frame.statement = statement if isinstance(statement, _SIMPLE) else None
             frame.statement_time = run.tick()
             if not executor(run, statement):
                 return False
     return True
+
+
+def _builds_nothing(run: Run, statement: ast.stmt) -> bool:
+    """A scout needs only the layers of a constructor, not its checks and initialisation."""
+    if isinstance(statement, ast.If):
+        return not statement.orelse and isinstance(statement.body[-1], ast.Raise)
+    call = statement.value if isinstance(statement, ast.Expr) else None
+    if not isinstance(call, ast.Call) or run.frame.watched:
+        return isinstance(statement, ast.Assert)
+    name = getattr(call.func, "attr", None) or getattr(call.func, "id", "")
+    return "weights" in name and not any(
+        getattr(f, "name", "") == name for f in run.focus.functions
+    )
 
 
 def _side(run: Run, body: Sequence[ast.stmt]) -> Value | None:
@@ -61,7 +76,7 @@ def _assign(run: Run, node: ast.Assign | ast.AnnAssign) -> bool:
     targets = node.targets if isinstance(node, ast.Assign) else [node.target]
     value, site = expressions.evaluate(run, node.value), run.site(node.value)
     is_alias = isinstance(node.value, ast.Name | ast.Subscript | ast.Attribute)
-    if is_alias and type(targets[0]) is ast.Name and things(value):
+    if is_alias and type(targets[0]) is ast.Name and things(value) and not run.focus.is_scouting:
         value = run.through(run.cut("alias", site), value)
     for target in targets:
         assignments.assign(run, target, value, site)

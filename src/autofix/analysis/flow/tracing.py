@@ -49,7 +49,7 @@ def trace(root: Site, focus: Focus, names: Names, guards: Guards) -> Trace:
         left, run.trace.is_partial = [], True
     finally:
         sys.setrecursionlimit(limit)
-    if run.trace.writes:
+    if run.trace.writes and not focus.is_scouting:
         # Whoever holds these, or an object's attributes, may read them at any later time.
         kept = [*left, *run.memo.values(), *run.instances]
         for thing, when in reachable(run, kept, into_objects=True):
