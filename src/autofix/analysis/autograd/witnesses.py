@@ -1,7 +1,8 @@
 """Who would notice if a tensor got memory of its own at a cut.
 
 References made after a cut are inside it, all others outside. An edit at the cut keeps every
-number exactly when no write on one side is later read on the other.
+number exactly when no write on one side is later read on the other. It also makes the
+tensor dense, after which a `contiguous` or a `reshape` inside no longer copies.
 """
 
 from __future__ import annotations
@@ -9,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterator
 
 from autofix.analysis.flow.events import Cut, Read, Trace, Write
-from autofix.analysis.flow.values import Thing
+from autofix.analysis.flow.values import Core, Thing
 
 Excuse = Callable[[Cut, Write, Read], bool]
 
@@ -18,19 +19,29 @@ def is_inside(thing: Thing, cut: Cut) -> bool:
     return any(earlier.cut is cut for earlier in thing.lineage())
 
 
+def _side(thing: Thing, cut: Cut) -> Cut | Core | None:
+    """None outside the cut. Inside, a copy that the edit could turn into a view is a side too."""
+    copy = None
+    for earlier in thing.lineage():
+        if earlier.cut is cut:
+            has_gaps = earlier.core.layout != "dense" or earlier.core.expansion
+            return copy if copy and has_gaps else cut
+        if earlier.core.is_repacked:
+            copy = earlier.core
+    return None
+
+
 def witnesses(trace: Trace, cut: Cut, excuse: Excuse | None = None) -> Iterator[Read]:
     for memory in dict.fromkeys(thing.core.base.memory for thing, _ in cut.things):
-        reads = [
-            (read, is_inside(read.thing, cut)) for read in memory.reads if read.time > cut.time
-        ]
+        reads = [(read, _side(read.thing, cut)) for read in memory.reads if read.time > cut.time]
         for write in memory.writes:
             if write.time < cut.time:
                 continue
-            writes_inside = is_inside(write.thing, cut)
-            for read, reads_inside in reads:
+            write_side = _side(write.thing, cut)
+            for read, read_side in reads:
                 if (
                     read.time > write.time
-                    and reads_inside != writes_inside
+                    and read_side is not write_side
                     and not _are_apart(read.thing, write.thing)
                     and not (excuse and excuse(cut, write, read))
                     and trace.conditions.possible(cut.when | write.when | read.when)

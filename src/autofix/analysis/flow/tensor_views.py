@@ -78,7 +78,13 @@ def reshaped(run: Run, thing: Thing, site: Site, name: str, splits_axes: bool) -
     from_pieces = core.restriction is not None and core.layout == "strided"
     if core.layout == "dense" or (splits_axes and from_pieces):
         return autodiff.view(run, thing, site, name)
-    return probable_copy(run, thing, site)
+    return _repacked(run, thing, site)
+
+
+def _repacked(run: Run, thing: Thing, site: Site) -> Thing:
+    result = probable_copy(run, thing, site)
+    result.core.is_repacked = True
+    return result
 
 
 def probable_copy(run: Run, thing: Thing, site: Site) -> Thing:
@@ -145,12 +151,12 @@ def rearranged(run: Run, thing: Thing, pattern: object, site: Site, repeats: boo
         return result
     reorders = axes_before != axes_after
     if merges and (reorders or thing.core.layout != "dense"):
-        return probable_copy(run, thing, site)
+        return _repacked(run, thing, site)
     return autodiff.view(run, thing, site, "rearrange", "permuted" if reorders else None)
 
 
 def contiguous(run: Run, thing: Thing, site: Site) -> Thing:
-    return thing if thing.core.layout == "dense" else probable_copy(run, thing, site)
+    return thing if thing.core.layout == "dense" else _repacked(run, thing, site)
 
 
 def cast(run: Run, thing: Thing, dtype: str | None, site: Site, like: Core | None = None) -> Value:

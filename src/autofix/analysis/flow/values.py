@@ -235,6 +235,8 @@ class Core:
     is_scalar: bool = False
     layout: Layout = "dense"
     is_view: bool = False
+    is_repacked: bool = False
+    """A copy only because of its input's strides. Of a dense input it would be a view."""
     restriction: Restriction | None = None
     expansion: tuple[Site, int | None] | None = None
     """Where it was expanded, and the first axis that repeats."""
