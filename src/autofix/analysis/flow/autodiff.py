@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import reduce
+from operator import and_
 from typing import TYPE_CHECKING
 
-from autofix.analysis.flow.conditions import ALWAYS, When, consistent
+from autofix.analysis.flow.conditions import ALWAYS, DOUBTFUL, UNUSUAL, When, consistent
 from autofix.analysis.flow.events import Backward, Cut, Form, Read, Save, Write
 from autofix.analysis.flow.reading import reachable, read
 from autofix.analysis.flow.run import Run
@@ -50,6 +52,18 @@ def _need_here(run: Run, operands: Iterable[tuple[Thing, When]]) -> Need:
     return need
 
 
+def _when_needed(operands: Operands) -> When:
+    """What holds on every path on which one of these needs a gradient."""
+    paths = []
+    for thing, when in operands:
+        base = thing.core.base
+        if base.need_before is Need.NO:
+            paths += [when | made for _, made in base.steps]
+        elif base.need:
+            paths.append(when)
+    return reduce(and_, paths) & ~(DOUBTFUL | UNUSUAL) if paths else ALWAYS
+
+
 def mark_tensor(value: Value | None) -> None:
     """Its use shows that it is a tensor."""
     for thing, _ in things(value):
@@ -78,7 +92,9 @@ def computed(
         max(_need_here(run, operands), at_least) if tracked else Need.NO,
     )
     if base.need:
-        base.steps = [(Step(run.tick(), edges(operands)), run.tracking or ALWAYS)]
+        gate = ALWAYS if at_least else _when_needed(operands) & ~run.when
+        base.steps = [(Step(run.tick(), edges(operands)), (run.tracking or ALWAYS) | gate)]
+        base.need_before = Need.NO if gate else None
         base.from_layer = any(thing.core.base.from_layer for thing, _ in operands)
     return base
 
@@ -159,7 +175,7 @@ def write(
     for thing, when in (*things(target), *given):
         read(run, thing, when, site, tracked)
     after = run.through(cut, target) if cut else target
-    time, value_need, writes = run.tick(), _need_here(run, given), []
+    time, writes = run.tick(), []
     for thing, when in things(after):
         if not consistent(run.when | when):
             continue
@@ -173,7 +189,7 @@ def write(
             operation=operation,
             tracked=tracked,
             need=_need_here(run, [(thing, when)]),
-            value_need=value_need,
+            value_need=_need_here(run, [(other, when | w) for other, w in given]),
             in_forward=run.forward_depth > 0,
             leaf=base.leaf,
             value=operands[0] if operands else None,
@@ -191,15 +207,15 @@ def write(
             hidden.core.base.memory.is_lost = True
     for event in writes if tracked else ():
         base = event.thing.core.base
-        if (event.need or value_need) and not dtypes.is_integral(event.thing.core.dtype):
+        if (event.need or event.value_need) and not dtypes.is_integral(event.thing.core.dtype):
             step = Step(run.tick(), [*base.steps, *edges(given)])
             if not base.steps:
                 base.need_before = base.need
             elif len(base.steps) > 3:
                 base.need_before = None  # The oldest write is about to be forgotten.
             base.steps = [*base.steps[-3:], (step, event.when)]
-            if value_need > base.need:
-                base.need, base.leaf = value_need, None
+            if event.value_need > base.need:
+                base.need, base.leaf = event.value_need, None
     run.trace.writes += writes
     return after, writes
 

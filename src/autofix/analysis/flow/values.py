@@ -207,7 +207,7 @@ class Base:
     from_layer: bool = False
     """Computed by a model, not merely from parameters."""
     need_before: Need | None = None
-    """Where a write raised its need: what holds on the paths without that write."""
+    """If it has `need` only on the paths of its steps: what it has on the others."""
     stands_for: Callable[[bool], list[Thing]] | None = None
     """For an item of `parameters()`: lists them all, if asked to, building idle submodules."""
 
