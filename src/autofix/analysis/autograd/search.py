@@ -137,12 +137,20 @@ def _hangs_on_callers(trace: Trace, write: Write) -> bool:
         return hazards.is_tensor(write.thing) or write.value_need >= Need.LIKELY
     if write.tracked and (write.leaf or (core.restriction and max(write.need, write.value_need))):
         return True
+    if base.is_state and hazards.is_tensor(write.thing) and _joins_graph(write):
+        return True  # The next call writes to it again, perhaps before backward.
     is_spoiling = any(
         not _is_freed(trace, write, s.step.time)
         for s in hazards.earlier_saves(trace, write)
         if s.need >= Need.LIKELY or not s.when & DOUBTFUL
     )
     return (is_spoiling and not write.in_forward) or hazards.hazard_of(trace, write) is not None
+
+
+def _joins_graph(write: Write) -> bool:
+    saves = write.thing.core.base.saves
+    takes_gradient = write.tracked and write.value_need >= Need.LIKELY
+    return takes_gradient or any(save.need >= Need.LIKELY for save in saves)
 
 
 def _is_freed(trace: Trace, write: Write, saved: int) -> bool:
