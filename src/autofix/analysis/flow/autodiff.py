@@ -43,10 +43,12 @@ def _need_here(run: Run, operands: Iterable[tuple[Thing, When]]) -> Need:
     need = Need.NO
     for thing, when in operands:
         base = thing.core.base
+        if base.need <= need or not consistent(run.when | when):
+            continue
         if base.need_before is None or any(
             run.conditions.possible(run.when | when | written) for _, written in base.steps
         ):
-            need = max(need, base.need)
+            need = base.need
         else:
             need = max(need, base.need_before)
     return need
