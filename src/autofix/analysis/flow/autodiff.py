@@ -33,6 +33,8 @@ if TYPE_CHECKING:
 
 Operands = Sequence[tuple[Thing, When]]
 
+_MOST_STEPS_LISTED = 3
+
 
 def need_of(operands: Iterable[tuple[Thing, When]]) -> Need:
     return max((thing.core.base.need for thing, _ in operands), default=Need.NO)
@@ -207,19 +209,27 @@ def write(
         base.memory.writes.append(event)
         for hidden in base.memory.hidden:
             hidden.core.base.memory.is_lost = True
+    recorded: dict[Base, list[Write]] = {}
     for event in writes if tracked else ():
-        base = event.thing.core.base
         if (event.need or event.value_need) and not dtypes.is_integral(event.thing.core.dtype):
-            step = Step(run.tick(), [*base.steps, *edges(given)])
-            if not base.steps:
-                base.need_before = base.need
-            elif len(base.steps) > 3:
-                base.need_before = None  # The oldest write is about to be forgotten.
-            base.steps = [*base.steps[-3:], (step, event.when)]
-            if event.value_need > base.need:
-                base.need, base.leaf = event.value_need, None
+            recorded.setdefault(event.thing.core.base, []).append(event)
+    for base, events in recorded.items():
+        _add_step(run, base, events, given)
     run.trace.writes += writes
     return after, writes
+
+
+def _add_step(run: Run, base: Base, writes: list[Write], given: Operands) -> None:
+    """One node for all the references through which a line may write to `base`."""
+    earlier = base.steps
+    if not earlier:
+        base.need_before = base.need
+    elif len(earlier) > _MOST_STEPS_LISTED:
+        earlier = [(Step(earlier[-1][0].time, earlier), ALWAYS)]
+    step = Step(run.tick(), [*earlier, *edges(given)])
+    base.steps = [*earlier, (step, reduce(and_, (event.when for event in writes)))]
+    if (need := max(event.value_need for event in writes)) > base.need:
+        base.need, base.leaf = need, None
 
 
 def _widens(target: Core, operand: Core) -> bool:
