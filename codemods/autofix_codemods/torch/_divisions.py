@@ -9,7 +9,12 @@ from dataclasses import dataclass
 
 from autofix.codemod import Facts, Note
 from autofix_codemods.torch._calls import lines_with, local_uses, method_on, scope_of
-from autofix_codemods.torch._hints import can_search_callers, may_be_integer_tensor, root
+from autofix_codemods.torch._hints import (
+    can_search_callers,
+    comes_from,
+    may_be_integer_tensor,
+    root,
+)
 from autofix_codemods.torch._values import INTEGERS, shown
 
 _ROUNDS = (
@@ -29,6 +34,7 @@ _FLOAT_CALLS = ("float", "double", "sqrt", "exp", "log", "norm", "mean", "std", 
 _NEAR = 5
 _INDEX_WORDS = {b"topk", b"argmax", b"argmin", b"argsort", b"sort", b"index_select", b"fmod"}
 _REMAINDER = re.compile(r"%|fmod|remainder|-.*\*")
+_POSITIONS = re.compile(r"\b(?:topk|(?:arg)?(?:max|min|sort)|nonzero|multinomial)\(")
 _TAKE_INDICES = ("index_select", "gather", "take")
 
 
@@ -155,14 +161,32 @@ def needs_integer(division: Division, facts: Facts) -> Note | None:
         is_float = any(each.is_floating for each in written)
         if any(each.dtype in INTEGERS for each in written) and not is_float:
             return Note(node, "the result is stored in an integer tensor")
-    if is_integer and (remainder := _remainder(division, facts)):
-        return Note(remainder, "this takes the remainder of the same division")
+    if remainder := remainder_beside(division, facts):
+        makers = " ".join(each.made_at.text for each in dividends if each.made_at)
+        is_position = _POSITIONS.search(makers) or comes_from(_POSITIONS, division.dividend, facts)
+        # With a true quotient, `a - q * n` would always be zero.
+        if is_position or isinstance(getattr(remainder.at, "op", None), ast.Sub):
+            return remainder
     if isinstance(node, ast.AugAssign) or not (is_integer or is_suspect):
         return None
     if is_integer and (subscript := _indexes(node, facts)):
         return Note(subscript, "the result is an index here")
     indexed = (site for role, site in facts.uses(node) if role == "indices")
     return next((Note(site, "the result is an index here") for site in indexed), None)
+
+
+def remainder_beside(division: Division, facts: Facts) -> Note | None:
+    """A weak sign by itself: newer code takes `t / n` and `t % n` of the same steps too."""
+    if not (remainder := _remainder(division, facts)):
+        return None
+    dividends = shown(division.dividend, facts)
+    sides = [*dividends, *shown(division.divisor, facts, follow_callers=False)]
+    if {each.kind for each in dividends} - {None} != {"tensor"} or any(
+        s.is_floating for s in sides
+    ):
+        return None
+    is_integer = any(each.dtype in INTEGERS for each in dividends)
+    return Note(remainder, "this takes the remainder of the same division") if is_integer else None
 
 
 def _remainder(division: Division, facts: Facts) -> ast.AST | None:

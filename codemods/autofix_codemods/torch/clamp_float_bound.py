@@ -16,11 +16,12 @@ import re
 from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, Operand, bind, replace, rule, safe
-from autofix_codemods.torch._calls import code
+from autofix_codemods.torch._calls import code, local_uses, method_on
 from autofix_codemods.torch._hints import can_search_callers, comes_from, may_be_integer_tensor
 from autofix_codemods.torch._values import INTEGERS, shown
 
 NAMES = ("clamp", "clamp_")
+CASTS = ("long", "int", "to", "type", "type_as")
 TO_INTEGERS = re.compile(r"\.(long|int)\(\)")
 
 
@@ -49,10 +50,15 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     if not dtypes or not dtypes <= set(INTEGERS):
         return
     floats = [bound for bound in bounds if _is_one_float(bound, facts)]
-    if floats and (name == "clamp_" or any(role == "indices" for role, _ in facts.uses(call))):
+    if floats and (name == "clamp_" or _indexes_uncast(call, facts)):
         edits = (replace(bound, _truncated(bound)) for bound in floats)
         fix = safe("the bound was truncated", *edits)
         yield Finding(call, "a float bound makes this integer tensor float", fix=fix)
+
+
+def _indexes_uncast(call: ast.Call, facts: Facts) -> bool:
+    is_cast = any(method_on(use, facts) in CASTS for use in local_uses(call, facts))
+    return not is_cast and any(role == "indices" for role, _ in facts.uses(call))
 
 
 def _truncated(bound: ast.expr) -> Operand:

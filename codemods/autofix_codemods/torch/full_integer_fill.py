@@ -10,13 +10,14 @@ Example:
 
 Safety:
     Safe: float32 was the dtype, unless the project changes the default, which is then looked up.
+    Unsafe where the only sign is that floats of unknown value are written into it.
 """
 
 import ast
 import re
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, Note, Site, bind, change_call, rule, safe
+from autofix.codemod import Facts, Finding, Note, Site, bind, change_call, rule, safe, unsafe
 from autofix_codemods.torch._calls import code, local_uses, method_on
 from autofix_codemods.torch._hints import can_search_callers
 from autofix_codemods.torch._project import project_says
@@ -43,12 +44,18 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     if not any(each.kind == "number" and each.dtype in ("int64", "bool") for each in fills):
         return
     use = call if given.literal("requires_grad") is True else _float_use(call, facts)
-    if use:
+    written = [] if use else _floats_written(call, facts)
+    if written and any(role in ("indices", "labels") for role, _ in facts.uses(call)):
+        return
+    use = use or next((value for value in written if _constants(value, facts)), None)
+    if sign := use or next(iter(written), None):
         changes_default = project_says(facts, ("set_default_dtype", "set_default_tensor_type"))
         dtype = code("torch.get_default_dtype()" if changes_default else "torch.float32")
-        fix = safe("it gave floats", change_call(call, add={"dtype": dtype}))
-        notes = [] if use is call else [Note(use, "it is used as floats here")]
-        yield Finding(call, "`torch.full` with an integer now gives integers", notes, fix)
+        edit = change_call(call, add={"dtype": dtype})
+        fix = safe("it gave floats", edit) if use else unsafe("the fractions are wanted", edit)
+        notes = [] if use is call else [Note(sign, "it is used as floats here")]
+        message = "`torch.full` with an integer now gives integers"
+        yield Finding(call, message, notes, fix, "error" if use else "warning")
 
 
 def _has_plain_use(call: ast.Call, facts: Facts) -> bool:
@@ -70,19 +77,39 @@ def _float_use(call: ast.Call, facts: Facts) -> ast.AST | Site | None:
 
 
 def _needs_floats(use: ast.expr, facts: Facts) -> bool:
-    parent, method = facts.parent(use), method_on(use, facts)
-    outer = facts.parent(parent) if parent else None
+    """Whether this use raises for integers."""
+    parent = facts.parent(use)
     callee = getattr(parent, "func", None)
-    if (
-        method in FLOAT_METHODS
-        or getattr(callee, "attr", getattr(callee, "id", "")) in FLOAT_CALLEES
-    ):
-        return True
+    name = getattr(callee, "attr", getattr(callee, "id", ""))
+    if method_on(use, facts) not in FLOAT_METHODS and name not in FLOAT_CALLEES:
+        return False
+    keywords = getattr(parent if callee else parent and facts.parent(parent), "keywords", [])
+    if any(keyword.arg in ("rounding_mode", "dtype") for keyword in keywords):
+        return False
+    is_second = name == "multinomial" and use not in getattr(parent, "args", [])[:1]
+    return not is_second and not any(each.is_floating for each in shown(use, facts, False))
+
+
+def _floats_written(call: ast.Call, facts: Facts) -> list[ast.expr]:
+    """The values written into the tensor that may lose a fraction."""
     written: list[ast.expr] = []
-    if method in WRITES and isinstance(outer, ast.Call):
-        written = outer.args[-1:]
-    elif (
-        isinstance(parent, ast.Subscript) and parent.value is use and type(parent.ctx) is ast.Store
-    ):
-        written = [outer.value] if isinstance(outer, ast.Assign | ast.AugAssign) else []
-    return any(each.is_floating for value in written for each in shown(value, facts, False))
+    for use in local_uses(call, facts):
+        parent = facts.parent(use)
+        match parent, parent and facts.parent(parent):
+            case ast.Attribute(_, name), ast.Call(_, [*_, value]) if name in WRITES:
+                written.append(value)
+            case (
+                ast.Subscript(owner, _, ast.Store()),
+                ast.Assign(value=value) | ast.AugAssign(value=value),
+            ) if owner is use:
+                written.append(value)
+    return [
+        value
+        for value in written
+        if any(each.is_floating for each in shown(value, facts, False))
+        and not all(each.is_integer() for each in _constants(value, facts) or [0.5])
+    ]
+
+
+def _constants(value: ast.expr, facts: Facts) -> list[float]:
+    return [each.constant for each in shown(value, facts, False) if type(each.constant) is float]

@@ -9,8 +9,9 @@ Example:
     + beam = torch.div(flat_ids, vocabulary, rounding_mode="trunc")
 
 Safety:
-    Safe: the result is used as an index, is stored in an integer tensor, or goes with the
-    remainder of the same division. `//` would differ for negative values.
+    Safe where the result is used as an index or stored in an integer tensor, or where positions
+    from `topk`, `argmax` or the like are split into quotient and remainder. Unsafe where another
+    remainder is the only sign. `//` would differ for negative values.
 """
 
 import ast
@@ -28,9 +29,10 @@ from autofix.codemod import (
     replace_statement,
     rule,
     safe,
+    unsafe,
 )
 from autofix_codemods.torch._calls import code, since
-from autofix_codemods.torch._divisions import Division, divisions, needs_integer
+from autofix_codemods.torch._divisions import Division, divisions, needs_integer, remainder_beside
 
 SIGN = re.compile(r"(?<!/)/(?!/)|div_?\(")
 TRUNCATE = 'rounding_mode="trunc"'
@@ -39,11 +41,14 @@ TRUNCATE = 'rounding_mode="trunc"'
 @rule("integer-division", group="torch", on=ast.Module, triggers=["torch"], breaks_in="torch 1.6")
 def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
     for division in divisions(SIGN, facts):
+        node, message = division.node, "dividing integer tensors now gives floats"
         if reason := needs_integer(division, facts):
-            message = "dividing integer tensors now gives floats"
             fix = safe("it truncates, as it did", _edit(division))
-            notes: list[Note] = [] if reason.at is division.node else [reason]
-            yield since("torch 1.8", Finding(division.node, message, notes, fix))
+            notes: list[Note] = [] if reason.at is node else [reason]
+            yield since("torch 1.8", Finding(node, message, notes, fix))
+        elif reason := remainder_beside(division, facts):
+            fix = unsafe("the code does not want the fraction", _edit(division))
+            yield since("torch 1.8", Finding(node, message, [reason], fix, "warning"))
 
 
 def _edit(division: Division) -> Edit:

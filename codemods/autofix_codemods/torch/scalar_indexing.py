@@ -39,7 +39,12 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
         edit = replace(node, Code("$tensor.item()", tensor=tensor))
         message = "a tensor without axes cannot be indexed"
         scalars = [each.is_scalar for each in possible if each.kind]
-        if (scalars and all(scalars)) or _starts_backward(tensor, facts):
+        if isinstance(facts.parent(node), ast.Attribute | ast.Subscript):
+            # What follows needs a tensor, and works today if the element has axes of length one.
+            if scalars and all(scalars):
+                fix = safe("it is the same element", replace(node, node.value))
+                yield Finding(node, message, fix=fix)
+        elif (scalars and all(scalars)) or _starts_backward(tensor, facts):
             yield Finding(node, message, fix=safe("`item()` gives the same number", edit))
         elif any(scalars) or (not scalars and "loss" in ast.unparse(tensor).lower()):
             fix = unsafe("the tensor has a single element", edit)

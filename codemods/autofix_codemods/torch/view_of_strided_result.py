@@ -48,7 +48,9 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
             continue
         edit = change_call(call, callee=Code("$tensor.reshape", tensor=tensor))
         fix = safe("the elements come in the same order", edit)
-        if any(_is_written(use, facts) for use in local_uses(call, facts)):
+        if _is_updated(call, facts) or any(
+            _is_written(use, facts) for use in local_uses(call, facts)
+        ):
             fix = unsafe("the write through it need not reach the tensor", edit)
         notes = [Note(causes[0], "the result of an operation on this keeps its strides")]
         yield Finding(call, "this tensor is no longer contiguous, so `view` fails", notes, fix)
@@ -59,6 +61,17 @@ def _flattens(sizes: list[ast.expr]) -> bool:
     if len(sizes) == 1 and isinstance(sizes[0], ast.Tuple):
         sizes = sizes[0].elts
     return len(sizes) <= 2 and "-1" in map(ast.unparse, sizes)
+
+
+def _is_updated(call: ast.Call, facts: Facts) -> bool:
+    """The result gets a name, and `+=` or the like follows on that name."""
+    names = {ast.unparse(target) for target in getattr(facts.parent(call), "targets", [])}
+    return any(
+        isinstance(node, ast.AugAssign)
+        and node.lineno >= call.lineno
+        and ast.unparse(node.target) in names
+        for node in ast.walk(scope_of(call, facts))
+    )
 
 
 def _is_written(use: ast.expr, facts: Facts) -> bool:
