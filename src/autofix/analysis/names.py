@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import ast
 import builtins
+import os
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,8 +14,10 @@ from autofix.analysis.module import FunctionNode, Module, Site
 from autofix.analysis.project import Project
 from autofix.analysis.scopes import STAR, Binding, bindings, lookup
 from autofix.analysis.version_hints import version_hints
+from autofix.source.file import Unreadable
 
 _LONGEST_CHAIN = 12
+_STAR_FROM_OUTSIDE = re.compile(rb"from (?!\.\w)\S+ import \*")
 _PYTHON_2_BUILTINS = frozenset(
     {"basestring", "cmp", "execfile", "intern", "long", "raw_input", "reduce", "reload"}
     | {"StandardError", "unichr", "unicode", "xrange"}
@@ -160,13 +164,28 @@ class Names:
         pending, seen = [module], {module.path}
         while pending and not name.startswith("_"):
             for origin in self._star_origins(pending.pop(0)):
-                other = isinstance(origin, ProjectModule) and self._project.module(origin.path)
+                if not (isinstance(origin, ProjectModule) and self._may_export(origin.path, name)):
+                    continue
+                other = self._project.module(origin.path)
                 if other and other.path not in seen:
                     if name in bindings(other, other.tree):
                         return self.member(origin, name, depth + 1)
                     seen.add(other.path)
                     pending.append(other)
         return None
+
+    def _may_export(self, path: Path, name: str) -> bool:
+        """Told from the text, as a package may star-import thousands of files."""
+        try:
+            data = self._project.read(path if path.suffix == ".py" else path / "__init__.py")
+        except Unreadable:
+            return False
+        if name.encode() in data or b"import *" not in data:
+            return name.encode() in data
+        if path.suffix == ".py" or _STAR_FROM_OUTSIDE.search(data):
+            return True
+        inside = f"{path}{os.sep}"
+        return any(str(each).startswith(inside) for each in self._project.mentioning(name))
 
     def _starred_library(self, module: Module, name: str) -> Library | None:
         """An otherwise unbound name can only come from a star import, if there is just one."""
