@@ -331,6 +331,14 @@ def test_sequence_layer(name):
     assert saved_by_layer(name, batch_first=True) == result
 
 
+def test_settings_under_which_an_lstm_saves_its_result():
+    settings = {"num_layers": 2, "batch_first": True, "dropout": 0.5}
+    assert {*settings, "input_size", "hidden_size"} == layers.FUSED_LSTM_KEYWORDS
+    assert RESULT in saved_by_layer("LSTM", **settings)
+    assert RESULT not in saved_by_layer("LSTM", bidirectional=True)
+    assert RESULT not in saved_by_layer("LSTM", proj_size=2)
+
+
 @pytest.mark.parametrize("name", sorted(layers.PAIR_RESULTS))
 def test_layer_gives_a_pair(name):
     layer, given = build(name)

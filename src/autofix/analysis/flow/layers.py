@@ -42,6 +42,7 @@ from autofix.analysis.module import Site
 from autofix.analysis.tensors import dtypes
 from autofix.analysis.tensors.layers import (
     CELLS,
+    FUSED_LSTM_KEYWORDS,
     LAYERS,
     PAIR_RESULTS,
     SEQUENCE_LAYERS,
@@ -204,13 +205,20 @@ def _note_sequence_saves(
     run: Run, layer: Layer, arguments: Arguments, result: Thing, site: Site
 ) -> None:
     base, built = result.core.base, layer.arguments
-    is_plain = not built.more_keywords and len(built.positional) < 5
+    is_plain = not built.more_keywords and len(built.positional) < 4
     if is_plain and constant(built.value(None, "batch_first") or FALSE) is False:
         for argument in arguments.positional[:3]:
             if all(thing.core.layout == "dense" for thing, _ in things(argument.value)):
                 autodiff.save(run, argument, base, site, layer.name, "input", base.need)
     if SEQUENCE_LAYERS[layer.name]:
-        autodiff.save(run, Argument(result), base, site, layer.name, RESULT, base.need)
+        # Only the fused kernel saves it, and other settings take another path on a CPU.
+        is_fused = (
+            is_plain
+            and built.keywords.keys() <= FUSED_LSTM_KEYWORDS
+            and not (layer.weight and layer.weight.core.dtype == "float64")
+        )
+        doubt = ALWAYS if is_fused else DOUBTFUL
+        autodiff.save(run, Argument(result), base, site, layer.name, RESULT, base.need, doubt)
 
 
 def attribute(run: Run, layer: Layer, name: str, site: Site) -> Value:

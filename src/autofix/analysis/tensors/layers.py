@@ -82,6 +82,11 @@ CELLS = {"RNNCell": True, "GRUCell": False, "LSTMCell": False}
 SEQUENCE_LAYERS = {"RNN": False, "GRU": False, "LSTM": True, "MultiheadAttention": False}
 """Likewise. With `batch_first` they save a transposed copy of their input instead."""
 
+FUSED_LSTM_KEYWORDS = frozenset(
+    {"input_size", "hidden_size", "num_layers", "batch_first", "dropout"}
+)
+"""With no others, an LSTM saves its result on a CPU."""
+
 PAIR_RESULTS = frozenset({"RNN", "GRU", "LSTM", "LSTMCell", "MultiheadAttention"})
 WEIGHTED_PREFIXES = ("RNN", "GRU", "LSTM", "Transformer", "Multihead", "Bilinear", "Lazy", "Embed")
 """Layers without a row that have parameters all the same."""
