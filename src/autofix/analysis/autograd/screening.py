@@ -230,7 +230,8 @@ class Screen:
         if (
             isinstance(value, ast.Tuple)
             and len(targets) == 1
-            and len(getattr(targets[0], "elts", ())) == len(value.elts)
+            and isinstance(targets[0], ast.Tuple)
+            and len(targets[0].elts) == len(value.elts)
         ):
             pairs = zip(targets[0].elts, value.elts, strict=True)
             targets, value = next(([t], v) for t, v in pairs if _binds(name, t))

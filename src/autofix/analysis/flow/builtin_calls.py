@@ -18,6 +18,7 @@ from autofix.analysis.flow import (
     unknown_calls,
 )
 from autofix.analysis.flow.conditions import ALWAYS, DOUBTFUL
+from autofix.analysis.flow.indexing import Slice
 from autofix.analysis.flow.joining import concatenate
 from autofix.analysis.flow.reading import may_hand_back
 from autofix.analysis.flow.run import Run
@@ -200,6 +201,12 @@ def _next(run: Run, arguments: Arguments, site: Site) -> Value:
     return run.fresh(None, site)
 
 
+def _slice(run: Run, arguments: Arguments, site: Site) -> Value:
+    bounds = [None if constant(a.value) is None else a.value for a in arguments.positional]
+    lower, upper, step = (*([None] * (len(bounds) == 1)), *bounds, None, None, None)[:3]
+    return Slice(lower, upper, step)
+
+
 def _dict(run: Run, arguments: Arguments, site: Site) -> Value:
     table = Table({})
     mappings.method(run, table, "update", arguments, site)
@@ -367,6 +374,7 @@ _BUILTINS: dict[str, Handler] = {
     "iter": _iter,
     "next": _next,
     "dict": _dict,
+    "slice": _slice,
     "len": _len,
     "sum": _sum,
     "min": _extreme,

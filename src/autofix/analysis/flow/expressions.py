@@ -62,7 +62,15 @@ def argument(run: Run, node: ast.expr) -> Argument:
 
 def index(run: Run, node: ast.expr) -> Index:
     axes = node.elts if isinstance(node, ast.Tuple) else [node]
-    return Index([argument(run, axis) for axis in axes], node)
+    given = [argument(run, axis) for axis in axes]
+    row = given[0].value if len(given) == 1 and axes[0] is node else None
+    if type(row) is Row and any(type(v) is Slice for v in (*row.head, *(v for v, _ in row.tail))):
+        # A tuple of slices in a variable. Axes that cannot be counted may cut anywhere.
+        anywhere = [Slice(run.number(), None, None)] * 2 if row.tail else []
+        return Index(
+            [Argument(value) for value in (*row.head, *anywhere)], ast.Tuple([], ast.Load())
+        )
+    return Index(given, node)
 
 
 def test(run: Run, node: ast.expr) -> Truth:
