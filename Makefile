@@ -4,7 +4,7 @@ DEMO := .venv-demo
 TOOLS := .tools
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: revival test lint demo docs screenshot test-tools clean
+.PHONY: speed revival test lint demo docs screenshot test-tools clean
 
 test: lint
 	$(DEV)/bin/pytest -n auto --dist loadgroup -ra $(PYTEST_ARGS)
@@ -30,6 +30,10 @@ revival: $(DEV)/installed $(TOOLS)/torchfix/bin/torchfix
 	-$(REVIVAL) --peer '"$(CURDIR)/$(DEV)/bin/ruff" check --isolated --select NPY201,NPY001,NPY003,UP --fix --unsafe-fixes .'
 	-$(REVIVAL) --peer '"$(CURDIR)/$(TOOLS)/torchfix/bin/torchfix" --fix --select ALL .'
 	$(REVIVAL) --autofix '"$(CURDIR)/$(DEV)/bin/autofix"' --at-least 0.85
+
+# Downloads transformers 4.12.5 from PyPI, and compares a run on it with parsing it.
+speed: $(DEMO)/installed
+	$(DEMO)/bin/python benchmarks/speed.py
 
 # TorchFix needs an older LibCST than autofix does.
 $(TOOLS)/torchfix/bin/torchfix:
