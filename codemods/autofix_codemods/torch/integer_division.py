@@ -34,7 +34,7 @@ from autofix.codemod import (
 from autofix_codemods.torch._calls import code, since
 from autofix_codemods.torch._divisions import Division, divisions, needs_integer, remainder_beside
 
-SIGN = re.compile(r"(?<!/)/(?!/)|div_?\(")
+SIGN = re.compile(r"/(?<!//)(?!/)|div_?\(")
 TRUNCATE = 'rounding_mode="trunc"'
 
 

@@ -25,7 +25,9 @@ def words_in(data: bytes) -> set[bytes]:
 
 
 class Module:
-    def __init__(self, source: SourceFile, tree: ast.Module) -> None:
+    def __init__(self, source: SourceFile, tree: ast.Module, words: bytes | None = None) -> None:
+        """`words` are the distinct words of the file, if known, with spaces between."""
+        self._words = words
         self.source = source
         self.path: Path = source.path
         self.tree = tree
@@ -36,7 +38,7 @@ class Module:
 
     @cached_property
     def words(self) -> set[bytes]:
-        return words_in(self.source.data)
+        return words_in(self.source.data) if self._words is None else set(self._words.split())
 
     def release(self) -> None:
         """Frees the tree at once, though dead traces, which are cycles, still point here."""

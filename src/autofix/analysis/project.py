@@ -13,12 +13,12 @@ from pathlib import Path
 
 from autofix.analysis.module import Module, words_in
 from autofix.source.file import SourceFile, Unreadable
+from autofix.source.prose import without_prose
 
 # Syntax trees take about 35 times the memory of their source.
-_PARSED_BYTES_KEPT = 2_500_000
+_PARSED_BYTES_KEPT = 4_000_000
 _READ_BYTES_KEPT = 32_000_000
-_MOST_UNCOLLECTED = 1_500_000
-_YOUNG_COLLECTIONS = 10
+_DROPPED_BYTES_A_FULL_COLLECTION = 30_000_000
 # A folder of that name cannot be a copy of these, whose cores are compiled.
 _NEVER_VENDORED = frozenset({"torch", "numpy", "builtins", "sys", "math", "time", "itertools"})
 _LIBRARIES = sys.stdlib_module_names | {"torchvision", "transformers", "einops", "yaml", "PIL"}
@@ -34,41 +34,56 @@ class Project:
         self._edited = dict(edited or {})
         self._known = frozenset(files)
         self._modules: dict[Path, Module | SyntaxError | Unreadable] = {}
-        self._parsed_bytes = 0
+        self._parsed_bytes = self._dropped_bytes = 0
+        self._words: dict[Path, bytes] = {}
+        self._code: dict[Path, bytes] = {}
         self._contents: dict[Path, bytes] = {}
         self._read_bytes = 0
         self._requests: Counter[Path] = Counter()
+        self._mentioning: dict[str, frozenset[Path]] = {}
         self._holding: dict[tuple[str, ...], list[Path]] = {}
         self._imports: dict[tuple[Path, str, int], Path | None] = {}
 
-    def begin_file(self) -> None:
+    def begin_file(self, path: Path) -> None:
         """Trees are dropped only here, so a node keeps its identity while a file is checked."""
         self.consulted = set()
-        if self._parsed_bytes > _PARSED_BYTES_KEPT:
-            self._drop_trees()
-        elif gc.get_count()[0] < _MOST_UNCOLLECTED:
+        self._drop_trees(path)
+        if gc.isenabled():
             return
-        gc.collect(0 if gc.get_count()[1] < _YOUNG_COLLECTIONS else 2)
+        if self._dropped_bytes > _DROPPED_BYTES_A_FULL_COLLECTION:
+            self._dropped_bytes = 0
+            gc.collect()
+        else:
+            gc.collect(0)
+        with suppress(SyntaxError, Unreadable):
+            self.parse(path)
+        # A tree has no cycles. This moves it to the oldest generation without a scan.
+        gc.freeze()
+        gc.unfreeze()
 
-    def _drop_trees(self) -> None:
-        """Keeps those that other files asked for, which are the likeliest to be needed again."""
-        self._parsed_bytes = 0
-        for path in sorted(self._modules, key=lambda path: -self._requests[path]):
-            module = self._modules[path]
-            size = len(module.source.data) if isinstance(module, Module) else 0
-            if self._requests[path] > 2 and self._parsed_bytes + size < _PARSED_BYTES_KEPT // 3:
-                self._parsed_bytes += size
-            else:
-                del self._modules[path]
-                if isinstance(module, Module):
-                    module.release()
+    def _drop_trees(self, wanted: Path) -> None:
+        """Drops the longest unused, but last those that several other files asked for."""
+        if self._parsed_bytes > _PARSED_BYTES_KEPT:
+            for path in sorted(self._modules, key=lambda path: self._requests[path] > 2):
+                if path != wanted:
+                    self._drop(path)
+                if self._parsed_bytes <= _PARSED_BYTES_KEPT:
+                    break
+
+    def _drop(self, path: Path) -> None:
+        if isinstance(module := self._modules.pop(path, None), Module):
+            self._parsed_bytes -= len(module.source.data)
+            self._dropped_bytes += len(module.source.data)
+            module.release()
 
     def edit(self, edited: Mapping[Path, bytes]) -> None:
         """Read these bytes from now on. The word index stays, as edits add no project names."""
         for path, data in edited.items():
             if self._edited.get(path) != data:
                 self._edited[path] = data
-                self._modules.pop(path, None)
+                self._drop(path)
+                self._words.pop(path, None)
+                self._code.pop(path, None)
 
     def read(self, path: Path) -> bytes:
         if path in self._edited:
@@ -83,14 +98,25 @@ class Project:
                 self._read_bytes += len(data)
         return data
 
+    def code(self, path: Path) -> bytes:
+        """The file without its comments and strings, to tell whether it is worth parsing."""
+        if (code := self._code.get(path)) is None:
+            code = without_prose(self.read(path))
+            if path in self._contents:
+                self._code[path] = code
+        return code
+
     def parse(self, path: Path) -> Module:
         """Raises SyntaxError or Unreadable."""
-        self._requests[path] += path not in self.consulted
-        self.consulted.add(path)
+        if path not in self.consulted:
+            self._requests[path] += 1
+            self.consulted.add(path)
+            if path in self._modules:
+                self._modules[path] = self._modules.pop(path)
         if path not in self._modules:
             try:
                 source = SourceFile(path, self.read(path))
-                self._modules[path] = Module(source, source.parse())
+                self._modules[path] = Module(source, source.parse(), self._words.get(path))
                 self._parsed_bytes += len(source.data)
             except (SyntaxError, Unreadable) as problem:
                 self._modules[path] = problem
@@ -112,6 +138,12 @@ class Project:
         """The files that hold `word` as a whole word, in code or in text."""
         return self._index.get(os.fsencode(word), ())
 
+    def mentions_together(self, word: str, common_word: str) -> bool:
+        """Whether one file holds both."""
+        if common_word not in self._mentioning:
+            self._mentioning[common_word] = frozenset(self.mentioning(common_word))
+        return not self._mentioning[common_word].isdisjoint(self.mentioning(word))
+
     def holding(self, *texts: str) -> Sequence[Path]:
         """The files that held one of these texts when they were first asked for."""
         if texts not in self._holding:
@@ -128,10 +160,12 @@ class Project:
         index: dict[bytes, list[Path]] = defaultdict(list)
         for path in self.files:
             try:
-                for word in words_in(self.read(path)):
-                    index[word].append(path)
+                words = words_in(self.read(path))
             except Unreadable:
                 continue
+            self._words[path] = b" ".join(words)
+            for word in words:
+                index[word].append(path)
         return index
 
     @cached_property

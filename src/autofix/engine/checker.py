@@ -34,7 +34,7 @@ class Checker:
         self._repairs = {rule.id: rule for rule in wanted if rule.is_repair}
 
     def check(self, path: Path) -> FileResult:
-        self.project.begin_file()
+        self.project.begin_file(path)
         result = FileResult(path)
         try:
             self._check(path, result)

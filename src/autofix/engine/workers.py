@@ -33,7 +33,7 @@ def make_checker(files: Sequence[Path], settings: Settings) -> Checker:
 def rare_collections() -> Iterator[None]:
     """Syntax trees are millions of objects that the collector would otherwise scan repeatedly.
 
-    `Project` collects at the one moment when that is cheap: just after it has dropped its trees.
+    `Project` collects between two files, when all that is young and dead is the last one's traces.
     """
     was_enabled = gc.isenabled()
     gc.disable()
@@ -48,7 +48,7 @@ def check_all(checker: Checker, paths: Sequence[Path], settings: Settings) -> It
     """Results come in the order of `paths`."""
     jobs = settings.jobs or min(_cores(), len(paths) // _FILES_PER_WORKER)
     if min(jobs, len(paths)) <= 1:
-        yield from map(checker.check, paths)
+        yield from _check_in_turn(checker, paths)
         return
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
@@ -60,6 +60,19 @@ def check_all(checker: Checker, paths: Sequence[Path], settings: Settings) -> It
         raise AutofixError("a worker process died; nothing was written") from problem
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _check_in_turn(checker: Checker, paths: Sequence[Path]) -> Iterator[FileResult]:
+    """A file that was parsed for another's sake is checked early, while its tree is at hand."""
+    waiting, done = set(paths), dict[Path, FileResult]()
+    for path in paths:
+        ready = [path]
+        for each in ready:
+            if each in waiting:
+                waiting.remove(each)
+                done[each] = checker.check(each)
+                ready += sorted(done[each].consulted & waiting)
+        yield done.pop(path)
 
 
 def _cores() -> int:

@@ -12,6 +12,9 @@ from itertools import accumulate
 from pathlib import Path
 
 _COOKIE = re.compile(rb"[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)")
+_FIRST_LINES = re.compile(rb"(?:[^\r\n]*(?:\r\n?|\n)?){2}")
+# `str.splitlines` breaks at these too, and Python's tokenizer does not.
+_OTHER_BREAKS = "\v\f\x1c\x1d\x1e\x85\u2028\u2029"
 _BLANK = re.compile(rb"[ \t\f]*(?:[#\r\n]|$)")
 
 
@@ -34,7 +37,8 @@ class SourceFile:
 
     @cached_property
     def encoding(self) -> str:
-        for line in self._byte_lines[:2]:
+        head = _FIRST_LINES.match(self.data, self._bom)
+        for line in head[0].splitlines(keepends=True) if head else ():
             if cookie := _COOKIE.match(line):
                 return _codec(cookie[1].decode("ascii"))
             if not _BLANK.match(line):
@@ -51,10 +55,14 @@ class SourceFile:
     def lines(self) -> list[str]:
         """The lines with their line ends."""
         encoding = self.encoding
+        if encoding == "utf-8" and not any(each in self.text for each in _OTHER_BREAKS):
+            return self.text.splitlines(keepends=True) or [""]
         return [line.decode(encoding, "surrogateescape") for line in self._byte_lines]
 
     @cached_property
     def text(self) -> str:
+        if self.encoding == "utf-8":
+            return self.decode(self.data[self._bom :])
         return "".join(self.lines)
 
     @cached_property

@@ -126,6 +126,7 @@ class Screen:
         self._module = module
         self._unit = unit
         self._owner = owner
+        self._has: dict[re.Pattern[str], bool] = {}
         self._mentions: dict[str, list[ast.stmt]] = {}
 
     @cached_property
@@ -134,7 +135,9 @@ class Screen:
         return (0, len(source.text)) if self._unit is self._module.tree else source.span(self._unit)
 
     def has(self, pattern: re.Pattern[str]) -> bool:
-        return pattern.search(self._module.source.text, *self._span) is not None
+        if pattern not in self._has:
+            self._has[pattern] = pattern.search(self._module.source.text, *self._span) is not None
+        return self._has[pattern]
 
     def origin(
         self, name: str, write: ast.stmt, link: ast.stmt | None = None, depth: int = 0

@@ -78,7 +78,7 @@ def _may_handle_tensors(module: Module, project: Project) -> bool:
     if _METHOD.search(module.source.text):
         return True
     name = module.path.parent.name if module.path.stem == "__init__" else module.path.stem
-    return not set(project.mentioning(name)).isdisjoint(project.mentioning("torch"))
+    return project.mentions_together(name, "torch")
 
 
 def _candidate_lines(module: Module) -> list[int]:

@@ -15,6 +15,8 @@ from autofix.analysis.project import Project
 from autofix.analysis.scopes import bindings
 
 _CALLED_THROUGH_THE_OBJECT = frozenset({"forward", "__call__", "__init__"})
+_WORD_BYTE = re.compile(rb"\w")
+_IMPORT_UP_TO_A_NAME = re.compile(rb" import (?:\([\w\s,]*|[\w ,]*)")
 _MOST_FILES = 10
 _FEW_FILES = 3
 _MOST_CALLERS = 8
@@ -105,6 +107,8 @@ class CallerIndex:
         paths.sort(key=lambda path: (-_shared_depth(path, here), path))
         units: dict[Site, None] = {}
         for path in paths[:_MOST_FILES]:
+            if path != here and not _may_use(name, self._project.code(path), not definition):
+                continue
             module = self._project.module(path)
             is_complete &= module is not None
             for mention in self._uses(module, word, definition) if module else ():
@@ -141,12 +145,31 @@ def _is_only_quoted(name: bytes, data: bytes) -> bool:
         start = data.rfind(b"\n", 0, at) + 1
         line = data[start : data.find(b"\n", at)].strip()
         is_quoted = data[at - 1 : at] in (b'"', b"'", b"`") or b"`" in data[start:at]
-        is_imported = line.startswith((b"from ", b"import ")) and b" as " not in line
+        is_imported = line.startswith((b"from ", b"import ")) and not re.search(b" as |;", line)
         # A name alone on its line may be an argument, unless the open bracket is an import's.
         is_listed = line == name + b"," and data.endswith(b"import ", 0, data.rfind(b"(", 0, at))
         if not (is_quoted or is_imported or is_listed or line.startswith(b"#")):
             return False
     return True
+
+
+def _may_use(name: bytes, code: bytes, is_method: bool) -> bool:
+    """Whether code names it other than in an import or the annotation of a result."""
+    at = -1
+    while (at := code.find(name, at + 1)) >= 0:
+        end = at + len(name)
+        if _WORD_BYTE.match(code, end) or (at and _WORD_BYTE.match(code, at - 1)):
+            continue
+        if code.startswith(b" as ", end):
+            return True
+        if is_method:
+            if not code.endswith(b"def ", 0, at):
+                return True
+        elif not code.endswith(b") -> ", 0, at):
+            start = code.rfind(b"import ", 0, at)
+            if start < 0 or not _IMPORT_UP_TO_A_NAME.fullmatch(code, max(start - 1, 0), at):
+                return True
+    return False
 
 
 def _shared_depth(path: Path, other: Path) -> int:

@@ -1,0 +1,81 @@
+"""What saves time must not change an answer."""
+
+import ast
+from pathlib import Path
+
+import pytest
+
+import autofix
+from autofix.analysis import project as projects
+from autofix.analysis.flow.callers import CallerIndex
+from autofix.analysis.module import Site
+from autofix.analysis.names import Names
+from autofix.analysis.project import Project
+from autofix.source.file import SourceFile
+from autofix.source.prose import without_prose
+
+
+def write(folder, **texts):
+    for name, text in texts.items():
+        (folder / f"{name}.py").write_text(text)
+    return [folder / f"{name}.py" for name in texts]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        b'x = "#"; name()',
+        b"x = 1  # it's\nname()  # that's",
+        b'x = """ \' \\""" """; name(); y = "\'"',
+        b'x = r"\\""; name(); y = ""',
+        b'x = "a\\\r\nb"; name(); y = ""',
+        b'x = f"{name()}"',
+        b"x = fR'{name()}'",
+        b'x = f"{d["a"] + name() + d["b"]}"',
+        'x = "\u8868"; name(); y = ""'.encode("shift_jis"),
+    ],
+)
+def test_code_is_never_taken_for_prose(code):
+    assert b"name()" in without_prose(code)
+
+
+@pytest.mark.parametrize(
+    "code", [b"# name", b'"name"', b"'''\nname\n'''", b"f\"{d['a']:{n}} {{\"; r'name'"]
+)
+def test_prose_is_dropped(code):
+    assert b"name" not in without_prose(code)
+
+
+@pytest.mark.parametrize(
+    ("text", "calls"),
+    [
+        ("from lib import helper\nhelper()\n", True),
+        ("from lib import (\n    other,\n    helper as h,\n)\nh()\n", True),
+        ("from lib import helper; helper()\n", True),
+        ("import lib\nprint(f'{lib.helper()}')\n", True),
+        ("from lib import (other, helper)\nx = 1  # helper()\nhelper_2()\n", False),
+        ("from lib import helper\ndef f() -> helper:\n    '''Like helper().'''\n", False),
+    ],
+)
+def test_only_files_that_may_call_are_parsed(tmp_path, text, calls):
+    lib, user = write(tmp_path, lib="def helper(): pass\n", user=text)
+    project = Project([lib, user])
+    module = project.parse(lib)
+    callers = CallerIndex(project, Names(project)).of(Site(module, module.tree.body[0]))
+    assert bool(callers.units) == (user in project.consulted) == calls
+
+
+@pytest.mark.parametrize("odd", ["", "\f", "\v", "\x1c", "\x85", "\u2028"])
+def test_lines_break_where_the_parser_breaks_them(odd):
+    source = SourceFile(Path("a.py"), f"a = '{odd}'\rb = 1\r\nc = 2\n".encode())
+    assert [source.segment(s) for s in ast.parse(source.data).body][1:] == ["b = 1", "c = 2"]
+
+
+def test_findings_do_not_depend_on_the_trees_kept(monkeypatch):
+    example = Path(__file__).parent.parent / "examples" / "old_model"
+    settings = autofix.Settings(jobs=1)
+    expected = autofix.plan([example], settings).findings
+    monkeypatch.setattr(projects, "_PARSED_BYTES_KEPT", 0)
+    monkeypatch.setattr(projects, "_DROPPED_BYTES_A_FULL_COLLECTION", 0)
+    assert expected
+    assert autofix.plan([example], settings).findings == expected
