@@ -14,6 +14,7 @@ _SHAPED = {
     "numpy.random.choice": (1, "size"),
     "numpy.reshape": (1, "shape"),
 }
+_BLANK = ("numpy.zeros", "numpy.ones", "numpy.empty")
 _FIXED = {
     **{f"numpy.{name}": 1 for name in ("arange", "flatnonzero", "ravel", "unique", "frombuffer")},
     **{f"numpy.{name}": 2 for name in ("eye", "identity", "argwhere", "outer")},
@@ -34,6 +35,8 @@ def rank(node: ast.expr, facts: Facts, depth: int = 0) -> int | None:
     """None unless it is surely a NumPy array, and with so many axes."""
     if depth > 8:
         return None
+    if isinstance(node, ast.Name) and _is_reshaped_in_place(node.id, facts):
+        return None
     match node := written(node, facts):
         case ast.BinOp(left, op, right) if not isinstance(op, ast.MatMult):
             ranks = [
@@ -53,9 +56,43 @@ def rank(node: ast.expr, facts: Facts, depth: int = 0) -> int | None:
     return None
 
 
+def sizes(node: ast.expr, facts: Facts, depth: int = 0) -> list[str]:
+    """The lengths of the axes as they are written, or nothing if the source does not show them."""
+    match node := written(node, facts):
+        case _ if depth > 8:
+            return []
+        case ast.BinOp(left, _, right):
+            return max((sizes(side, facts, depth + 1) for side in (left, right)), key=len)
+        case ast.List(items) | ast.Tuple(items) if items:
+            return [str(len(items)), *sizes(items[0], facts, depth + 1)]
+        case ast.Call(_, [first, *_] as given):
+            name = callee(node, facts)
+            if name in ("numpy.array", "numpy.asarray", "numpy.stack"):
+                return sizes(first, facts, depth + 1)
+            if name in ("numpy.eye", "numpy.identity"):
+                return [ast.unparse(first)] * 2
+            if name in _SHAPED and _SHAPED[name][0] == 0:
+                given = [first]
+            elif method(node) not in ("reshape", "rand", "randn") or name == "numpy.reshape":
+                return []
+            return [ast.unparse(size) for size in getattr(written(first, facts), "elts", given)]
+    return []
+
+
+def _is_reshaped_in_place(name: str, facts: Facts) -> bool:
+    return bool(facts.module.lines_holding([f"{name}.shape = ", f"{name}.resize("]))
+
+
 def _of_call(call: ast.Call, facts: Facts, depth: int) -> int | None:
     name, arguments = callee(call, facts), call.args
     if any(isinstance(argument, ast.Starred) for argument in arguments):
+        return None
+    # A record is one element, but takes a whole row.
+    dtypes = (written(k.value, facts) for k in call.keywords if k.arg == "dtype")
+    if any(k.arg == "ndmin" for k in call.keywords) or any(
+        isinstance(dtype, ast.List | ast.Dict | ast.Tuple) or callee(dtype, facts) == "numpy.dtype"
+        for dtype in (*dtypes, *(written(each, facts) for each in arguments[1:2] if name in _BLANK))
+    ):
         return None
     if name in _SHAPED:
         position, keyword = _SHAPED[name]

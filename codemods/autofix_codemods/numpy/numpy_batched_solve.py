@@ -8,15 +8,16 @@ Example:
     + x = np.linalg.solve(matrices, vectors[..., None])[..., 0]
 
 Safety:
-    Safe: it is what NumPy 1 computed.
+    Safe where the source shows one vector for each matrix: it is what NumPy 1 computed. Otherwise
+    unsafe, since code for NumPy 2 may mean one matrix for the whole batch.
 """
 
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, bind, change_call, rule, safe
-from autofix_codemods._written import callee
-from autofix_codemods.numpy._ranks import rank
+from autofix.codemod import Code, Facts, Finding, bind, change_call, rule, safe, unsafe
+from autofix_codemods._written import callee, written
+from autofix_codemods.numpy._ranks import rank, sizes
 
 
 @rule("numpy-batched-solve", group="numpy", on=ast.Call, triggers=["solve"], breaks_in="numpy 2.0")
@@ -29,4 +30,10 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         columns = Code("$vectors[..., None]", vectors=vectors)
         edit = change_call(call, values={vectors: columns}, around=Code("$call[..., 0]"))
         message = f"`np.linalg.solve` now takes `{facts.text(vectors)}` for matrices, not vectors"
-        yield Finding(call, message, fix=safe("each vector is solved as one column", edit))
+        shape = sizes(vectors, facts)
+        is_identity = callee(written(vectors, facts), facts) in ("numpy.eye", "numpy.identity")
+        if shape and shape == sizes(given["a"], facts)[:-1] and not is_identity:
+            yield Finding(call, message, fix=safe("each vector is solved as one column", edit))
+        elif not is_identity:
+            fix = unsafe("the code was written for NumPy 1", edit)
+            yield Finding(call, message, fix=fix, severity="warning")
