@@ -187,6 +187,12 @@ class Screen:
         lines = self._module.source.lines
         return any(pattern.search(lines[line - 1]) for line in self._lines(name, *self._span))
 
+    def is_cut_from(self, name: str, whole: str) -> bool:
+        text = self._module.source.text
+        return any(
+            text.find(f"{name} = {whole}{cut}", *self._span) >= 0 for cut in ("[", ".t", ".T")
+        )
+
     def assigns(self, attribute: str, pattern: re.Pattern[str]) -> bool:
         return any(
             pattern.search(self._module.source.segment(v)) for v in self._assigned(attribute)

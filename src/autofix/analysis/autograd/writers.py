@@ -246,6 +246,10 @@ class _Writes:
             )
             for each in given
         )
+        named = (each.id for each in given if isinstance(each, ast.Name))
+        overlaps = overlaps or any(
+            self._screen.is_cut_from(name, source.segment(root)) for name in named
+        )
         return bool(
             is_trained_name(self._name)
             or overlaps
