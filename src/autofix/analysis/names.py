@@ -96,16 +96,16 @@ class Names:
             return Library(f"{owner.name}.{name}")
         if isinstance(owner, Site) or depth > _LONGEST_CHAIN:
             return None
-        found = None
+        submodule = self._project.submodule(owner.path, name)
         if module := self._project.module(owner.path):
             bound = bindings(module, module.tree).get(name, [])
             # `from . import name` in a package's own __init__ names the submodule.
             bound = [b for b in bound if not self._imports_from(module, b, owner, name)]
             if bound:
                 return self._agreed(module, bound, depth + 1)
-            found = self._starred(module, name, depth + 1)
-        submodule = self._project.submodule(owner.path, name)
-        return ProjectModule(submodule) if submodule else found
+            if not submodule:
+                return self._starred(module, name, depth + 1)
+        return ProjectModule(submodule) if submodule else None
 
     def imported(
         self, module: Module, statement: ast.AST, alias: ast.alias, depth: int = 0
