@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import autofix
+from autofix.analysis import garbage
 from autofix.analysis import project as projects
 from autofix.analysis.flow.callers import CallerIndex
 from autofix.analysis.module import Site
@@ -76,6 +77,6 @@ def test_findings_do_not_depend_on_the_trees_kept(monkeypatch):
     settings = autofix.Settings(jobs=1)
     expected = autofix.plan([example], settings).findings
     monkeypatch.setattr(projects, "_PARSED_BYTES_KEPT", 0)
-    monkeypatch.setattr(projects, "_DROPPED_BYTES_A_FULL_COLLECTION", 0)
+    monkeypatch.setattr(garbage, "_MOST_UNSCANNED", 0)
     assert expected
     assert autofix.plan([example], settings).findings == expected

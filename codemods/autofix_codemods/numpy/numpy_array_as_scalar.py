@@ -20,7 +20,12 @@ from autofix_codemods._written import callee
 from autofix_codemods.numpy._ranks import MAKERS, rank
 
 CONVERSIONS = ("builtins.float", "builtins.int")
-CONVERTING = ("float(", " int(", "(int(", "=int(", "[int(", '" % ', "' % ")
+# Each starts with a literal, which lets the search skip ahead quickly.
+CONVERTING = (
+    re.compile(r"t\((?:(?<=float\()|(?<=[ (=\[]int\())"),
+    re.compile(r"% (?<=[\"'] % )"),
+    re.compile(r"\] = (?<=\[[0-3]\] = )"),
+)
 
 
 @rule(
@@ -34,7 +39,7 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
     module = facts.module
     if module.words.isdisjoint(MAKERS):
         return
-    lines = module.lines_holding([*CONVERTING, *(f"[{digit}] = " for digit in range(4))])
+    lines = sorted({line for pattern in CONVERTING for line in module.lines_matching(pattern)})
     for node in module.nodes_on(lines):
         for value in _taken_as_numbers(node, facts):
             if rank(value, facts):

@@ -104,9 +104,11 @@ def attributes_of_self(definition: ast.AST, context: type[ast.expr_context]) -> 
 def calls_and_base_constructors(words: Collection[str], facts: Facts) -> list[ast.Call]:
     """The calls on lines with one of the words, and the `__init__` calls of classes on them."""
     module = facts.module
-    pattern = re.compile(rf"\b(?:{'|'.join(words)})\b")
-    aliases = re.findall(rf"{pattern.pattern} +as +(\w+)", module.source.text)
-    lines = module.lines_matching(re.compile("|".join([pattern.pattern, *aliases])))
+    present = [word for word in words if word.encode() in module.words]
+    named = {line for word in present for line in module.lines_naming(word)}
+    renaming = re.compile(rf"\b(?:{'|'.join(words)}) +as +(\w+)")
+    aliases = [alias for line in named for alias in renaming.findall(module.source.lines[line - 1])]
+    lines = sorted(named.union(module.lines_holding(aliases)))
     found: dict[ast.Call, None] = {}
     for node in module.nodes_on(lines):
         if isinstance(node, ast.Call):

@@ -7,15 +7,18 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import chain
 from operator import attrgetter
 from pathlib import Path
+from typing import Any
 
 from autofix.source.file import SourceFile, position
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 _WORD_CHARACTER = re.compile(r"\w")
 _last_line = attrgetter("end_lineno")
+_NEVER_SEARCHED = frozenset({"ctx", "op", "ops", "attr", "arg", "type_comment", "type_ignores"})
 BLOCKS = ("body", "orelse", "finalbody")
 _WORD_BYTES = bytes(c if chr(c).isalnum() or c == ord("_") or c > 127 else 32 for c in range(256))
 
@@ -33,6 +36,7 @@ class Module:
         self.tree = tree
         self.memo: dict[object, object] = {}
         """For results that depend on this file alone."""
+        self._found_at: dict[str, list[int]] = {}
         self._named_on: dict[str, list[int]] = {}
         self._parents: dict[ast.AST, ast.AST] = dict.fromkeys(tree.body, tree)
 
@@ -47,49 +51,57 @@ class Module:
         self._parents.clear()
 
     def lines_matching(self, pattern: re.Pattern[str]) -> list[int]:
-        source = self.source
-        return sorted({source.line_of(found.start()) for found in pattern.finditer(source.text)})
+        return self.source.lines_of(map(re.Match.start, pattern.finditer(self.source.text)))
 
     def lines_naming(self, word: str) -> list[int]:
         """The lines that hold `word` as a whole word, in code or in text."""
         if word not in self._named_on:
-            source, text, at = self.source, self.source.text, -1
-            lines = self._named_on[word] = []
-            while (at := text.find(word, at + 1)) >= 0:
-                around = text[at - 1 : at] + text[at + len(word) : at + len(word) + 1]
-                if not _WORD_CHARACTER.search(around):
-                    lines.append(source.line_of(at))
+            text, size = self.source.text, len(word)
+            self._named_on[word] = self.source.lines_of(
+                at
+                for at in self._offsets(word)
+                if not _WORD_CHARACTER.search(text[at - 1 : at] + text[at + size : at + size + 1])
+            )
         return self._named_on[word]
 
     def lines_holding(self, texts: Iterable[str]) -> list[int]:
-        source, lines = self.source, set()
-        for text in texts:
-            offset = -1
-            while (offset := source.text.find(text, offset + 1)) >= 0:
-                lines.add(source.line_of(offset))
-        return sorted(lines)
+        return self.source.lines_of(chain.from_iterable(map(self._offsets, texts)))
+
+    def _offsets(self, needle: str) -> list[int]:
+        if (found := self._found_at.get(needle)) is None:
+            found = self._found_at[needle] = []
+            find, at = self.source.text.find, -1
+            while (at := find(needle, at + 1)) >= 0:
+                found.append(at)
+        return found
 
     def nodes_on(self, lines: Sequence[int], within: ast.AST | None = None) -> Iterator[ast.AST]:
         """Every node that touches one of the sorted `lines`, parents first, in source order."""
-        parents = self._parents
-        stack: list[ast.AST] = [within or self.tree] if lines else []
+        parents, last = self._parents, lines[-1] if lines else 0
+        stack: list[Any] = [within or self.tree] if lines else []
         while stack:
             node = stack.pop()
             yield node
-            children: list[ast.AST] = []
-            fields = node.__dict__
-            for name in node._fields:
-                field = fields.get(name)
+            for name in _child_fields(node.__class__):
+                field = getattr(node, name, None)
+                if not field:
+                    continue
                 if type(field) is not list:
-                    if isinstance(field, ast.AST) and _touches(field, lines):
-                        children.append(field)
-                elif field and isinstance(field[0], ast.stmt):
-                    children += _statements_on(field, lines)
-                else:
-                    children += [c for c in field if isinstance(c, ast.AST) and _touches(c, lines)]
-            for child in reversed(children):
-                parents[child] = node
-                stack.append(child)
+                    field = (field,)
+                elif isinstance(field[0], ast.stmt):
+                    for child in reversed(_statements_on(field, lines)):
+                        parents[child] = node
+                        stack.append(child)
+                    continue
+                for child in reversed(field):
+                    first = getattr(child, "lineno", None)
+                    if (
+                        isinstance(child, ast.AST)
+                        if first is None
+                        else first <= last and lines[bisect_left(lines, first)] <= child.end_lineno
+                    ):
+                        parents[child] = node
+                        stack.append(child)
 
     def statements_on(self, lines: Sequence[int], within: ast.AST) -> list[ast.stmt]:
         """The statements on the sorted `lines`; a compound one only if its header is on one."""
@@ -117,15 +129,21 @@ class Module:
         return found
 
     def parent(self, node: ast.AST) -> ast.AST | None:
-        if node is not self.tree and node not in self._parents:
-            located = next((part for part in ast.walk(node) if hasattr(part, "lineno")), node)
-            for _ in self.nodes_on([position(located)[0]]):
-                pass
-        return self._parents.get(node)
+        parents = self._parents
+        if node not in parents and node is not self.tree:
+            located = node
+            if not hasattr(node, "lineno"):
+                located = next((part for part in ast.walk(node) if hasattr(part, "lineno")), node)
+            line = [position(located)[0]]
+            for _ in self.nodes_on(line):
+                if node in parents:
+                    break
+        return parents.get(node)
 
     def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
         """From the parent outwards."""
-        while (parent := self.parent(node)) is not None:
+        known = self._parents.get
+        while (parent := known(node) or self.parent(node)) is not None:
             yield parent
             node = parent
 
@@ -165,26 +183,29 @@ class Site:
         return Site(self.module, node)
 
 
-def _touches(node: ast.AST, lines: Sequence[int]) -> bool:
-    fields = node.__dict__
-    if "end_lineno" not in fields:
-        return bool(node._fields)
-    index = bisect_left(lines, fields["lineno"])
-    return index < len(lines) and lines[index] <= fields["end_lineno"]
+@cache
+def _child_fields(kind: type[ast.AST]) -> tuple[str, ...]:
+    """Last first, as a stack wants them."""
+    is_leaf = kind in (ast.Name, ast.Constant, ast.alias, ast.MatchSingleton)
+    return () if is_leaf else tuple(f for f in kind._fields[::-1] if f not in _NEVER_SEARCHED)
 
 
-def _statements_on(block: list[ast.stmt], lines: Sequence[int]) -> Iterator[ast.stmt]:
+def _statements_on(block: list[Any], lines: Sequence[int]) -> list[ast.stmt]:
     """Leaps over the statements between the lines, which are nearly all of them."""
-    at = index = 0
-    while at < len(block):
-        index = bisect_left(lines, first_line(block[at]), index)
-        if index == len(lines):
-            return
-        if lines[index] <= _last_line(block[at]):
-            yield block[at]
-            at += 1
-        else:
-            at = bisect_left(block, lines[index], at + 1, key=_last_line)
+    found = []
+    at, index = 0, bisect_left(lines, first_line(block[0]))
+    while index < len(lines):
+        at = bisect_left(block, lines[index], at, key=_last_line)
+        if at == len(block):
+            break
+        statement = block[at]
+        if lines[index] < statement.lineno:
+            index = bisect_left(lines, first_line(statement), index)
+            if index == len(lines) or lines[index] > statement.end_lineno:
+                continue
+        found.append(statement)
+        at += 1
+    return found
 
 
 def first_line(node: ast.AST) -> int:

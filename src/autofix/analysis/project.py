@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import sys
 from collections import Counter, defaultdict
@@ -11,6 +10,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from autofix.analysis.garbage import Collector
 from autofix.analysis.module import Module, words_in
 from autofix.source.file import SourceFile, Unreadable
 from autofix.source.prose import without_prose
@@ -18,7 +18,6 @@ from autofix.source.prose import without_prose
 # Syntax trees take about 35 times the memory of their source.
 _PARSED_BYTES_KEPT = 4_000_000
 _READ_BYTES_KEPT = 32_000_000
-_DROPPED_BYTES_A_FULL_COLLECTION = 30_000_000
 # A folder of that name cannot be a copy of these, whose cores are compiled.
 _NEVER_VENDORED = frozenset({"torch", "numpy", "builtins", "sys", "math", "time", "itertools"})
 _LIBRARIES = sys.stdlib_module_names | {"torchvision", "transformers", "einops", "yaml", "PIL"}
@@ -34,7 +33,8 @@ class Project:
         self._edited = dict(edited or {})
         self._known = frozenset(files)
         self._modules: dict[Path, Module | SyntaxError | Unreadable] = {}
-        self._parsed_bytes = self._dropped_bytes = 0
+        self._parsed_bytes = 0
+        self._collector = Collector()
         self._words: dict[Path, bytes] = {}
         self._code: dict[Path, bytes] = {}
         self._contents: dict[Path, bytes] = {}
@@ -48,18 +48,7 @@ class Project:
         """Trees are dropped only here, so a node keeps its identity while a file is checked."""
         self.consulted = set()
         self._drop_trees(path)
-        if gc.isenabled():
-            return
-        if self._dropped_bytes > _DROPPED_BYTES_A_FULL_COLLECTION:
-            self._dropped_bytes = 0
-            gc.collect()
-        else:
-            gc.collect(0)
-        with suppress(SyntaxError, Unreadable):
-            self.parse(path)
-        # A tree has no cycles. This moves it to the oldest generation without a scan.
-        gc.freeze()
-        gc.unfreeze()
+        self._collector.collect()
 
     def _drop_trees(self, wanted: Path) -> None:
         """Drops the longest unused, but last those that several other files asked for."""
@@ -73,7 +62,6 @@ class Project:
     def _drop(self, path: Path) -> None:
         if isinstance(module := self._modules.pop(path, None), Module):
             self._parsed_bytes -= len(module.source.data)
-            self._dropped_bytes += len(module.source.data)
             module.release()
 
     def edit(self, edited: Mapping[Path, bytes]) -> None:
@@ -116,7 +104,9 @@ class Project:
         if path not in self._modules:
             try:
                 source = SourceFile(path, self.read(path))
-                self._modules[path] = Module(source, source.parse(), self._words.get(path))
+                with self._collector.setting_aside():
+                    tree = source.parse()
+                self._modules[path] = Module(source, tree, self._words.get(path))
                 self._parsed_bytes += len(source.data)
             except (SyntaxError, Unreadable) as problem:
                 self._modules[path] = problem

@@ -5,17 +5,18 @@ from __future__ import annotations
 import ast
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import cast
+from typing import NamedTuple, cast
 
 from autofix.analysis.module import FunctionNode, Module
 
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 STAR = "*"
+# A union costs time to build, and these are tested against every statement.
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_BIND_NOTHING = frozenset({ast.Expr, ast.If, ast.Return, ast.Raise, ast.Assert})
 
 
-@dataclass(frozen=True, slots=True)
-class Binding:
+class Binding(NamedTuple):
     node: ast.AST
     """An import, definition or assignment statement, a parameter, or a bare target."""
     alias: ast.alias | None = None
@@ -46,7 +47,7 @@ def scopes_around(module: Module, node: ast.AST) -> Iterator[ast.AST]:
     """Innermost first. A class body counts only for code that stands directly in it."""
     nested = False
     for outer in module.ancestors(node):
-        if isinstance(outer, FunctionNode | ast.ClassDef):
+        if isinstance(outer, _DEFINITIONS):
             # Decorators, defaults and bases belong to the scope outside.
             if isinstance(node, ast.stmt) and not (nested and isinstance(outer, ast.ClassDef)):
                 nested = True
@@ -71,10 +72,12 @@ def statements(body: list[ast.stmt]) -> Iterator[ast.stmt]:
     while stack:
         statement = stack.pop()
         yield statement
-        if isinstance(statement, FunctionNode | ast.ClassDef):
+        if type(statement) is ast.Assign or isinstance(statement, _DEFINITIONS):
             continue
         fields = statement.__dict__
-        if "body" in fields or "cases" in fields:
+        if type(statement) is ast.If:
+            stack += reversed(statement.body + statement.orelse)
+        elif "body" in fields or "cases" in fields:
             clauses = [*fields.get("handlers", ()), *fields.get("cases", ())]
             inner = [*fields.get("body", ()), *(s for clause in clauses for s in clause.body)]
             stack += reversed([*inner, *fields.get("orelse", ()), *fields.get("finalbody", ())])
@@ -97,11 +100,12 @@ def _collect(module: Module, scope: ast.AST) -> Bindings:
             _bind_targets(generator.target, found)
     elif isinstance(scope, FunctionNode | ast.ClassDef | ast.Module):
         outer_names = []
-        has_walrus = b":=" in module.source.data
+        has_walrus = bool(module.lines_holding([":="]))
         for statement in statements(scope.body):
-            if isinstance(statement, ast.Global | ast.Nonlocal):
+            if isinstance(statement, (ast.Global, ast.Nonlocal)):
                 outer_names += statement.names
-            _bind_statement(statement, found)
+            elif type(statement) not in _BIND_NOTHING:
+                _bind_statement(statement, found)
             if has_walrus:
                 _bind_walruses(statement, found)
         if scope is not module.tree:
@@ -111,14 +115,14 @@ def _collect(module: Module, scope: ast.AST) -> Bindings:
 
 
 def _bind_statement(statement: ast.stmt, found: Bindings) -> None:
-    if isinstance(statement, ast.Assign | ast.AnnAssign):
+    if isinstance(statement, (ast.Assign, ast.AnnAssign)):
         targets = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
         for target in targets if statement.value else ():
             if isinstance(target, ast.Name):
-                found[target.id].append(Binding(statement, value=statement.value))
+                found[target.id].append(Binding(statement, None, statement.value))
             else:
                 _bind_targets(target, found)
-    elif isinstance(statement, FunctionNode | ast.ClassDef):
+    elif isinstance(statement, _DEFINITIONS):
         found[statement.name].append(Binding(statement))
     elif isinstance(statement, ast.Import | ast.ImportFrom):
         for alias in statement.names:

@@ -55,6 +55,8 @@ class Checker:
     def _run_rules(self, facts: Facts, result: FileResult) -> None:
         words = facts.module.words
         for rule in self._rules:
+            if rule.triggers and words.isdisjoint(rule.trigger_words):
+                continue
             try:
                 for node in _nodes_for(rule, facts.module, words):
                     for finding in rule.check(node, facts):
@@ -86,8 +88,6 @@ def _for_target(rule: Rule, finding: Finding, facts: Facts) -> Finding | None:
 
 def _nodes_for(rule: Rule, module: Module, words: set[bytes]) -> Iterator[ast.AST]:
     present = set(rule.trigger_words & words)
-    if rule.triggers and not present:
-        return
     lacks_word = rule.needs_word and rule.needs_word.encode() not in words
     if lacks_word and b"import *" not in module.source.data:
         return

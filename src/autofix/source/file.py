@@ -7,6 +7,7 @@ import codecs
 import re
 import warnings
 from bisect import bisect_right
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
@@ -104,6 +105,13 @@ class SourceFile:
 
     def line_of(self, offset: int) -> int:
         return min(bisect_right(self._starts, offset), len(self.lines))
+
+    def lines_of(self, offsets: Iterable[int]) -> list[int]:
+        """Sorted, and each once."""
+        if not (wanted := list(offsets)):
+            return []
+        starts, last = self._starts, len(self.lines)
+        return sorted({bisect_right(starts, offset, 0, last) for offset in wanted})
 
     def indent(self, line: int) -> str:
         text = self.lines[line - 1]

@@ -90,8 +90,7 @@ class CallerIndex:
             # A common method name tells little, so only files that know the class are searched.
             near = {here, *self._project.mentioning(owner)}
             paths, is_complete = [path for path in paths if path in near], near.issuperset(paths)
-        heads = (b"def " + name + b"(", b"class " + name + b"(", b"class " + name + b":")
-        defining = {path: sum(map(read(path).count, heads)) for path in paths}
+        defining = {path: _count_definitions(name, read(path)) for path in paths}
         is_only = is_complete and sum(defining.values()) == 1 and definition is None
         if definition:
             # A file with its own definition of the name means that one.
@@ -136,6 +135,15 @@ class CallerIndex:
                 module, node
             ):
                 yield Site(module, node)
+
+
+def _count_definitions(name: bytes, data: bytes) -> int:
+    count, at, needle = 0, -1, b" " + name
+    while (at := data.find(needle, at + 1)) >= 0:
+        after = data[at + len(needle) : at + len(needle) + 1]
+        if after in (b"(", b":"):
+            count += data.endswith((b"def", b"class") if after == b"(" else b"class", 0, at)
+    return count
 
 
 def _is_only_quoted(name: bytes, data: bytes) -> bool:
