@@ -68,8 +68,14 @@ def _first_row(run: Run, arguments: Arguments, site: Site) -> Row:
     return sequences.items(run, first, site) if first else Row()
 
 
+def _last_count(run: Run) -> Thing:
+    count = run.number("int64")
+    run.last_counts.add(count)
+    return count
+
+
 def _counter(run: Run, start: Value) -> Row:
-    later = run.number("int64")
+    later = _last_count(run)
     return Row(
         tail=[(start if type(start) is Const else run.number("int64"), ALWAYS), (later, ALWAYS)],
         aligned=True,
@@ -119,21 +125,18 @@ def _zip(run: Run, arguments: Arguments, site: Site) -> Value:
 def _enumerate(run: Run, arguments: Arguments, site: Site) -> Value:
     row, start = _first_row(run, arguments, site), constant(arguments.value(1, "start") or Const(0))
 
-    def numbered(position: int, value: Value, is_known: bool) -> Row:
-        return Row(
-            (
-                Const(start + position) if is_known and type(start) is int else run.number("int64"),
-                value,
-            )
-        )
+    def count(position: int) -> Value:
+        return Const(start + position) if type(start) is int else run.number("int64")
 
-    head = tuple(numbered(position, value, True) for position, value in enumerate(row.head))
+    head = tuple(Row((count(position), value)) for position, value in enumerate(row.head))
+    if head and not row.tail:
+        run.last_counts.add(head[-1].head[0])
     later = sequences.later_passes(run, row, 2) if row.tail else ()
     aligned = row.aligned or len(row.tail) == 1
-    tail = [
-        (numbered(len(head), value, aligned and not index), when)
-        for index, (value, when) in enumerate(later)
-    ]
+    counts = [*(run.number("int64") for _ in later[1:]), _last_count(run)]
+    if aligned and len(later) > 1:
+        counts[0] = count(len(head))
+    tail = [(Row((n, value)), when) for n, (value, when) in zip(counts, later, strict=False)]
     return Row(head, tail, aligned=aligned)
 
 

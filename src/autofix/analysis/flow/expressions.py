@@ -164,7 +164,13 @@ def _unary(run: Run, node: ast.UnaryOp) -> Value:
 def _compare(run: Run, node: ast.Compare) -> Value:
     if len(node.ops) > 1:
         return _other(run, node)
-    left, right = argument(run, node.left), argument(run, node.comparators[0])
+    left = argument(run, node.left)
+    bound = node.comparators[0]
+    run.is_comparing = isinstance(bound, ast.BinOp) and isinstance(
+        bound.left, ast.Name | ast.Attribute
+    )
+    right = argument(run, bound)
+    run.is_comparing = False
     return truth.compare(run, node.ops[0], left, right, run.site(node))
 
 

@@ -81,7 +81,11 @@ def binary(run: Run, op: ast.operator, left: Argument, right: Argument, site: Si
 
 def _number(run: Run, op: ast.operator, left: Value, right: Value, found: set[str | None]) -> Value:
     a, b = constant(left), constant(right)
-    if isinstance(a, int | float) and isinstance(b, int | float) and not run.open_loops:
+    if (
+        isinstance(a, int | float)
+        and isinstance(b, int | float)
+        and (not run.open_loops or run.is_comparing)
+    ):
         is_small = max(abs(a), abs(b)) < _LARGEST_FOLDED
         if type(op) in _FOLDED and is_small and (b or isinstance(op, ast.Add | ast.Sub | ast.Mult)):
             return Const(_FOLDED[type(op)](a, b))
@@ -90,7 +94,9 @@ def _number(run: Run, op: ast.operator, left: Value, right: Value, found: set[st
     dtype = dtypes.promote(tensor_calls.number_dtype(left), tensor_calls.number_dtype(right))
     key = (NAMES[type(op)], indexing.identity(left), indexing.identity(right))
     if key not in run.memo:
-        run.memo[key] = run.number("float32" if isinstance(op, ast.Div) else dtype)
+        run.memo[key] = made = run.number("float32" if isinstance(op, ast.Div) else dtype)
+        if isinstance(op, ast.Add) and b == 1 and left in run.last_counts:
+            run.last_counts.add(made)
     return run.memo[key]
 
 

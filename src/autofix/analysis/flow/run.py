@@ -109,9 +109,13 @@ class Run:
         self.autocast: str | None = None
         self.tracking_at_yield: When | None = ALWAYS
         self.is_aside = False
+        self.is_comparing = False
+        """Arithmetic that only feeds a comparison cannot count passes, so it is always exact."""
         self.forward_depth = 0
         self.open_loops = 0
         """How many loops of unknown length are running. Counting is not exact inside them."""
+        self.last_counts: set[Value] = set()
+        """The counters of the passes that stand for the last one of their loops."""
         self.passes = 1
         """How many times the running loops repeat the current statement."""
         self.depth = 0

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import ast
 import operator
+import re
 from collections.abc import Callable, Hashable
 from typing import Any
 
 from autofix.analysis.flow import indexing, sequences, tensor_calls
-from autofix.analysis.flow.conditions import ALWAYS, When, consistent
+from autofix.analysis.flow.conditions import ALWAYS, UNUSUAL, When, consistent
 from autofix.analysis.flow.run import Run
 from autofix.analysis.flow.values import (
     CONTENTS,
@@ -32,6 +33,7 @@ Truth = tuple[When | None, When | None]
 YES: Truth = (ALWAYS, None)
 NO: Truth = (None, ALWAYS)
 
+_NEAR_THE_END = re.compile(r"[-+] ?[12]\b|len\(|last")
 _ORDERINGS: dict[type[ast.cmpop], tuple[str, Callable[[Any, Any], Any]]] = {
     ast.Eq: ("eq", operator.eq),
     ast.NotEq: ("ne", operator.ne),
@@ -100,11 +102,22 @@ def compare(run: Run, op: ast.cmpop, left: Argument, right: Argument, site: Site
     if type(op) in _ORDERINGS and not is_text and kinds & {None, "tensor", "array"}:
         name = _ORDERINGS[type(op)][0]
         result = tensor_calls.apply(run, name, Arguments([left, right]), site, is_torch=False)
-        true, false = _decide(run, type(op), left.value, right.value)
+        true, false = _decide_at(run, op, left.value, right.value, site)
         if type(result) is Thing and true is not None and false is not None:
             result.core.truth = true, false
         return result
-    return as_value(_decide(run, type(op), left.value, right.value))
+    return as_value(_decide_at(run, op, left.value, right.value, site))
+
+
+def _decide_at(run: Run, op: ast.cmpop, left: Value, right: Value, site: Site) -> Truth:
+    """In a loop's last pass, `i < n - 1` is false: the last layer often lacks its activation."""
+    true, false = _decide(run, type(op), left, right)
+    is_last = left in run.last_counts and type(op) in _ORDERINGS
+    if not is_last or true is None or false is None or not _NEAR_THE_END.search(site.text):
+        return true, false
+    if isinstance(op, ast.Lt | ast.LtE | ast.NotEq):
+        return true | UNUSUAL, false
+    return true, false | UNUSUAL
 
 
 def _decide(run: Run, op: type[ast.cmpop], left: Value, right: Value) -> Truth:
