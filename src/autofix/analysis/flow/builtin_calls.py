@@ -133,7 +133,7 @@ def _enumerate(run: Run, arguments: Arguments, site: Site) -> Value:
         run.last_counts.add(head[-1].head[0])
     later = sequences.later_passes(run, row, 2) if row.tail else ()
     aligned = row.aligned or len(row.tail) == 1
-    counts = [*(run.number("int64") for _ in later[1:]), _last_count(run)]
+    counts: list[Value] = [*(run.number("int64") for _ in later[1:]), _last_count(run)]
     if aligned and len(later) > 1:
         counts[0] = count(len(head))
     tail = [(Row((n, value)), when) for n, (value, when) in zip(counts, later, strict=False)]
