@@ -32,6 +32,7 @@ from autofix_codemods._written import callee, is_float
 
 SHEBANG = re.compile(rb"#![^\n]*python2")
 MARK = "# Translated from Python 2"
+MARKED = re.compile(rb"^(?:\xef\xbb\xbf)?" + MARK.encode(), re.MULTILINE)
 REMINDER = f"{MARK}, where 7 / 2 was 3. Check each `/`, then remove this comment."
 MESSAGE = "this `/` rounded down in Python 2 if both sides were integers"
 
@@ -39,7 +40,7 @@ MESSAGE = "this `/` rounded down in Python 2 if both sides were integers"
 @rule("python2-division", group="python", on=ast.Module)
 def check(tree: ast.Module, facts: Facts) -> Iterator[Finding]:
     was_python_2, data = facts.module.path in facts.project.translated, facts.module.source.data
-    shows_it = SHEBANG.match(data) or f"\n{MARK}".encode() in b"\n" + data
+    shows_it = SHEBANG.match(data) or MARKED.search(data)
     if not (was_python_2 or shows_it) or _divides_truly(tree):
         return
     findings = list(_divisions(tree, was_python_2, facts))
