@@ -7,8 +7,8 @@ Example:
     + scaled = features.astype(np.float32) / float(np.sqrt(2))
 
 Safety:
-    Safe where the file makes tensors of arrays without a cast. Elsewhere, code for NumPy 2 may
-    want float64.
+    Safe where the file makes tensors of arrays without a cast, and names no float64 tensor.
+    Elsewhere, code for NumPy 2 may want float64.
 """
 
 import ast
@@ -22,6 +22,8 @@ FUNCTIONS = ("sqrt", "exp", "log", "log2", "log10", "sin", "cos", "tanh", "power
 NARROW = ("float32", "float16")
 NARROW_DTYPE = re.compile(r"""float(?:32|16)(?:(?<=\bnp\.float..)|(?<=numpy\.float..)|["'])""")
 CASTS = (".astype(", ".float()", ".double()", "dtype=")
+DOUBLES = re.compile(r"\.double\(\)|torch\.(?:float64|double|DoubleTensor)")
+OF_A_LITERAL = re.compile(r"tensor\([\[(]*-?\d")
 OPERATORS = ast.Add | ast.Sub | ast.Mult | ast.Div | ast.Pow
 
 
@@ -70,7 +72,7 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
 def _finding(operation: ast.BinOp, scalar: ast.expr, facts: Facts) -> Finding:
     edit = replace(scalar, Code("$float($scalar)", float=Symbol("builtins.float"), scalar=scalar))
     message = f"`{facts.text(scalar)}` is a NumPy scalar, so the result is now float64"
-    if _makes_tensors_uncast(facts):
+    if _makes_tensors_uncast(facts) and not DOUBLES.search(facts.module.source.text):
         return Finding(operation, message, fix=safe("the array keeps its dtype, as it did", edit))
     fix = unsafe("the code was written for NumPy 1", edit)
     return Finding(operation, message, fix=fix, severity="warning")
@@ -79,7 +81,9 @@ def _finding(operation: ast.BinOp, scalar: ast.expr, facts: Facts) -> Finding:
 def _makes_tensors_uncast(facts: Facts) -> bool:
     lines = facts.module.lines_holding(["from_numpy(", "as_tensor(", "torch.tensor("])
     texts = (facts.module.source.lines[line - 1] for line in lines)
-    return any(not any(cast in text for cast in CASTS) for text in texts)
+    return any(
+        not any(cast in text for cast in CASTS) and not OF_A_LITERAL.search(text) for text in texts
+    )
 
 
 def _is_scalar(node: ast.expr, facts: Facts, traced: bool = False, depth: int = 0) -> bool:
