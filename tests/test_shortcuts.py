@@ -1,6 +1,7 @@
 """What saves time must not change an answer."""
 
 import ast
+import gc
 from pathlib import Path
 
 import pytest
@@ -9,11 +10,13 @@ import autofix
 from autofix.analysis import garbage
 from autofix.analysis import project as projects
 from autofix.analysis.flow.callers import CallerIndex
-from autofix.analysis.module import Site
+from autofix.analysis.module import Module, Site
 from autofix.analysis.names import Names
 from autofix.analysis.project import Project
 from autofix.source.file import SourceFile
 from autofix.source.prose import without_prose
+
+EXAMPLE = Path(__file__).parent.parent / "examples" / "old_model"
 
 
 def write(folder, **texts):
@@ -73,10 +76,21 @@ def test_lines_break_where_the_parser_breaks_them(odd):
 
 
 def test_findings_do_not_depend_on_the_trees_kept(monkeypatch):
-    example = Path(__file__).parent.parent / "examples" / "old_model"
     settings = autofix.Settings(jobs=1)
-    expected = autofix.plan([example], settings).findings
+    expected = autofix.plan([EXAMPLE], settings).findings
     monkeypatch.setattr(projects, "_PARSED_BYTES_KEPT", 0)
     monkeypatch.setattr(garbage, "_MOST_UNSCANNED", 0)
     assert expected
-    assert autofix.plan([example], settings).findings == expected
+    assert autofix.plan([EXAMPLE], settings).findings == expected
+
+
+def test_a_large_run_leaves_no_trees_behind(monkeypatch):
+    def modules():
+        return sum(type(each) is Module for each in gc.get_objects())
+
+    monkeypatch.setattr(garbage, "_MOST_UNSCANNED", 0)
+    gc.collect()
+    before = modules()
+    autofix.plan([EXAMPLE], autofix.Settings(jobs=1))
+    assert gc.isenabled()
+    assert modules() == before

@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from autofix.analysis.garbage import Collector
+from autofix.analysis.garbage import collector
 from autofix.analysis.module import Module, words_in
 from autofix.source.file import SourceFile, Unreadable
 from autofix.source.prose import without_prose
@@ -34,7 +34,6 @@ class Project:
         self._known = frozenset(files)
         self._modules: dict[Path, Module | SyntaxError | Unreadable] = {}
         self._parsed_bytes = 0
-        self._collector = Collector()
         self._words: dict[Path, bytes] = {}
         self._code: dict[Path, bytes] = {}
         self._contents: dict[Path, bytes] = {}
@@ -48,7 +47,7 @@ class Project:
         """Trees are dropped only here, so a node keeps its identity while a file is checked."""
         self.consulted = set()
         self._drop_trees(path)
-        self._collector.collect()
+        collector.collect()
 
     def _drop_trees(self, wanted: Path) -> None:
         """Drops the longest unused, but last those that several other files asked for."""
@@ -104,7 +103,7 @@ class Project:
         if path not in self._modules:
             try:
                 source = SourceFile(path, self.read(path))
-                with self._collector.setting_aside():
+                with collector.parsing():
                     tree = source.parse()
                 self._modules[path] = Module(source, tree, self._words.get(path))
                 self._parsed_bytes += len(source.data)

@@ -14,6 +14,7 @@ from typing import Any, NoReturn
 import click
 
 from autofix import ChangeSet, Diagnostic, Settings, load_settings, plan
+from autofix.analysis.garbage import collector
 from autofix.cli.terminal import progress_bar
 
 Command = Callable[..., None]
@@ -29,7 +30,7 @@ class Scan:
     """Whether --no-unsafe-fixes was given."""
 
     def plan(self) -> ChangeSet:
-        with progress_bar() as progress:
+        with progress_bar() as progress, collector.by_hand(exits_soon=True):
             return plan(self.paths, self.settings, progress)
 
 

@@ -9,11 +9,12 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
+from autofix.analysis.garbage import collector
 from autofix.engine.changeset import ChangeSet, Diagnostic, Related, Skipped, SuggestedFix
 from autofix.engine.proposal import Change, FileResult, Proposal, ProposedFix
 from autofix.engine.registry import find_rule
 from autofix.engine.settings import Settings
-from autofix.engine.workers import check_all, make_checker, rare_collections
+from autofix.engine.workers import check_all, make_checker
 from autofix.engine.workspace import Workspace, display_path
 from autofix.source.discovery import Tree, discover
 from autofix.source.old_syntax import PYTHON_2
@@ -34,11 +35,15 @@ def plan(
     if isinstance(paths, str | os.PathLike):
         paths = [paths]
     tree = discover([Path(path) for path in paths], settings.exclude, settings.root.resolve())
-    with rare_collections():
-        planner = _Planner(tree, settings)
-        changes = planner.run(progress)
-        # Other fixes may have built on one that proved futile, so it takes a fresh start to undo.
-        return _Planner(tree, settings, planner.futile).run(None) if planner.futile else changes
+    with collector.by_hand():
+        return _plan(tree, settings, progress)
+
+
+def _plan(tree: Tree, settings: Settings, progress: Progress | None) -> ChangeSet:
+    planner = _Planner(tree, settings)
+    changes = planner.run(progress)
+    # Other fixes may have built on one that proved futile, so it takes a fresh start to undo.
+    return _Planner(tree, settings, planner.futile).run(None) if planner.futile else changes
 
 
 class _Planner:

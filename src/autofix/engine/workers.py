@@ -6,7 +6,6 @@ import gc
 import os
 import signal
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
 
 from autofix.analysis.project import Project
@@ -27,21 +26,6 @@ _worker_checker: Checker | None = None
 
 def make_checker(files: Sequence[Path], settings: Settings) -> Checker:
     return Checker(Project(files), selected_rules(settings), Target.parse(settings.target))
-
-
-@contextmanager
-def rare_collections() -> Iterator[None]:
-    """Syntax trees are millions of objects that the collector would otherwise scan repeatedly.
-
-    `Project` collects between two files, when all that is young and dead is the last one's traces.
-    """
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def check_all(checker: Checker, paths: Sequence[Path], settings: Settings) -> Iterator[FileResult]:
