@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from autofix.analysis.autograd import overlap
 from autofix.analysis.autograd.fault import FaultKind
-from autofix.analysis.flow.conditions import ALWAYS, DOUBTFUL, UNUSUAL, When, consistent
+from autofix.analysis.flow.conditions import ALWAYS, DOUBTFUL, EVALUATING, UNUSUAL, When, consistent
 from autofix.analysis.flow.events import Backward, Read, Save, Trace, Write
 from autofix.analysis.flow.sequences import PICKED
 from autofix.analysis.flow.values import Need, Step, Thing
@@ -136,6 +136,8 @@ def _at_backward(trace: Trace, write: Write) -> Hazard | None:
 def _backward_through(trace: Trace, save: Save, write: Write) -> tuple[Backward, When] | None:
     """The backward that runs the saving node after the write, and how doubtful that is."""
     when = save.when | write.when
+    if when & EVALUATING:
+        return None  # What a module does only outside training is not backpropagated.
     for backward in trace.backwards:
         both = when | backward.when
         if backward.time < save.step.time or both & UNUSUAL or not trace.conditions.possible(both):

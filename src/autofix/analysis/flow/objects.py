@@ -221,6 +221,9 @@ def attribute(run: Run, owner: Value, name: str, site: Site) -> Value:
 
 
 def _instance_attribute(run: Run, instance: Instance, name: str, site: Site) -> Value:
+    if name == "training" and instance.of.is_module:
+        # Also where it is assigned, as in `self.training |= self.export`.
+        return narrow(IS_TRAINING, run.when)
     calls.finish_building(run, instance)
     if name in instance.slots:
         return narrow(instance.slots[name], run.when)
@@ -231,8 +234,6 @@ def _instance_attribute(run: Run, instance: Instance, name: str, site: Site) -> 
     elif name == "__class__":
         return instance.of
     elif instance.of.is_module:
-        if name == "training":
-            return narrow(IS_TRAINING, run.when)
         if name == "module":
             return instance
         layer = instance.slots.get(sequences.BASE_LAYER)
