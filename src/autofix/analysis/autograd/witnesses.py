@@ -26,7 +26,7 @@ def _side(thing: Thing, cut: Cut) -> Cut | Core | None:
         if earlier.cut is cut:
             has_gaps = earlier.core.layout != "dense" or earlier.core.expansion
             return copy if copy and has_gaps else cut
-        if earlier.core.is_repacked:
+        if earlier.core.repacked_at:
             copy = earlier.core
     return None
 
@@ -42,11 +42,16 @@ def witnesses(trace: Trace, cut: Cut, excuse: Excuse | None = None) -> Iterator[
                 if (
                     read.time > write.time
                     and read_side is not write_side
+                    and not (write_side is cut and _is_copied_after(read_side, write))
                     and not _are_apart(read.thing, write.thing)
                     and not (excuse and excuse(cut, write, read))
                     and trace.conditions.possible(cut.when | write.when | read.when)
                 ):
                     yield read
+
+
+def _is_copied_after(side: Cut | Core | None, write: Write) -> bool:
+    return isinstance(side, Core) and side.repacked_at > write.time
 
 
 def _are_apart(one: Thing, other: Thing) -> bool:

@@ -83,7 +83,7 @@ def reshaped(run: Run, thing: Thing, site: Site, name: str, splits_axes: bool) -
 
 def _repacked(run: Run, thing: Thing, site: Site) -> Thing:
     result = probable_copy(run, thing, site)
-    result.core.is_repacked = True
+    result.core.repacked_at = run.tick()
     return result
 
 

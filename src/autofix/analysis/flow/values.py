@@ -235,7 +235,7 @@ class Core:
     is_scalar: bool = False
     layout: Layout = "dense"
     is_view: bool = False
-    is_repacked: bool = False
+    repacked_at: int = 0
     """A copy only because of its input's strides. Of a dense input it would be a view."""
     restriction: Restriction | None = None
     expansion: tuple[Site, int | None] | None = None
