@@ -7,7 +7,7 @@ from functools import reduce
 from operator import and_
 from typing import TYPE_CHECKING
 
-from autofix.analysis.flow.conditions import ALWAYS, DOUBTFUL, UNUSUAL, When, consistent
+from autofix.analysis.flow.conditions import ALWAYS, DOUBTFUL, When, consistent
 from autofix.analysis.flow.events import Backward, Cut, Form, Read, Save, Write
 from autofix.analysis.flow.reading import reachable, read
 from autofix.analysis.flow.run import Run
@@ -65,7 +65,7 @@ def _when_needed(operands: Operands) -> When:
             paths += [when | made for _, made in base.steps]
         elif base.need:
             paths.append(when)
-    return reduce(and_, paths) & ~(DOUBTFUL | UNUSUAL) if paths else ALWAYS
+    return reduce(and_, paths) & ~DOUBTFUL if paths else ALWAYS
 
 
 def mark_tensor(value: Value | None) -> None:
@@ -221,13 +221,13 @@ def write(
 
 def _add_step(run: Run, base: Base, writes: list[Write], given: Operands) -> None:
     """One node for all the references through which a line may write to `base`."""
-    earlier = base.steps
+    earlier, gate = base.steps, _when_needed([(writes[0].thing, ALWAYS), *given])
     if not earlier:
         base.need_before = base.need
     elif len(earlier) > _MOST_STEPS_LISTED:
         earlier = [(Step(earlier[-1][0].time, earlier), ALWAYS)]
     step = Step(run.tick(), [*earlier, *edges(given)])
-    base.steps = [*earlier, (step, reduce(and_, (event.when for event in writes)))]
+    base.steps = [*earlier, (step, gate | reduce(and_, (event.when for event in writes)))]
     if (need := max(event.value_need for event in writes)) > base.need:
         base.need, base.leaf = need, None
 
