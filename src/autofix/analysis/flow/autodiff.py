@@ -78,8 +78,7 @@ def edges(operands: Operands) -> list[tuple[Step, When]]:
     return [
         (step, when | w)
         for thing, when in operands
-        # No gradient reaches a tensor through a view that was made with gradients off.
-        if not (thing.core.restriction and thing.core.restriction.kind == "no_grad")
+        if not thing.core.stops_gradient
         for step, w in thing.core.base.steps
     ]
 
@@ -135,6 +134,7 @@ def view(
     old = thing.core
     core = Core(old.base, old.kind, site, old.certain, old.dtype, layout=layout or old.layout)
     core.is_view, core.inputs, core.restriction = True, (old,), old.restriction
+    core.stops_gradient = old.stops_gradient or run.tracking is None
     if old.restriction is None and run.tracking is None:
         core.restriction = Restriction("no_grad", site, operation, run.time)
     return Thing(core, thing, parts=(*thing.parts, part) if part else thing.parts)

@@ -175,6 +175,7 @@ def cast(run: Run, thing: Thing, dtype: str | None, site: Site, like: Core | Non
     if changes is False:
         same = autodiff.view(run, thing, site, "to")
         same.core.restriction, same.core.is_view = old.restriction, old.is_view
+        same.core.stops_gradient = old.stops_gradient
         same.core.expansion, same.core.is_scalar = old.expansion, old.is_scalar
         same.core.dtype, same.core.inputs = dtype or (None if like else old.dtype), ()
         if old.base.need >= Need.LIKELY:

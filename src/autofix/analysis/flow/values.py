@@ -235,6 +235,8 @@ class Core:
     is_scalar: bool = False
     layout: Layout = "dense"
     is_view: bool = False
+    stops_gradient: bool = False
+    """A view that was made with gradients off, through which none reaches the base."""
     repacked_at: int = 0
     """A copy only because of its input's strides. Of a dense input it would be a view."""
     restriction: Restriction | None = None
