@@ -238,7 +238,7 @@ class Core:
     stops_gradient: bool = False
     """A view that was made with gradients off, through which none reaches the base."""
     repacked_at: int = 0
-    """A copy only because of its input's strides. Of a dense input it would be a view."""
+    """When it was copied only because of its strides. Of a dense input it would be a view."""
     restriction: Restriction | None = None
     expansion: tuple[Site, int | None] | None = None
     """Where it was expanded, and the first axis that repeats."""
