@@ -20,13 +20,14 @@ from autofix.analysis.flow.events import Trace, Write
 from autofix.analysis.flow.values import Memory, Need
 from autofix.analysis.module import Module, Site
 from autofix.analysis.project import Project
+from autofix.source.file import position
 
 _MOST_HAZARDS_A_LINE = 12
 _MODULE_ONLY = re.compile(r"(\w+\.)*(Module|object)")
 
 
 def faults_in(module: Module, project: Project, explorer: Explorer) -> list[Fault]:
-    chooser, found = Chooser(explorer), dict[tuple[str, Site], Fault]()
+    chooser, found = Chooser(explorer), dict[object, Fault]()
     for unit, suspicion in writing_units(module, project).items():
         is_unlikely = suspicion is Suspicion.CALLERS and not explorer.has_work_to_spare
         if is_unlikely and not explorer.is_called_in_training(unit):
@@ -46,7 +47,8 @@ def faults_in(module: Module, project: Project, explorer: Explorer) -> list[Faul
         contexts = explorer.contexts(unit, Question(writes.is_unconfirmed, concerns_fault=True))
         shared = (fault for trace in contexts.all for fault in sharing.faults_in(unit, trace))
         for fault in (*_faults_of(unit, contexts, chooser), *shared):
-            key = fault.kind, fault.site
+            # The links of `x.sub_(a).div_(b)` start at one place, and are one finding.
+            key = fault.kind, fault.site.module, position(fault.site.node)[:2]
             if key not in found or (fault.is_certain and not found[key].is_certain):
                 found[key] = fault
     return sorted(found.values(), key=lambda fault: fault.site.order)

@@ -215,7 +215,7 @@ def attribute(run: Run, owner: Value, name: str, site: Site) -> Value:
         return owner.head[owner.fields.index(name)]
     if type(owner) is Table and name in owner.slots:
         return owner.slots[name]
-    if type(owner) in (Box, Table, Const):
+    if type(owner) in (Box, Table, Const) or (type(owner) is Row and owner.fields):
         return Bound(owner, name)
     return run.fresh(None, site)
 
