@@ -40,7 +40,7 @@ MESSAGE = "this `/` rounded down in Python 2 if both sides were integers"
 @rule("python2-division", group="python", on=ast.Module)
 def check(tree: ast.Module, facts: Facts) -> Iterator[Finding]:
     was_python_2, data = facts.module.path in facts.project.translated, facts.module.source.data
-    shows_it = SHEBANG.match(data) or MARKED.search(data)
+    shows_it = SHEBANG.match(data) or (MARK.encode() in data and MARKED.search(data))
     if not (was_python_2 or shows_it) or _divides_truly(tree):
         return
     findings = list(_divisions(tree, was_python_2, facts))

@@ -53,7 +53,10 @@ def uses_of(function: ast.ClassDef, facts: Facts) -> list[Use]:
 def _may_have_instances(function: ast.ClassDef, facts: Facts) -> bool:
     """Spares parsing. Another file's `Conv(...)` is most often a layer of the same name."""
     name, project, path = function.name, facts.project, facts.module.path
-    made = re.compile(rf"(?<!class )(?<!def )\b{name}(?:\s*\(| as )".encode())
+    # The name comes first, which lets the search skip ahead quickly.
+    made = re.compile(
+        rf"{name}(?<=\b{name})(?<!class {name})(?<!def {name})(?:\s*\(| as )".encode()
+    )
     homes = (path.stem, path.parent.name)
     importers = {path, *(other for home in homes for other in project.mentioning(home))}
     mentioning = project.mentioning(name)
