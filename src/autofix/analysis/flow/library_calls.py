@@ -6,6 +6,7 @@ from autofix.analysis.flow import (
     autodiff,
     builtin_calls,
     calls,
+    instance_checks,
     layers,
     sequences,
     statements,
@@ -128,7 +129,7 @@ def _torch(run: Run, home: str, name: str, arguments: Arguments, site: Site) -> 
     if home == "torch" and name in ("as_tensor", "from_numpy") and first:
         return _as_tensor(run, first.value, arguments, site)
     if name == "is_tensor" and first:
-        return builtin_calls.is_instance(run, first.value, External("torch.Tensor"))
+        return instance_checks.is_instance(run, first.value, External("torch.Tensor"))
     if name == "is_grad_enabled":
         return FALSE if run.tracking is None else TRUE
     if name in ("is_scripting", "is_tracing", "is_compiling", "is_in_onnx_export"):
