@@ -229,7 +229,7 @@ class _Writes:
         elif origin in (Origin.OTHER, Origin.ARGUMENT) and isinstance(self._unit, FunctionNode):
             is_tensor = is_method or self._screen.has(_TENSOR_WORK) or origin is Origin.ARGUMENT
             if is_tensor or self._may_be_passed(root, target):
-                yield Suspicion.ITSELF if is_trained_name(self._name) else Suspicion.CALLERS
+                yield Suspicion.CALLERS
 
     def _may_have_graph(self, root: ast.expr) -> bool:
         """Whether the write could fail whoever calls the function."""

@@ -26,8 +26,9 @@ _MOST_LEVELS_SCOUTED = 3
 _SHARED_WORK = 400_000
 _LEAST_WORK_A_FILE = 500
 _MOST_WORK_A_FILE = 60_000
+_LARGE_BELOW = 1_000
 _WORK_A_LINE = 15
-_LEAST_WORK_SCOUTED = 2_000
+_LEAST_WORK_SCOUTED = 1_500
 _MOST_WORK_SCOUTED = 10_000
 _MOST_WORK_LEAN = 25_000
 _WORK_A_FAULT = 3_000
@@ -79,6 +80,7 @@ class Explorer:
         self._guards = guards
         share = _SHARED_WORK // len(project.files)
         self._share = min(max(share, _LEAST_WORK_A_FILE), _MOST_WORK_A_FILE)
+        self._is_large = self._share < _LARGE_BELOW
         self._work_left = self._share
         self.work = 0
         self._traces: dict[tuple[Site, Focus], Trace] = {}
@@ -89,13 +91,16 @@ class Explorer:
         return self._work_left > _WORK_A_FAULT + self.work // 4
 
     def contexts(self, unit: Site, question: Question) -> Contexts:
-        expanded = frozenset[ast.AST]() if question.subjects else None
+        is_lean = question.subjects or (self._is_large and not question.concerns_fault)
+        expanded = frozenset[ast.AST]() if is_lean else None
         focus = Focus(unit.node, frozenset(), frozenset(), (), expanded, question.is_scouting)
         if question.is_scouting:
             focus = replace(
                 focus, most_work=min(max(self._share, _LEAST_WORK_SCOUTED), _MOST_WORK_SCOUTED)
             )
-        elif question.subjects:
+        elif is_lean and not question.concerns_fault and self._is_large:
+            focus = replace(focus, most_work=_LEAST_WORK_SCOUTED)
+        elif is_lean:
             focus = replace(focus, most_work=_MOST_WORK_LEAN)
         focus = _widened(focus, unit)
         found = Contexts(self.trace(unit, focus, question))
@@ -103,6 +108,8 @@ class Explorer:
             allowed = (
                 3 * self._share + _WORK_A_FAULT if question.concerns_fault else self._work_left
             )
+            if self._is_large and not (question.is_scouting or question.concerns_fault):
+                allowed = 0
             allowed = max(allowed, question.least_work(found.own))
             start = self.work
             climb = _Climb(self, question, question.longest_caller(found.own), self.work + allowed)
@@ -125,12 +132,21 @@ class Explorer:
             focus = replace(focus, expanded=focus.expanded | skipped)
         return trace
 
-    def is_called_in_training(self, unit: Site, levels: int = _MOST_LEVELS_SCOUTED) -> bool:
+    def is_called_in_training(self, unit: Site, levels: int | None = None) -> bool:
         """By the look of its callers' text, whether it can get a tensor that autograd watches."""
+        if levels is None:
+            levels = 1 if self._is_large else _MOST_LEVELS_SCOUTED
         if not levels or isinstance(unit.node, ast.Module):
             return False
         callers = self.callers.of(unit).units
-        return any(map(builds_graphs, callers)) or any(
+        affordable = (
+            c
+            for c in callers
+            if not self._is_large
+            or _length(c) * _WORK_A_LINE < self._share
+            or _passes_parameter(c, unit)
+        )
+        return any(map(builds_graphs, affordable)) or any(
             self.is_called_in_training(caller, levels - 1) for caller in callers[:_MOST_LEVELS]
         )
 

@@ -74,6 +74,8 @@ def call(run: Run, name: str, arguments: Arguments, site: Site) -> Value:
     elif home == "einops" and last in ("rearrange", "repeat") and first:
         pattern = constant(arguments.value(1, "pattern"))
         found = run.each(first, lambda one: _einops(run, one, pattern, site, last == "repeat"))
+    elif name in ("einops.reduce", "einops.einsum"):
+        found = tensor_calls.unlisted(run, arguments, site)
     elif name == "tqdm.trange":
         found = builtin_calls.HANDLERS["builtins.range"](run, Arguments(arguments.positional), site)
     return found or unknown_calls.function(run, name, arguments, site)

@@ -96,7 +96,10 @@ def value_of(explorer: Explorer, site: Site, follow_callers: bool, thorough: boo
     traces = explorer.contexts(unit_of(site), Question(is_open, None if thorough else subjects)).all
     if isinstance(site.node, ast.Constant):
         return Shown(frozenset([_describe(Const(site.node.value))]))
-    return Shown(frozenset(_describe(v) for trace in traces for v in _values(trace, site.node)))
+    found = {_describe(value) for trace in traces for value in _values(trace, site.node)}
+    # A walk that was given up may have missed a value.
+    unseen = [Possibility(None)] if any(trace.is_partial for trace in traces) else []
+    return Shown(frozenset([*found, *unseen]))
 
 
 def uses_of(explorer: Explorer, site: Site) -> list[tuple[str, Site]]:
