@@ -30,7 +30,7 @@ def faults_in(module: Module, project: Project, explorer: Explorer) -> list[Faul
     chooser, found = Chooser(explorer), dict[object, Fault]()
     for unit, suspicion in writing_units(module, project).items():
         is_unlikely = suspicion is Suspicion.CALLERS and not explorer.has_work_to_spare
-        if is_unlikely and not explorer.is_called_in_training(unit):
+        if explorer.is_too_long(unit) or (is_unlikely and not explorer.is_called_in_training(unit)):
             continue
         writes = _Writes(unit)
         scouting = Question(

@@ -27,6 +27,7 @@ _SHARED_WORK = 400_000
 _LEAST_WORK_A_FILE = 500
 _MOST_WORK_A_FILE = 60_000
 _LARGE_BELOW = 1_000
+_LONGEST_SCOUTED = 100
 _WORK_A_LINE = 15
 _LEAST_WORK_SCOUTED = 1_500
 _MOST_WORK_SCOUTED = 10_000
@@ -89,6 +90,11 @@ class Explorer:
     def has_work_to_spare(self) -> bool:
         """True in a small project, until this file has used up its share."""
         return self._work_left > _WORK_A_FAULT + self.work // 4
+
+    def is_too_long(self, unit: Site) -> bool:
+        """In a very large project a scout would give up long before this function's end."""
+        is_trained = tracing.is_trained_name(getattr(unit.node, "name", ""))
+        return self._is_large and not is_trained and _length(unit) > _LONGEST_SCOUTED
 
     def contexts(self, unit: Site, question: Question) -> Contexts:
         is_lean = question.subjects or (self._is_large and not question.concerns_fault)
