@@ -11,11 +11,20 @@ import re
 from enum import Enum, auto
 from functools import cached_property
 
+from autofix.analysis.autograd.quiet import Quiet
+from autofix.analysis.autograd.syntax import (
+    PASS_ON,
+    binds,
+    callee_name,
+    is_library,
+    is_number,
+    operations_giving,
+    root_of,
+)
 from autofix.analysis.module import FunctionNode, Module
 from autofix.analysis.scopes import parameters
-from autofix.analysis.tensors.dtypes import CASTS
 from autofix.analysis.tensors.layers import LAYERS
-from autofix.analysis.tensors.operations import FACTORIES, NEW_METHODS, OPERATIONS, RESULT
+from autofix.analysis.tensors.operations import FACTORIES, NEW_METHODS
 
 
 class Origin(Enum):
@@ -30,39 +39,11 @@ class Origin(Enum):
     OTHER = auto()
 
 
-def _named(*results: str, saving: bool | None = None) -> frozenset[str]:
-    return frozenset(
-        name
-        for name, row in OPERATIONS.items()
-        if row.result in results
-        and (saving is None or saving == any(saved == RESULT for saved, _ in row.saves))
-    )
-
-
-_METADATA = frozenset({"shape", "dtype", "device", "ndim"})
-_COUNTING = frozenset(
-    {"len", "int", "float", "round", "size", "dim", "numel", "item", "count", "index", "time"}
-)
 _MAKE_NEW = (
-    _named("copy", saving=False) | FACTORIES | NEW_METHODS | {"einsum", "LongTensor", "FloatTensor"}
-)
-_PASS_ON = _named("view", "strided", "permuted", "reshaped", "dropped") | {
-    "contiguous",
-    "to",
-    "type_as",
-    "cuda",
-    "cpu",
-    *CASTS,
-}
-_SAVE_NOTHING = (
-    _COUNTING
+    operations_giving("copy", saving=False)
     | FACTORIES
     | NEW_METHODS
-    | {"tolist", "isinstance", "print", "range"}
-    | {name for name in _named("copy") if not OPERATIONS[name].saves}
-)
-_SAVE_RESULT_IN_PLACE = frozenset(
-    f"{n}_" for n, row in OPERATIONS.items() if row.saves_result_in_place
+    | {"einsum", "LongTensor", "FloatTensor"}
 )
 _CONTAINERS = frozenset(
     {
@@ -83,40 +64,6 @@ _CONTAINERS = frozenset(
 _PLAIN_MODULES = frozenset({"np", "numpy", "os", "re", "math", "json", "tf", "jnp", "time"})
 _TEXT_METHODS = frozenset({"str", "format", "join", "strip", "lower", "replace", "decode"})
 _LONGEST_CHAIN = 3
-
-
-def callee_name(call: ast.Call) -> str:
-    return getattr(call.func, "attr", None) or getattr(call.func, "id", "")
-
-
-def root_of(node: ast.expr) -> ast.expr:
-    """The `x` or `self.x` that a chain of subscripts, attributes and method calls starts from."""
-    while True:
-        inner = node.func if isinstance(node, ast.Call) else getattr(node, "value", None)
-        if not isinstance(node, ast.Call | ast.Attribute | ast.Subscript) or inner is None:
-            return node
-        if isinstance(node, ast.Attribute) and getattr(inner, "id", "") == "self":
-            return node
-        node = inner
-
-
-def is_number(node: ast.expr) -> bool:
-    if isinstance(node, ast.BinOp):
-        return (
-            is_number(node.right)
-            and not isinstance(getattr(node.left, "left", None), ast.BinOp)
-            and is_number(node.left)
-        )
-    if isinstance(node, ast.UnaryOp):
-        return is_number(node.operand)
-    if isinstance(node, ast.Call):
-        name = callee_name(node)
-        return name in _COUNTING and (
-            name not in ("int", "float") or isinstance(node.func, ast.Name)
-        )
-    if isinstance(node, ast.Subscript):
-        return getattr(node.value, "attr", "") == "shape"
-    return isinstance(node, ast.Constant)
 
 
 class Screen:
@@ -169,7 +116,7 @@ class Screen:
         if worst is Origin.PLAIN and any(_may_make_tensor(name, s) for s in examined):
             worst = Origin.FRESH
         if worst in (Origin.FRESH, Origin.ARGUMENT) and not all(
-            statement is link or _Quiet(name).statement(statement) for statement in examined
+            statement is link or Quiet(name).statement(statement) for statement in examined
         ):
             return Origin.OTHER
         return worst
@@ -229,7 +176,7 @@ class Screen:
         targets = getattr(statement, "targets", None) or [getattr(statement, "target", None)]
         targets += [item.optional_vars for item in getattr(statement, "items", ())]
         if isinstance(statement, ast.AugAssign) or not any(
-            _binds(name, target) for target in targets
+            binds(name, target) for target in targets
         ):
             return None
         value = getattr(statement, "value", None)
@@ -243,7 +190,7 @@ class Screen:
             and len(targets[0].elts) == len(value.elts)
         ):
             pairs = zip(targets[0].elts, value.elts, strict=True)
-            targets, value = next(([t], v) for t, v in pairs if _binds(name, t))
+            targets, value = next(([t], v) for t, v in pairs if binds(name, t))
         if value is None or len(targets) > 1 or not isinstance(targets[0], ast.Name):
             return Origin.OTHER
         return self._of_value(value, (name, statement, write), depth)
@@ -295,7 +242,7 @@ class Screen:
 
     def _is_rebound(self, name: str, start: ast.stmt, end: ast.stmt) -> bool:
         between = (s for s in self._statements_naming(name) if start.lineno < s.lineno < end.lineno)
-        return any(_binds(name, target) for s in between for target in getattr(s, "targets", ()))
+        return any(binds(name, target) for s in between for target in getattr(s, "targets", ()))
 
     def _passed_on(self, value: ast.expr) -> ast.expr | None:
         """The tensor that `value` is an ordinary view of, or perhaps the same as."""
@@ -303,9 +250,9 @@ class Screen:
             return value.value
         if not (isinstance(value, ast.Call) and isinstance(value.func, ast.Attribute)):
             return None
-        if (operation := self._layer_operation(value) or value.func.attr) not in _PASS_ON:
+        if (operation := self._layer_operation(value) or value.func.attr) not in PASS_ON:
             return None
-        if _is_library(value.func.value) or self._layer_operation(value):
+        if is_library(value.func.value) or self._layer_operation(value):
             return (
                 value.args[0]
                 if value.args and not any(k.arg == "inplace" for k in value.keywords)
@@ -324,7 +271,7 @@ class Screen:
         for built in self._assigned(callee_name(call)):
             is_plain = (
                 isinstance(built, ast.Call)
-                and _is_library(getattr(built.func, "value", built))
+                and is_library(getattr(built.func, "value", built))
                 and not any(k.arg == "inplace" for k in built.keywords)
             )
             layers.add(callee_name(built) if isinstance(built, ast.Call) and is_plain else "")
@@ -350,7 +297,7 @@ class Screen:
         if getattr(receiver, "id", "") == "self":
             name = self._layer_operation(call) or ""
         elif receiver is None or (
-            name not in NEW_METHODS and not _is_library(receiver) and name not in _TENSOR_METHODS
+            name not in NEW_METHODS and not is_library(receiver) and name not in _TENSOR_METHODS
         ):
             return Origin.OTHER
         is_leaf = any(
@@ -365,123 +312,18 @@ _TENSOR_METHODS = frozenset(
 )
 
 
-def _is_library(node: ast.expr) -> bool:
-    while isinstance(node, ast.Attribute):
-        if node.attr not in ("nn", "functional"):
-            return False
-        node = node.value
-    return getattr(node, "id", "") in ("torch", "nn", "F")
-
-
-def _binds(name: str, target: ast.expr | None) -> bool:
-    if isinstance(target, ast.Starred):
-        target = target.value
-    return getattr(target, "id", None) == name or any(
-        _binds(name, each) for each in getattr(target, "elts", ())
-    )
-
-
 def _is_counter(name: str, write: ast.AugAssign, origins: list[Origin]) -> bool:
     """It starts as a plain number, and this adds or takes a whole one."""
     is_step = (
         isinstance(write.op, ast.Add | ast.Sub) and type(getattr(write.value, "value", None)) is int
     )
-    return is_step and _binds(name, write.target) and Origin.PLAIN in origins
+    return is_step and binds(name, write.target) and Origin.PLAIN in origins
 
 
 def _may_make_tensor(name: str, statement: ast.stmt) -> bool:
     """`total = 0` becomes a tensor by `total += loss`."""
     return (
         isinstance(statement, ast.AugAssign)
-        and _binds(name, statement.target)
+        and binds(name, statement.target)
         and not is_number(statement.value)
     )
-
-
-class _Quiet:
-    """Whether code leaves a variable's tensor unsaved, and makes no lasting view of it."""
-
-    def __init__(self, name: str) -> None:
-        self._name = name
-
-    def statement(self, node: ast.stmt) -> bool:
-        if isinstance(node, ast.Return | ast.Raise | ast.Assert):
-            return True
-        if isinstance(node, ast.AugAssign):
-            return self._passing(node.target) and self._result(node.value)
-        if isinstance(node, ast.Assign):
-            is_same = all(_binds(self._name, t) and isinstance(t, ast.Name) for t in node.targets)
-            check = self._passing if is_same else self._result
-            return check(node.value) and all(map(self._passing, node.targets))
-        if isinstance(node, ast.Expr):
-            return self._passing(node.value)
-        if isinstance(node, FunctionNode | ast.ClassDef):
-            return self._result(node)
-        headers = (part for part in ast.iter_child_nodes(node) if not isinstance(part, ast.stmt))
-        return all(map(self._result, headers))
-
-    def _passing(self, node: ast.expr) -> bool:
-        """For a value that is looked at and dropped, so it may be the tensor or a view."""
-        if isinstance(node, ast.Name):
-            return True
-        if isinstance(node, ast.Tuple | ast.List):
-            return all(map(self._passing, node.elts))
-        if isinstance(node, ast.Subscript):
-            return self._passing(node.value) and self._result(node.slice)
-        if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
-            name = node.func.attr
-            is_write = (
-                name.endswith("_")
-                and name not in _SAVE_RESULT_IN_PLACE
-                and name != "requires_grad_"
-            )
-            if (
-                (is_write or name in _PASS_ON)
-                and not _is_library(node.func.value)
-                and getattr(node.func.value, "id", "") != "self"
-            ):
-                return self._passing(node.func.value) and all(
-                    map(self._result, (*node.args, *node.keywords))
-                )
-        return self._result(node)
-
-    def _result(self, node: ast.AST) -> bool:
-        """For a value that may be saved or kept."""
-        if isinstance(node, ast.Name):
-            return node.id != self._name
-        if isinstance(node, ast.Attribute) and node.attr in _METADATA:
-            return self._passing(node.value)
-        if isinstance(node, ast.Compare):
-            return all(map(self._passing, (node.left, *node.comparators)))
-        if isinstance(node, ast.UnaryOp) and not isinstance(node.op, ast.UAdd):
-            return self._passing(node.operand)
-        if isinstance(node, ast.BinOp):
-            if isinstance(node.left, ast.BinOp) and isinstance(
-                getattr(node.left.left, "left", None), ast.BinOp
-            ):
-                return not any(getattr(part, "id", None) == self._name for part in ast.walk(node))
-            by_number = isinstance(node.op, ast.Mult | ast.Div) and is_number(node.right)
-            has_sequence = isinstance(node.left, ast.Tuple | ast.List) or isinstance(
-                node.right, ast.Tuple | ast.List
-            )
-            if (isinstance(node.op, ast.Add | ast.Sub) or by_number) and not has_sequence:
-                return self._passing(node.left) and self._passing(node.right)
-        if isinstance(node, ast.Call) and callee_name(node) in _SAVE_NOTHING:
-            receiver = getattr(node.func, "value", None)
-            is_cast = receiver is not None and callee_name(node) in CASTS
-            is_own = receiver is None and callee_name(node) not in (
-                "len",
-                "int",
-                "float",
-                "range",
-                "print",
-                "isinstance",
-            )
-            if not is_cast and not is_own and getattr(receiver, "id", "") != "self":
-                given = [
-                    *node.args,
-                    *(k.value for k in node.keywords),
-                    *([receiver] if receiver else []),
-                ]
-                return all(map(self._passing, given))
-        return all(map(self._result, ast.iter_child_nodes(node)))

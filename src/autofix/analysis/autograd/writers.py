@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterator
 from enum import Enum, auto
 
-from autofix.analysis.autograd.screening import Origin, Screen, callee_name, is_number, root_of
+from autofix.analysis.autograd.screening import Origin, Screen
+from autofix.analysis.autograd.syntax import callee_name, is_number, root_of
 from autofix.analysis.flow.tracing import is_trained_name
 from autofix.analysis.module import FunctionNode, Module, Site
 from autofix.analysis.project import Project
