@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Hashable
 
 from autofix.analysis.flow import autodiff
 from autofix.analysis.flow.conditions import ALWAYS, DOUBTFUL
@@ -11,6 +12,7 @@ from autofix.analysis.flow.values import (
     CONTENTS,
     Arguments,
     Box,
+    Const,
     Core,
     Layout,
     Need,
@@ -39,6 +41,8 @@ def make(run: Run, operation: Operation, value: Value, arguments: Arguments, sit
     autodiff.note_viewing(run, value, site)
     if operation.result in ("pieces", "views"):
         return _divided(run, operation, value, arguments, site)
+    if name == "reshape" and len(old.sizes) > 1 and old.sizes == _size_keys(arguments):
+        return autodiff.view(run, value, site, name)
     if operation.result == "reshaped":
         return reshaped(run, value, site, name, _keeps_or_splits_axes(name, arguments))
     layouts: dict[str, Layout] = {
@@ -47,6 +51,10 @@ def make(run: Run, operation: Operation, value: Value, arguments: Arguments, sit
         "expanded": "strided",
     }
     result = autodiff.view(run, value, site, name, layouts.get(operation.result))
+    if name == "view":
+        result.core.sizes = _size_keys(arguments)
+    elif name == "transpose":
+        result.core.sizes = _swapped(old.sizes, arguments)
     if operation.result == "expanded":
         sizes = _sizes(arguments) if name == "expand" else None
         repeating = [axis for axis, size in enumerate(sizes or ()) if constant(size) not in (-1, 1)]
@@ -62,6 +70,21 @@ def _sizes(arguments: Arguments) -> tuple[Value, ...] | None:
     if len(sizes) == 1 and type(row := _row(sizes[0])) is Row:
         return None if row.tail else row.head
     return None if arguments.more else sizes
+
+
+def _size_keys(arguments: Arguments) -> tuple[Hashable, ...]:
+    sizes = _sizes(arguments) or ()
+    return tuple(size.value if type(size) is Const else size for size in sizes)
+
+
+def _swapped(sizes: tuple[Hashable, ...], arguments: Arguments) -> tuple[Hashable, ...]:
+    one, other = constant(arguments.value(1, "dim0")), constant(arguments.value(2, "dim1"))
+    axes = range(-len(sizes), len(sizes))
+    if type(one) is not int or type(other) is not int or one not in axes or other not in axes:
+        return ()
+    swapped = list(sizes)
+    swapped[one], swapped[other] = sizes[other], sizes[one]
+    return tuple(swapped)
 
 
 def _row(value: Value | None) -> Value | None:

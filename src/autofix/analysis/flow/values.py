@@ -249,6 +249,8 @@ class Core:
     from_setting: bool = False
     """It came out of a callable that a caller supplies."""
     type_tested: bool = False
+    sizes: tuple[Hashable, ...] = ()
+    """The sizes that a `view` named, so that a `reshape` to the same ones is known not to copy."""
     inputs: Sequence[Core] = ()
     """The operands that decide its dtype."""
     cast_of: Core | None = None
