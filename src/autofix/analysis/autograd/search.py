@@ -44,7 +44,9 @@ def faults_in(module: Module, project: Project, explorer: Explorer) -> list[Faul
         scouted = explorer.contexts(unit, scouting)
         if not any(map(writes.is_faulty, (scouted.own, *scouted.outer))):
             continue
-        contexts = explorer.contexts(unit, Question(writes.is_unconfirmed, concerns_fault=True))
+        contexts = explorer.contexts(
+            unit, Question(writes.is_unconfirmed, keeps=writes.is_faulty, concerns_fault=True)
+        )
         shared = (fault for trace in contexts.all for fault in sharing.faults_in(unit, trace))
         for fault in (*_faults_of(unit, contexts, chooser), *shared):
             # The links of `x.sub_(a).div_(b)` start at one place, and are one finding.

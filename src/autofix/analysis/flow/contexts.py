@@ -53,6 +53,8 @@ class Question:
     """Given the function's own trace, the most lines that a caller may have to be followed."""
     least_work: Callable[[Trace], int] = lambda trace: 0
     """Given the same, the work that its callers are worth even if the file has none left."""
+    keeps: Callable[[Trace], bool] = lambda trace: False
+    """Whether a trace shows something that only a complete caller may take back."""
     is_scouting: bool = False
     """It only asks whether a closer look is due, so callers that train nothing are passed over."""
     concerns_fault: bool = False
@@ -219,6 +221,12 @@ class _Climb:
         if reaches and not trace.is_exercised and not self._question.is_open(trace):
             return [trace], not trace.is_partial
         further, is_closed = self.above(caller, focus, level + 1)
+        # A caller further up that skipped some model may have missed a path to this one.
+        is_closed &= not (
+            reaches
+            and self._question.keeps(trace)
+            and any("forward" in each.unfollowed for each in further)
+        )
         if is_closed or not reaches:
             return further, is_closed
         return [*further, trace], not trace.is_partial
