@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.metadata
+import os
 import re
 import sys
 from functools import cache
@@ -31,10 +32,26 @@ def load_torchvision():
         sys.path.remove(str(VISION))
 
 
+@cache
+def load_transformers():
+    """With the parts that most programs need, which take seconds to import."""
+    os.environ["HF_HUB_OFFLINE"] = "1"
+    vision = sys.modules.pop("torchvision", None)
+    try:
+        transformers = importlib.import_module("transformers")
+        for name in ("AutoModel", "BertModel", "BertTokenizer", "GPT2Model", "Trainer"):
+            getattr(transformers, name)
+    finally:
+        if vision:
+            sys.modules["torchvision"] = vision
+    return sys.modules["transformers"]
+
+
 def look_up(name):
     """Raises ImportError or AttributeError."""
     top, *rest = name.split(".")
-    found = load_torchvision() if top == "torchvision" else importlib.import_module(top)
+    load = {"torchvision": load_torchvision, "transformers": load_transformers}.get(top)
+    found = load() if load else importlib.import_module(top)
     for part in rest:
         if not hasattr(found, part) and hasattr(found, "__path__"):
             importlib.import_module(f"{found.__name__}.{part}")

@@ -15,7 +15,7 @@ import torch
 import torch._dynamo  # Optimizers import it on first use, which takes seconds.
 
 from autograd_oracle import forgiving_autograd
-from installed import load_torchvision
+from installed import load_torchvision, load_transformers
 
 NUMBER = re.compile(r"-?\d+\.\d*(?:e[-+]?\d+)?")
 torch.set_num_threads(1)
@@ -39,6 +39,9 @@ class Outcome:
 
 def run_main(folder, forgiving=False):
     """Runs `main.py` of a folder, seeded. `forgiving` gives a broken program's true gradients."""
+    code = b"".join(own.read_bytes() for own in folder.rglob("*.py"))
+    if b"transformers" in code:
+        load_transformers()
     with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
         pid = os.fork()
         if pid == 0:
@@ -50,9 +53,8 @@ def run_main(folder, forgiving=False):
                 sys.dont_write_bytecode = True
                 sys.path.insert(0, str(folder))
                 sys.argv = ["main.py"]
-                for own in folder.glob("*.py"):
-                    sys.modules.pop(own.stem, None)
-                if any(b"torchvision" in own.read_bytes() for own in folder.rglob("*.py")):
+                _forget_namesakes(folder)
+                if b"torchvision" in code:
                     load_torchvision()
                 torch.manual_seed(0)
                 with forgiving_autograd() if forgiving else nullcontext():
@@ -68,3 +70,11 @@ def run_main(folder, forgiving=False):
         out.seek(0)
         err.seek(0)
         return Outcome(ok, out.read(), err.read())
+
+
+def _forget_namesakes(folder):
+    """The program's own modules and packages win over those that the tests have imported."""
+    own = {path.stem for path in folder.glob("*.py")}
+    own |= {path.parent.name for path in folder.glob("*/__init__.py")}
+    for name in [name for name in sys.modules if name.partition(".")[0] in own]:
+        del sys.modules[name]

@@ -1,0 +1,1 @@
+"""Hugging Face transformers, and model files copied from it."""
