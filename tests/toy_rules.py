@@ -103,3 +103,23 @@ def futile(node, facts):
 @toy("toy-crash", "crash")
 def crash(node, facts):
     raise KeyError("a bug")
+
+
+def _ways_to_shout(failure, facts):
+    line = failure.raised.frames[0].line
+    for node in facts.module.nodes_on([line]):
+        if isinstance(node, ast.Attribute) and node.attr == "whisper":
+            for name in ("shout", "ancient"):
+                yield Finding(node, failure.error, fix=safe("it is heard", renamed(node, name)))
+
+
+@rule(
+    "toy-observed",
+    group="python",
+    on=ast.Attribute,
+    triggers=["whisper"],
+    doc="It may not be heard.\n\nA run shows it.\n\nExample:\n    - a\n\nSafety:\n    Safe.",
+    explain=_ways_to_shout,
+)
+def observed(node, facts):
+    yield Finding(node, "this may not be heard", severity="warning")

@@ -31,6 +31,7 @@ from autofix.rewrite.edits import (
 
 if TYPE_CHECKING:
     from autofix.analysis.flow.queries import Possibility as Possibility
+    from autofix.analysis.observed import Failure as Failure
 
 __all__ = [
     "Arguments",

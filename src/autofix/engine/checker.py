@@ -21,6 +21,7 @@ from autofix.rewrite.splice import CannotEdit, hunks
 from autofix.source.file import SourceFile, Unreadable
 
 if TYPE_CHECKING:
+    from autofix.analysis.observed import Failure
     from autofix.rewrite.editor import Editor
 
 
@@ -41,6 +42,18 @@ class Checker:
         except (Unreadable, CannotEdit) as problem:
             result.skipped = str(problem)
         result.consulted = frozenset(self.project.consulted)
+        return result
+
+    def explain(self, failure: Failure, path: Path) -> FileResult:
+        """What the rules make of a failure that a run showed, each rule's best edit first."""
+        self.project.begin_file(path)
+        result = FileResult(path)
+        if module := self.project.module(path):
+            facts = Facts(self.project, module, self._target)
+            for rule in self._rules:
+                for finding in rule.explain(failure, facts) if rule.explain else ():
+                    if kept := _for_target(rule, finding, facts):
+                        result.proposals.append(_propose(rule, kept, facts, result))
         return result
 
     def _check(self, path: Path, result: FileResult) -> None:

@@ -40,13 +40,13 @@ def plan(
 
 
 def _plan(tree: Tree, settings: Settings, progress: Progress | None) -> ChangeSet:
-    planner = _Planner(tree, settings)
+    planner = Planner(tree, settings)
     changes = planner.run(progress)
     # Other fixes may have built on one that proved futile, so it takes a fresh start to undo.
-    return _Planner(tree, settings, planner.futile).run(None) if planner.futile else changes
+    return Planner(tree, settings, planner.futile).run(None) if planner.futile else changes
 
 
-class _Planner:
+class Planner:
     def __init__(self, tree: Tree, settings: Settings, futile: Iterable[object] = ()) -> None:
         self._tree = tree
         self._editable = frozenset(tree.targets)
@@ -71,6 +71,9 @@ class _Planner:
         # Repairs go first, so that every other fix is made in sight of the repaired files.
         for path in self._apply_pass(only_repairs=True) or ():
             self._take(self._checker.check(path))
+        return self._settle()
+
+    def _settle(self) -> ChangeSet:
         for _ in range(_MOST_PASSES):
             if (stale := self._apply_pass()) is None:
                 break

@@ -8,11 +8,14 @@ import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from autofix.analysis.facts import Facts
 from autofix.analysis.module import Site
 from autofix.rewrite.edits import Edit
+
+if TYPE_CHECKING:
+    from autofix.analysis.observed import Failure
 
 Severity = Literal["error", "warning"]
 Safety = Literal["safe", "unsafe"]
@@ -65,6 +68,7 @@ class Finding:
 
 
 Check = Callable[[Any, Facts], Iterable[Finding]]
+Explain = Callable[["Failure", Facts], Iterable[Finding]]
 
 
 @dataclass(frozen=True)
@@ -79,6 +83,7 @@ class Rule:
     needs_word: str | None = None
     removed: Mapping[str, str] = field(default_factory=dict, compare=False)
     """Library names that the rule knows to be gone, each with the first release without it."""
+    explain: Explain | None = None
 
     @property
     def is_repair(self) -> bool:
@@ -107,6 +112,7 @@ def rule(
     breaks_in: str | None = None,
     needs_word: str | None = None,
     doc: str | None = None,
+    explain: Explain | None = None,
 ) -> Callable[[Check], Rule]:
     """Makes a rule of a function that takes a node and the facts, and yields findings.
 
@@ -115,12 +121,15 @@ def rule(
     `breaks_in`, as "torch 1.11", turns the rule off for targets that are all older.
     `needs_word`, as "numpy", skips the files that lack that word and have no star import.
     `doc` defaults to the module's docstring: a summary, why, then `Example:` and `Safety:`.
+    `explain` takes a failure that `autofix run` saw, and yields one finding for each way to mend
+    it, the best first. They are tried in turn.
     """
 
     def make(check: Check) -> Rule:
         text = inspect.cleandoc(doc or sys.modules[check.__module__].__doc__ or "")
         types = on if isinstance(on, tuple) else (on,)
-        return Rule(id, group, types, tuple(triggers), breaks_in, text, check, needs_word)
+        words = tuple(triggers)
+        return Rule(id, group, types, words, breaks_in, text, check, needs_word, explain=explain)
 
     return make
 

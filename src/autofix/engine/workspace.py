@@ -6,6 +6,7 @@ import keyword
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from copy import deepcopy
 from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
@@ -34,6 +35,12 @@ class Workspace:
         self.weaves: dict[Path, Weave] = {}
         self._shared_names: dict[Path, dict[int, set[bytes]]] = defaultdict(dict)
         """The names in the imports and definitions that each fix has added."""
+
+    def copy(self) -> Workspace:
+        other = Workspace()
+        other.originals, other.weaves = dict(self.originals), dict(self.weaves)
+        other._shared_names = deepcopy(self._shared_names)
+        return other
 
     def admit(self, result: FileResult) -> bool:
         """Loads the files that a result points into. False if one is not what the worker read."""

@@ -1,0 +1,96 @@
+"""A plan that is kept between runs of the program, and takes in what each run shows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from copy import copy, deepcopy
+from dataclasses import replace
+from pathlib import Path
+
+from autofix.analysis.observed import Failure
+from autofix.engine.changeset import ChangeSet, Diagnostic
+from autofix.engine.planner import Planner, Progress
+from autofix.engine.proposal import Proposal
+from autofix.engine.settings import Settings
+from autofix.errors import AutofixError
+from autofix.source.discovery import Tree
+from autofix.source.file import SourceFile
+
+# No file has this path, so checking a file again leaves the observed findings as they are.
+_OBSERVED = Path()
+
+
+class ObservingPlanner(Planner):
+    """Stays as it is once started: `adopt` gives a new plan, so that an edit can be tried out."""
+
+    changes: ChangeSet
+    adopted: tuple[Diagnostic, ...] = ()
+    _originals: dict[Path, SourceFile]
+    """Of every file that this plan or one of its relatives may have edited."""
+
+    @classmethod
+    def start(cls, tree: Tree, settings: Settings, progress: Progress | None) -> ObservingPlanner:
+        planner = cls(tree, settings)
+        planner.changes = planner.run(progress)
+        if planner.futile:
+            planner = cls(tree, settings, planner.futile)
+            planner.changes = planner.run(None)
+        planner._originals = {}
+        return planner
+
+    def open_proposals(self) -> Iterator[Proposal]:
+        """What the rules found in the source, and have not fixed."""
+        return (proposal for result in self._results.values() for proposal in result.proposals)
+
+    def explain(self, failure: Failure, path: Path) -> list[Proposal]:
+        """Ways to mend a failure of `changes`, which showed in the file at `path`."""
+        self._show_files()
+        result = self._checker.explain(failure, path)
+        if not self._workspace.admit(result):
+            raise AutofixError("a file changed during the run; run again")
+        return list(dict.fromkeys(result.proposals))
+
+    def described(self, proposal: Proposal) -> Diagnostic:
+        return self._describe(proposal)[0]
+
+    def adopt(self, proposal: Proposal) -> ObservingPlanner:
+        """The plan with this finding, its fix if that is wanted, and the fixes that follow."""
+        other = copy(self)
+        other._workspace, other._results = self._workspace.copy(), dict(self._results)
+        other._open = {path: list(entries) for path, entries in self._open.items()}
+        other._fixed, other._repairs = list(self._fixed), deepcopy(self._repairs)
+        other._tried = set(self._tried)
+        other._show_files()
+        other._take_observed(proposal)
+        other.changes = other._without_guesses(other._settle())
+        self._originals.update(other._workspace.originals)
+        return other
+
+    def _show_files(self) -> None:
+        """Related plans share one project, which has to hold the files as this one leaves them."""
+        files = {path: source.data for path, source in self._originals.items()}
+        files |= {path: weave.content() for path, weave in self._workspace.weaves.items()}
+        self._checker.project.edit(files)
+
+    def _take_observed(self, proposal: Proposal) -> None:
+        left, known = self._open.get(_OBSERVED, []), len(self._fixed)
+        self._open[_OBSERVED] = [self._describe(proposal)]
+        self.adopted = (*self.adopted, self._open[_OBSERVED][0][0])
+        stale = self._apply_pass() or ()
+        if len(self._fixed) == known:
+            left = [*left, (self._open[_OBSERVED][0][0], None)]
+        self._open[_OBSERVED] = left
+        for path in stale:
+            self._take(self._checker.check(path))
+
+    def _without_guesses(self, changes: ChangeSet) -> ChangeSet:
+        """What a run showed of a line replaces what that rule read there."""
+        seen = {(f.rule, f.location.path, f.location.line) for f in self.adopted}
+        kept = (
+            finding
+            for finding in changes.findings
+            if finding.id in changes.applied
+            or replace(finding, id=-1) in self.adopted
+            or (finding.rule, finding.location.path, finding.location.line) not in seen
+        )
+        return replace(changes, findings=tuple(kept))
