@@ -1,0 +1,1 @@
+"""Runs the user's program, observes its failures and checks the mended one."""
