@@ -14,6 +14,7 @@ from autofix.analysis.garbage import collector
 from autofix.analysis.module import Module, words_in
 from autofix.source.file import SourceFile, Unreadable
 from autofix.source.prose import without_prose
+from autofix.source.reading import read_program
 
 # Syntax trees take about 35 times the memory of their source.
 _PARSED_BYTES_KEPT = 4_000_000
@@ -76,10 +77,7 @@ class Project:
         if path in self._edited:
             return self._edited[path]
         if (data := self._contents.get(path)) is None:
-            try:
-                data = path.read_bytes()
-            except OSError as problem:
-                raise Unreadable(problem.strerror or str(problem)) from problem
+            data = read_program(path)
             if self._read_bytes + len(data) < _READ_BYTES_KEPT:
                 self._contents[path] = data
                 self._read_bytes += len(data)

@@ -1,0 +1,46 @@
+"""The one way in for a project's files, so that none can stall a run or exhaust its memory."""
+
+from __future__ import annotations
+
+import os
+import stat
+from pathlib import Path
+
+from autofix.source.file import Unreadable
+
+MOST_CODE_BYTES = 5_000_000
+# Nearly all of a large notebook is output, which is only passed over.
+MOST_NOTEBOOK_BYTES = 200_000_000
+
+
+def is_notebook(path: Path) -> bool:
+    return path.name.endswith(".ipynb")
+
+
+def read_program(path: Path) -> bytes:
+    """The code in a file: all its bytes, or a notebook's code cells. Raises Unreadable.
+
+    The result depends on the file's bytes and suffix alone, and is all that rules get to see.
+    """
+    return read_stored(path)
+
+
+def read_stored(path: Path) -> bytes:
+    """The file as it is on the disk. Raises Unreadable."""
+    most = MOST_NOTEBOOK_BYTES if is_notebook(path) else MOST_CODE_BYTES
+    try:
+        status = os.stat(path)
+        if not stat.S_ISREG(status.st_mode):
+            raise Unreadable("not a regular file")
+        if status.st_size > most:
+            raise Unreadable(_too_large(status.st_size, most))
+        with open(path, "rb", buffering=0) as file:
+            return file.readall()
+    except OSError as problem:
+        raise Unreadable(problem.strerror or str(problem)) from problem
+    except MemoryError as problem:
+        raise Unreadable("too large for the memory at hand") from problem
+
+
+def _too_large(size: int, most: int) -> str:
+    return f"too large: {size:,} bytes, and the limit is {most // 1_000_000} MB"
