@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from bisect import bisect_left
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -24,7 +25,7 @@ _WORD_BYTES = bytes(c if chr(c).isalnum() or c == ord("_") or c > 127 else 32 fo
 
 
 def words_in(data: bytes) -> set[bytes]:
-    return set(data.translate(_WORD_BYTES).split())
+    return set(data.removeprefix(BOM_UTF8).translate(_WORD_BYTES).split())
 
 
 class Module:

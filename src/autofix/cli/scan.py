@@ -16,6 +16,7 @@ import click
 from autofix import ChangeSet, Diagnostic, Settings, load_settings, plan
 from autofix.analysis.garbage import collector
 from autofix.cli.terminal import progress_bar
+from autofix.engine.own.output import printing_to_stderr
 
 Command = Callable[..., None]
 
@@ -30,7 +31,7 @@ class Scan:
     """Whether --no-unsafe-fixes was given."""
 
     def plan(self) -> ChangeSet:
-        with progress_bar() as progress, collector.by_hand(exits_soon=True):
+        with progress_bar() as progress, printing_to_stderr(), collector.by_hand(exits_soon=True):
             return plan(self.paths, self.settings, progress)
 
 
@@ -47,12 +48,20 @@ def _many(name: str, metavar: str, help: str) -> Callable[[Command], Command]:
     return click.option(name, metavar=metavar, multiple=True, help=help)
 
 
+codemod_option = click.option(
+    "--codemod",
+    "codemods",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    multiple=True,
+    help="Also load the rules, LibCST codemods or Bowler queries in this file. May be repeated.",
+)
 _shared = options(
     click.argument("paths", nargs=-1, type=click.Path(exists=True, readable=False, path_type=Path)),
     _many("--select", "RULES", "Run only these rule ids or groups, separated by commas."),
     _many("--ignore", "RULES", "Do not run these rule ids or groups."),
     _many("--exclude", "GLOB", "Leave out matching files and folders. May be repeated."),
     _many("--target", "RANGE", "Versions to run on, as 'torch>=1.8'. May be repeated."),
+    codemod_option,
     click.option(
         "--unsafe-fixes/--no-unsafe-fixes",
         default=None,
@@ -96,6 +105,7 @@ def _overridden(saved: Settings, given: dict[str, Any]) -> Settings:
         unsafe_fixes=saved.unsafe_fixes if unsafe_fixes is None else unsafe_fixes,
         jobs=given.pop("jobs") or saved.jobs,
         cache=not given.pop("no_cache") and saved.cache,
+        codemods=given.pop("codemods"),
     )
 
 

@@ -31,7 +31,11 @@ class Checker:
         removed = {name: since for rule in all_rules() for name, since in rule.removed.items()}
         self._target = replace(target, removed=removed)
         wanted = [r for r in rules if r.breaks_in is None or target.reaches(r.breaks_in)]
-        self._rules = [rule for rule in wanted if not rule.is_repair]
+        self._rules = [rule for rule in wanted if not (rule.is_repair or rule.transform)]
+        self._transforms = [rule for rule in wanted if rule.transform]
+        self._codemod_files = {rule.file for rule in rules}
+        self.transformed: set[Path] = set()
+        """The files that the whole-file codemods have had their one turn at."""
         self._repairs = {rule.id: rule for rule in wanted if rule.is_repair}
 
     def check(self, path: Path) -> FileResult:
@@ -62,7 +66,12 @@ class Checker:
         except SyntaxError as problem:
             source = SourceFile(path, self.project.read(path))
             propose_repairs(source, problem, self._repairs, result)
-        else:
+            return
+        if self._transforms and path not in self.transformed and path not in self._codemod_files:
+            from autofix.engine.own.stages import stages
+
+            result.stages = stages(module, self._transforms)
+        if not result.stages:
             self._run_rules(Facts(self.project, module, self._target), result)
 
     def _run_rules(self, facts: Facts, result: FileResult) -> None:
@@ -70,12 +79,14 @@ class Checker:
         for rule in self._rules:
             if rule.triggers and words.isdisjoint(rule.trigger_words):
                 continue
+            if rule.file and facts.module.path in self._codemod_files:
+                continue
             try:
                 for node in _nodes_for(rule, facts.module, words):
                     for finding in rule.check(node, facts):
                         if kept := _for_target(rule, finding, facts):
                             result.proposals.append(_propose(rule, kept, facts, result))
-            except Exception as problem:  # One faulty rule must not cost the whole run.
+            except (Exception, SystemExit) as problem:  # One faulty rule must not cost the run.
                 result.proposals.clear()
                 result.skipped = f"internal error in rule {rule.id}: {problem!r}"
                 return

@@ -12,7 +12,8 @@ from pathlib import Path
 from autofix.analysis.garbage import collector
 from autofix.engine.changeset import ChangeSet, Diagnostic, Related, Skipped, SuggestedFix
 from autofix.engine.proposal import Change, FileResult, Proposal, ProposedFix
-from autofix.engine.registry import find_rule
+from autofix.engine.registry import find_rule, own_rules
+from autofix.engine.rule import Rule
 from autofix.engine.settings import Settings
 from autofix.engine.workers import check_all, make_checker
 from autofix.engine.workspace import Workspace, display_path
@@ -20,6 +21,7 @@ from autofix.source.discovery import Tree, discover
 from autofix.source.old_syntax import PYTHON_2
 
 _MOST_PASSES = 12
+_CHANGED = "a file changed during the run; run again"
 
 Progress = Callable[[int, int], None]
 """Called with the number of files checked so far and the number to check."""
@@ -58,6 +60,9 @@ class Planner:
         self._open: dict[Path, list[tuple[Diagnostic, ProposedFix | None]]] = {}
         self._fixed: list[Diagnostic] = []
         self._repairs: dict[Path, list[int]] = defaultdict(list)
+        self._own_rules = own_rules(settings.codemods)
+        self._stages: dict[Path, list[FileResult]] = {}
+        self._left_by_stages: list[Diagnostic] = []
         self._tried = set(futile)
         self.futile: set[object] = set()
         """The attempts after which their finding was still there."""
@@ -71,6 +76,8 @@ class Planner:
         # Repairs go first, so that every other fix is made in sight of the repaired files.
         for path in self._apply_pass(only_repairs=True) or ():
             self._take(self._checker.check(path))
+        for path in self._apply_stages():
+            self._take(self._checker.check(path))
         return self._settle()
 
     def _settle(self) -> ChangeSet:
@@ -83,17 +90,45 @@ class Planner:
 
     def _take(self, result: FileResult) -> None:
         if not self._workspace.admit(result):
-            result = FileResult(result.path, skipped="a file changed during the run; run again")
+            result = FileResult(result.path, skipped=_CHANGED)
         self._results[result.path] = result
+        if result.stages:
+            self._stages[result.path] = result.stages
+        if not result.skipped:
+            self._checker.transformed.add(result.path)
         proposals = sorted(dict.fromkeys(result.proposals), key=lambda p: (p.span, p.rule))
         self._open[result.path] = [self._describe(proposal) for proposal in proposals]
+
+    def _rule(self, id: str) -> Rule:
+        return self._own_rules.get(id) or find_rule(id)
+
+    def _apply_stages(self) -> list[Path]:
+        """Applies what the whole-file codemods propose. Returns the files to check again."""
+        due = set[Path]()
+        for path, stages in self._stages.items():
+            for stage in stages:
+                if not self._workspace.admit(stage):
+                    self._take(FileResult(path, skipped=_CHANGED))
+                    break
+                found = {next(self._ids): self._describe(each) for each in stage.proposals}
+                fixes = {id: fix for id, (_, fix) in found.items() if fix}
+                edited, broken = self._workspace.apply(fixes)
+                self._checker.project.edit(edited)
+                for id, (finding, fix) in found.items():
+                    if fix and id not in broken:
+                        self._fixed.append(replace(finding, id=id))
+                    else:
+                        self._left_by_stages.append(replace(finding, fix=None))
+            else:
+                due.add(path)
+        return [path for path, result in self._results.items() if result.consulted & due]
 
     def _describe(self, proposal: Proposal) -> tuple[Diagnostic, ProposedFix | None]:
         workspace, fix = self._workspace, proposal.fix
         finding = Diagnostic(
             id=-1,
             rule=proposal.rule,
-            group=find_rule(proposal.rule).group,
+            group=self._rule(proposal.rule).group,
             severity=proposal.severity,
             location=workspace.locate(proposal.span),
             message=proposal.message,
@@ -133,7 +168,7 @@ class Planner:
             for index, (finding, fix) in enumerate(entries):
                 if not fix or not self._is_wanted(finding, fix):
                     continue
-                if only_repairs and not find_rule(finding.rule).is_repair:
+                if only_repairs and not self._rule(finding.rule).is_repair:
                     continue
                 if any(_collide(a, b) for a in fix.changes for b in claimed[a.span.path]):
                     continue
@@ -154,7 +189,7 @@ class Planner:
             else:
                 self._fixed.append(replace(finding, id=id))
                 self._tried.add(_attempt(finding))
-                if find_rule(finding.rule).is_repair:
+                if self._rule(finding.rule).is_repair:
                     self._repairs[path].append(id)
                 if finding.rule == PYTHON_2:
                     self._checker.project.translated.add(path)
@@ -168,7 +203,8 @@ class Planner:
             for entries in self._open.values()
             for finding, _ in entries
         }
-        left = [replace(finding, id=next(self._ids)) for finding in unique.values()]
+        still_open = [*unique.values(), *self._left_by_stages]
+        left = [replace(finding, id=next(self._ids)) for finding in still_open]
         skipped = [(path, r.skipped) for path, r in self._results.items() if r.skipped]
         workspace = self._workspace
         return ChangeSet(
@@ -178,6 +214,7 @@ class Planner:
             frozenset(finding.id for finding in self._fixed),
             {display_path(path): source for path, source in workspace.originals.items()},
             {display_path(path): weave for path, weave in workspace.weaves.items()},
+            own_rules=self._own_rules,
         )
 
 

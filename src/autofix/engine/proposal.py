@@ -56,6 +56,8 @@ class FileResult:
     consulted: frozenset[Path] = frozenset()
     digests: dict[Path, bytes] = field(default_factory=dict)
     """Of each file that an offset refers to, to notice one that changes during the run."""
+    stages: list[FileResult] = field(default_factory=list)
+    """What whole-file codemods propose, each for the file as the one before it leaves it."""
 
 
 def digest(data: bytes) -> bytes:

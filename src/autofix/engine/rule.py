@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from autofix.analysis.facts import Facts
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 Severity = Literal["error", "warning"]
 Safety = Literal["safe", "unsafe"]
 GROUPS = ("autograd", "torch", "numpy", "python", "vision", "transformers", "deprecated")
+CUSTOM = "custom"
+"""The group of users' own codemods, unless they name another."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,17 @@ class Finding:
     """As for the rule, where its findings differ: the first release on which this one holds."""
 
 
+@dataclass(frozen=True)
+class Transformed:
+    """What a LibCST or Bowler codemod makes of a file."""
+
+    before: str
+    """The file as that library prints it unchanged."""
+    after: str
+    warnings: tuple[str, ...] = ()
+
+
+Transform = Callable[[str, Path], Transformed]
 Check = Callable[[Any, Facts], Iterable[Finding]]
 Explain = Callable[["Failure", Facts], Iterable[Finding]]
 
@@ -84,6 +98,10 @@ class Rule:
     removed: Mapping[str, str] = field(default_factory=dict, compare=False)
     """Library names that the rule knows to be gone, each with the first release without it."""
     explain: Explain | None = None
+    transform: Transform | None = None
+    """In place of `check`: rewrites a whole file, once, before any other rule sees it."""
+    file: Path | None = None
+    """Where a user's own codemod is defined."""
 
     @property
     def is_repair(self) -> bool:
@@ -106,7 +124,7 @@ class Rule:
 def rule(
     id: str,
     *,
-    group: str,
+    group: str = CUSTOM,
     on: type[ast.AST] | tuple[type[ast.AST], ...],
     triggers: Iterable[str] = (),
     breaks_in: str | None = None,

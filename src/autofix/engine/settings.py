@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,9 +22,13 @@ class Settings:
     """None means one worker a core, on trees that are large enough to gain from it."""
     cache: bool = True
     root: Path = Path()
+    codemods: Sequence[str | os.PathLike[str]] = ()
+    """Python files with codemods. They are executed, so no settings file can name them."""
 
     def __post_init__(self) -> None:
         # A string is a sequence too, of letters.
         for name in ("select", "ignore", "exclude", "target"):
             value = getattr(self, name)
             object.__setattr__(self, name, (value,) if isinstance(value, str) else tuple(value))
+        files = [self.codemods] if isinstance(self.codemods, str | os.PathLike) else self.codemods
+        object.__setattr__(self, "codemods", tuple(dict.fromkeys(map(os.path.realpath, files))))

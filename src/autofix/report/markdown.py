@@ -66,7 +66,7 @@ def summary_lines(changes: ChangeSet, *, done: bool) -> Iterator[str]:
     yield f"## autofix: {totals(changes) if changes.applied else 'no fixes'}"
     yield ""
     yield account(changes, done)
-    for entry in by_rule(changes.fixed):
+    for entry in by_rule(changes):
         yield from ("", f"### {code(entry.rule.id)}: {entry.size}", "")
         yield from (prose(entry.rule.summary), "")
         for (safety, reason), places in entry.reasons.items():

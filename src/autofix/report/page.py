@@ -12,7 +12,6 @@ from importlib.resources import files
 from itertools import groupby
 
 from autofix.engine.changeset import ChangeSet, Diagnostic
-from autofix.engine.registry import find_rule
 from autofix.report.side_by_side import context_rows, rows
 from autofix.report.summary import totals
 from autofix.report.words import account, place, printable
@@ -70,7 +69,8 @@ def _overview(changes: ChangeSet) -> Iterator[str]:
     yield '<table id="overview"><tr><th>Rule</th><th><a href="#fixes">Fixes</a></th>'
     yield '<th><a href="#left">Left</a></th><th>Why</th></tr>'
     for id in ids:
-        cells = f"<code>{_text(id)}</code>", fixed[id], left[id], _prose(find_rule(id).summary)
+        why = _prose(changes.rule(id).summary)
+        cells = f"<code>{_text(id)}</code>", fixed[id], left[id], why
         yield f"<tr>{''.join(f'<td>{cell}</td>' for cell in cells)}</tr>"
     yield "</table>"
     yield _FILTERS.format(rules="".join(f"<option>{_text(id)}</option>" for id in ids))

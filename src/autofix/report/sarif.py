@@ -10,7 +10,6 @@ from urllib.parse import quote
 
 from autofix.engine.changeset import ChangeSet, Diagnostic, Location
 from autofix.engine.lines import LineEdit, common_start
-from autofix.engine.registry import find_rule
 from autofix.engine.rule import Rule
 from autofix.report.words import printable
 from autofix.source.file import SourceFile
@@ -23,7 +22,7 @@ def sarif(changes: ChangeSet) -> str:
     from importlib.metadata import version
 
     ids = sorted({finding.rule for finding in changes.findings})
-    rules = [_rule(find_rule(id)) for id in ids]
+    rules = [_rule(changes.rule(id)) for id in ids]
     skipped = [
         {
             "level": "error",

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from click import style
 
 from autofix.engine.changeset import ChangeSet, Diagnostic
-from autofix.engine.registry import find_rule
 from autofix.engine.rule import Rule, Safety
 from autofix.report.patch import line_counts
 from autofix.report.text import heading
@@ -31,11 +30,11 @@ class RuleSummary:
         return f"{count(self.fixes, 'fix')} in {count(self.files, 'file')}"
 
 
-def by_rule(fixed: Iterable[Diagnostic]) -> list[RuleSummary]:
+def by_rule(changes: ChangeSet) -> list[RuleSummary]:
     grouped: dict[str, list[Diagnostic]] = defaultdict(list)
-    for finding in fixed:
+    for finding in changes.fixed:
         grouped[finding.rule].append(finding)
-    return [_summarise(find_rule(id), grouped[id]) for id in sorted(grouped)]
+    return [_summarise(changes.rule(id), grouped[id]) for id in sorted(grouped)]
 
 
 def _summarise(rule: Rule, fixed: list[Diagnostic]) -> RuleSummary:
@@ -71,7 +70,7 @@ def worth_knowing(changes: ChangeSet) -> list[Diagnostic]:
 
 def summary(changes: ChangeSet) -> Iterator[str]:
     """Paragraphs for a terminal."""
-    for entry in by_rule(changes.fixed):
+    for entry in by_rule(changes):
         lines = [f"{style(entry.rule.id, bold=True)}: {entry.size}", f"  {entry.rule.summary}"]
         for (safety, reason), places in entry.reasons.items():
             label = style(safety, fg="green" if safety == "safe" else "yellow")

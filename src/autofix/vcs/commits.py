@@ -7,10 +7,10 @@ import os
 import tempfile
 import textwrap
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from autofix.engine.changeset import ChangeSet, Diagnostic
+from autofix.engine.changeset import ChangeSet
 from autofix.report.summary import by_rule, line_list
 from autofix.report.words import printable
 from autofix.vcs.repository import Repository
@@ -73,8 +73,8 @@ def draft_commits(
             repository.run("update-index", "-z", "--index-info", data=entries, env=index)
             # A partial clone lacks blobs that we have no need to download.
             tree = repository.text("write-tree", "--missing-ok", env=index)
-            fixed = [finding for finding in step.fixed if finding.id not in done]
-            drafts.append(Draft(tree, _message(fixed, tracked)))
+            added = replace(step, applied=step.applied - done)
+            drafts.append(Draft(tree, _message(added, tracked)))
             done = step.applied
     return drafts
 
@@ -89,8 +89,8 @@ def _store(repository: Repository, blobs: Sequence[bytes], scratch: Path) -> lis
     ).split()
 
 
-def _message(fixed: Sequence[Diagnostic], tracked: Mapping[str, Tracked]) -> str:
-    entries = by_rule(fixed)
+def _message(changes: ChangeSet, tracked: Mapping[str, Tracked]) -> str:
+    entries = by_rule(changes)
     subject = "Fix " + ", ".join(entry.rule.id for entry in entries)
     paragraphs = [f"{subject}: {entries[0].size}" if len(entries) == 1 else subject]
     for entry in entries:

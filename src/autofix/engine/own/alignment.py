@@ -1,0 +1,101 @@
+"""Carries a codemod's changes over to the user's own text.
+
+LibCST and Bowler lose line ends, form feeds and some spaces. So a codemod gets plain text, its
+output is compared with what its library prints unchanged, and only that difference is kept.
+"""
+
+from __future__ import annotations
+
+import io
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+from autofix.engine.lines import common_start
+from autofix.engine.rule import Transformed
+from autofix.source.file import SourceFile
+
+# LibCST takes no surrogates, which stand for stray bytes. Noncharacters and their neighbours do.
+_HIDDEN = {0xDC80 + n: 0x10FF80 + n for n in range(128)}
+_SHOWN = {stand_in: stray for stray, stand_in in _HIDDEN.items()}
+_IMPORT_OR_BLANK = r"\s*(?:import\s|from\s+\S+\s+import\b|$)"
+_LONGEST_ALIGNED = 50
+
+
+@dataclass(frozen=True)
+class Rewrite:
+    """Replaces `source.lines[first:stop]`."""
+
+    first: int
+    stop: int
+    text: str
+
+
+def plain_text(source: SourceFile) -> str:
+    text = "".join(line.rstrip("\r\n") + "\n" for line in source.lines) if source.text else ""
+    return re.sub(r"(?m)^[ \t\f]*\f(?=.*\S)", "", text).translate(_HIDDEN)
+
+
+def rewrites(source: SourceFile, result: Transformed) -> Iterator[Rewrite]:
+    before, after = (_lines(text.translate(_SHOWN)) for text in (result.before, result.after))
+    lines = source.lines if source.text else []
+    if len(before) != len(lines):
+        before = _lines(plain_text(source).translate(_SHOWN))
+    for i, j, k, m in _differences(before, after):
+        own = "".join(line.rstrip("\r\n") + "\n" for line in lines[i:j])
+        new = _with_lost_parts(own, "".join(before[i:j]), "".join(after[k:m]))
+        yield Rewrite(i, j, _with_line_ends(source, i, j, new))
+
+
+def _lines(text: str) -> list[str]:
+    return [line.removesuffix("\n") + "\n" for line in io.StringIO(text, newline=None)]
+
+
+def _differences(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, int, int, int]]:
+    """As small as they can be made, so that neighbouring edits are found one by one."""
+    same = common_start(old, new)
+    tail = common_start(old[same:][::-1], new[same:][::-1])
+    matcher = SequenceMatcher(None, old[same : len(old) - tail], new[same : len(new) - tail])
+    for tag, *bounds in matcher.get_opcodes():
+        if tag == "equal":
+            continue
+        i, j, k, m = (same + bound for bound in bounds)
+        imports = _past_imports(old, i, j), _past_imports(new, k, m)
+        for a, b, c, d in ((i, imports[0], k, imports[1]), (imports[0], j, imports[1], m)):
+            if b - a == d - c:
+                pairs = zip(range(a, b), range(c, d), strict=True)
+                yield from ((x, x + 1, y, y + 1) for x, y in pairs if old[x] != new[y])
+            else:
+                yield a, b, c, d
+
+
+def _past_imports(lines: Sequence[str], first: int, stop: int) -> int:
+    return next((n for n in range(first, stop) if not re.match(_IMPORT_OR_BLANK, lines[n])), stop)
+
+
+def _with_lost_parts(own: str, printed: str, new: str) -> str:
+    """Puts back what `own` has and `printed` lacks, where the codemod kept its surroundings."""
+    if own == printed or printed.count("\n") > _LONGEST_ALIGNED:
+        return new
+    kept = SequenceMatcher(None, printed, new, autojunk=False).get_matching_blocks()[:-1]
+    for tag, i, j, k, m in reversed(SequenceMatcher(None, printed, own, False).get_opcodes()):
+        shifts = [b - a for a, b, size in kept if a <= i and j <= a + size]
+        if tag != "equal" and new and (shifts or j == 0):
+            shift = shifts[-1] if j else 0
+            new = new[: i + shift] + own[k:m] + new[j + shift :]
+    return new
+
+
+def _with_line_ends(source: SourceFile, first: int, stop: int, text: str) -> str:
+    """Each line ends as the one that it replaces did, and further lines as their neighbour."""
+    near = source.lines[first:stop] or source.lines[max(first - 1, 0) :][:1]
+    ends = [line[len(line.rstrip("\r\n")) :] for line in near]
+    lines = text.split("\n")[:-1]
+    chosen = [ends[min(n, len(ends) - 1)] or source.newline for n in range(len(lines))]
+    if lines and source.text:
+        chosen[-1] = ends[-1]
+    opening = source.newline if lines and source.text and first == stop and not ends[-1] else ""
+    if first == stop < len(source.lines) and lines:
+        opening, chosen[-1] = "", chosen[-1] or source.newline
+    return opening + "".join(line + end for line, end in zip(lines, chosen, strict=True))

@@ -1,0 +1,95 @@
+"""Runs a file that the user named, or an installed module, and collects its codemods."""
+
+from __future__ import annotations
+
+import os
+import sys
+import traceback
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from autofix.engine.own.bowler_queries import disarmed_bowler, query_rules
+from autofix.engine.own.libcst_codemods import class_rules
+from autofix.engine.own.output import printing_to_stderr
+from autofix.engine.proposal import digest
+from autofix.engine.rule import Rule
+from autofix.errors import AutofixError
+
+
+def rules_in_file(file: Path) -> Sequence[Rule]:
+    try:
+        return _run(file, file.read_bytes())
+    except OSError as problem:
+        raise AutofixError(f"the codemod {file} cannot be read: {problem.strerror}") from problem
+
+
+def installed_rules(imported: Callable[[], Iterable[ModuleType]]) -> list[Rule]:
+    """`imported` imports the modules of an entry point one by one."""
+    rules = []
+    with printing_to_stderr(), disarmed_bowler() as executed:
+        for module in imported():
+            rules += _rules_in(module, executed)
+            executed.clear()
+    return rules
+
+
+def _rules_in(module: ModuleType, executed: Sequence[Any]) -> list[Rule]:
+    """`executed` are the Bowler queries that the module tried to run as it was imported."""
+    written = [found for found in vars(module).values() if isinstance(found, Rule)]
+    rules = [*written, *class_rules(module), *query_rules(module, executed)]
+    file = Path(module.__file__ or "").resolve()
+    return [replace(rule, file=file) for rule in rules]
+
+
+@cache
+def _run(file: Path, code: bytes) -> tuple[Rule, ...]:
+    module = ModuleType(f"autofix_codemod_{digest(os.fsencode(file)).hex()}")
+    module.__file__ = str(file)
+    sys.modules[module.__name__] = module
+    with _as_script(file), printing_to_stderr(), disarmed_bowler() as executed:
+        try:
+            try:
+                exec(compile(code, file, "exec", dont_inherit=True), vars(module))
+            except SystemExit as end:
+                # Bowler scripts end in `sys.exit(query.retcode)`.
+                if end.code or not executed:
+                    raise
+            rules = _rules_in(module, executed)
+        except (Exception, SystemExit) as problem:
+            why = explained(problem, file)
+            raise AutofixError(f"the codemod {file} does not load: {why}") from problem
+    if not rules:
+        raise AutofixError(
+            f"{file} holds no codemod: it needs a function with `@rule`, a subclass of LibCST's "
+            "`Codemod`, or a Bowler `Query`, at module level"
+        )
+    return tuple(rules)
+
+
+@contextmanager
+def _as_script(file: Path) -> Iterator[None]:
+    """The file can import its neighbours, but they hide no installed module and get no bytecode."""
+    saved = sys.argv, sys.dont_write_bytecode
+    sys.argv, sys.dont_write_bytecode = [str(file), "."], True
+    sys.path.append(folder := str(file.parent))
+    try:
+        yield
+    finally:
+        sys.argv, sys.dont_write_bytecode = saved
+        if folder in sys.path:
+            del sys.path[-1 - sys.path[::-1].index(folder)]
+
+
+def explained(problem: BaseException, file: Path | None) -> str:
+    """The error in one line, with the last line of the codemod that it passed through."""
+    if isinstance(problem, AutofixError):
+        return str(problem)
+    text = ": ".join(filter(None, [type(problem).__name__, " ".join(str(problem).split())]))
+    steps = traceback.walk_tb(problem.__traceback__)
+    lines = [line for frame, line in steps if frame.f_code.co_filename == str(file)]
+    return f"{text} ({file.name}, line {lines[-1]})" if file and lines else text
