@@ -4,7 +4,7 @@ DEMO := .venv-demo
 TOOLS := .tools
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: speed revival test lint demo docs screenshot test-tools clean
+.PHONY: speed revival ecosystem test lint demo docs screenshot test-tools clean
 
 test: lint
 	$(DEV)/bin/pytest -n auto --dist loadgroup -ra $(PYTEST_ARGS)
@@ -12,6 +12,7 @@ test: lint
 lint: $(DEV)/installed
 	$(DEV)/bin/ruff format --check .
 	$(DEV)/bin/ruff check .
+	$(DEV)/bin/lint-imports --no-cache
 	$(DEV)/bin/mypy
 
 demo: $(DEMO)/installed
@@ -34,6 +35,11 @@ revival: $(DEV)/installed $(TOOLS)/torchfix/bin/torchfix
 # Downloads transformers 4.12.5 from PyPI, and compares a run on it with parsing it.
 speed: $(DEMO)/installed
 	$(DEMO)/bin/python benchmarks/speed.py
+
+# Downloads pinned releases from PyPI, and shows what BASE and the working tree do differently.
+BASE ?= HEAD
+ecosystem: $(DEMO)/installed
+	$(DEMO)/bin/python benchmarks/ecosystem.py --base '$(BASE)' $(RELEASES)
 
 # TorchFix needs an older LibCST than autofix does.
 $(TOOLS)/torchfix/bin/torchfix:
