@@ -1,7 +1,12 @@
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import BinaryIO
+
 import click
 
+from autofix import ChangeSet, Diagnostic
 from autofix.cli.scan import Scan, finish, scanning
 from autofix.cli.terminal import say
 from autofix.report.annotations import workflow_commands
@@ -9,27 +14,68 @@ from autofix.report.json_report import json_report
 from autofix.report.sarif import sarif
 from autofix.report.summary import skipped_files
 from autofix.report.text import diagnostic
-from autofix.report.words import account
+from autofix.report.words import account, count, place, printable
 
-_FOR_MACHINES = {"json": json_report, "sarif": sarif, "github": workflow_commands}
+_FOR_MACHINES = {"sarif": sarif, "github": workflow_commands}
+_MOST_PLACES = 10
 
 
 @click.command()
 @click.option(
     "--format",
     "style",
-    type=click.Choice(["text", *_FOR_MACHINES]),
+    type=click.Choice(["text", "json", *_FOR_MACHINES]),
     default="text",
     help="How to print the findings.",
 )
+@click.option(
+    "--traceback",
+    type=click.File("rb"),
+    metavar="FILE",
+    help="Show first the findings that explain this error. - reads standard input.",
+)
 @scanning
-def check(scan: Scan, style: str) -> None:
+def check(scan: Scan, style: str, traceback: BinaryIO | None) -> None:
     """Report what is broken. Nothing is written."""
-    changes = scan.plan()
+    pasted = traceback.read() if traceback else None
+    changes, suspects = scan.plan(), None
+    if pasted is not None:
+        changes, suspects = _suspects_first(pasted, changes)
     if style == "text":
         for finding in changes.findings:
+            if suspects and finding in suspects:
+                verb = "Explains" if len(suspects) == 1 else "May explain"
+                say(click.style(f"{verb} the traceback:", fg="magenta", bold=True))
             say(diagnostic(finding, changes) + "\n")
+    elif style == "json":
+        click.echo(json_report(changes, suspects))
     elif report := _FOR_MACHINES[style](changes):
         click.echo(report)
-    say("\n\n".join([*skipped_files(changes), account(changes, done=False)]), err=style != "text")
+    closing = [*skipped_files(changes), *_conclusion(suspects), account(changes, done=False)]
+    say("\n\n".join(closing), err=style != "text")
     finish(changes, changes.findings)
+
+
+def _suspects_first(pasted: bytes, changes: ChangeSet) -> tuple[ChangeSet, list[Diagnostic]]:
+    from autofix.trace.pasted import read_pasted
+    from autofix.trace.suspects import suspects
+
+    found = suspects(read_pasted(pasted), changes)
+    ids = {finding.id for finding in found}
+    ordered = sorted(changes.findings, key=lambda finding: finding.id not in ids)
+    return replace(changes, findings=tuple(ordered)), found
+
+
+def _conclusion(suspects: Sequence[Diagnostic] | None) -> list[str]:
+    if suspects is None:
+        return []
+    if not suspects:
+        return [
+            "No finding explains the traceback. If the fault shows only in a run, "
+            "`autofix run -- COMMAND` can find its line."
+        ]
+    places = [printable(place(finding.location)) for finding in suspects[:_MOST_PLACES]]
+    if len(suspects) == 1:
+        return [f"The finding at {places[0]} explains the traceback."]
+    listed = ", ".join(places + ["..."] * (len(suspects) > _MOST_PLACES))
+    return [f"{count(len(suspects), 'finding')} may explain the traceback: {listed}."]

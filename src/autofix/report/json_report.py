@@ -3,16 +3,23 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Collection
 from dataclasses import asdict
 
 from autofix.engine.changeset import ChangeSet, Diagnostic, SuggestedFix
 
 
-def json_report(changes: ChangeSet) -> str:
+def json_report(changes: ChangeSet, suspects: Collection[Diagnostic] | None = None) -> str:
+    """`suspects` are the findings that explain a traceback, if one was given."""
+    findings = [
+        _finding(finding)
+        | ({} if suspects is None else {"explains_traceback": finding in suspects})
+        for finding in changes.findings
+    ]
     report = {
         "version": 1,
         "files_read": changes.files_read,
-        "findings": [_finding(finding) for finding in changes.findings],
+        "findings": findings,
         "skipped": [asdict(skipped) for skipped in changes.skipped],
     }
     return json.dumps(report, indent=2)
