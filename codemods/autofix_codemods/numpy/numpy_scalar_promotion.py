@@ -7,7 +7,7 @@ Example:
     + scaled = features.astype(np.float32) / float(np.sqrt(2))
 
 Safety:
-    Safe where the file makes tensors of arrays without a cast, and names no float64 tensor.
+    Safe where the result becomes a tensor without a cast, and the file names no float64 tensor.
     Elsewhere, code for NumPy 2 may want float64.
 """
 
@@ -17,13 +17,12 @@ from collections.abc import Iterator
 
 from autofix.codemod import Code, Facts, Finding, Symbol, replace, rule, safe, unsafe
 from autofix_codemods._written import callee, method, text_around, written
+from autofix_codemods.numpy._tensors import CASTS, becomes_tensor, lines_making_tensors
 
 FUNCTIONS = ("sqrt", "exp", "log", "log2", "log10", "sin", "cos", "tanh", "power", "float64")
 NARROW = ("float32", "float16")
 NARROW_DTYPE = re.compile(r"""float(?:32|16)(?:(?<=\bnp\.float..)|(?<=numpy\.float..)|["'])""")
-CASTS = (".astype(", ".float()", ".double()", "dtype=")
 DOUBLES = re.compile(r"\.double\(\)|torch\.(?:float64|double|DoubleTensor)")
-OF_A_LITERAL = re.compile(r"tensor\([\[(]*-?\d")
 OPERATORS = ast.Add | ast.Sub | ast.Mult | ast.Div | ast.Pow
 
 
@@ -72,18 +71,10 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
 def _finding(operation: ast.BinOp, scalar: ast.expr, facts: Facts) -> Finding:
     edit = replace(scalar, Code("$float($scalar)", float=Symbol("builtins.float"), scalar=scalar))
     message = f"`{facts.text(scalar)}` is a NumPy scalar, so the result is now float64"
-    if _makes_tensors_uncast(facts) and not DOUBLES.search(facts.module.source.text):
+    if not DOUBLES.search(facts.module.source.text) and becomes_tensor(operation, facts):
         return Finding(operation, message, fix=safe("the array keeps its dtype, as it did", edit))
     fix = unsafe("the code was written for NumPy 1", edit)
     return Finding(operation, message, fix=fix, severity="warning")
-
-
-def _makes_tensors_uncast(facts: Facts) -> bool:
-    lines = facts.module.lines_holding(["from_numpy(", "as_tensor(", "torch.tensor("])
-    texts = (facts.module.source.lines[line - 1] for line in lines)
-    return any(
-        not any(cast in text for cast in CASTS) and not OF_A_LITERAL.search(text) for text in texts
-    )
 
 
 def _is_scalar(node: ast.expr, facts: Facts, traced: bool = False, depth: int = 0) -> bool:
@@ -109,7 +100,7 @@ def _is_number(node: ast.expr, facts: Facts) -> bool:
 def _is_narrow_array(node: ast.expr, facts: Facts) -> bool:
     """Tracing is dear, so it needs a sign: the dtype nearby, or tensors made in the file."""
     is_near = bool(NARROW_DTYPE.search(text_around(node, facts)))
-    follow = not is_near and _makes_tensors_uncast(facts)
+    follow = not is_near and bool(lines_making_tensors(facts))
     if isinstance(node, ast.Constant) or not (is_near or follow):
         return False
     shown = facts.value(node, follow_callers=follow)

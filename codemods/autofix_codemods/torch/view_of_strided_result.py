@@ -10,7 +10,8 @@ Example:
 
 Safety:
     Safe, unless the result is written to: `reshape` copies here, so the write would no longer
-    reach the tensor.
+    reach the tensor. A `view` is left alone where the source shows that it works: of a single
+    row, or merging axes that are still in order.
 """
 
 import ast
@@ -20,6 +21,7 @@ from collections.abc import Iterator
 from autofix.codemod import Code, Facts, Finding, Note, change_call, rule, safe, unsafe
 from autofix_codemods.torch._calls import lines_with, local_uses, method_on, scope_of
 from autofix_codemods.torch._hints import can_search_callers, comes_from
+from autofix_codemods.torch._strides import breaks_view
 from autofix_codemods.torch._values import shown
 
 FLATTENS = re.compile(r"\.view\((?:\(?-1\b|[^,\n]+, ?-1\))(?<!contiguous\(\)\.view\(-1)")
@@ -44,6 +46,7 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
         if not can_search_callers(facts) and not comes_from(COMPARES, tensor, facts, 1):
             continue
         causes = [each.reordered_at for each in shown(tensor, facts, False) if each.reordered_at]
+        causes = [cause for cause in causes if breaks_view(cause, call, facts)]
         if not causes:
             continue
         edit = change_call(call, callee=Code("$tensor.reshape", tensor=tensor))
