@@ -16,8 +16,10 @@ from autofix.analysis.target import Target
 
 if TYPE_CHECKING:
     from autofix.analysis.autograd.fault import Fault, FaultKind
+    from autofix.analysis.classes import Classes
     from autofix.analysis.flow.contexts import Explorer
     from autofix.analysis.flow.queries import Shown
+    from autofix.analysis.instances import Instances
 
 
 class Facts:
@@ -91,6 +93,20 @@ class Facts:
         from autofix.analysis.flow import queries
 
         return queries.uses_of(self._explorer, self.site(node))
+
+    @cached_property
+    def classes(self) -> Classes:
+        """The ancestors, members and subclasses of the project's classes."""
+        from autofix.analysis.classes import Classes
+
+        return Classes(self.project, self.names)
+
+    @cached_property
+    def instances(self) -> Instances:
+        """Where an object is made, and of which class."""
+        from autofix.analysis.instances import Instances
+
+        return Instances(self.names, self.classes)
 
     def autograd_faults(self, kind: FaultKind) -> list[Fault]:
         """This file's writes that autograd refuses, each with the edits that would mend it."""

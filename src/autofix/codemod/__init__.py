@@ -7,9 +7,19 @@ from autofix.analysis.autograd.fault import Fault, Remedy
 from autofix.analysis.facts import Facts
 from autofix.analysis.module import Site
 from autofix.analysis.names import Library, ProjectModule
+from autofix.analysis.scopes import statements
+from autofix.analysis.signatures import arguments_of, default_of, returned_by
 from autofix.codemod.removed_names import removed_names
 from autofix.codemod.rows import Row, called, dropped, inline, moved, within
 from autofix.engine.rule import Finding, Fix, Note, Rule, Severity, repair_rule, rule, safe, unsafe
+from autofix.rewrite.class_edits import (
+    add_attribute,
+    add_base,
+    add_block,
+    add_block_after,
+    add_method,
+    replace_block,
+)
 from autofix.rewrite.code import Call, Code, Definition, Operand, Symbol
 from autofix.rewrite.edits import (
     Edit,
@@ -31,6 +41,7 @@ from autofix.rewrite.edits import (
 
 if TYPE_CHECKING:
     from autofix.analysis.flow.queries import Possibility as Possibility
+    from autofix.analysis.instances import Instance as Instance
     from autofix.analysis.observed import Failure as Failure
 
 __all__ = [
@@ -53,6 +64,12 @@ __all__ = [
     "Severity",
     "Site",
     "Symbol",
+    "add_attribute",
+    "add_base",
+    "add_block",
+    "add_block_after",
+    "add_method",
+    "arguments_of",
     "as_list",
     "bind",
     "bind_result",
@@ -60,6 +77,7 @@ __all__ = [
     "change_call",
     "change_function",
     "comment_above",
+    "default_of",
     "dropped",
     "extend_tuple",
     "inline",
@@ -73,9 +91,12 @@ __all__ = [
     "removed_names",
     "repair_rule",
     "replace",
+    "replace_block",
     "replace_statement",
+    "returned_by",
     "rule",
     "safe",
+    "statements",
     "unsafe",
     "within",
 ]

@@ -1,0 +1,229 @@
+"""Where an object comes from, through names, attributes, arguments, returns and tables."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple, TypeGuard
+
+from autofix.analysis.classes import Classes
+from autofix.analysis.module import Site
+from autofix.analysis.names import Library, Names
+from autofix.analysis.reaching import reaching_bindings
+from autofix.analysis.scopes import Binding
+from autofix.analysis.signatures import arguments_of, default_of, returned_by
+
+_RETURN_SELF = frozenset("to cuda cpu eval train half float double bfloat16 requires_grad_".split())
+_FACTORIES = frozenset("from_pretrained from_config _from_config from_json_file from_dict".split())
+_WRAPPERS = ("DataParallel", "copy.deepcopy", "copy.copy", "torch.compile")
+_SEQUENCES = ("nn.ModuleList", "builtins.list", "builtins.tuple", "builtins.reversed")
+_MOST_STEPS = 300
+
+
+class Instance(NamedTuple):
+    cls: Site | Library
+    origin: Site
+    """The call that makes it, or the parameter whose annotation or place names the class."""
+
+
+class Instances:
+    def __init__(self, names: Names, classes: Classes) -> None:
+        self._names = names
+        self._classes = classes
+        self._active: set[ast.AST] = set()
+        self._steps = 0
+        self._given: list[Mapping[str, Site]] = []
+        self._entered: list[ast.AST] = []
+        self._stored: dict[Site, dict[str, list[Site]]] = {}
+
+    def of(self, site: Site) -> list[Instance]:
+        """Everything that the expression can be. Empty unless the source shows each class."""
+        found: list[Instance] = []
+        for source in self.sources(site):
+            if not (classes := self.classes_of(source)):
+                return []
+            found += [Instance(cls, source) for cls in classes]
+        return found
+
+    def sources(self, site: Site) -> list[Site]:
+        """The expressions and parameters at which following `site` ends. `None` is left out."""
+        if site.node in self._active:
+            return []
+        self._steps = self._steps + 1 if self._active else 0
+        if self._steps > _MOST_STEPS:
+            return [site]
+        self._active.add(site.node)
+        try:
+            return list(dict.fromkeys(self._follow(site)))
+        finally:
+            self._active.discard(site.node)
+
+    def classes_of(self, source: Site) -> list[Site | Library]:
+        """What one of the `sources` is an instance of. A library function counts as a class."""
+        node = source.node
+        if isinstance(node, ast.arg):
+            if cls := self._receiver_class(source):
+                return [cls]
+            named = [source.at(node.annotation)] if node.annotation else []
+        elif isinstance(node, ast.Call):
+            callee = node.func
+            if isinstance(callee, ast.Attribute) and callee.attr in _FACTORIES:
+                callee = callee.value
+            named = self.sources(source.at(callee))
+        else:
+            return []
+        found = [self._names.resolve(each.module, each.node) for each in named]
+        known = [each for each in found if _is_class(each)]
+        return known if len(known) == len(found) else []
+
+    def _follow(self, site: Site) -> Iterator[Site]:
+        match node := site.node:
+            case ast.Constant(value=None):
+                return
+            case ast.IfExp():
+                following = [site.at(node.body), site.at(node.orelse)]
+            case ast.BoolOp():
+                following = [site.at(value) for value in node.values]
+            case ast.Name():
+                bound = reaching_bindings(site.module, node)
+                following = [each for b in bound for each in self._bound_to(site, b)]
+            case ast.Attribute():
+                following = self._attribute(site, node)
+            case ast.Subscript():
+                following = self._elements(site.at(node.value), node.slice)
+            case ast.arg():
+                following = self._passed(site, node)
+            case ast.Call():
+                yield from self._result(site, node)
+                return
+            case _:
+                following = []
+        for each in following or [site]:
+            yield from [site] if each == site else self.sources(each)
+
+    def _bound_to(self, name: Site, binding: Binding) -> list[Site]:
+        if binding.value or isinstance(binding.node, ast.arg):
+            return [name.at(binding.value or binding.node)]
+        if binding.alias:
+            found = self._names.resolve(name.module, name.node)
+            return [found if isinstance(found, Site) and isinstance(found.node, ast.expr) else name]
+        target, index = binding.node, None
+        holder = name.module.parent(target)
+        if isinstance(holder, ast.Tuple | ast.List) and isinstance(target, ast.expr):
+            index, holder = holder.elts.index(target), name.module.parent(holder)
+        match holder, index:
+            case ast.Assign(value=value), int():
+                return self._elements(name.at(value), ast.Constant(index)) or [name]
+            case ast.For(iter=items) | ast.comprehension(iter=items), None:
+                return self._elements(name.at(items)) or [name]
+            case ast.For(iter=ast.Call(ast.Name("enumerate"), [items, *_])), 1:
+                return self._elements(name.at(items)) or [name]
+        return [name]
+
+    def _elements(self, container: Site, key: ast.expr | None = None) -> list[Site]:
+        found: list[Site] = []
+        for source in self.sources(container):
+            match source.node, key:
+                case _, ast.Slice():
+                    return []
+                case ast.Tuple(items) | ast.List(items), ast.Constant(int(at)) if at < len(items):
+                    inner = [source.at(items[at])]
+                case ast.Tuple(items) | ast.List(items), _:
+                    inner = [source.at(item) for item in items]
+                case ast.Dict(values=items), ast.expr():
+                    inner = [source.at(item) for item in items]
+                case ast.ListComp(item) | ast.GeneratorExp(item), _:
+                    inner = [source.at(item)]
+                case ast.Call(args=[items]), _ if self._callee(source).endswith(_SEQUENCES):
+                    inner = self._elements(source.at(items))
+                case _:
+                    return []
+            found += inner or [source]
+        return found
+
+    def _attribute(self, site: Site, node: ast.Attribute) -> list[Site]:
+        if named := self._names.resolve(site.module, node):
+            return [named] if isinstance(named, Site) and isinstance(named.node, ast.expr) else []
+        found: list[Site] = []
+        for owner in self.of(site.at(node.value)):
+            values = self._assigned(owner.cls, node.attr) if isinstance(owner.cls, Site) else []
+            # A wrapper for several devices stands for the model that it holds.
+            found += values or [site.at(node.value) if node.attr == "module" else site]
+        return found
+
+    def _assigned(self, cls: Site, name: str) -> list[Site]:
+        """What the nearest class that sets `self.name` assigns to it."""
+        for owner in self._classes.own(cls):
+            if owner not in self._stored:
+                self._stored[owner] = _stored_on_self(owner)
+            if values := self._stored[owner].get(name):
+                return values
+        return []
+
+    def _result(self, site: Site, call: ast.Call) -> list[Site]:
+        if isinstance(call.func, ast.Attribute) and call.func.attr in _RETURN_SELF:
+            return self.sources(site.at(call.func.value))
+        callee = self._names.resolve(site.module, call.func)
+        if isinstance(callee, Library) and callee.name.endswith(_WRAPPERS) and call.args:
+            return self.sources(site.at(call.args[0]))
+        if not (isinstance(callee, Site) and isinstance(callee.node, ast.FunctionDef)):
+            return [site]
+        if callee.node.decorator_list or not (results := returned_by(callee)):
+            return [site]
+        self._entered.append(callee.node)
+        self._given.append(arguments_of(site, callee.node))
+        try:
+            return [source for result in results for source in self.sources(result)]
+        finally:
+            self._entered.pop()
+            self._given.pop()
+
+    def _passed(self, site: Site, parameter: ast.arg) -> list[Site]:
+        """What the callers pass. The parameter itself is among them if some cannot be seen."""
+        function = next(up for up in site.module.ancestors(parameter) if hasattr(up, "body"))
+        if not isinstance(function, ast.FunctionDef) or self._receiver_class(site):
+            return []
+        if self._entered and self._entered[-1] is function:
+            return [self._given[-1].get(parameter.arg, site)]
+        cls = site.module.parent(function)
+        is_method = isinstance(cls, ast.ClassDef)
+        if is_method and function.name != "__init__":
+            return []
+        found = []
+        for use in self._classes.references(site.at(cls if cls and is_method else function)):
+            call = use.module.parent(use.node)
+            if isinstance(call, ast.Call) and call.func is use.node:
+                given = arguments_of(use.at(call), function, skip=is_method)
+                found.append(given.get(parameter.arg) or default_of(site, function) or site)
+            elif not (isinstance(call, ast.Call) and _only_asks(call)):
+                found.append(site)
+        return found
+
+    def _receiver_class(self, parameter: Site) -> Site | None:
+        match list(parameter.module.ancestors(parameter.node))[:3]:
+            case [ast.arguments(args=[first, *_]), ast.FunctionDef(), ast.ClassDef() as cls]:
+                return (
+                    parameter.at(cls) if first is parameter.node and first.arg == "self" else None
+                )
+        return None
+
+    def _callee(self, call: Site) -> str:
+        return self._names.library_name(call.module, getattr(call.node, "func", call.node)) or ""
+
+
+def _stored_on_self(cls: Site) -> dict[str, list[Site]]:
+    found: dict[str, list[Site]] = {}
+    for node in cls.module.statements_on(cls.module.lines_holding(["self."]), cls.node):
+        if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
+            for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+                if isinstance(target, ast.Attribute) and getattr(target.value, "id", "") == "self":
+                    found.setdefault(target.attr, []).append(cls.at(node.value))
+    return found
+
+
+def _only_asks(call: ast.Call) -> bool:
+    return getattr(call.func, "id", "") in ("super", "isinstance", "issubclass")
+
+
+def _is_class(found: object) -> TypeGuard[Site | Library]:
+    return isinstance(found, Library) or isinstance(getattr(found, "node", None), ast.ClassDef)
