@@ -1,5 +1,7 @@
 """Arguments with which each row of the operation table can be called on real torch."""
 
+from functools import partial
+
 import torch
 import torch.nn.functional as F
 
@@ -30,7 +32,7 @@ _SAMPLES = {
     "view_as_real": lambda _: [real().to(torch.complex64)],
     "view_as_complex": lambda _: [real(4, 2)],
     "unsqueeze softmax log_softmax softmin cumprod cumsum topk kthvalue": lambda _: [real(), 1],
-    "logsumexp multinomial": lambda _: [real(), 1],
+    "logsumexp logcumsumexp multinomial": lambda _: [real(), 1],
     "unflatten": lambda _: [real(), 1, (2, 2)],
     "narrow unfold": lambda _: [real(), 1, 2, 1],
     "select transpose movedim moveaxis swapaxes swapdims": lambda _: [real(), 1, 0],
@@ -38,6 +40,7 @@ _SAMPLES = {
     "permute": lambda _: [real(), (1, 0)],
     "expand broadcast_to": lambda _: [real(1, 4), (4, 4)],
     "expand_as": lambda _: [real(1, 4), real()],
+    "matrix_power": lambda _: [real(), 2],
     "split chunk tensor_split hsplit vsplit dsplit": lambda _: [real(4, 4, 4), 2],
     "split_with_sizes repeat tile pad": lambda _: [real(), (1, 3)],
     "flip roll": lambda _: [real(), (1,)],
@@ -46,7 +49,10 @@ _SAMPLES = {
     "threshold": lambda _: [real(), 0.5, 0.0],
     "scaled_dot_product_attention": lambda name: [image(name), image(name), image(name)],
     "mv": lambda _: [real(), real(4)],
-    "dot": lambda _: [real(4), real(4)],
+    "dot outer ger": lambda _: [real(4), real(4)],
+    "cross": lambda _: [real(4, 3), real(4, 3)],
+    "bilinear": lambda _: [real(), real(), real(4, 4, 4)],
+    "reflection_pad replication_pad": lambda name: [image(name), (1, 1, 1, 1)],
     "bmm": lambda _: [real(4, 4, 4), real(4, 4, 4)],
     "baddbmm": lambda _: [real(4, 4, 4), real(4, 4, 4), real(4, 4, 4)],
     "addcmul addcdiv addmm": lambda _: [real(), real(), real()],
@@ -59,7 +65,7 @@ _SAMPLES = {
     "batch_norm": lambda _: [real(), None, None, real(4), real(4), True],
     "instance_norm dropout1d dropout2d dropout3d": lambda name: [image(name)],
     "grid_sample": lambda name: [image(name), real(4, 4, 4, 2)],
-    "interpolate pixel_shuffle": lambda name: [image(name), 2],
+    "interpolate pixel_shuffle local_response_norm": lambda name: [image(name), 2],
     "embedding": lambda _: [whole(), real()],
     "index_select": lambda _: [real(), 0, whole(4)],
     "gather": lambda _: [real(), 0, whole()],
@@ -88,5 +94,7 @@ def sample(name):
 
 
 def function(name):
+    if mode := {"reflection_pad": "reflect", "replication_pad": "replicate"}.get(name):
+        return partial(F.pad, mode=mode)
     homes = (torch.Tensor,) if name == "unfold" else (F, torch, torch.Tensor, torch.linalg)
     return next(getattr(home, name) for home in homes if hasattr(home, name))

@@ -273,6 +273,8 @@ def build(name, **options):
         "GroupNorm": (2, 4),
         "LayerNorm BatchNorm SyncBatchNorm InstanceNorm": (4,),
         "MaxPool AvgPool Adaptive Upsample PixelShuffle ZeroPad": (2,),
+        "ReflectionPad ReplicationPad LocalResponseNorm": (2,),
+        "Bilinear": (4, 4, 4),
         "ConstantPad Threshold": (1, 0.0),
         "Unflatten": (1, (2, 2)),
         "MultiheadAttention": (4, 2),
@@ -281,6 +283,8 @@ def build(name, **options):
     layer = getattr(nn, name)(*given, **options)
     if name.endswith("Loss") or name == "Embedding":
         return layer, sample(LAYERS[name].operation)[: 1 if name == "Embedding" else 2]
+    if name in ("Bilinear", "CosineSimilarity", "PairwiseDistance"):
+        return layer, [real(), real()]
     if name == "MultiheadAttention":
         return layer, [real(4, 4, 4) for _ in range(3)]
     return layer, [image(name) if name in LAYERS else real() if name in CELLS else real(4, 4, 4)]

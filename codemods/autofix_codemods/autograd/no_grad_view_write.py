@@ -1,7 +1,7 @@
 """A view that was made with gradients off cannot take a write with gradients on.
 
 Autograd has no record of how such a view relates to its base, so it refuses a write that it would
-have to track.
+have to track. It also refuses to use the view with gradients on once its base has been written.
 
 Example:
       with torch.no_grad():
@@ -29,4 +29,13 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
             "the view is made here",
             "Make the view with gradients on if the write should be trained, or else move the "
             "write under `torch.no_grad()`.",
+        )
+    for fault in facts.autograd_faults("stale view"):
+        yield finding(
+            fault,
+            f"{fault.subject} is written in place while a view of it that was made with gradients "
+            "off is still in use",
+            "the view is made here",
+            "Make the view after the write, with gradients on if it should be trained. If it "
+            "should keep the old values, clone it where it is made.",
         )

@@ -23,8 +23,8 @@ def breaks_view(reordering: Site, view: ast.Call, facts: Facts) -> bool:
         # A matrix that keeps two axes may well keep their sizes too.
         is_flattened = len(sizes) == 1 or "1" in sizes
         is_one_row = ast.unparse(getattr(view.func, "value", view)).endswith("[:1]")
-        matrix = given[0] if given else getattr(named, "value", None)
-        is_here = matrix is not None and reordering.module is facts.module
+        matrix = given[0] if given else named.__dict__["value"]
+        is_here = reordering.module is facts.module
         return is_flattened and not is_one_row and not (is_here and _is_one_column(matrix, facts))
     order = [getattr(axis, "value", None) for axis in _spread(given)]
     if name != "permute" or len(sizes) == 1 or "1" in sizes:

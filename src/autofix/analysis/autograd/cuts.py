@@ -8,10 +8,11 @@ from dataclasses import dataclass
 
 from autofix.analysis.autograd.fault import Remedy
 from autofix.analysis.autograd.hazards import Hazard, is_tensor
+from autofix.analysis.autograd.hooks import Hooks
 from autofix.analysis.autograd.witnesses import Excuse, is_inside, witnesses
 from autofix.analysis.flow.callers import scope_of, unit_of
 from autofix.analysis.flow.contexts import Explorer, Question
-from autofix.analysis.flow.events import Cut, Trace
+from autofix.analysis.flow.events import Cut, Read, Trace
 from autofix.analysis.flow.values import Memory, Need, Thing
 from autofix.analysis.module import FunctionNode, Site
 
@@ -102,8 +103,9 @@ def _heads_chain(site: Site) -> bool:
 
 
 class CutJudge:
-    def __init__(self, explorer: Explorer) -> None:
+    def __init__(self, explorer: Explorer, hooks: Hooks) -> None:
         self._explorer = explorer
+        self._hooks = hooks
         self._verdicts: dict[object, Verdict] = {}
 
     def judge(self, cut: Cut, seen: Sequence[Trace], excuse: Excuse | None = None) -> Verdict:
@@ -143,8 +145,9 @@ class CutJudge:
         ]
         assumption = ""
         for trace in dict.fromkeys([*seen, *traces]):
+            hooked = self._hooks.reads(trace)
             for run in runs(trace):
-                verdict = _judge_run(trace, run, excuse)
+                verdict = _judge_run(trace, run, excuse, hooked)
                 if verdict.witness or not verdict.is_possible:
                     return verdict
                 assumption = assumption or verdict.assumption
@@ -177,7 +180,7 @@ class CutJudge:
         ]
 
 
-def _judge_run(trace: Trace, cut: Cut, excuse: Excuse | None) -> Verdict:
+def _judge_run(trace: Trace, cut: Cut, excuse: Excuse | None, hooked: list[Read]) -> Verdict:
     clones = cut.kind in ("before", "alias", "expression")
     if clones and not (
         not any(map(trace.conditions.possible, cut.without_tensor))
@@ -192,6 +195,8 @@ def _judge_run(trace: Trace, cut: Cut, excuse: Excuse | None) -> Verdict:
         if read.site:
             return Verdict(witness=read.site)
         assumption = _UNSEEN_CALLER if read.thing.core.base.memory.is_argument else _UNSEEN_READER
+    for read in witnesses(trace, cut, excuse, only=hooked):
+        assumption = assumption or unseen_by(read)
     for thing, _ in cut.things:
         memory = thing.core.base.memory
         if memory.is_lost or trace.is_partial:
@@ -204,6 +209,12 @@ def _judge_run(trace: Trace, cut: Cut, excuse: Excuse | None) -> Verdict:
         ):
             assumption = assumption or _UNSEEN_CALLER
     return Verdict(assumption=assumption)
+
+
+def unseen_by(hook: Read) -> str:
+    assert hook.site is not None
+    place = f"{hook.site.module.path.name}:{hook.site.line}"
+    return f"the forward hook registered at {place} does not need to see the write"
 
 
 def _can_clone(trace: Trace, cut: Cut, thing: Thing) -> bool:

@@ -14,6 +14,7 @@ FaultKind = Literal[
     "kept pieces",  # Pieces of a parameter that outlive an optimizer step.
     "function",  # A write to a view that a custom Function returned.
     "no_grad",  # A write, with gradients on, to a view that was made with them off.
+    "stale view",  # A write to the base of such a view, which is then used with gradients on.
     "expanded",
     "overlap",
     "leaf",

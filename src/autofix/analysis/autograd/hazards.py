@@ -17,6 +17,7 @@ from autofix.analysis.tensors.operations import FILLS_EVERY_REPEAT, LABEL_ROLES,
 
 _MOST_SAVES_EXAMINED = 24
 _MOST_PATHS_FOLLOWED = 2_000
+_STALE: dict[str, FaultKind] = {"pieces": "stale pieces", "no_grad": "stale view"}
 
 
 @dataclass(eq=False)
@@ -215,7 +216,7 @@ def _stale(trace: Trace, write: Write) -> Hazard | None:
             and divided.saves is base.saves
             and (need if divided is base else divided.need) >= Need.LIKELY
             and restriction is not None
-            and restriction.kind == "pieces"
+            and restriction.kind in _STALE
             and restriction.time < write.time < read.time
             and is_tensor(read.thing)
             and not when & UNUSUAL
@@ -223,7 +224,7 @@ def _stale(trace: Trace, write: Write) -> Hazard | None:
         ):
             is_certain = not when & DOUBTFUL and (write.need == Need.YES or divided.from_layer)
             return Hazard(
-                "stale pieces",
+                _STALE[restriction.kind],
                 trace,
                 write,
                 restriction.site,

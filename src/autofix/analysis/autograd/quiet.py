@@ -30,6 +30,12 @@ _SAVE_RESULT_IN_PLACE = frozenset(
 )
 
 
+def _mirrors(call: ast.Call) -> bool:
+    """Padding with the tensor's own values saves it."""
+    given = (*call.args, *(keyword.value for keyword in call.keywords))
+    return any(getattr(each, "value", None) in ("reflect", "replicate") for each in given)
+
+
 class Quiet:
     """Whether code leaves a variable's tensor unsaved, and makes no lasting view of it."""
 
@@ -98,7 +104,7 @@ class Quiet:
             )
             if (isinstance(node.op, ast.Add | ast.Sub) or by_number) and not has_sequence:
                 return self._passing(node.left) and self._passing(node.right)
-        if isinstance(node, ast.Call) and callee_name(node) in _SAVE_NOTHING:
+        if isinstance(node, ast.Call) and callee_name(node) in _SAVE_NOTHING and not _mirrors(node):
             receiver = getattr(node.func, "value", None)
             is_cast = receiver is not None and callee_name(node) in CASTS
             is_own = receiver is None and callee_name(node) not in (

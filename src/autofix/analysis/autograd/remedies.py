@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from autofix.analysis.autograd.cuts import CutJudge, mends, remedy_at
 from autofix.analysis.autograd.fault import Remedy
 from autofix.analysis.autograd.hazards import Hazard
+from autofix.analysis.autograd.hooks import Hooks
+from autofix.analysis.autograd.widening import may_be_number, may_widen
 from autofix.analysis.autograd.witnesses import Excuse, is_inside, moves_after
 from autofix.analysis.flow import queries
 from autofix.analysis.flow.callers import unit_of
@@ -16,6 +18,7 @@ from autofix.analysis.flow.contexts import Explorer
 from autofix.analysis.flow.events import Cut, Read, Save, Trace, Write
 from autofix.analysis.flow.values import Need
 from autofix.analysis.module import Site
+from autofix.analysis.project import Project
 from autofix.analysis.scopes import statements
 
 _MOST_CUTS_JUDGED = 8
@@ -35,14 +38,16 @@ class Choice:
 
 
 class Chooser:
-    def __init__(self, explorer: Explorer) -> None:
+    def __init__(self, explorer: Explorer, project: Project) -> None:
         self._explorer = explorer
-        self._judge = CutJudge(explorer)
+        self._project = project
+        self._hooks = Hooks(project, explorer.names)
+        self._judge = CutJudge(explorer, self._hooks)
         self._chosen: set[tuple[str, Site]] = set()
 
     def choose(self, hazard: Hazard, traces: Sequence[Trace]) -> Choice:
         """`traces` are all those in which the write's function runs."""
-        if hazard.kind == "step":
+        if hazard.kind in ("step", "stale view"):
             return Choice()
         if hazard.kind == "overlap":
             return Choice((Remedy("clone", hazard.cause),))
@@ -57,11 +62,11 @@ class Chooser:
 
     def _by_cut(self, hazard: Hazard, traces: Sequence[Trace]) -> Choice:
         write = hazard.write
-        widens = any(w.widens for trace in traces for w in trace.writes if w.site == write.site)
         fallback, witness = Choice(), hazard.witness
         for cut in self._candidates(hazard)[:_MOST_CUTS_JUDGED]:
-            remedy = remedy_at(cut, (widens and cut.site == write.site) or _widened_at(cut))
-            if remedy is None:
+            is_write = cut.kind in ("augmented", "method")
+            remedy = remedy_at(cut, is_write and may_widen(cut, traces, self._project))
+            if remedy is None or (remedy.keeps_dtype and may_be_number(cut, traces)):
                 continue
             only_on_cpu = (
                 hazard.kind == "saved label"
@@ -128,6 +133,8 @@ class Chooser:
         operand = save.operand
         if operand is None or isinstance(getattr(operand.node, "ctx", None), ast.Store):
             return None
+        if self._hooks.sees_input(save.site, hazard.trace):
+            return None
         shown = queries.value_of(self._explorer, operand, follow_callers=True)
         if all(each.kind == "tensor" or each.is_layer_output for each in shown.possibilities):
             return Remedy("clone", operand)
@@ -153,11 +160,6 @@ class Chooser:
         return Choice(
             untracked, "the stored parameter is meant to change, with no gradient through this line"
         )
-
-
-def _widened_at(cut: Cut) -> bool:
-    writes = (w for thing, _ in cut.things for w in thing.core.base.memory.writes)
-    return any(write.widens and write.site == cut.site for write in writes)
 
 
 def _is_in_loop(cut: Cut) -> bool:

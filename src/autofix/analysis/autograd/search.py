@@ -27,7 +27,7 @@ _MODULE_ONLY = re.compile(r"(\w+\.)*(Module|object)")
 
 
 def faults_in(module: Module, project: Project, explorer: Explorer) -> list[Fault]:
-    chooser, found = Chooser(explorer), dict[object, Fault]()
+    chooser, found = Chooser(explorer, project), dict[object, Fault]()
     for unit, suspicion in writing_units(module, project).items():
         is_unlikely = suspicion is Suspicion.CALLERS and not explorer.has_work_to_spare
         if explorer.is_too_long(unit) or (is_unlikely and not explorer.is_called_in_training(unit)):

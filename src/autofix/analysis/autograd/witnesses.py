@@ -7,7 +7,7 @@ tensor dense, after which a `contiguous` or a `reshape` inside no longer copies.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 
 from autofix.analysis.flow.events import Cut, Read, Trace, Write
 from autofix.analysis.flow.values import Core, Thing
@@ -31,9 +31,17 @@ def _side(thing: Thing, cut: Cut) -> Cut | Core | None:
     return None
 
 
-def witnesses(trace: Trace, cut: Cut, excuse: Excuse | None = None) -> Iterator[Read]:
+def witnesses(
+    trace: Trace, cut: Cut, excuse: Excuse | None = None, only: Sequence[Read] | None = None
+) -> Iterator[Read]:
+    """`only` are reads to examine instead of those that the trace shows."""
+    at_cut = cut.when | trace.asserted
+    if not trace.conditions.possible(at_cut):
+        at_cut = cut.when  # Our idea of an asserted value may be too narrow.
     for memory in dict.fromkeys(thing.core.base.memory for thing, _ in cut.things):
-        reads = [(read, _side(read.thing, cut)) for read in memory.reads if read.time > cut.time]
+        given = [read for read in only or () if read.thing.core.base.memory is memory]
+        examined = memory.reads if only is None else given
+        reads = [(read, _side(read.thing, cut)) for read in examined if read.time > cut.time]
         for write in memory.writes:
             if write.time < cut.time:
                 continue
@@ -45,7 +53,7 @@ def witnesses(trace: Trace, cut: Cut, excuse: Excuse | None = None) -> Iterator[
                     and not (write_side is cut and _is_copied_after(read_side, write))
                     and not _are_apart(read.thing, write.thing)
                     and not (excuse and excuse(cut, write, read))
-                    and trace.conditions.possible(cut.when | write.when | read.when)
+                    and trace.conditions.possible(at_cut | write.when | read.when)
                 ):
                     yield read
 

@@ -136,7 +136,7 @@ def view(
     core.is_view, core.inputs, core.restriction = True, (old,), old.restriction
     core.stops_gradient = old.stops_gradient or run.tracking is None
     if old.restriction is None and run.tracking is None:
-        core.restriction = Restriction("no_grad", site, operation, run.time)
+        core.restriction = Restriction("no_grad", site, operation, run.tick())
     return Thing(core, thing, parts=(*thing.parts, part) if part else thing.parts)
 
 

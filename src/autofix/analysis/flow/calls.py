@@ -20,7 +20,7 @@ from autofix.analysis.flow import (
     unknown_calls,
 )
 from autofix.analysis.flow.conditions import ALWAYS, TRAINING
-from autofix.analysis.flow.events import Backward
+from autofix.analysis.flow.events import Backward, ModuleCall
 from autofix.analysis.flow.joining import bounded, concatenate
 from autofix.analysis.flow.reading import reachable
 from autofix.analysis.flow.run import Frame, Run
@@ -62,10 +62,6 @@ def call(run: Run, callee: Value, arguments: Arguments, site: Site) -> Value:
         return library_calls.call(run, callee.name, arguments, site)
     if type(callee) is Function:
         return call_function(run, callee, arguments, site)
-    if type(callee) is Layer:
-        return layers.call(run, callee, arguments, site)
-    if type(callee) is Instance:
-        return _call_instance(run, callee, arguments, site)
     if type(callee) is Class:
         return construct(run, callee, arguments, site)
     if type(callee) is Bound:
@@ -73,7 +69,17 @@ def call(run: Run, callee: Value, arguments: Arguments, site: Site) -> Value:
     if type(callee) is Either:
         present = [pair for pair in callee.options if type(pair[0]) is not Const] or callee.options
         return run.each(Either(present), lambda one: call(run, one, arguments, site))
-    return unknown_calls.model(run, callee, arguments, site)
+    if type(callee) is Layer:
+        result = layers.call(run, callee, arguments, site)
+    elif type(callee) is Instance:
+        result = _call_instance(run, callee, arguments, site)
+    else:
+        result = unknown_calls.model(run, callee, arguments, site)
+    if not run.focus.is_scouting:
+        run.trace.module_calls.append(
+            ModuleCall(site, callee, arguments.positional, result, run.when)
+        )
+    return result
 
 
 def _call_instance(run: Run, instance: Instance, arguments: Arguments, site: Site) -> Value:

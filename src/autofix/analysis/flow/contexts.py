@@ -79,7 +79,7 @@ class Contexts:
 class Explorer:
     def __init__(self, project: Project, names: Names, guards: Guards) -> None:
         self.callers = CallerIndex(project, names)
-        self._names = names
+        self.names = names
         self._guards = guards
         share = _SHARED_WORK // len(project.files)
         self._share = min(max(share, _LEAST_WORK_A_FILE), _MOST_WORK_A_FILE)
@@ -129,7 +129,7 @@ class Explorer:
     def trace(self, root: Site, focus: Focus, question: Question) -> Trace:
         for _ in range(_MOST_REFINEMENTS + 1):
             if (root, focus) not in self._traces:
-                self._traces[root, focus] = tracing.trace(root, focus, self._names, self._guards)
+                self._traces[root, focus] = tracing.trace(root, focus, self.names, self._guards)
                 self.work += self._traces[root, focus].work
             trace = self._traces[root, focus]
             if question.subjects is None or focus.expanded is None:

@@ -123,6 +123,17 @@ class ModelCall:
 
 
 @dataclass(slots=True, eq=False)
+class ModuleCall:
+    """What a forward hook on the callee would be given."""
+
+    site: Site
+    callee: Value
+    inputs: list[Argument]
+    output: Value
+    when: When
+
+
+@dataclass(slots=True, eq=False)
 class Use:
     role: str
     core: Core
@@ -137,6 +148,7 @@ class Trace:
     backwards: list[Backward] = field(default_factory=list)
     cuts: list[Cut] = field(default_factory=list)
     model_calls: list[ModelCall] = field(default_factory=list)
+    module_calls: list[ModuleCall] = field(default_factory=list)
     uses: list[Use] = field(default_factory=list)
     kept_pieces: list[tuple[Thing, When]] = field(default_factory=list)
     """Pieces of a parameter that a module's constructor left in its attributes."""
@@ -149,6 +161,8 @@ class Trace:
     """In-place layers that were built and not called."""
     kept_items: list[Site] = field(default_factory=list)
     """Where an argument became a list for an attribute, which cuts a tensor into pieces."""
+    asserted: When = 0
+    """What the constructors assert of their arguments, which holds on every path."""
     divides_parameter: bool = False
     is_exercised: bool = False
     """The root only built the model; calling it was our doing."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from autofix.analysis.flow.conditions import Conditions, When, consistent
+from autofix.analysis.flow.conditions import DOUBTFUL, UNUSUAL, Conditions, When, consistent
 from autofix.analysis.flow.values import (
     CONTENTS,
     NONE,
@@ -102,6 +102,8 @@ def _join_rows(conditions: Conditions, rows: list[tuple[Row, When]]) -> Row:
         # Each tail stands for any number of items, which two entries side by side would not.
         alike = [(row.tail[0][0], row.tail[0][1] | when) for row, when in rows]
         present = conditions.any_of([when for _, when in alike])
+        if not any(row.tail[0][1] for row, _ in rows):
+            present &= DOUBTFUL | UNUSUAL  # Whichever row it is, its tail is there.
         repeats = any(row.repeats for row, _ in rows)
         return Row(head, [(join(conditions, alike), present)], rows[0][0].fields, repeats)
     rests = [[*((item, 0) for item in row.head[length:]), *row.tail] for row, _ in rows]

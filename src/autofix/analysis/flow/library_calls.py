@@ -51,6 +51,7 @@ _NUMPY_DOUBLES = {
     **{f"numpy.{name}": 3 for name in ("eye", "linspace")},
     **{f"numpy.random.{name}": 32 for name in ("rand", "randn", "random", "normal", "uniform")},
 }
+_PADDINGS: dict[object, str] = {"reflect": "reflection_pad", "replicate": "replication_pad"}
 _OPTIMIZERS = ("Adam", "AdamW", "SGD", "Adafactor", "LAMB")
 
 
@@ -177,6 +178,8 @@ def _operation(run: Run, name: str, arguments: Arguments, site: Site) -> Value |
         result = tensor_calls.unlisted(run, arguments, site)
         result.core.made_by = f"torch.{name}"
         return may_hand_back(run, result, arguments.values()) if name in MAY_GIVE_BACK else result
+    if name == "pad":
+        name = _PADDINGS.get(constant(arguments.value(2, "mode")), name)
     parameters = OPERATIONS[name].parameters
     if name.startswith("dropout") and (
         constant(arguments.value(2, "training")) is False or constant(arguments.value(1, "p")) == 0
@@ -217,6 +220,8 @@ def _factory(run: Run, name: str, arguments: Arguments, site: Site) -> Value:
         given = [a.value for a in arguments.positional]
         core.dtype = _inferred(given[1:2] if last == "full" else given)
         core.is_scalar = last == "tensor" and type(first) is Const
+        if last == "tensor" and type(first) is Thing and first.core.kind == "array":
+            core.inputs = (first.core,)
     else:
         core.dtype = dtypes.named(name) or (
             "int64" if last in ("randint", "randperm") else "float32"

@@ -49,6 +49,18 @@ class Loop:
     continues: list[Exit] = field(default_factory=list)
 
 
+@dataclass(slots=True)
+class Attempt:
+    """The running body of a `try`."""
+
+    mark: int
+    raises: list[Exit]
+    """The states that its handlers can start from."""
+    stores: int
+    writes: int
+    """How long the journal and the list of writes were when the last of those was considered."""
+
+
 @dataclass(slots=True, eq=False)
 class Frame:
     module: Module
@@ -67,6 +79,7 @@ class Frame:
     yields: list[tuple[Value, When]] = field(default_factory=list)
     repeated_loops: int = 0
     loops: list[Loop] = field(default_factory=list)
+    attempt: Attempt | None = None
     shared_names: dict[str, Slots] | None = None
     """Where the names declared `global` or `nonlocal` live."""
 

@@ -8,8 +8,15 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from autofix.analysis.flow import assignments, expressions, loops, objects, sequences
-from autofix.analysis.flow.conditions import UNUSUAL, When, consistent
+from autofix.analysis.flow import assignments, attempts, expressions, loops, objects, sequences
+from autofix.analysis.flow.conditions import (
+    DOUBTFUL,
+    EVALUATING,
+    TRAINING,
+    UNUSUAL,
+    When,
+    consistent,
+)
 from autofix.analysis.flow.reading import read_all
 from autofix.analysis.flow.run import Exhausted, Run
 from autofix.analysis.flow.values import (
@@ -45,6 +52,8 @@ def execute(run: Run, body: Sequence[ast.stmt]) -> bool:
     for statement in body:
         if run.is_aside and run.focus.is_scouting and _builds_nothing(run, statement):
             continue
+        if frame.attempt:
+            attempts.may_raise(run, frame.attempt)
         if executor := _EXECUTORS.get(type(statement)):
             frame.statement = statement if isinstance(statement, _SIMPLE) else None
             frame.statement_time = run.tick()
@@ -128,18 +137,6 @@ def _match(run: Run, node: ast.Match) -> bool:
     return run.branch([(when, partial(_side, run, body)) for when, body in sides]) is not None
 
 
-def _try(run: Run, node: ast.Try) -> bool:
-    """A handler is run from the state before the `try`."""
-    works, *fails = run.conditions.exclusive(len(node.handlers) + 1)
-    sides = [(works, partial(_side, run, [*node.body, *node.orelse]))]
-    for when, handler in zip(fails, node.handlers, strict=True):
-        if handler.name:
-            run.store(run.frame.variables, handler.name, run.fresh("other"))
-        sides.append((when | UNUSUAL, partial(_side, run, handler.body)))
-    alive = run.branch(sides) is not None
-    return execute(run, node.finalbody) and alive
-
-
 def _with(run: Run, node: ast.With | ast.AsyncWith) -> bool:
     tracking, autocast, switched = run.tracking, run.autocast, False
     for item in node.items:
@@ -175,6 +172,10 @@ def _assert(run: Run, node: ast.Assert) -> bool:
         # Only a literal ends the path for sure: our idea of any other value may be too narrow.
         run.when |= UNUSUAL
         return not isinstance(node.test, ast.Constant)
+    function = run.frame.function.node if run.frame.function else None
+    is_constructor = isinstance(function, FunctionNode) and function.name == "__init__"
+    if is_constructor and not run.when and not run.frame.returns and not run.frame.loops:
+        run.trace.asserted |= holds & ~(DOUBTFUL | UNUSUAL | TRAINING | EVALUATING)
     return True
 
 
@@ -242,7 +243,9 @@ _EXECUTORS: dict[type[ast.AST], Callable[[Run, Any], bool]] = {
     **dict.fromkeys((ast.Assign, ast.AnnAssign), _assign),
     **dict.fromkeys((ast.For, ast.AsyncFor), lambda run, node: loops.for_loop(run, node)),
     **dict.fromkeys((ast.With, ast.AsyncWith), _with),
-    **dict.fromkeys((ast.Try, getattr(ast, "TryStar", ast.Try)), _try),
+    **dict.fromkeys(
+        (ast.Try, getattr(ast, "TryStar", ast.Try)), lambda run, node: attempts.execute(run, node)
+    ),
     **dict.fromkeys((ast.Break, ast.Continue), _break),
     **dict.fromkeys((ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef), _define),
     **dict.fromkeys((ast.Import, ast.ImportFrom), _import),

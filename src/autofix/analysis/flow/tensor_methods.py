@@ -43,7 +43,13 @@ _TRANSPOSES = {
     "real": "select",
     "imag": "select",
 }
-_NOT_METHODS = ("cat", "stack", "linear", "embedding", "dropout", "interpolate", "concat")
+_NOT_METHODS = (
+    *("cat", "stack", "linear", "embedding", "dropout", "interpolate", "concat", "bilinear"),
+    *("cosine", "pairwise", "gumbel", "reflection", "replication"),
+)
+_COMMON_WORDS = frozenset(
+    "add sort normalize pad select log glu gelu cross outer det logit".split()
+)
 
 
 def is_write(name: str) -> bool:
@@ -169,11 +175,7 @@ def call(run: Run, receiver: Argument, name: str, arguments: Arguments, site: Si
 def _can_be_operation(thing: Thing, name: str, arguments: Arguments) -> bool:
     if thing.core.kind == "tensor":
         return True
-    if (
-        name.startswith(_NOT_METHODS)
-        or name.endswith(("_norm", "_loss"))
-        or name in ("add", "sort", "normalize", "pad", "select", "log", "glu", "gelu")
-    ):
+    if name.startswith(_NOT_METHODS) or name.endswith(("_norm", "_loss")) or name in _COMMON_WORDS:
         return False
     if name == "split":
         first = arguments.value(0, "split_size")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Hashable
 
-from autofix.analysis.flow import autodiff
+from autofix.analysis.flow import autodiff, strides
 from autofix.analysis.flow.conditions import ALWAYS, DOUBTFUL
 from autofix.analysis.flow.run import Run
 from autofix.analysis.flow.values import (
@@ -44,6 +44,8 @@ def make(run: Run, operation: Operation, value: Value, arguments: Arguments, sit
     if name == "reshape" and len(old.sizes) > 1 and old.sizes == _size_keys(arguments):
         return autodiff.view(run, value, site, name)
     if operation.result == "reshaped":
+        if not run.focus.is_scouting and _flattens(name, arguments) and strides.reordered_at(old):
+            return _repacked(run, value, site)
         return reshaped(run, value, site, name, _keeps_or_splits_axes(name, arguments))
     layouts: dict[str, Layout] = {
         "strided": "strided",
@@ -89,6 +91,12 @@ def _swapped(sizes: tuple[Hashable, ...], arguments: Arguments) -> tuple[Hashabl
 
 def _row(value: Value | None) -> Value | None:
     return value.slots[CONTENTS] if type(value) is Box else value
+
+
+def _flattens(name: str, arguments: Arguments) -> bool:
+    if name == "reshape":
+        return _size_keys(arguments) == (-1,)
+    return len(arguments.values()) == 1
 
 
 def _keeps_or_splits_axes(name: str, arguments: Arguments) -> bool:

@@ -19,6 +19,7 @@ def _sizes(layer: str, operation: str, has_weight: bool = False) -> dict[str, La
 
 LAYERS: dict[str, LayerKind] = {
     "Linear": LayerKind("linear", has_weight=True),
+    "Bilinear": LayerKind("bilinear", has_weight=True),
     "Embedding": LayerKind("embedding", has_weight=True),
     "LayerNorm": LayerKind("layer_norm", has_weight=True),
     "GroupNorm": LayerKind("group_norm", has_weight=True),
@@ -34,6 +35,8 @@ LAYERS: dict[str, LayerKind] = {
     **_sizes("AdaptiveAvgPool{}", "adaptive_avg_pool{}"),
     **_sizes("ConstantPad{}", "pad"),
     **_sizes("ZeroPad{}", "pad"),
+    **_sizes("ReflectionPad{}", "reflection_pad"),
+    **_sizes("ReplicationPad{}", "replication_pad"),
     "ReLU": LayerKind("relu", inplace_position=0),
     "ReLU6": LayerKind("relu6", inplace_position=0),
     "SELU": LayerKind("selu", inplace_position=0),
@@ -61,6 +64,11 @@ LAYERS: dict[str, LayerKind] = {
     "Softplus": LayerKind("softplus"),
     "Softsign": LayerKind("softsign"),
     "LogSigmoid": LayerKind("logsigmoid"),
+    "Softshrink": LayerKind("softshrink"),
+    "Hardshrink": LayerKind("hardshrink"),
+    "LocalResponseNorm": LayerKind("local_response_norm"),
+    "CosineSimilarity": LayerKind("cosine_similarity"),
+    "PairwiseDistance": LayerKind("pairwise_distance"),
     "Flatten": LayerKind("flatten"),
     "Unflatten": LayerKind("unflatten"),
     "Upsample": LayerKind("interpolate"),
@@ -88,7 +96,7 @@ FUSED_LSTM_KEYWORDS = frozenset(
 """With no others, an LSTM saves its result on a CPU."""
 
 PAIR_RESULTS = frozenset({"RNN", "GRU", "LSTM", "LSTMCell", "MultiheadAttention"})
-WEIGHTED_PREFIXES = ("RNN", "GRU", "LSTM", "Transformer", "Multihead", "Bilinear", "Lazy", "Embed")
+WEIGHTED_PREFIXES = ("RNN", "GRU", "LSTM", "Transformer", "Multihead", "Lazy", "Embed")
 """Layers without a row that have parameters all the same."""
 
 TRANSFORMERS_SAVED_KEYWORDS = frozenset(

@@ -1,0 +1,194 @@
+"""The forward hooks that keep a module's input or output, and so see later writes to it."""
+
+from __future__ import annotations
+
+import ast
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from autofix.analysis.autograd.syntax import COUNTING, callee_name, operations_giving
+from autofix.analysis.flow.events import ModuleCall, Read, Trace
+from autofix.analysis.flow.values import Layer, Row, Value, options, things
+from autofix.analysis.module import FunctionNode, Module, Site
+from autofix.analysis.names import Names
+from autofix.analysis.project import Project
+from autofix.analysis.tensors.layers import LAYERS
+
+_REGISTERS = (
+    *("register_forward_hook", "register_forward_pre_hook"),
+    *("register_module_forward_hook", "register_module_forward_pre_hook"),
+)
+_KEEP_NO_REFERENCE = (
+    operations_giving("copy", "with indices")
+    | COUNTING
+    | {"shape", "dtype", "device", "ndim", "nelement", "tolist", "copy", "deepcopy", "array"}
+    | {"isinstance", "is_tensor", "type", "print", "format", "str", "register_hook"}
+)
+
+
+@dataclass(frozen=True)
+class Hook:
+    site: Site
+    keeps_input: bool
+    keeps_output: bool
+    attribute: str | None
+    """What the hooked module is called in its parent. None if it could be any."""
+    layers: frozenset[str]
+    """The only `torch.nn` classes that get it, if the source shows that."""
+
+    def may_see(self, call: ModuleCall) -> bool:
+        callee = call.callee
+        if self.layers and type(callee) is Layer and callee.name not in self.layers:
+            return False
+        if self.attribute is None:
+            return True
+        if type(callee) is Layer and callee.site == call.site:
+            built = call.site.module.statement(call.site.node)
+            return self.attribute in call.site.module.source.segment(built)
+        return getattr(getattr(call.site.node, "func", None), "attr", None) in (
+            self.attribute,
+            None,
+        )
+
+
+class Hooks:
+    def __init__(self, project: Project, names: Names) -> None:
+        self._project = project
+        self._names = names
+
+    def reads(self, trace: Trace) -> list[Read]:
+        """What a hook has kept can be read at any later time."""
+        return [
+            Read(thing, sys.maxsize, call.when | when, hook.site)
+            for hook in self._keeping
+            for call in filter(hook.may_see, trace.module_calls)
+            for value in _kept(hook, call)
+            for thing, when in things(value)
+        ]
+
+    def sees_input(self, site: Site, trace: Trace) -> bool:
+        calls = [call for call in trace.module_calls if call.site == site]
+        return any(hook.keeps_input and any(map(hook.may_see, calls)) for hook in self._keeping)
+
+    @cached_property
+    def _keeping(self) -> list[Hook]:
+        paths = {path for word in _REGISTERS for path in self._project.mentioning(word)}
+        found = [
+            self._hook(module, node)
+            for module in filter(None, map(self._project.module, sorted(paths)))
+            for node in module.nodes_on(module.lines_holding(_REGISTERS))
+            if isinstance(node, ast.Call) and callee_name(node) in _REGISTERS
+        ]
+        return [hook for hook in found if hook.keeps_input or hook.keeps_output]
+
+    def _hook(self, module: Module, call: ast.Call) -> Hook:
+        given = [*call.args, *(keyword.value for keyword in call.keywords)][:1]
+        roles = ("input",) if "_pre_" in callee_name(call) else ("input", "output")
+        functions = [found for each in given for found in self._functions(module, each, 2)]
+        functions = [each for each in functions if len(_required(each)) > len(roles)]
+        kept = {role for each in functions for role in _kept_roles(each, roles)}
+        kept = kept if functions else set(roles)
+        attribute = getattr(getattr(call.func, "value", None), "attr", None)
+        is_any = attribute == "module" or callee_name(call).startswith("register_module")
+        return Hook(
+            Site(module, call),
+            "input" in kept,
+            "output" in kept,
+            None if is_any else attribute,
+            _tested_classes(module, call),
+        )
+
+    def _functions(self, module: Module, hook: ast.AST, depth: int) -> Iterator[Site]:
+        """Every function that the expression holds or names, and those defined inside them."""
+        for part in ast.walk(hook):
+            if isinstance(part, ast.Lambda):
+                yield Site(module, part)
+            if not isinstance(part, ast.Name | ast.Attribute):
+                continue
+            found = self._names.resolve(module, part)
+            named = [found] if isinstance(found, Site) else []
+            if isinstance(part, ast.Attribute) and not named:
+                near = module.nodes_on(module.lines_holding([f"def {part.attr}("]))
+                named = [Site(module, n) for n in near if getattr(n, "name", "") == part.attr]
+            for each in named:
+                if isinstance(each.node, FunctionNode | ast.ClassDef):
+                    inner = ast.walk(each.node)
+                    yield from (
+                        each.at(n) for n in inner if isinstance(n, FunctionNode | ast.Lambda)
+                    )
+                elif depth:
+                    yield from self._functions(each.module, each.node, depth - 1)
+
+
+def _kept(hook: Hook, call: ModuleCall) -> list[Value]:
+    values = [argument.value for argument in call.inputs if hook.keeps_input]
+    values += [call.output] if hook.keeps_output else []
+    rows = [option for value in values for option, _ in options(value) if type(option) is Row]
+    return [*values, *(item for row in rows for item in row.head)]
+
+
+def _required(function: Site) -> list[str]:
+    signature = function.node.__dict__["args"]
+    names = [each.arg for each in signature.args[: len(signature.args) - len(signature.defaults)]]
+    is_method = isinstance(function.module.parent(function.node), ast.ClassDef)
+    return names[is_method:]
+
+
+def _kept_roles(function: Site, roles: tuple[str, ...]) -> list[str]:
+    names = _required(function)[1:]
+    if len(names) == len(roles):
+        return [r for r, name in zip(roles, names, strict=True) if _keeps(function, name, set())]
+    return list(roles) if any(_keeps(function, name, set()) for name in names) else []
+
+
+def _keeps(function: Site, name: str, seen: set[str]) -> bool:
+    seen.add(name)
+    uses = (n for n in ast.walk(function.node) if isinstance(n, ast.Name) and n.id == name)
+    return any(_escapes(function, use, seen) for use in uses if isinstance(use.ctx, ast.Load))
+
+
+def _escapes(function: Site, node: ast.AST, seen: set[str]) -> bool:
+    """Follows a reference outwards until it is copied, dropped or stored."""
+    for outer in function.module.ancestors(node):
+        if isinstance(outer, ast.BinOp | ast.UnaryOp | ast.Compare | ast.FormattedValue):
+            return False
+        if node in (getattr(outer, "slice", None), getattr(outer, "test", None)):
+            return False
+        if isinstance(outer, ast.Attribute) and outer.attr in _KEEP_NO_REFERENCE:
+            return outer.attr == "type"
+        if isinstance(outer, ast.Call) and node is not outer.func:
+            if callee_name(outer) in _KEEP_NO_REFERENCE - {"add"}:
+                return False
+            if callee_name(outer) not in ("list", "tuple", "zip", "enumerate"):
+                return True
+        if isinstance(outer, ast.Assign | ast.AnnAssign | ast.For):
+            targets = getattr(outer, "targets", None) or [outer.__dict__["target"]]
+            parts = [part for target in targets for part in getattr(target, "elts", [target])]
+            return node not in targets and any(_stays(function, part, seen) for part in parts)
+        if isinstance(outer, ast.stmt) or outer is function.node:
+            return isinstance(outer, ast.AugAssign) and isinstance(node, ast.List | ast.Tuple)
+        node = outer
+    return False
+
+
+def _stays(function: Site, target: ast.expr, seen: set[str]) -> bool:
+    if not isinstance(target, ast.Name):
+        return True
+    shared = (n for n in ast.walk(function.node) if isinstance(n, ast.Global | ast.Nonlocal))
+    if any(target.id in each.names for each in shared):
+        return True
+    return target.id not in seen and _keeps(function, target.id, seen)
+
+
+def _tested_classes(module: Module, call: ast.Call) -> frozenset[str]:
+    """From `if isinstance(layer, nn.Conv2d):` right around the registration."""
+    statement = module.statement(call)
+    match module.parent(statement):
+        case ast.If(ast.Call(ast.Name("isinstance"), [tested, classes]), body) if statement in body:
+            each = getattr(classes, "elts", [classes])
+            names = frozenset(getattr(n, "attr", None) or getattr(n, "id", "") for n in each)
+            is_hooked = ast.unparse(tested) == ast.unparse(getattr(call.func, "value", call))
+            return names if is_hooked and names <= LAYERS.keys() else frozenset()
+    return frozenset()
