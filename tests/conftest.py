@@ -3,10 +3,27 @@ from pathlib import Path
 
 import pytest
 
+# Imported once here, and not anew in each worker that a command forks.
+import autofix.analysis.autograd.search
+import autofix.rewrite.editor  # noqa: F401
+from autofix.engine.cache.catalogue import catalogue
 from autofix.engine.registry import all_rules
 from sandbox import Sandbox
 
 _FORGE_AND_GIT = ("GIT_", "GITHUB_", "GH_", "GITEA_", "GITLAB_", "CI_", "AUTOFIX_TOKEN")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def cache_of_the_tests(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PIP_CACHE_DIR", str(Path.home() / ".cache" / "pip"))
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+def forget_rules():
+    all_rules.cache_clear()
+    catalogue.cache_clear()
 
 
 @pytest.fixture
@@ -28,6 +45,6 @@ def box(tmp_path, monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
     sandbox = Sandbox(tmp_path / "project")
     monkeypatch.chdir(sandbox.folder)
-    all_rules.cache_clear()
+    forget_rules()
     yield sandbox
-    all_rules.cache_clear()
+    forget_rules()

@@ -76,7 +76,7 @@ def test_lines_break_where_the_parser_breaks_them(odd):
 
 
 def test_findings_do_not_depend_on_the_trees_kept(monkeypatch):
-    settings = autofix.Settings(jobs=1)
+    settings = autofix.Settings(jobs=1, cache=False)
     expected = autofix.plan([EXAMPLE], settings).findings
     monkeypatch.setattr(projects, "_PARSED_BYTES_KEPT", 0)
     monkeypatch.setattr(garbage, "_MOST_UNSCANNED", 0)
@@ -91,6 +91,6 @@ def test_a_large_run_leaves_no_trees_behind(monkeypatch):
     monkeypatch.setattr(garbage, "_MOST_UNSCANNED", 0)
     gc.collect()
     before = modules()
-    autofix.plan([EXAMPLE], autofix.Settings(jobs=1))
+    autofix.plan([EXAMPLE], autofix.Settings(jobs=1, cache=False))
     assert gc.isenabled()
     assert modules() == before

@@ -19,7 +19,7 @@ _BYTE_MASK = re.compile(r"(?:mask|ones|tri[ul]).*(?:\.byte\(\)|torch\.uint8)|Byt
 
 def can_search_callers(facts: Facts) -> bool:
     """Tracing the callers of a large library's `forward` takes as long as parsing all of it."""
-    return len(facts.project.files) <= _MOST_FILES_SEARCHED_BLINDLY
+    return facts.project.size <= _MOST_FILES_SEARCHED_BLINDLY
 
 
 def may_have_byte_masks(facts: Facts) -> bool:

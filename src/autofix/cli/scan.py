@@ -70,7 +70,7 @@ _shared = options(
     click.option(
         "--jobs", "-j", type=click.IntRange(1), metavar="N", help="Number of worker processes."
     ),
-    click.option("--no-cache", is_flag=True, help="Reuse no results (none are kept at present)."),
+    click.option("--no-cache", is_flag=True, help="Neither read nor write the cache."),
 )
 
 
@@ -105,6 +105,7 @@ def _overridden(saved: Settings, given: dict[str, Any]) -> Settings:
         unsafe_fixes=saved.unsafe_fixes if unsafe_fixes is None else unsafe_fixes,
         jobs=given.pop("jobs") or saved.jobs,
         cache=not given.pop("no_cache") and saved.cache,
+        isolated=True,
         codemods=given.pop("codemods"),
     )
 

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 
 import click
 
-from autofix.engine.planner import Progress
+from autofix.engine.checks import Progress
 
 _RUNNER_COMMAND = re.compile(r"^\s*:(?=:)|##(?=\[)", re.MULTILINE)
 _BAR = 30

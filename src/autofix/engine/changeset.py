@@ -11,7 +11,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from autofix.engine.lines import LineEdit, line_edits
-from autofix.engine.registry import find_rule
 from autofix.engine.rule import Rule, Safety, Severity
 from autofix.engine.weave import Weave
 from autofix.source.file import SourceFile
@@ -90,10 +89,10 @@ class ChangeSet:
     _weaves: Mapping[str, Weave] = field(repr=False)
     held_back: tuple[Skipped, ...] = ()
     """Files whose fixes could not be committed or written."""
-    own_rules: Mapping[str, Rule] = field(default_factory=dict, repr=False, compare=False)
+    rules: Mapping[str, Rule] = field(default_factory=dict, repr=False, compare=False)
 
     def rule(self, id: str) -> Rule:
-        return self.own_rules.get(id) or find_rule(id)
+        return self.rules[id]
 
     @property
     def fixed(self) -> list[Diagnostic]:

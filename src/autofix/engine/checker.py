@@ -13,22 +13,30 @@ from autofix.analysis.module import Module, Site
 from autofix.analysis.project import Project
 from autofix.analysis.target import Target
 from autofix.engine.proposal import Change, FileResult, Proposal, ProposedFix, Span, digest
-from autofix.engine.registry import all_rules
 from autofix.engine.repairs import propose_repairs
-from autofix.engine.rule import Finding, Fix, Rule
+from autofix.engine.rule import Finding, Fix, LazyMapping, Rule
 from autofix.engine.suppression import is_suppressed, silences
 from autofix.rewrite.splice import CannotEdit, hunks
 from autofix.source.file import SourceFile, Unreadable
 
 if TYPE_CHECKING:
     from autofix.analysis.observed import Failure
+    from autofix.engine.cache.answers import Answers
     from autofix.rewrite.editor import Editor
 
 
+class _RuleFailed(Exception):
+    pass
+
+
 class Checker:
-    def __init__(self, project: Project, rules: Sequence[Rule], target: Target) -> None:
+    def __init__(
+        self, project: Project, rules: Sequence[Rule], installed: Sequence[Rule], target: Target
+    ) -> None:
         self.project = project
-        removed = {name: since for rule in all_rules() for name, since in rule.removed.items()}
+        self.answers: Answers | None = None
+        """Set this to have each result say what it depends on."""
+        removed = LazyMapping(lambda: {k: v for rule in installed for k, v in rule.removed.items()})
         self._target = replace(target, removed=removed)
         wanted = [r for r in rules if r.breaks_in is None or target.reaches(r.breaks_in)]
         self._rules = [rule for rule in wanted if not (rule.is_repair or rule.transform)]
@@ -45,6 +53,12 @@ class Checker:
             self._check(path, result)
         except (Unreadable, CannotEdit) as problem:
             result.skipped = str(problem)
+        except _RuleFailed as problem:
+            result = FileResult(path, skipped=str(problem))
+        except Exception as problem:
+            result = FileResult(path, skipped=f"internal error: {problem!r}")
+        else:
+            result.evidence = self.answers.evidence() if self.answers else None
         result.consulted = frozenset(self.project.consulted)
         return result
 
@@ -87,9 +101,7 @@ class Checker:
                         if kept := _for_target(rule, finding, facts):
                             result.proposals.append(_propose(rule, kept, facts, result))
             except (Exception, SystemExit) as problem:  # One faulty rule must not cost the run.
-                result.proposals.clear()
-                result.skipped = f"internal error in rule {rule.id}: {problem!r}"
-                return
+                raise _RuleFailed(f"internal error in rule {rule.id}: {problem!r}") from problem
 
 
 def _for_target(rule: Rule, finding: Finding, facts: Facts) -> Finding | None:

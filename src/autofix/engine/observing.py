@@ -9,7 +9,8 @@ from pathlib import Path
 
 from autofix.analysis.observed import Failure
 from autofix.engine.changeset import ChangeSet, Diagnostic
-from autofix.engine.planner import Planner, Progress
+from autofix.engine.checks import Progress
+from autofix.engine.planner import Planner
 from autofix.engine.proposal import Proposal
 from autofix.engine.settings import Settings
 from autofix.errors import AutofixError
@@ -80,8 +81,7 @@ class ObservingPlanner(Planner):
         if len(self._fixed) == known:
             left = [*left, (self._open[_OBSERVED][0][0], None)]
         self._open[_OBSERVED] = left
-        for path in stale:
-            self._take(self._checker.check(path))
+        self._check(stale)
 
     def _without_guesses(self, changes: ChangeSet) -> ChangeSet:
         """What a run showed of a line replaces what that rule read there."""

@@ -4,27 +4,23 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
 from autofix.analysis.garbage import collector
 from autofix.engine.changeset import ChangeSet, Diagnostic, Related, Skipped, SuggestedFix
+from autofix.engine.checks import Checks, Progress
 from autofix.engine.proposal import Change, FileResult, Proposal, ProposedFix
-from autofix.engine.registry import find_rule, own_rules
-from autofix.engine.rule import Rule
+from autofix.engine.registry import available_rules
 from autofix.engine.settings import Settings
-from autofix.engine.workers import check_all, make_checker
 from autofix.engine.workspace import Workspace, display_path
 from autofix.source.discovery import Tree, discover
 from autofix.source.old_syntax import PYTHON_2
 
 _MOST_PASSES = 12
 _CHANGED = "a file changed during the run; run again"
-
-Progress = Callable[[int, int], None]
-"""Called with the number of files checked so far and the number to check."""
 
 
 def plan(
@@ -53,14 +49,15 @@ class Planner:
         self._tree = tree
         self._editable = frozenset(tree.targets)
         self._settings = settings
-        self._checker = make_checker(tree.files, settings)
+        self._checks = Checks(tree.files, settings)
+        self._checker = self._checks.checker
         self._workspace = Workspace()
         self._ids = count()
         self._results: dict[Path, FileResult] = {}
         self._open: dict[Path, list[tuple[Diagnostic, ProposedFix | None]]] = {}
         self._fixed: list[Diagnostic] = []
         self._repairs: dict[Path, list[int]] = defaultdict(list)
-        self._own_rules = own_rules(settings.codemods)
+        self._rules = {r.id: r for r in available_rules(settings.codemods, settings.cache)}
         self._stages: dict[Path, list[FileResult]] = {}
         self._left_by_stages: list[Diagnostic] = []
         self._tried = set(futile)
@@ -68,25 +65,23 @@ class Planner:
         """The attempts after which their finding was still there."""
 
     def run(self, progress: Progress | None) -> ChangeSet:
-        targets = self._tree.targets
-        for done, result in enumerate(check_all(self._checker, targets, self._settings), 1):
-            self._take(result)
-            if progress:
-                progress(done, len(targets))
-        # Repairs go first, so that every other fix is made in sight of the repaired files.
-        for path in self._apply_pass(only_repairs=True) or ():
-            self._take(self._checker.check(path))
-        for path in self._apply_stages():
-            self._take(self._checker.check(path))
-        return self._settle()
+        with self._checks.running():
+            self._check(self._tree.targets, progress)
+            # Repairs go first, so that every other fix is made in sight of the repaired files.
+            self._check(self._apply_pass(only_repairs=True) or ())
+            self._check(self._apply_stages())
+            return self._settle()
 
     def _settle(self) -> ChangeSet:
         for _ in range(_MOST_PASSES):
             if (stale := self._apply_pass()) is None:
                 break
-            for path in stale:
-                self._take(self._checker.check(path))
+            self._check(stale)
         return self._change_set()
+
+    def _check(self, paths: Sequence[Path], progress: Progress | None = None) -> None:
+        for result in self._checks.of(paths, progress):
+            self._take(result)
 
     def _take(self, result: FileResult) -> None:
         if not self._workspace.admit(result):
@@ -98,9 +93,6 @@ class Planner:
             self._checker.transformed.add(result.path)
         proposals = sorted(dict.fromkeys(result.proposals), key=lambda p: (p.span, p.rule))
         self._open[result.path] = [self._describe(proposal) for proposal in proposals]
-
-    def _rule(self, id: str) -> Rule:
-        return self._own_rules.get(id) or find_rule(id)
 
     def _apply_stages(self) -> list[Path]:
         """Applies what the whole-file codemods propose. Returns the files to check again."""
@@ -128,7 +120,7 @@ class Planner:
         finding = Diagnostic(
             id=-1,
             rule=proposal.rule,
-            group=self._rule(proposal.rule).group,
+            group=self._rules[proposal.rule].group,
             severity=proposal.severity,
             location=workspace.locate(proposal.span),
             message=proposal.message,
@@ -168,7 +160,7 @@ class Planner:
             for index, (finding, fix) in enumerate(entries):
                 if not fix or not self._is_wanted(finding, fix):
                     continue
-                if only_repairs and not self._rule(finding.rule).is_repair:
+                if only_repairs and not self._rules[finding.rule].is_repair:
                     continue
                 if any(_collide(a, b) for a in fix.changes for b in claimed[a.span.path]):
                     continue
@@ -189,7 +181,7 @@ class Planner:
             else:
                 self._fixed.append(replace(finding, id=id))
                 self._tried.add(_attempt(finding))
-                if self._rule(finding.rule).is_repair:
+                if self._rules[finding.rule].is_repair:
                     self._repairs[path].append(id)
                 if finding.rule == PYTHON_2:
                     self._checker.project.translated.add(path)
@@ -214,7 +206,7 @@ class Planner:
             frozenset(finding.id for finding in self._fixed),
             {display_path(path): source for path, source in workspace.originals.items()},
             {display_path(path): weave for path, weave in workspace.weaves.items()},
-            own_rules=self._own_rules,
+            rules=self._rules,
         )
 
 

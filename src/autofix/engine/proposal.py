@@ -47,6 +47,17 @@ class Proposal:
     fix: ProposedFix | None
 
 
+@dataclass(frozen=True)
+class Evidence:
+    """What a check asked of the project, for the cache."""
+
+    answers: dict[tuple[str, ...], str]
+    searches: dict[tuple[str, ...], list[str]]
+    """In full, each search that the worker has not told of before."""
+    on_disk: dict[str, str]
+    """The answers about the contents of unedited files."""
+
+
 @dataclass
 class FileResult:
     path: Path
@@ -58,6 +69,8 @@ class FileResult:
     """Of each file that an offset refers to, to notice one that changes during the run."""
     stages: list[FileResult] = field(default_factory=list)
     """What whole-file codemods propose, each for the file as the one before it leaves it."""
+    evidence: Evidence | None = None
+    """None for a result that is not to be cached."""
 
 
 def digest(data: bytes) -> bytes:

@@ -1,36 +1,37 @@
-"""Loads the rules of every package in the `autofix.codemods` entry point, and picks among them."""
+"""The rules that a run can use, and those that its settings pick."""
 
 from __future__ import annotations
 
-import importlib
 import os
-import pkgutil
-from collections.abc import Iterable, Iterator
-from difflib import get_close_matches
+from collections.abc import Iterable
 from functools import cache
-from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
-from types import ModuleType
 
+from autofix.engine.cache.catalogue import catalogue, contents, sources_of
+from autofix.engine.installed import built_in_rules, plug_ins, rules_of
 from autofix.engine.rule import CUSTOM, GROUPS, Rule
 from autofix.engine.settings import Settings
 from autofix.errors import AutofixError
 
 _OFF_BY_DEFAULT = "deprecated"
-_BUILT_IN = "autofix_codemods"
 
 Files = Iterable[str | os.PathLike[str]]
 
 
 @cache
-def all_rules() -> tuple[Rule, ...]:
-    """Sorted by id."""
+def all_rules(cached: bool = False) -> tuple[Rule, ...]:
+    """The installed rules, sorted by id. If `cached`, each is imported when it is first used."""
     rules: dict[str, Rule] = {}
-    for entry in entry_points(group="autofix.codemods"):
-        _add(rules, _load(entry))
-    if not rules:
-        raise AutofixError("no rules are installed; install autofix again with pip")
+    _add(rules, catalogue().rules if cached else (rule for _, rule in built_in_rules()))
+    for plug_in in catalogue().plug_ins if cached else plug_ins():
+        _add(rules, rules_of(plug_in))
     return tuple(rules[id] for id in sorted(rules))
+
+
+def rules_version() -> str:
+    """Changes with the code of any installed rule, and with the code that it runs on."""
+    others = (contents(sources_of(plug_in)) for plug_in in catalogue().plug_ins)
+    return " ".join([catalogue().version, *others])
 
 
 def own_rules(codemods: Files) -> dict[str, Rule]:
@@ -43,8 +44,8 @@ def own_rules(codemods: Files) -> dict[str, Rule]:
     return rules
 
 
-def available_rules(codemods: Files = ()) -> list[Rule]:
-    rules = {rule.id: rule for rule in all_rules()}
+def available_rules(codemods: Files = (), cached: bool = False) -> list[Rule]:
+    rules = {rule.id: rule for rule in all_rules(cached)}
     _add(rules, own_rules(codemods).values())
     return list(rules.values())
 
@@ -52,7 +53,8 @@ def available_rules(codemods: Files = ()) -> list[Rule]:
 def _add(rules: dict[str, Rule], found: Iterable[Rule]) -> None:
     """A rule may turn up twice, where one module imports it from another."""
     for rule in found:
-        if (known := rules.setdefault(rule.id, rule)).check is not rule.check:
+        known = rules.setdefault(rule.id, rule)
+        if known.check is not rule.check and (known.file or known.doc != rule.doc):
             homes = " and ".join(f"in {each.file or 'autofix'}" for each in (known, rule))
             raise AutofixError(f"two rules have the id {rule.id!r}, {homes}")
 
@@ -69,7 +71,7 @@ def selected_rules(settings: Settings) -> list[Rule]:
 
     To name a codemod file is to select its rules, unless `select` picks among them.
     """
-    rules, own = available_rules(settings.codemods), own_rules(settings.codemods)
+    rules, own = available_rules(settings.codemods, settings.cache), own_rules(settings.codemods)
     if any(rule.id in settings.select for rule in own.values()):
         own = {}
     known = [*GROUPS, CUSTOM, *(name for rule in rules for name in (rule.id, rule.group))]
@@ -87,25 +89,8 @@ def selected_rules(settings: Settings) -> list[Rule]:
 
 
 def _unknown(kind: str, name: str, known: list[str]) -> AutofixError:
+    from difflib import get_close_matches
+
     close = get_close_matches(name, known, n=1)
     hint = f"did you mean {close[0]!r}?" if close else "`autofix rules` lists them"
     return AutofixError(f"there is no {kind} {name!r}; {hint}")
-
-
-def _load(entry: EntryPoint) -> list[Rule]:
-    try:
-        if entry.value != _BUILT_IN:
-            from autofix.engine.own.loading import installed_rules
-
-            return installed_rules(lambda: _modules(importlib.import_module(entry.module)))
-        members = (found for module in _modules(entry.load()) for found in vars(module).values())
-        return [found for found in members if isinstance(found, Rule)]
-    except (Exception, SystemExit) as problem:
-        raise AutofixError(f"the rules in {entry.value} do not load: {problem!r}") from problem
-
-
-def _modules(package: ModuleType) -> Iterator[ModuleType]:
-    yield package
-    for found in pkgutil.iter_modules(getattr(package, "__path__", [])):
-        if not found.name.startswith("_"):
-            yield from _modules(importlib.import_module(f"{package.__name__}.{found.name}"))

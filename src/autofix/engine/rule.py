@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 import inspect
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -83,6 +83,22 @@ class Transformed:
 Transform = Callable[[str, Path], Transformed]
 Check = Callable[[Any, Facts], Iterable[Finding]]
 Explain = Callable[["Failure", Facts], Iterable[Finding]]
+
+
+class LazyMapping(Mapping[str, str]):
+    """For a table of removed names, which few runs look into."""
+
+    def __init__(self, make: Callable[[], Mapping[str, str]]) -> None:
+        self._make = cache(make)
+
+    def __getitem__(self, name: str) -> str:
+        return self._make()[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._make())
+
+    def __len__(self) -> int:
+        return len(self._make())
 
 
 @dataclass(frozen=True)

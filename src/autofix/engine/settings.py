@@ -21,6 +21,9 @@ class Settings:
     jobs: int | None = None
     """None means one worker a core, on trees that are large enough to gain from it."""
     cache: bool = True
+    """Whether to use and update the results in the user's cache folder."""
+    isolated: bool = False
+    """On Linux, check even with one job in another process, where a crash costs one file."""
     root: Path = Path()
     codemods: Sequence[str | os.PathLike[str]] = ()
     """Python files with codemods. They are executed, so no settings file can name them."""

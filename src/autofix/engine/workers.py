@@ -1,79 +1,112 @@
-"""Checks many files, in this process or in several."""
+"""Checks files in other processes, so that all cores work and a crash costs one file."""
 
 from __future__ import annotations
 
 import gc
-import os
+import multiprocessing
 import signal
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from multiprocessing.connection import Connection, wait
 from pathlib import Path
+from typing import Any
 
-from autofix.analysis.project import Project
-from autofix.analysis.target import Target
 from autofix.engine.checker import Checker
 from autofix.engine.proposal import FileResult
-from autofix.engine.registry import selected_rules
-from autofix.engine.settings import Settings
-from autofix.errors import AutofixError
-
-# Below this, starting a worker costs more than it saves.
-_FILES_PER_WORKER = 40
-# Neighbouring files import each other, so a batch shares most of its parsing.
-_BATCH = 16
-
-_worker_checker: Checker | None = None
+from autofix.engine.shares import Shares
 
 
-def make_checker(files: Sequence[Path], settings: Settings) -> Checker:
-    return Checker(Project(files), selected_rules(settings), Target.parse(settings.target))
+class Workers:
+    """They last from pass to pass, with the trees they have parsed and the edits they were sent."""
+
+    def __init__(self, checker: Checker, remake: Callable[[], Checker] | None) -> None:
+        """Without `remake` the workers are forks, which have `checker` already."""
+        self._checker, self._remake = checker, remake
+        self._workers: dict[int, _Worker] = {}
+
+    def check(self, paths: Sequence[Path], jobs: int) -> Iterator[FileResult]:
+        """Each worker has one file at a time, so it is clear which file it died of."""
+        shares = Shares(paths, jobs)
+        busy: dict[Any, tuple[int, Path]] = {}
+
+        def hand_out(seat: int, last: FileResult | None) -> None:
+            if (path := shares.next(seat, last)) is not None:
+                if seat not in self._workers:
+                    others = [worker.pipe for worker in self._workers.values()]
+                    self._workers[seat] = _Worker(self._checker, self._remake, others)
+                self._workers[seat].send(path, self._checker)
+                busy[self._workers[seat].pipe] = seat, path
+
+        for seat in range(jobs):
+            hand_out(seat, None)
+        while busy:
+            for pipe in wait(list(busy)):
+                seat, path = busy.pop(pipe)
+                try:
+                    result: FileResult = self._workers[seat].pipe.recv()
+                except (EOFError, OSError):
+                    how = _described(self._workers.pop(seat).stop())
+                    result = FileResult(path, skipped=f"the process that checked it {how}")
+                hand_out(seat, result)
+                yield result
+
+    def stop(self) -> None:
+        while self._workers:
+            self._workers.popitem()[1].stop(at_once=True)
 
 
-def check_all(checker: Checker, paths: Sequence[Path], settings: Settings) -> Iterator[FileResult]:
-    """Results come in the order of `paths`."""
-    jobs = settings.jobs or min(_cores(), len(paths) // _FILES_PER_WORKER)
-    if min(jobs, len(paths)) <= 1:
-        yield from _check_in_turn(checker, paths)
-        return
-    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+class _Worker:
+    def __init__(
+        self, checker: Checker, remake: Callable[[], Checker] | None, others: list[Connection]
+    ) -> None:
+        context: Any = multiprocessing.get_context("spawn" if remake else "fork")
+        self.pipe, far_end = context.Pipe()
+        inherited = [] if remake else [self.pipe, *others]
+        self._has = {} if remake else dict(checker.project.edited)
+        self._process = context.Process(target=_serve, args=(remake or checker, far_end, inherited))
+        self._process.start()
+        far_end.close()
 
-    jobs = min(jobs, len(paths))
-    pool = ProcessPoolExecutor(jobs, initializer=_start, initargs=(checker.project.files, settings))
-    try:
-        yield from pool.map(_check, paths, chunksize=min(_BATCH, len(paths) // jobs))
-    except BrokenProcessPool as problem:
-        raise AutofixError("a worker process died; nothing was written") from problem
-    finally:
-        pool.shutdown(cancel_futures=True)
+    def send(self, path: Path, checker: Checker) -> None:
+        project, edits = checker.project, {}
+        if self._has != project.edited:
+            edits = {p: data for p, data in project.edited.items() if self._has.get(p) != data}
+            self._has = dict(project.edited)
+        translated = project.translated.intersection(edits)
+        with suppress(OSError):  # Its death shows when the answer is read.
+            self.pipe.send((path, edits, translated, path in checker.transformed))
 
-
-def _check_in_turn(checker: Checker, paths: Sequence[Path]) -> Iterator[FileResult]:
-    """A file that was parsed for another's sake is checked early, while its tree is at hand."""
-    waiting, done = set(paths), dict[Path, FileResult]()
-    for path in paths:
-        ready = [path]
-        for each in ready:
-            if each in waiting:
-                waiting.remove(each)
-                done[each] = checker.check(each)
-                ready += sorted(done[each].consulted & waiting)
-        yield done.pop(path)
-
-
-def _cores() -> int:
-    """In a container or a cluster job, fewer than the machine has."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    def stop(self, at_once: bool = False) -> int:
+        if not at_once:
+            self._process.join(1)
+        self._process.kill()
+        self._process.join()
+        self.pipe.close()
+        status: int = self._process.exitcode
+        return status
 
 
-def _start(files: Sequence[Path], settings: Settings) -> None:
-    global _worker_checker
+def _serve(
+    made: Checker | Callable[[], Checker], pipe: Connection, inherited: list[Connection]
+) -> None:
     # Ctrl-C reaches the whole process group, and the parent answers it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Only the parent may hold its ends, so that its death ends the workers.
+    for other in inherited:
+        other.close()
     gc.disable()
-    _worker_checker = make_checker(files, settings)
+    checker = made if isinstance(made, Checker) else made()
+    with suppress(EOFError, OSError):
+        while True:
+            path, edits, translated, is_transformed = pipe.recv()
+            checker.project.edit(edits)
+            checker.project.translated |= translated
+            if is_transformed:
+                checker.transformed.add(path)
+            pipe.send(checker.check(path))
 
 
-def _check(path: Path) -> FileResult:
-    assert _worker_checker is not None
-    return _worker_checker.check(path)
+def _described(status: int) -> str:
+    if status >= 0:
+        return f"exited with status {status}"
+    return f"died of signal {-status} ({signal.strsignal(-status)})"

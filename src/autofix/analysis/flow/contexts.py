@@ -81,7 +81,7 @@ class Explorer:
         self.callers = CallerIndex(project, names)
         self.names = names
         self._guards = guards
-        share = _SHARED_WORK // len(project.files)
+        share = _SHARED_WORK // project.size
         self._share = min(max(share, _LEAST_WORK_A_FILE), _MOST_WORK_A_FILE)
         self._is_large = self._share < _LARGE_BELOW
         self._work_left = self._share

@@ -1,0 +1,86 @@
+"""Which file an import names, as far as the names of a project's files tell."""
+
+from __future__ import annotations
+
+import sys
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+# A folder of that name cannot be a copy of these, whose cores are compiled.
+_NEVER_VENDORED = frozenset({"torch", "numpy", "builtins", "sys", "math", "time", "itertools"})
+_LIBRARIES = sys.stdlib_module_names | {"torchvision", "transformers", "einops", "yaml", "PIL"}
+
+
+class Layout:
+    def __init__(self, files: Sequence[Path]) -> None:
+        self._files = files
+        self.known = frozenset(files)
+        self._imports: dict[tuple[Path, str, int], Path | None] = {}
+
+    @cached_property
+    def _folders(self) -> frozenset[Path]:
+        return frozenset(
+            up for folder in {p.parent for p in self._files} for up in _upwards(folder)
+        )
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Path]]:
+        """Where each importable name lives, for imports that rely on a changed `sys.path`."""
+        places = defaultdict(list)
+        for path in self._files:
+            named = path.parent if path.name == "__init__.py" else path
+            places[named.stem].append(named.parent)
+        return places
+
+    def find(self, folder: Path, dotted: str, level: int) -> Path | None:
+        """What an import in a file of `folder` names."""
+        key = (folder, dotted, level)
+        if key not in self._imports:
+            self._imports[key] = self._find(folder, dotted.split("."), level)
+        return self._imports[key]
+
+    def _find(self, folder: Path, parts: list[str], level: int) -> Path | None:
+        if level:
+            start = _upwards(folder)[level - 1 : level]
+            return self.below(start[0], [part for part in parts if part]) if start else None
+        if parts[0] in _NEVER_VENDORED:
+            return None
+        is_library = parts[0] in _LIBRARIES
+        upwards = _upwards(folder)
+        bases = [base for base in upwards if not self._is_package(base)]
+        bases += [base / "src" for base in bases]
+        if not is_library:
+            # A script inside a package imports from its own folder when it is run directly.
+            bases += [base for base in upwards if self._is_package(base)]
+            elsewhere = self._by_name.get(parts[0], [])
+            if len(elsewhere) == 1 and not self._is_package(elsewhere[0]):
+                bases += elsewhere
+        elif parts[0] in sys.stdlib_module_names:
+            bases = bases[:1]
+        for base in bases:
+            top = self.below(base, parts[:1])
+            # An installed library wins over a bare folder of the same name.
+            if top is None or (is_library and top not in self.known and not self._is_package(top)):
+                continue
+            if found := self.below(base, parts):
+                return found
+            if is_library:
+                return top
+        return None
+
+    def _is_package(self, folder: Path) -> bool:
+        return folder / "__init__.py" in self.known
+
+    def below(self, base: Path, parts: list[str]) -> Path | None:
+        path = base.joinpath(*parts)
+        if parts and not self._is_package(path):
+            file = path.with_name(path.name + ".py")
+            if file in self.known:
+                return file
+        return path if path in self._folders else None
+
+
+def _upwards(folder: Path) -> list[Path]:
+    return [folder, *folder.parents]

@@ -1,0 +1,112 @@
+"""Gets files checked in the cheapest way: from the cache, by workers, or in this process."""
+
+from __future__ import annotations
+
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from autofix.analysis.project import Project
+from autofix.analysis.target import Target
+from autofix.engine.cache.answers import Answers
+from autofix.engine.cache.results import Results
+from autofix.engine.checker import Checker
+from autofix.engine.proposal import FileResult
+from autofix.engine.registry import all_rules, rules_version, selected_rules
+from autofix.engine.settings import Settings
+from autofix.engine.shares import Shares
+
+if TYPE_CHECKING:
+    from autofix.engine.workers import Workers
+
+Progress = Callable[[int, int], None]
+"""Called with the number of files checked so far and the number to check."""
+
+# Below this, starting a worker costs more than it saves.
+_FILES_PER_WORKER = 20
+# From here on, the checks are sure to search for so many words that an index pays.
+_FILES_WORTH_AN_INDEX = 40
+
+
+class Checks:
+    def __init__(self, files: Sequence[Path], settings: Settings) -> None:
+        self.checker = _checker(files, settings)
+        self._files, self._settings = files, settings
+        self._cache: Results | None = None
+        self._workers: Workers | None = None
+        self._jobs = 0
+        self._is_running = False
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """The cache and the workers serve only inside this block."""
+        self._is_running, self._cache = True, self._open_cache()
+        try:
+            yield
+            if self._cache:
+                self._cache.save()
+        finally:
+            if self._workers:
+                self._workers.stop()
+            self._is_running, self._cache, self._workers, self._jobs = False, None, None, 0
+
+    def of(self, paths: Sequence[Path], progress: Progress | None = None) -> list[FileResult]:
+        cache = self._cache
+        done = {path: found for path in paths if cache and (found := cache.get(path))}
+        for result in self._afresh([path for path in paths if path not in done]):
+            done[result.path] = result
+            if cache:
+                cache.put(result)
+            if progress:
+                progress(len(done), len(paths))
+        return [done[path] for path in paths]
+
+    def _open_cache(self) -> Results | None:
+        if self.checker.answers is None:
+            return None
+        selected = (rule.id for rule in selected_rules(self._settings))
+        key = [rules_version(), *selected, *self._settings.target]
+        return Results(self.checker.project, self.checker.answers, key)
+
+    def _afresh(self, paths: Sequence[Path]) -> Iterator[FileResult]:
+        if not paths:
+            return
+        if len(paths) >= _FILES_WORTH_AN_INDEX:
+            self.checker.project.searches.searches_left = 0
+        wanted = self._settings.jobs or min(_cores(), len(paths) // _FILES_PER_WORKER)
+        self._jobs = max(self._jobs, min(wanted, len(paths)), 1)
+        if self._is_running and (self._jobs > 1 or (self._settings.isolated and _can_fork())):
+            from autofix.engine.workers import Workers
+
+            remake = None if _can_fork() else partial(_checker, self._files, self._settings)
+            self._workers = self._workers or Workers(self.checker, remake)
+            yield from self._workers.check(paths, min(self._jobs, len(paths)))
+            return
+        shares, result = Shares(paths, 1), None
+        while (path := shares.next(0, result)) is not None:
+            yield (result := self.checker.check(path))
+
+
+def _checker(files: Sequence[Path], settings: Settings) -> Checker:
+    rules, target = selected_rules(settings), Target.parse(settings.target)
+    checker = Checker(Project(files), rules, all_rules(settings.cache), target)
+    # There is no telling what else a codemod file or a whole-file codemod reads.
+    if settings.cache and not settings.codemods and not any(rule.transform for rule in rules):
+        checker.answers = Answers(checker.project)
+    return checker
+
+
+def _can_fork() -> bool:
+    return sys.platform == "linux" and threading.active_count() == 1
+
+
+def _cores() -> int:
+    """In a container or a cluster job, fewer than the machine has."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
