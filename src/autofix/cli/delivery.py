@@ -19,6 +19,7 @@ from autofix.report.markdown import markdown
 from autofix.report.patch import coloured, patch, patch_folder, stat
 from autofix.report.summary import summary, totals
 from autofix.report.words import account, count, printable
+from autofix.vcs.atomic import write_report
 from autofix.vcs.branch import Branch, branch_name, check_free, commit_to_branch
 from autofix.vcs.in_place import write_in_place
 from autofix.vcs.repository import Repository
@@ -125,7 +126,7 @@ def write_summary(
     file: Path | None, changes: ChangeSet, *, done: bool, commands: Sequence[str] = ()
 ) -> None:
     if file:
-        file.write_text(markdown(changes, done=done, commands=commands), encoding="utf-8")
+        write_report(file, markdown(changes, done=done, commands=commands))
 
 
 def _branch_news(changes: ChangeSet, branch: Branch | None) -> str:

@@ -6,6 +6,7 @@ import click
 
 from autofix.cli.delivery import OutputFile, dry_run, summary_option
 from autofix.cli.scan import Scan, scanning
+from autofix.vcs.atomic import write_report
 
 
 @click.command()
@@ -22,5 +23,5 @@ def diff(scan: Scan, stat: bool, html: Path | None, summary: Path | None) -> Non
     if html:
         from autofix.report.page import page
 
-        html.write_text(page(changes), encoding="utf-8")
+        write_report(html, page(changes))
     dry_run(changes, as_stat=stat, summary_file=summary)

@@ -3,35 +3,80 @@
 from __future__ import annotations
 
 import os
-import shutil
 import stat
-import tempfile
-from contextlib import ExitStack, suppress
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from autofix.engine.changeset import ChangeSet, FileChange
 from autofix.errors import AutofixError
+from autofix.vcs.atomic import SCRATCH_NAMES, Staged, staged
+from autofix.vcs.signals import uninterrupted
+
+_SECONDS_FOR_A_LOCK = 5
 
 
 def write_in_place(changes: ChangeSet) -> ChangeSet:
     """Returns what was written. A file that cannot be is held back, with the fixes that touch it.
 
-    Every new file is on disk before the first is swapped in, so a fix that spans files is not torn
-    by a full disk.
+    The files that share a fix are all on disk before the first is swapped in, so a full disk does
+    not tear that fix.
     """
-    while True:
-        with ExitStack() as cleanup:
-            staged, obstacles = {}, {}
-            for change in (wanted := changes.changes):
-                try:
-                    staged[change.absolute_path] = _stage(change, cleanup)
-                except OSError as problem:
-                    obstacles[change.path] = f"cannot be written: {problem.strerror}"
-            obstacles |= {change.path: why for change in wanted if (why := _obstacle(change))}
-            if not obstacles:
-                _swap_in(staged)
-                return changes
-        changes = changes.without_files(obstacles)
+    waiting, folders = _batches(changes), _Folders()
+    for batch in waiting:
+        with ExitStack() as locks:
+            for folder in sorted({change.absolute_path.parent for change in batch}):
+                locks.enter_context(folders.locked(folder))
+            with uninterrupted():
+                obstacles = _write(batch)
+        if obstacles:
+            changes = changes.without_files(obstacles)
+            if rest := {change.path for change in batch} - obstacles.keys():
+                waiting.append([change for change in changes.changes if change.path in rest])
+    return changes
+
+
+def _batches(changes: ChangeSet) -> list[list[FileChange]]:
+    """Files go together if one fix edits them, or if they are hard links to one another."""
+    files = {change.path: change for change in changes.changes}
+    linked: dict[object, set[str]] = {}
+    for change in files.values():
+        linked.setdefault(_identity(change), set()).add(change.path)
+    batch_of = {path: {path} for path in files}
+    for paths in (*(each.fix.paths for each in changes.fixed if each.fix), *linked.values()):
+        if len(edited := paths & files.keys()) > 1:
+            joined = set[str]().union(*(batch_of[path] for path in edited))
+            batch_of.update(dict.fromkeys(joined, joined))
+    firsts = (path for path in files if path == min(batch_of[path]))
+    return [[files[path] for path in sorted(batch_of[first])] for first in firsts]
+
+
+def _identity(change: FileChange) -> object:
+    with suppress(OSError):
+        if (status := change.absolute_path.lstat()).st_nlink > 1:
+            return status.st_dev, status.st_ino, change.after
+    return change.path
+
+
+def _write(batch: Sequence[FileChange]) -> dict[str, str]:
+    """Writes all of the files, or else none and says what stands in the way."""
+    with ExitStack() as cleanup:
+        new: dict[object, Staged] = {}
+        steps, obstacles = [], {}
+        for change in batch:
+            try:
+                if (identity := _identity(change)) not in new:
+                    new[identity] = cleanup.enter_context(
+                        staged(change.absolute_path, change.after)
+                    )
+                steps.append((change, new[identity]))
+            except OSError as problem:
+                obstacles[change.path] = f"cannot be written: {problem.strerror}"
+        # This comes last, to leave an editor the least time to save in between.
+        obstacles |= {change.path: why for change in batch if (why := _obstacle(change))}
+        return obstacles or _swap_in(steps)
 
 
 def _obstacle(change: FileChange) -> str | None:
@@ -46,30 +91,60 @@ def _obstacle(change: FileChange) -> str | None:
     return None if mode & 0o222 and os.access(path, os.W_OK) else "read-only"
 
 
-def _stage(change: FileChange, cleanup: ExitStack) -> Path:
-    target = change.absolute_path
-    descriptor, name = tempfile.mkstemp(prefix=".autofix-", suffix=".tmp", dir=target.parent)
-    cleanup.callback(Path(name).unlink, missing_ok=True)
-    with open(descriptor, "wb") as file:
-        file.write(change.after)
-        file.flush()
-        os.fsync(descriptor)
-    if hasattr(os, "chown"):
-        with suppress(PermissionError):
-            owner = target.stat()
-            os.chown(name, owner.st_uid, owner.st_gid)
-    # This also brings extended attributes. The old times would keep stale bytecode alive.
-    shutil.copystat(target, name)
-    os.utime(name)
-    return Path(name)
-
-
-def _swap_in(staged: dict[Path, Path]) -> None:
-    for done, (target, new) in enumerate(staged.items()):
+def _swap_in(steps: Sequence[tuple[FileChange, Staged]]) -> dict[str, str]:
+    for done, (change, new) in enumerate(steps):
         try:
-            os.replace(new, target)
+            new.swap_in(None if new.target == change.absolute_path else change.absolute_path)
+        except OSError as problem:
+            _put_back([earlier for earlier, _ in steps[:done]])
+            return {change.path: f"cannot be replaced: {problem.strerror}"}
+    return {}
+
+
+def _put_back(changes: Sequence[FileChange]) -> None:
+    for change in changes:
+        try:
+            with staged(change.absolute_path, change.before) as old:
+                old.swap_in()
         except OSError as problem:
             raise AutofixError(
-                f"{target} cannot be replaced: {problem.strerror}. "
-                f"{done} of {len(staged)} files were written; run again for the rest"
+                f"{change.path} has its part of a fix that another file could not take, and cannot "
+                f"be put back: {problem.strerror}"
             ) from problem
+
+
+class _Folders:
+    """Two runs take turns in a folder, so that the second sees what the first has written."""
+
+    def __init__(self) -> None:
+        self._swept: set[Path] = set()
+        self._given_up: set[Path] = set()
+
+    @contextmanager
+    def locked(self, folder: Path) -> Iterator[None]:
+        """Where the system has no such locks, the run goes on without."""
+        with ExitStack() as cleanup:
+            with suppress(OSError):
+                cleanup.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
+                if self._lock(folder, descriptor) and folder not in self._swept:
+                    self._swept.add(folder)
+                    # No other run is at work here, so a killed one left these.
+                    for stray in folder.glob(SCRATCH_NAMES):
+                        stray.unlink()
+            yield
+
+    def _lock(self, folder: Path, descriptor: int) -> bool:
+        if sys.platform == "win32":
+            return False
+        import fcntl
+
+        deadline = time.monotonic() + _SECONDS_FOR_A_LOCK
+        while folder not in self._given_up:
+            with suppress(BlockingIOError):
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                return True
+            # As under `flock . autofix`, where the lock is never given up.
+            if time.monotonic() > deadline:
+                self._given_up.add(folder)
+            time.sleep(0.01)
+        return False

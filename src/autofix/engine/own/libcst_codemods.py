@@ -79,16 +79,20 @@ def _arguments(kind: type[Codemod]) -> dict[str, Any]:
     parser = argparse.ArgumentParser(add_help=False)
     if add_args := getattr(kind, "add_args", None):
         add_args(parser)
+    required = {action.dest for action in parser._actions if action.required}
+    parser._actions = [action for action in parser._actions if not action.required]
+    parser._mutually_exclusive_groups.clear()
     signature = inspect.signature(kind)
-    needed = [action.dest for action in parser._actions if action.required]
-    try:
-        if needed:
-            raise TypeError(f"{needed[0]!r} has no default")
-        given = vars(parser.parse_args([]))
+    parameters = signature.parameters
+    takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+    given = {
+        name: value
+        for name, value in vars(parser.parse_args([])).items()
+        if (takes_any or name in parameters) and name not in required
         # An option without a default must not override the one in the constructor.
-        for name, parameter in signature.parameters.items():
-            if given.get(name, True) is None and parameter.default is not parameter.empty:
-                del given[name]
+        if value is not None or not _has_default(parameters.get(name))
+    }
+    try:
         signature.bind(None, **given)
     except TypeError as problem:
         raise AutofixError(
@@ -96,6 +100,10 @@ def _arguments(kind: type[Codemod]) -> dict[str, Any]:
             "you like"
         ) from None
     return given
+
+
+def _has_default(parameter: inspect.Parameter | None) -> bool:
+    return parameter is not None and parameter.default is not parameter.empty
 
 
 def _transform(

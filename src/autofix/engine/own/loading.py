@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -42,6 +43,9 @@ def _rules_in(module: ModuleType, executed: Sequence[Any]) -> list[Rule]:
     """`executed` are the Bowler queries that the module tried to run as it was imported."""
     written = [found for found in vars(module).values() if isinstance(found, Rule)]
     rules = [*written, *class_rules(module), *query_rules(module, executed)]
+    for name in (name for rule in written for name in (rule.id, rule.group)):
+        if not re.fullmatch(r"\w[\w.-]*", name):
+            raise AutofixError(f"{name!r} cannot be an id or a group; use words joined by hyphens")
     file = Path(module.__file__ or "").resolve()
     return [replace(rule, file=file) for rule in rules]
 

@@ -1,0 +1,64 @@
+"""Code is loaded only when the user names it, and a file that will not load says why."""
+
+import subprocess
+import sys
+
+import pytest
+from own_samples import LIBCST, RULE, given, libcst_codemod
+
+from sandbox import BROKEN
+
+TRAP = "open('loaded', 'w').close()\n"
+
+
+@pytest.mark.parametrize(
+    ("code", "complaint"),
+    [
+        ("def f(:\n", "does not load: SyntaxError"),
+        ("\nimport not_installed\n", "No module named 'not_installed' (rename_legacy.py, line 2)"),
+        ("raise SystemExit\n", "does not load: SystemExit"),
+        ("x = 1\n", "holds no codemod"),
+        ("from libcst.codemod.visitors import AddImportsVisitor\n", "holds no codemod"),
+        (libcst_codemod("\n    def __init__(self, context, old): pass\n"), "argument: 'old'"),
+        ("import bowler\nbowler.BowlerTool([], write=True).run(['.'])\n", "use a `Query`"),
+        ("import bowler\nquery = bowler.Query().select('(((')\n", "does not load"),
+        (RULE.replace("rename-legacy", "toy-rename"), "two rules have the id 'toy-rename'"),
+        (RULE.replace("rename-legacy", "two words"), "'two words' cannot be"),
+    ],
+    ids=range(10),
+)
+def test_a_file_that_is_no_codemod_stops_the_run(box, code, complaint):
+    box.write({"a.py": BROKEN})
+    assert complaint in box.autofix("fix", "--in-place", *given(box, code), status=2).stderr
+    assert box.read("a.py") == BROKEN
+
+
+def test_a_missing_file_is_named(box):
+    assert "nowhere.py" in box.autofix("check", "--codemod=nowhere.py", status=2).stderr
+
+
+def test_an_edited_codemod_is_loaded_again(box):
+    box.write({"m.py": "legacy\n"})
+    for name in ("modern", "newest"):
+        codemod = given(box, LIBCST.replace("modern", name))
+        assert f"+{name}" in box.autofix("diff", *codemod, *codemod, status=1).stdout
+
+
+@pytest.mark.parametrize("key", ["codemod", "codemods"])
+def test_settings_cannot_name_a_codemod(box, key):
+    box.write({"pyproject.toml": f"[tool.autofix]\n{key} = ['trap.py']\n", "trap.py": TRAP})
+    assert "settings never load code" in box.autofix("check", status=2).stderr
+    assert not (box.folder / "loaded").exists()
+
+
+@pytest.mark.parametrize("start", [["-m", "autofix"], ["-Bmautofix"]])
+def test_the_scanned_project_stands_in_for_no_module_and_no_plug_in(box, start):
+    modules = "trap click ast dataclasses libcst git tomllib autofix_codemods".split()
+    box.write({f"{name}.py": TRAP for name in modules})
+    box.write({"x-1.dist-info/METADATA": "Name: x\nVersion: 1\n", "a.py": BROKEN, "b.py": BROKEN})
+    box.commit({"x-1.dist-info/entry_points.txt": "[autofix.codemods]\nx = trap\n"})
+    done = subprocess.run(
+        [sys.executable, *start, "fix", "--jobs=2"], capture_output=True, text=True
+    )
+    assert "2 fixed" in done.stdout, done.stderr
+    assert not (box.folder / "loaded").exists()
