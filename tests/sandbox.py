@@ -91,3 +91,8 @@ class Sandbox:
         assert "Traceback" not in result.stderr, result.stderr
         assert status in (None, result.exit_code), result.output
         return result
+
+    def process(self, *arguments):
+        """As `autofix`, in a process of its own."""
+        command = [*AUTOFIX, *arguments]
+        return subprocess.run(command, cwd=self.folder, capture_output=True, text=True, timeout=120)
