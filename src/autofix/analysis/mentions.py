@@ -103,6 +103,11 @@ def may_run_with(project: Project, one: Module, other: Module) -> bool:
         imported.search(project.read(path)) for path in project.mentioning(stem) if path != one.path
     ):
         return True
+    return leads_to(project, one, other)
+
+
+def leads_to(project: Project, one: Module, other: Module) -> bool:
+    """Whether importing `one` may import `other`."""
     seen, waiting = {one.path}, [one]
     while waiting:
         module = waiting.pop()

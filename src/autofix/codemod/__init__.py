@@ -9,6 +9,8 @@ from autofix.analysis.module import Site
 from autofix.analysis.names import Library, ProjectModule
 from autofix.analysis.scopes import statements
 from autofix.analysis.signatures import arguments_of, default_of, returned_by
+from autofix.codemod.looked_up_names import Catalogue, looked_up_names
+from autofix.codemod.name_findings import is_taken_from
 from autofix.codemod.removed_names import removed_names
 from autofix.codemod.rows import Row, called, dropped, inline, moved, within
 from autofix.engine.rule import Finding, Fix, Note, Rule, Severity, repair_rule, rule, safe, unsafe
@@ -31,6 +33,7 @@ from autofix.rewrite.edits import (
     extend_tuple,
     insert_after,
     insert_before,
+    make_absolute,
     out_of_place,
     put_under,
     rebind,
@@ -47,6 +50,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Arguments",
     "Call",
+    "Catalogue",
     "Code",
     "Definition",
     "Edit",
@@ -83,6 +87,9 @@ __all__ = [
     "inline",
     "insert_after",
     "insert_before",
+    "is_taken_from",
+    "looked_up_names",
+    "make_absolute",
     "moved",
     "out_of_place",
     "put_under",

@@ -36,6 +36,8 @@ class Row:
     """What has no row of its own inside it shares its fate."""
     is_hidden: bool = False
     """A module that had the name of a function, which remains. Only importing it fails."""
+    is_stand_in: bool = False
+    """`new` is written into the file, so an import that nothing needs is dropped instead."""
     back: str | None = None
     """The first release that has it again."""
     severity: Severity = "error"

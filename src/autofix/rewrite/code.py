@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -40,13 +41,24 @@ class Call:
 
 @dataclass(frozen=True)
 class Definition:
-    """The name of a function that is added to the file, once, ahead of the code that needs it."""
+    """The name of a function or class that is added to the file, once, ahead of its users."""
 
     name: str
     source: str
     """Top-level statements that define `name`, indented by four spaces."""
     imports: Sequence[str] = ()
     """The modules that `source` names, as `torch`."""
+
+    def renamed(self, name: str) -> Definition:
+        source = re.sub(rf"(?<![\w.]){self.name}\b", name, self.source)
+        return Definition(name, source, self.imports)
+
+    def is_written_as(self, node: ast.AST | None) -> bool:
+        """A file may spell its imports differently, so a definition is known by its docstring."""
+        if not isinstance(node, ast.FunctionDef | ast.ClassDef):
+            return False
+        summary = (ast.get_docstring(node) or "").partition("\n")[0]
+        return bool(summary) and f'"""{summary}' in self.source
 
 
 @dataclass(frozen=True)

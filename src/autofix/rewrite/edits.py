@@ -182,6 +182,17 @@ def rebind(statement: ast.Import | ast.ImportFrom, new: Mapping[ast.alias, Opera
     return Edit(build)
 
 
+def make_absolute(statement: ast.ImportFrom, module: str) -> Edit:
+    """Takes the same names from `module`."""
+
+    def build(editor: Editor) -> None:
+        from autofix.rewrite import imports
+
+        imports.make_absolute(editor, statement, module)
+
+    return Edit(build)
+
+
 def as_list(generator: ast.GeneratorExp) -> Edit:
     """A generator expression becomes a list comprehension."""
 

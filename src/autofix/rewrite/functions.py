@@ -68,7 +68,8 @@ def _assigned(statement: ast.stmt) -> str:
 
 def _is_same(found: ast.AST, wanted: ast.stmt) -> bool:
     """The file may spell its imports differently, so a function is known by its docstring."""
-    if isinstance(found, ast.FunctionDef) and isinstance(wanted, ast.FunctionDef):
+    documented = ast.FunctionDef | ast.ClassDef
+    if isinstance(found, documented) and isinstance(wanted, documented):
         return ast.get_docstring(found) == ast.get_docstring(wanted)
     return type(found) is type(wanted)
 

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Mapping
-from dataclasses import replace
 
 import libcst as cst
 
 from autofix.analysis.names import Library
-from autofix.analysis.scopes import bindings
+from autofix.analysis.scopes import bindings, lookup
 from autofix.rewrite import functions, precedence, statements
 from autofix.rewrite.code import Definition, Operand, Symbol
 from autofix.rewrite.editor import Editor
@@ -34,6 +32,8 @@ def rebind(editor: Editor, statement: Import, new: Mapping[ast.alias, Operand | 
                 imports.setdefault(way[0], []).append((way[1], local))
         elif isinstance(operand, Definition) and _binds_alone(editor, statement, local):
             definitions[local] = operand
+        elif isinstance(operand, Definition) and operand.name == local:
+            values[local] = operand.renamed(f"_{local}")
         elif operand is not None:
             values[local] = operand
     lines = _import_lines(editor, statement, new, imports)
@@ -62,6 +62,18 @@ def rebind(editor: Editor, statement: Import, new: Mapping[ast.alias, Operand | 
         editor.replace_text(statement, "; ".join(lines))
 
 
+def make_absolute(editor: Editor, statement: ast.ImportFrom, module: str) -> None:
+    old = editor.small_statement(editor.source.segment(statement))
+    space = cst.SimpleWhitespace(" ")
+    new = old.with_changes(
+        relative=(),
+        module=cst.parse_expression(module),
+        whitespace_after_from=space,
+        whitespace_before_import=space,
+    )
+    editor.replace(statement, new)
+
+
 def _way_to_import(symbol: Symbol, statement: Import, local: str) -> tuple[str, str] | None:
     """The module after `from`, which is empty for a plain import, and the name after `import`."""
     owner, _, name = symbol.name.rpartition(".")
@@ -88,8 +100,8 @@ def _import_lines(
         return [f"from {module} import *" for module in imports]
     is_from = isinstance(old, cst.ImportFrom)
     if is_from and len(leaving) == len(statement.names) and own not in imports and any(imports):
-        # The first new module takes the statement over, with its layout and comments.
-        own = next(filter(None, imports))
+        # The module with the most names takes the statement over, with its layout and comments.
+        own = max(filter(None, imports), key=lambda module: len(imports[module]))
         old = old.with_changes(module=cst.parse_expression(own))
     arriving = {local: name for name, local in imports.pop(own, [])}
     kept = []
@@ -133,14 +145,20 @@ def _is_imported_above(editor: Editor, statement: Import, local: str, symbol: Sy
 
 
 def _binds_alone(editor: Editor, statement: Import, local: str) -> bool:
+    """Whether a definition at the top of the file can take the import's place."""
     module = editor.module
-    return statement in module.tree.body[:-1] and len(bindings(module, module.tree)[local]) == 1
+    at_top = bindings(module, module.tree).get(local, [])
+    if statement in module.tree.body:
+        return len(at_top) == 1
+    scope, bound = lookup(module, local, statement)
+    return isinstance(scope, ast.FunctionDef) and len(bound) == 1 and not at_top
 
 
 def _define_as(editor: Editor, statement: Import, definition: Definition, local: str) -> None:
-    source = re.sub(rf"\b{definition.name}\b", local, definition.source)
-    at = _next_statement(editor, _last_import_of_run(editor, statement))
-    functions.define(editor, replace(definition, name=local, source=source), at, statement)
+    last = _last_import_of_run(editor, statement)
+    is_at_top = last in editor.module.tree.body[:-1]
+    at = _next_statement(editor, last) if is_at_top else statement
+    functions.define(editor, definition.renamed(local), at, statement)
 
 
 def _last_import_of_run(editor: Editor, statement: Import) -> ast.stmt:

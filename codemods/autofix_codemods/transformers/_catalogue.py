@@ -1,0 +1,74 @@
+"""Follows an old name through the generated table and the curated lists to what serves today."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TypeVar
+
+from autofix.codemod import Code, Facts, Row, Symbol
+
+from . import _table as table
+from ._informs import only_informs
+from ._restored import restored
+from ._successors import ADVICE, COPY_IT, PLACEHOLDERS, VALUES, renames
+
+_T = TypeVar("_T")
+# Other families had other functions under these names.
+_OTHERS_OWN = r"(bloom|falcon|idefics|mpt)\._(expand|make_causal)_mask$"
+
+
+class Catalogue:
+    def row(self, name: str, at: ast.AST, facts: Facts) -> Row | None:
+        if not (first := table.fate(name)):
+            return None
+        target, place, step, fate = facts.target_at(at), name, first, first
+        while fate.new:
+            place, step = fate.new, fate
+            following = table.fate(place)
+            if following is None or not target.reaches(following.gone):
+                break
+            fate = following
+        owner = table.entry(name.rpartition(".")[0])
+        went_with_module = owner and owner.fate and owner.fate.gone == first.gone
+        is_module = table.entry(name) is not None
+        row = Row(name.rpartition(".")[0] if went_with_module else name, first.gone)
+        if not fate.new:
+            return _curated(replace(row, old=name, is_module=is_module), place, at, facts)
+        if step.at_top_since and step.since and not target.always_has(step.since):
+            top = f"{table.PACKAGE}.{place.rpartition('.')[2]}"
+            return replace(row, new=Symbol(top), needs=step.at_top_since)
+        new = Symbol(place, place if is_module else None)
+        return replace(row, new=new, needs=step.since, is_module=is_module)
+
+    def starred(self, module: str, facts: Facts) -> Mapping[str, Row]:
+        entry, found = table.entry(module), {}
+        for word, fate in (entry.names | entry.unstarred).items() if entry else ():
+            if word.encode() in facts.module.words and not word.startswith("_"):
+                name = f"{module}.{word}"
+                unstarred = Row(name, fate.gone, Symbol(name))
+                found[word] = self.row(name, facts.module.tree, facts) or unstarred
+        return found
+
+
+def _curated(row: Row, place: str, at: ast.AST, facts: Facts) -> Row:
+    """`place` is the last that the thing had."""
+    word = place.rpartition(".")[2]
+    if renamed := _fitting(renames(), place):
+        return replace(row, new=Symbol(renamed.new), needs=renamed.needs, assumes=renamed.assumes)
+    if (definition := restored(word)) and not re.search(_OTHERS_OWN, place):
+        return replace(row, new=definition, is_stand_in=True)
+    if value := _fitting(VALUES, place):
+        return replace(row, new=Code(value), is_stand_in=True)
+    if placeholder := _fitting(PLACEHOLDERS, place):
+        value, assumes = placeholder
+        if (is_idle := only_informs(at, facts)) or assumes:
+            assumes = "" if is_idle else assumes
+            return replace(row, new=Code(value), assumes=assumes, is_stand_in=True)
+    return replace(row, advice=_fitting(ADVICE, place) or COPY_IT)
+
+
+def _fitting(patterns: Mapping[str, _T], name: str) -> _T | None:
+    return next((v for key, v in patterns.items() if re.search(rf"\.(?:{key})$", name)), None)

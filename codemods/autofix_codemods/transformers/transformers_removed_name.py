@@ -1,0 +1,36 @@
+"""transformers has moved, renamed or removed thousands of names.
+
+Each model's files went into `transformers.models`, the layer utilities into `pytorch_utils`, and
+generation into `transformers.generation`. A name is followed release by release, within its model
+family. A small utility that is gone is written into the project. So is `AdamW`, since torch's has
+other defaults and takes other steps even with the same settings.
+
+Example:
+    - from transformers.modeling_bert import BertLayerNorm, BertPooler
+    + from torch.nn import LayerNorm as BertLayerNorm
+    + from transformers.models.bert.modeling_bert import BertPooler
+
+Safety:
+    Safe, except that an empty table for a list of checkpoints is unsafe where more than a help text
+    reads it, and so are a few renames, which say what they assume. A name without a successor is
+    reported with what to do, or dropped from the import if nothing uses it.
+"""
+
+from __future__ import annotations
+
+from autofix.codemod import Catalogue, looked_up_names
+
+
+def _load() -> Catalogue:
+    from . import _catalogue
+
+    return _catalogue.Catalogue()
+
+
+check = looked_up_names(
+    "transformers-removed-name",
+    group="transformers",
+    package="transformers",
+    load=_load,
+    doc=__doc__,
+)
