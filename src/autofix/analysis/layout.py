@@ -29,7 +29,7 @@ class Layout:
     def _by_name(self) -> dict[str, list[Path]]:
         """Where each importable name lives, for imports that rely on a changed `sys.path`."""
         places = defaultdict(list)
-        for path in self._files:
+        for path in (path for path in self._files if path.name.endswith(".py")):
             named = path.parent if path.name == "__init__.py" else path
             places[named.stem].append(named.parent)
         return places

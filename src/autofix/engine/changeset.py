@@ -8,9 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 
-from autofix.engine.lines import LineEdit, line_edits
+from autofix.engine.lines import LineEdit, line_edits, stored_edits
 from autofix.engine.rule import Rule, Safety, Severity
 from autofix.engine.weave import Weave
 from autofix.source.file import SourceFile
@@ -21,6 +23,8 @@ class Location:
     """Lines and columns count from 1, columns in characters; the end is exclusive."""
 
     path: str
+    cell: int | None = field(default=None, kw_only=True)
+    """In a notebook, the cell in which the lines count. All its cells count, from 1."""
     line: int
     column: int
     end_line: int
@@ -84,7 +88,7 @@ class ChangeSet:
     files_read: int
     applied: frozenset[int]
     """The ids of the findings whose fixes are in `changes`."""
-    sources: Mapping[str, SourceFile] = field(repr=False, compare=False)
+    _programs: Mapping[str, SourceFile] = field(repr=False, compare=False)
     """The original of each file that a finding points into."""
     _weaves: Mapping[str, Weave] = field(repr=False)
     held_back: tuple[Skipped, ...] = ()
@@ -93,6 +97,24 @@ class ChangeSet:
 
     def rule(self, id: str) -> Rule:
         return self.rules[id]
+
+    @cached_property
+    def sources(self) -> Mapping[str, SourceFile]:
+        """Each file that a finding points into, as it is on the disk."""
+        return {path: program.stored for path, program in self._programs.items()}
+
+    def code_at(self, at: Location | LineEdit) -> SourceFile:
+        """The file, or the notebook's cell, in which these lines count."""
+        return self._programs[at.path].cell(at.cell)
+
+    def on_disk(self, at: Location) -> Location:
+        """A place in a notebook's cell as a place in its JSON."""
+        position = self._programs[at.path].stored_position
+        start, end = (
+            position(at.cell, at.line, at.column),
+            position(at.cell, at.end_line, at.end_column),
+        )
+        return Location(at.path, *start, *end)
 
     @property
     def fixed(self) -> list[Diagnostic]:
@@ -112,7 +134,7 @@ class ChangeSet:
         ]
 
     def content(self, path: str) -> bytes:
-        return self._weaves[path].content(self.applied)
+        return self._programs[path].as_stored(self._weaves[path].content(self.applied))
 
     def only(self, wanted: Callable[[Diagnostic], bool]) -> ChangeSet:
         """Leaves the other fixes out, and those that build on them."""
@@ -144,16 +166,18 @@ class ChangeSet:
             for path in sorted({path for id in needed & self.applied for path in fixes[id].paths})
             for edit in line_edits(
                 path,
-                self.sources[path],
-                self.sources[path].data,
+                self._programs[path],
+                self._programs[path].data,
                 self._weaves[path].content(needed),
             )
         ]
         for edit in (edit for id in sorted(needed - self.applied) for edit in fixes[id].edits):
-            if not edit.matches(self.sources[edit.path]) or any(map(edit.overlaps, edits)):
+            if not edit.matches(self._programs[edit.path]) or any(map(edit.overlaps, edits)):
                 return None
             edits.append(edit)
-        return sorted(edits, key=lambda edit: (edit.path, edit.line, len(edit.old)))
+        edits.sort(key=lambda edit: (edit.path, edit.cell, edit.line, len(edit.old)))
+        files = groupby(edits, key=lambda edit: edit.path)
+        return [e for path, each in files for e in stored_edits(self._programs[path], list(each))]
 
     def by_rule(self) -> list[tuple[str, ChangeSet]]:
         """One step a rule, each with the fixes of all steps so far, so the last has them all."""

@@ -13,11 +13,12 @@ from autofix.analysis.module import Module, Site
 from autofix.analysis.project import Project
 from autofix.analysis.target import Target
 from autofix.engine.proposal import Change, FileResult, Proposal, ProposedFix, Span, digest
-from autofix.engine.repairs import propose_repairs
+from autofix.engine.repairs import propose_cell_repairs, propose_repairs
 from autofix.engine.rule import Finding, Fix, LazyMapping, Rule
 from autofix.engine.suppression import is_suppressed, silences
 from autofix.rewrite.splice import CannotEdit, hunks
 from autofix.source.file import SourceFile, Unreadable
+from autofix.source.parsing import deep_stack
 
 if TYPE_CHECKING:
     from autofix.analysis.observed import Failure
@@ -46,6 +47,7 @@ class Checker:
         """The files that the whole-file codemods have had their one turn at."""
         self._repairs = {rule.id: rule for rule in wanted if rule.is_repair}
 
+    @deep_stack()
     def check(self, path: Path) -> FileResult:
         self.project.begin_file(path)
         result = FileResult(path)
@@ -62,6 +64,7 @@ class Checker:
         result.consulted = frozenset(self.project.consulted)
         return result
 
+    @deep_stack()
     def explain(self, failure: Failure, path: Path) -> FileResult:
         """What the rules make of a failure that a run showed, each rule's best edit first."""
         self.project.begin_file(path)
@@ -86,6 +89,7 @@ class Checker:
 
             result.stages = stages(module, self._transforms)
         if not result.stages:
+            propose_cell_repairs(module.source, self._repairs, result)
             self._run_rules(Facts(self.project, module, self._target), result)
 
     def _run_rules(self, facts: Facts, result: FileResult) -> None:

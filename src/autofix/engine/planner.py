@@ -47,7 +47,7 @@ def _plan(tree: Tree, settings: Settings, progress: Progress | None) -> ChangeSe
 class Planner:
     def __init__(self, tree: Tree, settings: Settings, futile: Iterable[object] = ()) -> None:
         self._tree = tree
-        self._editable = frozenset(tree.targets)
+        self._editable = frozenset(tree.targets) - tree.read_only
         self._settings = settings
         self._checks = Checks(tree.files, settings)
         self._checker = self._checks.checker

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
 
 from autofix.analysis.module import Module
 from autofix.engine.proposal import Change, FileResult, Proposal, ProposedFix, Span, digest
 from autofix.engine.rule import Rule
 from autofix.engine.suppression import silences
-from autofix.rewrite.splice import Splice, hunks
-from autofix.source.file import SourceFile
+from autofix.rewrite.splice import CannotEdit, Hunk, Splice, hunks
+from autofix.source.file import SourceFile, Unreadable
 from autofix.source.old_syntax import Repair, repairs
 
 
@@ -28,6 +31,33 @@ def propose_repairs(
     if found:
         result.digests[source.path] = digest(source.data)
         result.proposals += [_proposal(source, repair) for repair in found]
+
+
+def propose_cell_repairs(source: SourceFile, rules: Mapping[str, Rule], result: FileResult) -> None:
+    """A notebook counts as skipped while one of its cells does not parse, yet the rest is done."""
+    reasons = []
+    for cell, problem in source.faulty_cells.items():
+        alone = FileResult(source.path, skipped=f"is {problem}")
+        if isinstance(problem, SyntaxError):
+            with suppress(Unreadable, CannotEdit):
+                propose_repairs(SourceFile(Path(), cell.python, "utf-8"), problem, rules, alone)
+        reasons.append(f"cell {cell.number} {alone.skipped}")
+        result.proposals += [_moved(each, source.path, cell.start) for each in alone.proposals]
+    if reasons:
+        result.digests[source.path] = digest(source.data)
+        result.skipped = "; ".join([*reasons, "any other cells were read"])
+
+
+def _moved(proposal: Proposal, path: Path, by: int) -> Proposal:
+    def span(old: Span) -> Span:
+        return Span(path, old.start + by, old.end + by)
+
+    assert proposal.fix
+    changes = tuple(
+        Change(span(c.span), tuple(Hunk(h.start + by, h.end + by, h.data) for h in c.hunks), False)
+        for c in proposal.fix.changes
+    )
+    return replace(proposal, span=span(proposal.span), fix=replace(proposal.fix, changes=changes))
 
 
 def _proposal(source: SourceFile, repair: Repair) -> Proposal:

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import ast
-import io
 import re
-import tokenize
-from contextlib import suppress
+from bisect import bisect_right
+from itertools import accumulate
 from typing import cast
 
 from autofix.analysis.module import Module, Site
@@ -53,11 +52,18 @@ def silences(rule: Rule, module: Module, first: int, last: int) -> bool:
 
 
 def _comments(module: Module) -> dict[int, set[str]]:
-    found = {}
-    text = io.StringIO(module.source.text, newline=None)
-    with suppress(tokenize.TokenError, SyntaxError):
-        for token in tokenize.generate_tokens(text.readline):
-            if token.type == tokenize.COMMENT and (match := _COMMENT.search(token.string)):
+    from autofix.source.scanning import tokens
+
+    source, found = module.source, {}
+    parts = [(cell.line, cell.python) for cell in source.cells]
+    for first, data in parts or [(1, source.text.encode("utf-8", "replace"))]:
+        starts = list(accumulate(map(len, data.splitlines(keepends=True))))
+        for token in tokens(data):
+            if token.kind == "comment" and (
+                match := _COMMENT.search(token.text.decode(errors="replace"))
+            ):
                 names = _EVERY_RULE if match[1] is None else match[1]
-                found[token.start[0]] = set(names.replace(",", " ").split())
+                found[first + bisect_right(starts, token.start)] = set(
+                    names.replace(",", " ").split()
+                )
     return found

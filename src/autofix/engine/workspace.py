@@ -18,6 +18,7 @@ from autofix.engine.proposal import Change, FileResult, ProposedFix, Span, diges
 from autofix.engine.weave import Weave
 from autofix.rewrite.splice import Hunk
 from autofix.source.file import SourceFile, Unreadable
+from autofix.source.reading import read_source
 
 _KEYWORDS = frozenset(word.encode() for word in keyword.kwlist)
 
@@ -47,8 +48,8 @@ class Workspace:
         for path, expected in result.digests.items():
             if path not in self.originals:
                 try:
-                    self.originals[path] = SourceFile(path, path.read_bytes())
-                except OSError:
+                    self.originals[path] = read_source(path)
+                except Unreadable:
                     return False
                 self.weaves[path] = Weave.of(self.originals[path].data)
             if digest(self.weaves[path].content()) != expected:
@@ -59,9 +60,10 @@ class Workspace:
         weave, source = self.weaves[span.path], self.originals[span.path]
         start = weave.original_offset(span.start)
         end = max(start, weave.original_offset(span.end, is_end=True))
-        return Location(
-            display_path(span.path), *source.line_and_column(start), *source.line_and_column(end)
-        )
+        first, last = source.line_and_column(start), source.line_and_column(end)
+        if cell := source.cell_at(first[0]):
+            first, last = cell.position(*first), cell.position(*last)
+        return Location(display_path(span.path), *first, *last, cell=cell.number if cell else None)
 
     def builds_on(self, fix: ProposedFix) -> frozenset[int]:
         found = set[int]()
@@ -109,23 +111,18 @@ class Workspace:
         return {path: self.weaves[path].with_hunks(hunks[path]) for path in hunks}
 
     def _is_sound(self, path: Path, weave: Weave) -> bool:
-        """The result must compile, or at least parse if the file did not compile before."""
-        edited = SourceFile(path, weave.content())
-        if edited.compiles():
-            return True
-        try:
-            edited.parse()
-        except (SyntaxError, Unreadable):
-            return False
-        return not SourceFile(path, self.weaves[path].content()).compiles()
+        before = SourceFile(path, self.weaves[path].content())
+        return SourceFile(path, weave.content()).is_sound_edit_of(before)
 
     def _line_edits(self, path: Path, after: bytes) -> Iterator[LineEdit]:
         source, weave = self.originals[path], self.weaves[path]
-        before = weave.content()
-        starts = [0, *accumulate(map(len, before.splitlines(True)))]
-        for edit in line_edits(display_path(path), source, before, after):
-            line, _ = source.line_and_column(weave.original_offset(starts[edit.line - 1]))
-            yield replace(edit, line=line)
+        before = SourceFile(path, weave.content())
+        starts = [0, *accumulate(map(len, before.data.splitlines(True)))]
+        for edit in line_edits(display_path(path), source, before.data, after):
+            offset = weave.original_offset(starts[before.lines_above(edit.cell) + edit.line - 1])
+            line, _ = source.line_and_column(offset)
+            line += offset == len(source.data) and source.data.endswith((b"\n", b"\r"))
+            yield replace(edit, line=line - source.lines_above(edit.cell))
 
 
 def _rank(change: Change) -> tuple[bool, bool]:

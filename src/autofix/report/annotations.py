@@ -14,11 +14,11 @@ def workflow_commands(changes: ChangeSet) -> str:
         _command("warning", [s.reason], file=_in_workspace(s.path), title="autofix: file skipped")
         for s in changes.skipped
     )
-    return "\n".join([*map(_annotation, changes.findings), *skipped])
+    return "\n".join([*(_annotation(finding, changes) for finding in changes.findings), *skipped])
 
 
-def _annotation(finding: Diagnostic) -> str:
-    at = finding.location
+def _annotation(finding: Diagnostic, changes: ChangeSet) -> str:
+    at = changes.on_disk(finding.location)
     span = {"line": at.line, "endLine": at.end_line}
     if at.line == at.end_line:  # GitHub takes columns on one line only.
         span |= {"col": at.column, "endColumn": at.end_column}

@@ -6,7 +6,8 @@ import json
 from collections.abc import Collection
 from dataclasses import asdict
 
-from autofix.engine.changeset import ChangeSet, Diagnostic, SuggestedFix
+from autofix.engine.changeset import ChangeSet, Diagnostic, Location, SuggestedFix
+from autofix.engine.lines import LineEdit
 
 
 def json_report(changes: ChangeSet, suspects: Collection[Diagnostic] | None = None) -> str:
@@ -30,13 +31,18 @@ def _finding(finding: Diagnostic) -> dict[str, object]:
         "rule": finding.rule,
         "group": finding.group,
         "severity": finding.severity,
-        **asdict(finding.location),
+        **_fields(finding.location),
         "message": finding.message,
         "advice": finding.advice,
-        "related": [{**asdict(r.location), "message": r.message} for r in finding.related],
+        "related": [{**_fields(r.location), "message": r.message} for r in finding.related],
         "fix": _fix(finding.fix) if finding.fix else None,
     }
 
 
 def _fix(fix: SuggestedFix) -> dict[str, object]:
-    return {"safety": fix.safety, "reason": fix.reason, "edits": list(map(asdict, fix.edits))}
+    return {"safety": fix.safety, "reason": fix.reason, "edits": list(map(_fields, fix.edits))}
+
+
+def _fields(at: Location | LineEdit) -> dict[str, object]:
+    """Only what lies in a notebook has a `cell`."""
+    return {name: value for name, value in asdict(at).items() if value is not None}

@@ -14,7 +14,7 @@ from itertools import groupby
 from autofix.engine.changeset import ChangeSet, Diagnostic
 from autofix.report.side_by_side import context_rows, rows
 from autofix.report.summary import totals
-from autofix.report.words import account, place, printable
+from autofix.report.words import account, part, place, printable
 
 _CODE_SPAN = re.compile(r"`([^`]+)`")
 _FILTERS = """\
@@ -98,12 +98,13 @@ def _card(finding: Diagnostic, changes: ChangeSet) -> Iterator[str]:
         label = fix.safety + ("" if finding.id in changes.applied else ", not in the patch")
         yield f'<p><b class="{fix.safety}">{label}</b> {_prose(fix.reason)}</p>'
     yield '</div><div class="code">'
-    for path, edits in groupby(fix.edits if fix else (), key=lambda edit: edit.path):
-        caption = f"<caption>{_text(path)}</caption>" if path != at.path else ""
-        yield f"<table>{caption}{''.join(rows(list(edits), changes.sources[path]))}</table>"
+    for path, group in groupby(fix.edits if fix else (), key=part):
+        edits = list(group)
+        caption = f"<caption>{_text(path)}</caption>" if path != part(at) else ""
+        yield f"<table>{caption}{''.join(rows(edits, changes.code_at(edits[0])))}</table>"
     if not fix:
         stop = min(at.end_line, at.line + 5) + 1
-        yield f"<table>{''.join(context_rows(changes.sources[at.path], at.line, stop, 1))}</table>"
+        yield f"<table>{''.join(context_rows(changes.code_at(at), at.line, stop, 1))}</table>"
     yield "</div></article>"
 
 

@@ -9,9 +9,10 @@ from pathlib import Path
 from urllib.parse import quote
 
 from autofix.engine.changeset import ChangeSet, Diagnostic, Location
-from autofix.engine.lines import LineEdit, common_start
+from autofix.engine.lines import LineEdit
 from autofix.engine.rule import Rule
-from autofix.report.words import printable
+from autofix.report.words import headline, printable
+from autofix.source.differences import common_ends
 from autofix.source.file import SourceFile
 
 Json = dict[str, object]
@@ -57,10 +58,10 @@ def _result(finding: Diagnostic, rule_index: int, changes: ChangeSet) -> Json:
         "ruleId": finding.rule,
         "ruleIndex": rule_index,
         "level": finding.severity,
-        "message": _message(". ".join(filter(None, [finding.message, finding.advice]))),
-        "locations": [_location(finding.location)],
+        "message": _message(". ".join(filter(None, [headline(finding), finding.advice]))),
+        "locations": [_location(finding.location, changes)],
         "relatedLocations": [
-            {"id": id, **_location(related.location), "message": _message(related.message)}
+            {"id": id, **_location(related.location, changes), "message": _message(related.message)}
             for id, related in enumerate(finding.related, 1)
         ],
     }
@@ -89,9 +90,13 @@ def _artifact(path: str) -> Json:
     return {"uri": quote(os.fsencode(path)), "uriBaseId": _ROOT}
 
 
-def _location(at: Location) -> Json:
+def _location(place: Location, changes: ChangeSet) -> Json:
+    at = changes.on_disk(place)
     region = _region((at.line, at.column), (at.end_line, at.end_column))
-    return {"physicalLocation": {"artifactLocation": _artifact(at.path), "region": region}}
+    found: Json = {"physicalLocation": {"artifactLocation": _artifact(at.path), "region": region}}
+    if place.cell is not None:
+        found["properties"] = {"cell": place.cell, "line": place.line, "column": place.column}
+    return found
 
 
 def _region(start: tuple[int, int], end: tuple[int, int]) -> Json:
@@ -102,8 +107,7 @@ def _region(start: tuple[int, int], end: tuple[int, int]) -> Json:
 def _replacement(edit: LineEdit, source: SourceFile) -> Json:
     """Only the characters that differ, so that two fixes on one line can both be taken."""
     old, new = ("".join(f"{line}\n" for line in side) for side in (edit.old, edit.new))
-    start = common_start(old, new)
-    tail = common_start(old[start:][::-1], new[start:][::-1])
+    start, tail = common_ends(old, new)
     if tail == 0 and start and old[start - 1] == "\n":
         # Keeps the place inside the last line, which may have no line end in the file.
         start, tail = start - 1, 1

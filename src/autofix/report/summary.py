@@ -12,10 +12,10 @@ from autofix.engine.changeset import ChangeSet, Diagnostic
 from autofix.engine.rule import Rule, Safety
 from autofix.report.patch import line_counts
 from autofix.report.text import heading
-from autofix.report.words import count, next_step, place, printable
+from autofix.report.words import count, next_step, part, place, printable
 
 Places = dict[str, list[int]]
-"""Line numbers by path."""
+"""Line numbers by path, and in a notebook by cell."""
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,8 @@ def _summarise(rule: Rule, fixed: list[Diagnostic]) -> RuleSummary:
         at, places = finding.location, reasons[finding.fix.safety, finding.fix.reason]
         files |= finding.fix.paths
         # A fix may lie in another file than the fault.
-        elsewhere = [(edit.path, edit.line) for edit in finding.fix.edits if edit.path != at.path]
-        for path, line in [(at.path, at.line)] * (at.path in finding.fix.paths) + elsewhere:
+        elsewhere = [(part(edit), edit.line) for edit in finding.fix.edits if edit.path != at.path]
+        for path, line in [(part(at), at.line)] * (at.path in finding.fix.paths) + elsewhere:
             if line not in places[path]:
                 places[path].append(line)
     return RuleSummary(rule, len(fixed), len(files), reasons)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from click import style
 
 from autofix.engine.changeset import ChangeSet, Diagnostic, Location, SuggestedFix
-from autofix.report.words import printable
+from autofix.report.words import part, printable
 from autofix.source.file import SourceFile
 
 _SEVERITY_COLOUR = {"error": "red", "warning": "yellow"}
@@ -28,13 +28,13 @@ def diagnostic(finding: Diagnostic, changes: ChangeSet) -> str:
     last = max([m[0].line for m in marks] + [e.line + max(len(e.old), len(e.new)) for e in edits])
     gutter = len(str(last))
     lines = [f"{heading(finding)}: {style(printable(finding.message), bold=True)}"]
-    for path in dict.fromkeys(location.path for location, _, _ in marks):
-        here = [mark for mark in marks if mark[0].path == path]
+    for path in dict.fromkeys(part(location) for location, _, _ in marks):
+        here = [mark for mark in marks if part(mark[0]) == path]
         first = here[0][0]
         lines.append(f"{'':{gutter}}--> {printable(path)}:{first.line}:{first.column}")
         shown = None
         for location, sign, note in sorted(here):
-            text, before, marked = _excerpt(changes.sources[path], location)
+            text, before, marked = _excerpt(changes.code_at(location), location)
             if location.line != shown:
                 lines.append(style(f"{location.line:{gutter}} | ", dim=True) + text)
             shown = location.line
@@ -44,7 +44,7 @@ def diagnostic(finding: Diagnostic, changes: ChangeSet) -> str:
     if finding.advice:
         lines.append(f"{style('advice', bold=True)}: {printable(finding.advice)}")
     if finding.fix:
-        lines.extend(_fix(finding.fix, at.path, gutter))
+        lines.extend(_fix(finding.fix, part(at), gutter))
     return "\n".join(lines)
 
 
@@ -52,8 +52,8 @@ def _fix(fix: SuggestedFix, path: str, gutter: int) -> Iterator[str]:
     safety = style(fix.safety, fg="green" if fix.safety == "safe" else "yellow")
     yield f"{style('fix', bold=True)} ({safety}: {printable(fix.reason)})"
     for edit in fix.edits:
-        if edit.path != path:
-            path = edit.path
+        if part(edit) != path:
+            path = part(edit)
             yield f"{'':{gutter}}--> {printable(path)}:{edit.line}"
         for sign, colour, texts in (("-", "red", edit.old), ("+", "green", edit.new)):
             for number, text in enumerate(texts, edit.line):

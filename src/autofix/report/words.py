@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from autofix.engine.changeset import ChangeSet, Diagnostic, Location
+from autofix.engine.lines import LineEdit
 
 # Controls, line separators, bidirectional overrides, and the surrogates of undecodable bytes.
 _UNPRINTABLE = re.compile(
@@ -29,7 +30,12 @@ def count(number: int, noun: str) -> str:
 
 
 def place(location: Location) -> str:
-    return f"{location.path}:{location.line}"
+    return f"{part(location)}:{location.line}"
+
+
+def part(at: Location | LineEdit) -> str:
+    """The file, or the notebook's cell, in which the lines count."""
+    return at.path if at.cell is None else f"{at.path}:cell {at.cell}"
 
 
 def account(changes: ChangeSet, done: bool) -> str:
@@ -55,9 +61,15 @@ def next_step(finding: Diagnostic) -> str:
     return finding.advice
 
 
+def headline(finding: Diagnostic) -> str:
+    """The message, for formats that can point only at a notebook's JSON."""
+    at = finding.location
+    return ("" if at.cell is None else f"Cell {at.cell}, line {at.line}: ") + finding.message
+
+
 def explanation(finding: Diagnostic) -> list[str]:
     """The finding as plain lines, for formats that have only a text field."""
-    lines = [finding.message, *(f"{place(r.location)}: {r.message}" for r in finding.related)]
+    lines = [headline(finding), *(f"{place(r.location)}: {r.message}" for r in finding.related)]
     if finding.advice:
         lines.append(finding.advice)
     if finding.fix:

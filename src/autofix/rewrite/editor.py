@@ -18,8 +18,12 @@ from autofix.rewrite import precedence
 from autofix.rewrite.code import Built, Call, Code, Definition, Operand, Symbol
 from autofix.rewrite.spelling import Speller
 from autofix.rewrite.splice import CannotEdit, Splice
+from autofix.source.file import HIDE_STRAY_BYTES, SHOW_STRAY_BYTES
+from autofix.source.parsing import parse_any_release
+from autofix.source.scanning import CLOSERS, OPENERS, tokens
 
 _Node = TypeVar("_Node", bound=cst.CSTNode)
+_REFUSALS = (cst.ParserSyntaxError, cst.CSTLogicError, cst.CSTValidationError, UnicodeError)
 _HOLE = re.compile(r"\$(\w+)")
 _HOLE_PREFIX = "_autofix_hole_"
 
@@ -43,13 +47,13 @@ class Editor:
         self._splices.append(Splice(start, end, text, shared))
 
     def print(self, node: cst.CSTNode) -> str:
-        return self._printer.code_for_node(node)
+        return self._printer.code_for_node(node).translate(SHOW_STRAY_BYTES)
 
     def parse(self, text: str) -> cst.Module:
         config = cst.PartialParserConfig(default_newline=self.source.newline)
         try:
-            return cst.parse_module(text, config)
-        except (cst.ParserSyntaxError, UnicodeError) as problem:
+            return cst.parse_module(text.translate(HIDE_STRAY_BYTES), config)
+        except _REFUSALS as problem:
             raise CannotEdit("LibCST cannot read this statement") from problem
 
     def small_statement(self, text: str) -> cst.BaseSmallStatement:
@@ -61,11 +65,8 @@ class Editor:
         found = cst.ensure_type(self.small_statement(f"({text})"), cst.Expr).value
         if isinstance(node, ast.Tuple | ast.GeneratorExp) and len(found.lpar) == 1:
             return found
-        if "\n" in text or "\r" in text:
-            try:
-                ast.parse(text, mode="eval")
-            except SyntaxError:
-                return found
+        if _has_bare_line_end(text):
+            return found
         return found.with_changes(lpar=found.lpar[1:], rpar=found.rpar[:-1])
 
     def build(self, operand: Operand, at: ast.AST, needed: int) -> cst.BaseExpression:
@@ -137,7 +138,7 @@ class Editor:
         needed = precedence.needed(self.module.parent(node), node)
         if not isinstance(node, ast.BinOp) or "\n" in text or "\r" in text:
             return False
-        new = ast.parse(f"({text})", mode="eval").body
+        new = parse_expression(f"({text})")
         return precedence.strength(node) < needed <= precedence.strength(new)
 
     def replace(self, node: ast.AST, new: cst.CSTNode) -> None:
@@ -165,7 +166,7 @@ class Editor:
     def comments(self, text: str) -> list[str]:
         visitor = _Comments()
         self.parse(text).visit(visitor)
-        return visitor.found
+        return [comment.translate(SHOW_STRAY_BYTES) for comment in visitor.found]
 
     def _quoted_for(self, node: ast.AST, text: str) -> str:
         """Before Python 3.12, code in an f-string cannot hold the string's own kind of quote."""
@@ -185,6 +186,22 @@ def bracketed(expression: cst.BaseExpression, wanted: bool = True) -> cst.BaseEx
     if not wanted or expression.lpar:
         return expression
     return expression.with_changes(lpar=[cst.LeftParen()], rpar=[cst.RightParen()])
+
+
+def parse_expression(text: str) -> ast.expr:
+    """`text` is taken from the file, so it may have syntax that this Python lacks."""
+    statement = parse_any_release(text.translate(HIDE_STRAY_BYTES)).body[0]
+    assert isinstance(statement, ast.Expr)
+    return statement.value
+
+
+def _has_bare_line_end(text: str) -> bool:
+    depth = 0
+    for token in tokens(text.encode("utf-8", "replace")) if "\n" in text or "\r" in text else ():
+        depth += (token.text in OPENERS) - (token.text in CLOSERS)
+        if token.kind == "newline" and not depth:
+            return True
+    return False
 
 
 def _name_holes(template: str) -> str:

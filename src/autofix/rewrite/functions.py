@@ -10,7 +10,7 @@ from autofix.analysis.module import first_line
 from autofix.analysis.scopes import lookup
 from autofix.rewrite import precedence
 from autofix.rewrite.code import Definition, Operand
-from autofix.rewrite.editor import Editor
+from autofix.rewrite.editor import Editor, parse_expression
 from autofix.rewrite.splice import CannotEdit
 from autofix.rewrite.statements import indent_unit
 from autofix.source.file import position
@@ -42,6 +42,9 @@ def define(
         text = re.sub(rf"(?<![\w.`]){name}(?=\.)", spelled, text)
     unit = indent_unit(editor, anchor)
     lines = re.sub(r"(?m)^(?: {4})+", lambda found: unit * (len(found[0]) // 4), text).split("\n")
+    if source.cells:
+        _add_to_cell(editor, anchor, lines)
+        return definition.name
     line = first_line(anchor)
     while anchor is not module.tree.body[0] and source.lines[line - 2].startswith("#"):
         line -= 1
@@ -59,6 +62,21 @@ def define(
         offset = source.line_start(line)
         editor.splice(offset, offset, source.newline * (2 - blank))
     return definition.name
+
+
+def _add_to_cell(editor: Editor, anchor: ast.stmt, lines: Sequence[str]) -> None:
+    """Right below the imports, in their cell, and so not on top of whatever cell comes next."""
+    source, body = editor.source, editor.module.tree.body
+    if anchor is body[0]:
+        line, lines = first_line(anchor), [*lines, "", ""]
+    else:
+        line, lines = position(body[body.index(anchor) - 1])[2] + 1, ["", "", *lines]
+    if line > first_line(anchor):
+        raise CannotEdit("the file's imports share a line with other code")
+    offset = source.line_start(line)
+    editor.splice(offset, offset, "".join(each + source.newline for each in lines), shared=True)
+    if anchor is not body[0] and first_line(anchor) == line:
+        editor.splice(offset, offset, source.newline * 2)
 
 
 def _assigned(statement: ast.stmt) -> str:
@@ -160,5 +178,5 @@ def _has_own_brackets(editor: Editor, node: ast.Tuple) -> bool:
     text = editor.source.segment(node)
     if not text.startswith("("):
         return False
-    found = ast.parse(f"[{text}]", mode="eval").body
+    found = parse_expression(f"[{text}]")
     return isinstance(found, ast.List) and len(found.elts) == 1 and text.endswith(")")

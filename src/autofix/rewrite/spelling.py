@@ -10,6 +10,7 @@ from itertools import pairwise
 from autofix.analysis.module import Module, first_line
 from autofix.analysis.names import Library, Names
 from autofix.analysis.scopes import STAR, bindings, lookup, scopes_around
+from autofix.rewrite.cell_imports import place_in_notebook
 from autofix.rewrite.splice import Splice
 from autofix.source.file import position
 
@@ -56,8 +57,13 @@ class Speller:
 
     def add_import(self, statement: str, at: ast.AST) -> None:
         source = self._module.source
-        offset = source.line_start(self._import_line(at, statement.split()[1].partition(".")[0]))
-        self.imports.append(Splice(offset, offset, statement + source.newline, shared=True))
+        top = statement.split()[1].partition(".")[0]
+        if source.cells:
+            line, indent = place_in_notebook(self._module, at, top)
+        else:
+            line, indent = self._import_line(at, top), ""
+        offset, text = source.line_start(line), indent + statement + source.newline
+        self.imports.append(Splice(offset, offset, text, shared=True))
 
     def _is_free(self, name: str, at: ast.AST) -> bool:
         scope, bound = lookup(self._module, name, at)

@@ -4,17 +4,14 @@ from __future__ import annotations
 
 import glob
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from itertools import filterfalse
 from pathlib import Path
 
 from autofix.errors import AutofixError
-
-_NEVER_SOURCE = frozenset(
-    {".git", ".hg", ".svn", ".tox", ".nox", ".eggs", ".ipynb_checkpoints", "__pycache__"}
-    | {"node_modules", "site-packages", "dist-packages"}
-)
+from autofix.source.walk import NEVER_SOURCE, Walker
 
 
 @dataclass(frozen=True)
@@ -27,6 +24,8 @@ class Tree:
     """The targets, and the rest of their project, which is read to follow imports and callers."""
     unlisted: tuple[tuple[Path, str], ...]
     """What the walk could not look into, and why."""
+    read_only: frozenset[Path] = frozenset()
+    """The targets that were named through a link which leaves its project."""
 
 
 def discover(paths: Sequence[Path], exclude: Sequence[str], exclude_base: Path) -> Tree:
@@ -34,78 +33,86 @@ def discover(paths: Sequence[Path], exclude: Sequence[str], exclude_base: Path) 
     for given, path in zip(paths, named, strict=True):
         if not path.exists():
             raise AutofixError(f"{given}: no such file or folder")
-    unlisted: dict[Path, str] = {}
-    targets = {path for path in named if not path.is_dir()}
-    folders = {path for path in named if path.is_dir()}
-    files = set(targets)
+    walker, folders = Walker(), {path for path in named if path.is_dir()}
+    targets = {str(path) for path in named if path not in folders}
+    files, unlisted = set(targets), dict[Path, str]()
     for folder in folders:
-        found = list(_walk(folder, unlisted))
+        walker.unlisted.clear()
+        found = walker.files(str(folder), _repository(folder))
         files.update(found)
-        targets.update(path for path in found if not _matches(path, exclude, exclude_base, folder))
-    for root in {_project_root(path) for path in named} - folders:
-        files.update(_walk(root, {}, recurse=root in _repositories(root) or _is_package(root)))
-    outside = [
-        (path, why)
-        for path, why in sorted(unlisted.items())
-        if not _matches(path, exclude, exclude_base, path.parent)
-        and Path(os.path.realpath(path)) not in targets
-    ]
-    return Tree(tuple(sorted(targets)), tuple(sorted(files)), tuple(outside))
+        is_excluded = _excluding(exclude, exclude_base, folder)
+        targets.update(filterfalse(is_excluded, found))
+        unlisted |= {Path(p): why for p, why in walker.unlisted.items() if not is_excluded(p)}
+    for root in set(map(_project_root, {p if p in folders else p.parent for p in named})) - folders:
+        repository = _repository(root)
+        files.update(walker.files(str(root), repository, bool(repository) or _is_package(root)))
+    by_name = {name: Path(name) for name in sorted(files, key=lambda name: name.split(os.sep))}
+    return Tree(
+        tuple(path for name, path in by_name.items() if name in targets),
+        tuple(by_name.values()),
+        tuple(item for item in sorted(unlisted.items()) if not _leads_to(item[0], targets)),
+        _reached_by_leaving_links(paths, named),
+    )
 
 
-def _walk(folder: Path, unlisted: dict[Path, str], recurse: bool = True) -> Iterator[Path]:
-    try:
-        entries = list(os.scandir(folder))
-    except OSError as problem:
-        unlisted[folder] = problem.strerror or str(problem)
-        return
-    for entry in entries:
-        if entry.is_dir(follow_symlinks=False):
-            if recurse and entry.name not in _NEVER_SOURCE and not _is_environment(entry.path):
-                yield from _walk(Path(entry.path), unlisted)
-        elif entry.name.endswith(".py"):
-            if entry.is_file(follow_symlinks=False):
-                yield Path(entry.path)
-            else:
-                unlisted[Path(entry.path)] = "a link or special file; name it to have it read"
+def _leads_to(link: Path, targets: set[str]) -> bool:
+    real = os.path.realpath(link)
+    return real in targets or (
+        link.is_symlink() and any(target.startswith(real + os.sep) for target in targets)
+    )
 
 
-def _is_environment(folder: str) -> bool:
-    return any(os.path.exists(os.path.join(folder, mark)) for mark in ("pyvenv.cfg", "conda-meta"))
+def _reached_by_leaving_links(paths: Sequence[Path], named: Sequence[Path]) -> frozenset[Path]:
+    """`*.py` names links as well, and their files may be shared with other projects."""
+    direct = [real for given, real in zip(paths, named, strict=True) if not given.is_symlink()]
+    return frozenset(
+        real
+        for given, real in zip(paths, named, strict=True)
+        if given.is_symlink()
+        and real.is_file()
+        and not any(map(real.is_relative_to, (*direct, _project_root(given.parent.resolve()))))
+    )
 
 
 def _is_package(folder: Path) -> bool:
-    return (folder / "__init__.py").exists()
+    return os.path.exists(folder / "__init__.py")
 
 
-def _repositories(folder: Path) -> Iterator[Path]:
+def _repository(folder: Path) -> str | None:
+    home = os.path.expanduser("~")
     for candidate in (folder, *folder.parents):
-        if candidate.name in _NEVER_SOURCE or candidate == Path.home():
-            return
-        if (candidate / ".git").exists():
-            yield candidate
+        if candidate.name in NEVER_SOURCE or str(candidate) == home:
+            break
+        if os.path.exists(candidate / ".git"):
+            return str(candidate)
+    return None
 
 
-def _project_root(path: Path) -> Path:
+def _project_root(folder: Path) -> Path:
     """The enclosing repository, else the outermost enclosing package, else the folder."""
-    folder = path if path.is_dir() else path.parent
-    for repository in _repositories(folder):
-        return repository
-    while _is_package(folder) and _is_package(folder.parent):
+    if repository := _repository(folder):
+        return Path(repository)
+    while _is_package(folder) and _is_package(folder.parent) and folder != folder.parent:
         folder = folder.parent
     return folder
 
 
-def _matches(path: Path, patterns: Sequence[str], base: Path, named: Path) -> bool:
+def _excluding(patterns: Sequence[str], base: Path, named: Path) -> Callable[[str], bool]:
     """A pattern with a slash matches from `base`; one without matches any name below `named`."""
-    for pattern in patterns:
-        pattern = pattern.rstrip("/")
+    names, globs, start = list[str](), list[str](), len(str(named).rstrip(os.sep)) + 1
+    for pattern in (pattern.rstrip("/") for pattern in patterns):
         if "/" in pattern:
             whole = Path(os.path.normpath(Path(glob.escape(str(base))) / pattern)).as_posix()
             # `*` crosses slashes, so `**/` only has to learn to match no folder at all.
-            globs = whole, whole.replace("/**/", "/")
-            if any(fnmatchcase(up.as_posix(), g) for up in (path, *path.parents) for g in globs):
-                return True
-        elif any(fnmatchcase(name, pattern) for name in path.relative_to(named).parts):
-            return True
-    return False
+            globs += [
+                g + below for g in {whole, whole.replace("/**/", "/")} for below in ("", "/*")
+            ]
+        else:
+            names.append(pattern)
+
+    def is_excluded(path: str) -> bool:
+        return any(fnmatchcase(path.replace(os.sep, "/"), each) for each in globs) or any(
+            fnmatchcase(name, each) for each in names for name in path[start:].split(os.sep)
+        )
+
+    return is_excluded

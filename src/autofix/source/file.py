@@ -5,29 +5,40 @@ from __future__ import annotations
 import ast
 import codecs
 import re
-import warnings
 from bisect import bisect_right
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+from autofix.source import parsing
+from autofix.source.parsing import Unreadable as Unreadable
+
+if TYPE_CHECKING:
+    from autofix.source.cells import Cell
 
 _COOKIE = re.compile(rb"[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)")
 _FIRST_LINES = re.compile(rb"(?:[^\r\n]*(?:\r\n?|\n)?){2}")
 # `str.splitlines` breaks at these too, and Python's tokenizer does not.
 _OTHER_BREAKS = "\v\f\x1c\x1d\x1e\x85\u2028\u2029"
 _BLANK = re.compile(rb"[ \t\f]*(?:[#\r\n]|$)")
+# LibCST takes no surrogates, which stand for stray bytes. Noncharacters and their neighbours do.
+HIDE_STRAY_BYTES = {0xDC80 + n: 0x10FF80 + n for n in range(128)}
+SHOW_STRAY_BYTES = {stand_in: stray for stray, stand_in in HIDE_STRAY_BYTES.items()}
 
 
-class Unreadable(Exception):
-    """The file cannot be analysed. The message says why."""
+def is_notebook(path: Path) -> bool:
+    return path.name.endswith(".ipynb")
 
 
 class SourceFile:
     """Offsets count characters of `text` unless their name says bytes. Lines count from 1."""
 
-    def __init__(self, path: Path, data: bytes) -> None:
+    def __init__(self, path: Path, data: bytes, encoding: str | None = None) -> None:
         self.path = path
+        self.faulty_cells: dict[Cell, SyntaxError | Unreadable] = {}
+        self._encoding = "utf-8" if is_notebook(path) else encoding
         self.data = data
         self._bom = len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) else 0
 
@@ -38,6 +49,8 @@ class SourceFile:
 
     @cached_property
     def encoding(self) -> str:
+        if self._encoding:
+            return self._encoding
         head = _FIRST_LINES.match(self.data, self._bom)
         for line in head[0].splitlines(keepends=True) if head else ():
             if cookie := _COOKIE.match(line):
@@ -80,25 +93,77 @@ class SourceFile:
         return list(accumulate(map(len, self._byte_lines), initial=self._bom))
 
     def parse(self) -> ast.Module:
-        """Raises SyntaxError, or Unreadable where the parser gives up for another reason."""
-        try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                return ast.parse(self.data)
-        except (RecursionError, MemoryError) as problem:
-            raise Unreadable("too deeply nested for Python's parser") from problem
-        except ValueError as problem:
-            raise Unreadable(str(problem)) from problem
+        """Raises SyntaxError or Unreadable. A notebook's faulty cells go to `faulty_cells`."""
+        if self.cells:
+            from autofix.source.cells import parse_cells
+
+            tree, self.faulty_cells = parse_cells(self.cells, self._byte_starts)
+            return tree
+        tree = parsing.parse_any_release(self.data, lambda: self.text)
+        if len(self.data) >= parsing.MOST_LEVELS:
+            parsing.check_depth(tree, self._byte_starts)
+        return tree
 
     def compiles(self) -> bool:
-        """Stricter than parsing: it also rejects, say, a keyword that is passed twice."""
-        try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                compile(self.data, "<edited>", "exec", dont_inherit=True)
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            return False
-        return True
+        """On this Python or a newer one. Of a notebook, every cell that parses must."""
+        if self.cells:
+            return all(cell.soundness() != 1 for cell in self.cells)
+        return self._soundness() >= 2
+
+    def is_sound_edit_of(self, before: SourceFile) -> bool:
+        """It must parse, and compile wherever `before` did."""
+        if before.cells:
+            from autofix.source.cells import is_sound_edit
+
+            return bool(self.cells) and is_sound_edit(before.cells, self.cells)
+        level = self._soundness()
+        return level == 3 or level >= (before._soundness() or 1)
+
+    def _soundness(self) -> int:
+        return parsing.soundness(self.data, lambda: self.text)
+
+    @cached_property
+    def cells(self) -> list[Cell]:
+        """Empty unless this is the program of a notebook."""
+        if not self.data.startswith(b"#") or not is_notebook(self.path):
+            return []
+        from autofix.source.cells import split
+
+        return split(self.data)
+
+    def without_magics(self) -> SourceFile:
+        """With blanks for what is not Python. Only a parsed source knows its faulty cells."""
+        from autofix.source.scanning import blank
+
+        data = bytearray(self.data)
+        for cell in self.cells:
+            python = blank(cell.data) if cell in self.faulty_cells else cell.python
+            data[cell.start : cell.start + len(python)] = python
+        return SourceFile(self.path, bytes(data)) if self.cells else self
+
+    def cell_at(self, line: int) -> Cell | None:
+        index = bisect_right(self.cells, line + 1, key=lambda cell: cell.line)
+        return self.cells[index - 1] if self.cells else None
+
+    def cell(self, number: int | None) -> SourceFile:
+        """One cell as a file of its own, or for None the whole."""
+        found = (SourceFile(Path(), c.data, "utf-8") for c in self.cells if c.number == number)
+        return next(found, self)
+
+    def lines_above(self, cell: int | None) -> int:
+        return next((each.line - 1 for each in self.cells if each.number == cell), 0)
+
+    @property
+    def stored(self) -> SourceFile:
+        """The file as it is on the disk, which for a notebook is not the program."""
+        return self
+
+    def as_stored(self, data: bytes) -> bytes:
+        """What goes on the disk if `data` takes the place of `self.data`."""
+        return data
+
+    def stored_position(self, cell: int | None, line: int, column: int) -> tuple[int, int]:
+        return line, column
 
     def line_start(self, line: int) -> int:
         return self._starts[min(line, len(self._starts)) - 1]

@@ -6,15 +6,11 @@ import os
 import stat
 from pathlib import Path
 
-from autofix.source.file import Unreadable
+from autofix.source.file import SourceFile, Unreadable, is_notebook
 
 MOST_CODE_BYTES = 5_000_000
 # Nearly all of a large notebook is output, which is only passed over.
 MOST_NOTEBOOK_BYTES = 200_000_000
-
-
-def is_notebook(path: Path) -> bool:
-    return path.name.endswith(".ipynb")
 
 
 def read_program(path: Path) -> bytes:
@@ -22,7 +18,19 @@ def read_program(path: Path) -> bytes:
 
     The result depends on the file's bytes and suffix alone, and is all that rules get to see.
     """
-    return read_stored(path)
+    return read_source(path).data
+
+
+def read_source(path: Path) -> SourceFile:
+    """Raises Unreadable."""
+    if not is_notebook(path):
+        return SourceFile(path, read_stored(path))
+    from autofix.source.notebook import Notebook
+
+    notebook = Notebook(path, read_stored(path))
+    if len(notebook.data) > MOST_CODE_BYTES:
+        raise Unreadable(f"its code is {_too_large(len(notebook.data), MOST_CODE_BYTES)}")
+    return notebook
 
 
 def read_stored(path: Path) -> bytes:

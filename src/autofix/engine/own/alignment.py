@@ -12,13 +12,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from autofix.engine.lines import common_start
 from autofix.engine.rule import Transformed
-from autofix.source.file import SourceFile
+from autofix.source.differences import common_ends
+from autofix.source.file import HIDE_STRAY_BYTES, SHOW_STRAY_BYTES, SourceFile
 
-# LibCST takes no surrogates, which stand for stray bytes. Noncharacters and their neighbours do.
-_HIDDEN = {0xDC80 + n: 0x10FF80 + n for n in range(128)}
-_SHOWN = {stand_in: stray for stray, stand_in in _HIDDEN.items()}
 _IMPORT_OR_BLANK = r"\s*(?:import\s|from\s+\S+\s+import\b|$)"
 _LONGEST_ALIGNED = 50
 
@@ -33,15 +30,18 @@ class Rewrite:
 
 
 def plain_text(source: SourceFile) -> str:
+    source = source.without_magics()
     text = "".join(line.rstrip("\r\n") + "\n" for line in source.lines) if source.text else ""
-    return re.sub(r"(?m)^[ \t\f]*\f(?=.*\S)", "", text).translate(_HIDDEN)
+    return re.sub(r"(?m)^[ \t\f]*\f(?=.*\S)", "", text).translate(HIDE_STRAY_BYTES)
 
 
 def rewrites(source: SourceFile, result: Transformed) -> Iterator[Rewrite]:
-    before, after = (_lines(text.translate(_SHOWN)) for text in (result.before, result.after))
+    before, after = (
+        _lines(text.translate(SHOW_STRAY_BYTES)) for text in (result.before, result.after)
+    )
     lines = source.lines if source.text else []
     if len(before) != len(lines):
-        before = _lines(plain_text(source).translate(_SHOWN))
+        before = _lines(plain_text(source).translate(SHOW_STRAY_BYTES))
     for i, j, k, m in _differences(before, after):
         own = "".join(line.rstrip("\r\n") + "\n" for line in lines[i:j])
         new = _with_lost_parts(own, "".join(before[i:j]), "".join(after[k:m]))
@@ -54,8 +54,7 @@ def _lines(text: str) -> list[str]:
 
 def _differences(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, int, int, int]]:
     """As small as they can be made, so that neighbouring edits are found one by one."""
-    same = common_start(old, new)
-    tail = common_start(old[same:][::-1], new[same:][::-1])
+    same, tail = common_ends(old, new)
     matcher = SequenceMatcher(None, old[same : len(old) - tail], new[same : len(new) - tail])
     for tag, *bounds in matcher.get_opcodes():
         if tag == "equal":

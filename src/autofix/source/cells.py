@@ -1,0 +1,99 @@
+"""A notebook's code as one program: its cells in order, each under a line that gives its number."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from autofix.source.magics import is_indented, magics, without_magics
+from autofix.source.parsing import Unreadable, check_depth, parse_any_release, soundness
+
+MARK = "#\ufdd0 cell ".encode()
+"""No text holds this noncharacter, so no cell can pass for two."""
+_HEADING = re.compile(re.escape(MARK) + rb"(\d+)(\r?\n)")
+_LINE_END = re.compile(rb"\r?\n")
+
+
+@dataclass(frozen=True)
+class Cell:
+    number: int
+    """Counts all cells from 1, those with text too."""
+    line: int
+    """The program's line for the cell's first."""
+    start: int
+    """The program's byte offset for the cell's first."""
+    data: bytes
+    """The source, and one more line end."""
+    newline: bytes
+
+    @cached_property
+    def python(self) -> bytes:
+        return without_magics(self.data)
+
+    def position(self, line: int, column: int) -> tuple[int, int]:
+        """The place in the cell that is nearest to one in the program."""
+        lines = self.data.decode("utf-8", "surrogateescape").replace("\r\n", "\n")
+        lengths = [len(each) for each in lines.replace("\r", "\n").split("\n")[:-1]]
+        inside = max((1, 1), (line - self.line + 1, column))
+        return min(inside, (len(lengths), lengths[-1] + 1))
+
+    def parse(self) -> list[ast.stmt]:
+        """Lines count in the program. Raises SyntaxError or Unreadable."""
+        body = parse_any_release(self._code(self.line - 2)).body
+        if is_indented(self.python) and isinstance(body[0], ast.If):
+            return [*body[0].body, *body[0].orelse, *body[1:]]
+        return body
+
+    def soundness(self) -> int:
+        return soundness(self._code(0), allows_await=True)
+
+    def has_magics_of(self, other: Cell) -> bool:
+        return magics(self.data) == magics(other.data)
+
+    def _code(self, lines_above: int) -> str:
+        heading = "if 1:\n" if is_indented(self.python) else "\n"
+        return "\n" * lines_above + heading + self.python.decode("utf-8", "replace")
+
+
+def join(sources: Mapping[int, bytes]) -> bytes:
+    first_end = next(filter(None, map(_LINE_END.search, sources.values())), None)
+    end = first_end[0] if first_end else b"\n"
+    return b"".join(b"%s%d%s%s%s" % (MARK, n, end, s, end) for n, s in sources.items())
+
+
+def split(program: bytes) -> list[Cell]:
+    headings, cells, line = list(_HEADING.finditer(program)), [], 2
+    ends = [*(heading.start() for heading in headings[1:]), len(program)]
+    for heading, end in zip(headings, ends, strict=False):
+        data = program[heading.end() : end]
+        cells.append(Cell(int(heading[1]), line, heading.end(), data, heading[2]))
+        line += len(data.splitlines()) + 1
+    return cells
+
+
+def parse_cells(
+    cells: list[Cell], line_starts: Sequence[int]
+) -> tuple[ast.Module, dict[Cell, SyntaxError | Unreadable]]:
+    """The cells that parse as one module, and what is wrong with each of the others."""
+    body, faults = [], dict[Cell, SyntaxError | Unreadable]()
+    for cell in cells:
+        try:
+            check_depth(ast.Module(statements := cell.parse(), []), line_starts)
+            body += statements
+        except SyntaxError as problem:
+            problem.lineno = max(1, (problem.lineno or 0) - cell.line + 1)
+            faults[cell] = problem.with_traceback(None)
+        except Unreadable as problem:
+            faults[cell] = problem.with_traceback(None)
+    return ast.Module(body, []), faults
+
+
+def is_sound_edit(before: list[Cell], after: list[Cell]) -> bool:
+    return [cell.number for cell in before] == [cell.number for cell in after] and all(
+        old.data == new.data
+        or (new.has_magics_of(old) and new.soundness() >= (old.soundness() or 1))
+        for old, new in zip(before, after, strict=True)
+    )

@@ -1,0 +1,87 @@
+"""Finds and edits a text in JSON that is already known to be valid, keeping every other byte.
+
+The JSON comes as Latin-1, so that an offset into it counts bytes.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+from autofix.source.differences import differences
+
+_DECODER = json.JSONDecoder(strict=False)
+_BETWEEN = re.compile(r"[ \t\r\n]*[,:]?[ \t\r\n]*")
+_CHARACTER = re.compile(
+    r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.|[\xc0-\xff][\x80-\xbf]*|.", re.DOTALL
+)
+
+
+def items(raw: str, start: int) -> Iterator[tuple[int, int]]:
+    """Where the values of an array stand, or the keys and values of an object, in turn."""
+    at = _next(raw, start + 1)
+    while raw[at] not in "]}":
+        end = _DECODER.raw_decode(raw, at)[1]
+        yield at, end
+        at = _next(raw, end)
+
+
+def member(raw: str, start: int, key: str) -> int:
+    """Where the value starts. Of two with one key, the last counts."""
+    found = list(items(raw, start))
+    pairs = zip(found[::2], found[1::2], strict=True)
+    return [value[0] for (at, _), value in pairs if _DECODER.raw_decode(raw, at)[0] == key][-1]
+
+
+def _next(raw: str, at: int) -> int:
+    found = _BETWEEN.match(raw, at)
+    return found.end() if found else at
+
+
+@dataclass(frozen=True)
+class Text:
+    """A text that is stored as one string, or as a list of strings. It is not empty."""
+
+    raw: str
+    characters: list[tuple[int, int]]
+    """Where each is spelled."""
+    separator: str
+    """What stands between two lines, after the first one's line end."""
+
+    @classmethod
+    def at(cls, raw: str, start: int) -> Text:
+        if raw[start] == '"':
+            strings, separator = [(start, _DECODER.raw_decode(raw, start)[1])], ""
+        elif len(strings := list(items(raw, start))) > 1:
+            separator = raw[strings[0][1] - 1 : strings[1][0] + 1]
+        else:
+            space = raw[start + 1 : strings[0][0]] or " " * (raw[start - 1] == " ")
+            separator = f'",{space}"'
+        found = (_CHARACTER.finditer(raw, first + 1, end - 1) for first, end in strings)
+        return cls(raw, [each.span() for string in found for each in string], separator)
+
+    def edit(self, old: str, new: str, is_ascii: bool) -> tuple[int, int, str]:
+        """The stretch of the JSON that holds `old`, and what it must be to hold `new`."""
+        spans = self.characters
+        spelled = [self.raw[start:end] for start, end in spans]
+        gaps = [self.raw[end:start] for (_, end), (start, _) in pairwise(spans)]
+        gaps.append(self.separator * old.endswith("\n"))
+        pieces, spellings = (
+            list(zip(spelled, gaps, strict=True)),
+            dict(zip(old, spelled, strict=True)),
+        )
+        for start, end, text in reversed(list(differences(old, new))):
+            pieces[start:end] = [
+                (spellings.get(each) or _spelled(each, is_ascii), self.separator * (each == "\n"))
+                for each in text
+            ]
+        body = "".join(part for piece in pieces for part in piece)
+        return spans[0][0], spans[-1][1], body.removesuffix(pieces[-1][1] if pieces else "")
+
+
+def _spelled(character: str, is_ascii: bool) -> str:
+    escapes = is_ascii or "\ud800" <= character <= "\udfff"
+    return json.dumps(character, ensure_ascii=escapes)[1:-1].encode().decode("latin-1")

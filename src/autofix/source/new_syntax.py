@@ -1,0 +1,199 @@
+"""Reads syntax that is newer than the running Python.
+
+Each new form is overwritten with an old one of the same length, so that every position holds.
+LibCST, which knows the new forms, judges whether the real text is valid.
+"""
+
+from __future__ import annotations
+
+import ast
+import re
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate, groupby
+from keyword import iskeyword
+from typing import Any
+
+from autofix.source import parsing
+from autofix.source.except_lists import bare_lists, reads_as_python_2
+from autofix.source.scanning import CLOSERS, OPENERS, Token, blank, tokens
+
+_EDGE = Token("newline", b"\n", 0, 0)
+_BEFORE_STATEMENT = (b"\n", b"\r", b"\r\n", b";", b":")
+_Restore = Callable[[Any], ast.AST]
+
+
+class Lowered:
+    """`text` is the file in old syntax. It is empty if no new form was found."""
+
+    def __init__(self, text: str) -> None:
+        # A byte that is not UTF-8 can only stand in a comment, and `?` is as long.
+        self._real = text.encode("utf-8", "replace")
+        self._data = bytearray(self._real)
+        self._restores: dict[tuple[int, type[ast.AST]], _Restore] = {}
+        code = [_EDGE, *_code(tokens(self._real)), _EDGE, _EDGE, _EDGE]
+        self._lower_statements(code)
+        self._lower_stars(code)
+        self._lower_strings(code)
+        lists = list(bare_lists(code))
+        if self._data != self._real or not reads_as_python_2(lists, code):
+            self._lower_except_lists(lists)
+        self.text = self._data.decode("utf-8", "replace") if self._data != self._real else ""
+
+    def parse(self) -> ast.Module:
+        """Raises SyntaxError or Unreadable."""
+        tree = parsing.parse(self.text)
+        starts = [0, *accumulate(map(len, self._real.splitlines(keepends=True)))]
+        parsing.check_depth(tree, starts)
+        _judge(self._real.decode())
+        for parent in reversed(list(ast.walk(tree))) if self._restores else ():
+            for name, value in ast.iter_fields(parent):
+                if isinstance(value, list):
+                    value[:] = [self._restored(each, starts) for each in value]
+                else:
+                    setattr(parent, name, self._restored(value, starts))
+        return tree
+
+    def _restored(self, node: object, starts: Sequence[int]) -> object:
+        if not isinstance(node, ast.expr | ast.ExceptHandler):
+            return node
+        restore = self._restores.get((starts[node.lineno - 1] + node.col_offset, type(node)))
+        return ast.copy_location(restore(node), node) if restore else node
+
+    def _write(self, start: int, end: int, opening: bytes = b"", closing: bytes = b"") -> None:
+        middle = blank(self._real[start + len(opening) : end - len(closing)])
+        self._data[start:end] = (opening + middle + closing)[: end - start]
+
+    def _lower_statements(self, code: Sequence[Token]) -> None:
+        for index in range(1, len(code) - 3):
+            before, word, name, after = code[index - 1 : index + 3]
+            if word.text in (b"def", b"class") and after.text == b"[":
+                closing = _closing(code, index + 2)
+                if code[closing + 1].text == b"(":
+                    self._write(after.start, code[closing + 1].end, b"(")
+                else:
+                    self._write(after.start, code[closing].end, b"(", b")")
+            elif before.text not in _BEFORE_STATEMENT:
+                continue
+            elif word.text == b"type" and name.kind == "word" and after.text in (b"=", b"["):
+                last = index + 1 if after.text == b"=" else _closing(code, index + 2)
+                if code[last + 1].text == b"=" and name.text not in (b"in", b"is", b"if", b"or"):
+                    self._write(word.start, code[last].end, b"(" + name.text, b")")
+            elif word.text == b"lazy" and name.text in (b"import", b"from"):
+                self._write(word.start, name.end, name.text)
+            elif word.text == b"except" and name.text == b"*" and sys.version_info < (3, 11):
+                self._write(name.start, name.end)
+
+    def _lower_stars(self, code: Sequence[Token]) -> None:
+        """`a[*b]` and `*args: *Ts` before 3.11, and `[*a for a in b]`."""
+        is_old = sys.version_info < (3, 11)
+        in_subscript = [False]
+        for index in range(1, len(code) - 3):
+            before, token = code[index - 1], code[index]
+            if token.text in OPENERS:
+                in_subscript.append(token.text == b"[" and _ends_a_value(before))
+            elif token.text in CLOSERS and len(in_subscript) > 1:
+                in_subscript.pop()
+            elif token.text == b"**" and before.text == b"{" and _has_for(code, index):
+                self._write(token.start, token.end, b"0:")
+            elif token.text == b"*" and (
+                (is_old and in_subscript[-1] and before.text in (b"[", b","))
+                or (is_old and before.text == b":" and code[index - 3].text == b"*")
+                or (before.text in OPENERS and _has_for(code, index))
+            ):
+                self._write(token.start, token.end, b"+")
+                self._restores[token.start, ast.UnaryOp] = _starred
+
+    def _lower_strings(self, code: Sequence[Token]) -> None:
+        """`f"a{x}b{y}"` becomes `[_ (x) (y)]`, so that the code in it stays in sight."""
+        waiting = [code]
+        while waiting:
+            for is_string, run in groupby(waiting.pop(), lambda token: token.kind == "string"):
+                if not is_string or not _is_new(strings := list(run)):
+                    continue
+                self._write(strings[0].start, strings[-1].end, b"[_", b"]")
+                self._restores[strings[0].start, ast.List] = _joined
+                for start, end in (field for string in strings for field in string.fields):
+                    expression = self._real[start:end]
+                    self._write(start - 1, min(end + 1, len(self._real)), b"(" + expression, b")")
+                    waiting.append(list(_code(tokens(self._real[:end], start), depth=1)))
+
+    def _lower_except_lists(self, lists: Sequence[tuple[Token, Sequence[Token]]]) -> None:
+        for keyword, header in lists:
+            for comma in (token for token in header if token.text == b","):
+                self._write(comma.start, comma.end, b" " if comma is header[-1] else b"|")
+            self._restores[keyword.start, ast.ExceptHandler] = _with_tuple
+
+
+def _code(found: Iterator[Token], depth: int = 0) -> Iterator[Token]:
+    """Without comments, and without the line ends inside brackets."""
+    for token in found:
+        depth += (token.text in OPENERS) - (token.text in CLOSERS)
+        if token.kind != "comment" and not (token.kind == "newline" and depth > 0):
+            yield token
+
+
+def _closing(code: Sequence[Token], opening: int) -> int:
+    depth = 0
+    for index in range(opening, len(code) - 3):
+        depth += (code[index].text in OPENERS) - (code[index].text in CLOSERS)
+        if not depth:
+            return index
+    return opening
+
+
+def _has_for(code: Sequence[Token], index: int) -> bool:
+    """Whether the first item in a bracket is a comprehension's."""
+    while code[index].text not in (b",", b"for", *CLOSERS) and code[index] is not _EDGE:
+        index = (_closing(code, index) if code[index].text in OPENERS else index) + 1
+    return code[index].text == b"for"
+
+
+def _ends_a_value(token: Token) -> bool:
+    return token.text in CLOSERS or (token.kind == "word" and not iskeyword(token.text.decode()))
+
+
+def _is_new(strings: Sequence[Token]) -> bool:
+    if any(re.match(rb"(?i)r?t", string.text) for string in strings):
+        return True
+    try:
+        for string in strings:
+            if string.fields:
+                parsing.parse(string.text)
+    except SyntaxError:
+        return True
+    return False
+
+
+def _starred(node: ast.UnaryOp) -> ast.AST:
+    return ast.Starred(node.operand, ast.Load())
+
+
+def _joined(node: ast.List) -> ast.AST:
+    values, rest = list[ast.expr](), node.elts[0]
+    while isinstance(rest, ast.Call):
+        values[:0], rest = rest.args, rest.func
+    return ast.JoinedStr([ast.copy_location(ast.FormattedValue(v, -1), node) for v in values])
+
+
+def _with_tuple(handler: ast.ExceptHandler) -> ast.AST:
+    assert handler.type
+    items, rest = list[ast.expr](), handler.type
+    while isinstance(rest, ast.BinOp) and isinstance(rest.op, ast.BitOr):
+        items[:0], rest = [rest.right], rest.left
+    handler.type = ast.copy_location(ast.Tuple([rest, *items], ast.Load()), handler.type)
+    return handler
+
+
+def _judge(text: str) -> None:
+    import libcst
+
+    try:
+        with parsing.deep_stack():
+            libcst.parse_module(text)
+    except libcst.ParserSyntaxError as problem:
+        raise SyntaxError("invalid syntax", ("", problem.raw_line, 1, "")) from problem
+    except libcst.CSTLogicError:
+        pass  # The grammar took it. LibCST's own nodes cannot join two t-strings.
+    except libcst.CSTValidationError as problem:
+        raise SyntaxError(str(problem)) from problem

@@ -1,0 +1,120 @@
+"""A Jupyter notebook: the program in its JSON, and the way from an edited program back."""
+
+from __future__ import annotations
+
+import json
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from autofix.source import cells, json_text
+from autofix.source.file import SourceFile, Unreadable
+from autofix.source.magics import is_python
+
+
+class Notebook(SourceFile):
+    """As a `SourceFile` it is the program, which `cells` lays out. Raises Unreadable."""
+
+    def __init__(self, path: Path, stored: bytes) -> None:
+        self._stored = SourceFile(path, stored)
+        self._sources = _code_cells(stored)
+        encoded = {n: text.encode("utf-8", "surrogatepass") for n, text in self._sources.items()}
+        if any(cells.MARK in source for source in encoded.values()):
+            raise Unreadable("a cell holds the noncharacter U+FDD0")
+        super().__init__(path, cells.join(encoded))
+        self._last_written = self.data, stored
+
+    @property
+    def stored(self) -> SourceFile:
+        return self._stored
+
+    def as_stored(self, data: bytes) -> bytes:
+        if data == self.data:
+            return self._stored.data
+        if data != self._last_written[0]:
+            self._last_written = data, self._written(data)
+        return self._last_written[1]
+
+    def _written(self, program: bytes) -> bytes:
+        stored, parts, done = self._stored.data, [], 0
+        is_ascii = stored.isascii() and b"\\u" in stored
+        for cell in cells.split(program):
+            new = cell.data.removesuffix(cell.newline).decode("utf-8", "surrogatepass")
+            if new != (old := self._sources[cell.number]):
+                start, end, raw = self._text(cell.number).edit(old, new, is_ascii)
+                parts += [stored[done:start], raw.encode("latin-1")]
+                done = end
+        return b"".join([*parts, stored[done:]])
+
+    def stored_position(self, cell: int | None, line: int, column: int) -> tuple[int, int]:
+        if cell is None:
+            return 1, 1
+        before = self.cell(cell).text[: self.cell(cell).line_start(line) + column - 1]
+        # A lone surrogate is one character in the JSON, and three stray bytes in the program.
+        index = len(before.encode("utf-8", "surrogateescape").decode("utf-8", "surrogatepass"))
+        spans = self._text(cell).characters
+        is_inside = index < len(spans)
+        return self._stored.line_and_column(spans[index][0] if is_inside else spans[-1][1])
+
+    def _text(self, number: int) -> json_text.Text:
+        raw, key, starts = self._layout
+        return json_text.Text.at(raw, json_text.member(raw, starts[number - 1], key))
+
+    @cached_property
+    def _layout(self) -> tuple[str, str, list[int]]:
+        """The JSON, the key of a cell's source, and where each cell starts."""
+        raw = self._stored.data.decode("latin-1")
+        top = raw.index("{")
+        try:
+            key, holders = "source", [json_text.member(raw, top, "cells")]
+        except IndexError:
+            sheets = json_text.items(raw, json_text.member(raw, top, "worksheets"))
+            key, holders = "input", [json_text.member(raw, at, "cells") for at, _ in sheets]
+        return raw, key, [at for holder in holders for at, _ in json_text.items(raw, holder)]
+
+
+def _code_cells(stored: bytes) -> dict[int, str]:
+    """The source of each cell that holds Python, by its number."""
+    if not stored.strip():
+        return {}
+    try:
+        document = json.loads(stored.decode("utf-8-sig"), strict=False)
+    except (ValueError, RecursionError) as problem:
+        if stored.startswith(b"version https://git-lfs"):
+            raise Unreadable("a Git LFS pointer; run `git lfs pull` first") from problem
+        raise Unreadable(f"not valid JSON: {problem}") from problem
+    except MemoryError as problem:
+        raise Unreadable("too large for the memory at hand") from problem
+    try:
+        sources = _sources(document) if _language(document).startswith("python") else {}
+    except (KeyError, TypeError, AttributeError) as problem:
+        raise Unreadable("not a notebook in format 3 or 4") from problem
+    return {n: s for n, s in sources.items() if s.strip() and is_python(s.encode(errors="replace"))}
+
+
+def _sources(document: Any) -> dict[int, str]:
+    key, holders = (
+        ("source", [document]) if "cells" in document else ("input", document["worksheets"])
+    )
+    if not all(isinstance(each, list) for each in (holders, *(h["cells"] for h in holders))):
+        raise TypeError
+    found = {}
+    for number, cell in enumerate((cell for holder in holders for cell in holder["cells"]), 1):
+        if cell["cell_type"] == "code" and _is_python_cell(cell):
+            if not isinstance(source := cell.get(key) or "", str | list):
+                raise TypeError
+            found[number] = "".join(source)
+    return found
+
+
+def _language(document: Any) -> str:
+    metadata = document.get("metadata") or {}
+    named = (metadata.get("language_info") or {}).get("name")
+    named = named or (metadata.get("kernelspec") or {}).get("language") or "python"
+    return str(named).lower().removeprefix("i")
+
+
+def _is_python_cell(cell: Any) -> bool:
+    """VS Code lets a cell have a language of its own."""
+    editor = (cell.get("metadata") or {}).get("vscode")
+    return not isinstance(editor, dict) or editor.get("languageId", "python") == "python"

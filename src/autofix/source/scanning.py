@@ -1,0 +1,77 @@
+"""A forgiving tokenizer for UTF-8 text that the running Python's own cannot read."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_TOKEN = re.compile(
+    rb"(?:[ \t\f]|\\(?:\r\n?|\n))*"
+    rb"(?:(?P<comment>#[^\r\n]*)|(?P<newline>\r\n?|\n)"
+    rb"|(?P<string>(?i:[rbu]|[ft]r?|r[bft]|br)?(?:'''|\"\"\"|'|\"))"
+    rb"|(?P<word>[\w\x80-\xff]+)|(?P<sign>[=!<>]=|\*\*|.)|\Z)",
+    re.DOTALL,
+)
+_IN_STRING = re.compile(rb"""\\N\{[-\w ]+\}|\\(?:\r\n|[^{}])|[{}'"\r\n]""")
+_NOT_LINE_ENDS = bytes(byte if byte in b"\r\n" else 32 for byte in range(256))
+_MOST_NESTED_STRINGS = 150
+OPENERS, CLOSERS = (b"(", b"[", b"{"), (b")", b"]", b"}")
+
+
+class Token(NamedTuple):
+    kind: str
+    """`comment`, `newline`, `string`, `word` or `sign`."""
+    text: bytes
+    start: int
+    end: int
+    fields: tuple[tuple[int, int], ...] = ()
+    """Where the expressions of an f-string or t-string stand."""
+
+
+def tokens(data: bytes, at: int = 0, nesting: int = 0) -> Iterator[Token]:
+    while (found := _TOKEN.match(data, at)) and (kind := found.lastgroup):
+        start, at, fields = found.start(kind), found.end(), list[tuple[int, int]]()
+        if kind == "string":
+            at = _string_end(data, found[kind], at, fields, nesting)
+        yield Token(kind, data[start:at], start, at, tuple(fields))
+
+
+def blank(data: bytes) -> bytes:
+    """Spaces and line ends, which leave every position as it is."""
+    return data.translate(_NOT_LINE_ENDS)
+
+
+def _string_end(
+    data: bytes, opening: bytes, at: int, fields: list[tuple[int, int]], nesting: int
+) -> int:
+    prefix = opening.rstrip(b"'\"").lower()
+    quote = opening[len(prefix) :]
+    has_fields = (b"f" in prefix or b"t" in prefix) and nesting < _MOST_NESTED_STRINGS
+    open_fields = 0
+    while found := _IN_STRING.search(data, at):
+        sign, at = found[0], found.end()
+        if data.startswith(quote, found.start()):
+            return found.start() + len(quote)
+        if sign in b"\r\n" and len(quote) == 1 and not open_fields:
+            return found.start()
+        if sign.startswith(b"\\N{") and b"r" in prefix:
+            at = found.start() + 2
+        elif sign == b"}" and open_fields:
+            open_fields -= 1
+        elif sign == b"{" and has_fields:
+            if not open_fields and data.startswith(b"{", at):
+                at += 1
+            else:
+                fields.append((at, at := _expression_end(data, at, nesting)))
+                open_fields += 1
+    return len(data)
+
+
+def _expression_end(data: bytes, at: int, nesting: int) -> int:
+    depth = 0
+    for token in tokens(data, at, nesting + 1):
+        if not depth and token.text in (b"}", b"!", b":", b"="):
+            return token.start
+        depth += (token.text in OPENERS) - (token.text in CLOSERS)
+    return len(data)

@@ -1,0 +1,106 @@
+"""Lists the source files below a folder. Paths are strings here, as `Path` costs ten times more."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from functools import cache
+
+from autofix.source import ignored
+
+NEVER_SOURCE = frozenset(
+    {".git", ".hg", ".svn", ".tox", ".nox", ".eggs", ".mypy_cache", "__pycache__", "__MACOSX"}
+    | {".ipynb_checkpoints", ".virtual_documents"}
+    | {"node_modules", "site-packages", "dist-packages", "__pypackages__"}
+)
+_SUFFIXES = (".py", ".pyw", ".ipynb")
+# Emacs's locks, and what macOS leaves on other file systems.
+_LITTER = (".#", "._")
+# A larger folder holds data, and is not worth a look into each file without a suffix.
+_MOST_BESIDE_A_SCRIPT = 300
+
+
+class Walker:
+    def __init__(self) -> None:
+        self.unlisted: dict[str, str] = {}
+        """What it could not look into, and why."""
+        self._ignored_in = cache(ignored.in_repository)
+
+    def files(self, top: str, repository: str | None, recurse: bool = True) -> list[str]:
+        """A folder that is ignored as a whole was asked for, so it is read as a whole."""
+        left_out = self._ignored_in(repository) if repository else None
+        if not left_out or top == repository:
+            return self._walk(top, left_out, recurse)
+        is_ignored = any((top + os.sep).startswith(path + os.sep) for path in left_out)
+        found = [] if is_ignored else self._walk(top, left_out, recurse)
+        return found or self._walk(top, frozenset(), recurse)
+
+    def _walk(self, top: str, left_out: frozenset[str] | None, recurse: bool) -> list[str]:
+        found, waiting = list[str](), [(top, left_out)]
+        while waiting:
+            folder, left_out = waiting.pop()
+            entries = self._entries(folder)
+            if folder != top and _is_environment(folder, entries):
+                continue
+            if ".git" in entries:
+                left_out = self._ignored_in(folder)
+            elif left_out is None and ".gitignore" in entries and recurse:
+                left_out = ignored.in_plain_folder(folder)
+            has_scripts = len(entries) <= _MOST_BESIDE_A_SCRIPT and "activate" not in entries
+            for name, entry in entries.items():
+                if name in NEVER_SOURCE or (left_out and entry.path in left_out):
+                    continue
+                if entry.is_dir(follow_symlinks=False):
+                    waiting += [(entry.path, left_out)] * recurse
+                elif name.endswith(_SUFFIXES) and not name.startswith(_LITTER):
+                    if entry.is_file(follow_symlinks=False):
+                        found.append(entry.path)
+                    else:
+                        self.unlisted[entry.path] = (
+                            "a link or special file; name it to have it read"
+                        )
+                elif entry.is_symlink():
+                    if _leads_to_code(entry.path):
+                        self.unlisted[entry.path] = "a link to a folder; name it to have it read"
+                elif has_scripts and "." not in name and _is_script(entry):
+                    found.append(entry.path)
+        return found
+
+    def _entries(self, folder: str) -> dict[str, os.DirEntry[str]]:
+        try:
+            with os.scandir(folder) as entries:
+                return {entry.name: entry for entry in entries}
+        except OSError as problem:
+            self.unlisted[folder] = problem.strerror or str(problem)
+            return {}
+
+
+def _is_environment(folder: str, names: Mapping[str, object]) -> bool:
+    """Before 2020, virtualenv wrote no `pyvenv.cfg`."""
+    if "pyvenv.cfg" in names or "conda-meta" in names:
+        return True
+    return any(
+        name in names and os.path.exists(os.path.join(folder, name, "activate_this.py"))
+        for name in ("bin", "Scripts")
+    )
+
+
+def _leads_to_code(link: str) -> bool:
+    """Most links lead to data. Only the first names in the folder are looked at."""
+    try:
+        with os.scandir(link) as entries:
+            names = [entry.name for entry, _ in zip(entries, range(1_000), strict=False)]
+    except OSError:
+        return False
+    return any(name.endswith(_SUFFIXES) for name in names)
+
+
+def _is_script(entry: os.DirEntry[str]) -> bool:
+    try:
+        if not entry.is_file() or not entry.stat().st_mode & 0o111:
+            return False
+        with open(entry.path, "rb") as file:
+            first = file.readline(200)
+    except OSError:
+        return False
+    return first.startswith(b"#!") and b"python" in first.rpartition(b"/")[2]

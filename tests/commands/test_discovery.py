@@ -1,0 +1,76 @@
+"""Which files a run reads, passes over, and names as skipped."""
+
+import json
+
+from sandbox import BROKEN, MENDED, Sandbox
+
+
+def found(box, *paths):
+    report = json.loads(box.autofix("check", "--format", "json", *paths).stdout)
+    return {f["path"] for f in report["findings"]}, {file["path"] for file in report["skipped"]}
+
+
+def broken(names):
+    return dict.fromkeys(names.split(), BROKEN)
+
+
+def test_what_git_ignores_is_passed_over_unless_tracked_or_named(box):
+    read = broken("build/tracked.py vendor/a.py third_party/a.py new/a.py sub/keep_gen.py")
+    box.commit(broken("build/tracked.py"))
+    box.write(read | broken("build/a.py new/b_gen.py sub/local.py private.py out/deep/a.py"))
+    box.write({".gitignore": "build/\n/out\n*_gen.py\n", ".git/info/exclude": "private.py\n"})
+    box.write({"sub/.gitignore": "local.py\n!keep_gen.py\n"})
+    assert found(box) == (read.keys(), set())
+    assert found(box, "private.py", "out/deep")[0] == {"private.py", "out/deep/a.py"}
+    assert found(Sandbox(box.folder / "new"))[0] == {"a.py"}
+
+
+def test_a_nested_repository_has_its_own_patterns(box):
+    box.commit({".gitignore": "outer.py\n"})
+    Sandbox(box.folder / "inner").commit({".gitignore": "a.py\n"}).write(broken("a.py outer.py"))
+    assert found(box)[0] == {"inner/outer.py"}
+
+
+def test_without_a_repository_patterns_hold_but_spare_subpackages(box):
+    box.write(broken("data/a.py lib/__init__.py lib/data/__init__.py") | {".gitignore": "data/\n"})
+    assert found(box)[0] == {"lib/__init__.py", "lib/data/__init__.py"}
+
+
+def test_without_git_everything_is_read(box, monkeypatch):
+    box.commit({".gitignore": "a.py\n"}).write(broken("a.py"))
+    monkeypatch.setenv("PATH", "")
+    assert found(box)[0] == {"a.py"}
+
+
+def test_the_repositorys_settings_start_no_program(box):
+    box.commit(broken("a.py")).git("config", "core.fsmonitor", "touch ran #")
+    assert found(box)[0] == {"a.py"}
+    assert not (box.folder / "ran").exists()
+
+
+def test_environments_and_litter_are_passed_over(box):
+    box.write(broken("env/a.py one/a.py two/lib/os.py two/bin/activate_this.py ._a.py"))
+    box.write({"one/pyvenv.cfg": ""})
+    (box.folder / ".#a.py").symlink_to("someone@host")
+    assert found(box) == ({"env/a.py"}, set())
+
+
+def test_a_script_without_a_suffix_is_read(box):
+    box.write({"train": f"#!/usr/bin/env python3\n{BROKEN}", "run": f"#!/bin/sh\n{BROKEN}"})
+    for name in ("train", "run"):
+        (box.folder / name).chmod(0o755)
+    assert found(box) == ({"train"}, set())
+
+
+def test_links_that_leave_the_tree_are_named_and_never_written_through(box):
+    outside = Sandbox(box.folder.parent / "outside").write(broken("lib/a.py") | {"data/a.csv": ""})
+    box.commit(broken("real/a.py"))
+    links = {"out.py": "../outside/lib/a.py", "lib": "../outside/lib", "data": "../outside/data"}
+    for name, target in (links | {"in.py": "real/a.py", "again": "real", "loop": "loop"}).items():
+        (box.folder / name).symlink_to(target)
+    assert found(box) == ({"real/a.py"}, {"out.py", "lib"})
+    assert found(box, "out.py")[0] == {"../outside/lib/a.py"}
+    box.autofix("fix", "--in-place", "out.py", "in.py", status=1)
+    box.autofix("fix", "--in-place", status=1)
+    assert (outside.read("lib/a.py"), box.read("in.py")) == (BROKEN, MENDED)
+    assert (box.folder / "in.py").is_symlink()
