@@ -116,7 +116,7 @@ def test_nothing_to_fix_makes_no_branch(box):
 def test_two_runs_at_once_leave_one_whole_branch(box):
     box.commit({"a.py": BROKEN})
     runs = [subprocess.Popen([*AUTOFIX, "fix"], stdout=subprocess.DEVNULL) for _ in range(2)]
-    assert sorted(run.wait() for run in runs) in ([0, 0], [0, 2])
+    assert sorted(run.wait() for run in runs) == [0, 0]
     assert box.git("show", "autofix/main:a.py") == MENDED
     assert box.oid("autofix/main~") == box.oid("main")
 
@@ -135,5 +135,10 @@ def test_commits_are_signed_when_git_is_set_to_sign(box):
     box.git("config", "user.signingkey", str(key))
     box.autofix("fix", status=0)
     box.git("verify-commit", "autofix/main")
+    assert "up to date" in box.autofix("fix", status=0).stdout
     box.git("commit", "--allow-empty", "-m", "Move on")
+    box.git("config", "commit.gpgsign", "no")
     box.autofix("fix", status=0)
+    box.git("config", "commit.gpgsign", "yes")
+    box.autofix("fix", status=0)
+    box.git("verify-commit", "autofix/main")

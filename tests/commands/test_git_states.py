@@ -96,12 +96,59 @@ def eol_attribute(box):
     return box.commit({".gitattributes": "*.py eol=crlf\n"}).clone("eol")
 
 
+def bare_with_worktree(box):
+    box.clone("bare.git", "--bare").git("worktree", "add", "../checkout", "main")
+    return Sandbox(box.folder.parent / "checkout")
+
+
+def separate_git_folder(box):
+    return box.clone("separate", "--separate-git-dir=../elsewhere.git")
+
+
+def inside_a_submodule(box):
+    outer = Sandbox(box.folder.parent / "outer").commit({})
+    outer.git("-c", "protocol.file.allow=always", "submodule", "add", str(box.folder), "sub")
+    return Sandbox(outer.folder / "sub")
+
+
+def mid_rebase(box):
+    box.commit({"docs/b.txt": "later"}).git("rebase", "--exec=false", "HEAD~", check=False)
+    assert (box.folder / ".git" / "rebase-merge").exists()
+
+
+def tag_named_like_the_branches(box):
+    box.git("tag", "autofix/main")
+    box.git("tag", "main")
+
+
+def branch_that_points_at_another(box):
+    box.git("symbolic-ref", "refs/heads/autofix/main", "refs/heads/main")
+
+
+def not_watched(box):
+    box.git("update-index", "--assume-unchanged", "src/a.py")
+    box.git("config", "core.fileMode", "false")
+    os.chmod("src/a.py", 0o755)
+
+
+def strict_about_line_ends(box):
+    return box.clone("strict", "--config=core.autocrlf=true", "--config=core.safecrlf=true")
+
+
+def required_filter_on_other_files(box):
+    box.commit({".gitattributes": "*.txt filter=large\n"})
+    box.git("config", "filter.large.clean", "false")
+    box.git("config", "filter.large.required", "true")
+
+
 @pytest.mark.parametrize(
     "enter",
     [
         *(detached, linked_worktree, subfolder, shallow, sparse_and_partial, sha256, reftable),
         *(index_v4, split_index, stale_lock, dirty_and_staged, mid_merge, hooks, no_identity),
-        *(other_commit_encoding, autocrlf, eol_attribute),
+        *(other_commit_encoding, autocrlf, eol_attribute, bare_with_worktree, separate_git_folder),
+        *(inside_a_submodule, mid_rebase, tag_named_like_the_branches, not_watched),
+        *(branch_that_points_at_another, strict_about_line_ends, required_filter_on_other_files),
     ],
 )
 def test_the_branch_is_made_and_nothing_else_changes(box, enter):
@@ -110,10 +157,28 @@ def test_the_branch_is_made_and_nothing_else_changes(box, enter):
     here.autofix("fix", status=0)
     assert "up to date" in here.autofix("fix", status=0).stdout
     assert (box.snapshot(), here.snapshot()) == before
-    (branch,) = (name for name in here.branches() if name.startswith("autofix/"))
+    (branch,) = (f"heads/{name}" for name in here.branches() if name.startswith("autofix/"))
     assert here.oid("HEAD") == here.oid(f"{branch}~") == head
     assert here.git("diff-tree", "-r", "--name-only", head, branch).split() == ["src/a.py"]
     assert here.git("show", f"{branch}:src/a.py") == MENDED
+
+
+@pytest.mark.parametrize("is_relative", [True, False])
+def test_with_gits_variables_set_as_in_a_hook(box, monkeypatch, is_relative):
+    before = box.commit({"a.py": BROKEN, "src/a.py": BROKEN}).snapshot()
+    folder = ".git" if is_relative else str(box.folder / ".git")
+    monkeypatch.setenv("GIT_DIR", folder)
+    monkeypatch.setenv("GIT_INDEX_FILE", f"{folder}/index")
+    box.autofix("fix", "src", status=0)
+    assert box.git("diff", "--name-only", "main", "autofix/main").split() == ["src/a.py"]
+    assert box.snapshot() == before
+
+
+def test_a_branch_in_the_middle_of_a_rebase_is_not_moved(box):
+    box.commit({"a.py": BROKEN}).autofix("fix", status=0)
+    box.git("worktree", "add", "../linked", "autofix/main")
+    Sandbox(box.folder.parent / "linked").git("rebase", "--exec=false", "HEAD~", check=False)
+    assert "being rebased" in box.commit({"b.py": BROKEN}).autofix("fix", status=2).stderr
 
 
 def test_a_committed_crlf_file_is_not_normalised(box):

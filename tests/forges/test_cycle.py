@@ -30,6 +30,14 @@ def test_open_rest_update_close_and_open_again(team):
     assert [is_open for is_open, _ in team.requests()] == [False, True]
 
 
+def test_an_own_codemod_is_proposed_from_a_subfolder(team):
+    query = "from bowler import Query\nquery = Query().select_function('f').rename('g')\n"
+    team.push({"src/a.py": "f()\n", "tools/rename_f.py": query})
+    team.bot("--codemod=../tools/rename_f.py", where=Sandbox(team.box.folder / "src"), status=0)
+    assert "rename-f" in team.requests()[0][1]
+    assert team.box.git("show", f"{team.tip()}:src/a.py") == "g()\n"
+
+
 def test_a_change_that_a_person_closed_is_not_proposed_again(team):
     team.push({"a.py": BROKEN}).bot(status=0)
     team.close(1)

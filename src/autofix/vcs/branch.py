@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from autofix.engine.changeset import ChangeSet
 from autofix.errors import AutofixError
 from autofix.vcs.commits import Commit, Draft, draft_commits, holds, write_commits
-from autofix.vcs.repository import Repository
+from autofix.vcs.repository import GitError, Repository
+from autofix.vcs.signals import uninterrupted
 from autofix.vcs.tracked import committable
 
 PREFIX = "autofix/"
@@ -44,7 +45,8 @@ def commit_to_branch(
     changes, tracked = committable(repository, base, changes)
     if not changes.changes:
         return changes, None
-    drafts = draft_commits(repository, base, changes, tracked)
+    with uninterrupted():
+        drafts = draft_commits(repository, base, changes, tracked)
     previous = repository.commit_of(f"refs/heads/{name}")
     if previous and holds(repository, previous, base, drafts):
         return changes, Branch(name, base, previous, previous, drafts)
@@ -52,8 +54,16 @@ def commit_to_branch(
         return changes, Branch(name, base, base, previous, drafts)
     check_free(repository, name)
     tip = write_commits(repository, base, drafts, name)
-    # With the old value given, the slower of two runs at once fails and overwrites nothing.
-    repository.run("update-ref", "-m", "autofix", f"refs/heads/{name}", tip, previous or "")
+    try:
+        # With the old value given, the slower of two runs at once overwrites nothing.
+        repository.move_ref(f"refs/heads/{name}", tip, previous)
+    except GitError:
+        rival = repository.commit_of(f"refs/heads/{name}")
+        if not rival or rival == previous:
+            raise
+        if not holds(repository, rival, base, drafts):
+            raise AutofixError(f"the branch {name} was changed during the run; run again") from None
+        tip = previous = rival
     return changes, Branch(name, base, tip, previous, drafts)
 
 
@@ -69,6 +79,8 @@ def check_free(repository: Repository, name: str) -> None:
         if other == name and worktree:
             raise AutofixError(f"the branch {name} is checked out in {worktree}; {way_out}")
     previous = repository.commit_of(f"refs/heads/{name}")
+    if previous and repository.is_being_rebased(name):
+        raise AutofixError(f"the branch {name} is being rebased; finish that, or {way_out}")
     if previous and not may_replace(repository, name, previous):
         raise AutofixError(
             f"the branch {name} ends in a commit that autofix did not make ({previous[:12]}), "

@@ -31,6 +31,7 @@ class Commit:
     draft: Draft
     parents: tuple[str, ...]
     seal: str
+    is_signed: bool
 
     @classmethod
     def read(cls, repository: Repository, oid: str) -> Commit:
@@ -39,7 +40,8 @@ class Commit:
         fields = [line.partition(" ")[::2] for line in header.split("\n")]
         message, _, seal = body.partition(f"\n{_SEAL}")
         parents = tuple(value for key, value in fields if key == "parent")
-        return cls(Draft(fields[0][1], message), parents, seal.strip())
+        is_signed = any(key.startswith("gpgsig") for key, _ in fields)
+        return cls(Draft(fields[0][1], message), parents, seal.strip(), is_signed)
 
     def is_ours(self, branch: str) -> bool:
         """True until someone amends, rewords, rebases or moves it. It vouches for its parents."""
@@ -112,7 +114,7 @@ def _wrapped(paragraph: str) -> str:
 def write_commits(repository: Repository, base: str, drafts: Sequence[Draft], branch: str) -> str:
     """Returns the last commit. No ref is moved."""
     # Plumbing ignores the setting that makes `git commit` sign.
-    signs = repository.ask("config", "--type=bool", "commit.gpgsign") == "true"
+    signs = repository.signs_commits()
     identity, tip = _missing_identity(repository), base
     for draft in drafts:
         message = f"{draft.message}\n{_SEAL}{_seal(draft, [tip], branch)}\n"
@@ -130,10 +132,11 @@ def _missing_identity(repository: Repository) -> dict[str, str]:
 
 
 def holds(repository: Repository, tip: str, base: str, drafts: Sequence[Draft]) -> bool:
-    """Whether `tip` is just these commits on top of `base`."""
+    """Whether `tip` is just these commits on top of `base`, signed if they should be."""
+    signs = repository.signs_commits()
     for draft in reversed(drafts):
         commit = Commit.read(repository, tip)
-        if commit.draft != draft or len(commit.parents) != 1:
+        if commit.draft != draft or len(commit.parents) != 1 or (signs and not commit.is_signed):
             return False
         tip = commit.parents[0]
     return tip == base

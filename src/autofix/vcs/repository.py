@@ -6,7 +6,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from autofix.errors import AutofixError
@@ -19,6 +19,7 @@ _CONFIG = (
     "core.sparseCheckout=false",
     "i18n.commitEncoding=UTF-8",
 )
+_PLACES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE")
 _WAYS_OUT = "Use `autofix fix --in-place` to edit the files, or `autofix diff` to print a patch."
 
 
@@ -29,19 +30,24 @@ class GitError(AutofixError):
 @dataclass(frozen=True)
 class Repository:
     top: Path
+    place: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """The variables that tell git where the repository is, if the user has set any."""
 
     @classmethod
     def around(cls, folder: Path) -> Repository:
         """The repository that holds `folder`, which must have a commit to build on."""
         if not shutil.which("git"):
             raise AutofixError(f"git is not on PATH, so no branch can be made. {_WAYS_OUT}")
+        # Hooks get these. They count from the working directory, and we run git in another.
+        place = {name: os.path.abspath(os.environ[name]) for name in _PLACES if os.getenv(name)}
+        start = Path.cwd() if "GIT_DIR" in place else folder
         try:
-            top = cls(folder).run("rev-parse", "--show-toplevel", env={"LC_ALL": "C"})
+            top = cls(start, place).run("rev-parse", "--show-toplevel", env={"LC_ALL": "C"})
         except GitError as problem:
             if "not a git repository" not in str(problem):
                 raise
             raise AutofixError(f"{folder} is not in a git repository. {_WAYS_OUT}") from None
-        repository = cls(Path(os.fsdecode(top.removesuffix(b"\n"))).resolve())
+        repository = cls(Path(os.fsdecode(top.removesuffix(b"\n"))).resolve(), place)
         if not repository.commit_of("HEAD"):
             raise AutofixError(f"{repository.top} has no commit to branch from yet. {_WAYS_OUT}")
         return repository
@@ -52,6 +58,7 @@ class Repository:
         data: bytes = b"",
         env: Mapping[str, str] | None = None,
         timeout: float | None = None,
+        outlives_us: bool = False,
     ) -> bytes:
         from git import Git
 
@@ -62,12 +69,13 @@ class Repository:
             status, out, err = Git(self.top).execute(
                 command,
                 istream=stdin,
-                env={"GIT_OPTIONAL_LOCKS": "0", **(env or {})},
+                env={"GIT_OPTIONAL_LOCKS": "0", **self.place, **(env or {})},
                 with_extended_output=True,
                 with_exceptions=False,
                 stdout_as_string=False,
                 strip_newline_in_stdout=False,
                 kill_after_timeout=None if os.name == "nt" else timeout,
+                start_new_session=outlives_us,
             )
         if status:
             raise GitError(f"git {arguments[0]} failed: {' '.join(err.split()) or status}")
@@ -83,6 +91,11 @@ class Repository:
         except GitError:
             return None
 
+    def move_ref(self, ref: str, new: str, old: str | None) -> None:
+        """Git gets to finish even if our process group is killed, or its lock file would stay."""
+        arguments = "update-ref", "--no-deref", "-m", "autofix", ref, new, old or ""
+        self.run(*arguments, outlives_us=True)
+
     def commit_of(self, name: str) -> str | None:
         return self.ask("rev-parse", "--verify", "--quiet", f"{name}^{{commit}}")
 
@@ -92,6 +105,18 @@ class Repository:
     def current_branch(self) -> str | None:
         ref = self.ask("symbolic-ref", "--quiet", "HEAD")
         return ref.removeprefix("refs/heads/") if ref else None
+
+    def is_being_rebased(self, branch: str) -> bool:
+        """In any worktree. Git does not list such a branch as checked out."""
+        common = self.top / self.text("rev-parse", "--git-common-dir")
+        return any(
+            note.read_bytes().strip() == os.fsencode(f"refs/heads/{branch}")
+            for folder in (common, *common.glob("worktrees/*"))
+            for note in folder.glob("rebase-*/head-name")
+        )
+
+    def signs_commits(self) -> bool:
+        return self.ask("config", "--type=bool", "commit.gpgsign") == "true"
 
     def is_ancestor(self, older: str, newer: str) -> bool:
         return self.ask("merge-base", "--is-ancestor", older, newer) is not None
