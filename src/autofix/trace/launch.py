@@ -2,12 +2,26 @@
 
 from __future__ import annotations
 
+import os
+import tempfile
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
 
-from autofix.trace.observations import Line, Outcome
+from autofix.errors import AutofixError
+from autofix.trace.events import Events
+from autofix.trace.observations import FaultKind, Line, Outcome
+from autofix.trace.overlay import prepare_command, write_overlay
+from autofix.trace.probe.kinds import fault_kind
+from autofix.trace.processes import supervise
+from autofix.trace.statements import statement_spans
+
+_NOT_PROBED = (
+    "No Python process loaded the probe, so nothing was observed and no edit was in force. It "
+    "needs Python 3.6 or later on this machine, started without -E, -I or -S, and the "
+    "PYTHONPATH that autofix sets."
+)
 
 
 class Mode(Enum):
@@ -21,7 +35,7 @@ class Mode(Enum):
 
 @dataclass(frozen=True)
 class Program:
-    """The user's command and its bounds. It runs in the working directory, seeded, without stdin."""
+    """The user's command and its bounds. It runs in the working directory, without stdin."""
 
     command: tuple[str, ...]
     root: Path
@@ -47,4 +61,85 @@ def launch(
     `watch` asks which lines run, and `python` replaces the command's interpreter. Every process
     is stopped before this returns or raises. A command that cannot start is an `AutofixError`.
     """
-    raise NotImplementedError
+    if os.name != "posix":
+        raise AutofixError("running a command needs Linux, macOS or WSL")
+    if not program.command:
+        raise AutofixError("there is no command to run")
+    outcome = _run(program, edits, mode, watch, python, thorough=False)
+    if mode is Mode.TRACE and _missed_the_cause(outcome):
+        return _run(program, edits, mode, watch, python, thorough=True)
+    return outcome
+
+
+def _missed_the_cause(outcome: Outcome) -> bool:
+    """Whether a slower run would see more: it follows backward, and every handled exception."""
+    if not outcome.probed or outcome.timed_out:
+        return False
+    if outcome.failure is None:
+        return (outcome.exit_status or 0) > 0 or fault_kind(outcome.output) is not None
+    fault = outcome.failure.fault
+    is_traced = not (outcome.torch_version or "0.").startswith(("0.", "1."))
+    return is_traced and fault is not None and fault.kind is FaultKind.SAVED and not fault.writes
+
+
+def _run(
+    program: Program,
+    edits: Mapping[Path, bytes],
+    mode: Mode,
+    watch: Collection[Line],
+    python: str | None,
+    thorough: bool,
+) -> Outcome:
+    spans = _spans(watch, edits)
+    watched: dict[str, list[int]] = {}
+    for (path, _), span in spans.items():
+        watched.setdefault(os.path.realpath(path), []).extend(span)
+    settings: dict[str, object] = {
+        "mode": mode.value,
+        "root": os.path.realpath(program.root),
+        "steps": program.steps,
+        "watch": watched,
+        "thorough": thorough,
+    }
+    with tempfile.TemporaryDirectory(prefix="autofix-", ignore_cleanup_errors=True) as folder:
+        scratch = Path(folder).resolve()
+        write_overlay(scratch, edits, settings)
+        command, environment = prepare_command(scratch, program.command, python)
+        if mode is Mode.TRACE:
+            environment["TORCHDYNAMO_DISABLE"] = "1"  # Compiled code hides its operations.
+        ending = supervise(command, environment, scratch, program.timeout, program.echo)
+        events = Events(scratch / "reports", program.root, [*edits, *(path for path, _ in watch)])
+    ran = events.reached()
+    notes = events.notes()
+    if "group" not in events.flags:
+        notes.append(_NOT_PROBED)
+    if "cut" in events.flags:
+        notes.append("Tests that reached the step limit were stopped there and count as skipped.")
+    if watch and "displaced" in events.flags:
+        notes.append("A debugger or coverage tool took over, so lines that ran may seem unreached.")
+    return Outcome(
+        ending.exit_status,
+        stopped_at_limit=ending.stopped_at_limit,
+        timed_out=ending.exit_status is None and not ending.stopped_at_limit,
+        failures=events.failures(command_failed=bool(ending.exit_status)),
+        output=ending.output,
+        reached=frozenset(
+            line
+            for line, span in spans.items()
+            if any((line[0].absolute(), n) in ran for n in span)
+        ),
+        steps=events.steps(),
+        passes=events.passes(),
+        probed="group" in events.flags,
+        torch_version=events.torch_version(),
+        notes=tuple(notes),
+    )
+
+
+def _spans(watch: Collection[Line], edits: Mapping[Path, bytes]) -> dict[Line, range]:
+    """Python may report any line of a statement, and not the one that was edited."""
+    by_file = {
+        path: statement_spans(edits[path] if path in edits else path.read_bytes())
+        for path in {path for path, _ in watch}
+    }
+    return {(path, line): by_file[path].get(line, range(line, line + 1)) for path, line in watch}

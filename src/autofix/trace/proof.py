@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from enum import Enum
 from pathlib import Path
 
-from autofix.trace.launch import Program
-from autofix.trace.observations import Outcome
+from autofix.trace.comparison import Difference, first_difference, has_numbers, starts_alike
+from autofix.trace.launch import Mode, Program, launch
+from autofix.trace.observations import Line, Outcome
+from autofix.trace.statements import changed_lines, statement_spans
+
+__all__ = ["Difference", "EditedLines", "Proof", "Verdict", "prove"]
 
 
 class Verdict(Enum):
@@ -16,17 +20,6 @@ class Verdict(Enum):
     NOT_COMPARED = "runs, not compared"
     DIFFERS = "gradients differ"
     FAILS = "still fails"
-
-
-@dataclass(frozen=True)
-class Difference:
-    step: int
-    name: str
-    """`loss`, or such as `gradient of Net.head.weight[0, 2]`."""
-    expected: float | None
-    """None where that run has no such value."""
-    actual: float | None
-    process: str = ""
 
 
 @dataclass(frozen=True)
@@ -61,4 +54,123 @@ def prove(
     The reference is the unedited program with saved tensors cloned, or as it is under the Python
     `against`. If it cannot run, `baseline` stands in: the edits that are not about in-place writes.
     """
-    raise NotImplementedError
+    edited = _edited_lines(edits)
+    outcome = launch(program, edits, Mode.RECORD, watch=edited)
+    unreached = _merged([line for line in edited if line not in outcome.reached])
+    verdict, detail, difference = _judge(program, edits, outcome, baseline, against)
+    return Proof(verdict, detail, outcome, difference, unreached)
+
+
+@dataclass(frozen=True)
+class _Reference:
+    name: str
+    edits: Mapping[Path, bytes]
+    mode: Mode
+    python: str | None = None
+
+    def run(self, program: Program) -> Outcome:
+        # Its output is not the mended program's, and its errors are expected.
+        return launch(replace(program, echo=None), self.edits, self.mode, python=self.python)
+
+
+def _judge(
+    program: Program,
+    edits: Mapping[Path, bytes],
+    outcome: Outcome,
+    baseline: Mapping[Path, bytes] | None,
+    against: str | None,
+) -> tuple[Verdict, str, Difference | None]:
+    if outcome.failure or not (outcome.ok or outcome.timed_out):
+        return Verdict.FAILS, _trouble(outcome), None
+    if obstacle := _obstacle(outcome, bool(edits or against)):
+        return Verdict.NOT_COMPARED, obstacle, None
+    reference, expected = _best_reference(program, outcome, _references(edits, baseline, against))
+    if not expected.passes:
+        trouble = _trouble(expected) if not expected.ok else "it computes no gradients"
+        return Verdict.NOT_COMPARED, f"{reference.name} is no reference ({trouble})", None
+    whole = outcome.ok and expected.ok
+    difference = first_difference(expected.passes, outcome.passes, whole, loose=bool(against))
+    if difference is None:
+        count = min(len(expected.passes), len(outcome.passes))
+        passes = "1 backward pass" if count == 1 else f"{count} backward passes"
+        detail = f"loss and gradients of {passes} match {reference.name}"
+        if not expected.ok:
+            detail += f", which then stops ({_trouble(expected)})"
+        if outcome.timed_out:
+            detail += "; the time limit ended the run"
+        return Verdict.EQUAL, detail, None
+    if against and not starts_alike(expected.passes, outcome.passes, difference):
+        why = "the two environments draw different random numbers from one seed"
+        return Verdict.NOT_COMPARED, f"{why}, so {difference}", None
+    again = launch(replace(program, echo=None), edits, Mode.RECORD)
+    if unsteady := first_difference(outcome.passes, again.passes, outcome.ok and again.ok):
+        why = f"two seeded runs of the same code disagree, at the {unsteady.name}"
+        return Verdict.NOT_COMPARED, f"{why} in step {unsteady.step}", None
+    return Verdict.DIFFERS, f"{difference}; the reference is {reference.name}", difference
+
+
+def _obstacle(outcome: Outcome, has_other: bool) -> str | None:
+    if not outcome.probed:
+        return "the probe was not loaded, so the edits were not in force"
+    if not outcome.passes:
+        late = "the time limit came before the first backward pass"
+        return late if outcome.timed_out else "the program computes no gradients"
+    if not has_other:
+        return "nothing was edited"
+    return None if has_numbers(outcome.passes) else "no gradient is a finite number other than 0"
+
+
+def _references(
+    edits: Mapping[Path, bytes], baseline: Mapping[Path, bytes] | None, against: str | None
+) -> Iterator[_Reference]:
+    if against:
+        yield _Reference(f"the unedited program under {against}", {}, Mode.RECORD, against)
+        return
+    yield _Reference("the unedited program with saved tensors cloned", {}, Mode.REFERENCE)
+    # Compared with itself, any edit would pass.
+    if baseline and dict(baseline) != dict(edits):
+        name = "the program with only its API fixes and saved tensors cloned"
+        yield _Reference(name, baseline, Mode.REFERENCE)
+
+
+def _best_reference(
+    program: Program, outcome: Outcome, candidates: Iterator[_Reference]
+) -> tuple[_Reference, Outcome]:
+    """The first that gets as far as the edited program, else the one that gets furthest."""
+    tried = []
+    for reference in candidates:
+        expected = reference.run(program)
+        if expected.ok or len(expected.passes) >= len(outcome.passes):
+            return reference, expected
+        tried.append((reference, expected))
+    return max(tried, key=lambda each: len(each[1].passes))
+
+
+def _trouble(outcome: Outcome) -> str:
+    if failure := outcome.failure:
+        first_line = failure.message.strip().partition("\n")[0]
+        return f"{failure.type}: {first_line[:200]}" if first_line else failure.type
+    if outcome.exit_status is None:
+        return "the time limit was reached"
+    if outcome.exit_status < 0:
+        return f"killed by signal {-outcome.exit_status}"
+    return f"exit status {outcome.exit_status}"
+
+
+def _edited_lines(edits: Mapping[Path, bytes]) -> list[Line]:
+    lines = []
+    for path, after in sorted(edits.items()):
+        runnable = statement_spans(after)
+        before = path.read_bytes() if path.exists() else b""
+        lines += [(path, line) for line in changed_lines(before, after) if line in runnable]
+    return lines
+
+
+def _merged(lines: list[Line]) -> tuple[EditedLines, ...]:
+    blocks: list[EditedLines] = []
+    for path, line in lines:
+        if blocks and (blocks[-1].path, blocks[-1].last) == (path, line - 1):
+            blocks[-1] = replace(blocks[-1], last=line)
+        else:
+            blocks.append(EditedLines(path, line, line))
+    return tuple(blocks)

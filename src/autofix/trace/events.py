@@ -1,0 +1,158 @@
+"""Turns the files that the probe wrote into observations."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from autofix.trace.observations import (
+    Access,
+    BackwardPass,
+    Digest,
+    Failure,
+    Fault,
+    FaultKind,
+    Frame,
+    Line,
+    Stack,
+    Value,
+)
+
+Json = dict[str, Any]
+
+
+class Events:
+    def __init__(self, reports: Path, root: Path, known: Iterable[Path]) -> None:
+        self._root = root.absolute()
+        self._real_root = root.resolve()
+        self._spelling = {os.path.realpath(path): path.absolute() for path in known}
+        self.flags = {path.suffix[1:] for path in reports.iterdir()}
+        self._events: list[Json] = []
+        for path in reports.glob("*.events"):
+            for line in path.read_bytes().splitlines():
+                with suppress(ValueError):  # A process was killed in the middle of a line.
+                    self._events.append(json.loads(line) | {"pid": path.stem})
+        self._events.sort(key=lambda event: event["time"])
+
+    def _of(self, kind: str) -> list[Json]:
+        return [event for event in self._events if event["event"] == kind]
+
+    def notes(self) -> list[str]:
+        return list(dict.fromkeys(event["text"] for event in self._of("note")))
+
+    def torch_version(self) -> str | None:
+        return next((event["version"] for event in self._of("torch")), None)
+
+    def steps(self) -> int:
+        return max((event["count"] for event in self._of("step")), default=0)
+
+    def reached(self) -> set[Line]:
+        return {(self._path(event["path"]), event["line"]) for event in self._of("reached")}
+
+    def passes(self) -> tuple[BackwardPass, ...]:
+        labels: dict[tuple[str, str], str] = {}
+        seen: Counter[str] = Counter()
+        passes = []
+        for event in self._of("pass"):
+            rank = event["process"]
+            if (event["pid"], rank) not in labels:
+                seen[rank] += 1
+                later = f"process {seen[rank]}" if seen[rank] > 1 else ""
+                labels[event["pid"], rank] = " of ".join(filter(None, (rank, later)))
+            losses, gradients = (tuple(map(_digest, event[key])) for key in ("losses", "gradients"))
+            label = labels[event["pid"], rank]
+            passes.append(
+                BackwardPass(label, event["step"], losses, gradients, event["random_state"])
+            )
+        return tuple(passes)
+
+    def failures(self, command_failed: bool) -> tuple[Failure, ...]:
+        fates = {event["id"]: event["fate"] for event in self._of("fate")}
+        events = self._of("failure")
+        final = [event for event in events if event["id"] in fates]
+        ranked = []
+        for event in events:
+            fate = fates.get(event["id"], "handled")
+            failure = self._failure(event, caught=fate != "uncaught")
+            # A worker's exception comes back in the parent as another, which quotes it.
+            is_quoted = fate == "handled" and any(_quotes(other, event) for other in final)
+            is_cause = is_quoted or fate == "cause"
+            if command_failed or failure.fault or (fate == "uncaught" and failure.frame):
+                is_final = is_cause or fate != "handled"
+                order = event["time"] if is_final or failure.fault else -event["time"]
+                is_explained = bool(failure.fault and failure.fault.writes)
+                rank = (not failure.frame, not is_explained, not is_final, not is_cause, order)
+                ranked.append((rank, failure))
+        distinct: dict[object, Failure] = {}
+        for _, failure in sorted(ranked, key=lambda each: each[0]):
+            writes = failure.fault.writes if failure.fault else ()
+            stacks = (failure.stack, *(write.stack for write in writes))
+            places = tuple((frame.path, frame.line) for stack in stacks for frame in stack)
+            distinct.setdefault((failure.type, places), failure)
+        return tuple(distinct.values())
+
+    def _failure(self, event: Json, caught: bool) -> Failure:
+        return Failure(
+            event["type"],
+            event["message"],
+            self._stack(event["stack"]),
+            fault=self._fault(event["fault"]) if "fault" in event else None,
+            other_faults=tuple(map(self._fault, event.get("other_faults", ()))),
+            op=event.get("op", ""),
+            operands=tuple(map(_value, event.get("operands", ()))),
+            caught=caught,
+        )
+
+    def _fault(self, fault: Json) -> Fault:
+        saved, alias, tensor = map(fault.get, ("saved", "alias", "tensor"))
+        return Fault(
+            FaultKind(fault["kind"]),
+            writes=tuple(map(self._access, fault.get("writes", ()))),
+            saved=self._access(saved) if saved else None,
+            alias=self._access(alias) if alias else None,
+            later_reads=tuple(map(self._access, fault.get("later_reads", ()))),
+            node=fault.get("node", ""),
+            tensor=_value(tensor) if tensor else None,
+        )
+
+    def _access(self, access: Json) -> Access:
+        operands = tuple(map(_value, access.get("operands", ())))
+        return Access(**_fields(access, stack=self._stack(access["stack"]), operands=operands))
+
+    def _stack(self, frames: list[Json]) -> Stack:
+        return tuple(map(self._frame, frames))
+
+    def _frame(self, frame: Json) -> Frame:
+        values = tuple(map(_value, frame.get("values", ())))
+        return Frame(**_fields(frame, path=self._path(frame["path"]), values=values))
+
+    def _path(self, real: str) -> Path:
+        """As the caller spells it, which may be through a link."""
+        path = Path(real)
+        if real in self._spelling:
+            return self._spelling[real]
+        if path.is_relative_to(self._real_root):
+            return self._root / path.relative_to(self._real_root)
+        return path
+
+
+def _quotes(outer: Json, inner: Json) -> bool:
+    return outer["pid"] != inner["pid"] and inner["message"] in outer["message"]
+
+
+def _fields(stored: Json, **converted: object) -> Json:
+    fields = stored | converted
+    return {name: tuple(it) if isinstance(it, list) else it for name, it in fields.items()}
+
+
+def _value(fields: Json) -> Value:
+    return Value(**_fields(fields))
+
+
+def _digest(fields: Json) -> Digest:
+    return Digest(**_fields(fields, samples=tuple(map(tuple, fields["samples"]))))

@@ -1,0 +1,100 @@
+"""Lays out the scratch folder and the environment that put the probe and the edits in force."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shlex
+import shutil
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from autofix.errors import AutofixError
+
+_PROBE = Path(__file__).with_name("probe")
+_LAUNCHERS = "python python3 pytest torchrun accelerate deepspeed".split()
+
+
+def write_overlay(scratch: Path, edits: Mapping[Path, bytes], settings: dict[str, object]) -> None:
+    for name in ("boot", "edits", "reports", "checkpoints", "bin"):
+        (scratch / name).mkdir()
+    copies = {}
+    for number, (path, content) in enumerate(edits.items()):
+        copy = scratch / "edits" / f"{number}{path.suffix}"
+        copy.write_bytes(content)
+        copies[os.path.realpath(path)] = str(copy)
+    shutil.copyfile(_PROBE / "boot.py", scratch / "boot" / "sitecustomize.py")
+    settings = settings | {
+        "probe": str(_PROBE),
+        "edits": copies,
+        "reports": str(scratch / "reports"),
+        "checkpoints": str(scratch / "checkpoints"),
+        # By the file system's clock, which is coarser than the process's.
+        "started": (scratch / "bin").stat().st_mtime,
+    }
+    (scratch / "boot" / "settings.json").write_text(json.dumps(settings))
+
+
+def prepare_command(
+    scratch: Path, command: Sequence[str], python: str | None
+) -> tuple[list[str], dict[str, str]]:
+    """The command to start, and its environment."""
+    environment = dict(os.environ, PYTHONUNBUFFERED="1")
+    environment.setdefault("PYTHONHASHSEED", "0")
+    boot = str(scratch / "boot")
+    environment["PYTHONPATH"] = _joined(boot, environment.get("PYTHONPATH"))
+    search = environment.get("PATH", os.defpath)
+    command = list(command)
+    if python is not None:
+        python = find_python(python)
+        search = _joined(os.path.dirname(python), search)
+        environment.pop("PYTHONHOME", None)
+        command = _under(python, command)
+    for name in _LAUNCHERS:
+        if target := (python if python and _is_python(name) else shutil.which(name, path=search)):
+            _write_shim(scratch / "bin" / name, boot, target if target == python else None)
+    environment["PATH"] = _joined(str(scratch / "bin"), search)
+    return command, environment
+
+
+def find_python(python: str) -> str:
+    found = shutil.which(os.path.expanduser(python))
+    if found is None:
+        raise AutofixError(f"cannot run {python}: it is not a Python interpreter that exists")
+    return os.path.abspath(found)  # Not resolved: a virtual environment's python is a link.
+
+
+def _joined(first: str, rest: str | None) -> str:
+    return f"{first}{os.pathsep}{rest}" if rest else first
+
+
+def _is_python(program: str) -> bool:
+    return re.fullmatch(r"python[\d.]*", os.path.basename(program)) is not None
+
+
+def _under(python: str, command: list[str]) -> list[str]:
+    program, *arguments = command
+    if _is_python(program):
+        return [python, *arguments]
+    if os.path.basename(program) == "pytest":
+        return [python, "-m", "pytest", *arguments]
+    return [python, *command] if program.endswith(".py") else command
+
+
+def _write_shim(path: Path, boot: str, target: str | None) -> None:
+    """Shell scripts often say `PYTHONPATH=. python ...`, which alone would drop the probe."""
+    folder, boot = shlex.quote(str(path.parent)), shlex.quote(boot)
+    find = f"""\
+rest= IFS=:
+set -f
+for entry in $PATH; do [ "$entry" = {folder} ] || rest=$rest${{rest:+:}}$entry; done
+PATH=$rest
+"""
+    path.write_text(f"""\
+#!/bin/sh
+case :$PYTHONPATH: in *:{boot}:*) ;; *) PYTHONPATH={boot}${{PYTHONPATH:+:$PYTHONPATH}} ;; esac
+export PYTHONPATH
+{"" if target else find}exec {shlex.quote(target or path.name)} "$@"
+""")
+    path.chmod(0o700)

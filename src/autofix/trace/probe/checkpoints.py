@@ -1,0 +1,42 @@
+"""Keeps `torch.save` from replacing a file that was there before the run."""
+
+import hashlib
+import os
+import sys
+from typing import Any, Optional
+
+from .patching import wrap
+from .session import note, settings
+
+torch: Any = sys.modules["torch"]
+
+
+def install() -> None:
+    wrap(torch, "save", _save)
+    wrap(torch, "load", _load)
+    # Pickle finds a function by its module and name.
+    torch.serialization.save, torch.serialization.load = torch.save, torch.load
+
+
+def _stand_in(file: Any) -> Optional[str]:
+    if not isinstance(file, (str, os.PathLike)):
+        return None
+    folder = hashlib.sha256(os.fsencode(os.path.realpath(file))).hexdigest()
+    return os.path.join(settings["checkpoints"], folder, os.path.basename(file))
+
+
+def _save(original: Any, obj: Any, f: Any, *args: Any, **kwargs: Any) -> Any:
+    stand_in = _stand_in(f)
+    if stand_in and os.path.isfile(f) and os.path.getmtime(f) < settings["started"]:
+        note(f"{os.fspath(f)} was left as it is: what torch.save wrote went to a temporary file.")
+        os.makedirs(os.path.dirname(stand_in), exist_ok=True)
+        f = stand_in
+    return original(obj, f, *args, **kwargs)
+
+
+def _load(original: Any, f: Any, *args: Any, **kwargs: Any) -> Any:
+    stand_in = _stand_in(f)
+    replaced = stand_in and os.path.exists(stand_in) and os.path.isfile(f)
+    if replaced and os.path.getmtime(f) < settings["started"]:
+        f = stand_in
+    return original(f, *args, **kwargs)

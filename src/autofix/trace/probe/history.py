@@ -1,0 +1,124 @@
+"""What has happened to each live storage. It holds no tensor, and is bounded by the program's
+places, not by how often they are passed."""
+
+import sys
+from types import FrameType
+from typing import Any, Dict, List, NamedTuple, Optional, Tuple
+
+from .failures import without_probe
+from .names import named_by_statement
+from .places import in_project, outwards, place
+from .values import is_tensor, storage_id
+
+torch: Any = sys.modules["torch"]
+
+# Roles of a tensor in an operation.
+USE, READ, WRITE, VIEW = "use", "read", "write", "view"
+"""A use is by an operation that autograd records, and so may save the tensor. A read is not."""
+
+_DEEPEST_STACK = 150
+VERSIONS_KEPT = 4
+
+
+class Site:
+    """An operation, with the calls that led to it."""
+
+    def __init__(self, op: str, frame: FrameType, grad_enabled: bool) -> None:
+        self.op = op
+        self.grad_enabled = grad_enabled
+        self.in_optimizer = False
+        self.in_backward = False
+        self.calls = [(each.f_code, at, line) for each, at, line in _passages(frame)]
+        self.holders: Dict[str, List[List[str]]] = {}
+        self.operands: Optional[List[Dict[str, Any]]] = None
+
+    def find_holders(self, argument: str, storage: int, frame: FrameType) -> None:
+        self.holders[argument] = [
+            holders(each, line, storage) if in_project(each.f_code.co_filename) else []
+            for each, _, line in _passages(frame)
+        ]
+
+    def stack(self, argument: str) -> List[Dict[str, Any]]:
+        stack = [place(*call) for call in self.calls]
+        for entry, names in zip(stack, self.holders.get(argument, ())):
+            entry["holders"] = names
+        return stack
+
+
+def _passages(frame: FrameType) -> List[Tuple[FrameType, int, int]]:
+    inward = [(each, each.f_lasti, each.f_lineno) for each in outwards(frame)][::-1]
+    return without_probe(inward)[-_DEEPEST_STACK:]
+
+
+def holders(frame: FrameType, line: int, storage: int) -> List[str]:
+    named = named_by_statement(frame, line)
+    return [name for name, it in named.items() if is_tensor(it) and storage_id(it) == storage]
+
+
+class Touch(NamedTuple):
+    """One passage of a site. The history stores the fields from `time` on, as a plain tuple."""
+
+    site: Site
+    role: str
+    argument: str
+    time: int
+    version: int
+    tensor: int
+    """The tensor's address."""
+    shape: Any
+    dtype: Any
+    link: int
+    """Of a use, the number of its backward node. Of a view, the address of what it is cut from."""
+
+
+class History:
+    __slots__ = ("is_written", "passages", "reference")
+
+    def __init__(self, reference: int) -> None:
+        self.reference = reference
+        self.is_written = False
+        self.passages: Dict[Tuple[Site, str, str], List[Tuple[Any, ...]]] = {}
+
+    def touches(self) -> List[Touch]:
+        found = [Touch(*key, *each) for key, kept in list(self.passages.items()) for each in kept]
+        return sorted(found, key=lambda touch: touch.time)
+
+
+class Ledger:
+    def __init__(self) -> None:
+        self.histories: Dict[int, History] = {}
+        self._sites: Dict[Tuple[Any, ...], Site] = {}
+        self._sweep_at = 256
+
+    def site(self, op: str, innermost: FrameType, grad_enabled: bool) -> Site:
+        # Hashing a code object is slow. The site keeps it alive, so its address serves.
+        parts: List[Any] = [op, grad_enabled]
+        frame: Optional[FrameType] = innermost
+        while frame is not None:
+            parts += id(frame.f_code), frame.f_lasti
+            frame = frame.f_back
+        key = tuple(parts[: 2 * _DEEPEST_STACK])
+        site = self._sites.get(key)
+        if site is None:
+            site = self._sites[key] = Site(op, innermost, grad_enabled)
+        return site
+
+    def open(self, storage: Any) -> History:
+        if len(self.histories) >= self._sweep_at:
+            self.sweep()
+        # The weak reference frees the data as usual, but keeps the address from being used again.
+        history = self.histories[storage._cdata] = History(storage._weak_ref())
+        return history
+
+    def sweep(self) -> None:
+        storages = torch.UntypedStorage
+        for address in list(self.histories):
+            # Taking it out first keeps two threads from freeing one reference.
+            history = self.histories.pop(address, None)
+            if history is None:
+                continue
+            if storages._expired(history.reference):
+                storages._free_weak_ref(history.reference)
+            else:
+                self.histories[address] = history
+        self._sweep_at = 2 * len(self.histories) + 256

@@ -1,0 +1,169 @@
+"""Records the loss and the gradients of each backward pass, as a few numbers each."""
+
+import gc
+import os
+import sys
+import weakref
+from typing import Any, Callable, Dict, List, Optional
+
+from .names import named_by_statement
+from .places import in_project, outwards
+from .session import emit, harmless
+from .training import Backward, Observer, graph_of, tensors_in
+from .values import dtype_name
+
+torch: Any = sys.modules["torch"]
+
+_MOST_PASSES = 256
+_SAMPLES = 16
+_CHUNK = 1 << 18
+
+
+class Recorder(Observer):
+    def __init__(self) -> None:
+        self._passes = 0
+        self._leaves: Dict[int, Any] = {}
+        self._names: Dict[int, Any] = {}
+        self._unused_generator = torch.get_rng_state().tolist()
+        self._pattern = None
+
+    def backward(self, call: Backward, run: Callable[[], Any]) -> Any:
+        __tracebackhide__ = True
+        if self._passes >= _MOST_PASSES or _inside_transform():
+            return run()
+        try:
+            if call.accumulates:
+                with harmless():
+                    self._find_leaves(call.roots)
+            result = run()
+            # A checkpointed block runs a pass of its own, whose leaves belong to the outer one.
+            if not call.is_nested:
+                with harmless(), torch.no_grad():
+                    self._record(call, result)
+            return result
+        finally:
+            if not call.is_nested:
+                self._leaves.clear()
+
+    def _find_leaves(self, roots: List[Any]) -> None:
+        leaves = [node.variable for node in graph_of(roots) if hasattr(node, "variable")]
+        for leaf in leaves + [root for root in roots if root.is_leaf]:
+            self._leaves[id(leaf)] = leaf
+
+    def _record(self, call: Backward, result: Any) -> None:
+        self._passes += 1
+        if call.accumulates:
+            leaves = [leaf for leaf in self._leaves.values() if leaf.grad is not None]
+            self._name(leaves)
+            gradients = [
+                dict(self._digest(self._names[id(it)][1], it.grad), weight=self._sums(it)[1])
+                for it in leaves
+            ]
+        else:
+            found = enumerate(tensors_in(result))
+            gradients = [self._digest(f"input {at} of autograd.grad", it) for at, it in found]
+        losses = [self._digest("loss", root) for root in call.roots]
+        emit(
+            "pass",
+            process=_process(),
+            step=call.step,
+            losses=losses,
+            gradients=gradients,
+            random_state=self._random_state(),
+        )
+
+    def _name(self, leaves: List[Any]) -> None:
+        self._names = {key: it for key, it in self._names.items() if it[0]() is not None}
+        unnamed = [leaf for leaf in leaves if id(leaf) not in self._names]
+        if not unnamed:
+            return
+        names = _variable_names()
+        if any(isinstance(leaf, torch.nn.Parameter) for leaf in unnamed):
+            names.update(_parameter_names())
+        for leaf in unnamed:
+            name = names.get(id(leaf), f"a tensor of shape {list(leaf.shape)}")
+            self._names[id(leaf)] = weakref.ref(leaf), name
+
+    def _digest(self, name: str, tensor: Any) -> Dict[str, Any]:
+        flat = _flat(tensor)
+        count = flat.numel()
+        indices = sorted({at * count // _SAMPLES for at in range(_SAMPLES)}) if count else []
+        norm, projection = self._sums(flat)
+        return {
+            "name": name,
+            "dtype": dtype_name(tensor.dtype),
+            "shape": list(tensor.shape),
+            "samples": list(zip(indices, flat[indices].tolist())),
+            "norm": norm,
+            "projection": projection,
+        }
+
+    def _sums(self, tensor: Any) -> List[float]:
+        """In pieces, so that a large model needs no second copy of itself."""
+        if self._pattern is None:
+            index = torch.arange(_CHUNK, dtype=torch.float64, device="cpu")
+            self._pattern = (index * index % 8191).sin().sign() + (index % 8191 == 0).double()
+        pattern: Any = self._pattern
+        flat = _flat(tensor)
+        squares = projection = 0.0
+        for start in range(0, flat.numel(), _CHUNK):
+            piece = flat[start : start + _CHUNK].cpu().double()
+            squares += float((piece * piece).sum())
+            projection += float((piece * pattern[: len(piece)]).sum())
+        return [squares**0.5, projection]
+
+    def _random_state(self) -> Optional[int]:
+        """The next number, because the state's own layout differs between releases."""
+        state = torch.get_rng_state()
+        if state.tolist() == self._unused_generator:
+            return None
+        copy = torch.Generator()
+        copy.set_state(state)
+        return int(torch.randint(1 << 24, (1,), generator=copy, device="cpu"))
+
+
+def _flat(tensor: Any) -> Any:
+    tensor = tensor.detach()
+    if hasattr(tensor, "to_local"):
+        tensor = tensor.to_local()
+    if tensor.layout != torch.strided:
+        tensor = tensor.to_dense()
+    if tensor.is_complex():
+        tensor = torch.view_as_real(tensor + 0)
+    return tensor.reshape(-1)
+
+
+def _inside_transform() -> bool:
+    """Tensors under `torch.func` have no values to read."""
+    return bool(getattr(torch._C, "_are_functorch_transforms_active", bool)())
+
+
+def _parameter_names() -> Dict[int, str]:
+    modules = [each for each in gc.get_objects() if issubclass(type(each), torch.nn.Module)]
+    modules = [module for module in modules if "_modules" in vars(module)]
+    inner = {id(child) for module in modules for child in module._modules.values()}
+    # A parameter may have several owners. The shortest name does not depend on their order.
+    found = [
+        (f"{type(module).__name__}.{name}", id(parameter))
+        for module in modules
+        if id(module) not in inner
+        for name, parameter in torch.nn.Module.named_parameters(module)
+    ]
+    found.sort(key=lambda each: (len(each[0]), each[0]), reverse=True)
+    return {address: name for name, address in found}
+
+
+def _variable_names() -> Dict[int, str]:
+    names: Dict[int, str] = {}
+    for frame in outwards(sys._getframe()):
+        if in_project(frame.f_code.co_filename):
+            for name, value in sorted(named_by_statement(frame, 0, all_locals=True).items()):
+                names.setdefault(id(value), name)
+    return names
+
+
+def _process() -> str:
+    distributed = getattr(torch, "distributed", None)
+    if distributed and distributed.is_available() and distributed.is_initialized():
+        return f"rank {distributed.get_rank()}"
+    return "rank " + os.environ["RANK"] if "RANK" in os.environ else ""

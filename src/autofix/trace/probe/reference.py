@@ -1,0 +1,52 @@
+"""Autograd as old code meant it: a write never spoils a saved tensor, and every view takes one."""
+
+import sys
+from typing import Any, Tuple
+
+from .patching import wrap
+from .values import is_tensor
+
+torch: Any = sys.modules["torch"]
+
+
+def install() -> None:
+    torch.autograd.graph.saved_tensors_hooks(_pack, _unpack).__enter__()
+    for name in ("split", "split_with_sizes", "chunk", "unbind"):
+        wrap(torch.Tensor, name, _ordinary_pieces)
+        wrap(torch, name, _ordinary_pieces)
+    apply = vars(torch.autograd.Function)["apply"].__func__
+    torch.autograd.Function.apply = classmethod(lambda *a, **k: _own_outputs(apply(*a, **k)))
+
+
+def _pack(tensor: Any) -> Tuple[Any, int, Any]:
+    return tensor.detach(), tensor._version, tensor.detach().clone()
+
+
+def _unpack(packed: Tuple[Any, int, Any]) -> Any:
+    # A write through `.data` has always reached backward, so it must here too.
+    tensor, version, copy = packed
+    return tensor if tensor._version == version else copy
+
+
+def _ordinary_pieces(original: Any, *args: Any, **kwargs: Any) -> Any:
+    """Cuts the same pieces again, one at a time."""
+    pieces = original(*args, **kwargs)
+    whole: Any = args[0] if args else kwargs.get("input", kwargs.get("tensor"))
+    if not is_tensor(whole) or whole.layout != torch.strided or whole.is_nested:
+        return pieces
+    position = 1 if original.__name__ == "unbind" else 2
+    dim = args[position] if len(args) > position else kwargs.get("dim", kwargs.get("axis", 0))
+    if original.__name__ == "unbind":
+        return tuple(whole.select(dim, index) for index in range(len(pieces)))
+    cut, start = [], 0
+    for piece in pieces:
+        cut.append(whole.narrow(dim, start, piece.size(dim)))
+        start += piece.size(dim)
+    return tuple(cut)
+
+
+def _own_outputs(result: Any) -> Any:
+    if type(result) is tuple:
+        return tuple(map(_own_outputs, result))
+    is_restricted = is_tensor(result) and result._base is not None and result.requires_grad
+    return result.clone() if is_restricted else result

@@ -1,0 +1,70 @@
+"""What autofix asked of this run, and the way back to it."""
+
+import fcntl
+import json
+import os
+import sys
+import time
+from contextlib import contextmanager, suppress
+from typing import Any, Dict, Iterator, Set
+
+settings: Dict[str, Any] = {}
+_noted: Set[str] = set()
+
+
+def _own_file(suffix: str) -> str:
+    return os.path.join(settings["reports"], str(os.getpid()) + suffix)
+
+
+def emit(event: str, **fields: Any) -> None:
+    """Appends at once, since the process may be killed at any time."""
+    line = json.dumps(dict(fields, event=event, time=time.time())) + "\n"
+    with suppress(OSError), open(_own_file(".events"), "a") as file:
+        file.write(line)
+
+
+def flag(state: str) -> None:
+    with suppress(OSError):
+        open(_own_file("." + state), "a").close()
+
+
+def register() -> None:
+    """Names this process group. The lock shows that the number still belongs to the command."""
+    descriptor = os.open(_own_file(".group"), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
+    fcntl.flock(descriptor, fcntl.LOCK_SH)
+    os.write(descriptor, str(os.getpgrp()).encode())
+
+
+def note(text: str) -> None:
+    if text not in _noted:
+        _noted.add(text)
+        emit("note", text=text)
+
+
+def note_trouble(error: BaseException) -> None:
+    if len(_noted) < 10:
+        note(f"The probe missed something: {type(error).__name__}: {error}")
+
+
+@contextmanager
+def harmless() -> Iterator[None]:
+    """A fault of the probe must not become a fault of the program."""
+    try:
+        yield
+    except Exception as error:
+        note_trouble(error)
+
+
+def wait_to_be_stopped() -> None:
+    """Neither returns nor raises, because `finally` blocks and exit handlers save checkpoints.
+
+    Exiting would let a shell script go on, and cut off the other ranks in their last step.
+    """
+    try:
+        for stream in (sys.stdout, sys.stderr):
+            with suppress(Exception):
+                stream.flush()
+        flag("stopped")
+        time.sleep(600)
+    finally:
+        os._exit(1)

@@ -1,0 +1,119 @@
+"""Makes Python read the edited text of a file, under the file's own name."""
+
+import builtins
+import functools
+import io
+import os
+import sys
+import tokenize
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from typing import Any, Optional
+
+from .patching import after_import, wrap
+from .places import in_project, is_under
+from .session import settings
+
+
+def edited_copy(path: Any) -> Optional[str]:
+    if not isinstance(path, (str, bytes, os.PathLike)):
+        return None
+    try:
+        copy: Optional[str] = settings["edits"].get(os.path.realpath(os.fsdecode(path)))
+    except (OSError, ValueError):
+        return None
+    return copy
+
+
+def install() -> None:
+    wrap(SourceFileLoader, "set_data", _write_bytecode)
+    after_import("_pytest.assertion.rewrite", _keep_pytest_from_caching)
+    if not settings["edits"]:
+        return
+    wrap(SourceFileLoader, "path_stats", _stats)
+    wrap(SourceFileLoader, "get_data", lambda get, self, path: get(self, edited_copy(path) or path))
+    # For runpy, pytest, `exec(open(...).read())`, tracebacks and TorchScript. A partial, like a
+    # built-in, does not turn into a method when a class holds it.
+    opener = functools.update_wrapper(_Unbound(_open, io.open), io.open)
+    for module, name in ((builtins, "open"), (io, "open"), (tokenize, "_builtin_open")):
+        setattr(module, name, opener)
+    if hasattr(io, "open_code"):
+        wrap(io, "open_code", lambda open_code, path: open_code(edited_copy(path) or path))
+    sys.path_hooks.insert(0, _MainScript)
+
+
+class _Unbound(functools.partial):  # type: ignore[type-arg]
+    def __get__(self, instance: Any, owner: Any = None) -> Any:
+        return self
+
+    def __reduce__(self) -> Any:
+        return "open"
+
+
+def _open(original: Any, file: Any, mode: Any = "r", *args: Any, **kwargs: Any) -> Any:
+    if mode in ("r", "rb", "rt"):
+        file = edited_copy(file) or file
+    return original(file, mode, *args, **kwargs)
+
+
+def _stats(original: Any, loader: Any, path: str) -> Any:
+    if edited_copy(path):
+        raise OSError("without a date, the import system neither reads nor writes bytecode")
+    return original(loader, path)
+
+
+def _write_bytecode(original: Any, loader: Any, *args: Any, **kwargs: Any) -> None:
+    if not in_project(loader.path):
+        original(loader, *args, **kwargs)
+
+
+def _keep_pytest_from_caching(rewrite: Any) -> None:
+    def read(original: Any, source: Any, *args: Any, **kwargs: Any) -> Any:
+        return None if edited_copy(source) else original(source, *args, **kwargs)
+
+    def execute(original: Any, hook: Any, module: Any) -> None:
+        __tracebackhide__ = True
+        origin = module.__spec__.origin
+        if edited_copy(origin) or is_under(os.path.realpath(origin), settings["root"]):
+            sys.dont_write_bytecode = True
+        original(hook, module)
+
+    wrap(rewrite, "_read_pyc", read)
+    wrap(rewrite.AssertionRewritingHook, "exec_module", execute)
+
+
+class _MainScript:
+    """Python reads the main script in C, but first asks the path hooks whether it is an archive.
+
+    Saying yes makes it run the `__main__` that this class finds.
+    """
+
+    def __init__(self, path: str) -> None:
+        if sys._getframe().f_back is not None or not edited_copy(path):
+            raise ImportError("not an edited main script")
+        self._path = path
+
+    def find_spec(self, name: str, target: Any = None) -> Any:
+        loader: Any = self
+        return ModuleSpec(name, loader) if name == "__main__" else None
+
+    def get_code(self, name: str) -> Any:
+        call = f"__import__('sys').modules[{__name__!r}].run_main({self._path!r})"
+        return compile(call, __file__, "exec")
+
+    def exec_module(self, module: Any) -> None:
+        raise ImportError("the main script is run, not imported")
+
+    def create_module(self, spec: Any) -> None:
+        return None
+
+
+def run_main(path: str) -> None:
+    """Sets the interpreter up as `python PATH` does."""
+    sys.path_importer_cache.pop(path, None)
+    sys.path.remove(path)
+    if not getattr(sys.flags, "safe_path", False):
+        sys.path.insert(0, os.path.dirname(os.path.realpath(path)))
+    loader = SourceFileLoader("__main__", path)
+    scope = vars(sys.modules["__main__"])
+    scope.update(__file__=path, __loader__=loader, __spec__=None, __package__=None, __cached__=None)
+    exec(compile(loader.get_data(path), path, "exec", dont_inherit=True), scope)

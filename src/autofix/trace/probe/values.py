@@ -1,0 +1,97 @@
+"""Describes tensors, arrays and sequences as plain data. No element's value is reported."""
+
+import sys
+from typing import Any, Dict, Iterable, List, Optional, Tuple
+
+_MOST_VALUES = 80
+
+
+def _is(value: Any, module: str, name: str) -> bool:
+    # The module may be absent, half imported or a mock.
+    kind = getattr(sys.modules.get(module), name, None)
+    return isinstance(kind, type) and issubclass(type(value), kind)
+
+
+def is_tensor(value: Any) -> bool:
+    return _is(value, "torch", "Tensor")
+
+
+def storage_id(tensor: Any) -> Optional[int]:
+    try:
+        modern = hasattr(tensor, "untyped_storage")
+        return int((tensor.untyped_storage() if modern else tensor.storage())._cdata)
+    except (RuntimeError, ValueError):  # Sparse tensors and some wrappers have none.
+        return None
+
+
+def describe_all(named: Iterable[Tuple[str, Any]]) -> List[Dict[str, Any]]:
+    found: List[Tuple[Dict[str, Any], Optional[int]]] = []
+    for name, value in named:
+        try:
+            description = _describe(value)
+        except (RuntimeError, ValueError):  # Nested and uninitialised tensors have no shape.
+            continue
+        if description and len(found) < _MOST_VALUES:
+            found.append((dict(description, name=name), _memory(value)))
+    for description, memory in found:
+        description["shares_with"] = [
+            other["name"]
+            for other, its in found
+            if memory and its == memory and other is not description
+        ]
+    return [description for description, _ in found]
+
+
+def _memory(value: Any) -> Optional[int]:
+    if _is(value, "numpy", "ndarray"):
+        return id(value if value.base is None else value.base)
+    return storage_id(value) if is_tensor(value) else None
+
+
+def _describe(value: Any) -> Optional[Dict[str, Any]]:
+    if is_tensor(value):
+        strided = str(value.layout) == "torch.strided"
+        return {
+            "kind": "tensor",
+            "dtype": dtype_name(value.dtype),
+            "shape": [int(size) for size in value.shape],
+            "strides": [int(stride) for stride in value.stride()] if strided else None,
+            "contiguous": value.is_contiguous() if strided else None,
+            "requires_grad": value.requires_grad,
+            "is_leaf": value.is_leaf,
+            "is_view": value._base is not None,
+        }
+    if _is(value, "numpy", "ndarray"):
+        return {
+            "kind": "ndarray",
+            "dtype": str(value.dtype),
+            "shape": value.shape,
+            "strides": [stride // (value.itemsize or 1) for stride in value.strides],
+            "contiguous": bool(value.flags.c_contiguous),
+        }
+    if _is(value, "numpy", "generic"):
+        return {"kind": type(value).__name__, "dtype": str(value.dtype), "shape": ()}
+    if type(value) in (list, tuple):
+        return {
+            "kind": type(value).__name__,
+            "shape": [len(value)],
+            "ragged": _shape(value) is None,
+        }
+    if type(value) in (bool, int, float):
+        return {"kind": type(value).__name__}
+    return None
+
+
+def dtype_name(dtype: Any) -> str:
+    return str(dtype).replace("torch.", "")
+
+
+def _shape(value: Any, depth: int = 0) -> Optional[Tuple[int, ...]]:
+    """None if it is ragged. Long lists are sampled, more thinly at each level."""
+    if is_tensor(value) or _is(value, "numpy", "ndarray"):
+        return tuple(value.shape)
+    if type(value) not in (list, tuple) or depth > 3:
+        return ()
+    shapes = {_shape(item, depth + 1) for item in value[: (2000, 16, 4, 2)[depth]]} or {()}
+    inner = shapes.pop()
+    return None if shapes or inner is None else (len(value), *inner)
