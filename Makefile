@@ -4,7 +4,7 @@ DEMO := .venv-demo
 TOOLS := .tools
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: speed revival ecosystem test lint demo docs screenshot test-tools clean
+.PHONY: bench speed revival ecosystem test lint demo docs screenshot test-tools clean
 
 test: lint
 	$(DEV)/bin/pytest -n auto --dist loadgroup -ra $(PYTEST_ARGS)
@@ -27,24 +27,23 @@ screenshot: $(DEV)/installed
 
 # Downloads old releases from PyPI, and runs each after the edit. The peers are scored alike.
 REVIVAL = $(DEV)/bin/python benchmarks/score.py benchmarks/revival --expect fix
-revival: $(DEV)/installed $(TOOLS)/torchfix/bin/torchfix
-	-$(REVIVAL) --peer '"$(CURDIR)/$(DEV)/bin/ruff" check --isolated --select NPY201,NPY001,NPY003,UP --fix --unsafe-fixes .'
-	-$(REVIVAL) --peer '"$(CURDIR)/$(TOOLS)/torchfix/bin/torchfix" --fix --select ALL .'
+revival: $(DEV)/installed $(TOOLS)/peers/installed
+	-$(REVIVAL) --peer '"$(CURDIR)/$(TOOLS)/peers/bin/ruff" check --isolated --select NPY201,NPY001,NPY003,UP --fix --unsafe-fixes .'
+	-$(REVIVAL) --peer '"$(CURDIR)/$(TOOLS)/peers/bin/torchfix" --fix --select ALL .'
 	$(REVIVAL) --autofix '"$(CURDIR)/$(DEV)/bin/autofix"' --at-least 0.85
 
-# Downloads transformers 4.12.5 from PyPI, and compares a run on it with parsing it.
-speed: $(DEMO)/installed
-	$(DEMO)/bin/python benchmarks/speed.py
+# Downloads transformers 4.12.5 from PyPI, and times autofix on it beside a bare parse and the peers.
+speed: $(DEMO)/installed $(TOOLS)/peers/installed
+	$(DEMO)/bin/python benchmarks/speed.py --peers $(TOOLS)/peers/bin
 
-# Downloads pinned releases from PyPI, and shows what BASE and the working tree do differently.
-BASE ?= HEAD
-ecosystem: $(DEMO)/installed
-	$(DEMO)/bin/python benchmarks/ecosystem.py --base '$(BASE)' $(RELEASES)
+bench: speed revival
 
 # TorchFix needs an older LibCST than autofix does.
-$(TOOLS)/torchfix/bin/torchfix:
-	$(PYTHON) -m venv $(TOOLS)/torchfix
-	$(TOOLS)/torchfix/bin/python $(PIP_INSTALL) torchfix==0.7.0
+$(TOOLS)/peers/installed:
+	$(PYTHON) -m venv $(TOOLS)/peers
+	$(TOOLS)/peers/bin/python $(PIP_INSTALL) \
+		torchfix==0.7.0 ruff==0.17.8 ast-grep-cli==0.51.3 pyupgrade==3.22.0
+	touch $@
 
 $(DEMO)/installed: pyproject.toml
 	$(PYTHON) -m venv $(DEMO)

@@ -1,83 +1,161 @@
-"""Compares the CPU time of `autofix diff --jobs 1` with that of a bare `ast.parse`.
+"""Measures autofix on a real release, beside a bare parse and the peers.
 
-Both run on the same files, in turn, each time in a new process; the best time of each counts.
+Every command runs in a new process. The commands take turns, and the best time of each counts.
 """
 
 from __future__ import annotations
 
 import argparse
 import os
+import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
-import zipfile
+import time
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from releases import release
+
 RELEASE = "transformers==4.12.5"
-PARSE = """
-import ast, pathlib
-for path in pathlib.Path().rglob("*.py"):
-    ast.parse(path.read_bytes())
-"""
+PARSE = [
+    sys.executable,
+    "-c",
+    "import ast, pathlib\nfor p in pathlib.Path().rglob('*.py'): ast.parse(p.read_bytes())",
+]
+START = [sys.executable, "-c", "import click"]
+AUTOFIX = [sys.executable, "-m", "autofix"]
+COLD = [*AUTOFIX, "diff", "--no-cache", "--jobs"]
+EVERY = 20
+"""Slow peers and single files are measured on every so-manyth file, in path order."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Cost:
-    seconds: float
+    cpu: float
+    """Seconds, with those of the workers."""
+    wall: float
     megabytes: float
+    """Of the largest process."""
 
 
-def download(scratch: Path) -> Path:
-    pip = [sys.executable, "-m", "pip", "download", "--quiet", "--disable-pip-version-check"]
-    only_the_wheel = ["--no-deps", "--only-binary", ":all:", "--dest", str(scratch), RELEASE]
-    if subprocess.run([*pip, *only_the_wheel], check=False).returncode:
-        sys.exit(f"pip could not download {RELEASE}")
-    with zipfile.ZipFile(next(scratch.glob("*.whl"))) as wheel:
-        wheel.extractall(scratch / "release")
-    return scratch / "release"
+class Bench:
+    def __init__(self, original: Path, scratch: Path, rounds: int) -> None:
+        self._original, self._scratch, self._rounds = original, scratch, rounds
+        self._tree = self._copy("tree")
+        self._files = sorted(path.relative_to(self._tree) for path in self._tree.rglob("*.py"))
+        # An installed package has its bytecode, so here a first run leaves it for the later ones.
+        self._environment = {
+            **os.environ,
+            "PYTHONPYCACHEPREFIX": str(scratch / "bytecode"),
+            "XDG_CACHE_HOME": str(scratch / "cache"),
+        }
+        self._environment.pop("PYTHONDONTWRITEBYTECODE", None)
+        self._measure([*AUTOFIX, "diff"])
 
-
-def measure(arguments: list[str], tree: Path, scratch: Path, exit_codes: tuple[int, ...]) -> Cost:
-    # An installed package has its bytecode, so here the first run leaves it for the later ones.
-    environment = {**os.environ, "PYTHONPYCACHEPREFIX": str(scratch / "bytecode")}
-    environment.pop("PYTHONDONTWRITEBYTECODE", None)
-    with tempfile.TemporaryFile("w+", errors="replace") as errors:
-        process = subprocess.Popen(
-            [sys.executable, *arguments],
-            cwd=tree,
-            env=environment,
-            stdout=subprocess.DEVNULL,
-            stderr=errors,
+    def whole_tree(self) -> Iterator[str]:
+        parse, cold, warm, two = self._in_turns(
+            PARSE, [*COLD, "1"], [*AUTOFIX, "diff"], [*COLD, "2"]
         )
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        errors.seek(0)
-        said = errors.read()
-    if process.returncode not in exit_codes or "Traceback" in said or "No module named" in said:
-        sys.exit(f"{said}\nthe run failed with exit code {process.returncode}")
-    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return Cost(usage.ru_utime + usage.ru_stime, peak_bytes / 1e6)
+        yield _row(f"bare ast.parse of {len(self._files)} files", parse.cpu, parse.cpu, "parse")
+        yield _row(f"cold diff, one job ({cold.megabytes:.0f} MB)", cold.cpu, parse.cpu, "parse")
+        yield _row("warm diff", warm.cpu, parse.cpu, "parse")
+        yield _row("cold diff, two jobs, wall time", two.wall, cold.wall, "one job")
+
+    def one_changed_file(self) -> Iterator[str]:
+        starts, alone, whole = [], [], []
+        for file in self._files[::EVERY]:
+            for costs, paths in ((alone, [str(file)]), (whole, [])):
+                with open(self._tree / file, "a") as source:
+                    source.write("\nnew_name = 1\n")
+                starts.append(self._measure(START).cpu)
+                costs.append(self._measure([*AUTOFIX, "diff", *paths]).cpu)
+            shutil.copy(self._original / file, self._tree / file)
+            self._measure([*AUTOFIX, "diff"])
+        start = statistics.median(starts)
+        for what, costs in (("that file", alone), ("the tree", whole)):
+            for name, pick in (("median", statistics.median), ("worst", max)):
+                label = f"one changed file, diff of {what}, {name} of {len(costs)}"
+                yield _row(label, pick(costs), start, "import click")
+
+    def ten_times(self) -> Iterator[str]:
+        for number in range(10):
+            self._copy(f"tenfold/copy{number}")
+        once = self._measure([*COLD, "1"])
+        cost = self._measure([*COLD, "1"], self._scratch / "tenfold")
+        yield _row(f"ten copies, cold ({cost.megabytes:.0f} MB)", cost.cpu, once.cpu, "one copy")
+
+    def peers(self, programs: Path) -> Iterator[str]:
+        ruff = [programs / "ruff", "check", "--isolated", "--no-cache", "--select", "NPY,UP", "."]
+        ast_grep = [programs / "ast-grep", "run", "--lang", "python", "--pattern", "$A += $B", "."]
+        parse, *costs = self._in_turns(PARSE, ruff, ast_grep)
+        for name, cost in zip(("ruff, NPY and UP", "ast-grep, one pattern"), costs, strict=True):
+            yield _row(name, cost.cpu, parse.cpu, "parse")
+        cost = self._measure([programs / "pyupgrade", *self._files], self._copy("rewritten"))
+        yield _row("pyupgrade", cost.cpu, parse.cpu, "parse")
+        sample = self._copy("sample")
+        for file in set(self._files) - set(self._files[::EVERY]):
+            (sample / file).unlink()
+        cost = self._measure([programs / "torchfix", "--select", "ALL", "--jobs", "1", "."], sample)
+        parse = self._measure(PARSE, sample)
+        yield _row(f"TorchFix, on every {EVERY}th file", cost.cpu, parse.cpu, "their parse")
+
+    def _copy(self, name: str) -> Path:
+        return Path(shutil.copytree(self._original, self._scratch / name))
+
+    def _in_turns(self, *commands: Sequence[object]) -> list[Cost]:
+        rounds = [[self._measure(command) for command in commands] for _ in range(self._rounds)]
+        return [
+            Cost(min(c.cpu for c in costs), min(c.wall for c in costs), costs[0].megabytes)
+            for costs in zip(*rounds, strict=True)
+        ]
+
+    def _measure(self, command: Sequence[object], folder: Path | None = None) -> Cost:
+        with tempfile.TemporaryFile("w+", errors="replace") as errors:
+            started = time.perf_counter()
+            process = subprocess.Popen(
+                list(map(str, command)),
+                cwd=folder or self._tree,
+                env=self._environment,
+                stdout=subprocess.DEVNULL,
+                stderr=errors,
+            )
+            _, status, usage = os.wait4(process.pid, 0)
+            wall = time.perf_counter() - started
+            process.returncode = os.waitstatus_to_exitcode(status)
+            errors.seek(0)
+            said = errors.read()
+        failures = "Traceback", "No module named", "internal error"
+        if process.returncode not in (0, 1) or any(failure in said for failure in failures):
+            sys.exit(f"{said}\n{command[:4]} failed with exit code {process.returncode}")
+        peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        return Cost(usage.ru_utime + usage.ru_stime, wall, peak_bytes / 1e6)
+
+
+def _row(label: str, seconds: float, base: float, base_name: str) -> str:
+    return f"{label:<52}{seconds:8.2f} s{seconds / base:8.2f} x {base_name}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tree", nargs="?", type=Path, help=f"a folder to use in place of {RELEASE}")
-    tree = parser.parse_args().tree
-    if tree and not tree.is_dir():
-        parser.error(f"{tree} is not a folder")
-    with tempfile.TemporaryDirectory() as folder:
-        scratch = Path(folder)
-        tree = tree or download(scratch)
-        parses, runs = [], []
-        for _ in range(3):
-            parses.append(measure(["-c", PARSE], tree, scratch, (0,)))
-            runs.append(measure(["-m", "autofix", "diff", "--jobs", "1"], tree, scratch, (0, 1)))
-    parse, run = (min(cost.seconds for cost in costs) for costs in (parses, runs))
-    print(f"ast.parse     {parse:.2f} s of CPU")
-    print(f"autofix diff  {run:.2f} s of CPU")
-    print(f"ratio         {run / parse:.2f}")
-    print(f"peak memory   {max(cost.megabytes for cost in runs):.0f} MB")
+    parser.add_argument("--peers", type=Path, help="the folder with the peers' programs")
+    parser.add_argument("--rounds", type=int, default=5)
+    parts = "whole_tree", "one_changed_file", "ten_times"
+    parser.add_argument("--only", choices=parts)
+    given = parser.parse_args()
+    if given.tree and not given.tree.is_dir():
+        parser.error(f"{given.tree} is not a folder")
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(given.tree or release(RELEASE), Path(scratch), given.rounds)
+        tables = [getattr(bench, part)() for part in ([given.only] if given.only else parts)]
+        if given.peers:
+            tables.append(bench.peers(given.peers.resolve()))
+        print("Seconds of CPU, unless stated.")
+        for row in (row for table in tables for row in table):
+            print(row, flush=True)
 
 
 if __name__ == "__main__":

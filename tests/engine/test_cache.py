@@ -42,7 +42,7 @@ def cache(box, tmp_path, monkeypatch):
 
 @pytest.fixture
 def checked(cache, monkeypatch):
-    """The names of the files that a cached run had to check, once its result is seen to be right."""
+    """Names the files that a cached run had to check, after comparing it with a fresh run."""
     check, names = Checker.check, []
 
     def noted(self, path):
