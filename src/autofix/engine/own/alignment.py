@@ -13,11 +13,13 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 from autofix.engine.rule import Transformed
+from autofix.source.cells import MARK
 from autofix.source.differences import common_ends
 from autofix.source.file import HIDE_STRAY_BYTES, SHOW_STRAY_BYTES, SourceFile
 
 _IMPORT_OR_BLANK = r"\s*(?:import\s|from\s+\S+\s+import\b|$)"
 _LONGEST_ALIGNED = 50
+_MARK = MARK.decode()
 
 
 @dataclass(frozen=True)
@@ -43,9 +45,22 @@ def rewrites(source: SourceFile, result: Transformed) -> Iterator[Rewrite]:
     if len(before) != len(lines):
         before = _lines(plain_text(source).translate(SHOW_STRAY_BYTES))
     for i, j, k, m in _differences(before, after):
+        if source.cells and not any(_MARK in line for line in after[k:m]):
+            i = _past_notebook_parts(lines, before, i, j)
         own = "".join(line.rstrip("\r\n") + "\n" for line in lines[i:j])
         new = _with_lost_parts(own, "".join(before[i:j]), "".join(after[k:m]))
         yield Rewrite(i, j, _with_line_ends(source, i, j, new))
+
+
+def _past_notebook_parts(own: Sequence[str], plain: Sequence[str], first: int, stop: int) -> int:
+    """A cell's heading and its magics look like comments, which go when their statement does."""
+    past = first
+    for n in range(first, stop):
+        if plain[n].strip()[:1] not in ("", "#"):
+            break
+        if _MARK in own[n] or own[n].strip() != plain[n].strip():
+            past = n + 1
+    return past
 
 
 def _lines(text: str) -> list[str]:

@@ -172,11 +172,7 @@ def _parses_alone(place: Place) -> bool:
         return True
     lines = place.source.lines
     text = "".join([*lines[: place.first], place.new, *lines[place.stop :]])
-    try:
-        SourceFile(place.source.path, place.source.encode(text)).parse()
-    except (SyntaxError, Unreadable):
-        return False
-    return True
+    return SourceFile(place.source.path, place.source.encode(text)).is_sound_edit_of(place.source)
 
 
 def _statements(text: str) -> list[ast.stmt] | None:

@@ -102,6 +102,7 @@ def _edited(module: Module, edits: Sequence[Hunk]) -> Module:
     except SyntaxError as problem:
         why = f"line {problem.lineno}: {problem.msg}"
         raise Unreadable(f"its result does not compile ({why})") from problem
-    if not source.compiles() and module.source.compiles():
-        raise Unreadable("its result does not compile")
+    if not source.is_sound_edit_of(module.source):
+        besides = ", or it changes a magic or the order of cells" * bool(module.source.cells)
+        raise Unreadable(f"its result does not compile{besides}")
     return Module(source, tree)
