@@ -180,3 +180,31 @@ def test_code_is_added_at_the_end_of_any_file(box, before, after):
         return module.with_changes(body=body, has_trailing_newline=True)
 """)
     assert fixed(box, code, before) == after
+
+
+def test_swapped_branches_are_one_fix_and_another_function_has_its_own(box):
+    code = libcst_codemod("""
+    def leave_If(self, original, node):
+        test = cst.UnaryOperation(cst.Not(), node.test)
+        other = node.orelse.with_changes(body=node.body)
+        return node.with_changes(test=test, body=node.orelse.body, orelse=other)
+""")
+    function = "def f():\n    if {}:\n        {}\n    else:\n        {}\n"
+    old, new = function.format("a", "b()", "c()"), function.format("not a", "c()", "b()")
+    other = function.format("x", "y()", "z()")
+    box.write({"m.py": other + old})
+    box.autofix("review", "--in-place", *given(box, code), keys="n\ny\n", status=1)
+    assert box.read("m.py") == other + new
+
+
+def test_a_choice_of_fixes_that_does_not_compile_is_not_written(box):
+    code = libcst_codemod("""
+    def leave_Assign(self, original, node):
+        return cst.Pass()
+    def leave_Nonlocal(self, original, node):
+        return cst.Pass()
+""")
+    text = "def f():\n    x = 1\n    def g():\n        nonlocal x\nfor x in (): pass\n"
+    box.write({"m.py": text})
+    result = box.autofix("review", "--in-place", *given(box, code), keys="y\nn\n", status=1)
+    assert "do not compile without" in result.stdout and box.read("m.py") == text

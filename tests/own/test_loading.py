@@ -62,3 +62,10 @@ def test_the_scanned_project_stands_in_for_no_module_and_no_plug_in(box, start):
     )
     assert "2 fixed" in done.stdout, done.stderr
     assert not (box.folder / "loaded").exists()
+
+
+def test_a_rule_that_raises_is_shown_its_line(box):
+    codemod = given(box, RULE.replace("node.id", "node.name"))
+    output = box.write({"a.py": "legacy\n"}).autofix("check", *codemod, status=1).stdout
+    assert "a.py: the rule rename-legacy raised AttributeError" in output
+    assert "(rename_legacy.py, line 8)" in output

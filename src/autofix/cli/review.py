@@ -13,6 +13,7 @@ from autofix.cli.terminal import say
 from autofix.engine.registry import selected_rules
 from autofix.report.text import diagnostic
 from autofix.report.words import place, printable
+from autofix.source.file import SourceFile
 
 _HELP = """\
 y - take this fix
@@ -38,7 +39,20 @@ def review(scan: Scan, branch: str | None, in_place: bool, summary: Path | None)
         settings = replace(settings, unsafe_fixes=True, select=named or settings.select)
     changes = destination.deliverable(replace(scan, settings=settings).plan())
     taken = _Interview(changes).run()
-    destination.deliver(changes.only(lambda finding: finding.id in taken))
+    destination.deliver(_without_unsound(changes.only(lambda finding: finding.id in taken)))
+
+
+def _without_unsound(changes: ChangeSet) -> ChangeSet:
+    """All the fixes together were compiled, but a person's choice among them was not."""
+    unsound = (
+        change.path
+        for change in changes.changes
+        if not SourceFile(change.absolute_path, change.after).is_sound_edit_of(
+            changes.sources[change.path]
+        )
+    )
+    why = "the fixes that you took do not compile without those that you skipped"
+    return changes.without_files(dict.fromkeys(unsound, why))
 
 
 class _Interview:

@@ -105,7 +105,15 @@ class Checker:
                         if kept := _for_target(rule, finding, facts):
                             result.proposals.append(_propose(rule, kept, facts, result))
             except (Exception, SystemExit) as problem:  # One faulty rule must not cost the run.
-                raise _RuleFailed(f"internal error in rule {rule.id}: {problem!r}") from problem
+                raise _RuleFailed(_failure(rule, problem)) from problem
+
+
+def _failure(rule: Rule, problem: BaseException) -> str:
+    if not rule.file:
+        return f"internal error in rule {rule.id}: {problem!r}"
+    from autofix.engine.own.loading import explained
+
+    return f"the rule {rule.id} raised {explained(problem, rule.file)}"
 
 
 def _for_target(rule: Rule, finding: Finding, facts: Facts) -> Finding | None:

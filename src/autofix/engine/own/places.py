@@ -1,18 +1,20 @@
-"""Sorts a codemod's changes to a file into fixes that can be taken or skipped one by one."""
+"""Widens the lines that a codemod changes to whole statements, each of which parses alone."""
 
 from __future__ import annotations
 
 import ast
 import re
 import textwrap
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from autofix.analysis.module import Module
 from autofix.engine.own.alignment import Rewrite
 from autofix.source.file import SourceFile, Unreadable
+
+_OPENING = r"(?m)^([ \t]*)(?:async )?(if|elif|else|for|while|try|except|finally|with|def|class)\b"
 
 
 @dataclass(eq=False)
@@ -30,87 +32,40 @@ class Place:
 
     @cached_property
     def words_removed(self) -> set[str]:
-        return _words(self.old) - _words(self.new)
+        return words(self.old) - words(self.new)
 
     @cached_property
     def words_added(self) -> set[str]:
-        return _words(self.new) - _words(self.old)
+        return words(self.new) - words(self.old)
+
+    @cached_property
+    def lines_removed(self) -> set[str]:
+        return _code_lines(self.old) - _code_lines(self.new)
+
+    @cached_property
+    def lines_added(self) -> set[str]:
+        return _code_lines(self.new) - _code_lines(self.old)
+
+    @cached_property
+    def swaps_statements(self) -> bool:
+        """Whole statements for whole statements, at one depth."""
+        indents = {text[: len(text) - len(text.lstrip())] for text in (self.old, self.new)}
+        return len(indents) == 1 and bool(_statements(self.old) and _statements(self.new))
+
+    @cached_property
+    def reshapes(self) -> bool:
+        """Whether it opens or closes a block that reaches beyond it."""
+        if None not in (_statements(self.old), _statements(self.new)):
+            return bool(self.old.strip() and self.new.strip()) and not self.swaps_statements
+        return re.findall(_OPENING, self.old) != re.findall(_OPENING, self.new)
 
     @cached_property
     def is_import(self) -> bool:
-        old, new = _imports(self.old), _imports(self.new)
+        old, new = imports_in(self.old), imports_in(self.new)
         return old is not None and new is not None and bool(old or new)
 
 
-@dataclass
-class Bundle:
-    """Places that only work together."""
-
-    places: list[Place]
-    imports: list[Place] = field(default_factory=list)
-    """Needed here, and perhaps by other bundles too."""
-    is_blocked: bool = False
-    """It would break a line that has to stay as it is."""
-
-
-def bundles(
-    module: Module,
-    new_tree: ast.Module,
-    rewrites: Sequence[Rewrite],
-    is_silenced: Callable[[Place], bool],
-) -> list[Bundle]:
-    old_names, new_names = _bound(module.tree), _bound(new_tree)
-    gone, fresh = old_names - new_names, new_names - old_names
-    places = _places(module, rewrites)
-    silenced = {place for place in places if is_silenced(place)}
-    still_used = gone & {word for place in silenced for word in place.words_removed}
-    places = [
-        kept
-        for place in places
-        for kept in ([place] if place in silenced else _keeping(place, still_used, fresh))
-    ]
-    gone -= {name for name in still_used if _is_imported(module.tree, name)}
-    offered = [p for p in places if p.is_import and p not in silenced]
-    shared = [p for p in offered if p.words_added & fresh and not p.words_removed & gone]
-    provided = fresh & {word for place in shared for word in place.words_added}
-
-    def ties(place: Place) -> set[str]:
-        return place.words_removed & gone | place.words_added & (fresh - provided)
-
-    found = []
-    for group in _tied([place for place in places if place not in shared], ties):
-        if wanted := [place for place in group if place not in silenced]:
-            used = provided & {word for place in wanted for word in _words(place.new)}
-            imports = [place for place in shared if place.words_added & used]
-            found.append(Bundle(wanted, imports, is_blocked=len(wanted) < len(group)))
-    needed = provided & {word for p in places if p not in shared for word in _words(p.new)}
-    return found + [Bundle([place]) for place in shared if not place.words_added & needed]
-
-
-def _keeping(place: Place, names: set[str], fresh: set[str]) -> list[Place]:
-    """An import that a silenced line relies on stays, and its successor goes after it."""
-    if not (place.is_import and place.words_removed & names):
-        return [place]
-    indent, end = place.source.indent(place.first + 1), place.source.newline
-    added = [each for each in _imports(place.new) or () if _bound(each) & fresh]
-    text = "".join(f"{indent}{ast.unparse(each)}{end}" for each in added)
-    return [Place(place.source, place.stop, place.stop, text)] if text else []
-
-
-def _tied(places: Sequence[Place], ties: Callable[[Place], set[str]]) -> list[list[Place]]:
-    alone, groups = [], list[tuple[set[str], list[Place]]]()
-    for place in places:
-        if not (names := ties(place)):
-            alone.append([place])
-            continue
-        joined = [group for group in groups if group[0] & names]
-        groups = [group for group in groups if not group[0] & names]
-        members = [member for _, others in joined for member in others]
-        groups.append((names.union(*(tied for tied, _ in joined)), [*members, place]))
-    return alone + [sorted(members, key=lambda place: place.first) for _, members in groups]
-
-
-def _places(module: Module, rewrites: Sequence[Rewrite]) -> list[Place]:
+def places_of(module: Module, rewrites: Sequence[Rewrite]) -> list[Place]:
     """Neighbours are joined until the file parses with just that place changed."""
     source, places = module.source, list[Place]()
     waiting: list[Rewrite] = []
@@ -166,9 +121,8 @@ def _place(source: SourceFile, first: int, stop: int, rewrites: Sequence[Rewrite
 
 
 def _parses_alone(place: Place) -> bool:
-    indents = {text[: len(text) - len(text.lstrip())] for text in (place.old, place.new)}
-    # Statements for statements at one depth, the common case, needs no look at the whole file.
-    if len(indents) == 1 and _statements(place.old) and _statements(place.new):
+    # The common case needs no look at the whole file.
+    if place.swaps_statements:
         return True
     lines = place.source.lines
     text = "".join([*lines[: place.first], place.new, *lines[place.stop :]])
@@ -183,31 +137,16 @@ def _statements(text: str) -> list[ast.stmt] | None:
         return None
 
 
-def _imports(text: str) -> list[ast.stmt] | None:
+def imports_in(text: str) -> list[ast.stmt] | None:
     """None if the text holds anything else."""
     found = _statements(text)
     is_pure = all(isinstance(each, ast.Import | ast.ImportFrom) for each in found or ())
     return found if is_pure else None
 
 
-def _words(text: str) -> set[str]:
+def words(text: str) -> set[str]:
     return set(re.findall(r"\w+", text))
 
 
-def _is_imported(tree: ast.Module, name: str) -> bool:
-    return any(isinstance(node, ast.alias) and name in _bound(node) for node in ast.walk(tree))
-
-
-def _bound(tree: ast.AST) -> set[str]:
-    """The names and attributes that get a value somewhere."""
-    names = set[str]()
-    for node in ast.walk(tree):
-        if isinstance(node, ast.alias):
-            names.update((node.asname or node.name).split("."))
-        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-            names.add(node.name)
-        elif isinstance(node, ast.arg):
-            names.add(node.arg)
-        elif isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Store):
-            names.add(node.id if isinstance(node, ast.Name) else node.attr)
-    return names
+def _code_lines(text: str) -> set[str]:
+    return {line.strip() for line in text.splitlines() if re.search(r"\w", line.partition("#")[0])}

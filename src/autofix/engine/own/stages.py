@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 
 from autofix.analysis.module import Module
 from autofix.engine.own.alignment import plain_text, rewrites
+from autofix.engine.own.bundles import Bundle, bundles
 from autofix.engine.own.loading import explained
-from autofix.engine.own.places import Bundle, Place, bundles
+from autofix.engine.own.places import Place
 from autofix.engine.proposal import Change, FileResult, Proposal, ProposedFix, Span, digest
 from autofix.engine.rule import Rule, Transformed
 from autofix.engine.suppression import silences
