@@ -14,7 +14,6 @@ Safety:
 """
 
 import ast
-import re
 from collections.abc import Iterator
 
 from autofix.codemod import (
@@ -29,18 +28,15 @@ from autofix.codemod import (
     unsafe,
 )
 from autofix_codemods._written import callee, is_float
+from autofix_codemods.python._python2 import MARK, says_python2, was_translated
 
-SHEBANG = re.compile(rb"#![^\n]*python2")
-MARK = "# Translated from Python 2"
-MARKED = re.compile(rb"^(?:\xef\xbb\xbf)?" + MARK.encode(), re.MULTILINE)
 REMINDER = f"{MARK}, where 7 / 2 was 3. Check each `/`, then remove this comment."
 MESSAGE = "this `/` rounded down in Python 2 if both sides were integers"
 
 
 @rule("python2-division", group="python", on=ast.Module)
 def check(tree: ast.Module, facts: Facts) -> Iterator[Finding]:
-    was_python_2, data = facts.module.path in facts.project.translated, facts.module.source.data
-    shows_it = SHEBANG.match(data) or (MARK.encode() in data and MARKED.search(data))
+    was_python_2, shows_it = was_translated(facts), says_python2(facts)
     if not (was_python_2 or shows_it) or _divides_truly(tree):
         return
     findings = list(_divisions(tree, was_python_2, facts))

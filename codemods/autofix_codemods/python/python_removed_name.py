@@ -33,6 +33,7 @@ from autofix.codemod import (
     replace,
     within,
 )
+from autofix_codemods.python._python2 import may_be_guarded
 
 ABSTRACT = """
     AsyncGenerator AsyncIterable AsyncIterator Awaitable ByteString Callable Collection Container
@@ -108,19 +109,6 @@ def _math_gcd(use: ast.expr, facts: Facts) -> Edit | None:
     call = called(use, facts)
     is_plain = call and len(call.args) == 2 and all(map(is_count, call.args))
     return replace(use, Symbol("math.gcd")) if is_plain else None
-
-
-def _may_be_guarded(use: ast.AST, facts: Facts) -> str:
-    """A file that serves both Pythons may tell them apart in a way that we cannot follow."""
-    knows_both = not facts.module.words.isdisjoint([b"PY2", b"PY3", b"version_info", b"six"])
-    is_chosen = any(
-        isinstance(up, ast.If | ast.IfExp) and not _is_main(up) for up in facts.ancestors(use)
-    )
-    return "Python 3 runs this branch" if knows_both and is_chosen else ""
-
-
-def _is_main(branch: ast.If | ast.IfExp) -> bool:
-    return "__main__" in ast.unparse(branch.test)
 
 
 PYTHON_3 = [
@@ -254,6 +242,6 @@ PYTHON_2 = [
 ROWS = [
     *PYTHON_3,
     *(dataclasses.replace(row, severity="warning") for row in DISTUTILS),
-    *(dataclasses.replace(row, doubt=_may_be_guarded) for row in PYTHON_2),
+    *(dataclasses.replace(row, doubt=may_be_guarded) for row in PYTHON_2),
 ]
 check = removed_names("python-removed-name", group="python", rows=ROWS, doc=__doc__)

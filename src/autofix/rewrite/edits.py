@@ -193,6 +193,18 @@ def make_absolute(statement: ast.ImportFrom, module: str) -> Edit:
     return Edit(build)
 
 
+def make_relative(statement: ast.Import | ast.ImportFrom) -> Edit:
+    """`from a import b` becomes `from .a import b`, and `import a` becomes `from . import a`."""
+
+    def build(editor: Editor) -> None:
+        at, text = editor.source.span(statement)[0], "from . "
+        if isinstance(statement, ast.ImportFrom):
+            at, text = editor.source.text.index((statement.module or "")[0], at + len("from")), "."
+        editor.splice(at, at, text)
+
+    return Edit(build)
+
+
 def as_list(generator: ast.GeneratorExp) -> Edit:
     """A generator expression becomes a list comprehension."""
 

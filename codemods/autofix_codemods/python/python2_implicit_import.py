@@ -1,0 +1,87 @@
+"""Inside a package, `import sibling` no longer finds the module next to the file.
+
+Python 2 looked in the importing file's folder first. Now the import has to say so.
+
+Example:
+    - from resnet import ResNet
+    + from .resnet import ResNet
+
+Safety:
+    Safe where the file is imported as part of its package, and no file in its folder looks like a
+    script: a script's folder is searched, and it cannot use a relative import. A project that
+    changes `sys.path`, and a name that a standard module has too, are left alone.
+"""
+
+import ast
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from autofix.codemod import Facts, Finding, make_relative, rule, safe, unsafe
+from autofix_codemods.python._python2 import may_be_python2, was_translated
+
+
+@rule("python2-implicit-import", group="python", on=ast.Module)
+def check(tree: ast.Module, facts: Facts) -> Iterator[Finding]:
+    if not may_be_python2(facts) or b"absolute_import" in facts.module.words:
+        return
+    for statement in tree.body:
+        match statement:
+            case ast.ImportFrom(str(dotted), _, 0):
+                names, can_edit = [dotted], True
+            case ast.Import(aliases):
+                names = [alias.name for alias in aliases]
+                can_edit = len(names) == 1 and "." not in names[0]
+            case _:
+                continue
+        name = next((each for each in names if _is_sibling(each.partition(".")[0], facts)), None)
+        if name is None or not _is_imported_as_member(facts):
+            continue
+        message = f"`{name}` is next to this file, where an import no longer looks"
+        edit, advice = make_relative(statement), "Import it with `from . import`."
+        if not _has_script(facts):
+            fix = safe("it is the module that Python 2 found", edit)
+            yield Finding(
+                statement, message, [], fix if can_edit else None, "error", advice * (not can_edit)
+            )
+        elif was_translated(facts):
+            fix = unsafe("the file is only imported through its package", edit)
+            yield Finding(
+                statement,
+                message,
+                [],
+                fix if can_edit else None,
+                "warning",
+                advice * (not can_edit),
+            )
+
+
+def _is_sibling(name: str, facts: Facts) -> bool:
+    project, path = facts.project, facts.module.path
+    found = None if name in sys.stdlib_module_names else project.submodule(path.parent, name)
+    if found in (None, path) or not project.module(path.parent):
+        return False
+    sibling = project.module(found) if found else None
+    # A module that imports its own name wraps an installed library.
+    if sibling and sibling.lines_holding([f"import {name}", f"from {name} ", f"from {name}."]):
+        return False
+    is_elsewhere = any(project.submodule(folder, name) for folder in path.parent.parents)
+    is_module = sibling is not None or (found is not None and found.suffix == ".py")
+    return is_module and not is_elsewhere and not project.holding("sys.path", "addsitedir")
+
+
+def _is_imported_as_member(facts: Facts) -> bool:
+    path, mentioning = facts.module.path, facts.project.mentioning
+    outside = {p for p in mentioning(path.parent.name) if path.parent not in p.parents}
+    return bool(outside) and (path.stem == "__init__" or bool(set(mentioning(path.stem)) - {path}))
+
+
+def _has_script(facts: Facts) -> bool:
+    """A file of the folder has a main guard, or no other file names it."""
+    project, folder = facts.project, facts.module.path.parent
+
+    def is_script(path: Path) -> bool:
+        is_named = path.stem == "__init__" or set(project.mentioning(path.stem)) - {path}
+        return path in project.mentioning("__main__") or not is_named
+
+    return any(is_script(path) for path in project.files if path.parent == folder)

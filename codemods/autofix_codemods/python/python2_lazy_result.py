@@ -1,0 +1,112 @@
+"""`map`, `filter`, `zip`, `range` and a dict's `keys`, `values` and `items` no longer give lists.
+
+Code that indexes, adds, sorts or shuffles the result raises, and NumPy silently makes an array of
+one object of it. An iterator that is looped over twice is empty the second time.
+
+Example:
+    - order = range(len(samples))
+    + order = list(range(len(samples)))
+      random.shuffle(order)
+
+Safety:
+    Safe where the use needs a list. A second loop over an iterator may be meant to go on from the
+    first, and an object that the source does not show to be a dict may be a table or a sparse
+    tensor. Dicts now keep the order of insertion, where Python 2 had an arbitrary one.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from autofix.codemod import (
+    Code,
+    Facts,
+    Finding,
+    Note,
+    Severity,
+    Symbol,
+    change_call,
+    rule,
+    safe,
+    unsafe,
+)
+from autofix_codemods._written import callee, method, project_defines
+from autofix_codemods.python._list_uses import ITERATORS, needs_a_list, second_pass
+from autofix_codemods.python._python2 import may_be_python2, uses_of
+
+VIEWS = ("keys", "values", "items")
+CALLS = ("map(", "filter(", "zip(", "range(", ".keys()", ".values()", ".items()")
+
+
+@rule("python2-lazy-result", group="python", on=ast.Module)
+def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
+    if not may_be_python2(facts):
+        return
+    texts = facts.module.source.lines
+    lines = [n for n in facts.module.lines_holding(CALLS) if not _is_only_looped(texts[n - 1])]
+    for node in facts.module.nodes_on(lines):
+        if isinstance(node, ast.Call) and (name := _lazy_name(node, facts)):
+            yield from _padding(node) if _pads(node, name) else _findings(node, name, facts)
+
+
+def _is_only_looped(line: str) -> bool:
+    return sum(map(line.count, CALLS)) == 1 and " in " in line and line.endswith(("):\n", "):\r\n"))
+
+
+def _lazy_name(call: ast.Call, facts: Facts) -> str:
+    name = getattr(call.func, "id", "")
+    if name in (*ITERATORS, "range"):
+        return name if callee(call, facts) == f"builtins.{name}" else ""
+    is_view = method(call) in VIEWS and not call.args and not call.keywords
+    return method(call) if is_view else ""
+
+
+def _pads(call: ast.Call, name: str) -> bool:
+    return name == "map" and len(call.args) > 1 and getattr(call.args[0], "value", ...) is None
+
+
+def _padding(call: ast.Call) -> Iterator[Finding]:
+    listed = Symbol("builtins.list")
+    edit = change_call(call, callee=listed, remove=call.args[:1])
+    if len(call.args) > 2:
+        longest, around = Symbol("itertools.zip_longest"), Code("$list($call)", list=listed)
+        edit = change_call(call, callee=longest, remove=call.args[:1], around=around)
+    fix = safe("shorter sequences are padded with None, as they were", edit)
+    is_hidden = any(isinstance(each, ast.Starred) for each in call.args)
+    advice = "Use `itertools.zip_longest` for several sequences, and `list` for one." * is_hidden
+    yield Finding(call, "`map` no longer takes None", fix=None if is_hidden else fix, advice=advice)
+
+
+def _findings(call: ast.Call, name: str, facts: Facts) -> Iterator[Finding]:
+    uses = uses_of(call, facts)
+    needing = next((use for use in uses if needs_a_list(use, name, facts)), None)
+    use = needing or (second_pass(call, uses, facts) if name in ITERATORS else None)
+    doubt = _doubt(call, name, facts) if use else None
+    if use is None or doubt is None:
+        return
+    doubt = doubt or ("" if needing else "each loop is meant to get all the items")
+    edit = change_call(call, around=Code("$list($call)", list=Symbol("builtins.list")))
+    if name == "filter" and _filters_text(call, facts):
+        edit = change_call(call, around=Code('"".join($call)'))
+    fix = unsafe(doubt, edit) if doubt else safe("the items are the same", edit)
+    note = "this needs a list" if needing else "this may find it used up"
+    notes = [Note(use, note)] if use is not call else []
+    severity: Severity = "warning" if doubt else "error"
+    yield Finding(call, f"`{name}` no longer gives a list", notes, fix, severity)
+
+
+def _doubt(call: ast.Call, name: str, facts: Facts) -> str | None:
+    """None where the call is most likely another one."""
+    if name not in VIEWS or not isinstance(call.func, ast.Attribute):
+        return ""
+    kinds = facts.value(call.func.value).kinds - {"none"}
+    if kinds == {"dict"}:
+        return ""
+    others = ["pandas", *(["sparse", ".indices()", "nested"] if name == "values" else [])]
+    if kinds - {"dict", None} or facts.module.lines_holding(others) or project_defines(name, facts):
+        return None
+    return "it is a dict" if name == "values" else ""
+
+
+def _filters_text(call: ast.Call, facts: Facts) -> bool:
+    """Of a string, `filter` gave a string."""
+    return len(call.args) == 2 and facts.value(call.args[1]).is_always("str")
