@@ -106,11 +106,11 @@ def crash(node, facts):
 
 
 def _ways_to_shout(failure, facts):
-    line = failure.raised.frames[0].line
+    line = failure.frame.line
     for node in facts.module.nodes_on([line]):
         if isinstance(node, ast.Attribute) and node.attr == "whisper":
             for name in ("shout", "ancient"):
-                yield Finding(node, failure.error, fix=safe("it is heard", renamed(node, name)))
+                yield Finding(node, failure.message, fix=safe("it is heard", renamed(node, name)))
 
 
 @rule(

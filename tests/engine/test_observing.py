@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from autofix import Settings
-from autofix.analysis.observed import Event, Failure, Frame
+from autofix.analysis.observed import Failure, Frame
 from autofix.engine.observing import ObservingPlanner
 from autofix.source.discovery import discover
 from sandbox import program
@@ -16,7 +16,8 @@ def explained(box, source=SOURCE, **settings):
     """The static fix adds an import, so the run sees the user's line 3 as line 4."""
     path = box.write({"a.py": source}).folder.resolve() / "a.py"
     planner = ObservingPlanner.start(discover([Path()], (), Path()), Settings(**settings), None)
-    return planner, planner.explain(Failure("not heard", Event((Frame(path, 4),))), path)
+    failure = Failure("OSError", "not heard", (Frame(path, 4, "<module>", in_project=True),))
+    return planner, planner.explain(failure, path)
 
 
 def test_an_observed_failure_is_a_finding_at_the_users_line(box):

@@ -1,11 +1,14 @@
 """Turns a fault into a finding with its notes and its fix."""
 
+from __future__ import annotations
+
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from autofix.codemod import (
     Code,
     Edit,
+    Facts,
     Fault,
     Finding,
     Fix,
@@ -15,6 +18,7 @@ from autofix.codemod import (
     Symbol,
     bind_result,
     insert_before,
+    observed,
     out_of_place,
     put_under,
     replace,
@@ -22,16 +26,16 @@ from autofix.codemod import (
     unsafe,
 )
 
-_NOTHING_ELSE_READS = "no other reference to this memory is read after the write"
+NOTHING_ELSE_READS = "no other reference to this memory is read after the write"
 _REASONS = {
-    "out of place": _NOTHING_ELSE_READS,
-    "drop underscore": _NOTHING_ELSE_READS,
+    "out of place": NOTHING_ELSE_READS,
+    "drop underscore": NOTHING_ELSE_READS,
     "turn off flag": "nothing reads the layer's input after the call",
-    "clone before": _NOTHING_ELSE_READS,
+    "clone before": NOTHING_ELSE_READS,
     "clone": "every read gets the values that it got before",
     "no_grad": "the same values are stored, and no gradient can pass through this write",
 }
-_CLONE_VALUES = (
+CLONE_VALUES = (
     "{key: value.clone() if $is_tensor(value) else value for key, value in $mapping.items()}"
 )
 _MOST_CALLS_SHOWN = 3
@@ -61,6 +65,17 @@ def finding(
     return Finding(fault.site, message, [*found, *notes], fix, severity, advice)
 
 
+def from_run(rule: str) -> Callable[[observed.Failure, Facts], Iterator[Finding]]:
+    """A rule's `explain`, which is loaded only when a run has failed."""
+
+    def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
+        from autofix_codemods.autograd._observed import findings
+
+        return findings(rule, failure, facts)
+
+    return explain
+
+
 def named(operation: str) -> str:
     return (
         operation
@@ -72,9 +87,7 @@ def named(operation: str) -> str:
 def _fix(fault: Fault) -> Fix | None:
     if not fault.remedies:
         return None
-    edits = [
-        edit.inside(remedy.site.module) for remedy in fault.remedies for edit in _edits(remedy)
-    ]
+    edits = [edit for remedy in fault.remedies for edit in edits_for(remedy)]
     if fault.assumption:
         return unsafe(f"assumes that {fault.assumption}", *edits)
     if not fault.is_certain:
@@ -84,6 +97,10 @@ def _fix(fault: Fault) -> Fix | None:
     if fault.kind == "overlap":
         return safe("the source is read in full before the target changes", *edits)
     return safe(_REASONS[fault.remedies[0].kind], *edits)
+
+
+def edits_for(remedy: Remedy) -> list[Edit]:
+    return [edit.inside(remedy.site.module) for edit in _edits(remedy)]
 
 
 def _edits(remedy: Remedy) -> Iterator[Edit]:
@@ -104,7 +121,7 @@ def _expression_edits(remedy: Remedy, node: ast.expr) -> Iterator[Edit]:
     elif remedy.kind == "clone before":
         yield insert_before(remedy.statements[0], Code("$name = $name.clone()", name=node))
     elif remedy.kind == "clone values":
-        yield replace(node, Code(_CLONE_VALUES, mapping=node, is_tensor=Symbol("torch.is_tensor")))
+        yield replace(node, Code(CLONE_VALUES, mapping=node, is_tensor=Symbol("torch.is_tensor")))
     elif isinstance(node, ast.Call) and isinstance(method := node.func, ast.Attribute):
         for statement in remedy.statements:
             if remedy.variable and isinstance(statement, ast.Expr):

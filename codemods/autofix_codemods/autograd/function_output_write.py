@@ -16,10 +16,16 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, rule
-from autofix_codemods.autograd._findings import finding
+from autofix_codemods.autograd._findings import finding, from_run
 
 
-@rule("function-output-write", group="autograd", on=ast.Module, breaks_in="torch 1.7")
+@rule(
+    "function-output-write",
+    group="autograd",
+    on=ast.Module,
+    breaks_in="torch 1.7",
+    explain=from_run("function-output-write"),
+)
 def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
     for fault in facts.autograd_faults("function"):
         yield finding(

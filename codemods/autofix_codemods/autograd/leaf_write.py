@@ -20,10 +20,10 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, rule
-from autofix_codemods.autograd._findings import finding
+from autofix_codemods.autograd._findings import finding, from_run
 
 
-@rule("leaf-write", group="autograd", on=ast.Module)
+@rule("leaf-write", group="autograd", on=ast.Module, explain=from_run("leaf-write"))
 def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
     for fault in facts.autograd_faults("leaf"):
         yield finding(

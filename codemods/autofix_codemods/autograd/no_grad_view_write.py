@@ -17,10 +17,16 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, rule
-from autofix_codemods.autograd._findings import finding
+from autofix_codemods.autograd._findings import finding, from_run
 
 
-@rule("no-grad-view-write", group="autograd", on=ast.Module, breaks_in="torch 1.7")
+@rule(
+    "no-grad-view-write",
+    group="autograd",
+    on=ast.Module,
+    breaks_in="torch 1.7",
+    explain=from_run("no-grad-view-write"),
+)
 def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
     for fault in facts.autograd_faults("no_grad"):
         yield finding(

@@ -17,10 +17,10 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, Note, rule
-from autofix_codemods.autograd._findings import finding, named
+from autofix_codemods.autograd._findings import finding, from_run, named
 
 
-@rule("saved-label-write", group="autograd", on=ast.Module)
+@rule("saved-label-write", group="autograd", on=ast.Module, explain=from_run("saved-label-write"))
 def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
     for fault in facts.autograd_faults("saved label"):
         operation, notes, advice = named(fault.operation), [], ""

@@ -19,10 +19,16 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, Note, rule
-from autofix_codemods.autograd._findings import finding, named
+from autofix_codemods.autograd._findings import finding, from_run, named
 
 
-@rule("split-output-write", group="autograd", on=ast.Module, breaks_in="torch 1.7")
+@rule(
+    "split-output-write",
+    group="autograd",
+    on=ast.Module,
+    breaks_in="torch 1.7",
+    explain=from_run("split-output-write"),
+)
 def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
     for fault in facts.autograd_faults("pieces"):
         yield finding(

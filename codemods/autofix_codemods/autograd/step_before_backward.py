@@ -17,10 +17,16 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, rule
-from autofix_codemods.autograd._findings import finding, named
+from autofix_codemods.autograd._findings import finding, from_run, named
 
 
-@rule("step-before-backward", group="autograd", on=ast.Module, breaks_in="torch 1.5")
+@rule(
+    "step-before-backward",
+    group="autograd",
+    on=ast.Module,
+    breaks_in="torch 1.5",
+    explain=from_run("step-before-backward"),
+)
 def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
     for fault in facts.autograd_faults("step"):
         yield finding(

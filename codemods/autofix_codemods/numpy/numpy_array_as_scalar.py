@@ -11,14 +11,17 @@ Safety:
     Safe: both spellings fail on an array of any other size.
 """
 
+from __future__ import annotations
+
 import ast
 import re
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, replace, rule, safe
+from autofix.codemod import Code, Facts, Finding, Symbol, observed, replace, rule, safe
 from autofix_codemods._written import callee
 from autofix_codemods.numpy._ranks import MAKERS, rank
 
+MESSAGE = "`{}` is an array, which no longer converts to a number"
 CONVERSIONS = ("builtins.float", "builtins.int")
 # Each starts with a literal, which lets the search skip ahead quickly.
 CONVERTING = (
@@ -28,12 +31,34 @@ CONVERTING = (
 )
 
 
+def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
+    refused = r"only 0-dimensional arrays can be|array element with a sequence\.$"
+    for node in observed.failing(failure, refused, facts):
+        match node, facts.parent(node):
+            case ast.Subscript(ctx=ast.Store()), ast.Assign(value=stored):
+                values = [stored]
+            case ast.BinOp(_, ast.Mod(), shown), _:
+                values = shown.elts if isinstance(shown, ast.Tuple) else [shown]
+            case _:
+                values = observed.arguments(node)
+        held = {value: observed.value(value, failure) for value in values}
+        arrays = [value for value, seen in held.items() if seen and seen.kind == "ndarray"]
+        unseen = [v for v, seen in held.items() if not seen and not isinstance(v, ast.Constant)]
+        for group in [arrays] if arrays else [[each] for each in unseen]:
+            # Another call may bring a plain number, which has no `item`.
+            squeeze = Symbol("numpy.squeeze")
+            edits = [replace(v, Code("$squeeze($array)", squeeze=squeeze, array=v)) for v in group]
+            message = MESSAGE.format(facts.text(group[0]))
+            yield Finding(group[0], message, fix=safe("it is the same number", *edits))
+
+
 @rule(
     "numpy-array-as-scalar",
     group="numpy",
     on=ast.Module,
     breaks_in="numpy 2.4",
     needs_word="numpy",
+    explain=explain,
 )
 def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
     module = facts.module
@@ -44,7 +69,7 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
         for value in _taken_as_numbers(node, facts):
             if rank(value, facts):
                 edit = replace(value, Code("$array.item()", array=value))
-                message = f"`{facts.text(value)}` is an array, which no longer converts to a number"
+                message = MESSAGE.format(facts.text(value))
                 yield Finding(value, message, fix=safe("it is the same number", edit))
 
 

@@ -10,20 +10,44 @@ Safety:
     Safe.
 """
 
+from __future__ import annotations
+
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, Symbol, bind, replace, rule, safe
+from autofix.codemod import Code, Facts, Finding, Symbol, bind, observed, replace, rule, safe
 from autofix_codemods._written import callee, is_float
 
 NAMES = ("linspace", "logspace", "geomspace")
 
 
-@rule("numpy-float-count", group="numpy", on=ast.Call, triggers=NAMES, breaks_in="numpy 1.18")
+def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
+    for call in observed.failing(failure, "cannot be interpreted as an integer", facts):
+        if isinstance(call, ast.Call) and (count := _count(call, facts)):
+            yield _finding(call, count, facts)
+
+
+@rule(
+    "numpy-float-count",
+    group="numpy",
+    on=ast.Call,
+    triggers=NAMES,
+    breaks_in="numpy 1.18",
+    explain=explain,
+)
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
+    if (count := _count(call, facts)) and is_float(count, facts):
+        yield _finding(call, count, facts)
+
+
+def _count(call: ast.Call, facts: Facts) -> ast.expr | None:
+    is_spacing = callee(call, facts).removeprefix("numpy.") in NAMES
+    given = bind(call, "start, stop, num=, *args, **kwargs") if is_spacing else None
+    return given.get("num") if given else None
+
+
+def _finding(call: ast.Call, count: ast.expr, facts: Facts) -> Finding:
     name = callee(call, facts).removeprefix("numpy.")
-    given = bind(call, "start, stop, num=, *args, **kwargs") if name in NAMES else None
-    if given and "num" in given and is_float(count := given["num"], facts):
-        edit = replace(count, Code("$int($count)", int=Symbol("builtins.int"), count=count))
-        message = f"`np.{name}` takes an integer count, and `{facts.text(count)}` is a float"
-        yield Finding(call, message, fix=safe("NumPy cut the fraction off in the same way", edit))
+    edit = replace(count, Code("$int($count)", int=Symbol("builtins.int"), count=count))
+    message = f"`np.{name}` takes an integer count, and `{facts.text(count)}` is a float"
+    return Finding(call, message, fix=safe("NumPy cut the fraction off in the same way", edit))

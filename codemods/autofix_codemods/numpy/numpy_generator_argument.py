@@ -11,6 +11,8 @@ Safety:
     Safe.
 """
 
+from __future__ import annotations
+
 import ast
 from collections.abc import Iterator
 
@@ -22,6 +24,7 @@ from autofix.codemod import (
     Symbol,
     as_list,
     change_call,
+    observed,
     replace,
     rule,
     safe,
@@ -32,26 +35,38 @@ STACKING = ("stack", "vstack", "hstack", "dstack", "column_stack", "row_stack")
 ITERATORS = {f"builtins.{name}" for name in ("map", "zip", "filter", "reversed", "iter", "set")}
 
 
+def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
+    for call in observed.failing(failure, r"arrays to stack must be|sum\(generator\)", facts):
+        if isinstance(call, ast.Call):
+            yield from _findings(call, facts, was_refused=True)
+
+
 @rule(
     "numpy-generator-argument",
     group="numpy",
     on=ast.Call,
     triggers=[*STACKING, "sum"],
     needs_word="numpy",
+    explain=explain,
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
+    return _findings(call, facts, was_refused=False)
+
+
+def _findings(call: ast.Call, facts: Facts, was_refused: bool) -> Iterator[Finding]:
     owner, _, name = callee(call, facts).rpartition(".")
     given = [*call.args[:1], *(k.value for k in call.keywords if k.arg in ("arrays", "tup", "a"))]
     if owner != "numpy" or not given:
         return
     items, source = given[0], written(given[0], facts)
-    if name == "sum" and _is_generator(source, facts):
+    is_generator = was_refused or _is_generator(source, facts)
+    if name == "sum" and is_generator:
         if call.args and all(keyword.arg not in ("out", None) for keyword in call.keywords):
             ignored = [*call.args[1:], *(keyword.value for keyword in call.keywords)]
             edit = change_call(call, callee=Symbol("builtins.sum"), remove=ignored)
             fix = safe("`np.sum` passed a generator, and nothing else, to the builtin", edit)
             yield Finding(call, "`np.sum` refuses a generator", fix=fix, breaks_in="numpy 2.4")
-    elif name in STACKING and (_is_generator(source, facts) or _is_iterator(source, facts)):
+    elif name in STACKING and (is_generator or _is_iterator(source, facts)):
         listed = Code("$list($items)", list=Symbol("builtins.list"), items=items)
         edit = as_list(items) if isinstance(items, ast.GeneratorExp) else replace(items, listed)
         message = f"`np.{name}` takes a sequence, and no longer any iterable"

@@ -11,11 +11,21 @@ Safety:
     Safe: a tuple is what NumPy made of the list.
 """
 
+from __future__ import annotations
+
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, Symbol, replace, rule, safe
+from autofix.codemod import Code, Facts, Finding, Symbol, observed, replace, rule, safe
 from autofix_codemods._written import callee, text_around
+
+
+def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
+    for node in observed.failing(failure, "only integers, slices", facts):
+        if isinstance(node, ast.Subscript):
+            held = observed.value(node.slice, failure)
+            if held.kind == "list" if held else isinstance(node.slice, ast.Call):
+                yield _finding(node, facts)
 
 
 @rule(
@@ -25,6 +35,7 @@ from autofix_codemods._written import callee, text_around
     triggers=["slice"],
     breaks_in="numpy 1.23",
     needs_word="numpy",
+    explain=explain,
 )
 def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
     module = facts.module
@@ -39,11 +50,14 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
         if not (is_named or _holds_slices(index, facts)) or not _is_array(node.value, facts):
             continue
         if not is_named or facts.value(index, follow_callers=False).is_always("list"):
-            edit = replace(
-                index, Code("$tuple($index)", tuple=Symbol("builtins.tuple"), index=index)
-            )
-            message = f"`{facts.text(index)}` is a list with slices, which no longer indexes arrays"
-            yield Finding(node, message, fix=safe("NumPy read the list as this tuple", edit))
+            yield _finding(node, facts)
+
+
+def _finding(node: ast.Subscript, facts: Facts) -> Finding:
+    index = node.slice
+    edit = replace(index, Code("$tuple($index)", tuple=Symbol("builtins.tuple"), index=index))
+    message = f"`{facts.text(index)}` is a list with slices, which no longer indexes arrays"
+    return Finding(node, message, fix=safe("NumPy read the list as this tuple", edit))
 
 
 def _is_array(node: ast.expr, facts: Facts) -> bool:

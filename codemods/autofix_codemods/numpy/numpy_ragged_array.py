@@ -1,23 +1,82 @@
 """`np.array` no longer makes an array of objects from rows that differ in length.
 
-It raises a ValueError unless `dtype=object` is given. Mostly only the data shows the lengths; this
-rule covers rows that are written out.
+It raises a ValueError unless `dtype=object` is given. Mostly only the data shows the lengths, and
+it takes `autofix run` to find the line.
 
 Example:
     - groups = np.array([[0, 1, 2], [3], [4, 5]])
     + groups = np.array([[0, 1, 2], [3], [4, 5]], dtype=object)
 
 Safety:
-    Safe.
+    Safe. A line that may also get regular rows calls a helper, which keeps their numeric dtype.
 """
+
+from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, Symbol, change_call, rule, safe
+from autofix.codemod import (
+    Code,
+    Definition,
+    Facts,
+    Finding,
+    Symbol,
+    change_call,
+    observed,
+    replace,
+    rule,
+    safe,
+)
 from autofix_codemods._written import callee, written
 
+MESSAGE = "the rows differ in length, which now needs `dtype=object`"
+REASON = "NumPy used to choose that dtype itself"
+HELPER = Definition(
+    "array_of_rows",
+    '''\
+def array_of_rows(rows):
+    """An array of numbers, or of objects if the rows differ in length."""
+    try:
+        return numpy.asanyarray(rows)
+    except ValueError:
+        return numpy.array(rows, dtype=object)
+''',
+    ["numpy"],
+)
+REPEATS = (
+    ast.FunctionDef,
+    ast.Lambda,
+    ast.For,
+    ast.While,
+    ast.ListComp,
+    ast.DictComp,
+    ast.GeneratorExp,
+)
 MAKERS = ("array", "asarray", "asanyarray")
+
+
+def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
+    for call in observed.failing(failure, "inhomogeneous shape", facts):
+        if not isinstance(call, ast.Call) or any(k.arg == "dtype" for k in call.keywords):
+            continue
+        is_maker = callee(call, facts).removeprefix("numpy.") in MAKERS
+        if is_maker and len(call.args) != 1:
+            continue
+        if is_maker and not any(isinstance(up, REPEATS) for up in facts.ancestors(call)):
+            edit = change_call(call, add={"dtype": Symbol("builtins.object")})
+            yield Finding(call, MESSAGE, fix=safe(REASON, edit))
+            continue
+        ragged = [given for given, held in observed.held_by_arguments(call, failure) if held.ragged]
+        for rows in [ragged] if ragged else [[each] for each in observed.arguments(call)[:2]]:
+            is_whole = is_maker and not call.keywords and callee(call, facts) != "numpy.array"
+            edits = [
+                replace(
+                    call if is_whole else each, Code("$helper($rows)", helper=HELPER, rows=each)
+                )
+                for each in rows
+            ]
+            yield Finding(call, MESSAGE, fix=safe(REASON, *edits))
 
 
 @rule(
@@ -27,6 +86,7 @@ MAKERS = ("array", "asarray", "asanyarray")
     triggers=MAKERS,
     breaks_in="numpy 1.24",
     needs_word="numpy",
+    explain=explain,
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     if len(call.args) != 1 or any(keyword.arg in ("dtype", None) for keyword in call.keywords):
@@ -37,8 +97,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         return
     if _is_ragged([rows]) and callee(call, facts).removeprefix("numpy.") in MAKERS:
         edit = change_call(call, add={"dtype": Symbol("builtins.object")})
-        message = "the rows differ in length, which now needs `dtype=object`"
-        yield Finding(call, message, fix=safe("NumPy used to choose that dtype itself", edit))
+        yield Finding(call, MESSAGE, fix=safe(REASON, edit))
 
 
 def _is_ragged(level: list[ast.expr]) -> bool:

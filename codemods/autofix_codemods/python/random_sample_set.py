@@ -11,14 +11,24 @@ Safety:
     Safe.
 """
 
+from __future__ import annotations
+
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, Symbol, bind, replace, rule, safe
+from autofix.codemod import Code, Facts, Finding, Symbol, bind, observed, replace, rule, safe
 from autofix_codemods._written import callee, method
 
 SET_METHODS = ("keys", "items", "union", "intersection", "difference", "symmetric_difference")
 SET_OPERATORS = ast.Sub | ast.BitAnd | ast.BitOr | ast.BitXor
+
+
+def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
+    for call in observed.failing(failure, "Population must be a sequence", facts):
+        if not isinstance(call, ast.Call) or not ast.unparse(call.func).endswith("sample"):
+            continue
+        if (given := bind(call, "population, k")) and "population" in given:
+            yield _finding(call, given["population"], facts)
 
 
 @rule(
@@ -28,13 +38,18 @@ SET_OPERATORS = ast.Sub | ast.BitAnd | ast.BitOr | ast.BitXor
     triggers=["sample"],
     breaks_in="python 3.11",
     needs_word="random",
+    explain=explain,
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     given = bind(call, "population, k") if _is_sample(call, facts) else None
     if given and "population" in given and _is_set(items := given["population"], facts):
-        edit = replace(items, Code("$list($items)", list=Symbol("builtins.list"), items=items))
-        message = f"`random.sample` takes a sequence, and `{facts.text(items)}` is a set"
-        yield Finding(call, message, fix=safe("it drew from the set in this very order", edit))
+        yield _finding(call, items, facts)
+
+
+def _finding(call: ast.Call, items: ast.expr, facts: Facts) -> Finding:
+    edit = replace(items, Code("$list($items)", list=Symbol("builtins.list"), items=items))
+    message = f"`random.sample` takes a sequence, and `{facts.text(items)}` is a set"
+    return Finding(call, message, fix=safe("it drew from the set in this very order", edit))
 
 
 def _is_sample(call: ast.Call, facts: Facts) -> bool:

@@ -52,7 +52,7 @@ def divisions(sign: re.Pattern[str], facts: Facts) -> Iterator[Division]:
     if not can_search_callers(facts) and not facts.module.words & _INDEX_WORDS:
         return
     for node in lines_with(sign, facts):
-        found = _division(node, facts)
+        found = division_at(node, facts)
         if not found or any(_is_float(side, facts) for side in (found.dividend, found.divisor)):
             continue
         if isinstance(found.dividend, ast.Constant) or _is_rounded(found.node, facts):
@@ -93,7 +93,7 @@ def _is_float(node: ast.expr, facts: Facts) -> bool:
     return is_literal or (word in _FLOAT_CALLS and isinstance(facts.parent(node), ast.Call))
 
 
-def _division(node: ast.AST, facts: Facts) -> Division | None:
+def division_at(node: ast.AST, facts: Facts) -> Division | None:
     match node:
         case ast.BinOp(a, ast.Div(), b):
             return Division(node, a, b)

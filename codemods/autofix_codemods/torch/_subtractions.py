@@ -35,7 +35,7 @@ def subtractions(facts: Facts) -> Iterator[tuple[Subtraction, list[ast.expr]]]:
                 operands = [left, right]
                 from_afar = is_one(left) and isinstance(node, ast.BinOp)
                 from_afar = from_afar and not _NAMES_A_NUMBER.search(facts.text(right))
-                from_afar = from_afar and (can_search_callers(facts) or _is_mask(node, facts))
+                from_afar = from_afar and (can_search_callers(facts) or is_mask(node, facts))
             case ast.UnaryOp(ast.USub(), operand):
                 operands, from_afar = [operand], False
             case _:
@@ -44,7 +44,7 @@ def subtractions(facts: Facts) -> Iterator[tuple[Subtraction, list[ast.expr]]]:
             yield node, worth
 
 
-def _is_mask(node: ast.AST, facts: Facts) -> bool:
+def is_mask(node: ast.AST, facts: Facts) -> bool:
     uses = local_uses(node, facts) if isinstance(node, ast.expr) else []
     callees = (getattr(facts.parent(use), "func", None) for use in uses)
     return any(getattr(callee, "attr", "").startswith("masked_") for callee in callees)

@@ -11,20 +11,40 @@ Safety:
     Safe: the number is the same.
 """
 
+from __future__ import annotations
+
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Edit, Facts, Finding, Site, bind, replace, rule, safe
+from autofix.codemod import Edit, Facts, Finding, Site, bind, observed, replace, rule, safe
 from autofix_codemods.torch._calls import code
 from autofix_codemods.torch._classes import construction
 from autofix_codemods.torch._project import project_nodes
 from autofix_codemods.torch._values import may_be_int
 
+MESSAGE = "`betas` must be floats, and one is an int"
+FLOATS = "builtins.tuple(builtins.map(builtins.float, $betas))"
+IN_OPTIONS = f'{{key: {FLOATS.replace("$betas", "value")} if key == "betas" else value'
+IN_OPTIONS += " for key, value in $options.items()}"
 NAMES = tuple(
     f"torch.optim.{module}{name}"
     for name in ("Adam", "AdamW")
     for module in ("", f"{name.lower()}.")
 )
+
+
+def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
+    for call in observed.failing(failure, "betas must be either both floats", facts):
+        keywords = call.keywords if isinstance(call, ast.Call) else []
+        named = [each.value for each in keywords if each.arg == "betas"]
+        given = named or getattr(call, "args", [])[2:3]
+        edits = [replace(betas, code(FLOATS, betas=betas)) for betas in given] or [
+            replace(each.value, code(IN_OPTIONS, options=each.value))
+            for each in keywords
+            if each.arg is None
+        ]
+        if edits:
+            yield Finding(call, MESSAGE, fix=safe("the number is the same", *edits))
 
 
 @rule(
@@ -33,6 +53,7 @@ NAMES = tuple(
     on=ast.Call,
     triggers=("Adam", "AdamW", "betas"),
     breaks_in="torch 2.6",
+    explain=explain,
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     made = construction(call, facts)
@@ -41,7 +62,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     arguments = bind(call, made.signature("params=, lr=, betas=, *args, **kwargs"))
     if arguments and "betas" in arguments and (edits := _edits(arguments["betas"], facts)):
         fix = safe("the number is the same", *edits)
-        yield Finding(call, "`betas` must be floats, and one is an int", fix=fix)
+        yield Finding(call, MESSAGE, fix=fix)
 
 
 def _edits(betas: ast.expr, facts: Facts) -> list[Edit]:
@@ -55,7 +76,7 @@ def _edits(betas: ast.expr, facts: Facts) -> list[Edit]:
         ]
     pairs = [each for each in _sources(betas, facts) if isinstance(each, ast.Tuple | ast.List)]
     if any(_is_int_literal(beta) for pair in pairs for beta in pair.elts):
-        converted = code("builtins.tuple(builtins.map(builtins.float, $betas))", betas=betas)
+        converted = code(FLOATS, betas=betas)
         return [replace(betas, converted)]
     return []
 

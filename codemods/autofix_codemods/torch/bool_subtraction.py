@@ -11,33 +11,71 @@ Safety:
     Safe. `-mask` and `mask - 1` wrapped around to 255, and are only reported.
 """
 
+from __future__ import annotations
+
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Edit, Facts, Finding, replace, rule, safe
-from autofix_codemods.torch._calls import code, is_plain, since
-from autofix_codemods.torch._subtractions import is_one, serves_as_bool, subtractions
+from autofix.codemod import Code, Edit, Facts, Finding, observed, replace, rule, safe
+from autofix_codemods.torch._calls import code, has_effects, since
+from autofix_codemods.torch._subtractions import (
+    Subtraction,
+    is_mask,
+    is_one,
+    serves_as_bool,
+    subtractions,
+)
 from autofix_codemods.torch._values import shown
 
 WRAPPED = "In uint8 this wrapped around to 255. Cast the mask to the dtype that you mean."
 
 
-@rule("bool-subtraction", group="torch", on=ast.Module, triggers=["torch"], breaks_in="torch 1.2")
+def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
+    for node in observed.failing(failure, r"(Subtraction|Negation), the `-` operator", facts):
+        match node:
+            case ast.BinOp(left, ast.Sub(), right) | ast.AugAssign(left, ast.Sub(), right):
+                operands = [each for each in (left, right) if not isinstance(each, ast.Constant)]
+            case ast.UnaryOp(ast.USub(), operand):
+                operands = [operand]
+            case _:
+                continue
+        dtypes = {
+            each: getattr(observed.value(each, failure), "dtype", "bool") for each in operands
+        }
+        # Another call may bring a soft mask, so a cast is made only if the operand is bool.
+        masks = {
+            each: bool(_is_bool(each, facts)) or is_mask(node, facts)
+            for each in operands
+            if dtypes[each] == "bool"
+        }
+        if masks:
+            yield _finding(node, masks, facts)
+
+
+@rule(
+    "bool-subtraction",
+    group="torch",
+    on=ast.Module,
+    triggers=["torch"],
+    breaks_in="torch 1.2",
+    explain=explain,
+)
 def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
     for node, operands in subtractions(facts):
         verdicts = {operand: _is_bool(operand, facts) for operand in operands}
         masks = {operand: is_sure for operand, is_sure in verdicts.items() if is_sure is not None}
-        if not masks:
-            continue
-        message = "a bool tensor cannot be subtracted or negated"
-        if isinstance(node, ast.UnaryOp) or isinstance(getattr(node, "right", None), ast.Constant):
-            yield Finding(node, message, advice=WRAPPED)
-        elif edits := _edits(node, masks, facts):
-            yield since(
-                "torch 1.2", Finding(node, message, fix=safe("the values are the same", *edits))
-            )
-        else:
-            yield Finding(node, message, advice="Cast the mask, which is not always bool here.")
+        if masks:
+            yield _finding(node, masks, facts)
+
+
+def _finding(node: Subtraction, masks: dict[ast.expr, bool], facts: Facts) -> Finding:
+    message = "a bool tensor cannot be subtracted or negated"
+    if isinstance(node, ast.UnaryOp) or isinstance(getattr(node, "right", None), ast.Constant):
+        return Finding(node, message, advice=WRAPPED)
+    if edits := _edits(node, masks, facts):
+        fix = safe("the values are the same", *edits)
+        return since("torch 1.2", Finding(node, message, fix=fix))
+    return Finding(node, message, advice="Cast the mask, which is not always bool here.")
 
 
 def _is_bool(node: ast.expr, facts: Facts) -> bool | None:
@@ -56,7 +94,7 @@ def _edits(
             return [replace(node.right, Code("$mask.float()", mask=node.right))]
     if isinstance(node, ast.AugAssign) and node.target in masks:
         return []
-    if not all(is_sure or is_plain(mask) for mask, is_sure in masks.items()):
+    if not all(is_sure or not has_effects(mask, facts) for mask, is_sure in masks.items()):
         return []
     sometimes = '$mask.byte() if getattr($mask, "dtype", None) is torch.bool else $mask'
     return [

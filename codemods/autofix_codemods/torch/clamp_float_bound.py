@@ -11,21 +11,56 @@ Safety:
     Safe: only this use of the bound is truncated. `clamp` is edited only where its result indexes.
 """
 
+from __future__ import annotations
+
 import ast
 import re
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, Operand, bind, replace, rule, safe
+from autofix.codemod import Facts, Finding, Operand, bind, observed, replace, rule, safe
 from autofix_codemods.torch._calls import code, local_uses, method_on
 from autofix_codemods.torch._hints import can_search_callers, comes_from, may_be_integer_tensor
 from autofix_codemods.torch._values import INTEGERS, shown
 
+MESSAGE = "a float bound makes this integer tensor float"
+WHOLE = ("int", "NoneType")
 NAMES = ("clamp", "clamp_")
 CASTS = ("long", "int", "to", "type", "type_as")
 TO_INTEGERS = re.compile(r"\.(long|int)\(\)")
 
 
-@rule("clamp-float-bound", group="torch", on=ast.Call, triggers=NAMES, breaks_in="torch 1.9")
+def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
+    raised = observed.failing(failure, "result type Float can't be cast", facts)
+    sites = [*map(facts.site, raised), *observed.origins(failure, "clamp", facts)]
+    for site in sites:
+        call = site.node
+        if not isinstance(call, ast.Call) or not re.search(
+            r"\b(clamp|clip)", ast.unparse(call.func)
+        ):
+            continue
+        is_function = facts.names.library_name(site.module, call.func) is not None
+        bounds = [
+            bound
+            for bound in observed.arguments(call)[is_function:]
+            if not isinstance(bound, ast.Constant) or isinstance(bound.value, float)
+        ]
+        held = [observed.value(bound, failure) if call in raised else None for bound in bounds]
+        if any(value and value.shape for value in held) or "inf" in ast.unparse(call):
+            continue
+        floats = [b for b, v in zip(bounds, held, strict=True) if not v or v.kind not in WHOLE]
+        edits = [replace(bound, _truncated(bound)).inside(site.module) for bound in floats]
+        if edits:
+            yield Finding(site, MESSAGE, fix=safe("the bound was truncated", *edits))
+
+
+@rule(
+    "clamp-float-bound",
+    group="torch",
+    on=ast.Call,
+    triggers=NAMES,
+    breaks_in="torch 1.9",
+    explain=explain,
+)
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     name, function = getattr(call.func, "attr", ""), facts.library_name(call.func)
     if name not in NAMES or function not in (None, f"torch.{name}"):
@@ -53,7 +88,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     if floats and (name == "clamp_" or _indexes_uncast(call, facts)):
         edits = (replace(bound, _truncated(bound)) for bound in floats)
         fix = safe("the bound was truncated", *edits)
-        yield Finding(call, "a float bound makes this integer tensor float", fix=fix)
+        yield Finding(call, MESSAGE, fix=fix)
 
 
 def _indexes_uncast(call: ast.Call, facts: Facts) -> bool:

@@ -13,23 +13,57 @@ Safety:
     Unsafe where the only sign is that floats of unknown value are written into it.
 """
 
+from __future__ import annotations
+
 import ast
 import re
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, Note, Site, bind, change_call, rule, safe, unsafe
+from autofix.codemod import (
+    Edit,
+    Facts,
+    Finding,
+    Note,
+    Site,
+    bind,
+    change_call,
+    observed,
+    rule,
+    safe,
+    unsafe,
+)
 from autofix_codemods.torch._calls import code, local_uses, method_on
 from autofix_codemods.torch._hints import can_search_callers
 from autofix_codemods.torch._project import project_says
 from autofix_codemods.torch._values import shown
 
+MESSAGE = "`torch.full` with an integer now gives integers"
 LABEL = re.compile(r"label|target|real|fake|loss|criterion")
 FLOAT_METHODS = ("mean", "std", "norm", "uniform_", "normal_", "requires_grad_", "div_", "softmax")
 FLOAT_CALLEES = ("Parameter", "backward", "bernoulli", "multinomial", "softmax", "mean")
 WRITES = ("fill_", "add_", "sub_", "mul_", "copy_", "masked_fill_", "scatter_", "index_fill_")
 
 
-@rule("full-integer-fill", group="torch", on=ast.Call, triggers=["full"], breaks_in="torch 1.6")
+def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
+    for site in observed.origins(failure, "full", facts):
+        call = site.node
+        if not isinstance(call, ast.Call) or {"dtype", "out", None} & {
+            k.arg for k in call.keywords
+        }:
+            continue
+        if facts.names.library_name(site.module, call.func) == "torch.full":
+            edit = _as_floats(call, facts).inside(site.module)
+            yield Finding(site, MESSAGE, fix=safe("it gave floats", edit))
+
+
+@rule(
+    "full-integer-fill",
+    group="torch",
+    on=ast.Call,
+    triggers=["full"],
+    breaks_in="torch 1.6",
+    explain=explain,
+)
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     if facts.library_name(call.func) != "torch.full":
         return
@@ -49,13 +83,16 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         return
     use = use or next((value for value in written if _constants(value, facts)), None)
     if sign := use or next(iter(written), None):
-        changes_default = project_says(facts, ("set_default_dtype", "set_default_tensor_type"))
-        dtype = code("torch.get_default_dtype()" if changes_default else "torch.float32")
-        edit = change_call(call, add={"dtype": dtype})
+        edit = _as_floats(call, facts)
         fix = safe("it gave floats", edit) if use else unsafe("the fractions are wanted", edit)
         notes = [] if use is call else [Note(sign, "it is used as floats here")]
-        message = "`torch.full` with an integer now gives integers"
-        yield Finding(call, message, notes, fix, "error" if use else "warning")
+        yield Finding(call, MESSAGE, notes, fix, "error" if use else "warning")
+
+
+def _as_floats(call: ast.Call, facts: Facts) -> Edit:
+    changes_default = project_says(facts, ("set_default_dtype", "set_default_tensor_type"))
+    dtype = code("torch.get_default_dtype()" if changes_default else "torch.float32")
+    return change_call(call, add={"dtype": dtype})
 
 
 def _has_plain_use(call: ast.Call, facts: Facts) -> bool:

@@ -14,6 +14,8 @@ Safety:
     remainder is the only sign. `//` would differ for negative values.
 """
 
+from __future__ import annotations
+
 import ast
 import re
 from collections.abc import Iterator
@@ -25,6 +27,7 @@ from autofix.codemod import (
     Finding,
     Note,
     change_call,
+    observed,
     replace,
     replace_statement,
     rule,
@@ -32,23 +35,55 @@ from autofix.codemod import (
     unsafe,
 )
 from autofix_codemods.torch._calls import code, since
-from autofix_codemods.torch._divisions import Division, divisions, needs_integer, remainder_beside
+from autofix_codemods.torch._divisions import (
+    Division,
+    division_at,
+    divisions,
+    needs_integer,
+    remainder_beside,
+)
 
+MESSAGE = "dividing integer tensors now gives floats"
 SIGN = re.compile(r"/(?<!//)(?!/)|div_?\(")
 TRUNCATE = 'rounding_mode="trunc"'
 
 
-@rule("integer-division", group="torch", on=ast.Module, triggers=["torch"], breaks_in="torch 1.6")
+def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
+    raised = observed.failing(failure, "result type Float can't be cast", facts)
+    # `x /= 2.5` on integers never worked.
+    is_whole = not any("float" in (each.dtype or each.kind) for each in failure.operands)
+    sites = [*map(facts.site, raised * is_whole), *observed.origins(failure, "div", facts)]
+    found = [
+        (site, division)
+        for site in sites
+        if (division := division_at(site.node, Facts(facts.project, site.module, facts.target)))
+    ]
+    if found:
+        edits = [_edit(division).inside(site.module) for site, division in found]
+        uses = [site for site in observed.running(failure.frame, facts)[:1] if site not in sites]
+        notes = [Note(site, "this needs integers") for site in uses]
+        fix = safe("it truncates, as it did", *edits)
+        yield since("torch 1.8", Finding(found[0][0], MESSAGE, notes, fix))
+
+
+@rule(
+    "integer-division",
+    group="torch",
+    on=ast.Module,
+    triggers=["torch"],
+    breaks_in="torch 1.6",
+    explain=explain,
+)
 def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
     for division in divisions(SIGN, facts):
-        node, message = division.node, "dividing integer tensors now gives floats"
+        node = division.node
         if reason := needs_integer(division, facts):
             fix = safe("it truncates, as it did", _edit(division))
             notes: list[Note] = [] if reason.at is node else [reason]
-            yield since("torch 1.8", Finding(node, message, notes, fix))
+            yield since("torch 1.8", Finding(node, MESSAGE, notes, fix))
         elif reason := remainder_beside(division, facts):
             fix = unsafe("the code does not want the fraction", _edit(division))
-            yield since("torch 1.8", Finding(node, message, [reason], fix, "warning"))
+            yield since("torch 1.8", Finding(node, MESSAGE, [reason], fix, "warning"))
 
 
 def _edit(division: Division) -> Edit:

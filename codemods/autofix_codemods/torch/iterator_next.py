@@ -11,18 +11,36 @@ Safety:
     Safe where the source shows that the object comes from `iter` or another built-in iterator.
 """
 
+from __future__ import annotations
+
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, replace, rule, safe, unsafe
+from autofix.codemod import Facts, Finding, observed, replace, rule, safe, unsafe
 from autofix_codemods.torch._calls import code
 from autofix_codemods.torch._project import project_defines
 from autofix_codemods.torch._values import shown
 
+MESSAGE = "iterators have no `next` method"
 MAKERS = tuple(f"builtins.{name}" for name in ("iter", "enumerate", "zip", "map", "reversed"))
 
 
-@rule("iterator-next", group="torch", on=ast.Call, triggers=["next"], breaks_in="torch 1.13")
+def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
+    for node in observed.failing(failure, "has no attribute 'next'", facts):
+        match call := facts.parent(node) if isinstance(node, ast.Attribute) else node:
+            case ast.Call(ast.Attribute(iterator, "next"), [], []):
+                edit = replace(call, code("builtins.next($iterator)", iterator=iterator))
+                yield Finding(call, MESSAGE, fix=safe("`next()` calls the same code", edit))
+
+
+@rule(
+    "iterator-next",
+    group="torch",
+    on=ast.Call,
+    triggers=["next"],
+    breaks_in="torch 1.13",
+    explain=explain,
+)
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     match call:
         case ast.Call(ast.Attribute(iterator, "next"), [], []) if not facts.library_name(iterator):
@@ -41,11 +59,10 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     is_made = any(name and name.startswith((*MAKERS, "itertools.", "__iter__")) for name in makers)
     is_own = project_defines("next", facts)
     edit = replace(call, code("builtins.next($iterator)", iterator=iterator))
-    message = "iterators have no `next` method"
     if is_made and not (is_own and _may_be_own(sources, facts)):
-        yield Finding(call, message, fix=safe("`next()` calls the same code", edit))
+        yield Finding(call, MESSAGE, fix=safe("`next()` calls the same code", edit))
     elif not is_own and not any(makers) and "iter" in ast.unparse(iterator).lower():
-        yield Finding(call, message, fix=unsafe("it is an iterator", edit), severity="warning")
+        yield Finding(call, MESSAGE, fix=unsafe("it is an iterator", edit), severity="warning")
 
 
 def _method(call: ast.Call) -> str | None:

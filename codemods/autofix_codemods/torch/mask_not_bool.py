@@ -11,11 +11,13 @@ Safety:
     Safe. A mask that `~` has turned into 254 and 255 is left to `byte-mask-inversion` first.
 """
 
+from __future__ import annotations
+
 import ast
 import re
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, Note, Operand, bind, replace, rule, safe
+from autofix.codemod import Code, Facts, Finding, Note, Operand, bind, observed, replace, rule, safe
 from autofix_codemods.torch._calls import is_plain, since
 from autofix_codemods.torch._hints import (
     makes_byte_masks,
@@ -29,9 +31,50 @@ KEYWORDS = (
     *("key_padding_mask", "attn_mask", "src_mask", "tgt_mask", "memory_mask"),
     *("src_key_padding_mask", "tgt_key_padding_mask", "memory_key_padding_mask"),
 )
+# Attention also takes None, and adds a float mask to its scores.
+OPTIONAL = "$mask if $mask is None or $mask.is_floating_point() else $mask.bool()"
 ATTENTION = re.compile(
     r"MultiheadAttention|multi_head_attention_forward|nn\.Transformer|Transformer(En|De)coder"
 )
+
+
+def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
+    refused = r"only supports? bool(ean)? mask|expected BoolTensor|only bool and floating types"
+    for call in observed.failing(failure, refused, facts):
+        if not isinstance(call, ast.Call) or re.search(r"dtype (float|double)", failure.message):
+            continue
+        held = observed.held_by_arguments(call, failure)
+        masks = _selecting_masks(call, facts) or [
+            *(given for given, value in held if value.dtype == "uint8"),
+            *(
+                k.value
+                for k in call.keywords
+                if k.arg in KEYWORDS and f" {k.arg} " in failure.message
+            ),
+        ]
+        for mask in dict.fromkeys(masks):
+            yield since("torch 1.2", _observed(mask, call, failure, facts))
+
+
+def _observed(mask: ast.expr, call: ast.Call, failure: observed.Failure, facts: Facts) -> Finding:
+    message = "the mask must be bool, not an integer tensor"
+    inverted = [
+        node
+        for source in (mask, *facts.assigned_values(mask))
+        for node in ast.walk(source)
+        if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Invert)
+    ]
+    held = [observed.value(mask, failure), *(v for v in failure.operands if v.name == "mask")]
+    if not inverted and any(value and value.inverted_bytes for value in held):
+        advice = "It holds 254 or 255, as after `~` on bytes. Convert it before it is inverted."
+        return Finding(mask, message, advice=advice)
+    # On bytes, `~` gives 254 and 255, which would both be True.
+    target = inverted[0].operand if inverted else mask
+    template = "$mask.bool()"
+    if not inverted and not _selecting_masks(call, facts) and facts.is_parameter(mask):
+        template = OPTIONAL
+    edit = replace(target, Code(template, mask=target))
+    return Finding(mask, message, fix=safe("it selects the same elements", edit))
 
 
 @rule(
@@ -40,6 +83,7 @@ ATTENTION = re.compile(
     on=ast.Call,
     triggers=(*METHODS, *KEYWORDS),
     breaks_in="torch 2.0",
+    explain=explain,
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     selecting = _selecting_masks(call, facts)
@@ -57,9 +101,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
             continue
         converted: Operand | None = Code("$mask.bool()", mask=mask)
         if not selecting and (len(wrong) < len(possible) or "none" in facts.value(mask).kinds):
-            # Attention also takes None, and adds a float mask to its scores.
-            template = "$mask if $mask is None or $mask.is_floating_point() else $mask.bool()"
-            converted = Code(template, mask=mask) if is_plain(mask) else None
+            converted = Code(OPTIONAL, mask=mask) if is_plain(mask) else None
         fix = safe("it selects the same elements", replace(mask, converted)) if converted else None
         notes = [
             Note(at, f"it is {wrong[0].dtype} from here") for at in made[:1] if at.node is not mask

@@ -12,20 +12,40 @@ Safety:
     single element.
 """
 
+from __future__ import annotations
+
 import ast
 import re
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, replace, rule, safe, unsafe
+from autofix.codemod import Code, Facts, Finding, observed, replace, rule, safe, unsafe
 from autofix_codemods.torch._calls import lines_with, scope_of
 from autofix_codemods.torch._hints import can_search_callers
 from autofix_codemods.torch._values import shown
 
+MESSAGE = "a tensor without axes cannot be indexed"
 FIRST = re.compile(r"\[0\](?:(?<=\.data\[0\])|(?<=\.numpy\(\)\[0\])|(?<=\.cpu\(\)\[0\]))")
 CONVERSIONS = ("numpy", "cpu", "detach")
 
 
-@rule("scalar-indexing", group="torch", on=ast.Module, triggers=("data", "numpy", "cpu"))
+def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
+    for node in observed.failing(failure, "index of a 0-dim tensor|array is 0-dimensional", facts):
+        match node:
+            case ast.Subscript(indexed, ast.Constant(0), ast.Load()):
+                if isinstance(facts.parent(node), ast.Attribute | ast.Subscript):
+                    new = Code("$tensor.reshape(-1)[0]", tensor=indexed)
+                else:
+                    new = Code("$tensor.item()", tensor=_unwrapped(indexed))
+                yield Finding(node, MESSAGE, fix=safe("it is the same element", replace(node, new)))
+
+
+@rule(
+    "scalar-indexing",
+    group="torch",
+    on=ast.Module,
+    triggers=("data", "numpy", "cpu"),
+    explain=explain,
+)
 def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
     for node in lines_with(FIRST, facts):
         if not isinstance(node, ast.Subscript) or not isinstance(node.ctx, ast.Load):
@@ -37,18 +57,17 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
         if {each.kind for each in possible} - {None, "tensor"}:
             continue
         edit = replace(node, Code("$tensor.item()", tensor=tensor))
-        message = "a tensor without axes cannot be indexed"
         scalars = [each.is_scalar for each in possible if each.kind]
         if isinstance(facts.parent(node), ast.Attribute | ast.Subscript):
             # What follows needs a tensor, and works today if the element has axes of length one.
             if scalars and all(scalars):
                 fix = safe("it is the same element", replace(node, node.value))
-                yield Finding(node, message, fix=fix)
+                yield Finding(node, MESSAGE, fix=fix)
         elif (scalars and all(scalars)) or _starts_backward(tensor, facts):
-            yield Finding(node, message, fix=safe("`item()` gives the same number", edit))
+            yield Finding(node, MESSAGE, fix=safe("`item()` gives the same number", edit))
         elif any(scalars) or (not scalars and "loss" in ast.unparse(tensor).lower()):
             fix = unsafe("the tensor has a single element", edit)
-            yield Finding(node, message, fix=fix, severity="warning")
+            yield Finding(node, MESSAGE, fix=fix, severity="warning")
 
 
 def _unwrapped(node: ast.expr) -> ast.expr:

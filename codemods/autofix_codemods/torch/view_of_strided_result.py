@@ -14,23 +14,57 @@ Safety:
     row, or merging axes that are still in order.
 """
 
+from __future__ import annotations
+
 import ast
 import re
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, Note, change_call, rule, safe, unsafe
+from autofix.codemod import (
+    Code,
+    Facts,
+    Finding,
+    Fix,
+    Note,
+    change_call,
+    observed,
+    replace,
+    rule,
+    safe,
+    unsafe,
+)
 from autofix_codemods.torch._calls import lines_with, local_uses, method_on, scope_of
 from autofix_codemods.torch._hints import can_search_callers, comes_from
 from autofix_codemods.torch._strides import breaks_view
 from autofix_codemods.torch._values import shown
 
+MESSAGE = "this tensor is no longer contiguous, so `view` fails"
+SAME = "the elements come in the same order"
 FLATTENS = re.compile(r"\.view\((?:\(?-1\b|[^,\n]+, ?-1\))(?<!contiguous\(\)\.view\(-1)")
 COMPARES = re.compile(r"\.(?:eq|ne|gt|lt|ge|le)\(| [=!<>]= | [<>] ")
 REORDERS = re.compile(r"\.(?:t\(\)|T\b|transpose\(|permute\()")
 
 
+def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
+    for call in observed.failing(failure, "view size is not compatible", facts):
+        match call:
+            case ast.Call(ast.Attribute(tensor, "view" | "view_as" as name)):
+                method = Code(f"$tensor.{name.replace('view', 'reshape')}", tensor=tensor)
+                yield Finding(call, MESSAGE, fix=_reshaped(call, method, facts))
+            case _:
+                for given, held in observed.held_by_arguments(call, failure):
+                    if held.kind == "tensor" and held.contiguous is False:
+                        edit = replace(given, Code("$tensor.contiguous()", tensor=given))
+                        yield Finding(given, MESSAGE, fix=safe(SAME, edit))
+
+
 @rule(
-    "view-of-strided-result", group="torch", on=ast.Module, triggers=["view"], breaks_in="torch 1.7"
+    "view-of-strided-result",
+    group="torch",
+    on=ast.Module,
+    triggers=["view"],
+    breaks_in="torch 1.7",
+    explain=explain,
 )
 def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
     source = facts.module.source
@@ -49,14 +83,16 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
         causes = [cause for cause in causes if breaks_view(cause, call, facts)]
         if not causes:
             continue
-        edit = change_call(call, callee=Code("$tensor.reshape", tensor=tensor))
-        fix = safe("the elements come in the same order", edit)
-        if _is_updated(call, facts) or any(
-            _is_written(use, facts) for use in local_uses(call, facts)
-        ):
-            fix = unsafe("the write through it need not reach the tensor", edit)
+        fix = _reshaped(call, Code("$tensor.reshape", tensor=tensor), facts)
         notes = [Note(causes[0], "the result of an operation on this keeps its strides")]
-        yield Finding(call, "this tensor is no longer contiguous, so `view` fails", notes, fix)
+        yield Finding(call, MESSAGE, notes, fix)
+
+
+def _reshaped(call: ast.Call, method: Code, facts: Facts) -> Fix:
+    edit = change_call(call, callee=method)
+    if _is_updated(call, facts) or any(_is_written(use, facts) for use in local_uses(call, facts)):
+        return unsafe("the write through it need not reach the tensor", edit)
+    return safe(SAME, edit)
 
 
 def _flattens(sizes: list[ast.expr]) -> bool:

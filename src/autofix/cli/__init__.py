@@ -14,7 +14,7 @@ from autofix.cli.terminal import note
 from autofix.errors import AutofixError
 from autofix.report.words import printable
 
-_COMMANDS = ("check", "diff", "review", "fix", "pr", "rules", "explain")
+_COMMANDS = ("check", "diff", "review", "fix", "run", "pr", "rules", "explain")
 _CANNOT_DO_THE_JOB = 2
 _INTERRUPTED = 130
 

@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
 
 import click
 
-from autofix import ChangeSet
+from autofix import ChangeSet, Diagnostic
 from autofix.cli.scan import Scan, finish, options
 from autofix.cli.terminal import note, say
 from autofix.engine.workspace import display_path
 from autofix.report.markdown import markdown
 from autofix.report.patch import coloured, patch, patch_folder, stat
 from autofix.report.summary import summary, totals
+from autofix.report.trial import Trial, trial_markdown, trial_text
 from autofix.report.words import account, count, printable
 from autofix.vcs.atomic import write_report
 from autofix.vcs.branch import Branch, branch_name, check_free, commit_to_branch
@@ -55,7 +56,11 @@ destination_options = options(
 
 
 def dry_run(
-    changes: ChangeSet, *, as_stat: bool = False, summary_file: Path | None = None
+    changes: ChangeSet,
+    *,
+    as_stat: bool = False,
+    summary_file: Path | None = None,
+    trial: Trial | None = None,
 ) -> NoReturn:
     files = changes.changes
     if as_stat or sys.stdout.isatty():
@@ -66,9 +71,9 @@ def dry_run(
     closing = [f"Would make {totals(changes)}."] if files else []
     if not as_stat and (folder := display_path(patch_folder(files))) != ".":
         closing.append(f"The patch applies in {printable(folder)}.")
-    note("\n" * bool(files) + _paragraphs(changes, closing, done=False))
-    write_summary(summary_file, changes, done=False)
-    finish(changes, changes.findings)
+    note("\n" * bool(files) + _paragraphs(changes, closing, False, trial))
+    write_summary(summary_file, changes, done=False, trial=trial)
+    _finish(changes, changes.findings, trial)
 
 
 @dataclass(frozen=True)
@@ -99,7 +104,10 @@ class Destination:
             check_free(repository, name)
         return changes
 
-    def deliver(self, changes: ChangeSet) -> NoReturn:
+    def deliver(
+        self, changes: ChangeSet, try_out: Callable[[ChangeSet], Trial | None] = lambda _: None
+    ) -> NoReturn:
+        """`try_out` is given the fixes that were delivered."""
         closing, commands = list[str](), list[str]()
         if self.branch is None:
             changes = write_in_place(changes)
@@ -109,24 +117,40 @@ class Destination:
             changes, branch = commit_to_branch(repository, changes, name)
             commands = _commands(repository, branch) if branch else []
             closing = [_branch_news(changes, branch), *(f"  {command}" for command in commands)]
-        report(changes, closing, done=True)
-        write_summary(self.summary_file, changes, done=True, commands=commands)
-        finish(changes, changes.left)
+        trial = try_out(changes)
+        say(_paragraphs(changes, closing, True, trial))
+        write_summary(self.summary_file, changes, done=True, commands=commands, trial=trial)
+        _finish(changes, changes.left, trial)
+
+
+def _finish(changes: ChangeSet, findings: Sequence[Diagnostic], trial: Trial | None) -> NoReturn:
+    if trial and not trial.passed:
+        sys.exit(1)
+    finish(changes, findings)
 
 
 def report(changes: ChangeSet, closing: Sequence[str], *, done: bool) -> None:
     say(_paragraphs(changes, closing, done))
 
 
-def _paragraphs(changes: ChangeSet, closing: Sequence[str], done: bool) -> str:
-    return "\n\n".join([*summary(changes), "\n".join([*closing, account(changes, done)])])
+def _paragraphs(
+    changes: ChangeSet, closing: Sequence[str], done: bool, trial: Trial | None = None
+) -> str:
+    tried = trial_text(trial) if trial else ()
+    return "\n\n".join([*summary(changes), *tried, "\n".join([*closing, account(changes, done)])])
 
 
 def write_summary(
-    file: Path | None, changes: ChangeSet, *, done: bool, commands: Sequence[str] = ()
+    file: Path | None,
+    changes: ChangeSet,
+    *,
+    done: bool,
+    commands: Sequence[str] = (),
+    trial: Trial | None = None,
 ) -> None:
     if file:
-        write_report(file, markdown(changes, done=done, commands=commands))
+        text = markdown(changes, done=done, commands=commands)
+        write_report(file, text + (trial_markdown(trial) if trial else ""))
 
 
 def _branch_news(changes: ChangeSet, branch: Branch | None) -> str:

@@ -4,22 +4,47 @@ from pathlib import Path
 
 import click
 
+from autofix import ChangeSet
 from autofix.cli.delivery import Destination, destination_options
 from autofix.cli.delivery import dry_run as show
 from autofix.cli.scan import Scan, scanning
+from autofix.cli.terminal import note, say
+from autofix.report.trial import Trial
+from autofix.report.words import printable
 
 
 @click.command()
 @destination_options
 @click.option("--dry-run", is_flag=True, help="Print the patch, as `autofix diff` does.")
+@click.option("--verify", metavar="CMD", help="Run this shell command on the mended tree.")
 @scanning
 def fix(
-    scan: Scan, branch: str | None, in_place: bool, summary: Path | None, dry_run: bool
+    scan: Scan,
+    branch: str | None,
+    in_place: bool,
+    summary: Path | None,
+    dry_run: bool,
+    verify: str | None,
 ) -> None:
     """Commit the fixes to a new branch, one commit a rule.
 
     Your working tree, index and HEAD stay as they are, unless you pass --in-place.
     """
+    if verify is not None and not verify.strip():
+        raise click.UsageError("--verify needs a command.")
+
+    def trial(changes: ChangeSet) -> Trial | None:
+        return _verified(verify, changes, is_written=in_place and not dry_run) if verify else None
+
     if dry_run:
-        show(scan.plan(), summary_file=summary)
-    Destination.choose(scan, branch, in_place, summary).deliver(scan.plan())
+        changes = scan.plan()
+        show(changes, summary_file=summary, trial=trial(changes))
+    Destination.choose(scan, branch, in_place, summary).deliver(scan.plan(), trial)
+
+
+def _verified(command: str, changes: ChangeSet, is_written: bool) -> Trial:
+    from autofix.trace.verify import verify
+
+    note(f"Running `{printable(command)}` on the mended tree.")
+    edits = {} if is_written else {each.absolute_path: each.after for each in changes.changes}
+    return verify(command, edits, lambda text: say(text, err=True, nl=False))

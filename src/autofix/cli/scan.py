@@ -55,8 +55,10 @@ codemod_option = click.option(
     multiple=True,
     help="Also load the rules, LibCST codemods or Bowler queries in this file. May be repeated.",
 )
+_paths = click.argument(
+    "paths", nargs=-1, type=click.Path(exists=True, readable=False, path_type=Path)
+)
 _shared = options(
-    click.argument("paths", nargs=-1, type=click.Path(exists=True, readable=False, path_type=Path)),
     _many("--select", "RULES", "Run only these rule ids or groups, separated by commas."),
     _many("--ignore", "RULES", "Do not run these rule ids or groups."),
     _many("--exclude", "GLOB", "Leave out matching files and folders. May be repeated."),
@@ -76,9 +78,14 @@ _shared = options(
 
 def scanning(command: Command) -> Command:
     """Adds the shared arguments to a command, which gets them as one `Scan`."""
+    return _paths(scanning_here(command))
+
+
+def scanning_here(command: Command) -> Command:
+    """The same without PATHS, for a command whose arguments are something else."""
 
     @functools.wraps(command)
-    def with_scan(paths: Sequence[Path], **given: Any) -> None:
+    def with_scan(paths: Sequence[Path] = (), **given: Any) -> None:
         paths = paths or [Path()]
         common = Path(os.path.commonpath([os.path.realpath(path) for path in paths]))
         folder = common if common.is_dir() else common.parent

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from copy import copy, deepcopy
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +11,7 @@ from autofix.analysis.observed import Failure
 from autofix.engine.changeset import ChangeSet, Diagnostic
 from autofix.engine.checks import Progress
 from autofix.engine.planner import Planner
-from autofix.engine.proposal import Proposal
+from autofix.engine.proposal import Proposal, ProposedFix, Span
 from autofix.engine.settings import Settings
 from autofix.errors import AutofixError
 from autofix.source.discovery import Tree
@@ -19,6 +19,10 @@ from autofix.source.file import SourceFile
 
 # No file has this path, so checking a file again leaves the observed findings as they are.
 _OBSERVED = Path()
+
+
+def fix_key(finding: Diagnostic) -> object:
+    return finding.rule, finding.location, finding.fix and finding.fix.edits
 
 
 class ObservingPlanner(Planner):
@@ -29,12 +33,23 @@ class ObservingPlanner(Planner):
     _originals: dict[Path, SourceFile]
     """Of every file that this plan or one of its relatives may have edited."""
 
+    _vetoed: Mapping[object, str]
+
     @classmethod
-    def start(cls, tree: Tree, settings: Settings, progress: Progress | None) -> ObservingPlanner:
+    def start(
+        cls,
+        tree: Tree,
+        settings: Settings,
+        progress: Progress | None,
+        vetoed: Mapping[object, str] | None = None,
+    ) -> ObservingPlanner:
+        """`vetoed` gives, for the `fix_key` of each fix that must not be made, why not."""
         planner = cls(tree, settings)
+        planner._vetoed = vetoed or {}
         planner.changes = planner.run(progress)
         if planner.futile:
             planner = cls(tree, settings, planner.futile)
+            planner._vetoed = vetoed or {}
             planner.changes = planner.run(None)
         planner._originals = {}
         return planner
@@ -51,8 +66,44 @@ class ObservingPlanner(Planner):
             raise AutofixError("a file changed during the run; run again")
         return list(dict.fromkeys(result.proposals))
 
-    def described(self, proposal: Proposal) -> Diagnostic:
-        return self._describe(proposal)[0]
+    def observed(self) -> list[Diagnostic]:
+        """The findings of `changes` that runs showed, in the order of the runs."""
+        findings = {replace(finding, id=-1): finding for finding in self.changes.findings}
+        return [findings[each] for each in self.adopted if each in findings]
+
+    def lines_of(self, span: Span) -> range:
+        """In the file as this plan leaves it."""
+        source = self._source(span.path)
+        return range(source.line_and_column(span.start)[0], source.line_and_column(span.end)[0] + 1)
+
+    def original_place(self, path: Path, line: int, column: int | None) -> tuple[int, int]:
+        """Where the code that ends at this place of an edited file ends in the user's."""
+        if path not in self._workspace.weaves:
+            return line, column or 0
+        source, original = self._source(path), self._workspace.originals[path]
+        offset = source.byte_offset(source.offset(min(line, len(source.lines)), column or 0))
+        offset = self._workspace.weaves[path].original_offset(offset, is_end=bool(column))
+        line, from_one = original.line_and_column(offset)
+        return line, from_one - 1 if column else 0
+
+    def lines_edited_since(self, earlier: ObservingPlanner) -> set[tuple[Path, int]]:
+        known = {change.path: change.after for change in earlier.changes.changes}
+        found = set[tuple[Path, int]]()
+        for change in self.changes.changes:
+            old = set(known.get(change.path, change.before).splitlines())
+            lines = enumerate(change.after.splitlines(), 1)
+            found |= {(change.absolute_path, number) for number, text in lines if text not in old}
+        return found
+
+    def _source(self, path: Path) -> SourceFile:
+        return SourceFile(path, self._workspace.weaves[path].content())
+
+    def _describe(self, proposal: Proposal) -> tuple[Diagnostic, ProposedFix | None]:
+        finding, fix = super()._describe(proposal)
+        if fix and (why := self._vetoed.get(fix_key(finding))):
+            advice = f"{finding.advice} No edit is offered: {why}.".strip()
+            return replace(finding, fix=None, advice=advice), None
+        return finding, fix
 
     def adopt(self, proposal: Proposal) -> ObservingPlanner:
         """The plan with this finding, its fix if that is wanted, and the fixes that follow."""

@@ -106,6 +106,7 @@ class Events:
             op=event.get("op", ""),
             operands=tuple(map(_value, event.get("operands", ()))),
             caught=caught,
+            origins=tuple(map(self._access, event.get("origins", ()))),
         )
 
     def _fault(self, fault: Json) -> Fault:
@@ -122,7 +123,8 @@ class Events:
 
     def _access(self, access: Json) -> Access:
         operands = tuple(map(_value, access.get("operands", ())))
-        return Access(**_fields(access, stack=self._stack(access["stack"]), operands=operands))
+        stacks = {key: self._stack(access.get(key, [])) for key in ("stack", "layer_built")}
+        return Access(**_fields(access, **stacks, operands=operands))
 
     def _stack(self, frames: list[Json]) -> Stack:
         return tuple(map(self._frame, frames))

@@ -31,6 +31,8 @@ class Mode(Enum):
     """Leaves autograd as it is, and records losses and gradients."""
     REFERENCE = "reference"
     """Records too, with saved tensors cloned and the pieces of a split as ordinary views."""
+    PLAIN = "plain"
+    """Only puts the edits in force: nothing is seeded, counted or kept from being written."""
 
 
 @dataclass(frozen=True)

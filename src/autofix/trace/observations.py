@@ -3,150 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from enum import Enum
 from pathlib import Path
 
-
-@dataclass(frozen=True)
-class Value:
-    """A tensor, an array, a number or a sequence, as it was when the program failed."""
-
-    name: str
-    """The source text (`x`, `self.mask`, `batch['ids']`), or an operand's name in the schema."""
-    kind: str
-    """`tensor`, `ndarray`, or the name of another type: `int`, `float`, `list`, `float32`."""
-    dtype: str | None = None
-    """Without the library's prefix: `uint8`, `bool`, `int64`, `float32`."""
-    shape: tuple[int, ...] | None = None
-    """For a list or tuple, its length alone."""
-    strides: tuple[int, ...] | None = None
-    contiguous: bool | None = None
-    requires_grad: bool = False
-    is_leaf: bool = False
-    is_view: bool = False
-    shares_with: tuple[str, ...] = ()
-    """The other values of the same frame or operation that have the same storage."""
-    ragged: bool = False
-    """A list or tuple whose items differ in shape."""
-
-
-@dataclass(frozen=True)
-class Frame:
-    """A place in the code. Lines count from 1, in the text that ran: with the edits in force."""
-
-    path: Path
-    line: int
-    function: str
-    in_project: bool
-    """Under the project's root, and not in an environment that lies there."""
-    end_line: int | None = None
-    column: int | None = None
-    """With `end_column`, as `ast` counts: UTF-8 bytes from 0. Known from Python 3.11."""
-    end_column: int | None = None
-    values: tuple[Value, ...] = ()
-    """In a traceback's project frames and its last: what the statement names, then the locals."""
-    holders: tuple[str, ...] = ()
-    """In a fault's project frames: the names, attributes and constant subscripts of the statement
-    that share memory with the tensor, as source text. Taken when the place is first reached."""
-
-
-Stack = tuple[Frame, ...]
-"""Outermost call first, as in a traceback."""
-
-
-def innermost_in_project(stack: Stack) -> Frame | None:
-    return next((frame for frame in reversed(stack) if frame.in_project), None)
-
-
-@dataclass(frozen=True)
-class Access:
-    """One operation that touched the tensor. A place that is passed many times appears once."""
-
-    op: str
-    """The ATen name (`add_`, `nll_loss_forward`, `split`), `save_for_backward` or `step`.
-    Empty where torch refused a write before the operation began."""
-    stack: Stack
-    argument: str = ""
-    """The operand's name in the schema (`self`, `target`, `mat1`), or `result`."""
-    grad_enabled: bool = True
-    in_optimizer: bool = False
-    in_hook: bool = False
-    """Inside a hook of a module, or called from the backward pass."""
-    same_tensor: bool = True
-    """Of a write: it went to the very tensor that was saved, not to another view of the memory.
-    Of a later read: it went through the tensor that was written, or a view made from that."""
-    operands: tuple[Value, ...] = ()
-    """Of a write: its tensor operands, when the place was first reached."""
-
-    @property
-    def frame(self) -> Frame | None:
-        return innermost_in_project(self.stack)
-
-    @property
-    def in_library(self) -> bool:
-        """The operation was called by code outside the project, which may be torch's own."""
-        return bool(self.stack) and not self.stack[-1].in_project
-
-
-class FaultKind(Enum):
-    SAVED = "saved"
-    """A tensor that backward needs was written."""
-    MULTI_VIEW = "multi-view"
-    """An output of `split`, `chunk` or `unbind` was written."""
-    VIEW_BASE = "view-base"
-    """A restricted view was used after its base, or a sibling, was written."""
-    FUNCTION_VIEW = "function-view"
-    """A view that a custom Function or a full backward hook returned was written."""
-    NO_GRAD_VIEW = "no-grad-view"
-    LEAF = "leaf"
-    EXPANDED = "expanded"
-    OVERLAP = "overlap"
-
-
-@dataclass(frozen=True)
-class Fault:
-    """The story of an in-place error. What the probe did not see is None or empty."""
-
-    kind: FaultKind
-    writes: tuple[Access, ...] = ()
-    """Every write since the save or the view, in order. Else the one that torch refused."""
-    saved: Access | None = None
-    alias: Access | None = None
-    """The view operation that ties the write to the saved tensor or made the restricted view.
-    Where one object was handed on, `op` is empty and the stack ends at the call that did so."""
-    later_reads: tuple[Access, ...] = ()
-    """Operations that read the memory between the first write and the failure. A refused write
-    ends the program, so nothing is known of what would have followed it."""
-    node: str = ""
-    """The backward node that needs the tensor, such as `TanhBackward0`."""
-    tensor: Value | None = None
-
-    @property
-    def read_through_alias(self) -> bool:
-        """The base or another view was read after the write, so it may rely on the write."""
-        return any(not read.same_tensor for read in self.later_reads)
-
-
-@dataclass(frozen=True)
-class Failure:
-    """An exception of the user's program."""
-
-    type: str
-    """The bare class name, such as `RuntimeError`."""
-    message: str
-    stack: Stack
-    fault: Fault | None = None
-    other_faults: tuple[Fault, ...] = ()
-    """Further overwritten tensors in the same graph, at which backward would fail next."""
-    op: str = ""
-    """The ATen operation that raised, if one did."""
-    operands: tuple[Value, ...] = ()
-    caught: bool = False
-    """The program, or its test runner, handled the exception."""
-
-    @property
-    def frame(self) -> Frame | None:
-        return innermost_in_project(self.stack)
+from autofix.analysis.observed import Access as Access
+from autofix.analysis.observed import Failure as Failure
+from autofix.analysis.observed import Fault as Fault
+from autofix.analysis.observed import FaultKind as FaultKind
+from autofix.analysis.observed import Frame as Frame
+from autofix.analysis.observed import Stack as Stack
+from autofix.analysis.observed import Value as Value
 
 
 @dataclass(frozen=True)

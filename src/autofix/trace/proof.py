@@ -40,6 +40,8 @@ class Proof:
     """The untraced run of the edited program."""
     difference: Difference | None = None
     unreached: tuple[EditedLines, ...] = ()
+    reference: Outcome | None = None
+    """The run that it was compared with."""
 
 
 def prove(
@@ -57,8 +59,7 @@ def prove(
     edited = _edited_lines(edits)
     outcome = launch(program, edits, Mode.RECORD, watch=edited)
     unreached = _merged([line for line in edited if line not in outcome.reached])
-    verdict, detail, difference = _judge(program, edits, outcome, baseline, against)
-    return Proof(verdict, detail, outcome, difference, unreached)
+    return replace(_judge(program, edits, outcome, baseline, against), unreached=unreached)
 
 
 @dataclass(frozen=True)
@@ -79,15 +80,15 @@ def _judge(
     outcome: Outcome,
     baseline: Mapping[Path, bytes] | None,
     against: str | None,
-) -> tuple[Verdict, str, Difference | None]:
+) -> Proof:
     if outcome.failure or not (outcome.ok or outcome.timed_out):
-        return Verdict.FAILS, _trouble(outcome), None
+        return Proof(Verdict.FAILS, _trouble(outcome), outcome)
     if obstacle := _obstacle(outcome, bool(edits or against)):
-        return Verdict.NOT_COMPARED, obstacle, None
+        return Proof(Verdict.NOT_COMPARED, obstacle, outcome)
     reference, expected = _best_reference(program, outcome, _references(edits, baseline, against))
     if not expected.passes:
         trouble = _trouble(expected) if not expected.ok else "it computes no gradients"
-        return Verdict.NOT_COMPARED, f"{reference.name} is no reference ({trouble})", None
+        return Proof(Verdict.NOT_COMPARED, f"{reference.name} is no reference ({trouble})", outcome)
     whole = outcome.ok and expected.ok
     difference = first_difference(expected.passes, outcome.passes, whole, loose=bool(against))
     if difference is None:
@@ -98,15 +99,17 @@ def _judge(
             detail += f", which then stops ({_trouble(expected)})"
         if outcome.timed_out:
             detail += "; the time limit ended the run"
-        return Verdict.EQUAL, detail, None
+        return Proof(Verdict.EQUAL, detail, outcome, reference=expected)
     if against and not starts_alike(expected.passes, outcome.passes, difference):
         why = "the two environments draw different random numbers from one seed"
-        return Verdict.NOT_COMPARED, f"{why}, so {difference}", None
+        return Proof(Verdict.NOT_COMPARED, f"{why}, so {difference}", outcome)
     again = launch(replace(program, echo=None), edits, Mode.RECORD)
     if unsteady := first_difference(outcome.passes, again.passes, outcome.ok and again.ok):
         why = f"two seeded runs of the same code disagree, at the {unsteady.name}"
-        return Verdict.NOT_COMPARED, f"{why} in step {unsteady.step}", None
-    return Verdict.DIFFERS, f"{difference}; the reference is {reference.name}", difference
+        return Proof(Verdict.NOT_COMPARED, f"{why} in step {unsteady.step}", outcome)
+    return Proof(
+        Verdict.DIFFERS, f"{difference}; the reference is {reference.name}", outcome, difference
+    )
 
 
 def _obstacle(outcome: Outcome, has_other: bool) -> str | None:

@@ -25,9 +25,10 @@ _DETAILS = "_autofix_details"
 
 class Reporter:
     def __init__(self) -> None:
-        # The tracer replaces these two.
+        # The tracer replaces these three.
         self.explain: Optional[Callable[[str, str, List[Passage]], Dict[str, Any]]] = None
         self.untraced: Callable[[], ContextManager[Any]] = ExitStack
+        self.origins: Callable[[Any], List[Dict[str, Any]]] = lambda values: []
         self.in_test = False
         self.on_test: Callable[[], None] = lambda: None
         self._count = 0
@@ -68,6 +69,10 @@ class Reporter:
                 with harmless():
                     if self.explain and passages:
                         details["fault"] = self.explain(kind, message, passages)
+            if passages and "origins" not in details:
+                with harmless():
+                    frame, _, line = passages[-1]
+                    details["origins"] = self.origins(named_by_statement(frame, line).values())
             stack = _stack(error, passages)
             emit("failure", type=type(error).__name__, message=message, stack=stack, **details)
         if fate != "handled":

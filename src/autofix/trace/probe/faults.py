@@ -7,6 +7,7 @@ from typing import Any, Dict, Iterator, List, Optional, Tuple
 from .failures import Passage
 from .history import READ, USE, VIEW, WRITE, Ledger, Touch, holders
 from .kinds import fault_kind
+from .layers import where_built
 from .names import named_by_statement
 from .places import in_project, place
 from .training import graph_of
@@ -201,6 +202,7 @@ def _access(touch: Touch, same_tensor: bool = True) -> Json:
         "in_hook": site.in_backward or _in_hook([code for code, _, _ in site.calls]),
         "same_tensor": same_tensor,
         "operands": site.operands or [],
+        "layer_built": site.layer_built,
     }
 
 
@@ -236,7 +238,8 @@ def explain_refusal(ledger: Ledger, kind: str, message: str, passages: List[Pass
         fault.update(_story(view, touches))
     elif not is_use:
         in_hook = _in_hook([frame.f_code for frame, _, _ in passages])
-        fault["writes"] = [{"op": "", "stack": stack, "in_hook": in_hook}]
+        built = where_built(frame for frame, _, _ in passages)
+        fault["writes"] = [{"op": "", "stack": stack, "in_hook": in_hook, "layer_built": built}]
     fault["alias"] = view and _access(view)
     return fault
 

@@ -3,7 +3,7 @@ places, not by how often they are passed."""
 
 import sys
 from types import FrameType
-from typing import Any, Dict, List, NamedTuple, Optional, Tuple
+from typing import Any, Dict, FrozenSet, List, NamedTuple, Optional, Tuple
 
 from .failures import without_probe
 from .names import named_by_statement
@@ -30,6 +30,7 @@ class Site:
         self.in_backward = False
         self.calls = [(each.f_code, at, line) for each, at, line in _passages(frame)]
         self.holders: Dict[str, List[List[str]]] = {}
+        self.layer_built: List[Dict[str, Any]] = []
         self.operands: Optional[List[Dict[str, Any]]] = None
 
     def find_holders(self, argument: str, storage: int, frame: FrameType) -> None:
@@ -72,11 +73,12 @@ class Touch(NamedTuple):
 
 
 class History:
-    __slots__ = ("is_written", "passages", "reference")
+    __slots__ = ("is_written", "origins", "passages", "reference")
 
     def __init__(self, reference: int) -> None:
         self.reference = reference
         self.is_written = False
+        self.origins: FrozenSet[Site] = frozenset()
         self.passages: Dict[Tuple[Site, str, str], List[Tuple[Any, ...]]] = {}
 
     def touches(self) -> List[Touch]:

@@ -13,6 +13,8 @@ _SEED = 0
 def start() -> None:
     register()
     sources.install()
+    if settings["mode"] == "plain":
+        return
     failures.install()
     # Each library is seeded as it loads, so whatever seed the program sets comes later and wins.
     random.seed(_SEED)

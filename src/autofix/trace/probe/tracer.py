@@ -12,11 +12,14 @@ from contextlib import contextmanager
 from types import FrameType
 from typing import Any, Callable, Dict, Iterator, List, Tuple
 
+from . import layers
 from .failures import reporter
 from .faults import explain_refusal, explain_saved
 from .history import READ, USE, VERSIONS_KEPT, VIEW, WRITE, Ledger, Site
 from .kinds import fault_kind
+from .origins import Origins
 from .patching import wrap
+from .places import outwards
 from .session import harmless, note_trouble, settings
 from .training import Backward, Observer, tensors_in
 from .values import describe_all
@@ -67,8 +70,10 @@ class _Mode(dispatch.TorchDispatchMode):  # type: ignore[misc]
             result = func(*args, **kwargs)
         except Exception as error:
             with harmless():
-                operands = describe_all(_flat(schema.arguments(args, kwargs)))
-                reporter.details(error).update(op=schema.op, operands=operands)
+                given = _flat(schema.arguments(args, kwargs))
+                origins = self.tracer.origins.behind(value for _, value in given)
+                operands = describe_all(given)
+                reporter.details(error).update(op=schema.op, operands=operands, origins=origins)
             raise
         try:
             caller = sys._getframe().f_back
@@ -90,6 +95,9 @@ def _flat(arguments: Operands) -> Operands:
 class Tracer(Observer):
     def __init__(self) -> None:
         self.ledger = Ledger()
+        self.origins = Origins(self.ledger)
+        reporter.origins = self.origins.behind
+        layers.install()
         self._clock = itertools.count(1)
         self._in_step = self._in_backward = 0
         self._mode = _Mode(self)
@@ -127,6 +135,8 @@ class Tracer(Observer):
             self._leave()
 
     def ran(self, schema: _Schema, args: Any, kwargs: Any, result: Any, caller: FrameType) -> None:
+        if schema.op in self.origins.watched:
+            self.origins.ran(schema.op, args, kwargs, result, caller)
         operands = []
         needs_grad = False
         for name, value in schema.arguments(args, kwargs):
@@ -162,6 +172,7 @@ class Tracer(Observer):
                 site.in_backward = self._in_backward > 0
                 if site.operands is None:
                     site.operands = describe_all(_flat(schema.arguments(args, kwargs)))
+                    site.layer_built = layers.where_built(outwards(caller))
             else:
                 self._enter(site, USE if is_recorded else READ, name, tensor, caller, node)
         if is_recorded:

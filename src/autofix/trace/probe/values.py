@@ -60,6 +60,7 @@ def _describe(value: Any) -> Optional[Dict[str, Any]]:
             "requires_grad": value.requires_grad,
             "is_leaf": value.is_leaf,
             "is_view": value._base is not None,
+            "inverted_bytes": _is_inverted_bytes(value),
         }
     if _is(value, "numpy", "ndarray"):
         return {
@@ -80,6 +81,11 @@ def _describe(value: Any) -> Optional[Dict[str, Any]]:
     if type(value) in (bool, int, float):
         return {"kind": type(value).__name__}
     return None
+
+
+def _is_inverted_bytes(tensor: Any) -> bool:
+    is_bytes = dtype_name(tensor.dtype) == "uint8" and tensor.numel() > 0
+    return is_bytes and int(tensor.min()) >= 254
 
 
 def dtype_name(dtype: Any) -> str:

@@ -1,0 +1,118 @@
+"""The code that each of the project's frames was running, and the tensor's names in it."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from autofix.codemod import Code, Edit, Facts, Operand, Site, Symbol, observed, replace
+from autofix_codemods.autograd._findings import CLONE_VALUES
+
+_CLONE_ITEMS = "[item.clone() if $is_tensor(item) else item for item in $items]"
+_DESCRIBE = frozenset("device dim dtype ndim numel shape size".split())
+_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.Module)
+
+
+@dataclass(frozen=True)
+class Place:
+    frame: observed.Frame
+    site: Site
+
+    @property
+    def node(self) -> ast.AST:
+        return self.site.node
+
+    @property
+    def statement(self) -> ast.stmt:
+        return self.site.module.statement(self.node)
+
+    @property
+    def scope(self) -> ast.AST:
+        return next(up for up in self.site.module.ancestors(self.node) if isinstance(up, _SCOPES))
+
+    @property
+    def is_discarded(self) -> bool:
+        """Nothing takes the result, so the code is there for what it does."""
+        statement = self.statement
+        return isinstance(statement, ast.Expr) and statement.value is self.node
+
+    def operands(self) -> list[ast.expr]:
+        match self.node:
+            case ast.Call(callee, positional, keywords):
+                given = [*positional, *(keyword.value for keyword in keywords)]
+                return [*given, callee]
+            case ast.AugAssign(target, _, value):
+                return [value, target.slice] if isinstance(target, ast.Subscript) else [value]
+        return [part for part in ast.iter_child_nodes(self.node) if isinstance(part, ast.expr)]
+
+    def holders(self) -> list[ast.expr]:
+        """The parts of the operands that are the tensor, or a container with it."""
+        return [part for operand in self.operands() for part in self._holders_in(operand)]
+
+    def _holders_in(self, node: ast.AST) -> Iterator[ast.expr]:
+        if isinstance(node, ast.Attribute) and node.attr in _DESCRIBE:
+            return
+        if isinstance(node, ast.expr) and (ast.unparse(node) in self.frame.holders):
+            yield node
+        elif isinstance(node, ast.Name | ast.Attribute) and self._keys(node):
+            if not isinstance(self.site.module.parent(node), ast.Attribute):
+                yield node
+        elif not isinstance(node, ast.Subscript) or not self._keys(node.value):
+            for part in ast.iter_child_nodes(node):
+                yield from self._holders_in(part)
+
+    def _keys(self, container: ast.expr) -> list[str]:
+        start = f"{ast.unparse(container)}["
+        return [each.removeprefix(start) for each in self.frame.holders if each.startswith(start)]
+
+    def clone_of(self, node: ast.expr) -> Operand:
+        text, is_tensor = ast.unparse(node), Symbol("torch.is_tensor")
+        if keys := self._keys(node) if text not in self.frame.holders else []:
+            if keys[0].startswith("'"):
+                return Code(CLONE_VALUES, mapping=node, is_tensor=is_tensor)
+            return Code(_CLONE_ITEMS, items=node, is_tensor=is_tensor)
+        if isinstance(node, ast.Name) and self._may_be_none(node.id):
+            return Code("$tensor if $tensor is None else $tensor.clone()", tensor=node)
+        return Code("$tensor.clone()", tensor=node)
+
+    def _may_be_none(self, name: str) -> bool:
+        """An optional parameter that is only passed on, as masks and labels are."""
+        parameters = getattr(self.scope, "args", None)
+        if not isinstance(parameters, ast.arguments):
+            return False
+        pairs = [
+            *zip(reversed(parameters.args), reversed(parameters.defaults), strict=False),
+            *zip(parameters.kwonlyargs, parameters.kw_defaults, strict=True),
+        ]
+        is_optional = any(p.arg == name and getattr(d, "value", 0) is None for p, d in pairs)
+        tests = (getattr(up, "test", None) for up in self.site.module.ancestors(self.node))
+        is_tested = any(test and f"{name} is " in ast.unparse(test) for test in tests)
+        return is_optional and not is_tested and isinstance(self.node, ast.Call)
+
+    def cloning(self, nodes: list[ast.expr]) -> list[Edit]:
+        return [self.edit(replace(node, self.clone_of(node))) for node in nodes]
+
+    def edit(self, edit: Edit) -> Edit:
+        return edit.inside(self.site.module)
+
+
+def places(access: observed.Access | None, facts: Facts) -> list[Place]:
+    """Innermost first."""
+    found = []
+    frames = list(reversed(access.stack)) if access else []
+    for depth, frame in enumerate(frames):
+        if access and frame.in_project and (sites := observed.running(frame, facts)):
+            callee = frames[depth - 1].function if depth else access.op
+            options = [Place(frame, site) for site in sites]
+            found.append(max(options, key=lambda place: _likelihood(place, callee)))
+    return found
+
+
+def _likelihood(place: Place, callee: str) -> tuple[bool, bool, bool]:
+    """Before Python 3.11 a frame has only its line, which may hold several operations."""
+    node = place.node
+    function = getattr(node, "func", None)
+    name = getattr(function, "attr", None) or getattr(function, "id", None)
+    is_store = isinstance(node, ast.AugAssign) or type(getattr(node, "ctx", None)) is ast.Store
+    return name == callee, is_store and callee.endswith("_"), bool(place.holders())

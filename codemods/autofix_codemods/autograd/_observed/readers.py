@@ -1,0 +1,79 @@
+"""Whether anything goes on to read a tensor through a reference that an edit would cut off."""
+
+from __future__ import annotations
+
+import ast
+
+from autofix.codemod import observed
+from autofix_codemods.autograd._observed.places import Place
+
+_DESCRIBE = frozenset("device dim dtype ndim numel shape size".split())
+
+
+def names_of(place: Place) -> set[str]:
+    """What the frame calls the tensor's memory, within the statement and elsewhere."""
+    holders = set(place.frame.holders)
+    shared = (value.shares_with for value in place.frame.values if value.name in holders)
+    return holders.union(*shared)
+
+
+def is_read_later(text: str, place: Place) -> bool:
+    """Whether the tensor that `text` stands for in this frame can be read after the operation."""
+    name = text.partition("[")[0]
+    if not name.isidentifier():
+        return True  # An attribute outlives the call.
+    module, statement = place.site.module, place.statement
+    mentions = [n for n in ast.walk(place.scope) if isinstance(n, ast.Name) and n.id == name]
+    stores = [n for n in mentions if isinstance(n.ctx, ast.Store)]
+    if not stores and name not in _parameters(place.scope):
+        return True  # So does a global.
+    if isinstance(statement, ast.Assign) and any(module.statement(n) is statement for n in stores):
+        mentions = [n for n in mentions if module.statement(n) is statement]
+    else:
+        loops = [up for up in module.ancestors(statement) if isinstance(up, ast.For | ast.While)]
+        if loops and not any(loops[0] in module.ancestors(n) for n in stores):
+            return True
+    end = _end(place.node)
+    later = [n for n in mentions if _end(n) > end and _reads_values(n, place)]
+    rebound = _rebinding(name, place)
+    return any(rebound is None or _end(n) <= _end(rebound) for n in later)
+
+
+def is_read_elsewhere(fault: observed.Fault, place: Place) -> bool:
+    """The run showed a read outside the function that wrote, and what this calls."""
+    own = place.frame.path, place.frame.function
+    return any(
+        all((frame.path, frame.function) != own for frame in read.stack)
+        for read in fault.later_reads
+    )
+
+
+def is_returned(name: str, place: Place) -> bool:
+    scope = place.scope
+    results = [n.value for n in ast.walk(scope) if isinstance(n, ast.Return) and n.value]
+    results += [scope.body] if isinstance(scope, ast.Lambda) else []
+    return any(getattr(n, "id", None) == name for each in results for n in ast.walk(each))
+
+
+def _parameters(scope: ast.AST) -> set[str]:
+    parameters = getattr(scope, "args", None)
+    return {n.arg for n in ast.walk(parameters) if isinstance(n, ast.arg)} if parameters else set()
+
+
+def _reads_values(name: ast.Name, place: Place) -> bool:
+    parent = place.site.module.parent(name)
+    if isinstance(name.ctx, ast.Store):
+        return isinstance(parent, ast.AugAssign)
+    return getattr(parent, "attr", "") not in _DESCRIBE
+
+
+def _rebinding(name: str, place: Place) -> ast.stmt | None:
+    block = place.site.module.block(place.statement)
+    for later in block[block.index(place.statement) + 1 :]:
+        if isinstance(later, ast.Assign) and name in map(ast.unparse, later.targets):
+            return later
+    return None
+
+
+def _end(node: ast.AST) -> tuple[int, int]:
+    return getattr(node, "end_lineno", 0), getattr(node, "end_col_offset", 0)

@@ -1,0 +1,57 @@
+"""Edits on the saving side. They leave the write as it is, so every alias still sees it."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from autofix.codemod import Code, Fix, Symbol, observed, put_under, safe
+from autofix_codemods.autograd._observed.places import Place
+
+_SAME_VALUES = "backward gets a copy, and every reference still sees the write"
+_SIMPLE = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Expr, ast.Return)
+_MOST_GUESSES = 2
+
+
+def is_torchs_own(fault: observed.Fault) -> bool:
+    """The project calls the operation, or a layer of torch, and not a model that may do more."""
+    for frame in reversed(fault.saved.stack if fault.saved else ()):
+        if frame.in_project or "torch" not in frame.path.parts:
+            return frame.in_project
+    return False
+
+
+def cloned(fault: observed.Fault, saved: list[Place], written: list[Place]) -> Iterator[Fix]:
+    if not saved or fault.saved is None:
+        return
+    place = saved[0]
+    node = place.node
+    # A copy made around a call that both saves and writes would part nothing.
+    if any(place.site == other.site for other in written) and fault.saved.in_library:
+        return
+    holders = place.holders()
+    is_result = fault.saved.argument == "result"
+    if holders and not is_result:
+        yield safe(_SAME_VALUES, *place.cloning(holders))
+    elif is_result or fault.saved.in_library:
+        if isinstance(node, ast.Call | ast.BinOp) and not place.is_discarded:
+            yield safe(_SAME_VALUES, *place.cloning([node]))
+    else:
+        # The statement has no name for it: it is a call's result, or a computed subscript.
+        operands = [each for each in place.operands() if each is not getattr(node, "func", None)]
+        operands += [f.value] if isinstance(f := getattr(node, "func", None), ast.Attribute) else []
+        unnamed = [each for each in operands if isinstance(each, ast.Call | ast.Subscript)]
+        for operand in unnamed[:_MOST_GUESSES]:
+            yield safe(_SAME_VALUES, *place.cloning([operand]))
+
+
+def all_cloned(saved: list[Place]) -> Iterator[Fix]:
+    """The last resort, for a tensor that the project never has in its hands."""
+    for place in [each for each in saved if isinstance(each.statement, _SIMPLE)][:1]:
+        hooks = Code(
+            "$hooks($clone, lambda saved: saved)",
+            hooks=Symbol("torch.autograd.graph.saved_tensors_hooks", home="torch"),
+            clone=Symbol("torch.clone"),
+        )
+        reason = "this statement saves copies for backward, which takes more memory"
+        yield safe(reason, place.edit(put_under([place.statement], hooks)), needs="torch 1.10")

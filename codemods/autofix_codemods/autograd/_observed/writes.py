@@ -1,0 +1,191 @@
+"""Edits on the writing side. Each gives the write its own memory, which other aliases then miss."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from dataclasses import replace as changed
+from functools import cached_property
+
+from autofix.codemod import (
+    Code,
+    Edit,
+    Facts,
+    Fix,
+    Remedy,
+    Site,
+    change_call,
+    insert_after,
+    insert_before,
+    observed,
+    out_of_place,
+    replace,
+    safe,
+    unsafe,
+)
+from autofix_codemods.autograd._findings import NOTHING_ELSE_READS, edits_for
+from autofix_codemods.autograd._observed import readers
+from autofix_codemods.autograd._observed.places import Place, places
+
+_UNREAD = "neither the run nor the calls that led here read another reference after the write"
+_WITHOUT_FLAG = '{key: value for key, value in $options.items() if key != "inplace"}'
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp, ast.Lambda)
+_MOST_CALLS_UP = 4
+
+
+class Ways:
+    def __init__(
+        self,
+        fault: observed.Fault,
+        write: observed.Access | None,
+        written: list[Place],
+        facts: Facts,
+    ) -> None:
+        self._fault, self._write, self._written, self._facts = fault, write, written, facts
+        operands = write.operands if write else ()
+        self._widens = len({each.dtype for each in operands if each.shape}) > 1
+
+    @cached_property
+    def _judged(self) -> tuple[list[Remedy], Site | None]:
+        if not self._written or self._write is None or self._write.in_library:
+            return [], None
+        return observed.judged_remedies(self._written[0].site, self._facts)
+
+    @property
+    def _alias_is_read(self) -> bool:
+        """Another view of the memory is read, as the base of a piece may be."""
+        if self._fault.read_through_alias:
+            return True
+        if self._fault.kind.value in ("saved", "expanded") or self._fault.alias is None:
+            return False
+        made = places(self._fault.alias, self._facts)[:1]
+        return any(
+            readers.is_read_later(ast.unparse(base), place)
+            for place in made
+            for base in place.holders()
+        )
+
+    def shown_safe(self) -> Iterator[Fix]:
+        if not self._alias_is_read:
+            for remedy in self._judged[0][:1]:
+                remedy = changed(remedy, keeps_dtype=remedy.keeps_dtype or self._widens)
+                if not (self._widens and remedy.kind == "drop underscore"):
+                    yield safe(NOTHING_ELSE_READS, *edits_for(remedy))
+        if self._write and self._written and not self._written[0].holders():
+            for edit in self._flag_off(self._write):
+                yield safe("the layer's input is made for it, and nothing else reads it", edit)
+
+    def unread(self) -> Iterator[Fix]:
+        if not self._alias_is_read:
+            yield from (safe(_UNREAD, *edits) for edits, is_read in self._cuts() if not is_read)
+
+    def assumed(self) -> Iterator[Fix]:
+        for edits, is_read in self._cuts():
+            if is_read or self._alias_is_read:
+                yield unsafe("assumes that no other reference relies on the write", *edits)
+                return
+
+    def _cuts(self) -> Iterator[tuple[list[Edit], bool]]:
+        """From the write outwards, each with whether a reference that it cuts off may be read."""
+        for depth, place in enumerate(self._written[:_MOST_CALLS_UP]):
+            callers = self._written[depth + 1 :]
+            is_read = not depth and self._judged[1] is not None
+            is_read |= any(
+                readers.is_read_later(name, caller)
+                for caller in callers
+                for name in readers.names_of(caller)
+            )
+            for edits, kept in self._cuts_at(place, not depth):
+                others = readers.names_of(place) - {kept}
+                misses = any(readers.is_read_later(name, place) for name in others)
+                if kept and not readers.is_returned(kept, place):
+                    if ending := self._returning(kept, place):
+                        edits = [*edits, ending]
+                    else:
+                        misses |= self._is_handed_back(kept, place)
+                elif not kept and place.is_discarded:
+                    misses |= any(self._is_handed_back(name, place) for name in others)
+                yield edits, is_read or misses
+
+    def _cuts_at(self, place: Place, is_nearest: bool) -> Iterator[tuple[list[Edit], str]]:
+        """Each with the name that still gets the new values, if one does."""
+        node, holders = place.node, place.holders()
+        is_write = is_nearest and self._write is not None and not self._write.in_library
+        if is_write and isinstance(node, ast.AugAssign | ast.Subscript):
+            target: ast.expr = node.target if isinstance(node, ast.AugAssign) else node
+            if isinstance(node, ast.AugAssign) and isinstance(target, ast.Name):
+                yield [place.edit(out_of_place(node, keep_dtype=self._widens))], target.id
+                return
+            while isinstance(target, ast.Subscript) and not self._holds(target, place):
+                target = target.value
+            holders = [target]
+        else:
+            for flag in _flags(node) if is_nearest and not place.is_discarded else ():
+                yield [place.edit(replace(flag, "False"))], ""
+            if holders and not (is_write and place.is_discarded):
+                yield place.cloning(holders), ""
+        for holder in holders[:1]:
+            if isinstance(holder, ast.Name) and self._can_precede(place):
+                copy = Code("$name = $copy", name=holder, copy=place.clone_of(holder))
+                yield [place.edit(insert_before(place.statement, copy))], holder.id
+
+    @staticmethod
+    def _holds(node: ast.Subscript, place: Place) -> bool:
+        return isinstance(node.ctx, ast.Load) and ast.unparse(node) in place.frame.holders
+
+    def _can_precede(self, place: Place) -> bool:
+        """A statement before this one sees its names, and runs as often and with gradients on."""
+        around = list(place.site.module.ancestors(place.node))
+        inner = around[: around.index(place.statement)] if place.statement in around else []
+        is_header = hasattr(place.statement, "body")
+        needs_gradient = self._fault.tensor is not None and self._fault.tensor.requires_grad
+        drops_gradient = needs_gradient and self._write and not self._write.grad_enabled
+        return not (
+            is_header or drops_gradient or any(isinstance(n, _COMPREHENSIONS) for n in inner)
+        )
+
+    def _is_handed_back(self, name: str, place: Place) -> bool:
+        """The function was given the tensor, and its caller went on to use the new values."""
+        is_parameter = any(
+            isinstance(n, ast.arg) and n.arg == name.partition("[")[0]
+            for n in ast.walk(place.scope)
+        )
+        in_hook = self._write is not None and self._write.in_hook
+        return is_parameter and (in_hook or readers.is_read_elsewhere(self._fault, place))
+
+    def _returning(self, name: str, place: Place) -> Edit | None:
+        """A forward hook that changed its `output` in place can return the new one instead."""
+        hook = place.scope
+        if not (self._write and self._write.in_hook and isinstance(hook, ast.FunctionDef)):
+            return None
+        stack = self._write.stack
+        is_hook = "torch" in stack[stack.index(place.frame) - 1].path.parts
+        parameters = [each.arg for each in hook.args.args if each.arg != "self"]
+        if not is_hook or parameters[2:] != [name] or hasattr(hook.body[-1], "body"):
+            return None
+        if any(isinstance(node, ast.Return) for node in ast.walk(hook)):
+            return None
+        variable = next(n for n in ast.walk(hook) if isinstance(n, ast.Name) and n.id == name)
+        return place.edit(insert_after(hook.body[-1], Code("return $name", name=variable)))
+
+    def _flag_off(self, write: observed.Access) -> Iterator[Edit]:
+        """At the call that built the layer, or at the nearest that passed the flag on to it."""
+        for place in places(changed(write, stack=write.layer_built), self._facts)[:1]:
+            call = place.node
+            if not isinstance(call, ast.Call):
+                continue
+            named = [each.value for each in call.keywords if each.arg == "inplace"]
+            spread = [each.value for each in call.keywords if each.arg is None]
+            literal = [each for each in call.args if getattr(each, "value", None) is True]
+            if flags := named or literal[-1:]:
+                yield place.edit(replace(flags[0], "False"))
+            elif spread:
+                values = {each: Code(_WITHOUT_FLAG, options=each) for each in spread}
+                yield place.edit(change_call(call, values=dict(values)))
+            elif call.args and not isinstance(call.args[-1], ast.Starred):
+                yield place.edit(replace(call.args[-1], "False"))
+
+
+def _flags(node: ast.AST) -> list[ast.expr]:
+    keywords = node.keywords if isinstance(node, ast.Call) else []
+    return [each.value for each in keywords if each.arg == "inplace"]

@@ -1,0 +1,110 @@
+from __future__ import annotations
+
+import shlex
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from autofix import ChangeSet
+from autofix.analysis.garbage import collector
+from autofix.cli.delivery import Destination, destination_options
+from autofix.cli.delivery import dry_run as show
+from autofix.cli.scan import Scan, scanning_here
+from autofix.cli.terminal import note, progress_bar, say
+from autofix.engine.observing import ObservingPlanner
+from autofix.engine.own.output import printing_to_stderr
+from autofix.report.text import diagnostic
+from autofix.report.trial import Trial
+from autofix.report.words import count, printable
+from autofix.source.discovery import discover
+from autofix.trace.launch import Program
+from autofix.trace.loop import Runner
+from autofix.trace.overlay import find_python
+from autofix.trace.session import run_and_mend
+
+
+@click.command(context_settings={"allow_interspersed_args": False})
+@click.argument("command", nargs=-1, required=True, type=click.UNPROCESSED)
+@click.option(
+    "--steps",
+    type=click.IntRange(0),
+    default=8,
+    show_default=True,
+    metavar="N",
+    help="Stop each run after so many optimizer steps. 0 lets it end by itself.",
+)
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0),
+    default=600,
+    show_default=True,
+    metavar="SECONDS",
+    help="Stop each run after this time. 0 means no limit.",
+)
+@click.option(
+    "--attempts",
+    type=click.IntRange(1),
+    default=20,
+    show_default=True,
+    metavar="N",
+    help="Most traced runs.",
+)
+@click.option(
+    "--against",
+    metavar="OLD_PYTHON",
+    help="Compare with the unedited program under this interpreter.",
+)
+@destination_options
+@click.option("--dry-run", is_flag=True, help="Print the patch, and change no file or branch.")
+@scanning_here
+def run(
+    scan: Scan,
+    command: tuple[str, ...],
+    steps: int,
+    timeout: float,
+    attempts: int,
+    against: str | None,
+    branch: str | None,
+    in_place: bool,
+    summary: Path | None,
+    dry_run: bool,
+) -> None:
+    """Run your program, find the lines that make it fail, fix them, and compare the gradients.
+
+    As in `autofix run -- python train.py`. The command is run several times, in this folder. Your
+    source files stay as they are, unless you pass --in-place.
+    """
+    destination = None if dry_run else Destination.choose(scan, branch, in_place, summary)
+    against = against and find_python(against)
+    settings = scan.settings
+    tree = discover(scan.paths, settings.exclude, settings.root.resolve())
+
+    def start(vetoed: dict[object, str]) -> ObservingPlanner:
+        with progress_bar() as progress, collector.by_hand():
+            plan = ObservingPlanner.start(tree, settings, progress, vetoed)
+        if destination:
+            destination.deliverable(plan.changes)
+        return plan
+
+    limit = f", each time for at most {count(steps, 'optimizer step')}" if steps else ""
+    note(
+        f"`{printable(shlex.join(command))}` will be run several times{limit}. "
+        "Whatever it writes, it writes each time."
+    )
+    program = Program(command, scan.folder, steps or None, timeout or None)
+    with printing_to_stderr():
+        runner = Runner(program, attempts, lambda text: note(printable(text)))
+        result = run_and_mend(start, runner, against)
+    note()
+    for finding in result.observed:
+        say(diagnostic(finding, result.changes) + "\n", err=dry_run)
+    if destination is None:
+        show(result.changes, summary_file=summary, trial=result.trial)
+    destination.deliver(result.changes, lambda delivered: _about(delivered, result.trial))
+
+
+def _about(delivered: ChangeSet, trial: Trial) -> Trial:
+    if not delivered.held_back:
+        return trial
+    return replace(trial, notes=[*trial.notes, "That run also had the fixes that were held back."])

@@ -1,0 +1,79 @@
+"""What a rule needs to explain a failure that `autofix run` saw."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from autofix.analysis.module import Site
+from autofix.source.file import position
+
+if TYPE_CHECKING:
+    from autofix.analysis.autograd.fault import Remedy
+    from autofix.analysis.facts import Facts
+    from autofix.analysis.observed import Access as Access
+    from autofix.analysis.observed import Failure as Failure
+    from autofix.analysis.observed import Fault as Fault
+    from autofix.analysis.observed import Frame as Frame
+    from autofix.analysis.observed import Value as Value
+
+_OPERATIONS = (ast.Call, ast.AugAssign, ast.Subscript, ast.BinOp, ast.UnaryOp)
+
+
+def running(frame: Frame | None, facts: Facts) -> list[Site]:
+    """The node that a frame was running. Without columns, each operation on its line."""
+    module = facts.project.module(frame.path) if frame else None
+    if frame is None or module is None:
+        return []
+    nodes = [n for n in module.nodes_on([frame.line]) if isinstance(n, ast.expr | ast.stmt)]
+    ending = [n for n in nodes if position(n)[2:] == (frame.end_line, frame.end_column)]
+    exact = [n for n in ending if position(n)[:2] == (frame.line, frame.column)]
+    # A method that is called on a later line than its object is placed on that line.
+    found: Sequence[ast.AST] = exact[-1:] or [n for n in ending if isinstance(n, ast.Call)][-1:]
+    found = found or [n for n in reversed(nodes) if isinstance(n, _OPERATIONS)]
+    statements = [n for n in nodes if isinstance(n, ast.stmt)]
+    return [Site(module, node) for node in found or statements[-1:]]
+
+
+def failing(failure: Failure, pattern: str, facts: Facts) -> list[ast.AST]:
+    """The node of the file that raised the error or called what did, if the message matches."""
+    if not re.search(pattern, failure.message):
+        return []
+    return [site.node for site in running(failure.frame, facts) if site.module is facts.module]
+
+
+def value(node: ast.AST, failure: Failure) -> Value | None:
+    """What a name, an attribute or a constant subscript of the failing statement held."""
+    text = ast.unparse(node)
+    values = failure.frame.values if failure.frame else ()
+    return next((each for each in values if each.name == text), None)
+
+
+def arguments(call: ast.AST) -> list[ast.expr]:
+    """Positional and keyword arguments, but none that is starred."""
+    if not isinstance(call, ast.Call):
+        return []
+    named = [keyword.value for keyword in call.keywords if keyword.arg]
+    return [*(each for each in call.args if not isinstance(each, ast.Starred)), *named]
+
+
+def held_by_arguments(call: ast.AST, failure: Failure) -> list[tuple[ast.expr, Value]]:
+    """The arguments of the failing call whose values are known."""
+    return [(each, held) for each in arguments(call) if (held := value(each, failure))]
+
+
+def origins(failure: Failure, operation: str, facts: Facts) -> list[Site]:
+    """Where an operation whose result used to have another dtype fed the one that failed."""
+    if not re.search(r"(?i)index|indices|integer|\blong|dtype", failure.message):
+        return []
+    made = (each for each in failure.origins if each.op.startswith(operation))
+    return [site for each in made if not each.in_library for site in running(each.frame, facts)]
+
+
+def judged_remedies(write: Site, facts: Facts) -> tuple[list[Remedy], Site | None]:
+    """The edits at a write that the source shows to be safe, and a read that forbids others."""
+    from autofix.analysis.autograd.observed_writes import judge_write
+
+    return judge_write(write, facts)

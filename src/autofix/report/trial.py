@@ -1,0 +1,56 @@
+"""What running the user's command on the mended code showed, for a terminal and as Markdown."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from click import style
+
+from autofix.report.markdown import code, fenced, prose
+from autofix.report.words import printable
+
+_LINES_SHOWN = 40
+_WIDEST = 1_000
+
+
+@dataclass(frozen=True)
+class Trial:
+    command: str
+    verdict: str
+    detail: str
+    passed: bool
+    notes: Sequence[str] = ()
+    unreached: Sequence[str] = ()
+    """The edits that did not run, each as `path:line`."""
+    output: str = ""
+    """The program's own words, if it failed."""
+
+    @property
+    def last_lines(self) -> list[str]:
+        # A progress bar redraws its line, and only the last drawing is seen.
+        lines = (line.rstrip().rpartition("\r")[2] for line in self.output.rstrip().split("\n"))
+        return [printable(line[:_WIDEST]) for line in lines][-_LINES_SHOWN:] if self.output else []
+
+
+def trial_text(trial: Trial) -> Iterator[str]:
+    """Paragraphs."""
+    if lines := trial.last_lines:
+        yield "\n  ".join([style("The program's output ends with", bold=True), *lines])
+    verdict = style(trial.verdict, fg="green" if trial.passed else "red", bold=True)
+    lines = [f"{printable(trial.command)}", f"  {verdict}: {printable(trial.detail)}"]
+    if trial.unreached:
+        lines.append(f"  Edits that the run never reached: {printable(', '.join(trial.unreached))}")
+    yield "Ran " + "\n".join([*lines, *(f"  {printable(note)}" for note in trial.notes)])
+
+
+def trial_markdown(trial: Trial) -> str:
+    lines = ["", f"### Run: {trial.verdict}", "", f"{code(trial.command)}: {prose(trial.detail)}"]
+    if trial.unreached:
+        lines += ["", "Edits that the run never reached:", ""]
+        lines += [f"- {code(place)}" for place in trial.unreached]
+    for note in trial.notes:
+        lines += ["", prose(note)]
+    if shown := trial.last_lines:
+        lines += ["", "The program's output ends with:", "", fenced(shown)]
+    return "\n".join([*lines, ""])

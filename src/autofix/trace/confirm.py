@@ -1,0 +1,48 @@
+"""Turns what a rule could only suspect into an error, once the program has failed that way."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from autofix.analysis.observed import Failure
+from autofix.engine.observing import ObservingPlanner
+from autofix.engine.proposal import Proposal
+from autofix.trace import symptoms
+
+_CONFIRMED = "the program failed without this edit, and gets further with it"
+# What the autograd rules say of an edit that lacks nothing but a failure.
+_ONLY_UNSHOWN = "keeps the numbers"
+_MOST_GUESSES = 3
+
+
+def confirmed(failure: Failure, planner: ObservingPlanner) -> Iterator[Proposal]:
+    """The open findings that the failure bears out, those on its own lines first."""
+    error = f"{failure.type}: {failure.message}"
+    names, here, elsewhere = symptoms.missing_names(error), [], []
+    writes = failure.fault.writes if failure.fault else ()
+    frames = [frame for frame in (failure.frame, *(write.frame for write in writes)) if frame]
+    for proposal in planner.open_proposals():
+        if symptoms.is_symptom(error, proposal.rule) or symptoms.mentions(proposal.message, names):
+            lines = planner.lines_of(proposal.span)
+            if any(frame.path == proposal.span.path and frame.line in lines for frame in frames):
+                here.append(proposal)
+            elif not writes and symptoms.is_late_symptom(error, proposal.rule):
+                elsewhere.append(proposal)
+    # Far from the failure, only an edit that mends it shows that the finding was its cause.
+    on_stack = {frame.path for frame in failure.stack}
+    guesses = [each for each in elsewhere if _lacks_only_a_failure(each, planner)]
+    guesses.sort(key=lambda each: each.span.path not in on_stack)
+    for proposal in [*here, *guesses[:_MOST_GUESSES]]:
+        if proposal.fix and _lacks_only_a_failure(proposal, planner):
+            fix = replace(proposal.fix, safety="safe", reason=_CONFIRMED)
+            proposal = replace(proposal, fix=fix, advice="")
+        yield replace(proposal, severity="error")
+
+
+def _lacks_only_a_failure(proposal: Proposal, planner: ObservingPlanner) -> bool:
+    fix = proposal.fix
+    if fix is None or fix.on_request or proposal.severity == "error":
+        return False
+    is_write = symptoms.is_in_place_rule(planner.changes.rule(proposal.rule))
+    return not is_write or fix.reason.startswith(_ONLY_UNSHOWN)

@@ -1,0 +1,190 @@
+"""Runs the program, mends the failure that it shows, and runs it again."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from autofix.analysis.observed import Failure, FaultKind, Frame
+from autofix.engine.changeset import ChangeSet
+from autofix.engine.observing import ObservingPlanner
+from autofix.engine.proposal import Proposal
+from autofix.engine.workspace import display_path
+from autofix.trace.confirm import confirmed
+from autofix.trace.launch import Mode, Program, launch
+from autofix.trace.observations import Outcome
+
+Edits = Mapping[Path, bytes]
+# A run with saved tensors cloned gets past these.
+_FORGIVEN = (FaultKind.SAVED, FaultKind.MULTI_VIEW, FaultKind.VIEW_BASE)
+
+
+def edits_of(changes: ChangeSet) -> dict[Path, bytes]:
+    return {change.absolute_path: change.after for change in changes.changes}
+
+
+class Runner:
+    """Runs each version of the code once, and counts the traced runs against their limit."""
+
+    def __init__(self, program: Program, attempts: int, tell: Callable[[str], None]) -> None:
+        self.program, self.tell = program, tell
+        self.attempts = self._left = attempts
+        self._outcomes: dict[object, Outcome] = {}
+
+    def can_trace(self, changes: ChangeSet) -> bool:
+        return self._left > 0 or _key(edits_of(changes), Mode.TRACE) in self._outcomes
+
+    def run(self, changes: ChangeSet, mode: Mode = Mode.TRACE) -> Outcome:
+        edits = edits_of(changes)
+        if (key := _key(edits, mode)) not in self._outcomes:
+            outcome = self._outcomes[key] = launch(self.program, edits, mode)
+            if mode is Mode.TRACE:
+                self._left -= 1
+                self.tell(f"Run {self.attempts - self._left}: {_headline(outcome)}")
+        return self._outcomes[key]
+
+
+def _key(edits: Edits, mode: Mode) -> object:
+    return mode, frozenset(edits.items())
+
+
+def _headline(outcome: Outcome) -> str:
+    if failure := outcome.failure:
+        where = f" in {display_path(failure.frame.path)}" if failure.frame else ""
+        return f"{failure.type}{where}: {failure.message.strip().partition(chr(10))[0][:100]}"
+    if outcome.exit_status is None:
+        return "stopped at the time limit" if outcome.timed_out else "stopped at the step limit"
+    return "ran to its end" if outcome.ok else f"exit status {outcome.exit_status}"
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A plan, and the traced run of the code as it leaves it."""
+
+    plan: ObservingPlanner
+    outcome: Outcome
+    stopped: str = ""
+    """Why the loop goes no further, if the program still fails."""
+
+
+def mend(plan: ObservingPlanner, runner: Runner) -> Stage:
+    if not runner.can_trace(plan.changes):
+        return Stage(plan, runner.run(plan.changes, Mode.RECORD), _out_of_attempts(runner))
+    stage = Stage(plan, runner.run(plan.changes))
+    while stage.outcome.failures and not stage.stopped:
+        stage = _next(stage, runner)
+    return stage
+
+
+def _next(stage: Stage, runner: Runner) -> Stage:
+    """Mends one failure. Of the several that a test runner reports, any may be ours."""
+    ends = []
+    for failure in stage.outcome.failures:
+        if (
+            not failure.caught
+            or failure.fault
+            or failure is stage.outcome.failure
+            or _is_tests(failure)
+        ):
+            after = _mend_failure(failure, stage, runner)
+            if not after.stopped:
+                return after
+            ends.append(after)
+    return next((each for each in ends if each.plan is not stage.plan), ends[0])
+
+
+def _is_tests(failure: Failure) -> bool:
+    """Other handled exceptions belong to the program's own fallbacks."""
+    return any(frame.in_project and frame.function.startswith("test") for frame in failure.stack)
+
+
+def _mend_failure(failure: Failure, stage: Stage, runner: Runner) -> Stage:
+    plan, left, futile = stage.plan, list[Proposal](), list[Proposal]()
+    for proposal in _proposals(failure, plan):
+        trial = plan.adopt(proposal)
+        if edits_of(trial.changes) == edits_of(plan.changes):
+            left.append(proposal)
+            continue
+        if not runner.can_trace(trial.changes):
+            untried = _without_fix(proposal, "no attempt was left to try one")
+            return Stage(plan.adopt(untried), stage.outcome, _out_of_attempts(runner))
+        after = Stage(trial, runner.run(trial.changes))
+        if _is_mended(failure, stage, after, runner):
+            return after
+        futile.append(proposal)
+    if left:
+        return Stage(plan.adopt(left[0]), stage.outcome, "This failure needs a person's choice.")
+    if futile:
+        failed = _without_fix(futile[0], "none that was tried mended it")
+        return Stage(plan.adopt(failed), stage.outcome, "No edit mended this failure.")
+    return Stage(plan, stage.outcome, "No rule that is in force explains this failure.")
+
+
+def _proposals(failure: Failure, plan: ObservingPlanner) -> Iterator[Proposal]:
+    writes = failure.fault.writes if failure.fault else ()
+    frames = (failure.frame, *(write.frame for write in writes))
+    if frame := next(filter(None, frames), None):
+        yield from plan.explain(failure, frame.path)
+    yield from confirmed(failure, plan)
+
+
+def _without_fix(proposal: Proposal, why: str) -> Proposal:
+    return replace(
+        proposal, fix=None, advice=f"{proposal.advice} No edit is offered: {why}.".strip()
+    )
+
+
+def _out_of_attempts(runner: Runner) -> str:
+    return f"The limit of --attempts {runner.attempts} was reached."
+
+
+def _is_mended(failure: Failure, before: Stage, after: Stage, runner: Runner) -> bool:
+    """The failure is gone, and not because the edit made the program fail sooner."""
+    outcome, known = after.outcome, {_identity(f, before.plan) for f in before.outcome.failures}
+    found = {_identity(each, after.plan): each for each in outcome.failures}
+    if _identity(failure, before.plan) in found or outcome.steps < before.outcome.steps:
+        return False
+    new = next((each for identity, each in found.items() if identity not in known), None)
+    if new is None or outcome.steps > before.outcome.steps or any(_proposals(new, after.plan)):
+        return True
+    if failure.fault and failure.fault.kind in _FORGIVEN:
+        unedited = runner.run(before.plan.changes, Mode.REFERENCE)
+        return any(_words(each) == _words(new) for each in unedited.failures)
+    edited = after.plan.lines_edited_since(before.plan)
+    return new.frame is None or (new.frame.path, new.frame.line) not in edited
+
+
+def _words(failure: Failure) -> tuple[str, str]:
+    return failure.type, re.sub(r"\d+", "", failure.message)[:60]
+
+
+def _identity(failure: Failure, plan: ObservingPlanner) -> object:
+    """The same for one fault before and after an edit, so its places are the user's own."""
+
+    def place(frame: Frame | None) -> object:
+        if frame is None:
+            return None
+        return frame.path, plan.original_place(
+            frame.path, frame.end_line or frame.line, frame.end_column
+        )
+
+    fault = failure.fault
+    if fault and fault.saved:
+        saved = fault.saved
+        return (
+            saved.op,
+            saved.argument,
+            saved.stack[-1].function,
+            *(
+                (place(access.frame), _library_line(access.stack))
+                for access in (saved, *fault.writes[:1])
+            ),
+        )
+    frames = [frame for frame in failure.stack if frame.in_project]
+    return _words(failure), _library_line(failure.stack), *map(place, frames)
+
+
+def _library_line(stack: tuple[Frame, ...]) -> object:
+    return None if not stack or stack[-1].in_project else (stack[-1].path, stack[-1].line)

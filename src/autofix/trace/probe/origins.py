@@ -1,0 +1,61 @@
+"""Follows the tensors whose dtype is not what old releases gave, to name their line later."""
+
+from types import FrameType
+from typing import Any, Dict, FrozenSet, Iterable, List
+
+from .history import Ledger, Site
+from .values import is_tensor, storage_id
+
+_PROMOTING = frozenset({"div", "clamp", "clamp_min", "clamp_max"})
+# On integers these give integers, so the result has its dtype only through the origin.
+_PASSING = _PROMOTING | frozenset(
+    """add sub rsub mul neg abs remainder fmod floor_divide cat stack clone repeat index gather
+    index_select masked_select where minimum maximum flip sum _to_copy""".split()
+)
+_MOST_ORIGINS = 8
+
+
+class Origins:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self.watched = _PROMOTING | {"full"}
+        """The operations that `ran` has to see."""
+
+    def ran(self, op: str, args: Any, kwargs: Any, result: Any, caller: FrameType) -> None:
+        if not is_tensor(result) or result.requires_grad:
+            return
+        if op == "full":
+            if type(args[1]) is int and not result.is_floating_point():
+                self._mark(result, frozenset({self._ledger.site(op, caller, True)}))
+            return
+        if not result.is_floating_point():
+            return
+        given = [*args, *kwargs.values()]
+        given = [it for each in given for it in (each if type(each) is list else [each])]
+        # A bound is the one place where a float did not make the result a float.
+        given = given[:1] if op.startswith("clamp") else given
+        floats = [
+            it for it in given if type(it) is float or (is_tensor(it) and it.is_floating_point())
+        ]
+        inherited = [self._of(each) for each in floats]
+        if not all(inherited):
+            return
+        sites: FrozenSet[Site] = frozenset().union(*inherited)
+        if op == "div" or (op in _PROMOTING and not floats):
+            sites |= {self._ledger.site(op, caller, True)}
+        if 0 < len(sites) <= _MOST_ORIGINS:
+            self._mark(result, sites)
+            self.watched = _PASSING | {"full"}
+
+    def _of(self, value: Any) -> FrozenSet[Site]:
+        history = self._ledger.histories.get(storage_id(value) or 0) if is_tensor(value) else None
+        return history.origins if history else frozenset()
+
+    def _mark(self, tensor: Any, sites: FrozenSet[Site]) -> None:
+        storage = tensor.untyped_storage()
+        (self._ledger.histories.get(storage._cdata) or self._ledger.open(storage)).origins = sites
+
+    def behind(self, values: Iterable[Any]) -> List[Dict[str, Any]]:
+        sites = {site for value in values for site in self._of(value)}
+        found = [{"op": site.op, "stack": site.stack("")} for site in sites]
+        return sorted(found, key=repr)

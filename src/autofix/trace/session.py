@@ -1,0 +1,192 @@
+"""`autofix run` from start to verdict: mend, prove, and take back what the proof speaks against."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from autofix.engine.changeset import ChangeSet, Diagnostic
+from autofix.engine.observing import ObservingPlanner, fix_key
+from autofix.engine.workspace import display_path
+from autofix.report.trial import Trial
+from autofix.report.words import place
+from autofix.trace import symptoms
+from autofix.trace.comparison import first_difference
+from autofix.trace.launch import Mode
+from autofix.trace.loop import Runner, Stage, edits_of, mend
+from autofix.trace.observations import Outcome
+from autofix.trace.proof import Proof, Verdict, prove
+
+_MOST_RETRIES = 4
+_GRADIENTS = "the run gave other gradients with it"
+_OUTPUT = "the program printed something else with it"
+
+Start = Callable[[dict[object, str]], ObservingPlanner]
+"""Gives the plan of the static fixes, less those that are vetoed, each with why."""
+
+
+@dataclass(frozen=True)
+class Result:
+    changes: ChangeSet
+    observed: Sequence[Diagnostic]
+    """The findings that the runs showed."""
+    trial: Trial
+
+
+def run_and_mend(start: Start, runner: Runner, against: str | None) -> Result:
+    vetoed: dict[object, str] = {}
+    notes: list[str] = []
+    fallback: Result | None = None
+    for retry in range(_MOST_RETRIES + 1):
+        stage = mend(start(vetoed), runner)
+        if not _is_worth_proving(stage.outcome):
+            return fallback or _result(stage, _unproved(stage, runner), notes)
+        changes = stage.plan.changes
+        runner.tell("Running it untraced, and comparing.")
+        proof = _prove(changes, runner, against)
+        result = _result(stage, _proved(stage, proof, runner), notes)
+        if proof.verdict is Verdict.DIFFERS:
+            guilty, why = _changing(changes, runner, _other_gradients(proof.outcome)), _GRADIENTS
+            notes += [
+                f"The edit for {place(f.location)} was taken back: {proof.detail}." for f in guilty
+            ]
+        else:
+            guilty, why = _changing_output(stage, proof, runner), _OUTPUT
+            # Output can differ for many reasons, so it only chooses between edits that work.
+            fallback = fallback or (result if result.trial.passed else None)
+        if not guilty:
+            return result if result.trial.passed else fallback or result
+        if retry == _MOST_RETRIES:
+            break
+        vetoed |= {fix_key(finding): why for finding in guilty}
+        runner.tell(f"Trying another edit, since {why}.")
+    ids = {finding.id for finding in guilty}
+    return fallback or replace(result, changes=_unsafe(changes, ids))
+
+
+def _prove(changes: ChangeSet, runner: Runner, against: str | None) -> Proof:
+    edits = edits_of(changes)
+    others = changes.only(lambda finding: not _must_keep_numbers(finding, changes))
+    proof = prove(runner.program, edits, baseline=edits_of(others), against=against)
+    if proof.verdict is not Verdict.DIFFERS or against or not others.applied:
+        return proof
+    # A fix for a silent change, as of `/` on integers, is meant to differ from today's numbers.
+    reference = runner.run(others, Mode.REFERENCE)
+    if not reference.passes or _other_gradients(proof.outcome)(reference):
+        return proof
+    if edits_of(others) == edits:
+        why = "the fixes bring back older numbers, which only --against can check"
+        return replace(proof, verdict=Verdict.NOT_COMPARED, detail=f"{why} ({proof.difference})")
+    detail = "loss and gradients match the program with only its API fixes and saved tensors cloned"
+    return replace(proof, verdict=Verdict.EQUAL, detail=detail, reference=reference)
+
+
+def _is_worth_proving(outcome: Outcome) -> bool:
+    return outcome.ok or (outcome.timed_out and not outcome.failures and outcome.steps > 0)
+
+
+def _must_keep_numbers(finding: Diagnostic, changes: ChangeSet) -> bool:
+    """Other fixes bring back the numbers of an old release or a GPU, which the reference lacks."""
+    rule = changes.rule(finding.rule)
+    if not rule.check.__module__.startswith(("autofix_codemods.", "autofix.codemod.")):
+        return not rule.is_repair or rule.transform is not None
+    is_on_purpose = rule.id == "overlapping-write" or finding.message.endswith("on CPU only")
+    return symptoms.is_in_place_rule(rule) and not is_on_purpose
+
+
+def _other_gradients(mended: Outcome) -> Callable[[Outcome], bool]:
+    return lambda other: first_difference(other.passes, mended.passes, False) is not None
+
+
+def _changing(
+    changes: ChangeSet,
+    runner: Runner,
+    differs: Callable[[Outcome], bool],
+    suspects: Sequence[Diagnostic] | None = None,
+) -> list[Diagnostic]:
+    """A fix without which the program, with saved tensors cloned, gives something else."""
+    if suspects is None:
+        suspects = [finding for finding in changes.fixed if _must_keep_numbers(finding, changes)]
+
+    def matter(some: Sequence[Diagnostic]) -> bool:
+        ids = {finding.id for finding in some}
+        return differs(runner.run(changes.only(lambda f: f.id not in ids), Mode.REFERENCE))
+
+    if not suspects or not matter(suspects):
+        return []
+    while len(suspects) > 1:
+        half = len(suspects) // 2
+        suspects = suspects[half:] if matter(suspects[half:]) else suspects[:half]
+    return list(suspects)
+
+
+def _changing_output(stage: Stage, proof: Proof, runner: Runner) -> list[Diagnostic]:
+    """An edit may keep the gradients and still hide a write from a metric that is printed."""
+    changes = stage.plan.changes
+    suspects = [f for f in stage.plan.observed() if f.id in changes.applied]
+    suspects = [finding for finding in suspects if _must_keep_numbers(finding, changes)]
+    if proof.verdict is not Verdict.EQUAL or not proof.reference or not proof.reference.ok:
+        return []
+    # The traced run shows which lines are the same every time.
+    steady = _printed(proof.outcome) & _printed(stage.outcome)
+    if steady <= _printed(proof.reference):
+        return []
+    return _changing(changes, runner, lambda it: it.ok and not steady <= _printed(it), suspects)
+
+
+def _printed(outcome: Outcome) -> set[str]:
+    """Without warnings, which quote the code, and without the first line, which may be cut."""
+    text = re.sub(r"(?m)^.*\.py:\d+.*\n(?:  .*\n)?", "", outcome.output)
+    return set(text.splitlines()[len(text) > 20_000 :])
+
+
+def _unsafe(changes: ChangeSet, ids: set[int]) -> ChangeSet:
+    def demoted(finding: Diagnostic) -> Diagnostic:
+        if finding.id not in ids or finding.fix is None:
+            return finding
+        return replace(finding, fix=replace(finding.fix, safety="unsafe", reason=_GRADIENTS))
+
+    rest = changes.only(lambda finding: finding.id not in ids)
+    return replace(rest, findings=tuple(map(demoted, rest.findings)))
+
+
+def _result(stage: Stage, trial: Trial, notes: Sequence[str]) -> Result:
+    trial = replace(trial, notes=tuple(dict.fromkeys([*notes, *trial.notes])))
+    return Result(stage.plan.changes, stage.plan.observed(), trial)
+
+
+def _unproved(stage: Stage, runner: Runner) -> Trial:
+    outcome, command = stage.outcome, shlex.join(runner.program.command)
+    notes = [*filter(None, [stage.stopped]), *outcome.notes]
+    if failure := outcome.failure:
+        detail = f"{failure.type}: {failure.message.strip().partition(chr(10))[0][:300]}"
+    elif outcome.timed_out:
+        detail = f"no step was done within --timeout {runner.program.timeout:g}"
+    else:
+        status = outcome.exit_status or 0
+        detail = f"exit status {status}" if status > 0 else f"killed by signal {-status}"
+    return Trial(command, Verdict.FAILS.value, detail, False, notes, output=outcome.output)
+
+
+def _proved(stage: Stage, proof: Proof, runner: Runner) -> Trial:
+    plan, outcome = stage.plan, proof.outcome
+    unreached = (
+        f"{display_path(each.path)}:{plan.original_place(each.path, each.first, 0)[0]}"
+        for each in proof.unreached
+    )
+    notes = [*stage.outcome.notes, *outcome.notes]
+    if outcome.stopped_at_limit:
+        notes.append(f"It was stopped after {outcome.steps} steps; --steps runs more of it.")
+    # Without the probe, it was the unedited program that ran.
+    is_real = outcome.probed or not plan.changes.applied
+    return Trial(
+        shlex.join(runner.program.command),
+        proof.verdict.value,
+        proof.detail,
+        is_real and proof.verdict in (Verdict.EQUAL, Verdict.NOT_COMPARED),
+        notes,
+        list(dict.fromkeys(unreached)),
+        outcome.output if proof.verdict is Verdict.FAILS else "",
+    )
