@@ -66,6 +66,7 @@ def test_ipythons_syntax_stays_and_hides_no_code(box):
         f"await x\n{OLD}",
         f"  {OLD}\n  if x:\n    pass",
         "pip install oldlib",
+        "# From Windows\r\n" * 60 + OLD,
     ]
     assert fixed(box, *cells) == [cell.replace(".old(", ".new(") for cell in cells]
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from autofix.source import parsing
 from autofix.source.scanning import CLOSERS, OPENERS, blank, tokens
 
-_NOT_CODE = rb"(?:[ \t\f]*(?:#[^\r\n]*)?(?:\r\n?|\n))*"
+_NOT_CODE = rb"(?:[ \t\f]*(?:#[^\r\n]*)?[\r\n])*"
 _CELL_MAGIC = re.compile(_NOT_CODE + rb"[ \t]*(%%([^\s?]*)[^\r\n]*)")
 _RUN_AS_PYTHON = (b"time", b"timeit", b"capture", b"prun", b"debug", b"memit", b"mprun", b"px")
 _INDENTED = re.compile(_NOT_CODE + rb"[ \t]+[^\s#]")
@@ -21,7 +21,7 @@ _HELP = re.compile(rb"[\w.*\[\]\x80-\xff-]+[ \t]*\?\??[ \t]*(?![^\r\n])")
 _BARE_MAGIC = re.compile(
     _NOT_CODE + rb"[ \t]*((?:pip|conda|mamba|uv|cd|ls|ll|cat|cp|mv|rm|mkdir|rmdir|run|load|env"
     rb"|matplotlib|load_ext|autoreload|tensorboard|time|timeit|more|less|man|who|whos|history)"
-    rb"[ \t]+[^\s=(][^\r\n]*)\s*"
+    rb"[ \t]+[^\s=(][^\r\n]*)(?:[\r\n]\s*)?"
 )
 _TIMED = re.compile(rb"%(?:time|timeit|prun|memit)(?:[ \t]+-(?:[nrpl][ \t]*\d+|[a-z]+))*[ \t]+")
 
