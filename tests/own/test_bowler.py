@@ -66,3 +66,15 @@ def test_a_callback_that_raises_is_reported(box):
     assert (
         "it raised ZeroDivisionError: division by zero (rename_legacy.py, line 3)" in output.stdout
     )
+
+
+def test_a_use_that_bowler_misses_in_an_f_string_is_pointed_out(box):
+    box.write({"a.py": "def legacy(): pass\nprint(f'{legacy()}')\n"})
+    output = box.autofix("fix", "--in-place", *given(box, BOWLER)).stdout
+    assert "`legacy` is still used, and no longer defined." in output
+
+
+def test_repeated_lines_do_not_confuse_the_places(box):
+    box.write({"a.py": "legacy(1)\nmodern(1)\nmodern(1)\nlegacy(2)\nmodern(2)\nlegacy(2)\n"})
+    box.autofix("review", "--in-place", *given(box, BOWLER), keys="n\ny\nn\n", status=1)
+    assert box.read("a.py") == "legacy(1)\nmodern(1)\nmodern(1)\nmodern(2)\nmodern(2)\nlegacy(2)\n"

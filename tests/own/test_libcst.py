@@ -191,7 +191,7 @@ def test_swapped_branches_are_one_fix_and_another_function_has_its_own(box):
 """)
     function = "def f():\n    if {}:\n        {}\n    else:\n        {}\n"
     old, new = function.format("a", "b()", "c()"), function.format("not a", "c()", "b()")
-    other = function.format("x", "y()", "z()")
+    other = function.format("x", "y()", "z()").replace("f()", "g()") + "\n\n"
     box.write({"m.py": other + old})
     box.autofix("review", "--in-place", *given(box, code), keys="n\ny\n", status=1)
     assert box.read("m.py") == other + new

@@ -71,11 +71,16 @@ def _differences(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, 
     """As small as they can be made, so that neighbouring edits are found one by one."""
     same, tail = common_ends(old, new)
     matcher = SequenceMatcher(None, old[same : len(old) - tail], new[same : len(new) - tail])
-    for tag, *bounds in matcher.get_opcodes():
-        if tag == "equal":
-            continue
-        i, j, k, m = (same + bound for bound in bounds)
+    blocks = [[same + n for n in at] for tag, *at in matcher.get_opcodes() if tag != "equal"]
+    # Where lines repeat, the matcher can pair distant ones though none has moved.
+    if len(old) == len(new):
+        changed = [n for n in range(same, len(old) - tail) if old[n] != new[n]]
+        if len(changed) <= sum(j - i for i, j, _, _ in blocks):
+            blocks = [[n, n + 1, n, n + 1] for n in changed]
+    for i, j, k, m in blocks:
         imports = _past_imports(old, i, j), _past_imports(new, k, m)
+        if imports[0] == j or imports[1] == m:
+            imports = i, k
         for a, b, c, d in ((i, imports[0], k, imports[1]), (imports[0], j, imports[1], m)):
             if b - a == d - c:
                 pairs = zip(range(a, b), range(c, d), strict=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -22,6 +23,8 @@ class Bundle:
     """Needed here, and perhaps by other bundles too."""
     is_blocked: bool = False
     """It would break a line that has to stay as it is."""
+    dangling: Sequence[str] = ()
+    """Names that it leaves undefined, though the result still reads them."""
 
 
 def bundles(
@@ -57,12 +60,14 @@ def bundles(
         lines = (place.lines_removed | place.lines_added) & moved
         return {*names, *lines, *(_around(place, scopes) & reshaped)}
 
-    found = []
+    read = {node.id for node in ast.walk(new_tree) if isinstance(node, ast.Name)}
+    found, undefined = [], gone & (read - set(dir(builtins)))
     for group in _tied([place for place in places if place not in shared], ties):
         if wanted := [place for place in group if place not in silenced]:
             used = provided & {word for place in wanted for word in words(place.new)}
             imports = [place for place in shared if place.words_added & used]
-            found.append(Bundle(wanted, imports, is_blocked=len(wanted) < len(group)))
+            dangling = undefined & {word for place in wanted for word in place.words_removed}
+            found.append(Bundle(wanted, imports, len(wanted) < len(group), sorted(dangling)))
     needed = provided & {word for p in places if p not in shared for word in words(p.new)}
     return found + [Bundle([place]) for place in shared if not place.words_added & needed]
 

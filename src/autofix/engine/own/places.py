@@ -97,7 +97,8 @@ def _by_statement(
             first -= 1
         while stop in continued:
             stop += 1
-        if groups and first < groups[-1][1]:
+        # What is added after the last line may have to give that line its end.
+        if groups and first < groups[-1][1] + (first == len(module.source.lines)):
             first, _, earlier = groups.pop()
             members = [*earlier, rewrite]
         groups.append((first, stop, members))

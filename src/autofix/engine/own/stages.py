@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import os
 from collections.abc import Iterator, Sequence
 
 from autofix.analysis.module import Module
@@ -14,7 +15,7 @@ from autofix.engine.proposal import Change, FileResult, Proposal, ProposedFix, S
 from autofix.engine.rule import Rule, Transformed
 from autofix.engine.suppression import silences
 from autofix.engine.weave import Weave
-from autofix.rewrite.splice import CannotEdit, Hunk, Splice, hunks
+from autofix.rewrite.splice import CannotEdit, Splice, hunks
 from autofix.source.file import SourceFile, Unreadable
 
 _BLOCKED = "No edit is offered: it would break a line that has an `autofix: ignore` comment."
@@ -29,14 +30,10 @@ def stages(module: Module, rules: Sequence[Rule]) -> list[FileResult]:
                 digests = {module.path: digest(module.source.data)}
                 found.append(FileResult(module.path, proposals, digests=digests))
                 changes = [c for each in proposals if each.fix for c in each.fix.changes]
-                module = _edited(module, [hunk for c in _in_order(changes) for hunk in c.hunks])
+                module = _edited(module, changes)
         except (Unreadable, CannotEdit) as problem:
             raise Unreadable(f"the codemod {rule.id} cannot be applied: {problem}") from problem
     return found
-
-
-def _in_order(changes: Sequence[Change]) -> list[Change]:
-    return sorted(changes, key=lambda change: not change.shared)
 
 
 def _transformed(rule: Rule, source: SourceFile) -> Transformed:
@@ -57,8 +54,7 @@ def _proposals(rule: Rule, module: Module) -> Iterator[Proposal]:
             yield Proposal(rule.id, "warning", Span(source.path, 0, 0), warning, "", (), None)
     if result.before == result.after or not (edits := list(rewrites(source, result))):
         return
-    whole = (_change(Place(source, each.first, each.stop, each.text)) for each in edits)
-    new = _edited(module, [hunk for change in whole for hunk in change.hunks])
+    new = _edited(module, [_change(Place(source, e.first, e.stop, e.text)) for e in edits])
 
     def is_silenced(place: Place) -> bool:
         return silences(rule, module, place.first + 1, place.stop)
@@ -74,19 +70,25 @@ def _proposal(rule: Rule, bundle: Bundle) -> Proposal:
     message = rule.summary.removesuffix(".")
     if bundle.is_blocked:
         return Proposal(rule.id, "error", first, message, _BLOCKED, notes, None)
-    changes = (
-        *(_change(each, shared=True) for each in bundle.imports),
-        *map(_change, bundle.places),
-    )
+    changes = tuple(map(_change, [*bundle.imports, *bundle.places]))
     fix = ProposedFix("safe", "your codemod makes this edit", False, changes)
-    return Proposal(rule.id, "error", first, message, "", notes, fix)
+    advice = " ".join(f"`{name}` is still used, and no longer defined." for name in bundle.dangling)
+    return Proposal(rule.id, "error", first, message, advice, notes, fix)
 
 
-def _change(place: Place, shared: bool = False) -> Change:
+def _change(place: Place) -> Change:
+    """New lines count as shared, which puts them ahead of an edit to the line that follows."""
     source = place.source
     start, end = source.line_start(place.first + 1), source.line_start(place.stop + 1)
     span = Span(source.path, source.byte_offset(start), source.byte_offset(end))
-    return Change(span, tuple(hunks(source, Splice(start, end, place.new))), shared)
+    # Without the line end, no hunk can meet one of the next place.
+    kept = len(os.path.commonprefix([_line_end(place.old)[::-1], _line_end(place.new)[::-1]]))
+    splice = Splice(start, end - kept, place.new[: len(place.new) - kept])
+    return Change(span, tuple(hunks(source, splice)), shared=start == end)
+
+
+def _line_end(text: str) -> str:
+    return text[len(text.rstrip("\r\n")) :]
 
 
 def _changed_part(change: Change) -> Span:
@@ -95,7 +97,8 @@ def _changed_part(change: Change) -> Span:
     return Span(change.span.path, change.hunks[0].start, change.hunks[-1].end)
 
 
-def _edited(module: Module, edits: Sequence[Hunk]) -> Module:
+def _edited(module: Module, changes: Sequence[Change]) -> Module:
+    edits = (hunk for each in sorted(changes, key=lambda c: not c.shared) for hunk in each.hunks)
     weave = Weave.of(module.source.data).with_hunks(dict.fromkeys(edits, frozenset({0})))
     source = SourceFile(module.path, weave.content())
     try:
