@@ -79,7 +79,7 @@ def test_findings_do_not_depend_on_the_trees_kept(monkeypatch):
     settings = autofix.Settings(jobs=1, cache=False)
     expected = autofix.plan([EXAMPLE], settings).findings
     monkeypatch.setattr(projects, "_PARSED_BYTES_KEPT", 0)
-    monkeypatch.setattr(garbage, "_MOST_UNSCANNED", 0)
+    monkeypatch.setattr(garbage, "_MOST_GROWTH", -(10**9))
     assert expected
     assert autofix.plan([EXAMPLE], settings).findings == expected
 
@@ -88,7 +88,7 @@ def test_a_large_run_leaves_no_trees_behind(monkeypatch):
     def modules():
         return sum(type(each) is Module for each in gc.get_objects())
 
-    monkeypatch.setattr(garbage, "_MOST_UNSCANNED", 0)
+    monkeypatch.setattr(garbage, "_MOST_GROWTH", -(10**9))
     gc.collect()
     before = modules()
     autofix.plan([EXAMPLE], autofix.Settings(jobs=1, cache=False))

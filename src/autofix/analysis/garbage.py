@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import atexit
 import gc
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_MOST_UNSCANNED = 500_000
+# Memory blocks, of about 80 bytes each. Dead cycles that have aged may take up this many.
+_MOST_GROWTH = 1_500_000
+_FILES_BETWEEN_LOOKS = 8
 
 
 class _Collector:
     """Does nothing while Python's own collector is on."""
 
     def __init__(self) -> None:
-        # About how many objects have aged since the last full collection: of trees, and others.
-        self._in_trees = self._others = 0
+        self._blocks_in_use = self._files = 0
 
     @contextmanager
     def by_hand(self, exits_soon: bool = False) -> Iterator[None]:
@@ -27,37 +29,37 @@ class _Collector:
             atexit.register(gc.freeze)
         was_enabled = gc.isenabled()
         gc.disable()
+        if was_enabled:
+            self._blocks_in_use = sys.getallocatedblocks()
         try:
             yield
         finally:
             if was_enabled:
-                if not exits_soon and self._in_trees + self._others > _MOST_UNSCANNED:
-                    self._collect_all()
+                if not exits_soon and self._has_grown(_MOST_GROWTH // 4):
+                    gc.collect()
                 gc.enable()
 
     @contextmanager
     def parsing(self) -> Iterator[None]:
         """Moves what the block makes, and all else that is young, to the oldest generation."""
-        young = gc.get_count()[0]
         yield
         if not gc.isenabled():
-            self._others += young
-            self._in_trees += gc.get_count()[0] - young
             gc.freeze()
             gc.unfreeze()
 
     def collect(self) -> None:
+        """Call this between files."""
         if gc.isenabled():
             return
-        if self._others > _MOST_UNSCANNED:
-            self._collect_all()
+        self._files += 1
+        if self._files % _FILES_BETWEEN_LOOKS == 0 and self._has_grown(_MOST_GROWTH):
+            gc.collect()
+            self._blocks_in_use = sys.getallocatedblocks()
         else:
-            young = gc.get_count()[0]
-            self._others += max(young - gc.collect(0), 0)
+            gc.collect(0)
 
-    def _collect_all(self) -> None:
-        self._in_trees = self._others = 0
-        gc.collect()
+    def _has_grown(self, blocks: int) -> bool:
+        return sys.getallocatedblocks() - self._blocks_in_use > blocks
 
 
 collector = _Collector()

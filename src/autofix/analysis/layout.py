@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections import defaultdict
 from collections.abc import Sequence
@@ -69,6 +70,13 @@ class Layout:
             if is_library:
                 return top
         return None
+
+    @cached_property
+    def packages(self) -> tuple[str, ...]:
+        """The outermost packages, each ending in a separator."""
+        folders = {file.parent for file in self._files if file.name == "__init__.py"}
+        outermost = (folder for folder in folders if folders.isdisjoint(folder.parents))
+        return tuple(sorted(os.path.join(folder, "") for folder in outermost))
 
     def _is_package(self, folder: Path) -> bool:
         return folder / "__init__.py" in self.known

@@ -14,7 +14,8 @@ from autofix.source.file import SourceFile, Unreadable
 from autofix.source.prose import without_prose
 from autofix.source.reading import read_program
 
-CONTENT, IMPORT, MEMBER, SIZE, FILES = "content", "import", "member", "size", "files"
+CONTENT, IMPORT, MEMBER = "content", "import", "member"
+FILES, PACKAGES, SIZE = "files", "packages", "size"
 Question = tuple[str, ...]
 """One of those kinds or a `Search`'s, then its arguments."""
 
@@ -53,6 +54,12 @@ class Project:
         self.asked.add((SIZE,))
         step: int = 10 ** max(len(str(len(self._files))) - 2, 1)
         return -(-len(self._files) // step) * step
+
+    @property
+    def packages(self) -> tuple[str, ...]:
+        """The folders of the outermost packages, each ending in a separator."""
+        self.asked.add((PACKAGES,))
+        return self.layout.packages
 
     def begin_file(self, path: Path) -> None:
         """Trees are dropped only here, so a node keeps its identity while a file is checked."""

@@ -19,6 +19,7 @@ _WORD_BYTE = re.compile(rb"\w")
 _IMPORT_UP_TO_A_NAME = re.compile(rb" import (?:\([\w\s,]*|[\w ,]*)")
 _MOST_FILES = 10
 _FEW_FILES = 3
+_MANY_FILES = 400
 _MOST_CALLERS = 8
 
 
@@ -56,6 +57,7 @@ class CallerIndex:
         self._project = project
         self._names = names
         self._found: dict[Site, Callers] = {}
+        self._apart: dict[Path, tuple[str, ...]] = {}
 
     def of(self, unit: Site) -> Callers:
         if unit not in self._found:
@@ -84,12 +86,16 @@ class CallerIndex:
     def _mentions(self, unit: Site, word: str, definition: Site | None, owner: str = "") -> Callers:
         """A method (no `definition`) is any attribute of its name."""
         here, read = unit.module.path, self._project.read
-        name, paths = os.fsencode(word), list(self._project.mentioning(word))
-        is_complete = True
+        name, everywhere = os.fsencode(word), self._project.mentioning(word)
+        apart = self._packages_apart(here)
+        paths = [path for path in everywhere if not str(path).startswith(apart)]
+        # A third file can hand an object to a package that does not import its class.
+        is_complete = bool(definition) or len(paths) == len(everywhere)
         if not definition and len(paths) > _MOST_FILES:
             # A common method name tells little, so only files that know the class are searched.
             near = {here, *self._project.mentioning(owner)}
-            paths, is_complete = [path for path in paths if path in near], near.issuperset(paths)
+            is_complete &= near.issuperset(paths)
+            paths = [path for path in paths if path in near]
         defining = {path: _count_definitions(name, read(path)) for path in paths}
         is_only = is_complete and sum(defining.values()) == 1 and definition is None
         if definition:
@@ -119,6 +125,23 @@ class CallerIndex:
         units.pop(unit, None)
         is_complete &= len(paths) <= _MOST_FILES and len(units) <= _MOST_CALLERS
         return Callers(tuple(units)[:_MOST_CALLERS], is_complete, is_only)
+
+    def _packages_apart(self, here: Path) -> tuple[str, ...]:
+        """In a large project, the packages that cannot import `here`: other copies, for one."""
+        project = self._project
+        if here not in self._apart:
+            packages = project.packages if project.size > _MANY_FILES else ()
+            waiting = [package for package in packages if str(here).startswith(package)]
+            apart = set(packages).difference(waiting) if waiting else set()
+            while waiting and apart:
+                name = Path(waiting.pop()).name
+                others = tuple(package for package in apart if Path(package).name != name)
+                naming = map(str, project.mentioning(name) if others else ())
+                for path in (path for path in naming if path.startswith(others)):
+                    waiting += (found := [each for each in apart if path.startswith(each)])
+                    apart.difference_update(found)
+            self._apart[here] = tuple(apart)
+        return self._apart[here]
 
     def _uses(self, module: Module, word: str, definition: Site | None) -> Iterator[Site]:
         words = {word}

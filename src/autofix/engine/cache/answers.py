@@ -6,12 +6,12 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from autofix.analysis.project import CONTENT, FILES, IMPORT, MEMBER, SIZE, Project, Question
+from autofix.analysis.project import CONTENT, FILES, IMPORT, MEMBER, PACKAGES, SIZE, Project, Question
 from autofix.analysis.searches import TEXT, WORD
 from autofix.engine.proposal import Evidence, digest
 from autofix.source.file import Unreadable
 
-ABOUT_LAYOUT = frozenset({FILES, IMPORT, MEMBER, SIZE})
+ABOUT_LAYOUT = frozenset({FILES, IMPORT, MEMBER, PACKAGES, SIZE})
 """These answers follow from the list of files."""
 
 
@@ -50,6 +50,8 @@ class Answers:
             return str(project.layout.find(Path(arguments[0]), arguments[1], int(arguments[2])))
         if kind == MEMBER:
             return str(project.layout.below(Path(arguments[0]), arguments[1:]))
+        if kind == PACKAGES:
+            return short(project.packages)
         if kind == SIZE:
             return str(project.size)
         found = project.files if kind == FILES else project.searches.find(question)
