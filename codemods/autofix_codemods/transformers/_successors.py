@@ -60,12 +60,12 @@ def renames() -> dict[str, Renamed]:
         r"WordpieceTokenizer": _library(f"{_BERT_LEGACY}.WordpieceTokenizer", "5.0"),
         r"whitespace_tokenize": _library(f"{_BERT_LEGACY}.whitespace_tokenize", "5.0"),
         r"tokenization_\w*bert\.load_vocab": _library(f"{_BERT_LEGACY}.load_vocab", "5.0"),
-        r"bytes_to_unicode": _library("convert_slow_tokenizer.bytes_to_unicode", "4.45"),
+        r"bytes_to_unicode": _library("convert_slow_tokenizer.bytes_to_unicode", "4.41"),
         r"add_start_docstrings_to_callable": _library(
             "file_utils.add_start_docstrings_to_model_forward", "3.5"
         ),
         r"CausalLMOutputWithPastAndCrossAttentions": _library(
-            "modeling_outputs.CausalLMOutputWithCrossAttentions", "4.2"
+            "modeling_outputs.CausalLMOutputWithCrossAttentions", "3.5"
         ),
         r"(GreedySearch|Sample|ContrastiveSearch)DecoderOnlyOutput": _library(
             "generation.GenerateDecoderOnlyOutput", "4.37"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import dataclasses
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from typing import Protocol
 
@@ -91,6 +92,7 @@ class _Lookup(NameFindings):
 
     def _starred(self, star: ast.ImportFrom, facts: Facts) -> Iterator[Finding]:
         module = facts.module
+        wanted: dict[tuple[object, ...], list[tuple[ast.Name, Row, str]]] = defaultdict(list)
         for word, row in sorted(self._catalogue.starred(star.module or "", facts).items()):
             reads = [
                 node
@@ -107,10 +109,14 @@ class _Lookup(NameFindings):
                 for read in reads:
                     yield from self.of_use(read, _reachable(row, read, facts), facts)
                 continue
-            edit = insert_after(star, _import_of(row.new.name, word))
-            found = self.finding(reads[0], [row], [edit], facts)
-            message = f"`from {star.module} import *` no longer gives `{word}`"
-            yield dataclasses.replace(found, message=message)
+            owner = row.new.name.rpartition(".")[0]
+            usable = not row.needs or facts.target_at(star).always_has(row.needs)
+            wanted[owner or word, usable, row.assumes].append((reads[0], row, row.new.name))
+        for alike in wanted.values():
+            edit = insert_after(star, _import_of({read.id: name for read, _, name in alike}))
+            found = self.finding(star, [row for _, row, _ in alike], [edit], facts)
+            words = ", ".join(f"`{read.id}`" for read, _, _ in alike)
+            yield dataclasses.replace(found, message=f"this import no longer gives {words}")
 
     def rebound(
         self, statement: Import, new: Mapping[ast.alias, Operand | None], facts: Facts
@@ -123,7 +129,7 @@ class _Lookup(NameFindings):
             ):
                 left[alias] = None
                 name = f"{host.module}.{operand.name}"
-                code = _import_of(name, alias.asname or alias.name)
+                code = _import_of({alias.asname or alias.name: name})
                 edits.append(insert_after(host.imported_by, code))
         return [rebind(statement, left), *edits]
 
@@ -142,10 +148,13 @@ def _is_probed(name: str, at: ast.AST, facts: Facts) -> bool:
     )
 
 
-def _import_of(name: str, local: str) -> Code:
-    owner, _, last = name.rpartition(".")
-    renaming = "" if last == local else f" as {local}"
-    return Code(f"from {owner} import {last}{renaming}" if owner else f"import {last}{renaming}")
+def _import_of(names: Mapping[str, str]) -> Code:
+    """Binds local names to things of one module."""
+    listed = []
+    for local, name in names.items():
+        owner, _, last = name.rpartition(".")
+        listed.append(last if last == local else f"{last} as {local}")
+    return Code(f"{f'from {owner} ' if owner else ''}import {', '.join(listed)}")
 
 
 def _reachable(row: Row, use: ast.expr, facts: Facts) -> Row:

@@ -15,6 +15,7 @@ from autofix.rewrite.editor import Editor
 from autofix.source.file import position
 
 Import = ast.Import | ast.ImportFrom
+_Comma = cst.Comma | cst.MaybeSentinel
 _Name = tuple[str, str]
 """What is imported, and the name that it gets."""
 
@@ -115,7 +116,7 @@ def _import_lines(
             kept.append(written.with_changes(name=cst.parse_expression(name), asname=asname))
     lines = []
     if kept:
-        kept[-1] = kept[-1].with_changes(comma=old.names[-1].comma)
+        kept[-1] = kept[-1].with_changes(comma=_closing(kept[-1].comma, old.names[-1].comma))
         new = old.with_changes(names=kept)
         if isinstance(new, cst.ImportFrom) and len(kept) == 1 and "\n" not in editor.print(new):
             bare = kept[0].with_changes(comma=cst.MaybeSentinel.DEFAULT)
@@ -131,6 +132,17 @@ def _import_lines(
         else:
             lines += [f"import {each}" for each in listed]
     return lines
+
+
+def _closing(own: _Comma, last: _Comma) -> _Comma:
+    """The comma that ended the list, with the comment of the name that now ends it."""
+    if not (isinstance(own, cst.Comma) and isinstance(last, cst.Comma)):
+        return last
+    gap, own_gap = last.whitespace_after, own.whitespace_after
+    if not isinstance(gap, cst.ParenthesizedWhitespace):
+        return last
+    line = getattr(own_gap, "first_line", cst.TrailingWhitespace())
+    return last.with_changes(whitespace_after=gap.with_changes(first_line=line))
 
 
 def _is_imported_above(editor: Editor, statement: Import, local: str, symbol: Symbol) -> bool:

@@ -1,0 +1,145 @@
+"""What becomes of each keyword that `TrainingArguments` no longer takes."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+
+from autofix.codemod import (
+    Code,
+    Edit,
+    Facts,
+    Finding,
+    Operand,
+    change_call,
+    insert_after,
+    replace,
+    safe,
+)
+
+from ._objects import instance_of
+from ._training_fields import FIELDS, Field
+
+ARGUMENTS = "TrainingArguments"
+
+
+@dataclass
+class Rewrite:
+    call: ast.Call
+    facts: Facts
+    rename: dict[str, str] = field(default_factory=dict)
+    values: dict[ast.expr, Operand] = field(default_factory=dict)
+    remove: list[ast.expr] = field(default_factory=list)
+    after: list[Edit] = field(default_factory=list)
+
+    def edits(self) -> list[Edit]:
+        edit = change_call(self.call, rename=self.rename, values=self.values, remove=self.remove)
+        return [edit, *self.after]
+
+    def take(self, name: str, given: Mapping[str | None, ast.expr]) -> str:
+        """Returns advice if the keyword cannot be rewritten."""
+        old, value = FIELDS[name], given[name]
+        is_default = ast.unparse(value) == ast.unparse(ast.parse(old.default))
+        if not old.new:
+            return old.advice if old.advice and not is_default else self._drop(name, value)
+        if is_default and (old.new in given or old.write != "$value" or old.default == "None"):
+            self.remove.append(value)
+            return ""
+        if name == "warmup_ratio":
+            return self._warm_up(value, given.get(old.new))
+        if old.new in given or old.new in self.rename.values():
+            return f"Pass only `{old.new}`, with the value that should count."
+        self.rename[name] = old.new
+        if old.write != "$value":
+            self.values[value] = written(old, value)
+        return ""
+
+    def _warm_up(self, ratio: ast.expr, steps: ast.expr | None) -> str:
+        """A number of steps won over the ratio, unless it was zero."""
+        if getattr(ratio, "value", None) == 1:
+            return "`warmup_steps=1` would be one step; pass the number of training steps."
+        if steps is not None and isinstance(steps, ast.Constant) and steps.value:
+            self.remove.append(ratio)
+            return ""
+        if any(_reads("warmup_steps", self.facts)):
+            return (
+                "Pass it as `warmup_steps`. The project reads that field, and has to call "
+                "`get_warmup_steps(total)` instead, as it would get the fraction."
+            )
+        self.rename["warmup_ratio"] = "warmup_steps"
+        if steps is not None:
+            self.remove.append(steps)
+            if not isinstance(steps, ast.Constant):
+                self.values[ratio] = Code("$steps or $ratio", steps=steps, ratio=ratio)
+        return ""
+
+    def _drop(self, name: str, value: ast.expr) -> str:
+        """The trainer does without it. Code that reads it back gets it as a plain attribute."""
+        if any(_reads(name, self.facts)):
+            statement = self.facts.parent(self.call)
+            if not isinstance(statement, ast.Assign) or _mentions(value, statement.targets[0]):
+                return f"The project reads `{name}` back; set it as an attribute after the call."
+            code = Code(f"$args.{name} = $value", args=statement.targets[0], value=value)
+            self.after.append(insert_after(statement, code))
+        self.remove.append(value)
+        return ""
+
+
+def _mentions(value: ast.expr, target: ast.expr) -> bool:
+    return ast.unparse(target) in (ast.unparse(node) for node in ast.walk(value))
+
+
+def written(old: Field, value: ast.expr) -> Operand:
+    if isinstance(value, ast.Constant) and (
+        choices := re.match(r"(.*) if .* else (.*)", old.write)
+    ):
+        return choices[1 if value.value else 2]
+    return Code(old.write, value=value)
+
+
+def spread_findings(
+    spread: ast.expr, table: ast.expr, is_lost: Callable[[str], bool], facts: Facts
+) -> Iterator[Finding]:
+    """For a dict that is passed with `**`. Its keys are renamed if nothing else reads them."""
+    keys: dict[str, ast.expr] = {}
+    if isinstance(table, ast.Dict):
+        keys = {str(key.value): key for key in table.keys if isinstance(key, ast.Constant)}
+    elif isinstance(table, ast.Call) and getattr(table.func, "id", "") == "dict":
+        keys = {keyword.arg: keyword.value for keyword in table.keywords if keyword.arg}
+    is_private = spread is table or len(facts.module.lines_naming(ast.unparse(spread))) <= 2
+    for name in filter(is_lost, keys):
+        old, message = FIELDS[name], f"`TrainingArguments` no longer takes `{name}`"
+        if is_private and old.new and old.new not in keys and old.write == "$value":
+            edit = replace(keys[name], f'"{old.new}"')
+            if isinstance(table, ast.Call):
+                edit = change_call(table, rename={name: old.new})
+            fix = safe("it trains with the same settings", edit, needs=f"transformers {old.since}")
+            yield Finding(keys[name], message, fix=fix)
+        else:
+            advice = f"Pass `{old.new}` instead." if old.new else old.advice or "Leave it out."
+            yield Finding(keys[name], message, advice=advice)
+
+
+def _reads(name: str, facts: Facts) -> Iterator[ast.AST]:
+    """In this file where the object is shown to be such arguments; in others, by the name."""
+    for path in facts.project.holding(f".{name}"):
+        module = facts.project.module(path)
+        for node in module.nodes_on(module.lines_holding([f".{name}"])) if module else ():
+            if isinstance(node, ast.Attribute) and node.attr == name:
+                owner = ast.unparse(node.value)
+                is_named = re.search(r"train\w*_arg|(self|trainer)\.args$", owner)
+                is_here = module is facts.module
+                if (
+                    instance_of(node.value, ARGUMENTS, facts)
+                    if is_here and not is_named
+                    else is_named
+                ):
+                    yield node
+
+
+def is_passed(name: str, facts: Facts) -> bool:
+    """Whether the project may build its arguments with that keyword."""
+    places = facts.project.holding(f"{name}=", f"{name} =", f'"{name}":', f"'{name}':")
+    return any(b"Arguments(" in facts.project.read(path) for path in places)

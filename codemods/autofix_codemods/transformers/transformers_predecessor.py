@@ -1,0 +1,41 @@
+"""`pytorch_pretrained_bert` and `pytorch_transformers` are not old names of transformers.
+
+They are separate packages, last released in 2019. They still install, but renaming the import
+changes results: `forward` takes `attention_mask` and `token_type_ids` in another order, the outputs
+differ, `from_pretrained` returns a model in eval mode, and `BertAdam` clips gradients and has a
+schedule of its own.
+
+Example:
+    from pytorch_pretrained_bert import BertModel
+
+Safety:
+    A warning, once a file, without a fix. A copy inside the project is mended like other code.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from autofix.codemod import Facts, Finding, rule
+
+PACKAGES = ("pytorch_pretrained_bert", "pytorch_transformers")
+
+
+@rule("transformers-predecessor", group="transformers", on=ast.Module, triggers=PACKAGES)
+def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
+    module = facts.module
+    for node in module.nodes_on(module.lines_holding(PACKAGES)):
+        if isinstance(node, ast.Import):
+            name = node.names[0].name
+        elif isinstance(node, ast.ImportFrom) and not node.level:
+            name = node.module or ""
+        else:
+            continue
+        package = name.partition(".")[0]
+        if package in PACKAGES and not facts.project.find(module.path, package):
+            advice = (
+                "Keep that package installed, or port the calls by hand: with only the import "
+                "renamed, argument order, outputs and optimizers give other results."
+            )
+            message = f"`{package}` is a separate package, which transformers does not provide"
+            yield Finding(node, message, severity="warning", advice=advice)
+            return

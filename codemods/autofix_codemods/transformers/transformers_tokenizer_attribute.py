@@ -1,0 +1,67 @@
+"""Tokenizers have lost `max_len`, `additional_special_tokens` and the steps of the Python versions.
+
+`BertTokenizer` and most others now are what `BertTokenizerFast` was. They have no
+`build_inputs_with_special_tokens`, `prepare_for_model` or `basic_tokenizer`.
+
+Example:
+    - block_size = tokenizer.max_len
+    + block_size = tokenizer.model_max_length
+
+Safety:
+    The renames are safe. The rest is reported, as a warning where some tokenizers still have it.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from autofix.codemod import Code, Facts, Finding, Severity, replace, rule, safe
+
+RENAMED = {
+    "max_len": ("model_max_length", "4.0", "2.9"),
+    "additional_special_tokens": ("extra_special_tokens", "5.0", "5.0"),
+    "additional_special_tokens_ids": ("extra_special_tokens_ids", "5.0", "5.0"),
+}
+GONE = {
+    "as_target_tokenizer": "Pass the targets to the tokenizer as `text_target=`.",
+    "prepare_seq2seq_batch": "Call the tokenizer with `text=` and `text_target=`.",
+}
+PYTHON_ONLY = (
+    "build_inputs_with_special_tokens create_token_type_ids_from_sequences prepare_for_model "
+    "truncate_sequences basic_tokenizer wordpiece_tokenizer ids_to_tokens"
+).split()
+_USE_LEGACY = (
+    "Call the tokenizer on the text, or for BERT use `BertTokenizerLegacy` from "
+    "`transformers.models.bert.tokenization_bert_legacy`."
+)
+
+
+@rule(
+    "transformers-tokenizer-attribute",
+    group="transformers",
+    on=ast.Attribute,
+    triggers=[*RENAMED, *GONE, *PYTHON_ONLY],
+    breaks_in="transformers 4.0",
+)
+def check(node: ast.Attribute, facts: Facts) -> Iterator[Finding]:
+    name = node.attr
+    if name not in (*RENAMED, *GONE, *PYTHON_ONLY) or not isinstance(node.ctx, ast.Load):
+        return
+    # `self.max_len` is everywhere, and is seldom a tokenizer's.
+    if name == "max_len" and "tok" not in facts.text(node.value).lower():
+        return
+    from ._objects import is_supplied
+    from ._tokenizers import is_tokenizer
+
+    if not is_tokenizer(node.value, name, facts) or is_supplied(node, facts):
+        return
+    if name in RENAMED:
+        new, gone, since = RENAMED[name]
+        edit = replace(node, Code(f"$tokenizer.{new}", tokenizer=node.value))
+        fix = safe(f"`{new}` is the same thing", edit, needs=f"transformers {since}")
+        message = f"tokenizers no longer have `{name}`"
+        yield Finding(node, message, fix=fix, breaks_in=f"transformers {gone}")
+        return
+    severity: Severity = "error" if name in GONE else "warning"
+    message = f"{'' if name in GONE else 'most '}tokenizers no longer have `{name}`"
+    advice = GONE.get(name, _USE_LEGACY)
+    yield Finding(node, message, severity=severity, advice=advice, breaks_in="transformers 5.0")

@@ -1,0 +1,77 @@
+"""Tokenizers have lost `encode_plus` and `batch_encode_plus`, and ignore `pad_to_max_length`.
+
+The tokenizer itself is called instead. `pad_to_max_length=True` raises nothing today and pads
+nothing. `max_length` alone truncates, but not beside `padding`, so the fix asks for both.
+`truncation_strategy`, `is_pretokenized` and the plural `return_*_masks` have new names.
+
+Example:
+    - tokenizer.encode_plus(text, max_length=128, pad_to_max_length=True)
+    + tokenizer(text, max_length=128, padding="max_length", truncation=True)
+
+Safety:
+    Safe. A list of tokens was one sequence to `encode_plus` and is a batch to the call, so that is
+    reported, and the fix is unsafe where only a name suggests it. It is also unsafe with
+    `return_overflowing_tokens`, whose result has another shape today.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from autofix.codemod import Facts, Finding, rule, safe, unsafe
+
+METHODS = ("encode_plus", "batch_encode_plus")
+KEYWORDS = (
+    "pad_to_max_length truncation_strategy is_pretokenized return_attention_masks "
+    "return_special_tokens_masks"
+).split()
+
+
+@rule(
+    "transformers-tokenizer-call",
+    group="transformers",
+    on=ast.Call,
+    triggers=[*METHODS, *KEYWORDS],
+    breaks_in="transformers 5.0",
+)
+def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
+    method = getattr(call.func, "attr", "")
+    old = [k.arg for k in call.keywords if k.arg in KEYWORDS and getattr(k.value, "value", True)]
+    if method not in METHODS and not old:
+        return
+    from ._encoding import Encoding
+    from ._objects import has_own, instance_of, is_super
+    from ._tokenizers import TOKENIZER, is_tokenizer
+
+    tokenizer = call.func
+    if isinstance(call.func, ast.Attribute) and method in (*METHODS, "encode", "__call__"):
+        tokenizer = call.func.value
+    else:
+        method = "__call__"
+    if not is_tokenizer(tokenizer, method, facts, by_name=method not in METHODS):
+        return
+    new = Encoding(call, facts)
+    if method in METHODS:
+        message = f"tokenizers no longer have `{method}`"
+        new.call_the_tokenizer(tokenizer, is_batch=method == "batch_encode_plus")
+        own = instance_of(tokenizer, TOKENIZER, facts)
+        if is_super(tokenizer) or any(has_own(cls, "__call__", facts) for cls in own):
+            new.obstacle = "Call the library's `__call__`, through `super()`."
+    elif old == ["pad_to_max_length"] and _pads_anyway(call):
+        return
+    else:
+        message = "tokenizers no longer take " + " or ".join(f"`{keyword}`" for keyword in old)
+    new.keep_padding()
+    if new.obstacle:
+        yield Finding(call, message, advice=new.obstacle)
+    elif new.assumes:
+        yield Finding(call, message, fix=unsafe(" and ".join(new.assumes), new.edit()))
+    else:
+        fix = safe("it pads and truncates as before", new.edit(), needs="transformers 3.2")
+        yield Finding(call, message, fix=fix)
+
+
+def _pads_anyway(call: ast.Call) -> bool:
+    return any(
+        k.arg == "padding" and isinstance(k.value, ast.Constant) and k.value.value
+        for k in call.keywords
+    )

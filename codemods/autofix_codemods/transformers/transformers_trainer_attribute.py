@@ -1,0 +1,85 @@
+"""`Trainer` has lost `tokenizer`, `is_world_master`, its mixed-precision flags and private steps.
+
+Subclasses that copied `training_step` test `self.use_amp` and `self.use_apex`. Accelerate does that
+work now.
+
+Example:
+    - self.tokenizer.save_pretrained(folder)
+    + self.processing_class.save_pretrained(folder)
+
+Safety:
+    The renames are safe. Writing `False` for a flag is unsafe, as it holds only without `fp16` and
+    sharding. The rest is reported.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from autofix.codemod import Code, Facts, Finding, replace, rule, safe, unsafe
+
+RENAMED = {
+    "tokenizer": ("5.0", "processing_class", "4.46"),
+    "is_world_master": ("4.0", "is_world_process_zero", "3.1"),
+    "is_local_master": ("4.0", "is_local_process_zero", "3.1"),
+    "global_step": ("3.4", "state.global_step", "3.4"),
+}
+FLAGS = {
+    "use_amp": "4.20",
+    "use_cuda_amp": "4.35",
+    "use_cpu_amp": "5.0",
+    "use_apex": "5.0",
+    "do_grad_scaling": "4.35",
+    "sharded_dpp": "4.4",
+    "fsdp": "4.36",
+}
+GONE = {
+    "scaler": ("4.35", "Call `self.accelerator.backward(loss)`, which scales the loss."),
+    "sharded_ddp": ("4.35", "fairscale is no longer supported; drop its branches."),
+    "prediction_loop": ("5.0", "Call `evaluation_loop`, which takes the same arguments."),
+    "_rotate_checkpoints": ("5.2", "Call `transformers.trainer_utils.rotate_checkpoints`."),
+    "_pad_across_processes": ("4.31", "Call `self.accelerator.pad_across_processes`."),
+    "_nested_gather": ("5.2", "Call `self.accelerator.gather`."),
+}
+NAMES = (*RENAMED, *FLAGS, *GONE)
+
+
+@rule(
+    "transformers-trainer-attribute",
+    group="transformers",
+    on=ast.Module,
+    triggers=NAMES,
+    breaks_in="transformers 3.4",
+)
+def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
+    module = facts.module
+    if b"rainer" not in module.source.data:
+        return
+    from ._objects import has_own, instance_of, is_supplied, uses_a_trainer
+
+    present = [f".{name}" for name in NAMES if name.encode() in module.words]
+    for node in module.nodes_on(module.lines_holding(present) if uses_a_trainer(facts) else []):
+        if (
+            isinstance(node, ast.Attribute)
+            and node.attr in NAMES
+            and isinstance(node.ctx, ast.Load)
+        ):
+            classes = instance_of(node.value, "Trainer", facts)
+            is_own = any(has_own(cls, node.attr, facts) for cls in classes)
+            if classes and not is_own and not is_supplied(node, facts):
+                yield _finding(node)
+
+
+def _finding(node: ast.Attribute) -> Finding:
+    name, fix, advice = node.attr, None, ""
+    if name in RENAMED:
+        gone, new, since = RENAMED[name]
+        edit = replace(node, Code(f"$trainer.{new}", trainer=node.value))
+        fix = safe(f"`{new}` is the same thing", edit, needs=f"transformers {since}")
+    elif name in FLAGS:
+        gone = FLAGS[name]
+        edit = replace(node, "None" if name == "fsdp" else "False")
+        fix = unsafe("it trains without `fp16` and sharding", edit)
+    else:
+        gone, advice = GONE[name]
+    message = f"`Trainer` no longer has `{name}`"
+    return Finding(node, message, fix=fix, advice=advice, breaks_in=f"transformers {gone}")

@@ -1,0 +1,145 @@
+"""The generated table and the curated lists, on the installed transformers and across targets."""
+
+import importlib
+import inspect
+import sys
+import warnings
+
+import pytest
+
+from autofix import Settings, plan
+from autofix_codemods.transformers import _table as table
+from autofix_codemods.transformers._successors import renames
+from autofix_codemods.transformers._training_fields import FIELDS
+from installed import exists, load_transformers, look_up
+
+MODULES = (
+    "modeling_utils file_utils optimization generation_utils deepspeed trainer_utils activations "
+    "tokenization_utils modeling_bert modeling_gpt2 tokenization_bert "
+    "models.bert.modeling_bert models.gpt2.modeling_gpt2 models.t5.modeling_t5"
+).split()
+
+
+def mend(tmp_path, files, *target):
+    for name, code in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True, parents=True)
+        (tmp_path / name).write_text(code)
+    result = plan([tmp_path], Settings(jobs=1, select=["transformers"], target=list(target)))
+    assert not result.skipped
+    changed = {str(c.absolute_path.relative_to(tmp_path)): c.after.decode() for c in result.changes}
+    return result, {**files, **changed}
+
+
+@pytest.mark.parametrize("module", MODULES)
+def test_each_listed_name_is_gone_and_its_fix_runs(module, tmp_path):
+    load_transformers()
+    module = f"transformers.{module}"
+    words = list(table.entry(module).names)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        assert [word for word in words if exists(f"{module}.{word}")] == []
+    files = {f"n{i}.py": f"from {module} import {word}\n{word}\n" for i, word in enumerate(words)}
+    result, mended = mend(tmp_path, files)
+    left = {finding.location.path.rpartition("/")[2]: finding for finding in result.left}
+    assert len(left) < len(files)
+    for name, code in mended.items():
+        if name in left:
+            assert left[name].advice or left[name].fix
+        else:
+            exec(code, {})
+
+
+def test_each_curated_successor_exists():
+    assert [each.new for each in renames().values() if not exists(each.new)] == []
+
+
+def test_the_families_copies_of_the_summary_are_alike():
+    def code(name):
+        source = inspect.getsource(look_up(f"transformers.models.{name}")).split('"""')[-1]
+        return source.replace(name.rpartition(".")[2].removesuffix("SequenceSummary"), "")
+
+    assert code("gpt2.modeling_gpt2.GPT2SequenceSummary") == code(
+        "xlnet.modeling_xlnet.XLNetSequenceSummary"
+    )
+
+
+def test_training_fields_are_gone_and_their_successors_are_there():
+    fields = load_transformers().TrainingArguments.__dataclass_fields__
+    assert not fields.keys() & FIELDS.keys()
+    assert {field.new for field in FIELDS.values() if field.new} <= fields.keys()
+
+
+FLAT = "from transformers.modeling_bert import BertModel, load_tf_weights_in_bert as load\nload\n"
+CONV = "from transformers.modeling_utils import Conv1D\n"
+PRUNE = "from transformers.pytorch_utils import prune_layer\nprune_layer\n"
+CALLS = "import transformers\ntransformers.Trainer(tokenizer=tokenizer.encode_plus(text))\n"
+
+
+@pytest.mark.parametrize("target", ["==4.x", "==4.*", "==4.30", "==4.30.2", ">=4.20,<5"])
+def test_a_4_x_target_holds_back_what_only_5_x_needs(target, tmp_path):
+    files = {"flat.py": FLAT, "prune.py": PRUNE, "calls.py": CALLS}
+    result, mended = mend(tmp_path, files, f"transformers{target}")
+    assert mended == {**files, "flat.py": FLAT.replace(".modeling", ".models.bert.modeling")}
+    assert not result.left
+
+
+@pytest.mark.parametrize(
+    ("target", "expected"),
+    [
+        ("==4.30", CONV),
+        ("==4.x", "from transformers import Conv1D\n"),
+        (">=4.19", "from transformers.pytorch_utils import Conv1D\n"),
+    ],
+)
+def test_the_successor_serves_the_whole_range(target, expected, tmp_path):
+    assert mend(tmp_path, {"a.py": CONV}, f"transformers{target}")[1]["a.py"] == expected
+
+
+def test_a_range_without_a_common_place_is_reported(tmp_path):
+    code = "from transformers.modeling_utils import prune_linear_layer\n"
+    result, _ = mend(tmp_path, {"a.py": code}, "transformers==4.x")
+    assert not result.changes
+    assert "needs transformers 4.19" in result.left[0].advice
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "def make():\n    from transformers import AdamW\n    return AdamW\nfound = make()\n",
+        "if len(''):\n    from torch.optim import AdamW\nelse:\n"
+        "    from transformers import AdamW\nfound = AdamW\n",
+        "import transformers as hf\nfound = hf.optimization.AdamW\n",
+        "from transformers import optimization\nfound = optimization.AdamW\n",
+        "from transformers.optimization import *\nfound = AdamW\n",
+        "import os; from transformers import AdamW as found\nfound\n",
+        "torch = None\nfrom transformers import AdamW\nfound = AdamW\n",
+    ],
+)
+def test_a_definition_is_restored_in_every_spelling(code, tmp_path):
+    load_transformers()
+    result, mended = mend(tmp_path, {"a.py": code})
+    assert not result.left
+    namespace = {}
+    exec(mended["a.py"], namespace)
+    assert "correct_bias" in inspect.signature(namespace["found"]).parameters
+
+
+def test_modules_that_import_each_other_do_not_share_a_definition(tmp_path, monkeypatch):
+    uses = "from transformers import AdamW\nimport {}\nOptimizer = AdamW\n"
+    _, mended = mend(tmp_path, {"left.py": uses.format("right"), "right.py": uses.format("left")})
+    for name, code in mended.items():
+        (tmp_path / name).write_text(code)
+    monkeypatch.syspath_prepend(tmp_path)
+    try:
+        assert importlib.import_module("left").Optimizer.__name__ == "AdamW"
+    finally:
+        del sys.modules["left"], sys.modules["right"]
+
+
+def test_a_copy_of_the_library_is_not_the_library(tmp_path):
+    files = {
+        "transformers/__init__.py": "from .modeling_utils import PreTrainedModel\n",
+        "transformers/modeling_bert.py": "from .file_utils import add_start_docstrings\n",
+        "main.py": FLAT + CALLS,
+    }
+    assert not mend(tmp_path, files)[0].findings
