@@ -15,7 +15,7 @@ from installed import exists, load_transformers, look_up
 
 MODULES = (
     "modeling_utils file_utils optimization generation_utils deepspeed trainer_utils activations "
-    "tokenization_utils modeling_bert modeling_gpt2 tokenization_bert "
+    "tokenization_utils modeling_gpt2 tokenization_bert "
     "models.bert.modeling_bert models.gpt2.modeling_gpt2 models.t5.modeling_t5"
 ).split()
 
