@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import os
 from collections.abc import Iterator, Sequence
 
 from autofix.analysis.module import Module
@@ -16,6 +15,7 @@ from autofix.engine.rule import Rule, Transformed
 from autofix.engine.suppression import silences
 from autofix.engine.weave import Weave
 from autofix.rewrite.splice import CannotEdit, Splice, hunks
+from autofix.source.differences import common_start
 from autofix.source.file import SourceFile, Unreadable
 
 _BLOCKED = "No edit is offered: it would break a line that has an `autofix: ignore` comment."
@@ -82,7 +82,7 @@ def _change(place: Place) -> Change:
     start, end = source.line_start(place.first + 1), source.line_start(place.stop + 1)
     span = Span(source.path, source.byte_offset(start), source.byte_offset(end))
     # Without the line end, no hunk can meet one of the next place.
-    kept = len(os.path.commonprefix([_line_end(place.old)[::-1], _line_end(place.new)[::-1]]))
+    kept = common_start(_line_end(place.old)[::-1], _line_end(place.new)[::-1])
     splice = Splice(start, end - kept, place.new[: len(place.new) - kept])
     return Change(span, tuple(hunks(source, splice)), shared=start == end)
 
