@@ -38,6 +38,11 @@ speed: $(DEMO)/installed $(TOOLS)/peers/installed
 
 bench: speed revival
 
+# Downloads pinned releases from PyPI, and shows what BASE and the working tree do differently.
+BASE ?= HEAD
+ecosystem: $(DEMO)/installed
+	$(DEMO)/bin/python benchmarks/ecosystem.py --base '$(BASE)' $(RELEASES)
+
 # TorchFix needs an older LibCST than autofix does.
 $(TOOLS)/peers/installed:
 	$(PYTHON) -m venv $(TOOLS)/peers

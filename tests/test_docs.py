@@ -31,6 +31,11 @@ def test_every_command_and_option_is_documented(name):
         assert parameter.param_type_name == "argument" or parameter.opts[0] in manual
 
 
+def test_every_make_target_in_the_manual_exists():
+    named = {name for page in PAGES for name in re.findall(r"`make ([\w-]+)", page.read_text())}
+    assert named <= set(re.findall(r"^([\w-]+):", (ROOT / "Makefile").read_text(), re.MULTILINE))
+
+
 def test_the_api_example(box, capsys):
     box.write({"a.py": "import numpy, oldlib\nnumpy.float, oldlib.old\noldlib.gone()\n"})
     exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/api.md").read_text(), re.DOTALL)[1], {})

@@ -69,3 +69,11 @@ def test_a_rule_that_raises_is_shown_its_line(box):
     output = box.write({"a.py": "legacy\n"}).autofix("check", *codemod, status=1).stdout
     assert "a.py: the rule rename-legacy raised AttributeError" in output
     assert "(rename_legacy.py, line 8)" in output
+
+
+@pytest.mark.skipif(sys.version_info < (3, 11), reason="Python 3.10 has no PYTHONSAFEPATH")
+def test_nor_in_workers_that_are_not_forks_which_load_the_codemod_again(box, monkeypatch):
+    monkeypatch.setattr("autofix.engine.checks._can_fork", lambda: False)
+    box.write({"pickle.py": TRAP, "a.py": "legacy\n"})
+    assert "+modern" in box.autofix("diff", "--jobs=2", *given(box, RULE), status=1).stdout
+    assert not (box.folder / "loaded").exists()

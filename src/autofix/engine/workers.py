@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import gc
 import multiprocessing
+import os
 import signal
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, nullcontext, suppress
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any
@@ -64,7 +65,8 @@ class _Worker:
         inherited = [] if remake else [self.pipe, *others]
         self._has = {} if remake else dict(checker.project.edited)
         self._process = context.Process(target=_serve, args=(remake or checker, far_end, inherited))
-        self._process.start()
+        with _safe_path() if remake else nullcontext():
+            self._process.start()
         far_end.close()
 
     def send(self, path: Path, checker: Checker) -> None:
@@ -84,6 +86,18 @@ class _Worker:
         self.pipe.close()
         status: int = self._process.exitcode
         return status
+
+
+@contextmanager
+def _safe_path() -> Iterator[None]:
+    """A new Python would import its first modules from the working directory, the scanned one."""
+    was_set = "PYTHONSAFEPATH" in os.environ
+    os.environ.setdefault("PYTHONSAFEPATH", "1")
+    try:
+        yield
+    finally:
+        if not was_set:
+            del os.environ["PYTHONSAFEPATH"]
 
 
 def _serve(
