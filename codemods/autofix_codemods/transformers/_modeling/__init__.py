@@ -1,0 +1,1 @@
+"""What the rules about model classes and their calls share."""

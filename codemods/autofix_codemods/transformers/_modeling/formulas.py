@@ -1,0 +1,167 @@
+"""Restates an expression of a constructor so that the model can compute it again later."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from autofix.codemod import Facts, Library, Site
+from autofix_codemods.transformers._modeling.parts import Held, Part
+
+_PURE_LIBRARIES = ("torch.", "math.", "numpy.", "builtins.")
+_UNREPEATABLE = r"rand|normal|uniform|empty|bernoulli|\.Tensor$|\.\w+Tensor$|load|open|[^_]_$"
+_FACTORIES = "arange eye full hann_window linspace logspace ones tensor zeros randn rand tril triu"
+_SIMPLE = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.Tuple, ast.List, ast.Subscript, ast.Slice)
+_LONGEST = 300
+_LONGEST_READABLE = 60
+_CHANCE_OR_INPUT = r"rand|normal|uniform|bernoulli|multinomial|init\.|load|open\("
+
+
+class Uniform(ast.Name):
+    """A buffer of `zeros` or `ones`, which can be filled again whatever its shape came from."""
+
+
+def uniform(site: Site, facts: Facts) -> Uniform | None:
+    name = facts.names.library_name(site.module, getattr(site.node, "func", site.node))
+    return Uniform(name.removeprefix("torch.")) if name in ("torch.zeros", "torch.ones") else None
+
+
+def config() -> ast.expr:
+    return ast.Attribute(ast.Name("self"), "config")
+
+
+def formula(
+    site: Site, local: Mapping[str, object], value: Callable[[ast.AST], object], facts: Facts
+) -> ast.expr | None:
+    """None unless the expression is made of constants, the config and repeatable library calls.
+
+    Each name that is left in it carries the library name that it stood for as `meaning`.
+    """
+    node = site.node
+    if isinstance(node, ast.Constant):
+        return node
+    if isinstance(node, ast.Name) and node.id not in local:
+        found = facts.names.resolve(site.module, node)
+        if isinstance(found, Site) and isinstance(found.node, ast.Constant):
+            return found.node
+        meaning = facts.names.library_name(site.module, node) or ""
+        if not f"{meaning}.".startswith(_PURE_LIBRARIES):
+            return None
+        name = ast.Name(node.id)
+        name.__dict__["meaning"] = meaning
+        return name
+    if not isinstance(node, (*_SIMPLE, ast.Attribute, ast.Call, ast.IfExp)):
+        return None
+    if isinstance(node, ast.Call) and re.search(
+        _UNREPEATABLE, ast.unparse(node.func).rpartition(")")[2]
+    ):
+        return None
+    fields: dict[str, Any] = {}
+    for field, old in ast.iter_fields(node):
+        restated = [_restated(each, value) for each in (old if isinstance(old, list) else [old])]
+        if ... in restated:
+            return None
+        fields[field] = restated if isinstance(old, list) else restated[0]
+    result = type(node)(**fields)
+    return result if sum(1 for _ in ast.walk(result)) < _LONGEST else None
+
+
+def _restated(old: object, value: Callable[[ast.AST], object]) -> object:
+    """`...` if it cannot be restated."""
+    if isinstance(old, ast.keyword):
+        inner = _restated(old.value, value)
+        return ast.keyword(old.arg, inner) if isinstance(inner, ast.expr) else ...
+    if not isinstance(old, ast.expr):
+        return old
+    return (
+        found if isinstance(found := value(old), ast.expr) and type(found) is not Uniform else ...
+    )
+
+
+def offer_rebuilding(
+    part: Part, call: Site, value: Callable[[ast.AST], object], facts: Facts
+) -> None:
+    """A module without parameters can be built again, to copy the buffers that it computes."""
+    assert isinstance(call.node, ast.Call) and isinstance(part.cls, Site)
+    if part.is_open or part.has_tensors() or not _is_repeatable(part.cls, facts):
+        return
+    if any(each.cls != Library("torch.nn.Dropout") for each in part.own_parts()[1:]):
+        return
+    given: list[Any] = [_restated(each, value) for each in (*call.node.args, *call.node.keywords)]
+    if ... in given:
+        return
+    count = len(call.node.args)
+    again = ast.Call(ast.Name(getattr(part.cls.node, "name", "")), given[:count], given[count:])
+    for name, held in part.held.items():
+        if not held.formula or sum(1 for _ in ast.walk(held.formula)) > _LONGEST_READABLE:
+            part.held[name] = held._replace(formula=ast.Attribute(again, name))
+
+
+def _is_repeatable(cls: Site, facts: Facts) -> bool:
+    """Whether neither the constructor nor what it calls draws numbers or reads files."""
+    pending = [facts.classes.declared(owner, "__init__") for owner in facts.classes.own(cls)]
+    for function in filter(None, pending):
+        for call in (node for node in ast.walk(function.node) if isinstance(node, ast.Call)):
+            if re.search(_CHANCE_OR_INPUT, ast.unparse(call.func) + "("):
+                return False
+            found = facts.names.resolve(function.module, call.func)
+            if getattr(getattr(call.func, "value", None), "id", "") == "self":
+                found = facts.classes.member(cls, getattr(call.func, "attr", ""))
+            if isinstance(found, Library) and not found.name.startswith(_PURE_LIBRARIES):
+                return False
+            if isinstance(found, Site) and found not in pending:
+                pending.append(found)
+    return True
+
+
+def means_the_same(formula: ast.expr, at: Site, facts: Facts) -> bool:
+    """Whether the names in a formula stand for the same things at another place."""
+    return all(
+        getattr(facts.names.name(at.module, node.id, at.node), "name", None) == meaning
+        for node in ast.walk(formula)
+        if isinstance(node, ast.Name) and (meaning := node.__dict__.get("meaning"))
+    )
+
+
+def forget_changed(node: ast.expr, local: dict[str, Any], held: dict[str, Held]) -> None:
+    """A write into a tensor, or a call that is made for its effect, ends what is known of it."""
+    if getattr(getattr(node, "func", None), "attr", "") in ("register_buffer", "__init__"):
+        return
+    for part in ast.walk(node):
+        if isinstance(part, ast.Attribute) and part.attr in held:
+            held[part.attr] = held[part.attr]._replace(formula=None)
+        elif isinstance(part, ast.Name) and _can_be_written(local.get(part.id)):
+            local[part.id] = None
+
+
+def _can_be_written(known: object) -> bool:
+    """Without a call or a list in it, a formula gives a number or the config."""
+    inside = ast.walk(known) if isinstance(known, ast.expr) else ()
+    return any(isinstance(each, ast.Call | ast.List) for each in inside)
+
+
+def makes_a_tensor(site: Site, facts: Facts) -> bool:
+    """Whether the value is a tensor on the default device, by the way it is written."""
+    node = site.node
+    while True:
+        match node:
+            case ast.Call(func, _, keywords) if name := facts.names.library_name(site.module, func):
+                owner, _, short = name.rpartition(".")
+                is_placed = any(each.arg == "device" for each in keywords)
+                if owner != "torch" or is_placed or short == "linspace":
+                    return False
+                if short not in ("tril", "triu", "exp", "sin", "cos", "pow") or not node.args:
+                    return short in _FACTORIES.split()
+                node = node.args[0]
+            case ast.Call(ast.Attribute(inner, method)) if method not in (
+                "item",
+                "tolist",
+                "numpy",
+            ):
+                node = inner
+            case ast.BinOp(left, _, right):
+                return makes_a_tensor(site.at(left), facts) or makes_a_tensor(site.at(right), facts)
+            case _:
+                return False

@@ -1,0 +1,100 @@
+"""Which tensors a model shared in transformers 4, as today's `_tied_weights_keys` states it."""
+
+from __future__ import annotations
+
+import ast
+from collections import defaultdict
+from typing import NamedTuple
+
+from autofix.codemod import Facts, Site
+from autofix_codemods.transformers._modeling import models
+from autofix_codemods.transformers._modeling.assembly import Assembly
+from autofix_codemods.transformers._modeling.parts import Part, Path, Slot
+
+TABLE = "_tied_weights_keys"
+
+
+class Ties(NamedTuple):
+    table: dict[str, str]
+    by_library: bool
+    """Whether the library made one of the ties, so that it is missing today."""
+    is_lost: bool
+    """Whether a getter promises a tie that could not be followed."""
+    in_constructor: bool
+    unsure: list[Site]
+
+
+def ties_of(model: Site, facts: Facts, listed: list[str]) -> Ties:
+    """`listed` are the names in a 4.x list, which stand in for a missing getter."""
+    assembly = Assembly(model, facts)
+    root, in_constructor = assembly.root, assembly.has_tied
+    assembly.has_tied = False
+    by_hand = _table(root)
+    override = models.method(model, "tie_weights", facts)
+    is_lost = False
+    if not override or models.own_calls(override, "tie_weights"):
+        is_lost = not _tie_head(assembly, model, listed)
+        for part in root.own_parts():
+            assembly.ask(part, "_tie_weights")
+    by_library = _table(root).items() - by_hand.items()
+    if override:
+        assembly.ask(root, "tie_weights")
+    return Ties(_table(root), bool(by_library), is_lost, in_constructor, assembly.unsure_shares)
+
+
+def _tie_head(assembly: Assembly, model: Site, listed: list[str]) -> bool:
+    root = assembly.root
+    if models.method(model, "get_output_embeddings", assembly.facts):
+        head = assembly.ask(root, "get_output_embeddings")
+    elif "lm_head.weight" in listed:
+        head = root.member("lm_head")
+    else:
+        return True
+    if isinstance(head, ast.Constant):
+        return True
+    source = assembly.ask(root, "get_input_embeddings")
+    if not (isinstance(head, Part) and isinstance(source, Part)):
+        return False
+    # Either may be a bare parameter, or a layer of the project's own without a `weight`.
+    if head.is_tensor or not (head.member("weight") and (weight := source.member("weight"))):
+        return False
+    head.store("weight", Slot(weight))
+    # The getters vouch for the paths, whichever branch of the constructor made them.
+    for end in (head, source):
+        part = end
+        while part.home and part is not root:
+            owner, name = part.home
+            if name in owner.slots and not isinstance(owner.values.get(name), ast.Constant):
+                owner.slots[name] = owner.slots[name]._replace(is_sure=name != "*")
+            part = owner
+    reached = [slots[-1].part for _, slots in root.walk() if _is_fixed(slots)]
+    return head in reached and source in reached
+
+
+def _is_fixed(slots: list[Slot]) -> bool:
+    return all(slot.is_fixed for slot in slots)
+
+
+def _table(root: Part) -> dict[str, str]:
+    places: dict[Part, list[tuple[Path, Path]]] = defaultdict(list)
+    for path, slots in root.walk():
+        if slots[-1].part.is_tensor and _is_fixed(slots):
+            inner = next((at + 1 for at, slot in enumerate(slots) if slot.part.is_model), 0)
+            places[slots[-1].part].append((path, path[:inner]))
+    table = {}
+    for tensor, found in places.items():
+        found.sort(key=lambda place: place[0] != tensor.origin())
+        # A model inside this one has its own table for the ties within it.
+        one_each: dict[Path, Path] = {}
+        for path, inner_model in found:
+            one_each.setdefault(inner_model or path, path)
+        source, *targets = (".".join(path) for path in one_each.values())
+        table.update(dict.fromkeys(targets, source))
+    return table
+
+
+def spelled(table: dict[str, str]) -> str:
+    entries = [f'"{target}": "{source}"' for target, source in table.items()]
+    if len(line := f"{TABLE} = {{{', '.join(entries)}}}") <= 96:
+        return line
+    return f"{TABLE} = {{\n" + "".join(f"    {entry},\n" for entry in entries) + "}"
