@@ -1,0 +1,10 @@
+from transformers import DebertaConfig
+
+from model_trial import CLASSES, IDS, MASK, trial
+from modeling_deberta import DebertaForSequenceClassification
+
+config = DebertaConfig(
+    vocab_size=20, hidden_size=8, num_hidden_layers=2, num_attention_heads=2,
+    intermediate_size=12, max_position_embeddings=12, pad_token_id=1,
+    relative_attention=True, pos_att_type="c2p|p2c", pooler_hidden_size=8)
+trial(DebertaForSequenceClassification(config), input_ids=IDS, attention_mask=MASK, labels=CLASSES)
