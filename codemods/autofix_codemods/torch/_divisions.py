@@ -71,11 +71,16 @@ def _is_helpers_result(division: Division, facts: Facts) -> bool:
     """A parameter is divided, and the quotient is returned or kept as it is."""
     if not can_search_callers(facts) or not isinstance(division.node, ast.expr):
         return False
-    start = root(division.dividend)
+    start = division.dividend
+    while isinstance(start, ast.BinOp) and isinstance(start.op, ast.Add | ast.Sub):
+        start = start.left
+    start = root(start)
     if not (facts.is_parameter(start) or isinstance(start, ast.Attribute)):
         return False
     for use in local_uses(division.node, facts):
         parent = facts.parent(use)
+        if isinstance(parent, ast.BinOp) and isinstance(parent.op, ast.Add | ast.Sub):
+            parent = facts.parent(parent)  # As in the length that a convolution leaves.
         outer = facts.parent(parent) if isinstance(parent, ast.Tuple) else parent
         if isinstance(outer, ast.Return | ast.Assign | ast.Lambda):
             return True

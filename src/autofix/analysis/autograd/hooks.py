@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from autofix.analysis.autograd.syntax import COUNTING, callee_name, operations_giving
+from autofix.analysis.flow import queries
+from autofix.analysis.flow.contexts import Explorer
 from autofix.analysis.flow.events import ModuleCall, Read, Trace
-from autofix.analysis.flow.values import Layer, Row, Value, options, things
+from autofix.analysis.flow.values import Instance, Layer, Row, Value, options, things
 from autofix.analysis.module import FunctionNode, Module, Site
-from autofix.analysis.names import Names
 from autofix.analysis.project import Project
 from autofix.analysis.tensors.layers import LAYERS
 
@@ -37,9 +38,16 @@ class Hook:
     """What the hooked module is called in its parent. None if it could be any."""
     layers: frozenset[str]
     """The only `torch.nn` classes that get it, if the source shows that."""
+    made_at: frozenset[Site | None]
+    """Where the hooked layers are built, or their classes. None stands for an unknown one."""
 
     def may_see(self, call: ModuleCall) -> bool:
         callee = call.callee
+        if self.made_at and None not in self.made_at:
+            if type(callee) is Layer:
+                return callee.site in self.made_at
+            if type(callee) is Instance:
+                return Site(callee.of.module, callee.of.node) in self.made_at
         if self.layers and type(callee) is Layer and callee.name not in self.layers:
             return False
         if self.attribute is None:
@@ -54,9 +62,9 @@ class Hook:
 
 
 class Hooks:
-    def __init__(self, project: Project, names: Names) -> None:
+    def __init__(self, project: Project, explorer: Explorer) -> None:
         self._project = project
-        self._names = names
+        self._explorer = explorer
 
     def reads(self, trace: Trace) -> list[Read]:
         """What a hook has kept can be read at any later time."""
@@ -98,6 +106,15 @@ class Hooks:
             "output" in kept,
             None if is_any else attribute,
             _tested_classes(module, call),
+            self._hooked(module, call) if kept and not is_any else frozenset(),
+        )
+
+    def _hooked(self, module: Module, call: ast.Call) -> frozenset[Site | None]:
+        receiver = Site(module, getattr(call.func, "value", call))
+        shown = queries.value_of(self._explorer, receiver, follow_callers=True, thorough=True)
+        return frozenset(
+            each.made_at if each.kind == "instance" or (each.kind and each.made_by) else None
+            for each in shown.possibilities
         )
 
     def _functions(self, module: Module, hook: ast.AST, depth: int) -> Iterator[Site]:
@@ -107,7 +124,7 @@ class Hooks:
                 yield Site(module, part)
             if not isinstance(part, ast.Name | ast.Attribute):
                 continue
-            found = self._names.resolve(module, part)
+            found = self._explorer.names.resolve(module, part)
             named = [found] if isinstance(found, Site) else []
             if isinstance(part, ast.Attribute) and not named:
                 near = module.nodes_on(module.lines_holding([f"def {part.attr}("]))

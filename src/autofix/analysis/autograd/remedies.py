@@ -41,7 +41,7 @@ class Chooser:
     def __init__(self, explorer: Explorer, project: Project) -> None:
         self._explorer = explorer
         self._project = project
-        self._hooks = Hooks(project, explorer.names)
+        self._hooks = Hooks(project, explorer)
         self._judge = CutJudge(explorer, self._hooks)
         self._chosen: set[tuple[str, Site]] = set()
 

@@ -145,6 +145,8 @@ def _updated(
             arguments = Arguments([Argument(old, current.site), value])
             name = operators.NAMES[type(statement.op)]
             return tensor_calls.in_place(run, name, arguments, site, "augmented", cut)[0]
+        if type(old) is Instance:
+            run.escaped.append(value.value)
         if cut and not run.focus.is_scouting and not things(old):
             run.through(cut, old)
         return operators.binary(run, statement.op, Argument(old, current.site), value, site)

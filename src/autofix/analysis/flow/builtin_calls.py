@@ -271,6 +271,11 @@ def _setattr(run: Run, arguments: Arguments, site: Site) -> Value:
     return NONE
 
 
+def _locals(run: Run, arguments: Arguments, site: Site) -> Value:
+    run.escaped += run.frame.variables.values()
+    return run.fresh(None, site)
+
+
 def _hasattr(run: Run, arguments: Arguments, site: Site) -> Value:
     owner, name = arguments.value(0), constant(arguments.value(1))
     if type(owner) is Thing:
@@ -333,6 +338,7 @@ _BUILTINS: dict[str, Handler] = {
     "getattr": _getattr,
     "setattr": _setattr,
     "hasattr": _hasattr,
+    "locals": _locals,
     "super": _super,
     "isinstance": lambda run, a, site: instance_checks.is_instance(
         run, a.value(0) or NONE, a.value(1) or NONE

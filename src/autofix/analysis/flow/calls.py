@@ -45,7 +45,7 @@ from autofix.analysis.flow.values import (
     Value,
     options,
 )
-from autofix.analysis.module import Site
+from autofix.analysis.module import FunctionNode, Site
 
 # Work is counted in expressions. These bounds keep a trace near the cost of parsing its files.
 _ALLOWANCE = 1_200
@@ -240,7 +240,9 @@ def enter(run: Run, frame: Frame, is_trained: bool) -> Value:
     frame.watched = node is run.focus.watched or (
         frame.outer is not None and frame.outer.watched and isinstance(node, ast.Lambda)
     )
+    is_cached = False
     for decorator in objects.decorator_names(node):
+        is_cached |= "cache" in decorator or "memo" in decorator
         if any(word in decorator for word in _TURN_OFF_GRADIENTS):
             run.tracking = None
         elif decorator == "enable_grad":
@@ -250,6 +252,8 @@ def enter(run: Run, frame: Frame, is_trained: bool) -> Value:
     run.stack.append(frame)
     result = _run_body(run, frame, node, start)
     run.stack.pop()
+    if is_cached:
+        run.escaped.append(result)
     if is_trained and run.forward_depth == 1 and run.tracking is not None:
         results = reachable(run, [result], into_objects=False)
         roots, when = autodiff.edges(results), start | TRAINING
@@ -342,11 +346,23 @@ def _parameter(
                     supplied.core.kind = "number"
             return supplied
         value: Value = Const(default.value)
+    elif function.defaults and default in function.defaults:
+        value = function.defaults[default]
     else:
         caller, run.frame = run.frame, Frame(function.module, None, {}, function.closure)
         value = expressions.evaluate(run, default)
         run.frame = caller
     return run.one_of([value, supplied]) if supplied else value
+
+
+def define(run: Run, node: FunctionNode | ast.Lambda, closure: Frame | None) -> Function:
+    """A default such as `x=x` keeps the value that the variable has now."""
+    function = Function(run.frame.module, node, closure)
+    if closure and not run.focus.is_scouting:
+        given = filter(None, (*node.args.defaults, *node.args.kw_defaults))
+        variables = (each for each in given if isinstance(each, ast.Name | ast.Subscript))
+        function.defaults = {each: expressions.evaluate(run, each) for each in variables}
+    return function
 
 
 def bind_unknown(run: Run, function: Function, frame: Frame, site: Site) -> None:

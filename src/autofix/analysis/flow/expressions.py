@@ -10,6 +10,7 @@ from typing import Any
 from autofix.analysis.flow import (
     assignments,
     call_sites,
+    calls,
     loops,
     mappings,
     objects,
@@ -28,7 +29,6 @@ from autofix.analysis.flow.values import (
     NONE,
     Argument,
     Const,
-    Function,
     Row,
     Table,
     Value,
@@ -249,7 +249,7 @@ _EVALUATORS: dict[type[ast.expr], Callable[[Run, Any], Value]] = {
     ast.IfExp: _conditional,
     ast.Dict: _dict,
     ast.NamedExpr: _named,
-    ast.Lambda: lambda run, node: Function(run.frame.module, node, run.frame),
+    ast.Lambda: lambda run, node: calls.define(run, node, run.frame),
     **dict.fromkeys((ast.Tuple, ast.List, ast.Set), _display),
     **dict.fromkeys((ast.Yield, ast.YieldFrom), _yield),
     **dict.fromkeys(

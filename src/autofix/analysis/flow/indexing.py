@@ -112,6 +112,10 @@ def load(run: Run, thing: Thing, index: Index, site: Site) -> Thing:
             tensor_calls.note_use(run, "indices", axis.value, site)
         return tensor_views.probable_copy(run, thing, site)
     autodiff.note_viewing(run, thing, site)
+    for axis in () if run.focus.is_scouting else index.axes:
+        if type(axis.value) is Slice:
+            for bound in filter(None, (axis.value.lower, axis.value.upper)):
+                tensor_calls.note_use(run, "indices", bound, site)
     return basic_view(run, thing, index, site)
 
 

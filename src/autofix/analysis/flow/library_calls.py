@@ -51,6 +51,10 @@ _NUMPY_DOUBLES = {
     **{f"numpy.{name}": 3 for name in ("eye", "linspace")},
     **{f"numpy.random.{name}": 32 for name in ("rand", "randn", "random", "normal", "uniform")},
 }
+_NUMPY_VIEWS = frozenset(
+    """ascontiguousarray atleast_1d atleast_2d atleast_3d broadcast_to diagonal expand_dims flip
+    fliplr flipud moveaxis ravel reshape rollaxis rot90 split squeeze swapaxes transpose""".split()
+)
 _PADDINGS: dict[object, str] = {"reflect": "reflection_pad", "replicate": "replication_pad"}
 _OPTIMIZERS = ("Adam", "AdamW", "SGD", "Adafactor", "LAMB")
 
@@ -99,6 +103,8 @@ def _numpy(run: Run, name: str, arguments: Arguments, site: Site) -> Value:
     first = arguments.value(0)
     if name in ("numpy.asarray", "numpy.asanyarray") and type(first) is Thing:
         result.core.base.memory, result.parent = first.core.base.memory, first
+    elif first and name.removeprefix("numpy.") in _NUMPY_VIEWS:
+        may_hand_back(run, result, [first])
     return result
 
 

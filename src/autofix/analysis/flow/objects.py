@@ -248,6 +248,11 @@ def _instance_attribute(run: Run, instance: Instance, name: str, site: Site) -> 
     return instance.unknown[name]
 
 
+def _has_setter(of: Class, name: str) -> bool:
+    bound = (b for owner in of.lineage for b in bindings(owner.module, owner.node).get(name, ()))
+    return any(isinstance(binding.node, FunctionNode) for binding in bound)
+
+
 def set_attribute(run: Run, owner: Value, name: str, value: Value, site: Site) -> None:
     candidates = options(owner)
     for target, when in candidates:
@@ -255,16 +260,22 @@ def set_attribute(run: Run, owner: Value, name: str, value: Value, site: Site) -
         if type(target) is Instance:
             calls.finish_building(run, target)
             slots = target.slots
+            if not run.is_aside and not run.focus.is_scouting and _has_setter(target.of, name):
+                run.escaped.append(value)
         elif type(target) is Layer or type(target) is Table:
             slots = target.slots
         elif type(target) is Thing:
             if name == "requires_grad":
                 tensor_methods.set_requires_grad(run, target, value, site)
                 continue
+            if target.core.kind == "tensor" and name not in ("data", "grad"):
+                run.escaped.append(target)  # A copy would not have the attribute.
             if target.core.slots is None:
                 target.core.slots = {}
             slots = target.core.slots
-        if slots is not None:
+        if slots is None:
+            run.escaped.append(value)
+        else:
             old = slots.get(name) if len(candidates) > 1 else None
             kept = [(old, run.conditions.negation(when))] if old else []
             run.store(slots, name, run.join([(value, when), *kept]))

@@ -59,7 +59,7 @@ def _contents(value: Value, into_objects: bool) -> Iterable[Value]:
         pending = value.pending.values() if value.pending else []
         return [*value.slots.values(), *value.unknown.values(), *pending]
     if type(value) is Function and into_objects and value.closure and value.closure.function:
-        return value.closure.variables.values()
+        return [*value.closure.variables.values(), *(value.defaults or {}).values()]
     if type(value) is Bound:
         return [value.target, *(value.arguments.values() if value.arguments else [])]
     return ()

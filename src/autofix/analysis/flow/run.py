@@ -138,6 +138,8 @@ class Run:
         self.globals: dict[Module, Slots] = {}
         self.memo: dict[Hashable, Value] = {}
         self.classes: dict[ast.AST, Class] = {}
+        self.escaped: list[Value] = []
+        """What was stored in a place that is not followed, such as a class or a module."""
         self.instances: list[Instance] = []
         self.journal: list[tuple[Slots, Hashable, Value | None]] = []
 

@@ -8,7 +8,15 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from autofix.analysis.flow import assignments, attempts, expressions, loops, objects, sequences
+from autofix.analysis.flow import (
+    assignments,
+    attempts,
+    calls,
+    expressions,
+    loops,
+    objects,
+    sequences,
+)
 from autofix.analysis.flow.conditions import (
     DOUBTFUL,
     EVALUATING,
@@ -23,7 +31,6 @@ from autofix.analysis.flow.values import (
     CONTENTS,
     NONE,
     Box,
-    Function,
     Row,
     Table,
     Value,
@@ -185,11 +192,8 @@ def _define(run: Run, node: FunctionNode | ast.ClassDef) -> bool:
         if frame.function:
             run.store(frame.variables, node.name, objects.class_of(run, frame.module, node, frame))
     else:
-        run.store(
-            frame.variables,
-            node.name,
-            Function(frame.module, node, frame if frame.function else None),
-        )
+        function = calls.define(run, node, frame if frame.function else None)
+        run.store(frame.variables, node.name, function)
     return True
 
 

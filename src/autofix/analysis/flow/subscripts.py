@@ -73,6 +73,7 @@ def store(run: Run, owner: Value, index: Index, value: Argument, site: Site) -> 
         sequences.replace_item(run, owner, key, value.value)
     elif type(owner) is Instance:
         objects.set_attribute(run, owner, str(constant(key)), value.value, site)
+        run.escaped.append(value.value)
     elif type(owner) is Thing and indexing.is_array_index(owner, index):
         write(run, owner, index, value, site, "copy")
     elif type(owner) is Thing and owner.core.kind is None:
@@ -86,6 +87,8 @@ def store(run: Run, owner: Value, index: Index, value: Argument, site: Site) -> 
         if owner.core.slots is None:
             owner.core.slots = {}
         run.store(owner.core.slots, ("item", index.token), value.value)
+    elif type(owner) is not Thing:
+        run.escaped.append(value.value)
     return NONE
 
 

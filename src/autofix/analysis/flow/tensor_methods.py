@@ -239,6 +239,8 @@ def _only_on_tensors(
             thing.core.layout = "strided"
         thing.core.is_scalar = False
         return thing
+    if name == "retain_grad":
+        run.escaped.append(thing)  # A copy would not keep its gradient.
     if name in ("register_hook", "retain_grad", "is_contiguous", "is_floating_point", "stride"):
         return run.fresh("other")
     return None

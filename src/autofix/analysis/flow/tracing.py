@@ -51,7 +51,9 @@ def trace(root: Site, focus: Focus, names: Names, guards: Guards) -> Trace:
         sys.setrecursionlimit(limit)
     if run.trace.writes and not focus.is_scouting:
         # Whoever holds these, or an object's attributes, may read them at any later time.
-        kept = [*left, *run.memo.values(), *run.instances]
+        kept = [*left, *run.memo.values(), *run.instances, *run.escaped]
+        for module, variables in run.globals.items():
+            kept += variables.values() if module.tree is not root.node else ()
         for thing, when in reachable(run, kept, into_objects=True):
             read(run, thing, when, None)
     _note_kept_pieces(run)

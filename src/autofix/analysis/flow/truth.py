@@ -143,6 +143,8 @@ def _decide_one(run: Run, op: type[ast.cmpop], left: Value, right: Value) -> Tru
             return _equals(run, left, right.value)
         if type(left) is External and type(right) is External:
             return known(left.name == right.name)
+        if op is ast.Is and type(left) is Thing and type(right) is Thing:
+            run.escaped += (left, right)  # A copy would be another object.
     return run.conditions.named((op.__name__, _key(left), _key(right)))
 
 

@@ -31,6 +31,7 @@ from autofix.analysis.module import Site
 from autofix.analysis.tensors.layers import TRANSFORMERS_SAVED_KEYWORDS
 
 _STORING = frozenset({"append", "appendleft", "extend", "add", "insert", "put", "push", "update"})
+_MAY_KEEP = ("store", "record", "remember", "memor", "cache", "enqueue", "put_", "set")
 _CONTEXT_METHODS = frozenset({"save_for_backward", "mark_dirty", "mark_non_differentiable"})
 _MAKE_NEW_VALUES = ("builtins.", "torch.fft.", "torch.linalg.", "torchvision.ops.")
 _PASS_INPUTS_ON = ("collections.namedtuple", "einops.layers.")
@@ -126,6 +127,13 @@ def method(run: Run, receiver: Value, name: str, arguments: Arguments, site: Sit
             layers.method(run, optimizer, name, Arguments(), site)
     if name == "prepare" and given:
         return given[0] if len(given) == 1 else Row(tuple(given))
+    if name == "_replace":
+        kept = [receiver, *given]
+        return may_hand_back(run, result_of(run, kept, site), kept)
+    if type(receiver) is Const and name in ("lower", "upper") and type(receiver.value) is str:
+        return Const(getattr(receiver.value, name)())
+    if name.startswith(_MAY_KEEP):
+        run.escaped += given
     if type(receiver) is not Thing:
         run.trace.unfollowed.add(name)
         is_text = type(receiver) is Const and name != "split"

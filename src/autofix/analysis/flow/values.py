@@ -107,6 +107,8 @@ class Function(Value):
     closure: Frame | None = None
     owner: Class | None = None
     receiver: Value | None = None
+    defaults: dict[ast.expr, Value] | None = None
+    """Those that are variables, as they were when a nested function was defined."""
 
 
 @dataclass(slots=True, eq=False)
