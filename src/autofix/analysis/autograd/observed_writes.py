@@ -5,6 +5,7 @@ from __future__ import annotations
 from autofix.analysis.autograd.cuts import CutJudge, remedy_at
 from autofix.analysis.autograd.fault import Remedy
 from autofix.analysis.autograd.hooks import Hooks
+from autofix.analysis.autograd.widening import may_be_number, may_widen
 from autofix.analysis.facts import Facts
 from autofix.analysis.flow.callers import unit_of
 from autofix.analysis.flow.contexts import Explorer, Question
@@ -30,10 +31,13 @@ def judge_write(site: Site, facts: Facts) -> tuple[list[Remedy], Site | None]:
         and cut.kind in ("augmented", "method", "before")
         and (cut.statement is statement or is_here(cut.site))
     }
-    judge, safe, witness = CutJudge(explorer, Hooks(facts.project, facts.names)), [], None
+    judge, safe, witness = CutJudge(explorer, Hooks(facts.project, explorer)), [], None
     for cut in sorted(cuts.values(), key=lambda cut: cut.kind == "before"):
         verdict = judge.judge(cut, traces)
         witness = witness or verdict.witness
-        if verdict.is_safe and (remedy := remedy_at(cut, any(w.widens for w in writes))):
+        widens = cut.kind != "before" and may_widen(cut, traces, facts.project)
+        if widens and may_be_number(cut, traces):
+            continue
+        if verdict.is_safe and (remedy := remedy_at(cut, widens)):
             safe.append(remedy)
     return safe, None if safe else witness
