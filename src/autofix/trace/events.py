@@ -94,7 +94,9 @@ class Events:
             stacks = (failure.stack, *(write.stack for write in writes))
             places = tuple((frame.path, frame.line) for stack in stacks for frame in stack)
             distinct.setdefault((failure.type, places), failure)
-        return tuple(distinct.values())
+        # Launchers and test runners add errors of their own about the program's.
+        own = tuple(each for each in distinct.values() if each.frame or each.fault)
+        return own or tuple(distinct.values())
 
     def _failure(self, event: Json, caught: bool) -> Failure:
         return Failure(

@@ -27,6 +27,7 @@ def write_overlay(scratch: Path, edits: Mapping[Path, bytes], settings: dict[str
     shutil.copyfile(_PROBE / "boot.py", scratch / "boot" / "sitecustomize.py")
     settings = settings | {
         "probe": str(_PROBE),
+        "boot": str(scratch / "boot"),
         "edits": copies,
         "reports": str(scratch / "reports"),
         "checkpoints": str(scratch / "checkpoints"),
@@ -52,8 +53,14 @@ def prepare_command(
         environment.pop("PYTHONHOME", None)
         command = _under(python, command)
     for name in _LAUNCHERS:
-        if target := (python if python and _is_python(name) else shutil.which(name, path=search)):
-            _write_shim(scratch / "bin" / name, boot, target if target == python else None)
+        target = python if _is_python(name) else None
+        if target or shutil.which(name, path=search):
+            shim = scratch / "bin" / name
+            _write_shim(shim, boot, target)
+            # In bash this still holds after the script has activated an environment.
+            environment.setdefault(
+                f"BASH_FUNC_{name}%%", f'() {{ {shlex.quote(str(shim))} "$@"; }}'
+            )
     environment["PATH"] = _joined(str(scratch / "bin"), search)
     return command, environment
 
@@ -61,7 +68,7 @@ def prepare_command(
 def find_python(python: str) -> str:
     found = shutil.which(os.path.expanduser(python))
     if found is None:
-        raise AutofixError(f"cannot run {python}: it is not a Python interpreter that exists")
+        raise AutofixError(f"cannot run {python}: there is no such program")
     return os.path.abspath(found)  # Not resolved: a virtual environment's python is a link.
 
 
@@ -93,7 +100,7 @@ PATH=$rest
 """
     path.write_text(f"""\
 #!/bin/sh
-case :$PYTHONPATH: in *:{boot}:*) ;; *) PYTHONPATH={boot}${{PYTHONPATH:+:$PYTHONPATH}} ;; esac
+case $PYTHONPATH: in {boot}:*) ;; *) PYTHONPATH={boot}${{PYTHONPATH:+:$PYTHONPATH}} ;; esac
 export PYTHONPATH
 {"" if target else find}exec {shlex.quote(target or path.name)} "$@"
 """)

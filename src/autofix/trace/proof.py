@@ -10,6 +10,7 @@ from pathlib import Path
 from autofix.trace.comparison import Difference, first_difference, has_numbers, starts_alike
 from autofix.trace.launch import Mode, Program, launch
 from autofix.trace.observations import Line, Outcome
+from autofix.trace.overlay import find_python
 from autofix.trace.statements import changed_lines, statement_spans
 
 __all__ = ["Difference", "EditedLines", "Proof", "Verdict", "prove"]
@@ -56,6 +57,8 @@ def prove(
     The reference is the unedited program with saved tensors cloned, or as it is under the Python
     `against`. If it cannot run, `baseline` stands in: the edits that are not about in-place writes.
     """
+    if against:
+        find_python(against)  # Before any time is spent.
     edited = _edited_lines(edits)
     outcome = launch(program, edits, Mode.RECORD, watch=edited)
     unreached = _merged([line for line in edited if line not in outcome.reached])
@@ -63,7 +66,7 @@ def prove(
 
 
 @dataclass(frozen=True)
-class _Reference:
+class _Version:
     name: str
     edits: Mapping[Path, bytes]
     mode: Mode
@@ -86,15 +89,19 @@ def _judge(
     if obstacle := _obstacle(outcome, bool(edits or against)):
         return Proof(Verdict.NOT_COMPARED, obstacle, outcome)
     reference, expected = _best_reference(program, outcome, _references(edits, baseline, against))
+    name = reference.name
+    if against and expected.torch_version:
+        name += f" (torch {expected.torch_version})"
     if not expected.passes:
-        trouble = _trouble(expected) if not expected.ok else "it computes no gradients"
-        return Proof(Verdict.NOT_COMPARED, f"{reference.name} is no reference ({trouble})", outcome)
+        return Proof(
+            Verdict.NOT_COMPARED, f"{name} gives no gradients ({_trouble(expected)})", outcome
+        )
     whole = outcome.ok and expected.ok
     difference = first_difference(expected.passes, outcome.passes, whole, loose=bool(against))
     if difference is None:
         count = min(len(expected.passes), len(outcome.passes))
         passes = "1 backward pass" if count == 1 else f"{count} backward passes"
-        detail = f"loss and gradients of {passes} match {reference.name}"
+        detail = f"loss and gradients of {passes} match {name}"
         if not expected.ok:
             detail += f", which then stops ({_trouble(expected)})"
         if outcome.timed_out:
@@ -103,13 +110,13 @@ def _judge(
     if against and not starts_alike(expected.passes, outcome.passes, difference):
         why = "the two environments draw different random numbers from one seed"
         return Proof(Verdict.NOT_COMPARED, f"{why}, so {difference}", outcome)
-    again = launch(replace(program, echo=None), edits, Mode.RECORD)
-    if unsteady := first_difference(outcome.passes, again.passes, outcome.ok and again.ok):
-        why = f"two seeded runs of the same code disagree, at the {unsteady.name}"
-        return Proof(Verdict.NOT_COMPARED, f"{why} in step {unsteady.step}", outcome)
-    return Proof(
-        Verdict.DIFFERS, f"{difference}; the reference is {reference.name}", outcome, difference
-    )
+    for version, first in ((_Version("", edits, Mode.RECORD), outcome), (reference, expected)):
+        again = version.run(program)
+        unsteady = first_difference(first.passes, again.passes, first.ok and again.ok)
+        # Drift that sets in later does not excuse an earlier difference.
+        if not again.passes or (unsteady and unsteady.step <= difference.step):
+            return Proof(Verdict.NOT_COMPARED, "two seeded runs of the same code disagree", outcome)
+    return Proof(Verdict.DIFFERS, f"{difference}; the reference is {name}", outcome, difference)
 
 
 def _obstacle(outcome: Outcome, has_other: bool) -> str | None:
@@ -125,20 +132,20 @@ def _obstacle(outcome: Outcome, has_other: bool) -> str | None:
 
 def _references(
     edits: Mapping[Path, bytes], baseline: Mapping[Path, bytes] | None, against: str | None
-) -> Iterator[_Reference]:
+) -> Iterator[_Version]:
     if against:
-        yield _Reference(f"the unedited program under {against}", {}, Mode.RECORD, against)
+        yield _Version(f"the unedited program under {against}", {}, Mode.RECORD, against)
         return
-    yield _Reference("the unedited program with saved tensors cloned", {}, Mode.REFERENCE)
+    yield _Version("the unedited program with saved tensors cloned", {}, Mode.REFERENCE)
     # Compared with itself, any edit would pass.
     if baseline and dict(baseline) != dict(edits):
         name = "the program with only its API fixes and saved tensors cloned"
-        yield _Reference(name, baseline, Mode.REFERENCE)
+        yield _Version(name, baseline, Mode.REFERENCE)
 
 
 def _best_reference(
-    program: Program, outcome: Outcome, candidates: Iterator[_Reference]
-) -> tuple[_Reference, Outcome]:
+    program: Program, outcome: Outcome, candidates: Iterator[_Version]
+) -> tuple[_Version, Outcome]:
     """The first that gets as far as the edited program, else the one that gets furthest."""
     tried = []
     for reference in candidates:
@@ -153,6 +160,10 @@ def _trouble(outcome: Outcome) -> str:
     if failure := outcome.failure:
         first_line = failure.message.strip().partition("\n")[0]
         return f"{failure.type}: {first_line[:200]}" if first_line else failure.type
+    if not outcome.probed and not outcome.exit_status:
+        return "the probe was not loaded"
+    if outcome.ok:
+        return "it never calls backward"
     if outcome.exit_status is None:
         return "the time limit was reached"
     if outcome.exit_status < 0:

@@ -16,7 +16,6 @@ from .values import describe_all, dtype_name, is_tensor, storage_id
 torch: Any = sys.modules["torch"]
 Json = Dict[str, Any]
 
-_SAVE_NOTHING = set("add sub rsub neg clone cat stack sum mean _to_copy copy_ add_ sub_".split())
 _MANY_VIEWS = {"split", "split_with_sizes", "chunk", "unbind"}
 _MOST_FAULTS = 20
 
@@ -37,13 +36,13 @@ def explain_saved(ledger: Ledger, message: str, roots: List[Any]) -> List[Json]:
         save, touches = found
         key = (save.site, save.argument)
         if key not in faults and len(faults) < _MOST_FAULTS:
-            tensor = {"name": save.argument, "kind": "tensor", "shape": list(save.shape)}
+            tensor = {"name": save.argument, "kind": "tensor", "shape": save.form[0]}
             faults[key] = dict(
                 _story(save, touches),
                 kind="saved",
                 saved=_access(save),
                 node=node.name() if node is not None else "",
-                tensor=dict(tensor, dtype=dtype_name(save.dtype)),
+                tensor=dict(tensor, dtype=dtype_name(save.form[1])),
             )
     return list(faults.values())
 
@@ -92,15 +91,15 @@ def _find_save(
             if use.role is not USE or use.time > writes[-1].time:
                 continue
             is_node = node is not None and use.link == _number(node) != -1
-            if use.version != expected or not (is_node or tuple(use.shape) == shape):
+            if use.version != expected or not (is_node or use.form[0] == shape):
                 continue
             rank = (
                 is_node,
-                tuple(use.shape) == shape,
+                use.form[0] == shape,
                 any(write.version == found - 1 for write in writes),
                 bool(name) and _letters(use.site.op).startswith(name),
                 field.startswith(use.argument),
-                use.site.op not in _SAVE_NOTHING,
+                use.site.op not in ("sum", "mean"),
                 use.time,
             )
             if best is None or rank > best[0]:
@@ -272,7 +271,7 @@ def _restricted_view(
     if history is None:
         return None, []
     touches = history.touches()
-    now = Touch(touches[-1].site, READ, "", touches[-1].time + 1, 0, tensor._cdata, (), None, 0)
+    now = Touch(touches[-1].site, READ, "", touches[-1].time + 1, 0, tensor._cdata, 0, None)
     views = list(_views_behind(now, touches))
     # Of a split into many pieces only the last few are kept, but all share its site.
     splits = [each for each in reversed(touches) if each.site.op in _MANY_VIEWS]

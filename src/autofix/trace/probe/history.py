@@ -17,7 +17,8 @@ USE, READ, WRITE, VIEW = "use", "read", "write", "view"
 """A use is by an operation that autograd records, and so may save the tensor. A read is not."""
 
 _DEEPEST_STACK = 150
-VERSIONS_KEPT = 4
+_MOST_SITES = 20_000
+PASSAGES_KEPT = 4
 
 
 class Site:
@@ -66,10 +67,10 @@ class Touch(NamedTuple):
     version: int
     tensor: int
     """The tensor's address."""
-    shape: Any
-    dtype: Any
     link: int
     """Of a use, the number of its backward node. Of a view, the address of what it is cut from."""
+    form: Any
+    """Of a use, the shape and the dtype."""
 
 
 class History:
@@ -79,7 +80,7 @@ class History:
         self.reference = reference
         self.is_written = False
         self.origins: FrozenSet[Site] = frozenset()
-        self.passages: Dict[Tuple[Site, str, str], List[Tuple[Any, ...]]] = {}
+        self.passages: Dict[Tuple[Site, str, str], Tuple[Any, ...]] = {}
 
     def touches(self) -> List[Touch]:
         found = [Touch(*key, *each) for key, kept in list(self.passages.items()) for each in kept]
@@ -99,7 +100,8 @@ class Ledger:
         while frame is not None:
             parts += id(frame.f_code), frame.f_lasti
             frame = frame.f_back
-        key = tuple(parts[: 2 * _DEEPEST_STACK])
+        # Recursion over trees has no end of stacks. Then their inner ends must do.
+        key = tuple(parts if len(self._sites) < _MOST_SITES else parts[:16])
         site = self._sites.get(key)
         if site is None:
             site = self._sites[key] = Site(op, innermost, grad_enabled)

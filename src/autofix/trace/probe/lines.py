@@ -19,6 +19,7 @@ class _Watcher:
         self.pending = {path: set(lines) for path, lines in settings["watch"].items()}
         self.thorough = settings["thorough"]
         self.dull_files: Set[str] = set()
+        self.raised: Set[Tuple[str, int, type]] = set()
         self.lines_of: Dict[Tuple[str, Any], Set[int]] = {}
 
     def called(self, frame: FrameType, event: str, argument: Any) -> Any:
@@ -44,7 +45,9 @@ class _Watcher:
                 emit("reached", path=path, line=frame.f_lineno)
         elif event == "exception" and self.thorough:
             _, error, entry = argument
-            if isinstance(error, Exception) and not isinstance(error, _CONTROL_FLOW):
+            origin = (frame.f_code.co_filename, frame.f_lineno, type(error))
+            if origin not in self.raised and not isinstance(error, _CONTROL_FLOW):
+                self.raised.add(origin)
                 reporter.saw(error.with_traceback(entry))
         return self.ran
 

@@ -24,7 +24,6 @@ class Recorder(Observer):
         self._passes = 0
         self._leaves: Dict[int, Any] = {}
         self._names: Dict[int, Any] = {}
-        self._unused_generator = torch.get_rng_state().tolist()
         self._pattern = None
 
     def backward(self, call: Backward, run: Callable[[], Any]) -> Any:
@@ -115,9 +114,10 @@ class Recorder(Observer):
     def _random_state(self) -> Optional[int]:
         """The next number, because the state's own layout differs between releases."""
         state = torch.get_rng_state()
-        if state.tolist() == self._unused_generator:
-            return None
         copy = torch.Generator()
+        copy.manual_seed(torch.initial_seed())
+        if torch.equal(state, copy.get_state()):
+            return None
         copy.set_state(state)
         return int(torch.randint(1 << 24, (1,), generator=copy, device="cpu"))
 

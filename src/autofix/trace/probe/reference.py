@@ -10,12 +10,35 @@ torch: Any = sys.modules["torch"]
 
 
 def install() -> None:
-    torch.autograd.graph.saved_tensors_hooks(_pack, _unpack).__enter__()
+    hooks = _Hooks()
+    wrap(torch._C._autograd, "_saved_tensors_hooks_disable", hooks.disable)
+    wrap(torch._C._autograd, "_saved_tensors_hooks_enable", hooks.enable)
     for name in ("split", "split_with_sizes", "chunk", "unbind"):
         wrap(torch.Tensor, name, _ordinary_pieces)
         wrap(torch, name, _ordinary_pieces)
     apply = vars(torch.autograd.Function)["apply"].__func__
     torch.autograd.Function.apply = classmethod(lambda *a, **k: _own_outputs(apply(*a, **k)))
+
+
+class _Hooks:
+    """They step aside for `torch.func`, which refuses to work under any."""
+
+    def __init__(self) -> None:
+        self._context = torch.autograd.graph.saved_tensors_hooks(_pack, _unpack)
+        self._context.__enter__()
+        self._are_set = True
+
+    def disable(self, original: Any, *args: Any, **kwargs: Any) -> None:
+        if self._are_set:
+            self._are_set = False
+            self._context.__exit__()
+        original(*args, **kwargs)
+
+    def enable(self, original: Any) -> None:
+        original()
+        if not self._are_set:
+            self._are_set = True
+            self._context.__enter__()
 
 
 def _pack(tensor: Any) -> Tuple[Any, int, Any]:

@@ -1,10 +1,11 @@
 """Installs the parts of the probe: some at once, the others when the program imports torch."""
 
+import os
 import random
 from typing import Any
 
 from . import failures, lines, sources
-from .patching import after_import
+from .patching import after_import, wrap
 from .session import emit, note, register, settings
 
 _SEED = 0
@@ -13,6 +14,7 @@ _SEED = 0
 def start() -> None:
     register()
     sources.install()
+    after_import("subprocess", lambda module: wrap(module.Popen, "__init__", _pass_probe_on))
     if settings["mode"] == "plain":
         return
     failures.install()
@@ -21,6 +23,16 @@ def start() -> None:
     after_import("numpy.random", lambda module: module.seed(_SEED))
     after_import("torch", _torch_loaded)
     lines.install()
+
+
+def _pass_probe_on(original: Any, *args: Any, **kwargs: Any) -> None:
+    """A program that sets its children's PYTHONPATH would have them run without the edits."""
+    environment = os.environ if kwargs.get("env") is None else kwargs["env"]
+    search = environment.get("PYTHONPATH", "")
+    if len(args) < 12 and isinstance(search, str) and settings["boot"] not in search:
+        search = os.pathsep.join(filter(None, (settings["boot"], search)))
+        kwargs["env"] = dict(environment, PYTHONPATH=search)
+    original(*args, **kwargs)
 
 
 def _torch_loaded(torch: Any) -> None:

@@ -58,7 +58,7 @@ def _describe(value: Any) -> Optional[Dict[str, Any]]:
             "strides": [int(stride) for stride in value.stride()] if strided else None,
             "contiguous": value.is_contiguous() if strided else None,
             "requires_grad": value.requires_grad,
-            "is_leaf": value.is_leaf,
+            "is_leaf": _is_leaf(value),
             "is_view": value._base is not None,
             "inverted_bytes": _is_inverted_bytes(value),
         }
@@ -86,6 +86,13 @@ def _describe(value: Any) -> Optional[Dict[str, Any]]:
 def _is_inverted_bytes(tensor: Any) -> bool:
     is_bytes = dtype_name(tensor.dtype) == "uint8" and tensor.numel() > 0
     return is_bytes and int(tensor.min()) >= 254
+
+
+def _is_leaf(tensor: Any) -> bool:
+    try:
+        return bool(tensor.is_leaf)
+    except RuntimeError:  # A view whose base was written raises the very error that is reported.
+        return False
 
 
 def dtype_name(dtype: Any) -> str:
