@@ -40,6 +40,8 @@ Report = dict[str, Any]
 @dataclass(frozen=True, order=True)
 class Key:
     path: str
+    cell: int
+    """0 outside notebooks."""
     line: int
     column: int
     rule: str
@@ -58,7 +60,8 @@ class Difference:
     def __str__(self) -> str:
         key = self.key
         rows = (row for row in ndiff(self.before, self.after) if not row.startswith("?"))
-        return "\n  ".join([f"{self.kind} {key.rule} {key.path}:{key.line}:{key.column}", *rows])
+        file = f"{key.path}:cell {key.cell}" if key.cell else key.path
+        return "\n  ".join([f"{self.kind} {key.rule} {file}:{key.line}:{key.column}", *rows])
 
 
 def differences(before: Report, after: Report) -> list[Difference]:
@@ -70,10 +73,11 @@ def differences(before: Report, after: Report) -> list[Difference]:
 def _described(report: Report) -> dict[Key, list[str]]:
     found: dict[Key, list[list[str]]] = defaultdict(list)
     for finding in report["findings"]:
-        key = Key(finding["path"], finding["line"], finding["column"], finding["rule"])
+        place = finding["path"], finding.get("cell") or 0
+        key = Key(*place, finding["line"], finding["column"], finding["rule"])
         found[key].append(list(_rows(finding)))
     for file in report["skipped"]:
-        found[Key(file["path"], 1, 1, SKIPPED)].append([file["reason"]])
+        found[Key(file["path"], 0, 1, 1, SKIPPED)].append([file["reason"]])
     rows = {key: [row for each in sorted(at) for row in each] for key, at in found.items()}
     return defaultdict(list, rows)
 

@@ -40,6 +40,8 @@ def test_findings_edits_safety_and_skipped_files_are_compared(ecosystem):
     assert str(found[1]).endswith("    from 3 | a\n  -   to 3 | b\n  +   to 3 | c")
     assert ecosystem.totals(found).split()[3:] == "(skipped) 1 0 0 r 1 1 2".split()
     assert ecosystem.differences(after, after) == []
+    in_cells = report(*(finding(1) | {"cell": cell} for cell in (2, 3)))
+    assert [each.key.cell for each in ecosystem.differences(report(), in_cells)] == [2, 3]
 
 
 def test_each_revision_runs_its_own_rules(box, ecosystem, monkeypatch, capsys):
