@@ -143,3 +143,8 @@ def test_a_copy_of_the_library_is_not_the_library(tmp_path):
         "main.py": FLAT + CALLS,
     }
     assert not mend(tmp_path, files)[0].findings
+
+
+def test_a_fork_beside_the_code_is_not_the_library(tmp_path):
+    fork = {"fork/setup.py": "", "fork/src/transformers/__init__.py": ""}
+    assert not mend(tmp_path, {**fork, "gpt2/train.py": FLAT + CALLS})[0].findings

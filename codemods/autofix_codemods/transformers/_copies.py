@@ -4,23 +4,28 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 from autofix.codemod import Facts, ProjectModule
 
 from . import _table as table
 
 _COPYRIGHT = r"(?im)^#.*(copyright|©).*hugging ?face"
+_HALLMARKS = frozenset(
+    "PreTrainedModel PretrainedConfig PreTrainedConfig PreTrainedTokenizer PreTrainedTokenizerBase "
+    "PreTrainedTokenizerFast add_start_docstrings ModelOutput BaseModelOutput ACT2FN".split()
+)
 _SUBPACKAGES = ("generation", "utils", "pipelines", "data", "integrations")
 
 
-def lost_imports(facts: Facts, hallmarks: Collection[str]) -> Iterator[tuple[ast.ImportFrom, str]]:
+def lost_imports(facts: Facts) -> Iterator[tuple[ast.ImportFrom, str]]:
     module = facts.module
-    lost = [
+    relative = [
         node
-        for node in module.nodes_on(module.lines_holding(["from ."]))
-        if isinstance(node, ast.ImportFrom) and node.level and _leads_nowhere(node, facts)
+        for node in module.statements_on(module.lines_holding(["from ."]), module.tree)
+        if isinstance(node, ast.ImportFrom) and node.level
     ]
+    lost = [statement for statement in relative if _leads_nowhere(statement, facts)]
     if not lost:
         return
     homes = sorted(_homes(lost, facts), key=lambda home: -sum(bool(_meant(s, home)) for s in lost))
@@ -28,8 +33,25 @@ def lost_imports(facts: Facts, hallmarks: Collection[str]) -> Iterator[tuple[ast
         s: name for s in lost if (name := next(filter(None, (_meant(s, h) for h in homes)), None))
     }
     names = {alias.name for statement in meant for alias in statement.names}
-    if not names.isdisjoint(hallmarks) or re.search(_COPYRIGHT, module.source.text):
-        yield from meant.items()
+    of_a_model = any(table.family_module(name.rpartition(".")[2]) for name in meant.values())
+    if not (names & _HALLMARKS or of_a_model or re.search(_COPYRIGHT, module.source.text)):
+        return
+    yield from meant.items()
+    beside = [s for s in relative if s.level == 1 and s not in lost]
+    if meant and beside and _is_top_level(facts):
+        yield from ((statement, statement.module) for statement in beside if statement.module)
+
+
+def _is_top_level(facts: Facts) -> bool:
+    """Whether the project imports the file by its bare name only, so that it has no package."""
+    path = facts.module.path
+    if facts.project.module(path.parent):
+        return False
+    texts = [facts.project.read(other) for other in facts.project.mentioning(path.stem)]
+    stem = re.escape(path.stem).encode()
+    is_bare = any(re.search(rb"(?m)^\s*(from|import) %b\b" % stem, text) for text in texts)
+    inside = rb"(?m)^\s*((from|import) (?!transformers\.)\S*\.|from \S+ import .*\b)%b\b" % stem
+    return is_bare and not any(re.search(inside, text) for text in texts)
 
 
 def _leads_nowhere(statement: ast.ImportFrom, facts: Facts) -> bool:
@@ -55,7 +77,7 @@ def _homes(lost: list[ast.ImportFrom], facts: Facts) -> list[str]:
     stems = [s.module for s in lost if s.module and s.level == 1] + [facts.module.path.stem]
     families = [found.rpartition(".")[0] for s in stems if (found := table.family_module(s))]
     others = [*_SUBPACKAGES, "models._", "models.deprecated._"]
-    return [*dict.fromkeys(families), table.PACKAGE, *(f"{table.PACKAGE}.{o}" for o in others)]
+    return [table.PACKAGE, *dict.fromkeys(families), *(f"{table.PACKAGE}.{o}" for o in others)]
 
 
 def _meant(statement: ast.ImportFrom, home: str) -> str | None:

@@ -233,6 +233,11 @@ def is_torch_fx_available():
     return importlib.util.find_spec("torch.fx") is not None
 
 
+def torch_required(func):
+    """It only checked that torch is installed."""
+    return func
+
+
 def send_example_telemetry(*args, **kwargs):
     """transformers no longer counts the runs of its examples."""
 

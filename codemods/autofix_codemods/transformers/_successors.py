@@ -86,6 +86,8 @@ def renames() -> dict[str, Renamed]:
         r"LogitsWarper": _library("LogitsProcessor", "3.5"),
         r"EvaluationStrategy": _library("IntervalStrategy", "4.4"),
         r"is_tpu_available": _library("is_torch_xla_available", "4.39"),
+        r"is_torch_bf16_available": _library("utils.is_torch_bf16_gpu_available", "4.21"),
+        r"_model_unwrap": _library("modeling_utils.unwrap_model", "4.4"),
         r"cached_property": Renamed("functools.cached_property", "python 3.8"),
         r"importlib_metadata": Renamed("importlib.metadata", "python 3.8"),
         r"get_full_repo_name": Renamed("huggingface_hub.get_full_repo_name"),
@@ -148,5 +150,6 @@ ADVICE = {
         "TensorFlow and Flax are no longer supported. Convert the checkpoint with 4.57, and use "
         "the PyTorch class."
     ),
+    r"hf_api(\.\w+)?": "Use `huggingface_hub.HfApi`.",
     r"HfFolder": "Use `huggingface_hub.get_token` and `huggingface_hub.login`.",
 }

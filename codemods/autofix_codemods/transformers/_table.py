@@ -34,8 +34,9 @@ def is_inside(name: str) -> bool:
 
 def family_module(stem: str) -> str | None:
     """Where a model's file, such as `configuration_bert`, has been since 4.0."""
-    found = re.search(rf"\n(\.models\.\w+\.{re.escape(stem)})[\t\n]", _text())
-    return PACKAGE + found[1] if found else None
+    family = stem.partition("_")[2].removesuffix("_fast")
+    module = f"{PACKAGE}.models.{family}.{stem}"
+    return module if entry(module) else None
 
 
 @cache

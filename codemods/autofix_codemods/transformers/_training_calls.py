@@ -13,13 +13,14 @@ from autofix.codemod import (
     Facts,
     Finding,
     Operand,
+    Site,
     change_call,
     insert_after,
     replace,
     safe,
 )
 
-from ._objects import instance_of
+from ._objects import declares, instance_of
 from ._training_fields import FIELDS, Field
 
 ARGUMENTS = "TrainingArguments"
@@ -143,3 +144,14 @@ def is_passed(name: str, facts: Facts) -> bool:
     """Whether the project may build its arguments with that keyword."""
     places = facts.project.holding(f"{name}=", f"{name} =", f'"{name}":', f"'{name}':")
     return any(b"Arguments(" in facts.project.read(path) for path in places)
+
+
+def has_copy(name: str, facts: Facts) -> bool:
+    """Whether the project has its own copy of the class, which may arrive instead."""
+    header = "class TrainingArguments:"
+    for path in facts.project.holding(header):
+        if module := facts.project.module(path):
+            classes = module.statements_on(module.lines_holding([header]), module.tree)
+            if any(declares(Site(module, cls), name) for cls in classes):
+                return True
+    return False

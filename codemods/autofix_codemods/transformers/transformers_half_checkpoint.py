@@ -8,7 +8,7 @@ Example:
 
 Safety:
     Safe where the same file saves a half-precision model to that place. For another place in such a
-    project, and for a family that is published in half precision, it is a warning with an unsafe
+    file, and for a family that is published in half precision, it is a warning with an unsafe
     fix. autofix does not open checkpoints, so it misses others.
 """
 
@@ -38,10 +38,11 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
         saves = half_saves(facts)
         here = [save for save in saves if same_place(save, call, facts)]
         notes = [Note(save, "a half-precision model is saved here") for save in (here or saves)[:1]]
+        is_near = any(save.module is facts.module for save in saves)
         if here:
             fix = safe("old releases loaded float32", edit, needs="transformers 4.9")
             yield Finding(call, MESSAGE, notes, fix)
-        elif is_published_in_half(call, facts) or (saves and not _is_literal(call)):
+        elif is_published_in_half(call, facts) or (is_near and not _is_literal(call)):
             fix = unsafe("the code expects float32, as before", edit, needs="transformers 4.9")
             yield Finding(call, MESSAGE, notes, fix, "warning")
 

@@ -22,7 +22,6 @@ RENAMED = {
     "additional_special_tokens_ids": ("extra_special_tokens_ids", "5.0", "5.0"),
 }
 GONE = {
-    "as_target_tokenizer": "Pass the targets to the tokenizer as `text_target=`.",
     "prepare_seq2seq_batch": "Call the tokenizer with `text=` and `text_target=`.",
 }
 PYTHON_ONLY = (

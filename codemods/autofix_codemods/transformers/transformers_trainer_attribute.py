@@ -9,7 +9,7 @@ Example:
 
 Safety:
     The renames are safe. Writing `False` for a flag is unsafe, as it holds only without `fp16` and
-    sharding. The rest is reported.
+    sharding. So is `evaluation_loop` for `prediction_loop`. The rest is reported.
 """
 
 import ast
@@ -35,12 +35,11 @@ FLAGS = {
 GONE = {
     "scaler": ("4.35", "Call `self.accelerator.backward(loss)`, which scales the loss."),
     "sharded_ddp": ("4.35", "fairscale is no longer supported; drop its branches."),
-    "prediction_loop": ("5.0", "Call `evaluation_loop`, which takes the same arguments."),
     "_rotate_checkpoints": ("5.2", "Call `transformers.trainer_utils.rotate_checkpoints`."),
     "_pad_across_processes": ("4.31", "Call `self.accelerator.pad_across_processes`."),
     "_nested_gather": ("5.2", "Call `self.accelerator.gather`."),
 }
-NAMES = (*RENAMED, *FLAGS, *GONE)
+NAMES = ("prediction_loop", *RENAMED, *FLAGS, *GONE)
 
 
 @rule(
@@ -75,6 +74,9 @@ def _finding(node: ast.Attribute) -> Finding:
         gone, new, since = RENAMED[name]
         edit = replace(node, Code(f"$trainer.{new}", trainer=node.value))
         fix = safe(f"`{new}` is the same thing", edit, needs=f"transformers {since}")
+    elif name == "prediction_loop":
+        gone, edit = "5.0", replace(node, Code("$trainer.evaluation_loop", trainer=node.value))
+        fix = unsafe("the result, which has a fourth field, is not unpacked", edit)
     elif name in FLAGS:
         gone = FLAGS[name]
         edit = replace(node, "None" if name == "fsdp" else "False")

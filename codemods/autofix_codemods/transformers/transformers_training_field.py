@@ -34,7 +34,7 @@ def check(node: ast.Attribute | ast.AnnAssign, facts: Facts) -> Iterator[Finding
     if name not in FIELDS:
         return
     from . import _objects as objects
-    from ._training_calls import ARGUMENTS, is_passed, written
+    from ._training_calls import ARGUMENTS, has_copy, is_passed, written
 
     if not objects.uses_the_library(facts):
         return
@@ -53,7 +53,7 @@ def check(node: ast.Attribute | ast.AnnAssign, facts: Facts) -> Iterator[Finding
     classes = objects.instance_of(node.value, ARGUMENTS, facts)
     if not classes or any(objects.has_own(cls, name, facts) for cls in classes if not old.new):
         return
-    if any(objects.inherits_own(cls, name, facts) for cls in classes):
+    if any(objects.inherits_own(cls, name, facts) for cls in classes) or has_copy(name, facts):
         return
     message, statement = f"`TrainingArguments` no longer has `{name}`", facts.parent(node)
     new = Code(f"$args.{old.new}", args=node.value)

@@ -60,6 +60,9 @@ class Layout:
                 bases += elsewhere
         elif parts[0] in sys.stdlib_module_names:
             bases = bases[:1]
+        else:
+            places = self._by_name.get(parts[0], [])
+            bases += [place for place in places if self._is_checkout(place, upwards)]
         for base in bases:
             top = self.below(base, parts[:1])
             # An installed library wins over a bare folder of the same name.
@@ -80,6 +83,11 @@ class Layout:
 
     def _is_package(self, folder: Path) -> bool:
         return folder / "__init__.py" in self.known
+
+    def _is_checkout(self, place: Path, upwards: list[Path]) -> bool:
+        """A fork of a library in a folder beside the code, there to be installed with pip."""
+        root = place.parent if place.name == "src" else place
+        return root / "setup.py" in self.known and root.parent in upwards
 
     def below(self, base: Path, parts: list[str]) -> Path | None:
         path = base.joinpath(*parts)

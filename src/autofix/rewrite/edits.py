@@ -116,6 +116,17 @@ def put_under(neighbours: Sequence[ast.stmt], manager: Operand) -> Edit:
     return Edit(build)
 
 
+def lift_body(block: ast.With) -> Edit:
+    """Puts the statements of a `with` block in its place."""
+
+    def build(editor: Editor) -> None:
+        from autofix.rewrite import statements
+
+        statements.lift_body(editor, block)
+
+    return Edit(build)
+
+
 def insert_after(statement: ast.stmt, new: Code) -> Edit:
     def build(editor: Editor) -> None:
         from autofix.rewrite import statements

@@ -115,6 +115,24 @@ def put_under(editor: Editor, statements: Sequence[ast.stmt], manager: Operand) 
     editor.splice(start, end, opening + editor.print(new)[len(header) : -len(source.newline)])
 
 
+def lift_body(editor: Editor, block: ast.With) -> None:
+    """Puts the statements of a `with` block in its place."""
+    source = editor.source
+    indent, start = source.indent(block.lineno), source.span(block)[0]
+    end = _line_end(editor, position(block)[2])
+    header = f"if 1:{source.newline}{indent}" if indent else ""
+    parsed = editor.parse(header + source.text[start:end] + source.newline)
+    outer = cst.ensure_type(parsed.body[0], cst.If) if indent else None
+    old = cst.ensure_type(outer.body.body[0] if outer else parsed.body[0], cst.With)
+    if not isinstance(old.body, cst.IndentedBlock) or old.body.header.comment:
+        raise CannotEdit("the `with` line holds more than its header")
+    new: cst.CSTNode = parsed.with_changes(body=old.body.body)
+    if outer:
+        new = outer.with_changes(body=outer.body.with_changes(body=old.body.body, indent=indent))
+    text = editor.print(new).removeprefix(header.rstrip(" \t")).strip()
+    editor.splice(start, end, text)
+
+
 def indent_unit(editor: Editor, near: ast.stmt) -> str:
     source = editor.source
     for outer in (*editor.module.ancestors(near), *editor.module.tree.body):

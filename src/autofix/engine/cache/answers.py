@@ -6,7 +6,16 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from autofix.analysis.project import CONTENT, FILES, IMPORT, MEMBER, PACKAGES, SIZE, Project, Question
+from autofix.analysis.project import (
+    CONTENT,
+    FILES,
+    IMPORT,
+    MEMBER,
+    PACKAGES,
+    SIZE,
+    Project,
+    Question,
+)
 from autofix.analysis.searches import TEXT, WORD
 from autofix.engine.proposal import Evidence, digest
 from autofix.source.file import Unreadable
