@@ -3,7 +3,7 @@
   description: Mend code that breaks on current PyTorch, with safe fixes only.
   entry: autofix fix --in-place
   language: python
-  types: [python]
+  types_or: [python, jupyter]
   # One process, so that a fix that spans files is made whole.
   require_serial: true
 - id: autofix-check
@@ -11,5 +11,5 @@
   description: Report code that breaks on current PyTorch.
   entry: autofix check
   language: python
-  types: [python]
+  types_or: [python, jupyter]
   require_serial: true

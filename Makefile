@@ -4,7 +4,7 @@ DEMO := .venv-demo
 TOOLS := .tools
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: bench speed revival ecosystem test lint demo docs screenshot test-tools clean
+.PHONY: bench speed revival ecosystem test lint demo docs fuzz screenshot test-tools clean
 
 test: lint
 	$(DEV)/bin/pytest -n auto --dist loadgroup -ra $(PYTEST_ARGS)
@@ -21,6 +21,9 @@ demo: $(DEMO)/installed
 docs: $(DEMO)/installed
 	PYTHONUTF8=1 $(DEMO)/bin/python -m autofix.report.rule_docs > docs/rules.md.new
 	mv docs/rules.md.new docs/rules.md
+
+fuzz: $(DEMO)/installed
+	$(DEMO)/bin/python tests/fuzz.py 600
 
 screenshot: $(DEV)/installed
 	$(DEV)/bin/python tests/browser.py examples/old_model docs/review.png

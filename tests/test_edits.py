@@ -192,6 +192,8 @@ def test_statements_are_added_and_removed(edited, before, ahead, behind, removed
     ("before", "after"),
     [
         ("x += 1  # n\n", "with m():\n    x += 1  # n\n"),
+        ("a(); x += 1; y()  # n", "a()\nwith m():\n    x += 1\ny()  # n"),
+        ("if c: a(); x += 1; y()\n", "if c:\n    a()\n    with m():\n        x += 1\n    y()\n"),
         ("if c: x += 1\n", "if c:\n    with m():\n        x += 1\n"),
         (
             "if c:\n\tx += f(\n\t\t1)\n",
@@ -205,11 +207,6 @@ def test_statements_are_added_and_removed(edited, before, ahead, behind, removed
 )
 def test_put_under_indents_code_but_not_strings(edited, before, after):
     assert edited(before, ast.AugAssign, lambda write: put_under([write], "m()")) == after
-
-
-def test_put_under_refuses_to_take_a_neighbour_along(edited):
-    with pytest.raises(CannotEdit):
-        edited("x += 1; y()", ast.AugAssign, lambda write: put_under([write], "m()"))
 
 
 @pytest.mark.parametrize(

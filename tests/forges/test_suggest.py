@@ -3,6 +3,7 @@
 import re
 
 from fake_server import Reply
+from notebooks import notebook
 from sandbox import BROKEN, MENDED, program
 
 FILLER = [f"y{n} = {n}" for n in range(30)]
@@ -104,3 +105,14 @@ def test_another_commit_than_the_requests_is_refused(github):
     assert "git fetch origin refs/pull/1/head" in github.bot("--suggest", "1", status=2)
     assert "404" in github.bot("--suggest", "7", status=2)
     assert not github.suggestions(1)
+
+
+def test_a_suggestion_in_a_notebook_replaces_a_line_of_its_json(team):
+    team.push({"a.py": MENDED})
+    text = notebook("import oldlib", 'x = oldlib.old("a")\ny = 1').decode()
+    team.propose("feature", {"a.ipynb": text})
+    team.bot("--suggest", "1", status=1)
+    ((path, line, body),) = team.suggestions(1)
+    old = text.splitlines()[line - 1]
+    assert (path, replacement(body)) == ("a.ipynb", old.replace(".old(", ".new("))
+    assert "Cell 3, line 1: " in body

@@ -113,7 +113,9 @@ def calls_and_base_constructors(words: Collection[str], facts: Facts) -> list[as
     for node in module.nodes_on(lines):
         if isinstance(node, ast.Call):
             found[node] = None
-        elif isinstance(node, ast.ClassDef) and node.lineno in lines:
+        elif isinstance(node, ast.ClassDef) and any(
+            node.lineno <= line <= (base.end_lineno or 0) for base in node.bases for line in lines
+        ):
             for inner in ast.walk(own_method(node, "__init__") or ast.Pass()):
                 if isinstance(inner, ast.Call) and getattr(inner.func, "attr", "") == "__init__":
                     found[inner] = None

@@ -56,8 +56,9 @@ def _pattern(facts: Facts) -> re.Pattern[str]:
         return _FROM_ONE
     lines = facts.module.source.lines
     assigned = (
-        re.match(r"\s*(?:self\.)?(\w+) = ", lines[n - 1])
+        re.match(r"\s*(?:self\.)?(\w+) = ", statement)
         for n in facts.module.lines_matching(_COMPARES)
+        for statement in lines[n - 1].split(";")
     )
     names = "|".join(sorted({found[1] for found in assigned if found})) or "$^"
     return re.compile(

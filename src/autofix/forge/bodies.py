@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from autofix.engine.changeset import ChangeSet, Diagnostic
 from autofix.report.markdown import code, file_items, finding_item, prose, summary_lines
-from autofix.report.words import count, place
+from autofix.report.words import count, headline, place
 
 TITLE = "Fix code that breaks on current PyTorch and Python"
 REQUEST = "<!-- autofix:request"
@@ -47,7 +47,7 @@ def suggestion_text(marker: str, findings: Sequence[Diagnostic]) -> str:
 
 def _reasons(finding: Diagnostic) -> Iterator[str]:
     assert finding.fix
-    yield f"**{finding.severity}** {code(finding.rule)}: {prose(finding.message)}"
+    yield f"**{finding.severity}** {code(finding.rule)}: {prose(headline(finding))}"
     yield from (f"- {code(place(r.location))}: {prose(r.message)}" for r in finding.related)
     if finding.advice:
         yield f"- Note: {prose(finding.advice)}"

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Mapping
 from typing import TypeVar
 
@@ -157,16 +158,11 @@ class Editor:
         self.splice(start, end, self._quoted_for(node, text))
         if "#" not in old:
             return
-        lost = self.comments(old if isinstance(node, ast.stmt) else f"({old})")
         line = first_line(self.module.statement(node))
         indent, offset = self.source.indent(line), self.source.line_start(line)
-        if moved := [indent + c + self.source.newline for c in lost if c not in text]:
+        gone = Counter(comments(old)) - Counter(comments(text))
+        if moved := [indent + comment + self.source.newline for comment in gone.elements()]:
             self.splice(offset, offset, "".join(moved))
-
-    def comments(self, text: str) -> list[str]:
-        visitor = _Comments()
-        self.parse(text).visit(visitor)
-        return [comment.translate(SHOW_STRAY_BYTES) for comment in visitor.found]
 
     def _quoted_for(self, node: ast.AST, text: str) -> str:
         """Before Python 3.12, code in an f-string cannot hold the string's own kind of quote."""
@@ -186,6 +182,13 @@ def bracketed(expression: cst.BaseExpression, wanted: bool = True) -> cst.BaseEx
     if not wanted or expression.lpar:
         return expression
     return expression.with_changes(lpar=[cst.LeftParen()], rpar=[cst.RightParen()])
+
+
+def comments(text: str) -> list[str]:
+    found = tokens(text.encode("utf-8", "surrogateescape"))
+    return [
+        each.text.decode("utf-8", "surrogateescape") for each in found if each.kind == "comment"
+    ]
 
 
 def parse_expression(text: str) -> ast.expr:
@@ -220,11 +223,3 @@ class _Filler(cst.CSTTransformer):
         if not original_node.value.startswith(_HOLE_PREFIX):
             return updated_node
         return bracketed(next(self._fillings), bool(original_node.lpar))
-
-
-class _Comments(cst.CSTVisitor):
-    def __init__(self) -> None:
-        self.found: list[str] = []
-
-    def visit_Comment(self, node: cst.Comment) -> None:
-        self.found.append(node.value)

@@ -10,7 +10,7 @@ import libcst as cst
 from autofix.analysis.module import first_line
 from autofix.rewrite import precedence
 from autofix.rewrite.code import Code, Operand
-from autofix.rewrite.editor import Editor, bracketed
+from autofix.rewrite.editor import Editor, bracketed, comments
 from autofix.rewrite.splice import CannotEdit
 from autofix.source.file import position
 
@@ -65,7 +65,7 @@ def remove(editor: Editor, statement: ast.stmt) -> None:
     first, last = first_line(statement), position(statement)[2]
     indent = source.indent(first)
     old = "".join(source.lines[first - 1 : last])
-    lines = editor.comments(f"if 1:{source.newline}{old}" if indent else old)
+    lines = comments(old)
     if len(block) == 1 and editor.module.parent(statement) is not editor.module.tree:
         lines.append("pass")
     if isinstance(statement, ast.FunctionDef | ast.ClassDef) and statement is not block[-1]:
@@ -89,20 +89,25 @@ def _line_end(editor: Editor, line: int) -> int:
 def put_under(editor: Editor, statements: Sequence[ast.stmt], manager: Operand) -> None:
     """Puts neighbouring statements into a `with` block."""
     source, first, last = editor.source, statements[0], statements[-1]
-    last_line = position(last)[2]
-    block = editor.module.block(first)
-    if any(other.lineno == last_line for other in block[block.index(last) + 1 :]):
-        raise CannotEdit("another statement follows on the same line")
-    unit = indent_unit(editor, first)
-    start = source.span(first)[0]
-    end = _line_end(editor, last_line)
-    old, indent, opening = source.text[start:end], source.indent(first.lineno), ""
-    if not editor.starts_its_line(first):
-        if first is not block[0]:
-            raise CannotEdit("another statement stands before it on the same line")
+    if source.cells and source.lines[first.lineno - 1].lstrip().startswith("%"):
+        raise CannotEdit("it stands behind a magic")
+    block, unit = editor.module.block(first), indent_unit(editor, first)
+    start, end = source.span(first)[0], _line_end(editor, position(last)[2])
+    indent, opening, closing = source.indent(block[0].lineno), "", ""
+    if not editor.starts_its_line(block[0]):
+        # The block stood on its header's line.
         indent = source.indent(position(editor.module.parent(first) or first)[0]) + unit
-        opening = source.newline + indent
-        start = len(source.text[:start].rstrip(" \t"))
+        if first is not block[0]:
+            at = source.span(block[0])[0]
+            editor.splice(len(source.text[:at].rstrip(" \t")), at, source.newline + indent)
+    following = next(iter(block[block.index(last) + 1 :]), None)
+    if following and not editor.starts_its_line(following):
+        end, closing = source.span(last)[1], source.newline + indent
+    old = source.text[start:end]
+    if following and closing:
+        end = source.span(following)[0]
+    if not editor.starts_its_line(first):
+        start, opening = len(source.text[:start].rstrip(" \t;")), source.newline + indent
     # The `if` gives the statements the indentation that their later lines already have.
     header = f"if 1:{source.newline}{indent}" if indent else ""
     parsed = editor.parse(header + old + source.newline)
@@ -112,7 +117,8 @@ def put_under(editor: Editor, statements: Sequence[ast.stmt], manager: Operand) 
     new: cst.CSTNode = cst.With([item], cst.IndentedBlock(body, indent=unit))
     if outer:
         new = outer.with_changes(body=outer.body.with_changes(body=[new], indent=indent))
-    editor.splice(start, end, opening + editor.print(new)[len(header) : -len(source.newline)])
+    text = editor.print(new)[len(header) : -len(source.newline)]
+    editor.splice(start, end, opening + text + closing)
 
 
 def lift_body(editor: Editor, block: ast.With) -> None:

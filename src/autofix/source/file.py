@@ -22,6 +22,7 @@ _COOKIE = re.compile(rb"[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)")
 _FIRST_LINES = re.compile(rb"(?:[^\r\n]*(?:\r\n?|\n)?){2}")
 # `str.splitlines` breaks at these too, and Python's tokenizer does not.
 _OTHER_BREAKS = "\v\f\x1c\x1d\x1e\x85\u2028\u2029"
+_PROBE = b"a+b ~{\x1b(B\\u0041\n"
 _BLANK = re.compile(rb"[ \t\f]*(?:[#\r\n]|$)")
 # LibCST takes no surrogates, which stand for stray bytes. Noncharacters and their neighbours do.
 HIDE_STRAY_BYTES = {0xDC80 + n: 0x10FF80 + n for n in range(128)}
@@ -49,12 +50,14 @@ class SourceFile:
 
     @cached_property
     def encoding(self) -> str:
-        if self._encoding:
-            return self._encoding
+        return self._encoding or _codec(self._cookie) or "utf-8"
+
+    @cached_property
+    def _cookie(self) -> str:
         head = _FIRST_LINES.match(self.data, self._bom)
         for line in head[0].splitlines(keepends=True) if head else ():
             if cookie := _COOKIE.match(line):
-                return _codec(cookie[1].decode("ascii"))
+                return cookie[1].decode("ascii")
             if not _BLANK.match(line):
                 break
         return "utf-8"
@@ -99,6 +102,8 @@ class SourceFile:
 
             tree, self.faulty_cells = parse_cells(self.cells, self._byte_starts)
             return tree
+        if not _codec(self._cookie):
+            raise Unreadable(f"its encoding, {self._cookie}, cannot be edited in place")
         tree = parsing.parse_any_release(self.data, lambda: self.text)
         if len(self.data) >= parsing.MOST_LEVELS:
             parsing.check_depth(tree, self._byte_starts)
@@ -217,13 +222,17 @@ def position(node: ast.AST) -> tuple[int, int, int, int]:
     return fields["lineno"], fields["col_offset"], fields["end_lineno"], fields["end_col_offset"]
 
 
-def _codec(name: str) -> str:
-    """Python ignores an editor's suffix, as in `utf-8-unix`. The parser reports unknown names."""
+def _codec(name: str) -> str | None:
+    """None where a piece of a line cannot be encoded by itself, or ASCII is not ASCII."""
+    # Python ignores an editor's suffix, as in `utf-8-unix`. The parser reports unknown names.
     for candidate in (name, name.rpartition("-")[0]):
         try:
             found = codecs.lookup(candidate).name
-            if b"a\n".decode(found) == "a\n":
-                return "utf-8" if found == "utf-8-sig" else found
-        except (LookupError, ValueError):
+        except LookupError:
             continue
+        try:
+            is_plain = _PROBE.decode(found, "surrogateescape") == _PROBE.decode()
+        except (LookupError, ValueError):
+            return None
+        return found.removesuffix("-sig") if is_plain else None
     return "utf-8"

@@ -32,9 +32,10 @@ class Lowered:
         self._data = bytearray(self._real)
         self._restores: dict[tuple[int, type[ast.AST]], _Restore] = {}
         code = [_EDGE, *_code(tokens(self._real)), _EDGE, _EDGE, _EDGE]
-        self._lower_statements(code)
         self._lower_stars(code)
         self._lower_strings(code)
+        # Last, as this blanks type parameters, whatever they hold.
+        self._lower_statements(code)
         lists = list(bare_lists(code))
         if self._data != self._real or not reads_as_python_2(lists, code):
             self._lower_except_lists(lists)

@@ -25,6 +25,7 @@ from autofix.analysis.module import FunctionNode, Module
 from autofix.analysis.scopes import parameters
 from autofix.analysis.tensors.layers import LAYERS
 from autofix.analysis.tensors.operations import FACTORIES, NEW_METHODS
+from autofix.source.file import position
 
 
 class Origin(Enum):
@@ -93,7 +94,7 @@ class Screen:
         mentions = self._statements_naming(name)
         around = [write, *self._module.ancestors(write)]
         origins, examined, home = [], list[ast.stmt](), self._unit
-        for statement in reversed([s for s in mentions if s.lineno <= write.lineno]):
+        for statement in reversed([s for s in mentions if position(s) <= position(write)]):
             examined.append(statement)
             found = self._defined(name, statement, write, depth) if statement is not write else None
             if found is not None:
@@ -107,7 +108,8 @@ class Screen:
             origins.append(Origin.ARGUMENT if any(p.arg == name for p in names) else Origin.OTHER)
         loops = [n for n in around[: around.index(home)] if isinstance(n, ast.For | ast.While)]
         if loops and loops[-1] not in examined[-1:]:
-            later = [s for s in mentions if write.lineno < s.lineno <= (loops[-1].end_lineno or 0)]
+            end = position(loops[-1])[2:]
+            later = [s for s in mentions if position(write) < position(s) < end]
             examined += later
             origins += filter(None, (self._defined(name, s, write, depth) for s in later))
         if isinstance(write, ast.AugAssign) and _is_counter(name, write, origins):
@@ -210,7 +212,8 @@ class Screen:
                 return Origin.OTHER
             found = (
                 self.origin(value.id, at[2], at[1], depth + 1)
-                if at[1].lineno < at[2].lineno and not self._is_rebound(value.id, at[1], at[2])
+                if position(at[1]) < position(at[2])
+                and not self._is_rebound(value.id, at[1], at[2])
                 else Origin.OTHER
             )
             return Origin.OTHER if found is Origin.CONTAINER and is_view else found
@@ -241,7 +244,11 @@ class Screen:
         return Origin.OTHER if found is Origin.CONTAINER and is_view else found
 
     def _is_rebound(self, name: str, start: ast.stmt, end: ast.stmt) -> bool:
-        between = (s for s in self._statements_naming(name) if start.lineno < s.lineno < end.lineno)
+        between = (
+            s
+            for s in self._statements_naming(name)
+            if position(start) < position(s) < position(end)
+        )
         return any(binds(name, target) for s in between for target in getattr(s, "targets", ()))
 
     def _passed_on(self, value: ast.expr) -> ast.expr | None:
