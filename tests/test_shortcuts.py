@@ -9,6 +9,7 @@ import pytest
 import autofix
 from autofix.analysis import garbage
 from autofix.analysis import project as projects
+from autofix.analysis.flow import callers
 from autofix.analysis.flow.callers import CallerIndex
 from autofix.analysis.module import Module, Site
 from autofix.analysis.names import Names
@@ -65,8 +66,8 @@ def test_only_files_that_may_call_are_parsed(tmp_path, text, calls):
     lib, user = write(tmp_path, lib="def helper(): pass\n", user=text)
     project = Project([lib, user])
     module = project.parse(lib)
-    callers = CallerIndex(project, Names(project)).of(Site(module, module.tree.body[0]))
-    assert bool(callers.units) == (user in project.consulted) == calls
+    found = CallerIndex(project, Names(project)).of(Site(module, module.tree.body[0]))
+    assert bool(found.units) == (user in project.consulted) == calls
 
 
 @pytest.mark.parametrize("odd", ["", "\f", "\v", "\x1c", "\x85", "\u2028"])
@@ -79,7 +80,7 @@ def test_findings_do_not_depend_on_the_trees_kept(monkeypatch):
     settings = autofix.Settings(jobs=1, cache=False)
     expected = autofix.plan([EXAMPLE], settings).findings
     monkeypatch.setattr(projects, "_PARSED_BYTES_KEPT", 0)
-    monkeypatch.setattr(garbage, "_MOST_GROWTH", -(10**9))
+    monkeypatch.setattr(garbage, "_ROOM", -(10**9))
     assert expected
     assert autofix.plan([EXAMPLE], settings).findings == expected
 
@@ -88,9 +89,31 @@ def test_a_large_run_leaves_no_trees_behind(monkeypatch):
     def modules():
         return sum(type(each) is Module for each in gc.get_objects())
 
-    monkeypatch.setattr(garbage, "_MOST_GROWTH", -(10**9))
+    monkeypatch.setattr(garbage, "_CROWDED_WITHIN", -(10**9))
     gc.collect()
     before = modules()
     autofix.plan([EXAMPLE], autofix.Settings(jobs=1, cache=False))
     assert gc.isenabled()
     assert modules() == before
+
+
+def test_callers_are_sought_only_in_packages_that_can_import_the_callee(tmp_path, monkeypatch):
+    calls = "from {} import helper\nhelper()\n"
+    texts = {
+        "one/lib/__init__.py": "def helper(): pass\n",
+        "two/lib/__init__.py": "",
+        "two/lib/user.py": calls.format("lib"),
+        "one/wrapper/__init__.py": "from lib import helper\n",
+        "one/app/__init__.py": calls.format("wrapper"),
+        "one/script.py": calls.format("lib"),
+    }
+    for name, text in texts.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    monkeypatch.setattr(callers, "_MANY_FILES", 0)
+    project = Project(sorted(tmp_path / name for name in texts))
+    module = project.parse(tmp_path / "one/lib/__init__.py")
+    found = CallerIndex(project, Names(project)).of(Site(module, module.tree.body[0]))
+    assert found.is_complete
+    assert {unit.module.path.parent.name for unit in found.units} == {"app", "one"}
+    assert tmp_path / "two/lib/user.py" not in project.consulted

@@ -11,6 +11,7 @@ from dataclasses import replace
 import pytest
 
 from autofix import Settings, plan
+from autofix.analysis import garbage
 from autofix.engine import checks
 from sandbox import AUTOFIX, BROKEN, MENDED, ROOT, program
 
@@ -91,3 +92,10 @@ def test_no_worker_outlives_a_killed_run(box):
         # The pipe closes when the last process that holds it has ended.
         assert run.communicate(timeout=60)[1] == b""
     assert run.returncode == -signal.SIGKILL
+
+
+def test_a_crowded_worker_hands_over_to_a_new_one(box, monkeypatch):
+    box.write({f"{name}.py": program("x = oldlib.ancient(1)") for name in "abc"})
+    monkeypatch.setattr(garbage, "_CROWDED_WITHIN", 10**9)
+    monkeypatch.setattr(garbage, "_FILES_BETWEEN_LOOKS", 1)
+    assert [c.after.decode() for c in plan(".", Settings(jobs=2)).changes] == [MENDED] * 3

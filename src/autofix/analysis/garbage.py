@@ -8,8 +8,9 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-# Memory blocks, of about 80 bytes each. Dead cycles that have aged may take up this many.
-_MOST_GROWTH = 1_500_000
+# In memory blocks, of about 90 bytes each. The syntax trees that are kept take up two million.
+_ROOM = 3_200_000
+_CROWDED_WITHIN = 500_000
 _FILES_BETWEEN_LOOKS = 8
 
 
@@ -17,7 +18,9 @@ class _Collector:
     """Does nothing while Python's own collector is on."""
 
     def __init__(self) -> None:
-        self._blocks_in_use = self._files = 0
+        self.is_crowded = False
+        """A full collection is near. To start a new process is quicker."""
+        self._limit, self._files = _ROOM, 0
 
     @contextmanager
     def by_hand(self, exits_soon: bool = False) -> Iterator[None]:
@@ -30,12 +33,12 @@ class _Collector:
         was_enabled = gc.isenabled()
         gc.disable()
         if was_enabled:
-            self._blocks_in_use = sys.getallocatedblocks()
+            self._limit = sys.getallocatedblocks() + _ROOM
         try:
             yield
         finally:
             if was_enabled:
-                if not exits_soon and self._has_grown(_MOST_GROWTH // 4):
+                if not exits_soon and self._room_left() < _ROOM - _CROWDED_WITHIN:
                     gc.collect()
                 gc.enable()
 
@@ -52,14 +55,15 @@ class _Collector:
         if gc.isenabled():
             return
         self._files += 1
-        if self._files % _FILES_BETWEEN_LOOKS == 0 and self._has_grown(_MOST_GROWTH):
-            gc.collect()
-            self._blocks_in_use = sys.getallocatedblocks()
-        else:
-            gc.collect(0)
+        gc.collect(0)
+        if self._files % _FILES_BETWEEN_LOOKS == 0:
+            self.is_crowded = (room := self._room_left()) < _CROWDED_WITHIN
+            if room < 0:
+                gc.collect()
+                self._limit = max(self._limit, sys.getallocatedblocks() + _ROOM // 3)
 
-    def _has_grown(self, blocks: int) -> bool:
-        return sys.getallocatedblocks() - self._blocks_in_use > blocks
+    def _room_left(self) -> int:
+        return self._limit - sys.getallocatedblocks()
 
 
 collector = _Collector()

@@ -42,6 +42,7 @@ class Project:
         self._contents: dict[Path, bytes] = {}
         self._read_bytes = 0
         self._requests: Counter[Path] = Counter()
+        self._common: tuple[Sequence[Path], frozenset[Path]] = (), frozenset()
 
     @property
     def files(self) -> Sequence[Path]:
@@ -99,9 +100,10 @@ class Project:
             return self.edited[path]
         if (data := self._contents.get(path)) is None:
             data = read_program(path)
-            if self._read_bytes + len(data) < _READ_BYTES_KEPT:
-                self._contents[path] = data
-                self._read_bytes += len(data)
+            if self._read_bytes > _READ_BYTES_KEPT:
+                self._contents, self._code, self._read_bytes = {}, {}, 0
+            self._contents[path] = data
+            self._read_bytes += len(data)
         return data
 
     def _searchable(self, path: Path) -> bytes:
@@ -114,9 +116,7 @@ class Project:
         """The file without its comments and strings, to tell whether it is worth parsing."""
         data = self.read(path)
         if (code := self._code.get(path)) is None:
-            code = without_prose(data)
-            if path in self._contents:
-                self._code[path] = code
+            code = self._code[path] = without_prose(data)
         return code
 
     def parse(self, path: Path) -> Module:
@@ -161,7 +161,10 @@ class Project:
 
     def mentions_together(self, word: str, common_word: str) -> bool:
         """Whether one file holds both."""
-        return not set(self.mentioning(word)).isdisjoint(self.mentioning(common_word))
+        common = self.mentioning(common_word)
+        if self._common[0] is not common:
+            self._common = common, frozenset(common)
+        return not self._common[1].isdisjoint(self.mentioning(word))
 
     def holding(self, *texts: str) -> Sequence[Path]:
         """The files that hold one of these texts."""

@@ -22,7 +22,7 @@ class Searches:
         """`read` gives no bytes for a file that cannot be read."""
         self.known: dict[Search, tuple[Path, ...]] = {}
         """Each answer is in the order of `files`."""
-        self.searches_left = _SEARCHES_WITHOUT_INDEX
+        self._searches_left = _SEARCHES_WITHOUT_INDEX
         self.words: dict[Path, bytes] = {}
         """Each indexed file's distinct words, with spaces between, until it is asked for them."""
         self._files, self._read = files, read
@@ -63,25 +63,25 @@ class Searches:
 
     def _with_word(self, search: Search) -> list[Path]:
         word = os.fsencode(search[1])
-        if self._index is None and self.searches_left > 0:
-            self.searches_left -= 1
+        if self._index is None and self._searches_left > 0:
+            self._searches_left -= 1
             return [path for path in self._files if _has_word(self._read(path), word)]
-        if self._index is None:
-            self._index = self._new_index()
-        found, changed = self._index.get(word, []), self._since_index
+        found, changed = self.index().get(word, []), self._since_index
         if not changed:
             return found
         kept = (path for path in found if path not in changed)
         return sorted([*kept, *(path for path, words in changed.items() if word in words)])
 
-    def _new_index(self) -> dict[bytes, list[Path]]:
-        index: dict[bytes, list[Path]] = defaultdict(list)
-        for path in self._files:
-            words = words_in(self._read(path))
-            self.words[path] = b" ".join(words)
-            for word in words:
-                index[word].append(path)
-        return index
+    def index(self) -> dict[bytes, list[Path]]:
+        """Built on first use. Before many searches, or before a fork, it pays to ask early."""
+        if self._index is None:
+            index = self._index = defaultdict(list)
+            for path in self._files:
+                words = words_in(self._read(path))
+                self.words[path] = b" ".join(words)
+                for word in words:
+                    index[word].append(path)
+        return self._index
 
 
 def _has_text(data: bytes, search: Search) -> bool:

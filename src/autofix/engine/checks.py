@@ -77,7 +77,7 @@ class Checks:
         if not paths:
             return
         if len(paths) >= _FILES_WORTH_AN_INDEX:
-            self.checker.project.searches.searches_left = 0
+            self.checker.project.searches.index()
         wanted = self._settings.jobs or min(_cores(), len(paths) // _FILES_PER_WORKER)
         self._jobs = max(self._jobs, min(wanted, len(paths)), 1)
         if self._is_running and (self._jobs > 1 or (self._settings.isolated and _can_fork())):

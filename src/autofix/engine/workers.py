@@ -12,6 +12,7 @@ from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any
 
+from autofix.analysis.garbage import collector
 from autofix.engine.checker import Checker
 from autofix.engine.proposal import FileResult
 from autofix.engine.shares import Shares
@@ -44,7 +45,9 @@ class Workers:
             for pipe in wait(list(busy)):
                 seat, path = busy.pop(pipe)
                 try:
-                    result: FileResult = self._workers[seat].pipe.recv()
+                    result, is_crowded = self._workers[seat].pipe.recv()
+                    if is_crowded and not self._remake:
+                        self._workers.pop(seat).stop(at_once=True)
                 except (EOFError, OSError):
                     how = _described(self._workers.pop(seat).stop())
                     result = FileResult(path, skipped=f"the process that checked it {how}")
@@ -109,6 +112,7 @@ def _serve(
     for other in inherited:
         other.close()
     gc.disable()
+    collector.is_crowded = False
     checker = made if isinstance(made, Checker) else made()
     with suppress(EOFError, OSError):
         while True:
@@ -117,7 +121,7 @@ def _serve(
             checker.project.translated |= translated
             if is_transformed:
                 checker.transformed.add(path)
-            pipe.send(checker.check(path))
+            pipe.send((checker.check(path), collector.is_crowded))
 
 
 def _described(status: int) -> str:
