@@ -11,13 +11,6 @@ from autofix_codemods._written import text_around
 _CALLBACK_EVENT = "on_"
 
 
-def uses_the_library(facts: Facts) -> bool:
-    """The installed one, and not a copy that the project holds."""
-    if facts.project.find(facts.module.path, "transformers"):
-        return False
-    return b"transformers" in facts.module.words or bool(facts.project.mentioning("transformers"))
-
-
 def library_class(cls: Site | Library | None, ending: str, facts: Facts) -> str | None:
     """The name of the library's class that `cls` is or extends, if that ends as the pattern."""
     if cls is None:
@@ -197,8 +190,3 @@ def is_supplied(read: ast.Attribute, facts: Facts) -> bool:
     owner = getattr(read.value, "id", None) or getattr(read.value, "attr", "")
     is_set = owner != "self" and facts.project.holding(f"{owner}.{read.attr} = ")
     return bool(is_set) or is_asked_for(read, facts)
-
-
-def uses_a_trainer(facts: Facts) -> bool:
-    words = ("Trainer", "Seq2SeqTrainer")
-    return uses_the_library(facts) and any(map(facts.project.mentioning, words))

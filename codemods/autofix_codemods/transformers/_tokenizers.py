@@ -8,20 +8,18 @@ from collections.abc import Iterator
 
 from autofix.codemod import Facts, Site, default_of
 
-from ._objects import has_own, instance_of, uses_the_library
+from ._objects import has_own, instance_of
 
 TOKENIZER = "Tokenizer(Fast|Base)?"
 _MAKE_TOKENS = ("tokenize", "split", "convert_tokens_to_ids", "encode")
-_OTHER_LIBRARIES = ("paddlenlp", "pytorch_transformers", "mindformers")
+_OTHER_LIBRARIES = ("paddlenlp", "mindformers")
 
 
 def is_tokenizer(node: ast.expr, member: str, facts: Facts, by_name: bool = True) -> bool:
     """Whether `node.member` is the library's. Without `by_name`, the member alone says so."""
-    if not uses_the_library(facts):
-        return False
     if classes := instance_of(node, TOKENIZER, facts):
         return not any(has_own(cls, member, facts) for cls in classes)
-    if _is_shown_as_other(node, facts) or any(map(facts.project.mentioning, _OTHER_LIBRARIES)):
+    if _is_shown_as_other(node, facts) or facts.project.holding(*_OTHER_LIBRARIES):
         return False
     last = getattr(node, "id", None) or getattr(node, "attr", "")
     is_named = re.search(r"(?i)tokeni[sz]er|(^|_)tok$", last) is not None

@@ -15,25 +15,27 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, replace, rule, safe, unsafe
+from autofix.codemod import Code, Facts, Finding, replace, safe, unsafe
+
+from ._gate import library_rule
 
 NAMES = ("pretrained_config_archive_map", "pretrained_model_archive_map")
 
 
-@rule(
+@library_rule(
     "transformers-archive-map",
-    group="transformers",
+    __doc__,
     on=ast.Attribute,
     triggers=NAMES,
-    breaks_in="transformers 2.11",
+    breaks_in="2.11",
 )
 def check(node: ast.Attribute, facts: Facts) -> Iterator[Finding]:
     if node.attr not in NAMES or not isinstance(node.ctx, ast.Load):
         return
     from ._informs import only_informs
-    from ._objects import classes_named, has_own, is_supplied, library_class, uses_the_library
+    from ._objects import classes_named, has_own, is_supplied, library_class
 
-    classes = classes_named(node.value, facts) if uses_the_library(facts) else []
+    classes = classes_named(node.value, facts)
     if is_supplied(node, facts) or not any(
         library_class(cls, "", facts) and not has_own(cls, node.attr, facts) for cls in classes
     ):

@@ -16,7 +16,9 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, Operand, Symbol, change_call, rule, safe, unsafe
+from autofix.codemod import Code, Facts, Finding, Operand, Symbol, change_call, safe, unsafe
+
+from ._gate import library_rule
 
 QUANTIZING = ("load_in_8bit", "load_in_4bit")
 DROPPED = ("use_auth_token", "resume_download", "use_flash_attention_2", *QUANTIZING)
@@ -24,19 +26,19 @@ RENAMED = {"use_auth_token": "token"}
 _NO_MODEL = "Config|Tokenizer(Fast)?|Processor(Fast)?|FeatureExtractor"
 
 
-@rule(
+@library_rule(
     "transformers-loading-keyword",
-    group="transformers",
+    __doc__,
     on=ast.Call,
     triggers=[*DROPPED, "from_tf"],
-    breaks_in="transformers 5.0",
+    breaks_in="5.0",
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     if not isinstance(call.func, ast.Attribute) or call.func.attr != "from_pretrained":
         return
-    from ._objects import classes_named, gets_to_library, library_class, uses_the_library
+    from ._objects import classes_named, gets_to_library, library_class
 
-    classes = classes_named(call.func.value, facts) if uses_the_library(facts) else []
+    classes = classes_named(call.func.value, facts)
     if not classes or not all(library_class(cls, "", facts) for cls in classes):
         return
     given = {

@@ -14,20 +14,22 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Call, Facts, Finding, lift_body, replace, rule, safe
+from autofix.codemod import Call, Facts, Finding, lift_body, replace, safe
 from autofix_codemods._written import method
+
+from ._gate import library_rule
 
 NAME = "as_target_tokenizer"
 MESSAGE = f"tokenizers no longer have `{NAME}`"
 TARGETS = {"text": "text_target", "text_pair": "text_pair_target"}
 
 
-@rule(
+@library_rule(
     "transformers-target-tokenizer",
-    group="transformers",
+    __doc__,
     on=ast.With,
     triggers=[NAME],
-    breaks_in="transformers 5.0",
+    breaks_in="5.0",
 )
 def check(block: ast.With, facts: Facts) -> Iterator[Finding]:
     from ._tokenizers import is_tokenizer

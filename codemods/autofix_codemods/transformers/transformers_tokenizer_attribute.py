@@ -14,7 +14,9 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, Severity, replace, rule, safe
+from autofix.codemod import Code, Facts, Finding, Severity, replace, safe
+
+from ._gate import library_rule
 
 RENAMED = {
     "max_len": ("model_max_length", "4.0", "2.9"),
@@ -34,12 +36,12 @@ _USE_LEGACY = (
 )
 
 
-@rule(
+@library_rule(
     "transformers-tokenizer-attribute",
-    group="transformers",
+    __doc__,
     on=ast.Attribute,
     triggers=[*RENAMED, *GONE, *PYTHON_ONLY],
-    breaks_in="transformers 4.0",
+    breaks_in="4.0",
 )
 def check(node: ast.Attribute, facts: Facts) -> Iterator[Finding]:
     name = node.attr

@@ -17,7 +17,9 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, rule, safe, unsafe
+from autofix.codemod import Facts, Finding, safe, unsafe
+
+from ._gate import library_rule
 
 METHODS = ("encode_plus", "batch_encode_plus")
 KEYWORDS = (
@@ -26,12 +28,12 @@ KEYWORDS = (
 ).split()
 
 
-@rule(
+@library_rule(
     "transformers-tokenizer-call",
-    group="transformers",
+    __doc__,
     on=ast.Call,
     triggers=[*METHODS, *KEYWORDS],
-    breaks_in="transformers 5.0",
+    breaks_in="5.0",
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     method = getattr(call.func, "attr", "")

@@ -15,7 +15,9 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, Severity, change_call, rule, safe, unsafe
+from autofix.codemod import Facts, Finding, Severity, change_call, safe, unsafe
+
+from ._gate import library_rule
 
 UNMOVED = 7
 MOVED = ("compute_metrics", "callbacks", "optimizers", "preprocess_logits_for_metrics")
@@ -25,22 +27,21 @@ GONE = {
 }
 
 
-@rule(
+@library_rule(
     "transformers-trainer-argument",
-    group="transformers",
+    __doc__,
     on=ast.Call,
     triggers=["tokenizer", "Trainer", "Seq2SeqTrainer", "compute_metrics", "model_path", *GONE],
-    breaks_in="transformers 4.0",
+    breaks_in="4.0",
+    needs_texts=("Trainer",),
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     given = {keyword.arg: keyword.value for keyword in call.keywords}
     resumes = "model_path" in given and getattr(call.func, "attr", "") == "train"
     if not (resumes or len(call.args) > UNMOVED or given.keys() & {"tokenizer", *GONE}):
         return
-    from ._objects import constructed, gets_to_library, instance_of, uses_a_trainer
+    from ._objects import constructed, gets_to_library, instance_of
 
-    if not uses_a_trainer(facts):
-        return
     if resumes and isinstance(call.func, ast.Attribute):
         classes = instance_of(call.func.value, "Trainer", facts)
         if classes and all(gets_to_library(call, c, "model_path", facts, "train") for c in classes):

@@ -15,7 +15,9 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, replace, rule, safe, unsafe
+from autofix.codemod import Code, Facts, Finding, replace, safe, unsafe
+
+from ._gate import library_rule
 
 RENAMED = {
     "tokenizer": ("5.0", "processing_class", "4.46"),
@@ -42,30 +44,23 @@ GONE = {
 NAMES = ("prediction_loop", *RENAMED, *FLAGS, *GONE)
 
 
-@rule(
+@library_rule(
     "transformers-trainer-attribute",
-    group="transformers",
-    on=ast.Module,
+    __doc__,
+    on=ast.Attribute,
     triggers=NAMES,
-    breaks_in="transformers 3.4",
+    breaks_in="3.4",
+    needs_texts=("Trainer",),
 )
-def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
-    module = facts.module
-    if b"rainer" not in module.source.data:
+def check(node: ast.Attribute, facts: Facts) -> Iterator[Finding]:
+    if node.attr not in NAMES or not isinstance(node.ctx, ast.Load):
         return
-    from ._objects import has_own, instance_of, is_supplied, uses_a_trainer
+    from ._objects import has_own, instance_of, is_supplied
 
-    present = [f".{name}" for name in NAMES if name.encode() in module.words]
-    for node in module.nodes_on(module.lines_holding(present) if uses_a_trainer(facts) else []):
-        if (
-            isinstance(node, ast.Attribute)
-            and node.attr in NAMES
-            and isinstance(node.ctx, ast.Load)
-        ):
-            classes = instance_of(node.value, "Trainer", facts)
-            is_own = any(has_own(cls, node.attr, facts) for cls in classes)
-            if classes and not is_own and not is_supplied(node, facts):
-                yield _finding(node)
+    classes = instance_of(node.value, "Trainer", facts)
+    is_own = any(has_own(cls, node.attr, facts) for cls in classes)
+    if classes and not is_own and not is_supplied(node, facts):
+        yield _finding(node)
 
 
 def _finding(node: ast.Attribute) -> Finding:

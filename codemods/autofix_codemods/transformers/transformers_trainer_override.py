@@ -27,9 +27,10 @@ from autofix.codemod import (
     add_attribute,
     change_function,
     insert_before,
-    rule,
     safe,
 )
+
+from ._gate import library_rule
 
 # For each method: the new parameter, its place if it is passed by position, and since when.
 ADDED = {
@@ -45,27 +46,21 @@ ADDED = {
 CHANGED = {"_maybe_log_save_evaluate": ("start_time", "4.47"), "_save_checkpoint": ("", "4.47")}
 
 
-@rule(
+@library_rule(
     "transformers-trainer-override",
-    group="transformers",
-    on=ast.Module,
+    __doc__,
+    on=ast.FunctionDef,
     triggers=[*ADDED, *CHANGED],
-    breaks_in="transformers 4.0",
+    breaks_in="4.0",
+    needs_texts=("Trainer",),
 )
-def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
-    module = facts.module
-    lines = module.lines_holding(
-        f"def {name}(" for name in (*ADDED, *CHANGED) if name.encode() in module.words
-    )
-    if not lines:
-        return
-    from ._objects import library_class, uses_a_trainer
+def check(function: ast.FunctionDef, facts: Facts) -> Iterator[Finding]:
+    cls = facts.parent(function)
+    if function.name in (*ADDED, *CHANGED) and isinstance(cls, ast.ClassDef):
+        from ._objects import library_class
 
-    for function in module.statements_on(lines, module.tree) if uses_a_trainer(facts) else ():
-        match function, facts.parent(function):
-            case ast.FunctionDef() as method, ast.ClassDef() as cls:
-                if library_class(facts.site(cls), "Trainer", facts):
-                    yield from _override(method, cls, facts)
+        if library_class(facts.site(cls), "Trainer", facts):
+            yield from _override(function, cls, facts)
 
 
 def _override(function: ast.FunctionDef, cls: ast.ClassDef, facts: Facts) -> Iterator[Finding]:

@@ -16,27 +16,29 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, rule, safe
+from autofix.codemod import Facts, Finding, safe
 from autofix_codemods._written import written
 
+from ._gate import library_rule
 from ._training_fields import FIELDS
 
 
-@rule(
+@library_rule(
     "transformers-training-arguments",
-    group="transformers",
+    __doc__,
     on=ast.Call,
     triggers=[*FIELDS, "TrainingArguments", "Seq2SeqTrainingArguments"],
-    breaks_in="transformers 4.0",
+    breaks_in="4.0",
+    needs_texts=("TrainingArguments",),
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     given = {keyword.arg: keyword.value for keyword in call.keywords}
     if FIELDS.keys().isdisjoint(given) and "Arguments" not in facts.text(call.func):
         return
-    from ._objects import constructed, gets_to_library, uses_the_library
+    from ._objects import constructed, gets_to_library
     from ._training_calls import ARGUMENTS, Rewrite, spread_findings
 
-    classes = constructed(call, ARGUMENTS, facts) if uses_the_library(facts) else []
+    classes = constructed(call, ARGUMENTS, facts)
     if not classes:
         return
 

@@ -17,17 +17,19 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, replace, rule, safe
+from autofix.codemod import Code, Facts, Finding, replace, safe
 
+from ._gate import library_rule
 from ._training_fields import FIELDS
 
 
-@rule(
+@library_rule(
     "transformers-training-field",
-    group="transformers",
+    __doc__,
     on=(ast.Attribute, ast.AnnAssign),
     triggers=FIELDS,
-    breaks_in="transformers 4.0",
+    breaks_in="4.0",
+    needs_texts=("TrainingArguments", "Trainer"),
 )
 def check(node: ast.Attribute | ast.AnnAssign, facts: Facts) -> Iterator[Finding]:
     name = node.attr if isinstance(node, ast.Attribute) else getattr(node.target, "id", "")
@@ -36,8 +38,6 @@ def check(node: ast.Attribute | ast.AnnAssign, facts: Facts) -> Iterator[Finding
     from . import _objects as objects
     from ._training_calls import ARGUMENTS, has_copy, is_passed, written
 
-    if not objects.uses_the_library(facts):
-        return
     old, gone = FIELDS[name], f"transformers {FIELDS[name].gone}"
     if isinstance(node, ast.AnnAssign):
         cls = facts.site(facts.parent(node) or node)

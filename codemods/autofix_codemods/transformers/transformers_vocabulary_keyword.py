@@ -15,7 +15,9 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, change_call, rule, safe
+from autofix.codemod import Facts, Finding, change_call, safe
+
+from ._gate import library_rule
 
 WORD_PIECE = (
     "Bert ConvBert DistilBert Electra Funnel LayoutLM LayoutLMv2 Lxmert MPNet MobileBert Splinter "
@@ -29,12 +31,12 @@ SENTENCE_PIECE = (
 FILES = ("vocab_file", "merges_file")
 
 
-@rule(
+@library_rule(
     "transformers-vocabulary-keyword",
-    group="transformers",
+    __doc__,
     on=ast.Call,
     triggers=[*FILES, *(f"{family}Tokenizer" for family in SENTENCE_PIECE)],
-    breaks_in="transformers 5.0",
+    breaks_in="5.0",
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     given = {keyword.arg: keyword.value for keyword in call.keywords if keyword.arg in FILES}
@@ -42,9 +44,9 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         return
     if not given and not (call.args and ".model" in facts.text(call.args[0])):
         return
-    from ._objects import constructed, gets_to_library, library_class, uses_the_library
+    from ._objects import constructed, gets_to_library, library_class
 
-    classes = constructed(call, "Tokenizer(Fast)?", facts) if uses_the_library(facts) else []
+    classes = constructed(call, "Tokenizer(Fast)?", facts)
     if not classes or not all(gets_to_library(call, c, FILES[0], facts) for c in classes):
         return
     families = {str(library_class(c, "", facts)).rpartition("Tokenizer")[0] for c in classes}

@@ -1,0 +1,144 @@
+"""Asks a catalogue about each name that a file takes from one package."""
+
+from __future__ import annotations
+
+import ast
+import dataclasses
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from autofix.analysis import mentions
+from autofix.analysis.facts import Facts
+from autofix.analysis.mentions import Import
+from autofix.analysis.names import Library
+from autofix.analysis.scopes import STAR, lookup
+from autofix.codemod import restored
+from autofix.codemod.looked_up_names import Catalogue
+from autofix.codemod.name_findings import NameFindings, lacks
+from autofix.codemod.rows import Row
+from autofix.engine.rule import Finding
+from autofix.rewrite.code import Code, Definition, Operand, Symbol
+from autofix.rewrite.edits import Edit, insert_after, rebind
+
+
+class Lookup(NameFindings):
+    def __init__(self, package: str, catalogue: Catalogue) -> None:
+        self._package = package
+        self._catalogue = catalogue
+
+    def row_for(self, name: str, at: ast.AST, facts: Facts) -> Row | None:
+        row = self._catalogue.row(name, at, facts)
+        return row if row and lacks(row, facts, at) and not _is_probed(name, at, facts) else None
+
+    def check(self, facts: Facts) -> Iterator[Finding]:
+        package, owners = self._package, set()
+        for statement, parts in mentions.imports_from(facts.names, facts.module, [package]):
+            parts = {a: name for a, name in parts.items() if name.partition(".")[0] == package}
+            owners |= {f"{a.asname or a.name.partition('.')[0]}." for a in parts}
+            if not parts or self._is_spare(statement, facts):
+                continue
+            findings = list(self.of_import(statement, parts, facts))
+            yield from findings
+            if isinstance(statement, ast.ImportFrom) and statement.names[0].name == STAR:
+                yield from () if findings else self._starred(statement, facts)
+        for node in facts.module.nodes_on(facts.module.lines_holding(sorted(owners))):
+            if isinstance(node, ast.Attribute) and (row := self._read(node, facts)):
+                parent = facts.parent(node)
+                if not (isinstance(parent, ast.Attribute) and self._read(parent, facts)):
+                    yield from self.of_use(node, _reachable(row, node, facts), facts)
+
+    def _read(self, node: ast.Attribute, facts: Facts) -> Row | None:
+        """A name that was taken from a moved module is mended where that is imported."""
+        name = mentions.attribute_name(facts.names, facts.module, node)
+        if not (name and isinstance(node.ctx, ast.Load)):
+            return None
+        owner = self.row_for(name.rpartition(".")[0], node, facts)
+        if owner and isinstance(node.value, ast.Name) and (owner.new or not owner.is_module):
+            return None
+        return None if owner and not owner.is_module else self.row_for(name, node, facts)
+
+    def _is_spare(self, statement: Import, facts: Facts) -> bool:
+        """The handler of a `try` that imports from a newer place is there for older releases."""
+        handler = facts.parent(statement)
+        attempt = facts.parent(handler) if isinstance(handler, ast.ExceptHandler) else None
+        if not isinstance(attempt, ast.Try):
+            return False
+        tried = [s for s in attempt.body if isinstance(s, ast.ImportFrom)]
+        names = [(f"{s.module}.{alias.name}", alias) for s in tried for alias in s.names]
+        return len(tried) == len(attempt.body) and all(
+            name.startswith(f"{self._package}.") and not self.row_for(name, at, facts)
+            for name, at in names
+        )
+
+    def _starred(self, star: ast.ImportFrom, facts: Facts) -> Iterator[Finding]:
+        module = facts.module
+        wanted: dict[tuple[object, ...], list[tuple[ast.Name, Row, str]]] = defaultdict(list)
+        for word, row in sorted(self._catalogue.starred(star.module or "", facts).items()):
+            reads = [
+                node
+                for node in module.nodes_on(module.lines_naming(word))
+                if isinstance(node, ast.Name)
+                and node.id == word
+                and not lookup(module, word, node)[1]
+                and facts.resolve(node) in (None, Library(f"{star.module}.{word}"))
+                and not facts.guards.is_dead(module, node)
+            ]
+            if not reads or not lacks(row, facts, star):
+                continue
+            if not isinstance(row.new, Symbol):
+                for read in reads:
+                    yield from self.of_use(read, _reachable(row, read, facts), facts)
+                continue
+            owner = row.new.name.rpartition(".")[0]
+            usable = not row.needs or facts.target_at(star).always_has(row.needs)
+            wanted[owner or word, usable, row.assumes].append((reads[0], row, row.new.name))
+        for alike in wanted.values():
+            edit = insert_after(star, _import_of({read.id: name for read, _, name in alike}))
+            found = self.finding(star, [row for _, row, _ in alike], [edit], facts)
+            words = ", ".join(f"`{read.id}`" for read, _, _ in alike)
+            yield dataclasses.replace(found, message=f"this import no longer gives {words}")
+
+    def rebound(
+        self, statement: Import, new: Mapping[ast.alias, Operand | None], facts: Facts
+    ) -> list[Edit]:
+        """A definition that a module of the project has, or gets, is taken from there."""
+        left, edits = dict(new), []
+        for alias, operand in new.items():
+            if isinstance(operand, Definition) and (
+                host := restored.host_of(operand, self._package, statement, alias, facts)
+            ):
+                left[alias] = None
+                name = f"{host.module}.{operand.name}"
+                code = _import_of({alias.asname or alias.name: name})
+                edits.append(insert_after(host.imported_by, code))
+        return [rebind(statement, left), *edits]
+
+
+def _is_probed(name: str, at: ast.AST, facts: Facts) -> bool:
+    """Whether a test around it asks for the name, as `hasattr` and `find_spec` do."""
+    parts = name.split(".")
+    asked = {*parts[1:], *(".".join(parts[:end]) for end in range(2, len(parts) + 1))}
+    return any(
+        isinstance(node, ast.Constant) and node.value in asked
+        for outer in facts.ancestors(at)
+        if isinstance(outer, ast.If | ast.IfExp)
+        for call in ast.walk(outer.test)
+        if isinstance(call, ast.Call)
+        for node in call.args
+    )
+
+
+def _import_of(names: Mapping[str, str]) -> Code:
+    """Binds local names to things of one module."""
+    listed = []
+    for local, name in names.items():
+        owner, _, last = name.rpartition(".")
+        listed.append(last if last == local else f"{last} as {local}")
+    return Code(f"{f'from {owner} ' if owner else ''}import {', '.join(listed)}")
+
+
+def _reachable(row: Row, use: ast.expr, facts: Facts) -> Row:
+    """A definition gives way to whatever else has its name, such as torch's `AdamW`."""
+    if isinstance(row.new, Definition) and restored.is_taken(row.new, use, facts):
+        return dataclasses.replace(row, new=row.new.renamed(f"_{row.new.name}"))
+    return row
