@@ -4,7 +4,7 @@ DEMO := .venv-demo
 TOOLS := .tools
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: bench speed revival ecosystem test lint demo docs fuzz screenshot test-tools clean
+.PHONY: transformers-names bench speed revival ecosystem test lint demo docs fuzz screenshot test-tools clean
 
 test: lint
 	$(DEV)/bin/pytest -n auto --dist loadgroup -ra $(PYTEST_ARGS)
@@ -40,6 +40,10 @@ speed: $(DEMO)/installed $(TOOLS)/peers/installed
 	$(DEMO)/bin/python benchmarks/speed.py --peers $(TOOLS)/peers/bin
 
 bench: speed revival
+
+# Downloads every minor release of transformers from PyPI, and writes where each old name went.
+transformers-names: $(DEV)/installed
+	$(DEV)/bin/python scripts/transformers_names.py --wheels $(TOOLS)/transformers
 
 # Downloads pinned releases from PyPI, and shows what BASE and the working tree do differently.
 BASE ?= HEAD

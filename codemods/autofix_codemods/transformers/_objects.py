@@ -95,7 +95,9 @@ def has_own(cls: Site | Library, name: str, facts: Facts) -> bool:
     """Whether the project's part of a class declares the attribute or sets it on `self`."""
     return isinstance(cls, Site) and any(
         declares(owner, name)
-        or re.search(rf"self\.{name} *=[^=]", owner.module.source.segment(owner.node))
+        or re.search(
+            rf"self\.{name}(,[\w., ]*|:[^=\n]*)? *=[^=]", owner.module.source.segment(owner.node)
+        )
         for owner in facts.classes.own(cls)
     )
 

@@ -50,10 +50,12 @@ def check(node: ast.Attribute, facts: Facts) -> Iterator[Finding]:
     # `self.max_len` is everywhere, and is seldom a tokenizer's.
     if name == "max_len" and "tok" not in facts.text(node.value).lower():
         return
-    from ._objects import is_supplied
+    from ._objects import instance_of, is_supplied
     from ._tokenizers import is_tokenizer
 
     if not is_tokenizer(node.value, name, facts) or is_supplied(node, facts):
+        return
+    if name in PYTHON_ONLY and instance_of(node.value, "PreTrainedTokenizer", facts):
         return
     if name in RENAMED:
         new, gone, since = RENAMED[name]

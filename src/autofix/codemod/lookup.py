@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import dataclasses
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
@@ -58,14 +59,11 @@ class Lookup(NameFindings):
         return None if owner and not owner.is_module else self.row_for(name, node, facts)
 
     def _is_spare(self, statement: Import, facts: Facts) -> bool:
-        """The handler of a `try` that imports from a newer place is there for older releases."""
-        handler = facts.parent(statement)
-        attempt = facts.parent(handler) if isinstance(handler, ast.ExceptHandler) else None
-        if not isinstance(attempt, ast.Try):
-            return False
-        tried = [s for s in attempt.body if isinstance(s, ast.ImportFrom)]
-        names = [(f"{s.module}.{alias.name}", alias) for s in tried for alias in s.names]
-        return len(tried) == len(attempt.body) and all(
+        """Whether it is there for older releases, beside a branch that imports what is current."""
+        other = _other_branch(statement, facts)
+        imports = [each for each in other if isinstance(each, ast.ImportFrom)]
+        names = [(f"{s.module}.{alias.name}", alias) for s in imports for alias in s.names]
+        return 0 < len(imports) == len(other) and all(
             name.startswith(f"{self._package}.") and not self.row_for(name, at, facts)
             for name, at in names
         )
@@ -112,6 +110,18 @@ class Lookup(NameFindings):
                 code = _import_of({alias.asname or alias.name: name})
                 edits.append(insert_after(host.imported_by, code))
         return [rebind(statement, left), *edits]
+
+
+def _other_branch(statement: Import, facts: Facts) -> list[ast.stmt]:
+    """The body of its `try`, or the other side of a version check that cannot be worked out."""
+    outer = facts.parent(statement)
+    if isinstance(outer, ast.ExceptHandler):
+        return getattr(facts.parent(outer), "body", [])
+    if not isinstance(outer, ast.If) or facts.guards.outcome(facts.module, outer.test) is not None:
+        return []
+    if not re.search(r"(?i)version|\d[._]\d|v\d", ast.unparse(outer.test)):
+        return []
+    return outer.orelse if statement in outer.body else outer.body
 
 
 def _is_probed(name: str, at: ast.AST, facts: Facts) -> bool:
