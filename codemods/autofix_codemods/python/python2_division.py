@@ -3,6 +3,7 @@
 In a file that was Python 2, each `/` that may have had integers on both sides is reported, unless
 the file imports `division` from `__future__`. If one is left in doubt, a comment at the top of the
 translated file records that it was Python 2, and the warnings stay until that comment is removed.
+In a file that only could be Python 2, a `/` is reported where its result is a size or a bound.
 
 Example:
     - middle = items[len(items) / 2]
@@ -28,7 +29,8 @@ from autofix.codemod import (
     unsafe,
 )
 from autofix_codemods._written import callee, is_float
-from autofix_codemods.python._python2 import MARK, says_python2, was_translated
+from autofix_codemods.python._python2 import MARK, may_be_python2, says_python2, was_translated
+from autofix_codemods.python._whole_uses import must_be_integer
 
 REMINDER = f"{MARK}, where 7 / 2 was 3. Check each `/`, then remove this comment."
 MESSAGE = "this `/` rounded down in Python 2 if both sides were integers"
@@ -37,9 +39,9 @@ MESSAGE = "this `/` rounded down in Python 2 if both sides were integers"
 @rule("python2-division", group="python", on=ast.Module)
 def check(tree: ast.Module, facts: Facts) -> Iterator[Finding]:
     was_python_2, shows_it = was_translated(facts), says_python2(facts)
-    if not (was_python_2 or shows_it) or _divides_truly(tree):
+    if not may_be_python2(facts) or _divides_truly(tree):
         return
-    findings = list(_divisions(tree, was_python_2, facts))
+    findings = list(_divisions(was_python_2, was_python_2 or shows_it, facts))
     yield from findings
     # Mending one `/` can settle the next, so the comment waits for those.
     if findings and not shows_it and all(each.severity == "warning" for each in findings):
@@ -48,8 +50,8 @@ def check(tree: ast.Module, facts: Facts) -> Iterator[Finding]:
         yield Finding(findings[0].at, message, fix=fix, severity="warning")
 
 
-def _divisions(tree: ast.Module, was_python_2: bool, facts: Facts) -> Iterator[Finding]:
-    for node in ast.walk(tree):
+def _divisions(was_python_2: bool, is_suspect: bool, facts: Facts) -> Iterator[Finding]:
+    for node in facts.module.nodes_on(facts.module.lines_holding(["/"])):
         match node:
             case ast.BinOp(left, ast.Div(), right):
                 edit = replace(node, Code("$left // $right", left=left, right=right))
@@ -57,12 +59,15 @@ def _divisions(tree: ast.Module, was_python_2: bool, facts: Facts) -> Iterator[F
                 edit = replace_statement(node, Code("$left //= $right", left=left, right=right))
             case _:
                 continue
+        is_needed = isinstance(node, ast.expr) and must_be_integer(node, facts)
+        if not is_needed and not is_suspect:
+            continue
         sides = [_is_integer(side, facts) for side in (left, right)]
         if True in sides and None in sides:
             sides = [_is_integer(side, facts, follow_callers=True) for side in (left, right)]
         if False in sides:
             continue
-        if was_python_2 and (all(sides) or _must_be_integer(node, facts)):
+        if is_needed or (was_python_2 and all(sides)):
             yield Finding(node, MESSAGE, fix=safe("both sides are integers", edit))
         else:
             fix = unsafe("both sides are integers, and the file ran on Python 2", edit)
@@ -87,13 +92,3 @@ def _is_integer(node: ast.expr, facts: Facts, follow_callers: bool = False) -> b
         each.kind in ("number", "array") and "int" in (each.dtype or "") for each in values
     )
     return (bool(values) and is_whole) or None
-
-
-def _must_be_integer(node: ast.AST, facts: Facts) -> bool:
-    """As a slice's bound or a range's, a float failed in Python 2 too."""
-    user = facts.parent(node)
-    if isinstance(user, ast.BinOp) and isinstance(user.op, ast.Add | ast.Sub | ast.Mult):
-        return _must_be_integer(user, facts)
-    return isinstance(user, ast.Slice) or (
-        user is not None and callee(user, facts) == "builtins.range"
-    )

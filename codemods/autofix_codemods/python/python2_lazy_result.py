@@ -25,6 +25,7 @@ from autofix.codemod import (
     Severity,
     Symbol,
     change_call,
+    replace,
     rule,
     safe,
     unsafe,
@@ -77,6 +78,10 @@ def _padding(call: ast.Call) -> Iterator[Finding]:
 
 
 def _findings(call: ast.Call, name: str, facts: Facts) -> Iterator[Finding]:
+    if name == "filter" and (listed := _listed_digits(call, facts)):
+        fix = safe("it gave a string of a string", replace(listed, Code('"".join($c)', c=call)))
+        yield Finding(call, "`filter` no longer gives a string", fix=fix)
+        return
     uses = uses_of(call, facts)
     needing = next((use for use in uses if needs_a_list(use, name, facts)), None)
     use = needing or (second_pass(call, uses, facts) if name in ITERATORS else None)
@@ -105,6 +110,16 @@ def _doubt(call: ast.Call, name: str, facts: Facts) -> str | None:
     if kinds - {"dict", None} or facts.module.lines_holding(others) or project_defines(name, facts):
         return None
     return "it is a dict" if name == "values" else ""
+
+
+def _listed_digits(call: ast.Call, facts: Facts) -> ast.expr | None:
+    """The argument in `int(filter(...))`, which a translation has wrapped in `list`."""
+    outer = facts.parent(call) or call
+    given = (
+        outer if isinstance(outer, ast.Call) and callee(outer, facts) == "builtins.list" else call
+    )
+    is_number = callee(facts.parent(given) or given, facts) in ("builtins.int", "builtins.float")
+    return given if is_number else None
 
 
 def _filters_text(call: ast.Call, facts: Facts) -> bool:

@@ -1,0 +1,69 @@
+"""The places that refuse a float, as they did in Python 2."""
+
+import ast
+
+from autofix.codemod import Facts
+from autofix_codemods._written import callee, method
+from autofix_codemods.python._python2 import uses_of
+
+_TAKE_REAL_SLICES = ("mgrid", "ogrid", "r_", "c_", "s_", "loc")
+_SHAPING_METHODS = ("view", "reshape", "narrow", "chunk")
+_SIZE_KEYWORDS = (
+    *("in_channels", "out_channels", "in_features", "out_features", "num_features", "groups"),
+    *("kernel_size", "stride", "padding", "dilation", "input_size", "hidden_size"),
+)
+# How many of the leading arguments are sizes, by the start of the name.
+_SIZES = {
+    ("builtins.range", "builtins.xrange", "torch.nn.Conv", "torch.nn.MaxPool"): 8,
+    ("torch.nn.AvgPool", "torch.nn.LSTM", "torch.nn.GRU", "torch.nn.RNN"): 3,
+    ("torch.nn.Linear", "torch.nn.Embedding", "torch.nn.GroupNorm"): 2,
+    ("torch.nn.BatchNorm", "torch.nn.InstanceNorm", "torch.nn.ReflectionPad"): 1,
+}
+_FACTORIES = (
+    *(f"torch.{name}" for name in ("zeros", "ones", "empty", "rand", "randn")),
+    *(f"numpy.{name}" for name in ("zeros", "ones", "empty")),
+)
+
+
+def must_be_integer(node: ast.expr, facts: Facts, depth: int = 2) -> bool:
+    user = facts.parent(node)
+    if isinstance(user, ast.BinOp) and isinstance(user.op, ast.Add | ast.Sub | ast.Mult):
+        return must_be_integer(user, facts, depth)
+    if isinstance(user, ast.Assign):
+        uses = [use for use in uses_of(node, facts) if use is not node] if depth else []
+        return any(
+            must_be_integer(use, facts, depth - 1) and not _is_optional(use, node, facts)
+            for use in uses
+        )
+    if isinstance(user, ast.Slice):
+        owner = next(up.value for up in facts.ancestors(user) if isinstance(up, ast.Subscript))
+        return ast.unparse(owner).rpartition(".")[2] not in _TAKE_REAL_SLICES
+    if isinstance(user, ast.Subscript):
+        return node is user.slice and f"len({ast.unparse(user.value)})" in ast.unparse(node)
+    if isinstance(user, ast.Tuple | ast.List):
+        node, user = user, facts.parent(user)
+    if isinstance(user, ast.keyword):
+        layer = callee(facts.parent(user) or user, facts)
+        return user.arg in _SIZE_KEYWORDS and layer.startswith("torch.nn.")
+    if not isinstance(user, ast.Call) or node not in user.args:
+        return False
+    if not (name := callee(user, facts)):
+        is_own = (
+            isinstance(owner := getattr(user.func, "value", user), ast.Name) and owner.id == "self"
+        )
+        return method(user) in _SHAPING_METHODS and not is_own and not _is_defined(user, facts)
+    counts = (count for starts, count in _SIZES.items() if name.startswith(starts))
+    return name in _FACTORIES or user.args.index(node) < next(counts, 0)
+
+
+def _is_optional(use: ast.expr, value: ast.expr, facts: Facts) -> bool:
+    """The code may work, and want the fraction, as long as that branch is not taken."""
+    around = set(facts.ancestors(value))
+    branches = (up for up in facts.ancestors(use) if isinstance(up, ast.If | ast.IfExp | ast.Try))
+    return any(branch not in around for branch in branches)
+
+
+def _is_defined(call: ast.Call, facts: Facts) -> bool:
+    """A 3D plot has a `view` that takes angles."""
+    is_torch = method(call) == "reshape" or b"torch" in facts.module.words
+    return not is_torch or bool(facts.project.holding(f"def {method(call)}("))
