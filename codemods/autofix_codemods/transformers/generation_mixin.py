@@ -27,15 +27,20 @@ def _supports_default_dynamic_cache(cls):
 '''
 
 
-@models.model_rule("generation-mixin", __doc__, [HOOK, "generate"], "transformers 4.50")
+@models.model_rule("generation-mixin", __doc__, ["class", "generate"], "transformers 4.50")
 def check(facts: Facts) -> Iterator[Finding]:
     for model in models.models_here(facts):
-        hook = models.method(model, HOOK, facts, inherited=False)
+        hook = models.method(model, HOOK, facts)
         if not hook or not _may_generate(model, facts):
             continue
-        if _lacks_mixin(model, facts) and not _inherits_hook(model, facts):
+        above = [
+            c
+            for c in facts.classes.own(model)[1:]
+            if models.is_model(c, facts) and models.method(c, HOOK, facts)
+        ]
+        if _lacks_mixin(model, facts) and not any(map(_hands_mixin_on, above)):
             yield _add_mixin(models.header(model), model)
-        if _keeps_tuples(model, hook, facts) and not _inherits_hook(model, facts):
+        if not above and _keeps_tuples(model, hook, facts):
             fix = safe("it gets the tuples that it returned", add_method(model, OWN_CACHE))
             message = "`generate` passes a `Cache` object, and this model expects tuples"
             yield Finding(models.header(hook), message, fix=fix, breaks_in="transformers 5.0")
@@ -58,13 +63,21 @@ def _add_mixin(at: Site, model: Site) -> Finding:
 def _lacks_mixin(model: Site, facts: Facts) -> bool:
     own = facts.classes.member(model, "generate")
     calls_base = own and "super(" in own.module.source.segment(own.node)
-    has_mixin = any(map(families.generates, facts.classes.library_bases(model)))
-    return not has_mixin and (not own or bool(calls_base))
+    return not _has_mixin(model, facts) and (not own or bool(calls_base))
 
 
-def _inherits_hook(model: Site, facts: Facts) -> bool:
-    above = facts.classes.own(model)[1:]
-    return any(models.is_model(c, facts) and facts.classes.declared(c, HOOK) for c in above)
+def _has_mixin(model: Site, facts: Facts) -> bool:
+    return any(
+        _hands_mixin_on(base) and _has_mixin(base, facts)
+        if isinstance(base, Site)
+        else base is not None and families.generates(base.name)
+        for base in facts.classes.bases(model)
+    )
+
+
+def _hands_mixin_on(base: Site) -> bool:
+    """The library does not look for the mixin behind a base with this in its name."""
+    return "PreTrainedModel" not in models.name_of(base)
 
 
 def _may_generate(model: Site, facts: Facts) -> bool:

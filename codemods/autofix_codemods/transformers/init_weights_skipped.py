@@ -2,8 +2,7 @@
 
 That holds for every model outside the library. It keeps writes through `.data` from overwriting
 loaded weights, but a branch that scales the layers of a block, as in T5 and GPT-2, never runs, and
-the model starts from other weights without an error. Where such a block has a buffer that the
-checkpoint lacks, the branch does run on loading, and overwrites what was just loaded.
+the model starts from other weights without an error.
 
 Example:
     - module.q.weight.data.normal_(mean=0.0, std=scale)
@@ -41,7 +40,7 @@ def check(facts: Facts) -> Iterator[Finding]:
 
         if write := initialisers.write_into_a_child(function):
             message = "this no longer runs for a module that has no parameter of its own"
-            edits = initialisers.guarded_writes(function, facts)
+            edits = initialisers.guarded_writes(function, models.body_of(function), facts)
             if edits is None:
                 advice = "Initialise each layer when `_init_weights` is called for that layer."
                 yield Finding(write, message, advice=advice)

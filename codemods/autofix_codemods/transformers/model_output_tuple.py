@@ -21,7 +21,7 @@ from autofix.codemod import Code, Facts, Finding, change_call, replace, safe
 from autofix_codemods.transformers._modeling import calls, models
 
 # The end of a list of targets, a tuple beside a `+`, or a `*` in one.
-CANDIDATE = r", *\*?[\w.]* *[)\]]? *= |^ *[)\]] *= |\) \+ \w|\+ \(.*,|[(,] ?\*\w|,\w+=[\w.]+\("
+CANDIDATE = r", *\*?[\w.]* *[)\]]? *= |^ *[)\]] *= |\) \+ \w|\+ \(.*,|[(,] ?\*\w|^ *\w+(, ?\w+)+=\w"
 
 
 @models.model_rule("model-output-tuple", __doc__, (), "transformers 4.0")
@@ -53,7 +53,7 @@ def _used_as_tuples(facts: Facts) -> Iterator[ast.expr]:
                 yield value
             case ast.BinOp(left, ast.Add(), right) if ast.Tuple in (type(left), type(right)):
                 yield from (s for s in (left, right) if isinstance(s, ast.Call | ast.Name))
-            case ast.Tuple(items):
+            case ast.Tuple(items) | ast.Call(args=items):
                 yield from (
                     item.value
                     for item in items

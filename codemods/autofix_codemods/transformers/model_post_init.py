@@ -23,28 +23,47 @@ BOOKKEEPING = "with no_init_weights():\n    self.post_init()"
 IMPORTS = ["transformers.initialization.no_init_weights"]
 
 
-@models.model_rule("model-post-init", __doc__, triggers=["class"])
+@models.model_rule("model-post-init", __doc__, triggers=["class", "init_weights"])
 def check(facts: Facts) -> Iterator[Finding]:
     for model in models.models_here(facts):
         constructor = models.method(model, "__init__", facts, inherited=False)
         if not constructor or _is_set_up(model, facts):
             continue
         own = models.method(model, "init_weights", facts)
-        calls = [c for c in models.own_calls(constructor, "init_weights") if not c.args]
-        if calls and (
-            not own or models.own_calls(own, "init_weights") or models.may_be_loaded(model, facts)
-        ):
-            assert isinstance(calls[0].func, ast.Attribute)
-            callee = Code("$model.post_init", model=calls[0].func.value)
-            edit = change_call(calls[0], callee=callee)
-            fix = safe("`post_init` calls `init_weights`", edit, needs="transformers 4.13")
-            yield Finding(calls[0], "the model is not set up without `post_init`", fix=fix)
-        elif (
-            not calls
-            and not _is_left_to_others(model, facts)
-            and models.may_be_loaded(model, facts)
-        ):
+        if calls := [c for c in models.own_calls(constructor, "init_weights") if not c.args]:
+            if (
+                not own
+                or models.own_calls(own, "init_weights")
+                or models.may_be_loaded(model, facts)
+            ):
+                yield from map(_rename, calls)
+        elif not _is_left_to_others(model, facts) and models.may_be_loaded(model, facts):
             yield _add_call(constructor, has_own=own is not None)
+    for node in models.nodes_naming(["init_weights"], facts):
+        match node:
+            case ast.Call(ast.Attribute(receiver, "init_weights"), []):
+                found = [each.cls for each in facts.instances.of(facts.site(receiver))]
+                if found and all(isinstance(c, Site) and _is_never_set_up(c, facts) for c in found):
+                    yield _rename(node)
+
+
+def _rename(call: ast.Call) -> Finding:
+    assert isinstance(call.func, ast.Attribute)
+    edit = change_call(call, callee=Code("$model.post_init", model=call.func.value))
+    fix = safe("`post_init` calls `init_weights`", edit, needs="transformers 4.13")
+    return Finding(call, "the model is not set up without `post_init`", fix=fix)
+
+
+def _is_never_set_up(model: Site, facts: Facts) -> bool:
+    if not models.is_model(model, facts) or facts.classes.member(model, "init_weights"):
+        return False
+    kin = [model, *facts.classes.subclasses(model)]
+    return not any(_is_set_up(c, facts) or _initialises(c, facts) for c in kin)
+
+
+def _initialises(model: Site, facts: Facts) -> bool:
+    constructors = (models.method(c, "__init__", facts, False) for c in facts.classes.own(model))
+    return any(models.own_calls(each, "init_weights") for each in constructors)
 
 
 def _is_set_up(model: Site, facts: Facts) -> bool:
@@ -60,8 +79,9 @@ def _is_set_up(model: Site, facts: Facts) -> bool:
 
 def _is_left_to_others(model: Site, facts: Facts) -> bool:
     """An ancestor's constructor gets the call, or those of the subclasses do."""
-    constructors = (models.method(c, "__init__", facts, False) for c in facts.classes.own(model))
-    if any(models.own_calls(each, "init_weights") for each in constructors):
+    if _initialises(model, facts) or "self.init_weights()" in model.module.source.segment(
+        model.node
+    ):
         return True
     heirs = facts.classes.subclasses(model)
     all_build = all(models.method(c, "__init__", facts, inherited=False) for c in heirs)

@@ -55,7 +55,7 @@ def check(facts: Facts) -> Iterator[Finding]:
 def _receivers(receiver: Site, facts: Facts) -> list[Site | Library]:
     if models.is_super(receiver.node):
         return list(filter(None, [facts.classes.around(receiver)]))
-    return list(dict.fromkeys(each.cls for each in facts.instances.of(receiver)))
+    return list(dict.fromkeys(each.cls for each in models.instances_at(receiver, facts)))
 
 
 def _lacks(cls: Site | Library, name: str, receiver: ast.expr, facts: Facts) -> bool:

@@ -23,6 +23,7 @@ class Classes:
         self._project = project
         self._names = names
         self._orders: dict[Site, list[Ancestor]] = {}
+        self._calls: dict[str, list[Site]] = {}
         self._references: dict[Site, list[Site]] = {}
 
     def bases(self, cls: Site) -> Iterator[Ancestor]:
@@ -93,6 +94,20 @@ class Classes:
         if definition not in self._references:
             self._references[definition] = list(self._find_references(definition))
         return self._references[definition]
+
+    def method_calls(self, name: str) -> list[Site]:
+        """The project's calls of `anything.name(...)`."""
+        if name not in self._calls:
+            self._calls[name] = list(self._find_calls(name))
+        return self._calls[name]
+
+    def _find_calls(self, name: str) -> Iterator[Site]:
+        for path in self._project.mentioning(name):
+            is_called = f".{name}(".encode() in self._project.code(path)
+            if is_called and (module := self._project.module(path)):
+                for node in module.nodes_on(module.lines_naming(name)):
+                    if isinstance(node, ast.Call) and getattr(node.func, "attr", "") == name:
+                        yield Site(module, node)
 
     def _find_references(self, definition: Site) -> Iterator[Site]:
         assert isinstance(definition.node, ast.ClassDef | FunctionNode)

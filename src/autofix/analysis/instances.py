@@ -136,6 +136,9 @@ class Instances:
                     inner = [source.at(item)]
                 case ast.Call(args=[items]), _ if self._callee(source).endswith(_SEQUENCES):
                     inner = self._elements(source.at(items))
+                # `accelerator.prepare` and `amp.initialize` give back what they are given.
+                case ast.Call(ast.Attribute(attr="prepare" | "initialize"), items), ast.Constant(0):
+                    inner = [source.at(item) for item in items[:1]]
                 case _:
                     return []
             found += inner or [source]
@@ -185,19 +188,41 @@ class Instances:
             return []
         if self._entered and self._entered[-1] is function:
             return [self._given[-1].get(parameter.arg, site)]
-        cls = site.module.parent(function)
-        is_method = isinstance(cls, ast.ClassDef)
-        if is_method and function.name != "__init__":
+        if parameter in (function.args.vararg, function.args.kwarg):
             return []
+        is_method = isinstance(site.module.parent(function), ast.ClassDef)
         found = []
-        for use in self._classes.references(site.at(cls if cls and is_method else function)):
-            call = use.module.parent(use.node)
-            if isinstance(call, ast.Call) and call.func is use.node:
-                given = arguments_of(use.at(call), function, skip=is_method)
-                found.append(given.get(parameter.arg) or default_of(site, function) or site)
-            elif not (isinstance(call, ast.Call) and _only_asks(call)):
-                found.append(site)
+        for call in self._calls_of(site.at(function), is_method):
+            given = arguments_of(call, function, skip=is_method) if call else {}
+            value = call and (given.get(parameter.arg) or default_of(site, function))
+            # An annotation says more than an argument of unknown class.
+            if (
+                value
+                and parameter.annotation
+                and not all(map(self.classes_of, self.sources(value)))
+            ):
+                value = None
+            found.append(value or site)
         return found
+
+    def _calls_of(self, function: Site, is_method: bool) -> Iterator[Site | None]:
+        """None stands for a use that hands it on."""
+        name, cls = getattr(function.node, "name", ""), self._classes.around(function)
+        if cls and is_method and name != "__init__":
+            # A module is called without naming `forward`.
+            for call in self._classes.method_calls(name) if name != "forward" else ():
+                assert isinstance(call.node, ast.Call) and isinstance(call.node.func, ast.Attribute)
+                owners = [each.cls for each in self.of(call.at(call.node.func.value))]
+                members = [self._classes.member(c, name) for c in owners if isinstance(c, Site)]
+                if function in members or not owners:
+                    yield call if owners else None
+            return
+        for use in self._classes.references(cls if cls and is_method else function):
+            node = use.module.parent(use.node)
+            if isinstance(node, ast.Call) and node.func is use.node:
+                yield use.at(node)
+            elif not (isinstance(node, ast.Call) and _only_asks(node)):
+                yield None
 
     def _receiver_class(self, parameter: Site) -> Site | None:
         match list(parameter.module.ancestors(parameter.node))[:3]:

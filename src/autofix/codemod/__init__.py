@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from autofix.analysis.arguments import Arguments, bind
 from autofix.analysis.autograd.fault import Fault, Remedy
 from autofix.analysis.facts import Facts
+from autofix.analysis.instances import Instance
 from autofix.analysis.module import Site
 from autofix.analysis.names import Library, ProjectModule
 from autofix.analysis.scopes import statements
@@ -46,7 +47,6 @@ from autofix.rewrite.edits import (
 
 if TYPE_CHECKING:
     from autofix.analysis.flow.queries import Possibility as Possibility
-    from autofix.analysis.instances import Instance as Instance
     from autofix.analysis.observed import Failure as Failure
 
 __all__ = [
@@ -60,6 +60,7 @@ __all__ = [
     "Fault",
     "Finding",
     "Fix",
+    "Instance",
     "Library",
     "Note",
     "Operand",

@@ -5,36 +5,23 @@ from __future__ import annotations
 import ast
 from functools import partial
 
-from autofix.codemod import Facts, Library, Site, arguments_of, bind, default_of
+from autofix.codemod import Facts, Library, Site, arguments_of, bind
 from autofix_codemods.transformers._modeling import families, formulas, models, parts
+from autofix_codemods.transformers._modeling.follower import Follower, Frame, Value
 from autofix_codemods.transformers._modeling.parts import Held, Part, Slot
 
-Value = Part | ast.expr | None
-"""A module or tensor, a formula in terms of `self.config`, or something unknown."""
 _TIE = ("init_weights", "post_init", "tie_weights")
-_BY_HAND = ("_tie_or_clone_weights", "append", "extend")
-_DEEPEST = 14
+_BY_HAND = ("_tie_or_clone_weights", "add_module", "register_parameter", "append", "extend")
 
 
-class Frame:
-    """One call of a method."""
-
-    def __init__(self, function: Site, names: dict[str, Value], is_sure: bool) -> None:
-        self.function = function
-        self.names = names
-        self.is_sure = is_sure
-        self.results: list[Value] = []
-        self.has_returned = False
-
-
-class Assembly:
-    def __init__(self, model: Site, facts: Facts) -> None:
-        self.facts = facts
+class Assembly(Follower):
+    def __init__(self, model: Site, facts: Facts, with_formulas: bool = False) -> None:
+        super().__init__(facts)
+        self._with_formulas = with_formulas
         self.has_tied = False
         """Whether the constructor calls one of the methods that tie weights."""
         self.unsure_shares: list[Site] = []
         """The assignments that share a tensor under a condition, or after the weights are tied."""
-        self._active: list[ast.AST] = []
         self.root = self._blank(model)
         if constructor := models.method(model, "__init__", facts):
             assert isinstance(constructor.node, ast.FunctionDef)
@@ -45,6 +32,7 @@ class Assembly:
 
     def ask(self, part: Part, name: str) -> Value:
         """What a method without arguments returns."""
+        part.build()
         if isinstance(part.cls, Site) and (own := models.method(part.cls, name, self.facts)):
             return self._run(own, part, {}, True)
         return self._inherited(part, name)
@@ -54,14 +42,10 @@ class Assembly:
             return None
         if library := models.library_model(part.cls, self.facts):
             return parts.input_embeddings(part, library)
-        family = models.family_of(part.cls, self.facts)
-        prefix = family.prefix if family else None
-        if isinstance(part.cls, Site) and (
-            declared := self.facts.classes.member(part.cls, "base_model_prefix")
-        ):
-            prefix = getattr(declared.node, "value", None)
-        base = part.slots.get(prefix or "")
-        return self.ask(base.part, name) if base and base.part is not part else None
+        if "embed_tokens" in part.slots:  # The last 4.x releases look there by themselves.
+            return part.slots["embed_tokens"].part
+        base = part.slots.get(models.base_model_prefix(part.cls, self.facts))
+        return self.ask(base.part, name) if base and base.part.cls != part.cls else None
 
     def _blank(self, cls: Site) -> Part:
         bases = self.facts.classes.library_bases(cls)
@@ -74,87 +58,13 @@ class Assembly:
             parts.furnish(part, base, has_bias=False)
         return part
 
-    def _run(self, function: Site, part: Part, given: dict[str, Value], is_sure: bool) -> Value:
-        node = function.node
-        if not isinstance(node, ast.FunctionDef) or not node.args.args:
-            return None
-        if node in self._active or len(self._active) > _DEEPEST:
-            return None
-        frame = Frame(function, {**given, node.args.args[0].arg: part}, is_sure)
-        for parameter in (*node.args.args, *node.args.kwonlyargs):
-            if parameter.arg not in frame.names:
-                default = default_of(function.at(parameter), node)
-                frame.names[parameter.arg] = self._value(default.node, frame) if default else None
-        self._active.append(node)
-        self._block(node.body, frame)
-        self._active.pop()
-        if all(isinstance(result, ast.Constant) for result in frame.results):
-            return ast.Constant(None)
-        return frame.results[0] if len(set(frame.results)) == 1 else None
-
-    def _block(self, body: list[ast.stmt], frame: Frame) -> None:
-        for statement in body:
-            if frame.has_returned:
-                return
-            match statement:
-                case ast.Assign(targets, value):
-                    found = self._value(value, frame)
-                    for target in targets:
-                        self._assign(target, found, statement, frame)
-                case ast.AnnAssign(target, _, ast.expr() as value):
-                    self._assign(target, self._value(value, frame), statement, frame)
-                case ast.AugAssign(target):
-                    self._assign(target, None, statement, frame)
-                case ast.Expr(value):
-                    self._forget_changed(value, frame)
-                    self._value(value, frame)
-                case ast.Return(value):
-                    frame.results.append(self._value(value or ast.Constant(None), frame))
-                    frame.has_returned = True
-                case ast.If(test, yes, no) if (truth := self._truth(test, frame)) is not None:
-                    self._block(yes if truth else no, frame)
-                case ast.With(body=inner):
-                    self._block(inner, frame)
-                case ast.If() | ast.For() | ast.While() | ast.Try():
-                    self._branches(statement, frame)
-
-    def _branches(self, statement: ast.If | ast.For | ast.While | ast.Try, frame: Frame) -> None:
-        was_sure, returns = frame.is_sure, []
-        frame.is_sure = False
-        if isinstance(statement, ast.For):
-            self._assign(statement.target, None, statement, frame)
-        before = dict(frame.names)
-        for block in (statement.body, statement.orelse):
-            self._block(block, frame)
-            returns.append(frame.has_returned)
-            frame.has_returned = False
-        for name, value in frame.names.items():
-            if value is not before.get(name) and (name in before or not isinstance(value, Part)):
-                frame.names[name] = None
-        frame.has_returned = all(returns)
-        frame.is_sure = was_sure and not any(returns)
-
-    def _truth(self, test: ast.expr, frame: Frame) -> bool | None:
-        if (outcome := self.facts.guards.outcome(frame.function.module, test)) is not None:
-            return outcome
-        match test:
-            case ast.UnaryOp(ast.Not(), operand):
-                truth = self._truth(operand, frame)
-                return None if truth is None else not truth
-            case ast.Compare(left, [ast.Is() | ast.IsNot() as op], [ast.Constant(None)]):
-                value = self._value(left, frame)
-                if isinstance(value, Part | ast.Constant):
-                    return (getattr(value, "value", 1) is None) == isinstance(op, ast.Is)
-            # The table is consulted under this very condition.
-            case ast.Attribute(attr="tie_word_embeddings"):
-                return True
-            case ast.Name() if isinstance(value := self._value(test, frame), ast.Constant):
-                return bool(value.value)
-        return None
-
     def _assign(self, target: ast.expr, value: Value, statement: ast.stmt, frame: Frame) -> None:
         if isinstance(target, ast.Name):
             frame.names[target.id] = value
+            return
+        if isinstance(target, ast.Tuple | ast.List):
+            for each in target.elts:
+                self._assign(each, None, statement, frame)
             return
         owner = self._value(target.value, frame) if isinstance(target, ast.Attribute) else None
         if not (isinstance(owner, Part) and isinstance(target, ast.Attribute)):
@@ -185,16 +95,12 @@ class Assembly:
             case ast.Attribute(holder, name) if isinstance(
                 owner := self._value(holder, frame), Part
             ):
-                if name == "config" and owner is self.root:
-                    return formulas.config()
-                if name in owner.held:
-                    return owner.held[name].formula
-                if name in owner.values and name not in owner.slots:
-                    return owner.values[name]
-                return owner.member(name)
+                return self._attribute(owner, name)
             case ast.Subscript(holder, index) if isinstance(
                 owner := self._value(holder, frame), Part
             ):
+                if isinstance(key := getattr(index, "value", None), str):
+                    return owner.member(key)
                 keys, at = [k for k in owner.slots if k.isdigit()], ast.unparse(index)
                 is_there = at.lstrip("-").isdigit() and -len(keys) <= int(at) < len(keys)
                 return owner.member(keys[int(at)]) if is_there else None
@@ -215,9 +121,29 @@ class Assembly:
                 return held
             case ast.Call() if (made := self._call(node, frame)) is not None:
                 return made
+        if not self._with_formulas:
+            return node if isinstance(node, ast.Constant) else None
         return formulas.formula(
             frame.function.at(node), frame.names, lambda n: self._value(n, frame), self.facts
         )
+
+    def _attribute(self, owner: Part, name: str) -> Value:
+        owner.build()
+        if name == "config" and owner is self.root:
+            return formulas.config()
+        if name in owner.held:
+            return owner.held[name].formula
+        if name in owner.slots:
+            return owner.slots[name].part
+        if name in owner.values:
+            return owner.values[name]
+        if isinstance(owner.cls, Site) and (getter := models.method(owner.cls, name, self.facts)):
+            is_property = "property" in map(ast.unparse, getattr(getter.node, "decorator_list", ()))
+            return self._run(getter, owner, {}, True) if is_property else None
+        if name == "base_model" and owner.is_model:
+            prefix = owner.cls and models.base_model_prefix(owner.cls, self.facts)
+            return (owner.member(prefix) or owner) if prefix and not owner.is_open else None
+        return owner.member(name)
 
     def _holding(self, items: list[ast.expr], frame: Frame) -> Part | None:
         """Stands for modules whose place in the tree the source does not fix."""
@@ -236,7 +162,7 @@ class Assembly:
             part = self._blank(found)
             if constructor := models.method(found, "__init__", self.facts):
                 self._enter(constructor, part, site, frame)
-                if part.held:
+                if part.held and self._with_formulas:
                     formulas.offer_rebuilding(
                         part, site, partial(self._value, frame=frame), self.facts
                     )
@@ -278,6 +204,8 @@ class Assembly:
             case "_tie_or_clone_weights", [Part() as head, Part() as source]:
                 if weight := source.member("weight"):
                     head.store("weight", Slot(weight, frame.is_sure))
+            case "add_module" | "register_parameter", [ast.Constant(str(key)), Part() as item]:
+                owner.store(key, Slot(item, frame.is_sure, self.has_tied))
             case "append" | "extend", [Part() as item]:
                 owner.store(parts.EACH, Slot(item, is_sure=False))
             case _ if name in _TIE:
@@ -301,14 +229,27 @@ class Assembly:
             type, call.node.args
         ):
             given = {**dict.fromkeys(each.arg for each in function.node.args.args), **given}
-        return self._run(function, part, given, frame.is_sure or function.node.name == "__init__")
+        if function.node.name != "__init__":
+            part.build()
+            return self._run(function, part, given, frame.is_sure)
+        is_new = part not in frame.names.values()
+        if is_new and part.is_model and not any(isinstance(v, Part) for v in given.values()):
+            part.constructor = partial(self._run_earlier, function, part, given)
+            return None
+        return self._run(function, part, given, True)
+
+    def _run_earlier(self, constructor: Site, part: Part, given: dict[str, Value]) -> None:
+        state = self.has_tied, self._active, self.unsure_shares
+        self.has_tied, self._active, self.unsure_shares = False, [], []
+        self._run(constructor, part, given, True)
+        self.has_tied, self._active, self.unsure_shares = state
 
     def _register(self, owner: Part, site: Site, frame: Frame) -> None:
         assert isinstance(site.node, ast.Call)
         given = bind(site.node, "name, tensor, persistent=")
         if not given or not isinstance(name := given.literal("name"), str) or "tensor" not in given:
             return
-        value: Value = formulas.uniform(site.at(given["tensor"]), self.facts)
+        value: Value = formulas.by_its_shape(site.at(given["tensor"]), self.facts)
         value = value or self._value(given["tensor"], frame)
         if not isinstance(value, ast.Constant):
             is_first = name not in owner.held and name not in owner.slots

@@ -3,13 +3,9 @@
 from __future__ import annotations
 
 import ast
-from typing import TYPE_CHECKING
 
-from autofix.codemod import Facts, Library, Site, default_of, returned_by
+from autofix.codemod import Facts, Instance, Library, Site, default_of, returned_by
 from autofix_codemods.transformers._modeling import configs, families, models
-
-if TYPE_CHECKING:
-    from autofix.codemod import Instance
 
 _DEEPEST = 4
 
@@ -41,7 +37,7 @@ def _with_forward(
             if isinstance(each.cls, Site)
             else None,
         )
-        for each in facts.instances.of(site)
+        for each in models.instances_at(site, facts)
     ]
 
 
@@ -63,7 +59,7 @@ def returns_mapping(call: Site, facts: Facts, depth: int = 0) -> bool:
         return False
     if any(value_in(table, "return_dict") for table in spread_tables(call, facts)):
         return False
-    return all(_gives_mapping(each, forward, facts, depth) for each, forward in found)
+    return any(_gives_mapping(each, forward, facts, depth) for each, forward in found)
 
 
 def _gives_mapping(instance: Instance, forward: Site | None, facts: Facts, depth: int) -> bool:

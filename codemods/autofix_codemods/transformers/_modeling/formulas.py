@@ -19,13 +19,21 @@ _LONGEST_READABLE = 60
 _CHANCE_OR_INPUT = r"rand|normal|uniform|bernoulli|multinomial|init\.|load|open\("
 
 
-class Uniform(ast.Name):
-    """A buffer of `zeros` or `ones`, which can be filled again whatever its shape came from."""
+class ByItsShape(ast.Name):
+    """A buffer of `zeros`, `ones` or `positions`, whatever its shape came from."""
 
 
-def uniform(site: Site, facts: Facts) -> Uniform | None:
-    name = facts.names.library_name(site.module, getattr(site.node, "func", site.node))
-    return Uniform(name.removeprefix("torch.")) if name in ("torch.zeros", "torch.ones") else None
+def by_its_shape(site: Site, facts: Facts) -> ByItsShape | None:
+    match site.node:
+        case ast.Call(ast.Attribute(ast.Call(func, [_], []), "expand" | "unsqueeze")) as call:
+            is_row = ast.unparse(call).endswith(("((1, -1))", "(1, -1)", "unsqueeze(0)"))
+            if is_row and facts.names.library_name(site.module, func) == "torch.arange":
+                return ByItsShape("positions")
+        case ast.Call(func):
+            name = facts.names.library_name(site.module, func)
+            if name in ("torch.zeros", "torch.ones"):
+                return ByItsShape(name.removeprefix("torch."))
+    return None
 
 
 def config() -> ast.expr:
@@ -76,7 +84,9 @@ def _restated(old: object, value: Callable[[ast.AST], object]) -> object:
     if not isinstance(old, ast.expr):
         return old
     return (
-        found if isinstance(found := value(old), ast.expr) and type(found) is not Uniform else ...
+        found
+        if isinstance(found := value(old), ast.expr) and type(found) is not ByItsShape
+        else ...
     )
 
 

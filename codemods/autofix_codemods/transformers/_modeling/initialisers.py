@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import ast
+import re
+from collections.abc import Iterator
 
 from autofix.codemod import Edit, Facts, Site, Symbol, change_call, replace_block
 from autofix_codemods.transformers._modeling import models
@@ -14,38 +16,71 @@ _COUNTERPARTS = {
     "fill_": "constant_",
 }
 _BELOW = ("named_parameters", "parameters", "modules", "named_modules", "children")
-_HARMLESS = ("super", "print", "logger")
+
+
+def visited_by(function: Site) -> str:
+    assert isinstance(function.node, ast.FunctionDef)
+    return "".join(each.arg for each in function.node.args.args[1:2])
 
 
 def write_into_a_child(function: Site) -> Site | None:
     """The first write that reaches from the visited module into one of its layers."""
-    assert isinstance(function.node, ast.FunctionDef)
-    module = "".join(each.arg for each in function.node.args.args[1:2])
+    module = visited_by(function)
     for statement in models.body_of(function):
-        target = _written(statement)
-        if target is None:
+        if (target := _written(statement)) is None:
             continue
         names = ast.unparse(target).partition("[")[0].removesuffix(".data").split(".")
-        if names[0] == module and len(names) > 2 and names[-1] in ("weight", "bias"):
+        if names[0] in (module, "self") and len(names) > 2 and names[-1] in ("weight", "bias"):
             return function.at(statement)
-        for loop in function.module.ancestors(statement):
-            if isinstance(loop, ast.For) and ast.unparse(loop.iter) in [
-                f"{module}.{m}()" for m in _BELOW
-            ]:
-                # Below a test for one kind of layer, the loop sees that layer's own parameters.
-                test = getattr(function.module.parent(loop), "test", None)
-                if not (test and "nn." in ast.unparse(test)) and not _picks_own(
-                    function, statement
-                ):
-                    return function.at(statement)
+        tests = " ".join(ast.unparse(test) for test in _tests_around(function.at(statement)))
+        around = function.module.ancestors(statement)
+        loops = {ast.unparse(loop.iter) for loop in around if isinstance(loop, ast.For)}
+        # A loop that asks nothing, or only for one of torch's layers, does the same for each layer.
+        is_choosy = (
+            re.search(r"isinstance|'(?!(weight|bias)')[\w.]+'", tests) and "nn." not in tests
+        )
+        if is_choosy and not loops.isdisjoint(f"{module}.{each}()" for each in _BELOW):
+            return function.at(statement)
     return None
 
 
-def _picks_own(function: Site, write: ast.stmt) -> bool:
-    """Whether nothing tells the write from the one that the layer itself would get."""
-    return not isinstance(function.module.parent(write), ast.If) and isinstance(
-        function.module.parent(function.module.parent(write) or write), ast.FunctionDef
-    )
+def unguarded_writes(function: Site, owner: Site | None, facts: Facts) -> list[ast.stmt]:
+    """The writes through `.data` that may run when a module of the class, or any, is visited."""
+    return [
+        statement
+        for statement in models.body_of(function)
+        if (target := _written(statement))
+        and re.search(r"\.data\b", ast.unparse(target))
+        and not any(
+            _rules_out(function.at(test), owner, facts)
+            for test in _tests_around(function.at(statement))
+        )
+    ]
+
+
+def _rules_out(test: Site, owner: Site | None, facts: Facts) -> bool:
+    match test.node:
+        case _ if "_is_hf_initialized" in ast.unparse(test.node):
+            return True
+        case ast.BoolOp(ast.And(), values):
+            return any(_rules_out(test.at(value), owner, facts) for value in values)
+        case ast.Call(ast.Name("isinstance"), [_, classes]) if owner:
+            named = (
+                facts.names.resolve(test.module, c) for c in getattr(classes, "elts", [classes])
+            )
+            return not any(each and each in facts.classes.order(owner) for each in named)
+        case ast.Compare(_, [ast.Is()], [ast.Name("self")]) if owner:
+            return not models.is_model(owner, facts)
+    return False
+
+
+def _tests_around(statement: Site) -> Iterator[ast.expr]:
+    """The conditions that hold where it stands."""
+    inner = statement.node
+    for outer in statement.module.ancestors(inner):
+        if isinstance(outer, ast.If) and inner in outer.body:
+            yield outer.test
+        inner = outer
 
 
 def _written(statement: ast.stmt) -> ast.expr | None:
@@ -59,10 +94,10 @@ def _written(statement: ast.stmt) -> ast.expr | None:
     return None
 
 
-def guarded_writes(function: Site, facts: Facts) -> list[Edit] | None:
+def guarded_writes(function: Site, body: list[ast.stmt], facts: Facts) -> list[Edit] | None:
     """The edits after which no write touches a loaded tensor. None if some write resists."""
     edits = []
-    for statement in models.body_of(function):
+    for statement in body:
         match statement:
             case ast.Expr(ast.Call(func, args) as call) if (
                 name := facts.library_name(func) or ""

@@ -28,7 +28,7 @@ _EXPECTED_MISSING = (
     "authorized_missing_keys",
 )
 _INITIALISER = "def _init_weights(self, module):\n    super()._init_weights(module)"
-_IMPORTS = ["transformers.initialization"]
+_IMPORTS = ["torch", "transformers.initialization"]
 
 
 class Loss(NamedTuple):
@@ -40,9 +40,11 @@ class Loss(NamedTuple):
 
 
 def findings_for(here: list[Site], facts: Facts) -> Iterator[Finding]:
-    built = {model: Assembly(model, facts).root for model in here}
     losses: dict[tuple[Site, str, Site], list[Loss]] = defaultdict(list)
-    for model, root in built.items():
+    for model in here:
+        root = Assembly(model, facts).root
+        if any(part.held for part in root.own_parts()):
+            root = Assembly(model, facts, with_formulas=True).root
         for part in root.own_parts():
             for name, held in part.held.items():
                 if isinstance(part.cls, Site) and _is_lost(model, part.cls, name, held, facts):
@@ -157,11 +159,14 @@ def _filling_call(loss: Loss, module: str, at: Site, facts: Facts) -> str | None
     buffer, formula = f"{module}.{loss.name}", loss.held.formula
     if loss.held.kind == "attribute":
         return None
-    if isinstance(formula, formulas.Uniform):
-        return f"initialization.{formula.id}_({buffer})"
-    if not formula or not formulas.means_the_same(formula, at, facts):
+    if isinstance(formula, formulas.ByItsShape):
+        if formula.id != "positions":
+            return f"initialization.{formula.id}_({buffer})"
+        value = f"torch.arange({buffer}.shape[-1])"
+    elif formula and formulas.means_the_same(formula, at, facts):
+        value = ast.unparse(formula)
+    else:
         return None
-    value = ast.unparse(formula)
     if len(buffer + value) > 64:
         return f"initialization.copy_(\n    {buffer},\n    {value},\n)"
     return f"initialization.copy_({buffer}, {value})"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Iterable, Iterator
 
-from autofix.codemod import Facts, Finding, Library, Rule, Site, rule, statements
+from autofix.codemod import Facts, Finding, Instance, Library, Rule, Site, rule, statements
 from autofix_codemods.transformers._modeling import families
 
 FileCheck = Callable[[Facts], Iterable[Finding]]
@@ -73,6 +73,37 @@ def family_of(cls: Site | Library, facts: Facts) -> families.Family | None:
     return next(filter(None, map(families.family_of, names)), None)
 
 
+def base_model_prefix(cls: Site | Library, facts: Facts) -> str:
+    if isinstance(cls, Site) and (declared := facts.classes.member(cls, "base_model_prefix")):
+        return str(getattr(declared.node, "value", ""))
+    family = family_of(cls, facts)
+    return family.prefix if family else ""
+
+
+def instances_at(site: Site, facts: Facts) -> list[Instance]:
+    """As `facts.instances.of`, and knows the base model inside a library model with a head."""
+    found: list[Instance] = []
+    for source in facts.instances.sources(site):
+        classes = facts.instances.classes_of(source)
+        made = [Instance(cls, source) for cls in classes] or _base_models(source, facts)
+        if not made:
+            return []
+        found += made
+    return found
+
+
+def _base_models(site: Site, facts: Facts) -> list[Instance]:
+    if not isinstance(site.node, ast.Attribute):
+        return []
+    found = []
+    for cls, origin in facts.instances.of(site.at(site.node.value)):
+        family = family_of(cls, facts) if library_model(cls, facts) else None
+        if not family or site.node.attr not in (family.prefix, "base_model"):
+            return []
+        found.append(Instance(Library(f"transformers.{family.name}Model"), origin))
+    return found
+
+
 def root_of(cls: Site, facts: Facts) -> Site:
     """The ancestor in the project that stands next to the library."""
     return [cls, *(each for each in facts.classes.own(cls) if is_model(each, facts))][-1]
@@ -122,10 +153,9 @@ def project_nodes(word: str, facts: Facts) -> Iterator[Site]:
 
 def project_calls(name: str, facts: Facts) -> Iterator[tuple[Site, Site]]:
     """Each call of a method of that name, with what it is called on."""
-    for site in project_nodes(name, facts):
-        match site.node:
-            case ast.Call(ast.Attribute(receiver, attr)) if attr == name:
-                yield site, site.at(receiver)
+    for call in facts.classes.method_calls(name):
+        assert isinstance(call.node, ast.Call) and isinstance(call.node.func, ast.Attribute)
+        yield call, call.at(call.node.func.value)
 
 
 def is_handed_out(cls: Site, facts: Facts) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from autofix.codemod import Library, Site
@@ -56,8 +56,16 @@ class Part:
         self.held: dict[str, Held] = {}
         self.home: tuple[Part, str] | None = None
         """Where it was first stored."""
+        self.constructor: Callable[[], object] | None = None
+        """Of a model inside another, which is followed only once something looks into it."""
+
+    def build(self) -> None:
+        if self.constructor:
+            constructor, self.constructor = self.constructor, None
+            constructor()
 
     def store(self, name: str, slot: Slot) -> None:
+        self.build()
         if name in self.held:
             self.held[name] = self.held[name]._replace(formula=None)
         if old := self.slots.get(name):
@@ -69,6 +77,7 @@ class Part:
         slot.part.home = slot.part.home or (self, name)
 
     def member(self, name: str) -> Part | None:
+        self.build()
         if name not in self.slots and self.is_open and not self.is_tensor:
             self.store(name, Slot(tensor() if name in ("weight", "bias") else Part(None)))
         return self.slots[name].part if name in self.slots else None
@@ -95,6 +104,7 @@ class Part:
                     yield (name, *path), [slot, *slots]
 
     def has_tensors(self) -> bool:
+        self.build()
         return self.is_tensor or any(slots[-1].part.is_tensor for _, slots in self.walk())
 
     def own_parts(self) -> list[Part]:

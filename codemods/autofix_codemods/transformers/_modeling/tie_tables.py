@@ -99,7 +99,11 @@ def _add_table(model: Site, facts: Facts) -> Iterator[Finding]:
 
 def _matters(model: Site, ties: Ties, facts: Facts) -> bool:
     if ties.by_library or ties.is_lost:
-        is_tied_later = any(models.project_calls("tie_weights", facts))
+        is_tied_later = any(
+            facts.classes.around(call) in (None, *facts.classes.own(model))
+            for name in ("tie_weights", "post_init", "resize_token_embeddings")
+            for call, _ in models.project_calls(name, facts)
+        )
         return ties.in_constructor or is_tied_later or models.may_be_loaded(model, facts)
     return not ties.table or models.may_be_saved(model, facts)
 
