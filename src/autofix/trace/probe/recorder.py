@@ -23,12 +23,12 @@ class Recorder(Observer):
     def __init__(self) -> None:
         self._passes = 0
         self._leaves: Dict[int, Any] = {}
-        self._names: Dict[int, Any] = {}
+        self._parameters: Dict[int, Any] = {}
         self._pattern = None
 
     def backward(self, call: Backward, run: Callable[[], Any]) -> Any:
         __tracebackhide__ = True
-        if self._passes >= _MOST_PASSES or _inside_transform():
+        if self._passes >= _MOST_PASSES:
             return run()
         try:
             if call.accumulates:
@@ -53,10 +53,9 @@ class Recorder(Observer):
         self._passes += 1
         if call.accumulates:
             leaves = [leaf for leaf in self._leaves.values() if leaf.grad is not None]
-            self._name(leaves)
             gradients = [
-                dict(self._digest(self._names[id(it)][1], it.grad), weight=self._sums(it)[1])
-                for it in leaves
+                dict(self._digest(name, it.grad), weight=self._sums(it)[1])
+                for it, name in zip(leaves, self._names(leaves))
             ]
         else:
             found = enumerate(tensors_in(result))
@@ -71,17 +70,17 @@ class Recorder(Observer):
             random_state=self._random_state(),
         )
 
-    def _name(self, leaves: List[Any]) -> None:
-        self._names = {key: it for key, it in self._names.items() if it[0]() is not None}
-        unnamed = [leaf for leaf in leaves if id(leaf) not in self._names]
-        if not unnamed:
-            return
-        names = _variable_names()
-        if any(isinstance(leaf, torch.nn.Parameter) for leaf in unnamed):
-            names.update(_parameter_names())
-        for leaf in unnamed:
-            name = names.get(id(leaf), f"a tensor of shape {list(leaf.shape)}")
-            self._names[id(leaf)] = weakref.ref(leaf), name
+    def _names(self, leaves: List[Any]) -> List[str]:
+        # The owner tells whether an address still stands; a weak reference to a parameter
+        # itself would make `swap_tensors` fail.
+        known = {key: it for key, it in self._parameters.items() if it[0]() is not None}
+        if any(isinstance(it, torch.nn.Parameter) and id(it) not in known for it in leaves):
+            known = _parameter_names()
+        self._parameters = known
+        names = {key: name for key, (_, name) in known.items()}
+        if any(id(leaf) not in names for leaf in leaves):
+            names = {**_variable_names(), **names}
+        return [names.get(id(leaf), f"a tensor of shape {list(leaf.shape)}") for leaf in leaves]
 
     def _digest(self, name: str, tensor: Any) -> Dict[str, Any]:
         flat = _flat(tensor)
@@ -91,7 +90,7 @@ class Recorder(Observer):
         return {
             "name": name,
             "dtype": dtype_name(tensor.dtype),
-            "shape": list(tensor.shape),
+            "shape": [count] if getattr(tensor, "is_nested", False) else list(tensor.shape),
             "samples": list(zip(indices, flat[indices].tolist())),
             "norm": norm,
             "projection": projection,
@@ -126,6 +125,8 @@ def _flat(tensor: Any) -> Any:
     tensor = tensor.detach()
     if hasattr(tensor, "to_local"):
         tensor = tensor.to_local()
+    if getattr(tensor, "is_nested", False):
+        tensor = torch.cat([part.reshape(-1) for part in tensor.unbind()])
     if tensor.layout != torch.strided:
         tensor = tensor.to_dense()
     if tensor.is_complex():
@@ -133,24 +134,19 @@ def _flat(tensor: Any) -> Any:
     return tensor.reshape(-1)
 
 
-def _inside_transform() -> bool:
-    """Tensors under `torch.func` have no values to read."""
-    return bool(getattr(torch._C, "_are_functorch_transforms_active", bool)())
-
-
-def _parameter_names() -> Dict[int, str]:
+def _parameter_names() -> Dict[int, Any]:
     modules = [each for each in gc.get_objects() if issubclass(type(each), torch.nn.Module)]
     modules = [module for module in modules if "_modules" in vars(module)]
     inner = {id(child) for module in modules for child in module._modules.values()}
     # A parameter may have several owners. The shortest name does not depend on their order.
     found = [
-        (f"{type(module).__name__}.{name}", id(parameter))
+        (f"{type(module).__name__}.{name}", id(parameter), module)
         for module in modules
         if id(module) not in inner
         for name, parameter in torch.nn.Module.named_parameters(module)
     ]
     found.sort(key=lambda each: (len(each[0]), each[0]), reverse=True)
-    return {address: name for name, address in found}
+    return {address: (weakref.ref(owner), name) for name, address, owner in found}
 
 
 def _variable_names() -> Dict[int, str]:

@@ -16,6 +16,8 @@ def install() -> None:
     for name in ("split", "split_with_sizes", "chunk", "unbind"):
         wrap(torch.Tensor, name, _ordinary_pieces)
         wrap(torch, name, _ordinary_pieces)
+        # TorchScript knows operations by identity, and would try to compile the wrapper.
+        torch.jit._builtins._register_builtin(getattr(torch, name), "aten::" + name)
     apply = vars(torch.autograd.Function)["apply"].__func__
     torch.autograd.Function.apply = classmethod(lambda *a, **k: _own_outputs(apply(*a, **k)))
 

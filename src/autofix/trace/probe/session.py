@@ -43,7 +43,8 @@ def note(text: str) -> None:
 
 def note_trouble(error: BaseException) -> None:
     if len(_noted) < 10:
-        note(f"The probe missed something: {type(error).__name__}: {error}")
+        summary = str(error).partition("\n")[0][:200]
+        note(f"The probe missed something: {type(error).__name__}: {summary}")
 
 
 @contextmanager

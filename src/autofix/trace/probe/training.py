@@ -34,6 +34,13 @@ def tensors_in(value: Any) -> List[Any]:
     return list(filter(is_tensor, value if isinstance(value, (list, tuple)) else [value]))
 
 
+def _has_values(tensor: Any) -> bool:
+    """`torch.compile` and `torch.func` run passes of their own, on stand-ins."""
+    is_transformed = getattr(torch._C, "_are_functorch_transforms_active", bool)()
+    is_fake = type(tensor).__module__.startswith("torch._subclasses")
+    return not (is_transformed or is_fake or tensor.device.type == "meta")
+
+
 def graph_of(roots: List[Any]) -> Iterator[Any]:
     seen = set()
     pending = [root.grad_fn for root in roots]
@@ -70,6 +77,8 @@ class _Progress:
     def backward(self, original: Any, *args: Any, **kwargs: Any) -> Any:
         __tracebackhide__ = True
         call = Backward(original.__name__, args, kwargs)
+        if not all(map(_has_values, call.roots)):
+            return original(*args, **kwargs)
         call.is_nested = self.in_backward > 0
         if not self.has_begun:
             self.has_begun = True
