@@ -137,7 +137,8 @@ def test_an_environment_inside_the_project_is_not_the_project(folder):
         "sys.excepthook = lambda *a: None\nwork()",
         "sys.excepthook = lambda *a: os._exit(3)\nwork()",
         "try: work()\nexcept Exception: sys.exit(1)",
-        "try: work()\nexcept Exception: print('oops')\nraise SystemExit(1)",
+        "try: work()\nexcept Exception: raise SystemExit(1)",
+        "try: work()\nexcept Exception as error: print(error)\nraise SystemExit(1)",
         "try: work()\nexcept Exception: logging.exception('oops')\nsys.exit(1)",
         "try: work()\nexcept Exception as error: raise RuntimeError('wrapped') from error",
         "try: import absent\nexcept ImportError: work()",
@@ -165,6 +166,12 @@ def test_a_failure_counts_though_the_script_hides_its_status(folder):
 def test_an_error_that_the_program_gets_over_is_no_failure(folder):
     folder.write("main.py", "import logging\ntry: 1 / 0\nexcept Exception: logging.exception('')")
     assert folder.run().ok
+
+
+def test_an_exit_is_not_blamed_on_an_error_that_was_got_over(folder):
+    folder.write("main.py", "try: import absent\nexcept ImportError: pass\nexit('no data')")
+    outcome = folder.run()
+    assert (outcome.exit_status, outcome.failures, outcome.output) == (1, (), "no data\n")
 
 
 def test_arrays_are_described_without_running_the_programs_code(folder):

@@ -71,7 +71,7 @@ class Events:
             )
         return tuple(passes)
 
-    def failures(self, command_failed: bool) -> tuple[Failure, ...]:
+    def failures(self, command_failed: bool, output: str) -> tuple[Failure, ...]:
         fates = {event["id"]: event["fate"] for event in self._of("fate")}
         events = self._of("failure")
         final = [event for event in events if event["id"] in fates]
@@ -82,8 +82,11 @@ class Events:
             # A worker's exception comes back in the parent as another, which quotes it.
             is_quoted = fate == "handled" and any(_quotes(other, event) for other in final)
             is_cause = is_quoted or fate == "cause"
-            if command_failed or failure.fault or (fate == "uncaught" and failure.frame):
-                is_final = is_cause or fate != "handled"
+            is_final = is_cause or fate != "handled"
+            # Programs get over many exceptions. One that they neither show nor exit on is no cause.
+            may_be_cause = is_final or (failure.message or failure.type) in output
+            is_hidden_crash = fate == "uncaught" and failure.frame
+            if failure.fault or is_hidden_crash or (command_failed and may_be_cause):
                 order = event["time"] if is_final or failure.fault else -event["time"]
                 is_explained = bool(failure.fault and failure.fault.writes)
                 rank = (not failure.frame, not is_explained, not is_final, not is_cause, order)

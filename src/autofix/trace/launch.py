@@ -123,7 +123,7 @@ def _run(
         ending.exit_status,
         stopped_at_limit=ending.stopped_at_limit,
         timed_out=ending.exit_status is None and not ending.stopped_at_limit,
-        failures=events.failures(command_failed=bool(ending.exit_status)),
+        failures=events.failures(bool(ending.exit_status), ending.output),
         output=ending.output,
         reached=frozenset(
             line

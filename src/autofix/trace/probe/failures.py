@@ -132,6 +132,7 @@ def install() -> None:
         wrap(threading, "excepthook", _uncaught_in_thread)
     after_import("_pytest.reports", _watch_pytest)
     after_import("_pytest.runner", lambda runner: wrap(runner, "runtestprotocol", _run_test))
+    after_import("unittest.case", lambda case: wrap(case.TestCase, "run", _run_test))
     after_import("unittest.result", _watch_unittest)
 
 
@@ -185,12 +186,12 @@ def _in_worker() -> bool:
 
 
 def _run_test(original: Any, *args: Any, **kwargs: Any) -> Any:
-    reporter.in_test = True
+    was_in_test, reporter.in_test = reporter.in_test, True
     reporter.on_test()
     try:
         return original(*args, **kwargs)
     finally:
-        reporter.in_test = False
+        reporter.in_test = was_in_test
 
 
 def _watch_pytest(reports: Any) -> None:

@@ -46,7 +46,9 @@ class _Watcher:
         elif event == "exception" and self.thorough:
             _, error, entry = argument
             origin = (frame.f_code.co_filename, frame.f_lineno, type(error))
-            if origin not in self.raised and not isinstance(error, _CONTROL_FLOW):
+            if isinstance(error, SystemExit) and error.code:
+                reporter.report(error.__context__, "fatal")
+            elif origin not in self.raised and not isinstance(error, _CONTROL_FLOW):
                 self.raised.add(origin)
                 reporter.saw(error.with_traceback(entry))
         return self.ran

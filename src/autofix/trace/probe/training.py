@@ -141,7 +141,10 @@ def _stop() -> None:
     __tracebackhide__ = True
     if reporter.in_test:
         flag("cut")
-        sys.modules["_pytest.outcomes"].skip("autofix stopped this test at the step limit")
+        reason = "autofix stopped this test at the step limit"
+        if "_pytest.runner" in sys.modules:
+            sys.modules["_pytest.outcomes"].skip(reason)
+        raise sys.modules["unittest.case"].SkipTest(reason)
     wait_to_be_stopped()
 
 
