@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import textwrap
 
 from sandbox import AUTOFIX, BROKEN, program
 
@@ -25,6 +26,14 @@ def test_long_chains_are_edited(box):
     assert box.read("brackets.py") == program(f"x = 2 * {'[' * 90}1{']' * 90}")
     for name in ("first.py", "calls.py", "elifs.py"):
         assert box.read(name) == files[name].replace(".old(", ".new(")
+
+
+def test_a_long_chain_makes_no_autograd_fix_unsafe(box):
+    body = elifs(1_000, "pass") + "\nq, k = self.inner(x).chunk(2)\nq += 1\nreturn q * k\n"
+    text = "import torch\nclass M(torch.nn.Module):\n  def forward(self, x, a):\n"
+    text += textwrap.indent(body, "    ")
+    box.write({"a.py": text}).autofix("fix", "--in-place", status=0)
+    assert box.read("a.py") == text.replace("q += 1", "q = q + 1")
 
 
 def test_past_the_limits_a_file_is_named_under_a_memory_cap(box):

@@ -48,7 +48,10 @@ class Editor:
         self._splices.append(Splice(start, end, text, shared))
 
     def print(self, node: cst.CSTNode) -> str:
-        return self._printer.code_for_node(node).translate(SHOW_STRAY_BYTES)
+        try:
+            return self._printer.code_for_node(node).translate(SHOW_STRAY_BYTES)
+        except RecursionError as problem:  # Early releases of Python 3.12 allow 750 levels.
+            raise CannotEdit("it is nested too deeply for LibCST on this Python") from problem
 
     def parse(self, text: str) -> cst.Module:
         config = cst.PartialParserConfig(default_newline=self.source.newline)

@@ -30,7 +30,7 @@ SHOW_STRAY_BYTES = {stand_in: stray for stray, stand_in in HIDE_STRAY_BYTES.item
 
 
 def is_notebook(path: Path) -> bool:
-    return path.name.endswith(".ipynb")
+    return path.name.lower().endswith(".ipynb")
 
 
 class SourceFile:
@@ -152,8 +152,11 @@ class SourceFile:
 
     def cell(self, number: int | None) -> SourceFile:
         """One cell as a file of its own, or for None the whole."""
-        found = (SourceFile(Path(), c.data, "utf-8") for c in self.cells if c.number == number)
-        return next(found, self)
+        return self._cell_files.get(number, self)
+
+    @cached_property
+    def _cell_files(self) -> dict[int | None, SourceFile]:
+        return {cell.number: SourceFile(Path(), cell.data, "utf-8") for cell in self.cells}
 
     def lines_above(self, cell: int | None) -> int:
         return next((each.line - 1 for each in self.cells if each.number == cell), 0)

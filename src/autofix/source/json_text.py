@@ -9,7 +9,6 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
 
 from autofix.source.differences import differences
 
@@ -65,21 +64,19 @@ class Text:
 
     def edit(self, old: str, new: str, is_ascii: bool) -> tuple[int, int, str]:
         """The stretch of the JSON that holds `old`, and what it must be to hold `new`."""
-        spans = self.characters
-        spelled = [self.raw[start:end] for start, end in spans]
-        gaps = [self.raw[end:start] for (_, end), (start, _) in pairwise(spans)]
-        gaps.append(self.separator * old.endswith("\n"))
-        pieces, spellings = (
-            list(zip(spelled, gaps, strict=True)),
-            dict(zip(old, spelled, strict=True)),
-        )
-        for start, end, text in reversed(list(differences(old, new))):
-            pieces[start:end] = [
-                (spellings.get(each) or _spelled(each, is_ascii), self.separator * (each == "\n"))
-                for each in text
-            ]
-        body = "".join(part for piece in pieces for part in piece)
-        return spans[0][0], spans[-1][1], body.removesuffix(pieces[-1][1] if pieces else "")
+        spans, pieces, done = self.characters, list[tuple[str, str]](), 0
+        # Each piece is some spelled text, and what must follow it if another piece does.
+        for start, end, text in [*differences(old, new), (len(old), len(old), "")]:
+            if start > done:
+                last = spans[start - 1][1]
+                gap = self.separator * old.endswith("\n")
+                gap = self.raw[last : spans[start][0]] if start < len(old) else gap
+                pieces.append((self.raw[spans[done][0] : last], gap))
+            for each in text:
+                known = self.raw[slice(*spans[old.index(each)])] if each in old else None
+                pieces.append((known or _spelled(each, is_ascii), self.separator * (each == "\n")))
+            done = end
+        return spans[0][0], spans[-1][1], "".join([part for piece in pieces for part in piece][:-1])
 
 
 def _spelled(character: str, is_ascii: bool) -> str:

@@ -23,6 +23,7 @@ class Notebook(SourceFile):
             raise Unreadable("a cell holds the noncharacter U+FDD0")
         super().__init__(path, cells.join(encoded))
         self._last_written = self.data, stored
+        self._texts: dict[int, json_text.Text] = {}
 
     @property
     def stored(self) -> SourceFile:
@@ -57,8 +58,11 @@ class Notebook(SourceFile):
         return self._stored.line_and_column(spans[index][0] if is_inside else spans[-1][1])
 
     def _text(self, number: int) -> json_text.Text:
-        raw, key, starts = self._layout
-        return json_text.Text.at(raw, json_text.member(raw, starts[number - 1], key))
+        if number not in self._texts:
+            raw, key, starts = self._layout
+            start = json_text.member(raw, starts[number - 1], key)
+            self._texts[number] = json_text.Text.at(raw, start)
+        return self._texts[number]
 
     @cached_property
     def _layout(self) -> tuple[str, str, list[int]]:

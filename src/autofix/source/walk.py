@@ -52,7 +52,7 @@ class Walker:
                     continue
                 if entry.is_dir(follow_symlinks=False):
                     waiting += [(entry.path, left_out)] * recurse
-                elif name.endswith(_SUFFIXES) and not name.startswith(_LITTER):
+                elif name.lower().endswith(_SUFFIXES) and not name.startswith(_LITTER):
                     if entry.is_file(follow_symlinks=False):
                         found.append(entry.path)
                     else:
@@ -92,7 +92,7 @@ def _leads_to_code(link: str) -> bool:
             names = [entry.name for entry, _ in zip(entries, range(1_000), strict=False)]
     except OSError:
         return False
-    return any(name.endswith(_SUFFIXES) for name in names)
+    return any(name.lower().endswith(_SUFFIXES) for name in names)
 
 
 def _is_script(entry: os.DirEntry[str]) -> bool:

@@ -42,7 +42,7 @@ class Pasted:
 
 
 def read_pasted(data: bytes) -> Pasted:
-    text = html.unescape(re.sub(r"&#(?=\d{8})", "", _decoded(data)))
+    text = html.unescape(re.sub(r"(?<=&#)\d{8,}", "", _decoded(data)))
     text = _ESCAPED_BREAK.sub(" ", _NOISE.sub("", text)).replace('\\"', '"')
     text = " ".join(text.translate(str.maketrans("“”‘’", "\"\"''")).split())  # noqa: RUF001
     files = list(_FILE.finditer(text))

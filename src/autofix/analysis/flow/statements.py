@@ -125,12 +125,15 @@ def _if(run: Run, node: ast.If) -> bool:
     if run.depth > 2 * _DEEPEST_NESTING + 4 * len(run.stack):
         run.trace.is_partial = True
         return True
-    run.depth += 1
+    # However long a chain of `elif`s is, it counts as one level.
+    step = not (len(node.orelse) == 1 and isinstance(node.orelse[0], ast.If))
+    run.depth += step
     found = expressions.test(run, node.test)
+    # Not `partial`, which recurses in C, where Python 3.12 allows few levels.
     ended = expressions.choose(
-        run, found, partial(_side, run, node.body), partial(_side, run, node.orelse)
+        run, found, lambda: _side(run, node.body), lambda: _side(run, node.orelse)
     )
-    run.depth -= 1
+    run.depth -= step
     return ended is not None
 
 
