@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from autofix.codemod import Code, Edit, Facts, Operand, change_call
+from autofix.codemod import Code, Edit, Facts, Finding, Operand, change_call, safe
 
+from ._spreads import spread_items
 from ._tokenizers import is_list, is_tokens, may_be_none
 
 RENAMED = {
@@ -61,6 +63,9 @@ class Encoding:
         texts += [self.given[key] for key in keys if key in self.given]
         for text in texts:
             self._keep_batch(text) if is_batch else self._keep_single(text)
+        is_opaque = None in self.given and not spread_items(self.call, self.facts)
+        if is_opaque and self.facts.project.holding("pad_to_max_length"):
+            self.assumes.append("the `**` argument holds no `pad_to_max_length`")
         if literal(self.given.get("return_overflowing_tokens"), False) is not False:
             self.assumes.append(
                 "the code takes overflowing tokens as further rows, as a fast tokenizer gave them"
@@ -119,6 +124,27 @@ class Encoding:
             self.add["truncation"] = truncation
             if None in self.given:
                 self.assumes.append("the `**` argument holds neither `padding` nor `truncation`")
+
+
+def spread_findings(call: ast.Call, facts: Facts) -> Iterator[Finding]:
+    items = spread_items(call, facts)
+    names = {item.name for item in items} | {keyword.arg for keyword in call.keywords}
+    for item in items:
+        if item.name not in (*RENAMED, "pad_to_max_length") or not literal(item.value, False):
+            continue
+        message, edit = f"tokenizers no longer take `{item.name}`", None
+        if item.name in RENAMED and RENAMED[item.name] not in names:
+            edit = item.renamed(RENAMED[item.name])
+        elif isinstance(item.holder, ast.Call) and len(call.keywords) == 1:
+            new = Encoding(item.holder, facts)
+            new.keep_padding()
+            is_whole = all(other.holder is item.holder for other in items)
+            edit = new.edit() if is_whole and not (new.obstacle or new.assumes) else None
+        if edit and item.is_private:
+            yield Finding(item.key, message, fix=safe("it pads and truncates as before", edit))
+        else:
+            new_name = RENAMED.get(item.name, 'padding="max_length", truncation=True')
+            yield Finding(item.key, message, advice=f"Pass `{new_name}`.")
 
 
 def literal(node: ast.expr | None, omitted: object) -> object:

@@ -29,8 +29,10 @@ def library_rule(
             if not uses_the_library(facts) or (needs_texts and not project.holding(*needs_texts)):
                 return
             present = [word for word in words if word.encode() in module.words]
-            lines = sorted({line for word in present for line in module.lines_naming(word)})
-            for node in module.nodes_on(lines):
+            lines = {line for word in present for line in module.lines_naming(word)}
+            if on is ast.Call:  # A keyword may come out of a dict on another line.
+                lines.update(module.lines_holding(["(**", ", **", "  **", "\t**", ",**"]))
+            for node in module.nodes_on(sorted(lines)):
                 if isinstance(node, on):
                     yield from check(node, facts)
 

@@ -40,10 +40,16 @@ def is_super(node: ast.AST) -> bool:
     return isinstance(node, ast.Call) and getattr(node.func, "id", "") == "super"
 
 
+def is_partial(call: ast.Call, facts: Facts) -> bool:
+    return bool(call.args) and facts.library_name(call.func) == "functools.partial"
+
+
 def constructed(call: ast.Call, ending: str, facts: Facts) -> list[Site | Library]:
     """The classes that the call builds or initialises, if each is or extends a library class."""
     callee = call.func
-    if isinstance(callee, ast.Attribute) and callee.attr == "__init__":
+    if is_partial(call, facts):
+        callee = call.args[0]
+    elif isinstance(callee, ast.Attribute) and callee.attr == "__init__":
         callee = callee.value
     classes = classes_named(callee, facts)
     return classes if all(library_class(cls, ending, facts) for cls in classes) else []

@@ -16,11 +16,11 @@ from autofix.codemod import (
     Site,
     change_call,
     insert_after,
-    replace,
     safe,
 )
 
 from ._objects import declares, instance_of
+from ._spreads import spread_items
 from ._training_fields import FIELDS, Field
 
 ARGUMENTS = "TrainingArguments"
@@ -101,26 +101,26 @@ def written(old: Field, value: ast.expr) -> Operand:
 
 
 def spread_findings(
-    spread: ast.expr, table: ast.expr, is_lost: Callable[[str], bool], facts: Facts
+    call: ast.Call, is_lost: Callable[[str], bool], facts: Facts
 ) -> Iterator[Finding]:
-    """For a dict that is passed with `**`. Its keys are renamed if nothing else reads them."""
-    keys: dict[str, ast.expr] = {}
-    if isinstance(table, ast.Dict):
-        keys = {str(key.value): key for key in table.keys if isinstance(key, ast.Constant)}
-    elif isinstance(table, ast.Call) and getattr(table.func, "id", "") == "dict":
-        keys = {keyword.arg: keyword.value for keyword in table.keywords if keyword.arg}
-    is_private = spread is table or len(facts.module.lines_naming(ast.unparse(spread))) <= 2
-    for name in filter(is_lost, keys):
-        old, message = FIELDS[name], f"`TrainingArguments` no longer takes `{name}`"
-        if is_private and old.new and old.new not in keys and old.write == "$value":
-            edit = replace(keys[name], f'"{old.new}"')
-            if isinstance(table, ast.Call):
-                edit = change_call(table, rename={name: old.new})
-            fix = safe("it trains with the same settings", edit, needs=f"transformers {old.since}")
-            yield Finding(keys[name], message, fix=fix)
+    items = spread_items(call, facts)
+    names = {item.name for item in items} | {keyword.arg for keyword in call.keywords}
+    for item in (item for item in items if is_lost(item.name)):
+        old, message = FIELDS[item.name], f"`TrainingArguments` no longer takes `{item.name}`"
+        reason = "it trains with the same settings"
+        is_plain = old.new and old.new not in names and old.write == "$value"
+        if (
+            item.is_private
+            and is_plain
+            and (old.read == "$value" or not any(_reads(old.new, facts)))
+        ):
+            fix = safe(reason, item.renamed(old.new), needs=f"transformers {old.since}")
+            yield Finding(item.key, message, fix=fix)
+        elif item.is_private and not (old.new or old.advice or any(_reads(item.name, facts))):
+            yield Finding(item.key, message, fix=safe(reason, item.removed()))
         else:
             advice = f"Pass `{old.new}` instead." if old.new else old.advice or "Leave it out."
-            yield Finding(keys[name], message, advice=advice)
+            yield Finding(item.key, message, advice=advice)
 
 
 def _reads(name: str, facts: Facts) -> Iterator[ast.AST]:

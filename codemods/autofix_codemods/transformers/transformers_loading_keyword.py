@@ -1,8 +1,8 @@
 """`from_pretrained` hands the keywords that it has dropped to the model's constructor.
 
-`use_auth_token` is `token`, downloads always resume, and `load_in_8bit`, `load_in_4bit` and
-`use_flash_attention_2` have moved. A config or tokenizer takes the old keywords without an error,
-but does not send the token.
+`use_auth_token` is `token`, and downloads always resume. `load_in_8bit` and `load_in_4bit` go into
+a `BitsAndBytesConfig`, and `use_flash_attention_2` is a value of `attn_implementation`. A config or
+tokenizer takes the old keywords without an error, but does not send the token.
 
 Example:
     - AutoModel.from_pretrained(name, use_auth_token=token, resume_download=True)
@@ -19,6 +19,7 @@ from collections.abc import Iterator
 from autofix.codemod import Code, Facts, Finding, Operand, Symbol, change_call, safe, unsafe
 
 from ._gate import library_rule
+from ._spreads import Item, spread_items
 
 QUANTIZING = ("load_in_8bit", "load_in_4bit")
 DROPPED = ("use_auth_token", "resume_download", "use_flash_attention_2", *QUANTIZING)
@@ -48,6 +49,11 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     }
     if not any(library_class(cls, _NO_MODEL, facts) for cls in classes):
         yield from _model(call, given, facts)
+        for item in spread_items(call, facts):
+            if item.name in DROPPED and all(
+                gets_to_library(call, cls, item.name, facts, "from_pretrained") for cls in classes
+            ):
+                yield _spread(item)
     elif "token" not in given and _may_be_text(given.get("use_auth_token")):
         edit = change_call(call, rename=RENAMED)
         fix = unsafe("the checkpoint needs this token", edit, needs="transformers 4.32")
@@ -84,6 +90,16 @@ def _model(call: ast.Call, given: dict[str, ast.expr], facts: Facts) -> Iterator
     remove = [given[key] for key in old if key not in RENAMED or "token" in given]
     edit = change_call(call, rename=RENAMED, remove=remove, add=add)
     yield Finding(call, message, fix=safe("the same files are loaded", edit, needs=needs))
+
+
+def _spread(item: Item) -> Finding:
+    message = f"`from_pretrained` no longer takes `{item.name}`"
+    if not item.is_private or item.name not in (*RENAMED, "resume_download"):
+        advice = "`autofix explain transformers-loading-keyword` shows today's keywords."
+        return Finding(item.key, message, advice=advice)
+    edit = item.renamed(RENAMED[item.name]) if item.name in RENAMED else item.removed()
+    fix = safe("the same files are loaded", edit, needs="transformers 4.32")
+    return Finding(item.key, message, fix=fix)
 
 
 def _may_be_text(value: ast.expr | None) -> bool:

@@ -14,7 +14,7 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, Severity, replace, safe
+from autofix.codemod import Code, Facts, Finding, Severity, called, replace, safe
 
 from ._gate import library_rule
 
@@ -23,7 +23,11 @@ RENAMED = {
     "additional_special_tokens": ("extra_special_tokens", "5.0", "5.0"),
     "additional_special_tokens_ids": ("extra_special_tokens_ids", "5.0", "5.0"),
 }
+UNCALLED = ("encode_plus", "batch_encode_plus")
 GONE = {
+    **dict.fromkeys(
+        UNCALLED, "Use the tokenizer itself, with `padding=` for `pad_to_max_length=`."
+    ),
     "prepare_seq2seq_batch": "Call the tokenizer with `text=` and `text_target=`.",
 }
 PYTHON_ONLY = (
@@ -46,6 +50,8 @@ _USE_LEGACY = (
 def check(node: ast.Attribute, facts: Facts) -> Iterator[Finding]:
     name = node.attr
     if name not in (*RENAMED, *GONE, *PYTHON_ONLY) or not isinstance(node.ctx, ast.Load):
+        return
+    if name in UNCALLED and called(node, facts):
         return
     # `self.max_len` is everywhere, and is seldom a tokenizer's.
     if name == "max_len" and "tok" not in facts.text(node.value).lower():

@@ -38,9 +38,10 @@ KEYWORDS = (
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     method = getattr(call.func, "attr", "")
     old = [k.arg for k in call.keywords if k.arg in KEYWORDS and getattr(k.value, "value", True)]
-    if method not in METHODS and not old:
+    is_spread = any(keyword.arg is None for keyword in call.keywords)
+    if method not in METHODS and not old and not is_spread:
         return
-    from ._encoding import Encoding
+    from ._encoding import Encoding, spread_findings
     from ._objects import has_own, instance_of, is_super
     from ._tokenizers import TOKENIZER, is_tokenizer
 
@@ -49,7 +50,12 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         tokenizer = call.func.value
     else:
         method = "__call__"
-    if not is_tokenizer(tokenizer, method, facts, by_name=method not in METHODS):
+    is_telling = method in METHODS or (method == "encode" and bool(old))
+    if not is_tokenizer(tokenizer, method, facts, by_name=not is_telling):
+        return
+    # The dict comes first: the call must not start to run while it still ignores a keyword.
+    if spread := list(spread_findings(call, facts)):
+        yield from spread
         return
     new = Encoding(call, facts)
     if method in METHODS:
@@ -58,7 +64,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         own = instance_of(tokenizer, TOKENIZER, facts)
         if is_super(tokenizer) or any(has_own(cls, "__call__", facts) for cls in own):
             new.obstacle = "Call the library's `__call__`, through `super()`."
-    elif old == ["pad_to_max_length"] and _pads_anyway(call):
+    elif not old or (old == ["pad_to_max_length"] and _pads_anyway(call)):
         return
     else:
         message = "tokenizers no longer take " + " or ".join(f"`{keyword}`" for keyword in old)

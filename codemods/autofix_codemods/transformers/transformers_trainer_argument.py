@@ -13,11 +13,13 @@ Safety:
 """
 
 import ast
+import dataclasses
 from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, Severity, change_call, safe, unsafe
 
 from ._gate import library_rule
+from ._spreads import Item, spread_items
 
 UNMOVED = 7
 MOVED = ("compute_metrics", "callbacks", "optimizers", "preprocess_logits_for_metrics")
@@ -38,9 +40,9 @@ GONE = {
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     given = {keyword.arg: keyword.value for keyword in call.keywords}
     resumes = "model_path" in given and getattr(call.func, "attr", "") == "train"
-    if not (resumes or len(call.args) > UNMOVED or given.keys() & {"tokenizer", *GONE}):
+    if not (resumes or len(call.args) > UNMOVED or given.keys() & {"tokenizer", None, *GONE}):
         return
-    from ._objects import constructed, gets_to_library, instance_of
+    from ._objects import constructed, gets_to_library, instance_of, is_partial
 
     if resumes and isinstance(call.func, ast.Attribute):
         classes = instance_of(call.func.value, "Trainer", facts)
@@ -52,9 +54,16 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     lost = [k for k in (*given, None) if all(gets_to_library(call, c, k, facts) for c in classes)]
     if "tokenizer" in lost and "processing_class" not in given:
         yield _renamed(call, "tokenizer", "processing_class", "4.46")
+    for item in (item for item in spread_items(call, facts) if item.name == "tokenizer"):
+        if all(gets_to_library(call, cls, item.name, facts) for cls in classes):
+            yield _renamed_item(item)
     for name in (name for name in GONE if name in lost):
         yield Finding(given[name], f"`Trainer` no longer takes `{name}`", advice=GONE[name])
-    if None in lost and b"compute_loss_func" not in facts.module.words:
+    if (
+        None in lost
+        and b"compute_loss_func" not in facts.module.words
+        and not is_partial(call, facts)
+    ):
         yield from _shifted(call, facts)
 
 
@@ -63,6 +72,17 @@ def _renamed(call: ast.Call, old: str, new: str, since: str) -> Finding:
     fix = safe("only the keyword's name changed", edit, needs=f"transformers {since}")
     return Finding(
         call, f"`Trainer` no longer takes `{old}`", fix=fix, breaks_in="transformers 5.0"
+    )
+
+
+def _renamed_item(item: Item) -> Finding:
+    edit, advice = item.renamed("processing_class"), "Pass it as `processing_class`."
+    fix = safe("only the keyword's name changed", edit, needs="transformers 4.46")
+    found = Finding(item.key, "`Trainer` no longer takes `tokenizer`", breaks_in="transformers 5.0")
+    return (
+        dataclasses.replace(found, fix=fix)
+        if item.is_private
+        else dataclasses.replace(found, advice=advice)
     )
 
 

@@ -59,7 +59,10 @@ def check(function: ast.FunctionDef, facts: Facts) -> Iterator[Finding]:
     if function.name in (*ADDED, *CHANGED) and isinstance(cls, ast.ClassDef):
         from ._objects import library_class
 
-        if library_class(facts.site(cls), "Trainer", facts):
+        # A mixin becomes a trainer in the classes that use it.
+        site, is_mixin = facts.site(cls), not cls.bases and function.name in ADDED
+        users = facts.classes.subclasses(site) if is_mixin else [site]
+        if any(library_class(user, "Trainer", facts) for user in users):
             yield from _override(function, cls, facts)
 
 

@@ -17,7 +17,6 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, safe
-from autofix_codemods._written import written
 
 from ._gate import library_rule
 from ._training_fields import FIELDS
@@ -33,9 +32,9 @@ from ._training_fields import FIELDS
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     given = {keyword.arg: keyword.value for keyword in call.keywords}
-    if FIELDS.keys().isdisjoint(given) and "Arguments" not in facts.text(call.func):
+    if given.keys().isdisjoint([*FIELDS, None]) and "Arguments" not in facts.text(call.func):
         return
-    from ._objects import constructed, gets_to_library
+    from ._objects import constructed, gets_to_library, is_partial
     from ._training_calls import ARGUMENTS, Rewrite, spread_findings
 
     classes = constructed(call, ARGUMENTS, facts)
@@ -48,7 +47,9 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         )
         return is_gone and all(gets_to_library(call, cls, name, facts) for cls in classes)
 
-    if len(call.args) > 1 and all(gets_to_library(call, cls, None, facts) for cls in classes):
+    if len(call.args) > 1 + is_partial(call, facts) and all(
+        gets_to_library(call, cls, None, facts) for cls in classes
+    ):
         message, advice = "the fields have another order", "Pass all but `output_dir` by keyword."
         if not isinstance(call.func, ast.Attribute) or call.func.attr != "__init__":
             yield Finding(call, message, advice=advice, breaks_in="transformers 5.0")
@@ -58,8 +59,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         )
         message = "the optimizer `adamw_hf` was removed"
         yield Finding(given["optim"], message, advice=advice, breaks_in="transformers 4.50")
-    if None in given:
-        yield from spread_findings(given[None], written(given[None], facts), is_lost, facts)
+    yield from spread_findings(call, is_lost, facts)
     # Each keyword has its own releases, so a range may allow one edit and not another.
     target, new, mended = facts.target_at(call), Rewrite(call, facts), []
     for name in (name for name in given if name and is_lost(name)):

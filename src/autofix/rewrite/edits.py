@@ -216,6 +216,18 @@ def make_relative(statement: ast.Import | ast.ImportFrom) -> Edit:
     return Edit(build)
 
 
+def remove_item(table: ast.Dict, key: ast.expr) -> Edit:
+    def build(editor: Editor) -> None:
+        old = editor.expression(table)
+        items = list(getattr(old, "elements", ()))
+        removed = items.pop(index := table.keys.index(key))
+        if items and index == len(items):
+            items[-1] = items[-1].with_changes(comma=removed.comma)
+        editor.replace(table, old.with_changes(elements=items))
+
+    return Edit(build)
+
+
 def as_list(generator: ast.GeneratorExp) -> Edit:
     """A generator expression becomes a list comprehension."""
 

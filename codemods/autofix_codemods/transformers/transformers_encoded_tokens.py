@@ -1,0 +1,36 @@
+"""`tokenizer.encode` takes a list of tokens for a batch of texts.
+
+The Python tokenizers looked each token up and returned one sequence. Most tokenizers are the fast
+ones now, which split each token again and return a list of sequences, without an error.
+
+Example:
+    ids = tokenizer.encode(tokenizer.tokenize(text)[:510])
+
+Safety:
+    A warning, without a fix: which special tokens belong around the ids depends on the model.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from autofix.codemod import Facts, Finding
+from autofix_codemods._written import method
+
+from ._gate import library_rule
+
+
+@library_rule(
+    "transformers-encoded-tokens", __doc__, on=ast.Call, triggers=["encode"], breaks_in="5.0"
+)
+def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
+    if method(call) != "encode" or not call.args or isinstance(call.args[0], ast.Constant):
+        return
+    if any(keyword.arg in ("is_split_into_words", "is_pretokenized") for keyword in call.keywords):
+        return
+    from ._tokenizers import is_tokenizer, is_tokens
+
+    tokenizer = getattr(call.func, "value", call.func)
+    if is_tokenizer(tokenizer, "encode", facts) and is_tokens(call.args[0], facts):
+        advice = "Pass the text, or call `convert_tokens_to_ids` and add the special tokens."
+        message = "a list of tokens is encoded as a batch of texts"
+        yield Finding(call, message, severity="warning", advice=advice)
