@@ -95,6 +95,14 @@ def test_old_syntax_is_repaired_cell_by_cell(box):
     ]
 
 
+@pytest.mark.parametrize(("kernel", "sign"), [("python2", "//"), ("python3", "/")])
+def test_a_stale_cell_does_not_make_a_notebook_python_2(box, kernel, sign):
+    book = json.loads(notebook("print 'a'", "x = len('abc') / 2"))
+    book["metadata"] = {"kernelspec": {"name": kernel}}
+    box.write({"a.ipynb": json.dumps(book)}).autofix("fix", "--in-place", status=0)
+    assert code_of(box.read("a.ipynb"))[1] == f"x = len('abc') {sign} 2"
+
+
 def test_imports_and_definitions_go_below_the_imports_that_ran_before(box):
     cells = ["import os", "!pip install torch", "import torch", "e = torch.symeig(a)", "import re"]
     after = fixed(box, *cells)

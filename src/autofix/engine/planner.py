@@ -183,7 +183,7 @@ class Planner:
                 self._tried.add(_attempt(finding))
                 if self._rules[finding.rule].is_repair:
                     self._repairs[path].append(id)
-                if finding.rule == PYTHON_2:
+                if finding.rule == PYTHON_2 and not self._workspace.originals[path].names_python_3:
                     self._checker.project.translated.add(path)
         self._checker.project.edit(edited)
         return [path for path, result in self._results.items() if result.consulted & edited.keys()]

@@ -36,6 +36,9 @@ def is_notebook(path: Path) -> bool:
 class SourceFile:
     """Offsets count characters of `text` unless their name says bytes. Lines count from 1."""
 
+    names_python_3 = False
+    """A notebook with such a kernel is not Python 2 because one stale cell is."""
+
     def __init__(self, path: Path, data: bytes, encoding: str | None = None) -> None:
         self.path = path
         self.faulty_cells: dict[Cell, SyntaxError | Unreadable] = {}

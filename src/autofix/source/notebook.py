@@ -17,7 +17,7 @@ class Notebook(SourceFile):
 
     def __init__(self, path: Path, stored: bytes) -> None:
         self._stored = SourceFile(path, stored)
-        self._sources = _code_cells(stored)
+        self._sources, self.names_python_3 = _read(stored)
         encoded = {n: text.encode("utf-8", "surrogatepass") for n, text in self._sources.items()}
         if any(cells.MARK in source for source in encoded.values()):
             raise Unreadable("a cell holds the noncharacter U+FDD0")
@@ -77,10 +77,10 @@ class Notebook(SourceFile):
         return raw, key, [at for holder in holders for at, _ in json_text.items(raw, holder)]
 
 
-def _code_cells(stored: bytes) -> dict[int, str]:
-    """The source of each cell that holds Python, by its number."""
+def _read(stored: bytes) -> tuple[dict[int, str], bool]:
+    """The source of each cell that holds Python, by its number, and if the kernel is Python 3."""
     if not stored.strip():
-        return {}
+        return {}, False
     try:
         document = json.loads(stored.decode("utf-8-sig"), strict=False)
     except (ValueError, RecursionError) as problem:
@@ -91,9 +91,11 @@ def _code_cells(stored: bytes) -> dict[int, str]:
         raise Unreadable("too large for the memory at hand") from problem
     try:
         sources = _sources(document) if _language(document).startswith("python") else {}
+        is_python_3 = _names_python_3(document.get("metadata") or {})
     except (KeyError, TypeError, AttributeError) as problem:
         raise Unreadable("not a notebook in format 3 or 4") from problem
-    return {n: s for n, s in sources.items() if s.strip() and is_python(s.encode(errors="replace"))}
+    code = {n: s for n, s in sources.items() if s.strip() and is_python(s.encode(errors="replace"))}
+    return code, is_python_3
 
 
 def _sources(document: Any) -> dict[int, str]:
@@ -116,6 +118,12 @@ def _language(document: Any) -> str:
     named = (metadata.get("language_info") or {}).get("name")
     named = named or (metadata.get("kernelspec") or {}).get("language") or "python"
     return str(named).lower().removeprefix("i")
+
+
+def _names_python_3(metadata: Any) -> bool:
+    version = (metadata.get("language_info") or {}).get("version")
+    kernel = (metadata.get("kernelspec") or {}).get("name")
+    return str(version).startswith("3") if version else kernel == "python3"
 
 
 def _is_python_cell(cell: Any) -> bool:
