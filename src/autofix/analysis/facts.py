@@ -114,9 +114,13 @@ class Facts:
 
     @cached_property
     def _autograd_faults(self) -> list[Fault]:
+        from autofix.analysis.autograd.writers import writing_units
+
+        if not (units := writing_units(self.module, self.project)):
+            return []
         from autofix.analysis.autograd import search
 
-        return search.faults_in(self.module, self.project, self._explorer)
+        return search.faults_in(units, self.project, self._explorer)
 
     @cached_property
     def _explorer(self) -> Explorer:

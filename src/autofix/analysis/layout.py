@@ -6,7 +6,7 @@ import os
 import sys
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 # A folder of that name cannot be a copy of these, whose cores are compiled.
@@ -20,20 +20,31 @@ class Layout:
         self.known = frozenset(files)
         self._imports: dict[tuple[Path, str, int], Path | None] = {}
 
+    # These tables hold strings, which are many times quicker to make than paths.
     @cached_property
-    def _folders(self) -> frozenset[Path]:
-        return frozenset(
-            up for folder in {p.parent for p in self._files} for up in _upwards(folder)
-        )
+    def _folders(self) -> set[str]:
+        folders = set[str]()
+        for name in map(str, self._files):
+            while (name := os.path.dirname(name)) not in folders:
+                folders.add(name)
+        return folders
 
     @cached_property
-    def _by_name(self) -> dict[str, list[Path]]:
+    def _package_folders(self) -> frozenset[str]:
+        names = (name for name in map(str, self._files) if name.endswith(os.sep + "__init__.py"))
+        return frozenset(map(os.path.dirname, names))
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
         """Where each importable name lives, for imports that rely on a changed `sys.path`."""
         places = defaultdict(list)
-        for path in (path for path in self._files if path.name.endswith(".py")):
-            named = path.parent if path.name == "__init__.py" else path
-            places[named.stem].append(named.parent)
+        for name in (name for name in map(str, self._files) if name.endswith(".py")):
+            folder, stem = os.path.split(name[:-3].removesuffix(os.sep + "__init__"))
+            places[stem].append(folder)
         return places
+
+    def _places(self, name: str) -> list[Path]:
+        return list(map(Path, self._by_name.get(name, ())))
 
     def find(self, folder: Path, dotted: str, level: int) -> Path | None:
         """What an import in a file of `folder` names."""
@@ -55,13 +66,13 @@ class Layout:
         if not is_library:
             # A script inside a package imports from its own folder when it is run directly.
             bases += [base for base in upwards if self._is_package(base)]
-            elsewhere = self._by_name.get(parts[0], [])
+            elsewhere = self._places(parts[0])
             if len(elsewhere) == 1 and not self._is_package(elsewhere[0]):
                 bases += elsewhere
         elif parts[0] in sys.stdlib_module_names:
             bases = bases[:1]
         else:
-            places = self._by_name.get(parts[0], [])
+            places = self._places(parts[0])
             bases += [place for place in places if self._is_checkout(place, upwards)]
         for base in bases:
             top = self.below(base, parts[:1])
@@ -77,14 +88,14 @@ class Layout:
     @cached_property
     def packages(self) -> tuple[str, ...]:
         """The outermost packages, each ending in a separator."""
-        folders = {file.parent for file in self._files if file.name == "__init__.py"}
+        folders = set(map(Path, self._package_folders))
         outermost = (folder for folder in folders if folders.isdisjoint(folder.parents))
         return tuple(sorted(os.path.join(folder, "") for folder in outermost))
 
     def _is_package(self, folder: Path) -> bool:
-        return folder / "__init__.py" in self.known
+        return str(folder) in self._package_folders
 
-    def _is_checkout(self, place: Path, upwards: list[Path]) -> bool:
+    def _is_checkout(self, place: Path, upwards: Sequence[Path]) -> bool:
         """A fork of a library in a folder beside the code, there to be installed with pip."""
         root = place.parent if place.name == "src" else place
         return root / "setup.py" in self.known and root.parent in upwards
@@ -95,8 +106,9 @@ class Layout:
             file = path.with_name(path.name + ".py")
             if file in self.known:
                 return file
-        return path if path in self._folders else None
+        return path if str(path) in self._folders else None
 
 
-def _upwards(folder: Path) -> list[Path]:
-    return [folder, *folder.parents]
+@lru_cache(maxsize=256)
+def _upwards(folder: Path) -> tuple[Path, ...]:
+    return folder, *folder.parents

@@ -84,20 +84,21 @@ class Project:
 
     def edit(self, edited: Mapping[Path, bytes]) -> None:
         """Read these bytes from now on."""
-        changed = [path for path, data in edited.items() if self.edited.get(path) != data]
-        for path in changed:
-            self.edited[path] = edited[path]
-            self._drop(path)
-            self._code.pop(path, None)
-        self.searches.refresh(changed)
+        for path, data in edited.items():
+            if self.edited.get(path) != data:
+                self.edited[path] = data
+                self._drop(path)
+                self._code.pop(path, None)
+                self.searches.edit(path, data)
 
     def read(self, path: Path) -> bytes:
         self.asked.add((CONTENT, str(path)))
         return self._read(path)
 
     def _read(self, path: Path) -> bytes:
-        if path in self.edited:
-            return self.edited[path]
+        return self.edited[path] if path in self.edited else self._unedited(path)
+
+    def _unedited(self, path: Path) -> bytes:
         if (data := self._contents.get(path)) is None:
             data = read_program(path)
             if self._read_bytes > _READ_BYTES_KEPT:
@@ -108,7 +109,7 @@ class Project:
 
     def _searchable(self, path: Path) -> bytes:
         try:
-            return self._read(path)
+            return self._unedited(path)
         except Unreadable:
             return b""
 

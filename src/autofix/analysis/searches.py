@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
+from functools import cached_property
 from pathlib import Path
 
 from autofix.analysis.module import words_in
@@ -19,58 +20,38 @@ _SEARCHES_WITHOUT_INDEX = 40
 
 class Searches:
     def __init__(self, files: Sequence[Path], read: Callable[[Path], bytes]) -> None:
-        """`read` gives no bytes for a file that cannot be read."""
+        """`read` gives a file as it was before any edit, and no bytes if it cannot be read."""
         self.known: dict[Search, tuple[Path, ...]] = {}
-        """Each answer is in the order of `files`."""
-        self._searches_left = _SEARCHES_WITHOUT_INDEX
+        """The answers for the unedited files, each in the order of `files`."""
         self.words: dict[Path, bytes] = {}
         """Each indexed file's distinct words, with spaces between, until it is asked for them."""
         self._files, self._read = files, read
+        self._searches_left = _SEARCHES_WITHOUT_INDEX
         self._index: dict[bytes, list[Path]] | None = None
-        self._since_index: dict[Path, set[bytes]] = {}
+        self._edited: dict[Path, _Text] = {}
+        self._with_edits: dict[Search, tuple[Path, ...]] = {}
 
     def find(self, search: Search) -> tuple[Path, ...]:
         if search not in self.known:
-            find = self._with_word if search[0] == WORD else self._with_text
-            self.known[search] = tuple(find(search))
-        return self.known[search]
+            self.known[search] = tuple(self._search(search))
+        if not self._edited:
+            return self.known[search]
+        if search not in self._with_edits:
+            found = [path for path, text in self._edited.items() if text.answers(search)]
+            self._with_edits[search] = _updated(self.known[search], self._edited.keys(), found)
+        return self._with_edits[search]
 
-    def refresh(self, changed: Collection[Path]) -> None:
-        """Brings every answer up to date with these files."""
-        if not changed or (not self.known and self._index is None):
-            return
-        by_word = {os.fsencode(search[1]): search for search in self.known if search[0] == WORD}
-        texts = [search for search in self.known if search[0] == TEXT]
-        found: dict[Search, list[Path]] = defaultdict(list)
-        for path in changed:
-            words = words_in(data := self._read(path))
-            self.words.pop(path, None)
-            if self._index is not None:
-                self._since_index[path] = words
-            for search in (
-                *(by_word[word] for word in words & by_word.keys()),
-                *(search for search in texts if _has_text(data, search)),
-            ):
+    def edit(self, path: Path, data: bytes) -> None:
+        self._edited[path], self._with_edits = _Text(data), {}
+        self.words.pop(path, None)
+
+    def take_over(self, known: Mapping[Search, tuple[Path, ...]], changed: Set[Path]) -> None:
+        """Starts from the answers of an earlier run, since which these files have changed."""
+        found: dict[Search, list[Path]] = {search: [] for search in known}
+        for path in changed if known else ():
+            for search in filter(_Text(self._read(path)).answers, known):
                 found[search].append(path)
-        gone = set(changed)
-        for search, before in self.known.items():
-            if gone.intersection(before) != set(found[search]):
-                kept = (path for path in before if path not in gone)
-                self.known[search] = tuple(sorted([*kept, *found[search]]))
-
-    def _with_text(self, search: Search) -> list[Path]:
-        return [path for path in self._files if _has_text(self._read(path), search)]
-
-    def _with_word(self, search: Search) -> list[Path]:
-        word = os.fsencode(search[1])
-        if self._index is None and self._searches_left > 0:
-            self._searches_left -= 1
-            return [path for path in self._files if _has_word(self._read(path), word)]
-        found, changed = self.index().get(word, []), self._since_index
-        if not changed:
-            return found
-        kept = (path for path in found if path not in changed)
-        return sorted([*kept, *(path for path, words in changed.items() if word in words)])
+        self.known = {search: _updated(known[search], changed, found[search]) for search in known}
 
     def index(self) -> dict[bytes, list[Path]]:
         """Built on first use. Before many searches, or before a fork, it pays to ask early."""
@@ -78,10 +59,38 @@ class Searches:
             index = self._index = defaultdict(list)
             for path in self._files:
                 words = words_in(self._read(path))
-                self.words[path] = b" ".join(words)
+                if path not in self._edited:
+                    self.words[path] = b" ".join(words)
                 for word in words:
                     index[word].append(path)
         return self._index
+
+    def _search(self, search: Search) -> list[Path]:
+        if search[0] == TEXT:
+            return [path for path in self._files if _has_text(self._read(path), search)]
+        word = os.fsencode(search[1])
+        if self._index is None and self._searches_left > 0:
+            self._searches_left -= 1
+            return [path for path in self._files if _has_word(self._read(path), word)]
+        return self.index().get(word, [])
+
+
+class _Text:
+    def __init__(self, data: bytes) -> None:
+        self._data = data
+
+    @cached_property
+    def _words(self) -> set[str]:
+        return set(map(os.fsdecode, words_in(self._data)))
+
+    def answers(self, search: Search) -> bool:
+        return search[1] in self._words if search[0] == WORD else _has_text(self._data, search)
+
+
+def _updated(before: tuple[Path, ...], changed: Set[Path], found: list[Path]) -> tuple[Path, ...]:
+    if not changed or changed & set(before) == set(found):
+        return before
+    return tuple(sorted([*(path for path in before if path not in changed), *found]))
 
 
 def _has_text(data: bytes, search: Search) -> bool:

@@ -6,7 +6,6 @@ import click
 
 from autofix.cli.delivery import OutputFile, dry_run, summary_option
 from autofix.cli.scan import Scan, scanning
-from autofix.vcs.atomic import write_report
 
 
 @click.command()
@@ -22,6 +21,7 @@ def diff(scan: Scan, stat: bool, html: Path | None, summary: Path | None) -> Non
     changes = scan.plan()
     if html:
         from autofix.report.page import page
+        from autofix.vcs.atomic import write_report
 
         write_report(html, page(changes))
     dry_run(changes, as_stat=stat, summary_file=summary)

@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from autofix import ChangeSet
-from autofix.cli.delivery import Destination, destination_options
 from autofix.cli.delivery import dry_run as show
+from autofix.cli.destination import Destination, destination_options
 from autofix.cli.scan import Scan, scanning
 from autofix.cli.terminal import note, say
 from autofix.report.trial import Trial

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from autofix import AutofixError, ChangeSet, Diagnostic
-from autofix.cli.delivery import Destination, destination_options
+from autofix.cli.destination import Destination, destination_options
 from autofix.cli.scan import Scan, scanning
 from autofix.cli.terminal import say
 from autofix.engine.registry import selected_rules

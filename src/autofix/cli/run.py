@@ -8,8 +8,8 @@ import click
 
 from autofix import ChangeSet
 from autofix.analysis.garbage import collector
-from autofix.cli.delivery import Destination, destination_options
 from autofix.cli.delivery import dry_run as show
+from autofix.cli.destination import Destination, destination_options
 from autofix.cli.scan import Scan, scanning_here
 from autofix.cli.terminal import note, progress_bar, say
 from autofix.engine.observing import ObservingPlanner

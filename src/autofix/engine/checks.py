@@ -20,6 +20,7 @@ from autofix.engine.proposal import FileResult
 from autofix.engine.registry import all_rules, rules_version, selected_rules
 from autofix.engine.settings import Settings
 from autofix.engine.shares import Shares
+from autofix.source.file import SourceFile
 
 if TYPE_CHECKING:
     from autofix.engine.workers import Workers
@@ -65,6 +66,11 @@ class Checks:
             if progress:
                 progress(len(done), len(paths))
         return [done[path] for path in paths]
+
+    def is_sound_edit(self, before: SourceFile, after: SourceFile) -> bool:
+        if self._cache:
+            return self._cache.is_sound_edit(before, after)
+        return after.is_sound_edit_of(before)
 
     def _open_cache(self) -> Results | None:
         if self.checker.answers is None:

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from difflib import SequenceMatcher
 
-from autofix.source.differences import common_ends
+from autofix.source.differences import LineMatcher
 from autofix.source.file import SourceFile
 
 
@@ -63,10 +62,7 @@ def stored_edits(source: SourceFile, edits: Sequence[LineEdit]) -> list[LineEdit
 
 def _line_edits(path: str, source: SourceFile, before: bytes, after: bytes) -> Iterator[LineEdit]:
     old, new = before.splitlines(True), after.splitlines(True)
-    same, tail = common_ends(old, new)
-    matcher = SequenceMatcher(None, old[same : len(old) - tail], new[same : len(new) - tail])
-    for tag, *bounds in matcher.get_opcodes():
+    for tag, i, j, k, m in LineMatcher(old, new).get_opcodes():
         if tag != "equal":
-            i, j, k, m = (same + bound for bound in bounds)
             removed, added = (bare(map(source.decode, side)) for side in (old[i:j], new[k:m]))
             yield LineEdit(path, i + 1, removed, added)

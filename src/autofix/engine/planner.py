@@ -51,7 +51,7 @@ class Planner:
         self._settings = settings
         self._checks = Checks(tree.files, settings)
         self._checker = self._checks.checker
-        self._workspace = Workspace()
+        self._workspace = Workspace(self._checks.is_sound_edit)
         self._ids = count()
         self._results: dict[Path, FileResult] = {}
         self._open: dict[Path, list[tuple[Diagnostic, ProposedFix | None]]] = {}

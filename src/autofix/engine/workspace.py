@@ -5,7 +5,7 @@ from __future__ import annotations
 import keyword
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from copy import deepcopy
 from dataclasses import replace
 from itertools import accumulate
@@ -31,14 +31,15 @@ def display_path(path: Path) -> str:
 
 
 class Workspace:
-    def __init__(self) -> None:
+    def __init__(self, is_sound_edit: Callable[[SourceFile, SourceFile], bool]) -> None:
+        self._is_sound_edit = is_sound_edit
         self.originals: dict[Path, SourceFile] = {}
         self.weaves: dict[Path, Weave] = {}
         self._shared_names: dict[Path, dict[int, set[bytes]]] = defaultdict(dict)
         """The names in the imports and definitions that each fix has added."""
 
     def copy(self) -> Workspace:
-        other = Workspace()
+        other = Workspace(self._is_sound_edit)
         other.originals, other.weaves = dict(self.originals), dict(self.weaves)
         other._shared_names = deepcopy(self._shared_names)
         return other
@@ -112,7 +113,7 @@ class Workspace:
 
     def _is_sound(self, path: Path, weave: Weave) -> bool:
         before = SourceFile(path, self.weaves[path].content())
-        return SourceFile(path, weave.content()).is_sound_edit_of(before)
+        return self._is_sound_edit(before, SourceFile(path, weave.content()))
 
     def _line_edits(self, path: Path, after: bytes) -> Iterator[LineEdit]:
         source, weave = self.originals[path], self.weaves[path]

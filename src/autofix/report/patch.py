@@ -5,13 +5,14 @@ from __future__ import annotations
 import io
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from difflib import SequenceMatcher
+from functools import lru_cache
 from pathlib import Path
 
 from click import style
 
 from autofix.engine.changeset import FileChange
 from autofix.report.words import count, printable
+from autofix.source.differences import LineMatcher
 
 Opcode = tuple[str, int, int, int, int]
 _CONTEXT = 3
@@ -20,7 +21,7 @@ _WIDEST_BAR = 40
 
 def hunks(old: Sequence[bytes], new: Sequence[bytes]) -> Iterable[Sequence[Opcode]]:
     """Groups of `difflib` opcodes, each with its context lines."""
-    return SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT)
+    return LineMatcher(old, new).get_grouped_opcodes(_CONTEXT)
 
 
 def git_lines(data: bytes) -> list[bytes]:
@@ -48,7 +49,13 @@ def patch(changes: Sequence[FileChange]) -> bytes:
     return b"".join(parts)
 
 
-def _body(change: FileChange) -> Iterator[bytes]:
+@lru_cache(maxsize=32)
+def _body(change: FileChange) -> tuple[bytes, ...]:
+    """Kept, as the totals ask for it again."""
+    return tuple(_lines_of_body(change))
+
+
+def _lines_of_body(change: FileChange) -> Iterator[bytes]:
     old, new = git_lines(change.before), git_lines(change.after)
     for group in hunks(old, new):
         (_, i, _, k, _), (_, _, j, _, m) = group[0], group[-1]

@@ -6,7 +6,9 @@ import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import accumulate
+from typing import Any, TypeVar
 
+Line = TypeVar("Line")
 _TOKEN = re.compile(r"\w+|\r\n|.", re.DOTALL)
 # Aligning takes time in the square of this, and worse where tokens repeat.
 _MOST_TOKENS_ALIGNED = 600
@@ -33,6 +35,23 @@ def _aligned(
     for tag, i, j, k, m in SequenceMatcher(None, before, after, autojunk).get_opcodes():
         if tag != "equal":
             yield starts[i], starts[j], "".join(after[k:m])
+
+
+class LineMatcher(SequenceMatcher[Line]):
+    """Spends no time on the lines that two files start and end with."""
+
+    def __init__(self, old: Sequence[Line], new: Sequence[Line]) -> None:
+        self._same, self._tail = same, tail = common_ends(old, new)
+        super().__init__(None, old[same : len(old) - tail], new[same : len(new) - tail])
+
+    def get_opcodes(self) -> list[Any]:
+        same, tail = self._same, self._tail
+        codes = [("equal", 0, same, 0, same)]
+        for tag, i, j, k, m in super().get_opcodes():
+            codes.append((tag, same + i, same + j, same + k, same + m))
+        _, _, j, _, m = codes[-1]
+        codes.append(("equal", j, j + tail, m, m + tail))
+        return [code for code in codes if code[1] < code[2] or code[3] < code[4]]
 
 
 def common_start(old: Sequence[object], new: Sequence[object]) -> int:

@@ -5,20 +5,20 @@ from __future__ import annotations
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from autofix.analysis.autograd import hazards, sharing
 from autofix.analysis.autograd.fault import Fault
 from autofix.analysis.autograd.hazards import Hazard
 from autofix.analysis.autograd.remedies import Choice, Chooser
-from autofix.analysis.autograd.writers import Suspicion, writing_units
+from autofix.analysis.autograd.writers import Suspicion
 from autofix.analysis.flow.callers import scope_of, unit_of
 from autofix.analysis.flow.conditions import DOUBTFUL
 from autofix.analysis.flow.contexts import Contexts, Explorer, Question
 from autofix.analysis.flow.events import Trace, Write
 from autofix.analysis.flow.values import Memory, Need
-from autofix.analysis.module import Module, Site
+from autofix.analysis.module import Site
 from autofix.analysis.project import Project
 from autofix.source.file import position
 
@@ -26,9 +26,9 @@ _MOST_HAZARDS_A_LINE = 12
 _MODULE_ONLY = re.compile(r"(\w+\.)*(Module|object)")
 
 
-def faults_in(module: Module, project: Project, explorer: Explorer) -> list[Fault]:
+def faults_in(units: Mapping[Site, Suspicion], project: Project, explorer: Explorer) -> list[Fault]:
     chooser, found = Chooser(explorer, project), dict[object, Fault]()
-    for unit, suspicion in writing_units(module, project).items():
+    for unit, suspicion in units.items():
         is_unlikely = suspicion is Suspicion.CALLERS and not explorer.has_work_to_spare
         if explorer.is_too_long(unit) or (is_unlikely and not explorer.is_called_in_training(unit)):
             continue

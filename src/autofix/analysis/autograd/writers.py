@@ -9,10 +9,10 @@ from enum import Enum, auto
 
 from autofix.analysis.autograd.screening import Origin, Screen
 from autofix.analysis.autograd.syntax import callee_name, is_number, root_of
-from autofix.analysis.flow.tracing import is_trained_name
 from autofix.analysis.module import FunctionNode, Module, Site
 from autofix.analysis.project import Project
 from autofix.analysis.tensors.operations import NOT_WRITES
+from autofix.analysis.tensors.training import is_trained_name
 
 # Each pattern starts with a literal, which lets the search skip ahead quickly.
 _AUGMENTED = re.compile(r"=(?<=[-+*/%&|^]=)(?! *[\"'\[])")

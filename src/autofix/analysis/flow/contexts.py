@@ -16,6 +16,7 @@ from autofix.analysis.guards import Guards
 from autofix.analysis.module import FunctionNode, Site
 from autofix.analysis.names import Names
 from autofix.analysis.project import Project
+from autofix.analysis.tensors.training import is_trained_name
 from autofix.source.file import position
 
 _MOST_LEVELS = 5
@@ -95,7 +96,7 @@ class Explorer:
 
     def is_too_long(self, unit: Site) -> bool:
         """In a very large project a scout would give up long before this function's end."""
-        is_trained = tracing.is_trained_name(getattr(unit.node, "name", ""))
+        is_trained = is_trained_name(getattr(unit.node, "name", ""))
         return self._is_large and not is_trained and _length(unit) > _LONGEST_SCOUTED
 
     def contexts(self, unit: Site, question: Question) -> Contexts:
@@ -162,7 +163,7 @@ class Explorer:
 def builds_graphs(unit: Site) -> bool:
     source = unit.module.source
     span = (0, len(source.text)) if isinstance(unit.node, ast.Module) else source.span(unit.node)
-    if tracing.is_trained_name(getattr(unit.node, "name", "")):
+    if is_trained_name(getattr(unit.node, "name", "")):
         return True
     return _BUILDS_GRAPHS.search(source.text, *span) is not None
 

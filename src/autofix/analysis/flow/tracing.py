@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 import sys
 from dataclasses import replace
 
@@ -25,11 +24,9 @@ from autofix.analysis.flow.values import (
 from autofix.analysis.guards import Guards
 from autofix.analysis.module import FunctionNode, Site
 from autofix.analysis.names import Names
+from autofix.analysis.tensors.training import is_trained_name
 
 # What training frameworks call, and what people call a function that computes a loss.
-_TRAINED = re.compile(
-    r"forward|training_step|_?(compute_|get_|calc\w*_)loss(es)?|\w*_loss|loss(_fn)?"
-)
 _STACK_NEEDED = 12_000
 
 
@@ -59,10 +56,6 @@ def trace(root: Site, focus: Focus, names: Names, guards: Guards) -> Trace:
     _note_kept_pieces(run)
     run.trace.work = run.work
     return run.trace
-
-
-def is_trained_name(name: str) -> bool:
-    return _TRAINED.fullmatch(name) is not None
 
 
 def callable_for(run: Run, definition: Site) -> Function:

@@ -13,17 +13,17 @@ from pathlib import Path
 from typing import Any
 
 from autofix.analysis.project import CONTENT, Project
-from autofix.analysis.searches import Searches
 from autofix.engine.cache import folder
 from autofix.engine.cache.answers import ABOUT_LAYOUT, Answers, short
 from autofix.engine.cache.encoding import decode, encode
 from autofix.engine.cache.stamps import is_settled, stamp
-from autofix.engine.proposal import FileResult
-from autofix.source.file import Unreadable
-from autofix.source.reading import read_program
+from autofix.engine.proposal import FileResult, digest
+from autofix.source.file import SourceFile
 
 # Beside those of this run, for a change that is undone, or another branch.
 _OLDER_ENTRIES_KEPT = 2
+_MOST_EDITS_KEPT = 5_000
+_EMPTY: dict[str, Any] = {"files": [], "searches": [], "entries": {}, "sound": []}
 
 Entry = list[Any]
 """The list of files in short; each question, ending in its answer; consulted files; the rest."""
@@ -38,9 +38,10 @@ class Results:
         self._name = short([_top(list(self._paths)), *key])
         self._stamped_at = time.time_ns()
         self._stamps = {name: stamp(name) for name in self._paths}
-        record = folder.load(self._name) or {"files": [], "searches": [], "entries": {}}
+        record = folder.load(self._name) or _EMPTY
         self._older: dict[str, list[Entry]] = record["entries"]
         self._used: dict[str, list[Entry]] = {}
+        self._sound = dict.fromkeys(record["sound"])
         self._is_changed = self._catch_up(record["files"], record["searches"])
 
     def _catch_up(self, files: list[list[str]], searches: list[list[Any]]) -> bool:
@@ -59,11 +60,11 @@ class Results:
                 if content and content == answers.to((CONTENT, name)):
                     del changed[name]
         by_number = [paths.get(name) for name, _, _ in files]
-        self._project.searches.known = {
+        known = {
             tuple(search): tuple(filter(None, map(by_number.__getitem__, numbers)))
             for search, numbers in searches
         }
-        self._project.searches.refresh(changed.values())
+        self._project.searches.take_over(known, set(changed.values()))
         return is_touched
 
     def get(self, path: Path) -> FileResult | None:
@@ -97,6 +98,16 @@ class Results:
         entry = [self._layout, questions, sorted(map(str, result.consulted))]
         self._use(str(result.path), [*entry, encode(rest) if any(rest) else None])
 
+    def is_sound_edit(self, before: SourceFile, after: SourceFile) -> bool:
+        """Spares the compiler the edits that it has passed before."""
+        key = short([after.path, digest(before.data).hex(), digest(after.data).hex()])
+        if key not in self._sound:
+            if not after.is_sound_edit_of(before):
+                return False
+            self._sound[key] = None
+            self._is_changed = True
+        return True
+
     def _use(self, name: str, entry: Entry) -> None:
         if entry not in (used := self._used.setdefault(name, [])):
             used.append(entry)
@@ -107,11 +118,7 @@ class Results:
             return
         entries = {name: kept for name in self._paths if (kept := self._entries(name))}
         asked = {tuple(q[:-1]) for each in entries.values() for entry in each for q in entry[1]}
-        searches = Searches(self._project.files, _unedited)
-        searches.known = {
-            s: found for s, found in self._project.searches.known.items() if s in asked
-        }
-        searches.refresh(self._project.edited)
+        known = self._project.searches.known
         number = {path: at for at, path in enumerate(self._paths.values())}
         record = {
             "files": [
@@ -122,8 +129,9 @@ class Results:
                 ]
                 for name, s in self._stamps.items()
             ],
-            "searches": [[s, [number[p] for p in found]] for s, found in searches.known.items()],
+            "searches": [[s, [number[p] for p in known[s]]] for s in known if s in asked],
             "entries": entries,
+            "sound": list(self._sound)[-_MOST_EDITS_KEPT:],
         }
         folder.save(self._name, record)
 
@@ -137,10 +145,3 @@ class Results:
 def _top(names: Sequence[str]) -> str:
     """`names` are sorted, so all share what the first and the last do."""
     return os.path.commonpath([names[0], names[-1]]) if names else ""
-
-
-def _unedited(path: Path) -> bytes:
-    try:
-        return read_program(path)
-    except Unreadable:
-        return b""
