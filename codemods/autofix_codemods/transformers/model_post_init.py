@@ -37,7 +37,7 @@ def check(facts: Facts) -> Iterator[Finding]:
                 or models.may_be_loaded(model, facts)
             ):
                 yield from map(_rename, calls)
-        elif not _is_left_to_others(model, facts) and models.may_be_loaded(model, facts):
+        elif models.may_be_loaded(model, facts) and not _is_left_to_others(model, facts):
             yield _add_call(constructor, has_own=own is not None)
     for node in models.nodes_naming(["init_weights"], facts):
         match node:
@@ -78,10 +78,10 @@ def _is_set_up(model: Site, facts: Facts) -> bool:
 
 
 def _is_left_to_others(model: Site, facts: Facts) -> bool:
-    """An ancestor's constructor gets the call, or those of the subclasses do."""
-    if _initialises(model, facts) or "self.init_weights()" in model.module.source.segment(
-        model.node
-    ):
+    """Some code that the constructor runs gets the call, or the subclasses do."""
+    from autofix_codemods.transformers._modeling.assembly import Assembly
+
+    if _initialises(model, facts) or Assembly(model, facts).is_set_up:
         return True
     heirs = facts.classes.subclasses(model)
     all_build = all(models.method(c, "__init__", facts, inherited=False) for c in heirs)

@@ -13,10 +13,9 @@ Safety:
 """
 
 import ast
-import re
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, Site, Symbol, add_attribute, replace, safe
+from autofix.codemod import Facts, Finding, Site, add_attribute, safe
 from autofix_codemods.transformers._modeling import configs, families, models
 
 NAMES = (*families.BASE_DEFAULTS, *families.FAMILY_WORDS.split())
@@ -29,7 +28,7 @@ def check(facts: Facts) -> Iterator[Finding]:
     for node in models.nodes_naming(NAMES, facts):
         if not (isinstance(node, ast.Attribute) and node.attr in NAMES):
             continue
-        if not isinstance(node.ctx, ast.Load) or _is_asked_for(node, facts):
+        if not isinstance(node.ctx, ast.Load) or configs.is_asked_for(node, facts):
             continue
         name, lacking = node.attr, {}
         for config, origin in configs.configs_at(facts.site(node.value), facts):
@@ -43,21 +42,8 @@ def check(facts: Facts) -> Iterator[Finding]:
         if len(own) == len(lacking) and default != "{}":
             edits = [add_attribute(config, f"{name} = {default}") for config in own]
         else:
-            read = f'$getattr($config, "{name}", {default})'
-            code = Code(read, getattr=Symbol("builtins.getattr"), config=node.value)
-            edits = [replace(node, code)]
+            edits = [configs.read_with_default(node, default, facts)]
         since = families.GONE_BEFORE_5.get(name, "5.0")
         message = f"the config no longer has a default for `{name}`"
         fix = safe(f"the default was {default}", *edits)
         yield Finding(node, message, fix=fix, breaks_in=f"transformers {since}")
-
-
-def _is_asked_for(node: ast.Attribute, facts: Facts) -> bool:
-    """Whether the code around it tests for the attribute, or sets it first."""
-    scope = next((up for up in facts.ancestors(node) if isinstance(up, ast.FunctionDef)), None)
-    source = facts.module.source
-    last = facts.module.statement(node).end_lineno
-    before = "".join(source.lines[scope.lineno - 1 if scope else 0 : last])
-    holder, name = re.escape(source.segment(node.value)), node.attr
-    tested = rf"""(has|set)attr\({holder}, ["']{name}["']"""
-    return bool(re.search(rf"{tested}|{holder}\.{name} = (?!.*{holder}\.{name})", before))

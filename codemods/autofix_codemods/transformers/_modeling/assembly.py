@@ -20,6 +20,8 @@ class Assembly(Follower):
         self._with_formulas = with_formulas
         self.has_tied = False
         """Whether the constructor calls one of the methods that tie weights."""
+        self.is_set_up = False
+        """Whether it calls `init_weights` or `post_init`, perhaps through other functions."""
         self.unsure_shares: list[Site] = []
         """The assignments that share a tensor under a condition, or after the weights are tied."""
         self.root = self._blank(model)
@@ -167,6 +169,10 @@ class Assembly(Follower):
                         part, site, partial(self._value, frame=frame), self.facts
                     )
             return part
+        if isinstance(found, Site) and isinstance(found.node, ast.FunctionDef):
+            # What a function returns is no formula, as it may be computed in several steps.
+            made = self._enter(found, None, site, frame)
+            return made if isinstance(made, Part) else None
         if isinstance(found, Library):
             return self._library_part(found.name, site, frame)
         return self._method_call(site, callee, frame) if isinstance(callee, ast.Attribute) else None
@@ -210,6 +216,7 @@ class Assembly(Follower):
                 owner.store(parts.EACH, Slot(item, is_sure=False))
             case _ if name in _TIE:
                 self.has_tied |= owner is self.root
+                self.is_set_up |= owner is self.root and name != "tie_weights"
             case _ if name in ("to", "cuda", "float", "half", "eval", "requires_grad_"):
                 return owner
             case _:
@@ -220,15 +227,19 @@ class Assembly(Follower):
                 return self._enter(own, owner, site, frame) if own else self._inherited(owner, name)
         return None
 
-    def _enter(self, function: Site, part: Part, call: Site, frame: Frame) -> Value:
+    def _enter(self, function: Site, part: Part | None, call: Site, frame: Frame) -> Value:
         if not (isinstance(function.node, ast.FunctionDef) and isinstance(call.node, ast.Call)):
             return None
-        shown = arguments_of(call, function.node, skip=True)
+        shown = arguments_of(call, function.node, skip=part is not None)
         given = {name: self._value(each.node, frame) for name, each in shown.items()}
         if any(k.arg is None for k in call.node.keywords) or ast.Starred in map(
             type, call.node.args
         ):
             given = {**dict.fromkeys(each.arg for each in function.node.args.args), **given}
+        if part is None:
+            for argument in call.node.args:
+                self._forget_changed(argument, frame)
+            return self._run(function, None, given, frame.is_sure)
         if function.node.name != "__init__":
             part.build()
             return self._run(function, part, given, frame.is_sure)

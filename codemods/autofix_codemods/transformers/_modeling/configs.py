@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 from typing import cast
 
-from autofix.codemod import Facts, Library, Site
+from autofix.codemod import Code, Edit, Facts, Library, Site, Symbol, replace
 from autofix_codemods.transformers._modeling import families, models
 
 Config = Site | Library
@@ -61,10 +62,17 @@ def configs_at(site: Site, facts: Facts) -> list[tuple[Config, Site]]:
 
 
 def _config_if_model(cls: Site | Library, facts: Facts) -> list[Config]:
-    is_model = (
-        families.is_model(cls.name) if isinstance(cls, Library) else models.is_model(cls, facts)
-    )
-    return config_of_model(cls, facts) if is_model else []
+    if isinstance(cls, Library):
+        return config_of_model(cls, facts) if families.is_model(cls.name) else []
+    if models.is_model(cls, facts) and (found := config_of_model(cls, facts)):
+        return found
+    # A base class, perhaps the project's own copy of one, leaves the choice to its subclasses.
+    if not facts.project.mentioning("config_class"):
+        return []
+    heirs = [
+        c for c in (cls, *facts.classes.subclasses(cls)) if facts.classes.member(c, "config_class")
+    ]
+    return list(dict.fromkeys(config for c in heirs for config in config_of_model(c, facts)))
 
 
 def _config_of_file(parameter: Site, facts: Facts) -> list[Config]:
@@ -169,3 +177,26 @@ def settings(name: str, facts: Facts) -> Iterator[tuple[Site, ast.expr]]:
 
 def is_literal(node: ast.AST | None, value: object) -> bool:
     return isinstance(node, ast.Constant) and node.value is value
+
+
+def is_asked_for(node: ast.Attribute, facts: Facts) -> bool:
+    """Whether the code around it tests for the attribute, or sets it first."""
+    scope = next((up for up in facts.ancestors(node) if isinstance(up, ast.FunctionDef)), None)
+    source = facts.module.source
+    last = facts.module.statement(node).end_lineno
+    before = "".join(source.lines[scope.lineno - 1 if scope else 0 : last])
+    holder, name = re.escape(source.segment(node.value)), node.attr
+    tested = rf"""(has|set)attr\({holder}, ["']{name}["']"""
+    return bool(re.search(rf"{tested}|{holder}\.{name} = (?!.*{holder}\.{name})", before))
+
+
+def read_with_default(node: ast.Attribute, default: str, facts: Facts) -> Edit:
+    match facts.parent(node):
+        case ast.Subscript(ctx=ast.Store()) | ast.Attribute(attr="update" | "setdefault"):
+            # What is written into the default has to stay on the config.
+            return replace(
+                node,
+                Code(f'$config.__dict__.setdefault("{node.attr}", {default})', config=node.value),
+            )
+    read = f'$getattr($config, "{node.attr}", {default})'
+    return replace(node, Code(read, getattr=Symbol("builtins.getattr"), config=node.value))

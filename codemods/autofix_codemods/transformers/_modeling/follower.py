@@ -40,13 +40,18 @@ class Follower(ABC):
     @abstractmethod
     def _forget_changed(self, node: ast.expr, frame: Frame) -> None: ...
 
-    def _run(self, function: Site, part: Part, given: dict[str, Value], is_sure: bool) -> Value:
+    def _run(
+        self, function: Site, part: Part | None, given: dict[str, Value], is_sure: bool
+    ) -> Value:
+        """`part` is the instance, if the function is a method."""
         node = function.node
-        if not isinstance(node, ast.FunctionDef) or not node.args.args:
+        if not isinstance(node, ast.FunctionDef):
             return None
         if node in self._active or len(self._active) > _DEEPEST:
             return None
-        frame = Frame(function, {**given, node.args.args[0].arg: part}, is_sure)
+        frame = Frame(function, dict(given), is_sure)
+        if part and node.args.args:
+            frame.names[node.args.args[0].arg] = part
         for parameter in (*node.args.args, *node.args.kwonlyargs):
             if parameter.arg not in frame.names:
                 default = default_of(function.at(parameter), node)
