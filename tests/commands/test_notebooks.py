@@ -112,6 +112,11 @@ def test_imports_and_definitions_go_below_the_imports_that_ran_before(box):
     assert "\n" not in after[3]
 
 
+def test_a_name_is_bound_in_the_cell_that_imported_it(box):
+    cells = ["from numpy import NINF\nimport numpy", "import re", "print(NINF)"]
+    assert fixed(box, *cells) == ["import numpy\n\nNINF = -numpy.inf", *cells[1:]]
+
+
 def test_an_ignore_comment_holds_after_a_shell_line(box):
     cells = ["import oldlib", f"!echo '''\n{OLD}  # autofix: ignore"]
     assert fixed(box, *cells) == cells

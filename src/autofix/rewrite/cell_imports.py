@@ -28,7 +28,8 @@ def place_in_notebook(module: Module, at: ast.AST, top: str) -> tuple[int, str]:
         if ends_its_line and isinstance(statement, ast.Import | ast.ImportFrom):
             imports.append(statement)
     if not imports:
-        return first_line(user), source.indent(first_line(user))
+        line = first_line(body[0] if top in sys.stdlib_module_names else user)
+        return line, source.indent(line)
     kin = [each for each in imports if _package(each) == top]
     above = kin[0] if kin else imports[0 if top in sys.stdlib_module_names else -1]
     return position(above)[2] + 1, source.indent(above.lineno)

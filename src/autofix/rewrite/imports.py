@@ -177,9 +177,11 @@ def _last_import_of_run(editor: Editor, statement: Import) -> ast.stmt:
     """Where a file's imports end. A package's own modules may need the name before that."""
     module = editor.module
     last: ast.stmt = statement
+    cell = module.source.cell_at(statement.lineno)
     if statement in module.tree.body and module.path.name != "__init__.py":
         for following in module.tree.body[module.tree.body.index(statement) + 1 :]:
-            if not isinstance(following, Import):
+            is_apart = module.source.cell_at(following.lineno) is not cell
+            if is_apart or not isinstance(following, Import):
                 return last if following.lineno > position(last)[2] else statement
             last = following
     return statement
