@@ -19,11 +19,13 @@ CASES = Path(__file__).parent / "cases"
 SILENCER = re.compile(rb"unsafe_split|unsafe_chunk")
 
 
-@pytest.mark.parametrize(
-    "folder",
-    sorted(path.parent for path in CASES.rglob("case.toml")),
-    ids=lambda folder: folder.relative_to(CASES).as_posix(),
-)
+def cases(*kinds):
+    paths = sorted(CASES.rglob("case.toml"))
+    found = [path.parent for path in paths if tomllib.loads(path.read_text())["expect"] in kinds]
+    return pytest.mark.parametrize("folder", found, ids=lambda p: p.relative_to(CASES).as_posix())
+
+
+@cases("fix", "keep", "report")
 def test_case(folder, tmp_path, monkeypatch):
     case = tomllib.loads((folder / "case.toml").read_text())
     project = shutil.copytree(

@@ -32,7 +32,9 @@ CONVERTING = (
 
 
 def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
-    refused = r"only 0-dimensional arrays can be|array element with a sequence\.$"
+    refused = (
+        r"only 0-dimensional arrays can be|, not numpy.ndarray$|array element with a sequence\.$"
+    )
     for node in observed.failing(failure, refused, facts):
         match node, facts.parent(node):
             case ast.Subscript(ctx=ast.Store()), ast.Assign(value=stored):

@@ -24,6 +24,7 @@ from autofix_codemods.torch._values import INTEGERS, shown
 
 MESSAGE = "a float bound makes this integer tensor float"
 WHOLE = ("int", "NoneType")
+BY_DTYPE = "$old if $tensor.is_floating_point() else $cut"
 NAMES = ("clamp", "clamp_")
 CASTS = ("long", "int", "to", "type", "type_as")
 TO_INTEGERS = re.compile(r"\.(long|int)\(\)")
@@ -48,7 +49,11 @@ def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
         if any(value and value.shape for value in held) or "inf" in ast.unparse(call):
             continue
         floats = [b for b, v in zip(bounds, held, strict=True) if not v or v.kind not in WHOLE]
-        edits = [replace(bound, _truncated(bound)).inside(site.module) for bound in floats]
+        new = {bound: _truncated(bound) for bound in floats}
+        tensor = observed.arguments(call)[0] if is_function else getattr(call.func, "value", call)
+        if observed.is_shared(tensor, site, facts):
+            new = {old: code(BY_DTYPE, old=old, tensor=tensor, cut=cut) for old, cut in new.items()}
+        edits = [replace(bound, new[bound]).inside(site.module) for bound in floats]
         if edits:
             yield Finding(site, MESSAGE, fix=safe("the bound was truncated", *edits))
 

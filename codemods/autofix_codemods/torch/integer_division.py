@@ -22,10 +22,12 @@ from collections.abc import Iterator
 
 from autofix.codemod import (
     Code,
+    Definition,
     Edit,
     Facts,
     Finding,
     Note,
+    Site,
     change_call,
     observed,
     replace,
@@ -44,6 +46,17 @@ from autofix_codemods.torch._divisions import (
 )
 
 MESSAGE = "dividing integer tensors now gives floats"
+HELPER = Definition(
+    "divide_by_dtype",
+    '''\
+def divide_by_dtype(dividend, divisor):
+    """Integer tensors give integers, as they did with `/`, and anything else the fraction."""
+    if torch.is_tensor(dividend) and not torch.result_type(dividend, divisor).is_floating_point:
+        return torch.div(dividend, divisor, rounding_mode="trunc")
+    return dividend / divisor
+''',
+    ["torch"],
+)
 SIGN = re.compile(r"/(?<!//)(?!/)|div_?\(")
 TRUNCATE = 'rounding_mode="trunc"'
 
@@ -59,7 +72,7 @@ def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
         if (division := division_at(site.node, Facts(facts.project, site.module, facts.target)))
     ]
     if found:
-        edits = [_edit(division).inside(site.module) for site, division in found]
+        edits = [_observed_edit(each, site, facts).inside(site.module) for site, each in found]
         uses = [site for site in observed.running(failure.frame, facts)[:1] if site not in sites]
         notes = [Note(site, "this needs integers") for site in uses]
         fix = safe("it truncates, as it did", *edits)
@@ -84,6 +97,13 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
         elif reason := remainder_beside(division, facts):
             fix = unsafe("the code does not want the fraction", _edit(division))
             yield since("torch 1.8", Finding(node, MESSAGE, [reason], fix, "warning"))
+
+
+def _observed_edit(division: Division, site: Site, facts: Facts) -> Edit:
+    a, b = division.dividend, division.divisor
+    if isinstance(division.node, ast.BinOp) and observed.is_shared(a, site, facts):
+        return replace(division.node, Code("$divide($a, $b)", divide=HELPER, a=a, b=b))
+    return _edit(division)
 
 
 def _edit(division: Division) -> Edit:

@@ -64,6 +64,12 @@ def _observed(mask: ast.expr, call: ast.Call, failure: observed.Failure, facts: 
         for node in ast.walk(source)
         if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Invert)
     ]
+    for site in () if inverted else observed.origins(failure, "bitwise_not", facts):
+        if isinstance(site.node, ast.UnaryOp):
+            bytes_ = site.node.operand
+            edit = replace(bytes_, Code("$mask.bool()", mask=bytes_)).inside(site.module)
+            notes = [Note(site, "this was meant to invert it")]
+            return Finding(mask, message, notes, safe("it inverts the mask, as it did", edit))
     held = [observed.value(mask, failure), *(v for v in failure.operands if v.name == "mask")]
     if not inverted and any(value and value.inverted_bytes for value in held):
         advice = "It holds 254 or 255, as after `~` on bytes. Convert it before it is inverted."

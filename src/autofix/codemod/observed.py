@@ -66,10 +66,20 @@ def held_by_arguments(call: ast.AST, failure: Failure) -> list[tuple[ast.expr, V
 
 def origins(failure: Failure, operation: str, facts: Facts) -> list[Site]:
     """Where an operation whose result used to have another dtype fed the one that failed."""
-    if not re.search(r"(?i)index|indices|integer|\blong|dtype", failure.message):
+    if not re.search(r"(?i)index|indices|integer|\blong|dtype|bool", failure.message):
         return []
     made = (each for each in failure.origins if each.op.startswith(operation))
     return [site for each in made if not each.in_library for site in running(each.frame, facts)]
+
+
+def is_shared(operand: ast.expr, site: Site, facts: Facts) -> bool:
+    """Whether an operand is a parameter of a function with several users, who may pass others."""
+    around = site.module.ancestors(site.node)
+    function = next((up for up in around if isinstance(up, ast.FunctionDef)), None)
+    if function is None or ast.unparse(operand) not in [each.arg for each in function.args.args]:
+        return False
+    call, project = f"{function.name}(".encode(), facts.project
+    return sum(project.read(path).count(call) for path in project.mentioning(function.name)) > 2
 
 
 def judged_remedies(write: Site, facts: Facts) -> tuple[list[Remedy], Site | None]:

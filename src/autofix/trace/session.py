@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 from autofix.engine.changeset import ChangeSet, Diagnostic
 from autofix.engine.observing import ObservingPlanner, fix_key
+from autofix.engine.rule import CUSTOM
 from autofix.engine.workspace import display_path
 from autofix.report.trial import Trial
 from autofix.report.words import place
@@ -90,8 +91,8 @@ def _is_worth_proving(outcome: Outcome) -> bool:
 def _must_keep_numbers(finding: Diagnostic, changes: ChangeSet) -> bool:
     """Other fixes bring back the numbers of an old release or a GPU, which the reference lacks."""
     rule = changes.rule(finding.rule)
-    if not rule.check.__module__.startswith(("autofix_codemods.", "autofix.codemod.")):
-        return not rule.is_repair or rule.transform is not None
+    if rule.file or rule.group == CUSTOM:
+        return True
     is_on_purpose = rule.id == "overlapping-write" or finding.message.endswith("on CPU only")
     return symptoms.is_in_place_rule(rule) and not is_on_purpose
 

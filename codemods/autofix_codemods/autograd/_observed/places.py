@@ -10,7 +10,9 @@ from autofix.codemod import Code, Edit, Facts, Operand, Site, Symbol, observed, 
 from autofix_codemods.autograd._findings import CLONE_VALUES
 
 _CLONE_ITEMS = "[item.clone() if $is_tensor(item) else item for item in $items]"
-_DESCRIBE = frozenset("device dim dtype ndim numel shape size".split())
+DESCRIBE = frozenset("device dim dtype ndim numel shape size".split())
+_MOST_GUESSES = 2
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.Module)
 
 
@@ -51,16 +53,57 @@ class Place:
         return [part for operand in self.operands() for part in self._holders_in(operand)]
 
     def _holders_in(self, node: ast.AST) -> Iterator[ast.expr]:
-        if isinstance(node, ast.Attribute) and node.attr in _DESCRIBE:
+        if isinstance(node, ast.Attribute) and node.attr in DESCRIBE:
             return
         if isinstance(node, ast.expr) and (ast.unparse(node) in self.frame.holders):
-            yield node
+            yield self._part_taken(node)
         elif isinstance(node, ast.Name | ast.Attribute) and self._keys(node):
             if not isinstance(self.site.module.parent(node), ast.Attribute):
                 yield node
         elif not isinstance(node, ast.Subscript) or not self._keys(node.value):
             for part in ast.iter_child_nodes(node):
                 yield from self._holders_in(part)
+
+    def _part_taken(self, node: ast.expr) -> ast.expr:
+        """Of `memory[step]`, only that row needs a copy."""
+        while (outer := self.site.module.parent(node)) is not self.node:
+            if not isinstance(outer, ast.Subscript) or outer.value is not node:
+                break
+            node = outer
+        return node
+
+    def can_rebind(self, node: ast.expr) -> bool:
+        """A variable, an attribute, or an item of a container that is no tensor itself."""
+        if isinstance(node, ast.Name):
+            return True
+        if not isinstance(node, ast.Attribute | ast.Subscript):
+            return False
+        holders = self.frame.holders
+        return ast.unparse(node) in holders and ast.unparse(node.value) not in holders
+
+    def unnamed(self) -> list[ast.expr]:
+        """The operands that may be the tensor although the run knows no name for it."""
+        callee = getattr(self.node, "func", None)
+        operands = [each for each in self.operands() if each is not callee]
+        operands += [callee.value] if isinstance(callee, ast.Attribute) else []
+        computed = ast.Call | ast.Subscript | ast.Attribute
+        operands = [each for each in operands if isinstance(each, computed)]
+        return operands[:_MOST_GUESSES]
+
+    def taken_apart(self) -> list[ast.expr]:
+        """What a view is cut from: by a method, a function, a subscript, a loop or an unpacking."""
+        node, statement = self.node, self.statement
+        if isinstance(node, _COMPREHENSIONS):
+            return [each.iter for each in node.generators]
+        if isinstance(node, ast.Subscript):
+            return [node.value]
+        if not isinstance(node, ast.Call):
+            whole = getattr(statement, "iter", None) or getattr(statement, "value", None)
+            return [whole] if whole else []
+        if isinstance(node.func, ast.Attribute) and ast.unparse(node.func.value) != "torch":
+            return [node.func.value]
+        given = [each.value if isinstance(each, ast.Starred) else each for each in node.args]
+        return [each for each in given if not isinstance(each, ast.Constant)]
 
     def _keys(self, container: ast.expr) -> list[str]:
         start = f"{ast.unparse(container)}["
@@ -69,7 +112,7 @@ class Place:
     def clone_of(self, node: ast.expr) -> Operand:
         text, is_tensor = ast.unparse(node), Symbol("torch.is_tensor")
         if keys := self._keys(node) if text not in self.frame.holders else []:
-            if keys[0].startswith("'"):
+            if any(key.startswith("'") for key in keys):
                 return Code(CLONE_VALUES, mapping=node, is_tensor=is_tensor)
             return Code(_CLONE_ITEMS, items=node, is_tensor=is_tensor)
         if isinstance(node, ast.Name) and self._may_be_none(node.id):

@@ -5,16 +5,24 @@ from __future__ import annotations
 import ast
 
 from autofix.codemod import observed
-from autofix_codemods.autograd._observed.places import Place
+from autofix_codemods.autograd._observed.places import DESCRIBE, Place
 
-_DESCRIBE = frozenset("device dim dtype ndim numel shape size".split())
+_VIEWS = frozenset("contiguous flatten permute reshape squeeze t transpose unsqueeze view".split())
 
 
-def names_of(place: Place) -> set[str]:
+def _names_of(place: Place) -> set[str]:
     """What the frame calls the tensor's memory, within the statement and elsewhere."""
     holders = set(place.frame.holders)
     shared = (value.shares_with for value in place.frame.values if value.name in holders)
     return holders.union(*shared)
+
+
+def misses(kept: str, place: Place) -> bool:
+    """Whether a later read in this frame would miss a write that only `kept` gets."""
+    names = _names_of(place) - {kept}
+    if kept and not kept.isidentifier():
+        names = {name for name in names if name.isidentifier()}  # The others spell the same slot.
+    return any(is_read_later(name, place) for name in names)
 
 
 def is_read_later(text: str, place: Place) -> bool:
@@ -25,7 +33,7 @@ def is_read_later(text: str, place: Place) -> bool:
     module, statement = place.site.module, place.statement
     mentions = [n for n in ast.walk(place.scope) if isinstance(n, ast.Name) and n.id == name]
     stores = [n for n in mentions if isinstance(n.ctx, ast.Store)]
-    if not stores and name not in _parameters(place.scope):
+    if not stores and name not in parameters(place.scope):
         return True  # So does a global.
     if isinstance(statement, ast.Assign) and any(module.statement(n) is statement for n in stores):
         mentions = [n for n in mentions if module.statement(n) is statement]
@@ -37,6 +45,19 @@ def is_read_later(text: str, place: Place) -> bool:
     later = [n for n in mentions if _end(n) > end and _reads_values(n, place)]
     rebound = _rebinding(name, place)
     return any(rebound is None or _end(n) <= _end(rebound) for n in later)
+
+
+def is_base_read(base: ast.expr, place: Place) -> bool:
+    """Whether what a view is cut from here is read afterwards, or may be by a caller."""
+    while (
+        isinstance(base, ast.Subscript)
+        or getattr(getattr(base, "func", None), "attr", "") in _VIEWS
+    ):
+        base = getattr(base, "func", base).value  # type: ignore[union-attr]
+    if not isinstance(base, ast.Name | ast.Attribute):
+        return False
+    text = ast.unparse(base)
+    return text in parameters(place.scope) or is_read_later(text, place)
 
 
 def is_read_elsewhere(fault: observed.Fault, place: Place) -> bool:
@@ -55,7 +76,7 @@ def is_returned(name: str, place: Place) -> bool:
     return any(getattr(n, "id", None) == name for each in results for n in ast.walk(each))
 
 
-def _parameters(scope: ast.AST) -> set[str]:
+def parameters(scope: ast.AST) -> set[str]:
     parameters = getattr(scope, "args", None)
     return {n.arg for n in ast.walk(parameters) if isinstance(n, ast.arg)} if parameters else set()
 
@@ -64,7 +85,7 @@ def _reads_values(name: ast.Name, place: Place) -> bool:
     parent = place.site.module.parent(name)
     if isinstance(name.ctx, ast.Store):
         return isinstance(parent, ast.AugAssign)
-    return getattr(parent, "attr", "") not in _DESCRIBE
+    return getattr(parent, "attr", "") not in DESCRIBE
 
 
 def _rebinding(name: str, place: Place) -> ast.stmt | None:

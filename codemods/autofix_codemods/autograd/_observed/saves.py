@@ -10,7 +10,6 @@ from autofix_codemods.autograd._observed.places import Place
 
 _SAME_VALUES = "backward gets a copy, and every reference still sees the write"
 _SIMPLE = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Expr, ast.Return)
-_MOST_GUESSES = 2
 
 
 def is_torchs_own(fault: observed.Fault) -> bool:
@@ -33,16 +32,13 @@ def cloned(fault: observed.Fault, saved: list[Place], written: list[Place]) -> I
     is_result = fault.saved.argument == "result"
     if holders and not is_result:
         yield safe(_SAME_VALUES, *place.cloning(holders))
-    elif is_result or fault.saved.in_library:
-        if isinstance(node, ast.Call | ast.BinOp) and not place.is_discarded:
-            yield safe(_SAME_VALUES, *place.cloning([node]))
-    else:
-        # The statement has no name for it: it is a call's result, or a computed subscript.
-        operands = [each for each in place.operands() if each is not getattr(node, "func", None)]
-        operands += [f.value] if isinstance(f := getattr(node, "func", None), ast.Attribute) else []
-        unnamed = [each for each in operands if isinstance(each, ast.Call | ast.Subscript)]
-        for operand in unnamed[:_MOST_GUESSES]:
-            yield safe(_SAME_VALUES, *place.cloning([operand]))
+        return
+    # Inside a library, even a saved input may be what the call goes on to return.
+    may_be_result = is_result or not is_torchs_own(fault)
+    if may_be_result and isinstance(node, ast.Call | ast.BinOp) and not place.is_discarded:
+        yield safe(_SAME_VALUES, *place.cloning([node]))
+    for operand in () if is_result else place.unnamed():
+        yield safe(_SAME_VALUES, *place.cloning([operand]))
 
 
 def all_cloned(saved: list[Place]) -> Iterator[Fix]:

@@ -35,6 +35,14 @@ def unbind_as_slices(tensor, dim=0):
     """Like `unbind`, but the pieces may be written in place."""
     return tuple(tensor.select(dim, index) for index in range(tensor.size(dim)))
 '''
+_ANY_PIECES = '''\
+def as_slices(pieces):
+    """The same views, each made by a call of its own, so that it may be written in place."""
+    return tuple(
+        piece._base.as_strided(piece.size(), piece.stride(), piece.storage_offset())
+        for piece in pieces
+    )
+'''
 _SOURCES = {
     "chunk": _SLICES.format(name="chunk", size="chunks"),
     "split": _SLICES.format(name="split", size="split_size"),
@@ -61,24 +69,19 @@ def as_slices(fault: observed.Fault, facts: Facts) -> Iterator[Fix]:
                 )
                 yield safe(reason, place.edit(edit))
                 continue
-        for iterated in _iterated(place)[:1]:
+        if isinstance(call, ast.Call) and fault.alias.op != "unbind":
+            helper = Definition("as_slices", _ANY_PIECES)
+            yield safe(
+                reason, place.edit(replace(call, Code("$f($pieces)", f=helper, pieces=call)))
+            )
+            continue
+        for iterated in place.taken_apart():
             slices = Code("$helper($tensor)", helper=_helper("unbind"), tensor=iterated)
             yield safe(reason, place.edit(replace(iterated, slices)))
 
 
 def _helper(name: str) -> Definition:
     return Definition(f"{name}_as_slices", _SOURCES[name])
-
-
-def _iterated(place: Place) -> list[ast.expr]:
-    """The tensor that a loop, an unpacking or a call such as `zip` takes apart."""
-    statement = place.statement
-    whole = getattr(statement, "iter", None)
-    if isinstance(statement, ast.Assign) and isinstance(statement.targets[0], ast.Tuple):
-        whole = None if isinstance(statement.value, ast.Tuple) else statement.value
-    if isinstance(place.node, ast.Call) and (holders := place.holders()):
-        return [each for each in place.node.args if any(h in ast.walk(each) for h in holders)]
-    return [whole] if whole else []
 
 
 def source_cloned(written: list[Place]) -> Iterator[Fix]:

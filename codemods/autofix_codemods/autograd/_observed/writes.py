@@ -56,13 +56,12 @@ class Ways:
         """Another view of the memory is read, as the base of a piece may be."""
         if self._fault.read_through_alias:
             return True
-        if self._fault.kind.value in ("saved", "expanded") or self._fault.alias is None:
+        if self._fault.kind.value not in ("multi-view", "view-base", "no-grad-view"):
             return False
-        made = places(self._fault.alias, self._facts)[:1]
         return any(
-            readers.is_read_later(ast.unparse(base), place)
-            for place in made
-            for base in place.holders()
+            readers.is_base_read(base, place)
+            for place in places(self._fault.alias, self._facts)[:1]
+            for base in place.taken_apart()
         )
 
     def shown_safe(self) -> Iterator[Fix]:
@@ -88,50 +87,45 @@ class Ways:
     def _cuts(self) -> Iterator[tuple[list[Edit], bool]]:
         """From the write outwards, each with whether a reference that it cuts off may be read."""
         for depth, place in enumerate(self._written[:_MOST_CALLS_UP]):
-            callers = self._written[depth + 1 :]
-            is_read = not depth and self._judged[1] is not None
-            is_read |= any(
-                readers.is_read_later(name, caller)
-                for caller in callers
-                for name in readers.names_of(caller)
-            )
             for edits, kept in self._cuts_at(place, not depth):
-                others = readers.names_of(place) - {kept}
-                misses = any(readers.is_read_later(name, place) for name in others)
-                if kept and not readers.is_returned(kept, place):
+                is_read = not depth and self._judged[1] is not None
+                is_read |= readers.misses(kept, place)
+                # A slot of an object or a container is the caller's too, and keeps the new values.
+                slot = "" if kept.isidentifier() else kept
+                is_read |= any(readers.misses(slot, each) for each in self._written[depth + 1 :])
+                if kept.isidentifier() and not readers.is_returned(kept, place):
                     if ending := self._returning(kept, place):
                         edits = [*edits, ending]
                     else:
-                        misses |= self._is_handed_back(kept, place)
+                        is_read |= self._is_handed_back(kept, place)
                 elif not kept and place.is_discarded:
-                    misses |= any(self._is_handed_back(name, place) for name in others)
-                yield edits, is_read or misses
+                    is_read |= any(self._is_handed_back(n, place) for n in place.frame.holders)
+                yield edits, is_read
 
     def _cuts_at(self, place: Place, is_nearest: bool) -> Iterator[tuple[list[Edit], str]]:
-        """Each with the name that still gets the new values, if one does."""
+        """Each with the reference that still gets the new values, if one does."""
         node, holders = place.node, place.holders()
         is_write = is_nearest and self._write is not None and not self._write.in_library
         if is_write and isinstance(node, ast.AugAssign | ast.Subscript):
             target: ast.expr = node.target if isinstance(node, ast.AugAssign) else node
-            if isinstance(node, ast.AugAssign) and isinstance(target, ast.Name):
-                yield [place.edit(out_of_place(node, keep_dtype=self._widens))], target.id
+            if isinstance(node, ast.AugAssign) and place.can_rebind(target):
+                edit = out_of_place(node, keep_dtype=self._widens)
+                yield [place.edit(edit)], ast.unparse(target)
                 return
-            while isinstance(target, ast.Subscript) and not self._holds(target, place):
-                target = target.value
             holders = [target]
         else:
             for flag in _flags(node) if is_nearest and not place.is_discarded else ():
                 yield [place.edit(replace(flag, "False"))], ""
             if holders and not (is_write and place.is_discarded):
                 yield place.cloning(holders), ""
-        for holder in holders[:1]:
-            if isinstance(holder, ast.Name) and self._can_precede(place):
+            elif is_nearest and not place.is_discarded:
+                yield from ((place.cloning([each]), "") for each in place.unnamed())
+        for holder in holders[:1] if self._can_precede(place) else ():
+            while isinstance(holder, ast.Subscript) and not place.can_rebind(holder):
+                holder = holder.value
+            if place.can_rebind(holder):
                 copy = Code("$name = $copy", name=holder, copy=place.clone_of(holder))
-                yield [place.edit(insert_before(place.statement, copy))], holder.id
-
-    @staticmethod
-    def _holds(node: ast.Subscript, place: Place) -> bool:
-        return isinstance(node.ctx, ast.Load) and ast.unparse(node) in place.frame.holders
+                yield [place.edit(insert_before(place.statement, copy))], ast.unparse(holder)
 
     def _can_precede(self, place: Place) -> bool:
         """A statement before this one sees its names, and runs as often and with gradients on."""
@@ -184,6 +178,8 @@ class Ways:
                 yield place.edit(change_call(call, values=dict(values)))
             elif call.args and not isinstance(call.args[-1], ast.Starred):
                 yield place.edit(replace(call.args[-1], "False"))
+            elif not call.args:  # A partial, whose flag a keyword overrides.
+                yield place.edit(change_call(call, add={"inplace": "False"}))
 
 
 def _flags(node: ast.AST) -> list[ast.expr]:

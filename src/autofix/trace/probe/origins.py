@@ -4,7 +4,7 @@ from types import FrameType
 from typing import Any, Dict, FrozenSet, Iterable, List
 
 from .history import Ledger, Site
-from .values import is_tensor, storage_id
+from .values import dtype_name, is_tensor, storage_id
 
 _PROMOTING = frozenset({"div", "clamp", "clamp_min", "clamp_max"})
 # On integers these give integers, so the result has its dtype only through the origin.
@@ -12,20 +12,21 @@ _PASSING = _PROMOTING | frozenset(
     """add sub rsub mul neg abs remainder fmod floor_divide cat stack clone repeat index gather
     index_select masked_select where minimum maximum flip sum _to_copy""".split()
 )
+_MAKING = {"full": "int64", "bitwise_not": "uint8"}
 _MOST_ORIGINS = 8
 
 
 class Origins:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
-        self.watched = _PROMOTING | {"full"}
+        self.watched = _PROMOTING | set(_MAKING)
         """The operations that `ran` has to see."""
 
     def ran(self, op: str, args: Any, kwargs: Any, result: Any, caller: FrameType) -> None:
         if not is_tensor(result) or result.requires_grad:
             return
-        if op == "full":
-            if type(args[1]) is int and not result.is_floating_point():
+        if op in _MAKING:
+            if dtype_name(result.dtype) == _MAKING[op]:
                 self._mark(result, frozenset({self._ledger.site(op, caller, True)}))
             return
         if not result.is_floating_point():
@@ -45,7 +46,7 @@ class Origins:
             sites |= {self._ledger.site(op, caller, True)}
         if 0 < len(sites) <= _MOST_ORIGINS:
             self._mark(result, sites)
-            self.watched = _PASSING | {"full"}
+            self.watched = _PASSING | set(_MAKING)
 
     def _of(self, value: Any) -> FrozenSet[Site]:
         history = self._ledger.histories.get(storage_id(value) or 0) if is_tensor(value) else None

@@ -1,0 +1,45 @@
+"""`fix --verify`: a shell command on the mended tree."""
+
+import shlex
+import sys
+
+import pytest
+
+from sandbox import BROKEN, MENDED
+
+LIBRARY = "import sys\ndef new(x):\n    sys.exit(not open('data.txt').read() and 'no data')\n"
+FILES = {"a.py": BROKEN, "data.txt": "", "../site/oldlib.py": LIBRARY}
+PYTHON = f"{shlex.quote(sys.executable)} -B a.py"
+
+
+@pytest.mark.parametrize("command", [PYTHON, "grep -q oldlib.new a.py && test -s data.txt"])
+def test_the_command_sees_the_fixes_and_the_data_while_the_files_stay(box, command):
+    before = box.commit(FILES).write({"data.txt": "not committed"}).snapshot()
+    shown = box.autofix("fix", "--verify", command, "--branch", "mended", status=0).stdout
+    assert "verification passed: exit status 0" in shown
+    assert box.snapshot() == before
+    assert box.git("show", "mended:a.py") == MENDED
+
+
+def test_a_failure_is_in_the_summary_and_the_fixes_are_still_made(box):
+    box.write(FILES)
+    box.autofix("fix", "--in-place", "--verify", PYTHON, "--summary", "../summary.md", status=1)
+    assert box.read("a.py") == MENDED
+    summary = box.read("../summary.md")
+    assert "### Run: verification failed" in summary
+    assert "\nno data\n" in summary
+
+
+def test_the_commands_output_stays_text_and_out_of_the_patch(box):
+    command = r"printf '```\n# @someone\033[2J\n'; exit 3"
+    box.write(FILES)
+    result = box.autofix("fix", "--dry-run", "--verify", command, "--summary", "../summary.md")
+    assert (result.exit_code, box.read("a.py")) == (1, BROKEN)
+    assert result.stdout == box.autofix("diff").stdout
+    assert "exit status 3" in result.stderr
+    assert "````\n```\n# @someone\\x1b[2J\n````" in box.read("../summary.md")
+
+
+def test_an_empty_command_is_wrong_usage(box):
+    box.write(FILES).autofix("fix", "--in-place", "--verify", " ", status=2)
+    assert box.read("a.py") == BROKEN
