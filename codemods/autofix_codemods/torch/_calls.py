@@ -102,11 +102,11 @@ def scope_of(node: ast.AST, facts: Facts) -> ast.AST:
 
 
 def reads(name: str, scope: ast.AST) -> list[ast.Name]:
-    return [
-        node
-        for node in ast.walk(scope)
-        if isinstance(node, ast.Name) and node.id == name and not isinstance(node.ctx, ast.Store)
-    ]
+    return [node for node in ast.walk(scope) if isinstance(node, ast.Name) and _reads(node, name)]
+
+
+def _reads(node: ast.Name, name: str) -> bool:
+    return node.id == name and not isinstance(node.ctx, ast.Store)
 
 
 def literal_keys(node: ast.expr, facts: Facts) -> list[object]:
@@ -138,7 +138,9 @@ def local_uses(node: ast.expr, facts: Facts) -> list[ast.expr]:
         if isinstance(later, ast.Assign) and name in map(ast.unparse, later.targets)
     )
     first, last = statement.end_lineno or 0, next(rebound, None) or math.inf
-    uses = [each for each in reads(name, scope_of(node, facts)) if first < each.lineno <= last]
+    lines = [line for line in facts.module.lines_naming(name) if first < line <= last]
+    near = facts.module.nodes_on(lines, scope_of(node, facts))
+    uses = [each for each in near if isinstance(each, ast.Name) and _reads(each, name)]
     return sorted(uses, key=lambda use: (use.lineno, use.col_offset))
 
 
