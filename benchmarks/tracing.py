@@ -1,7 +1,7 @@
 """Compares the CPU time of a training step: plain, traced by `autofix run`, and in anomaly mode.
 
-Each way runs in a process of its own, on one thread, three times in turn; the best counts. Then a
-long traced run shows whether memory grows. It needs torch.
+Each way runs in a process of its own, on one thread, five times in turn; the best median counts.
+Then a long traced run shows whether memory grows. It needs torch.
 """
 
 from __future__ import annotations
@@ -9,13 +9,14 @@ from __future__ import annotations
 import json
 import os
 import resource
+import statistics
 import subprocess
 import sys
 import time
 from pathlib import Path
 
-ROUNDS = 3
-SECONDS = 0.7
+ROUNDS = 5
+SECONDS = 0.5
 MEMORY_STEPS = 3000
 
 
@@ -60,11 +61,12 @@ def time_steps(anomaly: bool) -> dict[str, float]:
     for name, (model, batch) in models().items():
         step = stepper(model, batch)
         step()
-        count, start = 0, time.process_time()
-        while time.process_time() - start < SECONDS:
+        times = []
+        while sum(times) < SECONDS:
+            start = time.process_time()
             step()
-            count += 1
-        seconds[name] = (time.process_time() - start) / count
+            times.append(time.process_time() - start)
+        seconds[name] = statistics.median(times)
     return seconds
 
 

@@ -202,6 +202,14 @@ def split_base():
     left.sum()
 
 
+def split_base_met_by_backward():
+    x = fresh(4)
+    left, _ = x.chunk(2)  # alias
+    loss = left.sin().sum()
+    x += 1  # write
+    loss.backward()
+
+
 def no_grad_view():
     x = fresh(4)
     with torch.no_grad():

@@ -18,6 +18,7 @@ DEFINITIONS = {
 REFUSALS = {
     "split_output": FaultKind.MULTI_VIEW,
     "split_base": FaultKind.VIEW_BASE,
+    "split_base_met_by_backward": FaultKind.VIEW_BASE,
     "no_grad_view": FaultKind.NO_GRAD_VIEW,
     "view_of_a_leaf": FaultKind.LEAF,
     "expanded": FaultKind.EXPANDED,

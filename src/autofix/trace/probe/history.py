@@ -114,6 +114,11 @@ class Ledger:
         history = self.histories[storage._cdata] = History(storage._weak_ref())
         return history
 
+    def written(self) -> List[List[Touch]]:
+        """The history of each live storage that has been written."""
+        self.sweep()
+        return [each.touches() for each in list(self.histories.values()) if each.is_written]
+
     def sweep(self) -> None:
         storages = torch.UntypedStorage
         for address in list(self.histories):

@@ -10,7 +10,7 @@ from .layers import where_built
 from .origins import Origins
 from .places import outwards
 from .training import tensors_in
-from .values import describe_all
+from .values import describe_all, is_leaf
 
 torch: Any = sys.modules["torch"]
 Tensor = torch.Tensor
@@ -95,7 +95,7 @@ class Scribe:
         for name, tensor in operands if written else ():
             if name in written:
                 self.enter(site, WRITE, name, tensor, caller)
-                is_update = tensor.requires_grad and tensor.is_leaf and not grad_enabled
+                is_update = not grad_enabled and tensor.requires_grad and is_leaf(tensor)
                 site.in_optimizer = self.in_step > 0 and is_update
                 site.in_backward = self.in_backward > 0
                 if site.operands is None:

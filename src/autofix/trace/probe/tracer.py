@@ -12,11 +12,12 @@ from typing import Any, Callable, Dict, Iterator
 
 from . import layers
 from .failures import reporter
-from .faults import explain_refusal, explain_saved
 from .history import USE, WRITE, Ledger
 from .kinds import fault_kind
 from .operations import Schema, Scribe
 from .patching import wrap
+from .refusals import explain_refusal, explain_stale_view
+from .saves import explain_saved
 from .session import harmless, note_trouble, settings
 from .training import Backward, Observer
 
@@ -119,8 +120,11 @@ class Tracer(Observer):
                 return run()
         except RuntimeError as error:
             details = reporter.details(error)
-            if fault_kind(str(error)) == "saved" and "fault" not in details:
-                with harmless(), self.paused():
+            kind = None if "fault" in details else fault_kind(str(error))
+            with harmless(), self.paused():
+                if kind == "view-base":
+                    details["fault"] = explain_stale_view(self.ledger, str(error), call.roots)
+                elif kind == "saved":
                     fault, *others = explain_saved(self.ledger, str(error), call.roots)
                     details.update(fault=fault, other_faults=others)
             raise

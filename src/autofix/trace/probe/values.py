@@ -58,7 +58,7 @@ def _describe(value: Any) -> Optional[Dict[str, Any]]:
             "strides": [int(stride) for stride in value.stride()] if strided else None,
             "contiguous": value.is_contiguous() if strided else None,
             "requires_grad": value.requires_grad,
-            "is_leaf": _is_leaf(value),
+            "is_leaf": is_leaf(value),
             "is_view": value._base is not None,
             "inverted_bytes": _is_inverted_bytes(value),
         }
@@ -88,11 +88,11 @@ def _is_inverted_bytes(tensor: Any) -> bool:
     return is_bytes and int(tensor.min()) >= 254
 
 
-def _is_leaf(tensor: Any) -> bool:
-    try:
-        return bool(tensor.is_leaf)
-    except RuntimeError:  # A view whose base was written raises the very error that is reported.
-        return False
+def is_leaf(tensor: Any) -> bool:
+    # Asking a view rebuilds its graph, which raises if its base was written.
+    if tensor._base is not None and tensor._base.requires_grad:
+        return not tensor.requires_grad
+    return bool(tensor.is_leaf)
 
 
 def dtype_name(dtype: Any) -> str:

@@ -1,0 +1,103 @@
+"""Finds the save that backward complains of."""
+
+import re
+from typing import Any, Dict, Iterator, List, Optional, Tuple
+
+from .history import USE, WRITE, Ledger, Touch
+from .kinds import fault_kind
+from .stories import Json, access, story
+from .training import graph_of
+from .values import dtype_name
+
+_MOST_FAULTS = 20
+
+
+def explain_saved(ledger: Ledger, message: str, roots: List[Any]) -> List[Json]:
+    """The fault that torch names, then the others that it would meet."""
+    written = ledger.written()
+    stale = [each for each in stale_nodes(roots) if fault_kind(each[2]) == "saved"]
+    stale.sort(key=lambda each: -node_number(each[0]))
+    named = next((each for each in stale if _claim(each[2]) == _claim(message)), None)
+    faults: Dict[Any, Json] = {}
+    for node, field, text in [named or (None, "", message), *stale[:200]]:
+        found = _find_save(written, node, field, text)
+        if found is None:
+            if not faults:
+                faults[None] = {"kind": "saved"}
+            continue
+        save, touches = found
+        key = (save.site, save.argument)
+        if key not in faults and len(faults) < _MOST_FAULTS:
+            tensor = {"name": save.argument, "kind": "tensor", "shape": save.form[0]}
+            faults[key] = dict(
+                story(save, touches),
+                kind="saved",
+                saved=access(save),
+                node=node.name() if node is not None else "",
+                tensor=dict(tensor, dtype=dtype_name(save.form[1])),
+            )
+    return list(faults.values())
+
+
+def node_number(node: Any) -> int:
+    return int(node._sequence_nr()) if hasattr(node, "_sequence_nr") else -1
+
+
+def stale_nodes(roots: List[Any]) -> Iterator[Tuple[Any, str, str]]:
+    """Asks torch itself: reading a saved tensor makes the same check as backward does."""
+    for node in graph_of(roots):
+        fields = [name[4:] for name in dir(node) if name.startswith("_raw_saved_")]
+        for field in fields:
+            field = "saved_tensors" if field == "_saved_tensors" else field
+            try:
+                # Unpacking through a hook would run the program's code, and is never checked.
+                raw = getattr(node, "_raw_" + field.lstrip("_"))
+                if getattr(raw, "unpack_hook", None) is None:
+                    getattr(node, field)
+            except Exception as error:
+                if fault_kind(str(error)):
+                    yield node, field.replace("_saved_", ""), str(error)
+
+
+def _claim(message: str) -> Optional[Tuple[Tuple[int, ...], int, int]]:
+    """The shape, the version found and the version expected."""
+    match = re.search(r"\[([\d, ]*)\]\].*? is at version (\d+); expected version (\d+)", message)
+    if match is None:
+        return None
+    shape = tuple(map(int, re.findall(r"\d+", match.group(1))))
+    return shape, int(match.group(2)), int(match.group(3))
+
+
+def _find_save(
+    written: List[List[Touch]], node: Any, field: str, message: str
+) -> Optional[Tuple[Touch, List[Touch]]]:
+    claim = _claim(message)
+    if claim is None:
+        return None
+    shape, found, expected = claim
+    name = _letters(node.name().split("Backward")[0]) if node is not None else ""
+    best: Any = None
+    for touches in written:
+        writes = [touch for touch in touches if touch.role is WRITE]
+        for use in touches:
+            if use.role is not USE or use.time > writes[-1].time:
+                continue
+            is_node = node is not None and use.link == node_number(node) != -1
+            if use.version != expected or not (is_node or use.form[0] == shape):
+                continue
+            rank = (
+                is_node,
+                use.form[0] == shape,
+                any(write.version == found - 1 for write in writes),
+                bool(name) and _letters(use.site.op).startswith(name),
+                field.startswith(use.argument),
+                use.site.op not in ("sum", "mean"),
+                use.time,
+            )
+            if best is None or rank > best[0]:
+                best = rank, use, touches
+    return best and best[1:]  # type: ignore[no-any-return]
+
+
+def _letters(name: str) -> str:
+    return name.replace("_", "").lower()
