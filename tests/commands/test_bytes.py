@@ -60,6 +60,13 @@ def test_a_new_import_takes_the_files_line_end(box, newline):
     assert b"\n" not in data.replace(newline, b"")
 
 
+@pytest.mark.parametrize("newline", [b"\r\n", b"\r"])
+def test_translating_python_2_keeps_the_other_bytes(box, newline):
+    data = b"# \xe9\n\x0c\nprint 'a'\nx = 1".replace(b"\n", newline)
+    box.write({"a.py": data}).autofix("fix", "--in-place", status=0)
+    assert (box.folder / "a.py").read_bytes() == data.replace(b" 'a'", b"('a')")
+
+
 def test_the_patch_applies_from_a_subfolder(box):
     box.commit({"sub/a.py": BROKEN})
     inner = type(box)(box.folder / "sub")

@@ -25,6 +25,11 @@ def test_what_git_ignores_is_passed_over_unless_tracked_or_named(box):
     assert found(Sandbox(box.folder / "new"))[0] == {"a.py"}
 
 
+def test_an_ignored_file_that_is_named_sees_its_neighbours(box):
+    box.commit({".gitignore": "out/\n"}).write(broken("out/a.py") | {"out/oldlib.py": "old = 1"})
+    assert found(box, "out/a.py") == (set(), set())
+
+
 def test_a_nested_repository_has_its_own_patterns(box):
     box.commit({".gitignore": "outer.py\n"})
     Sandbox(box.folder / "inner").commit({".gitignore": "a.py\n"}).write(broken("a.py outer.py"))

@@ -35,7 +35,7 @@ def discover(paths: Sequence[Path], exclude: Sequence[str], exclude_base: Path) 
             raise AutofixError(f"{given}: no such file or folder")
     walker, folders = Walker(), {path for path in named if path.is_dir()}
     targets = {str(path) for path in named if path not in folders}
-    files, unlisted = set(targets), dict[Path, str]()
+    files, unlisted = set[str](), dict[Path, str]()
     for folder in folders:
         walker.unlisted.clear()
         found = walker.files(str(folder), _repository(folder))
@@ -46,6 +46,10 @@ def discover(paths: Sequence[Path], exclude: Sequence[str], exclude_base: Path) 
     for root in set(map(_project_root, {p if p in folders else p.parent for p in named})) - folders:
         repository = _repository(root)
         files.update(walker.files(str(root), repository, bool(repository) or _is_package(root)))
+    # A named file that git ignores may import its neighbours, which are ignored as well.
+    for root in {_outermost_package(Path(name).parent) for name in targets - files}:
+        files.update(walker.files(str(root), _repository(root), _is_package(root)))
+    files |= targets
     by_name = {name: Path(name) for name in sorted(files, key=lambda name: name.split(os.sep))}
     return Tree(
         tuple(path for name, path in by_name.items() if name in targets),
@@ -90,8 +94,10 @@ def _repository(folder: Path) -> str | None:
 
 def _project_root(folder: Path) -> Path:
     """The enclosing repository, else the outermost enclosing package, else the folder."""
-    if repository := _repository(folder):
-        return Path(repository)
+    return Path(_repository(folder) or _outermost_package(folder))
+
+
+def _outermost_package(folder: Path) -> Path:
     while _is_package(folder) and _is_package(folder.parent) and folder != folder.parent:
         folder = folder.parent
     return folder

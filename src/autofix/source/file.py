@@ -109,7 +109,7 @@ class SourceFile:
             raise Unreadable(f"its encoding, {self._cookie}, cannot be edited in place")
         tree = parsing.parse_any_release(self.data, lambda: self.text)
         if len(self.data) >= parsing.MOST_LEVELS:
-            parsing.check_depth(tree, self._byte_starts)
+            parsing.check_depth(tree, self._starts)
         return tree
 
     def compiles(self) -> bool:
