@@ -12,6 +12,7 @@ from autofix_codemods.transformers import _table as table
 from autofix_codemods.transformers._successors import renames
 from autofix_codemods.transformers._training_fields import FIELDS
 from installed import exists, load_transformers, look_up
+from programs import run_main
 
 MODULES = (
     "modeling_utils file_utils optimization generation_utils deepspeed trainer_utils activations "
@@ -148,3 +149,40 @@ def test_a_copy_of_the_library_is_not_the_library(tmp_path):
 def test_a_fork_beside_the_code_is_not_the_library(tmp_path):
     fork = {"fork/setup.py": "", "fork/src/transformers/__init__.py": ""}
     assert not mend(tmp_path, {**fork, "gpt2/train.py": FLAT + CALLS})[0].findings
+
+
+SCRIPTS = {
+    "train.py": "from transformers import AdamW\nfrom lib.utils import seed\n\nAdamW\n",
+    "tune.py": "import lib.utils\nfrom transformers import AdamW, BertConfig\n\nAdamW\n",
+    "lib/utils.py": "import torch\n\n\ndef seed():\n    torch.manual_seed(0)\n",
+}
+
+
+def test_scripts_share_one_definition_in_the_utilities_that_they_import(tmp_path):
+    result, mended = mend(tmp_path, SCRIPTS)
+    assert [name for name, code in mended.items() if "class AdamW" in code] == ["lib/utils.py"]
+    assert len(result.findings) == len(result.fixed) == 2
+    for name, code in {
+        **mended,
+        "main.py": "import train, tune\nprint(train.AdamW is tune.AdamW)",
+    }.items():
+        (tmp_path / name).write_text(code)
+    assert run_main(tmp_path).prints("True")
+
+
+def test_a_script_that_is_given_alone_gets_its_own_definition(tmp_path):
+    (tmp_path / ".git").mkdir()
+    mend(tmp_path, SCRIPTS)
+    result = plan([tmp_path / "train.py"], Settings(jobs=1))
+    assert [change.absolute_path.name for change in result.changes] == ["train.py"]
+    assert b"class AdamW" in result.changes[0].after
+    assert not result.left
+
+
+@pytest.mark.parametrize("later", ["from torch.optim import AdamW", "from common import *"])
+def test_a_later_import_of_the_same_name_still_wins(later, tmp_path):
+    files = {
+        "a.py": f"from transformers import AdamW\n{later}\nAdamW\n",
+        "common.py": "from torch.optim import AdamW\n",
+    }
+    assert mend(tmp_path, files)[1]["a.py"] == f"{later}\nAdamW\n"

@@ -19,7 +19,7 @@ from autofix.codemod.name_findings import NameFindings, lacks
 from autofix.codemod.rows import Row
 from autofix.engine.rule import Finding
 from autofix.rewrite.code import Code, Definition, Operand, Symbol
-from autofix.rewrite.edits import Edit, insert_after, rebind
+from autofix.rewrite.edits import Edit, define, insert_after, rebind
 
 
 class Lookup(NameFindings):
@@ -96,20 +96,27 @@ class Lookup(NameFindings):
             words = ", ".join(f"`{read.id}`" for read, _, _ in alike)
             yield dataclasses.replace(found, message=f"this import no longer gives {words}")
 
-    def rebound(
+    def rebindings(
         self, statement: Import, new: Mapping[ast.alias, Operand | None], facts: Facts
-    ) -> list[Edit]:
-        """A definition that a module of the project has, or gets, is taken from there."""
-        left, edits = dict(new), []
+    ) -> Iterator[list[Edit]]:
+        """A definition is shared where it can be. A module that was not given cannot take it."""
+        taken: dict[ast.alias, list[Edit]] = {}
+        placed: dict[ast.alias, list[Edit]] = {}
         for alias, operand in new.items():
-            if isinstance(operand, Definition) and (
-                host := restored.host_of(operand, self._package, statement, alias, facts)
-            ):
-                left[alias] = None
-                name = f"{host.module}.{operand.name}"
-                code = _import_of({alias.asname or alias.name: name})
-                edits.append(insert_after(host.imported_by, code))
-        return [rebind(statement, left), *edits]
+            if not isinstance(operand, Definition):
+                continue
+            if host := restored.host_of(operand, self._package, statement, alias, facts):
+                taken[alias] = [_take(operand, alias, host)]
+            elif host := restored.common_ground(operand, self._package, statement, alias, facts):
+                placed[alias] = [_take(operand, alias, host), define(operand).inside(host.module)]
+        for shared in [taken | placed, taken][not placed :]:
+            edits = [edit for each in shared.values() for edit in each]
+            yield [rebind(statement, {**new, **dict.fromkeys(shared)}), *edits]
+
+
+def _take(definition: Definition, alias: ast.alias, host: restored.Host) -> Edit:
+    names = {alias.asname or alias.name: f"{host.spelled}.{definition.name}"}
+    return insert_after(host.imported_by, _import_of(names))
 
 
 def _other_branch(statement: Import, facts: Facts) -> list[ast.stmt]:

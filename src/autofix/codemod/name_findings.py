@@ -8,11 +8,13 @@ import re
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import takewhile
 
 from autofix.analysis import mentions
 from autofix.analysis.facts import Facts
 from autofix.analysis.mentions import Import
-from autofix.analysis.scopes import STAR, lookup
+from autofix.analysis.names import ProjectModule
+from autofix.analysis.scopes import STAR, bindings, lookup
 from autofix.analysis.target import split_release
 from autofix.codemod.rows import Row
 from autofix.engine.rule import Finding, Fix, Note, safe, unsafe
@@ -57,6 +59,9 @@ class NameFindings(ABC):
             at = statement if len(statement.names) == 1 else alias
             if facts.guards.is_dead(facts.module, alias):
                 continue
+            if not isinstance(row.new, Symbol) and _is_overridden(statement, alias, facts):
+                plain[alias] = _unused(row), None
+                continue
             is_idle_stand_in = row.is_stand_in and not _is_needed(alias, name, False, facts)
             if row.new is None or is_dotted or is_idle_stand_in:
                 is_idle = is_dotted and row.is_hidden
@@ -73,7 +78,7 @@ class NameFindings(ABC):
                         and _reads(top, alias, facts)
                     )
                     new = Symbol(top) if keeps_top else None
-                    plain[alias] = dataclasses.replace(row, new=None, needs=None, assumes=""), new
+                    plain[alias] = _unused(row), new
             elif _assumption(row, facts) or (
                 row.needs and not facts.target_at(statement).always_has(row.needs)
             ):
@@ -81,14 +86,16 @@ class NameFindings(ABC):
             else:
                 plain[alias] = row, row.new
         if plain:
-            edits = self.rebound(statement, {a: new for a, (_, new) in plain.items()}, facts)
             rows = [row for row, _ in plain.values()]
-            yield from _unless_patched(self.finding(statement, rows, edits, facts), rows[0], facts)
+            for edits in self.rebindings(statement, {a: v for a, (_, v) in plain.items()}, facts):
+                found = self.finding(statement, rows, edits, facts)
+                yield from _unless_patched(found, rows[0], facts)
 
-    def rebound(
+    def rebindings(
         self, statement: Import, new: Mapping[ast.alias, Operand | None], facts: Facts
-    ) -> list[Edit]:
-        return [rebind(statement, new)]
+    ) -> Iterator[list[Edit]]:
+        """The better first. The engine applies the first that it may."""
+        yield [rebind(statement, new)]
 
     def finding(
         self, at: ast.AST, rows: Sequence[Row], edits: Sequence[Edit], facts: Facts
@@ -185,6 +192,28 @@ def _reads(local: str, alias: ast.alias, facts: Facts) -> list[ast.Name]:
         and any(binding.alias is alias for binding in lookup(module, local, node)[1])
         and facts.guards.reaching(module, node)
     ]
+
+
+def _unused(row: Row) -> Row:
+    return dataclasses.replace(row, new=None, needs=None, assumes="")
+
+
+def _is_overridden(statement: Import, alias: ast.alias, facts: Facts) -> bool:
+    """Whether an import just below binds the name again. A stand-in would come after that one."""
+    module, local = facts.module, alias.asname or alias.name
+    block = module.block(statement)
+    for later in takewhile(lambda s: isinstance(s, Import), block[block.index(statement) + 1 :]):
+        assert isinstance(later, Import)
+        if local != STAR and any((each.asname or each.name) == local for each in later.names):
+            return True
+        if isinstance(later, ast.ImportFrom) and later.names[0].name == STAR:
+            origin = facts.names.origin(module, later)
+            other = facts.names.module_of(origin) if isinstance(origin, ProjectModule) else None
+            if other and b"__all__" not in other.words and not local.startswith("_"):
+                bound = bindings(other, other.tree).get(local, [])
+                if any(each.node in other.tree.body for each in bound):
+                    return True
+    return False
 
 
 def _is_needed(alias: ast.alias, name: str, is_dotted: bool, facts: Facts) -> bool:

@@ -7,7 +7,9 @@ wherever the file is run, and adds no side effects.
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from autofix.analysis import mentions
@@ -18,35 +20,83 @@ from autofix.analysis.names import Library
 from autofix.analysis.scopes import bindings, lookup
 from autofix.rewrite.code import Definition
 
+_FOR_SHARED_CODE = r"(?i)util|optim|common|helper|misc|tools|compat"
+
 
 class Host(NamedTuple):
-    module: str
-    """As this file spells it."""
+    module: Module
+    spelled: str
+    """Its name, as this file spells it."""
     imported_by: Import
 
 
 def host_of(
     definition: Definition, package: str, statement: Import, alias: ast.alias, facts: Facts
 ) -> Host | None:
+    """A module that has the definition, or gets it by a fix of its own."""
+    hosts = _imported(statement, alias, facts)
+    return _first_usable((h for h in hosts if _offers(h.module, definition, package, facts)), facts)
+
+
+def common_ground(
+    definition: Definition, package: str, statement: Import, alias: ast.alias, facts: Facts
+) -> Host | None:
+    """A module of utilities that can take the definition, for this file and another."""
+    project, name = facts.project, definition.name
+    others = set(project.mentioning(name)) & set(project.mentioning(package)) - {facts.module.path}
+    hosts = sorted(
+        _imported(statement, alias, facts) if others else (), key=lambda h: h.module.path
+    )
+
+    def suits(host: Module) -> bool:
+        stem = host.path.stem
+        return (
+            re.search(_FOR_SHARED_CODE, stem) is not None
+            and name.encode() not in host.words
+            and all(needed in bindings(host, host.tree) for needed in definition.imports)
+            and not project.holding(f"{stem} import *")
+            and any(_imports(path, host, facts) for path in sorted(others))
+        )
+
+    return _first_usable((host for host in hosts if suits(host.module)), facts)
+
+
+def _imports(path: Path, host: Module, facts: Facts) -> bool:
+    mentions_it = path in facts.project.mentioning(host.path.stem)
+    module = facts.project.module(path) if mentions_it else None
+    return module is not None and any(
+        each.module is host
+        for statement in module.tree.body
+        if isinstance(statement, Import)
+        for each in _hosts(module, statement, facts)
+    )
+
+
+def _first_usable(hosts: Iterable[Host], facts: Facts) -> Host | None:
+    usable = (h for h in hosts if not mentions.leads_to(facts.project, h.module, facts.module))
+    return next(usable, None)
+
+
+def _imported(statement: Import, alias: ast.alias, facts: Facts) -> Iterator[Host]:
+    """The project's modules that the file has imported by the time it can need the name."""
     module, local = facts.module, alias.asname or alias.name
     if statement not in module.tree.body or len(bindings(module, module.tree)[local]) > 1:
-        return None
+        return
     for other in module.tree.body:
-        if not isinstance(other, Import):
-            if other.lineno > statement.lineno:
-                break
-            continue
-        for spelled in _modules_named(other):
-            dotted = spelled.lstrip(".")
-            path = facts.project.find(module.path, dotted, len(spelled) - len(dotted))
-            host = facts.project.module(path) if path and dotted else None
-            if (
-                host
-                and _offers(host, definition, package, facts)
-                and not mentions.leads_to(facts.project, host, module)
-            ):
-                return Host(spelled, other)
-    return None
+        # A package's own modules may take the name from it while it is still being imported.
+        may_need_it = not isinstance(other, Import) or module.path.name == "__init__.py"
+        if may_need_it and other.lineno > statement.lineno:
+            return
+        if isinstance(other, Import):
+            yield from _hosts(module, other, facts)
+
+
+def _hosts(module: Module, statement: Import, facts: Facts) -> Iterator[Host]:
+    for spelled in _modules_named(statement):
+        dotted = spelled.lstrip(".")
+        path = facts.project.find(module.path, dotted, len(spelled) - len(dotted))
+        if path and dotted and (found := facts.project.module(path)):
+            yield Host(found, spelled, statement)
 
 
 def is_taken(definition: Definition, at: ast.AST, facts: Facts) -> bool:

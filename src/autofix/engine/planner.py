@@ -167,7 +167,10 @@ class Planner:
                 # A fault can show from several files; it is fixed once.
                 if (identity := (finding.rule, finding.location, fix.changes)) in seen:
                     continue
-                seen.add(identity)
+                # A finding that comes twice offers two ways, and the first counts.
+                if (fault := (finding.rule, finding.location, finding.message)) in seen:
+                    continue
+                seen.update((identity, fault))
                 for change in fix.changes:
                     claimed[change.span.path].append(change)
                 chosen[next(self._ids)] = path, index, fix

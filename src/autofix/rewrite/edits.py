@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from autofix.analysis.module import Module
-from autofix.rewrite.code import Code, Operand
+from autofix.rewrite.code import Code, Definition, Operand
 
 if TYPE_CHECKING:
     from autofix.rewrite.editor import Editor
@@ -189,6 +189,17 @@ def rebind(statement: ast.Import | ast.ImportFrom, new: Mapping[ast.alias, Opera
         from autofix.rewrite import imports
 
         imports.rebind(editor, statement, new)
+
+    return Edit(build)
+
+
+def define(definition: Definition) -> Edit:
+    """Adds it below the file's opening imports."""
+
+    def build(editor: Editor) -> None:
+        from autofix.rewrite import functions
+
+        functions.define(editor, definition, editor.module.tree.body[-1])
 
     return Edit(build)
 
