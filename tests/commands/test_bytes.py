@@ -67,6 +67,11 @@ def test_translating_python_2_keeps_the_other_bytes(box, newline):
     assert (box.folder / "a.py").read_bytes() == data.replace(b" 'a'", b"('a')")
 
 
+def test_a_fault_in_the_encoding_is_not_taken_for_python_2(box):
+    box.write({"a.py": b"\xef\xbb\xbf# coding: latin-1\nprint('a')\n"})
+    assert "skipped 1. No findings" in box.autofix("check", status=1).output
+
+
 def test_the_patch_applies_from_a_subfolder(box):
     box.commit({"sub/a.py": BROKEN})
     inner = type(box)(box.folder / "sub")

@@ -71,6 +71,9 @@ class SourceFile:
     def encode(self, text: str) -> bytes:
         return text.encode(self.encoding, "surrogateescape")
 
+    def with_text(self, text: str) -> SourceFile:
+        return SourceFile(self.path, self.data[: self._bom] + self.encode(text), self._encoding)
+
     @cached_property
     def lines(self) -> list[str]:
         """The lines with their line ends."""

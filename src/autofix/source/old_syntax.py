@@ -67,7 +67,7 @@ def _python_2_repairs(source: SourceFile, error: SyntaxError) -> list[Repair]:
 
 def _compiles(source: SourceFile, text: str) -> bool:
     try:
-        return SourceFile(source.path, source.encode(text)).compiles()
+        return source.with_text(text).compiles()
     except UnicodeError:
         return False
 
