@@ -12,7 +12,8 @@ Example:
 
 Safety:
     Safe where the constructor computes a buffer from constants and the config: `_init_weights`
-    computes it again, and never overwrites a loaded value. The rest is reported.
+    computes it again, and never overwrites a loaded value. A plain tensor that one statement makes
+    is made on the CPU. The rest is reported.
 """
 
 from collections.abc import Iterator

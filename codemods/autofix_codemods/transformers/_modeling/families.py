@@ -54,7 +54,7 @@ FAMILY_WORDS = (
     "add_bias_logits add_final_layer_norm attn_pdrop classif_dropout classifier_dropout "
     "extra_pos_embeddings force_bos_token_to_be_generated gradient_checkpointing n_ctx "
     "normalize_before normalize_embedding position_embedding_type scale_attn_weights "
-    "static_position_embeddings"
+    "static_position_embeddings do_blenderbot_90_layernorm"
 )
 GONE_BEFORE_5 = {
     "output_past": "4.0",
@@ -71,7 +71,7 @@ _SHORT = {
     "words": "embeddings.word_embeddings",
     "bart3": "add_bias_logits=False add_final_layer_norm=False normalize_before=False "
     "normalize_embedding=True static_position_embeddings=False extra_pos_embeddings=2 "
-    "force_bos_token_to_be_generated=False",
+    "force_bos_token_to_be_generated=False do_blenderbot_90_layernorm=False",
 }
 # The family, `base_model_prefix`, the input embeddings of its base model, and its config: a bare
 # name is a base attribute that it keeps, and `name=value` is a default of its own that it lost.

@@ -27,6 +27,7 @@ class Frame:
 class Follower(ABC):
     def __init__(self, facts: Facts) -> None:
         self.facts = facts
+        self.has_asked_to_tie = False
         self._active: list[ast.AST] = []
 
     @abstractmethod
@@ -122,6 +123,7 @@ class Follower(ABC):
                     return (getattr(value, "value", 1) is None) == isinstance(op, ast.Is)
             # The table is consulted under this very condition.
             case ast.Attribute(attr="tie_word_embeddings"):
+                self.has_asked_to_tie = True
                 return True
             case ast.Name() if isinstance(value := self._value(test, frame), ast.Constant):
                 return bool(value.value)

@@ -7,12 +7,13 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from autofix.codemod import Facts, Library, Site
+from autofix.codemod import Facts, Library, Site, returned_by, statements
 from autofix_codemods.transformers._modeling.parts import Held, Part
 
 _PURE_LIBRARIES = ("torch.", "math.", "numpy.", "builtins.")
 _UNREPEATABLE = r"rand|normal|uniform|empty|bernoulli|\.Tensor$|\.\w+Tensor$|load|open|[^_]_$"
-_FACTORIES = "arange eye full hann_window linspace logspace ones tensor zeros randn rand tril triu"
+_FACTORIES = "arange empty eye full hann_window ones rand randn tensor zeros"
+_GIVE_NO_TENSOR = ("item", "tolist", "numpy", "size", "dim", "numel", "is_tensor", "finfo")
 _SIMPLE = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.Tuple, ast.List, ast.Subscript, ast.Slice)
 _LONGEST = 300
 _LONGEST_READABLE = 60
@@ -152,26 +153,43 @@ def _can_be_written(known: object) -> bool:
     return any(isinstance(each, ast.Call | ast.List) for each in inside)
 
 
-def makes_a_tensor(site: Site, facts: Facts) -> bool:
+def makes_a_tensor(site: Site, facts: Facts, depth: int = 0) -> bool:
     """Whether the value is a tensor on the default device, by the way it is written."""
-    node = site.node
-    while True:
-        match node:
-            case ast.Call(func, _, keywords) if name := facts.names.library_name(site.module, func):
-                owner, _, short = name.rpartition(".")
-                is_placed = any(each.arg == "device" for each in keywords)
-                if owner != "torch" or is_placed or short == "linspace":
-                    return False
-                if short not in ("tril", "triu", "exp", "sin", "cos", "pow") or not node.args:
-                    return short in _FACTORIES.split()
-                node = node.args[0]
-            case ast.Call(ast.Attribute(inner, method)) if method not in (
-                "item",
-                "tolist",
-                "numpy",
-            ):
-                node = inner
-            case ast.BinOp(left, _, right):
-                return makes_a_tensor(site.at(left), facts) or makes_a_tensor(site.at(right), facts)
-            case _:
+    inner: list[Site] = []
+    match site.node:
+        case ast.Call(func, args, keywords) if name := facts.names.library_name(site.module, func):
+            owner, _, short = name.rpartition(".")
+            if owner != "torch" or any(each.arg == "device" for each in keywords):
                 return False
+            if short in _FACTORIES.split():
+                return True
+            inner = [site.at(each) for each in args if short not in _GIVE_NO_TENSOR]
+        case ast.Call(ast.Attribute(value, method)) if method not in _GIVE_NO_TENSOR:
+            inner = [site.at(value)]
+        case ast.Call(ast.Name() as func, args):
+            found = facts.names.resolve(site.module, func)
+            is_function = isinstance(found, Site) and isinstance(found.node, ast.FunctionDef)
+            if is_function and isinstance(found, Site):
+                # Inside another function, what goes in is the best sign of what comes out.
+                inner = [*returned_by(found), *map(site.at, args if depth else ())]
+        case ast.Name() as name:
+            inner = _assigned_to(site.at(name))
+        case ast.BinOp(left, _, right):
+            inner = [site.at(left), site.at(right)]
+        case ast.Tuple(items) | ast.List(items) if depth:
+            inner = [site.at(each) for each in items]
+        case ast.Subscript(value) if getattr(value, "attr", "") != "shape":
+            inner = [site.at(value)]
+    return depth < 12 and any(makes_a_tensor(each, facts, depth + 1) for each in inner)
+
+
+def _assigned_to(name: Site) -> list[Site]:
+    """What the function around a name assigns to it before this place."""
+    around = (up for up in name.module.ancestors(name.node) if isinstance(up, ast.FunctionDef))
+    return [
+        name.at(each.value)
+        for function in list(around)[:1]
+        for each in statements(function.body)
+        if isinstance(each, ast.Assign) and each.lineno < name.line
+        if ast.unparse(name.node) in map(ast.unparse, each.targets)
+    ][-1:]

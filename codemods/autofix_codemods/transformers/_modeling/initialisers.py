@@ -46,22 +46,33 @@ def write_into_a_child(function: Site) -> Site | None:
 
 def unguarded_writes(function: Site, owner: Site | None, facts: Facts) -> list[ast.stmt]:
     """The writes through `.data` that may run when a module of the class, or any, is visited."""
-    return [
-        statement
-        for statement in models.body_of(function)
-        if (target := _written(statement))
-        and re.search(r"\.data\b", ast.unparse(target))
-        and not any(
-            _rules_out(function.at(test), owner, facts)
-            for test in _tests_around(function.at(statement))
-        )
-    ]
+    found = []
+    for statement in models.body_of(function):
+        target, site = _written(statement), function.at(statement)
+        is_guarded = "_is_hf_initialized" in "".join(map(ast.unparse, _tests_around(site)))
+        is_direct = target and re.search(r"\.data\b", ast.unparse(target)) and not is_guarded
+        if is_direct and _may_run_for(site, owner, facts):
+            found.append(statement)
+    return found
+
+
+def touches(function: Site, owner: Site, name: str, facts: Facts) -> bool:
+    """Whether it names the attribute, unless that is of another kind of module."""
+    module = visited_by(function)
+    for node in function.module.nodes_on(function.module.lines_naming(name), function.node):
+        if name in (getattr(node, "attr", None), getattr(node, "value", None)):
+            is_direct = ast.unparse(node) == f"{module}.{name}"
+            if not is_direct or _may_run_for(function.at(node), owner, facts):
+                return True
+    return False
+
+
+def _may_run_for(site: Site, owner: Site | None, facts: Facts) -> bool:
+    return not any(_rules_out(site.at(test), owner, facts) for test in _tests_around(site))
 
 
 def _rules_out(test: Site, owner: Site | None, facts: Facts) -> bool:
     match test.node:
-        case _ if "_is_hf_initialized" in ast.unparse(test.node):
-            return True
         case ast.BoolOp(ast.And(), values):
             return any(_rules_out(test.at(value), owner, facts) for value in values)
         case ast.Call(ast.Name("isinstance"), [_, classes]) if owner:
@@ -78,7 +89,7 @@ def _tests_around(statement: Site) -> Iterator[ast.expr]:
     """The conditions that hold where it stands."""
     inner = statement.node
     for outer in statement.module.ancestors(inner):
-        if isinstance(outer, ast.If) and inner in outer.body:
+        if isinstance(outer, ast.If) and (inner in outer.body or inner is outer.test):
             yield outer.test
         inner = outer
 

@@ -9,16 +9,19 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from autofix.codemod import (
+    Code,
     Facts,
     Finding,
     Fix,
     Note,
     Site,
+    Symbol,
     add_block,
     add_method,
+    put_under,
     safe,
 )
-from autofix_codemods.transformers._modeling import formulas, models
+from autofix_codemods.transformers._modeling import formulas, initialisers, models
 from autofix_codemods.transformers._modeling.assembly import Assembly
 from autofix_codemods.transformers._modeling.parts import Held, Part
 
@@ -66,7 +69,7 @@ def _is_lost(model: Site, owner: Site, name: str, held: Held, facts: Facts) -> b
     if _is_filled(model, owner, name, facts):
         return False
     if held.kind == "attribute":
-        return not _is_rebuilt(owner, name)
+        return not _is_rebuilt(owner, name, held) and not _is_placed(held.at)
     if held.kind == "transient":
         return True
     patterns = [
@@ -83,7 +86,7 @@ def _is_lost(model: Site, owner: Site, name: str, held: Held, facts: Facts) -> b
 def _is_filled(model: Site, owner: Site, name: str, facts: Facts) -> bool:
     own = [models.method(c, "_init_weights", facts, False) for c in facts.classes.own(model)]
     text = "".join(each.module.source.segment(each.node) for each in own if each)
-    if re.search(rf"""[."']{name}\b""", text):
+    if any(each and initialisers.touches(each, owner, name, facts) for each in own):
         return True
     # A method of the module may do it, as the library does for today's rotary embeddings.
     asked = [models.method(owner, each, facts) for each in re.findall(r"module\.(\w+)\(", text)]
@@ -95,9 +98,33 @@ def _is_filled(model: Site, owner: Site, name: str, facts: Facts) -> bool:
     )
 
 
-def _is_rebuilt(owner: Site, name: str) -> bool:
+def _is_rebuilt(owner: Site, name: str, held: Held) -> bool:
     """A placeholder that another method replaces."""
-    return owner.module.source.segment(owner.node).count(f"self.{name} = ") > 1
+    is_blank = re.match(r"torch\.(zeros|empty)\(", held.value.text)
+    return bool(is_blank) and owner.module.source.segment(owner.node).count(f"self.{name} = ") > 1
+
+
+def _is_placed(statement: Site) -> bool:
+    around = (up for up in statement.module.ancestors(statement.node) if isinstance(up, ast.With))
+    return any("device(" in ast.unparse(block.items[0]) for block in around)
+
+
+def _place_on_cpu(held: Held, facts: Facts) -> Fix | None:
+    """Possible where the one statement makes every tensor that it uses."""
+    if any(map(facts.project.mentioning, ("set_default_tensor_type", "set_default_device"))):
+        return None
+    for node in ast.walk(held.value.node):
+        if isinstance(node, ast.Name) and formulas.makes_a_tensor(held.at.at(node), facts):
+            return None
+        is_own = isinstance(node, ast.Attribute) and getattr(node.value, "id", "") == "self"
+        if is_own and any(
+            formulas.makes_a_tensor(source, facts) or "nn." in source.text
+            for source in facts.instances.sources(held.at.at(node))
+        ):
+            return None
+    assert isinstance(held.at.node, ast.stmt)
+    edit = put_under([held.at.node], Code('$device("cpu")', device=Symbol("torch.device")))
+    return safe("that is where it was made", edit.inside(held.at.module), needs="torch 2.0")
 
 
 def _finding(loss: Loss, fix: Fix | None, facts: Facts) -> Finding:
@@ -106,10 +133,9 @@ def _finding(loss: Loss, fix: Fix | None, facts: Facts) -> Finding:
     notes = [Note(call, "the model is loaded here")] if call else []
     if held.kind == "attribute":
         message = f"after `from_pretrained`, `{name}` is on the meta device and has no values"
-        advice = 'Make it with `device="cpu"`, or register it as a buffer.'
-        return Finding(
-            held.value, message, notes, severity="error" if call else "warning", advice=advice
-        )
+        fix = _place_on_cpu(held, facts)
+        advice = "" if fix else 'Make it under `with torch.device("cpu")`.'
+        return Finding(held.value, message, notes, fix, advice=advice)
     advice = "" if fix else "Fill it in `_init_weights`."
     if held.kind == "transient":
         message = f"`from_pretrained` leaves the buffer `{name}` uninitialised"

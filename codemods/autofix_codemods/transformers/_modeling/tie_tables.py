@@ -54,7 +54,7 @@ def _convert_list(model: Site, declared: Site, facts: Facts) -> Finding:
         return Finding(declared, message, advice=_BY_HAND)
     if ties.is_lost or (listed and not ties.table and not _holds_ties(model, facts)):
         return Finding(declared, message, advice=_BY_HAND)
-    edits = _switch_on(model, facts) if ties.table else []
+    edits = _make_effective(model, ties, facts)
     edit = replace_block(declared.at(statement), spelled(ties.table))
     return Finding(declared, message, fix=safe(_REASON, edit, *edits))
 
@@ -83,18 +83,35 @@ def _add_table(model: Site, facts: Facts) -> Iterator[Finding]:
         if not facts.classes.subclasses(model):
             yield Finding(models.header(here), message, advice=_BY_HAND)
         return
-    edits = [
-        add_attribute(model, spelled(ties.table)),
-        *(_switch_on(model, facts) * bool(ties.table)),
-    ]
+    is_off = ties.by_library and _is_switched_off(model, facts)
+    if is_off and ties.by_hand and models.may_be_saved(model, facts):
+        # The library's config for T5 always says that it ties.
+        is_t5 = any(
+            name.endswith("T5Config")
+            for name in map(models.name_of, configs.config_of_model(model, facts))
+        )
+        ties = ties._replace(by_library=False, table=ties.by_hand if is_t5 else ties.table)
+    edits = [add_attribute(model, spelled(ties.table)), *_make_effective(model, ties, facts)]
     if not ties.by_library:
         message = f"saving raises, because `{TABLE}` does not name the tensors that are shared"
         message = message if ties.table else "the table that it inherits does not fit this class"
-    elif _is_switched_off(model, facts):
+    elif is_off:
         fix = unsafe(f"some config has `{SWITCH}` on", *edits)
         yield Finding(models.header(here), f"with `{SWITCH}`, {message}", (), fix, "warning")
         return
     yield Finding(models.header(here), message, fix=safe(_REASON, *edits))
+
+
+def _make_effective(model: Site, ties: Ties, facts: Facts) -> list[Edit]:
+    edits = _switch_on(model, facts) if ties.table else []
+    constructor = models.method(model, "__init__", facts, inherited=False)
+    has_own = facts.classes.member(model, "init_weights") is not None
+    calls = models.own_calls(constructor, "post_init", *(() if has_own else ["init_weights"]))
+    if constructor and calls and ties.unconditional and facts.target.always_has("transformers 5.0"):
+        comment = f"# Shared whatever `{SWITCH}` says.\n"
+        line = spelled(ties.unconditional, "self.all_tied_weights_keys.update(", ")")
+        edits.append(add_block_after(model.at(model.module.statement(calls[-1])), comment + line))
+    return edits
 
 
 def _matters(model: Site, ties: Ties, facts: Facts) -> bool:

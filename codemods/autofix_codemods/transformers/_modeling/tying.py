@@ -22,6 +22,10 @@ class Ties(NamedTuple):
     """Whether a getter promises a tie that could not be followed."""
     in_constructor: bool
     unsure: list[Site]
+    by_hand: dict[str, str]
+    """What the constructors share themselves."""
+    unconditional: dict[str, str]
+    """The single tensors among those, which loading has to tie whatever the config says."""
 
 
 def ties_of(model: Site, facts: Facts, listed: list[str]) -> Ties:
@@ -30,6 +34,11 @@ def ties_of(model: Site, facts: Facts, listed: list[str]) -> Ties:
     root, in_constructor = assembly.root, assembly.has_tied
     assembly.has_tied = False
     by_hand = _table(root)
+    unconditional = {
+        target: source
+        for target, source in by_hand.items()
+        if _holder(root, target) is not _holder(root, source) and not assembly.has_asked_to_tie
+    }
     override = models.method(model, "tie_weights", facts)
     is_lost = False
     if not override or models.own_calls(override, "tie_weights"):
@@ -39,7 +48,19 @@ def ties_of(model: Site, facts: Facts, listed: list[str]) -> Ties:
     by_library = _table(root).items() - by_hand.items()
     if override:
         assembly.ask(root, "tie_weights")
-    return Ties(_table(root), bool(by_library), is_lost, in_constructor, assembly.unsure_shares)
+    return Ties(
+        _table(root),
+        bool(by_library),
+        is_lost,
+        in_constructor,
+        assembly.unsure_shares,
+        by_hand,
+        unconditional,
+    )
+
+
+def _holder(root: Part, dotted: str) -> Part | None:
+    return root.at(dotted.rpartition(".")[0]) if "." in dotted else root
 
 
 def _tie_head(assembly: Assembly, model: Site, listed: list[str]) -> bool:
@@ -50,7 +71,8 @@ def _tie_head(assembly: Assembly, model: Site, listed: list[str]) -> bool:
         head = root.member("lm_head")
     else:
         return True
-    if isinstance(head, ast.Constant):
+    # A head that the getter makes anew each time is no part of the model.
+    if isinstance(head, ast.Constant) or (isinstance(head, Part) and not head.home):
         return True
     source = assembly.ask(root, "get_input_embeddings")
     if not (isinstance(head, Part) and isinstance(source, Part)):
@@ -93,8 +115,8 @@ def _table(root: Part) -> dict[str, str]:
     return table
 
 
-def spelled(table: dict[str, str]) -> str:
+def spelled(table: dict[str, str], opening: str = f"{TABLE} = ", closing: str = "") -> str:
     entries = [f'"{target}": "{source}"' for target, source in table.items()]
-    if len(line := f"{TABLE} = {{{', '.join(entries)}}}") <= 96:
+    if len(line := f"{opening}{{{', '.join(entries)}}}{closing}") <= 92:
         return line
-    return f"{TABLE} = {{\n" + "".join(f"    {entry},\n" for entry in entries) + "}"
+    return f"{opening}{{\n" + "".join(f"    {entry},\n" for entry in entries) + f"}}{closing}"
