@@ -46,16 +46,22 @@ REORDERS = re.compile(r"\.(?:t\(\)|T\b|transpose\(|permute\()")
 
 
 def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
-    for call in observed.failing(failure, "view size is not compatible", facts):
+    failing, fixes = observed.failing(failure, "view size is not compatible", facts), {}
+    for call in failing:
         match call:
             case ast.Call(ast.Attribute(tensor, "view" | "view_as" as name)):
                 method = Code(f"$tensor.{name.replace('view', 'reshape')}", tensor=tensor)
-                yield Finding(call, MESSAGE, fix=_reshaped(call, method, facts))
-            case _:
-                for given, held in observed.held_by_arguments(call, failure):
-                    if held.kind == "tensor" and held.contiguous is False:
-                        edit = replace(given, Code("$tensor.contiguous()", tensor=given))
-                        yield Finding(given, MESSAGE, fix=safe(SAME, edit))
+                fixes[call] = _reshaped(call, method, facts)
+                yield Finding(call, MESSAGE, fix=fixes[call])
+    if len(fixes) > 1 and all(fix.safety == "safe" for fix in fixes.values()):
+        # Without columns, a second failure on the line looks like the first.
+        edits = [edit for fix in fixes.values() for edit in fix.edits]
+        yield Finding(next(iter(fixes)), MESSAGE, fix=safe(SAME, *edits))
+    for call in () if fixes else failing:
+        for given, held in observed.held_by_arguments(call, failure):
+            if held.kind == "tensor" and held.contiguous is False:
+                edit = replace(given, Code("$tensor.contiguous()", tensor=given))
+                yield Finding(given, MESSAGE, fix=safe(SAME, edit))
 
 
 @rule(

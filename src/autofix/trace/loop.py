@@ -12,6 +12,7 @@ from autofix.engine.changeset import ChangeSet
 from autofix.engine.observing import ObservingPlanner
 from autofix.engine.proposal import Proposal
 from autofix.engine.workspace import display_path
+from autofix.errors import AutofixError
 from autofix.trace.confirm import confirmed
 from autofix.trace.launch import Mode, Program, launch
 from autofix.trace.observations import Outcome
@@ -102,7 +103,7 @@ def _is_tests(failure: Failure) -> bool:
 
 def _mend_failure(failure: Failure, stage: Stage, runner: Runner) -> Stage:
     plan, left, futile = stage.plan, list[Proposal](), list[Proposal]()
-    for proposal in _proposals(failure, plan):
+    for proposal in _proposals(failure, plan, runner):
         trial = plan.adopt(proposal)
         if edits_of(trial.changes) == edits_of(plan.changes):
             left.append(proposal)
@@ -122,11 +123,16 @@ def _mend_failure(failure: Failure, stage: Stage, runner: Runner) -> Stage:
     return Stage(plan, stage.outcome, "No rule that is in force explains this failure.")
 
 
-def _proposals(failure: Failure, plan: ObservingPlanner) -> Iterator[Proposal]:
+def _proposals(failure: Failure, plan: ObservingPlanner, runner: Runner) -> Iterator[Proposal]:
     writes = failure.fault.writes if failure.fault else ()
     frames = (failure.frame, *(write.frame for write in writes))
     if frame := next(filter(None, frames), None):
-        yield from plan.explain(failure, frame.path)
+        try:
+            yield from plan.explain(failure, frame.path)
+        except AutofixError:
+            raise
+        except Exception as problem:  # One faulty rule must not cost the fixes so far.
+            runner.tell(f"Internal error in a rule, while explaining the failure: {problem!r}")
     yield from confirmed(failure, plan)
 
 
@@ -147,7 +153,9 @@ def _is_mended(failure: Failure, before: Stage, after: Stage, runner: Runner) ->
     if _identity(failure, before.plan) in found or outcome.steps < before.outcome.steps:
         return False
     new = next((each for identity, each in found.items() if identity not in known), None)
-    if new is None or outcome.steps > before.outcome.steps or any(_proposals(new, after.plan)):
+    if new is None or outcome.steps > before.outcome.steps:
+        return True
+    if any(_proposals(new, after.plan, runner)):
         return True
     if failure.fault and failure.fault.kind in _FORGIVEN:
         unedited = runner.run(before.plan.changes, Mode.REFERENCE)

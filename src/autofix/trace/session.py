@@ -56,7 +56,9 @@ def run_and_mend(start: Start, runner: Runner, against: str | None) -> Result:
         else:
             guilty, why = _changing_output(stage, proof, runner), _OUTPUT
             # Output can differ for many reasons, so it only chooses between edits that work.
-            fallback = fallback or (result if result.trial.passed else None)
+            if guilty and not fallback:
+                doubt = f"With the edit for {place(guilty[0].location)} it prints something else."
+                fallback = _result(stage, result.trial, [*notes, doubt])
         if not guilty:
             return result if result.trial.passed else fallback or result
         if retry == _MOST_RETRIES:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from autofix.codemod import Facts, Finding, Fix, Note, observed
-from autofix_codemods.autograd._observed import saves, views, writes
+from autofix_codemods.autograd._observed import leaves, saves, views, writes
 from autofix_codemods.autograd._observed.places import Place, places
 
 _VIEW_RULES = {
@@ -32,6 +33,8 @@ def findings(rule: str, failure: observed.Failure, facts: Facts) -> Iterator[Fin
     fault = failure.fault
     if fault is None or rule != _rule_for(fault):
         return
+    if fault.kind.value in ("leaf", "function-view"):
+        fault = replace(fault, writes=tuple(_with_values(each, failure) for each in fault.writes))
     write = _write_of(fault)
     written, saved = places(write, facts), places(fault.saved, facts)
     if not written and not saved:
@@ -44,6 +47,13 @@ def findings(rule: str, failure: observed.Failure, facts: Facts) -> Iterator[Fin
         yield Finding(at.site, message, notes, fix, advice="" if fix.safety == "safe" else advice)
     if not fixes:
         yield Finding(at.site, message, notes, advice=advice)
+
+
+def _with_values(write: observed.Access, failure: observed.Failure) -> observed.Access:
+    """A refused write has the traceback's frames, whose variables show more of its aliases."""
+    values = {(each.path, each.line): each.values for each in failure.stack}
+    stack = (replace(each, values=values.get((each.path, each.line), ())) for each in write.stack)
+    return replace(write, stack=tuple(stack))
 
 
 def _write_of(fault: observed.Fault) -> observed.Access | None:
@@ -113,7 +123,7 @@ def _fixes(
         yield from views.source_cloned(written)
         return
     if kind == "leaf" and write:
-        yield from views.for_leaf(fault, write, written, facts)
+        yield from leaves.fixes(fault, write, written, facts)
         return
     ways = writes.Ways(fault, write, written, facts)
     yield from ways.shown_safe()

@@ -152,10 +152,17 @@ def places(access: observed.Access | None, facts: Facts) -> list[Place]:
     return found
 
 
-def _likelihood(place: Place, callee: str) -> tuple[bool, bool, bool]:
+def _likelihood(place: Place, callee: str) -> tuple[bool, ...]:
     """Before Python 3.11 a frame has only its line, which may hold several operations."""
     node = place.node
     function = getattr(node, "func", None)
-    name = getattr(function, "attr", None) or getattr(function, "id", None)
+    name = getattr(function, "attr", None) or getattr(function, "id", "")
+    if callee == "inplace":
+        flags = [each for each in getattr(node, "keywords", ()) if each.arg in (callee, None)]
+        given = getattr(node, "args", ())
+        return bool(flags), any(getattr(each, "value", None) is True for each in given), not given
     is_store = isinstance(node, ast.AugAssign) or type(getattr(node, "ctx", None)) is ast.Store
-    return name == callee, is_store and callee.endswith("_"), bool(place.holders())
+    # A write that torch refused has no name.
+    is_write = (is_store or name.endswith("_")) and (callee.endswith("_") or not callee)
+    has_tensor = bool(place.holders())
+    return bool(name) and name == callee, is_write, has_tensor, has_tensor and place.is_discarded

@@ -1,4 +1,4 @@
-"""Edits for the writes that torch refuses at once: to pieces, to leaves, and from an overlap."""
+"""Edits for the writes that torch refuses at once: to pieces, and from an overlap."""
 
 from __future__ import annotations
 
@@ -10,16 +10,12 @@ from autofix.codemod import (
     Definition,
     Facts,
     Fix,
-    Symbol,
     change_call,
     observed,
-    put_under,
     replace,
     safe,
-    unsafe,
 )
 from autofix_codemods.autograd._observed.places import Place, places
-from autofix_codemods.autograd._observed.writes import Ways
 
 _SLICES = '''\
 def {name}_as_slices(tensor, {size}, dim=0):
@@ -99,38 +95,3 @@ def source_cloned(written: list[Place]) -> Iterator[Fix]:
         for source in sources[:2]:
             reason = "the source is read in full before the target changes"
             yield safe(reason, *place.cloning([source]))
-
-
-def for_leaf(
-    fault: observed.Fault, write: observed.Access, written: list[Place], facts: Facts
-) -> Iterator[Fix]:
-    """An update belongs under `no_grad`. A computation that starts from the leaf needs a copy."""
-    if not written:
-        return
-    place, ways = written[0], Ways(fault, write, written, facts)
-    statement = place.statement
-    targets = getattr(statement, "targets", None)
-    is_store = bool(targets) and all(isinstance(each, ast.Subscript) for each in targets or ())
-    stands_alone = is_store or isinstance(statement, ast.AugAssign | ast.Expr)
-    # A whole model may hide behind a call, and must not lose its gradients.
-    is_small = not write.in_library or write.stack[-2].in_project
-    named = [value for value in place.frame.values if value.name not in place.frame.holders]
-    text = ast.unparse(statement)
-    values = write.operands[1:] or [value for value in named if value.name in text]
-    takes_gradient = any(value.requires_grad for value in values) and ".grad" not in text
-    in_forward = any(frame.function == "forward" for frame in write.stack) and not write.in_hook
-    no_grad = put_under([statement], Code("$no_grad()", no_grad=Symbol("torch.no_grad")))
-    is_update = stands_alone and is_small and not takes_gradient
-    if is_update and not in_forward:
-        reason = "the same values are stored, and no gradient can pass through this write"
-        yield safe(reason, place.edit(no_grad))
-    elif is_update and not any(name.isidentifier() for name in place.frame.holders):
-        assumption = "the stored parameter is meant to change, with no gradient through this line"
-        yield unsafe(f"assumes that {assumption}", place.edit(no_grad))
-    else:
-        # Autograd never let a pass change its leaves, so no later pass can rely on the write.
-        for fix in [*ways.shown_safe(), *ways.unread(), *ways.assumed()]:
-            if is_update and not isinstance(place.scope, ast.Lambda):
-                yield unsafe("assumes that the leaf is not meant to change", *fix.edits)
-            else:
-                yield safe("the result is the same, and a leaf cannot take it", *fix.edits)

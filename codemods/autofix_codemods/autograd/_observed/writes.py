@@ -90,6 +90,8 @@ class Ways:
             for edits, kept in self._cuts_at(place, not depth):
                 is_read = not depth and self._judged[1] is not None
                 is_read |= readers.misses(kept, place)
+                # The write never worked on repeated elements, so their source cannot rely on it.
+                is_read &= self._fault.kind.value != "expanded"
                 # A slot of an object or a container is the caller's too, and keeps the new values.
                 slot = "" if kept.isidentifier() else kept
                 is_read |= any(readers.misses(slot, each) for each in self._written[depth + 1 :])
@@ -164,7 +166,7 @@ class Ways:
 
     def _flag_off(self, write: observed.Access) -> Iterator[Edit]:
         """At the call that built the layer, or at the nearest that passed the flag on to it."""
-        for place in places(changed(write, stack=write.layer_built), self._facts)[:1]:
+        for place in places(changed(write, op="inplace", stack=write.layer_built), self._facts)[:1]:
             call = place.node
             if not isinstance(call, ast.Call):
                 continue
