@@ -1,12 +1,11 @@
 """Compares the CPU time of a training step: plain, traced by `autofix run`, and in anomaly mode.
 
-Each way runs in a process of its own, on one thread, five times in turn; the best median counts.
-Then a long traced run shows whether memory grows. It needs torch.
+A traced process and one without the probe take turns in short bursts, so that both meet the same
+load; the median counts. Then a long run shows whether memory grows. It needs torch.
 """
 
 from __future__ import annotations
 
-import json
 import os
 import resource
 import statistics
@@ -15,8 +14,8 @@ import sys
 import time
 from pathlib import Path
 
-ROUNDS = 5
-SECONDS = 0.5
+TURNS = 15
+BURST_SECONDS = 0.04
 MEMORY_STEPS = 3000
 
 
@@ -53,64 +52,63 @@ def stepper(model, batch):
     return step
 
 
-def time_steps(anomaly: bool) -> dict[str, float]:
+def burst(step) -> float:
+    times = []
+    while sum(times) < BURST_SECONDS:
+        start = time.process_time()
+        step()
+        times.append(time.process_time() - start)
+    return statistics.median(times)
+
+
+def serve() -> None:
+    """Answers each model's name with the time of a plain step and of one in anomaly mode."""
     import torch
 
-    torch.autograd.set_detect_anomaly(anomaly)
-    seconds = {}
-    for name, (model, batch) in models().items():
-        step = stepper(model, batch)
-        step()
-        times = []
-        while sum(times) < SECONDS:
-            start = time.process_time()
-            step()
-            times.append(time.process_time() - start)
-        seconds[name] = statistics.median(times)
-    return seconds
+    steps = {name: stepper(*parts) for name, parts in models().items()}
+    for line in sys.stdin:
+        plain = burst(steps[line.strip()])
+        with torch.autograd.set_detect_anomaly(True):
+            print(plain, burst(steps[line.strip()]), flush=True)
 
 
-def memory_growth() -> float:
-    """Megabytes by which the peak rises after the first tenth of the steps."""
+def compare() -> None:
+    command = [sys.executable, "-E", __file__, "serve"]  # -E keeps the probe out.
+    pipe = subprocess.PIPE
+    print(f"{'':24}{'plain':>10}{'traced':>8}{'anomaly':>9}")
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as other:
+        for name, parts in models().items():
+            step, turns = stepper(*parts), []
+            for _ in range(TURNS):
+                print(name, file=other.stdin, flush=True)
+                plain, anomaly = map(float, other.stdout.readline().split())
+                turns.append((plain, burst(step) / plain, anomaly / plain))
+            plain, traced, anomaly = map(statistics.median, zip(*turns, strict=True))
+            print(f"{name:24}{plain * 1e3:7.2f} ms{traced:7.2f}x{anomaly:8.2f}x")
+
+
+def memory() -> None:
+    """By how much the peak rises after the first tenth of the steps."""
     step = stepper(*models()["two layers, width 8"])
     peaks = []
     for _ in range(MEMORY_STEPS):
         step()
         peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
-    return (peaks[-1] - peaks[MEMORY_STEPS // 10]) / (1e6 if sys.platform == "darwin" else 1e3)
-
-
-def measure(job: str, traced: bool = False):
-    from autofix.trace.launch import Program, launch
-
-    command = (sys.executable, __file__, job)
-    if not traced:
-        return json.loads(subprocess.check_output(command).splitlines()[-1])
-    outcome = launch(Program(command, Path(__file__).parent), {})
-    if not outcome.ok or outcome.notes:
-        sys.exit(f"the traced run failed\n{outcome.notes}\n{outcome.output}")
-    return json.loads(outcome.output.splitlines()[-1])
+    gained = (peaks[-1] - peaks[MEMORY_STEPS // 10]) / (1e6 if sys.platform == "darwin" else 1e3)
+    print(f"memory gained in {MEMORY_STEPS} traced steps: {gained:.1f} MB")
 
 
 def main() -> None:
+    from autofix.trace.launch import Program, launch
+
     os.environ["OMP_NUM_THREADS"] = "1"
-    rounds = [
-        (measure("steps"), measure("steps", traced=True), measure("anomaly")) for _ in range(ROUNDS)
-    ]
-    print(f"{'':24}{'plain':>10}{'traced':>8}{'anomaly':>9}")
-    for name in rounds[0][0]:
-        plain, traced, anomaly = (min(each[way][name] for each in rounds) for way in range(3))
-        print(f"{name:24}{plain * 1e3:7.2f} ms{traced / plain:7.2f}x{anomaly / plain:8.2f}x")
-    print(f"memory gained in {MEMORY_STEPS} traced steps: {measure('memory', traced=True):.1f} MB")
+    for job in ("compare", "memory"):
+        outcome = launch(Program((sys.executable, __file__, job), Path(__file__).parent), {})
+        print(outcome.output, end="")
+        if not outcome.ok or outcome.notes:
+            sys.exit("\n".join(["the traced run failed", *outcome.notes]))
 
 
 if __name__ == "__main__":
-    match sys.argv[1:]:
-        case []:
-            main()
-        case ["steps" | "anomaly" as job]:
-            print(json.dumps(time_steps(job == "anomaly")))
-        case ["memory"]:
-            print(json.dumps(memory_growth()))
-        case _:
-            sys.exit(__doc__)
+    jobs = {(): main, ("serve",): serve, ("compare",): compare, ("memory",): memory}
+    jobs.get(tuple(sys.argv[1:]), lambda: sys.exit(__doc__))()

@@ -1,5 +1,6 @@
 """Follows backward passes and optimizer steps, and stops the program at the step limit."""
 
+import atexit
 import sys
 import weakref
 from typing import Any, Callable, Dict, Iterator, List, Tuple
@@ -66,7 +67,7 @@ class _Progress:
     def __init__(self, observer: Observer) -> None:
         self.observer = observer
         self.steps_of: Any = weakref.WeakKeyDictionary()
-        self.in_backward = self.in_step = 0
+        self.in_backward = self.in_step = self.most_steps = 0
         self.restart()
 
     def restart(self) -> None:
@@ -97,7 +98,7 @@ class _Progress:
             self.in_backward -= 1
         if by_hand:
             self.passes += 1
-            emit("step", count=self.passes)
+            self._count(self.passes)
         return result
 
     def made(self, original: Any, optimizer: Any, *args: Any, **kwargs: Any) -> None:
@@ -127,11 +128,20 @@ class _Progress:
             self._stepped()
         return result
 
+    def _count(self, steps: int) -> None:
+        self.most_steps = max(self.most_steps, steps)
+        # A report costs as much as a small step, so a long run is counted in hundreds.
+        if steps < 100 or steps % 100 == 0 or steps == settings["steps"]:
+            self.report_steps()
+
+    def report_steps(self) -> None:
+        emit("step", count=self.most_steps)
+
     def _stepped(self) -> None:
         self.calls += 1
         counts = list(self.steps_of.values())
         self.steps = max(counts)
-        emit("step", count=self.steps)
+        self._count(self.steps)
         limit = settings["steps"]
         if limit and (min(counts) >= limit or self.calls >= limit * len(counts) * _PATIENCE):
             _stop()
@@ -154,4 +164,5 @@ def install(observer: Observer) -> None:
     wrap(torch.autograd, "grad", progress.backward)
     wrap(torch.optim.Optimizer, "__init__", progress.made)
     wrap(torch.optim.Optimizer, "__setstate__", progress.made)
+    atexit.register(progress.report_steps)
     reporter.on_test = progress.restart
