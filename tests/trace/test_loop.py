@@ -49,6 +49,7 @@ def test_the_fix_goes_to_a_branch_with_its_verdict(box, run):
     assert "never reached: main.py:11" in result.stdout
     summary = box.read("../summary.md")
     assert "### Run: gradients equal" in summary
+    assert "  - `main.py:5`: `tanh` saves its output here" in summary
     assert "- `main.py:11`" in summary
 
 
@@ -163,6 +164,21 @@ def test_of_edits_with_equal_gradients_the_one_that_prints_the_same_is_kept(box,
     expected = run_main(box.write({"main.py": source}).folder, forgiving=True).stdout
     assert "printed something else" in run("--in-place", status=0).stderr
     assert run_main(box.folder).prints(expected)
+
+
+def test_an_edit_is_judged_though_the_program_fails_later(box, run):
+    source = HEAD + (
+        "whole = layer(torch.ones(2))\n"
+        "shelf = {'whole': whole}\n"
+        "piece, _ = getattr(shelf.get('whole'), 'chu' + 'nk')(2)\n"
+        "piece *= 3\n"
+        "shelf['whole'].sum().backward()\n"
+        "print(layer.bias.grad.tolist())\n"
+        "open('no-such-data')\n"
+    )
+    box.write({"main.py": source})
+    assert "was taken back" in run("--in-place", status=1).stdout
+    assert run_main(box.folder).stdout == "[3.0, 1.0]\n"
 
 
 def test_a_working_program_is_left_alone(box, run):

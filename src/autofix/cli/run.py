@@ -97,7 +97,7 @@ def run(
         runner = Runner(program, attempts, lambda text: note(printable(text)))
         result = run_and_mend(start, runner, against)
     note()
-    for finding in result.observed:
+    for finding in result.trial.found:
         say(diagnostic(finding, result.changes) + "\n", err=dry_run)
     if destination is None:
         show(result.changes, summary_file=summary, trial=result.trial)

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 from click import style
 
+from autofix.engine.changeset import Diagnostic
 from autofix.report.markdown import code, fenced, prose
-from autofix.report.words import printable
+from autofix.report.words import place, printable
 
 _LINES_SHOWN = 40
 _WIDEST = 1_000
@@ -25,6 +26,8 @@ class Trial:
     """The edits that did not run, each as `path:line`."""
     output: str = ""
     """The program's own words, if it failed."""
+    found: Sequence[Diagnostic] = ()
+    """The findings that the runs showed."""
 
     @property
     def last_lines(self) -> list[str]:
@@ -46,9 +49,14 @@ def trial_text(trial: Trial) -> Iterator[str]:
 
 def trial_markdown(trial: Trial) -> str:
     lines = ["", f"### Run: {trial.verdict}", "", f"{code(trial.command)}: {prose(trial.detail)}"]
+    if trial.found:
+        lines += ["", "What the runs showed:", ""]
+    for finding in trial.found:
+        lines.append(f"- {code(place(finding.location))}: {prose(finding.message)}")
+        lines += [f"  - {code(place(r.location))}: {prose(r.message)}" for r in finding.related]
     if trial.unreached:
         lines += ["", "Edits that the run never reached:", ""]
-        lines += [f"- {code(place)}" for place in trial.unreached]
+        lines += [f"- {code(each)}" for each in trial.unreached]
     for note in trial.notes:
         lines += ["", prose(note)]
     if shown := trial.last_lines:

@@ -31,9 +31,15 @@ Start = Callable[[dict[object, str]], ObservingPlanner]
 @dataclass(frozen=True)
 class Result:
     changes: ChangeSet
-    observed: Sequence[Diagnostic]
-    """The findings that the runs showed."""
     trial: Trial
+
+
+@dataclass(frozen=True)
+class _Judgement:
+    trial: Trial
+    guilty: Sequence[Diagnostic] = ()
+    """The fixes that it speaks against."""
+    why: str = _GRADIENTS
 
 
 def run_and_mend(start: Start, runner: Runner, against: str | None) -> Result:
@@ -42,37 +48,58 @@ def run_and_mend(start: Start, runner: Runner, against: str | None) -> Result:
     fallback: Result | None = None
     for retry in range(_MOST_RETRIES + 1):
         stage = mend(start(vetoed), runner)
-        if not _is_worth_proving(stage.outcome):
-            return fallback or _result(stage, _unproved(stage, runner), notes)
-        changes = stage.plan.changes
-        runner.tell("Running it untraced, and comparing.")
-        proof = _prove(changes, runner, against)
-        result = _result(stage, _proved(stage, proof, runner), notes)
-        if proof.verdict is Verdict.DIFFERS:
-            guilty, why = _changing(changes, runner, _other_gradients(proof.outcome)), _GRADIENTS
-            notes += [
-                f"The edit for {place(f.location)} was taken back: {proof.detail}." for f in guilty
-            ]
-        else:
-            guilty, why = _changing_output(stage, proof, runner), _OUTPUT
-            # Output can differ for many reasons, so it only chooses between edits that work.
-            if guilty and not fallback:
-                doubt = f"With the edit for {place(guilty[0].location)} it prints something else."
-                fallback = _result(stage, result.trial, [*notes, doubt])
-        if not guilty:
+        judged = _judge(stage, runner, against)
+        result = _result(stage, judged.trial, notes)
+        if not judged.guilty:
             return result if result.trial.passed else fallback or result
-        if retry == _MOST_RETRIES:
-            break
-        vetoed |= {fix_key(finding): why for finding in guilty}
-        runner.tell(f"Trying another edit, since {why}.")
-    ids = {finding.id for finding in guilty}
-    return fallback or replace(result, changes=_unsafe(changes, ids))
+        where = place(judged.guilty[0].location)
+        if judged.why == _GRADIENTS:
+            detail = _GRADIENTS if judged.trial.output else judged.trial.detail
+            notes.append(f"The edit for {where} was taken back: {detail}.")
+        elif not fallback:
+            # Output can differ for many reasons, so it only chooses between edits that work.
+            doubt = f"With the edit for {where} it prints something else."
+            fallback = _result(stage, judged.trial, [*notes, doubt])
+        vetoed |= {fix_key(finding): judged.why for finding in judged.guilty}
+        if retry < _MOST_RETRIES:
+            runner.tell(f"Trying another edit, since {judged.why}.")
+    if fallback:
+        return fallback
+    ids = {finding.id for finding in judged.guilty}
+    return replace(_result(stage, judged.trial, notes), changes=_unsafe(result.changes, ids))
+
+
+def _judge(stage: Stage, runner: Runner, against: str | None) -> _Judgement:
+    changes = stage.plan.changes
+    if not _is_worth_proving(stage.outcome):
+        # The steps before the failure can still speak against an edit that is to be kept.
+        suspects, trial = _observed_suspects(stage), _unproved(stage, runner)
+        if not suspects or not stage.outcome.steps:
+            return _Judgement(trial)
+        differs = _other_gradients(runner.run(changes, Mode.RECORD))
+        return _Judgement(trial, _changing(changes, runner, differs, suspects))
+    runner.tell("Running it untraced, and comparing.")
+    proof = _prove(changes, runner, against)
+    trial = _proved(stage, proof, runner)
+    if proof.verdict is Verdict.DIFFERS:
+        return _Judgement(trial, _changing(changes, runner, _other_gradients(proof.outcome)))
+    return _Judgement(trial, _changing_output(stage, proof, runner), _OUTPUT)
+
+
+def _observed_suspects(stage: Stage) -> list[Diagnostic]:
+    changes = stage.plan.changes
+    fixed = (finding for finding in stage.plan.observed() if finding.id in changes.applied)
+    return [finding for finding in fixed if _must_keep_numbers(finding, changes)]
 
 
 def _prove(changes: ChangeSet, runner: Runner, against: str | None) -> Proof:
     edits = edits_of(changes)
     others = changes.only(lambda finding: not _must_keep_numbers(finding, changes))
     proof = prove(runner.program, edits, baseline=edits_of(others), against=against)
+    stop = proof.reference.failure if proof.reference else None
+    if proof.verdict is Verdict.EQUAL and stop and stop.fault:
+        # The reference ends at the very write that was edited, so it says nothing of the edit.
+        return replace(proof, verdict=Verdict.NOT_COMPARED)
     if proof.verdict is not Verdict.DIFFERS or against or not others.applied:
         return proof
     # A fix for a silent change, as of `/` on integers, is meant to differ from today's numbers.
@@ -127,9 +154,7 @@ def _changing(
 
 def _changing_output(stage: Stage, proof: Proof, runner: Runner) -> list[Diagnostic]:
     """An edit may keep the gradients and still hide a write from a metric that is printed."""
-    changes = stage.plan.changes
-    suspects = [f for f in stage.plan.observed() if f.id in changes.applied]
-    suspects = [finding for finding in suspects if _must_keep_numbers(finding, changes)]
+    changes, suspects = stage.plan.changes, _observed_suspects(stage)
     if proof.verdict is not Verdict.EQUAL or not proof.reference or not proof.reference.ok:
         return []
     # The traced run shows which lines are the same every time.
@@ -156,8 +181,8 @@ def _unsafe(changes: ChangeSet, ids: set[int]) -> ChangeSet:
 
 
 def _result(stage: Stage, trial: Trial, notes: Sequence[str]) -> Result:
-    trial = replace(trial, notes=tuple(dict.fromkeys([*notes, *trial.notes])))
-    return Result(stage.plan.changes, stage.plan.observed(), trial)
+    notes = tuple(dict.fromkeys([*notes, *trial.notes]))
+    return Result(stage.plan.changes, replace(trial, notes=notes, found=stage.plan.observed()))
 
 
 def _unproved(stage: Stage, runner: Runner) -> Trial:
