@@ -21,7 +21,9 @@ from autofix.codemod import Code, Facts, Finding, change_call, replace, safe
 from autofix_codemods.transformers._modeling import calls, models
 
 # The end of a list of targets, a tuple beside a `+`, or a `*` in one.
-CANDIDATE = r", *\*?[\w.]* *[)\]]? *= |^ *[)\]] *= |\) \+ \w|\+ \(.*,|[(,] ?\*\w|^ *\w+(, ?\w+)+=\w"
+CANDIDATE = (
+    r", *\*?[\w.]* *[)\]]? *= |\) *= |^ *\] *= |\) \+ \w|\+ \(.*,|[(,] ?\*\w|^ *\w+(, ?\w+)+=\w"
+)
 
 
 @models.model_rule("model-output-tuple", __doc__, (), "transformers 4.0")

@@ -112,6 +112,11 @@ class Instances:
         if isinstance(holder, ast.Tuple | ast.List) and isinstance(target, ast.expr):
             index, holder = holder.elts.index(target), name.module.parent(holder)
         match holder, index:
+            case (ast.For(iter=ast.Call(ast.Attribute(table, "items"))), 1) | (
+                ast.For(iter=ast.Call(ast.Attribute(table, "values"))),
+                None,
+            ):
+                return self._elements(name.at(table), table) or [name]
             case ast.Assign(value=value), int():
                 return self._elements(name.at(value), ast.Constant(index)) or [name]
             case ast.For(iter=items) | ast.comprehension(iter=items), None:
@@ -169,17 +174,28 @@ class Instances:
         callee = self._names.resolve(site.module, call.func)
         if isinstance(callee, Library) and callee.name.endswith(_WRAPPERS) and call.args:
             return self.sources(site.at(call.args[0]))
+        is_method = callee is None and isinstance(call.func, ast.Attribute)
+        if is_method:
+            callee = self._own_method(site.at(call.func))
         if not (isinstance(callee, Site) and isinstance(callee.node, ast.FunctionDef)):
             return [site]
         if callee.node.decorator_list or not (results := returned_by(callee)):
             return [site]
         self._entered.append(callee.node)
-        self._given.append(arguments_of(site, callee.node))
+        self._given.append(arguments_of(site, callee.node, skip=is_method))
         try:
             return [source for result in results for source in self.sources(result)]
         finally:
             self._entered.pop()
             self._given.pop()
+
+    def _own_method(self, method: Site) -> Site | None:
+        """What `self.name` is, unless it is a module's `forward`, which callers treat as a call."""
+        match method.node:
+            case ast.Attribute(ast.Name("self"), name) if name != "forward":
+                cls = self._classes.around(method)
+                return cls and self._classes.member(cls, name)
+        return None
 
     def _passed(self, site: Site, parameter: ast.arg) -> list[Site]:
         """What the callers pass. The parameter itself is among them if some cannot be seen."""

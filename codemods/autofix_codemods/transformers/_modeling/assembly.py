@@ -184,14 +184,17 @@ class Assembly(Follower):
             return None
         if short == "Parameter":
             part = parts.tensor()
-        elif short == "ModuleList":
+        elif short == "ModuleList" and not (call.args and isinstance(call.args[0], ast.List)):
             part = self._holding(call.args[:1], frame) or Part(None, is_open=False)
         else:
             part = Part(Library(name))
             part.is_model = families.is_model(name)
             switches = [k for k in call.keywords if k.arg in ("bias", "elementwise_affine")]
             parts.furnish(part, name, has_bias=not switches and len(call.args) < 3)
-        for index, item in enumerate(call.args if short == "Sequential" else ()):
+        items = call.args if short == "Sequential" else []
+        if short == "ModuleList" and call.args:
+            items = getattr(call.args[0], "elts", [])
+        for index, item in enumerate(items):
             value = self._value(item.value if isinstance(item, ast.Starred) else item, frame)
             part.store(str(index), Slot(value if isinstance(value, Part) else Part(None)))
         part.made_at = site

@@ -57,7 +57,10 @@ def returns_mapping(call: Site, facts: Facts, depth: int = 0) -> bool:
     passed = [k.value for k in getattr(call.node, "keywords", ()) if k.arg == "return_dict"]
     if not found or passed or depth > _DEEPEST:
         return False
-    if any(value_in(table, "return_dict") for table in spread_tables(call, facts)):
+    if any(
+        "return_dict" in table.module.source.segment(table.node)
+        for table in spread_tables(call, facts)
+    ):
         return False
     return any(_gives_mapping(each, forward, facts, depth) for each, forward in found)
 
@@ -82,17 +85,6 @@ def spread_tables(call: Site, facts: Facts) -> list[Site]:
     """What the `**` arguments of a call can be."""
     spread = [k.value for k in getattr(call.node, "keywords", ()) if k.arg is None]
     return [table for value in spread for table in facts.instances.sources(call.at(value))]
-
-
-def value_in(table: Site, key: str) -> tuple[ast.AST, ast.expr] | None:
-    """The key, or keyword of `dict`, and its value."""
-    match table.node:
-        case ast.Dict(keys, values):
-            pairs = zip(keys, values, strict=True)
-            return next(((k, v) for k, v in pairs if k and getattr(k, "value", "") == key), None)
-        case ast.Call(ast.Name("dict"), keywords=keywords):
-            return next(((k, k.value) for k in keywords if k.arg == key), None)
-    return None
 
 
 def is_unused(value: Site, facts: Facts) -> bool:
