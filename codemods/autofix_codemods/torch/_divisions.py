@@ -32,6 +32,7 @@ _ROUNDS = (
 )
 _FLOAT_CALLS = ("float", "double", "sqrt", "exp", "log", "norm", "mean", "std", "softmax")
 _NEAR = 5
+_LONGEST_CHAIN = 12
 _INDEX_WORDS = {b"topk", b"argmax", b"argmin", b"argsort", b"sort", b"index_select", b"fmod"}
 _REMAINDER = re.compile(r"%|fmod|remainder|-.*\*")
 _POSITIONS = re.compile(r"\b(?:topk|(?:arg)?(?:max|min|sort)|nonzero|multinomial)\(")
@@ -53,7 +54,9 @@ def divisions(sign: re.Pattern[str], facts: Facts) -> Iterator[Division]:
         return
     for node in lines_with(sign, facts):
         found = division_at(node, facts)
-        if not found or any(_is_float(side, facts) for side in (found.dividend, found.divisor)):
+        if not found or _ends_long_chain(found):
+            continue
+        if any(_is_float(side, facts) for side in (found.dividend, found.divisor)):
             continue
         if isinstance(found.dividend, ast.Constant) or _is_rounded(found.node, facts):
             continue
@@ -65,6 +68,14 @@ def divisions(sign: re.Pattern[str], facts: Facts) -> Iterator[Division]:
             or _remainder(found, facts)
         ):
             yield found
+
+
+def _ends_long_chain(division: Division) -> bool:
+    """Each link of `a / b / c` would look at all before it again, so only the first ones count."""
+    link, divisions = division.dividend, 0
+    while isinstance(link, ast.BinOp) and divisions < _LONGEST_CHAIN:
+        link, divisions = link.left, divisions + isinstance(link.op, ast.Div)
+    return divisions == _LONGEST_CHAIN
 
 
 def _is_helpers_result(division: Division, facts: Facts) -> bool:
