@@ -2,6 +2,7 @@
 
 import ast
 import io
+import random
 import re
 import tokenize
 from itertools import pairwise
@@ -50,12 +51,25 @@ def _statements(text):
 
 def comments(text, rng):
     ends = [at for kind, string, at in _tokens(text) if kind in ("NEWLINE", "NL") and string]
-    return _edited(text, [(at, at, f"  # {FILLER}") for at in ends], rng, 0.7)
+    return _edited(text, [(at, at, f"  # {FILLER} {at}") for at in ends], rng, 0.7)
 
 
 def broken_brackets(text, rng):
-    opened = [at + 1 for kind, string, at in _tokens(text) if string == "("]
-    return _edited(text, [(at, at, "\n  ") for at in opened], rng, 0.3)
+    return _edited(text, _breaks(text), rng, 0.3)
+
+
+def all_broken(text):
+    """A line ends after every opening bracket and comma, and before every closing bracket."""
+    return _edited(text, _breaks(text), random.Random(), 1)
+
+
+def _breaks(text):
+    depth, found = 0, []
+    for _, string, at in _tokens(text):
+        if string in ("(", "[", ")", "]") or (string == "," and depth):
+            depth += (string in "([") - (string in ")]")
+            found.append(at + (string in "([,"))
+    return [(at, at, "\n  ") for at in found]
 
 
 def continued(text, rng):

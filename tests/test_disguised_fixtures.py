@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from autofix import plan
-from disguises import FILLER, disguised
+from disguises import FILLER, all_broken, disguised
 from notebooks import code_of
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -20,6 +20,11 @@ RULES = """
     adam-integer-beta iterator-next leaf-write legacy-function
     numpy-removed-name python-removed-name saved-input-write sampler-base-argument
     scheduler-verbose split-output-write torch-solve torch-symeig yaml-load-loader
+"""
+# These pick their lines by patterns that span a bracket.
+PATTERN_RULES = """
+    expanded-write numpy-array-as-scalar overlapping-write scalar-indexing view-of-strided-result
+    vision-removed-name
 """
 
 
@@ -65,7 +70,7 @@ def lost_lines(before, change, findings):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_disguise_changes_no_edit(box, seed):
     expected = {}
-    for rule in RULES.split():
+    for rule in (RULES + PATTERN_RULES).split():
         rng = random.Random(f"{seed} {rule}")
         fixture = rng.choice([*filter(parses, sorted(FIXTURES.glob(f"{rule}/*.before.py")))])
         names, suffix, data = disguised(fixture.read_text("utf-8"), rng)
@@ -84,3 +89,19 @@ def test_a_disguise_changes_no_edit(box, seed):
     assert box.git("write-tree").strip() == box.oid("autofix/main^{tree}")
     assert {name: meaning(box.folder / name) for name in expected} == expected
     assert not plan().changes
+
+
+@pytest.mark.parametrize("rule", PATTERN_RULES.split())
+def test_brackets_may_be_broken_anywhere(box, rule):
+    expected = {}
+    for fixture in filter(parses, FIXTURES.glob(f"{rule}/*.before.py")):
+        name = f"{fixture.stem}/main.py"
+        expected[name] = meaning(fixture.with_name(fixture.name.replace(".before", ".after")))
+        box.write({name: all_broken(fixture.read_text("utf-8"))})
+    box.autofix("fix", "--in-place")
+    assert {name: meaning(box.folder / name) for name in expected} == expected
+
+
+def test_a_line_may_end_before_a_dot(box):
+    box.write({"a.py": "import numpy as np\nx = (np  # why\n    .float(1))\n"})
+    assert [finding.rule for finding in plan().fixed] == ["numpy-removed-name"]

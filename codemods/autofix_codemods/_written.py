@@ -5,6 +5,8 @@ import re
 
 from autofix.codemod import Facts, Site
 
+GAP = r"(?:\s|#.*\n)*"
+"""In a pattern, what may stand between two tokens inside brackets."""
 _FLOAT_FUNCTIONS = {"builtins.float", "math.sqrt", "math.log", "math.log2", "math.pow", "math.exp"}
 _KEEP_A_FLOAT = {f"numpy.{name}" for name in ("round", "around", "abs", "maximum", "minimum")}
 _NUMPY_FLOATS = {f"numpy.{name}" for name in ("sqrt", "log", "log2", "exp", "rint", "float64")}

@@ -25,9 +25,9 @@ MESSAGE = "`{}` is an array, which no longer converts to a number"
 CONVERSIONS = ("builtins.float", "builtins.int")
 # Each starts with a literal, which lets the search skip ahead quickly.
 CONVERTING = (
-    re.compile(r"t\((?:(?<=float\()|(?<=[ (=\[]int\())"),
-    re.compile(r"% (?<=[\"'] % )"),
-    re.compile(r"\] = (?<=\[[0-3]\] = )"),
+    re.compile(r"t\((?:(?<=float\()|(?<=[^\w.]int\())"),
+    re.compile(r"""%(?:(?<=[\s"']\s%)|(?<=[^\s(\[,=]["']%))"""),
+    re.compile(r"\](?:(?<=\[[0-3]\])|(?<=\s\])) ?=(?!=)"),
 )
 
 

@@ -19,12 +19,17 @@ import re
 from collections.abc import Iterator
 
 from autofix.codemod import Code, Facts, Finding, observed, replace, rule, safe, unsafe
-from autofix_codemods.torch._calls import lines_with, scope_of
+from autofix_codemods._written import GAP
+from autofix_codemods.torch._calls import scope_of
 from autofix_codemods.torch._hints import can_search_callers
 from autofix_codemods.torch._values import shown
 
 MESSAGE = "a tensor without axes cannot be indexed"
-FIRST = re.compile(r"\[0\](?:(?<=\.data\[0\])|(?<=\.numpy\(\)\[0\])|(?<=\.cpu\(\)\[0\]))")
+FIRST = {
+    b"data": re.compile(rf"\.data\[{GAP}0{GAP}\]"),
+    b"numpy": re.compile(rf"\.numpy\({GAP}\)\[{GAP}0{GAP}\]"),
+    b"cpu": re.compile(rf"\.cpu\({GAP}\)\[{GAP}0{GAP}\]"),
+}
 CONVERSIONS = ("numpy", "cpu", "detach")
 
 
@@ -47,7 +52,9 @@ def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
     explain=explain,
 )
 def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
-    for node in lines_with(FIRST, facts):
+    module = facts.module
+    patterns = (pattern for word, pattern in FIRST.items() if word in module.words)
+    for node in module.nodes_on(sorted({n for p in patterns for n in module.lines_matching(p)})):
         if not isinstance(node, ast.Subscript) or not isinstance(node.ctx, ast.Load):
             continue
         tensor = _unwrapped(node.value)

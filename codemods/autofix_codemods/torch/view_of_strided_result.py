@@ -33,6 +33,7 @@ from autofix.codemod import (
     safe,
     unsafe,
 )
+from autofix_codemods._written import GAP
 from autofix_codemods.torch._calls import lines_with, local_uses, method_on, scope_of
 from autofix_codemods.torch._hints import can_search_callers, comes_from
 from autofix_codemods.torch._strides import breaks_view
@@ -40,9 +41,11 @@ from autofix_codemods.torch._values import shown
 
 MESSAGE = "this tensor is no longer contiguous, so `view` fails"
 SAME = "the elements come in the same order"
-FLATTENS = re.compile(r"\.view\((?:\(?-1\b|[^,\n]+, ?-1\))(?<!contiguous\(\)\.view\(-1)")
+FLATTENS = re.compile(
+    rf"\.view\((?<!contiguous\(\)\.view\(){GAP}(?:(?:\({GAP})?-1\b|[^,]+,{GAP}-1(?:{GAP},)?{GAP}\))"
+)
 COMPARES = re.compile(r"\.(?:eq|ne|gt|lt|ge|le)\(| [=!<>]= | [<>] ")
-REORDERS = re.compile(r"\.(?:t\(\)|T\b|transpose\(|permute\()")
+REORDERS = re.compile(r"\.(?:t\([\s)]|T\b|transpose\(|permute\()")
 
 
 def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:

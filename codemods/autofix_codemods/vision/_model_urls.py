@@ -51,7 +51,9 @@ def _one_url(file: str, use: ast.expr, facts: Facts) -> Edit | None:
 
 
 def _writes(facts: Facts) -> list[str]:
-    return re.findall(r"_urls(?:\[[^]]*\]\s*=(?!=)|\.update).*", facts.module.source.text)
+    module = facts.module
+    lines = module.lines_matching(re.compile(r"_urls(?:\[[^]]*\]\s*=(?!=)|\s*\.update)"))
+    return [module.source.segment(each) for each in module.statements_on(lines, module.tree)]
 
 
 def _assumption(facts: Facts) -> str:

@@ -62,6 +62,8 @@ def uses(names: Names, module: Module, symbols: Collection[str]) -> Iterator[tup
                     verdicts[before] = _may_be(names, module, before, owner, bool(starred))
                 if verdicts[before]:
                     lines.add(module.source.line_of(at))
+            elif text[at - 1 : at].isspace():  # The owner may end the line before.
+                lines.add(module.source.line_of(at))
     words = {symbol.rpartition(".")[2] for symbol in symbols}
     for node in module.nodes_on(sorted(lines)):
         found = None

@@ -137,9 +137,12 @@ class Screen:
         return any(pattern.search(lines[line - 1]) for line in self._lines(name, *self._span))
 
     def is_cut_from(self, name: str, whole: str) -> bool:
-        text = self._module.source.text
-        return any(
-            text.find(f"{name} = {whole}{cut}", *self._span) >= 0 for cut in ("[", ".t", ".T")
+        source, cuts = self._module.source, (f"{whole}[", f"{whole}.t", f"{whole}.T")
+        return any(source.text.find(cut, *self._span) >= 0 for cut in cuts) and any(
+            isinstance(statement, ast.Assign)
+            and binds(name, statement.targets[0])
+            and source.segment(statement.value).startswith(cuts)
+            for statement in self._statements_naming(name)
         )
 
     def assigns(self, attribute: str, pattern: re.Pattern[str]) -> bool:

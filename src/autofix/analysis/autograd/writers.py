@@ -35,7 +35,7 @@ _TENSOR_WORK = re.compile(
     r"softmax|sigmoid|relu|tanh|exp|norm)\b|\bdim=|def forward"
 )
 _MAKES_GRAPHS = re.compile(
-    r"backward\(|\.(?:chunk|unbind|expand|expand_as|meshgrid|broadcast_to|apply)\(|torch\.split\(|\.split\(.*dim|\brepeat\(.*->"
+    r"backward\(|\.(?:chunk|unbind|expand|expand_as|meshgrid|broadcast_to|apply)\(|torch\.split\(|\.split\((?:\s[^()]*|.*)dim|\brepeat\((?:.*\n){0,6}?.*->"
 )
 _LEAVES = re.compile(r"\.(?:weight|bias)|parameters\(|Parameter\(|requires_grad|\.grad\b")
 _TEXT = (ast.JoinedStr, ast.List, ast.Tuple, ast.ListComp, ast.Dict, ast.DictComp, ast.Lambda)
