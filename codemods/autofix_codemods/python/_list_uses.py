@@ -4,14 +4,21 @@ import ast
 
 from autofix.codemod import Facts
 from autofix_codemods._written import callee
+from autofix_codemods.python._reads import uses_of
 
 ITERATORS = ("map", "filter", "zip")
 _CHANGE = ("append", "extend", "insert", "pop", "remove", "reverse", "sort")
 _NEED_A_LIST = ("random.shuffle", "numpy.random.shuffle", "json.dump", "json.dumps")
+_MAKE_ARRAYS = ("numpy.array", "numpy.asarray")
+# These take what is no sequence as one object, and do not raise.
+_TAKE_ANYTHING = tuple(
+    f"numpy.{name}" for name in ("max", "min", "argmax", "argmin", "argsort", "unique")
+)
 _NEED_A_SEQUENCE = (
+    *_MAKE_ARRAYS,
+    *_TAKE_ANYTHING,
     *("random.choice", "random.sample", "numpy.random.choice", "numpy.random.permutation"),
-    *(f"numpy.{name}" for name in ("array", "asarray", "mean", "std", "median", "concatenate")),
-    *(f"numpy.{name}" for name in ("max", "min", "argmax", "argmin", "argsort", "unique")),
+    *(f"numpy.{name}" for name in ("mean", "std", "median", "concatenate")),
     *(
         f"torch.{name}"
         for name in ("cat", "stack", "tensor", "Tensor", "LongTensor", "FloatTensor")
@@ -26,19 +33,52 @@ def needs_a_list(use: ast.expr, maker: str, facts: Facts) -> bool:
             return not is_range or not isinstance(context, ast.Load)
         case ast.Attribute(_, name):
             return name in _CHANGE or (name in ("index", "count") and not is_range)
-        case ast.AugAssign(target, ast.Add() | ast.Mult()):
-            return target is use
+        case ast.AugAssign(target, ast.Add() | ast.Mult(), other):
+            return target is use and (not is_range or _is_plain(other, facts))
         case ast.BinOp(left, ast.Add() | ast.Mult(), right):
             # An array takes a range as it takes a list.
-            return not is_range or _is_plain(right if left is use else left, facts)
+            other = right if left is use else left
+            return _is_plain(other, facts) if is_range else not _has_own_operators(other, facts)
         case ast.Compare(left, [ast.Eq() | ast.NotEq()], [right]):
             return isinstance(right if left is use else left, ast.List)
         case ast.Call(args=[first, *_]) if first is use:
             name = callee(user, facts)
             if name in ("builtins.len", "builtins.reversed"):
                 return is_iterator
+            if name.startswith("json.") and {k.arg for k in user.keywords} & {"default", "cls"}:
+                return False
             return name in _NEED_A_LIST or (name in _NEED_A_SEQUENCE and not is_range)
     return False
+
+
+def fails_today(use: ast.expr, facts: Facts) -> bool:
+    """Of a use that needs a list: it raises without one, and does not only give another result."""
+    user = facts.parent(use)
+    if isinstance(user, ast.Call) and callee(user, facts) in _MAKE_ARRAYS:
+        dtypes = [*user.args[1:], *(k.value for k in user.keywords if k.arg == "dtype")]
+        if dtypes:
+            return not any(
+                word in ast.unparse(dtypes[0]) for word in ("object", "str", "bool", "O")
+            )
+        return any(_needs_numbers(array, facts) for array in uses_of(user, facts))
+    return not isinstance(user, ast.Compare) and callee(user or use, facts) not in _TAKE_ANYTHING
+
+
+def _needs_numbers(array: ast.expr, facts: Facts) -> bool:
+    """An array that holds one iterator or view would raise here."""
+    match user := facts.parent(array):
+        case ast.Subscript(value, index):
+            return value is not array or ast.unparse(index) not in ("()", "...", "None")
+        case ast.Attribute(_, name):
+            return name in ("mean", "std", "dot", "astype")
+        case ast.Call():
+            name = callee(user, facts)
+            return name in ("builtins.len", "numpy.mean", "numpy.std") or name.startswith("torch.")
+    return isinstance(user, ast.BinOp | ast.AugAssign) or getattr(user, "iter", None) is array
+
+
+def _has_own_operators(node: ast.expr, facts: Facts) -> bool:
+    return "instance" in facts.value(node, follow_callers=False).kinds
 
 
 def _is_plain(node: ast.expr, facts: Facts) -> bool:

@@ -4,9 +4,11 @@ import ast
 
 from autofix.codemod import Facts
 from autofix_codemods._written import callee, method
-from autofix_codemods.python._python2 import uses_of
+from autofix_codemods.python._reads import is_sure, uses_of
 
 _TAKE_REAL_SLICES = ("mgrid", "ogrid", "r_", "c_", "s_", "loc")
+# Their objects are cut at a time or a label.
+_SLICE_BY_FRACTIONS = (b"pydub", b"AudioSegment", b"moviepy", b"xarray")
 _SHAPING_METHODS = ("view", "reshape", "narrow", "chunk")
 _SIZE_KEYWORDS = (
     *("in_channels", "out_channels", "in_features", "out_features", "num_features", "groups"),
@@ -31,13 +33,14 @@ def must_be_integer(node: ast.expr, facts: Facts, depth: int = 2) -> bool:
         return must_be_integer(user, facts, depth)
     if isinstance(user, ast.Assign):
         uses = [use for use in uses_of(node, facts) if use is not node] if depth else []
-        return any(
-            must_be_integer(use, facts, depth - 1) and not _is_optional(use, node, facts)
-            for use in uses
-        )
+        whole = [use for use in uses if must_be_integer(use, facts, depth - 1)]
+        sure = [u for u in whole if is_sure(u, node, facts) and not _is_optional(u, node, facts)]
+        # A method that nobody calls may hold the only use that fails.
+        return any(whole == uses or _runs_with(use, node, facts) for use in sure)
     if isinstance(user, ast.Slice):
         owner = next(up.value for up in facts.ancestors(user) if isinstance(up, ast.Subscript))
-        return ast.unparse(owner).rpartition(".")[2] not in _TAKE_REAL_SLICES
+        is_real = ast.unparse(owner).rpartition(".")[2] in _TAKE_REAL_SLICES
+        return not is_real and facts.module.words.isdisjoint(_SLICE_BY_FRACTIONS)
     if isinstance(user, ast.Subscript):
         return node is user.slice and f"len({ast.unparse(user.value)})" in ast.unparse(node)
     if isinstance(user, ast.Tuple | ast.List):
@@ -61,6 +64,13 @@ def _is_optional(use: ast.expr, value: ast.expr, facts: Facts) -> bool:
     around = set(facts.ancestors(value))
     branches = (up for up in facts.ancestors(use) if isinstance(up, ast.If | ast.IfExp | ast.Try))
     return any(branch not in around for branch in branches)
+
+
+def _runs_with(use: ast.expr, value: ast.expr, facts: Facts) -> bool:
+    inner = next((up for up in facts.ancestors(use) if isinstance(up, ast.FunctionDef)), None)
+    if inner is None or inner in facts.ancestors(value) or inner.name == "forward":
+        return True
+    return inner.name.startswith("__") or bool(facts.project.holding(f".{inner.name}("))
 
 
 def _is_defined(call: ast.Call, facts: Facts) -> bool:

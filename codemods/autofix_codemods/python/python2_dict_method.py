@@ -7,7 +7,8 @@ Example:
     + for name, weight in state.items():
 
 Safety:
-    Safe. In a file that tells Python 2 from 3, a call under a condition gets a warning.
+    Safe, unless the object may be a library's that kept the method. In a file that tells Python 2
+    from 3, a call under a condition gets a warning.
 """
 
 import ast
@@ -15,7 +16,8 @@ from collections.abc import Iterator
 
 from autofix.codemod import Code, Facts, Finding, Symbol, replace, rule, safe, unsafe
 from autofix_codemods._written import is_probed, method, project_defines
-from autofix_codemods.python._python2 import may_be_guarded
+from autofix_codemods.python._dicts import is_dict
+from autofix_codemods.python._python2 import may_be_guarded, may_be_python2
 
 NAMES = ("iteritems", "iterkeys", "itervalues", "has_key")
 
@@ -41,7 +43,20 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     else:
         code = Code(f"$iter($owner.{new}())", iter=Symbol("builtins.iter"), owner=owner)
     message = f"the method `{name}` was removed in Python 3"
-    if doubt := may_be_guarded(call, facts):
+    if doubt := may_be_guarded(call, facts) or _may_have_it(owner, facts):
         yield Finding(call, message, fix=unsafe(doubt, replace(call, code)), severity="warning")
     else:
         yield Finding(call, message, fix=safe("it gives the same result", replace(call, code)))
+
+
+def _may_have_it(owner: ast.expr, facts: Facts) -> str:
+    known = is_dict(owner, facts)
+    if known is None:
+        return "" if may_be_python2(facts) else "it is a dict"
+    return "" if known or _lost_it(owner, facts) else "it is a dict"
+
+
+def _lost_it(owner: ast.expr, facts: Facts) -> bool:
+    """pandas dropped `iteritems` too, and a project's class does not define it."""
+    found = facts.value(owner).possibilities
+    return all(each.kind == "instance" or "pandas" in (each.made_by or "") for each in found)

@@ -60,7 +60,7 @@ def _divisions(was_python_2: bool, is_suspect: bool, facts: Facts) -> Iterator[F
             case _:
                 continue
         is_needed = isinstance(node, ast.expr) and must_be_integer(node, facts)
-        if not is_needed and not is_suspect:
+        if not is_suspect and (not is_needed or b"sympy" in facts.module.words):
             continue
         sides = [_is_integer(side, facts) for side in (left, right)]
         if True in sides and None in sides:

@@ -16,7 +16,8 @@ from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, Note, bind, change_call, rule, safe
 from autofix_codemods._written import callee, method
-from autofix_codemods.python._python2 import may_be_python2, uses_of
+from autofix_codemods.python._python2 import may_be_guarded, may_be_python2
+from autofix_codemods.python._reads import is_sure, uses_of
 
 BYTES = tuple(f"{home}.{name}" for home in ("pickle", "cPickle") for name in ("load", "dump"))
 BYTES += ("torch.load", "torch.save", "numpy.load", "numpy.save")
@@ -36,7 +37,7 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
             continue
         takers = {use: _taker(use, facts) for use in uses_of(call, facts)}
         wrong = [use for use, taker in takers.items() if taker in (TEXT if "b" in mode else BYTES)]
-        if not wrong:
+        if not any(is_sure(use, call, facts) for use in wrong) or may_be_guarded(call, facts):
             continue
         needed = "text" if "b" in mode else "bytes"
         message, notes = (

@@ -9,16 +9,17 @@ Example:
 Safety:
     Safe where the file is imported as part of its package, and no file in its folder looks like a
     script: a script's folder is searched, and it cannot use a relative import. A project that
-    changes `sys.path`, and a name that a standard module has too, are left alone.
+    changes `sys.path` is left alone, as is an import that may mean a standard or an installed
+    module: the file next to it has to define all that is taken from it.
 """
 
 import ast
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 from autofix.codemod import Facts, Finding, make_relative, rule, safe, unsafe
 from autofix_codemods.python._python2 import may_be_python2, was_translated
+from autofix_codemods.python._siblings import is_sibling, supplies
 
 
 @rule("python2-implicit-import", group="python", on=ast.Module)
@@ -34,8 +35,12 @@ def check(tree: ast.Module, facts: Facts) -> Iterator[Finding]:
                 can_edit = len(names) == 1 and "." not in names[0]
             case _:
                 continue
-        name = next((each for each in names if _is_sibling(each.partition(".")[0], facts)), None)
-        if name is None or not _is_imported_as_member(facts):
+        name = next((each for each in names if is_sibling(each.partition(".")[0], facts)), None)
+        if (
+            name is None
+            or not supplies(name, statement, facts)
+            or not _is_imported_as_member(facts)
+        ):
             continue
         message = f"`{name}` is next to this file, where an import no longer looks"
         edit, advice = make_relative(statement), "Import it with `from . import`."
@@ -54,20 +59,6 @@ def check(tree: ast.Module, facts: Facts) -> Iterator[Finding]:
                 "warning",
                 advice * (not can_edit),
             )
-
-
-def _is_sibling(name: str, facts: Facts) -> bool:
-    project, path = facts.project, facts.module.path
-    found = None if name in sys.stdlib_module_names else project.submodule(path.parent, name)
-    if found in (None, path) or not project.module(path.parent):
-        return False
-    sibling = project.module(found) if found else None
-    # A module that imports its own name wraps an installed library.
-    if sibling and sibling.lines_holding([f"import {name}", f"from {name} ", f"from {name}."]):
-        return False
-    is_elsewhere = any(project.submodule(folder, name) for folder in path.parent.parents)
-    is_module = sibling is not None or (found is not None and found.suffix == ".py")
-    return is_module and not is_elsewhere and not project.holding("sys.path", "addsitedir")
 
 
 def _is_imported_as_member(facts: Facts) -> bool:

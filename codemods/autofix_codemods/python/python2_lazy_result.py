@@ -9,9 +9,10 @@ Example:
       random.shuffle(order)
 
 Safety:
-    Safe where the use needs a list. A second loop over an iterator may be meant to go on from the
-    first, and an object that the source does not show to be a dict may be a table or a sparse
-    tensor. Dicts now keep the order of insertion, where Python 2 had an arbitrary one.
+    Safe where the use raises without a list, or the file had Python 2 syntax. Elsewhere the code
+    may rely on today's result, as of `range(2) == [0, 1]`, and an object that the source does not
+    show to be a dict may be a table. A second loop over an iterator may be meant to go on from the
+    first. Dicts now keep the order of insertion, where Python 2 had an arbitrary one.
 """
 
 import ast
@@ -31,8 +32,15 @@ from autofix.codemod import (
     unsafe,
 )
 from autofix_codemods._written import callee, method, project_defines
-from autofix_codemods.python._list_uses import ITERATORS, needs_a_list, second_pass
-from autofix_codemods.python._python2 import may_be_python2, uses_of
+from autofix_codemods.python._dicts import is_dict
+from autofix_codemods.python._list_uses import ITERATORS, fails_today, needs_a_list, second_pass
+from autofix_codemods.python._python2 import (
+    looks_like_python2,
+    may_be_guarded,
+    may_be_python2,
+    was_translated,
+)
+from autofix_codemods.python._reads import is_sure, uses_of
 
 VIEWS = ("keys", "values", "items")
 CALLS = ("map(", "filter(", "zip(", "range(", ".keys()", ".values()", ".items()")
@@ -83,12 +91,21 @@ def _findings(call: ast.Call, name: str, facts: Facts) -> Iterator[Finding]:
         yield Finding(call, "`filter` no longer gives a string", fix=fix)
         return
     uses = uses_of(call, facts)
-    needing = next((use for use in uses if needs_a_list(use, name, facts)), None)
-    use = needing or (second_pass(call, uses, facts) if name in ITERATORS else None)
+    needing = [use for use in uses if needs_a_list(use, name, facts)]
+    failing = [
+        use
+        for use in needing
+        if was_translated(facts) or (fails_today(use, facts) and is_sure(use, call, facts))
+    ]
+    use = next(iter(failing or needing), None) or (
+        second_pass(call, uses, facts) if name in ITERATORS else None
+    )
     doubt = _doubt(call, name, facts) if use else None
     if use is None or doubt is None:
         return
-    doubt = doubt or ("" if needing else "each loop is meant to get all the items")
+    if not failing:
+        doubt = "the file was written for Python 2" if needing else "each loop wants all the items"
+    doubt = doubt or may_be_guarded(use, facts)
     edit = change_call(call, around=Code("$list($call)", list=Symbol("builtins.list")))
     if name == "filter" and _filters_text(call, facts):
         edit = change_call(call, around=Code('"".join($call)'))
@@ -103,13 +120,12 @@ def _doubt(call: ast.Call, name: str, facts: Facts) -> str | None:
     """None where the call is most likely another one."""
     if name not in VIEWS or not isinstance(call.func, ast.Attribute):
         return ""
-    kinds = facts.value(call.func.value).kinds - {"none"}
-    if kinds == {"dict"}:
+    if known := is_dict(call.func.value, facts):
         return ""
     others = ["pandas", *(["sparse", ".indices()", "nested"] if name == "values" else [])]
-    if kinds - {"dict", None} or facts.module.lines_holding(others) or project_defines(name, facts):
+    if known is False or facts.module.lines_holding(others) or project_defines(name, facts):
         return None
-    return "it is a dict" if name == "values" else ""
+    return "" if name != "values" and looks_like_python2(facts) else "it is a dict"
 
 
 def _listed_digits(call: ast.Call, facts: Facts) -> ast.expr | None:

@@ -15,7 +15,7 @@ from collections.abc import Iterator
 
 from autofix.codemod import Call, Code, Facts, Finding, Site, Symbol, replace, rule, safe
 from autofix_codemods._written import callee, method, project_defines
-from autofix_codemods.python._python2 import may_be_python2
+from autofix_codemods.python._python2 import may_be_guarded, may_be_python2
 
 MESSAGE = "sorting no longer takes a function that compares two items"
 
@@ -31,7 +31,7 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
         keywords = {keyword.arg or "**": keyword.value for keyword in call.keywords}
         extra = call.args[is_function:]
         compare = keywords.pop("cmp", None) or (extra[0] if extra else None)
-        if compare is None or isinstance(compare, ast.Starred):
+        if compare is None or isinstance(compare, ast.Starred) or may_be_guarded(call, facts):
             continue
         if not is_function and (
             (extra and not _takes_two(compare, facts)) or project_defines("sort", facts)
