@@ -4,34 +4,14 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from autofix.codemod import Facts, Library, Site
 
-_ADD_NOTHING = ("builtins.object", "typing.", "abc.", "collections.abc.")
-_DEEPEST = 12
-
-
-def lineage(start: Site, facts: Facts, depth: int = 0) -> Iterator[Site | Library | None]:
-    """A class's ancestors, depth first. None stands for one that the source does not show."""
-    assert isinstance(start.node, ast.ClassDef)
-    for base in start.node.bases:
-        generic = base.value if isinstance(base, ast.Subscript) else base
-        found = facts.names.resolve(start.module, generic)
-        if isinstance(found, Library):
-            if not found.name.startswith(_ADD_NOTHING):
-                yield found
-        elif isinstance(found, Site) and isinstance(found.node, ast.ClassDef) and depth < _DEEPEST:
-            yield found
-            yield from lineage(found, facts, depth + 1)
-        else:
-            yield None
-
 
 def library_bases(definition: ast.ClassDef, facts: Facts) -> list[str]:
-    found = lineage(facts.site(definition), facts)
-    return [base.name for base in found if isinstance(base, Library)]
+    return facts.classes.library_bases(facts.site(definition))
 
 
 def own_method(definition: ast.AST, name: str) -> ast.FunctionDef | None:
@@ -41,7 +21,7 @@ def own_method(definition: ast.AST, name: str) -> ast.FunctionDef | None:
 
 def provider(start: Site, name: str, facts: Facts, skip: bool = False) -> Site | Library | None:
     """The project's method `name` that a class has, or else its first library base."""
-    for each in [start, *lineage(start, facts)][skip:]:
+    for each in facts.classes.order(start)[skip:]:
         if not isinstance(each, Site):
             return each
         if method := own_method(each.node, name):

@@ -16,7 +16,7 @@ import ast
 from collections.abc import Iterator, Sequence
 
 from autofix.codemod import Facts, Finding, Library, Note, Site, bind, change_function, rule, safe
-from autofix_codemods.torch._classes import construction, lineage, own_method, provider
+from autofix_codemods.torch._classes import construction, own_method, provider
 from autofix_codemods.torch._values import project_classes
 
 STACKS = {
@@ -59,7 +59,7 @@ def check(node: ast.Call | ast.ClassDef, facts: Facts) -> Iterator[Finding]:
 
 
 def _own(layer: Site, facts: Facts) -> list[Site]:
-    return [layer, *(each for each in lineage(layer, facts) if isinstance(each, Site))]
+    return facts.classes.own(layer)
 
 
 def _check_blocks(definition: ast.ClassDef, facts: Facts) -> Iterator[Finding]:

@@ -159,7 +159,9 @@ def makes_a_tensor(site: Site, facts: Facts, depth: int = 0) -> bool:
     match site.node:
         case ast.Call(func, args, keywords) if name := facts.names.library_name(site.module, func):
             owner, _, short = name.rpartition(".")
-            if owner != "torch" or any(each.arg == "device" for each in keywords):
+            devices = [ast.unparse(each.value) for each in keywords if each.arg == "device"]
+            # The device of another tensor of the module is the default one too.
+            if owner != "torch" or not all(re.match(r"self\.\w+\.device", d) for d in devices):
                 return False
             if short in _FACTORIES.split():
                 return True
