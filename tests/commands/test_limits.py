@@ -65,8 +65,7 @@ def test_a_named_pipe_is_not_waited_for(box):
 
 def test_a_long_chain_of_divisions_is_judged_by_its_first_links(box):
     chain = "x" + " / n" * 2_400
-    box.write(
-        {"a.py": f"import torch\ndef f(s, n):\n    x = torch.argmax(s)\n    return s[x / n], {chain}\n"}
-    )
+    head = "import torch\ndef f(s, n):\n    x = torch.argmax(s)\n"
+    box.write({"a.py": f"{head}    return s[x / n], {chain}\n"})
     done = box.process("diff", "--select", "integer-division")
     assert '+    return s[torch.div(x, n, rounding_mode="trunc")], x / n / n' in done.stdout
