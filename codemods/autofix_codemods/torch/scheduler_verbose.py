@@ -12,6 +12,8 @@ Safety:
     `self.verbose` now sets it itself.
 """
 
+from __future__ import annotations
+
 import ast
 from collections.abc import Iterator
 
@@ -22,6 +24,7 @@ from autofix.codemod import (
     Finding,
     change_call,
     insert_before,
+    observed,
     rule,
     safe,
     unsafe,
@@ -48,7 +51,27 @@ PARAMETERS_BEFORE_VERBOSE = {
 TRIGGERS = ("verbose", *PARAMETERS_BEFORE_VERBOSE)
 
 
-@rule("scheduler-verbose", group="torch", on=ast.Module, triggers=TRIGGERS, breaks_in="torch 2.7")
+def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
+    refused = r"(LR|Plateau|WarmRestarts|LRScheduler)\.__init__\(\) got an unexpected .* 'verbose'"
+    without = '{key: value for key, value in $options.items() if key != "verbose"}'
+    for call in observed.failing(failure, refused, facts):
+        if isinstance(call, ast.Call):
+            named = [each.value for each in call.keywords if each.arg == "verbose"]
+            spread = [each.value for each in call.keywords if each.arg is None and not named]
+            values = {each: Code(without, options=each) for each in spread}
+            if named or spread:
+                fix = safe("it only printed", change_call(call, remove=named, values=values))
+                yield Finding(call, "schedulers no longer take `verbose`", fix=fix)
+
+
+@rule(
+    "scheduler-verbose",
+    group="torch",
+    on=ast.Module,
+    triggers=TRIGGERS,
+    breaks_in="torch 2.7",
+    explain=explain,
+)
 def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
     for call in calls_and_base_constructors(TRIGGERS, facts):
         made = construction(call, facts)
