@@ -145,3 +145,10 @@ def test_a_long_summary_is_cut_to_the_limit(github):
     assert 64_000 < len(body.encode()) <= 65_536
     assert "Choose one.\n\n**This list is cut short.**" in body
     assert "up to date" in github.bot()
+
+
+def test_a_request_holds_the_file_that_its_fixes_make(team):
+    script = "from transformers import AdamW\n\nAdamW([])\n"
+    assert "Opened a" in team.push({"a.py": script, "b.py": script}).bot(status=0)
+    assert "class AdamW" in team.box.git("show", f"{team.tip()}:transformers_compat.py")
+    assert "is up to date" in team.bot(where=team.fresh_checkout("second"))

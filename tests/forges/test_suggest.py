@@ -116,3 +116,10 @@ def test_a_suggestion_in_a_notebook_replaces_a_line_of_its_json(team):
     old = text.splitlines()[line - 1]
     assert (path, replacement(body)) == ("a.ipynb", old.replace(".old(", ".new("))
     assert "Cell 3, line 1: " in body
+
+
+def test_a_fix_that_makes_a_file_is_no_suggestion(team):
+    script = "from transformers import AdamW\n\nAdamW([])\n"
+    team.push({"z.py": ""}).propose("feature", {"a.py": script, "b.py": script})
+    assert "0 new suggestions" in team.bot("--suggest", "1", status=1)
+    assert re.findall(r"`(\S+:\d+)`", team.comments(1)[0]) == ["a.py:1", "b.py:1"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -15,7 +16,7 @@ from autofix.source.prose import without_prose
 from autofix.source.reading import read_program
 
 CONTENT, IMPORT, MEMBER = "content", "import", "member"
-FILES, PACKAGES, SIZE = "files", "packages", "size"
+FILES, PACKAGES, ROOTS, SIZE = "files", "packages", "roots", "size"
 Question = tuple[str, ...]
 """One of those kinds or a `Search`'s, then its arguments."""
 
@@ -25,7 +26,7 @@ _READ_BYTES_KEPT = 32_000_000
 
 
 class Project:
-    def __init__(self, files: Sequence[Path]) -> None:
+    def __init__(self, files: Sequence[Path], roots: Sequence[Path] = ()) -> None:
         self.consulted: set[Path] = set()
         """The files whose syntax trees were asked for since `begin_file`."""
         self.asked: set[Question] = set()
@@ -35,7 +36,7 @@ class Project:
         self.edited: dict[Path, bytes] = {}
         self.searches = Searches(files, self._searchable)
         self.layout = Layout(files)
-        self._files = files
+        self._files, self._roots = files, roots
         self._modules: dict[Path, Module | SyntaxError | Unreadable] = {}
         self._parsed_bytes = 0
         self._code: dict[Path, bytes] = {}
@@ -62,6 +63,12 @@ class Project:
         self.asked.add((PACKAGES,))
         return self.layout.packages
 
+    @property
+    def roots(self) -> Sequence[Path]:
+        """The top of the repository, or else of what was given."""
+        self.asked.add((ROOTS,))
+        return self._roots
+
     def begin_file(self, path: Path) -> None:
         """Trees are dropped only here, so a node keeps its identity while a file is checked."""
         self.consulted, self.asked = set(), set()
@@ -83,7 +90,10 @@ class Project:
             module.release()
 
     def edit(self, edited: Mapping[Path, bytes]) -> None:
-        """Read these bytes from now on."""
+        """Read these bytes from now on. A file that a fix has made joins the project."""
+        if new := edited.keys() - self.layout.known:
+            self._files = sorted([*self._files, *new])
+            self.layout = Layout(self._files)
         for path, data in edited.items():
             if self.edited.get(path) != data:
                 self.edited[path] = data
@@ -154,6 +164,12 @@ class Project:
             return self.parse(path)
         except (SyntaxError, Unreadable):
             return None
+
+    def new_module(self, path: Path) -> Module:
+        """An empty module for a fix to fill, where the project has no file."""
+        self.consulted.add(path)
+        self.asked.add((CONTENT, str(path)))
+        return Module(SourceFile(path, b""), ast.Module([], []))
 
     def mentioning(self, word: str) -> Sequence[Path]:
         """The files that hold `word` as a whole word, in code or in text."""

@@ -13,7 +13,7 @@ from autofix.analysis.facts import Facts
 from autofix.analysis.mentions import Import
 from autofix.analysis.names import Library
 from autofix.analysis.scopes import STAR, lookup
-from autofix.codemod import restored
+from autofix.codemod import compat_module, restored
 from autofix.codemod.looked_up_names import Catalogue
 from autofix.codemod.name_findings import NameFindings, lacks
 from autofix.codemod.rows import Row
@@ -46,7 +46,17 @@ class Lookup(NameFindings):
             if isinstance(node, ast.Attribute) and (row := self._read(node, facts)):
                 parent = facts.parent(node)
                 if not (isinstance(parent, ast.Attribute) and self._read(parent, facts)):
-                    yield from self.of_use(node, _reachable(row, node, facts), facts)
+                    yield from self._of_read(node, _reachable(row, node, facts), facts)
+
+    def _of_read(self, read: ast.expr, row: Row, facts: Facts) -> Iterator[Finding]:
+        """With the definition taken from the folder's module, and failing that in the file."""
+        new, package = row.new, self._package
+        edits = isinstance(new, Definition) and compat_module.for_read(new, package, read, facts)
+        for finding in self.of_use(read, row, facts):
+            if finding.fix and edits:
+                fix = dataclasses.replace(finding.fix, edits=tuple(edits))
+                yield dataclasses.replace(finding, fix=fix)
+            yield finding
 
     def _read(self, node: ast.Attribute, facts: Facts) -> Row | None:
         """A name that was taken from a moved module is mended where that is imported."""
@@ -85,7 +95,7 @@ class Lookup(NameFindings):
                 continue
             if not isinstance(row.new, Symbol):
                 for read in reads:
-                    yield from self.of_use(read, _reachable(row, read, facts), facts)
+                    yield from self._of_read(read, _reachable(row, read, facts), facts)
                 continue
             owner = row.new.name.rpartition(".")[0]
             usable = not row.needs or facts.target_at(star).always_has(row.needs)
@@ -102,6 +112,7 @@ class Lookup(NameFindings):
         """A definition is shared where it can be. A module that was not given cannot take it."""
         taken: dict[ast.alias, list[Edit]] = {}
         placed: dict[ast.alias, list[Edit]] = {}
+        moved: dict[ast.alias, Operand | None] = {}
         for alias, operand in new.items():
             if not isinstance(operand, Definition):
                 continue
@@ -109,12 +120,20 @@ class Lookup(NameFindings):
                 taken[alias] = [_take(operand, alias, host)]
             elif host := restored.common_ground(operand, self._package, statement, alias, facts):
                 placed[alias] = [_take(operand, alias, host), define(operand).inside(host.module)]
+            elif home := compat_module.home_of(operand, self._package, statement, facts):
+                (placed if home.edits else taken)[alias] = list(home.edits)
+                if home.imported_by.lineno > statement.lineno:
+                    (placed if home.edits else taken)[alias].append(_take(operand, alias, home))
+                else:
+                    moved[alias] = Symbol(f"{home.spelled}.{operand.name}")
         for shared in [taken | placed, taken][not placed :]:
             edits = [edit for each in shared.values() for edit in each]
-            yield [rebind(statement, {**new, **dict.fromkeys(shared)}), *edits]
+            yield [rebind(statement, {**new, **{a: moved.get(a) for a in shared}}), *edits]
 
 
-def _take(definition: Definition, alias: ast.alias, host: restored.Host) -> Edit:
+def _take(
+    definition: Definition, alias: ast.alias, host: restored.Host | compat_module.Home
+) -> Edit:
     names = {alias.asname or alias.name: f"{host.spelled}.{definition.name}"}
     return insert_after(host.imported_by, _import_of(names))
 

@@ -1,7 +1,7 @@
 """Where a definition that stands in for a removed one can be shared between files.
 
-A file takes it only from a module that it imports anyway. That import is known to work from
-wherever the file is run, and adds no side effects.
+These are the modules that the file imports anyway. Such an import is known to work from wherever
+the file is run, and adds no side effects.
 """
 
 from __future__ import annotations
@@ -78,10 +78,15 @@ def _first_usable(hosts: Iterable[Host], facts: Facts) -> Host | None:
 
 
 def _imported(statement: Import, alias: ast.alias, facts: Facts) -> Iterator[Host]:
-    """The project's modules that the file has imported by the time it can need the name."""
-    module, local = facts.module, alias.asname or alias.name
+    module, local = facts.module, alias.asname or alias.name.partition(".")[0]
     if statement not in module.tree.body or len(bindings(module, module.tree)[local]) > 1:
         return
+    yield from imported_around(statement, facts)
+
+
+def imported_around(statement: ast.stmt, facts: Facts) -> Iterator[Host]:
+    """The project's modules that the file has imported by the time it can need this import."""
+    module = facts.module
     for other in module.tree.body:
         # A package's own modules may take the name from it while it is still being imported.
         may_need_it = not isinstance(other, Import) or module.path.name == "__init__.py"
@@ -92,7 +97,7 @@ def _imported(statement: Import, alias: ast.alias, facts: Facts) -> Iterator[Hos
 
 
 def _hosts(module: Module, statement: Import, facts: Facts) -> Iterator[Host]:
-    for spelled in _modules_named(statement):
+    for spelled in modules_named(statement):
         dotted = spelled.lstrip(".")
         path = facts.project.find(module.path, dotted, len(spelled) - len(dotted))
         if path and dotted and (found := facts.project.module(path)):
@@ -104,7 +109,7 @@ def is_taken(definition: Definition, at: ast.AST, facts: Facts) -> bool:
     return not all(definition.is_written_as(binding.node) for binding in bound)
 
 
-def _modules_named(statement: Import) -> Iterator[str]:
+def modules_named(statement: Import) -> Iterator[str]:
     if isinstance(statement, ast.Import):
         yield from (alias.name for alias in statement.names)
     else:

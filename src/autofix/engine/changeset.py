@@ -78,6 +78,8 @@ class FileChange:
     absolute_path: Path
     before: bytes
     after: bytes
+    is_new: bool = False
+    """The file is yet to be made, and `before` is empty."""
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,8 @@ class ChangeSet:
     held_back: tuple[Skipped, ...] = ()
     """Files whose fixes could not be committed or written."""
     rules: Mapping[str, Rule] = field(default_factory=dict, repr=False, compare=False)
+    new_paths: frozenset[str] = frozenset()
+    """The files that are not on the disk, and that some fix would make."""
 
     def rule(self, id: str) -> Rule:
         return self.rules[id]
@@ -128,7 +132,7 @@ class ChangeSet:
     def changes(self) -> list[FileChange]:
         """The files that differ, in path order."""
         return [
-            FileChange(path, source.path, source.data, after)
+            FileChange(path, source.path, source.data, after, path in self.new_paths)
             for path, source in sorted(self.sources.items())
             if (after := self.content(path)) != source.data
         ]

@@ -20,6 +20,7 @@ from autofix.engine.proposal import FileResult
 from autofix.engine.registry import all_rules, rules_version, selected_rules
 from autofix.engine.settings import Settings
 from autofix.engine.shares import Shares
+from autofix.source.discovery import Tree
 from autofix.source.file import SourceFile
 
 if TYPE_CHECKING:
@@ -35,9 +36,10 @@ _FILES_WORTH_AN_INDEX = 40
 
 
 class Checks:
-    def __init__(self, files: Sequence[Path], settings: Settings) -> None:
-        self.checker = _checker(files, settings)
-        self._files, self._settings = files, settings
+    def __init__(self, tree: Tree, settings: Settings) -> None:
+        self._make_checker = partial(_checker, tree.files, tree.roots, settings)
+        self.checker = self._make_checker()
+        self._settings = settings
         self._cache: Results | None = None
         self._workers: Workers | None = None
         self._jobs = 0
@@ -89,7 +91,7 @@ class Checks:
         if self._is_running and (self._jobs > 1 or (self._settings.isolated and _can_fork())):
             from autofix.engine.workers import Workers
 
-            remake = None if _can_fork() else partial(_checker, self._files, self._settings)
+            remake = None if _can_fork() else self._make_checker
             self._workers = self._workers or Workers(self.checker, remake)
             yield from self._workers.check(paths, min(self._jobs, len(paths)))
             return
@@ -98,9 +100,9 @@ class Checks:
             yield (result := self.checker.check(path))
 
 
-def _checker(files: Sequence[Path], settings: Settings) -> Checker:
+def _checker(files: Sequence[Path], roots: Sequence[Path], settings: Settings) -> Checker:
     rules, target = selected_rules(settings), Target.parse(settings.target)
-    checker = Checker(Project(files), rules, all_rules(settings.cache), target)
+    checker = Checker(Project(files, roots), rules, all_rules(settings.cache), target)
     # There is no telling what else a codemod file or a whole-file codemod reads.
     if settings.cache and not settings.codemods and not any(rule.transform for rule in rules):
         checker.answers = Answers(checker.project)

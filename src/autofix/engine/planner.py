@@ -6,6 +6,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import count
 from pathlib import Path
 
@@ -49,9 +50,11 @@ class Planner:
         self._tree = tree
         self._editable = frozenset(tree.targets) - tree.read_only
         self._settings = settings
-        self._checks = Checks(tree.files, settings)
+        self._checks = Checks(tree, settings)
         self._checker = self._checks.checker
-        self._workspace = Workspace(self._checks.is_sound_edit)
+        self._existing = self._checker.project.layout.known
+        self._has_room_for = cache(tree.has_room_for)
+        self._workspace = Workspace(self._checks.is_sound_edit, self._existing)
         self._ids = count()
         self._results: dict[Path, FileResult] = {}
         self._open: dict[Path, list[tuple[Diagnostic, ProposedFix | None]]] = {}
@@ -129,7 +132,9 @@ class Planner:
             fix=self._suggested(fix) if fix else None,
             requires=self._prerequisites(fix) if fix else frozenset(),
         )
-        if fix and (others := {change.span.path for change in fix.changes} - self._editable):
+        if fix and (
+            others := {c.span.path for c in fix.changes if not self._may_edit(c.span.path)}
+        ):
             outside = display_path(min(others))
             return _withdrawn(finding, f"it would change {outside}, which was not given"), None
         if finding.fix and not finding.fix.edits:
@@ -138,6 +143,9 @@ class Planner:
             self.futile.add(_attempt(finding))
             return _withdrawn(finding, "the edit did not mend it"), None
         return finding, fix
+
+    def _may_edit(self, path: Path) -> bool:
+        return path in self._editable or (path not in self._existing and self._has_room_for(path))
 
     def _suggested(self, fix: ProposedFix) -> SuggestedFix:
         return SuggestedFix(fix.safety, fix.reason, self._workspace.preview(fix), fix.on_request)
@@ -210,6 +218,7 @@ class Planner:
             {display_path(path): source for path, source in workspace.originals.items()},
             {display_path(path): weave for path, weave in workspace.weaves.items()},
             rules=self._rules,
+            new_paths=frozenset(map(display_path, workspace.originals.keys() - self._existing)),
         )
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import keyword
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Set
 from copy import deepcopy
 from dataclasses import replace
 from itertools import accumulate
@@ -31,15 +31,18 @@ def display_path(path: Path) -> str:
 
 
 class Workspace:
-    def __init__(self, is_sound_edit: Callable[[SourceFile, SourceFile], bool]) -> None:
-        self._is_sound_edit = is_sound_edit
+    def __init__(
+        self, is_sound_edit: Callable[[SourceFile, SourceFile], bool], existing: Set[Path]
+    ) -> None:
+        """Any file but the `existing` starts empty, for a fix to make."""
+        self._is_sound_edit, self._existing = is_sound_edit, existing
         self.originals: dict[Path, SourceFile] = {}
         self.weaves: dict[Path, Weave] = {}
         self._shared_names: dict[Path, dict[int, set[bytes]]] = defaultdict(dict)
         """The names in the imports and definitions that each fix has added."""
 
     def copy(self) -> Workspace:
-        other = Workspace(self._is_sound_edit)
+        other = Workspace(self._is_sound_edit, self._existing)
         other.originals, other.weaves = dict(self.originals), dict(self.weaves)
         other._shared_names = deepcopy(self._shared_names)
         return other
@@ -49,7 +52,8 @@ class Workspace:
         for path, expected in result.digests.items():
             if path not in self.originals:
                 try:
-                    self.originals[path] = read_source(path)
+                    is_new = path not in self._existing
+                    self.originals[path] = SourceFile(path, b"") if is_new else read_source(path)
                 except Unreadable:
                     return False
                 self.weaves[path] = Weave.of(self.originals[path].data)

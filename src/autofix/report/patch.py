@@ -44,7 +44,8 @@ def patch(changes: Sequence[FileChange]) -> bytes:
     parts = []
     for change in changes:
         name = os.fsencode(change.absolute_path.relative_to(folder).as_posix())
-        parts += [b"--- %s\n" % _label(b"a/" + name), b"+++ %s\n" % _label(b"b/" + name)]
+        old = b"/dev/null" if change.is_new else _label(b"a/" + name)
+        parts += [b"--- %s\n" % old, b"+++ %s\n" % _label(b"b/" + name)]
         parts.extend(_body(change))
     return b"".join(parts)
 

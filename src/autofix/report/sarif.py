@@ -65,7 +65,9 @@ def _result(finding: Diagnostic, rule_index: int, changes: ChangeSet) -> Json:
             for id, related in enumerate(finding.related, 1)
         ],
     }
-    if finding.fix and (edits := changes.edits_alone([finding])):
+    edits = changes.edits_alone([finding]) if finding.fix else None
+    # SARIF has no way to say that a file is made.
+    if finding.fix and edits and changes.new_paths.isdisjoint(edit.path for edit in edits):
         files = [
             {
                 "artifactLocation": _artifact(path),

@@ -204,6 +204,27 @@ def define(definition: Definition) -> Edit:
     return Edit(build)
 
 
+def append_definition(definition: Definition, docstring: str) -> Edit:
+    """Adds it to a module that opens with a docstring, or to an empty one, which gets this."""
+
+    def build(editor: Editor) -> None:
+        from autofix.rewrite import functions
+
+        functions.append_definition(editor, definition, docstring)
+
+    return Edit(build)
+
+
+def rely_on(statement: ast.stmt) -> Edit:
+    """Changes nothing, but makes the fix one that builds on those that wrote the statement."""
+
+    def build(editor: Editor) -> None:
+        start = editor.source.span(statement)[0]
+        editor.splice(start, start, "")
+
+    return Edit(build)
+
+
 def make_absolute(statement: ast.ImportFrom, module: str) -> Edit:
     """Takes the same names from `module`."""
 

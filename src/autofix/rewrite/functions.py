@@ -64,6 +64,19 @@ def define(
     return definition.name
 
 
+def append_definition(editor: Editor, definition: Definition, docstring: str) -> None:
+    """Each piece is a splice of its own, so that fixes which make one module share the pieces."""
+    module, source = editor.module, editor.source
+    body = module.tree.body
+    top = source.line_start(position(body[0])[2] + 1) if body else 0
+    present = {ast.unparse(each) for each in body if isinstance(each, ast.Import)}
+    pieces = [] if body else [(0, f'"""{docstring}"""\n')]
+    pieces += [(top, f"import {n}\n") for n in definition.imports if f"import {n}" not in present]
+    pieces.append((len(source.text), f"\n\n{definition.source}\n"))
+    for offset, text in pieces:
+        editor.splice(offset, offset, text.replace("\n", source.newline), shared=True)
+
+
 def _add_to_cell(editor: Editor, anchor: ast.stmt, lines: Sequence[str]) -> None:
     """Right below the imports, in their cell, and so not on top of whatever cell comes next."""
     source, body = editor.source, editor.module.tree.body

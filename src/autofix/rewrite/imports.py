@@ -103,7 +103,8 @@ def _import_lines(
     if is_from and len(leaving) == len(statement.names) and own not in imports and any(imports):
         # The module with the most names takes the statement over, with its layout and comments.
         own = max(filter(None, imports), key=lambda module: len(imports[module]))
-        old = old.with_changes(module=cst.parse_expression(own))
+        dots = [cst.Dot()] * (len(own) - len(own.lstrip(".")))
+        old = old.with_changes(module=cst.parse_expression(own.lstrip(".")), relative=dots)
     arriving = {local: name for name, local in imports.pop(own, [])}
     kept = []
     assert not isinstance(old.names, cst.ImportStar)

@@ -11,6 +11,7 @@ from itertools import filterfalse
 from pathlib import Path
 
 from autofix.errors import AutofixError
+from autofix.source import ignored
 from autofix.source.walk import NEVER_SOURCE, Walker
 
 
@@ -26,6 +27,20 @@ class Tree:
     """What the walk could not look into, and why."""
     read_only: frozenset[Path] = frozenset()
     """The targets that were named through a link which leaves its project."""
+    roots: tuple[Path, ...] = ()
+    """The top of each project."""
+    folders: tuple[tuple[Path, Callable[[str], bool]], ...] = ()
+    """The folders that were given, each with its test of whether a path is excluded."""
+
+    def has_room_for(self, file: Path) -> bool:
+        """Whether nothing is there, and a file made there would be a target of the next run."""
+        if os.path.lexists(file) or not any(
+            file.is_relative_to(folder) and not is_excluded(str(file))
+            for folder, is_excluded in self.folders
+        ):
+            return False
+        repository = _repository(file.parent)
+        return not (repository and ignored.would_be(repository, str(file)))
 
 
 def discover(paths: Sequence[Path], exclude: Sequence[str], exclude_base: Path) -> Tree:
@@ -36,14 +51,15 @@ def discover(paths: Sequence[Path], exclude: Sequence[str], exclude_base: Path) 
     walker, folders = Walker(), {path for path in named if path.is_dir()}
     targets = {str(path) for path in named if path not in folders}
     files, unlisted = set[str](), dict[Path, str]()
-    for folder in folders:
+    excluding = {folder: _excluding(exclude, exclude_base, folder) for folder in folders}
+    for folder, is_excluded in excluding.items():
         walker.unlisted.clear()
         found = walker.files(str(folder), _repository(folder))
         files.update(found)
-        is_excluded = _excluding(exclude, exclude_base, folder)
         targets.update(filterfalse(is_excluded, found))
         unlisted |= {Path(p): why for p, why in walker.unlisted.items() if not is_excluded(p)}
-    for root in set(map(_project_root, {p if p in folders else p.parent for p in named})) - folders:
+    roots = set(map(_project_root, {p if p in folders else p.parent for p in named}))
+    for root in roots - folders:
         repository = _repository(root)
         files.update(walker.files(str(root), repository, bool(repository) or _is_package(root)))
     # A named file that git ignores may import its neighbours, which are ignored as well.
@@ -56,6 +72,8 @@ def discover(paths: Sequence[Path], exclude: Sequence[str], exclude_base: Path) 
         tuple(by_name.values()),
         tuple(item for item in sorted(unlisted.items()) if not _leads_to(item[0], targets)),
         _reached_by_leaving_links(paths, named),
+        tuple(sorted(root for root in roots if roots.isdisjoint(root.parents))),
+        tuple(excluding.items()),
     )
 
 

@@ -40,17 +40,27 @@ def _is_part_of_package(path: str) -> bool:
     )
 
 
+def would_be(top: str, file: str) -> bool:
+    """Whether git would ignore a new file."""
+    return bool(_git(top, ["check-ignore", "--", file]))
+
+
 def _listed(top: str, patterns: str, **settings: str) -> frozenset[str]:
+    arguments = ["ls-files", "-z", "--others", "--ignored", "--directory", patterns]
+    names = _git(top, arguments, **settings).split("\0")[:-1]
+    return frozenset(os.path.normpath(os.path.join(top, name)) for name in names)
+
+
+def _git(top: str, arguments: list[str], **settings: str) -> str:
+    """What it prints, and nothing if it fails."""
     import subprocess
 
     env = {name: value for name, value in os.environ.items() if name not in _OF_ANOTHER_REPOSITORY}
     env |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_CEILING_DIRECTORIES": os.path.dirname(top), **settings}
     # A file system monitor is a program that the scanned repository's settings would choose.
-    command = ["git", "-C", top, "-c", "core.fsmonitor=", "ls-files", "-z"]
-    command += ["--others", "--ignored", "--directory", patterns]
+    command = ["git", "-C", top, "-c", "core.fsmonitor=", *arguments]
     try:
         done = subprocess.run(command, env=env, stdin=subprocess.DEVNULL, capture_output=True)
     except OSError:
-        return frozenset()
-    names = os.fsdecode(done.stdout).split("\0")[:-1] if done.returncode == 0 else []
-    return frozenset(os.path.normpath(os.path.join(top, name)) for name in names)
+        return ""
+    return os.fsdecode(done.stdout) if done.returncode == 0 else ""

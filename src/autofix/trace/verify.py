@@ -48,11 +48,12 @@ def _in_a_copy(program: Program, edits: Mapping[Path, bytes]) -> Outcome:
 def _mirror(folder: Path, copy: Path, edits: Mapping[Path, bytes], entered: set[Path]) -> None:
     """Data is linked. Scripts are copied, or Python would import their unedited neighbours."""
     copy.mkdir()
-    for path in folder.iterdir():
+    for path in {*folder.iterdir(), *(path for path in edits if path.parent == folder)}:
         if path in entered:
             _mirror(path, copy / path.name, edits, entered)
         elif path in edits or (path.suffix == ".py" and path.is_file()):
             (copy / path.name).write_bytes(edits[path] if path in edits else path.read_bytes())
-            shutil.copymode(path, copy / path.name)
+            if path.exists():
+                shutil.copymode(path, copy / path.name)
         else:
             (copy / path.name).symlink_to(path)

@@ -45,12 +45,20 @@ def _batches(changes: ChangeSet) -> list[list[FileChange]]:
     for change in files.values():
         linked.setdefault(_identity(change), set()).add(change.path)
     batch_of = {path: {path} for path in files}
-    for paths in (*(each.fix.paths for each in changes.fixed if each.fix), *linked.values()):
+    for paths in (*_needed_together(changes), *linked.values()):
         if len(edited := paths & files.keys()) > 1:
             joined = set[str]().union(*(batch_of[path] for path in edited))
             batch_of.update(dict.fromkeys(joined, joined))
     firsts = (path for path in files if path == min(batch_of[path]))
     return [[files[path] for path in sorted(batch_of[first])] for first in firsts]
+
+
+def _needed_together(changes: ChangeSet) -> Iterator[frozenset[str]]:
+    """The files of each fix, with the new ones of the fixes that it builds on."""
+    paths = {finding.id: finding.fix.paths for finding in changes.fixed if finding.fix}
+    for finding in changes.fixed:
+        earlier = (paths[id] & changes.new_paths for id in finding.requires & paths.keys())
+        yield paths.get(finding.id, frozenset()).union(*earlier)
 
 
 def _identity(change: FileChange) -> object:
@@ -81,6 +89,8 @@ def _write(batch: Sequence[FileChange]) -> dict[str, str]:
 
 def _obstacle(change: FileChange) -> str | None:
     path = change.absolute_path
+    if change.is_new:
+        return "appeared during the run; run again" if os.path.lexists(path) else None
     try:
         mode = path.lstat().st_mode
         if not stat.S_ISREG(mode) or path.read_bytes() != change.before:
@@ -92,6 +102,8 @@ def _obstacle(change: FileChange) -> str | None:
 
 
 def _swap_in(steps: Sequence[tuple[FileChange, Staged]]) -> dict[str, str]:
+    # If the run is killed half-way, no file imports one that is not there.
+    steps = sorted(steps, key=lambda step: not step[0].is_new)
     for done, (change, new) in enumerate(steps):
         try:
             new.swap_in(None if new.target == change.absolute_path else change.absolute_path)
@@ -104,6 +116,9 @@ def _swap_in(steps: Sequence[tuple[FileChange, Staged]]) -> dict[str, str]:
 def _put_back(changes: Sequence[FileChange]) -> None:
     for change in changes:
         try:
+            if change.is_new:
+                change.absolute_path.unlink()
+                continue
             with staged(change.absolute_path, change.before) as old:
                 old.swap_in()
         except OSError as problem:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import io
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -47,6 +47,12 @@ def _match_blobs(
     tracked, obstacles = {}, {}
     for change in changes:
         name = names[change.path]
+        if change.is_new:
+            if why := _why_not_added(repository, name, entries):
+                obstacles[change.path] = why
+            else:
+                tracked[change.path] = Tracked(name, "100644", checked_out_with_crlf=False)
+            continue
         if name not in blobs:
             obstacles[change.path] = _why_absent(repository, name)
             continue
@@ -62,6 +68,17 @@ def _match_blobs(
         else:
             obstacles[change.path] = "git converts it on checkout; use --in-place"
     return tracked, obstacles
+
+
+def _why_not_added(repository: Repository, name: str, entries: Collection[str]) -> str | None:
+    if name in entries:
+        return f"deleted, but still in the last commit; {_GO_ON}"
+    folder = PurePosixPath(name).parent
+    if not name or not any(PurePosixPath(entry).parent == folder for entry in entries):
+        return _why_absent(repository, name)
+    return (
+        "git stores it through a filter; use --in-place" if _filtered(repository, [name]) else None
+    )
 
 
 def _why_absent(repository: Repository, name: str) -> str:

@@ -12,6 +12,7 @@ from autofix.analysis.project import (
     IMPORT,
     MEMBER,
     PACKAGES,
+    ROOTS,
     SIZE,
     Project,
     Question,
@@ -61,6 +62,8 @@ class Answers:
             return str(project.layout.below(Path(arguments[0]), arguments[1:]))
         if kind == PACKAGES:
             return short(project.packages)
+        if kind == ROOTS:
+            return short(project.roots)
         if kind == SIZE:
             return str(project.size)
         found = project.files if kind == FILES else project.searches.find(question)
@@ -70,7 +73,8 @@ class Answers:
 
     def _content(self, question: Question) -> str:
         project, name = self._project, question[1]
-        if (path := self._paths.get(name)) is None:
+        path = self._paths.get(name) or Path(name)
+        if path not in project.layout.known:
             return "no such file"
         if (data := project.edited.get(path)) is not None:
             if self._shortened.get(question, (None,))[0] is not data:

@@ -34,7 +34,7 @@ class Results:
         """`key` stands for the rules and the settings."""
         self._project, self._answers = project, answers
         self._paths = {str(path): path for path in project.files}
-        self._layout = short(self._paths)
+        self._listing = project.layout, short(self._paths)
         self._name = short([_top(list(self._paths)), *key])
         self._stamped_at = time.time_ns()
         self._stamps = {name: stamp(name) for name in self._paths}
@@ -43,6 +43,13 @@ class Results:
         self._used: dict[str, list[Entry]] = {}
         self._sound = dict.fromkeys(record["sound"])
         self._is_changed = self._catch_up(record["files"], record["searches"])
+
+    @property
+    def _layout(self) -> str:
+        """The list of files in short. It grows when a fix makes a file."""
+        if self._listing[0] is not self._project.layout:
+            self._listing = self._project.layout, short(self._project.files)
+        return self._listing[1]
 
     def _catch_up(self, files: list[list[str]], searches: list[list[Any]]) -> bool:
         """Takes over what is known of the files. Returns whether any has been touched since."""
@@ -80,7 +87,7 @@ class Results:
                 entry[0] = self._layout
                 self._use(name, entry)
                 skipped, proposals, digests = decode(rest) if rest else (None, [], {})
-                read = frozenset(self._paths[each] for each in consulted)
+                read = frozenset(self._paths.get(each) or Path(each) for each in consulted)
                 return FileResult(path, proposals, skipped, read, digests)
         return None
 

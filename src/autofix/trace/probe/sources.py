@@ -6,7 +6,8 @@ import io
 import os
 import sys
 import tokenize
-from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib.machinery import FileFinder, ModuleSpec, SourceFileLoader
+from importlib.util import spec_from_file_location
 from typing import Any, Optional
 
 from .patching import after_import, wrap
@@ -31,6 +32,8 @@ def install() -> None:
         return
     wrap(SourceFileLoader, "path_stats", _stats)
     wrap(SourceFileLoader, "get_data", lambda get, self, path: get(self, edited_copy(path) or path))
+    if not all(map(os.path.exists, settings["edits"])):
+        wrap(FileFinder, "find_spec", _find_new_module)
     # For runpy, pytest, `exec(open(...).read())`, tracebacks and TorchScript. A partial, like a
     # built-in, does not turn into a method when a class holds it.
     opener = functools.update_wrapper(_Unbound(_open, io.open), io.open)
@@ -53,6 +56,12 @@ def _open(original: Any, file: Any, mode: Any = "r", *args: Any, **kwargs: Any) 
     if mode in ("r", "rb", "rt"):
         file = edited_copy(file) or file
     return original(file, mode, *args, **kwargs)
+
+
+def _find_new_module(original: Any, finder: Any, name: str, *args: Any, **kwargs: Any) -> Any:
+    found = original(finder, name, *args, **kwargs)
+    path = os.path.join(finder.path, name.rpartition(".")[2] + ".py")
+    return spec_from_file_location(name, path) if found is None and edited_copy(path) else found
 
 
 def _stats(original: Any, loader: Any, path: str) -> Any:
