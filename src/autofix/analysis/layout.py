@@ -19,8 +19,13 @@ class Layout:
         self._files = files
         self.known = frozenset(files)
         self._imports: dict[tuple[Path, str, int], Path | None] = {}
+        self._roots_of: dict[Path, list[Path]] = {}
 
     # These tables hold strings, which are many times quicker to make than paths.
+    @cached_property
+    def _names(self) -> frozenset[str]:
+        return frozenset(map(str, self._files))
+
     @cached_property
     def _folders(self) -> set[str]:
         folders = set[str]()
@@ -60,9 +65,7 @@ class Layout:
         if parts[0] in _NEVER_VENDORED:
             return None
         is_library = parts[0] in _LIBRARIES
-        upwards = _upwards(folder)
-        bases = [base for base in upwards if not self._is_package(base)]
-        bases += [base / "src" for base in bases]
+        upwards, bases = _upwards(folder), list(self._roots(folder))
         if not is_library:
             # A script inside a package imports from its own folder when it is run directly.
             bases += [base for base in upwards if self._is_package(base)]
@@ -92,6 +95,14 @@ class Layout:
         outermost = (folder for folder in folders if folders.isdisjoint(folder.parents))
         return tuple(sorted(os.path.join(folder, "") for folder in outermost))
 
+    def _roots(self, folder: Path) -> list[Path]:
+        """The folders from which a file in `folder` may import."""
+        if folder not in self._roots_of:
+            above = [base for base in _upwards(folder) if not self._is_package(base)]
+            below = (os.path.join(base, "src") for base in above)
+            self._roots_of[folder] = above + [Path(src) for src in below if src in self._folders]
+        return self._roots_of[folder]
+
     def _is_package(self, folder: Path) -> bool:
         return str(folder) in self._package_folders
 
@@ -101,12 +112,10 @@ class Layout:
         return root / "setup.py" in self.known and root.parent in upwards
 
     def below(self, base: Path, parts: list[str]) -> Path | None:
-        path = base.joinpath(*parts)
-        if parts and not self._is_package(path):
-            file = path.with_name(path.name + ".py")
-            if file in self.known:
-                return file
-        return path if str(path) in self._folders else None
+        name = os.path.join(base, *parts)
+        if parts and name not in self._package_folders and name + ".py" in self._names:
+            return Path(name + ".py")
+        return Path(name) if name in self._folders else None
 
 
 @lru_cache(maxsize=256)

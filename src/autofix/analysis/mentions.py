@@ -41,7 +41,7 @@ def imports_from(
 def uses(names: Names, module: Module, symbols: Collection[str]) -> Iterator[tuple[ast.expr, str]]:
     """Each read of a symbol from its owner, as `np.float`, or bare if no import names it."""
     text = module.source.text
-    stars = bindings(module, module.tree).get(STAR, []) if "import *" in text else []
+    stars = bindings(module, module.tree).get(STAR, []) if module.has_star_import else []
     starred = {getattr(binding.node, "module", None) for binding in stars}
     lines: set[int] = set()
     bare: set[str] = set()

@@ -45,6 +45,10 @@ class Module:
     def words(self) -> set[bytes]:
         return words_in(self.source.data) if self._words is None else set(self._words.split())
 
+    @cached_property
+    def has_star_import(self) -> bool:
+        return b"import *" in self.source.data
+
     def release(self) -> None:
         """Frees the tree at once, though dead traces, which are cycles, still point here."""
         self.tree = ast.Module([], [])
@@ -159,7 +163,8 @@ class Module:
         return next(block for block in blocks if statement in block)
 
 
-@dataclass(frozen=True, slots=True)
+# Not frozen, only because that would double the cost of making one.
+@dataclass(slots=True, unsafe_hash=True)
 class Site:
     """A node and the file it is in."""
 

@@ -80,9 +80,4 @@ def _may_name(module: Module, name: str) -> bool:
         return False
     # The project may hand a package on from one of its own files.
     is_handed_on = len(parts) > 1 or (top == b"numpy" and b"np" in module.words)
-    return (
-        top in module.words
-        or top == b"builtins"
-        or is_handed_on
-        or b"import *" in module.source.data
-    )
+    return top in module.words or top == b"builtins" or is_handed_on or module.has_star_import

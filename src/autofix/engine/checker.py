@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import ast
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -41,6 +43,7 @@ class Checker:
         self._target = replace(target, removed=removed)
         wanted = [r for r in rules if r.breaks_in is None or target.reaches(r.breaks_in)]
         self._rules = [rule for rule in wanted if not (rule.is_repair or rule.transform)]
+        self._untriggered = [n for n, rule in enumerate(self._rules) if not rule.triggers]
         self._transforms = [rule for rule in wanted if rule.transform]
         self._codemod_files = {rule.file for rule in rules}
         self.transformed: set[Path] = set()
@@ -92,11 +95,19 @@ class Checker:
             propose_cell_repairs(module.source, self._repairs, result)
             self._run_rules(Facts(self.project, module, self._target), result)
 
+    @cached_property
+    def _by_trigger(self) -> dict[bytes, list[int]]:
+        numbers = defaultdict(list)
+        for number, rule in enumerate(self._rules):
+            for word in rule.trigger_words:
+                numbers[word].append(number)
+        return numbers
+
     def _run_rules(self, facts: Facts, result: FileResult) -> None:
         words = facts.module.words
-        for rule in self._rules:
-            if rule.triggers and words.isdisjoint(rule.trigger_words):
-                continue
+        triggered = filter(None, map(self._by_trigger.get, words))
+        for number in sorted(set(self._untriggered).union(*triggered)):
+            rule = self._rules[number]
             if rule.file and facts.module.path in self._codemod_files:
                 continue
             try:
@@ -137,7 +148,7 @@ def _for_target(rule: Rule, finding: Finding, facts: Facts) -> Finding | None:
 def _nodes_for(rule: Rule, module: Module, words: set[bytes]) -> Iterator[ast.AST]:
     present = set(rule.trigger_words & words)
     lacks_word = rule.needs_word and rule.needs_word.encode() not in words
-    if lacks_word and b"import *" not in module.source.data:
+    if lacks_word and not module.has_star_import:
         return
     if rule.on == (ast.Module,):
         yield module.tree

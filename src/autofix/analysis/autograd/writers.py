@@ -75,7 +75,7 @@ def writing_units(module: Module, project: Project) -> dict[Site, Suspicion]:
 def _may_handle_tensors(module: Module, project: Project) -> bool:
     """A file that does not import torch counts if one that does names it, or it has `x.add_(`."""
     data = module.source.data
-    if b"import torch" in data or b"from torch" in data or b"import *" in data:
+    if b"import torch" in data or b"from torch" in data or module.has_star_import:
         return True
     if b"import tensorflow" in data or b"import jax" in data:
         return False
