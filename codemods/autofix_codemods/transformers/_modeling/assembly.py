@@ -213,6 +213,8 @@ class Assembly(Follower):
             case "_tie_or_clone_weights", [Part() as head, Part() as source]:
                 if weight := source.member("weight"):
                     head.store("weight", Slot(weight, frame.is_sure))
+                if not frame.is_sure:
+                    self.unsure_shares.append(site)
             case "_tie_or_clone_weights", _:
                 self.unsure_shares.append(site)
             case "add_module" | "register_parameter", [ast.Constant(str(key)), Part() as item]:
