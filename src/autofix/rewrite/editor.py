@@ -17,6 +17,7 @@ from autofix.analysis.module import Module, first_line
 from autofix.analysis.names import Names
 from autofix.rewrite import precedence
 from autofix.rewrite.code import Built, Call, Code, Definition, Operand, Symbol
+from autofix.rewrite.labels import labels_kept
 from autofix.rewrite.spelling import Speller
 from autofix.rewrite.splice import CannotEdit, Splice
 from autofix.source.file import HIDE_STRAY_BYTES, SHOW_STRAY_BYTES
@@ -45,7 +46,8 @@ class Editor:
         return list(dict.fromkeys([*self.speller.imports, *self._splices]))
 
     def splice(self, start: int, end: int, text: str, shared: bool = False) -> None:
-        self._splices.append(Splice(start, end, text, shared))
+        self._splices.append(splice := Splice(start, end, text, shared))
+        self._splices += labels_kept(self.module, splice)
 
     def print(self, node: cst.CSTNode) -> str:
         try:
