@@ -1,10 +1,13 @@
 """Bytes outside an edit never change, and the patch, the branch and the files agree."""
 
 import os
+import shlex
+import subprocess
+from types import SimpleNamespace
 
 import pytest
 
-from sandbox import BROKEN, MENDED
+from sandbox import AUTOFIX, BROKEN, MENDED
 
 PLAIN = BROKEN.encode() + b"y = 2\n"
 FILES = {
@@ -85,3 +88,37 @@ def test_a_patch_for_files_elsewhere_says_where_it_applies(box):
     assert "The patch applies in .." in result.stderr
     box.git("apply", data=result.stdout_bytes)
     assert box.read("lib/a.py") == MENDED
+
+
+@pytest.mark.parametrize(
+    "string",
+    [
+        'f"{np.float(1)=}"',
+        'f"a{{{ np.float(1) = :>6}}}{np.int(2)=!s}"',
+        'f"{np.float(1) + np.int(2)=}" "b"',
+        'f"{np.float(1), {2: 3}=}"',
+        "f\"{(np.float('1'))=}\"",
+        "f\"{f'{np.float(1)=}'=}\"",
+        'f"{np.float(1)==1}{np.float(2)}="',
+    ],
+)
+def test_an_f_string_prints_the_same_label(box, string):
+    box.write({"a.py": f"import numpy as np\nx = {string}\n"})
+    box.autofix("fix", "--in-place", status=0)
+    old_numpy = SimpleNamespace(float=float, int=int)
+    assert eval(box.read("a.py").partition("x = ")[2], {}) == eval(string, {"np": old_numpy})
+
+
+def test_a_label_that_cannot_be_kept_stops_the_edit(box):
+    box.write({"a.py": 'import numpy as np\nx = f"\\{np.float(1)=}"\n'})
+    assert "would change the label" in box.autofix("fix", "--in-place", status=1).output
+
+
+@pytest.mark.parametrize("closed", ["2>&-", "2>&- <&-"])
+def test_the_patch_needs_no_standard_error(box, closed):
+    box.write({"a.py": "import numpy as np\nx = np.float(1)\n"})
+    command = f"{shlex.join(AUTOFIX)} diff {closed}"
+    done = subprocess.run(command, shell=True, cwd=box.folder, capture_output=True, text=True)
+    usual = box.autofix("diff")
+    assert "+x = float(1)" in usual.stdout
+    assert (done.returncode, done.stdout) == (usual.exit_code, usual.stdout)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import errno
 import importlib
 import io
+import os
 import sys
 from typing import Any
 
@@ -60,5 +61,9 @@ def main() -> None:
     Exit status: 0 if no error is left, 1 if errors are left or a file could not be read, 2 on wrong
     usage or when autofix could not do its job.
     """
+    if sys.stderr is None:
+        # Left closed, its descriptor would go to the next file or pipe that is opened.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+        sys.stderr = os.fdopen(2, "w", errors="backslashreplace")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
