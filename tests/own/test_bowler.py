@@ -78,3 +78,12 @@ def test_repeated_lines_do_not_confuse_the_places(box):
     box.write({"a.py": "legacy(1)\nmodern(1)\nmodern(1)\nlegacy(2)\nmodern(2)\nlegacy(2)\n"})
     box.autofix("review", "--in-place", *given(box, BOWLER), keys="n\ny\nn\n", status=1)
     assert box.read("a.py") == "legacy(1)\nmodern(1)\nmodern(1)\nmodern(2)\nmodern(2)\nlegacy(2)\n"
+
+
+@pytest.mark.parametrize("with_query", [False, True])
+def test_no_cache_folder_is_needed(box, monkeypatch, with_query):
+    box.write({"a.py": "print legacy(1)\n", "file": ""})
+    monkeypatch.setenv("XDG_CACHE_HOME", str(box.folder / "file" / "cache"))
+    arguments = given(box, "import fissix.fixer_util\n" + BOWLER) if with_query else ()
+    done = box.process("diff", "--unsafe-fixes", *arguments)
+    assert f"+print({'modern' if with_query else 'legacy'}(1))" in done.stdout, done.stderr

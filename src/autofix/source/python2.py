@@ -9,6 +9,7 @@ from functools import cache
 from typing import Any
 
 from autofix.source.file import Unreadable
+from autofix.source.grammar import load_grammar
 
 _SYNTAX = ("except", "exec", "ne", "numliterals", "paren", "print", "raise", "repr", "tuple_params")
 # These keep what a statement did: results that were lists stay lists where it can matter.
@@ -45,9 +46,11 @@ def translations(text: str) -> Iterator[str]:
 @cache
 def _tool(print_function: bool) -> Any:
     try:
-        from fissix.refactor import RefactoringTool
+        load_grammar()
     except OSError as problem:
         raise Unreadable(f"it may be Python 2, but fissix cannot start: {problem}") from problem
+    from fissix.refactor import RefactoringTool
+
     fixers = [f"fissix.fixes.fix_{name}" for name in (*_SYNTAX, *_MEANING)]
     tool = RefactoringTool(fixers, {"print_function": print_function})
     tool.logger.disabled = True

@@ -17,6 +17,7 @@ from autofix.engine.own.adapter import transform_rule
 from autofix.engine.rule import Rule, Transformed
 from autofix.errors import AutofixError
 from autofix.source.file import Unreadable
+from autofix.source.grammar import load_grammar
 
 
 @contextmanager
@@ -42,22 +43,23 @@ def disarmed_bowler() -> Iterator[list[Any]]:
             setattr(kind, name, stand_in)
 
     with ExitStack() as undo:
-        if "bowler" in sys.modules:
-            disarm(sys.modules["bowler"])
-        else:
-            sys.meta_path.insert(0, watch := _OnImport(disarm))
-            undo.callback(sys.meta_path.remove, watch)
+        for name, then in (("fissix", lambda _: load_grammar()), ("bowler", disarm)):
+            if name in sys.modules:
+                then(sys.modules[name])
+            else:
+                sys.meta_path.insert(0, watch := _OnImport(name, then))
+                undo.callback(sys.meta_path.remove, watch)
         yield executed
 
 
 class _OnImport:
-    """Bowler is slow to import and needs a cache folder, so it is left to those who use it."""
+    """Bowler is slow to import, so it is left to those who use it."""
 
-    def __init__(self, then: Callable[[ModuleType], None]) -> None:
-        self._then = then
+    def __init__(self, name: str, then: Callable[[ModuleType], None]) -> None:
+        self._name, self._then = name, then
 
     def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
-        spec: Any = PathFinder.find_spec(name) if name == "bowler" else None
+        spec: Any = PathFinder.find_spec(name) if name == self._name else None
         if spec and spec.loader:
             run = spec.loader.exec_module
             spec.loader.exec_module = lambda module: run(module) or self._then(module)
