@@ -18,6 +18,8 @@ TRAP = "open('loaded', 'w').close()\n"
         ("\nimport not_installed\n", "No module named 'not_installed' (rename_legacy.py, line 2)"),
         ("raise SystemExit\n", "does not load: SystemExit"),
         ("x = 1\n", "holds no codemod"),
+        ("import bowler\ndef main(): bowler.Query().write()\n", "Make the query at module level"),
+        ("import libcst\nclass A(libcst.CSTTransformer): pass\n", "VisitorBasedCodemodCommand"),
         ("from libcst.codemod.visitors import AddImportsVisitor\n", "holds no codemod"),
         (libcst_codemod("\n    def __init__(self, context, old): pass\n"), "argument: 'old'"),
         ("import bowler\nbowler.BowlerTool([], write=True).run(['.'])\n", "use a `Query`"),
@@ -25,7 +27,7 @@ TRAP = "open('loaded', 'w').close()\n"
         (RULE.replace("rename-legacy", "toy-rename"), "two rules have the id 'toy-rename'"),
         (RULE.replace("rename-legacy", "two words"), "'two words' cannot be"),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_a_file_that_is_no_codemod_stops_the_run(box, code, complaint):
     box.write({"a.py": BROKEN})

@@ -68,11 +68,25 @@ def _run(file: Path, code: bytes) -> tuple[Rule, ...]:
             why = explained(problem, file)
             raise AutofixError(f"the codemod {file} does not load: {why}") from problem
     if not rules:
-        raise AutofixError(
-            f"{file} holds no codemod: it needs a function with `@rule`, a subclass of LibCST's "
-            "`Codemod`, or a Bowler `Query`, at module level"
-        )
+        raise AutofixError(f"{file} holds no codemod: {_remedy(code)}")
     return tuple(rules)
+
+
+def _remedy(code: bytes) -> str:
+    if b"bowler" in code:
+        return (
+            "the file is imported, so neither `main()` nor the code under `__main__` runs. "
+            "Make the query at module level, as in `query = Query().select_function(...)`"
+        )
+    if b"Transformer" in code:
+        return (
+            "a plain LibCST transformer is not run. Derive it from "
+            "`libcst.codemod.VisitorBasedCodemodCommand`, whose constructor takes a context"
+        )
+    return (
+        "it needs a function with `@rule`, a subclass of LibCST's `Codemod`, or a Bowler `Query`, "
+        "at module level. To run a `Codemod` that it imports, subclass that"
+    )
 
 
 @contextmanager
