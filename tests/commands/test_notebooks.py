@@ -178,3 +178,10 @@ def test_a_file_that_is_no_notebook_is_named(box):
     assert [file["reason"][:14] for file in skipped] == [
         *("not valid JSON", "not a notebook", "not a notebook", "not valid JSON", "a Git LFS poin")
     ]
+
+
+def test_a_cell_that_writes_a_module_is_counted_and_fails_nothing(box):
+    cells = f"%%writefile net.py\nimport oldlib\n{OLD}", "%%writefile notes.txt\nx", "y = 1"
+    box.write({"a.ipynb": notebook(*cells)})
+    for _ in ("afresh", "from the cache"):
+        assert "Passed over 1 %%writefile cell;" in box.autofix("check", status=0).stdout

@@ -33,3 +33,12 @@ def test_removing_a_cells_first_statement_keeps_the_cells_and_an_import_finds_a_
     box.autofix("fix", "--in-place", *given(box, code), status=0)
     mended = ["%%bash\nls", "import logging\n\nx = 1", "%%bash\npwd", "y = 2", ""]
     assert code_of(box.read("n.ipynb")) == mended
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("broken", [[], ["legacy(("]])
+def test_a_cell_is_repaired_before_the_codemod_sees_it(box, form, broken):
+    box.write({"n.ipynb": notebook("legacy(1)", "legacy(x.cuda(async=True))", *broken)})
+    box.autofix("fix", "--in-place", *given(box, FORMS[form]), status=len(broken))
+    mended = ["modern(1)", "modern(x.cuda(non_blocking=True))", *broken]
+    assert code_of(box.read("n.ipynb")) == mended

@@ -98,6 +98,8 @@ class ChangeSet:
     rules: Mapping[str, Rule] = field(default_factory=dict, repr=False, compare=False)
     new_paths: frozenset[str] = frozenset()
     """The files that are not on the disk, and that some fix would make."""
+    writing_cells: int = 0
+    """How many notebook cells write a Python file. Their code is not checked."""
 
     def rule(self, id: str) -> Rule:
         return self.rules[id]

@@ -91,8 +91,8 @@ class Checker:
             from autofix.engine.own.stages import stages
 
             result.stages = stages(module, self._transforms)
+        propose_cell_repairs(module.source, self._repairs, result)
         if not result.stages:
-            propose_cell_repairs(module.source, self._repairs, result)
             self._run_rules(Facts(self.project, module, self._target), result)
 
     @cached_property

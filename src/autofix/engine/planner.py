@@ -19,6 +19,7 @@ from autofix.engine.settings import Settings
 from autofix.engine.workspace import Workspace, display_path
 from autofix.source.discovery import Tree, discover
 from autofix.source.old_syntax import PYTHON_2
+from autofix.source.reading import writing_cells
 
 _MOST_PASSES = 12
 _CHANGED = "a file changed during the run; run again"
@@ -90,8 +91,11 @@ class Planner:
         if not self._workspace.admit(result):
             result = FileResult(result.path, skipped=_CHANGED)
         self._results[result.path] = result
-        if result.stages:
+        if result.stages is not None:
             self._stages[result.path] = result.stages
+        elif result.path not in self._checker.transformed:
+            self._stages.pop(result.path, None)
+        # A notebook with a faulty cell gets another turn, as a repair may bring that cell in.
         if not result.skipped:
             self._checker.transformed.add(result.path)
         proposals = sorted(dict.fromkeys(result.proposals), key=lambda p: (p.span, p.rule))
@@ -100,7 +104,8 @@ class Planner:
     def _apply_stages(self) -> list[Path]:
         """Applies what the whole-file codemods propose. Returns the files to check again."""
         due = set[Path]()
-        for path, stages in self._stages.items():
+        self._checker.transformed.update(self._stages)
+        for path, stages in [each for each in self._stages.items() if each[1]]:
             for stage in stages:
                 if not self._workspace.admit(stage):
                     self._take(FileResult(path, skipped=_CHANGED))
@@ -219,6 +224,7 @@ class Planner:
             {display_path(path): weave for path, weave in workspace.weaves.items()},
             rules=self._rules,
             new_paths=frozenset(map(display_path, workspace.originals.keys() - self._existing)),
+            writing_cells=sum(map(writing_cells, self._tree.targets)),
         )
 
 

@@ -67,8 +67,8 @@ class FileResult:
     consulted: frozenset[Path] = frozenset()
     digests: dict[Path, bytes] = field(default_factory=dict)
     """Of each file that an offset refers to, to notice one that changes during the run."""
-    stages: list[FileResult] = field(default_factory=list)
-    """What whole-file codemods propose, each for the file as the one before it leaves it."""
+    stages: list[FileResult] | None = None
+    """What whole-file codemods propose if they ran, each for the file as the last one leaves it."""
     evidence: Evidence | None = None
     """None for a result that is not to be cached."""
 

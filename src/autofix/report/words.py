@@ -41,6 +41,8 @@ def part(at: Location | LineEdit) -> str:
 def account(changes: ChangeSet, done: bool) -> str:
     """The line that closes every run. `done` tells fixes that were made from those on offer."""
     files = f"Read {count(changes.files_read, 'file')}, skipped {len(changes.skipped):,}."
+    if cells := changes.writing_cells:
+        files += f" Passed over {count(cells, '%%writefile cell')}; check the written files."
     if not changes.findings:
         return f"{files} No findings{' in the files read' if changes.skipped else ''}."
     left = changes.left

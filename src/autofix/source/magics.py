@@ -32,6 +32,12 @@ def is_python(cell: bytes) -> bool:
     return not magic or magic[2] in _RUN_AS_PYTHON
 
 
+def writes_python(cell: bytes) -> bool:
+    """True for `%%writefile model.py`."""
+    magic = _CELL_MAGIC.match(cell)
+    return bool(magic and magic[2] in (b"writefile", b"file") and re.search(rb"\.py\b", magic[1]))
+
+
 def is_indented(cell: bytes) -> bool:
     """IPython takes the first line's indentation off every line."""
     return bool(_INDENTED.match(cell))

@@ -9,7 +9,7 @@ from typing import Any
 
 from autofix.source import cells, json_text
 from autofix.source.file import SourceFile, Unreadable
-from autofix.source.magics import is_python
+from autofix.source.magics import is_python, writes_python
 
 
 class Notebook(SourceFile):
@@ -17,7 +17,8 @@ class Notebook(SourceFile):
 
     def __init__(self, path: Path, stored: bytes) -> None:
         self._stored = SourceFile(path, stored)
-        self._sources, self.names_python_3 = _read(stored)
+        sources, self.names_python_3 = _read(stored)
+        self._sources = {n: s for n, s in sources.items() if is_python(s.encode(errors="replace"))}
         encoded = {n: text.encode("utf-8", "surrogatepass") for n, text in self._sources.items()}
         if any(cells.MARK in source for source in encoded.values()):
             raise Unreadable("a cell holds the noncharacter U+FDD0")
@@ -77,8 +78,15 @@ class Notebook(SourceFile):
         return raw, key, [at for holder in holders for at, _ in json_text.items(raw, holder)]
 
 
+def count_writing_cells(stored: bytes) -> int:
+    """Raises Unreadable."""
+    if b"%%writefile" not in stored and b"%%file" not in stored:
+        return 0
+    return sum(writes_python(each.encode(errors="replace")) for each in _read(stored)[0].values())
+
+
 def _read(stored: bytes) -> tuple[dict[int, str], bool]:
-    """The source of each cell that holds Python, by its number, and if the kernel is Python 3."""
+    """The source of each code cell, by its number, and if the kernel is Python 3."""
     if not stored.strip():
         return {}, False
     try:
@@ -94,8 +102,7 @@ def _read(stored: bytes) -> tuple[dict[int, str], bool]:
         is_python_3 = _names_python_3(document.get("metadata") or {})
     except (KeyError, TypeError, AttributeError) as problem:
         raise Unreadable("not a notebook in format 3 or 4") from problem
-    code = {n: s for n, s in sources.items() if s.strip() and is_python(s.encode(errors="replace"))}
-    return code, is_python_3
+    return {n: source for n, source in sources.items() if source.strip()}, is_python_3
 
 
 def _sources(document: Any) -> dict[int, str]:

@@ -33,6 +33,18 @@ def read_source(path: Path) -> SourceFile:
     return notebook
 
 
+def writing_cells(path: Path) -> int:
+    """How many cells of a notebook write a Python file, whose code is no part of its program."""
+    if not is_notebook(path):
+        return 0
+    from autofix.source.notebook import count_writing_cells
+
+    try:
+        return count_writing_cells(read_stored(path))
+    except Unreadable:
+        return 0
+
+
 def read_stored(path: Path) -> bytes:
     """The file as it is on the disk. Raises Unreadable."""
     most = MOST_NOTEBOOK_BYTES if is_notebook(path) else MOST_CODE_BYTES
