@@ -74,7 +74,8 @@ def _ends_long_chain(division: Division) -> bool:
     """Each link of `a / b / c` would look at all before it again, so only the first ones count."""
     link, divisions = division.dividend, 0
     while isinstance(link, ast.BinOp) and divisions < _LONGEST_CHAIN:
-        link, divisions = link.left, divisions + isinstance(link.op, ast.Div)
+        divisions += isinstance(link.op, ast.Div)
+        link = link.left
     return divisions == _LONGEST_CHAIN
 
 
