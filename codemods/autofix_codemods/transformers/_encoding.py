@@ -27,6 +27,8 @@ RENAMED = {
 class Encoding:
     call: ast.Call
     facts: Facts
+    is_partial: bool = False
+    """More arguments come later."""
     obstacle: str = ""
     """What a person has to do, if no edit can be made."""
     assumes: list[str] = field(default_factory=list)
@@ -100,7 +102,7 @@ class Encoding:
             self.remove.append(flag)
         elif "padding" in self.given:
             self.obstacle = "`pad_to_max_length` counted where `padding` was false; merge the two."
-        elif length is None and (None in self.given or len(self.call.args) > 3):
+        elif length is None and (self.is_partial or None in self.given or len(self.call.args) > 3):
             self.obstacle = (
                 'With a `max_length`, pass `padding="max_length", truncation=True`; '
                 'without, `padding="longest"`.'

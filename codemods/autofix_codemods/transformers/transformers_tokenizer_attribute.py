@@ -1,14 +1,16 @@
 """Tokenizers have lost `max_len`, `additional_special_tokens` and the steps of the Python versions.
 
 `BertTokenizer` and most others now are what `BertTokenizerFast` was. They have no
-`build_inputs_with_special_tokens`, `prepare_for_model` or `basic_tokenizer`.
+`prepare_for_model` or `basic_tokenizer`. A call of `build_inputs_with_special_tokens` or
+`create_token_type_ids_from_sequences` gets a function that asks the tokenizer for its layout.
 
 Example:
     - block_size = tokenizer.max_len
     + block_size = tokenizer.model_max_length
 
 Safety:
-    The renames are safe. The rest is reported, as a warning where some tokenizers still have it.
+    The renames and the functions are safe. The rest is reported, as a warning where some
+    tokenizers still have it.
 """
 
 import ast
@@ -57,6 +59,7 @@ def check(node: ast.Attribute, facts: Facts) -> Iterator[Finding]:
     if name == "max_len" and "tok" not in facts.text(node.value).lower():
         return
     from ._objects import instance_of, is_supplied
+    from ._special_tokens import restored_call
     from ._tokenizers import is_tokenizer
 
     if not is_tokenizer(node.value, name, facts) or is_supplied(node, facts):
@@ -72,5 +75,6 @@ def check(node: ast.Attribute, facts: Facts) -> Iterator[Finding]:
         return
     severity: Severity = "error" if name in GONE else "warning"
     message = f"{'' if name in GONE else 'most '}tokenizers no longer have `{name}`"
-    advice = GONE.get(name, _USE_LEGACY)
-    yield Finding(node, message, severity=severity, advice=advice, breaks_in="transformers 5.0")
+    restoring = restored_call(node, facts)
+    advice = "" if restoring else GONE.get(name, _USE_LEGACY)
+    yield Finding(node, message, (), restoring, severity, advice, breaks_in="transformers 5.0")

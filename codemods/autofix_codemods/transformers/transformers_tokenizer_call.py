@@ -45,9 +45,11 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     from ._objects import has_own, instance_of, is_super
     from ._tokenizers import TOKENIZER, is_tokenizer
 
-    tokenizer = call.func
-    if isinstance(call.func, ast.Attribute) and method in (*METHODS, "encode", "__call__"):
-        tokenizer = call.func.value
+    is_partial = bool(call.args) and facts.library_name(call.func) == "functools.partial"
+    tokenizer = call.args[0] if is_partial else call.func
+    method = getattr(tokenizer, "attr", "")
+    if isinstance(tokenizer, ast.Attribute) and method in (*METHODS, "encode", "__call__"):
+        tokenizer = tokenizer.value
     else:
         method = "__call__"
     is_telling = method in METHODS or (method == "encode" and bool(old))
@@ -57,8 +59,8 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     if spread := list(spread_findings(call, facts)):
         yield from spread
         return
-    new = Encoding(call, facts)
-    if method in METHODS:
+    new = Encoding(call, facts, is_partial)
+    if method in METHODS and not is_partial:
         message = f"tokenizers no longer have `{method}`"
         new.call_the_tokenizer(tokenizer, is_batch=method == "batch_encode_plus")
         own = instance_of(tokenizer, TOKENIZER, facts)
