@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from autofix.analysis.autograd.fault import Remedy
 from autofix.analysis.autograd.hazards import Hazard, is_tensor
 from autofix.analysis.autograd.hooks import Hooks
+from autofix.analysis.autograd.stand_ins import StandIns
 from autofix.analysis.autograd.witnesses import Excuse, is_inside, witnesses
 from autofix.analysis.flow.callers import scope_of, unit_of
 from autofix.analysis.flow.contexts import Explorer, Question
@@ -106,6 +107,7 @@ class CutJudge:
     def __init__(self, explorer: Explorer, hooks: Hooks) -> None:
         self._explorer = explorer
         self._hooks = hooks
+        self._stand_ins = StandIns(explorer)
         self._verdicts: dict[object, Verdict] = {}
 
     def judge(self, cut: Cut, seen: Sequence[Trace], excuse: Excuse | None = None) -> Verdict:
@@ -145,9 +147,9 @@ class CutJudge:
         ]
         assumption = ""
         for trace in dict.fromkeys([*seen, *traces]):
-            hooked = self._hooks.reads(trace)
+            kept = [*self._hooks.reads(trace), *self._stand_ins.reads(trace, subjects(trace))]
             for run in runs(trace):
-                verdict = _judge_run(trace, run, excuse, hooked)
+                verdict = _judge_run(trace, run, excuse, kept)
                 if verdict.witness or not verdict.is_possible:
                     return verdict
                 assumption = assumption or verdict.assumption
@@ -180,7 +182,7 @@ class CutJudge:
         ]
 
 
-def _judge_run(trace: Trace, cut: Cut, excuse: Excuse | None, hooked: list[Read]) -> Verdict:
+def _judge_run(trace: Trace, cut: Cut, excuse: Excuse | None, kept: list[Read]) -> Verdict:
     clones = cut.kind in ("before", "alias", "expression")
     if clones and not (
         not any(map(trace.conditions.possible, cut.without_tensor))
@@ -195,7 +197,7 @@ def _judge_run(trace: Trace, cut: Cut, excuse: Excuse | None, hooked: list[Read]
         if read.site:
             return Verdict(witness=read.site)
         assumption = _UNSEEN_CALLER if read.thing.core.base.memory.is_argument else _UNSEEN_READER
-    for read in witnesses(trace, cut, excuse, only=hooked):
+    for read in witnesses(trace, cut, excuse, only=kept):
         assumption = assumption or unseen_by(read)
     for thing, _ in cut.things:
         memory = thing.core.base.memory
@@ -211,9 +213,11 @@ def _judge_run(trace: Trace, cut: Cut, excuse: Excuse | None, hooked: list[Read]
     return Verdict(assumption=assumption)
 
 
-def unseen_by(hook: Read) -> str:
-    assert hook.site is not None
-    place = f"{hook.site.module.path.name}:{hook.site.line}"
+def unseen_by(kept: Read) -> str:
+    assert kept.site is not None
+    place = f"{kept.site.module.path.name}:{kept.site.line}"
+    if isinstance(kept.site.node, FunctionNode):
+        return f"`{kept.site.node.name}` at {place} does not need to see the write"
     return f"the forward hook registered at {place} does not need to see the write"
 
 

@@ -8,7 +8,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from autofix.analysis.autograd.syntax import COUNTING, callee_name, operations_giving
+from autofix.analysis.autograd.keeping import KEEP_NO_REFERENCE, loads
+from autofix.analysis.autograd.picked_layers import is_picked, is_sweep
+from autofix.analysis.autograd.syntax import callee_name
 from autofix.analysis.flow import queries
 from autofix.analysis.flow.contexts import Explorer
 from autofix.analysis.flow.events import ModuleCall, Read, Trace
@@ -20,12 +22,6 @@ from autofix.analysis.tensors.layers import LAYERS
 _REGISTERS = (
     *("register_forward_hook", "register_forward_pre_hook"),
     *("register_module_forward_hook", "register_module_forward_pre_hook"),
-)
-_KEEP_NO_REFERENCE = (
-    operations_giving("copy", "with indices")
-    | COUNTING
-    | {"shape", "dtype", "device", "ndim", "nelement", "tolist", "copy", "deepcopy", "array"}
-    | {"isinstance", "is_tensor", "type", "print", "format", "str", "register_hook"}
 )
 
 
@@ -40,8 +36,10 @@ class Hook:
     """The only `torch.nn` classes that get it, if the source shows that."""
     made_at: frozenset[Site | None]
     """Where the hooked layers are built, or their classes. None stands for an unknown one."""
+    is_sweep: bool
+    """It goes on many modules, and not on those that are picked for it."""
 
-    def may_see(self, call: ModuleCall) -> bool:
+    def may_see(self, call: ModuleCall, project: Project) -> bool:
         callee = call.callee
         if self.made_at and None not in self.made_at:
             if type(callee) is Layer:
@@ -51,7 +49,7 @@ class Hook:
         if self.layers and type(callee) is Layer and callee.name not in self.layers:
             return False
         if self.attribute is None:
-            return True
+            return self.is_sweep or is_picked(call, project)
         if type(callee) is Layer and callee.site == call.site:
             built = call.site.module.statement(call.site.node)
             return self.attribute in call.site.module.source.segment(built)
@@ -71,14 +69,16 @@ class Hooks:
         return [
             Read(thing, sys.maxsize, call.when | when, hook.site)
             for hook in self._keeping
-            for call in filter(hook.may_see, trace.module_calls)
+            for call in trace.module_calls
+            if hook.may_see(call, self._project)
             for value in _kept(hook, call)
             for thing, when in things(value)
         ]
 
     def sees_input(self, site: Site, trace: Trace) -> bool:
         calls = [call for call in trace.module_calls if call.site == site]
-        return any(hook.keeps_input and any(map(hook.may_see, calls)) for hook in self._keeping)
+        hooks = (hook for hook in self._keeping if hook.keeps_input)
+        return any(hook.may_see(call, self._project) for hook in hooks for call in calls)
 
     @cached_property
     def _keeping(self) -> list[Hook]:
@@ -107,6 +107,7 @@ class Hooks:
             None if is_any else attribute,
             _tested_classes(module, call),
             self._hooked(module, call) if kept and not is_any else frozenset(),
+            is_any or is_sweep(module, call),
         )
 
     def _hooked(self, module: Module, call: ast.Call) -> frozenset[Site | None]:
@@ -162,8 +163,7 @@ def _kept_roles(function: Site, roles: tuple[str, ...]) -> list[str]:
 
 def _keeps(function: Site, name: str, seen: set[str]) -> bool:
     seen.add(name)
-    uses = (n for n in ast.walk(function.node) if isinstance(n, ast.Name) and n.id == name)
-    return any(_escapes(function, use, seen) for use in uses if isinstance(use.ctx, ast.Load))
+    return any(_escapes(function, use, seen) for use in loads(function, name))
 
 
 def _escapes(function: Site, node: ast.AST, seen: set[str]) -> bool:
@@ -173,10 +173,10 @@ def _escapes(function: Site, node: ast.AST, seen: set[str]) -> bool:
             return False
         if node in (getattr(outer, "slice", None), getattr(outer, "test", None)):
             return False
-        if isinstance(outer, ast.Attribute) and outer.attr in _KEEP_NO_REFERENCE:
+        if isinstance(outer, ast.Attribute) and outer.attr in KEEP_NO_REFERENCE:
             return outer.attr == "type"
         if isinstance(outer, ast.Call) and node is not outer.func:
-            if callee_name(outer) in _KEEP_NO_REFERENCE - {"add"}:
+            if callee_name(outer) in KEEP_NO_REFERENCE - {"add"}:
                 return False
             if callee_name(outer) not in ("list", "tuple", "zip", "enumerate"):
                 return True

@@ -22,7 +22,7 @@ from autofix.analysis.flow import (
 from autofix.analysis.flow.conditions import ALWAYS, DOUBTFUL
 from autofix.analysis.flow.indexing import Slice
 from autofix.analysis.flow.joining import concatenate
-from autofix.analysis.flow.reading import may_hand_back
+from autofix.analysis.flow.reading import consumed, deferred, may_hand_back
 from autofix.analysis.flow.run import Run
 from autofix.analysis.flow.values import (
     NONE,
@@ -141,7 +141,15 @@ def _map(run: Run, arguments: Arguments, site: Site) -> Value:
         return calls.call(run, function, Arguments([Argument(value) for value in given]), site)
 
     rows = _rows(run, arguments.without_first(), site)
-    return loops.map_row(run, _zipped(run, rows), apply)
+    mapped = loops.map_row(run, _zipped(run, rows), apply)
+    return deferred(run, mapped, arguments.without_first().values(), site.node)
+
+
+def _passing_on(handler: Handler, run: Run, arguments: Arguments, site: Site) -> Value:
+    """An iterator over an iterator does not use it up yet."""
+    result = handler(run, arguments, site)
+    lazy = [a.value for a in arguments.positional if type(a.value) is Row and a.value.lazy]
+    return deferred(run, result, lazy) if lazy and type(result) is Row else result
 
 
 def _filter(run: Run, arguments: Arguments, site: Site) -> Value:
@@ -179,7 +187,10 @@ def _reordered(run: Run, arguments: Arguments, site: Site) -> Value:
 def _iter(run: Run, arguments: Arguments, site: Site) -> Value:
     """Kept as an object, so that it can be told from a project's own prefetcher."""
     iterator = run.fresh("other", site)
-    iterator.core.made_by, iterator.core.held = "builtins.iter", [_first_row(run, arguments, site)]
+    iterator.core.made_by, iterator.core.held = (
+        "builtins.iter",
+        [_passing_on(_first_row, run, arguments, site)],
+    )
     iterator.core.slots = {"<items>": iterator.core.held[0]}
     return iterator
 
@@ -188,7 +199,8 @@ def _next(run: Run, arguments: Arguments, site: Site) -> Value:
     source = arguments.value(0) or NONE
     if type(source) is Thing and source.core.slots and "<items>" in source.core.slots:
         source = source.core.slots["<items>"]
-    row = sequences.contents(source)
+    if row := sequences.contents(source):
+        consumed(run, row, site)
     if row and any(
         (type(v) is Thing and v.core.kind) or type(v) is not Thing
         for v in (*row.head, *(v for v, _ in row.tail))
@@ -318,10 +330,10 @@ def _choice(run: Run, arguments: Arguments, site: Site) -> Value:
 
 _BUILTINS: dict[str, Handler] = {
     "range": _range,
-    "zip": _zip,
-    "enumerate": _enumerate,
+    "zip": partial(_passing_on, _zip),
+    "enumerate": partial(_passing_on, _enumerate),
     "map": _map,
-    "filter": _filter,
+    "filter": partial(_passing_on, _filter),
     "reversed": _reversed,
     "list": _listed,
     "tuple": _first_row,
@@ -360,7 +372,7 @@ HANDLERS: dict[str, Handler] = {
     "copy.copy": _copy,
     "copy.deepcopy": lambda run, a, site: layers.deep_copy(run, a.value(0) or NONE, site),
     "functools.partial": _partial,
-    "itertools.chain": _chain,
+    "itertools.chain": partial(_passing_on, _chain),
     "itertools.count": lambda run, a, site: _counter(run, a.value(0) or Const(0)),
     "random.choice": _choice,
     "typing.cast": lambda run, a, site: a.value(1) or NONE,

@@ -15,6 +15,7 @@ from autofix.analysis.flow import (
     unknown_calls,
 )
 from autofix.analysis.flow.assignments import Place
+from autofix.analysis.flow.events import OpenCall
 from autofix.analysis.flow.joining import concatenate
 from autofix.analysis.flow.run import Run
 from autofix.analysis.flow.values import (
@@ -62,6 +63,8 @@ def evaluate(run: Run, node: ast.Call) -> Value:
                 receiver.value,
                 lambda one: method(run, Argument(one, receiver.site), name, arguments, site),
             )
+        if not run.focus.is_scouting and getattr(function.value, "id", "") == "self":
+            run.trace.open_calls.append(OpenCall(site, None, arguments, result, run.when))
     else:
         callee = expressions.evaluate(run, function)
         may_write = type(callee) is not External or _writes(node, callee.name)

@@ -57,6 +57,7 @@ class CallerIndex:
         self._project = project
         self._names = names
         self._found: dict[Site, Callers] = {}
+        self._subclasses: dict[Site, list[Site]] = {}
         self._apart: dict[Path, tuple[str, ...]] = {}
 
     def of(self, unit: Site) -> Callers:
@@ -67,8 +68,22 @@ class CallerIndex:
     def has_subclasses(self, definition: Site) -> bool:
         assert isinstance(definition.node, ast.ClassDef)
         name = definition.node.name
-        pattern = re.compile(rb"class\s+\w+\s*\([^)]*\b%s\b" % re.escape(os.fsencode(name)))
-        return any(pattern.search(self._project.read(p)) for p in self._project.mentioning(name))
+        paths = self._project.mentioning(name)
+        return any(_derives_from(name, self._project.read(path)) for path in paths)
+
+    def subclasses(self, definition: Site) -> list[Site]:
+        """Direct or not, and whether or not the project shows where one is built."""
+        if definition not in self._subclasses:
+            found = self._subclasses[definition] = []
+            name = definition.node.__dict__["name"]
+            paths = self._project.mentioning(name)
+            deriving = [path for path in paths if _derives_from(name, self._project.read(path))]
+            for module in filter(None, map(self._project.module, deriving)):
+                for node in module.nodes_on(module.lines_naming(name)):
+                    bases = node.bases if isinstance(node, ast.ClassDef) else ()
+                    if any(self._names.resolve(module, base) == definition for base in bases):
+                        found += [Site(module, node), *self.subclasses(Site(module, node))]
+        return self._subclasses[definition]
 
     def _search(self, unit: Site) -> Callers:
         assert isinstance(unit.node, FunctionNode)
@@ -158,6 +173,10 @@ class CallerIndex:
                 module, node
             ):
                 yield Site(module, node)
+
+
+def _derives_from(name: str, data: bytes) -> bool:
+    return bool(re.search(rb"class\s+\w+\s*\([^)]*\b%s\b" % re.escape(os.fsencode(name)), data))
 
 
 def _count_definitions(name: bytes, data: bytes) -> int:

@@ -20,9 +20,9 @@ from autofix.analysis.flow import (
     unknown_calls,
 )
 from autofix.analysis.flow.conditions import ALWAYS, TRAINING
-from autofix.analysis.flow.events import Backward, ModuleCall
+from autofix.analysis.flow.events import Backward, ModuleCall, OpenCall
 from autofix.analysis.flow.joining import bounded, concatenate
-from autofix.analysis.flow.reading import reachable
+from autofix.analysis.flow.reading import deferred, reachable
 from autofix.analysis.flow.run import Frame, Run
 from autofix.analysis.flow.values import (
     NONE,
@@ -212,7 +212,10 @@ def call_function(run: Run, function: Function, arguments: Arguments, site: Site
         function.module, function, {}, function.closure, in_focus=in_focus, call_site=site
     )
     _bind(run, function, arguments, frame, site)
-    return enter(run, frame, is_forward)
+    result = enter(run, frame, is_forward)
+    if not run.focus.is_scouting and getattr(node, "decorator_list", None):
+        run.trace.open_calls.append(OpenCall(site, function, arguments, result, run.when))
+    return result
 
 
 def _allowance(run: Run, function: Function, site: Site) -> int:
@@ -269,6 +272,7 @@ def enter(run: Run, frame: Frame, is_trained: bool) -> Value:
 def _run_body(run: Run, frame: Frame, node: ast.AST, start: int) -> Value:
     if isinstance(node, ast.Lambda):
         return expressions.evaluate(run, node.body)
+    given = tuple(frame.variables.values())
     alive = statements.execute(run, node.__dict__["body"])
     if alive and frame.returns:
         frame.returns.append((NONE, run.exit(frame.mark)))
@@ -284,7 +288,8 @@ def _run_body(run: Run, frame: Frame, node: ast.AST, start: int) -> Value:
         run.merge(exits, start)
         result = run.join([(value, exit.when & ~start) for value, exit in frame.returns])
     if frame.yields:
-        return Row(tail=bounded([(value, when & ~start) for value, when in frame.yields]))
+        row = Row(tail=bounded([(value, when & ~start) for value, when in frame.yields]))
+        return deferred(run, row, given)
     return result
 
 

@@ -7,7 +7,17 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from autofix.analysis.flow.conditions import Conditions, When
-from autofix.analysis.flow.values import Argument, Core, Layer, Need, Step, Thing, Value
+from autofix.analysis.flow.values import (
+    Argument,
+    Arguments,
+    Core,
+    Function,
+    Layer,
+    Need,
+    Step,
+    Thing,
+    Value,
+)
 from autofix.analysis.module import Site
 
 CutKind = Literal[
@@ -134,6 +144,18 @@ class ModuleCall:
 
 
 @dataclass(slots=True, eq=False)
+class OpenCall:
+    """A call that may run project code which the trace does not show."""
+
+    site: Site
+    decorated: Function | None
+    """None for a method of `self`, which a subclass may override."""
+    arguments: Arguments
+    output: Value
+    when: When
+
+
+@dataclass(slots=True, eq=False)
 class Use:
     role: str
     core: Core
@@ -149,6 +171,7 @@ class Trace:
     cuts: list[Cut] = field(default_factory=list)
     model_calls: list[ModelCall] = field(default_factory=list)
     module_calls: list[ModuleCall] = field(default_factory=list)
+    open_calls: list[OpenCall] = field(default_factory=list)
     uses: list[Use] = field(default_factory=list)
     kept_pieces: list[tuple[Thing, When]] = field(default_factory=list)
     """Pieces of a parameter that a module's constructor left in its attributes."""

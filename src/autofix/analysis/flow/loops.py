@@ -9,6 +9,7 @@ from functools import partial
 from autofix.analysis.flow import assignments, expressions, mappings, sequences, statements
 from autofix.analysis.flow.conditions import ALWAYS, UNUSUAL, When
 from autofix.analysis.flow.joining import bounded
+from autofix.analysis.flow.reading import deferred
 from autofix.analysis.flow.run import Exit, Frame, Loop, Run
 from autofix.analysis.flow.values import NONE, Options, Row, Table, Value, new_list
 from autofix.analysis.scopes import Comprehension
@@ -199,4 +200,6 @@ def comprehension(run: Run, node: Comprehension) -> Value:
         table = Table({})
         mappings.update(run, table, row, run.site(node))
         return table
-    return row if isinstance(node, ast.GeneratorExp) else new_list(row)
+    return (
+        deferred(run, row, [first], node) if isinstance(node, ast.GeneratorExp) else new_list(row)
+    )

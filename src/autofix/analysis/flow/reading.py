@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterable
+from dataclasses import replace
 
 from autofix.analysis.flow.conditions import ALWAYS, When, consistent
 from autofix.analysis.flow.events import Read
@@ -13,6 +15,7 @@ from autofix.analysis.flow.values import (
     Either,
     Function,
     Instance,
+    Lazy,
     Row,
     Table,
     Thing,
@@ -43,6 +46,8 @@ def reachable(run: Run, values: Iterable[Value], into_objects: bool) -> list[tup
         elif type(value) is Row:
             pending += [(item, when) for item in value.head]
             pending += [(item, when | inner) for item, inner in value.tail]
+            if value.lazy and into_objects:
+                found += [(thing, when | inner) for thing, inner in _overtaken(run, value.lazy)]
         elif value not in seen:
             seen.add(value)
             pending += [(inner, when) for inner in _contents(value, into_objects)]
@@ -63,6 +68,40 @@ def _contents(value: Value, into_objects: bool) -> Iterable[Value]:
     if type(value) is Bound:
         return [value.target, *(value.arguments.values() if value.arguments else [])]
     return ()
+
+
+def _overtaken(run: Run, lazy: Lazy) -> list[tuple[Thing, When]]:
+    """What was written since the iterator was made."""
+    if not run.trace.writes or run.trace.writes[-1].time < lazy.since:
+        return []
+    found = reachable(run, lazy.sources, into_objects=False)
+    for row in lazy.sources:
+        if type(row) is Row and row.lazy:
+            found += _overtaken(run, row.lazy)
+    return [
+        (thing, when)
+        for thing, when in found
+        if any(write.time > lazy.since for write in thing.core.base.memory.writes[-1:])
+    ]
+
+
+def deferred(run: Run, row: Row, given: Iterable[Value], code: ast.AST | None = None) -> Row:
+    """`row` as an iterator, which reads `given` and the variables of `code` when it is used."""
+    if run.focus.is_scouting:
+        return row
+    sources, variables = list(given), run.frame.variables
+    if code:
+        names = (node.id for node in ast.walk(code) if type(node) is ast.Name)
+        sources += [variables[name] for name in names if name in variables]
+    return replace(row, lazy=Lazy(sources, run.tick()))
+
+
+def consumed(run: Run, row: Row, site: Site) -> Row:
+    if row.lazy is None:
+        return row
+    for thing, when in _overtaken(run, row.lazy):
+        read(run, thing, when, site)
+    return replace(row, lazy=None)
 
 
 def read(run: Run, thing: Thing, when: When, site: Site | None, tracked: bool = False) -> None:

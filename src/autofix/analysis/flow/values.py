@@ -68,6 +68,15 @@ class Row(Value):
     """One object may fill several positions."""
     aligned: bool = False
     """The tail holds the very next items, and its last one stands for all later ones."""
+    lazy: Lazy | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Lazy:
+    """An iterator's items are worked out at once, but it really reads these when it is used."""
+
+    sources: Sequence[Value]
+    since: int
 
 
 @dataclass(slots=True, eq=False)

@@ -1,0 +1,119 @@
+"""Decorators and overrides run in place of a traced function, and may keep what it did not."""
+
+from __future__ import annotations
+
+import ast
+import sys
+from collections.abc import Iterator, Sequence
+
+from autofix.analysis.autograd.keeping import Fate, loads
+from autofix.analysis.flow.callers import unit_of
+from autofix.analysis.flow.contexts import Explorer
+from autofix.analysis.flow.events import OpenCall, Read, Trace
+from autofix.analysis.flow.values import Box, Memory, Row, Table, Thing, Value, options
+from autofix.analysis.module import FunctionNode, Site
+from autofix.analysis.scopes import parameters
+from autofix.source.file import position
+
+
+class StandIns:
+    def __init__(self, explorer: Explorer) -> None:
+        self._explorer = explorer
+        self._names = explorer.names
+
+    def reads(self, trace: Trace, memories: Sequence[Memory]) -> Iterator[Read]:
+        """What one of them has kept of these can be read at any later time."""
+        for call in trace.open_calls:
+            inputs = [t for t in _held(call.arguments.values()) if t.core.base.memory in memories]
+            outputs = [t for t in _held([call.output]) if t.core.base.memory in memories]
+            if not inputs and not outputs:
+                continue
+            found = (
+                self._wrappers(call) if call.decorated else self._overrides(call, trace, outputs)
+            )
+            for keeper, keeps_input, keeps_output in found:
+                for thing in inputs * keeps_input + outputs * keeps_output:
+                    yield Read(thing, sys.maxsize, call.when, keeper)
+
+    def _wrappers(self, call: OpenCall) -> Iterator[tuple[Site, bool, bool]]:
+        assert call.decorated
+        for decorator in getattr(call.decorated.node, "decorator_list", ()):
+            named = decorator.func if isinstance(decorator, ast.Call) else decorator
+            found = self._names.resolve(call.decorated.module, named)
+            if not isinstance(found, Site) or isinstance(found.node, ast.expr):
+                continue
+            for call_inside in _calls_of_wrapped(found):
+                wrapper = unit_of(found.at(call_inside))
+                keeps_input = self._fate(wrapper).of_parameters().is_stored
+                keeps_output = self._fate(wrapper).of(call_inside).is_stored
+                yield wrapper, keeps_input or _reads_after(wrapper, call_inside), keeps_output
+
+    def _overrides(
+        self, call: OpenCall, trace: Trace, outputs: list[Thing]
+    ) -> Iterator[tuple[Site, bool, bool]]:
+        site, name = call.site, _last_name(call.site.node.__dict__["func"])
+        owner = next((n for n in site.module.ancestors(site.node) if type(n) is ast.ClassDef), None)
+        for subclass in self._explorer.callers.subclasses(site.at(owner)) if owner else ():
+            for member in subclass.node.__dict__["body"]:
+                is_override = isinstance(member, FunctionNode) and member.name == name
+                if is_override and member not in trace.entered:
+                    override = subclass.at(member)
+                    given = self._fate(override).of_parameters()
+                    hands_back = given.is_returned and not outputs
+                    yield override, given.is_stored or hands_back, self._keeps_result(override)
+
+    def _keeps_result(self, function: Site) -> bool:
+        results = (n.value for n in ast.walk(function.node) if isinstance(n, ast.Return))
+        return any(
+            isinstance(part, ast.Attribute)
+            or (isinstance(part, ast.Name) and self._fate(function).of_variable(part.id).is_stored)
+            for result in results
+            for part in getattr(result, "elts", [result])
+        )
+
+    def _fate(self, function: Site) -> Fate:
+        return Fate(function, self._names)
+
+
+def _held(values: Sequence[Value]) -> Iterator[Thing]:
+    pending, seen = list(values), set[Value]()
+    while pending:
+        for value, _ in options(pending.pop()):
+            if value in seen:
+                continue
+            seen.add(value)
+            if type(value) is Thing:
+                yield value
+            elif type(value) is Row:
+                pending += [*value.head, *(item for item, _ in value.tail)]
+            elif type(value) is Box or type(value) is Table:
+                pending += value.slots.values()
+
+
+def _calls_of_wrapped(decorator: Site) -> Iterator[ast.Call]:
+    """Those of a parameter, and those that pass `*args` on."""
+    for function in (n for n in ast.walk(decorator.node) if isinstance(n, FunctionNode)):
+        around = (function, *decorator.module.ancestors(function))
+        given = {p.arg for n in around if isinstance(n, FunctionNode) for p in parameters(n.args)}
+        for call in (n for n in ast.walk(function) if isinstance(n, ast.Call)):
+            is_wrapped = _last_name(call.func) in given or any(
+                isinstance(each, ast.Starred) for each in call.args
+            )
+            if is_wrapped and unit_of(decorator.at(call)).node is function:
+                yield call
+
+
+def _last_name(node: ast.expr) -> str:
+    return getattr(node, "attr", None) or getattr(node, "id", "")
+
+
+def _reads_after(wrapper: Site, call: ast.Call) -> bool:
+    """As in `return layer(x) + x`."""
+    passed = {getattr(getattr(each, "value", each), "id", "") for each in call.args} - {"self"}
+    statement, end = wrapper.module.statement(call), position(call)[2:]
+    rebound = {getattr(target, "id", "") for target in getattr(statement, "targets", ())}
+    if isinstance(statement, ast.Return) and statement.value is call:
+        return False
+    return any(
+        position(use)[:2] >= end for name in passed - rebound for use in loads(wrapper, name)
+    )
