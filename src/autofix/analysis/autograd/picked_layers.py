@@ -15,12 +15,13 @@ from autofix.analysis.module import Module
 from autofix.analysis.project import Project
 
 _LISTS_OF_LAYERS = ("children())[", "modules())[", "_modules.values())[")
+_OTHER_USE = rb"\s*(?:\(|=[^=]|\.(?:weight|bias|running_|in_|out_|num_))"
 _ONE_OF_THEM = rb"(?:children|modules|values)\(\)\)\[[^]:]+\]"
 
 
 def is_sweep(module: Module, registration: ast.Call) -> bool:
     """The hook goes on each item of a loop, with no test of its name."""
-    receiver = getattr(getattr(registration.func, "value", None), "id", None)
+    receiver: str = getattr(getattr(registration.func, "value", None), "id", "")
     tested: set[str] = set()
     for outer in module.ancestors(registration):
         match outer:
@@ -51,11 +52,12 @@ def is_picked(call: ModuleCall, project: Project) -> bool:
         case _:
             return True
     word = re.escape(os.fsencode(name))
-    as_text = rb"(?<!nonlinearity=)[\"'](?:[^\s\"']*\.)?%s[\"'.]" % word
+    # In `("relu", nn.ReLU())` the text names a layer that is being built.
+    as_text = rb"(?<!nonlinearity=)[\"'](?:[^\s\"']*\.)?%s[\"'.](?!,\s*[\w.]+\()" % word
     for path in project.mentioning(name):
         # In another file, `self` is an object of another class.
         owner = b"" if path == call.site.module.path else rb"(?<!\bself)"
-        as_value = owner + rb"\.%s\b(?!\s*(?:\(|=[^=]))" % word
+        as_value = owner + rb"\.%s\b(?!%s)" % (word, _OTHER_USE)
         if re.search(as_value + b"|" + as_text, project.read(path)):
             return True
     listing = project.holding(*_LISTS_OF_LAYERS)
