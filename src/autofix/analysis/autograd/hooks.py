@@ -50,6 +50,11 @@ class Hook:
             return False
         if self.attribute is None:
             return self.is_sweep or is_picked(call, project)
+        # As in `self.target = layers[name]`, where the attribute is not the layer's own name.
+        if ast.unparse(self.site.node).startswith(f"self.{self.attribute}.") and is_picked(
+            call, project
+        ):
+            return True
         if type(callee) is Layer and callee.site == call.site:
             built = call.site.module.statement(call.site.node)
             return self.attribute in call.site.module.source.segment(built)

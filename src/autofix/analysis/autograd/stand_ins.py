@@ -12,7 +12,7 @@ from autofix.analysis.flow.contexts import Explorer
 from autofix.analysis.flow.events import OpenCall, Read, Trace
 from autofix.analysis.flow.values import Box, Memory, Row, Table, Thing, Value, options
 from autofix.analysis.module import FunctionNode, Site
-from autofix.analysis.scopes import parameters
+from autofix.analysis.scopes import bindings, parameters
 from autofix.source.file import position
 
 
@@ -28,18 +28,15 @@ class StandIns:
             outputs = [t for t in _held([call.output]) if t.core.base.memory in memories]
             if not inputs and not outputs:
                 continue
-            found = (
-                self._wrappers(call) if call.decorated else self._overrides(call, trace, outputs)
-            )
+            found = (*self._wrappers(call), *self._overrides(call, trace, bool(outputs)))
             for keeper, keeps_input, keeps_output in found:
                 for thing in inputs * keeps_input + outputs * keeps_output:
                     yield Read(thing, sys.maxsize, call.when, keeper)
 
     def _wrappers(self, call: OpenCall) -> Iterator[tuple[Site, bool, bool]]:
-        assert call.decorated
-        for decorator in getattr(call.decorated.node, "decorator_list", ()):
-            named = decorator.func if isinstance(decorator, ast.Call) else decorator
-            found = self._names.resolve(call.decorated.module, named)
+        for decorator in _decorators(call):
+            named = decorator.node.func if isinstance(decorator.node, ast.Call) else decorator.node
+            found = self._names.resolve(decorator.module, named)
             if not isinstance(found, Site) or isinstance(found.node, ast.expr):
                 continue
             for call_inside in _calls_of_wrapped(found):
@@ -49,17 +46,23 @@ class StandIns:
                 yield wrapper, keeps_input or _reads_after(wrapper, call_inside), keeps_output
 
     def _overrides(
-        self, call: OpenCall, trace: Trace, outputs: list[Thing]
+        self, call: OpenCall, trace: Trace, is_handed_back: bool
     ) -> Iterator[tuple[Site, bool, bool]]:
-        site, name = call.site, _last_name(call.site.node.__dict__["func"])
-        owner = next((n for n in site.module.ancestors(site.node) if type(n) is ast.ClassDef), None)
-        for subclass in self._explorer.callers.subclasses(site.at(owner)) if owner else ():
-            for member in subclass.node.__dict__["body"]:
-                is_override = isinstance(member, FunctionNode) and member.name == name
+        owner = None if call.decorated else _class_around(call.site)
+        subclasses = self._explorer.callers.subclasses(owner) if owner else []
+        mixins = [
+            base
+            for each in subclasses
+            for node in each.node.__dict__["bases"]
+            if isinstance(base := self._names.resolve(each.module, node), Site) and base != owner
+        ]
+        for other in dict.fromkeys([*subclasses, *mixins]):
+            for member in other.node.body if isinstance(other.node, ast.ClassDef) else ():
+                is_override = isinstance(member, FunctionNode) and member.name == _method(call)
                 if is_override and member not in trace.entered:
-                    override = subclass.at(member)
+                    override = other.at(member)
                     given = self._fate(override).of_parameters()
-                    hands_back = given.is_returned and not outputs
+                    hands_back = given.is_returned and not is_handed_back
                     yield override, given.is_stored or hands_back, self._keeps_result(override)
 
     def _keeps_result(self, function: Site) -> bool:
@@ -88,6 +91,26 @@ def _held(values: Sequence[Value]) -> Iterator[Thing]:
                 pending += [*value.head, *(item for item, _ in value.tail)]
             elif type(value) is Box or type(value) is Table:
                 pending += value.slots.values()
+
+
+def _class_around(site: Site) -> Site | None:
+    classes = (node for node in site.module.ancestors(site.node) if type(node) is ast.ClassDef)
+    return next(map(site.at, classes), None)
+
+
+def _method(call: OpenCall) -> str:
+    return _last_name(call.site.node.__dict__["func"])
+
+
+def _decorators(call: OpenCall) -> list[Site]:
+    """Also as `method = decorator(method)` in the class."""
+    if function := call.decorated:
+        return [
+            Site(function.module, each) for each in getattr(function.node, "decorator_list", ())
+        ]
+    owner = _class_around(call.site)
+    bound = bindings(owner.module, owner.node).get(_method(call), []) if owner else []
+    return [call.site.at(b.value.func) for b in bound if isinstance(b.value, ast.Call)]
 
 
 def _calls_of_wrapped(decorator: Site) -> Iterator[ast.Call]:
