@@ -27,6 +27,7 @@ from autofix.analysis.flow.values import (
     options,
 )
 from autofix.analysis.module import Site
+from autofix.analysis.tensors import dtypes
 
 Truth = tuple[When | None, When | None]
 """When it is true and when it is false; None for never."""
@@ -143,6 +144,11 @@ def _decide_one(run: Run, op: type[ast.cmpop], left: Value, right: Value) -> Tru
             return _equals(run, left, right.value)
         if type(left) is External and type(right) is External:
             return known(left.name == right.name)
+        if type(left) is Thing and type(right) is External and left.core.kind == "dtype":
+            # Code that serves old and new torch converts its byte masks under such a test.
+            wanted = dtypes.named(right.name)
+            if left.core.dtype == "uint8" and wanted:
+                return known(wanted == "uint8")
         if op is ast.Is and type(left) is Thing and type(right) is Thing:
             run.escaped += (left, right)  # A copy would be another object.
     return run.conditions.named((op.__name__, _key(left), _key(right)))
