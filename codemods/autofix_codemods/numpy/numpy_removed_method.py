@@ -8,7 +8,8 @@ Example:
     + depth.flat[1] = np.ptp(depth)
 
 Safety:
-    Safe where the object is an array, or no other class in sight has such a method.
+    Safe where the object is an array, or no other class in sight has such a method. `ptp` gets a
+    warning in a file that uses masked arrays.
 """
 
 import ast
@@ -30,9 +31,9 @@ from autofix.codemod import (
     unsafe,
 )
 from autofix_codemods._written import is_probed, method, project_defines
+from autofix_codemods.numpy._array_likes import KEEP_THEIRS, derives_from_another_class
 
 GONE = {"tostring": "numpy 2.3", **dict.fromkeys(("ptp", "itemset", "newbyteorder"), "numpy 2.0")}
-KEEP_THEIRS = ("numpy.ma.", "numpy.matrix", "numpy.asmatrix", "numpy.dtype", "svgwrite.")
 ITEMSET = Definition(
     "_itemset",
     '''def _itemset(array, index, value):
@@ -59,13 +60,15 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         return
     if any((each.made_by or "").startswith(KEEP_THEIRS) for each in shown.possibilities):
         return
+    if derives_from_another_class(array, name, facts):
+        return
     is_array = shown.is_always("array")
     if has_namesake and not is_array:
         return
     message = f"arrays no longer have the method `{name}`"
     if (edit := _edit(call, array, facts)) is None:
         yield Finding(call, message, advice="Assign to the element.", breaks_in=GONE[name])
-    elif is_array or _has_no_rival(name, facts):
+    elif (is_array and name != "ptp") or _has_no_rival(name, facts):
         yield Finding(call, message, fix=safe("it does the same", edit), breaks_in=GONE[name])
     else:
         fix = unsafe(f"`{facts.text(array)}` is an array", edit)
