@@ -76,6 +76,15 @@ def test_links_that_leave_the_tree_are_named_and_never_written_through(box):
     assert found(box) == ({"real/a.py"}, {"out.py", "lib"})
     assert found(box, "out.py")[0] == {"../outside/lib/a.py"}
     box.autofix("fix", "--in-place", "out.py", "in.py", status=1)
+    for way in ("lib", "lib/a.py"):
+        assert "only through a link" in box.autofix("fix", "--in-place", way, status=1).output
     box.autofix("fix", "--in-place", status=1)
     assert (outside.read("lib/a.py"), box.read("in.py")) == (BROKEN, MENDED)
     assert (box.folder / "in.py").is_symlink()
+
+
+def test_a_link_may_be_the_way_into_a_project(box):
+    box.commit(broken("a.py"))
+    (box.folder.parent / "shortcut").symlink_to(box.folder)
+    box.autofix("fix", "--in-place", "../shortcut", status=0)
+    assert box.read("a.py") == MENDED

@@ -140,8 +140,9 @@ class Planner:
         if fix and (
             others := {c.span.path for c in fix.changes if not self._may_edit(c.span.path)}
         ):
-            outside = display_path(min(others))
-            return _withdrawn(finding, f"it would change {outside}, which was not given"), None
+            outside, is_linked = display_path(min(others)), min(others) in self._tree.read_only
+            how = "was given only through a link" if is_linked else "was not given"
+            return _withdrawn(finding, f"it would change {outside}, which {how}"), None
         if finding.fix and not finding.fix.edits:
             return _withdrawn(finding, "the edit would change nothing"), None
         if fix and _attempt(finding) in self._tried:

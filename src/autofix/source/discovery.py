@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import glob
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from itertools import filterfalse
@@ -71,7 +71,7 @@ def discover(paths: Sequence[Path], exclude: Sequence[str], exclude_base: Path) 
         tuple(path for name, path in by_name.items() if name in targets),
         tuple(by_name.values()),
         tuple(item for item in sorted(unlisted.items()) if not _leads_to(item[0], targets)),
-        _reached_by_leaving_links(paths, named),
+        _reached_by_leaving_links(paths, map(Path, targets)),
         tuple(sorted(root for root in roots if roots.isdisjoint(root.parents))),
         tuple(excluding.items()),
     )
@@ -84,16 +84,26 @@ def _leads_to(link: Path, targets: set[str]) -> bool:
     )
 
 
-def _reached_by_leaving_links(paths: Sequence[Path], named: Sequence[Path]) -> frozenset[Path]:
-    """`*.py` names links as well, and their files may be shared with other projects."""
-    direct = [real for given, real in zip(paths, named, strict=True) if not given.is_symlink()]
+def _reached_by_leaving_links(paths: Sequence[Path], targets: Iterable[Path]) -> frozenset[Path]:
+    """`*` names links as well, and their files may be shared with other projects."""
+    leaving, direct = list[Path](), list[Path]()
+    for given in paths:
+        (leaving if _leaves_project(given.absolute()) else direct).append(given.resolve())
     return frozenset(
-        real
-        for given, real in zip(paths, named, strict=True)
-        if given.is_symlink()
-        and real.is_file()
-        and not any(map(real.is_relative_to, (*direct, _project_root(given.parent.resolve()))))
+        target
+        for target in (targets if leaving else ())
+        if any(map(target.is_relative_to, leaving)) and not any(map(target.is_relative_to, direct))
     )
+
+
+def _leaves_project(path: Path) -> bool:
+    """Outside a repository, a link to a folder may well be the way into the project."""
+    for link in filter(Path.is_symlink, (path, *path.parents)):
+        folder = link.parent.resolve()
+        home = _project_root(folder) if link.is_file() else _repository(folder)
+        if home and not path.resolve().is_relative_to(home):
+            return True
+    return False
 
 
 def _is_package(folder: Path) -> bool:
