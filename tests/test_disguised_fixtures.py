@@ -17,14 +17,14 @@ FIXTURES = Path(__file__).parent / "fixtures"
 SEEDS = range(int(os.environ.get("AUTOFIX_TEST_SEEDS", "2")))
 # Between them these make every kind of edit.
 RULES = """
-    adam-integer-beta iterator-next leaf-write legacy-function
+    adam-integer-beta iterator-next legacy-function
     numpy-removed-name python-removed-name saved-input-write sampler-base-argument
     scheduler-verbose split-output-write torch-solve torch-symeig yaml-load-loader
 """
 # These pick their lines by patterns that span a bracket.
 PATTERN_RULES = """
-    expanded-write numpy-array-as-scalar overlapping-write scalar-indexing view-of-strided-result
-    vision-removed-name
+    expanded-write leaf-write numpy-array-as-scalar numpy-list-index overlapping-write
+    scalar-indexing view-of-strided-result vision-removed-name
 """
 
 
@@ -91,14 +91,14 @@ def test_a_disguise_changes_no_edit(box, seed):
     assert not plan().changes
 
 
-@pytest.mark.parametrize("rule", PATTERN_RULES.split())
+@pytest.mark.parametrize("rule", [*PATTERN_RULES.split(), "saved-output-write"])
 def test_brackets_may_be_broken_anywhere(box, rule):
     expected = {}
     for fixture in filter(parses, FIXTURES.glob(f"{rule}/*.before.py")):
         name = f"{fixture.stem}/main.py"
         expected[name] = meaning(fixture.with_name(fixture.name.replace(".before", ".after")))
         box.write({name: all_broken(fixture.read_text("utf-8"))})
-    box.autofix("fix", "--in-place")
+        box.autofix("fix", "--in-place", fixture.stem)
     assert {name: meaning(box.folder / name) for name in expected} == expected
 
 

@@ -41,7 +41,10 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
     module = facts.module
     near = list(module.nodes_on(module.lines_naming("slice")))
     lists = {name for node in near if (name := _list_filled_by(node, facts))}
-    lines = {*module.lines_naming("slice"), *module.lines_holding(f"[{name}]" for name in lists)}
+    lines = {
+        *module.lines_naming("slice"),
+        *(n for name in lists for n in module.lines_naming(name)),
+    }
     for node in module.nodes_on(sorted(lines)):
         if not isinstance(node, ast.Subscript):
             continue

@@ -132,9 +132,15 @@ class Screen:
         )
 
     def is_named_with(self, name: str, pattern: re.Pattern[str]) -> bool:
-        """Whether a line that names the variable also matches."""
-        lines = self._module.source.lines
-        return any(pattern.search(lines[line - 1]) for line in self._lines(name, *self._span))
+        """Whether a statement or a header that names the variable also matches."""
+        source = self._module.source
+        for statement in self._statements_naming(name):
+            start, end = source.span(statement)
+            if body := getattr(statement, "body", None):
+                end = source.span(body[0])[0]
+            if pattern.search(source.text, start, end):
+                return True
+        return False
 
     def is_cut_from(self, name: str, whole: str) -> bool:
         source, cuts = self._module.source, (f"{whole}[", f"{whole}.t", f"{whole}.T")

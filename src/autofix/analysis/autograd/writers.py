@@ -24,8 +24,8 @@ _KEPT = re.compile(
     r"self\.\w+(?:\.append\(|[\w., ]*=).*\b(?:list|tuple|chunk|split|unbind)\((?![\"'])"
 )
 _CUTTING = re.compile(r"\((?:(?<=list\()|(?<=tuple\(|chunk\(|split\()|(?<=unbind\())")
-_TRUE = re.compile(r"True[),]")
-_FLAGGED = re.compile(r"(?:LU6?|lu6?|out\w*|[Hh]ard\w+|[Mm]ish)\(.*True")
+_TRUE = re.compile(r"True(?<!=True)(?<!= True)[\s),]")
+_FLAGGED = re.compile(r"(?:LU6?|lu6?|out\w*|[Hh]ard\w+|[Mm]ish)\((?:.*|[^()]*)True")
 _TAKES_FLAG = re.compile(r"(?:LU6?|(?:e|si)lu6?|[Dd]ropout\w*|[Hh]ard\w+|[Mm]ish)$")
 _UNTRACKED = re.compile("no_grad|inference_mode")
 _BACKWARD = re.compile(r"backward\(")
@@ -92,7 +92,8 @@ def _candidate_lines(module: Module) -> list[int]:
     patterns += [_STEP] if "retain_graph" in text or text.count("backward(") > 1 else []
     lines = {line for pattern in patterns for line in module.lines_matching(pattern)}
     lines.update(module.lines_holding(["inplace"]))
-    lines.update(n for n in module.lines_matching(_TRUE) if _FLAGGED.search(texts[n - 1]))
+    flags = module.lines_matching(_TRUE)
+    lines.update(n for n in flags if _FLAGGED.search("".join(texts[max(n - 4, 0) : n])))
     lines.update(n for n in module.lines_matching(_CUTTING) if _KEPT.search(texts[n - 1]))
     return sorted(lines)
 
