@@ -186,3 +186,11 @@ def test_a_later_import_of_the_same_name_still_wins(later, tmp_path):
         "common.py": "from torch.optim import AdamW\n",
     }
     assert mend(tmp_path, files)[1]["a.py"] == f"{later}\nAdamW\n"
+
+
+@pytest.mark.parametrize(("target", "is_edited"), [("==4.x", True), ("==4.51", False)])
+def test_padding_is_mended_from_the_release_that_ignores_it(target, is_edited, tmp_path):
+    code = "import transformers\ntokenizer.encode_plus(a, max_length=9, pad_to_max_length=True)\n"
+    mended = mend(tmp_path, {"a.py": code}, f"transformers{target}")[1].get("a.py", code)
+    padded = code.replace("pad_to_max_length=True", 'padding="max_length", truncation=True')
+    assert mended == (padded if is_edited else code)

@@ -16,7 +16,7 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, Site, add_base, add_method, safe
-from autofix_codemods.transformers._modeling import families, models
+from autofix_codemods.transformers._modeling import configs, families, models
 
 HOOK = "prepare_inputs_for_generation"
 OWN_CACHE = '''
@@ -25,6 +25,7 @@ def _supports_default_dynamic_cache(cls):
     """This model keeps its keys and values in tuples."""
     return False
 '''
+NO_CACHE = OWN_CACHE.replace("its keys and values in tuples", "no keys and values")
 
 
 @models.model_rule("generation-mixin", __doc__, ["class", "generate"], "transformers 4.50")
@@ -44,6 +45,10 @@ def check(facts: Facts) -> Iterator[Finding]:
             fix = safe("it gets the tuples that it returned", add_method(model, OWN_CACHE))
             message = "`generate` passes a `Cache` object, and this model expects tuples"
             yield Finding(models.header(hook), message, fix=fix, breaks_in="transformers 5.0")
+        elif not above and _has_no_layers(model, hook, facts):
+            fix = safe("it never took a cache", add_method(model, NO_CACHE))
+            message = "`generate` builds a cache from `num_hidden_layers`, which the config lacks"
+            yield Finding(models.header(hook), message, fix=fix, breaks_in="transformers 4.56")
     for node in models.nodes_naming(["generate"], facts):
         match node:
             case ast.Call(ast.Attribute(receiver, "generate")):
@@ -99,3 +104,14 @@ def _keeps_tuples(model: Site, hook: Site, facts: Facts) -> bool:
 
     inside = (slots[-1].part for _, slots in Assembly(model, facts).root.walk())
     return not any(part.is_model and part.is_open for part in inside)
+
+
+def _has_no_layers(model: Site, hook: Site, facts: Facts) -> bool:
+    """A model without a cache, whose own config does not say how many layers it has."""
+    if b"past_key_values" in hook.module.words or models.is_recent(model):
+        return False
+    if facts.classes.member(model, "_supports_default_dynamic_cache"):
+        return False
+    found = configs.config_of_model(model, facts)
+    are_own = all(isinstance(c, Site) and not models.family_of(c, facts) for c in found)
+    return bool(found) and are_own and not facts.project.mentioning("num_hidden_layers")

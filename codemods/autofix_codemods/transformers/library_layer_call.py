@@ -9,15 +9,15 @@ Example:
     + states = self.layer(states, mask)
 
 Safety:
-    Unsafe: `[0]` is also how code for today's release takes the first sample. Other uses are
-    reported.
+    Safe where a loop feeds the `[0]` of a BERT-like layer into the next one. Otherwise unsafe, as
+    `[0]` is also how code for today's release takes the first sample. Other uses are reported.
 """
 
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, Library, Site, replace, unsafe
-from autofix_codemods.transformers._modeling import calls, families, models
+from autofix.codemod import Facts, Finding, Library, Site, replace, safe, unsafe
+from autofix_codemods.transformers._modeling import calls, families, models, stacks
 
 BERTS = ("Bert", "Roberta", "XLMRoberta", "Camembert", "Electra", "Ernie")
 LAYERS = (
@@ -33,9 +33,9 @@ STACKS = tuple(f"{family}Encoder" for family in BERTS)
 COLLECTED = ("output_hidden_states", "output_attentions")
 
 
-@models.model_rule("library-layer-call", __doc__, (*LAYERS, *STACKS))
+@models.model_rule("library-layer-call", __doc__, (*LAYERS, *STACKS, *stacks.WORDS))
 def check(facts: Facts) -> Iterator[Finding]:
-    if models.is_recent(facts.site(facts.module.tree)) or not _imports_a_layer(facts):
+    if models.is_recent(facts.site(facts.module.tree)) or not _names_a_layer(facts):
         return
     for node in ast.walk(facts.module.tree):
         if isinstance(node, ast.Call) and (name := _layer(facts.site(node), facts)):
@@ -45,20 +45,31 @@ def check(facts: Facts) -> Iterator[Finding]:
             names = [_layer(source, facts) for source in sources]
             if names and all(name in LAYERS for name in names) and not _is_fed_back(node, facts):
                 message = f"`{names[0]}` returns a tensor, so this index picks one sample"
-                if node.slice.value == 0:
-                    fix = unsafe("the code expects the old tuple", replace(node, node.value))
+                is_bert = all(name.startswith(BERTS) for name in names)
+                edit, needs = replace(node, node.value), f"transformers 5.{0 if is_bert else 4}"
+                if node.slice.value == 0 and is_bert and stacks.feeds_next(node, sources, facts):
+                    fix = safe("the next layer takes the whole batch", edit, needs=needs)
+                    yield Finding(node, message, fix=fix)
+                elif node.slice.value == 0:
+                    fix = unsafe("the code expects the old tuple", edit, needs=needs)
                     yield Finding(node, message, fix=fix, severity="warning")
                 else:
                     advice = "Get attentions and caches from the whole model, or copy the layer."
                     yield Finding(node, message, severity="warning", advice=advice)
 
 
-def _imports_a_layer(facts: Facts) -> bool:
+def _names_a_layer(facts: Facts) -> bool:
+    if stacks.may_be_reached(facts):
+        return True
     named = (facts.library_name(n) or "" for n in models.nodes_naming((*LAYERS, *STACKS), facts))
     return any(map(families.class_name, named))
 
 
 def _layer(call: Site, facts: Facts) -> str:
+    if (inside := stacks.layer_of_model(call, facts)) in LAYERS:
+        return inside
+    if call.module.words.isdisjoint(name.encode() for name in (*LAYERS, *STACKS)):
+        return ""
     found = {each.cls for each, _ in calls.called(call, facts)}
     name = (
         families.class_name(only.name)

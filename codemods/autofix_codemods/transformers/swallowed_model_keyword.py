@@ -8,14 +8,15 @@ Example:
     + outputs = model(ids, past_key_values=past)
 
 Safety:
-    Safe for the renamed keywords. Head masks have no successor, and neither has `lm_labels` of a
-    masked language model, which shifted the labels.
+    Safe for the renamed keywords, and for an unused mask among positional arguments. Head masks
+    have no successor, and neither has `lm_labels` of a masked language model, which shifted the
+    labels.
 """
 
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, safe
+from autofix.codemod import Facts, Finding, change_call, safe
 from autofix_codemods.transformers._modeling import calls, keywords, models
 
 RENAMED = {
@@ -28,6 +29,10 @@ RENAMED = {
 }
 MASKS = ("head_mask", "decoder_head_mask", "cross_attn_head_mask")
 WORDS = (*RENAMED, *MASKS)
+AFTER_THE_MASK = (
+    "inputs_embeds encoder_hidden_states encoder_attention_mask labels past_key_values use_cache "
+    "output_attentions output_hidden_states return_dict"
+).split()
 NO_MASKS = "Head masking is removed; use a forward hook or a copy of the model."
 
 
@@ -63,6 +68,17 @@ def _check_positional_mask(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     if mask and calls.library_models(facts.site(call), facts):
         message = f"`{MASKS[0]}` is no parameter any more, so this argument goes to another"
         is_used = not calls.is_unused(facts.site(mask), facts)
-        if is_used or mask is not call.args[-1]:
+        later = call.args[call.args.index(mask) + 1 :]
+        named = {getattr(each, "id", ""): each for each in later}
+        if not is_used and later and len(named) == len(later) and _are_in_order(list(named)):
+            edit = change_call(call, remove=[mask, *later], add=named)
+            fix = safe("the mask is None, and the rest keep their parameters", edit)
+            yield Finding(mask, message, fix=fix, breaks_in="transformers 5.0")
+        elif is_used or later:
             advice = NO_MASKS if is_used else "Drop it, and pass the later arguments by keyword."
             yield Finding(mask, message, advice=advice, breaks_in="transformers 5.0")
+
+
+def _are_in_order(names: list[str]) -> bool:
+    """Whether the arguments are named after the parameters that followed the mask."""
+    return names[0] == AFTER_THE_MASK[0] and names == [n for n in AFTER_THE_MASK if n in names]

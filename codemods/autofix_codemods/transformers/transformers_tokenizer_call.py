@@ -1,7 +1,7 @@
 """Tokenizers have lost `encode_plus` and `batch_encode_plus`, and ignore `pad_to_max_length`.
 
-The tokenizer itself is called instead. `pad_to_max_length=True` raises nothing today and pads
-nothing. `max_length` alone truncates, but not beside `padding`, so the fix asks for both.
+The tokenizer itself is called instead. `pad_to_max_length=True` raises nothing since 4.52, and
+pads nothing. `max_length` alone truncates, but not beside `padding`, so the fix asks for both.
 `truncation_strategy`, `is_pretokenized` and the plural `return_*_masks` have new names.
 
 Example:
@@ -33,7 +33,7 @@ KEYWORDS = (
     __doc__,
     on=ast.Call,
     triggers=[*METHODS, *KEYWORDS],
-    breaks_in="5.0",
+    breaks_in="4.52",
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     method = getattr(call.func, "attr", "")
@@ -60,7 +60,12 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         yield from spread
         return
     new = Encoding(call, facts, is_partial)
-    if method in METHODS and not is_partial:
+    since = "transformers " + ("4.52" if set(old) & set(KEYWORDS[:2]) else "5.0")
+    if (
+        method in METHODS
+        and not is_partial
+        and (not old or facts.target.reaches("transformers 5.0"))
+    ):
         message = f"tokenizers no longer have `{method}`"
         new.call_the_tokenizer(tokenizer, is_batch=method == "batch_encode_plus")
         own = instance_of(tokenizer, TOKENIZER, facts)
@@ -71,13 +76,12 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     else:
         message = "tokenizers no longer take " + " or ".join(f"`{keyword}`" for keyword in old)
     new.keep_padding()
-    if new.obstacle:
-        yield Finding(call, message, advice=new.obstacle)
-    elif new.assumes:
-        yield Finding(call, message, fix=unsafe(" and ".join(new.assumes), new.edit()))
-    else:
+    fix = None
+    if new.assumes and not new.obstacle:
+        fix = unsafe(" and ".join(new.assumes), new.edit())
+    elif not new.obstacle:
         fix = safe("it pads and truncates as before", new.edit(), needs="transformers 3.2")
-        yield Finding(call, message, fix=fix)
+    yield Finding(call, message, fix=fix, advice=new.obstacle, breaks_in=since)
 
 
 def _pads_anyway(call: ast.Call) -> bool:
