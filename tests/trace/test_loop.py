@@ -1,6 +1,8 @@
 """`autofix run`: how the loop ends, what it delivers, and what it leaves alone."""
 
+import socket
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -199,6 +201,106 @@ def test_a_working_program_is_left_alone(box, run):
 def test_wrong_usage_runs_nothing(box, arguments, words):
     assert words in box.write({"main.py": ""}).autofix("run", *arguments, status=2).stderr
     assert not (box.folder / "ran").exists()
+
+
+def test_a_program_may_make_its_folders_and_checkpoints_again(box, run):
+    saving = "torch.save(1, 'logs/a/new.pt')\ntorch.save(2, 'old.pt')\n"
+    source = HEAD + "import os\nos.makedirs('logs/a')\n" + saving + BLOCK + TRAIN
+    box.write({"main.py": source, "old.pt": "mine"})
+    result = run("--in-place", status=0)
+    assert "safetensors" in result.stderr.partition("Run 1")[0]
+    assert "gradients equal" in result.stdout
+    assert "new.pt" not in result.stdout
+    assert box.read("old.pt") == "mine"
+    assert "still fails: FileExistsError" in run("--in-place", status=1).stdout
+
+
+def test_an_optimizer_that_never_steps_does_not_lift_the_limit(box, run):
+    idle = "torch.optim.SGD(layer.parameters(), lr=1)\n"
+    box.write({"main.py": HEAD + idle + "while True:\n    layer.bias.sum().backward()\n"})
+    assert "stopped at the step limit" in run("--in-place", "--steps", "1", status=0).stderr
+
+
+def test_gradients_are_not_called_equal_if_no_edit_ran(box, run):
+    box.write({"main.py": MENDED + "def unused():\n    import numpy\n    return numpy.float\n"})
+    assert "runs, not compared: no edit was seen to run" in run("--in-place", status=0).stdout
+
+
+@pytest.mark.parametrize(("attempts", "label"), [("1", "Run 1:"), ("2", "Runs 1 and 2:")])
+def test_the_slow_rerun_is_shown_and_counts_as_an_attempt(box, run, attempts, label):
+    box.write({"main.py": "open('count', 'a', 1).write('\\n')\nraise SystemExit(3)\n"})
+    assert label in run("--in-place", "--attempts", attempts, status=1).stderr
+    assert len(box.read("count")) == int(attempts)
+
+
+@pytest.mark.parametrize(
+    ("extra", "verdict"),
+    [("", "gradients differ"), ("torch.rand(1 + is_old)\n", "runs, not compared")],
+)
+def test_a_difference_from_the_old_python_is_never_a_success(box, run, extra, verdict):
+    is_old = "import os\nis_old = 'old-env' in os.environ['PATH']\n"
+    box.write({"main.py": HEAD + is_old + extra + "(layer.bias.sum() + is_old).backward()\n"})
+    old = box.folder.parent / "old-env" / "python"
+    box.write({"../old-env/python": f'#!/bin/sh\nexec {sys.executable} "$@"\n'})
+    old.chmod(0o700)
+    shown = run("--in-place", "--against", str(old), "--summary", "../s.md", status=1).stdout
+    assert f"{verdict}: " in shown
+    assert "Do not rely on this program" in shown
+    assert "**Do not rely on this program" in box.read("../s.md")
+
+
+def test_a_full_backward_hook_has_a_reference(box, run):
+    hooked = (
+        "getattr(layer, 'register_full_backward' + '_hook')(lambda *_: None)\n"
+        "h = layer(torch.ones(2, requires_grad=True))\n"
+        "h *= 2\n"
+        "h.sum().backward()\n"
+    )
+    box.write({"main.py": HEAD + hooked})
+    assert "gradients equal" in run("--in-place", status=0).stdout
+
+
+def test_a_leaf_that_is_a_view_is_named(box, run):
+    leaf = "w = getattr(torch.ones(4).reshape(2, 2), 'requires' + '_grad_')()\n"
+    box.write({"main.py": HEAD + leaf + "w.sum().backward()\nw -= w.grad\n"})
+    assert "error[leaf-write]: `w` is" in run("--in-place", status=0).stdout
+
+
+def test_an_optional_tensor_that_was_just_used_is_cloned_plainly(box, run):
+    scoring = (
+        "def score(target=None):\n"
+        "    target.clamp_(0, 1)\n"
+        "    return judge(layer(torch.ones(1, 2)), target)\n"
+        "judge, batch = getattr(torch.nn, 'NLL' + 'Loss')(), {'target': torch.tensor([5])}\n"
+        "sum(score(**batch) for _ in range(2)).backward()\n"
+    )
+    box.write({"main.py": HEAD + scoring})
+    run("--in-place", status=0)
+    assert "2)), target.clone())" in box.read("main.py")
+
+
+RANKS = """\
+import torch.distributed as dist
+dist.init_process_group("gloo")
+while True:
+    h = squash(layer(torch.ones(2)))
+    if dist.get_rank() == 1:
+        h += 1
+    h.sum().backward()
+    dist.all_reduce(layer.bias.grad)
+"""
+
+
+def test_two_ranks_under_torchrun(box, monkeypatch):
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", socket.if_nameindex()[0][1])
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = ("--master-addr=127.0.0.1", f"--master-port={free.getsockname()[1]}")
+    torchrun = (str(Path(sys.executable).with_name("torchrun")), "--nproc-per-node=2", *address)
+    box.write({"main.py": HEAD + RANKS})
+    shown = box.autofix("run", "--in-place", "--steps=2", *torchrun, "main.py", status=0).stdout
+    assert "`tanh` saves its output here" in shown
+    assert "--> main.py:9:9" in shown
+    assert "gradients equal: loss and gradients of 4 backward passes" in shown
 
 
 DISTILLATION = """\

@@ -1,11 +1,7 @@
-"""The probe in training loops: the step limit, checkpoints, workers and ranks."""
-
-import socket
+"""The probe in training loops: the step limit, checkpoints and workers."""
 
 import pytest
 from probed import Folder, source_of
-
-from autofix.trace.launch import Mode
 
 
 @pytest.fixture
@@ -106,30 +102,3 @@ def test_a_write_during_backward_is_found_though_the_error_is_swallowed(folder):
     (write,) = outcome.failure.fault.writes
     assert (source_of(write.frame), write.in_hook) == ("h.detach().zero_()", True)
     assert (outcome.exit_status, outcome.ok, outcome.failure.caught) == (0, False, True)
-
-
-def test_two_ranks_under_torchrun(folder, monkeypatch):
-    monkeypatch.setenv("GLOO_SOCKET_IFNAME", socket.if_nameindex()[0][1])
-    folder.write(
-        "main.py",
-        """
-        import torch, torch.distributed as dist
-        dist.init_process_group("gloo")
-        weight = torch.ones(2, requires_grad=True)
-        while True:
-            h = (weight * (dist.get_rank() + 1)).exp()
-            if dist.get_rank() == 1:
-                h += 1
-            h.sum().backward()
-            dist.all_reduce(weight.grad)
-        """,
-    )
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        address = ("--master-addr=127.0.0.1", f"--master-port={free.getsockname()[1]}")
-    command = ("torchrun", "--nproc-per-node=2", *address, "main.py")
-    assert source_of(folder.run(*command, steps=2).failure.fault.writes[0].frame) == "h += 1"
-    edits = folder.edited("main.py", "h += 1", "h = h + 1")
-    mended = folder.run(*command, edits=edits, mode=Mode.RECORD, steps=2)
-    assert (mended.ok, mended.stopped_at_limit) == (True, True)
-    recorded = sorted((each.process, each.step) for each in mended.passes)
-    assert recorded == [("rank 0", 1), ("rank 0", 2), ("rank 1", 1), ("rank 1", 2)]

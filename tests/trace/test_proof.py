@@ -109,8 +109,8 @@ def test_what_counts_as_a_difference(old, new, name):
     assert (difference and difference.name) == name
 
 
-def ran(*passes):
-    return Outcome(0, passes=passes)
+def ran(*passes, lines=(1, 3), **fields):
+    return Outcome(0, passes=passes, reached=frozenset((FILE, n) for n in lines), **fields)
 
 
 def failed(*passes):
@@ -123,6 +123,7 @@ LUCKY, UNLUCKY = backward(random_state=1), backward(loss=2.0, random_state=2)
 FILE = Path("/absent/main.py")
 EDITS = {FILE: b"x = 1\n# Why.\ny = 2\nz = 3\n"}
 API = {"baseline": {FILE: b"x = 1\n"}}
+HERE = frozenset(["/new"])
 OLD = {"against": "sh"}
 EQUAL, NOT_COMPARED, DIFFERS, FAILS = Verdict
 
@@ -145,6 +146,11 @@ EQUAL, NOT_COMPARED, DIFFERS, FAILS = Verdict
         ([ran(ONE), ran(OTHER), ran(OTHER)], {}, NOT_COMPARED, "same code disagree"),
         ([ran(ONE), ran(OTHER), ran(ONE), ran(ONE)], {}, NOT_COMPARED, "same code disagree"),
         ([ran(ONE), ran(OTHER)] * 2, OLD, DIFFERS, "unedited program under sh"),
+        ([ran(ONE, lines=())], {}, NOT_COMPARED, "no edit was seen to run"),
+        ([ran(ONE, lines=[1]), failed(), ran(ONE)], API, NOT_COMPARED, "only API fixes"),
+        ([ran(ONE), failed(replace(ONE, process="rank 1"))], {}, NOT_COMPARED, "no gradient to"),
+        ([ran(NAN, SECOND), failed(NAN)], {}, NOT_COMPARED, "no gradient to compare"),
+        ([ran(ONE, environments=HERE)] * 2, OLD, NOT_COMPARED, "picks its own Python"),
         ([ran(LUCKY), ran(UNLUCKY)], OLD, NOT_COMPARED, "different random numbers"),
     ],
 )

@@ -1,6 +1,7 @@
 """`fix --verify`: a shell command on the mended tree."""
 
 import shlex
+import subprocess
 import sys
 
 import pytest
@@ -38,6 +39,14 @@ def test_the_commands_output_stays_text_and_out_of_the_patch(box):
     assert result.stdout == box.autofix("diff").stdout
     assert "exit status 3" in result.stderr
     assert "````\n```\n# @someone\\x1b[2J\n````" in box.read("../summary.md")
+
+
+def test_compiling_the_edited_files_works_and_leaves_no_bytecode_for_them(box):
+    box.write({"a.py": "print 'old'\n"})
+    python = shlex.quote(sys.executable)
+    shown = box.autofix("fix", "--dry-run", "--verify", f"{python} -m compileall -q .").stderr
+    assert "verification passed" in shown
+    assert subprocess.run([sys.executable, "-c", "import a"], cwd=box.folder).returncode
 
 
 def test_an_empty_command_is_wrong_usage(box):

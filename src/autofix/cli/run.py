@@ -90,7 +90,9 @@ def run(
     limit = f", each time for at most {count(steps, 'optimizer step')}" if steps else ""
     note(
         f"`{printable(shlex.join(command))}` will be run several times{limit}. "
-        "Whatever it writes, it writes each time."
+        "Whatever it writes, it writes each time.\n"
+        "A plain `torch.save` will not replace your files. Any other writer (safetensors, `open`, "
+        "a rename) will, so give it a spare output folder."
     )
     program = Program(command, scan.folder, steps or None, timeout or None)
     with printing_to_stderr():

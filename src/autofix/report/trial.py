@@ -28,6 +28,8 @@ class Trial:
     """The program's own words, if it failed."""
     found: Sequence[Diagnostic] = ()
     """The findings that the runs showed."""
+    warning: str = ""
+    """What must be read before the fixes are taken."""
 
     @property
     def last_lines(self) -> list[str]:
@@ -45,10 +47,14 @@ def trial_text(trial: Trial) -> Iterator[str]:
     if trial.unreached:
         lines.append(f"  Edits that the run never reached: {printable(', '.join(trial.unreached))}")
     yield "Ran " + "\n".join([*lines, *(f"  {printable(note)}" for note in trial.notes)])
+    if trial.warning:
+        yield style(trial.warning, fg="red", bold=True)
 
 
 def trial_markdown(trial: Trial) -> str:
     lines = ["", f"### Run: {trial.verdict}", "", f"{code(trial.command)}: {prose(trial.detail)}"]
+    if trial.warning:
+        lines += ["", f"**{prose(trial.warning)}**"]
     if trial.found:
         lines += ["", "What the runs showed:", ""]
     for finding in trial.found:

@@ -55,6 +55,12 @@ def first_difference(
     return min(found, key=lambda difference: difference.step, default=None)
 
 
+def compared(expected: Passes, actual: Passes) -> list[BackwardPass]:
+    """The passes of `actual` that have a counterpart."""
+    processes = {each.process for each in actual}
+    return [new for each in processes for new in _of(actual, each)[: len(_of(expected, each))]]
+
+
 def has_numbers(passes: Passes) -> bool:
     """Without them, equal runs prove nothing."""
     return any(0 < digest.norm < math.inf for each in passes for digest in each.gradients)

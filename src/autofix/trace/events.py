@@ -45,6 +45,12 @@ class Events:
     def notes(self) -> list[str]:
         return list(dict.fromkeys(event["text"] for event in self._of("note")))
 
+    def made(self) -> set[str]:
+        return {event["path"] for event in self._of("made")}
+
+    def environments(self) -> frozenset[str]:
+        return frozenset(event["prefix"] for event in self._of("torch"))
+
     def torch_version(self) -> str | None:
         return next((event["version"] for event in self._of("torch")), None)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import tempfile
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from pathlib import Path
 
@@ -48,6 +48,8 @@ class Program:
     """Seconds for each run."""
     echo: Callable[[str], None] | None = None
     """Is given the command's output as it comes."""
+    made: set[str] = field(default_factory=set, compare=False)
+    """The folders and checkpoints that its runs have made. Later runs may make them again."""
 
 
 def launch(
@@ -57,6 +59,7 @@ def launch(
     *,
     watch: Collection[Line] = (),
     python: str | None = None,
+    may_repeat: bool = True,
 ) -> Outcome:
     """Runs the command as if the files held `edits`; none of them is written.
 
@@ -68,8 +71,8 @@ def launch(
     if not program.command:
         raise AutofixError("there is no command to run")
     outcome = _run(program, edits, mode, watch, python, thorough=False)
-    if mode is Mode.TRACE and _missed_the_cause(outcome):
-        return _run(program, edits, mode, watch, python, thorough=True)
+    if may_repeat and mode is Mode.TRACE and _missed_the_cause(outcome):
+        return replace(_run(program, edits, mode, watch, python, thorough=True), runs=2)
     return outcome
 
 
@@ -102,6 +105,7 @@ def _run(
         "steps": program.steps,
         "watch": watched,
         "thorough": thorough,
+        "made": sorted(program.made),
     }
     with tempfile.TemporaryDirectory(prefix="autofix-", ignore_cleanup_errors=True) as folder:
         scratch = Path(folder).resolve()
@@ -111,6 +115,7 @@ def _run(
             environment["TORCHDYNAMO_DISABLE"] = "1"  # Compiled code hides its operations.
         ending = supervise(command, environment, scratch, program.timeout, program.echo)
         events = Events(scratch / "reports", program.root, [*edits, *(path for path, _ in watch)])
+    program.made.update(events.made())
     ran = events.reached()
     notes = events.notes()
     if "group" not in events.flags:
@@ -134,6 +139,7 @@ def _run(
         passes=events.passes(),
         probed="group" in events.flags,
         torch_version=events.torch_version(),
+        environments=events.environments(),
         notes=tuple(notes),
     )
 

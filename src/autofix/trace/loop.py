@@ -15,7 +15,7 @@ from autofix.engine.workspace import display_path
 from autofix.errors import AutofixError
 from autofix.trace.confirm import confirmed
 from autofix.trace.launch import Mode, Program, launch
-from autofix.trace.observations import Outcome
+from autofix.trace.observations import Outcome, failure_line
 
 Edits = Mapping[Path, bytes]
 # A run with saved tensors cloned gets past these.
@@ -40,10 +40,14 @@ class Runner:
     def run(self, changes: ChangeSet, mode: Mode = Mode.TRACE) -> Outcome:
         edits = edits_of(changes)
         if (key := _key(edits, mode)) not in self._outcomes:
-            outcome = self._outcomes[key] = launch(self.program, edits, mode)
+            outcome = self._outcomes[key] = launch(
+                self.program, edits, mode, may_repeat=self._left > 1
+            )
             if mode is Mode.TRACE:
-                self._left -= 1
-                self.tell(f"Run {self.attempts - self._left}: {_headline(outcome)}")
+                self._left -= outcome.runs
+                last = self.attempts - self._left
+                label = f"Run {last}" if outcome.runs == 1 else f"Runs {last - 1} and {last}"
+                self.tell(f"{label}: {_headline(outcome)}")
         return self._outcomes[key]
 
 
@@ -54,10 +58,10 @@ def _key(edits: Edits, mode: Mode) -> object:
 def _headline(outcome: Outcome) -> str:
     if failure := outcome.failure:
         where = f" in {display_path(failure.frame.path)}" if failure.frame else ""
-        return f"{failure.type}{where}: {failure.message.strip().partition(chr(10))[0][:100]}"
+        return failure_line(failure, 86, where)
     if outcome.exit_status is None:
         return "stopped at the time limit" if outcome.timed_out else "stopped at the step limit"
-    return "ran to its end" if outcome.ok else f"exit status {outcome.exit_status}"
+    return "ran to its end" if outcome.ok else outcome.trouble
 
 
 @dataclass(frozen=True)
@@ -120,6 +124,9 @@ def _mend_failure(failure: Failure, stage: Stage, runner: Runner) -> Stage:
     if futile:
         failed = _without_fix(futile[0], "none that was tried mended it")
         return Stage(plan.adopt(failed), stage.outcome, "No edit mended this failure.")
+    if failure.fault and not any(each.frame for each in (failure, *failure.fault.writes)):
+        why = "No code under the working directory is involved, and only that is edited."
+        return Stage(plan, stage.outcome, why)
     return Stage(plan, stage.outcome, "No rule that is in force explains this failure.")
 
 

@@ -66,6 +66,10 @@ class Outcome:
     probed: bool = True
     """False if no Python process loaded the probe. Then the edits were not in force either."""
     torch_version: str | None = None
+    environments: frozenset[str] = frozenset()
+    """The `sys.prefix` of each process that loaded torch."""
+    runs: int = 1
+    """2 if the command was run again, slowly, to find the cause of a failure."""
     notes: tuple[str, ...] = ()
     """Sentences for the user, such as what cannot be traced."""
 
@@ -77,3 +81,23 @@ class Outcome:
     def ok(self) -> bool:
         """It ran to its end or to the step limit, and swallowed no in-place fault."""
         return (self.exit_status == 0 or self.stopped_at_limit) and not self.failures
+
+    @property
+    def trouble(self) -> str:
+        """Why a run that is not `ok` ended."""
+        if self.failure:
+            return failure_line(self.failure, 300)
+        if self.exit_status is None:
+            return "the time limit was reached"
+        return exit_words(self.exit_status)
+
+
+def exit_words(status: int) -> str:
+    return f"exit status {status}" if status >= 0 else f"killed by signal {-status}"
+
+
+def failure_line(failure: Failure, width: int, where: str = "") -> str:
+    text = failure.message.strip().partition("\n")[0]
+    if len(text) > width:
+        text = text[:width].rsplit(" ", 1)[0] + " ..."
+    return f"{failure.type}{where}: {text}" if text else failure.type + where

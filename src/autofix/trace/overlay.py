@@ -7,6 +7,7 @@ import os
 import re
 import shlex
 import shutil
+import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -70,6 +71,13 @@ def find_python(python: str) -> str:
     if found is None:
         raise AutofixError(f"cannot run {python}: there is no such program")
     return os.path.abspath(found)  # Not resolved: a virtual environment's python is a link.
+
+
+def environment_of(python: str) -> str:
+    """Its `sys.prefix`."""
+    command = [find_python(python), "-c", "import sys; print(sys.prefix)"]
+    answer = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    return os.fsdecode(answer.stdout).strip().rpartition("\n")[2]
 
 
 def _joined(first: str, rest: str | None) -> str:

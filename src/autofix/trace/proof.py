@@ -7,13 +7,23 @@ from dataclasses import dataclass, replace
 from enum import Enum
 from pathlib import Path
 
-from autofix.trace.comparison import Difference, first_difference, has_numbers, starts_alike
+from autofix.trace.comparison import (
+    Difference,
+    compared,
+    first_difference,
+    has_numbers,
+    starts_alike,
+)
 from autofix.trace.launch import Mode, Program, launch
 from autofix.trace.observations import Line, Outcome
-from autofix.trace.overlay import find_python
+from autofix.trace.overlay import environment_of, find_python
 from autofix.trace.statements import changed_lines, statement_spans
 
-__all__ = ["Difference", "EditedLines", "Proof", "Verdict", "prove"]
+WITH_API_FIXES = "the program with only its API fixes and saved tensors cloned"
+ONLY_API_FIXES_RAN = "the run reached only API fixes, which only --against can check"
+_UNSTEADY = (
+    "two seeded runs of the same code disagree, as when one resumes from the other's checkpoint"
+)
 
 
 class Verdict(Enum):
@@ -40,6 +50,7 @@ class Proof:
     outcome: Outcome
     """The untraced run of the edited program."""
     difference: Difference | None = None
+    """Also one that chance may explain, which leaves the runs not compared."""
     unreached: tuple[EditedLines, ...] = ()
     reference: Outcome | None = None
     """The run that it was compared with."""
@@ -59,7 +70,7 @@ def prove(
     """
     if against:
         find_python(against)  # Before any time is spent.
-    edited = _edited_lines(edits)
+    edited = _edited_lines(edits, {})
     outcome = launch(program, edits, Mode.RECORD, watch=edited)
     unreached = _merged([line for line in edited if line not in outcome.reached])
     return replace(_judge(program, edits, outcome, baseline, against), unreached=unreached)
@@ -85,38 +96,68 @@ def _judge(
     against: str | None,
 ) -> Proof:
     if outcome.failure or not (outcome.ok or outcome.timed_out):
-        return Proof(Verdict.FAILS, _trouble(outcome), outcome)
+        return Proof(Verdict.FAILS, outcome.trouble, outcome)
     if obstacle := _obstacle(outcome, bool(edits or against)):
         return Proof(Verdict.NOT_COMPARED, obstacle, outcome)
+    if not against and not is_exercised(edits, {}, outcome):
+        return Proof(Verdict.NOT_COMPARED, "no edit was seen to run", outcome)
     reference, expected = _best_reference(program, outcome, _references(edits, baseline, against))
+    shared = expected.environments & outcome.environments
+    if against and shared and environment_of(against) not in shared:
+        why = f"the command picks its own Python, so {against} did not run it"
+        return Proof(Verdict.NOT_COMPARED, why, outcome)
     name = reference.name
     if against and expected.torch_version:
         name += f" (torch {expected.torch_version})"
     if not expected.passes:
-        return Proof(
-            Verdict.NOT_COMPARED, f"{name} gives no gradients ({_trouble(expected)})", outcome
-        )
+        why = f"{name} gives no gradients ({_why_no_gradients(expected)})"
+        return Proof(Verdict.NOT_COMPARED, why, outcome)
     whole = outcome.ok and expected.ok
     difference = first_difference(expected.passes, outcome.passes, whole, loose=bool(against))
     if difference is None:
-        count = min(len(expected.passes), len(outcome.passes))
-        passes = "1 backward pass" if count == 1 else f"{count} backward passes"
-        detail = f"loss and gradients of {passes} match {name}"
-        if not expected.ok:
-            detail += f", which then stops ({_trouble(expected)})"
-        if outcome.timed_out:
-            detail += "; the time limit ended the run"
-        return Proof(Verdict.EQUAL, detail, outcome, reference=expected)
+        if against or is_exercised(edits, reference.edits, outcome):
+            return agreement(name, expected, outcome)
+        return Proof(Verdict.NOT_COMPARED, ONLY_API_FIXES_RAN, outcome)
     if against and not starts_alike(expected.passes, outcome.passes, difference):
-        why = "the two environments draw different random numbers from one seed"
-        return Proof(Verdict.NOT_COMPARED, f"{why}, so {difference}", outcome)
+        why = "the two runs draw different random numbers from one seed"
+        return Proof(Verdict.NOT_COMPARED, f"{why}, and {difference}", outcome, difference)
     for version, first in ((_Version("", edits, Mode.RECORD), outcome), (reference, expected)):
         again = version.run(program)
         unsteady = first_difference(first.passes, again.passes, first.ok and again.ok)
         # Drift that sets in later does not excuse an earlier difference.
         if not again.passes or (unsteady and unsteady.step <= difference.step):
-            return Proof(Verdict.NOT_COMPARED, "two seeded runs of the same code disagree", outcome)
+            return Proof(Verdict.NOT_COMPARED, _UNSTEADY, outcome, difference)
     return Proof(Verdict.DIFFERS, f"{difference}; the reference is {name}", outcome, difference)
+
+
+def agreement(name: str, expected: Outcome, outcome: Outcome) -> Proof:
+    """The verdict on two runs without a difference. They are equal only if that says something."""
+    passes = compared(expected.passes, outcome.passes)
+    stop = "" if expected.ok else f" ({expected.trouble})"
+    if not has_numbers(passes):
+        why = f"{name} gives no gradient to compare that is finite and not 0{stop}"
+        return Proof(Verdict.NOT_COMPARED, why, outcome)
+    if expected.failure and expected.failure.fault:
+        # It ends at the very write that was edited, so it says nothing of the edit.
+        return Proof(Verdict.NOT_COMPARED, f"{name} stops at an in-place write{stop}", outcome)
+    how_many = "1 backward pass" if len(passes) == 1 else f"{len(passes)} backward passes"
+    detail = f"loss and gradients of {how_many} match {name}"
+    if stop:
+        detail += f", which then stops{stop}"
+    if outcome.timed_out:
+        detail += "; the time limit ended the run"
+    return Proof(Verdict.EQUAL, detail, outcome, reference=expected)
+
+
+def is_exercised(edits: Mapping[Path, bytes], base: Mapping[Path, bytes], outcome: Outcome) -> bool:
+    """Whether the run met anything that `edits` add to `base`. An import is met by every run."""
+    texts = {path: text.splitlines() for path, text in edits.items()}
+    lines = [
+        (path, line)
+        for path, line in _edited_lines(edits, base)
+        if not texts[path][line - 1].lstrip().startswith((b"import ", b"from "))
+    ]
+    return not lines or not outcome.reached.isdisjoint(lines)
 
 
 def _obstacle(outcome: Outcome, has_other: bool) -> str | None:
@@ -139,8 +180,7 @@ def _references(
     yield _Version("the unedited program with saved tensors cloned", {}, Mode.REFERENCE)
     # Compared with itself, any edit would pass.
     if baseline and dict(baseline) != dict(edits):
-        name = "the program with only its API fixes and saved tensors cloned"
-        yield _Version(name, baseline, Mode.REFERENCE)
+        yield _Version(WITH_API_FIXES, baseline, Mode.REFERENCE)
 
 
 def _best_reference(
@@ -156,26 +196,17 @@ def _best_reference(
     return max(tried, key=lambda each: len(each[1].passes))
 
 
-def _trouble(outcome: Outcome) -> str:
-    if failure := outcome.failure:
-        first_line = failure.message.strip().partition("\n")[0]
-        return f"{failure.type}: {first_line[:200]}" if first_line else failure.type
+def _why_no_gradients(outcome: Outcome) -> str:
     if not outcome.probed and not outcome.exit_status:
         return "the probe was not loaded"
-    if outcome.ok:
-        return "it never calls backward"
-    if outcome.exit_status is None:
-        return "the time limit was reached"
-    if outcome.exit_status < 0:
-        return f"killed by signal {-outcome.exit_status}"
-    return f"exit status {outcome.exit_status}"
+    return "it never calls backward" if outcome.ok else outcome.trouble
 
 
-def _edited_lines(edits: Mapping[Path, bytes]) -> list[Line]:
+def _edited_lines(edits: Mapping[Path, bytes], base: Mapping[Path, bytes]) -> list[Line]:
     lines = []
     for path, after in sorted(edits.items()):
         runnable = statement_spans(after)
-        before = path.read_bytes() if path.exists() else b""
+        before = base.get(path) or (path.read_bytes() if path.exists() else b"")
         lines += [(path, line) for line in changed_lines(before, after) if line in runnable]
     return lines
 

@@ -15,14 +15,19 @@ from autofix.report.trial import Trial
 from autofix.report.words import place
 from autofix.trace import symptoms
 from autofix.trace.comparison import first_difference
-from autofix.trace.launch import Mode
+from autofix.trace.launch import Mode, launch
 from autofix.trace.loop import Runner, Stage, edits_of, mend
 from autofix.trace.observations import Outcome
-from autofix.trace.proof import Proof, Verdict, prove
+from autofix.trace.proof import WITH_API_FIXES, Proof, Verdict, agreement, is_exercised, prove
 
 _MOST_RETRIES = 4
 _GRADIENTS = "the run gave other gradients with it"
 _OUTPUT = "the program printed something else with it"
+_IN_DOUBT = (
+    "Do not rely on this program yet: its numbers are not those of the reference, and no single "
+    "edit was found to be the cause. Any fix may be, though it is marked safe, or a change that "
+    "no rule covers."
+)
 
 Start = Callable[[dict[object, str]], ObservingPlanner]
 """Gives the plan of the static fixes, less those that are vetoed, each with why."""
@@ -77,13 +82,22 @@ def _judge(stage: Stage, runner: Runner, against: str | None) -> _Judgement:
         if not suspects or not stage.outcome.steps:
             return _Judgement(trial)
         differs = _other_gradients(runner.run(changes, Mode.RECORD))
-        return _Judgement(trial, _changing(changes, runner, differs, suspects))
+        guilty = _changing(changes, runner, differs, suspects)
+        is_chance = guilty and differs(launch(runner.program, edits_of(changes), Mode.RECORD))
+        return _Judgement(trial, () if is_chance else guilty)
     runner.tell("Running it untraced, and comparing.")
     proof = _prove(changes, runner, against)
     trial = _proved(stage, proof, runner)
     if proof.verdict is Verdict.DIFFERS:
-        return _Judgement(trial, _changing(changes, runner, _other_gradients(proof.outcome)))
+        guilty = _changing(changes, runner, _other_gradients(proof.outcome))
+        return _Judgement(trial if guilty else _in_doubt(trial), guilty)
+    if against and proof.difference:
+        return _Judgement(_in_doubt(trial))
     return _Judgement(trial, _changing_output(stage, proof, runner), _OUTPUT)
+
+
+def _in_doubt(trial: Trial) -> Trial:
+    return replace(trial, passed=False, warning=_IN_DOUBT)
 
 
 def _observed_suspects(stage: Stage) -> list[Diagnostic]:
@@ -96,21 +110,16 @@ def _prove(changes: ChangeSet, runner: Runner, against: str | None) -> Proof:
     edits = edits_of(changes)
     others = changes.only(lambda finding: not _must_keep_numbers(finding, changes))
     proof = prove(runner.program, edits, baseline=edits_of(others), against=against)
-    stop = proof.reference.failure if proof.reference else None
-    if proof.verdict is Verdict.EQUAL and stop and stop.fault:
-        # The reference ends at the very write that was edited, so it says nothing of the edit.
-        return replace(proof, verdict=Verdict.NOT_COMPARED)
     if proof.verdict is not Verdict.DIFFERS or against or not others.applied:
         return proof
     # A fix for a silent change, as of `/` on integers, is meant to differ from today's numbers.
     reference = runner.run(others, Mode.REFERENCE)
     if not reference.passes or _other_gradients(proof.outcome)(reference):
         return proof
-    if edits_of(others) == edits:
+    if edits_of(others) == edits or not is_exercised(edits, edits_of(others), proof.outcome):
         why = "the fixes bring back older numbers, which only --against can check"
         return replace(proof, verdict=Verdict.NOT_COMPARED, detail=f"{why} ({proof.difference})")
-    detail = "loss and gradients match the program with only its API fixes and saved tensors cloned"
-    return replace(proof, verdict=Verdict.EQUAL, detail=detail, reference=reference)
+    return replace(agreement(WITH_API_FIXES, reference, proof.outcome), unreached=proof.unreached)
 
 
 def _is_worth_proving(outcome: Outcome) -> bool:
@@ -188,13 +197,9 @@ def _result(stage: Stage, trial: Trial, notes: Sequence[str]) -> Result:
 def _unproved(stage: Stage, runner: Runner) -> Trial:
     outcome, command = stage.outcome, shlex.join(runner.program.command)
     notes = [*filter(None, [stage.stopped]), *outcome.notes]
-    if failure := outcome.failure:
-        detail = f"{failure.type}: {failure.message.strip().partition(chr(10))[0][:300]}"
-    elif outcome.timed_out:
+    detail = outcome.trouble
+    if outcome.timed_out and not outcome.failure:
         detail = f"no step was done within --timeout {runner.program.timeout:g}"
-    else:
-        status = outcome.exit_status or 0
-        detail = f"exit status {status}" if status > 0 else f"killed by signal {-status}"
     return Trial(command, Verdict.FAILS.value, detail, False, notes, output=outcome.output)
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from autofix.report.trial import Trial
 from autofix.trace.launch import Mode, Program, launch
-from autofix.trace.observations import Outcome
+from autofix.trace.observations import Outcome, exit_words
 
 _IN_A_COPY = (
     "The command started no Python that could be given the edits, so it was run again in a "
@@ -27,7 +27,7 @@ def verify(command: str, edits: Mapping[Path, bytes], echo: Callable[[str], None
     if edits and not outcome.probed:
         outcome, notes = _in_a_copy(program, edits), [_IN_A_COPY]
     status = outcome.exit_status or 0
-    detail = f"exit status {status}" if status >= 0 else f"killed by signal {-status}"
+    detail = exit_words(status)
     if status:
         return Trial(command, "verification failed", detail, False, notes, output=outcome.output)
     return Trial(command, "verification passed", detail, True, notes)

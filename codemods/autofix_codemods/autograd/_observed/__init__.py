@@ -108,7 +108,8 @@ def _notes(
         notes.append(Note(saved[0].site, f"{_named(fault.saved.op)} saves {what} here"))
     for alias in places(fault.alias, facts)[:1]:
         is_view = fault.alias is not None and bool(fault.alias.op)
-        notes.append(Note(alias.site, "the view is made here" if is_view else "it is handed on"))
+        how = "the view is made here" if is_view else "the same tensor is passed on here"
+        notes.append(Note(alias.site, how))
     shown = {note.at for note in notes} | {each.site for each in saved}
     calls = [each for each in written[1:] if each.site not in shown and each.frame.holders]
     return notes + [Note(c.site, "this call leads to the write") for c in calls[:_MOST_CALLS_SHOWN]]

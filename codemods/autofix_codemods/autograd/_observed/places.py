@@ -131,7 +131,20 @@ class Place:
         is_optional = any(p.arg == name and getattr(d, "value", 0) is None for p, d in pairs)
         tests = (getattr(up, "test", None) for up in self.site.module.ancestors(self.node))
         is_tested = any(test and f"{name} is " in ast.unparse(test) for test in tests)
-        return is_optional and not is_tested and isinstance(self.node, ast.Call)
+        is_known = is_tested or self._was_called_on(name)
+        return is_optional and not is_known and isinstance(self.node, ast.Call)
+
+    def _was_called_on(self, name: str) -> bool:
+        """An earlier statement of this block is a call of a method, which None would not pass."""
+        block = self.site.module.block(self.statement)
+        for earlier in reversed(block[: block.index(self.statement)]):
+            match earlier:
+                case ast.Expr(ast.Call(ast.Attribute(ast.Name(owner)))) if owner == name:
+                    return True
+            names = (n for n in ast.walk(earlier) if isinstance(n, ast.Name) and n.id == name)
+            if any(isinstance(n.ctx, ast.Store) for n in names):
+                break
+        return False
 
     def cloning(self, nodes: list[ast.expr]) -> list[Edit]:
         return [self.edit(replace(node, self.clone_of(node))) for node in nodes]

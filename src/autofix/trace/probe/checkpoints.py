@@ -1,4 +1,4 @@
-"""Keeps `torch.save` from replacing a file that was there before the run."""
+"""Keeps `torch.save` from replacing a file that was there before the first run."""
 
 import hashlib
 import os
@@ -6,7 +6,7 @@ import sys
 from typing import Any, Optional
 
 from .patching import wrap
-from .session import note, settings
+from .session import emit, note, settings
 
 torch: Any = sys.modules["torch"]
 
@@ -25,18 +25,24 @@ def _stand_in(file: Any) -> Optional[str]:
     return os.path.join(settings["checkpoints"], folder, os.path.basename(file))
 
 
+def _is_the_users(file: Any) -> bool:
+    is_old = os.path.isfile(file) and os.path.getmtime(file) < settings["started"]
+    return is_old and os.path.realpath(file) not in settings["made"]
+
+
 def _save(original: Any, obj: Any, f: Any, *args: Any, **kwargs: Any) -> Any:
     stand_in = _stand_in(f)
-    if stand_in and os.path.isfile(f) and os.path.getmtime(f) < settings["started"]:
+    if stand_in and _is_the_users(f):
         note(f"{os.fspath(f)} was left as it is: what torch.save wrote went to a temporary file.")
         os.makedirs(os.path.dirname(stand_in), exist_ok=True)
         f = stand_in
+    elif stand_in and not os.path.exists(f):
+        emit("made", path=os.path.realpath(os.fsdecode(f)))
     return original(obj, f, *args, **kwargs)
 
 
 def _load(original: Any, f: Any, *args: Any, **kwargs: Any) -> Any:
     stand_in = _stand_in(f)
-    replaced = stand_in and os.path.exists(stand_in) and os.path.isfile(f)
-    if replaced and os.path.getmtime(f) < settings["started"]:
+    if stand_in and os.path.exists(stand_in) and _is_the_users(f):
         f = stand_in
     return original(f, *args, **kwargs)

@@ -21,6 +21,19 @@ def wrap(owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
     setattr(owner, name, wrapped)
 
 
+def like_builtin(original: Any, wrapper: Callable[..., Any]) -> Any:
+    """Calls `wrapper(original, ...)`, and does not turn into a method when a class holds it."""
+    return functools.update_wrapper(_Unbound(wrapper, original), original)
+
+
+class _Unbound(functools.partial):  # type: ignore[type-arg]
+    def __get__(self, instance: Any, owner: Any = None) -> Any:
+        return self
+
+    def __reduce__(self) -> Any:
+        return self.args[0].__name__
+
+
 def after_import(name: str, action: Callable[[Any], None]) -> None:
     if name in sys.modules:
         with harmless():

@@ -19,7 +19,15 @@ def install() -> None:
         # TorchScript knows operations by identity, and would try to compile the wrapper.
         torch.jit._builtins._register_builtin(getattr(torch, name), "aten::" + name)
     apply = vars(torch.autograd.Function)["apply"].__func__
-    torch.autograd.Function.apply = classmethod(lambda *a, **k: _own_outputs(apply(*a, **k)))
+
+    def applied(function: Any, *args: Any, **kwargs: Any) -> Any:
+        result = apply(function, *args, **kwargs)
+        # A module's backward hooks look for this function's node, so its views are cloned later.
+        return result if function.__name__ == "BackwardHookFunction" else _own_outputs(result)
+
+    torch.autograd.Function.apply = classmethod(applied)
+    for name in ("setup_input_hook", "setup_output_hook"):
+        wrap(torch.utils.hooks.BackwardHook, name, _hooked)
 
 
 class _Hooks:
@@ -68,6 +76,10 @@ def _ordinary_pieces(original: Any, *args: Any, **kwargs: Any) -> Any:
         cut.append(whole.narrow(dim, start, piece.size(dim)))
         start += piece.size(dim)
     return tuple(cut)
+
+
+def _hooked(original: Any, *args: Any) -> Any:
+    return _own_outputs(original(*args))
 
 
 def _own_outputs(result: Any) -> Any:

@@ -73,8 +73,9 @@ def _suspects(kind: str, passages: List[Passage]) -> Iterator[Tuple[str, Any]]:
 
 def _fits(kind: str, tensor: Any) -> bool:
     if kind == "leaf":
-        base = tensor if tensor._base is None else tensor._base
-        return bool(base.requires_grad and base.is_leaf)
+        return any(
+            it.requires_grad and it.is_leaf for it in (tensor, tensor._base) if is_tensor(it)
+        )
     if kind == "expanded":
         return any(size > 1 and not step for size, step in zip(tensor.shape, tensor.stride()))
     if kind == "overlap":

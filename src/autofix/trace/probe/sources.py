@@ -1,7 +1,6 @@
 """Makes Python read the edited text of a file, under the file's own name."""
 
 import builtins
-import functools
 import io
 import os
 import sys
@@ -10,7 +9,7 @@ from importlib.machinery import FileFinder, ModuleSpec, SourceFileLoader
 from importlib.util import spec_from_file_location
 from typing import Any, Optional
 
-from .patching import after_import, wrap
+from .patching import after_import, like_builtin, wrap
 from .places import in_project, is_under
 from .session import settings
 
@@ -34,22 +33,13 @@ def install() -> None:
     wrap(SourceFileLoader, "get_data", lambda get, self, path: get(self, edited_copy(path) or path))
     if not all(map(os.path.exists, settings["edits"])):
         wrap(FileFinder, "find_spec", _find_new_module)
-    # For runpy, pytest, `exec(open(...).read())`, tracebacks and TorchScript. A partial, like a
-    # built-in, does not turn into a method when a class holds it.
-    opener = functools.update_wrapper(_Unbound(_open, io.open), io.open)
+    # For runpy, pytest, `exec(open(...).read())`, tracebacks and TorchScript.
+    opener = like_builtin(io.open, _open)
     for module, name in ((builtins, "open"), (io, "open"), (tokenize, "_builtin_open")):
         setattr(module, name, opener)
     if hasattr(io, "open_code"):
         wrap(io, "open_code", lambda open_code, path: open_code(edited_copy(path) or path))
     sys.path_hooks.insert(0, _MainScript)
-
-
-class _Unbound(functools.partial):  # type: ignore[type-arg]
-    def __get__(self, instance: Any, owner: Any = None) -> Any:
-        return self
-
-    def __reduce__(self) -> Any:
-        return "open"
 
 
 def _open(original: Any, file: Any, mode: Any = "r", *args: Any, **kwargs: Any) -> Any:
@@ -65,9 +55,10 @@ def _find_new_module(original: Any, finder: Any, name: str, *args: Any, **kwargs
 
 
 def _stats(original: Any, loader: Any, path: str) -> Any:
-    if edited_copy(path):
-        raise OSError("without a date, the import system neither reads nor writes bytecode")
-    return original(loader, path)
+    """No bytecode of the real file has the date of an edited one, so none is taken for it."""
+    copy = edited_copy(path)
+    stats = original(loader, copy or path)
+    return dict(stats, mtime=-stats["mtime"]) if copy else stats
 
 
 def _write_bytecode(original: Any, loader: Any, *args: Any, **kwargs: Any) -> None:

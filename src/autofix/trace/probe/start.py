@@ -2,9 +2,10 @@
 
 import os
 import random
+import sys
 from typing import Any
 
-from . import failures, lines, sources
+from . import failures, folders, lines, sources
 from .patching import after_import, wrap
 from .session import emit, note, register, settings
 
@@ -18,6 +19,7 @@ def start() -> None:
     if settings["mode"] == "plain":
         return
     failures.install()
+    folders.install()
     # Each library is seeded as it loads, so whatever seed the program sets comes later and wins.
     random.seed(_SEED)
     after_import("numpy.random", lambda module: module.seed(_SEED))
@@ -39,7 +41,7 @@ def _torch_loaded(torch: Any) -> None:
     from . import checkpoints, training
 
     version = str(torch.__version__)
-    emit("torch", version=version)
+    emit("torch", version=version, prefix=sys.prefix)
     torch.manual_seed(_SEED)
     checkpoints.install()
     mode = settings["mode"]

@@ -14,6 +14,8 @@ torch: Any = sys.modules["torch"]
 
 # How much longer a program may go on while one of its optimizers lags, as a GAN's generator does.
 _PATIENCE = 10
+# How many backward passes may go to one step before the optimizer is taken to be unused.
+_MOST_ACCUMULATED = 128
 
 
 class Backward:
@@ -72,7 +74,7 @@ class _Progress:
 
     def restart(self) -> None:
         self.steps_of.clear()
-        self.steps = self.calls = self.passes = 0
+        self.steps = self.calls = self.passes = self.waiting = 0
         self.has_optimizer = self.has_begun = False
 
     def backward(self, original: Any, *args: Any, **kwargs: Any) -> Any:
@@ -85,8 +87,12 @@ class _Progress:
             self.has_begun = True
             flag("training")
         by_hand = not (self.has_optimizer or call.is_nested or call.create_graph)
-        if by_hand and settings["steps"] and self.passes >= settings["steps"]:
+        limit = settings["steps"]
+        if limit and (
+            self.passes >= limit if by_hand else self.waiting >= limit * _MOST_ACCUMULATED
+        ):
             _stop()
+        self.waiting += self.has_optimizer and not (self.steps or call.is_nested)
         call.step = (self.steps if self.has_optimizer else self.passes) + 1
         self.in_backward += 1
         try:
