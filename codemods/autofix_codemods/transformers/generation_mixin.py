@@ -113,5 +113,7 @@ def _has_no_layers(model: Site, hook: Site, facts: Facts) -> bool:
     if facts.classes.member(model, "_supports_default_dynamic_cache"):
         return False
     found = configs.config_of_model(model, facts)
-    are_own = all(isinstance(c, Site) and not models.family_of(c, facts) for c in found)
-    return bool(found) and are_own and not facts.project.mentioning("num_hidden_layers")
+    own = [c for c in found if isinstance(c, Site) and not models.family_of(c, facts)]
+    places = (at for c in own for at in (*facts.classes.own(c), *facts.classes.references(c)))
+    is_told = any(b"num_hidden_layers" in at.module.words for at in places)
+    return 0 < len(own) == len(found) and not is_told
