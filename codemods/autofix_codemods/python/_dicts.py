@@ -22,7 +22,8 @@ def is_dict(node: ast.expr, facts: Facts) -> bool | None:
     if assigned and all(_is_written_as_dict(value, facts) for value in assigned):
         return True
     makers = {each.made_by for each in shown.possibilities} - {None, *_MAKERS}
-    is_made_by_class = any(str(name).rpartition(".")[2][:1].isupper() for name in makers)
+    names = [str(name).rpartition(".")[2] for name in makers]
+    is_made_by_class = any(name[:1].isupper() and "Dict" not in name for name in names)
     return False if kinds - {"dict", None} or (is_made_by_class and "dict" not in kinds) else None
 
 

@@ -17,7 +17,7 @@ from collections.abc import Iterator
 from autofix.codemod import Code, Facts, Finding, Symbol, replace, rule, safe, unsafe
 from autofix_codemods._written import is_probed, method, project_defines
 from autofix_codemods.python._dicts import is_dict
-from autofix_codemods.python._python2 import may_be_guarded, may_be_python2
+from autofix_codemods.python._python2 import may_be_guarded, may_be_python2, was_translated
 
 NAMES = ("iteritems", "iterkeys", "itervalues", "has_key")
 
@@ -50,7 +50,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
 
 
 def _may_have_it(owner: ast.expr, facts: Facts) -> str:
-    known = is_dict(owner, facts)
+    known = was_translated(facts) or is_dict(owner, facts)
     if known is None:
         return "" if may_be_python2(facts) else "it is a dict"
     return "" if known or _lost_it(owner, facts) else "it is a dict"

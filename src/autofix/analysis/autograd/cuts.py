@@ -147,7 +147,8 @@ class CutJudge:
         ]
         assumption = ""
         for trace in dict.fromkeys([*seen, *traces]):
-            kept = [*self._hooks.reads(trace), *self._stand_ins.reads(trace, subjects(trace))]
+            memories = subjects(trace)
+            kept = [*self._hooks.reads(trace, memories), *self._stand_ins.reads(trace, memories)]
             for run in runs(trace):
                 verdict = _judge_run(trace, run, excuse, kept)
                 if verdict.witness or not verdict.is_possible:

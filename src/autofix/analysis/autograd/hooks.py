@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import ast
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from autofix.analysis.autograd.keeping import KEEP_NO_REFERENCE, loads
-from autofix.analysis.autograd.picked_layers import is_picked, is_sweep
+from autofix.analysis.autograd.picked_layers import PickedLayers, is_sweep
 from autofix.analysis.autograd.syntax import callee_name
 from autofix.analysis.flow import queries
 from autofix.analysis.flow.contexts import Explorer
 from autofix.analysis.flow.events import ModuleCall, Read, Trace
-from autofix.analysis.flow.values import Instance, Layer, Row, Value, options, things
+from autofix.analysis.flow.values import Instance, Layer, Memory, Row, Value, options, things
 from autofix.analysis.module import FunctionNode, Module, Site
 from autofix.analysis.project import Project
 from autofix.analysis.tensors.layers import LAYERS
@@ -39,7 +39,7 @@ class Hook:
     is_sweep: bool
     """It goes on many modules, and not on those that are picked for it."""
 
-    def may_see(self, call: ModuleCall, project: Project) -> bool:
+    def may_see(self, call: ModuleCall, picked: PickedLayers) -> bool:
         callee = call.callee
         if self.made_at and None not in self.made_at:
             if type(callee) is Layer:
@@ -49,10 +49,10 @@ class Hook:
         if self.layers and type(callee) is Layer and callee.name not in self.layers:
             return False
         if self.attribute is None:
-            return self.is_sweep or is_picked(call, project)
+            return self.is_sweep or picked.include(call)
         # As in `self.target = layers[name]`, where the attribute is not the layer's own name.
-        if ast.unparse(self.site.node).startswith(f"self.{self.attribute}.") and is_picked(
-            call, project
+        if ast.unparse(self.site.node).startswith(f"self.{self.attribute}.") and picked.include(
+            call
         ):
             return True
         if type(callee) is Layer and callee.site == call.site:
@@ -68,22 +68,23 @@ class Hooks:
     def __init__(self, project: Project, explorer: Explorer) -> None:
         self._project = project
         self._explorer = explorer
+        self._picked = PickedLayers(project)
 
-    def reads(self, trace: Trace) -> list[Read]:
+    def reads(self, trace: Trace, memories: Sequence[Memory]) -> list[Read]:
         """What a hook has kept can be read at any later time."""
         return [
             Read(thing, sys.maxsize, call.when | when, hook.site)
             for hook in self._keeping
             for call in trace.module_calls
-            if hook.may_see(call, self._project)
             for value in _kept(hook, call)
             for thing, when in things(value)
+            if thing.core.base.memory in memories and hook.may_see(call, self._picked)
         ]
 
     def sees_input(self, site: Site, trace: Trace) -> bool:
         calls = [call for call in trace.module_calls if call.site == site]
         hooks = (hook for hook in self._keeping if hook.keeps_input)
-        return any(hook.may_see(call, self._project) for hook in hooks for call in calls)
+        return any(hook.may_see(call, self._picked) for hook in hooks for call in calls)
 
     @cached_property
     def _keeping(self) -> list[Hook]:

@@ -9,13 +9,17 @@ from __future__ import annotations
 import ast
 import os
 import re
+from functools import cached_property
+from pathlib import Path
 
 from autofix.analysis.flow.events import ModuleCall
 from autofix.analysis.module import Module
 from autofix.analysis.project import Project
 
 _LISTS_OF_LAYERS = ("children())[", "modules())[", "_modules.values())[")
-_OTHER_USE = rb"\s*(?:\(|=[^=]|\.(?:weight|bias|running_|in_|out_|num_))"
+# It is called, assigned, asked for a weight, or named as it is built: `("relu", nn.ReLU())`.
+_OTHER_USE = rb"\s*(?:\(|=[^=]|\.(?:weight|bias|running_|in_|out_|num_)|[\"'],\s*[\w.]+\()"
+_CONTEXT = 16
 _ONE_OF_THEM = rb"(?:children|modules|values)\(\)\)\[[^]:]+\]"
 
 
@@ -45,20 +49,34 @@ def _names(target: ast.expr) -> set[str]:
     return {node.id for node in ast.walk(target) if isinstance(node, ast.Name)}
 
 
-def is_picked(call: ModuleCall, project: Project) -> bool:
-    match call.site.node:
-        case ast.Call(ast.Attribute(ast.Name("self"), name)):
-            pass
-        case _:
-            return True
-    word = re.escape(os.fsencode(name))
-    # In `("relu", nn.ReLU())` the text names a layer that is being built.
-    as_text = rb"(?<!nonlinearity=)[\"'](?:[^\s\"']*\.)?%s[\"'.](?!,\s*[\w.]+\()" % word
-    for path in project.mentioning(name):
-        # In another file, `self` is an object of another class.
-        owner = b"" if path == call.site.module.path else rb"(?<!\bself)"
-        as_value = owner + rb"\.%s\b(?!%s)" % (word, _OTHER_USE)
-        if re.search(as_value + b"|" + as_text, project.read(path)):
-            return True
-    listing = project.holding(*_LISTS_OF_LAYERS)
-    return any(re.search(_ONE_OF_THEM, project.read(path)) for path in listing)
+class PickedLayers:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._named: dict[tuple[Path, str], bool] = {}
+
+    def include(self, call: ModuleCall) -> bool:
+        match call.site.node:
+            case ast.Call(ast.Attribute(ast.Name("self"), name)):
+                key = call.site.module.path, name
+                if key not in self._named:
+                    self._named[key] = self._is_any_by_position or self._is_named(*key)
+                return self._named[key]
+        return True
+
+    @cached_property
+    def _is_any_by_position(self) -> bool:
+        listing = self._project.holding(*_LISTS_OF_LAYERS)
+        return any(re.search(_ONE_OF_THEM, self._project.read(path)) for path in listing)
+
+    def _is_named(self, home: Path, name: str) -> bool:
+        word = re.compile(re.escape(os.fsencode(name)) + rb"\b(?!%s)" % _OTHER_USE)
+        for path in self._project.mentioning(name):
+            data = self._project.read(path)
+            for found in word.finditer(data):
+                before = data[max(found.start() - _CONTEXT, 0) : found.start()]
+                # In another file, `self` is an object of another class.
+                if before.endswith(b".") and (path == home or not before.endswith(b"self.")):
+                    return True
+                if before.endswith((b'"', b"'")) and not before[:-1].endswith(b"nonlinearity="):
+                    return True
+        return False
