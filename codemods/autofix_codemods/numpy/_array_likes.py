@@ -23,8 +23,8 @@ def derives_from_another_class(node: ast.expr, method: str, facts: Facts, depth:
             sources = [value]
         case ast.BinOp(left, _, right):
             sources = [left, right]
-        case _ if name := facts.library_name(node):
-            return name.startswith(KEEP_THEIRS) and (method == "ptp") != (name == "numpy.dtype")
+        case _ if dotted := facts.library_name(node):
+            return dotted.startswith(KEEP_THEIRS) and (method == "ptp") != (dotted == "numpy.dtype")
         case ast.Name():
             sources = facts.assigned_values(node)
     return depth > 0 and any(
