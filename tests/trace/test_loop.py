@@ -266,6 +266,26 @@ def test_a_leaf_that_is_a_view_is_named(box, run):
     assert "error[leaf-write]: `w` is" in run("--in-place", status=0).stdout
 
 
+@pytest.mark.parametrize("use", ["backward()\nx.grad.sum()", "sum()\ntorch.autograd.grad(y, [x])"])
+def test_a_leaf_whose_gradient_is_asked_for_keeps_its_name(box, run, use):
+    source = HEAD + (
+        "first = getattr(torch.nn, 'Re' + 'LU')(True)\n"
+        "x = torch.ones(2, requires_grad=True)\n"
+        f"y = first(x).sum()\ny.{use}\n"
+    )
+    box.write({"main.py": source})
+    run("--in-place", status=0)
+    assert box.read("main.py") == source.replace("first(x)", "first(x.clone())")
+
+
+def test_resuming_from_an_earlier_run_is_pointed_out(box, run):
+    resume = (
+        "import os, torch\nif os.path.exists('a.pt'):\n    torch.load('a.pt', weights_only=True)\n"
+    )
+    box.write({"main.py": resume + "torch.save(1, 'a.pt')\n"})
+    assert "a.pt comes from an earlier run" in run("--in-place", status=0).stdout
+
+
 def test_an_optional_tensor_that_was_just_used_is_cloned_plainly(box, run):
     scoring = (
         "def score(target=None):\n"

@@ -85,6 +85,8 @@ PASTES = {
     "removed name": ("AttributeError: module 'numpy' has no attribute 'float'.", [12]),
     "another error on the line": (PLAIN.replace(VIEW, "RuntimeError: CUDA out of memory."), []),
     "another file": (PLAIN.replace("models/net.py", "models/head.py"), []),
+    "a word of a message": ("AttributeError: 'Net' object has no attribute 'output'", []),
+    "not installed": ("ModuleNotFoundError: No module named 'numpy'", []),
     "empty": ("", []),
 }
 
@@ -105,6 +107,13 @@ def test_standard_input_and_text(box):
     shown = box.autofix("check", "--traceback", "-", keys=PLAIN, status=1).stdout
     assert shown.startswith("Explains the traceback:\nerror[split-output-write]: `right`")
     assert "The finding at models/net.py:16 explains the traceback." in shown
+
+
+@pytest.mark.parametrize(("node", "verb"), [("Relu", "Explains"), ("Tanh", "May explain")])
+def test_the_only_finding_of_its_kind_is_not_yet_the_cause(box, node, verb):
+    box.write({"net.py": NET.replace("gate += left", "gate = gate + left")})
+    paste = SAVED.format(f", which is output 0 of {node}Backward0")
+    assert box.autofix("check", "--traceback", "-", keys=paste).stdout.startswith(verb)
 
 
 def test_a_missing_file_is_wrong_usage(box):

@@ -18,6 +18,7 @@ from autofix.report.words import account, count, place, printable
 
 _FOR_MACHINES = {"sarif": sarif, "github": workflow_commands}
 _MOST_PLACES = 10
+_TRY_A_RUN = "If the fault shows only in a run, `autofix run -- COMMAND` can find its line."
 
 
 @click.command()
@@ -38,44 +39,46 @@ _MOST_PLACES = 10
 def check(scan: Scan, style: str, traceback: BinaryIO | None) -> None:
     """Report what is broken. Nothing is written."""
     pasted = traceback.read() if traceback else None
-    changes, suspects = scan.plan(), None
+    changes, suspects, is_certain = scan.plan(), None, False
     if pasted is not None:
-        changes, suspects = _suspects_first(pasted, changes)
+        changes, suspects, is_certain = _suspects_first(pasted, changes)
     if style == "text":
         for finding in changes.findings:
             if suspects and finding in suspects:
-                verb = "Explains" if len(suspects) == 1 else "May explain"
+                verb = "Explains" if is_certain else "May explain"
                 say(click.style(f"{verb} the traceback:", fg="magenta", bold=True))
             say(diagnostic(finding, changes) + "\n")
     elif style == "json":
         click.echo(json_report(changes, suspects))
     elif report := _FOR_MACHINES[style](changes):
         click.echo(report)
-    closing = [*skipped_files(changes), *_conclusion(suspects), account(changes, done=False)]
+    closing = [
+        *skipped_files(changes),
+        *_conclusion(suspects, is_certain),
+        account(changes, done=False),
+    ]
     say("\n\n".join(closing), err=style != "text")
     finish(changes, changes.findings)
 
 
-def _suspects_first(pasted: bytes, changes: ChangeSet) -> tuple[ChangeSet, list[Diagnostic]]:
+def _suspects_first(pasted: bytes, changes: ChangeSet) -> tuple[ChangeSet, list[Diagnostic], bool]:
     from autofix.trace.pasted import read_pasted
-    from autofix.trace.suspects import suspects
+    from autofix.trace.suspects import is_certain, suspects
 
-    found = suspects(read_pasted(pasted), changes)
+    error = read_pasted(pasted)
+    found = suspects(error, changes)
     ids = {finding.id for finding in found}
     ordered = sorted(changes.findings, key=lambda finding: finding.id not in ids)
-    return replace(changes, findings=tuple(ordered)), found
+    return replace(changes, findings=tuple(ordered)), found, is_certain(error, found, changes)
 
 
-def _conclusion(suspects: Sequence[Diagnostic] | None) -> list[str]:
+def _conclusion(suspects: Sequence[Diagnostic] | None, is_certain: bool) -> list[str]:
     if suspects is None:
         return []
     if not suspects:
-        return [
-            "No finding explains the traceback. If the fault shows only in a run, "
-            "`autofix run -- COMMAND` can find its line."
-        ]
+        return [f"No finding explains the traceback. {_TRY_A_RUN}"]
     places = [printable(place(finding.location)) for finding in suspects[:_MOST_PLACES]]
-    if len(suspects) == 1:
+    if is_certain:
         return [f"The finding at {places[0]} explains the traceback."]
     listed = ", ".join(places + ["..."] * (len(suspects) > _MOST_PLACES))
-    return [f"{count(len(suspects), 'finding')} may explain the traceback: {listed}."]
+    return [f"{count(len(suspects), 'finding')} may explain the traceback: {listed}. {_TRY_A_RUN}"]

@@ -9,6 +9,7 @@ from autofix.analysis.observed import Failure
 from autofix.engine.observing import ObservingPlanner
 from autofix.engine.proposal import Proposal
 from autofix.trace import symptoms
+from autofix.trace.observations import blamed_frames
 
 _CONFIRMED = "the program failed without this edit, and gets further with it"
 # What the autograd rules say of an edit that lacks nothing but a failure.
@@ -21,7 +22,7 @@ def confirmed(failure: Failure, planner: ObservingPlanner) -> Iterator[Proposal]
     error = f"{failure.type}: {failure.message}"
     names, here, elsewhere = symptoms.missing_names(error), [], []
     writes = failure.fault.writes if failure.fault else ()
-    frames = [frame for frame in (failure.frame, *(write.frame for write in writes)) if frame]
+    frames = blamed_frames(failure)
     for proposal in planner.open_proposals():
         if symptoms.is_symptom(error, proposal.rule) or symptoms.mentions(proposal.message, names):
             lines = planner.lines_of(proposal.span)

@@ -15,7 +15,7 @@ from autofix.engine.workspace import display_path
 from autofix.errors import AutofixError
 from autofix.trace.confirm import confirmed
 from autofix.trace.launch import Mode, Program, launch
-from autofix.trace.observations import Outcome, failure_line
+from autofix.trace.observations import Outcome, blamed_frames, failure_line
 
 Edits = Mapping[Path, bytes]
 # A run with saved tensors cloned gets past these.
@@ -124,16 +124,14 @@ def _mend_failure(failure: Failure, stage: Stage, runner: Runner) -> Stage:
     if futile:
         failed = _without_fix(futile[0], "none that was tried mended it")
         return Stage(plan.adopt(failed), stage.outcome, "No edit mended this failure.")
-    if failure.fault and not any(each.frame for each in (failure, *failure.fault.writes)):
+    if failure.fault and not blamed_frames(failure):
         why = "No code under the working directory is involved, and only that is edited."
         return Stage(plan, stage.outcome, why)
     return Stage(plan, stage.outcome, "No rule that is in force explains this failure.")
 
 
 def _proposals(failure: Failure, plan: ObservingPlanner, runner: Runner) -> Iterator[Proposal]:
-    writes = failure.fault.writes if failure.fault else ()
-    frames = (failure.frame, *(write.frame for write in writes))
-    if frame := next(filter(None, frames), None):
+    for frame in blamed_frames(failure)[:1]:
         try:
             yield from plan.explain(failure, frame.path)
         except AutofixError:

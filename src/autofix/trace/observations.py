@@ -92,6 +92,12 @@ class Outcome:
         return exit_words(self.exit_status)
 
 
+def blamed_frames(failure: Failure) -> list[Frame]:
+    """The project's frames nearest to the error and to each write behind it."""
+    writes = failure.fault.writes if failure.fault else ()
+    return [frame for frame in (failure.frame, *(write.frame for write in writes)) if frame]
+
+
 def exit_words(status: int) -> str:
     return f"exit status {status}" if status >= 0 else f"killed by signal {-status}"
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from autofix.engine.changeset import ChangeSet, Diagnostic, Location
 from autofix.trace import symptoms
@@ -21,7 +21,7 @@ _CUTS = {"chunk", "split"}
 def suspects(pasted: Pasted, changes: ChangeSet) -> list[Diagnostic]:
     """Those that fit the error best. Several, if the paste cannot tell them apart."""
     names = symptoms.missing_names(pasted.text)
-    nodes = {name.lower() for name in _NODE.findall(pasted.text)}
+    nodes = _nodes(pasted)
     rules = {f.rule for f in changes.findings}
     rules = {rule for rule in rules if symptoms.is_symptom(pasted.text, rule)}
     late = {rule for rule in rules if symptoms.is_late_symptom(pasted.text, rule)}
@@ -38,6 +38,22 @@ def suspects(pasted: Pasted, changes: ChangeSet) -> list[Diagnostic]:
             scores[finding] = is_here, related, _fits_node(finding, nodes), is_error
     best = max(scores.values(), default=None)
     return [finding for finding, score in scores.items() if score == best]
+
+
+def is_certain(pasted: Pasted, found: Sequence[Diagnostic], changes: ChangeSet) -> bool:
+    """An error that comes late has many causes, so the paste must point to this one."""
+    if len(found) != 1:
+        return False
+    finding = found[0]
+    if not symptoms.is_late_symptom(pasted.text, finding.rule):
+        return True
+    places = (finding.location, *(each.location for each in finding.related))
+    is_shown = any(_is_shown(at, pasted.frames, changes) for at in places)
+    return is_shown or _fits_node(finding, _nodes(pasted))
+
+
+def _nodes(pasted: Pasted) -> set[str]:
+    return {name.lower() for name in _NODE.findall(pasted.text)}
 
 
 def _fits_node(finding: Diagnostic, nodes: set[str]) -> bool:

@@ -86,6 +86,8 @@ _MISSING_NAME = re.compile(
     r"(?:no attribute|cannot import name|No module named|keyword argument|arguments?:)"
     r" ['\"`]?([\w.]{1,200})|`(?:\w+\.)?(\w{1,80})` was removed"
 )
+# A library that is not installed is no fault of the code that names it.
+_NO_CLUE = {"", "numpy", "torch", "torchvision", "transformers"}
 
 
 def is_symptom(error: str, rule: str) -> bool:
@@ -104,8 +106,9 @@ def is_in_place_rule(rule: Rule) -> bool:
 def missing_names(error: str) -> set[str]:
     """The attributes, modules and keywords that the error finds missing, for rules of any kind."""
     found = (first or second for first, second in _MISSING_NAME.findall(error))
-    return {name.rstrip(".").rpartition(".")[2] for name in found} - {""}
+    return {name.rstrip(".").rpartition(".")[2] for name in found} - _NO_CLUE
 
 
 def mentions(text: str, names: set[str]) -> bool:
-    return not names.isdisjoint(re.findall(r"\w+", text))
+    """As code, since a name such as `weights` is also a word of many messages."""
+    return not names.isdisjoint(re.findall(r"\w+", " ".join(text.split("`")[1::2])))

@@ -106,7 +106,8 @@ def _notes(
     if fault.saved and saved:
         what = "its output" if fault.saved.argument == "result" else "it"
         notes.append(Note(saved[0].site, f"{_named(fault.saved.op)} saves {what} here"))
-    for alias in places(fault.alias, facts)[:1]:
+    # An optimizer has held the weights all along, whatever its caller was given.
+    for alias in places(None if write and write.in_optimizer else fault.alias, facts)[:1]:
         is_view = fault.alias is not None and bool(fault.alias.op)
         how = "the view is made here" if is_view else "the same tensor is passed on here"
         notes.append(Note(alias.site, how))

@@ -47,6 +47,21 @@ def is_read_later(text: str, place: Place) -> bool:
     return any(rebound is None or _end(n) <= _end(rebound) for n in later)
 
 
+def needs_leaf(text: str, place: Place) -> bool:
+    """Whether its gradient is asked for afterwards, which a copy under that name would not get."""
+    for node in ast.walk(place.scope):
+        match node:
+            case ast.Attribute(owner, "grad"):
+                asked: list[ast.AST] = [owner]
+            case ast.Call(callee) if ast.unparse(callee).rpartition(".")[2] == "grad":
+                asked = [part for each in observed.arguments(node) for part in ast.walk(each)]
+            case _:
+                continue
+        if text and _end(node) > _end(place.node) and text in map(ast.unparse, asked):
+            return True
+    return False
+
+
 def is_base_read(base: ast.expr, place: Place) -> bool:
     """Whether what a view is cut from here is read afterwards, or may be by a caller."""
     while (

@@ -88,6 +88,8 @@ class Ways:
         """From the write outwards, each with whether a reference that it cuts off may be read."""
         for depth, place in enumerate(self._written[:_MOST_CALLS_UP]):
             for edits, kept in self._cuts_at(place, not depth):
+                if self._fault.kind.value == "leaf" and readers.needs_leaf(kept, place):
+                    continue
                 is_read = not depth and self._judged[1] is not None
                 is_read |= readers.misses(kept, place)
                 # The write never worked on repeated elements, so their source cannot rely on it.

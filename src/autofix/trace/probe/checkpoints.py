@@ -25,9 +25,12 @@ def _stand_in(file: Any) -> Optional[str]:
     return os.path.join(settings["checkpoints"], folder, os.path.basename(file))
 
 
+def _is_older(file: Any) -> bool:
+    return os.path.isfile(file) and bool(os.path.getmtime(file) < settings["started"])
+
+
 def _is_the_users(file: Any) -> bool:
-    is_old = os.path.isfile(file) and os.path.getmtime(file) < settings["started"]
-    return is_old and os.path.realpath(file) not in settings["made"]
+    return _is_older(file) and os.path.realpath(file) not in settings["made"]
 
 
 def _save(original: Any, obj: Any, f: Any, *args: Any, **kwargs: Any) -> Any:
@@ -45,4 +48,9 @@ def _load(original: Any, f: Any, *args: Any, **kwargs: Any) -> Any:
     stand_in = _stand_in(f)
     if stand_in and os.path.exists(stand_in) and _is_the_users(f):
         f = stand_in
+    elif stand_in and os.path.realpath(f) in settings["made"] and _is_older(f):
+        note(
+            f"{os.fspath(f)} comes from an earlier run. If training resumes from it, turn that "
+            "off, so that all runs start alike."
+        )
     return original(f, *args, **kwargs)

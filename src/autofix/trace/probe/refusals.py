@@ -39,7 +39,8 @@ def explain_refusal(ledger: Ledger, kind: str, message: str, passages: List[Pass
         in_hook = is_in_hook([frame.f_code for frame, _, _ in passages])
         built = where_built(frame for frame, _, _ in passages)
         fault["writes"] = [{"op": "", "stack": stack, "in_hook": in_hook, "layer_built": built}]
-    fault["alias"] = view and access(view)
+    is_the_leaf = kind == "leaf" and tensor is not None and tensor.is_leaf and tensor.requires_grad
+    fault["alias"] = access(view) if view and not is_the_leaf else None
     return fault
 
 
