@@ -26,13 +26,20 @@ NEW = [
 PYTHON_2 = ["e", "Argument", "self.error", "(number, message)"]
 
 
+def mended(text):
+    """A field that prints its own code keeps the old label."""
+    return text.replace(".old(", ".new(").replace(
+        "{oldlib.new(1) = }", "oldlib.old(1) = {oldlib.new(1) !r}"
+    )
+
+
 def test_each_form_gets_the_plain_edit(box):
     files = {f"f{index}.py": program(text) for index, text in enumerate(NEW)}
     box.write(files | {"a.ipynb": notebook("import oldlib", *NEW)})
     box.autofix("fix", "--in-place", status=0)
     for name, text in files.items():
-        assert box.read(name) == text.replace(".old(", ".new("), name
-    assert code_of(box.read("a.ipynb"))[1:] == [text.replace(".old(", ".new(") for text in NEW]
+        assert box.read(name) == mended(text), name
+    assert code_of(box.read("a.ipynb"))[1:] == [mended(text) for text in NEW]
 
 
 def test_an_operand_may_have_new_syntax(box):

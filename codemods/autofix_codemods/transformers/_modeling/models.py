@@ -6,6 +6,7 @@ import ast
 from collections.abc import Callable, Iterable, Iterator
 
 from autofix.codemod import Facts, Finding, Instance, Library, Rule, Site, rule, statements
+from autofix_codemods.transformers._gate import uses_the_library
 from autofix_codemods.transformers._modeling import families
 
 FileCheck = Callable[[Facts], Iterable[Finding]]
@@ -20,19 +21,13 @@ def model_rule(
 
     def make(check: FileCheck) -> Rule:
         def gated(_: ast.Module, facts: Facts) -> Iterable[Finding]:
-            return check(facts) if _uses_the_library(facts) else ()
+            return check(facts) if uses_the_library(facts) else ()
 
         return rule(
             id, group="transformers", on=ast.Module, triggers=triggers, breaks_in=breaks_in, doc=doc
         )(gated)
 
     return make
-
-
-def _uses_the_library(facts: Facts) -> bool:
-    if facts.project.find(facts.module.path, "transformers"):
-        return False
-    return b"transformers" in facts.module.words or bool(facts.project.holding("transformers"))
 
 
 def is_recent(site: Site) -> bool:
