@@ -135,7 +135,8 @@ def test_unpickling_is_not_turned_on(box, run):
     assert box.read("main.py") == source
 
 
-def test_a_wrong_edit_is_caught_and_taken_back(box, run):
+@pytest.mark.parametrize("options", [(), ("--against", "true")], ids=["alone", "useless-python"])
+def test_a_wrong_edit_is_caught_and_taken_back(box, run, options):
     wrong = '''\
 """Mends a sum wrongly."""
 import ast
@@ -147,7 +148,7 @@ def check(node, facts):
         yield Finding(node, "too high", fix=safe("it is the same", replace(node, "3")))
 '''
     box.write({"main.py": BROKEN, "../wrong.py": wrong})
-    shown = run("--in-place", "--codemod", "../wrong.py", status=1).stdout
+    shown = run("--in-place", "--codemod", "../wrong.py", *options, status=1).stdout
     assert box.read("main.py") == MENDED
     assert "The edit for main.py:7 was taken back: in step 1 the loss is" in shown
 
@@ -195,6 +196,8 @@ def test_a_working_program_is_left_alone(box, run):
         (["--in-place"], "Missing argument"),
         (["--in-place", "--", "no-such-program"], "cannot run no-such-program"),
         (["--in-place", "--against", "no-such-python", "--", "touch", "ran"], "no-such-python"),
+        (["--in-place", "--", "main.py"], "put `python` before it"),
+        (["--in-place", "--", "touch ran"], "leave out the quotes"),
         (["--", "touch", "ran"], "--in-place"),
     ],
 )

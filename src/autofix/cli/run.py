@@ -20,7 +20,7 @@ from autofix.report.words import count, printable
 from autofix.source.discovery import discover
 from autofix.trace.launch import Program
 from autofix.trace.loop import Runner
-from autofix.trace.overlay import find_python
+from autofix.trace.overlay import check_command, find_python
 from autofix.trace.session import run_and_mend
 
 
@@ -76,6 +76,7 @@ def run(
     source files stay as they are, unless you pass --in-place.
     """
     destination = None if dry_run else Destination.choose(scan, branch, in_place, summary)
+    check_command(command)
     against = against and find_python(against)
     settings = scan.settings
     tree = discover(scan.paths, settings.exclude, settings.root.resolve())

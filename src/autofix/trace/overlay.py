@@ -73,6 +73,20 @@ def find_python(python: str) -> str:
     return os.path.abspath(found)  # Not resolved: a virtual environment's python is a link.
 
 
+def check_command(command: Sequence[str]) -> None:
+    program = command[0]
+    if shutil.which(program):
+        return
+    hint = ""
+    if program.endswith(".py"):
+        hint = "; put `python` before it"
+    elif os.path.isfile(program):
+        hint = "; put `bash` before a script"
+    elif " " in program:
+        hint = "; leave out the quotes, or put `sh -c` before them"
+    raise AutofixError(f"cannot run {program}: there is no such program{hint}")
+
+
 def environment_of(python: str) -> str:
     """Its `sys.prefix`."""
     command = [find_python(python), "-c", "import sys; print(sys.prefix)"]

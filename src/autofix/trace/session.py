@@ -110,6 +110,11 @@ def _prove(changes: ChangeSet, runner: Runner, against: str | None) -> Proof:
     edits = edits_of(changes)
     others = changes.only(lambda finding: not _must_keep_numbers(finding, changes))
     proof = prove(runner.program, edits, baseline=edits_of(others), against=against)
+    if against and proof.verdict is Verdict.NOT_COMPARED and proof.outcome.passes:
+        # An old Python that settles nothing must not let a wrong edit through.
+        is_checkable = edits != edits_of(others)
+        if is_checkable and (own := _prove(changes, runner, None)).verdict is Verdict.DIFFERS:
+            return own
     if proof.verdict is not Verdict.DIFFERS or against or not others.applied:
         return proof
     # A fix for a silent change, as of `/` on integers, is meant to differ from today's numbers.

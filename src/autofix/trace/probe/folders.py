@@ -9,6 +9,7 @@ from .session import emit, settings
 
 def install() -> None:
     os.mkdir = like_builtin(os.mkdir, _make)
+    os.mkdir.__module__ = "os"  # Pickle looks it up there.
 
 
 def _make(original: Any, path: Any, *args: Any, **kwargs: Any) -> None:
