@@ -55,6 +55,8 @@ class Workers:
                 yield result
 
     def stop(self) -> None:
+        for worker in self._workers.values():
+            worker.process.kill()
         while self._workers:
             self._workers.popitem()[1].stop(at_once=True)
 
@@ -67,9 +69,9 @@ class _Worker:
         self.pipe, far_end = context.Pipe()
         inherited = [] if remake else [self.pipe, *others]
         self._has = {} if remake else dict(checker.project.edited)
-        self._process = context.Process(target=_serve, args=(remake or checker, far_end, inherited))
+        self.process = context.Process(target=_serve, args=(remake or checker, far_end, inherited))
         with _safe_path() if remake else nullcontext():
-            self._process.start()
+            self.process.start()
         far_end.close()
 
     def send(self, path: Path, checker: Checker) -> None:
@@ -83,11 +85,11 @@ class _Worker:
 
     def stop(self, at_once: bool = False) -> int:
         if not at_once:
-            self._process.join(1)
-        self._process.kill()
-        self._process.join()
+            self.process.join(1)
+        self.process.kill()
+        self.process.join()
         self.pipe.close()
-        status: int = self._process.exitcode
+        status: int = self.process.exitcode
         return status
 
 
