@@ -117,3 +117,26 @@ def test_callers_are_sought_only_in_packages_that_can_import_the_callee(tmp_path
     assert found.is_complete
     assert {unit.module.path.parent.name for unit in found.units} == {"app", "one"}
     assert tmp_path / "two/lib/user.py" not in project.consulted
+
+
+UNPACKING = {
+    "models": "from transformers import BertModel\nbert = BertModel.from_pretrained('folder')\n",
+    "steps": "def step(model, ids):\n    states, pooled = model(ids)\n",
+    "train": "from models import bert\nfrom steps import step\nstep(bert, 1)\na, b = bert(1)\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("limit", "edited"),
+    [
+        (None, ["steps.py", "train.py"]),
+        ("autofix.analysis.instances._SHARED_SEARCHES", ["train.py"]),
+        ("autofix_codemods.transformers._gate._MANY_FILES", ["train.py"]),
+    ],
+)
+def test_a_large_project_follows_models_less_far(tmp_path, monkeypatch, limit, edited):
+    write(tmp_path, **UNPACKING)
+    if limit:
+        monkeypatch.setattr(limit, 0)
+    changes = autofix.plan(tmp_path, autofix.Settings(cache=False)).changes
+    assert [change.absolute_path.name for change in changes] == edited

@@ -77,7 +77,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         if row.old in written and row.new not in written and _calls(call, row, facts):
             finding = since(row.needs, _changed(call, row, written[row.old], facts))
             yield from [finding] if facts.target_at(call).reaches(row.breaks_in) else []
-    for default in DEFAULTS:
+    for default in (each for each in DEFAULTS if each.function.encode() in facts.module.words):
         # Resolving every callee on these lines would parse much of the project.
         name = getattr(call.func, "attr", None) or getattr(call.func, "id", "")
         if name != default.function and f"{default.function} as " not in facts.module.source.text:

@@ -9,6 +9,7 @@ from typing import Any
 from autofix.codemod import Facts, Finding, Rule, rule
 
 Check = Callable[[Any, Facts], Iterable[Finding]]
+_MANY_FILES = 400
 
 
 def library_rule(
@@ -48,4 +49,10 @@ def uses_the_library(facts: Facts) -> bool:
     """The installed one, and not a copy that the project holds."""
     if facts.project.find(facts.module.path, "transformers"):
         return False
-    return b"transformers" in facts.module.words or bool(facts.project.holding("transformers"))
+    if b"transformers" in facts.module.words:
+        return True
+    if facts.project.size <= _MANY_FILES:
+        return bool(facts.project.holding("transformers"))
+    # In a large project, one file that uses the library says little about the others.
+    users = facts.project.holding("from transformers", "import transformers")
+    return any(not facts.imported_paths.isdisjoint((user, user.parent)) for user in users)

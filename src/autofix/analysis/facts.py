@@ -5,9 +5,11 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from autofix.analysis.guards import Guards
+from autofix.analysis.mentions import imported_paths
 from autofix.analysis.module import Module, Site
 from autofix.analysis.names import Names, Referent
 from autofix.analysis.project import Project
@@ -106,7 +108,12 @@ class Facts:
         """Where an object is made, and of which class."""
         from autofix.analysis.instances import Instances
 
-        return Instances(self.names, self.classes)
+        return Instances(self.project, self.names, self.classes)
+
+    @cached_property
+    def imported_paths(self) -> frozenset[Path]:
+        """The project's files and package folders that this file's imports name."""
+        return frozenset(imported_paths(self.project, self.module))
 
     def autograd_faults(self, kind: FaultKind) -> list[Fault]:
         """This file's writes that autograd refuses, each with the edits that would mend it."""

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import NamedTuple, TypeGuard
 
 from autofix.analysis.classes import Classes
 from autofix.analysis.module import Site
 from autofix.analysis.names import Library, Names
+from autofix.analysis.project import Project
 from autofix.analysis.reaching import reaching_bindings
 from autofix.analysis.scopes import Binding
 from autofix.analysis.signatures import arguments_of, default_of, returned_by
@@ -18,6 +20,8 @@ _FACTORIES = frozenset("from_pretrained from_config _from_config from_json_file 
 _WRAPPERS = ("DataParallel", "copy.deepcopy", "copy.copy", "torch.compile")
 _SEQUENCES = ("nn.ModuleList", "builtins.list", "builtins.tuple", "builtins.reversed")
 _MOST_STEPS = 300
+# Divided by the size of the project, this is how many files one file may search for callers.
+_SHARED_SEARCHES = 40_000
 
 
 class Instance(NamedTuple):
@@ -27,7 +31,9 @@ class Instance(NamedTuple):
 
 
 class Instances:
-    def __init__(self, names: Names, classes: Classes) -> None:
+    def __init__(self, project: Project, names: Names, classes: Classes) -> None:
+        self._project = project
+        self._searched: set[Path] = set()
         self._names = names
         self._classes = classes
         self._active: set[ast.AST] = set()
@@ -222,11 +228,16 @@ class Instances:
         return found
 
     def _calls_of(self, function: Site, is_method: bool) -> Iterator[Site | None]:
-        """None stands for a use that hands it on."""
+        """None stands for a use that hands it on, or for uses that were not looked for."""
         name, cls = getattr(function.node, "name", ""), self._classes.around(function)
-        if cls and is_method and name != "__init__":
-            # A module is called without naming `forward`.
-            for call in self._classes.method_calls(name) if name != "forward" else ():
+        if cls and is_method and name == "forward":
+            return  # A module is called without naming it.
+        is_constructor = cls and is_method and name == "__init__"
+        if not self._can_search(getattr(cls.node, "name", "") if cls and is_constructor else name):
+            yield None
+            return
+        if cls and is_method and not is_constructor:
+            for call in self._classes.method_calls(name):
                 assert isinstance(call.node, ast.Call) and isinstance(call.node.func, ast.Attribute)
                 owners = [each.cls for each in self.of(call.at(call.node.func.value))]
                 members = [self._classes.member(c, name) for c in owners if isinstance(c, Site)]
@@ -239,6 +250,13 @@ class Instances:
                 yield use.at(node)
             elif not (isinstance(node, ast.Call) and _only_asks(node)):
                 yield None
+
+    def _can_search(self, name: str) -> bool:
+        searched = self._searched.union(self._project.mentioning(name))
+        if len(searched) > _SHARED_SEARCHES // self._project.size:
+            return False
+        self._searched = searched
+        return True
 
     def _receiver_class(self, parameter: Site) -> Site | None:
         match list(parameter.module.ancestors(parameter.node))[:3]:

@@ -115,14 +115,14 @@ def leads_to(project: Project, one: Module, other: Module) -> bool:
         module = waiting.pop()
         if module.path == other.path or not module.words.isdisjoint(_IMPORT_BY_NAME):
             return True
-        for path in _imported_paths(project, module):
+        for path in imported_paths(project, module):
             if (found := project.module(path)) and found.path not in seen:
                 seen.add(found.path)
                 waiting.append(found)
     return False
 
 
-def _imported_paths(project: Project, module: Module) -> Iterator[Path]:
+def imported_paths(project: Project, module: Module) -> Iterator[Path]:
     for node in module.nodes_on(module.lines_holding(["import"])):
         for alias in node.names if isinstance(node, Import) else ():
             parts = f"{getattr(node, 'module', None) or ''}.{alias.name}".strip(".").split(".")
