@@ -102,6 +102,9 @@ def main() -> None:
     from autofix.trace.launch import Program, launch
 
     os.environ["OMP_NUM_THREADS"] = "1"
+    # Virtual cores can differ in speed by half, so both processes get the same one.
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     for job in ("compare", "memory"):
         outcome = launch(Program((sys.executable, __file__, job), Path(__file__).parent), {})
         print(outcome.output, end="")
