@@ -1,6 +1,7 @@
 """Measures autofix on a real release, beside a bare parse and the peers.
 
-Every command runs in a new process. The commands take turns, and the best time of each counts.
+Every command runs in a new process. The commands take turns, and the median time of each counts:
+where a machine's speed drifts, the best time would favour the shorter command.
 """
 
 from __future__ import annotations
@@ -14,7 +15,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 from releases import release
@@ -83,7 +84,7 @@ class Bench:
     def ten_times(self) -> Iterator[str]:
         for number in range(10):
             self._copy(f"tenfold/copy{number}")
-        once = self._measure([*COLD, "1"])
+        (once,) = self._in_turns([*COLD, "1"])
         cost = self._measure([*COLD, "1"], self._scratch / "tenfold")
         yield _row(f"ten copies, cold ({cost.megabytes:.0f} MB)", cost.cpu, once.cpu, "one copy")
 
@@ -108,7 +109,7 @@ class Bench:
     def _in_turns(self, *commands: Sequence[object]) -> list[Cost]:
         rounds = [[self._measure(command) for command in commands] for _ in range(self._rounds)]
         return [
-            Cost(min(c.cpu for c in costs), min(c.wall for c in costs), costs[0].megabytes)
+            Cost(*map(statistics.median, zip(*map(astuple, costs), strict=True)))
             for costs in zip(*rounds, strict=True)
         ]
 
@@ -142,7 +143,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tree", nargs="?", type=Path, help=f"a folder to use in place of {RELEASE}")
     parser.add_argument("--peers", type=Path, help="the folder with the peers' programs")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=7)
     parts = "whole_tree", "one_changed_file", "ten_times"
     parser.add_argument("--only", choices=parts)
     given = parser.parse_args()
