@@ -9,7 +9,6 @@ import pytest
 import autofix
 from autofix.analysis import garbage
 from autofix.analysis import project as projects
-from autofix.analysis.flow import callers
 from autofix.analysis.flow.callers import CallerIndex
 from autofix.analysis.module import Module, Site
 from autofix.analysis.names import Names
@@ -110,7 +109,7 @@ def test_callers_are_sought_only_in_packages_that_can_import_the_callee(tmp_path
     for name, text in texts.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
-    monkeypatch.setattr(callers, "_MANY_FILES", 0)
+    monkeypatch.setattr(projects, "_MANY_FILES", 0)
     project = Project(sorted(tmp_path / name for name in texts))
     module = project.parse(tmp_path / "one/lib/__init__.py")
     found = CallerIndex(project, Names(project)).of(Site(module, module.tree.body[0]))
@@ -131,7 +130,7 @@ UNPACKING = {
     [
         (None, ["steps.py", "train.py"]),
         ("autofix.analysis.instances._SHARED_SEARCHES", ["train.py"]),
-        ("autofix_codemods.transformers._gate._MANY_FILES", ["train.py"]),
+        ("autofix.analysis.project._MANY_FILES", ["train.py"]),
     ],
 )
 def test_a_large_project_follows_models_less_far(tmp_path, monkeypatch, limit, edited):

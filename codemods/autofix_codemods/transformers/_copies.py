@@ -62,7 +62,7 @@ def _leads_nowhere(statement: ast.ImportFrom, facts: Facts) -> bool:
     found = facts.names.module_of(origin)
     if found is None and origin.path.suffix == ".py":
         return False
-    if found and (b"import *" in found.source.data or b"__getattr__" in found.words):
+    if found and (found.has_star_import or b"__getattr__" in found.words):
         return False
     return not any(
         alias.name == "*"

@@ -9,7 +9,6 @@ from typing import Any
 from autofix.codemod import Facts, Finding, Rule, rule
 
 Check = Callable[[Any, Facts], Iterable[Finding]]
-_MANY_FILES = 400
 
 
 def library_rule(
@@ -51,7 +50,7 @@ def uses_the_library(facts: Facts) -> bool:
         return False
     if b"transformers" in facts.module.words:
         return True
-    if facts.project.size <= _MANY_FILES:
+    if not facts.project.is_large:
         return bool(facts.project.holding("transformers"))
     # In a large project, one file that uses the library says little about the others.
     users = facts.project.holding("from transformers", "import transformers")

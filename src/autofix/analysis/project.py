@@ -23,6 +23,7 @@ Question = tuple[str, ...]
 # Syntax trees take about 35 times the memory of their source.
 _PARSED_BYTES_KEPT = 4_000_000
 _READ_BYTES_KEPT = 32_000_000
+_MANY_FILES = 400
 
 
 class Project:
@@ -56,6 +57,11 @@ class Project:
         self.asked.add((SIZE,))
         step: int = 10 ** max(len(str(len(self._files))) - 2, 1)
         return -(-len(self._files) // step) * step
+
+    @property
+    def is_large(self) -> bool:
+        """Too large to search all of it on a guess."""
+        return self.size > _MANY_FILES
 
     @property
     def packages(self) -> tuple[str, ...]:

@@ -19,7 +19,6 @@ _WORD_BYTE = re.compile(rb"\w")
 _IMPORT_UP_TO_A_NAME = re.compile(rb" import (?:\([\w\s,]*|[\w ,]*)")
 _MOST_FILES = 10
 _FEW_FILES = 3
-_MANY_FILES = 400
 _MOST_CALLERS = 8
 
 
@@ -145,7 +144,7 @@ class CallerIndex:
         """In a large project, the packages that cannot import `here`: other copies, for one."""
         project = self._project
         if here not in self._apart:
-            packages = project.packages if project.size > _MANY_FILES else ()
+            packages = project.packages if project.is_large else ()
             waiting = [package for package in packages if str(here).startswith(package)]
             apart = set(packages).difference(waiting) if waiting else set()
             while waiting and apart:
