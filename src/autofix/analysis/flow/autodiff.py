@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from autofix.analysis.flow.conditions import ALWAYS, DOUBTFUL, When, consistent
 from autofix.analysis.flow.events import Backward, Cut, Form, Read, Save, Write
-from autofix.analysis.flow.reading import reachable, read
+from autofix.analysis.flow.reading import reachable, read, resume_iterators
 from autofix.analysis.flow.run import Run
 from autofix.analysis.flow.values import (
     Argument,
@@ -216,6 +216,8 @@ def write(
     for base, events in recorded.items():
         _add_step(run, base, events, given)
     run.trace.writes += writes
+    if run.iterators:
+        resume_iterators(run, writes)
     return after, writes
 
 

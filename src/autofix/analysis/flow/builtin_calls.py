@@ -142,19 +142,20 @@ def _map(run: Run, arguments: Arguments, site: Site) -> Value:
 
     rows = _rows(run, arguments.without_first(), site)
     mapped = loops.map_row(run, _zipped(run, rows), apply)
-    return deferred(run, mapped, arguments.without_first().values(), site.node)
+    return deferred(run, mapped, arguments.without_first().values(), site, site.node)
 
 
 def _passing_on(handler: Handler, run: Run, arguments: Arguments, site: Site) -> Value:
     """An iterator over an iterator does not use it up yet."""
     result = handler(run, arguments, site)
     lazy = [a.value for a in arguments.positional if type(a.value) is Row and a.value.lazy]
-    return deferred(run, result, lazy) if lazy and type(result) is Row else result
+    return deferred(run, result, lazy, site) if lazy and type(result) is Row else result
 
 
 def _filter(run: Run, arguments: Arguments, site: Site) -> Value:
     row = sequences.loosened(_first_row(run, arguments.without_first(), site))
-    return Row(tail=[(value, when | run.conditions.fresh()[0]) for value, when in row.tail])
+    kept = Row(tail=[(value, when | run.conditions.fresh()[0]) for value, when in row.tail])
+    return deferred(run, kept, arguments.values(), site, site.node)
 
 
 def _chain(run: Run, arguments: Arguments, site: Site) -> Value:
@@ -333,7 +334,7 @@ _BUILTINS: dict[str, Handler] = {
     "zip": partial(_passing_on, _zip),
     "enumerate": partial(_passing_on, _enumerate),
     "map": _map,
-    "filter": partial(_passing_on, _filter),
+    "filter": _filter,
     "reversed": _reversed,
     "list": _listed,
     "tuple": _first_row,

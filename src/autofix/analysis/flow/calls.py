@@ -289,7 +289,7 @@ def _run_body(run: Run, frame: Frame, node: ast.AST, start: int) -> Value:
         result = run.join([(value, exit.when & ~start) for value, exit in frame.returns])
     if frame.yields:
         row = Row(tail=bounded([(value, when & ~start) for value, when in frame.yields]))
-        return deferred(run, row, given)
+        return deferred(run, row, [*given, *frame.suspended], run.site(node))
     return result
 
 

@@ -22,7 +22,7 @@ from autofix.analysis.flow import (
 from autofix.analysis.flow.conditions import ALWAYS
 from autofix.analysis.flow.indexing import Index, Slice
 from autofix.analysis.flow.joining import concatenate
-from autofix.analysis.flow.reading import read_all
+from autofix.analysis.flow.reading import named_in, read_all
 from autofix.analysis.flow.run import Run
 from autofix.analysis.flow.truth import Truth
 from autofix.analysis.flow.values import (
@@ -233,6 +233,8 @@ def _yield(run: Run, node: ast.Yield | ast.YieldFrom) -> Value:
     else:
         run.frame.yields.append((value, run.when))
     read_all(run, [value], run.site(node))
+    if run.frame.function and not run.focus.is_scouting:
+        run.frame.suspended += named_in(run, run.frame.function.node)
     run.tracking_at_yield = run.tracking
     return run.fresh(None)
 

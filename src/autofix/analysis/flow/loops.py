@@ -9,9 +9,9 @@ from functools import partial
 from autofix.analysis.flow import assignments, expressions, mappings, sequences, statements
 from autofix.analysis.flow.conditions import ALWAYS, UNUSUAL, When
 from autofix.analysis.flow.joining import bounded
-from autofix.analysis.flow.reading import deferred
+from autofix.analysis.flow.reading import deferred, use_up
 from autofix.analysis.flow.run import Exit, Frame, Loop, Run
-from autofix.analysis.flow.values import NONE, Options, Row, Table, Value, new_list
+from autofix.analysis.flow.values import NONE, Lazy, Options, Row, Table, Value, new_list
 from autofix.analysis.scopes import Comprehension
 
 _MOST_EXACT_PASSES = 6
@@ -30,20 +30,30 @@ def _plan(run: Run, row: Row) -> tuple[Sequence[Value], Options]:
     return row.head, sequences.later_passes(run, row, count) if row.tail else ()
 
 
+def _one_by_one(run: Run, value: Value, node: ast.expr) -> tuple[Row, set[Lazy]]:
+    """The items, and the iterators that give them, which go on running between the passes."""
+    before = run.iterators
+    row = sequences.items(run, value, run.site(node))
+    iterators, run.iterators = set(before).difference(run.iterators), before
+    return row, iterators
+
+
 def for_loop(run: Run, node: ast.For | ast.AsyncFor) -> bool:
-    source = run.site(node.iter)
-    sure, possible = _plan(run, sequences.items(run, expressions.evaluate(run, node.iter), source))
+    row, iterators = _one_by_one(run, expressions.evaluate(run, node.iter), node.iter)
+    sure, possible = _plan(run, row)
 
     def one_pass(value: Value) -> bool:
         assignments.assign(run, node.target, value)
         return statements.execute(run, node.body)
 
-    return _run_loop(
+    alive = _run_loop(
         run,
         [partial(one_pass, value) for value in sure],
         [(partial(one_pass, value), when) for value, when in possible],
         node.orelse,
     )
+    use_up(run, iterators)
+    return alive
 
 
 def while_loop(run: Run, node: ast.While) -> bool:
@@ -179,7 +189,7 @@ def comprehension(run: Run, node: Comprehension) -> Value:
     def iterate(level: int, iterable: Value, is_sure: bool) -> None:
         nonlocal aligned
         generator, passes = node.generators[level], run.passes
-        row = sequences.items(run, iterable, run.site(generator.iter))
+        row, iterators = _one_by_one(run, iterable, generator.iter)
         sure, possible = _plan(run, row)
         aligned &= not generator.ifs and (row.aligned or len(row.tail) == 1)
         run.passes *= max(1, len(sure) + len(possible))
@@ -192,6 +202,7 @@ def comprehension(run: Run, node: Comprehension) -> Value:
             _perhaps(run, when, lambda: bool(filtered(level, generator.ifs, False)))
         run.open_loops -= 1
         run.passes = passes
+        use_up(run, iterators)
 
     iterate(0, first, True)
     run.frame, run.when = outer, start
@@ -200,6 +211,6 @@ def comprehension(run: Run, node: Comprehension) -> Value:
         table = Table({})
         mappings.update(run, table, row, run.site(node))
         return table
-    return (
-        deferred(run, row, [first], node) if isinstance(node, ast.GeneratorExp) else new_list(row)
-    )
+    if isinstance(node, ast.GeneratorExp):
+        return deferred(run, row, [first], run.site(node), node)
+    return new_list(row)

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from autofix.analysis.flow.conditions import ALWAYS, When, consistent
-from autofix.analysis.flow.events import Read
+from autofix.analysis.flow.events import Read, Write
 from autofix.analysis.flow.run import Run
 from autofix.analysis.flow.values import (
     Bound,
@@ -75,9 +75,6 @@ def _overtaken(run: Run, lazy: Lazy) -> list[tuple[Thing, When]]:
     if not run.trace.writes or run.trace.writes[-1].time < lazy.since:
         return []
     found = reachable(run, lazy.sources, into_objects=False)
-    for row in lazy.sources:
-        if type(row) is Row and row.lazy:
-            found += _overtaken(run, row.lazy)
     return [
         (thing, when)
         for thing, when in found
@@ -85,15 +82,48 @@ def _overtaken(run: Run, lazy: Lazy) -> list[tuple[Thing, When]]:
     ]
 
 
-def deferred(run: Run, row: Row, given: Iterable[Value], code: ast.AST | None = None) -> Row:
+def named_in(run: Run, code: ast.AST) -> list[Value]:
+    """What the variables that `code` reads hold now. To yield one does not read it again."""
+    nodes = list(ast.walk(code))
+    yielded = {node.value for node in nodes if type(node) is ast.Yield}
+    names = dict.fromkeys(
+        node.id
+        for node in nodes
+        if type(node) is ast.Name and type(node.ctx) is ast.Load and node not in yielded
+    )
+    scopes, frame = [run.frame.variables], run.frame
+    while frame.outer:
+        frame = frame.outer
+        scopes.append(frame.variables)
+    scopes.append(run.globals.get(frame.module, {}))
+    found = (next((scope[name] for scope in scopes if name in scope), None) for name in names)
+    return [value for value in found if value]
+
+
+def deferred(
+    run: Run, row: Row, given: Iterable[Value], site: Site, code: ast.AST | None = None
+) -> Row:
     """`row` as an iterator, which reads `given` and the variables of `code` when it is used."""
     if run.focus.is_scouting:
         return row
-    sources, variables = list(given), run.frame.variables
-    if code:
-        names = (node.id for node in ast.walk(code) if type(node) is ast.Name)
-        sources += [variables[name] for name in names if name in variables]
-    return replace(row, lazy=Lazy(sources, run.tick()))
+    sources = [*given, *(named_in(run, code) if code else ())]
+    sources += [v for s in sources if type(s) is Row and s.lazy for v in s.lazy.sources]
+    lazy = Lazy(list(dict.fromkeys(sources)), run.tick(), site)
+    run.iterators += (lazy,)
+    return replace(row, lazy=lazy)
+
+
+def use_up(run: Run, done: Collection[Lazy | None]) -> None:
+    run.iterators = tuple(lazy for lazy in run.iterators if lazy not in done)
+
+
+def resume_iterators(run: Run, writes: Iterable[Write]) -> None:
+    """Their code was traced where they were made, but the rest of it runs after these writes."""
+    written = {write.thing.core.base.memory for write in writes}
+    for lazy in run.iterators:
+        for thing, when in reachable(run, lazy.sources, into_objects=True):
+            if thing.core.base.memory in written:
+                read(run, thing, when, lazy.site)
 
 
 def consumed(run: Run, row: Row, site: Site) -> Row:

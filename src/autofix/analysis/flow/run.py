@@ -18,6 +18,7 @@ from autofix.analysis.flow.values import (
     Function,
     Instance,
     Kind,
+    Lazy,
     Memory,
     Need,
     Options,
@@ -77,6 +78,8 @@ class Frame:
     statement_time: int = 0
     returns: list[tuple[Value, Exit]] = field(default_factory=list)
     yields: list[tuple[Value, When]] = field(default_factory=list)
+    suspended: list[Value] = field(default_factory=list)
+    """What its variables hold at each `yield`, as far as it may read them again."""
     repeated_loops: int = 0
     loops: list[Loop] = field(default_factory=list)
     attempt: Attempt | None = None
@@ -140,6 +143,8 @@ class Run:
         self.classes: dict[ast.AST, Class] = {}
         self.escaped: list[Value] = []
         """What was stored in a place that is not followed, such as a class or a module."""
+        self.iterators: tuple[Lazy, ...] = ()
+        """Those that are not used up, and so may run after any write."""
         self.instances: list[Instance] = []
         self.journal: list[tuple[Slots, Hashable, Value | None]] = []
 

@@ -10,7 +10,7 @@ from autofix.analysis.flow import indexing, tensor_views
 from autofix.analysis.flow.conditions import ALWAYS, DOUBTFUL
 from autofix.analysis.flow.indexing import Slice
 from autofix.analysis.flow.joining import bounded, concatenate
-from autofix.analysis.flow.reading import consumed, read_all
+from autofix.analysis.flow.reading import consumed, read_all, use_up
 from autofix.analysis.flow.run import Run
 from autofix.analysis.flow.values import (
     CONTENTS,
@@ -55,7 +55,9 @@ def unknown_row(run: Run) -> Row:
 def items(run: Run, value: Value, site: Site) -> Row:
     """What iterating over `value` gives."""
     if (row := contents(value)) is not None:
-        return consumed(run, row, site) if row.lazy else row
+        if row.lazy:
+            use_up(run, [row.lazy])
+        return consumed(run, row, site)
     if type(value) is Either:
         rows = [(items(run, v, site), when) for v, when in value.options if constant(v) is not None]
         return contents(run.join(rows)) or unknown_row(run)

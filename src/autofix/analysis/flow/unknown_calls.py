@@ -7,7 +7,7 @@ from dataclasses import replace
 from autofix.analysis.flow import autodiff, calls, indexing, layers, mappings, tracing
 from autofix.analysis.flow.conditions import ALWAYS, DOUBTFUL
 from autofix.analysis.flow.events import ModelCall
-from autofix.analysis.flow.reading import may_hand_back, reachable, read_all
+from autofix.analysis.flow.reading import may_hand_back, reachable, read_all, use_up
 from autofix.analysis.flow.run import Run
 from autofix.analysis.flow.values import (
     NONE,
@@ -34,6 +34,7 @@ _STORING = frozenset({"append", "appendleft", "extend", "add", "insert", "put", 
 _MAY_KEEP = ("store", "record", "remember", "memor", "cache", "enqueue", "put_", "set")
 _CONTEXT_METHODS = frozenset({"save_for_backward", "mark_dirty", "mark_non_differentiable"})
 _MAKE_NEW_VALUES = ("builtins.", "torch.fft.", "torch.linalg.", "torchvision.ops.")
+_USE_UP = ("builtins.any", "builtins.all")
 _PASS_INPUTS_ON = ("collections.namedtuple", "einops.layers.")
 _TEXT_METHODS = frozenset(
     {"strip", "rstrip", "lstrip", "lower", "upper", "format", "join", "replace"}
@@ -56,6 +57,8 @@ def result_of(
 def function(run: Run, name: str, arguments: Arguments, site: Site) -> Value:
     result = result_of(run, arguments.values(), site)
     result.core.made_by = name
+    if name in _USE_UP:
+        use_up(run, [value.lazy for value in arguments.values() if type(value) is Row])
     if any(part[:1].isupper() for part in name.split(".")[-2:]):
         result.core.held = arguments.values()
     if not name.startswith(_MAKE_NEW_VALUES):

@@ -71,12 +71,13 @@ class Row(Value):
     lazy: Lazy | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Lazy:
     """An iterator's items are worked out at once, but it really reads these when it is used."""
 
     sources: Sequence[Value]
     since: int
+    site: Site
 
 
 @dataclass(slots=True, eq=False)
