@@ -40,6 +40,12 @@ def test_nested_fixes_take_turns(box):
     assert len(changes.fixed) == len(changes.findings) == 3
 
 
+def test_equal_comments_that_two_fixes_move_both_stay(box):
+    call = "oldlib.twice(  # in metres\n    {})"
+    changes = planned(box, program(f"x = [{call.format(1)}, {call.format(2)}]"))
+    assert after(changes) == program("# in metres", "# in metres", "x = [2 * 1, 2 * 2]")
+
+
 def test_two_fixes_share_one_import_and_each_brings_it_alone(box):
     changes = planned(box, program("oldlib.root(1)", "oldlib.root(2)"))
     assert after(changes).count("import math") == 1

@@ -167,7 +167,7 @@ class Editor:
         indent, offset = self.source.indent(line), self.source.line_start(line)
         gone = Counter(comments(old)) - Counter(comments(text))
         if moved := [indent + comment + self.source.newline for comment in gone.elements()]:
-            self.splice(offset, offset, "".join(moved))
+            self._splices.append(Splice(offset, offset, "".join(moved), origin=start))
 
     def _quoted_for(self, node: ast.AST, text: str) -> str:
         """Before Python 3.12, code in an f-string cannot hold the string's own kind of quote."""

@@ -20,6 +20,8 @@ class Splice:
     text: str
     shared: bool = False
     """An import or definition that later fixes may come to rely on."""
+    origin: int = 0
+    """Where moved text comes from. Equal splices are made once, which would merge two comments."""
 
 
 @dataclass(frozen=True, order=True)
@@ -29,6 +31,7 @@ class Hunk:
     start: int
     end: int
     data: bytes
+    origin: int = 0
 
 
 def hunks(source: SourceFile, splice: Splice) -> Iterator[Hunk]:
@@ -36,6 +39,6 @@ def hunks(source: SourceFile, splice: Splice) -> Iterator[Hunk]:
     for start, end, text in differences(source.text[splice.start : splice.end], splice.text):
         first, last = (source.byte_offset(splice.start + at) for at in (start, end))
         try:
-            yield Hunk(first, last, source.encode(text))
+            yield Hunk(first, last, source.encode(text), splice.origin)
         except UnicodeError as problem:
             raise CannotEdit(f"the new text cannot be written in {source.encoding}") from problem
