@@ -51,7 +51,8 @@ def check(tree: ast.Module, facts: Facts) -> Iterator[Finding]:
 
 
 def _divisions(was_python_2: bool, is_suspect: bool, facts: Facts) -> Iterator[Finding]:
-    for node in facts.module.nodes_on(facts.module.lines_holding(["/"])):
+    # Walked to the end first, or each question about an operand would search its line again.
+    for node in list(facts.module.nodes_on(facts.module.lines_holding(["/"]))):
         match node:
             case ast.BinOp(left, ast.Div(), right):
                 edit = replace(node, Code("$left // $right", left=left, right=right))

@@ -12,11 +12,14 @@ from autofix.source.file import SourceFile, Unreadable
 from autofix.source.parsing import parse_any_release
 
 _ASKS_FOR_LABEL = re.compile(r"[\s,)]*(=\s*)(?=[!:}])")
+_MAY_END_LABEL = re.compile(r"=\s*[!:}]")
 
 
 def labels_kept(module: Module, edit: Splice) -> Iterator[Splice]:
     """Writes out the label of each field that holds the edit: `x={x!r}`."""
     source = module.source
+    if not _MAY_END_LABEL.search(source.text, edit.end):
+        return
     for string in module.nodes_on([source.line_of(edit.start)]):
         for field in string.values if isinstance(string, ast.JoinedStr) else ():
             if not isinstance(field, ast.FormattedValue):
