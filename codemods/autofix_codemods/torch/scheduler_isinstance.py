@@ -9,13 +9,14 @@ Example:
     + isinstance(s, (lr_scheduler.LRScheduler, ReduceLROnPlateau))
 
 Safety:
-    Safe: `ReduceLROnPlateau` is excluded again where the old check excluded it.
+    Safe: `ReduceLROnPlateau` is excluded again where the old check excluded it. A check that only
+    meets the project's own subclasses of `_LRScheduler` still works, and is left alone.
 """
 
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, Symbol, change_call, replace, rule, safe
+from autofix.codemod import Code, Facts, Finding, Site, Symbol, change_call, replace, rule, safe
 from autofix_codemods.torch._calls import is_plain, since
 
 HOME = "torch.optim.lr_scheduler."
@@ -34,7 +35,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     subject, classes = call.args
     listed = classes.elts if isinstance(classes, ast.Tuple) else [classes]
     named = {(facts.library_name(each) or "").removeprefix(HOME): each for each in listed}
-    if "_LRScheduler" not in named or "LRScheduler" in named:
+    if "_LRScheduler" not in named or "LRScheduler" in named or _is_own(call, facts):
         return
     old, new, plateau = named["_LRScheduler"], Symbol(f"{HOME}LRScheduler"), "ReduceLROnPlateau"
     edit = replace(old, new)
@@ -55,3 +56,19 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     else:
         advice = f"Check for `LRScheduler`, which `{plateau}` passes too."
         yield Finding(call, message, advice=advice)
+
+
+def _is_own(call: ast.Call, facts: Facts) -> bool:
+    """All that is tested is of the project's classes, and none derives from a torch scheduler."""
+    subject = facts.site(call.args[0])
+    classes: list[object] = [each.cls for each in facts.instances.of(subject)]
+    if facts.text(call.func) == "issubclass":
+        sources = facts.instances.sources(subject)
+        classes = [facts.names.resolve(each.module, each.node) for each in sources]
+    return bool(classes) and all(
+        isinstance(cls, Site)
+        and isinstance(cls.node, ast.ClassDef)
+        and None not in facts.classes.order(cls)
+        and set(facts.classes.library_bases(cls)) <= {f"{HOME}_LRScheduler"}
+        for cls in classes
+    )
