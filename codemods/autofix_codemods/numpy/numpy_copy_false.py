@@ -8,14 +8,16 @@ Example:
     + boxes = np.asarray(boxes, dtype=np.float32)
 
 Safety:
-    Safe: a call that works gives what it gave. One whose ValueError is caught is left alone.
+    Safe: a call that works gives what it gave. Code that means the error is left alone: it
+    expects the ValueError, runs only on NumPy 2, or takes `copy=None` itself.
 """
 
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, Symbol, bind, change_call, rule, safe
+from autofix.codemod import Code, Facts, Finding, Symbol, bind, change_call, default_of, rule, safe
 from autofix_codemods._written import callee
+from autofix_codemods.numpy._expected import is_expected
 
 SIGNATURE = "object, dtype=, *, copy=, order=, subok=, ndmin=, like="
 
@@ -32,10 +34,11 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     if not any(keyword.arg == "copy" for keyword in call.keywords):
         return
     given = bind(call, SIGNATURE) if callee(call, facts) == "numpy.array" else None
-    if given is None or "object" not in given or _expects_the_error(call, facts):
+    if given is None or "object" not in given:
         return
     flag, is_literal = given["copy"], given.literal("copy") in (False, 0)
-    if not is_literal and False not in (each.constant for each in facts.value(flag).possibilities):
+    flags = [False] if is_literal else [each.constant for each in facts.value(flag).possibilities]
+    if False not in flags or _is_meant(call, flag, facts):
         return
     if set(given) == {"object", "copy"} and facts.value(
         given["object"], follow_callers=False
@@ -53,9 +56,15 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     yield Finding(call, "`copy=False` now fails when a copy is needed", fix=fix)
 
 
-def _expects_the_error(call: ast.Call, facts: Facts) -> bool:
-    statement = facts.module.statement(call)
-    around = facts.parent(statement)
-    if not isinstance(around, ast.Try) or around.body != [statement]:
-        return False
-    return any(h.type and "ValueError" in facts.text(h.type) for h in around.handlers)
+def _is_meant(call: ast.Call, flag: ast.expr, facts: Facts) -> bool:
+    """The code was written for NumPy 2, where False forbids a copy and None allows one."""
+    function = next((up for up in facts.ancestors(call) if isinstance(up, ast.FunctionDef)), None)
+    if function:
+        named = (*function.args.args, *function.args.kwonlyargs)
+        for parameter in (each for each in named if each.arg in ("copy", facts.text(flag))):
+            default = default_of(facts.site(parameter), function)
+            if function.name == "__array__" or (default and default.text == "None"):
+                return True
+    old = facts.target.parse(["numpy==1.26"])
+    never_ran = Facts(facts.project, facts.module, old).guards.reaching(facts.module, call) is None
+    return never_ran or is_expected(call, "ValueError", facts)

@@ -8,15 +8,18 @@ Example:
     + packed = red.astype(np.uint16) * 256 + green
 
 Safety:
-    Safe where the source shows the dtype, and whether it is an array or one element.
+    Safe where the source shows the dtype, and whether it is an array or one element. A result
+    that wraps around may be meant to, as in a hash, so that fix is unsafe. Nothing is reported if
+    it is then masked, or if the overflow is silenced or expected.
 """
 
 import ast
 import re
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, Fix, Symbol, replace, rule, safe, unsafe
+from autofix.codemod import Code, Facts, Finding, Fix, Severity, Symbol, replace, rule, safe, unsafe
 from autofix_codemods._written import callee, written
+from autofix_codemods.numpy._expected import is_expected
 from autofix_codemods.numpy._ranks import rank
 
 RANGES = {
@@ -49,11 +52,11 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
             for small, other in ((node.left, node.right), (node.right, node.left)):
                 if (number := _integer(other)) is None or _integer(small) is not None:
                     continue
-                if fix := _for_literal(small, number, node.op, facts) or _for_array(
-                    small, number, facts
-                ):
+                fix = _for_literal(small, number, node, facts) or _for_array(small, number, facts)
+                if fix and not is_expected(node, "OverflowError", facts):
                     message = f"`{facts.text(small)}` is no longer widened to fit the result"
-                    yield Finding(node, message, fix=fix)
+                    severity: Severity = "error" if fix.safety == "safe" else "warning"
+                    yield Finding(node, message, fix=fix, severity=severity)
 
 
 def _integer(node: ast.expr) -> int | None:
@@ -65,16 +68,34 @@ def _integer(node: ast.expr) -> int | None:
     return None
 
 
-def _for_literal(small: ast.expr, number: int, op: ast.operator, facts: Facts) -> Fix | None:
+def _for_literal(small: ast.expr, number: int, node: ast.BinOp, facts: Facts) -> Fix | None:
     """As `np.uint8(200)`."""
     match made := written(small, facts):
-        case ast.Call(ast.Attribute(attr=dtype), [ast.Constant(int(value))]) if dtype in SMALL:
-            results = {ast.Add: value + number, ast.Sub: value - number, ast.Mult: value * number}
-            fits = number in RANGES[dtype] and results.get(type(op), 0) in RANGES[dtype]
-            if not fits and callee(made, facts) == f"numpy.{dtype}":
-                wide = Code("$wide($small)", wide=Symbol("numpy.int64"), small=small)
-                return safe(SAME, replace(small, wide))
+        case ast.Call(ast.Attribute(attr=dtype), [ast.Constant(int(value))]) if (
+            dtype in SMALL and callee(made, facts) == f"numpy.{dtype}"
+        ):
+            edit = replace(small, Code("$wide($small)", wide=Symbol("numpy.int64"), small=small))
+            if number not in RANGES[dtype]:
+                return safe(SAME, edit)
+            a, b = (value, number) if small is node.left else (number, value)
+            result = {ast.Add: a + b, ast.Sub: a - b, ast.Mult: a * b}.get(type(node.op), 0)
+            if result not in RANGES[dtype] and not _means_to_wrap(node, dtype, facts):
+                return unsafe("the result is not meant to wrap around", edit)
     return None
+
+
+def _means_to_wrap(node: ast.BinOp, dtype: str, facts: Facts) -> bool:
+    for around in facts.ancestors(node):
+        match around:
+            case ast.BinOp(op=ast.BitAnd() | ast.BitXor()):
+                return True
+            case ast.Call() if callee(around, facts) == f"numpy.{dtype}":
+                return True
+            case ast.With(items) if any(
+                callee(item.context_expr, facts) == "numpy.errstate" for item in items
+            ):
+                return True
+    return is_expected(node, "RuntimeWarning", facts)
 
 
 def _names_a_dtype(node: ast.expr, facts: Facts) -> bool:
