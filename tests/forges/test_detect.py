@@ -88,4 +88,6 @@ def test_what_cannot_be_a_forge(url, api, complaint):
 
 
 def test_no_remote(box):
-    assert "no remote" in box.commit({}).autofix("pr", status=2).stderr
+    assert "has no remote" in box.commit({}).autofix("pr", status=2).stderr
+    box.git("remote", "add", "upstream", "../elsewhere")
+    assert "origin) must be one of the remotes: upstream" in box.autofix("pr", status=2).stderr

@@ -26,7 +26,7 @@ def fix(
     dry_run: bool,
     verify: str | None,
 ) -> None:
-    """Commit the fixes to a new branch, one commit a rule.
+    """Commit the fixes to a new branch, one commit per rule.
 
     Your working tree, index and HEAD stay as they are, unless you pass --in-place.
     """

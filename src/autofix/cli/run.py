@@ -24,7 +24,10 @@ from autofix.trace.overlay import check_command, find_python
 from autofix.trace.session import run_and_mend
 
 
-@click.command(context_settings={"allow_interspersed_args": False})
+@click.command(
+    short_help="Run your program, and fix the lines that make it fail.",
+    context_settings={"allow_interspersed_args": False},
+)
 @click.argument("command", nargs=-1, required=True, type=click.UNPROCESSED)
 @click.option(
     "--steps",
@@ -48,7 +51,7 @@ from autofix.trace.session import run_and_mend
     default=20,
     show_default=True,
     metavar="N",
-    help="Most traced runs.",
+    help="Give up after this many traced runs.",
 )
 @click.option(
     "--against",

@@ -60,8 +60,11 @@ class Remote:
     def named(cls, repository: Repository, name: str) -> Remote:
         known = repository.text("remote").split()
         if name not in known:
-            hint = f"choose one of {', '.join(known)} with --remote" if known else "add one first"
-            raise AutofixError(f"this repository has no remote of that name; {hint}")
+            if not known:
+                raise AutofixError("this repository has no remote; add one with `git remote add`")
+            # The name is not repeated, as it may be a URL with a token.
+            names = ", ".join(known)
+            raise AutofixError(f"--remote (default: origin) must be one of the remotes: {names}")
         address = Address.parse(repository.text("remote", "get-url", "--", name))
         if not address.host:  # `insteadOf` may have turned it into the path of a mirror.
             address = Address.parse(repository.text("config", f"remote.{name}.url"))
