@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Iterable
 
 from autofix.codemod import Facts, Site
 
@@ -25,9 +26,18 @@ def callee(node: ast.AST, facts: Facts) -> str:
     return (isinstance(node, ast.Call) and facts.library_name(node.func)) or ""
 
 
-def method(node: ast.AST) -> str:
+def method(node: ast.AST | None) -> str:
     """The name after the dot in `anything.name(...)`, or an empty string."""
     return getattr(node.func, "attr", "") if isinstance(node, ast.Call) else ""
+
+
+def last_name(node: ast.AST | None) -> str:
+    """The `name` of `name` or `anything.name`, or an empty string."""
+    return getattr(node, "attr", None) or getattr(node, "id", "")
+
+
+def is_super(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and getattr(node.func, "id", "") == "super"
 
 
 def is_float(node: ast.expr, facts: Facts, depth: int = 0) -> bool:
@@ -56,9 +66,20 @@ def project_defines(name: str, facts: Facts) -> bool:
     return bool(facts.project.holding(f"def {name}("))
 
 
+def lines_naming_any(words: Iterable[str], facts: Facts) -> set[int]:
+    module = facts.module
+    present = (word for word in words if word.encode() in module.words)
+    return {line for word in present for line in module.lines_naming(word)}
+
+
+def function_around(site: Site) -> ast.FunctionDef | None:
+    outer = site.module.ancestors(site.node)
+    return next((up for up in outer if isinstance(up, ast.FunctionDef)), None)
+
+
 def text_around(node: ast.AST, facts: Facts) -> str:
     """The source of the function that a node is in, or else of the file."""
-    function = next((up for up in facts.ancestors(node) if isinstance(up, ast.FunctionDef)), None)
+    function = function_around(facts.site(node))
     return facts.module.source.segment(function) if function else facts.module.source.text
 
 

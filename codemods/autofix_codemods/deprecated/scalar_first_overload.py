@@ -14,6 +14,7 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Call, Facts, Finding, replace, rule, safe
+from autofix_codemods._written import method
 from autofix_codemods.torch._calls import can_reorder
 from autofix_codemods.torch._project import project_defines
 from autofix_codemods.torch._values import is_tensor
@@ -31,7 +32,7 @@ TRIGGERS = [name + end for name in SCALES for end in ("", "_")]
 @rule("scalar-first-overload", group="deprecated", on=ast.Call, triggers=TRIGGERS)
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     function = facts.library_name(call.func)
-    name = function.removeprefix("torch.") if function else getattr(call.func, "attr", "")
+    name = function.removeprefix("torch.") if function else method(call)
     if name not in TRIGGERS or name == function or any(k.arg != "out" for k in call.keywords):
         return
     given = call.args[bool(function) :]

@@ -3,7 +3,7 @@
 import ast
 
 from autofix.codemod import Facts
-from autofix_codemods._written import callee, method
+from autofix_codemods._written import callee, function_around, method
 from autofix_codemods.python._reads import is_sure, uses_of
 
 _TAKE_REAL_SLICES = ("mgrid", "ogrid", "r_", "c_", "s_", "loc")
@@ -67,7 +67,7 @@ def _is_optional(use: ast.expr, value: ast.expr, facts: Facts) -> bool:
 
 
 def _runs_with(use: ast.expr, value: ast.expr, facts: Facts) -> bool:
-    inner = next((up for up in facts.ancestors(use) if isinstance(up, ast.FunctionDef)), None)
+    inner = function_around(facts.site(use))
     if inner is None or inner in facts.ancestors(value) or inner.name == "forward":
         return True
     return inner.name.startswith("__") or bool(facts.project.holding(f".{inner.name}("))

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from autofix.codemod import Arguments, Code, Facts, Finding, Operand, Site, Symbol, bind
+from autofix_codemods._written import method
 from autofix_codemods.torch._values import is_tensor_method
 
 _LIBRARY_NAME = re.compile(r"(?<![\w.$])(?:torch|builtins|functools)(?:\.\w+)+")
@@ -44,7 +45,7 @@ def torch_call(call: ast.Call, facts: Facts, signatures: Mapping[str, str]) -> T
     """The call of `torch.NAME` or of a tensor's method NAME, bound to the signature for NAME."""
     function = facts.library_name(call.func)
     if function is None:
-        name = getattr(call.func, "attr", "")
+        name = method(call)
     elif function.startswith("torch."):
         name = function.removeprefix("torch.").removeprefix("Tensor.")
     else:
@@ -67,7 +68,7 @@ def has_effects(node: ast.AST, facts: Facts) -> bool:
             return True
         if isinstance(part, ast.Call):
             name = facts.library_name(part.func)
-            if name is None and getattr(part.func, "attr", "") not in _PLAIN_METHODS:
+            if name is None and method(part) not in _PLAIN_METHODS:
                 return True
             if name and (not name.startswith(("torch.", "math.", "builtins.")) or _is_impure(name)):
                 return True

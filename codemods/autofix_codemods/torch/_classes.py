@@ -8,10 +8,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from autofix.codemod import Facts, Library, Site
-
-
-def library_bases(definition: ast.ClassDef, facts: Facts) -> list[str]:
-    return facts.classes.library_bases(facts.site(definition))
+from autofix_codemods._written import is_super, lines_naming_any, method
 
 
 def own_method(definition: ast.AST, name: str) -> ast.FunctionDef | None:
@@ -24,17 +21,13 @@ def provider(start: Site, name: str, facts: Facts, skip: bool = False) -> Site |
     for each in facts.classes.order(start)[skip:]:
         if not isinstance(each, Site):
             return each
-        if method := own_method(each.node, name):
-            return each.at(method)
+        if found := own_method(each.node, name):
+            return each.at(found)
     return None
 
 
 def class_around(node: ast.AST, facts: Facts) -> ast.ClassDef | None:
     return next((up for up in facts.ancestors(node) if isinstance(up, ast.ClassDef)), None)
-
-
-def is_super(node: ast.AST) -> bool:
-    return isinstance(node, ast.Call) and getattr(node.func, "id", "") == "super"
 
 
 @dataclass(frozen=True)
@@ -84,8 +77,7 @@ def attributes_of_self(definition: ast.AST, context: type[ast.expr_context]) -> 
 def calls_and_base_constructors(words: Collection[str], facts: Facts) -> list[ast.Call]:
     """The calls on lines with one of the words, and the `__init__` calls of classes on them."""
     module = facts.module
-    present = [word for word in words if word.encode() in module.words]
-    named = {line for word in present for line in module.lines_naming(word)}
+    named = lines_naming_any(words, facts)
     renaming = re.compile(rf"\b(?:{'|'.join(words)}) +as +(\w+)")
     aliases = [alias for line in named for alias in renaming.findall(module.source.lines[line - 1])]
     lines = sorted(named.union(module.lines_holding(aliases)))
@@ -97,6 +89,6 @@ def calls_and_base_constructors(words: Collection[str], facts: Facts) -> list[as
             node.lineno <= line <= (base.end_lineno or 0) for base in node.bases for line in lines
         ):
             for inner in ast.walk(own_method(node, "__init__") or ast.Pass()):
-                if isinstance(inner, ast.Call) and getattr(inner.func, "attr", "") == "__init__":
+                if isinstance(inner, ast.Call) and method(inner) == "__init__":
                     found[inner] = None
     return list(found)

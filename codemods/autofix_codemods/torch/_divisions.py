@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from autofix.codemod import Facts, Note
+from autofix_codemods._written import last_name, method
 from autofix_codemods.torch._calls import lines_with, local_uses, method_on, scope_of
 from autofix_codemods.torch._hints import (
     can_search_callers,
@@ -103,7 +104,7 @@ def _is_float(node: ast.expr, facts: Facts) -> bool:
     """By its outermost operation."""
     if isinstance(node, ast.Call):
         node = node.func
-    word = getattr(node, "attr", None) or getattr(node, "id", None) or ""
+    word = last_name(node)
     if isinstance(node, ast.BinOp):
         return _is_float(node.left, facts) or _is_float(node.right, facts)
     is_literal = isinstance(node, ast.Constant) and type(node.value) is not int
@@ -141,8 +142,7 @@ def _is_rounded(node: ast.AST, facts: Facts) -> bool:
 
 
 def _callee_of(argument: ast.expr, facts: Facts) -> str:
-    callee = getattr(facts.parent(argument), "func", None)
-    return getattr(callee, "attr", None) or getattr(callee, "id", None) or ""
+    return last_name(getattr(facts.parent(argument), "func", None))
 
 
 def _indexes(node: ast.AST, facts: Facts) -> ast.AST | None:
@@ -152,8 +152,7 @@ def _indexes(node: ast.AST, facts: Facts) -> ast.AST | None:
         for outer in facts.ancestors(use):
             if isinstance(outer, ast.Subscript) and inner is outer.slice:
                 return outer
-            selects = getattr(getattr(outer, "func", None), "attr", "") in _TAKE_INDICES
-            if selects and inner in getattr(outer, "args", [])[-1:]:
+            if method(outer) in _TAKE_INDICES and inner in getattr(outer, "args", [])[-1:]:
                 return outer
             is_element = isinstance(outer, ast.Subscript | ast.Tuple | ast.Slice)
             is_item = getattr(getattr(outer, "func", outer), "attr", "") in ("item", "data", "cpu")

@@ -6,6 +6,7 @@ import ast
 import re
 
 from autofix.codemod import Facts
+from autofix_codemods._written import function_around
 
 _BYTE_WORDS = ("byte", "ByteTensor", "uint8")
 _MOST_FILES_SEARCHED_BLINDLY = 100
@@ -66,8 +67,7 @@ def _givers(name: ast.Name | ast.Attribute, facts: Facts) -> list[ast.expr]:
     """The right-hand sides that a name takes its value, or one of its values, from."""
     if isinstance(name, ast.Attribute):
         return facts.assigned_values(name)
-    functions = (up for up in facts.ancestors(name) if isinstance(up, ast.FunctionDef))
-    scope = next(functions, facts.module.tree)
+    scope = function_around(facts.site(name)) or facts.module.tree
     first = getattr(scope, "lineno", 1)
     lines = [n for n in facts.module.lines_holding([name.id]) if first <= n < name.lineno]
     found = []

@@ -20,8 +20,9 @@ from autofix.codemod import (
     remove_statement,
     replace,
 )
+from autofix_codemods._written import is_super
 from autofix_codemods.torch._calls import can_reorder, reads, scope_of
-from autofix_codemods.torch._classes import is_super, own_method
+from autofix_codemods.torch._classes import own_method
 from autofix_codemods.torch._legacy_uses import Obstacle, Use
 
 
@@ -188,9 +189,9 @@ def _methods(
     from_outside = {
         n.id for value in stored.values() for n in ast.walk(value) if isinstance(n, ast.Name)
     }
-    own = {n.id for n in ast.walk(forward) if isinstance(n, ast.Name) and type(n.ctx) is ast.Store}
-    own |= {parameter.arg for parameter in forward.args.args}
     inputs = {parameter.arg for parameter in forward.args.args}
+    own = {n.id for n in ast.walk(forward) if isinstance(n, ast.Name) and type(n.ctx) is ast.Store}
+    own |= inputs
     # A local of the same name is harmless, since the setting is stored before it is assigned.
     clashes = (set(settings) & (inputs | (taken - own))) | ((from_outside - set(settings)) & own)
     if clashes:

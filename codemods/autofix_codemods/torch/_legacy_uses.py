@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from autofix.codemod import Facts, Site
+from autofix_codemods._written import is_super
 from autofix_codemods.torch._calls import reads, scope_of
-from autofix_codemods.torch._classes import is_super
 from autofix_codemods.torch._project import project_nodes
 
 Kind = Literal["called", "stored", "applied", "other"]

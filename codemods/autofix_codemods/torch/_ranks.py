@@ -4,20 +4,15 @@ from __future__ import annotations
 
 import ast
 
-from autofix.codemod import Facts, Site
+from autofix.codemod import Facts
+from autofix_codemods._written import written
 
 _TAKE_SIZES = ("zeros", "ones", "empty", "rand", "randn", "view", "reshape", "expand", "repeat")
 _MATRICES = ("eye", "mm", "t")
 
 
-def origin(node: ast.expr, facts: Facts) -> ast.AST:
-    """The expression that a name of this file is assigned, if it has just one."""
-    found = facts.resolve(node)
-    return found.node if isinstance(found, Site) and found.module is facts.module else node
-
-
 def rank(node: ast.expr, facts: Facts) -> int | None:
-    made = origin(node, facts)
+    made = written(node, facts)
     if not isinstance(made, ast.Call) or not isinstance(made.func, ast.Attribute):
         return None
     name, sizes = made.func.attr, made.args

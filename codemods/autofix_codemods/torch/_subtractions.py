@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 
 from autofix.codemod import Facts
+from autofix_codemods._written import method
 from autofix_codemods.torch._calls import lines_with, local_uses, method_on
 from autofix_codemods.torch._hints import can_search_callers
 
@@ -46,8 +47,7 @@ def subtractions(facts: Facts) -> Iterator[tuple[Subtraction, list[ast.expr]]]:
 
 def is_mask(node: ast.AST, facts: Facts) -> bool:
     uses = local_uses(node, facts) if isinstance(node, ast.expr) else []
-    callees = (getattr(facts.parent(use), "func", None) for use in uses)
-    return any(getattr(callee, "attr", "").startswith("masked_") for callee in callees)
+    return any(method(facts.parent(use)).startswith("masked_") for use in uses)
 
 
 def _pattern(facts: Facts) -> re.Pattern[str]:
@@ -112,15 +112,18 @@ def serves_as_bool(node: ast.expr, facts: Facts) -> bool:
 
 
 def _takes_bool(use: ast.expr, facts: Facts) -> bool:
-    parent, method = facts.parent(use), method_on(use, facts)
+    parent, member = facts.parent(use), method_on(use, facts)
     outer = facts.parent(parent) if parent else None
-    if method in _KEEP_DTYPE and isinstance(outer, ast.Call):
+    if member in _KEEP_DTYPE and isinstance(outer, ast.Call):
         return serves_as_bool(outer, facts)
     if isinstance(parent, ast.Subscript):
         return parent.slice is use or serves_as_bool(parent, facts)
     if isinstance(parent, ast.BinOp) and isinstance(parent.op, ast.BitAnd | ast.BitOr):
         return serves_as_bool(parent, facts)
     call = outer if isinstance(parent, ast.keyword) else parent
-    callee = getattr(getattr(call, "func", None), "attr", "")
     is_axis = isinstance(parent, ast.Tuple) and getattr(outer, "slice", None) is parent
-    return is_axis or callee.startswith("masked_") or method in (*_CASTS, "nonzero", "any", "all")
+    return (
+        is_axis
+        or method(call).startswith("masked_")
+        or member in (*_CASTS, "nonzero", "any", "all")
+    )

@@ -18,6 +18,7 @@ import re
 from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, Operand, bind, observed, replace, rule, safe
+from autofix_codemods._written import method
 from autofix_codemods.torch._calls import code, local_uses, method_on
 from autofix_codemods.torch._hints import can_search_callers, comes_from, may_be_integer_tensor
 from autofix_codemods.torch._values import INTEGERS, shown
@@ -67,7 +68,7 @@ def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
     explain=explain,
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
-    name, function = getattr(call.func, "attr", ""), facts.library_name(call.func)
+    name, function = method(call), facts.library_name(call.func)
     if name not in NAMES or function not in (None, f"torch.{name}"):
         return
     given = bind(call, "input, min=, max=", method=function is None)

@@ -16,12 +16,12 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Code, Facts, Finding, Library, bind, change_call, rule, safe
+from autofix_codemods._written import is_super
 from autofix_codemods.torch._calls import is_plain, since
 from autofix_codemods.torch._classes import (
     calls_and_base_constructors,
     class_around,
     construction,
-    is_super,
     provider,
 )
 from autofix_codemods.torch._project import project_defines

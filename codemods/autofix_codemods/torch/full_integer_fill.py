@@ -32,6 +32,7 @@ from autofix.codemod import (
     safe,
     unsafe,
 )
+from autofix_codemods._written import last_name
 from autofix_codemods.torch._calls import code, local_uses, method_on
 from autofix_codemods.torch._hints import can_search_callers
 from autofix_codemods.torch._project import project_says
@@ -117,7 +118,7 @@ def _needs_floats(use: ast.expr, facts: Facts) -> bool:
     """Whether this use raises for integers."""
     parent = facts.parent(use)
     callee = getattr(parent, "func", None)
-    name = getattr(callee, "attr", getattr(callee, "id", ""))
+    name = last_name(callee)
     if method_on(use, facts) not in FLOAT_METHODS and name not in FLOAT_CALLEES:
         return False
     keywords = getattr(parent if callee else parent and facts.parent(parent), "keywords", [])

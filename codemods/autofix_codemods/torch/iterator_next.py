@@ -17,6 +17,7 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, observed, replace, rule, safe, unsafe
+from autofix_codemods._written import method
 from autofix_codemods.torch._calls import code
 from autofix_codemods.torch._project import project_defines
 from autofix_codemods.torch._values import shown
@@ -51,7 +52,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         return
     sources = [iterator, *facts.assigned_values(iterator)]
     makers = {
-        facts.library_name(each.func) or _method(each)
+        facts.library_name(each.func) or ("__iter__" if method(each) == "__iter__" else None)
         for each in sources
         if isinstance(each, ast.Call)
     }
@@ -63,10 +64,6 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         yield Finding(call, MESSAGE, fix=safe("`next()` calls the same code", edit))
     elif not is_own and not any(makers) and "iter" in ast.unparse(iterator).lower():
         yield Finding(call, MESSAGE, fix=unsafe("it is an iterator", edit), severity="warning")
-
-
-def _method(call: ast.Call) -> str | None:
-    return "__iter__" if getattr(call.func, "attr", "") == "__iter__" else None
 
 
 def _may_be_own(sources: list[ast.expr], facts: Facts) -> bool:

@@ -16,7 +16,6 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, Note, rule, safe
-from autofix_codemods.torch._classes import library_bases
 from autofix_codemods.torch._legacy_edits import edits
 from autofix_codemods.torch._legacy_uses import Obstacle, uses_of
 
@@ -27,7 +26,7 @@ BASES = ("Function", "InplaceFunction")
 def check(function: ast.ClassDef, facts: Facts) -> Iterator[Finding]:
     if not any(
         base.startswith("torch.autograd.") and base.rpartition(".")[2] in BASES
-        for base in library_bases(function, facts)
+        for base in facts.classes.library_bases(facts.site(function))
     ):
         return
     uses = uses_of(function, facts)

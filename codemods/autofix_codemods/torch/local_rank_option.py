@@ -16,6 +16,7 @@ import re
 from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, change_call, rule, safe
+from autofix_codemods._written import method
 
 DECLARED = re.compile(r"""["']--local-rank["']""")
 
@@ -27,7 +28,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     flags = [flag for flag in call.args if getattr(flag, "value", None) == "--local_rank"]
     if not flags or DECLARED.search(facts.module.source.text):
         return
-    declares = getattr(call.func, "attr", "") in ("add_argument", "add_option")
+    declares = method(call) in ("add_argument", "add_option")
     if declares or facts.library_name(call.func) == "click.option":
         quote = facts.module.source.segment(flags[0])[-1]
         edit = change_call(call, append=[f"{quote}--local-rank{quote}"])

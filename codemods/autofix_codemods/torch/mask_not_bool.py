@@ -18,6 +18,7 @@ import re
 from collections.abc import Iterator
 
 from autofix.codemod import Code, Facts, Finding, Note, Operand, bind, observed, replace, rule, safe
+from autofix_codemods._written import last_name
 from autofix_codemods.torch._calls import is_plain, since
 from autofix_codemods.torch._hints import (
     makes_byte_masks,
@@ -118,7 +119,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
 
 
 def _selecting_masks(call: ast.Call, facts: Facts) -> list[ast.expr]:
-    if (getattr(call.func, "attr", None) or getattr(call.func, "id", "")) not in METHODS:
+    if last_name(call.func) not in METHODS:
         return []
     function = facts.library_name(call.func)
     given = bind(call, "input, mask, *args, **kwargs", method=function is None)

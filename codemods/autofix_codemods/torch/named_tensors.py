@@ -14,6 +14,7 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, rule
+from autofix_codemods._written import method
 from autofix_codemods.torch._project import project_defines
 
 METHODS = ("refine_names", "align_to", "align_as")
@@ -30,13 +31,13 @@ FACTORIES = tuple(
     breaks_in="torch 2.13",
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
-    method = getattr(call.func, "attr", "")
+    name = method(call)
     if any(keyword.arg == "names" for keyword in call.keywords):
         is_named = facts.library_name(call.func) in FACTORIES
     else:
-        is_named = method in METHODS and "torch" in facts.module.source.text
+        is_named = name in METHODS and "torch" in facts.module.source.text
         is_named = (
-            is_named and not facts.library_name(call.func) and not project_defines(method, facts)
+            is_named and not facts.library_name(call.func) and not project_defines(name, facts)
         )
     if is_named:
         advice = "Number the axes and use `permute`, or name them with `einops.rearrange`."

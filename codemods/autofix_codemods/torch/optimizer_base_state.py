@@ -17,7 +17,8 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Code, Facts, Finding, insert_after, rule, safe
-from autofix_codemods.torch._classes import is_super, own_method
+from autofix_codemods._written import is_super
+from autofix_codemods.torch._classes import own_method
 
 BASES = ("torch.optim.Optimizer", "torch.optim.optimizer.Optimizer")
 NEED_THE_TABLES = ("zero_grad", "state_dict", "load_state_dict")

@@ -29,6 +29,7 @@ from autofix.codemod import (
     safe,
     unsafe,
 )
+from autofix_codemods._written import method
 from autofix_codemods.torch._calls import has_effects, literal_keys
 from autofix_codemods.torch._classes import (
     attributes_of_self,
@@ -112,7 +113,7 @@ def _verbose(call: ast.Call, name: str, given: list[ast.expr]) -> ast.expr | Non
 
 def _keep_attribute(call: ast.Call, verbose: ast.expr | None, facts: Facts) -> list[Edit]:
     around = class_around(call, facts)
-    if not around or getattr(call.func, "attr", "") != "__init__":
+    if not around or method(call) != "__init__":
         return []
     read, written = (
         any(node.attr == "verbose" for node in attributes_of_self(around, context))

@@ -17,6 +17,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from autofix.codemod import Facts, Finding, bind, change_call, rule, safe, unsafe
+from autofix_codemods._written import last_name
 from autofix_codemods.torch._calls import has_effects, since, torch_call
 from autofix_codemods.torch._project import project_takes
 
@@ -79,7 +80,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
             yield from [finding] if facts.target_at(call).reaches(row.breaks_in) else []
     for default in (each for each in DEFAULTS if each.function.encode() in facts.module.words):
         # Resolving every callee on these lines would parse much of the project.
-        name = getattr(call.func, "attr", None) or getattr(call.func, "id", "")
+        name = last_name(call.func)
         if name != default.function and f"{default.function} as " not in facts.module.source.text:
             continue
         given = bind(call, default.signature, method=not facts.library_name(call.func))

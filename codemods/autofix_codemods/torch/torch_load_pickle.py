@@ -17,6 +17,7 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, bind, change_call, rule, unsafe
+from autofix_codemods._written import method
 from autofix_codemods.torch._calls import reads, scope_of, since
 
 SIGNATURE = "f, map_location=, pickle_module=, *, weights_only=, **kwargs"
@@ -53,7 +54,7 @@ def _is_only_a_state_dict(call: ast.Call, facts: Facts) -> bool:
 def _is_loaded(node: ast.expr, facts: Facts) -> bool:
     parent = facts.parent(node)
     call = facts.parent(parent) if isinstance(parent, ast.keyword) else parent
-    return isinstance(call, ast.Call) and getattr(call.func, "attr", "") == "load_state_dict"
+    return method(call) == "load_state_dict"
 
 
 def _has_parts(use: ast.Name, facts: Facts) -> bool:

@@ -49,17 +49,14 @@ def check(node: ast.Call | ast.ClassDef, facts: Facts) -> Iterator[Finding]:
             yield from _accept(forward, keywords, [Note(node, f"`{name}` calls it")])
         is_own = getattr(provider(layer, "self_attn", facts), "name", "") == "torch.nn.Module"
         if is_own and not any(
-            "self_attn" in each.module.source.segment(each.node) for each in _own(layer, facts)
+            "self_attn" in each.module.source.segment(each.node)
+            for each in facts.classes.own(layer)
         ):
             advice = (
                 "Give the layer a `self_attn` attribute whose `batch_first` says which axis is the "
                 "batch, or loop over the layers yourself."
             )
             yield Finding(node, f"`{name}` reads `self_attn`, which the layer lacks", advice=advice)
-
-
-def _own(layer: Site, facts: Facts) -> list[Site]:
-    return facts.classes.own(layer)
 
 
 def _check_blocks(definition: ast.ClassDef, facts: Facts) -> Iterator[Finding]:

@@ -20,6 +20,7 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, Note, Severity, change_call, rule, safe, unsafe
+from autofix_codemods._written import last_name, method
 from autofix_codemods.torch._calls import since
 from autofix_codemods.torch._none_checks import none_checks, only_skips
 from autofix_codemods.torch._project import project_defines
@@ -32,7 +33,7 @@ TAKE_VALUES = ("add_", "sub_", "copy_", "addcmul_", "addcdiv_", "index_add_", "s
 @rule("zero-grad-none", group="torch", on=ast.Expr, triggers=["zero_grad"], breaks_in="torch 2.0")
 def check(statement: ast.Expr, facts: Facts) -> Iterator[Finding]:
     call = statement.value
-    if not isinstance(call, ast.Call) or getattr(call.func, "attr", "") != "zero_grad":
+    if not isinstance(call, ast.Call) or method(call) != "zero_grad":
         return
     if call.args or call.keywords:
         return
@@ -100,7 +101,7 @@ def _handles_none(nodes: list[ast.AST]) -> bool:
 def _may_fill_gradients(node: ast.AST, facts: Facts) -> bool:
     if not isinstance(node, ast.Call):
         return False
-    name = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
+    name = last_name(node.func)
     if "backward" in name or name in ("step", "closure"):
         return True
     if facts.library_name(node.func) or name in LISTING or name.endswith("_"):

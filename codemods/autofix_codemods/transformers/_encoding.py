@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from autofix.codemod import Code, Edit, Facts, Finding, Operand, change_call, safe
+from autofix_codemods._written import last_name
 
 from ._spreads import spread_items
 from ._tokenizers import is_list, is_tokens, may_be_none
@@ -82,7 +83,7 @@ class Encoding:
     def _keep_single(self, text: ast.expr) -> None:
         if {"is_split_into_words", "is_pretokenized"} & self.given.keys():
             return
-        name = getattr(text, "id", None) or getattr(text, "attr", "")
+        name = last_name(text)
         if is_tokens(text, self.facts):
             self.obstacle = (
                 "This passes a list of tokens, which a call of the tokenizer takes for a batch. "

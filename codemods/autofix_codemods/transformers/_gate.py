@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from autofix.codemod import Facts, Finding, Rule, rule
+from autofix_codemods._written import lines_naming_any
 
 Check = Callable[[Any, Facts], Iterable[Finding]]
 
@@ -28,8 +29,7 @@ def library_rule(
             module, project = facts.module, facts.project
             if not uses_the_library(facts) or (needs_texts and not project.holding(*needs_texts)):
                 return
-            present = [word for word in words if word.encode() in module.words]
-            lines = {line for word in present for line in module.lines_naming(word)}
+            lines = lines_naming_any(words, facts)
             if on is ast.Call:  # A keyword may come out of a dict on another line.
                 lines.update(module.lines_holding(["(**", ", **", "  **", "\t**", ",**"]))
             for node in module.nodes_on(sorted(lines)):

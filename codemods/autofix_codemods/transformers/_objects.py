@@ -6,7 +6,7 @@ import ast
 import re
 
 from autofix.codemod import Facts, Library, Site
-from autofix_codemods._written import text_around
+from autofix_codemods._written import is_super, last_name, text_around
 
 _CALLBACK_EVENT = "on_"
 
@@ -15,7 +15,7 @@ def library_class(cls: Site | Library | None, ending: str, facts: Facts) -> str 
     """The name of the library's class that `cls` is or extends, if that ends as the pattern."""
     if cls is None:
         return None
-    for name in [cls.name] if isinstance(cls, Library) else facts.classes.library_bases(cls):
+    for name in facts.classes.library_bases(cls):
         if name.startswith("transformers.") and re.search(f"(?:{ending})$", name):
             return name.rpartition(".")[2]
     return None
@@ -34,10 +34,6 @@ def classes_named(node: ast.expr, facts: Facts) -> list[Site | Library]:
         or (isinstance(each, Site) and isinstance(each.node, ast.ClassDef))
     ]
     return classes if len(classes) == len(found) else []
-
-
-def is_super(node: ast.AST) -> bool:
-    return isinstance(node, ast.Call) and getattr(node.func, "id", "") == "super"
 
 
 def is_partial(call: ast.Call, facts: Facts) -> bool:
@@ -195,6 +191,6 @@ def is_asked_for(read: ast.Attribute, facts: Facts) -> bool:
 
 def is_supplied(read: ast.Attribute, facts: Facts) -> bool:
     """Whether it is asked for, or the project sets it on an object of the same name."""
-    owner = getattr(read.value, "id", None) or getattr(read.value, "attr", "")
+    owner = last_name(read.value)
     is_set = owner != "self" and facts.project.holding(f"{owner}.{read.attr} = ")
     return bool(is_set) or is_asked_for(read, facts)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 
 from autofix.codemod import Definition, Facts, Fix, change_call, safe
+from autofix_codemods._written import is_super
 
 # The method is looked up by a string, which also keeps the rule from reporting its own fix.
 _SOURCE = '''\
@@ -33,7 +34,7 @@ def restored_call(method: ast.Attribute, facts: Facts) -> Fix | None:
     call, name = facts.parent(method), method.attr
     if name not in _PARTS or not isinstance(call, ast.Call) or call.func is not method:
         return None
-    if getattr(getattr(method.value, "func", None), "id", "") == "super":
+    if is_super(method.value):
         return None
     field, filling = _PARTS[name]
     function = Definition(name, _SOURCE.format(name=name, field=field, filling=filling))

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from autofix.codemod import Edit, Facts, change_call, remove_item, remove_statement, replace
-from autofix_codemods._written import written
+from autofix_codemods._written import last_name, written
 
 
 @dataclass(frozen=True)
@@ -77,4 +77,4 @@ def _kind(callee: ast.expr) -> str:
     """A tokenizer takes the same keywords however it is called."""
     if isinstance(callee, ast.Attribute) and callee.attr.endswith(("encode", "encode_plus")):
         callee = callee.value
-    return getattr(callee, "attr", None) or getattr(callee, "id", "")
+    return last_name(callee)

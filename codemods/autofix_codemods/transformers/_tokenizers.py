@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 
 from autofix.codemod import Facts, Site, default_of
+from autofix_codemods._written import last_name, method
 
 from ._objects import has_own, instance_of
 
@@ -21,8 +22,7 @@ def is_tokenizer(node: ast.expr, member: str, facts: Facts, by_name: bool = True
         return not any(has_own(cls, member, facts) for cls in classes)
     if _is_shown_as_other(node, facts) or facts.project.holding(*_OTHER_LIBRARIES):
         return False
-    last = getattr(node, "id", None) or getattr(node, "attr", "")
-    is_named = re.search(r"(?i)tokeni[sz]er|(^|_)tok$", last) is not None
+    is_named = re.search(r"(?i)tokeni[sz]er|(^|_)tok$", last_name(node)) is not None
     return (is_named or not by_name) and not _project_tokenizer_has(member, facts)
 
 
@@ -53,7 +53,7 @@ def is_tokens(text: ast.expr, facts: Facts) -> bool:
             node = next(
                 iter(facts.instances.sources(source.at(node.value))), source.at(node.value)
             ).node
-        if is_list(node) or getattr(getattr(node, "func", None), "attr", "") in _MAKE_TOKENS:
+        if is_list(node) or method(node) in _MAKE_TOKENS:
             return True
         if isinstance(node, ast.BinOp) and (is_list(node.left) or is_list(node.right)):
             return True
@@ -61,8 +61,7 @@ def is_tokens(text: ast.expr, facts: Facts) -> bool:
 
 
 def is_list(node: ast.AST) -> bool:
-    callee = getattr(node, "func", None)
-    name = getattr(callee, "id", None) or getattr(callee, "attr", "")
+    name = last_name(getattr(node, "func", None))
     is_made = name in ("list", "sorted", "tolist", "to_list", "readlines", "splitlines")
     return is_made or isinstance(node, ast.List | ast.ListComp | ast.Tuple)
 

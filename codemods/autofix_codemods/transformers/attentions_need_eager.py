@@ -15,6 +15,7 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, Library, Note, Site, change_call, safe
+from autofix_codemods._written import method
 from autofix_codemods.transformers._modeling import calls, configs, families, models
 
 ASKS, CHOICE = "output_attentions", "attn_implementation"
@@ -54,9 +55,7 @@ def _is_fused(name: str) -> bool:
 def _choose_eager(at: ast.AST, origin: Site, made: list[Site], facts: Facts) -> Iterator[Finding]:
     if any(configs.value_given(CHOICE, each, facts) for each in (origin, *made)):
         return
-    is_loaded = [
-        getattr(getattr(m.node, "func", None), "attr", "") == "from_pretrained" for m in made
-    ]
+    is_loaded = [method(m.node) == "from_pretrained" for m in made]
     if any(is_loaded) and any(configs.value_given(ASKS, each, facts) for each in (origin, *made)):
         return
     notes = [Note(origin, "the model is made here")] if at not in ast.walk(origin.node) else []

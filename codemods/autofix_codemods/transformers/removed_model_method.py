@@ -29,6 +29,7 @@ from autofix.codemod import (
     change_call,
     safe,
 )
+from autofix_codemods._written import is_super
 from autofix_codemods.transformers._modeling import families, models
 from autofix_codemods.transformers._modeling.restored import METHODS, WITHOUT_SUCCESSOR
 
@@ -53,7 +54,7 @@ def check(facts: Facts) -> Iterator[Finding]:
 
 
 def _receivers(receiver: Site, facts: Facts) -> list[Site | Library]:
-    if models.is_super(receiver.node):
+    if is_super(receiver.node):
         return list(filter(None, [facts.classes.around(receiver)]))
     return list(dict.fromkeys(each.cls for each in models.instances_at(receiver, facts)))
 
@@ -63,7 +64,7 @@ def _lacks(cls: Site | Library, name: str, receiver: ast.expr, facts: Facts) -> 
         return False
     if isinstance(cls, Library):
         return families.is_model(cls.name)
-    if facts.classes.member(cls, name, after=cls if models.is_super(receiver) else None):
+    if facts.classes.member(cls, name, after=cls if is_super(receiver) else None):
         return False
     bases = facts.classes.library_bases(cls)
     has_mixin = any(families.class_name(base) == "ModuleUtilsMixin" for base in bases)
@@ -80,13 +81,13 @@ def _fix(call: ast.Call, name: str, classes: list[Site | Library], facts: Facts)
     source = METHODS[name]
     if "FILL" in source:
         source = source.replace("FILL", _fill(name, facts))
-    is_super = models.is_super(call.func.value)
-    if len(own) == len(classes) and not is_super:
+    is_inherited = is_super(call.func.value)
+    if len(own) == len(classes) and not is_inherited:
         roots = dict.fromkeys(models.root_of(cls, facts) for cls in own)
         return safe(REASON, *(add_method(root, source, ["torch"]) for root in roots))
     source = re.sub(r"\bself\b", "model", source).strip() + "\n"
     function = Definition(name, source, ["torch"] if "torch." in source else [])
-    model = "self" if is_super else call.func.value
+    model = "self" if is_inherited else call.func.value
     return safe(REASON, change_call(call, callee=function, prepend=[model]))
 
 

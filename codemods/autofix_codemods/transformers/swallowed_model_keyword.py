@@ -17,6 +17,7 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, change_call, safe
+from autofix_codemods._written import lines_naming_any
 from autofix_codemods.transformers._modeling import calls, keywords, models
 
 RENAMED = {
@@ -39,7 +40,7 @@ NO_MASKS = "Head masking is removed; use a forward hook or a copy of the model."
 @models.model_rule("swallowed-model-keyword", __doc__, WORDS, "transformers 4.0")
 def check(facts: Facts) -> Iterator[Finding]:
     module = facts.module
-    lines = {n for word in WORDS for n in module.lines_naming(word)}
+    lines = lines_naming_any(WORDS, facts)
     for node in module.nodes_on(sorted(lines.union(module.lines_holding(["**"])))):
         if not isinstance(node, ast.Call):
             continue

@@ -18,6 +18,7 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, safe, unsafe
+from autofix_codemods._written import is_super
 
 from ._gate import library_rule
 
@@ -42,11 +43,11 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     if method not in METHODS and not old and not is_spread:
         return
     from ._encoding import Encoding, spread_findings
-    from ._objects import has_own, instance_of, is_super
+    from ._objects import has_own, instance_of, is_partial
     from ._tokenizers import TOKENIZER, is_tokenizer
 
-    is_partial = bool(call.args) and facts.library_name(call.func) == "functools.partial"
-    tokenizer = call.args[0] if is_partial else call.func
+    is_bound = is_partial(call, facts)
+    tokenizer = call.args[0] if is_bound else call.func
     method = getattr(tokenizer, "attr", "")
     if isinstance(tokenizer, ast.Attribute) and method in (*METHODS, "encode", "__call__"):
         tokenizer = tokenizer.value
@@ -59,13 +60,9 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     if spread := list(spread_findings(call, facts)):
         yield from spread
         return
-    new = Encoding(call, facts, is_partial)
+    new = Encoding(call, facts, is_bound)
     since = "transformers " + ("4.52" if set(old) & set(KEYWORDS[:2]) else "5.0")
-    if (
-        method in METHODS
-        and not is_partial
-        and (not old or facts.target.reaches("transformers 5.0"))
-    ):
+    if method in METHODS and not is_bound and (not old or facts.target.reaches("transformers 5.0")):
         message = f"tokenizers no longer have `{method}`"
         new.call_the_tokenizer(tokenizer, is_batch=method == "batch_encode_plus")
         own = instance_of(tokenizer, TOKENIZER, facts)

@@ -17,6 +17,7 @@ import dataclasses
 from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, Severity, change_call, safe, unsafe
+from autofix_codemods._written import method
 
 from ._gate import library_rule
 from ._spreads import Item, spread_items
@@ -39,7 +40,7 @@ GONE = {
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     given = {keyword.arg: keyword.value for keyword in call.keywords}
-    resumes = "model_path" in given and getattr(call.func, "attr", "") == "train"
+    resumes = "model_path" in given and method(call) == "train"
     if not (resumes or len(call.args) > UNMOVED or given.keys() & {"tokenizer", None, *GONE}):
         return
     from ._objects import constructed, gets_to_library, instance_of, is_partial

@@ -53,8 +53,10 @@ class Classes:
         """The class, and those of its ancestors that the project defines."""
         return [each for each in self.order(cls) if isinstance(each, Site)]
 
-    def library_bases(self, cls: Site) -> list[str]:
-        return [each.name for each in self.order(cls) if isinstance(each, Library)]
+    def library_bases(self, cls: Site | Library) -> list[str]:
+        """The names of the classes outside the project that `cls` is or extends."""
+        order = self.order(cls) if isinstance(cls, Site) else [cls]
+        return [each.name for each in order if isinstance(each, Library)]
 
     def member(self, cls: Site, name: str, after: Site | None = None) -> Site | None:
         """The project's method of that name, or the value of its class attribute.

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from autofix.codemod import Code, Edit, Facts, Operand, Site, Symbol, observed, replace
+from autofix_codemods._written import last_name
 from autofix_codemods.autograd._findings import CLONE_VALUES
 
 _CLONE_ITEMS = "[item.clone() if $is_tensor(item) else item for item in $items]"
@@ -168,8 +169,7 @@ def places(access: observed.Access | None, facts: Facts) -> list[Place]:
 def _likelihood(place: Place, callee: str) -> tuple[bool, ...]:
     """Before Python 3.11 a frame has only its line, which may hold several operations."""
     node = place.node
-    function = getattr(node, "func", None)
-    name = getattr(function, "attr", None) or getattr(function, "id", "")
+    name = last_name(getattr(node, "func", None))
     if callee == "inplace":
         flags = [each for each in getattr(node, "keywords", ()) if each.arg in (callee, None)]
         given = getattr(node, "args", ())

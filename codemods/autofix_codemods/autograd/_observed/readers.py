@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 
 from autofix.codemod import observed
+from autofix_codemods._written import method
 from autofix_codemods.autograd._observed.places import DESCRIBE, Place
 
 _VIEWS = frozenset("contiguous flatten permute reshape squeeze t transpose unsqueeze view".split())
@@ -64,10 +65,7 @@ def needs_leaf(text: str, place: Place) -> bool:
 
 def is_base_read(base: ast.expr, place: Place) -> bool:
     """Whether what a view is cut from here is read afterwards, or may be by a caller."""
-    while (
-        isinstance(base, ast.Subscript)
-        or getattr(getattr(base, "func", None), "attr", "") in _VIEWS
-    ):
+    while isinstance(base, ast.Subscript) or method(base) in _VIEWS:
         base = getattr(base, "func", base).value  # type: ignore[union-attr]
     if not isinstance(base, ast.Name | ast.Attribute):
         return False

@@ -6,6 +6,7 @@ import ast
 from functools import partial
 
 from autofix.codemod import Facts, Library, Site, arguments_of, bind
+from autofix_codemods._written import is_super
 from autofix_codemods.transformers._modeling import families, formulas, models, parts
 from autofix_codemods.transformers._modeling.follower import Follower, Frame, Value
 from autofix_codemods.transformers._modeling.parts import Held, Part, Slot
@@ -201,9 +202,9 @@ class Assembly(Follower):
         return part
 
     def _method_call(self, site: Site, method: ast.Attribute, frame: Frame) -> Value:
-        call, name, is_super = site.node, method.attr, models.is_super(method.value)
+        call, name, is_inherited = site.node, method.attr, is_super(method.value)
         assert isinstance(call, ast.Call)
-        owner = frame.names.get("self") if is_super else self._value(method.value, frame)
+        owner = frame.names.get("self") if is_inherited else self._value(method.value, frame)
         if not isinstance(owner, Part):
             return None
         values = [self._value(each, frame) for each in call.args] if name in _BY_HAND else []
@@ -227,7 +228,7 @@ class Assembly(Follower):
             case _ if name in ("to", "cuda", "float", "half", "eval", "requires_grad_"):
                 return owner
             case _:
-                after = self.facts.classes.around(frame.function) if is_super else None
+                after = self.facts.classes.around(frame.function) if is_inherited else None
                 own = isinstance(owner.cls, Site) and self.facts.classes.member(
                     owner.cls, name, after
                 )

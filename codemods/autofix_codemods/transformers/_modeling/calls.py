@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 
 from autofix.codemod import Facts, Instance, Library, Site, default_of, returned_by
+from autofix_codemods._written import function_around, is_super
 from autofix_codemods.transformers._modeling import configs, families, models
 
 _DEEPEST = 4
@@ -17,7 +18,7 @@ def called(call: Site, facts: Facts) -> list[tuple[Instance, Site | None]]:
     callee, after = call.node.func, None
     if isinstance(callee, ast.Attribute) and callee.attr in ("forward", "__call__"):
         callee = callee.value
-        if models.is_super(callee):
+        if is_super(callee):
             after = facts.classes.around(call)
             around = (up for up in call.module.ancestors(callee) if isinstance(up, ast.FunctionDef))
             receivers = [function.args.args[0] for function in around if function.args.args]
@@ -90,10 +91,7 @@ def spread_tables(call: Site, facts: Facts) -> list[Site]:
 def is_unused(value: Site, facts: Facts) -> bool:
     """Whether an argument is None, or hands on a parameter that is None by default."""
     for source in facts.instances.sources(value):
-        function = next(
-            (up for up in source.module.ancestors(source.node) if isinstance(up, ast.FunctionDef)),
-            None,
-        )
+        function = function_around(source)
         default = default_of(source, function) if function else None
         if not (default and configs.is_literal(default.node, None)):
             return False

@@ -8,13 +8,14 @@ from collections.abc import Iterator
 from typing import cast
 
 from autofix.codemod import Code, Edit, Facts, Library, Site, Symbol, replace
+from autofix_codemods._written import function_around, method
 from autofix_codemods.transformers._modeling import families, models
 
 Config = Site | Library
 
 
 def is_config(cls: Config, facts: Facts) -> bool:
-    names = [cls.name] if isinstance(cls, Library) else facts.classes.library_bases(cls)
+    names = facts.classes.library_bases(cls)
     return any(
         families.is_base_config(name)
         or (families.family_of(name) and families.class_name(name).endswith("Config"))
@@ -91,7 +92,7 @@ def lost_default(config: Config, name: str, facts: Facts) -> str | None:
         return None
     if family := models.family_of(config, facts):
         return family.lost.get(name)
-    names = [config.name] if isinstance(config, Library) else facts.classes.library_bases(config)
+    names = facts.classes.library_bases(config)
     return families.BASE_DEFAULTS.get(name) if all(map(families.is_base_config, names)) else None
 
 
@@ -132,7 +133,7 @@ def made_with(origin: Site, facts: Facts) -> list[Site]:
         parameter = config_parameter(owner, facts) if owner else None
         return facts.instances.sources(parameter) if parameter else [origin]
     if isinstance(call := origin.node, ast.Call):
-        is_built = getattr(call.func, "attr", "") != "from_pretrained"
+        is_built = method(call) != "from_pretrained"
         passed = [k.value for k in call.keywords if k.arg == "config"] or call.args[:is_built]
         if passed and not any(is_config(c, facts) for c in facts.instances.classes_of(origin)):
             return facts.instances.sources(origin.at(passed[0]))
@@ -181,7 +182,7 @@ def is_literal(node: ast.AST | None, value: object) -> bool:
 
 def is_asked_for(node: ast.Attribute, facts: Facts) -> bool:
     """Whether the code around it tests for the attribute, or sets it first."""
-    scope = next((up for up in facts.ancestors(node) if isinstance(up, ast.FunctionDef)), None)
+    scope = function_around(facts.site(node))
     source = facts.module.source
     last = facts.module.statement(node).end_lineno
     before = "".join(source.lines[scope.lineno - 1 if scope else 0 : last])

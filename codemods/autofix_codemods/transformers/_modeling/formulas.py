@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from autofix.codemod import Facts, Library, Site, returned_by, statements
+from autofix_codemods._written import function_around, method
 from autofix_codemods.transformers._modeling.parts import Held, Part
 
 _PURE_LIBRARIES = ("torch.", "math.", "numpy.", "builtins.")
@@ -119,7 +120,7 @@ def _is_repeatable(cls: Site, facts: Facts) -> bool:
                 return False
             found = facts.names.resolve(function.module, call.func)
             if getattr(getattr(call.func, "value", None), "id", "") == "self":
-                found = facts.classes.member(cls, getattr(call.func, "attr", ""))
+                found = facts.classes.member(cls, method(call))
             if isinstance(found, Library) and not found.name.startswith(_PURE_LIBRARIES):
                 return False
             if isinstance(found, Site) and found not in pending:
@@ -138,7 +139,7 @@ def means_the_same(formula: ast.expr, at: Site, facts: Facts) -> bool:
 
 def forget_changed(node: ast.expr, local: dict[str, Any], held: dict[str, Held]) -> None:
     """A write into a tensor, or a call that is made for its effect, ends what is known of it."""
-    if getattr(getattr(node, "func", None), "attr", "") in ("register_buffer", "__init__"):
+    if method(node) in ("register_buffer", "__init__"):
         return
     for part in ast.walk(node):
         if isinstance(part, ast.Attribute) and part.attr in held:
@@ -166,7 +167,7 @@ def makes_a_tensor(site: Site, facts: Facts, depth: int = 0) -> bool:
             if short in _FACTORIES.split():
                 return True
             inner = [site.at(each) for each in args if short not in _GIVE_NO_TENSOR]
-        case ast.Call(ast.Attribute(value, method)) if method not in _GIVE_NO_TENSOR:
+        case ast.Call(ast.Attribute(value, called)) if called not in _GIVE_NO_TENSOR:
             inner = [site.at(value)]
         case ast.Call(ast.Name() as func, args):
             found = facts.names.resolve(site.module, func)
@@ -187,11 +188,10 @@ def makes_a_tensor(site: Site, facts: Facts, depth: int = 0) -> bool:
 
 def _assigned_to(name: Site) -> list[Site]:
     """What the function around a name assigns to it before this place."""
-    around = (up for up in name.module.ancestors(name.node) if isinstance(up, ast.FunctionDef))
+    function = function_around(name)
     return [
         name.at(each.value)
-        for function in list(around)[:1]
-        for each in statements(function.body)
+        for each in statements(function.body if function else [])
         if isinstance(each, ast.Assign) and each.lineno < name.line
         if ast.unparse(name.node) in map(ast.unparse, each.targets)
     ][-1:]

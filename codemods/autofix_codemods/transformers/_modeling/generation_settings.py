@@ -17,6 +17,7 @@ from autofix.codemod import (
     statements,
     unsafe,
 )
+from autofix_codemods._written import method
 from autofix_codemods.transformers._modeling import configs, families, models
 
 NAMES = families.GENERATION_DEFAULTS
@@ -86,20 +87,12 @@ def _assigned_on_configs(name: str, facts: Facts) -> set[str]:
 
 
 def _generates(model: Site, facts: Facts) -> bool:
-    found = [each.cls for each in facts.instances.of(model)]
-    return bool(found) and all(
-        any(
-            map(
-                families.generates,
-                facts.classes.library_bases(c) if isinstance(c, Site) else [c.name],
-            )
-        )
-        for c in found
-    )
+    bases = [facts.classes.library_bases(each.cls) for each in facts.instances.of(model)]
+    return bool(bases) and all(any(map(families.generates, names)) for names in bases)
 
 
 def _builds_config(call: Site, name: str, facts: Facts) -> bool:
-    if getattr(getattr(call.node, "func", None), "attr", "") == "from_pretrained":
+    if method(call.node) == "from_pretrained":
         return False
     found = facts.instances.classes_of(call)
     return (

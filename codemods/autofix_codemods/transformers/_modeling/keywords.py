@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from autofix.codemod import Edit, Facts, Site, change_call, replace
+from autofix_codemods._written import function_around
 from autofix_codemods.transformers._modeling import calls
 
 
@@ -46,8 +47,7 @@ def _entries(site: Site) -> Iterator[Passed]:
 
 def _added_later(table: Site) -> Iterator[Passed]:
     module, name = table.module, ast.unparse(table.node)
-    around = (up for up in module.ancestors(table.node) if isinstance(up, ast.FunctionDef))
-    for node in module.nodes_on(module.lines_naming(name), next(around, None)):
+    for node in module.nodes_on(module.lines_naming(name), function_around(table)):
         match node:
             case ast.Assign([ast.Subscript(ast.Name(id), ast.Constant() as key)], value) if (
                 id == name

@@ -6,6 +6,7 @@ import ast
 from collections.abc import Callable, Iterable, Iterator
 
 from autofix.codemod import Facts, Finding, Instance, Library, Rule, Site, rule, statements
+from autofix_codemods._written import is_super, lines_naming_any
 from autofix_codemods.transformers._gate import uses_the_library
 from autofix_codemods.transformers._modeling import families
 
@@ -59,12 +60,12 @@ def name_of(cls: Site | Library) -> str:
 
 def library_model(cls: Site | Library, facts: Facts) -> str | None:
     """The library's complete model that `cls` is or extends, as `transformers.BertModel`."""
-    names = [cls.name] if isinstance(cls, Library) else facts.classes.library_bases(cls)
+    names = facts.classes.library_bases(cls)
     return next((n for n in names if families.is_model(n) and not families.is_abstract(n)), None)
 
 
 def family_of(cls: Site | Library, facts: Facts) -> families.Family | None:
-    names = [cls.name] if isinstance(cls, Library) else facts.classes.library_bases(cls)
+    names = facts.classes.library_bases(cls)
     return next(filter(None, map(families.family_of, names)), None)
 
 
@@ -129,14 +130,8 @@ def own_calls(function: Site | None, *names: str) -> list[ast.Call]:
     ]
 
 
-def is_super(node: ast.AST) -> bool:
-    return isinstance(node, ast.Call) and getattr(node.func, "id", "") == "super"
-
-
 def nodes_naming(words: Iterable[str], facts: Facts) -> Iterator[ast.AST]:
-    module = facts.module
-    present = [word for word in words if word.encode() in module.words]
-    return module.nodes_on(sorted({line for w in present for line in module.lines_naming(w)}))
+    return facts.module.nodes_on(sorted(lines_naming_any(words, facts)))
 
 
 def project_nodes(word: str, facts: Facts) -> Iterator[Site]:
