@@ -14,7 +14,6 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Code, Facts, Finding, Symbol, change_call, replace, rule, safe
-from autofix_codemods.torch._calls import since
 
 NAMES = ("custom_fwd", "custom_bwd")
 
@@ -30,6 +29,5 @@ def check(function: ast.FunctionDef, facts: Facts) -> Iterator[Finding]:
         edit = replace(decorator, Code('$new(device_type="cuda")', new=new))
         if isinstance(decorator, ast.Call):
             edit = change_call(decorator, callee=new, add={"device_type": '"cuda"'})
-        fix = safe("the old name only calls the new one", edit)
-        finding = Finding(decorator, f"`{home}.{name}` is deprecated", fix=fix, severity="warning")
-        yield since("torch 2.4", finding)
+        fix = safe("the old name only calls the new one", edit, needs="torch 2.4")
+        yield Finding(decorator, f"`{home}.{name}` is deprecated", fix=fix, severity="warning")

@@ -16,7 +16,7 @@ from collections.abc import Iterator
 
 from autofix.codemod import Call, Code, Edit, Facts, Finding, Symbol, replace, rule, safe
 from autofix_codemods.deprecated._call_table import ADVICE, ROWS
-from autofix_codemods.torch._calls import HIDDEN, TorchCall, since, torch_call
+from autofix_codemods.torch._calls import HIDDEN, TorchCall, torch_call
 
 BY_NAME = {row.old: row for row in ROWS}
 SIGNATURES = dict.fromkeys(ADVICE, "*args, **kwargs") | {row.old: row.signature for row in ROWS}
@@ -31,8 +31,8 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     row, message = BY_NAME.get(old.name), f"`torch.{old.name}` is deprecated"
     edit = _edit(call, old, facts)
     if edit:
-        finding = Finding(call, message, fix=safe("it computes the same", edit), severity="warning")
-        yield since(row.needs if row else "torch 1.9", finding)
+        fix = safe("it computes the same", edit, needs=row.needs if row else "torch 1.9")
+        yield Finding(call, message, fix=fix, severity="warning")
     else:
         fallback = HIDDEN if old.arguments.hidden else f"Call `{row and row.new}` instead."
         yield Finding(call, message, severity="warning", advice=ADVICE.get(old.name, fallback))

@@ -15,7 +15,6 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, change_call, rule, safe
-from autofix_codemods.torch._calls import since
 
 DEFAULTS = {
     "torch.utils.checkpoint.checkpoint": ("use_reentrant", "True", "torch 1.11"),
@@ -32,6 +31,6 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         return
     keyword, value, needs = DEFAULTS[name]
     if all(each.arg not in (keyword, None) for each in call.keywords):
-        fix = safe("it is the default", change_call(call, add={keyword: value}))
+        fix = safe("it is the default", change_call(call, add={keyword: value}), needs=needs)
         message = f"`{name.rpartition('.')[2]}` warns without `{keyword}`"
-        yield since(needs, Finding(call, message, fix=fix, severity="warning"))
+        yield Finding(call, message, fix=fix, severity="warning")

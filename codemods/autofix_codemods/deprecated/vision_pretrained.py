@@ -15,7 +15,6 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Code, Facts, Finding, Operand, change_call, rule, safe
-from autofix_codemods.torch._calls import since
 
 KEYWORDS = {"pretrained": "weights", "pretrained_backbone": "weights_backbone"}
 IMAGENET = "IMAGENET1K_V1"
@@ -45,8 +44,9 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         flag: _weights(flag, weights if keyword == "pretrained" else IMAGENET)
         for keyword, flag in old.items()
     }
-    fix = safe("the same file is loaded", change_call(call, values=values, rename=KEYWORDS))
-    yield since("torchvision 0.13", Finding(call, message, fix=fix, severity="warning"))
+    edit = change_call(call, values=values, rename=KEYWORDS)
+    fix = safe("the same file is loaded", edit, needs="torchvision 0.13")
+    yield Finding(call, message, fix=fix, severity="warning")
 
 
 def _weights(flag: ast.expr, name: str) -> Operand:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from autofix.codemod import Edit, Finding, change_call, safe
-from autofix_codemods.torch._calls import TorchCall, since
+from autofix_codemods.torch._calls import TorchCall
 from autofix_codemods.torch._stand_ins import STAND_INS
 
 
@@ -14,7 +14,7 @@ def _message(old: TorchCall) -> str:
 
 
 def rewritten(call: ast.Call, old: TorchCall, needs: str, why: str, *edits: Edit) -> Finding:
-    return since(needs, Finding(call, _message(old), fix=safe(why, *edits)))
+    return Finding(call, _message(old), fix=safe(why, *edits, needs=needs))
 
 
 def stood_in(call: ast.Call, old: TorchCall) -> Finding:

@@ -17,7 +17,7 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Code, Edit, Facts, Finding, observed, replace, rule, safe
-from autofix_codemods.torch._calls import code, has_effects, since
+from autofix_codemods.torch._calls import code, has_effects
 from autofix_codemods.torch._subtractions import (
     Subtraction,
     is_mask,
@@ -73,8 +73,8 @@ def _finding(node: Subtraction, masks: dict[ast.expr, bool], facts: Facts) -> Fi
     if isinstance(node, ast.UnaryOp) or isinstance(getattr(node, "right", None), ast.Constant):
         return Finding(node, message, advice=WRAPPED)
     if edits := _edits(node, masks, facts):
-        fix = safe("the values are the same", *edits)
-        return since("torch 1.2", Finding(node, message, fix=fix))
+        fix = safe("the values are the same", *edits, needs="torch 1.2")
+        return Finding(node, message, fix=fix)
     return Finding(node, message, advice="Cast the mask, which is not always bool here.")
 
 

@@ -17,7 +17,7 @@ from collections.abc import Iterator
 
 from autofix.codemod import Code, Facts, Finding, Library, bind, change_call, rule, safe
 from autofix_codemods._written import is_super
-from autofix_codemods.torch._calls import is_plain, since
+from autofix_codemods.torch._calls import is_plain
 from autofix_codemods.torch._classes import (
     calls_and_base_constructors,
     class_around,
@@ -81,10 +81,10 @@ def _check_method(call: ast.Call, method: ast.Attribute, facts: Facts) -> Iterat
         else:
             edit = change_call(call, add={"num_spatial_dims": _axes(layer)})
     can_repeat = isinstance(layer, Code) or is_plain(layer)
-    fix = safe("the layer's own setting is passed", edit) if can_repeat else None
+    fix = safe("the layer's own setting is passed", edit, needs=needs) if can_repeat else None
     advice = "" if fix else "Give the layer a name, and run autofix again."
     message = f"the signature of the private `{method.attr}` changed"
-    yield since(needs, Finding(call, message, fix=fix, advice=advice))
+    yield Finding(call, message, fix=fix, advice=advice)
 
 
 def _axes(layer: ast.expr | Code) -> Code:

@@ -15,7 +15,6 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, bind, change_call, rule, unsafe
-from autofix_codemods.torch._calls import since
 
 SIGNATURES = {
     "grid_sample": "input, grid, mode=, padding_mode=, align_corners=",
@@ -35,6 +34,6 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     given = bind(call, SIGNATURES[name])
     if given and given.omits("align_corners"):
         edit = change_call(call, add={"align_corners": "True"})
-        fix = unsafe("the code was written for torch 1.2 or older", edit)
+        fix = unsafe("the code was written for torch 1.2 or older", edit, needs="torch 1.3")
         message = f"`{name}` changed its default of `align_corners` in torch 1.3"
-        yield since("torch 1.3", Finding(call, message, [], fix, "warning", ADVICE))
+        yield Finding(call, message, [], fix, "warning", ADVICE)

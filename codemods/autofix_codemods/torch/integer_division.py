@@ -36,7 +36,7 @@ from autofix.codemod import (
     safe,
     unsafe,
 )
-from autofix_codemods.torch._calls import code, since
+from autofix_codemods.torch._calls import code
 from autofix_codemods.torch._divisions import (
     Division,
     division_at,
@@ -58,7 +58,7 @@ def divide_by_dtype(dividend, divisor):
     ["torch"],
 )
 SIGN = re.compile(r"/(?<!//)(?!/)|div_?\(")
-TRUNCATE = 'rounding_mode="trunc"'
+TRUNCATE, NEEDS = 'rounding_mode="trunc"', "torch 1.8"
 
 
 def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
@@ -75,8 +75,8 @@ def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
         edits = [_observed_edit(each, site, facts).inside(site.module) for site, each in found]
         uses = [site for site in observed.running(failure.frame, facts)[:1] if site not in sites]
         notes = [Note(site, "this needs integers") for site in uses]
-        fix = safe("it truncates, as it did", *edits)
-        yield since("torch 1.8", Finding(found[0][0], MESSAGE, notes, fix))
+        fix = safe("it truncates, as it did", *edits, needs=NEEDS)
+        yield Finding(found[0][0], MESSAGE, notes, fix)
 
 
 @rule(
@@ -91,12 +91,12 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
     for division in divisions(SIGN, facts):
         node = division.node
         if reason := needs_integer(division, facts):
-            fix = safe("it truncates, as it did", _edit(division))
+            fix = safe("it truncates, as it did", _edit(division), needs=NEEDS)
             notes: list[Note] = [] if reason.at is node else [reason]
-            yield since("torch 1.8", Finding(node, MESSAGE, notes, fix))
+            yield Finding(node, MESSAGE, notes, fix)
         elif reason := remainder_beside(division, facts):
-            fix = unsafe("the code does not want the fraction", _edit(division))
-            yield since("torch 1.8", Finding(node, MESSAGE, [reason], fix, "warning"))
+            fix = unsafe("the code does not want the fraction", _edit(division), needs=NEEDS)
+            yield Finding(node, MESSAGE, [reason], fix, "warning")
 
 
 def _observed_edit(division: Division, site: Site, facts: Facts) -> Edit:

@@ -15,11 +15,11 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, replace, rule, safe, unsafe
-from autofix_codemods.torch._calls import code, is_plain, since, torch_call
+from autofix_codemods.torch._calls import code, is_plain, torch_call
 from autofix_codemods.torch._values import is_complex, is_real_pairs, knows_complex
 
 SIGNATURES = {"istft": "input, n_fft, *args, **kwargs"}
-CONVERTED = "torch.view_as_complex($x.contiguous())"
+CONVERTED, NEEDS = "torch.view_as_complex($x.contiguous())", "torch 1.7"
 
 
 @rule("istft-complex-input", group="torch", on=ast.Call, triggers=SIGNATURES, breaks_in="torch 2.0")
@@ -31,14 +31,11 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     message = "`torch.istft` takes a complex tensor, not real pairs"
     converted = replace(spectrum, code(CONVERTED, x=spectrum))
     if is_real_pairs(spectrum, facts):
-        finding = Finding(call, message, fix=safe("the pairs are the same numbers", converted))
-    elif knows_complex(facts):
-        return
-    elif is_plain(spectrum):
-        either = code(f"$x if $x.is_complex() else {CONVERTED}", x=spectrum)
-        fix = safe("a complex tensor passes unchanged", replace(spectrum, either))
-        finding = Finding(call, message, fix=fix, severity="warning")
-    else:
-        fix = unsafe("the spectrum is real pairs", converted)
-        finding = Finding(call, message, fix=fix, severity="warning")
-    yield since("torch 1.7", finding)
+        fix = safe("the pairs are the same numbers", converted, needs=NEEDS)
+        yield Finding(call, message, fix=fix)
+    elif not knows_complex(facts):
+        fix = unsafe("the spectrum is real pairs", converted, needs=NEEDS)
+        if is_plain(spectrum):
+            either = code(f"$x if $x.is_complex() else {CONVERTED}", x=spectrum)
+            fix = safe("a complex tensor passes unchanged", replace(spectrum, either), needs=NEEDS)
+        yield Finding(call, message, fix=fix, severity="warning")

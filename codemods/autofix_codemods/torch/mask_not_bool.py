@@ -19,7 +19,7 @@ from collections.abc import Iterator
 
 from autofix.codemod import Code, Facts, Finding, Note, Operand, bind, observed, replace, rule, safe
 from autofix_codemods._written import last_name
-from autofix_codemods.torch._calls import is_plain, since
+from autofix_codemods.torch._calls import is_plain
 from autofix_codemods.torch._hints import (
     makes_byte_masks,
     may_be_integer_tensor,
@@ -32,6 +32,7 @@ KEYWORDS = (
     *("key_padding_mask", "attn_mask", "src_mask", "tgt_mask", "memory_mask"),
     *("src_key_padding_mask", "tgt_key_padding_mask", "memory_key_padding_mask"),
 )
+SAME, NEEDS = "it selects the same elements", "torch 1.2"
 # Attention also takes None, and adds a float mask to its scores.
 OPTIONAL = "$mask if $mask is None or $mask.is_floating_point() else $mask.bool()"
 ATTENTION = re.compile(
@@ -54,7 +55,7 @@ def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
             ),
         ]
         for mask in dict.fromkeys(masks):
-            yield since("torch 1.2", _observed(mask, call, failure, facts))
+            yield _observed(mask, call, failure, facts)
 
 
 def _observed(mask: ast.expr, call: ast.Call, failure: observed.Failure, facts: Facts) -> Finding:
@@ -70,7 +71,8 @@ def _observed(mask: ast.expr, call: ast.Call, failure: observed.Failure, facts: 
             bytes_ = site.node.operand
             edit = replace(bytes_, Code("$mask.bool()", mask=bytes_)).inside(site.module)
             notes = [Note(site, "this was meant to invert it")]
-            return Finding(mask, message, notes, safe("it inverts the mask, as it did", edit))
+            fix = safe("it inverts the mask, as it did", edit, needs=NEEDS)
+            return Finding(mask, message, notes, fix)
     held = [observed.value(mask, failure), *(v for v in failure.operands if v.name == "mask")]
     if not inverted and any(value and value.inverted_bytes for value in held):
         advice = "It holds 254 or 255, as after `~` on bytes. Convert it before it is inverted."
@@ -81,7 +83,7 @@ def _observed(mask: ast.expr, call: ast.Call, failure: observed.Failure, facts: 
     if not inverted and not _selecting_masks(call, facts) and facts.is_parameter(mask):
         template = OPTIONAL
     edit = replace(target, Code(template, mask=target))
-    return Finding(mask, message, fix=safe("it selects the same elements", edit))
+    return Finding(mask, message, fix=safe(SAME, edit, needs=NEEDS))
 
 
 @rule(
@@ -109,13 +111,13 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         converted: Operand | None = Code("$mask.bool()", mask=mask)
         if not selecting and (len(wrong) < len(possible) or "none" in facts.value(mask).kinds):
             converted = Code(OPTIONAL, mask=mask) if is_plain(mask) else None
-        fix = safe("it selects the same elements", replace(mask, converted)) if converted else None
+        fix = safe(SAME, replace(mask, converted), needs=NEEDS) if converted else None
         notes = [
             Note(at, f"it is {wrong[0].dtype} from here") for at in made[:1] if at.node is not mask
         ]
         advice = "" if fix else "Convert it with `.bool()` where it is an integer tensor."
         message = f"the mask must be bool, not {wrong[0].dtype}"
-        yield since("torch 1.2", Finding(mask, message, notes, fix, advice=advice))
+        yield Finding(mask, message, notes, fix, advice=advice)
 
 
 def _selecting_masks(call: ast.Call, facts: Facts) -> list[ast.expr]:

@@ -16,7 +16,7 @@ import re
 from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, replace, rule, unsafe
-from autofix_codemods.torch._calls import code, lines_with, since
+from autofix_codemods.torch._calls import code, lines_with
 from autofix_codemods.torch._hints import can_search_callers
 from autofix_codemods.torch._values import is_tensor
 
@@ -38,18 +38,18 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
         return
     for node in lines_with(SIGN, facts):
         match node:
-            case ast.BinOp(a, ast.FloorDiv(), b) if _can_be_negative(a, facts) and is_tensor(
-                a, facts
-            ):
+            case ast.BinOp(a, ast.FloorDiv(), b) if _is_negative_tensor(a, facts):
                 edit = replace(node, code('torch.div($a, $b, rounding_mode="trunc")', a=a, b=b))
-                fix = unsafe("the code was written for torch 1.12 or older", edit)
+                fix = unsafe(
+                    "the code was written for torch 1.12 or older", edit, needs="torch 1.8"
+                )
                 message = "`//` now rounds negative values down, not towards zero"
-                yield since("torch 1.8", Finding(node, message, [], fix, "warning", ADVICE))
+                yield Finding(node, message, [], fix, "warning", ADVICE)
 
 
-def _can_be_negative(node: ast.expr, facts: Facts) -> bool:
+def _is_negative_tensor(node: ast.expr, facts: Facts) -> bool:
     values = facts.assigned_values(node) if isinstance(node, ast.Name) else [node]
-    return len(values) == 1 and _shows_negatives(values[0], facts)
+    return len(values) == 1 and _shows_negatives(values[0], facts) and is_tensor(node, facts)
 
 
 def _shows_negatives(node: ast.expr, facts: Facts) -> bool:

@@ -16,7 +16,7 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, rebind, replace, rule, safe
-from autofix_codemods.torch._calls import reads, since
+from autofix_codemods.torch._calls import reads
 from autofix_codemods.torch._stand_ins import STAND_INS
 
 GONE = {
@@ -49,8 +49,9 @@ def check(node: ast.Attribute | ast.Name | ast.alias, facts: Facts) -> Iterator[
         return
     message = f"`torch.{name}` was removed"
     if stand_in := STAND_INS.get(name):
-        fix = safe("the added function behaves as it did", replace(node, stand_in.definition))
-        yield since(stand_in.needs, Finding(node, message, fix=fix))
+        edit = replace(node, stand_in.definition)
+        fix = safe("the added function behaves as it did", edit, needs=stand_in.needs)
+        yield Finding(node, message, fix=fix)
     else:
         yield Finding(node, message, advice="Call it in a `lambda`, and run autofix again.")
 
@@ -71,9 +72,8 @@ def _check_import(statement: ast.ImportFrom, alias: ast.alias, facts: Facts) -> 
     if not importers & set(facts.project.mentioning(local)) - {path}:
         yield Finding(alias, message, fix=safe("nothing uses it", rebind(statement, {alias: None})))
     elif stand_in:
-        fix = safe(
-            "other files may import it from here", rebind(statement, {alias: stand_in.definition})
-        )
-        yield since(stand_in.needs, Finding(alias, message, fix=fix))
+        edit = rebind(statement, {alias: stand_in.definition})
+        fix = safe("other files may import it from here", edit, needs=stand_in.needs)
+        yield Finding(alias, message, fix=fix)
     else:
         yield Finding(alias, message, advice="Remove it here, and where it is imported from here.")

@@ -15,7 +15,7 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, change_call, rule, safe, unsafe
-from autofix_codemods.torch._calls import code, since, torch_call
+from autofix_codemods.torch._calls import code, torch_call
 from autofix_codemods.torch._project import project_says
 from autofix_codemods.torch._values import is_complex
 
@@ -40,7 +40,8 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     edit = change_call(call, add={"return_complex": "True"}, around=around)
     message = "`torch.stft` needs `return_complex` for a real signal"
     if None in answers:
-        finding = Finding(call, message, fix=unsafe("the signal is real", edit), severity="warning")
+        fix = unsafe("the signal is real", edit, needs="torch 1.7")
+        yield Finding(call, message, fix=fix, severity="warning")
     else:
-        finding = Finding(call, message, fix=safe("the result stays real pairs", edit))
-    yield since("torch 1.7", finding)
+        fix = safe("the result stays real pairs", edit, needs="torch 1.7")
+        yield Finding(call, message, fix=fix)

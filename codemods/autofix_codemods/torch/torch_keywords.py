@@ -18,7 +18,7 @@ from dataclasses import dataclass
 
 from autofix.codemod import Facts, Finding, bind, change_call, rule, safe, unsafe
 from autofix_codemods._written import last_name
-from autofix_codemods.torch._calls import has_effects, since, torch_call
+from autofix_codemods.torch._calls import has_effects, torch_call
 from autofix_codemods.torch._project import project_takes
 
 
@@ -76,7 +76,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     written = {keyword.arg: keyword.value for keyword in call.keywords}
     for row in KEYWORDS:
         if row.old in written and row.new not in written and _calls(call, row, facts):
-            finding = since(row.needs, _changed(call, row, written[row.old], facts))
+            finding = _changed(call, row, written[row.old], facts)
             yield from [finding] if facts.target_at(call).reaches(row.breaks_in) else []
     for default in (each for each in DEFAULTS if each.function.encode() in facts.module.words):
         # Resolving every callee on these lines would parse much of the project.
@@ -103,8 +103,10 @@ def _calls(call: ast.Call, row: Keyword, facts: Facts) -> bool:
 
 def _changed(call: ast.Call, row: Keyword, value: ast.expr, facts: Facts) -> Finding:
     if row.new:
-        fix = safe("only the name changed", change_call(call, rename={row.old: row.new}))
+        fix = safe(
+            "only the name changed", change_call(call, rename={row.old: row.new}), needs=row.needs
+        )
         return Finding(call, f"`{row.function}` calls `{row.old}` `{row.new}` now", fix=fix)
     make = unsafe if has_effects(value, facts) else safe
-    fix = make("the argument has no effect", change_call(call, remove=[value]))
+    fix = make("the argument has no effect", change_call(call, remove=[value]), needs=row.needs)
     return Finding(call, f"`{row.function}` no longer takes `{row.old}`", fix=fix)

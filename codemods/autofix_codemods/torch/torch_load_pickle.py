@@ -18,7 +18,7 @@ from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, bind, change_call, rule, unsafe
 from autofix_codemods._written import method
-from autofix_codemods.torch._calls import reads, scope_of, since
+from autofix_codemods.torch._calls import reads, scope_of
 
 SIGNATURE = "f, map_location=, pickle_module=, *, weights_only=, **kwargs"
 ADVICE = (
@@ -37,9 +37,10 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     if _is_only_a_state_dict(call, facts) or any(map(_allows_classes, facts.ancestors(call))):
         return
     edit = change_call(call, add={"weights_only": "False"})
-    fix = unsafe("you trust the file, which may then run any code", edit, on_request=True)
+    trust = "you trust the file, which may then run any code"
+    fix = unsafe(trust, edit, on_request=True, needs="torch 1.13")
     message = "`torch.load` now fails unless the file holds only tensors and plain containers"
-    yield since("torch 1.13", Finding(call, message, [], fix, "warning", ADVICE))
+    yield Finding(call, message, [], fix, "warning", ADVICE)
 
 
 def _is_only_a_state_dict(call: ast.Call, facts: Facts) -> bool:

@@ -21,13 +21,13 @@ from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, Note, Severity, change_call, rule, safe, unsafe
 from autofix_codemods._written import last_name, method
-from autofix_codemods.torch._calls import since
 from autofix_codemods.torch._none_checks import none_checks, only_skips
 from autofix_codemods.torch._project import project_defines
 
 LISTING = ("parameters", "named_parameters", "items", "values", "zero_grad")
 OF_A_MODEL = ("weight", "bias", "param", "[")
 TAKE_VALUES = ("add_", "sub_", "copy_", "addcmul_", "addcdiv_", "index_add_", "scatter_add_")
+NEEDS = "torch 1.7"
 
 
 @rule("zero-grad-none", group="torch", on=ast.Expr, triggers=["zero_grad"], breaks_in="torch 2.0")
@@ -44,13 +44,15 @@ def check(statement: ast.Expr, facts: Facts) -> Iterator[Finding]:
             return
         if use := next((node for node in nodes if _needs_a_tensor(node, call, facts)), None):
             edit = change_call(call, add={"set_to_none": "False"})
-            fix = safe("the gradients are zeros again", edit)
+            fix = safe("the gradients are zeros again", edit, needs=NEEDS)
             if project_defines("zero_grad", facts):
-                fix = unsafe("this is torch's `zero_grad`, not the project's own", edit)
+                fix = unsafe(
+                    "this is torch's `zero_grad`, not the project's own", edit, needs=NEEDS
+                )
             message = "`zero_grad()` now leaves `.grad` as None"
             notes = [Note(use, "this needs a tensor")]
             severity: Severity = "error" if fix.safety == "safe" else "warning"
-            yield since("torch 1.7", Finding(call, message, notes, fix, severity))
+            yield Finding(call, message, notes, fix, severity)
             return
 
 
