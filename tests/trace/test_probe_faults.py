@@ -87,11 +87,6 @@ def test_a_read_of_the_base_after_the_write_is_seen(failures):
     assert not failures["result_of_an_activation"].fault.read_through_alias
 
 
-def test_the_faults_that_backward_would_meet_next_come_too(failures):
-    (other,) = failures["two_at_once"].other_faults
-    assert (other.saved.op, LINES[other.writes[0].frame.line - 1].strip()) == ("exp", "first += 1")
-
-
 def test_a_failing_operation_describes_its_operands(failures):
     failure = failures["byte_mask"]
     assert failure.op.startswith("masked_fill")

@@ -19,11 +19,8 @@ class Value:
     """Without the library's prefix: `uint8`, `bool`, `int64`, `float32`."""
     shape: tuple[int, ...] | None = None
     """For a list or tuple, its length alone."""
-    strides: tuple[int, ...] | None = None
     contiguous: bool | None = None
     requires_grad: bool = False
-    is_leaf: bool = False
-    is_view: bool = False
     shares_with: tuple[str, ...] = ()
     """The other values of the same frame or operation that have the same storage."""
     ragged: bool = False
@@ -140,8 +137,6 @@ class Failure:
     message: str
     stack: Stack
     fault: Fault | None = None
-    other_faults: tuple[Fault, ...] = ()
-    """Further overwritten tensors in the same graph, at which backward would fail next."""
     op: str = ""
     """The ATen operation that raised, if one did."""
     operands: tuple[Value, ...] = ()

@@ -113,7 +113,6 @@ class Events:
             event["message"],
             self._stack(event["stack"]),
             fault=self._fault(event["fault"]) if "fault" in event else None,
-            other_faults=tuple(map(self._fault, event.get("other_faults", ()))),
             op=event.get("op", ""),
             operands=tuple(map(_value, event.get("operands", ()))),
             caught=caught,

@@ -20,7 +20,7 @@ _MANY_VIEWS = {"split", "split_with_sizes", "chunk", "unbind"}
 def explain_refusal(ledger: Ledger, kind: str, message: str, passages: List[Passage]) -> Json:
     """For an error that torch raises at once. The traceback says where; this finds the tensor."""
     if kind == "saved":
-        return explain_saved(ledger, message, [])[0]
+        return explain_saved(ledger, message, [])
     fault: Json = {"kind": kind}
     stack = [place(frame.f_code, at, line) for frame, at, line in passages]
     name, tensor = next(_suspects(kind, passages), ("", None))

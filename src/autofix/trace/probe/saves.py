@@ -1,7 +1,7 @@
 """Finds the save that backward complains of."""
 
 import re
-from typing import Any, Dict, Iterator, List, Optional, Tuple
+from typing import Any, Iterator, List, Optional, Tuple
 
 from .history import USE, WRITE, Ledger, Touch
 from .kinds import fault_kind
@@ -9,34 +9,33 @@ from .stories import Json, access, story
 from .training import graph_of
 from .values import dtype_name
 
-_MOST_FAULTS = 20
 
-
-def explain_saved(ledger: Ledger, message: str, roots: List[Any]) -> List[Json]:
-    """The fault that torch names, then the others that it would meet."""
-    written = ledger.written()
-    stale = [each for each in stale_nodes(roots) if fault_kind(each[2]) == "saved"]
-    stale.sort(key=lambda each: -node_number(each[0]))
-    named = next((each for each in stale if _claim(each[2]) == _claim(message)), None)
-    faults: Dict[Any, Json] = {}
-    for node, field, text in [named or (None, "", message), *stale[:200]]:
-        found = _find_save(written, node, field, text)
-        if found is None:
-            if not faults:
-                faults[None] = {"kind": "saved"}
-            continue
-        save, touches = found
-        key = (save.site, save.argument)
-        if key not in faults and len(faults) < _MOST_FAULTS:
-            tensor = {"name": save.argument, "kind": "tensor", "shape": save.form[0]}
-            faults[key] = dict(
-                story(save, touches),
-                kind="saved",
-                saved=access(save),
-                node=node.name() if node is not None else "",
-                tensor=dict(tensor, dtype=dtype_name(save.form[1])),
-            )
-    return list(faults.values())
+def explain_saved(ledger: Ledger, message: str, roots: List[Any]) -> Json:
+    """The save that torch names, and what followed it."""
+    named = [
+        (node, field)
+        for node, field, text in stale_nodes(roots)
+        if fault_kind(text) == "saved" and _claim(text) == _claim(message)
+    ]
+    # Backward meets the newest node first.
+    node, field = max(named, key=lambda each: node_number(each[0]), default=(None, ""))
+    found = _find_save(ledger.written(), node, field, message)
+    if found is None:
+        return {"kind": "saved"}
+    save, touches = found
+    shape, dtype = save.form
+    return dict(
+        story(save, touches),
+        kind="saved",
+        saved=access(save),
+        node=node.name() if node is not None else "",
+        tensor={
+            "name": save.argument,
+            "kind": "tensor",
+            "shape": shape,
+            "dtype": dtype_name(dtype),
+        },
+    )
 
 
 def node_number(node: Any) -> int:

@@ -125,8 +125,7 @@ class Tracer(Observer):
                 if kind == "view-base":
                     details["fault"] = explain_stale_view(self.ledger, str(error), call.roots)
                 elif kind == "saved":
-                    fault, *others = explain_saved(self.ledger, str(error), call.roots)
-                    details.update(fault=fault, other_faults=others)
+                    details["fault"] = explain_saved(self.ledger, str(error), call.roots)
             raise
         finally:
             self._scribe.in_backward -= 1

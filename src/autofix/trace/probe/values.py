@@ -55,11 +55,8 @@ def _describe(value: Any) -> Optional[Dict[str, Any]]:
             "kind": "tensor",
             "dtype": dtype_name(value.dtype),
             "shape": [int(size) for size in value.shape],
-            "strides": [int(stride) for stride in value.stride()] if strided else None,
             "contiguous": value.is_contiguous() if strided else None,
             "requires_grad": value.requires_grad,
-            "is_leaf": is_leaf(value),
-            "is_view": value._base is not None,
             "inverted_bytes": _is_inverted_bytes(value),
         }
     if _is(value, "numpy", "ndarray"):
@@ -67,7 +64,6 @@ def _describe(value: Any) -> Optional[Dict[str, Any]]:
             "kind": "ndarray",
             "dtype": str(value.dtype),
             "shape": value.shape,
-            "strides": [stride // (value.itemsize or 1) for stride in value.strides],
             "contiguous": bool(value.flags.c_contiguous),
         }
     if _is(value, "numpy", "generic"):
