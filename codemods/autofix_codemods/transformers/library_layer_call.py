@@ -39,7 +39,7 @@ def check(facts: Facts) -> Iterator[Finding]:
         return
     for node in ast.walk(facts.module.tree):
         if isinstance(node, ast.Call) and (name := _layer(facts.site(node), facts)):
-            yield from _check_arguments(node, name, facts)
+            yield from _check_arguments(node, name)
         elif isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Constant):
             sources = facts.instances.sources(facts.site(node.value))
             names = [_layer(source, facts) for source in sources]
@@ -87,7 +87,7 @@ def _is_fed_back(index: ast.Subscript, facts: Facts) -> bool:
     ) and not isinstance(facts.parent(index), ast.Assign)
 
 
-def _check_arguments(call: ast.Call, name: str, facts: Facts) -> Iterator[Finding]:
+def _check_arguments(call: ast.Call, name: str) -> Iterator[Finding]:
     if name.startswith(BERTS) and len(call.args) > 3:
         advice = "Pass everything after the attention mask by keyword, without the head mask."
         yield Finding(

@@ -139,12 +139,12 @@ class Guards:
             if isinstance(node, ast.stmt) and outer is not module.tree:
                 block = module.block(node)
                 for earlier in block[: block.index(node)]:
-                    yield from self._getting_past(module, earlier)
+                    yield from self._getting_past(earlier)
             if isinstance(outer, ast.Try) and node in outer.body:
                 yield from self._after_failed_import(module, outer, node)
             node = outer
 
-    def _getting_past(self, module: Module, statement: ast.stmt) -> Iterator[Condition]:
+    def _getting_past(self, statement: ast.stmt) -> Iterator[Condition]:
         if isinstance(statement, ast.Try):
             if isinstance(statement.body[-1], ast.Return) and statement.handlers:
                 yield statement, False

@@ -7,7 +7,7 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 
 from autofix.engine.changeset import ChangeSet, Diagnostic
-from autofix.report.markdown import code, file_items, finding_item, prose, summary_lines
+from autofix.report.markdown import code, file_items, finding_item, prose, sections, summary_lines
 from autofix.report.words import count, headline, place
 
 TITLE = "Fix code that breaks on current PyTorch and Python"
@@ -62,13 +62,11 @@ def summary_comment(
     lines = [SUMMARY, f"## autofix: {opening}"]
     if fixable := sum(finding.id in changes.applied for finding in rest):
         lines += ["", f"`autofix fix --in-place` mends {fixable:,} of them."]
-    for title, items in (
+    lines += sections(
         ("In the changed files", [finding_item(f) for f in rest if f.location.path in paths]),
         ("Skipped", file_items(changes.skipped)),
         ("In other files", [finding_item(f) for f in rest if f.location.path not in paths]),
-    ):
-        if items:
-            lines += ["", f"### {title}", "", *items]
+    )
     return _fitted(lines, limit)
 
 

@@ -7,10 +7,9 @@ from collections.abc import Iterator, Sequence
 
 from autofix.engine.changeset import ChangeSet, Diagnostic, Skipped
 from autofix.report.summary import by_rule, line_list, totals, worth_knowing
-from autofix.report.words import account, next_step, place, printable
+from autofix.report.words import CODE_SPAN, account, next_step, place, printable
 
 _BACKTICKS = re.compile("`+")
-_CODE_SPAN = re.compile(r"`([^`]+)`")
 # Anything else could be markup, a mention, a reference or a link to some forge.
 _PLAIN_WORD = re.compile(r"[(\"']*(?:[^\W_]|(?<=\w)[-'.](?=\w))*[)\"',.;:?]*")
 
@@ -36,7 +35,7 @@ def prose(text: str) -> str:
     """A message, whose code spans are kept. Any word that is not plain becomes one too."""
     # Forges find mentions after they undo backslash escapes, so only a code span is inert.
     parts: list[str] = []
-    for index, part in enumerate(_CODE_SPAN.split(printable(text))):
+    for index, part in enumerate(CODE_SPAN.split(printable(text))):
         words = re.split(r"(\s+)", part)
         parts += [code(part)] if index % 2 else [w if _is_plain(w) else code(w) for w in words if w]
     joined = ""
@@ -73,12 +72,17 @@ def summary_lines(changes: ChangeSet, *, done: bool) -> Iterator[str]:
             yield f"- **{safety}**: {prose(reason)}"
             yield from (f"  - {code(path)}: {line_list(at)}" for path, at in places.items())
     noted = [f"- {code(place(f.location))}: {prose(f.advice)}" for f in worth_knowing(changes)]
-    for title, items in (
+    yield from sections(
         ("Fixed, but worth a look", noted),
         ("Left for a person", [finding_item(finding) for finding in changes.left]),
         ("Files whose fixes were held back", file_items(changes.held_back)),
         ("Skipped", file_items(changes.skipped)),
-    ):
+    )
+
+
+def sections(*lists: tuple[str, Sequence[str]]) -> Iterator[str]:
+    """Each list under its title, unless it is empty."""
+    for title, items in lists:
         if items:
             yield from ("", f"### {title}", "", *items)
 

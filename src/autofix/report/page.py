@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import base64
 import hashlib
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from html import escape
@@ -14,9 +13,8 @@ from itertools import groupby
 from autofix.engine.changeset import ChangeSet, Diagnostic
 from autofix.report.side_by_side import context_rows, rows
 from autofix.report.summary import totals
-from autofix.report.words import account, part, place, printable
+from autofix.report.words import CODE_SPAN, account, part, place, printable
 
-_CODE_SPAN = re.compile(r"`([^`]+)`")
 _FILTERS = """\
 <form id="filters">
 <label>Rule <select name="rule"><option value="">all</option>{rules}</select></label>
@@ -59,7 +57,7 @@ def _text(text: str) -> str:
 
 
 def _prose(text: str) -> str:
-    return _CODE_SPAN.sub(r"<code>\1</code>", _text(text))
+    return CODE_SPAN.sub(r"<code>\1</code>", _text(text))
 
 
 def _overview(changes: ChangeSet) -> Iterator[str]:

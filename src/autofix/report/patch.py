@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -14,17 +14,11 @@ from autofix.engine.changeset import FileChange
 from autofix.report.words import count, printable
 from autofix.source.differences import LineMatcher
 
-Opcode = tuple[str, int, int, int, int]
 _CONTEXT = 3
 _WIDEST_BAR = 40
 
 
-def hunks(old: Sequence[bytes], new: Sequence[bytes]) -> Iterable[Sequence[Opcode]]:
-    """Groups of `difflib` opcodes, each with its context lines."""
-    return LineMatcher(old, new).get_grouped_opcodes(_CONTEXT)
-
-
-def git_lines(data: bytes) -> list[bytes]:
+def _git_lines(data: bytes) -> list[bytes]:
     """To git a lone carriage return ends no line."""
     return io.BytesIO(data).readlines()
 
@@ -57,8 +51,8 @@ def _body(change: FileChange) -> tuple[bytes, ...]:
 
 
 def _lines_of_body(change: FileChange) -> Iterator[bytes]:
-    old, new = git_lines(change.before), git_lines(change.after)
-    for group in hunks(old, new):
+    old, new = _git_lines(change.before), _git_lines(change.after)
+    for group in LineMatcher(old, new).get_grouped_opcodes(_CONTEXT):
         (_, i, _, k, _), (_, _, j, _, m) = group[0], group[-1]
         yield b"@@ -%d,%d +%d,%d @@\n" % (i + (j > i), j - i, k + (m > k), m - k)
         for tag, i, j, k, m in group:

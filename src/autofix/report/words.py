@@ -11,6 +11,7 @@ from autofix.engine.lines import LineEdit
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]",
 )
+CODE_SPAN = re.compile(r"`([^`]+)`")
 
 
 def printable(text: str) -> str:

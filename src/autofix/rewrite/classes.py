@@ -11,7 +11,7 @@ from autofix.analysis.names import Library
 from autofix.analysis.scopes import lookup
 from autofix.rewrite.editor import Editor
 from autofix.rewrite.splice import CannotEdit
-from autofix.rewrite.statements import indent_unit
+from autofix.rewrite.statements import indented_like
 from autofix.source.file import position
 
 
@@ -71,8 +71,7 @@ def _indented(editor: Editor, code: str, like: ast.stmt, imports: Sequence[str])
     for symbol in imports:
         used = re.compile(rf"(?<![\w.`]){symbol.rpartition('.')[2]}(?=[.(])")
         code = used.sub(_named(editor, symbol, like), code) if used.search(code) else code
-    source, unit = editor.source, indent_unit(editor, like)
-    code = re.sub(r"(?m)^(?: {4})+", lambda found: unit * (len(found[0]) // 4), code.strip("\n"))
+    source, code = editor.source, indented_like(editor, like, code.strip("\n"))
     indent = source.indent(first_line(like))
     return "".join((line and indent + line) + source.newline for line in code.split("\n"))
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from autofix.analysis.module import Module
+from autofix.analysis.module import Module, first_line
 from autofix.rewrite.code import Code, Definition, Operand
 
 if TYPE_CHECKING:
@@ -98,7 +98,7 @@ def comment_above(statement: ast.stmt, comment: str) -> Edit:
 
     def build(editor: Editor) -> None:
         source = editor.source
-        line = min(part.lineno for part in [statement, *getattr(statement, "decorator_list", [])])
+        line = first_line(statement)
         start = source.line_start(line)
         editor.splice(start, start, source.indent(line) + comment + source.newline)
 

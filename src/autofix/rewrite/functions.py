@@ -12,7 +12,7 @@ from autofix.rewrite import precedence
 from autofix.rewrite.code import Definition, Operand
 from autofix.rewrite.editor import Editor, parse_expression
 from autofix.rewrite.splice import CannotEdit
-from autofix.rewrite.statements import indent_unit
+from autofix.rewrite.statements import indented_like
 from autofix.source.file import position
 
 
@@ -40,8 +40,7 @@ def define(
     for name in definition.imports:
         spelled = editor.speller.spell(name, anchor, home=name)
         text = re.sub(rf"(?<![\w.`]){name}(?=\.)", spelled, text)
-    unit = indent_unit(editor, anchor)
-    lines = re.sub(r"(?m)^(?: {4})+", lambda found: unit * (len(found[0]) // 4), text).split("\n")
+    lines = indented_like(editor, anchor, text).split("\n")
     if source.cells:
         _add_to_cell(editor, anchor, lines)
         return definition.name

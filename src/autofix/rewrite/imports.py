@@ -7,6 +7,7 @@ from collections.abc import Mapping
 
 import libcst as cst
 
+from autofix.analysis.mentions import Import
 from autofix.analysis.names import Library
 from autofix.analysis.scopes import bindings, lookup
 from autofix.rewrite import functions, precedence, statements
@@ -14,7 +15,6 @@ from autofix.rewrite.code import Definition, Operand, Symbol
 from autofix.rewrite.editor import Editor
 from autofix.source.file import position
 
-Import = ast.Import | ast.ImportFrom
 _Comma = cst.Comma | cst.MaybeSentinel
 _Name = tuple[str, str]
 """What is imported, and the name that it gets."""

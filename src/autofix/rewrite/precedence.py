@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import ast
 
-YIELD, TUPLE, NAMED, LAMBDA, CONDITIONAL, OR, AND, NOT, COMPARISON = range(9)
-BIT_OR, BIT_XOR, BIT_AND, SHIFT, SUM, PRODUCT, UNARY, POWER, AWAIT, NUMBER, ATOM = range(9, 20)
+YIELD, TUPLE, LAMBDA, CONDITIONAL, OR, AND, NOT, COMPARISON = range(8)
+BIT_OR, BIT_XOR, BIT_AND, SHIFT, SUM, PRODUCT, UNARY, POWER, AWAIT, NUMBER, ATOM = range(8, 19)
 
 _OPERATORS: dict[type[ast.AST], int] = {
     ast.Or: OR,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Sequence
 
 import libcst as cst
@@ -91,7 +92,7 @@ def put_under(editor: Editor, statements: Sequence[ast.stmt], manager: Operand) 
     source, first, last = editor.source, statements[0], statements[-1]
     if source.cells and source.lines[first.lineno - 1].lstrip().startswith("%"):
         raise CannotEdit("it stands behind a magic")
-    block, unit = editor.module.block(first), indent_unit(editor, first)
+    block, unit = editor.module.block(first), _indent_unit(editor, first)
     start, end = source.span(first)[0], _line_end(editor, position(last)[2])
     indent, opening, closing = source.indent(block[0].lineno), "", ""
     if not editor.starts_its_line(block[0]):
@@ -139,7 +140,13 @@ def lift_body(editor: Editor, block: ast.With) -> None:
     editor.splice(start, end, text)
 
 
-def indent_unit(editor: Editor, near: ast.stmt) -> str:
+def indented_like(editor: Editor, near: ast.stmt, code: str) -> str:
+    """Code that is indented by four spaces, with the file's own indentation."""
+    unit = _indent_unit(editor, near)
+    return re.sub(r"(?m)^(?: {4})+", lambda found: unit * (len(found[0]) // 4), code)
+
+
+def _indent_unit(editor: Editor, near: ast.stmt) -> str:
     source = editor.source
     for outer in (*editor.module.ancestors(near), *editor.module.tree.body):
         body = getattr(outer, "body", None)

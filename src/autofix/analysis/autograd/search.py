@@ -170,13 +170,13 @@ def _faults_of(unit: Site, contexts: Contexts, chooser: Chooser) -> Iterator[Fau
         for write in question.writes(trace):
             by_site[write.site][trace].append(write)
     for site in sorted(by_site, key=lambda site: site.order):
-        found, traces = _hazards(unit, contexts, by_site[site])
+        found, traces = _hazards(contexts, by_site[site])
         if found:
             yield _fault([(hazard, chooser.choose(hazard, traces)) for hazard in found])
 
 
 def _hazards(
-    unit: Site, contexts: Contexts, writes: dict[Trace, list[Write]]
+    contexts: Contexts, writes: dict[Trace, list[Write]]
 ) -> tuple[list[Hazard], list[Trace]]:
     """The hazards of one line that count, and the traces that an edit has to respect."""
     own = contexts.own

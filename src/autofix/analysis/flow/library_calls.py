@@ -122,7 +122,7 @@ def _torch(run: Run, home: str, name: str, arguments: Arguments, site: Site) -> 
     if home in ("torch.nn", "torch.nn.modules") or home.startswith("torch.nn.modules."):
         return layers.build(run, name, arguments, site) if name[:1].isupper() else None
     if home == "torch.nn.init" and first:
-        return _initialised(run, first, name, arguments, site)
+        return _initialised(run, first, name, site)
     if name == "__init__" and first and type(first.value) is Instance:
         return layers.base_method(run, first.value, name, arguments.without_first(), site)
     if home == "torch.autograd" and name in ("backward", "grad"):
@@ -285,9 +285,7 @@ def _wrapped(run: Run, name: str, data: Argument | None, arguments: Arguments, s
     return run.each(data.value, wrap) if data else wrap(NONE)
 
 
-def _initialised(
-    run: Run, target: Argument, name: str, arguments: Arguments, site: Site
-) -> Value | None:
+def _initialised(run: Run, target: Argument, name: str, site: Site) -> Value | None:
     if name.startswith(("_", "calculate")):
         return None
     tracking, run.tracking = run.tracking, None

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from autofix.analysis.flow import sequences, strides
+from autofix.analysis.flow import strides
 from autofix.analysis.flow.callers import unit_of
 from autofix.analysis.flow.conditions import UNUSUAL
 from autofix.analysis.flow.contexts import Explorer, Question
@@ -56,7 +56,6 @@ class Possibility:
     is_layer_output: bool = False
     is_scalar: bool = False
     """A tensor without dimensions."""
-    is_contiguous: bool | None = None
     reordered_at: Site | None = None
     """For an elementwise result, the transposition whose strides it keeps."""
     made_by: str | None = None
@@ -64,7 +63,6 @@ class Possibility:
     made_at: Site | None = None
     """Where it was computed. For the project's own object, its class."""
     constant: object = ...
-    length: int | None = None
 
 
 @dataclass(frozen=True)
@@ -154,7 +152,6 @@ def _describe(value: Value) -> Possibility:
             or (core.dtype is None and core.base.need == Need.YES),
             is_layer_output=core.base.from_layer,
             is_scalar=core.is_scalar,
-            is_contiguous=None if core.layout == "dense" else False,
             reordered_at=strides.reordered_at(core),
             made_by=core.made_by,
             made_at=core.site,
@@ -170,8 +167,5 @@ def _describe(value: Value) -> Possibility:
         return Possibility("instance", made_at=Site(value.of.module, value.of.node))
     if type(value) is Layer:
         return Possibility("other", made_by=f"torch.nn.{value.name}", made_at=value.site)
-    row = sequences.contents(value)
     kinds: dict[type[Value], ValueKind] = {Row: "tuple", Box: "list", Table: "dict"}
-    return Possibility(
-        kinds.get(type(value), "other"), length=len(row.head) if row and not row.tail else None
-    )
+    return Possibility(kinds.get(type(value), "other"))
