@@ -31,11 +31,12 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     given = bind(call, "string, dtype=, count=, sep=")
     if given is None or given.literal("sep", "") != "":
         return
-    data = given["string"]
+    data = given.get("string")
+    encoded = {data: Code("$text.encode()", text=data)} if data and _is_text(data, facts) else {}
     edit = change_call(
         call,
         callee=Symbol("numpy.frombuffer"),
-        values={data: Code("$text.encode()", text=data)} if _is_text(data, facts) else {},
+        values=encoded,
         rename={"string": "buffer"},
         remove=[given["sep"]] if "sep" in given else [],
         around=Code("$call.copy()"),

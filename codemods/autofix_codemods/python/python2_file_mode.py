@@ -32,7 +32,7 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
         if not isinstance(call, ast.Call) or callee(call, facts) != "builtins.open":
             continue
         given = bind(call, "file, mode=")
-        mode = (given.literal("mode") if "mode" in given else "r") if given else None
+        mode = given.literal("mode", "r") if given is not None else None
         if given is None or not isinstance(mode, str) or not set(mode) <= set("rwab+"):
             continue
         takers = {use: _taker(use, facts) for use in uses_of(call, facts)}

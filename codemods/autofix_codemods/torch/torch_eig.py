@@ -31,7 +31,8 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     if not old:
         return
     arguments, use = old.arguments, first_only(call, "eigenvalues", facts)
-    is_plain_call = arguments.literal("eigenvectors") is not ... and arguments.omits("out")
+    is_shown = not arguments.hidden and arguments.literal("eigenvectors") is not ...
+    is_plain_call = is_shown and "out" not in arguments
     if use and is_plain_call and not COMPLEX.search(facts.module.source.text):
         values = Call(call, Symbol("torch.linalg.eigvals"), [arguments["input"]])
         edits = use.edits(code("torch.view_as_real($values)", values=values))

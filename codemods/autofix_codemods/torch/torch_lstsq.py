@@ -35,7 +35,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         use
         and targets
         and matrix
-        and "out" not in old.arguments
+        and old.arguments.omits("out")
         and _cuts_to_columns(facts.parent(use.node), matrix)
         and rank(targets, facts) == 2
         and can_reorder(targets, matrix, facts)

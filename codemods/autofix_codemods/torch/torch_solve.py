@@ -33,7 +33,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         return
     use = first_only(call, "solution", facts)
     sides, matrix = old.arguments.get("input"), old.arguments.get("A")
-    if not (use and sides and matrix) or "out" in old.arguments:
+    if not (use and sides and matrix) or not old.arguments.omits("out"):
         yield stood_in(call, old)
     elif _are_matrices(sides, matrix, old.name, facts) and can_reorder(sides, matrix, facts):
         new = Call(call, Symbol("torch.linalg.solve"), [matrix, sides])

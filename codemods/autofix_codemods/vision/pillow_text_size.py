@@ -52,7 +52,8 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         return
     message = f"the method `{name}` was removed in Pillow 10.0"
     given = bind(call, SIGNATURES[name], method=True) if name in SIGNATURES else None
-    if given is None or given.hidden:
+    # A `**` may hold options, such as `stroke_width`, that the added functions lack.
+    if given is None or given.hidden or any(each.arg is None for each in call.keywords):
         yield Finding(
             call, message, advice=f"Work the size out from the box that `{successor}` gives."
         )

@@ -1,0 +1,30 @@
+"""A `*` or `**` hides arguments. A rule may not trip over that, nor drop or repeat one of them."""
+
+import pytest
+
+from autofix import Settings, plan
+
+IMPORTS = "import pickle\nimport numpy as np\nimport torch\nfrom PIL import ImageFont\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("np.fromstring(*data, sep='')", "np.frombuffer(*data).copy()"),
+        ("torch.eig(*matrix, eigenvectors=False)[0]", "_eig(*matrix, eigenvectors=False)[0]"),
+        ("torch.solve(b, A, **options)[0]", "_solve(b, A, **options)[0]"),
+        (
+            "torch.lstsq(y.view(-1, 1), A, **options)[0][: A.size(1)]",
+            "_lstsq(y.view(-1, 1), A, **options)[0][: A.size(1)]",
+        ),
+        ("font.getsize(text, **options)", "font.getsize(text, **options)"),
+        ("pickle.load(open(path, **options))", "pickle.load(open(path, **options))"),
+    ],
+)
+def test_hidden_arguments_are_kept(tmp_path, old, new):
+    file = tmp_path / "main.py"
+    file.write_text(f"{IMPORTS}{old}\n")
+    changes = plan([file], Settings(cache=False))
+    after = changes.changes[0].after if changes.changes else file.read_bytes()
+    assert not changes.skipped
+    assert after.decode().splitlines()[-1] == new
