@@ -6,9 +6,9 @@ import ast
 import math
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from autofix.codemod import Arguments, Code, Facts, Finding, Operand, Site, Symbol, bind
+from autofix.codemod import Arguments, Code, Facts, Operand, Site, Symbol, bind
 from autofix_codemods._written import method
 from autofix_codemods.torch._values import is_tensor_method
 
@@ -54,11 +54,6 @@ def torch_call(call: ast.Call, facts: Facts, signatures: Mapping[str, str]) -> T
     if arguments is None or not (function or is_tensor_method(call, facts)):
         return None
     return TorchCall(name, arguments, not function)
-
-
-def since(release: str, finding: Finding) -> Finding:
-    """The finding, whose fix, if it has one, needs that release."""
-    return replace(finding, fix=finding.fix and replace(finding.fix, needs=release))
 
 
 def has_effects(node: ast.AST, facts: Facts) -> bool:

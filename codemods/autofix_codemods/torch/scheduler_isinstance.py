@@ -17,7 +17,7 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Code, Facts, Finding, Site, Symbol, change_call, replace, rule, safe
-from autofix_codemods.torch._calls import is_plain, since
+from autofix_codemods.torch._calls import is_plain
 
 HOME = "torch.optim.lr_scheduler."
 
@@ -51,8 +51,8 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         edit = change_call(call, values={classes: Code(template, **holes)}, around=both)
     message = "torch's own schedulers are no longer instances of `_LRScheduler`"
     if plateau in named or is_plain(subject):
-        fix = safe("the same schedulers pass the check", edit)
-        yield since("torch 2.0", Finding(call, message, fix=fix))
+        fix = safe("the same schedulers pass the check", edit, needs="torch 2.0")
+        yield Finding(call, message, fix=fix)
     else:
         advice = f"Check for `LRScheduler`, which `{plateau}` passes too."
         yield Finding(call, message, advice=advice)
