@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from autofix.analysis.installation import Installation
 from autofix.analysis.lifetimes import ADDED, REMOVED
+from autofix.analysis.mentions import Import
 from autofix.analysis.module import Module
 from autofix.analysis.names import Library, Names
 from autofix.analysis.scopes import STAR, bound_by, lookup, statements
@@ -17,12 +18,11 @@ _FOR_COMPLAINING = frozenset({"sys", "warnings", "warn", "logging", "traceback"}
 _ANY_ERROR = frozenset({"Exception", "BaseException"})
 # A longer body is the program itself, with its errors logged or swallowed.
 _MOST_STATEMENTS_TRIED = 4
-_Import = ast.Import | ast.ImportFrom
 
 
 def succeeds(names: Names, module: Module, attempt: ast.Try, on: Installation) -> bool | None:
     """Whether the body gets through without an error that a handler is there for."""
-    work = [s for s in attempt.body if not isinstance(s, _Import)]
+    work = [s for s in attempt.body if not isinstance(s, Import)]
     if len(work) > _MOST_STATEMENTS_TRIED or not all(map(_is_simple, work)):
         return None
     used = [name for statement in attempt.body for name in _used(names, module, statement)]
@@ -52,10 +52,10 @@ def succeeds(names: Names, module: Module, attempt: ast.Try, on: Installation) -
 def has_fallback(names: Names, module: Module, attempt: ast.Try, node: ast.AST) -> bool:
     """Whether a handler does the job of `node`, which is in the body, when that fails."""
     statement = module.statement(node)
-    if isinstance(statement, _Import):
+    if isinstance(statement, Import):
         handler = _handler(attempt, _IMPORT_ERRORS)
         return handler is not None and _replaces_import(module, attempt, handler, statement, node)
-    work = [s for s in statements(attempt.body) if not isinstance(s, _Import)]
+    work = [s for s in statements(attempt.body) if not isinstance(s, Import)]
     if len(work) > _MOST_STATEMENTS_TRIED:
         return False
     errors = _errors_of(names, module, node)
@@ -98,7 +98,7 @@ def _handler(attempt: ast.Try, errors: frozenset[str]) -> ast.ExceptHandler | No
 
 
 def _replaces_import(
-    module: Module, attempt: ast.Try, handler: ast.ExceptHandler, statement: _Import, node: ast.AST
+    module: Module, attempt: ast.Try, handler: ast.ExceptHandler, statement: Import, node: ast.AST
 ) -> bool:
     offered = bound_by(handler.body)
     if STAR in offered or isinstance(handler.body[-1], ast.Return):

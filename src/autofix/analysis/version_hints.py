@@ -45,8 +45,7 @@ def may_be_version_check(module: Module, test: ast.expr) -> bool:
                 return test.attr in version_hints(module).attributes
             test = test.value
         elif isinstance(test, ast.Compare):
-            is_literal = isinstance(test.left, ast.Constant | ast.Tuple | ast.List)
-            test = test.comparators[0] if is_literal else test.left
+            test = test.comparators[0] if _is_literal(test.left) else test.left
         elif isinstance(test, ast.Call):
             if getattr(test.func, "id", "") in (*_PROBES, *_CONVERSIONS) and test.args:
                 test = test.args[-1 if getattr(test.func, "id", "") == "map" else 0]

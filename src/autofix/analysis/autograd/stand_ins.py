@@ -7,6 +7,8 @@ import sys
 from collections.abc import Iterator, Sequence
 
 from autofix.analysis.autograd.keeping import Fate, loads
+from autofix.analysis.autograd.syntax import callee_name
+from autofix.analysis.classes import Classes
 from autofix.analysis.flow.callers import unit_of
 from autofix.analysis.flow.contexts import Explorer
 from autofix.analysis.flow.events import OpenCall, Read, Trace
@@ -48,7 +50,7 @@ class StandIns:
     def _overrides(
         self, call: OpenCall, trace: Trace, is_handed_back: bool
     ) -> Iterator[tuple[Site, bool, bool]]:
-        owner = None if call.decorated else _class_around(call.site)
+        owner = None if call.decorated else Classes.around(call.site)
         subclasses = self._explorer.callers.subclasses(owner) if owner else []
         mixins = [
             base
@@ -93,13 +95,9 @@ def _held(values: Sequence[Value]) -> Iterator[Thing]:
                 pending += value.slots.values()
 
 
-def _class_around(site: Site) -> Site | None:
-    classes = (node for node in site.module.ancestors(site.node) if type(node) is ast.ClassDef)
-    return next(map(site.at, classes), None)
-
-
 def _method(call: OpenCall) -> str:
-    return _last_name(call.site.node.__dict__["func"])
+    assert isinstance(call.site.node, ast.Call)
+    return callee_name(call.site.node)
 
 
 def _decorators(call: OpenCall) -> list[Site]:
@@ -108,7 +106,7 @@ def _decorators(call: OpenCall) -> list[Site]:
         return [
             Site(function.module, each) for each in getattr(function.node, "decorator_list", ())
         ]
-    owner = _class_around(call.site)
+    owner = Classes.around(call.site)
     bound = bindings(owner.module, owner.node).get(_method(call), []) if owner else []
     return [call.site.at(b.value.func) for b in bound if isinstance(b.value, ast.Call)]
 
@@ -119,15 +117,11 @@ def _calls_of_wrapped(decorator: Site) -> Iterator[ast.Call]:
         around = (function, *decorator.module.ancestors(function))
         given = {p.arg for n in around if isinstance(n, FunctionNode) for p in parameters(n.args)}
         for call in (n for n in ast.walk(function) if isinstance(n, ast.Call)):
-            is_wrapped = _last_name(call.func) in given or any(
+            is_wrapped = callee_name(call) in given or any(
                 isinstance(each, ast.Starred) for each in call.args
             )
             if is_wrapped and unit_of(decorator.at(call)).node is function:
                 yield call
-
-
-def _last_name(node: ast.expr) -> str:
-    return getattr(node, "attr", None) or getattr(node, "id", "")
 
 
 def _reads_after(wrapper: Site, call: ast.Call) -> bool:

@@ -175,9 +175,9 @@ class Run:
     def join(self, candidates: Options) -> Value:
         return join(self.conditions, candidates)
 
-    def one_of(self, values: Sequence[Value], when: When = ALWAYS) -> Value:
+    def one_of(self, values: Sequence[Value]) -> Value:
         sides = self.conditions.exclusive(len(values))
-        return self.join([(value, side | when) for value, side in zip(values, sides, strict=False)])
+        return self.join(list(zip(values, sides, strict=False)))
 
     def cut(self, kind: CutKind, site: Site) -> Cut:
         return Cut(
