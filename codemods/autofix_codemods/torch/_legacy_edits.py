@@ -104,6 +104,8 @@ def _check_state(function: ast.ClassDef, forward: ast.FunctionDef, is_stored: bo
         if isinstance(node, ast.Name)
     }
     for method in methods:
+        if not method.args.args:
+            raise Obstacle(method, f"`{method.name}` has no plain parameter for the instance")
         own = method.args.args[0].arg
         uses = [n for n in ast.walk(method) if getattr(getattr(n, "value", None), "id", "") == own]
         for use in uses:

@@ -49,8 +49,8 @@ def check(wrapper: ast.ClassDef, facts: Facts) -> Iterator[Finding]:
     message = (
         f"`{wrapper.name}` skips `Optimizer.__init__`, so the inherited `{inherited[0]}` fails"
     )
-    at = constructor.args.args[0]
-    if any(isinstance(node, ast.Return) for node in ast.walk(constructor)):
+    at = next(iter(constructor.args.args), base)
+    if at is base or any(isinstance(node, ast.Return) for node in ast.walk(constructor)):
         yield Finding(at, message, advice="Call `super().__setstate__({})` before it returns.")
         return
     state = "{}" if _has_defaults(wrapper, constructor) else '{"defaults": {}}'

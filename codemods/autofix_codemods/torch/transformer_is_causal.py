@@ -80,4 +80,4 @@ def _accept(method: Site, keywords: Sequence[str], notes: list[Note]) -> Iterato
         edit = change_function(function, trailing=dict.fromkeys(missing, "False"))
         fix = safe("the flag is only a hint about the mask", edit.inside(method.module))
         message = f"`{function.name}` must accept `{missing[0]}`"
-        yield Finding(method.at(function.args.args[0]), message, notes, fix)
+        yield Finding(method.at(next(iter(function.args.args), function)), message, notes, fix)

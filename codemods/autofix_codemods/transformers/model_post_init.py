@@ -92,7 +92,8 @@ def _add_call(constructor: Site, has_own: bool) -> Finding:
     assert isinstance(constructor.node, ast.FunctionDef)
     message = "`from_pretrained` raises, because the constructor does not call `post_init`"
     returns = any(isinstance(each, ast.Return) for each in models.body_of(constructor))
-    if has_own or returns or constructor.node.args.args[0].arg != "self":
+    has_self = any(each.arg == "self" for each in constructor.node.args.args[:1])
+    if has_own or returns or not has_self:
         advice = "End it with `self.post_init()`, which calls `self.init_weights()`."
         return Finding(models.header(constructor), message, advice=advice)
     edit = add_block_after(constructor.at(constructor.node.body[-1]), BOOKKEEPING, IMPORTS)

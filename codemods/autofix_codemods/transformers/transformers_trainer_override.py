@@ -82,7 +82,7 @@ def _override(function: ast.FunctionDef, cls: ast.ClassDef, facts: Facts) -> Ite
     if new in names or takes_it:
         return
     edits = [change_function(function, trailing={new: "None"})]
-    if name == "compute_loss":
+    if name == "compute_loss" and signature.args:
         edits += _unscaled(function, cls, facts)
     fix = safe("the method computes what it did", *edits)
     message = f"`Trainer` now passes `{new}` to `{name}`"
