@@ -18,7 +18,7 @@ class Layout:
     def __init__(self, files: Sequence[Path]) -> None:
         self._files = files
         self.known = frozenset(files)
-        self._imports: dict[tuple[Path, str, int], Path | None] = {}
+        self._imports: dict[tuple[str, str, int], Path | None] = {}
         self._roots_of: dict[Path, list[Path]] = {}
 
     # These tables hold strings, which are many times quicker to make than paths.
@@ -51,11 +51,11 @@ class Layout:
     def _places(self, name: str) -> list[Path]:
         return list(map(Path, self._by_name.get(name, ())))
 
-    def find(self, folder: Path, dotted: str, level: int) -> Path | None:
+    def find(self, folder: str, dotted: str, level: int) -> Path | None:
         """What an import in a file of `folder` names."""
         key = (folder, dotted, level)
         if key not in self._imports:
-            self._imports[key] = self._find(folder, dotted.split("."), level)
+            self._imports[key] = self._find(Path(folder), dotted.split("."), level)
         return self._imports[key]
 
     def _find(self, folder: Path, parts: list[str], level: int) -> Path | None:

@@ -8,18 +8,20 @@ from bisect import bisect_left
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
-from itertools import chain
+from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
+from autofix.analysis.patterns import AnyOf, Pattern
 from autofix.source.file import SourceFile, position
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 _WORD_CHARACTER = re.compile(r"\w")
+_WALRUS = re.compile(rb"=(?<=:=)")
 _last_line = attrgetter("end_lineno")
 _NEVER_SEARCHED = frozenset({"ctx", "op", "ops", "attr", "arg", "type_comment", "type_ignores"})
+_LEAVES = frozenset({ast.Name, ast.Constant, ast.alias, ast.MatchSingleton})
 BLOCKS = ("body", "orelse", "finalbody")
 _WORD_BYTES = bytes(c if chr(c).isalnum() or c == ord("_") or c > 127 else 32 for c in range(256))
 
@@ -37,8 +39,8 @@ class Module:
         self.tree = tree
         self.memo: dict[object, object] = {}
         """For results that depend on this file alone."""
-        self._found_at: dict[str, list[int]] = {}
-        self._named_on: dict[str, list[int]] = {}
+        self._found_at: dict[tuple[str, ast.AST | None], list[int]] = {}
+        self._named_on: dict[tuple[str, ast.AST | None], list[int]] = {}
         self._parents: dict[ast.AST, ast.AST] = dict.fromkeys(tree.body, tree)
 
     @cached_property
@@ -49,34 +51,44 @@ class Module:
     def has_star_import(self) -> bool:
         return b"import *" in self.source.data
 
+    @cached_property
+    def has_walrus(self) -> bool:
+        return bool(_WALRUS.search(self.source.data))
+
     def release(self) -> None:
         """Frees the tree at once, though dead traces, which are cycles, still point here."""
         self.tree = ast.Module([], [])
-        self.memo.clear()
-        self._parents.clear()
+        for table in (self.memo, self._parents, self._found_at, self._named_on):
+            table.clear()
 
-    def lines_matching(self, pattern: re.Pattern[str]) -> list[int]:
-        return self.source.lines_of(map(re.Match.start, pattern.finditer(self.source.text)))
+    def lines_matching(self, pattern: Pattern) -> list[int]:
+        patterns = pattern.alternatives if isinstance(pattern, AnyOf) else [pattern]
+        text = self.source.text
+        return self.source.lines_of(at.start() for each in patterns for at in each.finditer(text))
 
-    def lines_naming(self, word: str) -> list[int]:
-        """The lines that hold `word` as a whole word, in code or in text."""
-        if word not in self._named_on:
+    def lines_naming(self, word: str, within: ast.AST | None = None) -> list[int]:
+        """The lines, of the file or of one node, with `word` as a whole word, in code or text."""
+        if (found := self._named_on.get((word, within))) is None:
             text, size = self.source.text, len(word)
-            self._named_on[word] = self.source.lines_of(
+            found = self._named_on[word, within] = self.source.lines_of(
                 at
-                for at in self._offsets(word)
+                for at in self._offsets(word, within)
                 if not _WORD_CHARACTER.search(text[at - 1 : at] + text[at + size : at + size + 1])
             )
-        return self._named_on[word]
+        return found
 
-    def lines_holding(self, texts: Iterable[str]) -> list[int]:
-        return self.source.lines_of(chain.from_iterable(map(self._offsets, texts)))
+    def lines_holding(self, texts: Iterable[str], within: ast.AST | None = None) -> list[int]:
+        return self.source.lines_of(at for text in texts for at in self._offsets(text, within))
 
-    def _offsets(self, needle: str) -> list[int]:
-        if (found := self._found_at.get(needle)) is None:
-            found = self._found_at[needle] = []
-            find, at = self.source.text.find, -1
-            while (at := find(needle, at + 1)) >= 0:
+    def _offsets(self, needle: str, within: ast.AST | None) -> list[int]:
+        if (found := self._found_at.get((needle, within))) is None:
+            found = self._found_at[needle, within] = []
+            source = self.source
+            at, end = -1, len(source.text)
+            if within is not None and within is not self.tree:
+                at = source.line_start(first_line(within)) - 1
+                end = source.line_start(position(within)[2] + 1)
+            while (at := source.text.find(needle, at + 1, end)) >= 0:
                 found.append(at)
         return found
 
@@ -87,13 +99,13 @@ class Module:
         while stack:
             node = stack.pop()
             yield node
-            for name in _child_fields(node.__class__):
+            for name in _CHILD_FIELDS[type(node)]:
                 field = getattr(node, name, None)
                 if not field:
                     continue
                 if type(field) is not list:
                     field = (field,)
-                elif isinstance(field[0], ast.stmt):
+                elif name in BLOCKS:
                     for child in reversed(_statements_on(field, lines)):
                         parents[child] = node
                         stack.append(child)
@@ -189,11 +201,15 @@ class Site:
         return Site(self.module, node)
 
 
-@cache
-def _child_fields(kind: type[ast.AST]) -> tuple[str, ...]:
-    """Last first, as a stack wants them."""
-    is_leaf = kind in (ast.Name, ast.Constant, ast.alias, ast.MatchSingleton)
-    return () if is_leaf else tuple(f for f in kind._fields[::-1] if f not in _NEVER_SEARCHED)
+class _ChildFields(dict[type[ast.AST], tuple[str, ...]]):
+    """The fields that hold nodes. Last first, as a stack wants them."""
+
+    def __missing__(self, kind: type[ast.AST]) -> tuple[str, ...]:
+        fields = () if kind in _LEAVES else kind._fields[::-1]
+        return self.setdefault(kind, tuple(f for f in fields if f not in _NEVER_SEARCHED))
+
+
+_CHILD_FIELDS = _ChildFields()
 
 
 def _statements_on(block: list[Any], lines: Sequence[int]) -> list[ast.stmt]:

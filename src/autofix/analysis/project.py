@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import ast
+import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 
 from autofix.analysis.garbage import collector
@@ -83,12 +85,14 @@ class Project:
 
     def _drop_trees(self, wanted: Path) -> None:
         """Drops the longest unused, but last those that several other files asked for."""
-        if self._parsed_bytes > _PARSED_BYTES_KEPT:
-            for path in sorted(self._modules, key=lambda path: self._requests[path] > 2):
-                if path != wanted:
-                    self._drop(path)
-                if self._parsed_bytes <= _PARSED_BYTES_KEPT:
-                    break
+        if self._parsed_bytes <= _PARSED_BYTES_KEPT:
+            return
+        kept = list(self._modules)
+        for path in chain((path for path in kept if self._requests[path] <= 2), kept):
+            if path != wanted:
+                self._drop(path)
+            if self._parsed_bytes <= _PARSED_BYTES_KEPT:
+                break
 
     def _drop(self, path: Path) -> None:
         if isinstance(module := self._modules.pop(path, None), Module):
@@ -196,8 +200,8 @@ class Project:
 
     def find(self, importer: Path, dotted: str, level: int = 0) -> Path | None:
         """The file or package folder that an import names, or None if it is not the project's."""
-        folder = importer.parent
-        self.asked.add((IMPORT, str(folder), dotted, str(level)))
+        folder = os.path.dirname(importer)
+        self.asked.add((IMPORT, folder, dotted, str(level)))
         return self.layout.find(folder, dotted, level)
 
     def submodule(self, package: Path, name: str) -> Path | None:

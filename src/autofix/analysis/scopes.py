@@ -100,13 +100,12 @@ def _collect(module: Module, scope: ast.AST) -> Bindings:
             _bind_targets(generator.target, found)
     elif isinstance(scope, FunctionNode | ast.ClassDef | ast.Module):
         outer_names = []
-        has_walrus = bool(module.lines_holding([":="]))
         for statement in statements(scope.body):
             if isinstance(statement, (ast.Global, ast.Nonlocal)):
                 outer_names += statement.names
             elif type(statement) not in _BIND_NOTHING:
                 _bind_statement(statement, found)
-            if has_walrus:
+            if module.has_walrus:
                 _bind_walruses(statement, found)
         if scope is not module.tree:
             for name in outer_names:

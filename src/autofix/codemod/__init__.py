@@ -8,6 +8,7 @@ from autofix.analysis.facts import Facts
 from autofix.analysis.instances import Instance
 from autofix.analysis.module import Site
 from autofix.analysis.names import Library, ProjectModule
+from autofix.analysis.patterns import AnyOf
 from autofix.analysis.scopes import statements
 from autofix.analysis.signatures import arguments_of, default_of, returned_by
 from autofix.codemod.looked_up_names import Catalogue, looked_up_names
@@ -51,6 +52,7 @@ if TYPE_CHECKING:
     from autofix.analysis.observed import Failure as Failure
 
 __all__ = [
+    "AnyOf",
     "Arguments",
     "Call",
     "Catalogue",

@@ -14,6 +14,7 @@ from autofix.analysis.facts import Facts
 from autofix.analysis.module import Module, Site
 from autofix.analysis.project import Project
 from autofix.analysis.target import Target
+from autofix.engine.prefilter import nodes_for
 from autofix.engine.proposal import Change, FileResult, Proposal, ProposedFix, Span, digest
 from autofix.engine.repairs import propose_cell_repairs, propose_repairs
 from autofix.engine.rule import Finding, Fix, LazyMapping, Rule
@@ -103,15 +104,21 @@ class Checker:
                 numbers[word].append(number)
         return numbers
 
+    @cached_property
+    def _trigger_words(self) -> frozenset[bytes]:
+        return frozenset(self._by_trigger)
+
     def _run_rules(self, facts: Facts, result: FileResult) -> None:
-        words = facts.module.words
-        triggered = filter(None, map(self._by_trigger.get, words))
-        for number in sorted(set(self._untriggered).union(*triggered)):
+        present: dict[int, set[str]] = {number: set() for number in self._untriggered}
+        for word in self._trigger_words & facts.module.words:
+            for number in self._by_trigger[word]:
+                present.setdefault(number, set()).add(word.decode())
+        for number in sorted(present):
             rule = self._rules[number]
             if rule.file and facts.module.path in self._codemod_files:
                 continue
             try:
-                for node in _nodes_for(rule, facts.module, words):
+                for node in nodes_for(rule, facts.module, present[number]):
                     for finding in rule.check(node, facts):
                         if kept := _for_target(rule, finding, facts):
                             result.proposals.append(_propose(rule, kept, facts, result))
@@ -143,43 +150,6 @@ def _for_target(rule: Rule, finding: Finding, facts: Facts) -> Finding | None:
         )
         return replace(finding, fix=None, advice=advice.strip())
     return finding
-
-
-def _nodes_for(rule: Rule, module: Module, words: set[bytes]) -> Iterator[ast.AST]:
-    present = set(rule.trigger_words & words)
-    lacks_word = rule.needs_word and rule.needs_word.encode() not in words
-    if lacks_word and not module.has_star_import:
-        return
-    if rule.on == (ast.Module,):
-        yield module.tree
-        return
-    if rule.triggers:
-        lines = _lines_with(module, present)
-        if aliases := set(_aliases(module, lines, present)) - present:
-            lines = _lines_with(module, present | aliases)
-    else:
-        lines = list(range(1, len(module.source.lines) + 1))
-    yield from (node for node in module.nodes_on(lines) if isinstance(node, rule.on))
-
-
-def _lines_with(module: Module, words: set[bytes]) -> list[int]:
-    return sorted({line for word in words for line in module.lines_naming(word.decode())})
-
-
-def _aliases(module: Module, lines: list[int], words: set[bytes]) -> Iterator[bytes]:
-    """Other names for the trigger words, from `import word as name` and `name = lib.word`."""
-    texts = module.source.lines
-    lines = [
-        n for n in lines if " as " in texts[n - 1] or "(" not in texts[n - 1].partition("#")[0]
-    ]
-    for node in module.nodes_on(lines):
-        if isinstance(node, ast.alias) and node.asname:
-            if node.name.rpartition(".")[2].encode() in words:
-                yield node.asname.encode()
-        elif isinstance(node, ast.Assign):
-            word = getattr(node.value, "attr", None) or getattr(node.value, "id", "")
-            if word.encode() in words:
-                yield from (t.id.encode() for t in node.targets if isinstance(t, ast.Name))
 
 
 def _site(at: ast.AST | Site, facts: Facts) -> Site:

@@ -7,7 +7,6 @@ Whatever is not recognised is left to the trace.
 from __future__ import annotations
 
 import ast
-import re
 from enum import Enum, auto
 from functools import cached_property
 
@@ -22,6 +21,7 @@ from autofix.analysis.autograd.syntax import (
     root_of,
 )
 from autofix.analysis.module import FunctionNode, Module
+from autofix.analysis.patterns import AnyOf, Pattern
 from autofix.analysis.scopes import parameters
 from autofix.analysis.tensors.layers import LAYERS
 from autofix.analysis.tensors.operations import FACTORIES, NEW_METHODS
@@ -74,7 +74,7 @@ class Screen:
         self._module = module
         self._unit = unit
         self._owner = owner
-        self._has: dict[re.Pattern[str], bool] = {}
+        self._has: dict[Pattern, bool] = {}
         self._mentions: dict[str, list[ast.stmt]] = {}
 
     @cached_property
@@ -82,9 +82,9 @@ class Screen:
         source = self._module.source
         return (0, len(source.text)) if self._unit is self._module.tree else source.span(self._unit)
 
-    def has(self, pattern: re.Pattern[str]) -> bool:
+    def has(self, pattern: Pattern) -> bool:
         if pattern not in self._has:
-            self._has[pattern] = pattern.search(self._module.source.text, *self._span) is not None
+            self._has[pattern] = bool(pattern.search(self._module.source.text, *self._span))
         return self._has[pattern]
 
     def origin(
@@ -131,7 +131,7 @@ class Screen:
             max(filter(None, found), key=lambda origin: origin.value) if is_plain else Origin.OTHER
         )
 
-    def is_named_with(self, name: str, pattern: re.Pattern[str]) -> bool:
+    def is_named_with(self, name: str, pattern: Pattern) -> bool:
         """Whether a statement or a header that names the variable also matches."""
         source = self._module.source
         for statement in self._statements_naming(name):
@@ -151,7 +151,7 @@ class Screen:
             for statement in self._statements_naming(name)
         )
 
-    def assigns(self, attribute: str, pattern: re.Pattern[str]) -> bool:
+    def assigns(self, attribute: str, pattern: Pattern) -> bool:
         return any(
             pattern.search(self._module.source.segment(v)) for v in self._assigned(attribute)
         )
@@ -322,7 +322,7 @@ class Screen:
         return Origin.FRESH if name in _MAKE_NEW and not is_leaf else Origin.OTHER
 
 
-_GRADIENTS_OFF = re.compile("no_grad|inference_mode|set_grad_enabled")
+_GRADIENTS_OFF = AnyOf("no_grad", "inference_mode", "set_grad_enabled")
 _TENSOR_METHODS = frozenset(
     "clone repeat sum mean masked_fill gather clamp index_select cumsum abs eq ne matmul".split()
 )

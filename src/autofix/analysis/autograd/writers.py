@@ -10,6 +10,7 @@ from enum import Enum, auto
 from autofix.analysis.autograd.screening import Origin, Screen
 from autofix.analysis.autograd.syntax import callee_name, is_number, root_of
 from autofix.analysis.module import FunctionNode, Module, Site
+from autofix.analysis.patterns import AnyOf
 from autofix.analysis.project import Project
 from autofix.analysis.tensors.operations import NOT_WRITES
 from autofix.analysis.tensors.training import is_trained_name
@@ -29,15 +30,21 @@ _FLAGGED = re.compile(r"(?:LU6?|lu6?|out\w*|[Hh]ard\w+|[Mm]ish)\((?:.*|[^()]*)Tr
 _TAKES_FLAG = re.compile(r"(?:LU6?|(?:e|si)lu6?|[Dd]ropout\w*|[Hh]ard\w+|[Mm]ish)$")
 _UNTRACKED = re.compile("no_grad|inference_mode")
 _BACKWARD = re.compile(r"backward\(")
-_TENSOR_WORK = re.compile(
-    r"torch\b(?!\.(?:load|save|device|cuda|distributed))|\bF\.|\.(?:view|chunk|unbind|expand|expand_as|backward|"
-    r"parameters|named_parameters|grad|weight|bias|unsqueeze|permute|"
-    r"softmax|sigmoid|relu|tanh|exp|norm)\b|\bdim=|def forward"
+_TENSOR_WORK = AnyOf(
+    "def forward",
+    r"torch\b(?!\.(?:load|save|device|cuda|distributed))",
+    r"\.(?:(?<=\bF\.)|(?:view|chunk|unbind|expand|expand_as|backward|parameters|named_parameters"
+    r"|grad|weight|bias|unsqueeze|permute|softmax|sigmoid|relu|tanh|exp|norm)\b)",
+    r"dim=(?<!\wdim=)",
 )
-_MAKES_GRAPHS = re.compile(
-    r"backward\(|\.(?:chunk|unbind|expand|expand_as|meshgrid|broadcast_to|apply)\(|torch\.split\(|\.split\((?:\s[^()]*|.*)dim|\brepeat\((?:.*\n){0,6}?.*->"
+_MAKES_GRAPHS = AnyOf(
+    r"\.(?:(?:chunk|unbind|expand|expand_as|meshgrid|broadcast_to|apply)\("
+    r"|split\((?:(?<=torch\.split\()|(?:\s[^()]*|.*)dim))",
+    r"backward\(",
+    r"repeat\((?<!\wrepeat\()(?:.*\n){0,6}?.*->",
 )
-_LEAVES = re.compile(r"\.(?:weight|bias)|parameters\(|Parameter\(|requires_grad|\.grad\b")
+_LEAVES = AnyOf(r"\.(?:weight|bias|grad\b)", r"parameters\(", r"Parameter\(", "requires_grad")
+_IN_CALLS = ("_(", "inplace", "True", "**", ".step(")
 _TEXT = (ast.JoinedStr, ast.List, ast.Tuple, ast.ListComp, ast.Dict, ast.DictComp, ast.Lambda)
 
 
@@ -53,9 +60,7 @@ def writing_units(module: Module, project: Project) -> dict[Site, Suspicion]:
     found: dict[Site, Suspicion] = {}
     screens: dict[ast.AST, Screen] = {}
     for statement in module.statements_on(_candidate_lines(module), module.tree):
-        scopes = [
-            n for n in module.ancestors(statement) if isinstance(n, FunctionNode | ast.ClassDef)
-        ]
+        scopes = list(module.ancestors(statement))
         unit = next((n for n in scopes if isinstance(n, FunctionNode)), module.tree)
         owner = next((n for n in scopes if isinstance(n, ast.ClassDef)), None)
         site = Site(module, unit)
@@ -115,15 +120,11 @@ class _Writes:
         is_simple = not hasattr(statement, "body")
         text = module.source.segment(statement) if is_simple else "_("
         self._text = text
-        parts = [
-            p for p in ast.iter_child_nodes(statement) if isinstance(p, ast.expr | ast.withitem)
-        ]
-        may_call = any(
-            word in text for word in ("_(", "inplace", "True", "**", ".step(")
-        ) or _KEPT.search(text)
-        self._calls = (
-            [n for p in parts for n in ast.walk(p) if isinstance(n, ast.Call)] if may_call else []
-        )
+        self._calls: list[ast.Call] = []
+        if any(word in text for word in _IN_CALLS) or _KEPT.search(text):
+            for part in ast.iter_child_nodes(statement):
+                if isinstance(part, ast.expr | ast.withitem):
+                    self._calls += (n for n in ast.walk(part) if isinstance(n, ast.Call))
 
     def layer_users(self) -> list[ast.AST]:
         """An in-place layer that a constructor builds writes when the other methods call it."""
@@ -154,7 +155,6 @@ class _Writes:
 
     def _called(self, call: ast.Call) -> Iterator[Suspicion]:
         name, receiver = callee_name(call), getattr(call.func, "value", None)
-        is_in_pass = self._name == "forward" or self._screen.has(_BACKWARD)
         if (
             name.endswith("_")
             and name[0] != "_"
@@ -162,7 +162,7 @@ class _Writes:
             and receiver is not None
         ):
             if getattr(receiver, "attr", None) == "init" or getattr(receiver, "id", None) == "init":
-                yield from [Suspicion.ITSELF] * is_in_pass
+                yield from [Suspicion.ITSELF] * self._is_in_pass()
             else:
                 is_function = getattr(receiver, "id", "") in ("torch", "F") and call.args
                 yield from self._written(
@@ -181,11 +181,12 @@ class _Writes:
             )
         elif any(
             k.arg is None and not getattr(k.value, "id", "").startswith("kw") for k in call.keywords
-        ):
-            is_trained = is_trained_name(self._name) or is_in_pass
-            yield from [
-                Suspicion.ITSELF if is_trained else Suspicion.CALLERS
-            ] * self._may_call_teacher(call)
+        ) and self._may_call_teacher(call):
+            is_trained = is_trained_name(self._name) or self._is_in_pass()
+            yield Suspicion.ITSELF if is_trained else Suspicion.CALLERS
+
+    def _is_in_pass(self) -> bool:
+        return self._name == "forward" or self._screen.has(_BACKWARD)
 
     def _written(
         self, target: ast.expr, is_store: bool, is_method: bool = False

@@ -15,6 +15,7 @@ from autofix.analysis.flow.values import Memory
 from autofix.analysis.guards import Guards
 from autofix.analysis.module import FunctionNode, Site
 from autofix.analysis.names import Names
+from autofix.analysis.patterns import AnyOf
 from autofix.analysis.project import Project
 from autofix.analysis.tensors.training import is_trained_name
 from autofix.source.file import position
@@ -37,8 +38,11 @@ _WORK_A_FAULT = 3_000
 _MOST_REFINEMENTS = 2
 _LONGEST_CALLER = 1_000
 _PARAMETER = re.compile(r"\.(?:weight|bias)\w*[,)]")
-_BUILDS_GRAPHS = re.compile(
-    r"backward\(|\.(?:chunk|unbind|expand\w*|parameters|weight|bias)\b|Parameter\(|requires_grad|torch\.split"
+_BUILDS_GRAPHS = AnyOf(
+    r"\.(?:(?:chunk|unbind|expand\w*|parameters|weight|bias)\b|split(?<=torch\.split))",
+    r"backward\(",
+    r"Parameter\(",
+    "requires_grad",
 )
 
 
@@ -165,7 +169,7 @@ def builds_graphs(unit: Site) -> bool:
     span = (0, len(source.text)) if isinstance(unit.node, ast.Module) else source.span(unit.node)
     if is_trained_name(getattr(unit.node, "name", "")):
         return True
-    return _BUILDS_GRAPHS.search(source.text, *span) is not None
+    return _BUILDS_GRAPHS.search(source.text, *span)
 
 
 class _Climb:

@@ -57,7 +57,7 @@ class Answers:
         if kind == CONTENT:
             return self._content(question)
         if kind == IMPORT:
-            return str(project.layout.find(Path(arguments[0]), arguments[1], int(arguments[2])))
+            return str(project.layout.find(arguments[0], arguments[1], int(arguments[2])))
         if kind == MEMBER:
             return str(project.layout.below(Path(arguments[0]), arguments[1:]))
         if kind == PACKAGES:
