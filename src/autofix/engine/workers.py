@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import gc
-import multiprocessing
-import os
 import signal
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
-from multiprocessing.connection import Connection, wait
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from autofix.analysis.garbage import collector
 from autofix.engine.checker import Checker
+from autofix.engine.forks import Fork
 from autofix.engine.proposal import FileResult
 from autofix.engine.shares import Shares
+
+if TYPE_CHECKING:
+    from autofix.engine.spawns import Spawn
 
 
 class Workers:
@@ -34,45 +36,44 @@ class Workers:
         def hand_out(seat: int, last: FileResult | None) -> None:
             if (path := shares.next(seat, last)) is not None:
                 if seat not in self._workers:
-                    others = [worker.pipe for worker in self._workers.values()]
-                    self._workers[seat] = _Worker(self._checker, self._remake, others)
+                    self._workers[seat] = self._start()
                 self._workers[seat].send(path, self._checker)
                 busy[self._workers[seat].pipe] = seat, path
 
         for seat in range(jobs):
             hand_out(seat, None)
         while busy:
-            for pipe in wait(list(busy)):
+            for pipe in next(iter(self._workers.values())).process.wait(busy):
                 seat, path = busy.pop(pipe)
                 try:
-                    result, is_crowded = self._workers[seat].pipe.recv()
+                    result, is_crowded = pipe.recv()
                     if is_crowded and not self._remake:
-                        self._workers.pop(seat).stop(at_once=True)
+                        self._workers.pop(seat).process.stop()
                 except (EOFError, OSError):
-                    how = _described(self._workers.pop(seat).stop())
+                    how = _described(self._workers.pop(seat).process.stop(has_hung_up=True))
                     result = FileResult(path, skipped=f"the process that checked it {how}")
                 hand_out(seat, result)
                 yield result
 
     def stop(self) -> None:
-        for worker in self._workers.values():
-            worker.process.kill()
         while self._workers:
-            self._workers.popitem()[1].stop(at_once=True)
+            self._workers.popitem()[1].process.stop()
+
+    def _start(self) -> _Worker:
+        if self._remake:
+            from autofix.engine.spawns import Spawn
+
+            return _Worker(Spawn(partial(_serve, self._remake)), {})
+        others = [worker.pipe for worker in self._workers.values()]
+        fork = Fork(partial(_serve, lambda: self._checker), others)
+        return _Worker(fork, dict(self._checker.project.edited))
 
 
 class _Worker:
-    def __init__(
-        self, checker: Checker, remake: Callable[[], Checker] | None, others: list[Connection]
-    ) -> None:
-        context: Any = multiprocessing.get_context("spawn" if remake else "fork")
-        self.pipe, far_end = context.Pipe()
-        inherited = [] if remake else [self.pipe, *others]
-        self._has = {} if remake else dict(checker.project.edited)
-        self.process = context.Process(target=_serve, args=(remake or checker, far_end, inherited))
-        with _safe_path() if remake else nullcontext():
-            self.process.start()
-        far_end.close()
+    def __init__(self, process: Fork | Spawn, has: dict[Path, bytes]) -> None:
+        """It `has` these edits from the start."""
+        self.process, self._has = process, has
+        self.pipe: Any = process.pipe
 
     def send(self, path: Path, checker: Checker) -> None:
         project, edits = checker.project, {}
@@ -83,39 +84,13 @@ class _Worker:
         with suppress(OSError):  # Its death shows when the answer is read.
             self.pipe.send((path, edits, translated, path in checker.transformed))
 
-    def stop(self, at_once: bool = False) -> int:
-        if not at_once:
-            self.process.join(1)
-        self.process.kill()
-        self.process.join()
-        self.pipe.close()
-        status: int = self.process.exitcode
-        return status
 
-
-@contextmanager
-def _safe_path() -> Iterator[None]:
-    """A new Python would import its first modules from the working directory, the scanned one."""
-    was_set = "PYTHONSAFEPATH" in os.environ
-    os.environ.setdefault("PYTHONSAFEPATH", "1")
-    try:
-        yield
-    finally:
-        if not was_set:
-            del os.environ["PYTHONSAFEPATH"]
-
-
-def _serve(
-    made: Checker | Callable[[], Checker], pipe: Connection, inherited: list[Connection]
-) -> None:
+def _serve(make_checker: Callable[[], Checker], pipe: Any) -> None:
     # Ctrl-C reaches the whole process group, and the parent answers it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # Only the parent may hold its ends, so that its death ends the workers.
-    for other in inherited:
-        other.close()
     gc.disable()
     collector.is_crowded = False
-    checker = made if isinstance(made, Checker) else made()
+    checker = make_checker()
     with suppress(EOFError, OSError):
         while True:
             path, edits, translated, is_transformed = pipe.recv()
