@@ -11,11 +11,15 @@ if (
 ):
     del sys.path[0]
 
-from autofix.engine.changeset import ChangeSet, Diagnostic, FileChange
-from autofix.engine.config import load_settings
-from autofix.engine.planner import plan
-from autofix.engine.settings import Settings
-from autofix.errors import AutofixError
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from autofix.engine.changeset import ChangeSet, Diagnostic, FileChange
+    from autofix.engine.config import load_settings
+    from autofix.engine.planner import plan
+    from autofix.engine.settings import Settings
+    from autofix.errors import AutofixError
 
 __all__ = [
     "AutofixError",
@@ -26,3 +30,23 @@ __all__ = [
     "load_settings",
     "plan",
 ]
+_HOMES = {
+    "AutofixError": "errors",
+    "ChangeSet": "engine.changeset",
+    "Diagnostic": "engine.changeset",
+    "FileChange": "engine.changeset",
+    "Settings": "engine.settings",
+    "load_settings": "engine.config",
+    "plan": "engine.planner",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """Imports on first use, so that the command line can decide what it needs."""
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

@@ -182,6 +182,28 @@ def test_the_cache_is_private_json_outside_the_project(box, cache):
     assert box.snapshot() == before
 
 
+def test_a_record_does_not_grow_with_the_number_of_edits(box, cache, checked):
+    def facts_after(edits):
+        for number in edits:
+            box.write({"parts.py": f"{VIEWS}version = {number}\n"})
+            assert checked() == ["model.py", "parts.py"]
+        records = [json.loads(zlib.decompress(each.read_bytes()))[1] for each in cache.iterdir()]
+        return sum(len(record.get("facts", ())) for record in records)
+
+    box.write({"model.py": MODEL, "other.py": BROKEN})
+    assert 0 < facts_after(range(4)) == facts_after(range(4, 8))
+    assert checked() == []
+
+
+def test_a_changed_file_without_a_fix_needs_no_heavy_import(box, cache, monkeypatch):
+    box.write({"a.py": USES_ALIAS, "b.py": "x = 1\n"}).process("diff")
+    box.write({"b.py": "x = 2\n"})
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    imported = {line.rpartition("|")[2].strip() for line in box.process("diff").stderr.split("\n")}
+    assert "autofix.engine.checker" in imported
+    assert not imported & {"libcst", "git", "httpx", "autofix.analysis.flow"}
+
+
 def test_the_longest_unused_records_make_room(cache, monkeypatch):
     monkeypatch.setattr(folder, "MOST_BYTES", 3_000)
     noise = random.Random(0).randbytes(1_000).hex()

@@ -1,6 +1,5 @@
 """A plan that takes in the failures of a run."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from autofix import Settings
@@ -37,7 +36,7 @@ def test_each_way_starts_from_the_same_plan_and_runs_to_a_fixed_point(box):
 
 def test_a_finding_without_a_fix_replaces_the_rules_guess(box):
     planner, (shout, _) = explained(box)
-    (left,) = planner.adopt(replace(shout, fix=None)).changes.left
+    (left,) = planner.adopt(shout._replace(fix=None)).changes.left
     assert (left.severity, left.message) == ("error", "not heard")
 
 

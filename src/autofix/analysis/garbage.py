@@ -11,7 +11,7 @@ from contextlib import contextmanager
 # In memory blocks, of about 90 bytes each. The syntax trees that are kept take up two million.
 _ROOM = 3_200_000
 _CROWDED_WITHIN = 500_000
-_FILES_BETWEEN_LOOKS = 8
+_FILES_BETWEEN_LOOKS = 16
 
 
 class _Collector:
@@ -43,9 +43,19 @@ class _Collector:
                 gc.enable()
 
     @contextmanager
-    def parsing(self) -> Iterator[None]:
-        """Moves what the block makes, and all else that is young, to the oldest generation."""
-        yield
+    def making_lasting_objects(self) -> Iterator[None]:
+        """No collection looks at what the block makes, until the next full one."""
+        was_enabled = gc.isenabled()
+        gc.disable()
+        try:
+            yield
+            self.age()
+        finally:
+            if was_enabled:
+                gc.enable()
+
+    def age(self) -> None:
+        """Moves all that is young to the oldest generation, at no cost."""
         if not gc.isenabled():
             gc.freeze()
             gc.unfreeze()

@@ -151,8 +151,8 @@ class Project:
         if path not in self._modules:
             try:
                 source = SourceFile(path, self._read(path))
-                with collector.parsing():
-                    tree = source.parse()
+                tree = source.parse()
+                collector.age()
                 self._modules[path] = Module(source, tree, self.searches.words.pop(path, None))
                 self._parsed_bytes += len(source.data)
             except (SyntaxError, Unreadable) as problem:

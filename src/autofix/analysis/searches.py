@@ -80,11 +80,13 @@ class _Text:
         self._data = data
 
     @cached_property
-    def _words(self) -> set[str]:
-        return set(map(os.fsdecode, words_in(self._data)))
+    def _words(self) -> set[bytes]:
+        return words_in(self._data)
 
     def answers(self, search: Search) -> bool:
-        return search[1] in self._words if search[0] == WORD else _has_text(self._data, search)
+        if search[0] == WORD:
+            return os.fsencode(search[1]) in self._words
+        return _has_text(self._data, search)
 
 
 def _updated(before: tuple[Path, ...], changed: Set[Path], found: list[Path]) -> tuple[Path, ...]:

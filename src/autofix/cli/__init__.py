@@ -11,9 +11,9 @@ from typing import Any
 
 import click
 
+from autofix.analysis.garbage import collector
 from autofix.cli.terminal import note
 from autofix.errors import AutofixError
-from autofix.report.words import printable
 
 _COMMANDS = ("check", "diff", "review", "fix", "run", "pr", "rules", "explain")
 _CANNOT_DO_THE_JOB = 2
@@ -29,9 +29,9 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        command: click.Command = getattr(
-            importlib.import_module(f"{__name__}.{cmd_name}"), cmd_name
-        )
+        with collector.making_lasting_objects():
+            module = importlib.import_module(f"{__name__}.{cmd_name}")
+        command: click.Command = getattr(module, cmd_name)
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -45,6 +45,8 @@ class _Commands(click.Group):
         except (AutofixError, OSError) as problem:
             if isinstance(problem, OSError) and problem.errno == errno.EPIPE:
                 raise
+            from autofix.report.words import printable
+
             note(f"{click.style('error', fg='red', bold=True)}: {printable(str(problem))}")
         except Exception:
             import traceback

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import click
 
@@ -15,8 +15,10 @@ from autofix.cli.terminal import note, say
 from autofix.engine.workspace import display_path
 from autofix.report.patch import coloured, patch, patch_folder, stat
 from autofix.report.summary import summary, totals
-from autofix.report.trial import Trial, trial_markdown, trial_text
 from autofix.report.words import account, printable
+
+if TYPE_CHECKING:
+    from autofix.report.trial import Trial
 
 
 class OutputFile(click.Path):
@@ -76,8 +78,12 @@ def report(changes: ChangeSet, closing: Sequence[str], *, done: bool) -> None:
 def paragraphs(
     changes: ChangeSet, closing: Sequence[str], done: bool, trial: Trial | None = None
 ) -> str:
-    tried = trial_text(trial) if trial else ()
-    return "\n\n".join([*summary(changes), *tried, "\n".join([*closing, account(changes, done)])])
+    parts = list(summary(changes))
+    if trial:
+        from autofix.report.trial import trial_text
+
+        parts += trial_text(trial)
+    return "\n\n".join([*parts, "\n".join([*closing, account(changes, done)])])
 
 
 def write_summary(
@@ -90,6 +96,7 @@ def write_summary(
 ) -> None:
     if file:
         from autofix.report.markdown import markdown
+        from autofix.report.trial import trial_markdown
         from autofix.vcs.atomic import write_report
 
         text = markdown(changes, done=done, commands=commands)

@@ -8,10 +8,12 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 import click
 
-from autofix.engine.checks import Progress
+if TYPE_CHECKING:
+    from autofix.engine.checks import Progress
 
 _RUNNER_COMMAND = re.compile(r"^\s*:(?=:)|##(?=\[)", re.MULTILINE)
 _BAR = 30

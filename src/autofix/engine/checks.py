@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from autofix.analysis.garbage import collector
 from autofix.analysis.project import Project
 from autofix.analysis.target import Target
 from autofix.engine.cache.answers import Answers
@@ -60,7 +61,7 @@ class Checks:
 
     def of(self, paths: Sequence[Path], progress: Progress | None = None) -> list[FileResult]:
         cache = self._cache
-        done = {path: found for path in paths if cache and (found := cache.get(path))}
+        done = cache.get(paths) if cache else {}
         for result in self._afresh([path for path in paths if path not in done]):
             done[result.path] = result
             if cache:
@@ -86,6 +87,7 @@ class Checks:
             return
         if len(paths) >= _FILES_WORTH_AN_INDEX:
             self.checker.project.searches.index()
+        collector.age()
         wanted = self._settings.jobs or min(_cores(), len(paths) // _FILES_PER_WORKER)
         self._jobs = max(self._jobs, min(wanted, len(paths)), 1)
         if self._is_running and (self._jobs > 1 or (self._settings.isolated and _can_fork())):

@@ -8,36 +8,33 @@ from __future__ import annotations
 import hashlib
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from autofix.engine.rule import Safety, Severity
 from autofix.rewrite.splice import Hunk
 
 
-@dataclass(frozen=True, order=True)
-class Span:
+class Span(NamedTuple):
     path: Path
     start: int
     end: int
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(NamedTuple):
     span: Span
     """The code that was rebuilt. No other fix may touch it in the same pass."""
     hunks: tuple[Hunk, ...]
     shared: bool
 
 
-@dataclass(frozen=True)
-class ProposedFix:
+class ProposedFix(NamedTuple):
     safety: Safety
     reason: str
     on_request: bool
     changes: tuple[Change, ...]
 
 
-@dataclass(frozen=True)
-class Proposal:
+class Proposal(NamedTuple):
     rule: str
     severity: Severity
     span: Span
@@ -47,8 +44,7 @@ class Proposal:
     fix: ProposedFix | None
 
 
-@dataclass(frozen=True)
-class Evidence:
+class Evidence(NamedTuple):
     """What a check asked of the project, for the cache."""
 
     answers: dict[tuple[str, ...], str]

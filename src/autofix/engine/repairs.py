@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 from autofix.analysis.module import Module
@@ -57,7 +56,7 @@ def _moved(proposal: Proposal, path: Path, by: int) -> Proposal:
         Change(span(c.span), tuple(Hunk(h.start + by, h.end + by, h.data) for h in c.hunks), False)
         for c in proposal.fix.changes
     )
-    return replace(proposal, span=span(proposal.span), fix=replace(proposal.fix, changes=changes))
+    return proposal._replace(span=span(proposal.span), fix=proposal.fix._replace(changes=changes))
 
 
 def _proposal(source: SourceFile, repair: Repair) -> Proposal:

@@ -7,20 +7,18 @@ gives the file for any choice of fixes, and maps a later pass's offsets back to 
 from __future__ import annotations
 
 from collections.abc import Mapping, Set
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from autofix.rewrite.splice import Hunk
 
 
-@dataclass(frozen=True)
-class _Run:
+class _Run(NamedTuple):
     data: bytes
     added_by: frozenset[int] = frozenset()
     removed_by: frozenset[int] = frozenset()
 
 
-@dataclass(frozen=True)
-class Weave:
+class Weave(NamedTuple):
     runs: tuple[_Run, ...]
 
     @classmethod
@@ -48,7 +46,7 @@ class Weave:
                 run = pending.pop()
                 if not run.removed_by:
                     if rest := run.data[until - offset :]:
-                        pending.append(replace(run, data=rest))
+                        pending.append(run._replace(data=rest))
                     run = _Run(run.data[: until - offset], run.added_by, removed_by)
                     offset += len(run.data)
                 woven.append(run)

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Set
 from copy import deepcopy
 from dataclasses import replace
-from itertools import accumulate
+from functools import lru_cache
 from pathlib import Path
 
 from autofix.analysis.module import words_in
@@ -24,8 +24,13 @@ _KEYWORDS = frozenset(word.encode() for word in keyword.kwlist)
 
 
 def display_path(path: Path) -> str:
+    return _seen_from(os.getcwd(), path)
+
+
+@lru_cache(maxsize=1024)
+def _seen_from(folder: str, path: Path) -> str:
     try:
-        return Path(os.path.relpath(path)).as_posix()
+        return Path(os.path.relpath(path, folder)).as_posix()
     except ValueError:  # On another Windows drive.
         return path.as_posix()
 
@@ -122,9 +127,10 @@ class Workspace:
     def _line_edits(self, path: Path, after: bytes) -> Iterator[LineEdit]:
         source, weave = self.originals[path], self.weaves[path]
         before = SourceFile(path, weave.content())
-        starts = [0, *accumulate(map(len, before.data.splitlines(True)))]
+        lines = before.data.splitlines(True)
         for edit in line_edits(display_path(path), source, before.data, after):
-            offset = weave.original_offset(starts[before.lines_above(edit.cell) + edit.line - 1])
+            above = lines[: before.lines_above(edit.cell) + edit.line - 1]
+            offset = weave.original_offset(len(b"".join(above)))
             line, _ = source.line_and_column(offset)
             line += offset == len(source.data) and source.data.endswith((b"\n", b"\r"))
             yield replace(edit, line=line - source.lines_above(edit.cell))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from click import style
 
@@ -18,8 +18,7 @@ Places = dict[str, list[int]]
 """Line numbers by path, and in a notebook by cell."""
 
 
-@dataclass(frozen=True)
-class RuleSummary:
+class RuleSummary(NamedTuple):
     rule: Rule
     fixes: int
     files: int

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from autofix.source.differences import differences
 from autofix.source.file import SourceFile
@@ -13,8 +13,7 @@ class CannotEdit(Exception):
     """The edit cannot be made at this place. The finding is then reported without it."""
 
 
-@dataclass(frozen=True)
-class Splice:
+class Splice(NamedTuple):
     start: int
     end: int
     text: str
@@ -24,8 +23,7 @@ class Splice:
     """Where moved text comes from. Equal splices are made once, which would merge two comments."""
 
 
-@dataclass(frozen=True, order=True)
-class Hunk:
+class Hunk(NamedTuple):
     """Offsets count bytes."""
 
     start: int

@@ -5,18 +5,17 @@ from __future__ import annotations
 import glob
 import os
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from itertools import filterfalse
 from pathlib import Path
+from typing import NamedTuple
 
 from autofix.errors import AutofixError
 from autofix.source import ignored
 from autofix.source.walk import NEVER_SOURCE, Walker
 
 
-@dataclass(frozen=True)
-class Tree:
+class Tree(NamedTuple):
     """All paths are absolute."""
 
     targets: tuple[Path, ...]

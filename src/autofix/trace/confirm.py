@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from autofix.analysis.observed import Failure
 from autofix.engine.observing import ObservingPlanner
@@ -36,9 +35,9 @@ def confirmed(failure: Failure, planner: ObservingPlanner) -> Iterator[Proposal]
     guesses.sort(key=lambda each: each.span.path not in on_stack)
     for proposal in [*here, *guesses[:_MOST_GUESSES]]:
         if proposal.fix and _lacks_only_a_failure(proposal, planner):
-            fix = replace(proposal.fix, safety="safe", reason=_CONFIRMED)
-            proposal = replace(proposal, fix=fix, advice="")
-        yield replace(proposal, severity="error")
+            fix = proposal.fix._replace(safety="safe", reason=_CONFIRMED)
+            proposal = proposal._replace(fix=fix, advice="")
+        yield proposal._replace(severity="error")
 
 
 def _lacks_only_a_failure(proposal: Proposal, planner: ObservingPlanner) -> bool:

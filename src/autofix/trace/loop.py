@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from autofix.analysis.observed import Failure, FaultKind, Frame
@@ -142,8 +142,8 @@ def _proposals(failure: Failure, plan: ObservingPlanner, runner: Runner) -> Iter
 
 
 def _without_fix(proposal: Proposal, why: str) -> Proposal:
-    return replace(
-        proposal, fix=None, advice=f"{proposal.advice} No edit is offered: {why}.".strip()
+    return proposal._replace(
+        fix=None, advice=f"{proposal.advice} No edit is offered: {why}.".strip()
     )
 
 

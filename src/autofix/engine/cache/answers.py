@@ -35,7 +35,8 @@ class Answers:
         """The answers about unedited contents, by path."""
         self._project = project
         self._shortened: dict[Question, tuple[object, str]] = {}
-        self._paths = {str(path): path for path in project.files}
+        self.paths = {str(path): path for path in project.files}
+        """The files that the run began with, by name."""
         self._told = set[Question]()
 
     def evidence(self) -> Evidence:
@@ -73,7 +74,7 @@ class Answers:
 
     def _content(self, question: Question) -> str:
         project, name = self._project, question[1]
-        path = self._paths.get(name) or Path(name)
+        path = self.paths.get(name) or Path(name)
         if path not in project.layout.known:
             return "no such file"
         if (data := project.edited.get(path)) is not None:

@@ -9,11 +9,11 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from autofix.engine.cache import folder
 from autofix.engine.cache.answers import short
@@ -27,8 +27,7 @@ _LIBRARIES = ("libcst", "fissix", "packaging")
 _CODE = ("check", "explain", "transform")
 
 
-@dataclass(frozen=True)
-class Catalogue:
+class Catalogue(NamedTuple):
     rules: tuple[Rule, ...]
     """The built-in ones."""
     plug_ins: tuple[str, ...]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -29,10 +28,7 @@ def encode(value: object) -> object:
         return ["bytes", value.decode("latin-1")]
     if isinstance(value, Path):
         return ["Path", str(value)]
-    if isinstance(value, _RECORDS):
-        parts: Any = (getattr(value, field.name) for field in fields(value))
-    else:
-        parts = value.items() if isinstance(value, dict) else value
+    parts: Any = value.items() if isinstance(value, dict) else value
     return [type(value).__name__, *map(encode, parts)]
 
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -23,22 +24,26 @@ from autofix.source.file import SourceFile
 # Beside those of this run, for a change that is undone, or another branch.
 _OLDER_ENTRIES_KEPT = 2
 _MOST_EDITS_KEPT = 5_000
-_EMPTY: dict[str, Any] = {"files": [], "searches": [], "entries": {}, "sound": []}
+_EMPTY: dict[str, Any] = {"files": [], "searches": [], "facts": [], "entries": {}, "sound": []}
 
+Fact = tuple[str, ...]
+"""A question, then its answer. Many checks share one, so entries hold its number."""
 Entry = list[Any]
-"""The list of files in short; each question, ending in its answer; consulted files; the rest."""
+"""The list of files in short; the facts; those that name the consulted files; the result."""
 
 
 class Results:
     def __init__(self, project: Project, answers: Answers, key: Sequence[str]) -> None:
         """`key` stands for the rules and the settings."""
         self._project, self._answers = project, answers
-        self._paths = {str(path): path for path in project.files}
+        self._paths = answers.paths
         self._listing = project.layout, short(self._paths)
         self._name = short([_top(list(self._paths)), *key])
         self._stamped_at = time.time_ns()
         self._stamps = {name: stamp(name) for name in self._paths}
         record = folder.load(self._name) or _EMPTY
+        self._facts: list[Fact] = list(map(tuple, record["facts"]))
+        self._numbers = {fact: number for number, fact in enumerate(self._facts)}
         self._older: dict[str, list[Entry]] = record["entries"]
         self._used: dict[str, list[Entry]] = {}
         self._sound = dict.fromkeys(record["sound"])
@@ -74,22 +79,31 @@ class Results:
         self._project.searches.take_over(known, set(changed.values()))
         return is_touched
 
-    def get(self, path: Path) -> FileResult | None:
-        name = str(path)
-        for entry in (*self._used.get(name, ()), *self._older.get(name, ())):
-            layout, questions, consulted, rest = entry
-            is_laid_out_alike = layout == self._layout
-            if all(
-                (is_laid_out_alike and question[0] in ABOUT_LAYOUT)
-                or self._answers.to(tuple(question[:-1])) == question[-1]
-                for question in questions
-            ):
-                entry[0] = self._layout
-                self._use(name, entry)
-                skipped, proposals, digests = decode(rest) if rest else (None, [], {})
-                read = frozenset(self._paths.get(each) or Path(each) for each in consulted)
-                return FileResult(path, proposals, skipped, read, digests)
-        return None
+    def get(self, paths: Sequence[Path]) -> dict[Path, FileResult]:
+        """The results that hold for the project as it is now."""
+        facts, layout, found = self._facts, self._layout, {}
+        about_layout = {number for number, fact in enumerate(facts) if fact[0] in ABOUT_LAYOUT}
+
+        @cache
+        def holds(number: int) -> bool:
+            return self._answers.to(facts[number][:-1]) == facts[number][-1]
+
+        for path in paths:
+            name = str(path)
+            for entry in (*self._used.get(name, ()), *self._older.get(name, ())):
+                doubtful = set(entry[1]) - about_layout if entry[0] == layout else entry[1]
+                if all(map(holds, doubtful)):
+                    entry[0] = layout
+                    self._use(name, entry)
+                    found[path] = self._result(path, entry)
+                    break
+        return found
+
+    def _result(self, path: Path, entry: Entry) -> FileResult:
+        skipped, proposals, digests = decode(entry[3]) if entry[3] else (None, [], {})
+        names = (self._facts[number][1] for number in entry[2])
+        consulted = frozenset(self._paths.get(name) or Path(name) for name in names)
+        return FileResult(path, proposals, skipped, consulted, digests)
 
     def put(self, result: FileResult) -> None:
         if (evidence := result.evidence) is None:
@@ -100,10 +114,17 @@ class Results:
             for search, names in evidence.searches.items()
         )
         self._answers.on_disk.update(evidence.on_disk)
-        questions = [[*question, answer] for question, answer in sorted(evidence.answers.items())]
+        facts = {q: self._number((*q, answer)) for q, answer in sorted(evidence.answers.items())}
+        consulted = [facts[CONTENT, name] for name in sorted(map(str, result.consulted))]
         rest = result.skipped, result.proposals, result.digests
-        entry = [self._layout, questions, sorted(map(str, result.consulted))]
-        self._use(str(result.path), [*entry, encode(rest) if any(rest) else None])
+        entry = [self._layout, list(facts.values()), consulted, encode(rest) if any(rest) else None]
+        self._use(str(result.path), entry)
+
+    def _number(self, fact: Fact) -> int:
+        if fact not in self._numbers:
+            self._numbers[fact] = len(self._facts)
+            self._facts.append(fact)
+        return self._numbers[fact]
 
     def is_sound_edit(self, before: SourceFile, after: SourceFile) -> bool:
         """Spares the compiler the edits that it has passed before."""
@@ -120,11 +141,13 @@ class Results:
             used.append(entry)
 
     def save(self) -> None:
+        """Call this last."""
         # What was learnt of a file that changed meanwhile may be of either version.
         if not self._is_changed or any(stamp(n) != s for n, s in self._stamps.items()):
             return
         entries = {name: kept for name in self._paths if (kept := self._entries(name))}
-        asked = {tuple(q[:-1]) for each in entries.values() for entry in each for q in entry[1]}
+        facts = self._drop_unused_facts([entry for each in entries.values() for entry in each])
+        asked = {fact[:-1] for fact in facts}
         known = self._project.searches.known
         number = {path: at for at, path in enumerate(self._paths.values())}
         record = {
@@ -137,10 +160,20 @@ class Results:
                 for name, s in self._stamps.items()
             ],
             "searches": [[s, [number[p] for p in known[s]]] for s in known if s in asked],
+            "facts": facts,
             "entries": entries,
             "sound": list(self._sound)[-_MOST_EDITS_KEPT:],
         }
         folder.save(self._name, record)
+
+    def _drop_unused_facts(self, entries: Sequence[Entry]) -> list[Fact]:
+        """Gives those that are left, and renumbers the entries."""
+        used = sorted(set[int]().union(*(entry[1] for entry in entries)))
+        if len(used) < len(self._facts):
+            renumbered = {old: new for new, old in enumerate(used)}.__getitem__
+            for entry in entries:
+                entry[1:3] = (list(map(renumbered, numbers)) for numbers in entry[1:3])
+        return [self._facts[number] for number in used]
 
     def _entries(self, name: str) -> list[Entry]:
         older = self._older.get(name, [])
