@@ -48,6 +48,10 @@ class Names:
         self.binds: Callable[[Module, ast.AST], bool] = lambda module, node: True
         """Whether a binding takes effect on some target release. The guards supply it."""
 
+    @property
+    def project(self) -> Project:
+        return self._project
+
     def module_of(self, owner: ProjectModule) -> Module | None:
         return self._project.module(owner.path)
 

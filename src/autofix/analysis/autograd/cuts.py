@@ -10,6 +10,7 @@ from autofix.analysis.autograd.fault import Remedy
 from autofix.analysis.autograd.hazards import Hazard, is_tensor
 from autofix.analysis.autograd.hooks import Hooks
 from autofix.analysis.autograd.stand_ins import StandIns
+from autofix.analysis.autograd.unseen_uses import is_looked_up, stack_taken_apart
 from autofix.analysis.autograd.witnesses import Excuse, is_inside, witnesses
 from autofix.analysis.flow.callers import scope_of, unit_of
 from autofix.analysis.flow.contexts import Explorer, Question
@@ -138,14 +139,14 @@ class CutJudge:
         )
         if units is None:
             return IMPOSSIBLE
-        traces = [
-            trace
-            for unit in units
-            for trace in self._explorer.contexts(
-                unit, Question(is_open, subjects, concerns_fault=True)
-            ).all
-        ]
-        assumption = ""
+        traces, assumption = list[Trace](), ""
+        for unit in units:
+            found = self._explorer.contexts(unit, Question(is_open, subjects, concerns_fault=True))
+            traces += [*found.all, found.own] if is_looked_up(unit) else found.all
+        if cut.kind == "flag" and (
+            name := stack_taken_apart(cut.site, self._explorer.names.project)
+        ):
+            assumption = f"no code that takes `{name}` apart needs to see the write"
         for trace in dict.fromkeys([*seen, *traces]):
             memories = subjects(trace)
             kept = [*self._hooks.reads(trace, memories), *self._stand_ins.reads(trace, memories)]

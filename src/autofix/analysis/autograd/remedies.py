@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from autofix.analysis.autograd.cuts import CutJudge, mends, remedy_at
+from autofix.analysis.autograd.cuts import CutJudge, Verdict, mends, remedy_at
 from autofix.analysis.autograd.fault import Remedy
 from autofix.analysis.autograd.hazards import Hazard
 from autofix.analysis.autograd.hooks import Hooks
@@ -75,6 +75,12 @@ class Chooser:
             )
             excuse = _copied_by_gpu if only_on_cpu else _excuse_for(hazard)
             verdict = self._judge.judge(cut, traces, excuse)
+            if (
+                verdict.is_safe
+                and hazard.kind == "expanded"
+                and self._may_work(cut, hazard, traces)
+            ):
+                verdict = Verdict(assumption="the expansion repeats elements on every run")
             if verdict.is_safe:
                 self._chosen.add((cut.kind, cut.site))
                 others = self._sibling_aliases(hazard, traces) if only_on_cpu else ()
@@ -83,6 +89,12 @@ class Chooser:
             if verdict.assumption and not fallback.remedies:
                 fallback = Choice((remedy,), verdict.assumption)
         return fallback if fallback.remedies else Choice(witness=witness)
+
+    def _may_work(self, cut: Cut, hazard: Hazard, traces: Sequence[Trace]) -> bool:
+        """To the size that it has, `expand` is a plain view, whose base sees the write."""
+        name = getattr(getattr(hazard.cause.node, "func", None), "attr", "")
+        is_sized = name.startswith(("expand", "broadcast"))
+        return is_sized and self._judge.judge(cut, traces, _unseen_beyond).witness is not None
 
     def _candidates(self, hazard: Hazard) -> list[Cut]:
         write = hazard.write
@@ -175,6 +187,11 @@ def _beyond_expansion(cut: Cut, write: Write, read: Read) -> bool:
     if write.thing.core.expansion is None and not is_inside(write.thing, cut):
         return False
     return not any(thing.core.expansion for thing in read.thing.lineage())
+
+
+def _unseen_beyond(cut: Cut, write: Write, read: Read) -> bool:
+    is_seen = read.site is not None and not read.thing.core.base.is_state
+    return not is_seen and _beyond_expansion(cut, write, read)
 
 
 def _excuse_for(hazard: Hazard) -> Excuse | None:

@@ -357,6 +357,8 @@ def _parameter(
         caller, run.frame = run.frame, Frame(function.module, None, {}, function.closure)
         value = expressions.evaluate(run, default)
         run.frame = caller
+        if type(value) in (Box, Table):
+            run.escaped.append(value)  # The next call gets the same one.
     return run.one_of([value, supplied]) if supplied else value
 
 

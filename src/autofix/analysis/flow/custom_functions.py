@@ -35,6 +35,8 @@ def apply(run: Run, of: Class, arguments: Arguments, site: Site) -> Value:
         run, forward, arguments.after(Argument(context)) if has_context else arguments, site
     )
     run.tracking = tracking
+    # Backward reads the attributes of the context as they are by then.
+    run.escaped += [value for key, value in (context.core.slots or {}).items() if type(key) is str]
     node = autodiff.computed(run, inputs, site)
     if not node.need:
         return result

@@ -16,6 +16,7 @@ from autofix.analysis.flow import (
     objects,
     operators,
     sequences,
+    settings,
     subscripts,
     truth,
 )
@@ -135,7 +136,11 @@ def _other(run: Run, node: ast.expr) -> Value:
 
 
 def _attribute(run: Run, node: ast.Attribute) -> Value:
-    return objects.attribute(run, evaluate(run, node.value), node.attr, run.site(node))
+    owner, site = evaluate(run, node.value), run.site(node)
+    value = objects.attribute(run, owner, node.attr, site)
+    if run.focus.expanded is None and not run.focus.is_scouting:
+        return settings.as_tested(run, owner, node.attr, value, site)
+    return value
 
 
 def _subscript(run: Run, node: ast.Subscript) -> Value:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from autofix.analysis.flow import assignments, expressions, mappings, sequences, statements
 from autofix.analysis.flow.conditions import ALWAYS, UNUSUAL, When
 from autofix.analysis.flow.joining import bounded
-from autofix.analysis.flow.reading import deferred, use_up
+from autofix.analysis.flow.reading import deferred, reachable, read, use_up
 from autofix.analysis.flow.run import Exit, Frame, Loop, Run
 from autofix.analysis.flow.values import NONE, Lazy, Options, Row, Table, Value, new_list
 from autofix.analysis.scopes import Comprehension
@@ -48,9 +48,9 @@ def for_loop(run: Run, node: ast.For | ast.AsyncFor) -> bool:
 
     alive = _run_loop(
         run,
+        node,
         [partial(one_pass, value) for value in sure],
         [(partial(one_pass, value), when) for value, when in possible],
-        node.orelse,
     )
     use_up(run, iterators)
     return alive
@@ -63,14 +63,14 @@ def while_loop(run: Run, node: ast.While) -> bool:
         return statements.execute(run, node.body)
 
     count = 2 if run.passes * 2 <= _MOST_PASSES_IN_ALL else 1
-    return _run_loop(run, [], [(one_pass, ALWAYS)] * count, node.orelse)
+    return _run_loop(run, node, [], [(one_pass, ALWAYS)] * count)
 
 
 def _run_loop(
     run: Run,
+    node: ast.For | ast.AsyncFor | ast.While,
     sure: list[Callable[[], bool]],
     possible: list[tuple[Callable[[], bool], When]],
-    otherwise: list[ast.stmt],
 ) -> bool:
     frame, start, passes = run.frame, run.when, run.passes
     loop, returns = Loop(len(run.journal)), len(frame.returns)
@@ -83,13 +83,16 @@ def _run_loop(
         ends.append(Exit(run.when | never_runs, run.exit(loop.mark).changes))
         run.when |= runs
         run.open_loops += 1
+        writes = len(run.trace.writes)
         alive = _possible_passes(run, loop, possible)
+        if alive and len(run.trace.writes) > writes and not run.focus.is_scouting:
+            _read_in_later_passes(run, node)
         run.open_loops -= 1
         if not alive and not loop.breaks:
             ends[0].when &= ~UNUSUAL
     run.passes = passes
     frame.loops.pop()
-    if alive and statements.execute(run, otherwise):
+    if alive and statements.execute(run, node.orelse):
         if not ends and not loop.breaks:
             return True
         ends.append(run.exit(loop.mark))
@@ -116,6 +119,39 @@ def _possible_passes(run: Run, loop: Loop, possible: list[tuple[Callable[[], boo
             return True
     run.frame.repeated_loops += 1
     return True
+
+
+def _read_in_later_passes(run: Run, loop: ast.For | ast.AsyncFor | ast.While) -> None:
+    """A tensor may take more than two passes to come round, as in `older, old = old, new`."""
+    variables = run.frame.variables
+    carried = [variables[name] for name in _carried_names(loop) if name in variables]
+    for thing, when in reachable(run, carried, into_objects=False):
+        read(run, thing, when, None)
+
+
+def _carried_names(loop: ast.For | ast.AsyncFor | ast.While) -> list[str]:
+    """Those that a pass may read before it assigns them."""
+
+    def names(nodes: Iterable[ast.AST], use: type[ast.expr_context]) -> list[str]:
+        parts = (part for node in nodes for part in ast.walk(node))
+        return [part.id for part in parts if type(part) is ast.Name and type(part.ctx) is use]
+
+    def unassigned(block: list[ast.stmt]) -> list[str]:
+        found, assigned = list[str](), set[str]()
+        for statement in block:
+            if isinstance(statement, ast.If):
+                used = names([statement.test], ast.Load)
+                used += unassigned(statement.body) + unassigned(statement.orelse)
+            elif isinstance(statement, ast.For):
+                used = names([statement.iter], ast.Load) + _carried_names(statement)
+            else:
+                used = names([statement], ast.Load)
+            found += [name for name in used if name not in assigned]
+            assigned.update(names(getattr(statement, "targets", ()), ast.Store))
+        return list(dict.fromkeys(found))
+
+    own = [] if isinstance(loop, ast.While) else names([loop.target], ast.Store)
+    return [name for name in unassigned(loop.body) if name not in own]
 
 
 def _one_pass(run: Run, loop: Loop, body: Callable[[], bool]) -> bool:

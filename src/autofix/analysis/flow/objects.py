@@ -37,6 +37,7 @@ from autofix.analysis.flow.values import (
 from autofix.analysis.module import FunctionNode, Module, Site
 from autofix.analysis.names import Library, ProjectModule, Referent
 from autofix.analysis.scopes import bindings, lookup
+from autofix.analysis.tensors.operations import OPERATIONS
 
 IS_TRAINING = Either([(TRUE, TRAINING), (FALSE, EVALUATING)])
 
@@ -191,6 +192,8 @@ def attribute(run: Run, owner: Value, name: str, site: Site) -> Value:
             if owner.core.kind in (None, "tensor", "array")
             else None
         )
+        if not found and owner.core.kind == "tensor" and name.rstrip("_") in OPERATIONS:
+            run.escaped.append(owner)  # A bound method holds its tensor.
         return found or narrow(indexing.member(run, owner, name, site), run.when)
     if type(owner) is Either:
         present = [pair for pair in owner.options if constant(pair[0]) is not None]
@@ -270,6 +273,8 @@ def set_attribute(run: Run, owner: Value, name: str, value: Value, site: Site) -
                 continue
             if target.core.kind == "tensor" and name not in ("data", "grad"):
                 run.escaped.append(target)  # A copy would not have the attribute.
+            elif name in ("data", "grad"):
+                run.escaped.append(value)  # The tensor shares its memory from now on.
             if target.core.slots is None:
                 target.core.slots = {}
             slots = target.core.slots

@@ -100,6 +100,13 @@ def named_in(run: Run, code: ast.AST) -> list[Value]:
     return [value for value in found if value]
 
 
+def held_by(run: Run, callback: Value) -> list[Value]:
+    """What it may read when it is called. Of the running function, only the variables it names."""
+    if type(callback) is not Function or callback.closure is not run.frame:
+        return [callback]
+    return named_in(run, callback.node)
+
+
 def deferred(
     run: Run, row: Row, given: Iterable[Value], site: Site, code: ast.AST | None = None
 ) -> Row:

@@ -76,6 +76,9 @@ def store(run: Run, owner: Value, index: Index, value: Argument, site: Site) -> 
         run.escaped.append(value.value)
     elif type(owner) is Thing and indexing.is_array_index(owner, index):
         write(run, owner, index, value, site, "copy")
+        made = owner.core.site if owner.core.kind == "array" else None
+        if made and "object" in made.module.source.segment(made.node):
+            run.escaped.append(value.value)  # An array of objects keeps the tensor itself.
     elif type(owner) is Thing and owner.core.kind is None:
         if not isinstance(constant(key), str):
             # It may be a tensor after all, which only a caller can show.

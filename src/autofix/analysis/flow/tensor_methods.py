@@ -6,7 +6,7 @@ import ast
 
 from autofix.analysis.flow import autodiff, tensor_calls, tensor_views
 from autofix.analysis.flow.conditions import ALWAYS
-from autofix.analysis.flow.reading import read
+from autofix.analysis.flow.reading import held_by, read
 from autofix.analysis.flow.run import Run
 from autofix.analysis.flow.values import (
     NONE,
@@ -237,10 +237,14 @@ def _only_on_tensors(
     if name in NOT_WRITES:
         if name in ("t_", "transpose_"):
             thing.core.layout = "strided"
+        elif name == "set_":
+            run.escaped += [thing, *arguments.values()]
         thing.core.is_scalar = False
         return thing
     if name == "retain_grad":
         run.escaped.append(thing)  # A copy would not keep its gradient.
+    if name == "register_hook":
+        run.escaped += [held for hook in arguments.values() for held in held_by(run, hook)]
     if name in ("register_hook", "retain_grad", "is_contiguous", "is_floating_point", "stride"):
         return run.fresh("other")
     return None

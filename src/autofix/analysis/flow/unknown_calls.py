@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from dataclasses import replace
 
 from autofix.analysis.flow import autodiff, calls, indexing, layers, mappings, tracing
@@ -34,6 +35,7 @@ _STORING = frozenset({"append", "appendleft", "extend", "add", "insert", "put", 
 _MAY_KEEP = ("store", "record", "remember", "memor", "cache", "enqueue", "put_", "set")
 _CONTEXT_METHODS = frozenset({"save_for_backward", "mark_dirty", "mark_non_differentiable"})
 _MAKE_NEW_VALUES = ("builtins.", "torch.fft.", "torch.linalg.", "torchvision.ops.")
+_FILL_A_LIST = ("heapq.", "bisect.")
 _USE_UP = ("builtins.any", "builtins.all")
 _PASS_INPUTS_ON = ("collections.namedtuple", "einops.layers.")
 _TEXT_METHODS = frozenset(
@@ -57,6 +59,8 @@ def result_of(
 def function(run: Run, name: str, arguments: Arguments, site: Site) -> Value:
     result = result_of(run, arguments.values(), site)
     result.core.made_by = name
+    if name.startswith(_FILL_A_LIST):
+        run.escaped += arguments.values()
     if name in _USE_UP:
         use_up(run, [value.lazy for value in arguments.values() if type(value) is Row])
     if any(part[:1].isupper() for part in name.split(".")[-2:]):
@@ -95,6 +99,10 @@ def model(run: Run, callee: Value, arguments: Arguments, site: Site) -> Value:
     result = result_of(run, arguments.values(), site, Need.LIKELY)
     result.core.base.from_layer = True
     _save_inputs(run, arguments, result, site)
+    if getattr(run.frame.statement, "value", None) is site.node and (
+        type(run.frame.statement) is ast.Expr
+    ):
+        run.escaped += arguments.values()  # A callback, which may keep what it is shown.
     if type(callee) is Thing:
         core = callee.core
         result.core.from_setting = core.base.memory.is_argument or core.from_setting
