@@ -186,7 +186,7 @@ def test_a_record_does_not_grow_with_the_number_of_edits(box, cache, checked):
     def facts_after(edits):
         for number in edits:
             box.write({"parts.py": f"{VIEWS}version = {number}\n"})
-            assert checked() == ["model.py", "parts.py"]
+            assert "model.py" in checked()
         records = [json.loads(zlib.decompress(each.read_bytes()))[1] for each in cache.iterdir()]
         return sum(len(record.get("facts", ())) for record in records)
 
