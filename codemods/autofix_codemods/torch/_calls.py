@@ -39,6 +39,7 @@ class TorchCall:
     """Without `torch.`."""
     arguments: Arguments
     is_method: bool
+    facts: Facts
 
 
 def torch_call(call: ast.Call, facts: Facts, signatures: Mapping[str, str]) -> TorchCall | None:
@@ -53,7 +54,7 @@ def torch_call(call: ast.Call, facts: Facts, signatures: Mapping[str, str]) -> T
     arguments = bind(call, signatures[name], method=not function) if name in signatures else None
     if arguments is None or not (function or is_tensor_method(call, facts)):
         return None
-    return TorchCall(name, arguments, not function)
+    return TorchCall(name, arguments, not function, facts)
 
 
 def has_effects(node: ast.AST, facts: Facts) -> bool:

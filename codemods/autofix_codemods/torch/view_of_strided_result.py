@@ -9,9 +9,9 @@ Example:
     + hits[:k].reshape(-1)
 
 Safety:
-    Safe, unless the result is written to: `reshape` copies here, so the write would no longer
-    reach the tensor. A `view` is left alone where the source shows that it works: of a single
-    row, or merging axes that are still in order.
+    Safe, unless the result or the tensor is written to: `reshape` copies here, so the other would
+    no longer see the write. A `view` is left alone where the source shows that it works: of a
+    single row, or merging axes that are still in order.
 """
 
 from __future__ import annotations
@@ -35,7 +35,7 @@ from autofix.codemod import (
 )
 from autofix_codemods._written import GAP
 from autofix_codemods.torch._calls import lines_with, local_uses, method_on, scope_of
-from autofix_codemods.torch._hints import can_search_callers, comes_from
+from autofix_codemods.torch._hints import can_search_callers, comes_from, root
 from autofix_codemods.torch._strides import breaks_view
 from autofix_codemods.torch._values import shown
 
@@ -101,7 +101,23 @@ def _reshaped(call: ast.Call, method: Code, facts: Facts) -> Fix:
     edit = change_call(call, callee=method)
     if _is_updated(call, facts) or any(_is_written(use, facts) for use in local_uses(call, facts)):
         return unsafe("the write through it need not reach the tensor", edit)
+    if _source_changes(call, facts):
+        return unsafe("it need not see the later write to the tensor", edit)
     return safe(SAME, edit)
+
+
+def _source_changes(call: ast.Call, facts: Facts) -> bool:
+    """The result gets a name, and the tensor that it views is written afterwards."""
+    assignment, name = facts.parent(call), ast.unparse(root(call.func.__dict__["value"]))
+    if not isinstance(assignment, ast.Assign) or name in map(ast.unparse, assignment.targets):
+        return False
+    return any(
+        _is_written(node, facts) or getattr(facts.parent(node), "target", None) is node
+        for node in ast.walk(scope_of(call, facts))
+        if isinstance(node, ast.Name | ast.Attribute)
+        and node.lineno > call.lineno
+        and ast.unparse(node) == name
+    )
 
 
 def _flattens(sizes: list[ast.expr]) -> bool:
