@@ -10,7 +10,7 @@ from autofix.analysis.autograd.fault import Remedy
 from autofix.analysis.autograd.hazards import Hazard, is_tensor
 from autofix.analysis.autograd.hooks import Hooks
 from autofix.analysis.autograd.stand_ins import StandIns
-from autofix.analysis.autograd.unseen_uses import is_looked_up, stack_taken_apart
+from autofix.analysis.autograd.unseen_uses import is_handed_on, is_looked_up, stack_taken_apart
 from autofix.analysis.autograd.witnesses import Excuse, is_inside, witnesses
 from autofix.analysis.flow.callers import scope_of, unit_of
 from autofix.analysis.flow.contexts import Explorer, Question
@@ -142,7 +142,9 @@ class CutJudge:
         traces, assumption = list[Trace](), ""
         for unit in units:
             found = self._explorer.contexts(unit, Question(is_open, subjects, concerns_fault=True))
-            traces += [*found.all, found.own] if is_looked_up(unit) else found.all
+            traces += found.all
+            if is_looked_up(unit) or is_handed_on(unit, self._explorer.callers):
+                traces.append(found.own)
         if cut.kind == "flag" and (
             name := stack_taken_apart(cut.site, self._explorer.names.project)
         ):
@@ -203,7 +205,8 @@ def _judge_run(trace: Trace, cut: Cut, excuse: Excuse | None, kept: list[Read]) 
         assumption = assumption or unseen_by(read)
     for thing, _ in cut.things:
         memory = thing.core.base.memory
-        if memory.is_lost or trace.is_partial:
+        may_be_another = memory.writes and any(each.core.kind for each in memory.hidden)
+        if memory.is_lost or may_be_another or trace.is_partial:
             assumption = assumption or "no reference that the analysis could not follow reads it"
         elif (
             cut.kind == "alias"

@@ -6,6 +6,7 @@ import ast
 import os
 import re
 
+from autofix.analysis.flow.callers import CallerIndex, is_called_by_name
 from autofix.analysis.module import Site
 from autofix.analysis.project import Project
 
@@ -21,6 +22,20 @@ def is_looked_up(unit: Site) -> bool:
     name = getattr(unit.node, "name", "")
     starts = _LOOKUP.findall(unit.module.source.text) if name not in ("", "forward") else ()
     return any(name.startswith(start) for start in starts)
+
+
+def is_handed_on(unit: Site, callers: CallerIndex) -> bool:
+    """It is passed as a value or called in a lambda, so a library may be what calls it."""
+    name = getattr(unit.node, "name", "")
+    units = callers.of(unit).units if name and is_called_by_name(unit) else ()
+    for module in dict.fromkeys(caller.module for caller in units):
+        for node in module.nodes_on(module.lines_naming(name)):
+            if name in (getattr(node, "id", None), getattr(node, "attr", None)) and (
+                node is not getattr(module.parent(node), "func", None)
+                or any(isinstance(outer, ast.Lambda) for outer in module.ancestors(node))
+            ):
+                return True
+    return False
 
 
 def stack_taken_apart(layer: Site, project: Project) -> str | None:

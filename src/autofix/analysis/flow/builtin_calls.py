@@ -50,6 +50,7 @@ from autofix.analysis.scopes import parameters
 Handler = Callable[[Run, Arguments, Site], Value]
 
 _LONGEST_EXACT_RANGE = 4
+_REPEATING = ("itertools.cycle", "itertools.repeat")
 
 
 def _rows(run: Run, arguments: Arguments, site: Site) -> list[Row]:
@@ -207,7 +208,9 @@ def _next(run: Run, arguments: Arguments, site: Site) -> Value:
         for v in (*row.head, *(v for v, _ in row.tail))
     ):
         return sequences.item(run, row, run.number())
-    return run.fresh(None, site)
+    result = run.fresh(None, site)
+    result.core.base.memory.is_lost = type(source) is Thing and source.core.made_by in _REPEATING
+    return result
 
 
 def _slice(run: Run, arguments: Arguments, site: Site) -> Value:
@@ -267,7 +270,9 @@ def _getattr(run: Run, arguments: Arguments, site: Site) -> Value:
                 else run.one_of([found, default])
             )
         unknown = unknown_calls.result_of(run, [], site)
-        unknown.core.from_setting = type(key) is Thing and key.core.base.memory.is_argument
+        unknown.core.from_setting = type(owner) is External or (
+            type(key) is Thing and key.core.base.memory.is_argument
+        )
         unknown.core.held = [owner] if owner else []
         unknown.core.base.is_state = True
         return unknown

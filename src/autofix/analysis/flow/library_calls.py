@@ -232,6 +232,8 @@ def _factory(run: Run, name: str, arguments: Arguments, site: Site) -> Value:
         core.dtype = dtypes.named(name) or (
             "int64" if last in ("randint", "randperm") else "float32"
         )
+    if last.endswith("Tensor") and type(first) is Thing and first.core.kind in ("tensor", "array"):
+        may_hand_back(run, result, [first])  # It copies only to convert.
     if flag := arguments.value(None, "requires_grad"):
         core.base.need = Need.NO if constant(flag) is False else Need.UNKNOWN
         if constant(flag) is True:

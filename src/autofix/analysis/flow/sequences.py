@@ -63,6 +63,10 @@ def items(run: Run, value: Value, site: Site) -> Row:
         return contents(run.join(rows)) or unknown_row(run)
     if type(value) is Table:
         return Row(tuple(Const(key) for key in keys(value)), _other_keys(run, value))
+    if type(value) is Instance:
+        own = run.fresh(None)
+        own.core.base.memory.is_lost = True  # The object may keep what it hands out.
+        return Row(tail=[(own, ALWAYS)])
     if type(value) is not Thing:
         return unknown_row(run)
     if value.core.kind == "tensor":

@@ -25,7 +25,7 @@ from autofix.analysis.flow.conditions import (
     When,
     consistent,
 )
-from autofix.analysis.flow.reading import read_all
+from autofix.analysis.flow.reading import may_hand_back, read_all
 from autofix.analysis.flow.run import Exhausted, Run
 from autofix.analysis.flow.values import (
     CONTENTS,
@@ -138,10 +138,11 @@ def _if(run: Run, node: ast.If) -> bool:
 
 
 def _match(run: Run, node: ast.Match) -> bool:
-    read_all(run, [expressions.evaluate(run, node.subject)], run.site(node.subject))
+    subject = expressions.evaluate(run, node.subject)
+    read_all(run, [subject], run.site(node.subject))
     for pattern in (part for case in node.cases for part in ast.walk(case.pattern)):
         if name := getattr(pattern, "name", None):
-            run.store(run.frame.variables, name, run.fresh(None))
+            run.store(run.frame.variables, name, may_hand_back(run, run.fresh(None), [subject]))
     bodies = [*(case.body for case in node.cases), []]
     sides = zip(run.conditions.exclusive(len(bodies)), bodies, strict=True)
     return run.branch([(when, partial(_side, run, body)) for when, body in sides]) is not None

@@ -107,7 +107,10 @@ def model(run: Run, callee: Value, arguments: Arguments, site: Site) -> Value:
         core = callee.core
         result.core.from_setting = core.base.memory.is_argument or core.from_setting
         result.core.base.memory.skipped_calls = core.base.memory.skipped_calls
-        if (core.made_by or "").startswith(_PASS_INPUTS_ON):
+        # A layer that a setting chooses is often an `Identity`.
+        if (core.made_by or "").startswith(_PASS_INPUTS_ON) or (
+            result.core.from_setting and len(arguments.values()) == 1
+        ):
             may_hand_back(run, result, arguments.values())
         if arguments.spread:
             steps = result.core.base.steps
@@ -173,6 +176,7 @@ def method(run: Run, receiver: Value, name: str, arguments: Arguments, site: Sit
     )
     result.core.made_by = core.made_by and f"{core.made_by}().{name}"
     result.core.from_setting = core.base.memory.is_argument and bool(given)
+    result.core.base.memory.is_lost = name in ("get", "setdefault") and bool(given)
     if not given or not core.base.steps:
         # It may hand out something that the receiver keeps.
         result.core.base.memory.is_argument = (
