@@ -24,7 +24,7 @@ TRAP = "open('loaded', 'w').close()\n"
         (libcst_codemod("\n    def __init__(self, context, old): pass\n"), "argument: 'old'"),
         ("import bowler\nbowler.BowlerTool([], write=True).run(['.'])\n", "use a `Query`"),
         ("import bowler\nquery = bowler.Query().select('(((')\n", "does not load"),
-        (RULE.replace("rename-legacy", "toy-rename"), "two rules have the id 'toy-rename'"),
+        (f"{RULE}first = check\n{RULE}", "two rules have the id 'rename-legacy'"),
         (RULE.replace("rename-legacy", "two words"), "'two words' cannot be"),
     ],
     ids=range(12),
@@ -33,6 +33,13 @@ def test_a_file_that_is_no_codemod_stops_the_run(box, code, complaint):
     box.write({"a.py": BROKEN})
     assert complaint in box.autofix("fix", "--in-place", *given(box, code), status=2).stderr
     assert box.read("a.py") == BROKEN
+
+
+def test_a_rule_replaces_the_installed_rule_of_its_id(box):
+    box.write({"a.py": "legacy\nimport numpy\nnumpy.float\n"})
+    codemod = given(box, RULE.replace("rename-legacy", "numpy-removed-name"))
+    box.autofix("fix", "--in-place", *codemod)
+    assert box.read("a.py") == "modern\nimport numpy\nnumpy.float\n"
 
 
 def test_a_missing_file_is_named(box):

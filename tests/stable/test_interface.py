@@ -12,7 +12,6 @@ from stable_names import current_names, frozen_names
 import autofix
 import autofix.codemod
 import autofix.testing
-from autofix.engine.installed import built_in_rules
 from notebooks import notebook
 from sandbox import BROKEN, MENDED, ROOT, program
 
@@ -86,10 +85,6 @@ PROSE = ("message", "advice", "reason")
 
 def test_no_name_is_gone():
     assert not frozen_names() - set(current_names())
-
-
-def test_the_prefix_for_users_own_rules_stays_free():
-    assert not [rule.id for _, rule in built_in_rules() if rule.id.startswith("my-")]
 
 
 @pytest.mark.parametrize("call", CALLS)

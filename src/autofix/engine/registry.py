@@ -23,8 +23,10 @@ def all_rules(cached: bool = False) -> tuple[Rule, ...]:
     """The installed rules, sorted by id. If `cached`, each is imported when it is first used."""
     rules: dict[str, Rule] = {}
     _add(rules, catalogue().rules if cached else (rule for _, rule in built_in_rules()))
+    plugged_in: dict[str, Rule] = {}
     for plug_in in catalogue().plug_ins if cached else plug_ins():
-        _add(rules, rules_of(plug_in))
+        _add(plugged_in, rules_of(plug_in))
+    rules |= plugged_in
     return tuple(rules[id] for id in sorted(rules))
 
 
@@ -45,9 +47,9 @@ def own_rules(codemods: Files) -> dict[str, Rule]:
 
 
 def available_rules(codemods: Files = (), cached: bool = False) -> list[Rule]:
-    rules = {rule.id: rule for rule in all_rules(cached)}
-    _add(rules, own_rules(codemods).values())
-    return list(rules.values())
+    """A user's rule keeps its id, even when a later release has a rule of that id."""
+    own = own_rules(codemods)
+    return [*(rule for rule in all_rules(cached) if rule.id not in own), *own.values()]
 
 
 def _add(rules: dict[str, Rule], found: Iterable[Rule]) -> None:
