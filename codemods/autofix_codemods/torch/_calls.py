@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from autofix.codemod import Arguments, Code, Facts, Operand, Site, Symbol, bind
+from autofix.codemod import AnyOf, Arguments, Code, Facts, Operand, Site, Symbol, bind
 from autofix_codemods._written import method
 from autofix_codemods.torch._values import is_tensor_method
 
@@ -117,7 +117,7 @@ def literal_keys(node: ast.expr, facts: Facts) -> list[object]:
     return []
 
 
-def lines_with(pattern: re.Pattern[str], facts: Facts) -> Iterator[ast.AST]:
+def lines_with(pattern: re.Pattern[str] | AnyOf, facts: Facts) -> Iterator[ast.AST]:
     """The nodes on the lines that match, for triggers that are not words."""
     return facts.module.nodes_on(facts.module.lines_matching(pattern))
 
@@ -135,8 +135,9 @@ def local_uses(node: ast.expr, facts: Facts) -> list[ast.expr]:
         if isinstance(later, ast.Assign) and name in map(ast.unparse, later.targets)
     )
     first, last = statement.end_lineno or 0, next(rebound, None) or math.inf
-    lines = [line for line in facts.module.lines_naming(name) if first < line <= last]
-    near = facts.module.nodes_on(lines, scope_of(node, facts))
+    scope = scope_of(node, facts)
+    lines = [line for line in facts.module.lines_naming(name, scope) if first < line <= last]
+    near = facts.module.nodes_on(lines, scope)
     uses = [each for each in near if isinstance(each, ast.Name) and _reads(each, name)]
     return sorted(uses, key=lambda use: (use.lineno, use.col_offset))
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from autofix.codemod import Facts, Note
+from autofix.codemod import AnyOf, Facts, Note
 from autofix_codemods._written import last_name, method
 from autofix_codemods.torch._calls import lines_with, local_uses, method_on, scope_of
 from autofix_codemods.torch._hints import (
@@ -49,7 +49,7 @@ class Division:
     """The tensor that takes the result in place."""
 
 
-def divisions(sign: re.Pattern[str], facts: Facts) -> Iterator[Division]:
+def divisions(sign: re.Pattern[str] | AnyOf, facts: Facts) -> Iterator[Division]:
     """Leaves out what the text alone shows to be about floats, since tracing costs time."""
     if not can_search_callers(facts) and not facts.module.words & _INDEX_WORDS:
         return

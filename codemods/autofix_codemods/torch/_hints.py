@@ -68,10 +68,9 @@ def _givers(name: ast.Name | ast.Attribute, facts: Facts) -> list[ast.expr]:
     if isinstance(name, ast.Attribute):
         return facts.assigned_values(name)
     scope = function_around(facts.site(name)) or facts.module.tree
-    first = getattr(scope, "lineno", 1)
-    lines = [n for n in facts.module.lines_holding([name.id]) if first <= n < name.lineno]
+    lines = [n for n in facts.module.lines_naming(name.id, scope) if n < name.lineno]
     found = []
-    for node in facts.module.nodes_on(lines, scope):
+    for node in facts.module.statements_on(lines, scope):
         if isinstance(node, ast.Assign | ast.For):
             targets = node.targets if isinstance(node, ast.Assign) else [node.target]
             parts = (part for target in targets for part in getattr(target, "elts", [target]))

@@ -17,10 +17,10 @@ Safety:
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
 
 from autofix.codemod import (
+    AnyOf,
     Code,
     Definition,
     Edit,
@@ -57,7 +57,7 @@ def divide_by_dtype(dividend, divisor):
 ''',
     ["torch"],
 )
-SIGN = re.compile(r"/(?<!//)(?!/)|div_?\(")
+SIGN = AnyOf(r"/(?<!//)(?!/)", r"div_?\(")
 TRUNCATE, NEEDS = 'rounding_mode="trunc"', "torch 1.8"
 
 
