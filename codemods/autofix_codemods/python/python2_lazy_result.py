@@ -43,7 +43,7 @@ from autofix_codemods.python._python2 import (
 from autofix_codemods.python._reads import is_sure, uses_of
 
 VIEWS = ("keys", "values", "items")
-CALLS = ("map(", "filter(", "zip(", "range(", ".keys()", ".values()", ".items()")
+CALLS = ("map(", "filter(", "zip(", "range(", ".keys(", ".values(", ".items(")
 
 
 @rule("python2-lazy-result", group="python", on=ast.Module)
