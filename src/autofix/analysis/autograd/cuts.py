@@ -205,7 +205,8 @@ def _judge_run(trace: Trace, cut: Cut, excuse: Excuse | None, kept: list[Read]) 
         assumption = assumption or unseen_by(read)
     for thing, _ in cut.things:
         memory = thing.core.base.memory
-        may_be_another = memory.writes and any(each.core.kind for each in memory.hidden)
+        hidden = () if thing.core.from_setting or not memory.writes else memory.hidden
+        may_be_another = any(each.core.kind for each in hidden)
         if memory.is_lost or may_be_another or trace.is_partial:
             assumption = assumption or "no reference that the analysis could not follow reads it"
         elif (

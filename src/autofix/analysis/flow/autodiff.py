@@ -207,7 +207,8 @@ def write(
             event.when |= run.tracking
         writes.append(event)
         base.memory.writes.append(event)
-        for hidden in base.memory.hidden:
+        # Code that writes the result of a layer from a setting takes it for a new tensor.
+        for hidden in () if core.from_setting else base.memory.hidden:
             hidden.core.base.memory.is_lost = True
     recorded: dict[Base, list[Write]] = {}
     for event in writes if tracked else ():
