@@ -13,6 +13,7 @@ from pathlib import Path
 from autofix.analysis.garbage import collector
 from autofix.engine.changeset import ChangeSet, Diagnostic, Related, Skipped, SuggestedFix
 from autofix.engine.checks import Checks, Progress
+from autofix.engine.headroom import with_headroom
 from autofix.engine.proposal import Change, FileResult, Proposal, ProposedFix
 from autofix.engine.registry import available_rules
 from autofix.engine.settings import Settings
@@ -36,7 +37,7 @@ def plan(
         paths = [paths]
     tree = discover([Path(path) for path in paths], settings.exclude, settings.root.resolve())
     with collector.by_hand():
-        return _plan(tree, settings, progress)
+        return with_headroom(lambda: _plan(tree, settings, progress))
 
 
 def _plan(tree: Tree, settings: Settings, progress: Progress | None) -> ChangeSet:

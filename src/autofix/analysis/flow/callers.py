@@ -122,6 +122,9 @@ class CallerIndex:
             calling = [path for path in paths if b"." + name in read(path)]
             is_complete &= all(path in near or defining[path] for path in calling)
             paths = [path for path in calling if path in near]
+            # A copy of the class, with a method of its own, often names the original in a comment.
+            code, owner_name = self._project.code, os.fsencode(owner)
+            paths = [p for p in paths if p == here or not defining[p] or owner_name in code(p)]
         paths = [path for path in paths if path == here or not _is_only_quoted(name, read(path))]
         paths.sort(key=lambda path: (-_shared_depth(path, here), path))
         units: dict[Site, None] = {}
