@@ -118,6 +118,45 @@ def test_callers_are_sought_only_in_packages_that_can_import_the_callee(tmp_path
     assert tmp_path / "two/lib/user.py" not in project.consulted
 
 
+def test_a_copy_that_names_the_class_in_a_comment_is_no_caller(tmp_path):
+    own = "class {}:\n    def mask(self): pass\n    def run(self): self.mask()\n"
+    copies = {f"copy{n}": "# Copied from lib.Net\n" + own.format(f"Net{n}") for n in range(3)}
+    child = "from lib import Net\n" + own.format("Child(Net)")
+    files = write(tmp_path, lib=own.format("Net"), child=child, **copies)
+    project = Project(sorted(files))
+    module = project.parse(files[0])
+    found = CallerIndex(project, Names(project)).of(Site(module, module.tree.body[0].body[0]))
+    assert found.is_complete
+    assert {unit.module.path for unit in found.units} == project.consulted == set(files[:2])
+
+
+@pytest.mark.parametrize(
+    "texts", [["def f("], [".f = ", ".f="], ["def f(", "def g("], ["f = "], [" f"], [".é.f("]]
+)
+def test_the_index_changes_no_search_for_a_text(tmp_path, texts):
+    lines = ["def f(): 1", "def g(): 1", "x.f = 1", "x.f=1", "elf = far", "x.é.f()", "undef f("]
+    files = sorted(write(tmp_path, **{f"m{n}": line for n, line in enumerate(lines)}))
+    indexed = Project(files)
+    indexed.searches.index()
+    assert indexed.holding(*texts) == Project(files).holding(*texts) != ()
+
+
+@pytest.mark.parametrize(
+    "renaming",
+    [
+        "from torch import load as read",
+        "from torch import (\n    load\n    as read,\n)",
+        "import torch\nread = torch.load  # (the old one)",
+        "import torch\nread = (\n    torch.load\n)",
+        "import torch; read = torch.load; print()",
+    ],
+)
+def test_a_trigger_word_counts_under_another_name(tmp_path, renaming):
+    write(tmp_path, a=f"{renaming}\nstate = read('file')\n")
+    findings = autofix.plan(tmp_path, autofix.Settings(cache=False)).findings
+    assert [finding.rule for finding in findings] == ["torch-load-pickle"]
+
+
 UNPACKING = {
     "models": "from transformers import BertModel\nbert = BertModel.from_pretrained('folder')\n",
     "steps": "def step(model, ids):\n    states, pooled = model(ids)\n",

@@ -80,7 +80,9 @@ def sizes(node: ast.expr, facts: Facts, depth: int = 0) -> list[str]:
 
 
 def _is_reshaped_in_place(name: str, facts: Facts) -> bool:
-    return bool(facts.module.lines_holding([f"{name}.shape = ", f"{name}.resize("]))
+    module = facts.module
+    lines = (module.source.lines[n - 1] for n in module.lines_holding([".shape = ", ".resize("]))
+    return any(f"{name}.shape = " in line or f"{name}.resize(" in line for line in lines)
 
 
 def _of_call(call: ast.Call, facts: Facts, depth: int) -> int | None:

@@ -51,7 +51,7 @@ class Facts:
         if isinstance(node, ast.Name):
             found = [b.value for b in lookup(module, node.id, node)[1] if b.value]
         elif isinstance(node, ast.Attribute):
-            for other in module.nodes_on(module.lines_holding([f".{node.attr}"])):
+            for other in module.statements_on(module.lines_holding([f".{node.attr}"]), module.tree):
                 if isinstance(other, ast.Assign) and any(
                     getattr(target, "attr", None) == node.attr for target in other.targets
                 ):

@@ -53,6 +53,8 @@ class Layout:
 
     def find(self, folder: str, dotted: str, level: int) -> Path | None:
         """What an import in a file of `folder` names."""
+        if not level and dotted.partition(".")[0] in _NEVER_VENDORED:
+            return None
         key = (folder, dotted, level)
         if key not in self._imports:
             self._imports[key] = self._find(Path(folder), dotted.split("."), level)
@@ -62,8 +64,6 @@ class Layout:
         if level:
             start = _upwards(folder)[level - 1 : level]
             return self.below(start[0], [part for part in parts if part]) if start else None
-        if parts[0] in _NEVER_VENDORED:
-            return None
         is_library = parts[0] in _LIBRARIES
         upwards, bases = _upwards(folder), list(self._roots(folder))
         if not is_library:

@@ -17,17 +17,24 @@ Import = ast.Import | ast.ImportFrom
 _AFTER_A_NAME = re.compile(r" *(?:[(),:\]}#\r\n]|$|if |else )")
 _RUN_UNASKED = ("__init__", "conftest", "sitecustomize", "usercustomize")
 _IMPORT_BY_NAME = (b"import_module", b"__import__", b"runpy")
+_GO_ON = ("(", "\\")
 _WORD = re.compile(r"\w+")
 
 
 def imports_from(
-    names: Names, module: Module, packages: Collection[str]
+    names: Names, module: Module, packages: Collection[str], words: Collection[str] = ()
 ) -> Iterator[tuple[Import, dict[ast.alias, str]]]:
-    """Each import from one of the top-level packages, with the full name of each of its parts."""
+    """Each import from one of the top-level packages, with the full name of each of its parts.
+
+    If `words` are given, an import that has none of them may be left out.
+    """
     lines = module.source.lines
     wanted = [
         n for n in module.lines_holding(["import"]) if any(p in lines[n - 1] for p in packages)
     ]
+    if words:
+        signs = [*words, *_GO_ON]
+        wanted = [n for n in wanted if any(sign in lines[n - 1] for sign in signs)]
     for node in module.nodes_on(wanted):
         if isinstance(node, ast.ImportFrom) and isinstance(names.origin(module, node), Library):
             yield node, {alias: f"{node.module}.{alias.name}" for alias in node.names}

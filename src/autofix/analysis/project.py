@@ -6,6 +6,7 @@ import ast
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
@@ -26,6 +27,7 @@ Question = tuple[str, ...]
 _PARSED_BYTES_KEPT = 4_000_000
 _READ_BYTES_KEPT = 32_000_000
 _MANY_FILES = 400
+_folder_of = lru_cache(maxsize=256)(os.path.dirname)
 
 
 class Project:
@@ -200,7 +202,7 @@ class Project:
 
     def find(self, importer: Path, dotted: str, level: int = 0) -> Path | None:
         """The file or package folder that an import names, or None if it is not the project's."""
-        folder = os.path.dirname(importer)
+        folder = _folder_of(str(importer))
         self.asked.add((IMPORT, folder, dotted, str(level)))
         return self.layout.find(folder, dotted, level)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence, Set
 from functools import cached_property
@@ -16,6 +17,7 @@ Search = tuple[str, ...]
 
 # An index of all words costs about as much as this many searches without it.
 _SEARCHES_WITHOUT_INDEX = 40
+_WHOLE_WORD = re.compile(r"(?<=[ .(])\w+(?=[ =(.])", re.ASCII)
 
 
 class Searches:
@@ -67,12 +69,19 @@ class Searches:
 
     def _search(self, search: Search) -> list[Path]:
         if search[0] == TEXT:
-            return [path for path in self._files if _has_text(self._read(path), search)]
+            return [path for path in self._may_hold(search) if _has_text(self._read(path), search)]
         word = os.fsencode(search[1])
         if self._index is None and self._searches_left > 0:
             self._searches_left -= 1
             return [path for path in self._files if _has_word(self._read(path), word)]
         return self.index().get(word, [])
+
+    def _may_hold(self, search: Search) -> Sequence[Path]:
+        """Where all the texts have one whole word in common, the index narrows the search."""
+        whole = [set(_WHOLE_WORD.findall(text)) for text in search[1:]]
+        if self._index is None or not whole or not (shared := set.intersection(*whole)):
+            return self._files
+        return min((self._index.get(word.encode(), []) for word in shared), key=len)
 
 
 class _Text:

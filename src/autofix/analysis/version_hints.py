@@ -95,9 +95,10 @@ def _collect(module: Module) -> VersionHints:
                     if len(stores) == 1:
                         attributes[target.attr] = node.value
         hints = {name for name in variables if len(name) > 2 and "version" not in name}
-    if "    import " in text or "\timport " in text:
+    lines = (module.source.lines[n - 1] for n in module.lines_holding(["import"]))
+    if any("    import " in line or "\timport " in line for line in lines):
         variables |= {"torch", "sys", "np", "numpy", "torchvision", "six"}
-    rebound = _OUTER_NAMES.findall(text) if "global " in text or "nonlocal " in text else []
+    rebound = _OUTER_NAMES.findall(text) if module.words & {b"global", b"nonlocal"} else []
     names = frozenset(name for listed in rebound for name in listed.replace(",", " ").split())
     return VersionHints(frozenset(variables), attributes, names)
 

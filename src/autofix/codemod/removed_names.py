@@ -33,11 +33,11 @@ class _Table(NameFindings):
         self.by_word: dict[str, list[Row]] = {}
         for row in self.rows.values():
             self.by_word.setdefault(row.old.rpartition(".")[2], []).append(row)
-        self._words = {word.encode(): word for word in self.by_word}
+        self._words = frozenset(map(str.encode, self.by_word))
 
     def check(self, _: ast.Module, facts: Facts) -> Iterator[Finding]:
         module = facts.module
-        present = [self._words[word] for word in self._words.keys() & module.words]
+        present = [word.decode() for word in self._words & module.words]
         rows = {
             row.old: row
             for word in present
@@ -47,7 +47,7 @@ class _Table(NameFindings):
         if not rows:
             return
         packages = {old.partition(".")[0] for old in rows}
-        for statement, parts in mentions.imports_from(facts.names, module, packages):
+        for statement, parts in mentions.imports_from(facts.names, module, packages, present):
             yield from self.of_import(statement, parts, facts)
         readable = {old for old, row in rows.items() if not row.is_hidden}
         for use, name in mentions.uses(facts.names, module, readable):

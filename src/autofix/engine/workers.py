@@ -27,6 +27,7 @@ class Workers:
         """Without `remake` the workers are forks, which have `checker` already."""
         self._checker, self._remake = checker, remake
         self._workers: dict[int, _Worker] = {}
+        self._paths = _Paths(checker.project.files)
 
     def check(self, paths: Sequence[Path], jobs: int) -> Iterator[FileResult]:
         """Each worker has one file at a time, so it is clear which file it died of."""
@@ -46,7 +47,8 @@ class Workers:
             for pipe in next(iter(self._workers.values())).process.wait(busy):
                 seat, path = busy.pop(pipe)
                 try:
-                    result, is_crowded = pipe.recv()
+                    found, consulted, is_crowded = pipe.recv()
+                    result = FileResult(path, consulted=self._paths.all_of(consulted), **found)
                     if is_crowded and not self._remake:
                         self._workers.pop(seat).process.stop()
                 except (EOFError, OSError):
@@ -69,6 +71,19 @@ class Workers:
         return _Worker(fork, dict(self._checker.project.edited))
 
 
+class _Paths(dict[str, Path]):
+    """Paths travel as their names. To rebuild, hash and compare them costs more than the pipe."""
+
+    def __init__(self, known: Sequence[Path]) -> None:
+        super().__init__((str(path), path) for path in known)
+
+    def __missing__(self, name: str) -> Path:
+        return Path(name)
+
+    def all_of(self, names: Sequence[str]) -> frozenset[Path]:
+        return frozenset(self[name] for name in names)
+
+
 class _Worker:
     def __init__(self, process: Fork | Spawn, has: dict[Path, bytes]) -> None:
         """It `has` these edits from the start."""
@@ -82,7 +97,7 @@ class _Worker:
             self._has = dict(project.edited)
         translated = project.translated.intersection(edits)
         with suppress(OSError):  # Its death shows when the answer is read.
-            self.pipe.send((path, edits, translated, path in checker.transformed))
+            self.pipe.send((str(path), edits, translated, path in checker.transformed))
 
 
 def _serve(make_checker: Callable[[], Checker], pipe: Any) -> None:
@@ -91,14 +106,19 @@ def _serve(make_checker: Callable[[], Checker], pipe: Any) -> None:
     gc.disable()
     collector.is_crowded = False
     checker = make_checker()
+    paths = _Paths(checker.project.files)
     with suppress(EOFError, OSError):
         while True:
-            path, edits, translated, is_transformed = pipe.recv()
+            name, edits, translated, is_transformed = pipe.recv()
+            path = paths[name]
             checker.project.edit(edits)
             checker.project.translated |= translated
             if is_transformed:
                 checker.transformed.add(path)
-            pipe.send((checker.check(path), collector.is_crowded))
+            found = vars(checker.check(path))
+            del found["path"]
+            consulted = list(map(str, found.pop("consulted")))
+            pipe.send((found, consulted, collector.is_crowded))
 
 
 def _described(status: int) -> str:

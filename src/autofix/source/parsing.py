@@ -100,9 +100,13 @@ def check_depth(tree: ast.Module, line_starts: Sequence[int]) -> None:
         level = [
             child
             for node in level
-            for child in ast.iter_child_nodes(node)
-            if (last := getattr(child, "end_lineno", None)) is None
-            or line_starts[last] - line_starts[child.__dict__["lineno"] - 1] >= room
+            for field in vars(node).values()
+            for child in (field if type(field) is list else (field,))
+            if isinstance(child, ast.AST)
+            and (
+                (last := getattr(child, "end_lineno", None)) is None
+                or line_starts[last] - line_starts[vars(child)["lineno"] - 1] >= room
+            )
         ]
         if not level:
             return

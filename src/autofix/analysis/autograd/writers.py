@@ -24,7 +24,7 @@ _SPREAD = re.compile(r"\*\*(?!kw)[A-Za-z_][\w.]*\s*[,)]")
 _KEPT = re.compile(
     r"self\.\w+(?:\.append\(|[\w., ]*=).*\b(?:list|tuple|chunk|split|unbind)\((?![\"'])"
 )
-_CUTTING = re.compile(r"\((?:(?<=list\()|(?<=tuple\(|chunk\(|split\()|(?<=unbind\())")
+_CUTTING = ("list", "tuple", "chunk", "split", "unbind")
 _TRUE = re.compile(r"True(?<!=True)(?<!= True)[\s),]")
 _FLAGGED = re.compile(r"(?:LU6?|lu6?|out\w*|[Hh]ard\w+|[Mm]ish)\((?:.*|[^()]*)True")
 _TAKES_FLAG = re.compile(r"(?:LU6?|(?:e|si)lu6?|[Dd]ropout\w*|[Hh]ard\w+|[Mm]ish)$")
@@ -94,12 +94,14 @@ def _candidate_lines(module: Module) -> list[int]:
     text, texts = module.source.text, module.source.lines
     patterns = [_AUGMENTED, _STORE, _METHOD]
     patterns += [_SPREAD] if "no_grad" in text or "inference_mode" in text else []
-    patterns += [_STEP] if "retain_graph" in text or text.count("backward(") > 1 else []
+    if b"step" in module.words and ("retain_graph" in text or text.count("backward(") > 1):
+        patterns.append(_STEP)
     lines = {line for pattern in patterns for line in module.lines_matching(pattern)}
     lines.update(module.lines_holding(["inplace"]))
     flags = module.lines_matching(_TRUE)
     lines.update(n for n in flags if _FLAGGED.search("".join(texts[max(n - 4, 0) : n])))
-    lines.update(n for n in module.lines_matching(_CUTTING) if _KEPT.search(texts[n - 1]))
+    cuts = module.lines_holding(f"{word}(" for word in _CUTTING if word.encode() in module.words)
+    lines.update(n for n in cuts if _KEPT.search(texts[n - 1]))
     return sorted(lines)
 
 
