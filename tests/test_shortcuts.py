@@ -120,7 +120,7 @@ def test_callers_are_sought_only_in_packages_that_can_import_the_callee(tmp_path
 
 def test_a_copy_that_names_the_class_in_a_comment_is_no_caller(tmp_path):
     own = "class {}:\n    def mask(self): pass\n    def run(self): self.mask()\n"
-    copies = {f"copy{n}": "# Copied from lib.Net\n" + own.format(f"Net{n}") for n in range(3)}
+    copies = {f"copy{n}": "# Copied from lib.Net\n" + own.format("Copy") for n in range(3)}
     child = "from lib import Net\n" + own.format("Child(Net)")
     files = write(tmp_path, lib=own.format("Net"), child=child, **copies)
     project = Project(sorted(files))
