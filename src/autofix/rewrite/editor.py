@@ -142,7 +142,7 @@ class Editor:
     def _frees_brackets(self, node: ast.expr, text: str) -> bool:
         """The old operation needed the brackets around it, and the new code does not."""
         needed = precedence.needed(self.module.parent(node), node)
-        if not isinstance(node, ast.BinOp) or "\n" in text or "\r" in text:
+        if not isinstance(node, ast.BinOp | ast.Compare) or "\n" in text or "\r" in text:
             return False
         new = parse_expression(f"({text})")
         return precedence.strength(node) < needed <= precedence.strength(new)
