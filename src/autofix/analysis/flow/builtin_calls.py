@@ -34,6 +34,7 @@ from autofix.analysis.flow.values import (
     Const,
     Either,
     External,
+    Instance,
     Kind,
     Row,
     Super,
@@ -326,6 +327,8 @@ def _copy(run: Run, arguments: Arguments, site: Site) -> Value:
     value = arguments.value(0) or NONE
     if type(value) is Table or (type(value) is Thing and value.core.kind is None):
         return mappings.copy(run, value, site)
+    if type(value) is Instance:
+        run.escaped += value.slots.values()  # The copy keeps them when an attribute is rebound.
     return new_list(row) if type(value) is Box and (row := sequences.contents(value)) else value
 
 

@@ -11,7 +11,7 @@ from autofix.analysis.flow.conditions import ALWAYS, UNUSUAL, When
 from autofix.analysis.flow.joining import bounded
 from autofix.analysis.flow.reading import deferred, reachable, read, use_up
 from autofix.analysis.flow.run import Exit, Frame, Loop, Run
-from autofix.analysis.flow.values import NONE, Lazy, Options, Row, Table, Value, new_list
+from autofix.analysis.flow.values import NONE, Instance, Lazy, Options, Row, Table, Value, new_list
 from autofix.analysis.scopes import Comprehension
 
 _MOST_EXACT_PASSES = 6
@@ -125,6 +125,7 @@ def _read_in_later_passes(run: Run, loop: ast.For | ast.AsyncFor | ast.While) ->
     """A tensor may take more than two passes to come round, as in `older, old = old, new`."""
     variables = run.frame.variables
     carried = [variables[name] for name in _carried_names(loop) if name in variables]
+    carried += [held for each in carried if type(each) is Instance for held in each.slots.values()]
     for thing, when in reachable(run, carried, into_objects=False):
         read(run, thing, when, None)
 

@@ -9,7 +9,7 @@ import re
 from autofix.analysis.flow import sequences
 from autofix.analysis.flow.conditions import ALWAYS, UNUSUAL
 from autofix.analysis.flow.run import Run
-from autofix.analysis.flow.values import Box, Const, Either, Instance, Row, Value
+from autofix.analysis.flow.values import Box, Const, Either, Instance, Row, Value, constant
 from autofix.analysis.module import FunctionNode, Site
 
 _TESTS = (ast.If, ast.IfExp, ast.BoolOp, ast.UnaryOp, ast.Compare, ast.For, ast.comprehension)
@@ -24,7 +24,7 @@ def as_tested(run: Run, owner: Value, name: str, value: Value, site: Site) -> Va
     if (
         not is_fixed
         or getattr(function, "name", "") == "__init__"
-        or not isinstance(site.module.parent(site.node), _TESTS)
+        or not (type(constant(value)) is bool or isinstance(site.module.parent(site.node), _TESTS))
     ):
         return value
     key = (owner, name, value)

@@ -98,6 +98,8 @@ def _shape(run: Run, thing: Thing) -> Value:
 def set_requires_grad(run: Run, thing: Thing, flag: Value | None, site: Site) -> None:
     wanted = True if flag is None else constant(flag)
     base = thing.core.base
+    # After a write, an edit would leave the other references without the flag.
+    base.memory.is_lost |= bool(base.memory.writes) and wanted is True
     others = [weight.core.base for weight in base.stands_for(True)] if base.stands_for else []
     for each in (base, *others):
         if wanted is True:

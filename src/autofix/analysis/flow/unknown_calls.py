@@ -30,6 +30,7 @@ from autofix.analysis.flow.values import (
 )
 from autofix.analysis.module import Site
 from autofix.analysis.tensors.layers import TRANSFORMERS_SAVED_KEYWORDS
+from autofix.analysis.tensors.operations import MAY_GIVE_BACK
 
 _STORING = frozenset({"append", "appendleft", "extend", "add", "insert", "put", "push", "update"})
 _MAY_KEEP = ("store", "record", "remember", "memor", "cache", "enqueue", "put_", "set")
@@ -141,7 +142,7 @@ def method(run: Run, receiver: Value, name: str, arguments: Arguments, site: Sit
             layers.method(run, optimizer, name, Arguments(), site)
     if name == "prepare" and given:
         return given[0] if len(given) == 1 else Row(tuple(given))
-    if name == "_replace":
+    if name == "_replace" or name in MAY_GIVE_BACK:
         kept = [receiver, *given]
         return may_hand_back(run, result_of(run, kept, site), kept)
     if type(receiver) is Const and name in ("lower", "upper") and type(receiver.value) is str:

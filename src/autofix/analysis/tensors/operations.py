@@ -214,9 +214,9 @@ NOT_WRITES = frozenset(
 
 MAY_GIVE_BACK = frozenset(
     """alpha_dropout feature_alpha_dropout feature_dropout broadcast_tensors real resolve_conj
-    resolve_neg dequantize unsafe_split unsafe_chunk""".split()
+    resolve_neg dequantize unsafe_split unsafe_chunk to_dense""".split()
 )
-"""Functions without a row whose result can share memory with their input."""
+"""Functions and methods without a row whose result can share memory with their input."""
 
 FILLS_EVERY_REPEAT = frozenset({"fill", "zero", "masked_fill", "index_fill", "index_put"})
 """In-place operations that torch accepts on an expanded tensor."""
