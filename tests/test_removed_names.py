@@ -134,6 +134,40 @@ def test_name_that_another_file_puts_back_is_a_warning_if_both_can_run_together(
     assert [(f.severity, f.fix.safety) for f in result.findings] == [expected]
 
 
+SIX = "import sys, types\nsix = types.ModuleType('six')\nsix.inf = 7\n"
+
+
+@pytest.mark.parametrize(
+    ("shim", "use"),
+    [
+        ("setattr(np, 'int', abs)", "np.int(-1.5)"),
+        ("for n, v in [('int', abs)]:\n    setattr(np, n, v)", "np.int(-1.5)"),
+        (f"{SIX}sys.modules['torch._six'] = six", "from torch._six import inf\ninf"),
+        (f"{SIX}sys.modules.setdefault('torch._six', six)", "from torch._six import inf\ninf"),
+    ],
+)
+def test_name_that_is_put_back_by_a_string_is_not_edited(shim, use, tmp_path):
+    head = "import numpy as np\n"
+    assert not mend(tmp_path, {"a.py": f"{head}{shim}\n{use}\n"})[0].findings
+    files = {"a.py": f"import shim\n{head}{use}\n", "shim.py": f"{head}{shim}\n"}
+    findings = mend(tmp_path, files)[0].findings
+    assert [(f.severity, f.fix.safety) for f in findings] == [("warning", "unsafe")]
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        "setattr(np, 'bool', bool); kind = 'int'",
+        "setattr(np.random, 'int', int)",
+        "import sys; sys.modules['numpy'] = np",
+        "import sys; print(sys.modules['numpy.int'])",
+    ],
+)
+def test_other_things_that_are_set_by_a_string_put_nothing_back(other, tmp_path):
+    findings = mend(tmp_path, {"a.py": f"import numpy as np\n{other}\nnp.int\n"})[0].findings
+    assert [(f.severity, f.fix.safety) for f in findings] == [("error", "safe")]
+
+
 def test_project_module_of_the_same_name_is_left_alone(tmp_path):
     files = {"Queue.py": "class Queue: pass\n", "a.py": "from Queue import Queue\nQueue()\n"}
     assert not mend(tmp_path, files)[0].findings

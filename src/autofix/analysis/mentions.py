@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from autofix.analysis.module import Module, Site
+from autofix.analysis.module import Module
 from autofix.analysis.names import Library, Names
 from autofix.analysis.project import Project
 from autofix.analysis.scopes import STAR, bindings, lookup
@@ -88,18 +88,6 @@ def attribute_name(names: Names, module: Module, node: ast.Attribute) -> str | N
     """Unlike the name it resolves to, this is None for `compat.float`, which is mended there."""
     owner = names.library_name(module, node.value)
     return owner and f"{owner}.{node.attr}"
-
-
-def patches(project: Project, names: Names, symbol: str) -> list[Site]:
-    """Where the project itself puts a symbol back, as in `np.float = float`."""
-    attribute, found = "." + symbol.rpartition(".")[2], []
-    for path in project.holding(f"{attribute} = ", f"{attribute}="):
-        if module := project.module(path):
-            for node in module.nodes_on(module.lines_holding([attribute])):
-                is_store = isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
-                if is_store and names.library_name(module, node) == symbol:
-                    found.append(Site(module, node))
-    return found
 
 
 def may_run_with(project: Project, one: Module, other: Module) -> bool:

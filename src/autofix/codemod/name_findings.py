@@ -15,6 +15,7 @@ from autofix.analysis.facts import Facts
 from autofix.analysis.mentions import Import
 from autofix.analysis.names import ProjectModule
 from autofix.analysis.scopes import STAR, bindings, lookup
+from autofix.analysis.shims import shims
 from autofix.analysis.target import split_release
 from autofix.codemod.rows import Row
 from autofix.engine.rule import Finding, Fix, Note, safe, unsafe
@@ -130,7 +131,7 @@ def _unless_patched(finding: Finding, row: Row, facts: Facts) -> Iterator[Findin
     """A project that puts the name back works, as long as that code runs first."""
     patches = [
         patch
-        for patch in mentions.patches(facts.project, facts.names, row.old)
+        for patch in shims(facts.project, facts.names, row.old)
         if mentions.may_run_with(facts.project, patch.module, facts.module)
     ]
     if not patches:
