@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import importlib
 import signal
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -51,6 +52,7 @@ class Workers:
                     result = FileResult(path, consulted=self._paths.all_of(consulted), **found)
                     if is_crowded and not self._remake:
                         self._workers.pop(seat).process.stop()
+                        _import_for_later_forks()
                 except (EOFError, OSError):
                     how = _described(self._workers.pop(seat).process.stop(has_hung_up=True))
                     result = FileResult(path, skipped=f"the process that checked it {how}")
@@ -119,6 +121,12 @@ def _serve(make_checker: Callable[[], Checker], pipe: Any) -> None:
             del found["path"]
             consulted = list(map(str, found.pop("consulted")))
             pipe.send((found, consulted, collector.is_crowded))
+
+
+def _import_for_later_forks() -> None:
+    """In a run this long, each new worker would import these again."""
+    for name in ("autofix.analysis.autograd.search", "autofix.rewrite.editor"):
+        importlib.import_module(name)
 
 
 def _described(status: int) -> str:

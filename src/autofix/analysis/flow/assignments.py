@@ -63,9 +63,7 @@ def _unpack(run: Run, targets: list[ast.expr], value: Value, site: Site) -> None
     stars = [index for index, target in enumerate(targets) if isinstance(target, ast.Starred)]
     if stars:
         row, star, after = sequences.items(run, value, site), stars[0], len(targets) - stars[0] - 1
-        middle = sequences.sliced(
-            run, row, Slice(Const(star), Const(-after) if after else None, None)
-        )
+        middle = sequences.sliced(row, Slice(Const(star), Const(-after) if after else None, None))
         parts = [sequences.item(run, row, Const(i)) for i in (*range(star), *range(-after, 0))]
         parts.insert(star, new_list(middle))
     else:

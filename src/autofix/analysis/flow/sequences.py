@@ -141,7 +141,7 @@ def _last(run: Run, row: Row) -> Value:
     return run.join(candidates)
 
 
-def sliced(run: Run, row: Row, bounds: Slice) -> Row:
+def sliced(row: Row, bounds: Slice) -> Row:
     given = [constant(bound or NONE) for bound in (bounds.lower, bounds.upper, bounds.step)]
     known = [bound for bound in given if bound is None or type(bound) is int]
     if len(known) == 3 and known[2] != 0:
@@ -251,7 +251,7 @@ def list_method(
         rest = {-1: Slice(None, Const(-1), None), 0: Slice(Const(1), None, None)}
         position = constant(index)
         left = (
-            sliced(run, row, rest[position])
+            sliced(row, rest[position])
             if position in (0, -1) and type(position) is int
             else loosened(row)
         )

@@ -50,7 +50,7 @@ def load(run: Run, owner: Value, index: Index, site: Site) -> Value:
     if (row := sequences.contents(owner)) is not None:
         if type(key) is not Slice:
             return narrow(sequences.item(run, row, key), run.when)
-        part = sequences.sliced(run, row, key)
+        part = sequences.sliced(row, key)
         if type(owner) is Layer:
             return Layer(owner.name, owner.site, owner.arguments, {CONTENTS: part})
         return part if type(owner) is Row else new_list(part)
