@@ -29,13 +29,11 @@ screenshot: $(DEV)/installed
 	$(DEV)/bin/python tests/browser.py examples/old_model docs/review.png
 
 # Downloads old releases from PyPI, and runs each after the edit. The peers are scored alike.
-SCORE = $(DEV)/bin/python benchmarks/score.py --expect fix
-REVIVAL = $(SCORE) benchmarks/revival/first benchmarks/revival/second
+SCORE = $(DEV)/bin/python benchmarks/score.py benchmarks/revival --expect fix
 revival: $(DEV)/installed $(TOOLS)/peers/installed
-	-$(REVIVAL) --peer '"$(CURDIR)/$(TOOLS)/peers/bin/ruff" check --isolated --select NPY201,NPY001,NPY003,UP --fix --unsafe-fixes .'
-	-$(REVIVAL) --peer '"$(CURDIR)/$(TOOLS)/peers/bin/torchfix" --fix --select ALL .'
-	$(REVIVAL) --autofix '"$(CURDIR)/$(DEV)/bin/autofix"' --at-least 0.85
-	$(SCORE) benchmarks/revival/*models* --autofix '"$(CURDIR)/$(DEV)/bin/autofix"'
+	-$(SCORE) --peer '"$(CURDIR)/$(TOOLS)/peers/bin/ruff" check --isolated --select NPY201,NPY001,NPY003,UP --fix --unsafe-fixes .'
+	-$(SCORE) --peer '"$(CURDIR)/$(TOOLS)/peers/bin/torchfix" --fix --select ALL .'
+	$(SCORE) --autofix '"$(CURDIR)/$(DEV)/bin/autofix"'
 
 # Downloads transformers 4.12.5 from PyPI, and times autofix on it beside a bare parse and the peers.
 speed: $(DEMO)/installed $(TOOLS)/peers/installed

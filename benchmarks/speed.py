@@ -84,9 +84,12 @@ class Bench:
     def ten_times(self) -> Iterator[str]:
         for number in range(10):
             self._copy(f"tenfold/copy{number}")
-        (once,) = self._in_turns([*COLD, "1"])
+        # Five single runs on each side span about as much of the machine's drift as the long one.
+        singles = [self._measure([*COLD, "1"]).cpu for _ in range(5)]
         cost = self._measure([*COLD, "1"], self._scratch / "tenfold")
-        yield _row(f"ten copies, cold ({cost.megabytes:.0f} MB)", cost.cpu, once.cpu, "one copy")
+        singles += [self._measure([*COLD, "1"]).cpu for _ in range(5)]
+        once = statistics.mean(singles)
+        yield _row(f"ten copies, cold ({cost.megabytes:.0f} MB)", cost.cpu, once, "one copy")
 
     def peers(self, programs: Path) -> Iterator[str]:
         ruff = [programs / "ruff", "check", "--isolated", "--no-cache", "--select", "NPY,UP", "."]
