@@ -9,11 +9,14 @@ Example:
 Safety:
     Safe where the file is imported as part of its package, and no file in its folder looks like a
     script: a script's folder is searched, and it cannot use a relative import. A project that
-    changes `sys.path` is left alone, as is an import that may mean a standard or an installed
+    changes `sys.path` is left alone, and so is a folder whose files others import by their bare
+    names, since it is on `PYTHONPATH`. So is an import that may mean a standard or an installed
     module: the file next to it has to define all that is taken from it.
 """
 
 import ast
+import re
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -40,6 +43,7 @@ def check(tree: ast.Module, facts: Facts) -> Iterator[Finding]:
             name is None
             or not supplies(name, statement, facts)
             or not _is_imported_as_member(facts)
+            or _is_on_the_path(facts)
         ):
             continue
         message = f"`{name}` is next to this file, where an import no longer looks"
@@ -63,8 +67,35 @@ def check(tree: ast.Module, facts: Facts) -> Iterator[Finding]:
 
 def _is_imported_as_member(facts: Facts) -> bool:
     path, mentioning = facts.module.path, facts.project.mentioning
-    outside = {p for p in mentioning(path.parent.name) if path.parent not in p.parents}
-    return bool(outside) and (path.stem == "__init__" or bool(set(mentioning(path.stem)) - {path}))
+    folder = path.parent.name
+    imports = re.compile(rf"(?m)^[ \t]*(?:from|import) [^#\n]*\b{re.escape(folder)}\b".encode())
+    is_imported = any(imports.search(facts.project.read(p)) for p in _outside(folder, facts))
+    return is_imported and (path.stem == "__init__" or bool(set(mentioning(path.stem)) - {path}))
+
+
+def _is_on_the_path(facts: Facts) -> bool:
+    """A file elsewhere imports one of this folder's as a top-level module."""
+    project, folder = facts.project, facts.module.path.parent
+    for member in (path for path in project.files if path.parent == folder):
+        name = member.stem
+        if name in sys.stdlib_module_names or (name == folder.name and _exports(folder, facts)):
+            continue
+        word = re.escape(name)
+        bare = re.compile(rf"(?m)^[ \t]*(?:from {word} import|import {word}\b(?!\.))".encode())
+        importers = (other for other in _outside(name, facts) if bare.search(project.read(other)))
+        if any(project.find(other, name) in (None, member, folder) for other in importers):
+            return True
+    return False
+
+
+def _exports(package: Path, facts: Facts) -> bool:
+    module = facts.project.module(package)
+    return module is not None and bool(module.tree.body)
+
+
+def _outside(word: str, facts: Facts) -> list[Path]:
+    folder = facts.module.path.parent
+    return [path for path in facts.project.mentioning(word) if folder not in path.parents]
 
 
 def _has_script(facts: Facts) -> bool:
