@@ -82,6 +82,21 @@ CMP = Definition(
     """-1, 0 or 1, as `x` is less than, equal to or greater than `y`."""
     return -1 if x < y else 1 if x > y else 0''',
 )
+UNICODE = Definition(
+    "_unicode",
+    '''def _unicode(string, encoding="ascii", errors="strict"):
+    """Decodes bytes. Text counts as its UTF-8 bytes, which is what Python 2 had in its place."""
+    if isinstance(string, str):
+        string = string.encode("utf-8", "surrogateescape")
+    return str(string, encoding, errors)''',
+)
+
+
+def _plain_str(use: ast.expr, facts: Facts) -> Edit | None:
+    """`str(text, encoding)` raises, and most of what was bytes in Python 2 is text now."""
+    call = called(use, facts)
+    decodes = call and (len(call.args) > 1 or call.keywords)
+    return None if decodes else replace(use, Symbol("builtins.str"))
 
 
 def _full_argspec(use: ast.expr, facts: Facts) -> Edit | None:
@@ -200,7 +215,7 @@ PYTHON_2 = [
             "builtins.raw_input": "builtins.input",
             "builtins.long": "builtins.int",
             "builtins.unichr": "builtins.chr",
-            "builtins.unicode builtins.basestring": "builtins.str",
+            "builtins.basestring": "builtins.str",
             "builtins.StandardError": "builtins.Exception",
             "builtins.reduce": "functools.",
             "builtins.reload": "importlib.",
@@ -221,6 +236,7 @@ PYTHON_2 = [
             within("urllib2", "HTTPError URLError"): "urllib.error.",
         },
     ),
+    Row("builtins.unicode", "python 3.0", UNICODE, shortcut=_plain_str),
     Row("builtins.cmp", "python 3.0", CMP),
     *dropped(
         "python 3.0",
