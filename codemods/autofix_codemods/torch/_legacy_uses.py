@@ -6,6 +6,7 @@ import ast
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Literal
 
 from autofix.codemod import Facts, Site
@@ -57,7 +58,9 @@ def _may_have_instances(function: ast.ClassDef, facts: Facts) -> bool:
     made = re.compile(
         rf"{name}(?<=\b{name})(?<!class {name})(?<!def {name})(?:\s*\(| as )".encode()
     )
-    homes = (path.stem, path.parent.name)
+    # Any package above the file may hand the name on.
+    packages = takewhile(lambda folder: project.submodule(folder, "__init__"), path.parent.parents)
+    homes = (path.stem, path.parent.name, *(folder.name for folder in packages))
     importers = {path, *(other for home in homes for other in project.mentioning(home))}
     mentioning = project.mentioning(name)
     return any(made.search(project.read(other)) for other in mentioning if other in importers)
