@@ -18,7 +18,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, observed, replace, rule, safe, unsafe
+from autofix.codemod import Code, Facts, Finding, Site, observed, replace, rule, safe, unsafe
 from autofix_codemods._written import GAP
 from autofix_codemods.torch._calls import scope_of
 from autofix_codemods.torch._hints import can_search_callers
@@ -31,6 +31,7 @@ FIRST = {
     b"cpu": re.compile(rf"\.cpu\({GAP}\)\[{GAP}0{GAP}\]"),
 }
 CONVERSIONS = ("numpy", "cpu", "detach")
+_FLAT = re.compile(r"\.(?:(?:view|reshape)\(-1\)|flatten\(\))(?:\.(?:float|double|long)\(\))?$")
 
 
 def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
@@ -64,7 +65,7 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
         if {each.kind for each in possible} - {None, "tensor"}:
             continue
         edit = replace(node, Code("$tensor.item()", tensor=tensor))
-        scalars = [each.is_scalar for each in possible if each.kind]
+        scalars = [each.is_scalar or _reduces_flat(each.made_at) for each in possible if each.kind]
         if isinstance(facts.parent(node), ast.Attribute | ast.Subscript):
             # What follows needs a tensor, and works today if the element has axes of length one.
             if scalars and all(scalars):
@@ -72,9 +73,21 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
                 yield Finding(node, MESSAGE, fix=fix)
         elif (scalars and all(scalars)) or _starts_backward(tensor, facts):
             yield Finding(node, MESSAGE, fix=safe("`item()` gives the same number", edit))
-        elif any(scalars) or (not scalars and "loss" in ast.unparse(tensor).lower()):
+        elif (
+            any(scalars)
+            or any(each.is_scalar for each in possible)
+            or (not scalars and "loss" in ast.unparse(tensor).lower())
+        ):
             fix = unsafe("the tensor has a single element", edit)
             yield Finding(node, MESSAGE, fix=fix, severity="warning")
+
+
+def _reduces_flat(made: Site | None) -> bool:
+    """`x.view(-1).float().sum(0)` reduces the only axis."""
+    match made and made.node:
+        case ast.Call(ast.Attribute(inner, "sum" | "mean"), [ast.Constant(0)], []):
+            return bool(_FLAT.search(ast.unparse(inner)))
+    return False
 
 
 def _unwrapped(node: ast.expr) -> ast.expr:
