@@ -1,7 +1,8 @@
 """`masked_fill`, `masked_select`, `masked_scatter` and attention masks need a bool tensor.
 
 Before torch 1.2 every mask was uint8. The fix converts the mask where it is used: converting it
-where it is made would break sums and `1 - mask` elsewhere.
+where it is made would break sums and `1 - mask` elsewhere. A mask written as `1 - keep` fails
+whatever `keep` is, and becomes `keep != 1`, which takes bytes and bools alike.
 
 Example:
     - scores.masked_fill(future, -1e9)
@@ -21,10 +22,12 @@ from autofix.codemod import Code, Facts, Finding, Note, Operand, bind, observed,
 from autofix_codemods._written import last_name
 from autofix_codemods.torch._calls import is_plain
 from autofix_codemods.torch._hints import (
+    can_search_callers,
     makes_byte_masks,
     may_be_integer_tensor,
     may_have_byte_masks,
 )
+from autofix_codemods.torch._subtractions import origins, taken_from_one
 from autofix_codemods.torch._values import INTEGERS, shown
 
 METHODS = ("masked_fill", "masked_fill_", "masked_select", "masked_scatter", "masked_scatter_")
@@ -33,6 +36,7 @@ KEYWORDS = (
     *("src_key_padding_mask", "tgt_key_padding_mask", "memory_key_padding_mask"),
 )
 SAME, NEEDS = "it selects the same elements", "torch 1.2"
+SUBTRACTED = "the mask must be bool, which a difference never is"
 # Attention also takes None, and adds a float mask to its scores.
 OPTIONAL = "$mask if $mask is None or $mask.is_floating_point() else $mask.bool()"
 ATTENTION = re.compile(
@@ -99,6 +103,10 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     for mask in selecting or _attention_masks(call, facts):
         if isinstance(mask, ast.Compare) or ast.unparse(mask).endswith(".bool()"):
             continue
+        if selecting and (kept := _unknown_complement(mask, facts)):
+            edit = replace(mask, Code("$kept != 1", kept=kept))
+            yield Finding(mask, SUBTRACTED, fix=safe(SAME, edit))
+            continue
         # Only a byte mask ever came from afar and worked.
         from_afar = may_have_byte_masks(facts)
         if not from_afar and not may_be_integer_tensor(mask, facts):
@@ -106,6 +114,8 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         possible = shown(mask, facts, from_afar, thorough=makes_byte_masks(facts))
         wrong = [each for each in possible if each.kind == "tensor" and each.dtype in INTEGERS]
         made = [each.made_at for each in wrong if each.made_at]
+        if not wrong and selecting and from_afar and can_search_callers(facts):
+            yield from _subtracted_earlier(mask, facts)
         if not wrong or any(isinstance(getattr(at.node, "op", None), ast.Invert) for at in made):
             continue
         converted: Operand | None = Code("$mask.bool()", mask=mask)
@@ -118,6 +128,24 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         advice = "" if fix else "Convert it with `.bool()` where it is an integer tensor."
         message = f"the mask must be bool, not {wrong[0].dtype}"
         yield Finding(mask, message, notes, fix, advice=advice)
+
+
+def _unknown_complement(mask: ast.expr, facts: Facts) -> ast.expr | None:
+    """The `keep` of `1 - keep`, unless its dtype is known and allows a plainer edit."""
+    kept = taken_from_one(mask)
+    if kept is None or b"torch" not in facts.module.words:
+        return None
+    possible = shown(kept, facts, can_search_callers(facts))
+    return None if any(each.dtype for each in possible) else kept
+
+
+def _subtracted_earlier(mask: ast.expr, facts: Facts) -> Iterator[Finding]:
+    found = list(origins(facts.site(mask), facts))
+    made = [each for each in found if taken_from_one(each.node) and each.node is not mask]
+    # On bytes, `~` gives 254 and 255, which would both be True.
+    if made and not any(isinstance(each.node, ast.UnaryOp) for each in found):
+        fix = safe(SAME, replace(mask, Code("$mask.bool()", mask=mask)), needs=NEEDS)
+        yield Finding(mask, SUBTRACTED, [Note(made[0], "it is made here")], fix)
 
 
 def _selecting_masks(call: ast.Call, facts: Facts) -> list[ast.expr]:
