@@ -1,0 +1,50 @@
+"""A library model takes its `past_key_values` as a `Cache`, and no longer as a tuple.
+
+Prefix tuning builds such a tuple, with the keys and values of each layer.
+
+Example:
+    - model(ids, past_key_values=prefix.split(2))
+    + model(ids, past_key_values=DynamicCache(prefix.split(2)))
+
+Safety:
+    There is no fix: a model adds to the `Cache` that it is given, where it left a tuple as it was,
+    and the class depends on the model.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from autofix.codemod import Facts, Finding, Note, Site
+from autofix_codemods._written import method
+from autofix_codemods.transformers._modeling import calls, models
+
+FIELD = "past_key_values"
+MESSAGE = f"`{FIELD}` has to be a `Cache`, not a tuple or a list"
+ADVICE = (
+    "Pass a new `DynamicCache(pairs)` to each call, or an `EncoderDecoderCache` of two. "
+    "The model adds to it."
+)
+CUTS = ("split", "chunk", "unbind")
+
+
+@models.model_rule("cache-as-tuple", __doc__, [FIELD])
+def check(facts: Facts) -> Iterator[Finding]:
+    module = facts.module
+    for given in module.nodes_on(module.lines_holding([f"{FIELD}="])):
+        if not isinstance(given, ast.keyword) or given.arg != FIELD:
+            continue
+        call = facts.parent(given)
+        if not isinstance(call, ast.Call) or facts.is_parameter(given.value):
+            continue
+        sources = facts.instances.sources(facts.site(given.value))
+        built = [source for source in sources if _is_sequence(source)]
+        if built and len(built) == len(sources) and calls.library_models(facts.site(call), facts):
+            notes = [Note(built[0], "it is made here")] if built[0].node is not given.value else []
+            yield Finding(given.value, MESSAGE, notes, advice=ADVICE)
+
+
+def _is_sequence(site: Site) -> bool:
+    match site.node:
+        case ast.Tuple() | ast.List() | ast.ListComp() | ast.Call(ast.Name("tuple" | "list")):
+            return True
+    return method(site.node) in CUTS
