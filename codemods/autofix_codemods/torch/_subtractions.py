@@ -6,11 +6,10 @@ import ast
 import re
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Site
+from autofix.codemod import Facts
 from autofix_codemods._written import method
 from autofix_codemods.torch._calls import lines_with, local_uses, method_on
 from autofix_codemods.torch._hints import can_search_callers
-from autofix_codemods.torch._values import shown
 
 Subtraction = ast.BinOp | ast.AugAssign | ast.UnaryOp
 
@@ -104,21 +103,6 @@ def _may_be_bool(node: ast.expr, from_afar: bool, facts: Facts, depth: int = 4) 
                 return from_afar
             return any(_may_be_bool(value, from_afar, facts, depth - 1) for value in earlier[-2:])
     return False
-
-
-def origins(site: Site, facts: Facts, depth: int = 4) -> Iterator[Site]:
-    """The operations that may have set the dtype of a tensor, where that is not known."""
-    node = site.node
-    while isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
-        if node.func.attr not in _KEEP_DTYPE:
-            break
-        node = node.func.value
-    if not isinstance(node, ast.Name):
-        yield site.at(node)
-    elif depth:
-        for each in shown(site.at(node), facts):
-            if each.dtype != "bool" and each.made_at:
-                yield from origins(each.made_at, facts, depth - 1)
 
 
 def taken_from_one(node: ast.AST) -> ast.expr | None:

@@ -8,7 +8,8 @@ Example:
     + scores.masked_fill(~(tokens != 0), -1e9)
 
 Safety:
-    Safe. `-mask` and `mask - 1` wrapped around to 255, and are only reported.
+    Safe. `-mask` and `mask - 1` wrapped around to 255, and are only reported. A `1 - mask` of
+    unknown dtype that reaches a `masked_fill` further on gets a warning and an unsafe fix.
 """
 
 from __future__ import annotations
@@ -16,14 +17,17 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Edit, Facts, Finding, observed, replace, rule, safe
+from autofix.codemod import Code, Edit, Facts, Finding, Note, observed, replace, rule, safe, unsafe
+from autofix_codemods._written import method
 from autofix_codemods.torch._calls import code, has_effects
+from autofix_codemods.torch._hints import can_search_callers, may_have_byte_masks
 from autofix_codemods.torch._subtractions import (
     Subtraction,
     is_mask,
     is_one,
     serves_as_bool,
     subtractions,
+    taken_from_one,
 )
 from autofix_codemods.torch._values import shown
 
@@ -66,6 +70,22 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
         masks = {operand: is_sure for operand, is_sure in verdicts.items() if is_sure is not None}
         if masks:
             yield _finding(node, masks, facts)
+        elif isinstance(node, ast.BinOp) and taken_from_one(node) and can_search_callers(facts):
+            yield from _masks_further_on(node, facts)
+
+
+def _masks_further_on(node: ast.BinOp, facts: Facts) -> Iterator[Finding]:
+    """A bool cannot be subtracted, and no other dtype gives a mask, so this fails either way."""
+    if method(facts.parent(node)).startswith("masked_") or not may_have_byte_masks(facts):
+        return
+    if any(each.dtype for each in shown(node.right, facts)):
+        return
+    uses = [site for role, site in facts.uses(node) if role == "mask"]
+    if filled := [site for site in uses if method(site.node).startswith("masked_")]:
+        edit = replace(node, Code("$kept != 1", kept=node.right))
+        fix = unsafe("the result serves only as a mask", edit)
+        notes = [Note(filled[0], "this needs a bool tensor")]
+        yield Finding(node, "a difference cannot be a mask", notes, fix, severity="warning")
 
 
 def _finding(node: Subtraction, masks: dict[ast.expr, bool], facts: Facts) -> Finding:

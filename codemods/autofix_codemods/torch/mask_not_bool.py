@@ -27,7 +27,7 @@ from autofix_codemods.torch._hints import (
     may_be_integer_tensor,
     may_have_byte_masks,
 )
-from autofix_codemods.torch._subtractions import origins, taken_from_one
+from autofix_codemods.torch._subtractions import taken_from_one
 from autofix_codemods.torch._values import INTEGERS, shown
 
 METHODS = ("masked_fill", "masked_fill_", "masked_select", "masked_scatter", "masked_scatter_")
@@ -114,8 +114,6 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         possible = shown(mask, facts, from_afar, thorough=makes_byte_masks(facts))
         wrong = [each for each in possible if each.kind == "tensor" and each.dtype in INTEGERS]
         made = [each.made_at for each in wrong if each.made_at]
-        if not wrong and selecting and from_afar and can_search_callers(facts):
-            yield from _subtracted_earlier(mask, facts)
         if not wrong or any(isinstance(getattr(at.node, "op", None), ast.Invert) for at in made):
             continue
         converted: Operand | None = Code("$mask.bool()", mask=mask)
@@ -137,15 +135,6 @@ def _unknown_complement(mask: ast.expr, facts: Facts) -> ast.expr | None:
         return None
     possible = shown(kept, facts, can_search_callers(facts))
     return None if any(each.dtype for each in possible) else kept
-
-
-def _subtracted_earlier(mask: ast.expr, facts: Facts) -> Iterator[Finding]:
-    found = list(origins(facts.site(mask), facts))
-    made = [each for each in found if taken_from_one(each.node) and each.node is not mask]
-    # On bytes, `~` gives 254 and 255, which would both be True.
-    if made and not any(isinstance(each.node, ast.UnaryOp) for each in found):
-        fix = safe(SAME, replace(mask, Code("$mask.bool()", mask=mask)), needs=NEEDS)
-        yield Finding(mask, SUBTRACTED, [Note(made[0], "it is made here")], fix)
 
 
 def _selecting_masks(call: ast.Call, facts: Facts) -> list[ast.expr]:
