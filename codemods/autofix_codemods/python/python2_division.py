@@ -28,7 +28,8 @@ from autofix.codemod import (
     safe,
     unsafe,
 )
-from autofix_codemods._written import callee, is_float
+from autofix_codemods._state import later_values
+from autofix_codemods._written import callee, is_float, written
 from autofix_codemods.python._python2 import MARK, may_be_python2, says_python2, was_translated
 from autofix_codemods.python._whole_uses import must_be_integer
 
@@ -68,7 +69,8 @@ def _divisions(was_python_2: bool, is_suspect: bool, facts: Facts) -> Iterator[F
             sides = [_is_integer(side, facts, follow_callers=True) for side in (left, right)]
         if False in sides:
             continue
-        if is_needed or (was_python_2 and all(sides)):
+        is_whole = was_python_2 and all(sides)
+        if is_needed or (is_whole and _stays_integer(left, facts) and _stays_integer(right, facts)):
             yield Finding(node, MESSAGE, fix=safe("both sides are integers", edit))
         else:
             fix = unsafe("both sides are integers, and the file ran on Python 2", edit)
@@ -78,6 +80,14 @@ def _divisions(was_python_2: bool, is_suspect: bool, facts: Facts) -> Iterator[F
 def _divides_truly(tree: ast.Module) -> bool:
     futures = (s for s in tree.body if isinstance(s, ast.ImportFrom) and s.module == "__future__")
     return any(alias.name == "division" for future in futures for alias in future.names)
+
+
+def _stays_integer(node: ast.expr, facts: Facts) -> bool:
+    """A total that starts at 0 may have floats added to it, and `2 ** -n` is a float."""
+    powers = (n for n in ast.walk(written(node, facts)) if isinstance(n, ast.BinOp))
+    if any(isinstance(n.op, ast.Pow) and "-" in ast.unparse(n.right) for n in powers):
+        return False
+    return all(_is_integer(value, facts) for value in later_values(node, facts))
 
 
 def _is_integer(node: ast.expr, facts: Facts, follow_callers: bool = False) -> bool | None:

@@ -7,8 +7,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from autofix.codemod import AnyOf, Facts, Note
-from autofix_codemods._written import last_name, method
+from autofix.codemod import AnyOf, Facts, Note, Site
+from autofix_codemods._control import follows_exit, is_branched_off
+from autofix_codemods._state import later_values
+from autofix_codemods._written import last_name, method, written
+from autofix_codemods.python._dicts import is_dict
 from autofix_codemods.torch._calls import lines_with, local_uses, method_on, scope_of
 from autofix_codemods.torch._hints import (
     can_search_callers,
@@ -36,7 +39,10 @@ _NEAR = 5
 _LONGEST_CHAIN = 12
 _INDEX_WORDS = {b"topk", b"argmax", b"argmin", b"argsort", b"sort", b"index_select", b"fmod"}
 _REMAINDER = re.compile(r"%|fmod|remainder|-.*\*")
-_POSITIONS = re.compile(r"\b(?:topk|(?:arg)?(?:max|min|sort)|nonzero|multinomial)\(")
+_POSITIONS = re.compile(
+    r"\b(?:topk|arg(?:max|min)|(?:arg)?sort|nonzero|multinomial|m(?:ax|in)(?!\(\)))\("
+)
+_VALUES = re.compile(r"\b(?:topk|sort|max|min)\([^()]*\)(?:\[0\]|\.values)$")
 _TAKE_INDICES = ("index_select", "gather", "take")
 
 
@@ -173,22 +179,48 @@ def needs_integer(division: Division, facts: Facts) -> Note | None:
         return None
     is_integer = any(each.dtype in INTEGERS for each in dividends)
     if division.written:
-        written = shown(division.written, facts)
-        is_float = any(each.is_floating for each in written)
-        if any(each.dtype in INTEGERS for each in written) and not is_float:
+        stored = shown(division.written, facts)
+        is_float = any(each.is_floating for each in stored)
+        if any(each.dtype in INTEGERS for each in stored) and not is_float:
             return Note(node, "the result is stored in an integer tensor")
     if remainder := remainder_beside(division, facts):
-        makers = " ".join(each.made_at.text for each in dividends if each.made_at)
-        is_position = _POSITIONS.search(makers) or comes_from(_POSITIONS, division.dividend, facts)
+        is_position = _is_position(division.dividend, facts)
         # With a true quotient, `a - q * n` would always be zero.
         if is_position or isinstance(getattr(remainder.at, "op", None), ast.Sub):
             return remainder
     if isinstance(node, ast.AugAssign) or not (is_integer or is_suspect):
         return None
     if is_integer and (subscript := _indexes(node, facts)):
+        if isinstance(subscript, ast.Subscript) and is_dict(subscript.value, facts):
+            return None
         return Note(subscript, "the result is an index here")
     indexed = (site for role, site in facts.uses(node) if role == "indices")
     return next((Note(site, "the result is an index here") for site in indexed), None)
+
+
+def doubt_about(division: Division, reason: Note, facts: Facts) -> str:
+    """What has to be assumed where the code may also work today, with the fraction."""
+    node = division.node
+    if _is_position(division.dividend, facts):
+        return ""
+    if division.written:
+        values = [division.written, *later_values(division.written, facts)]
+        dtypes = {each.dtype for value in values for each in shown(value, facts)}
+        return "" if dtypes <= set(INTEGERS) else "the tensor always holds integers"
+    use = reason.at if isinstance(reason.at, Site) else facts.site(reason.at)
+    reads = local_uses(node, facts) if isinstance(node, ast.expr) else []
+    others = [facts.site(read) for read in reads if not _indexes(read, facts)]
+    is_optional = is_branched_off(use, facts.site(node)) or (
+        use.module is facts.module and any(follows_exit(use, other) for other in others)
+    )
+    return "no other branch wants the fraction" if others and is_optional else ""
+
+
+def _is_position(node: ast.expr, facts: Facts) -> bool:
+    if _VALUES.search(ast.unparse(written(node, facts))):
+        return False
+    makers = " ".join(each.made_at.text for each in shown(node, facts) if each.made_at)
+    return bool(_POSITIONS.search(makers)) or comes_from(_POSITIONS, node, facts)
 
 
 def remainder_beside(division: Division, facts: Facts) -> Note | None:

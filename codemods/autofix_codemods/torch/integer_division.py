@@ -11,7 +11,8 @@ Example:
 Safety:
     Safe where the result is used as an index or stored in an integer tensor, or where positions
     from `topk`, `argmax` or the like are split into quotient and remainder. Unsafe where another
-    remainder is the only sign. `//` would differ for negative values.
+    remainder is the only sign, where only one branch needs an index, or where the tensor may also
+    hold floats. `//` would differ for negative values.
 """
 
 from __future__ import annotations
@@ -41,6 +42,7 @@ from autofix_codemods.torch._divisions import (
     Division,
     division_at,
     divisions,
+    doubt_about,
     needs_integer,
     remainder_beside,
 )
@@ -91,9 +93,11 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
     for division in divisions(SIGN, facts):
         node = division.node
         if reason := needs_integer(division, facts):
-            fix = safe("it truncates, as it did", _edit(division), needs=NEEDS)
+            doubt = doubt_about(division, reason, facts)
+            make = unsafe if doubt else safe
+            fix = make(doubt or "it truncates, as it did", _edit(division), needs=NEEDS)
             notes: list[Note] = [] if reason.at is node else [reason]
-            yield Finding(node, MESSAGE, notes, fix)
+            yield Finding(node, MESSAGE, notes, fix, "warning" if doubt else "error")
         elif reason := remainder_beside(division, facts):
             fix = unsafe("the code does not want the fraction", _edit(division), needs=NEEDS)
             yield Finding(node, MESSAGE, [reason], fix, "warning")
