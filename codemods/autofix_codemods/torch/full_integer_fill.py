@@ -10,7 +10,8 @@ Example:
 
 Safety:
     Safe: float32 was the dtype, unless the project changes the default, which is then looked up.
-    Unsafe where the only sign is that floats of unknown value are written into it.
+    Unsafe where the only sign is that floats of unknown value are written into it. A result that
+    also serves as indices or class labels is left alone.
 """
 
 from __future__ import annotations
@@ -42,6 +43,7 @@ MESSAGE = "`torch.full` with an integer now gives integers"
 LABEL = re.compile(r"label|target|real|fake|loss|criterion")
 FLOAT_METHODS = ("mean", "std", "norm", "uniform_", "normal_", "requires_grad_", "div_", "softmax")
 FLOAT_CALLEES = ("Parameter", "backward", "bernoulli", "multinomial", "softmax", "mean")
+TAKE_INTEGERS = ("one_hot", "bincount")
 WRITES = ("fill_", "add_", "sub_", "mul_", "copy_", "masked_fill_", "scatter_", "index_fill_")
 
 
@@ -80,7 +82,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         return
     use = call if given.literal("requires_grad") is True else _float_use(call, facts)
     written = [] if use else _floats_written(call, facts)
-    if written and any(role in ("indices", "labels") for role, _ in facts.uses(call)):
+    if (use or written) and _needs_integers(call, facts):
         return
     use = use or next((value for value in written if _constants(value, facts)), None)
     if sign := use or next(iter(written), None):
@@ -114,6 +116,13 @@ def _float_use(call: ast.Call, facts: Facts) -> ast.AST | Site | None:
     return next((site for role, site in facts.uses(call) if role == "targets"), None)
 
 
+def _needs_integers(call: ast.Call, facts: Facts) -> bool:
+    callees = (getattr(facts.parent(use), "func", None) for use in local_uses(call, facts))
+    return any(last_name(callee) in TAKE_INTEGERS for callee in callees) or any(
+        role in ("indices", "labels") for role, _ in facts.uses(call)
+    )
+
+
 def _needs_floats(use: ast.expr, facts: Facts) -> bool:
     """Whether this use raises for integers."""
     parent = facts.parent(use)
@@ -121,9 +130,16 @@ def _needs_floats(use: ast.expr, facts: Facts) -> bool:
     name = last_name(callee)
     if method_on(use, facts) not in FLOAT_METHODS and name not in FLOAT_CALLEES:
         return False
-    keywords = getattr(parent if callee else parent and facts.parent(parent), "keywords", [])
+    if callee and isinstance(facts.resolve(callee), Site):
+        return False
+    call = parent if callee else parent and facts.parent(parent)
+    keywords = getattr(call, "keywords", [])
     if any(keyword.arg in ("rounding_mode", "dtype") for keyword in keywords):
         return False
+    if name == "Parameter" or method_on(use, facts) == "requires_grad_":
+        flags = [*getattr(call, "args", []), *(keyword.value for keyword in keywords)]
+        if any(flag is not use and getattr(flag, "value", None) is not True for flag in flags):
+            return False
     is_second = name == "multinomial" and use not in getattr(parent, "args", [])[:1]
     return not is_second and not any(each.is_floating for each in shown(use, facts, False))
 
