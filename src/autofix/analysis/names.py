@@ -85,7 +85,8 @@ class Names:
             # The same few imports stand at the root of most names in a file.
             key = (bound[0].alias, name)
             if key not in self._imported:
-                self._imported[key] = self._agreed(module, bound, depth)
+                is_replaced = self._is_starred_over(module, name, bound[-1].node, depth)
+                self._imported[key] = None if is_replaced else self._agreed(module, bound, depth)
             return self._imported[key]
         if found := self._starred(module, name, depth):
             return found
@@ -159,15 +160,28 @@ class Names:
             return None
         return self.resolve(module, binding.value, depth + 1) or Site(module, binding.value)
 
-    def _star_origins(self, module: Module) -> list[Library | ProjectModule]:
+    def _is_starred_over(self, module: Module, name: str, statement: ast.AST, depth: int) -> bool:
+        """Whether a later star import brings the project's own definition of an imported name."""
+        if not isinstance(statement, ast.ImportFrom) or statement.col_offset or statement.level:
+            return False
+        if STAR not in bindings(module, module.tree) or depth > _LONGEST_CHAIN:
+            return False
+        if not isinstance(self.origin(module, statement), Library):
+            return False
+        found = self._starred(module, name, depth, after=statement.lineno)
+        return isinstance(found, Site) and isinstance(found.node, FunctionNode | ast.ClassDef)
+
+    def _star_origins(self, module: Module, after: int = 0) -> list[Library | ProjectModule]:
         stars = [binding.node for binding in bindings(module, module.tree).get(STAR, [])]
+        stars = [star for star in stars if getattr(star, "lineno", 0) > after]
         origins = (self.origin(module, s) for s in stars[::-1] if isinstance(s, ast.ImportFrom))
         return [origin for origin in origins if origin]
 
-    def _starred(self, module: Module, name: str, depth: int) -> Referent | None:
+    def _starred(self, module: Module, name: str, depth: int, after: int = 0) -> Referent | None:
         pending, seen = [module], {module.path}
         while pending and not name.startswith("_"):
-            for origin in self._star_origins(pending.pop(0)):
+            importer = pending.pop(0)
+            for origin in self._star_origins(importer, after if importer is module else 0):
                 if not (isinstance(origin, ProjectModule) and self._may_export(origin.path, name)):
                     continue
                 other = self._project.module(origin.path)
