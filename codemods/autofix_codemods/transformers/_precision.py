@@ -7,12 +7,12 @@ import re
 from collections.abc import Iterator
 
 from autofix.codemod import Facts, Site
-from autofix_codemods._written import method, written
+from autofix_codemods._written import GAP, method, written
 
 from ._objects import classes_named, gets_to_library, library_class
 
-_TO_HALF = r"\.(half\(\)|bfloat16\(\)|to\([^()]*\b(float16|bfloat16|half)\b[^()]*\))"
-_CAST = r"\.(half\(\)|bfloat16\(\)|float\(\)|double\(\)|to\([^()]*(float|half|dtype))"
+_TO_HALF = rf"\.((half|bfloat16)\({GAP}\)|to\([^()]*\b(float16|bfloat16|half)\b[^()]*\))"
+_CAST = rf"\.((half|bfloat16|float|double)\({GAP}\)|to\([^()]*(float|half|dtype))"
 _PUBLISHED_IN_HALF = (
     r"(?i)^[\w.-]+/(opt-|galactica|bloom|pythia|gpt-neox|falcon|mpt-|.*llama|mi[sx]tral|vicuna|"
     r"codegen|qwen|gemma|phi-)"
