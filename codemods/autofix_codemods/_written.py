@@ -62,8 +62,19 @@ def is_float(node: ast.expr, facts: Facts, depth: int = 0) -> bool:
 
 
 def project_defines(name: str, facts: Facts) -> bool:
-    """Whether some function or method of the project has this name."""
-    return bool(facts.project.holding(f"def {name}("))
+    """Whether some function or method of the project has this name, as its own or as an alias."""
+    project = facts.project
+    if project.holding(f"def {name}("):
+        return True
+    alias = re.compile(rf"{name}(?<=\s{name}) *=(?!=)".encode())
+    paths = (path for path in project.mentioning(name) if alias.search(project.read(path)))
+    return any(
+        isinstance(node, ast.Assign)
+        and name in map(last_name, node.targets)
+        and isinstance(module.parent(node), ast.ClassDef)
+        for module in filter(None, map(project.module, paths))
+        for node in module.nodes_on(module.lines_naming(name))
+    )
 
 
 def lines_naming_any(words: Iterable[str], facts: Facts) -> set[int]:

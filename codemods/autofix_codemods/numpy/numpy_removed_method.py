@@ -9,10 +9,11 @@ Example:
 
 Safety:
     Safe where the object is an array, or no other class in sight has such a method. `ptp` gets a
-    warning in a file that uses masked arrays.
+    warning where the object may be a masked array.
 """
 
 import ast
+import re
 from collections.abc import Iterator
 
 from autofix.codemod import (
@@ -34,6 +35,7 @@ from autofix_codemods._written import is_probed, method, project_defines
 from autofix_codemods.numpy._array_likes import KEEP_THEIRS, derives_from_another_class
 
 GONE = {"tostring": "numpy 2.3", **dict.fromkeys(("ptp", "itemset", "newbyteorder"), "numpy 2.0")}
+MASKED = re.compile(rb"\b(?:np|numpy)\.ma\b|from numpy import .*\bma\b")
 ITEMSET = Definition(
     "_itemset",
     '''def _itemset(array, index, value):
@@ -68,7 +70,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     message = f"arrays no longer have the method `{name}`"
     if (edit := _edit(call, array, facts)) is None:
         yield Finding(call, message, advice="Assign to the element.", breaks_in=GONE[name])
-    elif (is_array and name != "ptp") or _has_no_rival(name, facts):
+    elif (is_array and name != "ptp") or _has_no_rival(name, is_array, facts):
         yield Finding(call, message, fix=safe("it does the same", edit), breaks_in=GONE[name])
     else:
         fix = unsafe(f"`{facts.text(array)}` is an array", edit)
@@ -81,13 +83,17 @@ def _takes_an_order(call: ast.Call) -> bool:
     return is_literal and all(keyword.arg == "order" for keyword in call.keywords)
 
 
-def _has_no_rival(name: str, facts: Facts) -> bool:
+def _has_no_rival(name: str, is_array: bool, facts: Facts) -> bool:
     """Whether the file shows no sign of another class that still has the method."""
     words = facts.module.words
     if name == "tostring":
         return b"svgwrite" not in words and not words.isdisjoint(
             [b"numpy", b"np", b"cv2", b"array"]
         )
+    if name == "ptp" and not is_array:
+        project = facts.project
+        if any(MASKED.search(project.read(path)) for path in project.mentioning("ma")):
+            return False
     return name == "itemset" or (name == "ptp" and words.isdisjoint([b"ma", b"masked_array"]))
 
 

@@ -18,6 +18,7 @@ _ONLY_TENSORS_HAVE = re.compile(r"potr[fis]|pstrf|btri\w+|gesv|gels|trtrs|symeig
 _HAVE_THEM_TOO = ("gpytorch", "linear_operator")
 _FOURIER = ("fft", "ifft", "rfft", "irfft")
 _OLD_FOURIER_KEYWORDS = ("signal_ndim", "normalized", "onesided", "signal_sizes")
+_GIVES_COMPLEX = re.compile(r"torch\.fft\.[ir]?fft[2n]?")
 _COMPLEX_WORDS = (
     *("return_complex", "view_as_complex", "complex", "polar", "1j"),
     *("complex64", "complex128", "cfloat", "cdouble"),
@@ -97,6 +98,15 @@ def is_complex(node: ast.expr, facts: Facts) -> bool | None:
         return True
     words = set(re.findall(r"\w+", facts.module.source.text))
     return None if words & set(_COMPLEX_WORDS) - {"return_complex", "view_as_complex"} else False
+
+
+def may_be_spectrum(node: ast.expr, facts: Facts) -> bool:
+    """`torch.fft` makes complex tensors without any of their words."""
+    if not project_says(facts, ["fft"]):
+        return False
+    made = (each.made_at for each in shown(node, facts, follow_callers=False) if each.made_at)
+    names = (facts.names.library_name(at.module, getattr(at.node, "func", at.node)) for at in made)
+    return any(_GIVES_COMPLEX.fullmatch(name or "") for name in names)
 
 
 def is_real_pairs(node: ast.expr, facts: Facts) -> bool:

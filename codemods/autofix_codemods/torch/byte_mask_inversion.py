@@ -8,7 +8,8 @@ Example:
     + kept = x[1 - mask]
 
 Safety:
-    Safe where the source shows a uint8 tensor whose inverse is used as a mask.
+    Safe where the source shows a uint8 tensor whose inverse is used as a mask. A mask that
+    is made of 0 and 255 is left alone.
 """
 
 import ast
@@ -17,9 +18,11 @@ from collections.abc import Iterator
 
 from autofix.codemod import Code, Facts, Finding, Note, replace, rule, safe
 from autofix_codemods.torch._calls import lines_with, local_uses
-from autofix_codemods.torch._hints import may_have_byte_masks
+from autofix_codemods.torch._hints import comes_from, may_have_byte_masks
 from autofix_codemods.torch._values import shown
 
+FULL_BYTE = re.compile(r"\b255\b")
+TO_ZERO_AND_ONE = re.compile(r"(?:[/<>]|[=!<>]=|\.(?:eq|ne|div_?)\() *255\b")
 TILDE = re.compile(r"~[\w(]")
 
 
@@ -36,12 +39,20 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
         is_byte = [each.kind == "tensor" and each.dtype == "uint8" for each in possible]
         if not any(is_byte) or _is_masked_again(node, facts):
             continue
+        # A mask of 0 and 255, as image libraries make it, is inverted by flipping every bit.
+        if comes_from(FULL_BYTE, node.operand, facts) and _is_unscaled(node.operand, facts):
+            continue
         masks = [site for role, site in facts.uses(node) if role == "mask"]
         if masks:
             new = Code("1 - $mask" if all(is_byte) else "$mask == 0", mask=node.operand)
             notes = [Note(masks[0], "it is used as a mask here")]
             fix = safe("0 and 1 change places, as they did", replace(node, new))
             yield Finding(node, "`~` turns a uint8 mask into 254 and 255", notes, fix)
+
+
+def _is_unscaled(node: ast.expr, facts: Facts) -> bool:
+    """`labels == 255` and `mask / 255` give 0 and 1."""
+    return not comes_from(TO_ZERO_AND_ONE, node, facts)
 
 
 def _is_masked_again(node: ast.expr, facts: Facts) -> bool:

@@ -98,8 +98,19 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
 
 
 def _indexes_uncast(call: ast.Call, facts: Facts) -> bool:
-    is_cast = any(method_on(use, facts) in CASTS for use in local_uses(call, facts))
+    users = (up for use in local_uses(call, facts) for up in _computed_from(use, facts))
+    is_cast = any(method_on(up, facts) in CASTS or isinstance(up, ast.Compare) for up in users)
     return not is_cast and any(role == "indices" for role, _ in facts.uses(call))
+
+
+def _computed_from(use: ast.expr, facts: Facts) -> Iterator[ast.AST]:
+    """The use and the expressions around it, up to the subscript that it indexes."""
+    inner: ast.AST = use
+    for outer in facts.ancestors(use):
+        yield inner
+        if not isinstance(outer, ast.expr) or getattr(outer, "slice", None) is inner:
+            return
+        inner = outer
 
 
 def _truncated(bound: ast.expr) -> Operand:

@@ -94,6 +94,9 @@ def _axes(layer: ast.expr | Code) -> Code:
 def _is_torchs(method: ast.Attribute, facts: Facts) -> bool:
     around, inherited = class_around(method, facts), is_super(method.value)
     if around and (inherited or getattr(method.value, "id", "") == "self"):
+        heirs = [] if inherited else facts.classes.subclasses(facts.site(around))
+        if any(facts.classes.member(heir, method.attr) for heir in heirs):
+            return False
         found = provider(facts.site(around), method.attr, facts, skip=inherited)
         return (
             isinstance(found, Library)

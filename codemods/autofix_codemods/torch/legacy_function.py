@@ -29,6 +29,8 @@ def check(function: ast.ClassDef, facts: Facts) -> Iterator[Finding]:
         for base in facts.classes.library_bases(facts.site(function))
     ):
         return
+    if facts.classes.member(facts.site(function), "__call__"):
+        return
     uses = uses_of(function, facts)
     called = [use for use in uses if use.is_called]
     if not called:

@@ -9,16 +9,17 @@ Example:
 
 Safety:
     Safe: the old spelling and the attribute's name stay, so old launch scripts keep working.
+    Unsafe where another file declares the new spelling, and may do so for the same parser.
 """
 
 import ast
 import re
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, change_call, rule, safe
+from autofix.codemod import Facts, Finding, change_call, rule, safe, unsafe
 from autofix_codemods._written import method
 
-DECLARED = re.compile(r"""["']--local-rank["']""")
+DECLARED = re.compile(r"""["'](?:--)?local-rank["']""")
 
 
 @rule(
@@ -33,4 +34,14 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         quote = facts.module.source.segment(flags[0])[-1]
         edit = change_call(call, append=[f"{quote}--local-rank{quote}"])
         message = "`torch.distributed.launch` passes `--local-rank`, which this parser refuses"
-        yield Finding(call, message, fix=safe("both spellings work", edit), severity="warning")
+        if _is_declared_elsewhere(facts):
+            fix = unsafe("no other file adds `--local-rank` to this parser", edit)
+        else:
+            fix = safe("both spellings work", edit)
+        yield Finding(call, message, fix=fix, severity="warning")
+
+
+def _is_declared_elsewhere(facts: Facts) -> bool:
+    """argparse refuses an option that is declared twice."""
+    texts = map(facts.project.read, facts.project.holding('("--local-rank"', "('--local-rank'"))
+    return any(b"--local_rank" not in text for text in texts)

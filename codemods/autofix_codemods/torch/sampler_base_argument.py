@@ -37,6 +37,8 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
         arguments = bind(call, made.signature("data_source"))
         if not arguments or "data_source" not in arguments:
             continue
+        if around and _may_reach_a_mixin(around, facts):
+            continue
         source, statement = arguments["data_source"], facts.parent(call)
         edit = change_call(call, remove=[source])
         if not facts.target_at(call).always_has("torch 2.1") and isinstance(statement, ast.Expr):
@@ -44,3 +46,14 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
         make = unsafe if has_effects(source, facts) else safe
         fix = make("the data source was never used, and evaluating it has no effect", edit)
         yield Finding(call, "`Sampler.__init__` no longer takes the data source", fix=fix)
+
+
+def _may_reach_a_mixin(sampler: ast.ClassDef, facts: Facts) -> bool:
+    """In a subclass with a further base, `super()` goes on to that one."""
+    classes, own = facts.classes, facts.site(sampler)
+    for heir in classes.subclasses(own):
+        order = classes.own(heir)
+        later = set(order[order.index(own) :]) - set(classes.own(own))
+        if any(classes.declared(each, "__init__") for each in later):
+            return True
+    return False

@@ -17,7 +17,7 @@ from collections.abc import Iterator
 from autofix.codemod import Facts, Finding, change_call, rule, safe, unsafe
 from autofix_codemods.torch._calls import code, torch_call
 from autofix_codemods.torch._project import project_says
-from autofix_codemods.torch._values import is_complex
+from autofix_codemods.torch._values import is_complex, may_be_spectrum
 
 SIGNATURES = {
     "stft": "input, n_fft, hop_length=, win_length=, window=, center=, pad_mode=, normalized=, "
@@ -39,7 +39,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     around = code("torch.view_as_real($call)")
     edit = change_call(call, add={"return_complex": "True"}, around=around)
     message = "`torch.stft` needs `return_complex` for a real signal"
-    if None in answers:
+    if None in answers or any(may_be_spectrum(node, facts) for node in given):
         fix = unsafe("the signal is real", edit, needs="torch 1.7")
         yield Finding(call, message, fix=fix, severity="warning")
     else:

@@ -111,7 +111,8 @@ def call(run: Run, layer: Layer, arguments: Arguments, site: Site) -> Value:
     operation = LAYERS[layer.name].operation
     keywords = {k: a for k, a in layer.arguments.keywords.items() if k in ("reduction", "reduce")}
     if layer.arguments.more_keywords or (
-        layer.name.endswith("Loss") and len(layer.arguments.positional) > 1
+        layer.name.endswith("Loss")
+        and (len(layer.arguments.positional) > 1 or "reduction" in layer.slots)
     ):
         keywords["reduction"] = Argument(run.fresh("str"))
     if operation.startswith("dropout") and constant(layer.arguments.value(0, "p")) == 0:
