@@ -15,6 +15,7 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Code, Facts, Finding, Symbol, bind, change_call, rule, safe
+from autofix_codemods._replaced import doubting_replacements
 from autofix_codemods._written import callee, written
 
 
@@ -25,6 +26,7 @@ from autofix_codemods._written import callee, written
     triggers=["fromstring"],
     breaks_in="numpy 2.3",
 )
+@doubting_replacements
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     if callee(call, facts) != "numpy.fromstring":
         return

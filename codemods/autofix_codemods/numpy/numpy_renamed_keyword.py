@@ -16,6 +16,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from autofix.codemod import Call, Facts, Finding, bind, change_call, replace, rule, safe, unsafe
+from autofix_codemods._replaced import doubting_replacements
 from autofix_codemods._written import callee, written
 
 OLD = {
@@ -27,6 +28,7 @@ SAME = "only the keyword's name changed"
 
 
 @rule("numpy-renamed-keyword", group="numpy", on=ast.Call, triggers=sorted(set(OLD.values())))
+@doubting_replacements
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     given = {keyword.arg: keyword.value for keyword in call.keywords}
     if given.keys().isdisjoint(OLD.values()):

@@ -16,6 +16,7 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, Symbol, bind, change_call, rule, safe
+from autofix_codemods._replaced import doubting_replacements
 from autofix_codemods._written import callee
 
 
@@ -27,6 +28,7 @@ from autofix_codemods._written import callee
     breaks_in="pyyaml 6.0",
     needs_word="yaml",
 )
+@doubting_replacements
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     if (name := callee(call, facts)) not in ("yaml.load", "yaml.load_all"):
         return

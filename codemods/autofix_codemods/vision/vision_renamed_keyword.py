@@ -15,6 +15,7 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, change_call, rule, safe
+from autofix_codemods._replaced import doubting_replacements
 from autofix_codemods._written import callee
 
 GEOMETRY = {"resample": "interpolation", "fillcolor": "fill"}
@@ -31,6 +32,7 @@ RENAMED = {
     triggers=RENAMED,
     breaks_in="torchvision 0.14",
 )
+@doubting_replacements
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     name = callee(call, facts)
     renamed = RENAMED.get(name.rpartition(".")[2], {}) if name.startswith("torchvision.") else {}
