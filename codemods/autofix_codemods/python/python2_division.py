@@ -28,7 +28,6 @@ from autofix.codemod import (
     safe,
     unsafe,
 )
-from autofix_codemods._state import later_values
 from autofix_codemods._written import callee, is_float, written
 from autofix_codemods.python._python2 import MARK, may_be_python2, says_python2, was_translated
 from autofix_codemods.python._whole_uses import must_be_integer
@@ -70,7 +69,7 @@ def _divisions(was_python_2: bool, is_suspect: bool, facts: Facts) -> Iterator[F
         if False in sides:
             continue
         is_whole = was_python_2 and all(sides)
-        if is_needed or (is_whole and _stays_integer(left, facts) and _stays_integer(right, facts)):
+        if is_needed or (is_whole and not any(_may_invert(side, facts) for side in (left, right))):
             yield Finding(node, MESSAGE, fix=safe("both sides are integers", edit))
         else:
             fix = unsafe("both sides are integers, and the file ran on Python 2", edit)
@@ -82,12 +81,10 @@ def _divides_truly(tree: ast.Module) -> bool:
     return any(alias.name == "division" for future in futures for alias in future.names)
 
 
-def _stays_integer(node: ast.expr, facts: Facts) -> bool:
-    """A total that starts at 0 may have floats added to it, and `2 ** -n` is a float."""
-    powers = (n for n in ast.walk(written(node, facts)) if isinstance(n, ast.BinOp))
-    if any(isinstance(n.op, ast.Pow) and "-" in ast.unparse(n.right) for n in powers):
-        return False
-    return all(_is_integer(value, facts) for value in later_values(node, facts))
+def _may_invert(node: ast.expr, facts: Facts) -> bool:
+    """`2 ** -n` is a float."""
+    operations = (n for n in ast.walk(written(node, facts)) if isinstance(n, ast.BinOp))
+    return any(isinstance(n.op, ast.Pow) and "-" in ast.unparse(n.right) for n in operations)
 
 
 def _is_integer(node: ast.expr, facts: Facts, follow_callers: bool = False) -> bool | None:

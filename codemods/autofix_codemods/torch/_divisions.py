@@ -9,8 +9,7 @@ from dataclasses import dataclass
 
 from autofix.codemod import AnyOf, Facts, Note, Site
 from autofix_codemods._control import follows_exit, is_branched_off
-from autofix_codemods._state import later_values
-from autofix_codemods._written import last_name, method, written
+from autofix_codemods._written import last_name, method, text_around, written
 from autofix_codemods.python._dicts import is_dict
 from autofix_codemods.torch._calls import lines_with, local_uses, method_on, scope_of
 from autofix_codemods.torch._hints import (
@@ -204,9 +203,10 @@ def doubt_about(division: Division, reason: Note, facts: Facts) -> str:
     if _is_position(division.dividend, facts):
         return ""
     if division.written:
-        values = [division.written, *later_values(division.written, facts)]
-        dtypes = {each.dtype for value in values for each in shown(value, facts)}
-        return "" if dtypes <= set(INTEGERS) else "the tensor always holds integers"
+        dtypes = {each.dtype for each in shown(division.written, facts)}
+        is_refilled = f"{ast.unparse(division.written)}.data = " in text_around(node, facts)
+        is_sure = dtypes <= set(INTEGERS) and not is_refilled
+        return "" if is_sure else "the tensor always holds integers"
     use = reason.at if isinstance(reason.at, Site) else facts.site(reason.at)
     reads = local_uses(node, facts) if isinstance(node, ast.expr) else []
     others = [facts.site(read) for read in reads if not _indexes(read, facts)]

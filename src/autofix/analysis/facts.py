@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from autofix.analysis.autograd.fault import Fault, FaultKind
     from autofix.analysis.classes import Classes
     from autofix.analysis.flow.contexts import Explorer
-    from autofix.analysis.flow.queries import Shown
+    from autofix.analysis.flow.queries import Possibility, Shown
     from autofix.analysis.instances import Instances
 
 
@@ -85,7 +85,28 @@ class Facts:
         from autofix.analysis.flow import queries
 
         site = node if isinstance(node, Site) else self.site(node)
-        return queries.value_of(self._explorer, site, follow_callers, thorough)
+        shown = queries.value_of(self._explorer, site, follow_callers, thorough)
+        if not any(each.dtype and each.kind != "dtype" for each in shown.possibilities):
+            return shown
+        return queries.Shown(shown.possibilities.union(self._updated(site, follow_callers)))
+
+    def _updated(self, site: Site, follow_callers: bool) -> Iterator[Possibility]:
+        """What else a value can be once other functions have changed the state that it reads."""
+        from autofix.analysis.flow.queries import Possibility, value_of
+        from autofix.analysis.updates import MOST_FILES_SEARCHED, updates
+
+        for read, value, is_in_place in updates(site, self):
+            first = value_of(self._explorer, read, follow_callers).possibilities
+            if is_in_place and all(each.kind in ("tensor", "array") for each in first):
+                continue
+            is_traced = self.project.size <= MOST_FILES_SEARCHED
+            if not value or not (is_traced or isinstance(value.node, ast.Constant)):
+                yield Possibility(None)
+                continue
+            known = {(each.kind, each.dtype, each.is_scalar) for each in first}
+            for each in value_of(self._explorer, value, follow_callers).possibilities:
+                if each.kind != "none" and (each.kind, each.dtype, each.is_scalar) not in known:
+                    yield each if read == site and not is_in_place else Possibility(None)
 
     def uses(self, node: ast.AST) -> list[tuple[str, Site]]:
         """Where an expression's value later serves, uncast, and as what.
