@@ -157,7 +157,9 @@ def _indexes(node: ast.AST, facts: Facts) -> ast.AST | None:
         for outer in facts.ancestors(use):
             if isinstance(outer, ast.Subscript) and inner is outer.slice:
                 return outer
-            if method(outer) in _TAKE_INDICES and inner in getattr(outer, "args", [])[-1:]:
+            # A `gather` without an axis collects a value from all processes.
+            given = getattr(outer, "args", [])[method(outer) == "gather" :]
+            if method(outer) in _TAKE_INDICES and inner in given[-1:]:
                 return outer
             is_element = isinstance(outer, ast.Subscript | ast.Tuple | ast.Slice)
             is_item = getattr(getattr(outer, "func", outer), "attr", "") in ("item", "data", "cpu")
@@ -207,6 +209,8 @@ def doubt_about(division: Division, reason: Note, facts: Facts) -> str:
         is_refilled = f"{ast.unparse(division.written)}.data = " in text_around(node, facts)
         is_sure = dtypes <= set(INTEGERS) and not is_refilled
         return "" if is_sure else "the tensor always holds integers"
+    if isinstance(reason.at, ast.Subscript) and _may_be_key(reason.at, division, facts):
+        return "it is not the key of a mapping"
     use = reason.at if isinstance(reason.at, Site) else facts.site(reason.at)
     reads = local_uses(node, facts) if isinstance(node, ast.expr) else []
     others = [facts.site(read) for read in reads if not _indexes(read, facts)]
@@ -214,6 +218,12 @@ def doubt_about(division: Division, reason: Note, facts: Facts) -> str:
         use.module is facts.module and any(follows_exit(use, other) for other in others)
     )
     return "no other branch wants the fraction" if others and is_optional else ""
+
+
+def _may_be_key(subscript: ast.Subscript, division: Division, facts: Facts) -> bool:
+    """Results are often filed under a share, such as an accuracy."""
+    is_share = method(written(division.dividend, facts)) == "sum"
+    return is_share and None in {each.kind for each in shown(subscript.value, facts)}
 
 
 def _is_position(node: ast.expr, facts: Facts) -> bool:

@@ -43,6 +43,7 @@ MESSAGE = "`torch.full` with an integer now gives integers"
 LABEL = re.compile(r"label|target|real|fake|loss|criterion")
 FLOAT_METHODS = ("mean", "std", "norm", "uniform_", "normal_", "requires_grad_", "div_", "softmax")
 FLOAT_CALLEES = ("Parameter", "backward", "bernoulli", "multinomial", "softmax", "mean")
+FLOAT_DTYPES = ("torch.float", "torch.float32", "torch.double", "torch.float64")
 TAKE_INTEGERS = ("one_hot", "bincount")
 WRITES = ("fill_", "add_", "sub_", "mul_", "copy_", "masked_fill_", "scatter_", "index_fill_")
 
@@ -130,16 +131,19 @@ def _needs_floats(use: ast.expr, facts: Facts) -> bool:
     name = last_name(callee)
     if method_on(use, facts) not in FLOAT_METHODS and name not in FLOAT_CALLEES:
         return False
-    if callee and isinstance(facts.resolve(callee), Site):
+    if callee and facts.resolve(callee) and "torch." not in (facts.library_name(callee) or ""):
         return False
     call = parent if callee else parent and facts.parent(parent)
     keywords = getattr(call, "keywords", [])
     if any(keyword.arg in ("rounding_mode", "dtype") for keyword in keywords):
         return False
-    if name == "Parameter" or method_on(use, facts) == "requires_grad_":
-        flags = [*getattr(call, "args", []), *(keyword.value for keyword in keywords)]
-        if any(flag is not use and getattr(flag, "value", None) is not True for flag in flags):
-            return False
+    flags = [*getattr(call, "args", []), *(keyword.value for keyword in keywords)]
+    names_dtype = any(facts.library_name(flag) in FLOAT_DTYPES for flag in flags)
+    if names_dtype or (name == "bernoulli" and len(getattr(call, "args", [])) > 1):
+        return False
+    may_be_off = any(each is not use and getattr(each, "value", 0) is not True for each in flags)
+    if may_be_off and (name == "Parameter" or method_on(use, facts) == "requires_grad_"):
+        return False
     is_second = name == "multinomial" and use not in getattr(parent, "args", [])[:1]
     return not is_second and not any(each.is_floating for each in shown(use, facts, False))
 

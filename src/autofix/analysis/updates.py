@@ -75,6 +75,7 @@ def _updates_of(read: Site, function: ast.AST, facts: Facts) -> Iterator[Update]
     if project.size <= MOST_FILES_SEARCHED:
         modules = list(filter(None, map(project.module, project.mentioning(name))))
         heirs = facts.classes.subclasses(cls) if cls else []
+    lineage = facts.classes.own(cls) if cls else []
     for heir in heirs:
         if member := facts.classes.declared(heir, name):
             yield Update(read, member)
@@ -92,7 +93,7 @@ def _updates_of(read: Site, function: ast.AST, facts: Facts) -> Iterator[Update]
                 elif _is_of_self(stored):
                     owner = facts.classes.around(Site(module, statement))
                     is_first = getattr(there, "name", "") == "__init__"
-                    is_same = owner in heirs or (bool(cls) and owner == cls and not is_first)
+                    is_same = owner in heirs or (owner in lineage and not is_first)
                 else:
                     is_same = True
                 if is_same:
@@ -105,6 +106,10 @@ def _stores(statement: ast.AST) -> Iterator[tuple[ast.expr, ast.expr, bool]]:
             yield target, value, True
         case ast.Expr(ast.Call(ast.Attribute(target, "append"), [value])):
             yield target, value, True
+        case ast.Expr(
+            ast.Call(ast.Attribute(owner, "register_buffer"), [ast.Constant(str(name)), value])
+        ):
+            yield ast.Attribute(owner, name), value, False
         case ast.Assign(targets, value):
             for target in targets:
                 parts, values = getattr(target, "elts", [target]), getattr(value, "elts", [])
