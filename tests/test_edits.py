@@ -121,6 +121,7 @@ def test_new_string_in_an_f_string_takes_the_other_quote(edited):
 
 def test_brackets_that_are_no_longer_needed_go(edited):
     assert edited("(a / b).c", ast.BinOp, lambda node: replace(node, "f(a)")) == "f(a).c"
+    assert edited("1 - (a < b)", ast.Compare, lambda node: replace(node, "f(a)")) == "1 - f(a)"
     assert edited("g(a / b)", ast.BinOp, lambda node: replace(node, "f(a)")) == "g(f(a))"
 
 
