@@ -158,7 +158,7 @@ def _indexes(node: ast.AST, facts: Facts) -> ast.AST | None:
             if isinstance(outer, ast.Subscript) and inner is outer.slice:
                 return outer
             # A `gather` without an axis collects a value from all processes.
-            given = getattr(outer, "args", [])[method(outer) == "gather" :]
+            given = outer.args[method(outer) == "gather" :] if isinstance(outer, ast.Call) else []
             if method(outer) in _TAKE_INDICES and inner in given[-1:]:
                 return outer
             is_element = isinstance(outer, ast.Subscript | ast.Tuple | ast.Slice)

@@ -134,12 +134,12 @@ def _needs_floats(use: ast.expr, facts: Facts) -> bool:
     if callee and facts.resolve(callee) and "torch." not in (facts.library_name(callee) or ""):
         return False
     call = parent if callee else parent and facts.parent(parent)
-    keywords = getattr(call, "keywords", [])
+    given, keywords = (call.args, call.keywords) if isinstance(call, ast.Call) else ([], [])
     if any(keyword.arg in ("rounding_mode", "dtype") for keyword in keywords):
         return False
-    flags = [*getattr(call, "args", []), *(keyword.value for keyword in keywords)]
+    flags = [*given, *(keyword.value for keyword in keywords)]
     names_dtype = any(facts.library_name(flag) in FLOAT_DTYPES for flag in flags)
-    if names_dtype or (name == "bernoulli" and len(getattr(call, "args", [])) > 1):
+    if names_dtype or (name == "bernoulli" and len(given) > 1):
         return False
     may_be_off = any(each is not use and getattr(each, "value", 0) is not True for each in flags)
     if may_be_off and (name == "Parameter" or method_on(use, facts) == "requires_grad_"):
