@@ -2,11 +2,10 @@
 
 import ast
 import functools
-import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
-from autofix.codemod import Facts, Finding, Note, Site
+from autofix.codemod import Facts, Finding, Note, shims
 
 Check = Callable[[ast.Call, Facts], Iterable[Finding]]
 
@@ -17,25 +16,12 @@ def doubting_replacements(check: Check) -> Check:
     @functools.wraps(check)
     def checked(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         for finding in check(call, facts):
-            if finding.fix and (own := _replacement(call, facts)):
+            function = finding.fix and facts.library_name(call.func)
+            if finding.fix and function and (own := shims(facts.project, facts.names, function)):
                 reason = "the project's replacement takes the new arguments"
                 fix = replace(finding.fix, safety="unsafe", reason=reason)
-                notes = [*finding.notes, Note(own, "the project replaces the function here")]
+                notes = [*finding.notes, Note(own[0], "the project replaces the function here")]
                 finding = replace(finding, fix=fix, notes=notes, severity="warning")
             yield finding
 
     return checked
-
-
-def _replacement(call: ast.Call, facts: Facts) -> Site | None:
-    function, project = facts.library_name(call.func) or "", facts.project
-    name = function.rpartition(".")[2]
-    assigned = re.compile(rf"\.{name} *=(?!=)".encode())
-    paths = project.mentioning(name) if name else ()
-    paths = [path for path in paths if assigned.search(project.read(path))]
-    for module in filter(None, map(project.module, paths)):
-        for node in module.nodes_on(module.lines_naming(name)):
-            is_store = isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
-            if is_store and facts.names.library_name(module, node) == function:
-                return Site(module, node)
-    return None

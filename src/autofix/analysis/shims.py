@@ -1,4 +1,4 @@
-"""Where a project itself puts a removed library name back."""
+"""Where a project itself puts a library name back, or replaces it."""
 
 from __future__ import annotations
 

@@ -10,6 +10,7 @@ from autofix.analysis.module import Site
 from autofix.analysis.names import Library, ProjectModule
 from autofix.analysis.patterns import AnyOf
 from autofix.analysis.scopes import statements
+from autofix.analysis.shims import shims
 from autofix.analysis.signatures import arguments_of, default_of, returned_by
 from autofix.codemod.looked_up_names import Catalogue, looked_up_names
 from autofix.codemod.name_findings import is_taken_from
@@ -112,6 +113,7 @@ __all__ = [
     "returned_by",
     "rule",
     "safe",
+    "shims",
     "statements",
     "unsafe",
     "within",
