@@ -17,10 +17,22 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Edit, Facts, Finding, Note, observed, replace, rule, safe, unsafe
+from autofix.codemod import (
+    Code,
+    Edit,
+    Facts,
+    Finding,
+    Note,
+    Site,
+    observed,
+    replace,
+    rule,
+    safe,
+    unsafe,
+)
 from autofix_codemods._written import method
 from autofix_codemods.torch._calls import code, has_effects
-from autofix_codemods.torch._hints import can_search_callers, may_have_byte_masks
+from autofix_codemods.torch._hints import can_search_callers, may_have_byte_masks, root
 from autofix_codemods.torch._subtractions import (
     Subtraction,
     is_mask,
@@ -100,8 +112,24 @@ def _finding(node: Subtraction, masks: dict[ast.expr, bool], facts: Facts) -> Fi
 
 def _is_bool(node: ast.expr, facts: Facts) -> bool | None:
     """True if it is always a bool tensor, False if only sometimes, and None if never."""
-    answers = [each.kind == "tensor" and each.dtype == "bool" for each in shown(node, facts)]
-    return all(answers) if any(answers) else None
+    possible = shown(node, facts)
+    answers = [each.kind == "tensor" and each.dtype == "bool" for each in possible]
+    if not any(answers):
+        return None
+    is_passed = facts.is_parameter(root(node))
+    origins = (each.made_at for each in possible if is_passed and each.made_at)
+    return all(answers) and not any(_is_replaced_later(origin, facts) for origin in origins)
+
+
+def _is_replaced_later(made: Site, facts: Facts) -> bool:
+    """It is kept in an attribute that is assigned elsewhere too, which no trace has to show."""
+    for target in getattr(made.module.statement(made.node), "targets", ()):
+        if isinstance(target, ast.Attribute):
+            stores = f".{target.attr} = ", f".{target.attr}="
+            texts = map(facts.project.read, facts.project.holding(*stores))
+            if sum(text.count(store.encode()) for text in texts for store in stores) > 1:
+                return True
+    return False
 
 
 def _edits(

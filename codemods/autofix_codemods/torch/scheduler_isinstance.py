@@ -37,6 +37,8 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     named = {(facts.library_name(each) or "").removeprefix(HOME): each for each in listed}
     if "_LRScheduler" not in named or "LRScheduler" in named or _is_own(call, facts):
         return
+    if _tells_them_apart(call, facts):
+        return
     old, new, plateau = named["_LRScheduler"], Symbol(f"{HOME}LRScheduler"), "ReduceLROnPlateau"
     edit = replace(old, new)
     if plateau not in named:
@@ -56,6 +58,17 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     else:
         advice = f"Check for `LRScheduler`, which `{plateau}` passes too."
         yield Finding(call, message, advice=advice)
+
+
+def _tells_them_apart(call: ast.Call, facts: Facts) -> bool:
+    """A later branch tests for `LRScheduler`, so the code was written for today's torch."""
+    branch: ast.AST = facts.module.statement(call)
+    while isinstance(branch, ast.If) and branch.orelse:
+        branch = branch.orelse[0]
+        tested = ast.walk(branch.test) if isinstance(branch, ast.If) else ()
+        if any(facts.library_name(part) == f"{HOME}LRScheduler" for part in tested):
+            return True
+    return False
 
 
 def _is_own(call: ast.Call, facts: Facts) -> bool:
