@@ -99,3 +99,14 @@ def test_a_crowded_worker_hands_over_to_a_new_one(box, monkeypatch):
     monkeypatch.setattr(garbage, "_CROWDED_WITHIN", 10**9)
     monkeypatch.setattr(garbage, "_FILES_BETWEEN_LOOKS", 1)
     assert [c.after.decode() for c in plan(".", Settings(jobs=2)).changes] == [MENDED] * 3
+
+
+def test_what_a_crowded_worker_hands_over_changes_no_result(box, monkeypatch):
+    uses = {f"{name}.py": "import numpy as np\nnp.int, np.float\n" for name in "abc"}
+    box.write({**uses, "__init__.py": "import numpy as np\nnp.int = int\n"})
+    expected = plan(".", Settings(jobs=1, cache=False))
+    assert {finding.fix.safety for finding in expected.findings} == {"safe", "unsafe"}
+    monkeypatch.setattr(garbage, "_CROWDED_WITHIN", 10**9)
+    monkeypatch.setattr(garbage, "_FILES_BETWEEN_LOOKS", 1)
+    for cache in (False, True, True):
+        assert plan(".", Settings(jobs=2, cache=cache)) == expected

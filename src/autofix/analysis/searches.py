@@ -17,7 +17,7 @@ Search = tuple[str, ...]
 
 # An index of all words costs about as much as this many searches without it.
 _SEARCHES_WITHOUT_INDEX = 40
-_WHOLE_WORD = re.compile(r"(?<=[ .(])\w+(?=[ =(.[])", re.ASCII)
+_WHOLE_WORD = re.compile(r"""(?<=[ .("'])\w+(?=[ =(.["'])""", re.ASCII)
 
 
 class Searches:

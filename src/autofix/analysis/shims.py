@@ -31,8 +31,9 @@ def _assigned(project: Project, names: Names, symbol: str) -> Iterator[Site]:
 def _set_by_name(project: Project, names: Names, symbol: str) -> Iterator[Site]:
     """As in `setattr(np, "float", float)`, or in a loop of these where the file quotes the name."""
     owner, _, name = symbol.rpartition(".")
-    paths = _with(project, project.mentioning("setattr"), [f'"{name}"', f"'{name}'"])
-    for site in _near(project, _with(project, paths, [owner.partition(".")[0]]), ["setattr"]):
+    package = set(project.mentioning(owner.partition(".")[0]))
+    paths = [path for path in project.mentioning("setattr") if path in package]
+    for site in _near(project, _with(project, paths, _quoted(name)), ["setattr"]):
         match site.node:
             case ast.Call(ast.Name("setattr"), [target, key, _]):
                 is_other = isinstance(key, ast.Constant) and key.value != name
@@ -44,9 +45,8 @@ def _registered(project: Project, names: Names, symbol: str) -> Iterator[Site]:
     """As in `sys.modules["torch._six"] = stand_in`, for that module and what it holds."""
     owner = symbol.rpartition(".")[0]
     keys = [symbol, owner] if "." in owner else [symbol]
-    quoted = [f"{quote}{key}{quote}" for key in keys for quote in "'\""]
-    paths = _with(project, project.holding("sys.modules[", "sys.modules."), quoted)
-    for site in _near(project, paths, quoted):
+    paths = sorted({path for key in keys for path in project.holding(*_quoted(key))})
+    for site in _near(project, _with(project, paths, ["sys.modules[", "sys.modules."]), keys):
         match site.node:
             case ast.Subscript(table, ast.Constant(key), ast.Store()) | ast.Call(
                 ast.Attribute(table, "setdefault"), [ast.Constant(key), _]
@@ -54,8 +54,14 @@ def _registered(project: Project, names: Names, symbol: str) -> Iterator[Site]:
                 yield site
 
 
-def _with(project: Project, paths: Iterable[Path], texts: Sequence[str]) -> list[Path]:
-    return [path for path in paths if any(text.encode() in project.read(path) for text in texts)]
+def _quoted(text: str) -> tuple[str, str]:
+    return f'"{text}"', f"'{text}'"
+
+
+def _with(project: Project, paths: Sequence[Path], texts: Sequence[str]) -> list[Path]:
+    """Searches, as to read the files would make the result depend on every change to them."""
+    holders = set(project.holding(*texts) if paths else ())
+    return [path for path in paths if path in holders]
 
 
 def _near(project: Project, paths: Iterable[Path], texts: Sequence[str]) -> Iterator[Site]:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from autofix.analysis.garbage import collector
+from autofix.analysis.searches import TEXT, Search
 from autofix.engine.checker import Checker
 from autofix.engine.forks import Fork
 from autofix.engine.proposal import FileResult
@@ -19,6 +20,9 @@ from autofix.engine.shares import Shares
 
 if TYPE_CHECKING:
     from autofix.engine.spawns import Spawn
+
+Legacy = dict[Search, list[str]]
+"""What a worker whose heap is crowded leaves behind: its searches that read every file."""
 
 
 class Workers:
@@ -48,11 +52,10 @@ class Workers:
             for pipe in next(iter(self._workers.values())).process.wait(busy):
                 seat, path = busy.pop(pipe)
                 try:
-                    found, consulted, is_crowded = pipe.recv()
+                    found, consulted, legacy = pipe.recv()
                     result = FileResult(path, consulted=self._paths.all_of(consulted), **found)
-                    if is_crowded and not self._remake:
-                        self._workers.pop(seat).process.stop()
-                        _import_for_later_forks()
+                    if legacy is not None and not self._remake:
+                        self._retire(seat, legacy)
                 except (EOFError, OSError):
                     how = _described(self._workers.pop(seat).process.stop(has_hung_up=True))
                     result = FileResult(path, skipped=f"the process that checked it {how}")
@@ -62,6 +65,14 @@ class Workers:
     def stop(self) -> None:
         while self._workers:
             self._workers.popitem()[1].process.stop()
+
+    def _retire(self, seat: int, legacy: Legacy) -> None:
+        """Later forks start with what this one has found, and with what it had to import."""
+        self._workers.pop(seat).process.stop()
+        for search, names in legacy.items():
+            self._checker.project.searches.known[search] = tuple(self._paths[n] for n in names)
+        for name in ("autofix.analysis.autograd.search", "autofix.rewrite.editor"):
+            importlib.import_module(name)
 
     def _start(self) -> _Worker:
         if self._remake:
@@ -120,13 +131,12 @@ def _serve(make_checker: Callable[[], Checker], pipe: Any) -> None:
             found = vars(checker.check(path))
             del found["path"]
             consulted = list(map(str, found.pop("consulted")))
-            pipe.send((found, consulted, collector.is_crowded))
+            pipe.send((found, consulted, _legacy(checker) if collector.is_crowded else None))
 
 
-def _import_for_later_forks() -> None:
-    """In a run this long, each new worker would import these again."""
-    for name in ("autofix.analysis.autograd.search", "autofix.rewrite.editor"):
-        importlib.import_module(name)
+def _legacy(checker: Checker) -> Legacy:
+    known = checker.project.searches.known
+    return {search: list(map(str, known[search])) for search in known if search[0] == TEXT}
 
 
 def _described(status: int) -> str:
