@@ -1,7 +1,7 @@
 """Measures autofix on a real release, beside a bare parse and the peers.
 
-Every command runs in a new process. The commands take turns, and the median time of each counts:
-where a machine's speed drifts, the best time would favour the shorter command.
+Every command runs in a new process. A machine's speed drifts, so each is compared with the run next
+to it, and the median of those ratios counts.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 from releases import release
@@ -33,7 +33,7 @@ EVERY = 20
 """Slow peers and single files are measured on every so-manyth file, in path order."""
 
 
-@dataclass(frozen=True, order=True)
+@dataclass(frozen=True)
 class Cost:
     cpu: float
     """Seconds, with those of the workers."""
@@ -57,13 +57,14 @@ class Bench:
         self._measure([*AUTOFIX, "diff"])
 
     def whole_tree(self) -> Iterator[str]:
-        parse, cold, warm, two = self._in_turns(
-            PARSE, [*COLD, "1"], [*AUTOFIX, "diff"], [*COLD, "2"]
+        warm, parse, cold, two = self._in_turns(
+            [*AUTOFIX, "diff"], PARSE, [*COLD, "1"], [*COLD, "2"]
         )
-        yield _row(f"bare ast.parse of {len(self._files)} files", parse.cpu, parse.cpu, "parse")
-        yield _row(f"cold diff, one job ({cold.megabytes:.0f} MB)", cold.cpu, parse.cpu, "parse")
-        yield _row("warm diff", warm.cpu, parse.cpu, "parse")
-        yield _row("cold diff, two jobs, wall time", two.wall, cold.wall, "one job")
+        megabytes = max(cost.megabytes for cost in cold)
+        yield _paired(f"bare ast.parse of {len(self._files)} files", parse, parse, "parse")
+        yield _paired(f"cold diff, one job ({megabytes:.0f} MB)", cold, parse, "parse")
+        yield _paired("warm diff", warm, parse, "parse")
+        yield _paired("cold diff, two jobs, wall time", two, cold, "one job", clock="wall")
 
     def one_changed_file(self) -> Iterator[str]:
         starts, alone, whole = [], [], []
@@ -94,11 +95,11 @@ class Bench:
     def peers(self, programs: Path) -> Iterator[str]:
         ruff = [programs / "ruff", "check", "--isolated", "--no-cache", "--select", "NPY,UP", "."]
         ast_grep = [programs / "ast-grep", "run", "--lang", "python", "--pattern", "$A += $B", "."]
-        parse, *costs = self._in_turns(PARSE, ruff, ast_grep)
-        for name, cost in zip(("ruff, NPY and UP", "ast-grep, one pattern"), costs, strict=True):
-            yield _row(name, cost.cpu, parse.cpu, "parse")
+        ruffs, parses, ast_greps = self._in_turns(ruff, PARSE, ast_grep)
+        yield _paired("ruff, NPY and UP", ruffs, parses, "parse")
+        yield _paired("ast-grep, one pattern", ast_greps, parses, "parse")
         cost = self._measure([programs / "pyupgrade", *self._files], self._copy("rewritten"))
-        yield _row("pyupgrade", cost.cpu, parse.cpu, "parse")
+        yield _row("pyupgrade", cost.cpu, self._measure(PARSE).cpu, "parse")
         sample = self._copy("sample")
         for file in set(self._files) - set(self._files[::EVERY]):
             (sample / file).unlink()
@@ -109,12 +110,10 @@ class Bench:
     def _copy(self, name: str) -> Path:
         return Path(shutil.copytree(self._original, self._scratch / name))
 
-    def _in_turns(self, *commands: Sequence[object]) -> list[Cost]:
+    def _in_turns(self, *commands: Sequence[object]) -> list[Sequence[Cost]]:
+        """For each command, its cost in each round."""
         rounds = [[self._measure(command) for command in commands] for _ in range(self._rounds)]
-        return [
-            Cost(*map(statistics.median, zip(*map(astuple, costs), strict=True)))
-            for costs in zip(*rounds, strict=True)
-        ]
+        return list(zip(*rounds, strict=True))
 
     def _measure(self, command: Sequence[object], folder: Path | None = None) -> Cost:
         with tempfile.TemporaryFile("w+", errors="replace") as errors:
@@ -138,6 +137,16 @@ class Bench:
         return Cost(usage.ru_utime + usage.ru_stime, wall, peak_bytes / 1e6)
 
 
+def _paired(
+    label: str, costs: Sequence[Cost], bases: Sequence[Cost], base_name: str, clock: str = "cpu"
+) -> str:
+    times, base_times = ([getattr(cost, clock) for cost in each] for each in (costs, bases))
+    ratios = [seconds / base for seconds, base in zip(times, base_times, strict=True)]
+    seconds = statistics.median(times)
+    row = _row(label, seconds, seconds / statistics.median(ratios), base_name)
+    return row if costs is bases else f"{row}, from {min(ratios):.2f} to {max(ratios):.2f}"
+
+
 def _row(label: str, seconds: float, base: float, base_name: str) -> str:
     return f"{label:<52}{seconds:8.2f} s{seconds / base:8.2f} x {base_name}"
 
@@ -146,7 +155,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tree", nargs="?", type=Path, help=f"a folder to use in place of {RELEASE}")
     parser.add_argument("--peers", type=Path, help="the folder with the peers' programs")
-    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--rounds", type=int, default=9)
     parts = "whole_tree", "one_changed_file", "ten_times"
     parser.add_argument("--only", choices=parts)
     given = parser.parse_args()
