@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cache
 from typing import TypeVar
 
 Result = TypeVar("Result")
@@ -12,10 +13,15 @@ _STACK_SLOTS = 66_000
 _HEAP_BYTES = 16_000_000
 
 
+@cache
+def _keep_more_heap() -> None:
+    """Once it has freed a block this large, glibc keeps twice as much for the parser to reuse."""
+    bytes(_HEAP_BYTES)
+
+
 def with_headroom(work: Callable[[], Result]) -> Result:
     """Calls `work`. This changes nothing but the number of page faults."""
-    # Once it has freed a block this large, glibc keeps twice as much for the parser to reuse.
-    bytes(_HEAP_BYTES)
+    _keep_more_heap()
     return work()
 
 
