@@ -9,6 +9,7 @@ Example:
 
 Safety:
     Safe. A line that may also get regular rows calls a helper, which keeps their numeric dtype.
+    Unsafe for a pair, or for a dict among the rows: a library may now return more than it did.
 """
 
 from __future__ import annotations
@@ -19,8 +20,10 @@ from collections.abc import Iterator
 from autofix.codemod import (
     Code,
     Definition,
+    Edit,
     Facts,
     Finding,
+    Fix,
     Symbol,
     change_call,
     observed,
@@ -32,6 +35,7 @@ from autofix_codemods._written import callee, written
 
 MESSAGE = "the rows differ in length, which now needs `dtype=object`"
 REASON = "NumPy used to choose that dtype itself"
+ROWS_AS_BEFORE = "assumes that the old libraries also gave rows of several lengths here"
 HELPER = Definition(
     "array_of_rows",
     '''\
@@ -65,7 +69,7 @@ def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
             continue
         if is_maker and not any(isinstance(up, REPEATS) for up in facts.ancestors(call)):
             edit = change_call(call, add={"dtype": Symbol("builtins.object")})
-            yield Finding(call, MESSAGE, fix=safe(REASON, edit))
+            yield Finding(call, MESSAGE, fix=_observed_fix(call.args, failure, edit))
             continue
         ragged = [given for given, held in observed.held_by_arguments(call, failure) if held.ragged]
         for rows in [ragged] if ragged else [[each] for each in observed.arguments(call)[:2]]:
@@ -76,7 +80,22 @@ def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
                 )
                 for each in rows
             ]
-            yield Finding(call, MESSAGE, fix=safe(REASON, *edits))
+            yield Finding(call, MESSAGE, fix=_observed_fix(rows, failure, *edits))
+
+
+def _observed_fix(rows: list[ast.expr], failure: observed.Failure, *edits: Edit) -> Fix:
+    """A function that now returns a pair, where it returned one array, gives the same error."""
+    is_pair = "detected shape was (2,)" in failure.message
+    for each in rows:
+        held = observed.value(each, failure)
+        is_built_here = isinstance(each, ast.List | ast.ListComp)
+        if (held and held.mixed) or (is_pair and not is_built_here and not _is_list(held)):
+            return observed.guess(REASON, ROWS_AS_BEFORE, *edits)
+    return safe(REASON, *edits)
+
+
+def _is_list(held: observed.Value | None) -> bool:
+    return held is not None and held.kind == "list"
 
 
 @rule(

@@ -27,6 +27,8 @@ class Value:
     """A list or tuple whose items differ in shape."""
     inverted_bytes: bool = False
     """A uint8 tensor of nothing but 254 and 255, as `~` makes of a mask."""
+    mixed: bool = False
+    """A list or tuple in which a dict stands beside a row, so that it is more like a record."""
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from autofix.analysis.garbage import collector
 from autofix.cli.terminal import note
 from autofix.errors import AutofixError
 
-_COMMANDS = ("check", "diff", "review", "fix", "run", "pr", "rules", "explain")
+_COMMANDS = ("check", "diff", "review", "fix", "run", "restore", "pr", "rules", "explain")
 _CANNOT_DO_THE_JOB = 2
 _INTERRUPTED = 130
 

@@ -7,6 +7,7 @@ import click
 from autofix import ChangeSet
 from autofix.cli.delivery import dry_run as show
 from autofix.cli.destination import Destination, destination_options
+from autofix.cli.protection import snapshot_of
 from autofix.cli.scan import Scan, scanning
 from autofix.cli.terminal import note, say
 from autofix.report.trial import Trial
@@ -34,7 +35,8 @@ def fix(
         raise click.UsageError("--verify needs a command.")
 
     def trial(changes: ChangeSet) -> Trial | None:
-        return _verified(verify, changes, is_written=in_place and not dry_run) if verify else None
+        is_written = in_place and not dry_run
+        return _verified(verify, changes, scan.folder, is_written) if verify else None
 
     if dry_run:
         changes = scan.plan()
@@ -42,9 +44,13 @@ def fix(
     Destination.choose(scan, branch, in_place, summary).deliver(scan.plan(), trial)
 
 
-def _verified(command: str, changes: ChangeSet, is_written: bool) -> Trial:
+def _verified(command: str, changes: ChangeSet, folder: Path, is_written: bool) -> Trial:
+    here = Path.cwd().resolve()
+    snapshot = snapshot_of(here, folder)
     from autofix.trace.verify import verify
 
     note(f"Running `{printable(command)}` on the mended tree.")
     edits = {} if is_written else {each.absolute_path: each.after for each in changes.changes}
-    return verify(command, edits, lambda text: say(text, err=True, nl=False))
+    with snapshot:
+        trial = verify(command, edits, lambda text: say(text, err=True, nl=False), snapshot)
+    return snapshot.account.added_to(trial, here)

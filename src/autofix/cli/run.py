@@ -10,9 +10,10 @@ from autofix import ChangeSet
 from autofix.analysis.garbage import collector
 from autofix.cli.delivery import dry_run as show
 from autofix.cli.destination import Destination, destination_options
+from autofix.cli.protection import snapshot_of
 from autofix.cli.scan import Scan, scanning_here
 from autofix.cli.terminal import note, progress_bar, say
-from autofix.engine.observing import ObservingPlanner
+from autofix.engine.observing import Doubts, ObservingPlanner
 from autofix.engine.own.output import printing_to_stderr
 from autofix.report.text import diagnostic
 from autofix.report.trial import Trial
@@ -75,39 +76,36 @@ def run(
 ) -> None:
     """Run your program, find the lines that make it fail, fix them, and compare the gradients.
 
-    As in `autofix run -- python train.py`. The command is run several times, in this folder. Your
-    source files stay as they are, unless you pass --in-place.
+    As in `autofix run -- python train.py`. The command is run several times, in this folder. After
+    each run your files are put back as they were, and what it wrote is set aside.
     """
     destination = None if dry_run else Destination.choose(scan, branch, in_place, summary)
     check_command(command)
     against = against and find_python(against)
     settings = scan.settings
     tree = discover(scan.paths, settings.exclude, settings.root.resolve())
+    snapshot = snapshot_of(scan.folder)
 
-    def start(vetoed: dict[object, str]) -> ObservingPlanner:
+    def start(doubts: Doubts) -> ObservingPlanner:
         with progress_bar() as progress, collector.by_hand():
-            plan = ObservingPlanner.start(tree, settings, progress, vetoed)
+            plan = ObservingPlanner.start(tree, settings, progress, doubts)
         if destination:
             destination.deliverable(plan.changes)
         return plan
 
-    limit = f", each time for at most {count(steps, 'optimizer step')}" if steps else ""
-    note(
-        f"`{printable(shlex.join(command))}` will be run several times{limit}. "
-        "Whatever it writes, it writes each time.\n"
-        "A plain `torch.save` will not replace your files. Any other writer (safetensors, `open`, "
-        "a rename) will, so give it a spare output folder."
-    )
-    program = Program(command, scan.folder, steps or None, timeout or None)
-    with printing_to_stderr():
+    program = Program(command, scan.folder, steps or None, timeout or None, snapshot=snapshot)
+    with snapshot, printing_to_stderr():
+        limit = f", each time for at most {count(steps, 'optimizer step')}" if steps else ""
+        note(f"`{printable(shlex.join(command))}` will be run several times{limit}.")
         runner = Runner(program, attempts, lambda text: note(printable(text)))
         result = run_and_mend(start, runner, against)
+    trial = snapshot.account.added_to(result.trial, scan.folder)
     note()
-    for finding in result.trial.found:
+    for finding in trial.found:
         say(diagnostic(finding, result.changes) + "\n", err=dry_run)
     if destination is None:
-        show(result.changes, summary_file=summary, trial=result.trial)
-    destination.deliver(result.changes, lambda delivered: _about(delivered, result.trial))
+        show(result.changes, summary_file=summary, trial=trial)
+    destination.deliver(result.changes, lambda delivered: _about(delivered, trial))
 
 
 def _about(delivered: ChangeSet, trial: Trial) -> Trial:

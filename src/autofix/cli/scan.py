@@ -15,6 +15,7 @@ import click
 
 from autofix import ChangeSet, Diagnostic, Settings, load_settings, plan
 from autofix.analysis.garbage import collector
+from autofix.cli.protection import warn_of_unfinished_runs
 from autofix.cli.terminal import progress_bar
 from autofix.engine.own.output import printing_to_stderr
 
@@ -89,6 +90,7 @@ def scanning_here(command: Command) -> Command:
         paths = paths or [Path()]
         common = Path(os.path.commonpath([os.path.realpath(path) for path in paths]))
         folder = common if common.is_dir() else common.parent
+        warn_of_unfinished_runs(folder)
         refuses_unsafe = given["unsafe_fixes"] is False
         settings = _overridden(load_settings(folder), given)
         command(Scan(paths, folder, settings, refuses_unsafe), **given)

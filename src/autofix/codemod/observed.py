@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from autofix.analysis.module import Site
+from autofix.engine.rule import Fix
 from autofix.source.file import position
 
 if TYPE_CHECKING:
@@ -18,8 +19,14 @@ if TYPE_CHECKING:
     from autofix.analysis.observed import Fault as Fault
     from autofix.analysis.observed import Frame as Frame
     from autofix.analysis.observed import Value as Value
+    from autofix.rewrite.edits import Edit
 
 _OPERATIONS = (ast.Call, ast.AugAssign, ast.Subscript, ast.BinOp, ast.UnaryOp)
+
+
+def guess(reason: str, assumption: str, *edits: Edit, needs: str | None = None) -> Fix:
+    """An edit that is safe if the program then matches a reference run, and else unsafe."""
+    return Fix("safe", reason, edits, needs=needs, assumption=assumption)
 
 
 def running(frame: Frame | None, facts: Facts) -> list[Site]:

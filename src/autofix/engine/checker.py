@@ -189,7 +189,7 @@ def _build(rule: Rule, fix: Fix, facts: Facts, result: FileResult) -> ProposedFi
             editors[module] = Editor(module, facts.names)
         edit.build(editors[module])
     changes = tuple(c for editor in editors.values() for c in _changes(rule, editor, result))
-    return ProposedFix(fix.safety, fix.reason, fix.on_request, changes)
+    return ProposedFix(fix.safety, fix.reason, fix.on_request, changes, fix.assumption)
 
 
 def _changes(rule: Rule, editor: Editor, result: FileResult) -> Iterator[Change]:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
 from copy import copy, deepcopy
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from autofix.analysis.observed import Failure
@@ -12,6 +13,7 @@ from autofix.engine.changeset import ChangeSet, Diagnostic
 from autofix.engine.checks import Progress
 from autofix.engine.planner import Planner
 from autofix.engine.proposal import Proposal, ProposedFix, Span
+from autofix.engine.registry import selected_rules
 from autofix.engine.settings import Settings
 from autofix.errors import AutofixError
 from autofix.source.discovery import Tree
@@ -25,6 +27,16 @@ def fix_key(finding: Diagnostic) -> object:
     return finding.rule, finding.location, finding.fix and finding.fix.edits
 
 
+@dataclass
+class Doubts:
+    """What the runs so far have shown about the fixes."""
+
+    vetoed: dict[object, str] = field(default_factory=dict)
+    """For the `fix_key` of each fix that must not be made, why not."""
+    unconfirmed: set[object] = field(default_factory=set)
+    """The `fix_key` of each guessed edit that no reference run confirms, so that it is unsafe."""
+
+
 class ObservingPlanner(Planner):
     """Stays as it is once started: `adopt` gives a new plan, so that an edit can be tried out."""
 
@@ -33,7 +45,8 @@ class ObservingPlanner(Planner):
     _originals: dict[Path, SourceFile]
     """Of every file that this plan or one of its relatives may have edited."""
 
-    _vetoed: Mapping[object, str]
+    _doubts: Doubts
+    _guessed: frozenset[object] = frozenset()
 
     @classmethod
     def start(
@@ -41,18 +54,23 @@ class ObservingPlanner(Planner):
         tree: Tree,
         settings: Settings,
         progress: Progress | None,
-        vetoed: Mapping[object, str] | None = None,
+        doubts: Doubts | None = None,
     ) -> ObservingPlanner:
-        """`vetoed` gives, for the `fix_key` of each fix that must not be made, why not."""
         planner = cls(tree, settings)
-        planner._vetoed = vetoed or {}
+        planner._doubts = doubts = deepcopy(doubts or Doubts())
         planner.changes = planner.run(progress)
         if planner.futile:
             planner = cls(tree, settings, planner.futile)
-            planner._vetoed = vetoed or {}
+            planner._doubts = doubts
             planner.changes = planner.run(None)
         planner._originals = {}
         return planner
+
+    @property
+    def selection(self) -> Sequence[str]:
+        """What `--select` must also name if the rules in force are to stay so."""
+        groups = (rule.group for rule in selected_rules(self._settings))
+        return self._settings.select or sorted(set(groups))
 
     def open_proposals(self) -> Iterator[Proposal]:
         """What the rules found in the source, and have not fixed."""
@@ -70,6 +88,21 @@ class ObservingPlanner(Planner):
         """The findings of `changes` that runs showed, in the order of the runs."""
         findings = {replace(finding, id=-1): finding for finding in self.changes.findings}
         return [findings[each] for each in self.adopted if each in findings]
+
+    def guesses(self) -> list[Diagnostic]:
+        """The guessed edits that have been made, and are called safe so far."""
+        made = (each for each in self.changes.fixed if fix_key(each) in self._guessed)
+        return [each for each in made if each.fix and each.fix.safety == "safe"]
+
+    def read(self, path: Path) -> bytes:
+        """A file as this plan leaves it."""
+        weaves = self._workspace.weaves
+        return weaves[path].content() if path in weaves else path.read_bytes()
+
+    def edited_line(self, path: Path, original: int) -> int:
+        """The last line of an edited file that stands for this line of the user's."""
+        lines = range(1, self.read(path).count(b"\n") + 2)
+        return bisect_right(lines, original, key=lambda n: self.original_place(path, n, 0)[0])
 
     def lines_of(self, span: Span) -> range:
         """In the file as this plan leaves it."""
@@ -100,7 +133,10 @@ class ObservingPlanner(Planner):
 
     def _describe(self, proposal: Proposal) -> tuple[Diagnostic, ProposedFix | None]:
         finding, fix = super()._describe(proposal)
-        if fix and (why := self._vetoed.get(fix_key(finding))):
+        if fix and fix.assumption and fix_key(finding) in self._doubts.unconfirmed:
+            stated = fix._replace(safety="unsafe", reason=fix.assumption)
+            finding, fix = super()._describe(proposal._replace(fix=stated))
+        if fix and (why := self._doubts.vetoed.get(fix_key(finding))):
             advice = f"{finding.advice} No edit is offered: {why}.".strip()
             return replace(finding, fix=None, advice=advice), None
         return finding, fix
@@ -128,6 +164,8 @@ class ObservingPlanner(Planner):
         left, known = self._open.get(_OBSERVED, []), len(self._fixed)
         self._open[_OBSERVED] = [self._describe(proposal)]
         self.adopted = (*self.adopted, self._open[_OBSERVED][0][0])
+        if proposal.fix and proposal.fix.assumption:
+            self._guessed |= {fix_key(self.adopted[-1])}
         stale = self._apply_pass() or ()
         if len(self._fixed) == known:
             left = [*left, (self._open[_OBSERVED][0][0], None)]

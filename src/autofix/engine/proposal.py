@@ -32,6 +32,8 @@ class ProposedFix(NamedTuple):
     reason: str
     on_request: bool
     changes: tuple[Change, ...]
+    assumption: str = ""
+    """What an edit guessed from a run rests on."""
 
 
 class Proposal(NamedTuple):

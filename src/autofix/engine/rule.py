@@ -37,6 +37,8 @@ class Fix:
     """Applied only when the rule is selected by its id, whatever `--unsafe-fixes` says."""
     needs: str | None = None
     """The first release that runs the new code, as "torch 1.11". Older targets get no edit."""
+    assumption: str = ""
+    """What an edit guessed from a run rests on. It is safe only if a reference run agrees."""
 
 
 def safe(reason: str, *edits: Edit, needs: str | None = None) -> Fix:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 from autofix.engine.changeset import ChangeSet, Diagnostic, Location
 from autofix.engine.lines import LineEdit
@@ -11,12 +12,18 @@ from autofix.engine.lines import LineEdit
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]",
 )
+# Colours, and what a progress bar uses to redraw itself.
+_DECORATION = re.compile(r"\x1b\[(?:[0-9;]*[mAK]|\?25[hl])")
 CODE_SPAN = re.compile(r"`([^`]+)`")
 
 
 def printable(text: str) -> str:
     """One line that cannot steer a terminal and can be encoded as UTF-8."""
     return _UNPRINTABLE.sub(lambda found: _escape(found[0]), text)
+
+
+def without_colour(text: str) -> str:
+    return _DECORATION.sub("", text)
 
 
 def _escape(character: str) -> str:
@@ -56,10 +63,11 @@ def account(changes: ChangeSet, done: bool) -> str:
     )
 
 
-def next_step(finding: Diagnostic) -> str:
-    """What a person can do about a finding that was left."""
+def next_step(finding: Diagnostic, selection: Sequence[str] = ()) -> str:
+    """What a person can do about a finding that was left. `selection` has the rules to keep."""
     if finding.fix and finding.fix.safety == "unsafe":
-        flag = f"--select {finding.rule}" if finding.fix.on_request else "--unsafe-fixes"
+        rules = ",".join([finding.rule, *selection])
+        flag = f"--select {rules}" if finding.fix.on_request else "--unsafe-fixes"
         return f"{finding.advice} `{flag}` applies an unsafe fix: {finding.fix.reason}".strip()
     return finding.advice
 

@@ -57,7 +57,7 @@ def discover(paths: Sequence[Path], exclude: Sequence[str], exclude_base: Path) 
         files.update(found)
         targets.update(filterfalse(is_excluded, found))
         unlisted |= {Path(p): why for p, why in walker.unlisted.items() if not is_excluded(p)}
-    roots = set(map(_project_root, {p if p in folders else p.parent for p in named}))
+    roots = set(map(project_root, {p if p in folders else p.parent for p in named}))
     for root in roots - folders:
         repository = _repository(root)
         files.update(walker.files(str(root), repository, bool(repository) or _is_package(root)))
@@ -99,7 +99,7 @@ def _leaves_project(path: Path) -> bool:
     """Outside a repository, a link to a folder may well be the way into the project."""
     for link in filter(Path.is_symlink, (path, *path.parents)):
         folder = link.parent.resolve()
-        home = _project_root(folder) if link.is_file() else _repository(folder)
+        home = project_root(folder) if link.is_file() else _repository(folder)
         if home and not path.resolve().is_relative_to(home):
             return True
     return False
@@ -119,7 +119,7 @@ def _repository(folder: Path) -> str | None:
     return None
 
 
-def _project_root(folder: Path) -> Path:
+def project_root(folder: Path) -> Path:
     """The enclosing repository, else the outermost enclosing package, else the folder."""
     return Path(_repository(folder) or _outermost_package(folder))
 

@@ -10,7 +10,7 @@ from autofix.source import ignored
 
 NEVER_SOURCE = frozenset(
     {".git", ".hg", ".svn", ".tox", ".nox", ".eggs", ".mypy_cache", "__pycache__", "__MACOSX"}
-    | {".ipynb_checkpoints", ".virtual_documents"}
+    | {".ipynb_checkpoints", ".virtual_documents", ".autofix-runs"}
     | {"node_modules", "site-packages", "dist-packages", "__pypackages__"}
 )
 _SUFFIXES = (".py", ".pyw", ".ipynb")

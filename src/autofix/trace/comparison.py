@@ -27,10 +27,11 @@ class Difference:
     process: str = ""
 
     def __str__(self) -> str:
-        where = f"step {self.step}" + (f" of {self.process}" if self.process else "")
         numbers = (self.actual, self.expected)
         actual, expected = ("missing" if it is None else f"{it:.7g}" for it in numbers)
-        return f"in {where} the {self.name} is {actual}, against {expected}"
+        return (
+            f"in {_step(self.step, self.process)} the {self.name} is {actual}, against {expected}"
+        )
 
 
 Passes = Sequence[BackwardPass]
@@ -64,6 +65,34 @@ def compared(expected: Passes, actual: Passes) -> list[BackwardPass]:
 def has_numbers(passes: Passes) -> bool:
     """Without them, equal runs prove nothing."""
     return any(0 < digest.norm < math.inf for each in passes for digest in each.gradients)
+
+
+def first_not_finite(passes: Passes) -> str:
+    """Names the first loss or gradient that is NaN or infinite, with its step.
+
+    Under a loss scaler some passes are meant to overflow, so there it counts only if all do.
+    """
+    found = [(each, _not_finite(each)) for each in passes]
+    is_ever_finite = not all(digest for _, digest in found)
+    for each, digest in found:
+        if digest is None:
+            continue
+        is_loss = any(digest is loss for loss in each.losses)
+        is_overflow = not is_loss or (digest.dtype == "float16" and math.isinf(digest.norm))
+        if not (each.is_scaled and is_overflow and is_ever_finite):
+            name = "loss" if is_loss else f"gradient of {digest.name}"
+            value = "NaN" if math.isnan(digest.norm) else "infinite"
+            return f"in {_step(each.step, each.process)} the {name} is not finite ({value})"
+    return ""
+
+
+def _not_finite(backward: BackwardPass) -> Digest | None:
+    digests = (*backward.losses, *backward.gradients)
+    return next((each for each in digests if not math.isfinite(each.norm)), None)
+
+
+def _step(step: int, process: str) -> str:
+    return f"step {step}" + (f" of {process}" if process else "")
 
 
 def starts_alike(expected: Passes, actual: Passes, difference: Difference) -> bool:

@@ -10,7 +10,9 @@ from autofix.engine.proposal import Proposal
 from autofix.trace import symptoms
 from autofix.trace.observations import blamed_frames
 
-_CONFIRMED = "the program failed without this edit, and gets further with it"
+_SHOWN = "the run failed on this line for just this reason"
+_FAILS = "it keeps the numbers, and the run showed that the code fails without it"
+_MATCHES = "the program failed without this edit, and gives the reference's numbers with it"
 # What the autograd rules say of an edit that lacks nothing but a failure.
 _ONLY_UNSHOWN = "keeps the numbers"
 _MOST_GUESSES = 3
@@ -34,9 +36,14 @@ def confirmed(failure: Failure, planner: ObservingPlanner) -> Iterator[Proposal]
     guesses = [each for each in elsewhere if _lacks_only_a_failure(each, planner)]
     guesses.sort(key=lambda each: each.span.path not in on_stack)
     for proposal in [*here, *guesses[:_MOST_GUESSES]]:
-        if proposal.fix and _lacks_only_a_failure(proposal, planner):
-            fix = proposal.fix._replace(safety="safe", reason=_CONFIRMED)
-            proposal = proposal._replace(fix=fix, advice="")
+        if (fix := proposal.fix) and _lacks_only_a_failure(proposal, planner):
+            if proposal.rule in symptoms.SETTLED_BY_THE_ERROR and proposal in here:
+                fix = fix._replace(safety="safe", reason=_SHOWN)
+            elif fix.reason.startswith(_ONLY_UNSHOWN):
+                fix = fix._replace(safety="safe", reason=_FAILS)
+            else:
+                fix = fix._replace(safety="safe", reason=_MATCHES, assumption=fix.reason)
+            proposal = proposal._replace(fix=fix, advice=proposal.advice if fix.assumption else "")
         yield proposal._replace(severity="error")
 
 

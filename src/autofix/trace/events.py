@@ -5,11 +5,13 @@ from __future__ import annotations
 import json
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from autofix.report.words import without_colour
+from autofix.trace.endings import Python
 from autofix.trace.observations import (
     Access,
     BackwardPass,
@@ -28,6 +30,7 @@ Json = dict[str, Any]
 
 class Events:
     def __init__(self, reports: Path, root: Path, known: Iterable[Path]) -> None:
+        self._reports = reports
         self._root = root.absolute()
         self._real_root = root.resolve()
         self._spelling = {os.path.realpath(path): path.absolute() for path in known}
@@ -45,8 +48,27 @@ class Events:
     def notes(self) -> list[str]:
         return list(dict.fromkeys(event["text"] for event in self._of("note")))
 
-    def made(self) -> set[str]:
-        return {event["path"] for event in self._of("made")}
+    def pythons(self, running: Set[int]) -> list[Python]:
+        """In the order of their starts."""
+        found = {}
+        for event in self._of("start"):
+            pid = event["pid"]
+            record = self._reports / f"{pid}.status"
+            # A fork that ends first adds its own status.
+            status = record.read_bytes()[-1:]
+            found[pid] = Python(
+                tuple(event["arguments"]),
+                event["in_project"],
+                event["log"],
+                status[0] if status else None,
+                max(each.stat().st_mtime for each in (record, record.with_suffix(".events"))),
+                is_running=not status and int(pid) in running,
+                has_trained=record.with_suffix(".training").exists(),
+            )
+        return list(found.values())
+
+    def stop_stack(self) -> Stack:
+        return next((self._stack(event["stack"]) for event in self._of("stop")), ())
 
     def environments(self) -> frozenset[str]:
         return frozenset(event["prefix"] for event in self._of("torch"))
@@ -72,9 +94,8 @@ class Events:
                 labels[event["pid"], rank] = " of ".join(filter(None, (rank, later)))
             losses, gradients = (tuple(map(_digest, event[key])) for key in ("losses", "gradients"))
             label = labels[event["pid"], rank]
-            passes.append(
-                BackwardPass(label, event["step"], losses, gradients, event["random_state"])
-            )
+            rest = event["random_state"], event["is_scaled"]
+            passes.append(BackwardPass(label, event["step"], losses, gradients, *rest))
         return tuple(passes)
 
     def failures(self, command_failed: bool, output: str) -> tuple[Failure, ...]:
@@ -110,7 +131,7 @@ class Events:
     def _failure(self, event: Json, caught: bool) -> Failure:
         return Failure(
             event["type"],
-            event["message"],
+            without_colour(event["message"]),
             self._stack(event["stack"]),
             fault=self._fault(event["fault"]) if "fault" in event else None,
             op=event.get("op", ""),

@@ -5,6 +5,7 @@ word was `done`, autofix is gone, and the scratch folder is removed too.
 """
 
 import fcntl
+import glob
 import os
 import shutil
 import signal
@@ -29,12 +30,24 @@ def _kill_registered(reports: str) -> None:
                         _kill(int(group))
 
 
+def _kill_strays(scratch: str) -> None:
+    """A process that has left its group still has the probe's folder in its environment."""
+    for file in glob.glob("/proc/[0-9]*/environ"):
+        with suppress(OSError), open(file, "rb") as environment:
+            if os.fsencode(os.path.join(scratch, "boot")) in environment.read():
+                os.kill(int(file.split("/")[2]), signal.SIGKILL)
+
+
 def main(scratch: str) -> None:
+    # A scheduler sends these to every process of a job, and this one still has work to do.
+    for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ending, signal.SIG_IGN)
     words = sys.stdin.read().split()
     # SIGKILL, because training scripts answer gentler signals by saving a checkpoint.
     if words and words[0].isdigit():
         _kill(int(words[0]))
     _kill_registered(os.path.join(scratch, "reports"))
+    _kill_strays(scratch)
     if words[-1:] != ["done"]:
         shutil.rmtree(scratch, ignore_errors=True)
 

@@ -5,22 +5,33 @@ from __future__ import annotations
 import os
 import tempfile
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field, replace
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
 from enum import Enum
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from autofix.errors import AutofixError
+from autofix.report.words import without_colour
+from autofix.trace.endings import first_failed
 from autofix.trace.events import Events
 from autofix.trace.observations import FaultKind, Line, Outcome
 from autofix.trace.overlay import prepare_command, write_overlay
 from autofix.trace.probe.kinds import fault_kind
-from autofix.trace.processes import supervise
+from autofix.trace.processes import Ending, supervise
 from autofix.trace.statements import statement_spans
+
+if TYPE_CHECKING:
+    from autofix.trace.snapshot.session import Snapshot
 
 _NOT_PROBED = (
     "No Python process loaded the probe, so nothing was observed and no edit was in force. It "
     "needs Python 3.6 or later on this machine, started without -E, -I or -S, and the "
     "PYTHONPATH that autofix sets."
+)
+_TESTS_CUT = (
+    "Tests that reached the step limit were stopped there and count as skipped, so their later "
+    "steps and their assertions are untried. `--steps 0` runs them to their end."
 )
 
 
@@ -31,8 +42,10 @@ class Mode(Enum):
     """Leaves autograd as it is, and records losses and gradients."""
     REFERENCE = "reference"
     """Records too, with saved tensors cloned and the pieces of a split as ordinary views."""
+    COMPILED = "compiled"
+    """Records too, and is the one mode of `autofix run` that leaves `torch.compile` on."""
     PLAIN = "plain"
-    """Only puts the edits in force: nothing is seeded, counted or kept from being written."""
+    """Only puts the edits in force and protects files: nothing is seeded or counted."""
 
 
 @dataclass(frozen=True)
@@ -48,8 +61,8 @@ class Program:
     """Seconds for each run."""
     echo: Callable[[str], None] | None = None
     """Is given the command's output as it comes."""
-    made: set[str] = field(default_factory=set, compare=False)
-    """The folders and checkpoints that its runs have made. Later runs may make them again."""
+    snapshot: Snapshot | None = None
+    """Undoes what each run does to the files."""
 
 
 def launch(
@@ -66,8 +79,6 @@ def launch(
     `watch` asks which lines run, and `python` replaces the command's interpreter. Every process
     is stopped before this returns or raises. A command that cannot start is an `AutofixError`.
     """
-    if os.name != "posix":
-        raise AutofixError("running a command needs Linux, macOS or WSL")
     if not program.command:
         raise AutofixError("there is no command to run")
     outcome = _run(program, edits, mode, watch, python, thorough=False)
@@ -81,7 +92,8 @@ def _missed_the_cause(outcome: Outcome) -> bool:
     if not outcome.probed or outcome.timed_out:
         return False
     if outcome.failure is None:
-        return (outcome.exit_status or 0) > 0 or fault_kind(outcome.output) is not None
+        has_exited = (outcome.exit_status or 0) > 0 or "exit status" in outcome.hidden_failure
+        return has_exited or fault_kind(outcome.output) is not None
     fault = outcome.failure.fault
     is_traced = not (outcome.torch_version or "0.").startswith(("0.", "1."))
     return is_traced and fault is not None and fault.kind is FaultKind.SAVED and not fault.writes
@@ -105,31 +117,38 @@ def _run(
         "steps": program.steps,
         "watch": watched,
         "thorough": thorough,
-        "made": sorted(program.made),
     }
-    with tempfile.TemporaryDirectory(prefix="autofix-", ignore_cleanup_errors=True) as folder:
+    undoing = program.snapshot.undoing() if program.snapshot else nullcontext(("", ()))
+    with (
+        undoing as (store, held),
+        tempfile.TemporaryDirectory(prefix="autofix-", ignore_cleanup_errors=True) as folder,
+    ):
         scratch = Path(folder).resolve()
-        write_overlay(scratch, edits, settings)
+        write_overlay(scratch, edits, settings | {"store": store})
         command, environment = prepare_command(scratch, program.command, python)
-        if mode is Mode.TRACE:
-            environment["TORCHDYNAMO_DISABLE"] = "1"  # Compiled code hides its operations.
-        ending = supervise(command, environment, scratch, program.timeout, program.echo)
+        ending = supervise(command, environment, scratch, program.timeout, program.echo, held)
         events = Events(scratch / "reports", program.root, [*edits, *(path for path, _ in watch)])
-    program.made.update(events.made())
-    ran = events.reached()
-    notes = events.notes()
-    if "group" not in events.flags:
+        return _outcome(ending, events, spans)
+
+
+def _outcome(ending: Ending, events: Events, spans: Mapping[Line, range]) -> Outcome:
+    ran, notes, is_probed = events.reached(), events.notes(), "group" in events.flags
+    if not is_probed:
         notes.append(_NOT_PROBED)
     if "cut" in events.flags:
-        notes.append("Tests that reached the step limit were stopped there and count as skipped.")
-    if watch and "displaced" in events.flags:
+        notes.append(_TESTS_CUT)
+    if spans and "displaced" in events.flags:
         notes.append("A debugger or coverage tool took over, so lines that ran may seem unreached.")
+    pythons = events.pythons(ending.running)
+    failed = first_failed(pythons, ending.exit_status is None, "tests" in events.flags)
+    hidden = failed.fate if failed else "" if is_probed else "no Python was seen to start"
+    output = without_colour(ending.output + (failed.logged() if failed else ""))
     return Outcome(
         ending.exit_status,
         stopped_at_limit=ending.stopped_at_limit,
         timed_out=ending.exit_status is None and not ending.stopped_at_limit,
-        failures=events.failures(bool(ending.exit_status), ending.output),
-        output=ending.output,
+        failures=events.failures(bool(ending.exit_status or failed), output),
+        output=output,
         reached=frozenset(
             line
             for line, span in spans.items()
@@ -137,10 +156,13 @@ def _run(
         ),
         steps=events.steps(),
         passes=events.passes(),
-        probed="group" in events.flags,
+        probed=is_probed,
         torch_version=events.torch_version(),
         environments=events.environments(),
         notes=tuple(notes),
+        hidden_failure="" if ending.exit_status else hidden,
+        stopped_in=events.stop_stack(),
+        compiles="compiles" in events.flags,
     )
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from autofix.analysis.observed import Failure, FaultKind, Frame
@@ -14,12 +14,15 @@ from autofix.engine.proposal import Proposal
 from autofix.engine.workspace import display_path
 from autofix.errors import AutofixError
 from autofix.trace.confirm import confirmed
+from autofix.trace.consequences import may_follow
 from autofix.trace.launch import Mode, Program, launch
-from autofix.trace.observations import Outcome, blamed_frames, failure_line
+from autofix.trace.observations import Line, Outcome, blamed_frames, failure_line
 
 Edits = Mapping[Path, bytes]
 # A run with saved tensors cloned gets past these.
 _FORGIVEN = (FaultKind.SAVED, FaultKind.MULTI_VIEW, FaultKind.VIEW_BASE)
+NOT_MADE = "This failure needs a person's choice."
+UNEXPLAINED = "No rule that is in force explains this failure."
 
 
 def edits_of(changes: ChangeSet) -> dict[Path, bytes]:
@@ -59,9 +62,9 @@ def _headline(outcome: Outcome) -> str:
     if failure := outcome.failure:
         where = f" in {display_path(failure.frame.path)}" if failure.frame else ""
         return failure_line(failure, 86, where)
-    if outcome.exit_status is None:
-        return "stopped at the time limit" if outcome.timed_out else "stopped at the step limit"
-    return "ran to its end" if outcome.ok else outcome.trouble
+    if not outcome.ok:
+        return outcome.trouble
+    return "stopped at the step limit" if outcome.stopped_at_limit else "ran to its end"
 
 
 @dataclass(frozen=True)
@@ -116,18 +119,40 @@ def _mend_failure(failure: Failure, stage: Stage, runner: Runner) -> Stage:
             untried = _without_fix(proposal, "no attempt was left to try one")
             return Stage(plan.adopt(untried), stage.outcome, _out_of_attempts(runner))
         after = Stage(trial, runner.run(trial.changes))
-        if _is_mended(failure, stage, after, runner):
+        if not _is_past(failure, stage, after, runner):
+            futile.append(_without_fix(proposal, "none that was tried mended it"))
+            continue
+        # The next failure may be a second fault, or this one in another form. Mending on tells.
+        while not (is_shown := _is_shown_mended(failure, stage, after, runner)):
+            if not after.outcome.failures or (further := _next(after, runner)).stopped:
+                break
+            after = further
+        if is_shown:
             return after
-        futile.append(proposal)
+        futile.insert(0, _without_fix(proposal, _led_to(after)))
     if left:
-        return Stage(plan.adopt(left[0]), stage.outcome, "This failure needs a person's choice.")
+        return Stage(plan.adopt(left[0]), stage.outcome, NOT_MADE)
     if futile:
-        failed = _without_fix(futile[0], "none that was tried mended it")
-        return Stage(plan.adopt(failed), stage.outcome, "No edit mended this failure.")
+        why = "No edit mended this failure."
+        return Stage(plan.adopt(futile[0]), stage.outcome, why)
     if failure.fault and not blamed_frames(failure):
         why = "No code under the working directory is involved, and only that is edited."
         return Stage(plan, stage.outcome, why)
-    return Stage(plan, stage.outcome, "No rule that is in force explains this failure.")
+    return Stage(plan, stage.outcome, UNEXPLAINED)
+
+
+def _led_to(stage: Stage) -> str:
+    frame = stage.outcome.failure.frame if stage.outcome.failure else None
+    where = f" at {place_of(stage.plan, (frame.path, frame.line))}" if frame else ""
+    return (
+        f"with the one that was tried, the program failed{where} ({stage.outcome.trouble}), so the "
+        "cause may lie elsewhere"
+    )
+
+
+def place_of(plan: ObservingPlanner, line: Line) -> str:
+    """A line of the edited code, as the user's file has it."""
+    return f"{display_path(line[0])}:{plan.original_place(*line, 0)[0]}"
 
 
 def _proposals(failure: Failure, plan: ObservingPlanner, runner: Runner) -> Iterator[Proposal]:
@@ -151,22 +176,55 @@ def _out_of_attempts(runner: Runner) -> str:
     return f"The limit of --attempts {runner.attempts} was reached."
 
 
-def _is_mended(failure: Failure, before: Stage, after: Stage, runner: Runner) -> bool:
+def _is_past(failure: Failure, before: Stage, after: Stage, runner: Runner) -> bool:
     """The failure is gone, and not because the edit made the program fail sooner."""
-    outcome, known = after.outcome, {_identity(f, before.plan) for f in before.outcome.failures}
-    found = {_identity(each, after.plan): each for each in outcome.failures}
-    if _identity(failure, before.plan) in found or outcome.steps < before.outcome.steps:
+    found = {_identity(each, after.plan) for each in after.outcome.failures}
+    if _identity(failure, before.plan) in found or after.outcome.steps < before.outcome.steps:
         return False
-    new = next((each for identity, each in found.items() if identity not in known), None)
-    if new is None or outcome.steps > before.outcome.steps:
+    new = _new_failure(before, after)
+    if new is None or after.outcome.steps > before.outcome.steps:
         return True
-    if any(_proposals(new, after.plan, runner)):
+    if any(_proposals(new, after.plan, runner)) or _is_forgiven(failure):
         return True
-    if failure.fault and failure.fault.kind in _FORGIVEN:
-        unedited = runner.run(before.plan.changes, Mode.REFERENCE)
-        return any(_words(each) == _words(new) for each in unedited.failures)
     edited = after.plan.lines_edited_since(before.plan)
     return new.frame is None or (new.frame.path, new.frame.line) not in edited
+
+
+def _is_shown_mended(failure: Failure, before: Stage, after: Stage, runner: Runner) -> bool:
+    """To get further is not enough: what stops the program now must not come from the edit."""
+    outcome, new = after.outcome, _new_failure(before, after)
+    if outcome.ok or outcome.steps > before.outcome.steps or (outcome.failures and not new):
+        return True
+    if _is_forgiven(failure):
+        unedited = runner.run(before.plan.changes, Mode.REFERENCE)
+        if new is None:
+            return not unedited.failures and unedited.trouble == outcome.trouble
+        if any(_words(each) == _words(new) for each in unedited.failures):
+            return True
+    if new is None:
+        return False
+    if new.fault:
+        return True  # A value that is wrong for its place does not end in an in-place fault.
+    if _is_forgiven(failure) and not any(_proposals(new, after.plan, runner)):
+        return False
+
+    def moved(frame: Frame) -> Frame:
+        original, _ = before.plan.original_place(frame.path, frame.line, 0)
+        return replace(frame, line=after.plan.edited_line(frame.path, original))
+
+    earlier = [moved(frame) for frame in failure.stack if frame.in_project]
+    return not may_follow(earlier, new, after.plan.read)
+
+
+def _is_forgiven(failure: Failure) -> bool:
+    return failure.fault is not None and failure.fault.kind in _FORGIVEN
+
+
+def _new_failure(before: Stage, after: Stage) -> Failure | None:
+    known = {_identity(each, before.plan) for each in before.outcome.failures}
+    return next(
+        (it for it in after.outcome.failures if _identity(it, after.plan) not in known), None
+    )
 
 
 def _words(failure: Failure) -> tuple[str, str]:

@@ -12,6 +12,7 @@ from autofix.analysis.observed import FaultKind as FaultKind
 from autofix.analysis.observed import Frame as Frame
 from autofix.analysis.observed import Stack as Stack
 from autofix.analysis.observed import Value as Value
+from autofix.report.words import count
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ class BackwardPass:
     gradients: tuple[Digest, ...]
     random_state: int | None = None
     """Stands for the state of torch's generator. None while nothing has been drawn."""
+    is_scaled: bool = False
+    """A loss scaler may be at work, which lets gradients overflow and then skips the step."""
 
 
 Line = tuple[Path, int]
@@ -72,6 +75,12 @@ class Outcome:
     """2 if the command was run again, slowly, to find the cause of a failure."""
     notes: tuple[str, ...] = ()
     """Sentences for the user, such as what cannot be traced."""
+    hidden_failure: str = ""
+    """How a Python failed to reach its end, where the command's own status does not show it."""
+    stopped_in: Stack = ()
+    """The project's frames at the step limit."""
+    compiles: bool = False
+    """The program calls `torch.compile`, which this run turned off."""
 
     @property
     def failure(self) -> Failure | None:
@@ -80,15 +89,19 @@ class Outcome:
     @property
     def ok(self) -> bool:
         """It ran to its end or to the step limit, and swallowed no in-place fault."""
-        return (self.exit_status == 0 or self.stopped_at_limit) and not self.failures
+        has_ended = self.exit_status == 0 or self.stopped_at_limit
+        return has_ended and not self.failures and not self.hidden_failure
 
     @property
     def trouble(self) -> str:
         """Why a run that is not `ok` ended."""
         if self.failure:
             return failure_line(self.failure, 300)
+        if self.hidden_failure:
+            return self.hidden_failure
         if self.exit_status is None:
-            return "the time limit was reached"
+            steps = f"after {count(self.steps, 'step')}" if self.steps else "before its first step"
+            return f"the time limit ended it {steps}"
         return exit_words(self.exit_status)
 
 

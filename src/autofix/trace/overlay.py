@@ -18,7 +18,7 @@ _LAUNCHERS = "python python3 pytest torchrun accelerate deepspeed".split()
 
 
 def write_overlay(scratch: Path, edits: Mapping[Path, bytes], settings: dict[str, object]) -> None:
-    for name in ("boot", "edits", "reports", "checkpoints", "bin"):
+    for name in ("boot", "edits", "reports", "bin"):
         (scratch / name).mkdir()
     copies = {}
     for number, (path, content) in enumerate(edits.items()):
@@ -31,9 +31,7 @@ def write_overlay(scratch: Path, edits: Mapping[Path, bytes], settings: dict[str
         "boot": str(scratch / "boot"),
         "edits": copies,
         "reports": str(scratch / "reports"),
-        "checkpoints": str(scratch / "checkpoints"),
-        # By the file system's clock, which is coarser than the process's.
-        "started": (scratch / "bin").stat().st_mtime,
+        "scratch": str(scratch),
     }
     (scratch / "boot" / "settings.json").write_text(json.dumps(settings))
 
@@ -54,7 +52,7 @@ def prepare_command(
         environment.pop("PYTHONHOME", None)
         command = _under(python, command)
     for name in _LAUNCHERS:
-        target = python if _is_python(name) else None
+        target = python if is_python(name) else None
         if target or shutil.which(name, path=search):
             shim = scratch / "bin" / name
             _write_shim(shim, boot, target)
@@ -98,13 +96,13 @@ def _joined(first: str, rest: str | None) -> str:
     return f"{first}{os.pathsep}{rest}" if rest else first
 
 
-def _is_python(program: str) -> bool:
+def is_python(program: str) -> bool:
     return re.fullmatch(r"python[\d.]*", os.path.basename(program)) is not None
 
 
 def _under(python: str, command: list[str]) -> list[str]:
     program, *arguments = command
-    if _is_python(program):
+    if is_python(program):
         return [python, *arguments]
     if os.path.basename(program) == "pytest":
         return [python, "-m", "pytest", *arguments]

@@ -26,6 +26,8 @@ class Ending:
     exit_status: int | None
     stopped_at_limit: bool
     output: str
+    running: frozenset[int]
+    """The ids of the Python processes that had not ended by themselves."""
 
 
 class _Output:
@@ -54,12 +56,15 @@ def supervise(
     scratch: Path,
     timeout: float | None,
     echo: Callable[[str], None] | None,
+    held: Sequence[int] = (),
 ) -> Ending:
+    """The descriptors in `held` stay open until the command has stopped, even if autofix dies."""
     script = str(Path(__file__).with_name("guard.py"))
     with subprocess.Popen(
         [sys.executable, "-I", "-S", script, str(scratch)],
         stdin=subprocess.PIPE,
         bufsize=0,
+        pass_fds=held,
         start_new_session=True,
     ) as guard:
         assert guard.stdin
@@ -69,6 +74,7 @@ def supervise(
             try:
                 guard.stdin.write(b"%d " % process.pid)
                 status, stopped = _wait(process, output, scratch / "reports", timeout)
+                running = frozenset(filter(_is_alive, _flagged(scratch / "reports", "status")))
             finally:
                 with suppress(OSError):
                     guard.stdin.write(b"done")
@@ -78,7 +84,7 @@ def supervise(
             for _ in range(64):  # Bounded, since a daemon may have got away with the pipe.
                 if not output.read(0):
                     break
-    return Ending(status, stopped, output.tail)
+    return Ending(status, stopped, output.tail, running)
 
 
 def _start(command: Sequence[str], environment: Mapping[str, str]) -> subprocess.Popen[bytes]:

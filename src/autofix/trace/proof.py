@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from enum import Enum
 from pathlib import Path
@@ -11,6 +11,7 @@ from autofix.trace.comparison import (
     Difference,
     compared,
     first_difference,
+    first_not_finite,
     has_numbers,
     starts_alike,
 )
@@ -21,9 +22,7 @@ from autofix.trace.statements import changed_lines, statement_spans
 
 WITH_API_FIXES = "the program with only its API fixes and saved tensors cloned"
 ONLY_API_FIXES_RAN = "the run reached only API fixes, which only --against can check"
-_UNSTEADY = (
-    "two seeded runs of the same code disagree, as when one resumes from the other's checkpoint"
-)
+_UNSTEADY = "two seeded runs of the same code disagree"
 
 
 class Verdict(Enum):
@@ -62,16 +61,18 @@ def prove(
     *,
     baseline: Mapping[Path, bytes] | None = None,
     against: str | None = None,
+    watch: Collection[Line] = (),
 ) -> Proof:
     """Runs the edited program untraced, and compares it with the files as they are on disk.
 
     The reference is the unedited program with saved tensors cloned, or as it is under the Python
     `against`. If it cannot run, `baseline` stands in: the edits that are not about in-place writes.
+    `watch` has further lines of which the outcome is to tell whether they ran.
     """
     if against:
         find_python(against)  # Before any time is spent.
     edited = _edited_lines(edits, {})
-    outcome = launch(program, edits, Mode.RECORD, watch=edited)
+    outcome = launch(program, edits, Mode.RECORD, watch=[*edited, *watch])
     unreached = _merged([line for line in edited if line not in outcome.reached])
     return replace(_judge(program, edits, outcome, baseline, against), unreached=unreached)
 
@@ -95,8 +96,12 @@ def _judge(
     baseline: Mapping[Path, bytes] | None,
     against: str | None,
 ) -> Proof:
-    if outcome.failure or not (outcome.ok or outcome.timed_out):
-        return Proof(Verdict.FAILS, outcome.trouble, outcome)
+    if trouble := trouble_of(outcome):
+        return Proof(Verdict.FAILS, trouble, outcome)
+    if outcome.compiles:
+        compiled = launch(program, edits, Mode.COMPILED)
+        if trouble := trouble_of(compiled):
+            return Proof(Verdict.FAILS, f"with `torch.compile` on, {trouble}", compiled)
     if obstacle := _obstacle(outcome, bool(edits or against)):
         return Proof(Verdict.NOT_COMPARED, obstacle, outcome)
     if not against and not is_exercised(edits, {}, outcome):
@@ -130,6 +135,12 @@ def _judge(
     return Proof(Verdict.DIFFERS, f"{difference}; the reference is {name}", outcome, difference)
 
 
+def trouble_of(outcome: Outcome) -> str:
+    """Why a recorded run is a failure, if it is. A program may well crash because of a NaN."""
+    problems = [first_not_finite(outcome.passes), "" if outcome.ok else outcome.trouble]
+    return "; then ".join(filter(None, problems))
+
+
 def agreement(name: str, expected: Outcome, outcome: Outcome) -> Proof:
     """The verdict on two runs without a difference. They are equal only if that says something."""
     passes = compared(expected.passes, outcome.passes)
@@ -144,8 +155,6 @@ def agreement(name: str, expected: Outcome, outcome: Outcome) -> Proof:
     detail = f"loss and gradients of {how_many} match {name}"
     if stop:
         detail += f", which then stops{stop}"
-    if outcome.timed_out:
-        detail += "; the time limit ended the run"
     return Proof(Verdict.EQUAL, detail, outcome, reference=expected)
 
 
@@ -161,14 +170,11 @@ def is_exercised(edits: Mapping[Path, bytes], base: Mapping[Path, bytes], outcom
 
 
 def _obstacle(outcome: Outcome, has_other: bool) -> str | None:
-    if not outcome.probed:
-        return "the probe was not loaded, so the edits were not in force"
     if not outcome.passes:
-        late = "the time limit came before the first backward pass"
-        return late if outcome.timed_out else "the program computes no gradients"
+        return "the program computes no gradients"
     if not has_other:
         return "nothing was edited"
-    return None if has_numbers(outcome.passes) else "no gradient is a finite number other than 0"
+    return None if has_numbers(outcome.passes) else "every gradient is 0"
 
 
 def _references(

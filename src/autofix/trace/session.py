@@ -4,21 +4,32 @@ from __future__ import annotations
 
 import re
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from autofix.engine.changeset import ChangeSet, Diagnostic
-from autofix.engine.observing import ObservingPlanner, fix_key
+from autofix.engine.observing import Doubts, ObservingPlanner, fix_key
 from autofix.engine.rule import CUSTOM
-from autofix.engine.workspace import display_path
 from autofix.report.trial import Trial
 from autofix.report.words import place
 from autofix.trace import symptoms
-from autofix.trace.comparison import first_difference
+from autofix.trace.comparison import first_difference, first_not_finite, has_numbers
+from autofix.trace.explanation import explanation
 from autofix.trace.launch import Mode, launch
-from autofix.trace.loop import Runner, Stage, edits_of, mend
-from autofix.trace.observations import Outcome
-from autofix.trace.proof import WITH_API_FIXES, Proof, Verdict, agreement, is_exercised, prove
+from autofix.trace.loop import UNEXPLAINED, Runner, Stage, edits_of, mend, place_of
+from autofix.trace.observations import Line, Outcome
+from autofix.trace.overlay import is_python
+from autofix.trace.proof import (
+    WITH_API_FIXES,
+    Proof,
+    Verdict,
+    agreement,
+    is_exercised,
+    prove,
+    trouble_of,
+)
+from autofix.trace.untried import later_calls, untried_note
 
 _MOST_RETRIES = 4
 _GRADIENTS = "the run gave other gradients with it"
@@ -29,8 +40,8 @@ _IN_DOUBT = (
     "no rule covers."
 )
 
-Start = Callable[[dict[object, str]], ObservingPlanner]
-"""Gives the plan of the static fixes, less those that are vetoed, each with why."""
+Start = Callable[[Doubts], ObservingPlanner]
+"""Gives the plan of the static fixes, which takes the doubts into account from then on."""
 
 
 @dataclass(frozen=True)
@@ -48,12 +59,10 @@ class _Judgement:
 
 
 def run_and_mend(start: Start, runner: Runner, against: str | None) -> Result:
-    vetoed: dict[object, str] = {}
-    notes: list[str] = []
+    doubts, notes = Doubts(), list[str]()
     fallback: Result | None = None
     for retry in range(_MOST_RETRIES + 1):
-        stage = mend(start(vetoed), runner)
-        judged = _judge(stage, runner, against)
+        stage, judged = _mend_and_judge(start, doubts, runner, against)
         result = _result(stage, judged.trial, notes)
         if not judged.guilty:
             return result if result.trial.passed else fallback or result
@@ -65,35 +74,98 @@ def run_and_mend(start: Start, runner: Runner, against: str | None) -> Result:
             # Output can differ for many reasons, so it only chooses between edits that work.
             doubt = f"With the edit for {where} it prints something else."
             fallback = _result(stage, judged.trial, [*notes, doubt])
-        vetoed |= {fix_key(finding): judged.why for finding in judged.guilty}
+        doubts.vetoed |= {fix_key(finding): judged.why for finding in judged.guilty}
         if retry < _MOST_RETRIES:
             runner.tell(f"Trying another edit, since {judged.why}.")
     if fallback:
         return fallback
-    ids = {finding.id for finding in judged.guilty}
+    ids = {finding.id for finding in [*judged.guilty, *stage.plan.guesses()]}
     return replace(_result(stage, judged.trial, notes), changes=_unsafe(result.changes, ids))
+
+
+def _mend_and_judge(
+    start: Start, doubts: Doubts, runner: Runner, against: str | None
+) -> tuple[Stage, _Judgement]:
+    """Mends again for as long as a guessed edit is called safe that no reference confirms."""
+    stage = mend(start(doubts), runner)
+    judged = _judge(stage, runner, against)
+    while not judged.guilty and (guesses := _unconfirmed(stage, judged.trial, runner, against)):
+        where = place(guesses[0].location)
+        runner.tell(f"No reference confirms the guessed edit for {where}, so it is unsafe.")
+        doubts.unconfirmed.update(map(fix_key, guesses))
+        earlier, stage = stage, mend(start(doubts), runner)
+        if edits_of(stage.plan.changes) != edits_of(earlier.plan.changes):
+            judged = _judge(stage, runner, against)
+    return stage, judged
+
+
+def _unconfirmed(
+    stage: Stage, trial: Trial, runner: Runner, against: str | None
+) -> list[Diagnostic]:
+    changes, is_equal = stage.plan.changes, trial.verdict == Verdict.EQUAL.value
+
+    def is_confirmed(guess: Diagnostic) -> bool:
+        if not _must_keep_numbers(guess, changes):
+            return is_equal and against is not None
+        if is_equal or not stage.outcome.steps:
+            return is_equal
+        # The steps before a later failure can confirm it too.
+        mended = runner.run(changes, Mode.RECORD)
+        reference = runner.run(changes.only(lambda it: it.id != guess.id), Mode.REFERENCE)
+        is_whole = len(reference.passes) >= len(mended.passes) and has_numbers(mended.passes)
+        is_refused = reference.failure is not None and reference.failure.fault is not None
+        return is_whole and not is_refused and not _other_gradients(mended)(reference)
+
+    return [guess for guess in stage.plan.guesses() if not is_confirmed(guess)]
 
 
 def _judge(stage: Stage, runner: Runner, against: str | None) -> _Judgement:
     changes = stage.plan.changes
-    if not _is_worth_proving(stage.outcome):
-        # The steps before the failure can still speak against an edit that is to be kept.
-        suspects, trial = _observed_suspects(stage), _unproved(stage, runner)
-        if not suspects or not stage.outcome.steps:
-            return _Judgement(trial)
-        differs = _other_gradients(runner.run(changes, Mode.RECORD))
-        guilty = _changing(changes, runner, differs, suspects)
-        is_chance = guilty and differs(launch(runner.program, edits_of(changes), Mode.RECORD))
-        return _Judgement(trial, () if is_chance else guilty)
+    if not stage.outcome.ok:
+        return _judge_failure(stage, runner)
     runner.tell("Running it untraced, and comparing.")
-    proof = _prove(changes, runner, against)
-    trial = _proved(stage, proof, runner)
+    calls = later_calls(stage.outcome.stopped_in, stage.plan.read)
+    proof = _prove(changes, runner, against, calls)
+    trial = _proved(stage, proof, runner, calls)
     if proof.verdict is Verdict.DIFFERS:
         guilty = _changing(changes, runner, _other_gradients(proof.outcome))
         return _Judgement(trial if guilty else _in_doubt(trial), guilty)
+    if first_not_finite(proof.outcome.passes):
+        return _Judgement(trial, _changing_steadily(changes, runner, proof.outcome))
     if against and proof.difference:
         return _Judgement(_in_doubt(trial))
     return _Judgement(trial, _changing_output(stage, proof, runner), _OUTPUT)
+
+
+def _judge_failure(stage: Stage, runner: Runner) -> _Judgement:
+    """The steps before the failure can still show a NaN, or speak against an edit."""
+    changes, outcome, suspects = stage.plan.changes, stage.outcome, _observed_suspects(stage)
+    if outcome.compiles and stage.stopped == UNEXPLAINED:
+        compiled = runner.run(changes, Mode.COMPILED)
+        if not trouble_of(compiled):
+            why = f"it runs only with `torch.compile` on (without it, {outcome.trouble})"
+            verdict = Proof(Verdict.NOT_COMPARED, why, compiled)
+            return _Judgement(_proved(stage, verdict, runner, {}))
+    trial = _unproved(stage, runner)
+    if not outcome.steps or (outcome.timed_out and not suspects):
+        return _Judgement(trial)
+    recorded = runner.run(changes, Mode.RECORD)
+    if not_finite := first_not_finite(recorded.passes):
+        trial = replace(trial, detail=f"{not_finite}; then {trial.detail}")
+    return _Judgement(trial, _changing_steadily(changes, runner, recorded, suspects))
+
+
+def _changing_steadily(
+    changes: ChangeSet,
+    runner: Runner,
+    recorded: Outcome,
+    suspects: Sequence[Diagnostic] | None = None,
+) -> list[Diagnostic]:
+    """A fix that changes the gradients, unless they differ from run to run anyway."""
+    differs = _other_gradients(recorded)
+    guilty = _changing(changes, runner, differs, suspects)
+    is_chance = guilty and differs(launch(runner.program, edits_of(changes), Mode.RECORD))
+    return [] if is_chance else guilty
 
 
 def _in_doubt(trial: Trial) -> Trial:
@@ -106,10 +178,12 @@ def _observed_suspects(stage: Stage) -> list[Diagnostic]:
     return [finding for finding in fixed if _must_keep_numbers(finding, changes)]
 
 
-def _prove(changes: ChangeSet, runner: Runner, against: str | None) -> Proof:
+def _prove(
+    changes: ChangeSet, runner: Runner, against: str | None, watch: Collection[Line] = ()
+) -> Proof:
     edits = edits_of(changes)
     others = changes.only(lambda finding: not _must_keep_numbers(finding, changes))
-    proof = prove(runner.program, edits, baseline=edits_of(others), against=against)
+    proof = prove(runner.program, edits, baseline=edits_of(others), against=against, watch=watch)
     if against and proof.verdict is Verdict.NOT_COMPARED and proof.outcome.passes:
         # An old Python that settles nothing must not let a wrong edit through.
         is_checkable = edits != edits_of(others)
@@ -125,10 +199,6 @@ def _prove(changes: ChangeSet, runner: Runner, against: str | None) -> Proof:
         why = "the fixes bring back older numbers, which only --against can check"
         return replace(proof, verdict=Verdict.NOT_COMPARED, detail=f"{why} ({proof.difference})")
     return replace(agreement(WITH_API_FIXES, reference, proof.outcome), unreached=proof.unreached)
-
-
-def _is_worth_proving(outcome: Outcome) -> bool:
-    return outcome.ok or (outcome.timed_out and not outcome.failures and outcome.steps > 0)
 
 
 def _must_keep_numbers(finding: Diagnostic, changes: ChangeSet) -> bool:
@@ -201,30 +271,24 @@ def _result(stage: Stage, trial: Trial, notes: Sequence[str]) -> Result:
 
 def _unproved(stage: Stage, runner: Runner) -> Trial:
     outcome, command = stage.outcome, shlex.join(runner.program.command)
-    notes = [*filter(None, [stage.stopped]), *outcome.notes]
+    notes = [*filter(None, [explanation(stage)]), *outcome.notes]
     detail = outcome.trouble
     if outcome.timed_out and not outcome.failure:
-        detail = f"no step was done within --timeout {runner.program.timeout:g}"
+        detail += f" (--timeout {runner.program.timeout:g})"
     return Trial(command, Verdict.FAILS.value, detail, False, notes, output=outcome.output)
 
 
-def _proved(stage: Stage, proof: Proof, runner: Runner) -> Trial:
-    plan, outcome = stage.plan, proof.outcome
-    unreached = (
-        f"{display_path(each.path)}:{plan.original_place(each.path, each.first, 0)[0]}"
-        for each in proof.unreached
-    )
+def _proved(stage: Stage, proof: Proof, runner: Runner, calls: dict[Line, str]) -> Trial:
+    outcome, command, where = proof.outcome, runner.program.command, partial(place_of, stage.plan)
     notes = [*stage.outcome.notes, *outcome.notes]
-    if outcome.stopped_at_limit:
-        notes.append(f"It was stopped after {outcome.steps} steps; --steps runs more of it.")
-    # Without the probe, it was the unedited program that ran.
-    is_real = outcome.probed or not plan.changes.applied
+    if outcome.stopped_at_limit and proof.verdict is not Verdict.FAILS:
+        notes.append(untried_note(outcome, calls, where, in_script=not is_python(command[0])))
     return Trial(
-        shlex.join(runner.program.command),
+        shlex.join(command),
         proof.verdict.value,
         proof.detail,
-        is_real and proof.verdict in (Verdict.EQUAL, Verdict.NOT_COMPARED),
+        proof.verdict in (Verdict.EQUAL, Verdict.NOT_COMPARED),
         notes,
-        list(dict.fromkeys(unreached)),
+        list(dict.fromkeys(where((each.path, each.first)) for each in proof.unreached)),
         outcome.output if proof.verdict is Verdict.FAILS else "",
     )

@@ -5,15 +5,50 @@ from __future__ import annotations
 import ast
 import difflib
 import warnings
+from collections.abc import Iterator
+
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_BLOCKS = (ast.stmt, ast.ExceptHandler, ast.match_case)
+
+
+def parsed(source: bytes) -> ast.Module | None:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return ast.parse(source)
+    except (SyntaxError, ValueError):
+        return None
+
+
+def scope_at(tree: ast.Module, line: int) -> ast.AST:
+    """The innermost function or class whose body holds the line, else the module."""
+    around = (
+        node
+        for node in ast.walk(tree)
+        if isinstance(node, _DEFINITIONS) and node.body[0].lineno <= line <= (node.end_lineno or 0)
+    )
+    return [tree, *around][-1]
+
+
+def statements_in(block: ast.AST) -> Iterator[ast.stmt]:
+    """In the order of the source, at any depth, but not inside other functions and classes."""
+    for child in ast.iter_child_nodes(block):
+        if isinstance(child, _BLOCKS) and not isinstance(child, _DEFINITIONS):
+            if isinstance(child, ast.stmt):
+                yield child
+            yield from statements_in(child)
+
+
+def own_parts(statement: ast.AST) -> Iterator[ast.AST]:
+    """The nodes of a simple statement, or of a compound statement's header."""
+    for child in ast.iter_child_nodes(statement):
+        if not isinstance(child, _BLOCKS):
+            yield from ast.walk(child)
 
 
 def statement_spans(source: bytes) -> dict[int, range]:
     """For each line that runs, the lines of its statement; of a compound one, of its header."""
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            tree = ast.parse(source)
-    except (SyntaxError, ValueError):
+    if (tree := parsed(source)) is None:
         return {}
     spans: dict[int, range] = {}
     for node in ast.walk(tree):
@@ -35,10 +70,7 @@ def _runs(node: ast.AST) -> bool:
 def _last_line(node: ast.stmt | ast.ExceptHandler) -> int:
     if not hasattr(node, "body") and not isinstance(node, ast.Match):
         return node.end_lineno or node.lineno
-    blocks = ast.stmt | ast.ExceptHandler | ast.match_case
-    header = [child for child in ast.iter_child_nodes(node) if not isinstance(child, blocks)]
-    ends = [getattr(part, "end_lineno", 0) for child in header for part in ast.walk(child)]
-    return max([node.lineno, *ends])
+    return max([node.lineno, *(getattr(part, "end_lineno", 0) for part in own_parts(node))])
 
 
 def changed_lines(before: bytes, after: bytes) -> list[int]:

@@ -82,6 +82,13 @@ _LATER = {
     "transformer-is-causal": r"unexpected keyword argument '\w*is_causal'",
     "zero-grad-none": r"'NoneType' object has no attribute|NoneType' and|and 'NoneType'",
 }
+# The warnings of these rules doubt only what kind of object is there, which the error shows.
+SETTLED_BY_THE_ERROR = frozenset(
+    """
+    istft-complex-input iterator-next numpy-removed-method packed-lengths-device python2-dict-method
+    scalar-indexing softmax-backward-dtype stft-return-complex
+    """.split()
+)
 _MISSING_NAME = re.compile(
     r"(?:no attribute|cannot import name|No module named|keyword argument|arguments?:)"
     r" ['\"`]?([\w.]{1,200})|`(?:\w+\.)?(\w{1,80})` was removed"

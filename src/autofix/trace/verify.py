@@ -13,6 +13,7 @@ from pathlib import Path
 from autofix.report.trial import Trial
 from autofix.trace.launch import Mode, Program, launch
 from autofix.trace.observations import Outcome, exit_words
+from autofix.trace.snapshot.session import Snapshot
 
 _IN_A_COPY = (
     "The command started no Python that could be given the edits, so it was run again in a "
@@ -20,9 +21,11 @@ _IN_A_COPY = (
 )
 
 
-def verify(command: str, edits: Mapping[Path, bytes], echo: Callable[[str], None]) -> Trial:
+def verify(
+    command: str, edits: Mapping[Path, bytes], echo: Callable[[str], None], snapshot: Snapshot
+) -> Trial:
     """`edits` are the fixes that are not in the files."""
-    program = Program(("sh", "-c", command), Path.cwd().resolve(), echo=echo)
+    program = Program(("sh", "-c", command), Path.cwd().resolve(), echo=echo, snapshot=snapshot)
     outcome, notes = launch(program, edits, Mode.PLAIN), []
     if edits and not outcome.probed:
         outcome, notes = _in_a_copy(program, edits), [_IN_A_COPY]
@@ -30,6 +33,8 @@ def verify(command: str, edits: Mapping[Path, bytes], echo: Callable[[str], None
     detail = exit_words(status)
     if status:
         return Trial(command, "verification failed", detail, False, notes, output=outcome.output)
+    if outcome.probed and outcome.hidden_failure:
+        notes.append(f"The command's status does not show that {outcome.hidden_failure}.")
     return Trial(command, "verification passed", detail, True, notes)
 
 

@@ -36,12 +36,13 @@ def fixes(
         computes = is_used and not is_step and _may_take_gradient(place, facts)
         if not computes:
             edit = put_under([statement], Code("$no_grad()", no_grad=Symbol("torch.no_grad")))
-            is_clear = not in_forward or is_step
+            is_clear = is_step or not (in_forward or _may_take_gradient(place, facts))
             yield safe(_UPDATE, place.edit(edit)) if is_clear else unsafe(_MEANT, place.edit(edit))
             return
     # Autograd never let a pass change its leaves, so no later pass can rely on the write.
     for fix in [*ways.shown_safe(), *ways.unread(), *ways.assumed()]:
-        yield safe(_COPY, *fix.edits) if computes else unsafe(_NOT_MEANT, *fix.edits)
+        is_clear = computes and fix.safety == "safe"
+        yield safe(_COPY, *fix.edits) if is_clear else unsafe(_NOT_MEANT, *fix.edits)
 
 
 def _stands_alone(place: Place, write: observed.Access) -> bool:

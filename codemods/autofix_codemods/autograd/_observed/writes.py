@@ -28,6 +28,7 @@ from autofix_codemods.autograd._observed import readers
 from autofix_codemods.autograd._observed.places import Place, places
 
 _UNREAD = "neither the run nor the calls that led here read another reference after the write"
+_NOT_RELIED_ON = "assumes that no other reference relies on the write"
 _WITHOUT_FLAG = '{key: value for key, value in $options.items() if key != "inplace"}'
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp, ast.Lambda)
 _MOST_CALLS_UP = 4
@@ -76,12 +77,14 @@ class Ways:
 
     def unread(self) -> Iterator[Fix]:
         if not self._alias_is_read:
-            yield from (safe(_UNREAD, *edits) for edits, is_read in self._cuts() if not is_read)
+            for edits, is_read in self._cuts():
+                if not is_read:
+                    yield observed.guess(_UNREAD, _NOT_RELIED_ON, *edits)
 
     def assumed(self) -> Iterator[Fix]:
         for edits, is_read in self._cuts():
             if is_read or self._alias_is_read:
-                yield unsafe("assumes that no other reference relies on the write", *edits)
+                yield unsafe(_NOT_RELIED_ON, *edits)
                 return
 
     def _cuts(self) -> Iterator[tuple[list[Edit], bool]]:

@@ -13,7 +13,7 @@ from .kinds import fault_kind
 from .names import named_by_statement
 from .patching import after_import, wrap
 from .places import in_project, is_probe, outwards, place, real_path
-from .session import emit, harmless
+from .session import emit, flag, harmless
 from .values import describe_all
 
 Passage = Tuple[FrameType, int, int]
@@ -187,6 +187,7 @@ def _in_worker() -> bool:
 
 def _run_test(original: Any, *args: Any, **kwargs: Any) -> Any:
     was_in_test, reporter.in_test = reporter.in_test, True
+    flag("tests")
     reporter.on_test()
     try:
         return original(*args, **kwargs)

@@ -21,9 +21,12 @@ def wrap(owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
     setattr(owner, name, wrapped)
 
 
-def like_builtin(original: Any, wrapper: Callable[..., Any]) -> Any:
-    """Calls `wrapper(original, ...)`, and does not turn into a method when a class holds it."""
-    return functools.update_wrapper(_Unbound(wrapper, original), original)
+def wrap_builtin(module: Any, name: str, wrapper: Callable[..., Any]) -> None:
+    """As `wrap`, but the function does not turn into a method when a class holds it."""
+    original = getattr(module, name)
+    wrapped = functools.update_wrapper(_Unbound(wrapper, original), original)
+    wrapped.__module__ = module.__name__  # Pickle looks it up there.
+    setattr(module, name, wrapped)
 
 
 class _Unbound(functools.partial):  # type: ignore[type-arg]

@@ -7,6 +7,7 @@ import weakref
 from typing import Any, Callable, Dict, List, Optional
 
 from .names import named_by_statement
+from .patching import after_import, wrap
 from .places import in_project, outwards
 from .session import emit, harmless
 from .training import Backward, Observer, graph_of, tensors_in
@@ -25,10 +26,22 @@ class Recorder(Observer):
         self._leaves: Dict[int, Any] = {}
         self._parameters: Dict[int, Any] = {}
         self._pattern = None
+        self._is_done = self._has_scaler = False
+        for name in ("torch.amp", "torch.cuda.amp"):
+            after_import(name, self._watch_scaler)
+
+    def _watch_scaler(self, amp: Any) -> None:
+        def scale(original: Any, scaler: Any, *args: Any, **kwargs: Any) -> Any:
+            __tracebackhide__ = True
+            self._has_scaler = self._has_scaler or scaler.is_enabled()
+            return original(scaler, *args, **kwargs)
+
+        if hasattr(amp, "GradScaler"):
+            wrap(amp.GradScaler, "scale", scale)
 
     def backward(self, call: Backward, run: Callable[[], Any]) -> Any:
         __tracebackhide__ = True
-        if self._passes >= _MOST_PASSES:
+        if self._is_done:
             return run()
         try:
             if call.accumulates:
@@ -51,14 +64,22 @@ class Recorder(Observer):
 
     def _record(self, call: Backward, result: Any) -> None:
         self._passes += 1
+        leaves = [leaf for leaf in self._leaves.values() if leaf.grad is not None]
+        tensors = [leaf.grad for leaf in leaves] if call.accumulates else tensors_in(result)
+        is_scaled = self._has_scaler or any(it.dtype == torch.float16 for it in tensors)
+        if self._passes > _MOST_PASSES:
+            # From here on, only the first pass with a number that is not finite is of interest.
+            checked = call.roots if is_scaled else call.roots + tensors
+            self._is_done = not all(bool(torch.isfinite(_flat(it)).all()) for it in checked)
+            if not self._is_done:
+                return
         if call.accumulates:
-            leaves = [leaf for leaf in self._leaves.values() if leaf.grad is not None]
             gradients = [
                 dict(self._digest(name, it.grad), weight=self._sums(it)[1])
                 for it, name in zip(leaves, self._names(leaves))
             ]
         else:
-            found = enumerate(tensors_in(result))
+            found = enumerate(tensors)
             gradients = [self._digest(f"input {at} of autograd.grad", it) for at, it in found]
         losses = [self._digest("loss", root) for root in call.roots]
         emit(
@@ -68,6 +89,7 @@ class Recorder(Observer):
             losses=losses,
             gradients=gradients,
             random_state=self._random_state(),
+            is_scaled=is_scaled,
         )
 
     def _names(self, leaves: List[Any]) -> List[str]:

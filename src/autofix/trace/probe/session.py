@@ -12,25 +12,25 @@ settings: Dict[str, Any] = {}
 _noted: Set[str] = set()
 
 
-def _own_file(suffix: str) -> str:
+def own_file(suffix: str) -> str:
     return os.path.join(settings["reports"], str(os.getpid()) + suffix)
 
 
 def emit(event: str, **fields: Any) -> None:
     """Appends at once, since the process may be killed at any time."""
     line = json.dumps(dict(fields, event=event, time=time.time())) + "\n"
-    with suppress(OSError), open(_own_file(".events"), "a") as file:
+    with suppress(OSError), open(own_file(".events"), "a") as file:
         file.write(line)
 
 
 def flag(state: str) -> None:
     with suppress(OSError):
-        open(_own_file("." + state), "a").close()
+        open(own_file("." + state), "a").close()
 
 
 def register() -> None:
     """Names this process group. The lock shows that the number still belongs to the command."""
-    descriptor = os.open(_own_file(".group"), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
+    descriptor = os.open(own_file(".group"), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
     fcntl.flock(descriptor, fcntl.LOCK_SH)
     os.write(descriptor, str(os.getpgrp()).encode())
 

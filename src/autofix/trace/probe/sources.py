@@ -9,7 +9,7 @@ from importlib.machinery import FileFinder, ModuleSpec, SourceFileLoader
 from importlib.util import spec_from_file_location
 from typing import Any, Optional
 
-from .patching import after_import, like_builtin, wrap
+from .patching import after_import, wrap, wrap_builtin
 from .places import in_project, is_under
 from .session import settings
 
@@ -34,9 +34,9 @@ def install() -> None:
     if not all(map(os.path.exists, settings["edits"])):
         wrap(FileFinder, "find_spec", _find_new_module)
     # For runpy, pytest, `exec(open(...).read())`, tracebacks and TorchScript.
-    opener = like_builtin(io.open, _open)
-    for module, name in ((builtins, "open"), (io, "open"), (tokenize, "_builtin_open")):
-        setattr(module, name, opener)
+    wrap_builtin(io, "open", _open)
+    for module, name in ((builtins, "open"), (tokenize, "_builtin_open")):
+        setattr(module, name, io.open)
     if hasattr(io, "open_code"):
         wrap(io, "open_code", lambda open_code, path: open_code(edited_copy(path) or path))
     sys.path_hooks.insert(0, _MainScript)

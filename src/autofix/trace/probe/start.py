@@ -5,7 +5,7 @@ import random
 import sys
 from typing import Any
 
-from . import failures, folders, lines, sources
+from . import endings, failures, lines, sources, writes
 from .patching import after_import, wrap
 from .session import emit, note, register, settings
 
@@ -14,12 +14,13 @@ _SEED = 0
 
 def start() -> None:
     register()
+    endings.install()
+    writes.install()
     sources.install()
     after_import("subprocess", lambda module: wrap(module.Popen, "__init__", _pass_probe_on))
     if settings["mode"] == "plain":
         return
     failures.install()
-    folders.install()
     # Each library is seeded as it loads, so whatever seed the program sets comes later and wins.
     random.seed(_SEED)
     after_import("numpy.random", lambda module: module.seed(_SEED))
@@ -38,12 +39,12 @@ def _pass_probe_on(original: Any, *args: Any, **kwargs: Any) -> None:
 
 
 def _torch_loaded(torch: Any) -> None:
-    from . import checkpoints, training
+    from . import compiling, training
 
     version = str(torch.__version__)
     emit("torch", version=version, prefix=sys.prefix)
     torch.manual_seed(_SEED)
-    checkpoints.install()
+    compiling.install()
     mode = settings["mode"]
     is_modern = int(version.split(".")[0]) >= 2
     if mode == "trace" and is_modern:

@@ -7,7 +7,8 @@ from typing import Any, Callable, Dict, Iterator, List, Tuple
 
 from .failures import reporter
 from .patching import wrap
-from .session import emit, flag, settings, wait_to_be_stopped
+from .places import in_project, outwards, place
+from .session import emit, flag, harmless, settings, wait_to_be_stopped
 from .values import is_tensor
 
 torch: Any = sys.modules["torch"]
@@ -161,6 +162,9 @@ def _stop() -> None:
         if "_pytest.runner" in sys.modules:
             sys.modules["_pytest.outcomes"].skip(reason)
         raise sys.modules["unittest.case"].SkipTest(reason)
+    with harmless():
+        frames = [each for each in outwards(sys._getframe()) if in_project(each.f_code.co_filename)]
+        emit("stop", stack=[place(it.f_code, it.f_lasti, it.f_lineno) for it in frames[::-1]])
     wait_to_be_stopped()
 
 

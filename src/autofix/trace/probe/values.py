@@ -73,10 +73,20 @@ def _describe(value: Any) -> Optional[Dict[str, Any]]:
             "kind": type(value).__name__,
             "shape": [len(value)],
             "ragged": _shape(value) is None,
+            "mixed": _holds_mapping_and_row(value),
         }
     if type(value) in (bool, int, float):
         return {"kind": type(value).__name__}
     return None
+
+
+def _holds_mapping_and_row(items: Any) -> bool:
+    """It looks one level down too, as into a list of what a function returned."""
+    rows = [items, *(item for item in items[:2000] if type(item) is tuple)]
+    return any(
+        any(issubclass(type(item), dict) for item in row[:2000]) and _shape(row) is None
+        for row in rows
+    )
 
 
 def _is_inverted_bytes(tensor: Any) -> bool:

@@ -1,0 +1,78 @@
+"""Reports that this Python has started, and with which status it ends.
+
+A shell may hide that status, as behind `| tee`. A process that is killed leaves none.
+"""
+
+import atexit
+import os
+import sys
+from contextlib import suppress
+from typing import Any, List
+
+from .patching import wrap, wrap_builtin
+from .places import in_project
+from .session import emit, own_file
+
+
+def install() -> None:
+    open(own_file(".status"), "wb").close()
+    arguments = getattr(sys, "orig_argv", ["", *getattr(sys, "argv", [])])[1:]
+    log = os.path.realpath("/proc/self/fd/2")
+    emit("start", arguments=arguments, in_project=_runs_the_project(arguments), log=log)
+    wrap_builtin(os, "_exit", _exit_at_once)
+    for name in ("execv", "execve"):
+        wrap_builtin(os, name, _hand_over)
+    try:
+        _have_libc_report()
+    except (ImportError, OSError, AttributeError):
+        _report_last_exit_call()
+
+
+def _runs_the_project(arguments: List[str]) -> bool:
+    script = getattr(sys, "argv", [""])[0]
+    if script == "-m" and "-m" in arguments[:-1]:
+        module = arguments[arguments.index("-m") + 1].replace(".", os.sep)
+        return in_project(module + ".py") or in_project(os.path.join(module, "__main__.py"))
+    return bool(script) and in_project(script)
+
+
+def _report(status: Any) -> None:
+    code = status if isinstance(status, int) else int(status is not None)
+    with suppress(OSError), open(own_file(".status"), "ab") as file:
+        file.write(bytes([code % 256]))
+
+
+def _have_libc_report() -> None:
+    """Python's exit handlers are not told the status. Those of glibc are, and `fputc` is one."""
+    import ctypes
+
+    libc = ctypes.CDLL(None)
+    on_exit, libc.fopen.restype = libc.on_exit, ctypes.c_void_p
+    stream = libc.fopen(os.fsencode(own_file(".status")), b"ae")
+    if not stream:
+        raise OSError("the status file cannot be opened")
+    on_exit(libc.fputc, ctypes.c_void_p(stream))
+
+
+def _report_last_exit_call() -> None:
+    """Without glibc. This misses `raise SystemExit`."""
+    statuses: List[Any] = [0]
+
+    def exit(original: Any, status: Any = None) -> None:
+        __tracebackhide__ = True
+        statuses[0] = status
+        original(status)
+
+    wrap(sys, "exit", exit)
+    atexit.register(lambda: _report(1 if hasattr(sys, "last_value") else statuses[0]))
+
+
+def _exit_at_once(original: Any, status: int) -> None:
+    _report(status)
+    original(status)
+
+
+def _hand_over(original: Any, *args: Any, **kwargs: Any) -> None:
+    __tracebackhide__ = True
+    _report(0)
+    original(*args, **kwargs)

@@ -1,0 +1,213 @@
+"""Saves a file's earlier state just before Python changes it.
+
+This adds to the snapshot in two places: outside the project, and for files that it did not copy.
+"""
+
+import builtins
+import functools
+import io
+import os
+import stat
+import threading
+from typing import Any, Callable, Iterator, List, NamedTuple, Optional, Set, Tuple
+
+from .extent import Extent
+from .patching import after_import, wrap, wrap_builtin
+from .places import is_under
+from .session import note, settings
+from .store import MOST_COPIED, Entry, Store, inode_key, path_key, read_json, write_json
+
+# What a call does to a path.
+_CREATES, _EMPTIES, _CHANGES, _REMOVES, _MOVES = "creates", "empties", "changes", "removes", "moves"
+# Above this size, a file that is about to be emptied is put aside instead of being copied.
+_LARGE = 1 << 20
+
+
+class _Writer(NamedTuple):
+    """A function that changes files."""
+
+    module: str
+    name: str
+    paths: List[Tuple[Any, ...]]
+    """For each path: its position, its keyword, and the keyword of the folder it starts in."""
+    effect: Optional[str] = None
+    mode: Optional[Tuple[int, str]] = None
+    """The position and keyword of the argument that decides the effect."""
+
+
+_PATH, _SOURCE = (0, "path", "dir_fd"), (0, "src", "src_dir_fd")
+_DESTINATION = (1, "dst", "dst_dir_fd")
+_WRITERS = [
+    _Writer("io", "open", [(0, "file")], mode=(1, "mode")),
+    _Writer("os", "link", [_DESTINATION], _CREATES),
+    _Writer("os", "mkdir", [_PATH], _CREATES),
+    _Writer("os", "open", [_PATH], mode=(1, "flags")),
+    _Writer("os", "remove", [_PATH], _REMOVES),
+    _Writer("os", "rename", [_SOURCE, _DESTINATION], _MOVES),
+    _Writer("os", "replace", [_SOURCE, _DESTINATION], _MOVES),
+    _Writer("os", "rmdir", [_PATH], _REMOVES),
+    _Writer("os", "symlink", [(1, "dst", "dir_fd")], _CREATES),
+    _Writer("os", "truncate", [_PATH], _CHANGES),
+    _Writer("os", "unlink", [_PATH], _REMOVES),
+    # These open their file in native code.
+    _Writer("cv2", "imwrite", [(0, "filename")], _EMPTIES),
+    _Writer("h5py", "File.__init__", [(1, "name")], mode=(2, "mode")),
+    _Writer("safetensors", "serialize_file", [(1, "filename")], _EMPTIES),
+    _Writer("sqlite3", "connect", [(0, "database")], _CHANGES),
+    _Writer("torch.jit", "RecursiveScriptModule.save", [(1, "f")], _EMPTIES),
+    _Writer("torch.serialization", "save", [(1, "f")], _EMPTIES),
+]
+
+
+class _Backups:
+    def __init__(self) -> None:
+        self._store = Store(settings["store"])
+        self._extent = Extent(*read_json(self._store.path("extent.json")))
+        self._unlinked: Optional[Set[str]] = None
+        self._thread = threading.local()
+
+    def before(self, effect: Optional[str], file: Any, folder: Optional[int] = None) -> None:
+        """If the backup fails, as on a full disk, the program gets the error and writes nothing."""
+        if not effect or getattr(self._thread, "is_busy", False):
+            return
+        self._thread.is_busy = True  # The backup itself opens files.
+        try:
+            path = _real_path(file, folder, follow=effect in (_EMPTIES, _CHANGES))
+            is_refused = effect == _CREATES and path and os.path.lexists(path)
+            if path and not is_refused and not is_under(path, settings["scratch"]):
+                self._back_up(path, effect)
+        except (PermissionError, ValueError):  # The program's own call is about to say so.
+            pass
+        finally:
+            self._thread.is_busy = False
+
+    def _back_up(self, top: str, effect: str) -> None:
+        is_covered = self._extent.covers(top)
+        if self._unlinked is None:
+            self._unlinked = set(read_json(self._store.path("unlinked.json")))
+        if is_covered and effect in (_CREATES, _REMOVES, _MOVES) and not self._unlinked:
+            return  # The links keep every file.
+        if not is_covered and self._extent.is_left_alone(top):
+            return
+        with self._store.locked():
+            for path in _tree(top) if effect == _MOVES else [top]:
+                if not is_covered:
+                    self._record(path)
+                if os.path.isfile(path) and not os.path.islink(path):
+                    self._keep_content(path, effect)
+
+    def _record(self, path: str) -> None:
+        """Notes what is at a path outside the project, unless the run itself has put it there."""
+        if os.path.exists(self._store.record_of(path)) or _is_special(path):
+            return
+        above = path
+        while above != os.sep:
+            above = os.path.dirname(above)
+            record = self._store.record_of(above)
+            if os.path.exists(record) and not stat.S_ISDIR(Entry(*read_json(record)).mode):
+                return
+        write_json(self._store.record_of(path), self._store.add(path))
+
+    def _keep_content(self, path: str, effect: str) -> None:
+        store, status = self._store, os.stat(path)
+        key = inode_key(status)
+        is_linked = os.path.exists(store.link_of(key))
+        if not is_linked:
+            key, record = path_key(path), store.record_of(path)
+            is_recorded = os.path.exists(record) and Entry(*read_json(record)).key == key
+            if not is_recorded and path not in (self._unlinked or ()):
+                return  # The run has made this file.
+        if os.path.exists(store.copy_of(key)) or (is_linked and effect in (_REMOVES, _MOVES)):
+            return
+        if is_linked and effect == _EMPTIES and status.st_size > _LARGE and _renew(path, status):
+            return
+        if effect == _CHANGES and status.st_size > MOST_COPIED:
+            note(f"{path} was opened for writing, and is too large to copy.")
+        else:
+            store.copy(key, path)
+
+
+def _real_path(file: Any, folder: Optional[int], follow: bool) -> Optional[str]:
+    if not isinstance(file, (str, bytes, os.PathLike)) or not os.fspath(file):
+        return None
+    path = os.fsdecode(file)
+    if folder is not None:
+        path = os.path.join(f"/proc/self/fd/{folder}", path)
+    parent, name = os.path.split(path.rstrip(os.sep) or os.sep)
+    if follow or name in ("", os.curdir, os.pardir):
+        return os.path.realpath(path)
+    return os.path.join(os.path.realpath(parent), name)
+
+
+def _tree(top: str) -> Iterator[str]:
+    yield top
+    for folder, folders, files in () if os.path.islink(top) else os.walk(top):
+        yield from (os.path.join(folder, name) for name in folders + files)
+
+
+def _is_special(path: str) -> bool:
+    return os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
+
+
+def _renew(path: str, status: os.stat_result) -> bool:
+    """Puts an empty file at the path, so that the write misses the one that the store links to."""
+    if not (os.access(path, os.W_OK) and os.access(os.path.dirname(path), os.W_OK)):
+        return False
+    try:
+        os.unlink(path)
+    except OSError:
+        return False
+    os.close(os.open(path, os.O_WRONLY | os.O_CREAT, stat.S_IMODE(status.st_mode)))
+    return True
+
+
+def _effect_of_mode(mode: Any) -> Optional[str]:
+    """The mode is a string, as for `open`, or the flags of `os.open`."""
+    if isinstance(mode, int):
+        is_new, empties = bool(mode & os.O_EXCL), bool(mode & os.O_TRUNC)
+        changes = bool(mode & (os.O_WRONLY | os.O_RDWR | os.O_CREAT))
+    elif isinstance(mode, str):
+        is_new, empties = "x" in mode or "-" in mode, "w" in mode
+        changes = "a" in mode or "+" in mode
+    else:
+        return None
+    return _CREATES if is_new else _EMPTIES if empties else _CHANGES if changes else None
+
+
+def _argument(args: Any, kwargs: Any, position: int, name: str) -> Any:
+    return args[position] if position < len(args) else kwargs.get(name)
+
+
+def _watch(owner: Any, name: str, look: Callable[[Any, Any], None]) -> None:
+    """Shows the arguments of each call to `look` first."""
+
+    def call(original: Any, *args: Any, **kwargs: Any) -> Any:
+        __tracebackhide__ = True
+        look(args, kwargs)
+        return original(*args, **kwargs)
+
+    (wrap if isinstance(owner, type) else wrap_builtin)(owner, name, call)
+
+
+def install() -> None:
+    if not settings["store"]:
+        return
+    before = _Backups().before
+
+    def look_at(writer: _Writer, args: Any, kwargs: Any) -> None:
+        effect = writer.effect
+        if writer.mode:
+            effect = _effect_of_mode(_argument(args, kwargs, *writer.mode))
+        for position, name, *folder in writer.paths:
+            file = _argument(args, kwargs, position, name)
+            before(effect, file, kwargs.get(folder[0]) if folder else None)
+
+    def watch(writer: _Writer, module: Any) -> None:
+        *classes, name = writer.name.split(".")
+        owner = functools.reduce(lambda outer, inner: getattr(outer, inner, None), classes, module)
+        if hasattr(owner, name):
+            _watch(owner, name, functools.partial(look_at, writer))
+
+    for writer in _WRITERS:
+        after_import(writer.module, functools.partial(watch, writer))
+    builtins.open = io.open

@@ -1,0 +1,89 @@
+"""What the snapshot could not protect and what it has put back, in words."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from autofix.report.trial import Trial
+from autofix.report.words import count
+
+_MOST_NAMED = 10
+
+
+@dataclass(frozen=True)
+class Account:
+    """All paths are absolute. Sentences show those under `here` as relative."""
+
+    exposed: Sequence[str] = ()
+    """The files that a writer which the probe does not see would change for good."""
+    is_linked: bool = True
+    """Whether all of those would at least survive being removed."""
+    restored: Sequence[str] = ()
+    lost: Sequence[str] = ()
+    errors: Sequence[str] = ()
+    folder: str = ""
+    """Where the runs' own files were set aside."""
+    files: int = 0
+    size: int = 0
+
+    def gap(self, here: Path) -> str:
+        if not self.exposed:
+            return ""
+        harm = "overwrite" if self.is_linked else "overwrite or remove"
+        return (
+            f"Not fully protected: {_named(self.exposed, here, 3)}. autofix can neither copy nor "
+            f"watch {'them' if len(self.exposed) > 1 else 'it'} here, so native code or a shell "
+            f"command could {harm} {'them' if len(self.exposed) > 1 else 'it'} for good. Any that "
+            "changes will be named."
+        )
+
+    def notes(self, here: Path) -> list[str]:
+        notes = []
+        if self.restored:
+            notes.append(f"Put back as they were: {_named(self.restored, here, _MOST_NAMED)}.")
+        if self.folder:
+            notes.append(
+                f"What was written meanwhile, by the command or by anything else, is set aside in "
+                f"{_shown(self.folder, here)} ({count(self.files, 'file')}, {_size(self.size)})."
+            )
+        return notes
+
+    def warning(self, here: Path) -> str:
+        if self.errors:
+            return (
+                f"Not every file could be put back: {self.errors[0]}. Nothing is lost; remove the "
+                "cause, then run `autofix restore`."
+            )
+        if self.lost:
+            names = _named(self.lost, here, len(self.lost))
+            return f"Changed while the command ran, with no copy to put back: {names}."
+        return ""
+
+    def sentences(self, here: Path) -> list[str]:
+        return [*self.notes(here), *filter(None, [self.warning(here)])]
+
+    def added_to(self, trial: Trial, here: Path) -> Trial:
+        warning = self.warning(here)
+        return replace(
+            trial,
+            passed=trial.passed and not warning,
+            notes=[*trial.notes, *self.notes(here)],
+            warning=f"{warning} {trial.warning}".strip(),
+        )
+
+
+def _named(paths: Sequence[str], here: Path, most: int) -> str:
+    names = ", ".join(_shown(path, here) for path in paths[:most])
+    return names + (f" and {count(len(paths) - most, 'other file')}" if len(paths) > most else "")
+
+
+def _shown(path: str, here: Path) -> str:
+    is_near = Path(path).is_relative_to(here.parent) and here.parent != Path(here.anchor)
+    return os.path.relpath(path, here) if is_near else path
+
+
+def _size(size: int) -> str:
+    return f"{size / 1e6:,.1f} MB" if size >= 100_000 else count(size, "byte")
