@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from dataclasses import replace
 
@@ -13,7 +14,7 @@ import pytest
 from autofix import Settings, plan
 from autofix.analysis import garbage
 from autofix.engine import checks
-from sandbox import AUTOFIX, BROKEN, MENDED, ROOT, program
+from sandbox import BROKEN, MENDED, ROOT, program
 
 DEADLY = """
 import ast, os, signal, time
@@ -26,8 +27,8 @@ def check(node, facts):
     if node.attr == "linger":
         open("worker.new", "w").write(str(os.getpid()))
         os.rename("worker.new", "worker")
-        time.sleep(1)
-        return ()
+        while True:
+            time.sleep(1)
     os._exit(3)
 """
 
@@ -82,9 +83,12 @@ def test_a_dead_worker_costs_one_file(box, jobs):
     assert box.read("a.py") == box.read("d.py") == MENDED
 
 
-def test_no_worker_outlives_a_killed_run(box):
+@pytest.mark.parametrize("can_fork", [True, False])
+def test_no_busy_worker_outlives_a_killed_run(box, can_fork):
     box.write({"a.py": "x.linger\n", "b.py": BROKEN, "../deadly.py": DEADLY})
-    command = [*AUTOFIX, "check", "--codemod", "../deadly.py", "--jobs", "2"]
+    start = f"import autofix.cli, autofix.engine.checks as c; c._can_fork = lambda: {can_fork}"
+    command = [sys.executable, "-c", f"{start}; autofix.cli.main()", "check", "--jobs", "2"]
+    command += ["--codemod", "../deadly.py"]
     with subprocess.Popen(command, stderr=subprocess.PIPE) as run:
         while not os.path.exists("worker") and run.poll() is None:
             time.sleep(0.02)

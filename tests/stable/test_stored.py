@@ -82,12 +82,21 @@ def test_the_comment_on_a_translated_file(box):
     assert rules_found(box) == [("old.py", "python2-division")]
 
 
-def test_a_branch_is_known_by_its_seal_and_rebuilt(box):
+def released_branch(box):
     box.git("init", "-b", "main", "--object-format=sha1")
     for branch, source, commit in (("autofix/main", MENDED, SEALED), ("main", BROKEN, BASE)):
         box.write({"a.py": source}).git("add", ".")
         box.git("write-tree")
         oid = box.git("hash-object", "-w", "-t", "commit", "--stdin", data=commit.encode())
         box.git("update-ref", f"refs/heads/{branch}", oid.strip())
-    box.commit({"b.py": program("oldlib.old")}).autofix("fix", status=0)
+    return box.commit({"b.py": program("oldlib.old")})
+
+
+def test_a_branch_is_known_by_its_seal_and_rebuilt(box):
+    released_branch(box).autofix("fix", status=0)
     assert box.oid("autofix/main~") == box.oid("main")
+
+
+def test_a_branch_keeps_its_fixes(box):
+    released_branch(box).autofix("fix", "b.py", status=0)
+    assert box.git("show", "autofix/main:a.py") == MENDED

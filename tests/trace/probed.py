@@ -1,6 +1,7 @@
 """A project folder to launch commands in, and ways to name its lines."""
 
 import sys
+import time
 from contextlib import contextmanager
 from textwrap import dedent
 
@@ -49,3 +50,10 @@ class Folder:
 
 def source_of(frame):
     return frame.path.read_text().splitlines()[frame.line - 1].strip()
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)

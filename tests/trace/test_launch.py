@@ -5,12 +5,11 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from probed import Folder, source_of
+from probed import Folder, eventually, source_of
 
 from autofix.errors import AutofixError
 from autofix.trace.launch import launch
@@ -312,13 +311,6 @@ from autofix.trace.launch import Program, launch
 main = Path("main.py").absolute()
 launch(Program((__import__("sys").executable, "main.py"), Path()), {main: main.read_bytes() + b"#"})
 """
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def any_running(folder):

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from forked_runs import use_forks
 from installed import load_transformers
 from programs import run_main
 from sandbox import ROOT
@@ -26,16 +25,6 @@ TRAIN = "block(torch.ones(2)).backward()\n"
 BROKEN = HEAD + BLOCK + TRAIN
 MENDED = BROKEN.replace("h += x", "h = h + x")
 SECOND = 'print(getattr(torch.ones(2, 3), "t")().view(-1))\n'
-
-
-@pytest.fixture
-def run(box, monkeypatch):
-    use_forks(monkeypatch)
-
-    def run(*options, status):
-        return box.autofix("run", *options, "--", sys.executable, "main.py", status=status)
-
-    return run
 
 
 def test_the_fix_goes_to_a_branch_with_its_verdict(box, run):
@@ -211,11 +200,11 @@ def test_a_program_may_make_its_folders_and_checkpoints_again(box, run):
     source = HEAD + "import os\nos.makedirs('logs/a')\n" + saving + BLOCK + TRAIN
     box.write({"main.py": source, "old.pt": "mine"})
     result = run("--in-place", status=0)
-    assert "safetensors" in result.stderr.partition("Run 1")[0]
+    assert "are put back" in result.stderr.partition("Run 1")[0]
     assert "gradients equal" in result.stdout
-    assert "new.pt" not in result.stdout
-    assert box.read("old.pt") == "mine"
-    assert "still fails: FileExistsError" in run("--in-place", status=1).stdout
+    assert "Put back as they were: old.pt." in result.stdout
+    assert (box.read("old.pt"), (box.folder / "logs").exists()) == ("mine", False)
+    run("--in-place", status=0)
 
 
 def test_an_optimizer_that_never_steps_does_not_lift_the_limit(box, run):
@@ -233,7 +222,7 @@ def test_gradients_are_not_called_equal_if_no_edit_ran(box, run):
 def test_the_slow_rerun_is_shown_and_counts_as_an_attempt(box, run, attempts, label):
     box.write({"main.py": "open('count', 'a', 1).write('\\n')\nraise SystemExit(3)\n"})
     assert label in run("--in-place", "--attempts", attempts, status=1).stderr
-    assert len(box.read("count")) == int(attempts)
+    assert len(list(box.folder.glob(".autofix-runs/*/run-*/count"))) == int(attempts)
 
 
 @pytest.mark.parametrize(
@@ -281,12 +270,13 @@ def test_a_leaf_whose_gradient_is_asked_for_keeps_its_name(box, run, use):
     assert box.read("main.py") == source.replace("first(x)", "first(x.clone())")
 
 
-def test_resuming_from_an_earlier_run_is_pointed_out(box, run):
+def test_no_run_resumes_from_an_earlier_one(box, run):
     resume = (
-        "import os, torch\nif os.path.exists('a.pt'):\n    torch.load('a.pt', weights_only=True)\n"
+        "import os\nif os.path.exists('a.pt'):\n    layer.load_state_dict(torch.load('a.pt'))\n"
     )
-    box.write({"main.py": resume + "torch.save(1, 'a.pt')\n"})
-    assert "a.pt comes from an earlier run" in run("--in-place", status=0).stdout
+    save = "layer.bias.data += 1\ntorch.save(layer.state_dict(), 'a.pt')\n"
+    box.write({"main.py": HEAD + resume + BLOCK + TRAIN + save})
+    assert "gradients equal" in run("--in-place", status=0).stdout
 
 
 def test_an_optional_tensor_that_was_just_used_is_cloned_plainly(box, run):
@@ -347,7 +337,7 @@ class Distiller(Trainer):
 transformers.set_seed(0)
 config = BertConfig(vocab_size=9, hidden_size=8, num_hidden_layers=1, num_attention_heads=1)
 student, teacher = Reader(BertModel(config)), Reader(BertModel(config)).eval()
-data = [{"input_ids": [n, 2, 3, 4], "start_positions": 2 * n} for n in range(4)]
+data = [{"input_ids": [n, 2, 3, 4], "start_positions": 9 * (n == 3)} for n in range(4)]
 with tempfile.TemporaryDirectory() as folder:
     options = TrainingArguments(folder, max_steps=2, per_device_train_batch_size=2, use_cpu=True)
     print("%.4f" % Distiller(student, options, train_dataset=data).train().training_loss)

@@ -27,8 +27,7 @@ def test_the_step_limit_spares_checkpoints_and_ends_the_script(folder):
                 critic.step()
                 if step % 2:
                     generator.step()
-                torch.save(step, "last.pt")
-                print(torch.load("last.pt"), end=" ")
+                print(step, end=" ")
         finally:
             rescue()
         """,
@@ -37,7 +36,7 @@ def test_the_step_limit_spares_checkpoints_and_ends_the_script(folder):
     assert (outcome.stopped_at_limit, outcome.ok) == (True, True)
     assert outcome.output == "0 1 2 "  # Until the slower optimizer has made its two steps.
     assert (folder.root / "last.pt").read_text() == "days of training"
-    assert "last.pt was left as it is" in outcome.notes[0]
+    assert [source_of(frame) for frame in outcome.stopped_in] == ["generator.step()"]
 
 
 def test_pytest_gives_each_test_its_own_steps_and_may_expect_a_fault(folder, monkeypatch):

@@ -119,6 +119,7 @@ def failed(*passes):
 
 ONE, OTHER, SECOND = backward(), backward(loss=2.0), backward(step=2)
 NAN = backward(digest("w", math.nan))
+OVERFLOW = replace(NAN, is_scaled=True)
 LUCKY, UNLUCKY = backward(random_state=1), backward(loss=2.0, random_state=2)
 FILE = Path("/absent/main.py")
 EDITS = {FILE: b"x = 1\n# Why.\ny = 2\nz = 3\n"}
@@ -134,9 +135,18 @@ EQUAL, NOT_COMPARED, DIFFERS, FAILS = Verdict
         ([failed()], {}, FAILS, "ImportError: no such name"),
         ([Outcome(-9)], {}, FAILS, "killed by signal 9"),
         ([ran()], {}, NOT_COMPARED, "computes no gradients"),
-        ([Outcome(None, timed_out=True)], {}, NOT_COMPARED, "time limit"),
-        ([Outcome(0, probed=False)], {}, NOT_COMPARED, "not in force"),
-        ([ran(NAN)], {}, NOT_COMPARED, "finite"),
+        ([Outcome(None, timed_out=True)], {}, FAILS, "time limit"),
+        ([Outcome(None, timed_out=True, steps=3, passes=(ONE,))], {}, FAILS, "after 3 steps"),
+        ([Outcome(0, hidden_failure="it was killed")], {}, FAILS, "it was killed"),
+        ([ran(ONE, replace(NAN, step=2))], {}, FAILS, "step 2 the gradient of w is not finite"),
+        ([ran(backward(loss=math.inf))], {}, FAILS, "step 1 the loss is not finite (infinite)"),
+        ([failed(NAN)], {}, FAILS, "not finite (NaN); then ImportError"),
+        ([ran(OVERFLOW, SECOND)] * 2, {}, EQUAL, "2 backward passes"),
+        ([ran(OVERFLOW, OVERFLOW)], {}, FAILS, "not finite"),
+        ([ran(backward(loss=math.nan, is_scaled=True), SECOND)], {}, FAILS, "loss is not finite"),
+        ([ran(backward(digest("w", 0.0)))], {}, NOT_COMPARED, "every gradient is 0"),
+        ([ran(ONE, compiles=True), failed()], {}, FAILS, "with `torch.compile` on, ImportError"),
+        ([ran(ONE, compiles=True), ran(OTHER), ran(ONE)], {}, EQUAL, "1 backward pass"),
         ([ran(ONE), failed()], {}, NOT_COMPARED, "no gradients (ImportError: no such name)"),
         ([ran(ONE), failed()], {"baseline": EDITS}, NOT_COMPARED, "ImportError"),
         ([ran(ONE), failed(), ran(ONE)], API, EQUAL, "only its API fixes"),
@@ -149,7 +159,7 @@ EQUAL, NOT_COMPARED, DIFFERS, FAILS = Verdict
         ([ran(ONE, lines=())], {}, NOT_COMPARED, "no edit was seen to run"),
         ([ran(ONE, lines=[1]), failed(), ran(ONE)], API, NOT_COMPARED, "only API fixes"),
         ([ran(ONE), failed(replace(ONE, process="rank 1"))], {}, NOT_COMPARED, "no gradient to"),
-        ([ran(NAN, SECOND), failed(NAN)], {}, NOT_COMPARED, "no gradient to compare"),
+        ([ran(OVERFLOW, SECOND), failed(OVERFLOW)], {}, NOT_COMPARED, "no gradient to compare"),
         ([ran(ONE, environments=HERE)] * 2, OLD, NOT_COMPARED, "picks its own Python"),
         ([ran(LUCKY), ran(UNLUCKY)], OLD, NOT_COMPARED, "different random numbers"),
     ],

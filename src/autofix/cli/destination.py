@@ -12,8 +12,10 @@ import click
 
 from autofix import ChangeSet
 from autofix.cli.delivery import conclude, paragraphs, summary_option, write_summary
+from autofix.cli.keeping import plan_for_branch, read_branch
 from autofix.cli.scan import Scan, options
 from autofix.cli.terminal import say
+from autofix.engine.earlier import Earlier
 from autofix.engine.workspace import display_path
 from autofix.report.summary import totals
 from autofix.report.trial import Trial
@@ -48,6 +50,12 @@ class Destination:
         repository = Repository.around(scan.folder)
         return cls((repository, branch_name(repository, branch)), summary_file)
 
+    def plan(self, scan: Scan) -> ChangeSet:
+        return plan_for_branch(scan, *self.branch) if self.branch else scan.plan()
+
+    def earlier(self, scan: Scan) -> Earlier:
+        return read_branch(scan, *self.branch) if self.branch else Earlier()
+
     def deliverable(self, changes: ChangeSet) -> ChangeSet:
         """Holds back now what would be held back later, so that nobody reviews in vain."""
         if self.branch is None:
@@ -78,6 +86,8 @@ class Destination:
 
 
 def _branch_news(changes: ChangeSet, branch: Branch | None) -> str:
+    if branch is None and changes.earlier.dropped:
+        return "Nothing to commit. The branch was left as it is, and may be deleted."
     if branch is None:
         return "Nothing to commit, so no branch was made."
     name = click.style(printable(branch.name), bold=True)

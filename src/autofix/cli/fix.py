@@ -41,7 +41,8 @@ def fix(
     if dry_run:
         changes = scan.plan()
         show(changes, summary_file=summary, trial=trial(changes))
-    Destination.choose(scan, branch, in_place, summary).deliver(scan.plan(), trial)
+    destination = Destination.choose(scan, branch, in_place, summary)
+    destination.deliver(destination.plan(scan), trial)
 
 
 def _verified(command: str, changes: ChangeSet, folder: Path, is_written: bool) -> Trial:

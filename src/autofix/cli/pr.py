@@ -11,6 +11,7 @@ import click
 
 from autofix import AutofixError, ChangeSet
 from autofix.cli.delivery import report, summary_option, write_summary
+from autofix.cli.keeping import plan_for_branch
 from autofix.cli.scan import Scan, finish, scanning
 from autofix.cli.terminal import note, say
 from autofix.forge import bodies
@@ -71,7 +72,8 @@ def pr(
     name = branch_name(repository, branch or PREFIX + base)
     if name == base:
         raise click.UsageError("--branch must differ from the base.")
-    changes, made = commit_to_branch(repository, scan.plan(), name, move_ref=not dry_run)
+    changes = plan_for_branch(scan, repository, name)
+    changes, made = commit_to_branch(repository, changes, name, move_ref=not dry_run)
     write_summary(summary, changes, done=not dry_run)
     try:
         site = locate(remote.address, forge, api_url)

@@ -37,7 +37,7 @@ def review(scan: Scan, branch: str | None, in_place: bool, summary: Path | None)
         # Naming every rule brings up the fixes that wait to be asked for, too.
         named = [rule.id for rule in selected_rules(settings)]
         settings = replace(settings, unsafe_fixes=True, select=named or settings.select)
-    changes = destination.deliverable(replace(scan, settings=settings).plan())
+    changes = destination.deliverable(destination.plan(replace(scan, settings=settings)))
     taken = _Interview(changes).run()
     destination.deliver(_without_unsound(changes.only(lambda finding: finding.id in taken)))
 

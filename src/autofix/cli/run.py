@@ -13,6 +13,7 @@ from autofix.cli.destination import Destination, destination_options
 from autofix.cli.protection import snapshot_of
 from autofix.cli.scan import Scan, scanning_here
 from autofix.cli.terminal import note, progress_bar, say
+from autofix.engine.earlier import Earlier
 from autofix.engine.observing import Doubts, ObservingPlanner
 from autofix.engine.own.output import printing_to_stderr
 from autofix.report.text import diagnostic
@@ -85,10 +86,11 @@ def run(
     settings = scan.settings
     tree = discover(scan.paths, settings.exclude, settings.root.resolve())
     snapshot = snapshot_of(scan.folder)
+    earlier = destination.earlier(scan) if destination else Earlier()
 
     def start(doubts: Doubts) -> ObservingPlanner:
         with progress_bar() as progress, collector.by_hand():
-            plan = ObservingPlanner.start(tree, settings, progress, doubts)
+            plan = ObservingPlanner.start(tree, settings, progress, doubts, earlier)
         if destination:
             destination.deliverable(plan.changes)
         return plan

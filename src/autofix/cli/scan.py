@@ -13,11 +13,13 @@ from typing import Any, NoReturn
 
 import click
 
-from autofix import ChangeSet, Diagnostic, Settings, load_settings, plan
+from autofix import ChangeSet, Diagnostic, Settings, load_settings
 from autofix.analysis.garbage import collector
 from autofix.cli.protection import warn_of_unfinished_runs
 from autofix.cli.terminal import progress_bar
+from autofix.engine.earlier import Earlier
 from autofix.engine.own.output import printing_to_stderr
+from autofix.engine.planner import plan_on
 
 Command = Callable[..., None]
 
@@ -31,9 +33,9 @@ class Scan:
     refuses_unsafe: bool
     """Whether --no-unsafe-fixes was given."""
 
-    def plan(self) -> ChangeSet:
+    def plan(self, earlier: Earlier | None = None) -> ChangeSet:
         with progress_bar() as progress, printing_to_stderr(), collector.by_hand(exits_soon=True):
-            return plan(self.paths, self.settings, progress)
+            return plan_on(earlier or Earlier(), self.paths, self.settings, progress)
 
 
 def finish(changes: ChangeSet, open_findings: Iterable[Diagnostic]) -> NoReturn:

@@ -12,6 +12,7 @@ from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 
+from autofix.engine.earlier import KEPT, Earlier
 from autofix.engine.lines import LineEdit, line_edits, stored_edits
 from autofix.engine.rule import Rule, Safety, Severity
 from autofix.engine.weave import Weave
@@ -100,6 +101,8 @@ class ChangeSet:
     """The files that are not on the disk, and that some fix would make."""
     writing_cells: int = 0
     """How many notebook cells write a Python file. Their code is not checked."""
+    earlier: Earlier = field(default_factory=Earlier, repr=False)
+    """What the branch held already. Those fixes are in `changes`, but have no findings."""
 
     def rule(self, id: str) -> Rule:
         return self.rules[id]
@@ -140,7 +143,7 @@ class ChangeSet:
         ]
 
     def content(self, path: str) -> bytes:
-        return self._programs[path].as_stored(self._weaves[path].content(self.applied))
+        return self._programs[path].as_stored(self._weaves[path].content(self.applied | {KEPT}))
 
     def only(self, wanted: Callable[[Diagnostic], bool]) -> ChangeSet:
         """Leaves the other fixes out, and those that build on them."""

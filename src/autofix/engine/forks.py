@@ -31,6 +31,11 @@ class Pipe:
     def fileno(self) -> int:
         return self._reader.fileno()
 
+    def wait_for_hang_up(self) -> None:
+        poll = select.poll()
+        poll.register(self._reader, select.POLLHUP)
+        poll.poll()
+
     def close(self) -> None:
         self._reader.close()
         with suppress(OSError):  # It tries once more to send what a dead process did not take.

@@ -11,6 +11,7 @@ from pathlib import Path
 from autofix.analysis.observed import Failure
 from autofix.engine.changeset import ChangeSet, Diagnostic
 from autofix.engine.checks import Progress
+from autofix.engine.earlier import Earlier
 from autofix.engine.planner import Planner
 from autofix.engine.proposal import Proposal, ProposedFix, Span
 from autofix.engine.registry import selected_rules
@@ -55,12 +56,14 @@ class ObservingPlanner(Planner):
         settings: Settings,
         progress: Progress | None,
         doubts: Doubts | None = None,
+        earlier: Earlier | None = None,
     ) -> ObservingPlanner:
-        planner = cls(tree, settings)
+        earlier = earlier or Earlier()
+        planner = cls(tree, settings, earlier)
         planner._doubts = doubts = deepcopy(doubts or Doubts())
         planner.changes = planner.run(progress)
         if planner.futile:
-            planner = cls(tree, settings, planner.futile)
+            planner = cls(tree, settings, earlier, planner.futile)
             planner._doubts = doubts
             planner.changes = planner.run(None)
         planner._originals = {}

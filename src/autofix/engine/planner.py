@@ -13,6 +13,7 @@ from pathlib import Path
 from autofix.analysis.garbage import collector
 from autofix.engine.changeset import ChangeSet, Diagnostic, Related, Skipped, SuggestedFix
 from autofix.engine.checks import Checks, Progress
+from autofix.engine.earlier import Earlier
 from autofix.engine.headroom import with_headroom
 from autofix.engine.proposal import Change, FileResult, Proposal, ProposedFix
 from autofix.engine.registry import available_rules
@@ -32,23 +33,32 @@ def plan(
     progress: Progress | None = None,
 ) -> ChangeSet:
     """Finds the faults under `paths` and works out their fixes. Nothing is written."""
-    settings = settings or Settings()
     if isinstance(paths, str | os.PathLike):
         paths = [paths]
-    tree = discover([Path(path) for path in paths], settings.exclude, settings.root.resolve())
+    return plan_on(Earlier(), [Path(path) for path in paths], settings or Settings(), progress)
+
+
+def plan_on(
+    earlier: Earlier, paths: Sequence[Path], settings: Settings, progress: Progress | None
+) -> ChangeSet:
+    """As `plan`, for the files as the earlier fixes leave them."""
+    tree = discover(paths, settings.exclude, settings.root.resolve())
     with collector.by_hand():
-        return with_headroom(lambda: _plan(tree, settings, progress))
+        return with_headroom(lambda: _plan(tree, settings, earlier, progress))
 
 
-def _plan(tree: Tree, settings: Settings, progress: Progress | None) -> ChangeSet:
-    planner = Planner(tree, settings)
+def _plan(tree: Tree, settings: Settings, earlier: Earlier, progress: Progress | None) -> ChangeSet:
+    planner = Planner(tree, settings, earlier)
     changes = planner.run(progress)
     # Other fixes may have built on one that proved futile, so it takes a fresh start to undo.
-    return Planner(tree, settings, planner.futile).run(None) if planner.futile else changes
+    return Planner(tree, settings, earlier, planner.futile).run(None) if planner.futile else changes
 
 
 class Planner:
-    def __init__(self, tree: Tree, settings: Settings, futile: Iterable[object] = ()) -> None:
+    def __init__(
+        self, tree: Tree, settings: Settings, earlier: Earlier, futile: Iterable[object] = ()
+    ) -> None:
+        self._earlier = earlier
         self._tree = tree
         self._editable = frozenset(tree.targets) - tree.read_only
         self._settings = settings
@@ -71,6 +81,7 @@ class Planner:
 
     def run(self, progress: Progress | None) -> ChangeSet:
         with self._checks.running():
+            self._checker.project.edit(self._workspace.start_from(self._earlier.contents))
             self._check(self._tree.targets, progress)
             # Repairs go first, so that every other fix is made in sight of the repaired files.
             self._check(self._apply_pass(only_repairs=True) or ())
@@ -225,6 +236,7 @@ class Planner:
             {display_path(path): source for path, source in workspace.originals.items()},
             {display_path(path): weave for path, weave in workspace.weaves.items()},
             rules=self._rules,
+            earlier=self._earlier,
             new_paths=frozenset(map(display_path, workspace.originals.keys() - self._existing)),
             writing_cells=sum(map(writing_cells, self._tree.targets)),
         )

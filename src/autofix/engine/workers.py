@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import gc
 import importlib
+import os
 import signal
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
@@ -14,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 from autofix.analysis.garbage import collector
 from autofix.analysis.searches import TEXT, Search
 from autofix.engine.checker import Checker
-from autofix.engine.forks import Fork
+from autofix.engine.forks import Fork, Pipe
 from autofix.engine.proposal import FileResult
 from autofix.engine.shares import Shares
 
@@ -116,6 +118,7 @@ class _Worker:
 def _serve(make_checker: Callable[[], Checker], pipe: Any) -> None:
     # Ctrl-C reaches the whole process group, and the parent answers it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with_parent, args=(pipe,), daemon=True).start()
     gc.disable()
     collector.is_crowded = False
     checker = make_checker()
@@ -132,6 +135,19 @@ def _serve(make_checker: Callable[[], Checker], pipe: Any) -> None:
             del found["path"]
             consulted = list(map(str, found.pop("consulted")))
             pipe.send((found, consulted, _legacy(checker) if collector.is_crowded else None))
+
+
+def _end_with_parent(pipe: Any) -> None:
+    """A worker that is busy with a long check would not notice by itself that autofix is gone."""
+    if isinstance(pipe, Pipe):
+        pipe.wait_for_hang_up()
+    else:
+        import multiprocessing
+
+        parent = multiprocessing.parent_process()
+        assert parent
+        parent.join()
+    os._exit(1)
 
 
 def _legacy(checker: Checker) -> Legacy:

@@ -6,6 +6,7 @@ import keyword
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Set
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
 from functools import lru_cache
@@ -13,12 +14,14 @@ from pathlib import Path
 
 from autofix.analysis.module import words_in
 from autofix.engine.changeset import Location
+from autofix.engine.earlier import KEPT
 from autofix.engine.lines import LineEdit, line_edits
 from autofix.engine.proposal import Change, FileResult, ProposedFix, Span, digest
 from autofix.engine.weave import Weave
 from autofix.rewrite.splice import Hunk
+from autofix.source.differences import differences
 from autofix.source.file import SourceFile, Unreadable
-from autofix.source.reading import read_source
+from autofix.source.reading import read_source, source_of
 
 _KEYWORDS = frozenset(word.encode() for word in keyword.kwlist)
 
@@ -66,6 +69,24 @@ class Workspace:
                 return False
         return True
 
+    def start_from(self, contents: Mapping[Path, bytes]) -> dict[Path, bytes]:
+        """Takes these files as edited by earlier fixes. Returns the code in each."""
+        programs = {}
+        for path, stored in contents.items():
+            with suppress(Unreadable):
+                original = read_source(path) if path.exists() else SourceFile(path, b"")
+                programs[path] = source_of(path, stored).data
+                # In Latin-1 each byte is a character, so the offsets count bytes.
+                found = differences(
+                    original.data.decode("latin-1"), programs[path].decode("latin-1")
+                )
+                changed = (Hunk(start, end, text.encode("latin-1")) for start, end, text in found)
+                self.originals[path] = original
+                self.weaves[path] = Weave.of(original.data).with_hunks(
+                    dict.fromkeys(changed, frozenset([KEPT]))
+                )
+        return programs
+
     def locate(self, span: Span) -> Location:
         weave, source = self.weaves[span.path], self.originals[span.path]
         start = weave.original_offset(span.start)
@@ -83,7 +104,7 @@ class Workspace:
             if added := self._shared_names[span.path]:
                 used = _names(_rebuilt(change, weave.content()))
                 found |= {id for id, names in added.items() if names & used}
-        return frozenset(found)
+        return frozenset(found - {KEPT})
 
     def preview(self, fix: ProposedFix) -> tuple[LineEdit, ...]:
         return tuple(

@@ -33,7 +33,8 @@ def request_marker(changes: ChangeSet) -> str:
         if finding.fix
         for edit in finding.fix.edits
     )
-    return f"{REQUEST} {digest(edits)} -->"
+    kept = [commit.message for commit in changes.earlier.commits]
+    return f"{REQUEST} {digest([*edits, *kept])} -->"
 
 
 def request_body(changes: ChangeSet, limit: int) -> str:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from autofix.engine.changeset import ChangeSet, Diagnostic, Skipped
-from autofix.report.summary import by_rule, line_list, totals, worth_knowing
+from autofix.report.summary import branch_sections, by_rule, line_list, totals, worth_knowing
 from autofix.report.words import CODE_SPAN, account, next_step, place, printable
 
 _BACKTICKS = re.compile("`+")
@@ -62,7 +62,8 @@ def markdown(changes: ChangeSet, *, done: bool, commands: Sequence[str] = ()) ->
 
 def summary_lines(changes: ChangeSet, *, done: bool) -> Iterator[str]:
     """Each line is whole in itself, so the text may be cut after any."""
-    yield f"## autofix: {totals(changes) if changes.applied else 'no fixes'}"
+    has_fixes = changes.applied or changes.earlier.commits
+    yield f"## autofix: {totals(changes) if has_fixes else 'no fixes'}"
     yield ""
     yield account(changes, done)
     for entry in by_rule(changes):
@@ -71,6 +72,8 @@ def summary_lines(changes: ChangeSet, *, done: bool) -> Iterator[str]:
         for (safety, reason), places in entry.reasons.items():
             yield f"- **{safety}**: {prose(reason)}"
             yield from (f"  - {code(path)}: {line_list(at)}" for path, at in places.items())
+    for title, rows in branch_sections(changes):
+        yield from sections((title, [f"- {code(where)}: {prose(text)}" for where, text in rows]))
     noted = [f"- {code(place(f.location))}: {prose(f.advice)}" for f in worth_knowing(changes)]
     yield from sections(
         ("Fixed, but worth a look", noted),

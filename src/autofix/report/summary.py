@@ -58,13 +58,27 @@ def line_list(lines: Iterable[int]) -> str:
 def totals(changes: ChangeSet) -> str:
     counts = [line_counts(change) for change in changes.changes]
     added, removed = sum(a for a, _ in counts), sum(r for _, r in counts)
-    size = f"{count(len(changes.applied), 'fix')} in {count(len(counts), 'file')}"
+    kept = {name for commit in changes.earlier.commits for name in commit.files}
+    # Files with uncommitted changes keep their earlier fixes too, but are not in the change set.
+    files = len(counts) + len(kept) - len(changes.earlier.contents)
+    size = f"{count(len(changes.applied) + changes.earlier.fixes, 'fix')} in {count(files, 'file')}"
     return f"{size} (+{added:,} -{removed:,})"
 
 
 def worth_knowing(changes: ChangeSet) -> list[Diagnostic]:
     """Findings that are fixed, yet have something more to tell the author."""
     return [finding for finding in changes.fixed if finding.advice]
+
+
+def branch_sections(changes: ChangeSet) -> Iterator[tuple[str, list[tuple[str, str]]]]:
+    """What became of the branch's earlier fixes: titles, with a place and a remark for each row."""
+    kept = [
+        (", ".join(commit.files), f"{', '.join(commit.rules)}, {count(commit.fixes, 'fix')}")
+        for commit in changes.earlier.commits
+    ]
+    yield "Kept from the branch", kept
+    dropped = [(it.place, f"{it.rule}, since {it.reason}") for it in changes.earlier.dropped]
+    yield "Earlier fixes that no longer apply", dropped
 
 
 def summary(changes: ChangeSet) -> Iterator[str]:
@@ -76,6 +90,8 @@ def summary(changes: ChangeSet) -> Iterator[str]:
             lines.append(f"  {label}: {printable(reason)}")
             lines.extend(f"    {printable(p)}:{line_list(at)}" for p, at in places.items())
         yield "\n".join(lines)
+    for title, rows in branch_sections(changes):
+        yield from _section(title, (printable(f"{where}: {remark}") for where, remark in rows))
     noted = (f"{place(f.location)}: {f.advice}" for f in worth_knowing(changes))
     yield from _section("Fixed, but worth a look", map(printable, noted))
     yield from _section("Left for a person", (line for f in changes.left for line in _left(f)))

@@ -51,8 +51,11 @@ def account(changes: ChangeSet, done: bool) -> str:
     files = f"Read {count(changes.files_read, 'file')}, skipped {len(changes.skipped):,}."
     if cells := changes.writing_cells:
         files += f" Passed over {count(cells, '%%writefile cell')}; check the written files."
+    if kept := changes.earlier.fixes:
+        files += f" Kept {count(kept, 'earlier fix')}."
     if not changes.findings:
-        return f"{files} No findings{' in the files read' if changes.skipped else ''}."
+        where = " in the files read" if changes.skipped else ""
+        return f"{files} No {'other findings' if kept else 'findings'}{where}."
     left = changes.left
     errors = sum(finding.severity == "error" for finding in left)
     kinds = [count(n, k) for n, k in ((errors, "error"), (len(left) - errors, "warning")) if n]

@@ -23,11 +23,16 @@ def read_program(path: Path) -> bytes:
 
 def read_source(path: Path) -> SourceFile:
     """Raises Unreadable."""
+    return source_of(path, read_stored(path))
+
+
+def source_of(path: Path, stored: bytes) -> SourceFile:
+    """The file at this path, if it held these bytes. Raises Unreadable."""
     if not is_notebook(path):
-        return SourceFile(path, read_stored(path))
+        return SourceFile(path, stored)
     from autofix.source.notebook import Notebook
 
-    notebook = Notebook(path, read_stored(path))
+    notebook = Notebook(path, stored)
     if len(notebook.data) > MOST_CODE_BYTES:
         raise Unreadable(f"its code is {_too_large(len(notebook.data), MOST_CODE_BYTES)}")
     return notebook

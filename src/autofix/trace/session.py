@@ -189,8 +189,11 @@ def _prove(
         is_checkable = edits != edits_of(others)
         if is_checkable and (own := _prove(changes, runner, None)).verdict is Verdict.DIFFERS:
             return own
-    if proof.verdict is not Verdict.DIFFERS or against or not others.applied:
+    kept = [changes.rules.get(id) for commit in changes.earlier.commits for id in commit.rules]
+    if proof.verdict is not Verdict.DIFFERS or against or not (others.applied or kept):
         return proof
+    if any(rule is None or symptoms.is_in_place_rule(rule) for rule in kept):
+        return proof  # A fix from the branch is in every version, and may be the cause.
     # A fix for a silent change, as of `/` on integers, is meant to differ from today's numbers.
     reference = runner.run(others, Mode.REFERENCE)
     if not reference.passes or _other_gradients(proof.outcome)(reference):

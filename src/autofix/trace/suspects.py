@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from autofix.engine.changeset import ChangeSet, Diagnostic, Location
 from autofix.trace import symptoms
 from autofix.trace.pasted import Pasted, PastedFrame
+from autofix.trace.statements import statement_spans
 
 # A shorter line of code, as `return x`, could be any function's.
 _TELLING_LENGTH = 12
@@ -16,6 +18,7 @@ _NODE = re.compile(
 )
 _WEIGHT_NODES = {"asstrided", "t"}
 _CUTS = {"chunk", "split"}
+_statement_spans = lru_cache(maxsize=8)(statement_spans)
 
 
 def suspects(pasted: Pasted, changes: ChangeSet) -> list[Diagnostic]:
@@ -69,6 +72,8 @@ def _is_shown(at: Location, frames: Iterable[PastedFrame], changes: ChangeSet) -
     """By line number or, since the paste may come from another version, by the line's code."""
     source = changes.sources[at.path]
     lines = [" ".join(line.split()) for line in source.lines[at.line - 1 : at.end_line]]
+    # An error in a statement of several lines, such as an import, may be shown at its first.
+    statement = _statement_spans(source.data).get(at.line, range(0))
     for frame in frames:
         shared = _shared_end(frame.parts, source.path.parts)
         if frame.parts and (not shared or (frame.is_installed and shared < len(frame.parts))):
@@ -76,7 +81,8 @@ def _is_shown(at: Location, frames: Iterable[PastedFrame], changes: ChangeSet) -
         if any(len(line) >= _TELLING_LENGTH and frame.code.startswith(line) for line in lines):
             return True
         is_same_file = shared >= min(len(frame.parts), len(at.path.split("/")), 2)
-        if frame.parts and is_same_file and at.line <= frame.line <= at.end_line:
+        is_here = at.line <= frame.line <= at.end_line or frame.line in statement
+        if frame.parts and is_same_file and is_here:
             return True
     return False
 

@@ -43,7 +43,7 @@ def commit_to_branch(
     """
     base = repository.head()
     changes, tracked = committable(repository, base, changes)
-    if not changes.changes:
+    if not changes.changes and not changes.earlier.commits:
         return changes, None
     with uninterrupted():
         drafts = draft_commits(repository, base, changes, tracked)
@@ -53,6 +53,8 @@ def commit_to_branch(
     if not move_ref:
         return changes, Branch(name, base, base, previous, drafts)
     check_free(repository, name)
+    if previous != changes.earlier.tip:
+        raise _changed_meanwhile(name)
     tip = write_commits(repository, base, drafts, name)
     try:
         # With the old value given, the slower of two runs at once overwrites nothing.
@@ -62,9 +64,13 @@ def commit_to_branch(
         if not rival or rival == previous:
             raise
         if not holds(repository, rival, base, drafts):
-            raise AutofixError(f"the branch {name} was changed during the run; run again") from None
+            raise _changed_meanwhile(name) from None
         tip = previous = rival
     return changes, Branch(name, base, tip, previous, drafts)
+
+
+def _changed_meanwhile(name: str) -> AutofixError:
+    return AutofixError(f"the branch {name} was changed during the run; run again")
 
 
 def check_free(repository: Repository, name: str) -> None:

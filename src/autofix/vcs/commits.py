@@ -57,24 +57,28 @@ def _seal(draft: Draft, parents: Sequence[str], branch: str) -> str:
 def draft_commits(
     repository: Repository, base: str, changes: ChangeSet, tracked: Mapping[str, Tracked]
 ) -> list[Draft]:
-    drafts, done = [], frozenset[int]()
-    stored = {path: changes.sources[path].data for path in tracked}
+    """The commits that are kept from the branch come first."""
+    drafts, done, start = [], frozenset[int](), changes.only(lambda _: False)
+    stored = {path: start.content(path) for path in tracked}
     with tempfile.TemporaryDirectory(prefix="autofix-") as scratch:
         index = {"GIT_INDEX_FILE": os.path.join(scratch, "index")}
         repository.run("read-tree", base, env=index)
-        for _, step in changes.by_rule():
-            contents = {path: step.content(path) for path in tracked}
-            new = {path: data for path, data in contents.items() if stored.get(path) != data}
-            stored |= new
-            blobs = [tracked[path].as_blob(data) for path, data in new.items()]
-            rows = (
-                f"{tracked[path].mode} {oid}\t{tracked[path].name}\0"
-                for path, oid in zip(new, _store(repository, blobs, Path(scratch)), strict=True)
-            )
+
+        def tree_with(files: Mapping[str, tuple[str, bytes]]) -> str:
+            oids = _store(repository, [blob for _, blob in files.values()], Path(scratch))
+            rows = (f"{files[n][0]} {oid}\t{n}\0" for n, oid in zip(files, oids, strict=True))
             entries = os.fsencode("".join(rows))
             repository.run("update-index", "-z", "--index-info", data=entries, env=index)
             # A partial clone lacks blobs that we have no need to download.
-            tree = repository.text("write-tree", "--missing-ok", env=index)
+            return repository.text("write-tree", "--missing-ok", env=index)
+
+        for commit in changes.earlier.commits:
+            drafts.append(Draft(tree_with(commit.files), commit.message))
+        for _, step in changes.by_rule():
+            contents = {path: step.content(path) for path in tracked}
+            new = [(tracked[path], data) for path, data in contents.items() if stored[path] != data]
+            stored = contents
+            tree = tree_with({file.name: (file.mode, file.as_blob(data)) for file, data in new})
             added = replace(step, applied=step.applied - done)
             drafts.append(Draft(tree, _message(added, tracked)))
             done = step.applied
@@ -142,11 +146,20 @@ def holds(repository: Repository, tip: str, base: str, drafts: Sequence[Draft]) 
     return tip == base
 
 
-def built_on(repository: Repository, tip: str, branch: str) -> str:
-    """The base of the run that made this branch."""
+def own_commits(repository: Repository, tip: str, branch: str) -> list[tuple[str, Commit]]:
+    """The commits at the end of the branch that autofix made and `HEAD` lacks, oldest first."""
+    found = []
     while (commit := Commit.read(repository, tip)).is_ours(branch):
-        (tip,) = commit.parents
-        # Past this lie the commits of earlier runs that have been merged.
         if repository.is_ancestor(tip, "HEAD"):
             break
-    return tip
+        found.append((tip, commit))
+        (tip,) = commit.parents
+    return found[::-1]
+
+
+def built_on(repository: Repository, tip: str, branch: str) -> str:
+    """The base of the run that made this branch."""
+    if commits := own_commits(repository, tip, branch):
+        return commits[0][1].parents[0]
+    last = Commit.read(repository, tip)
+    return last.parents[0] if last.is_ours(branch) else tip

@@ -90,6 +90,16 @@ def _why_absent(repository: Repository, name: str) -> str:
     return f"not committed yet; {_GO_ON}"
 
 
+def files_at(
+    repository: Repository, commit: str, names: Sequence[str]
+) -> dict[str, tuple[str, bytes]]:
+    """The mode and content of those of the regular files that the commit has."""
+    entries = _entries(repository, commit)
+    present = [name for name in names if entries.get(name, ("",))[0] in _REGULAR_MODES]
+    blobs = _blobs(repository, [entries[name][1] for name in present])
+    return {name: (entries[name][0], blob) for name, blob in zip(present, blobs, strict=True)}
+
+
 def _entries(repository: Repository, commit: str) -> dict[str, tuple[str, str]]:
     """The mode and object id of each path."""
     entries = {}

@@ -41,7 +41,7 @@ def fixes(
             return
     # Autograd never let a pass change its leaves, so no later pass can rely on the write.
     for fix in [*ways.shown_safe(), *ways.unread(), *ways.assumed()]:
-        is_clear = computes and fix.safety == "safe"
+        is_clear = computes and (write.in_library or fix.safety == "safe")
         yield safe(_COPY, *fix.edits) if is_clear else unsafe(_NOT_MEANT, *fix.edits)
 
 

@@ -14,6 +14,7 @@ from .training import Backward, Observer, graph_of, tensors_in
 from .values import dtype_name
 
 torch: Any = sys.modules["torch"]
+_randint = torch.randint  # A program may replace it to fix its random numbers.
 
 _MOST_PASSES = 256
 _SAMPLES = 16
@@ -140,7 +141,7 @@ class Recorder(Observer):
         if torch.equal(state, copy.get_state()):
             return None
         copy.set_state(state)
-        return int(torch.randint(1 << 24, (1,), generator=copy, device="cpu"))
+        return int(_randint(1 << 24, (1,), generator=copy, device="cpu"))
 
 
 def _flat(tensor: Any) -> Any:

@@ -1,0 +1,71 @@
+"""Plans a scan on top of the fixes that its branch already holds."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from autofix import ChangeSet
+from autofix.cli.scan import Scan
+from autofix.engine.earlier import Earlier
+from autofix.engine.registry import selected_rules
+from autofix.engine.workspace import display_path
+from autofix.source.discovery import Tree, discover
+from autofix.vcs.keeping import earlier_fixes
+from autofix.vcs.repository import Repository
+
+
+def plan_for_branch(scan: Scan, repository: Repository, branch: str) -> ChangeSet:
+    fresh = scan.plan()
+    earlier = read_branch(scan, repository, branch, fresh)
+    return scan.plan(earlier) if earlier.contents else replace(fresh, earlier=earlier)
+
+
+def read_branch(
+    scan: Scan, repository: Repository, branch: str, fresh: ChangeSet | None = None
+) -> Earlier:
+    if (tip := repository.commit_of(f"refs/heads/{branch}")) is None:
+        return Earlier()
+    fresh = fresh or scan.plan()
+    return earlier_fixes(repository, branch, tip, fresh, _Scope(scan, fresh).objection)
+
+
+class _Scope:
+    """What a scan has to say about an earlier fix. Of what it did not look at, it says nothing."""
+
+    def __init__(self, scan: Scan, fresh: ChangeSet) -> None:
+        self._scan, self._fresh = scan, fresh
+
+    @cached_property
+    def _tree(self) -> Tree:
+        settings = self._scan.settings
+        return discover(self._scan.paths, settings.exclude, settings.root.resolve())
+
+    @cached_property
+    def _selected(self) -> set[str]:
+        return {rule.id for rule in selected_rules(self._scan.settings)}
+
+    @cached_property
+    def _found(self) -> set[tuple[str, str]]:
+        return {
+            (finding.rule, path)
+            for finding in self._fresh.findings
+            for path in (finding.location.path, *(finding.fix.paths if finding.fix else ()))
+        }
+
+    def objection(self, id: str, file: Path) -> str:
+        rule, path = self._fresh.rules.get(id), display_path(file)
+        if file not in self._tree.targets:
+            tests = (test for folder, test in self._tree.folders if file.is_relative_to(folder))
+            return "the file is excluded now" if any(test(str(file)) for test in tests) else ""
+        if rule is None:
+            return ""
+        if id not in self._selected:
+            is_ignored = not {id, rule.group}.isdisjoint(self._scan.settings.ignore)
+            return "its rule is ignored now" if is_ignored else ""
+        # A rule that explains failures also makes fixes that no scan finds.
+        is_judged = rule.explain is None and path not in (it.path for it in self._fresh.skipped)
+        return (
+            "the fault is not found any more" if is_judged and (id, path) not in self._found else ""
+        )

@@ -1,0 +1,44 @@
+"""The fixes that a branch holds from earlier commands, on which a new plan builds."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+KEPT = -2
+"""The id under which a weave holds these fixes. No finding has it."""
+
+
+@dataclass(frozen=True)
+class KeptCommit:
+    """One commit of the branch, moved onto today's `HEAD`."""
+
+    rules: tuple[str, ...]
+    fixes: int
+    message: str
+    files: Mapping[str, tuple[str, bytes]]
+    """The mode and content of each file that it changes, by git's name for it."""
+
+
+@dataclass(frozen=True)
+class Dropped:
+    rule: str
+    place: str
+    """The file and line on the branch."""
+    reason: str
+
+
+@dataclass(frozen=True)
+class Earlier:
+    tip: str | None = None
+    """Where the branch pointed when it was read."""
+    commits: tuple[KeptCommit, ...] = ()
+    """Empty if the new plan makes all of these fixes again by itself."""
+    contents: Mapping[Path, bytes] = field(default_factory=dict)
+    """The working files as the commits leave them, except those with uncommitted changes."""
+    dropped: tuple[Dropped, ...] = ()
+
+    @property
+    def fixes(self) -> int:
+        return sum(commit.fixes for commit in self.commits)

@@ -1,0 +1,208 @@
+"""`autofix run` claims no more than the runs showed."""
+
+import re
+
+import pytest
+from test_loop import BLOCK, HEAD, TRAIN
+
+from sandbox import ROOT
+
+LOOP = """\
+optimizer = torch.optim.SGD(layer.parameters(), lr=0.01)
+for step in range(1, STEPS):
+    optimizer.zero_grad()
+    (layer(torch.ones(2)).sum() * (float("nan") if step == BAD else 1)).backward()
+    optimizer.step()
+"""
+RESET = """\
+import numpy as np
+def reset():
+    return getattr(np, "zer" + "os")(3), {}
+state = reset()
+batch = np.array(state)
+print("started")
+"""
+
+
+def loop(steps, bad=0):
+    return LOOP.replace("STEPS", str(steps + 1)).replace("BAD", str(bad))
+
+
+def test_a_nan_is_a_failure_even_if_the_reference_has_it_too(box, run):
+    box.write({"main.py": HEAD + "layer.bias.data.fill_(float('nan'))\n" + BLOCK + TRAIN})
+    assert "still fails: in step 1 the loss is not finite" in run("--in-place", status=1).stdout
+
+
+@pytest.mark.parametrize(("bad", "ending"), [(3, ""), (300, ""), (3, "raise SystemExit(1)\n")])
+def test_a_nan_is_named_with_its_step(box, run, bad, ending):
+    box.write({"main.py": HEAD + loop(bad + 1, bad) + ending})
+    shown = run("--in-place", "--steps", "0", status=1).stdout
+    assert f"still fails: in step {bad} the loss is not finite (NaN)" in shown
+
+
+def test_a_gradient_is_named_where_the_loss_is_finite(box, run):
+    box.write({"main.py": HEAD + "(layer.bias - layer.bias.detach()).sqrt().sum().backward()\n"})
+    assert "the gradient of Linear.bias is not finite" in run("--in-place", status=1).stdout
+
+
+def test_a_loss_scaler_may_overflow(box, run):
+    scaled = (
+        "optimizer = torch.optim.SGD(layer.parameters(), lr=0.01)\n"
+        "scaler = torch.amp.GradScaler('cpu', init_scale=2.0**18)\n"
+        "for _ in range(6):\n"
+        "    optimizer.zero_grad()\n"
+        "    scaler.scale(layer(torch.ones(2)).half().float().sum()).backward()\n"
+        "    scaler.step(optimizer), scaler.update()\n"
+        "assert scaler.get_scale() < 2.0**18\n"
+    )
+    box.write({"main.py": HEAD + scaled})
+    run("--in-place", status=0)
+
+
+def test_an_edit_that_brings_a_nan_is_taken_back(box, run):
+    wrong = (
+        '"""Divides by zero."""\nimport ast\n'
+        "from autofix.codemod import Finding, replace, rule, safe\n"
+        '@rule("zero", on=ast.Constant, triggers=["div"])\n'
+        "def check(node, facts):\n"
+        "    if node.value == 2:\n"
+        '        yield Finding(node, "two", fix=safe("it is the same", replace(node, "0")))\n'
+    )
+    source = HEAD + "layer.bias.div(2).sum().backward()\n"
+    box.write({"main.py": source, "../wrong.py": wrong})
+    assert "was taken back" in run("--in-place", "--codemod", "../wrong.py", status=1).stdout
+    assert box.read("main.py") == source
+
+
+def test_a_program_that_hangs_after_some_steps_does_not_run(box, run):
+    box.write({"main.py": HEAD + loop(2) + "import time\ntime.sleep(100)\n"})
+    shown = run("--in-place", "--timeout", "3", status=1).stdout
+    assert "still fails: the time limit ended it after 2 steps" in shown
+
+
+COMPILED = """\
+import numpy as np, torch
+class Net(torch.nn.Linear):
+    def forward(self, x):
+        h = torch.nn.functional.linear(x, self.weight) * FACTOR
+        return torch.nn.functional.dropout(h)
+net = torch.compile(Net(2, 4), backend=BACKEND, fullgraph=True)
+net(torch.ones(3, 2)).sum().backward()
+print(net._orig_mod.weight.grad)
+"""
+
+
+def test_an_edit_in_a_compiled_forward(box, run):
+    source = COMPILED.replace("FACTOR", "np.float(2)").replace("BACKEND", "'aot_eager'")
+    box.write({"main.py": source})
+    shown = run("--in-place", status=0).stdout
+    assert "runs, not compared" in shown and "never reached" not in shown
+
+
+def test_a_failure_of_the_compiler_alone_is_a_failure(box, run):
+    box.write({"main.py": COMPILED.replace("FACTOR", "2").replace("BACKEND", "lambda *_: 1 / 0")})
+    assert "still fails: with `torch.compile` on" in run("--in-place", status=1).stdout
+
+
+def test_a_program_that_needs_the_compiler_runs(box, run):
+    counting = "lambda graph, _: seen.append(1) or graph"
+    source = COMPILED.replace("FACTOR", "2").replace("BACKEND", counting)
+    box.write({"main.py": f"seen = []\n{source}assert seen\n"})
+    assert "runs only with `torch.compile` on" in run("--in-place", status=0).stdout
+
+
+def test_a_program_may_replace_the_functions_that_draw_random_numbers(box, run):
+    box.write({"main.py": HEAD + "torch.randint = lambda size: 0\n" + BLOCK + TRAIN})
+    assert "gradients equal" in run("--in-place", status=0).stdout
+
+
+@pytest.mark.parametrize("options", [(), ("--unsafe-fixes",)])
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "scaled = batch\nprint(scaled / 2)\n",
+        "def act(given):\n    return given / 2\nact(batch)\n",
+        "if batch.dtype == object:\n    raise ValueError('bad state')\n",
+        "raise SystemExit(batch.dtype == object)\n",
+    ],
+)
+def test_getting_further_is_no_evidence(box, run, ending, options):
+    box.write({"main.py": RESET + ending})
+    shown = run("--in-place", *options, status=1).stdout
+    assert box.read("main.py") == RESET + ending
+    assert "still fails: ValueError: setting an array element" in shown
+    assert "so the cause may lie elsewhere" in shown
+
+
+def test_a_failure_that_cannot_come_from_the_edit_leaves_it_in_place(box, run):
+    rows = "import numpy as np\nrows = [[0] * n for n in (1, 2, 3)]\ntable = np.array(rows)\n"
+    box.write({"main.py": rows + "size = 0\nprint(1 / size)\n"})
+    assert "still fails: ZeroDivisionError" in run("--in-place", status=1).stdout
+    assert "np.array(rows, dtype=object)" in box.read("main.py")
+
+
+def test_two_faults_in_a_row_vouch_for_each_other(box, run):
+    source = HEAD + (
+        "flat = getattr(torch.ones(2, 3), 't')().view(-1)\n"
+        "print(getattr(flat.view(2, 3), 't')().view(-1))\n"
+    )
+    box.write({"main.py": source})
+    run("--in-place", status=0)
+    assert box.read("main.py") == source.replace(".view(-1)", ".reshape(-1)")
+
+
+def test_without_a_reference_a_guess_is_unsafe(box, run):
+    box.write({"main.py": RESET})
+    shown = run("--in-place", status=1).stdout
+    assert box.read("main.py") == RESET
+    assert "This is the finding at main.py:5 (numpy-ragged-array)" in shown
+    assert "`--unsafe-fixes` applies an unsafe fix" in shown.partition("\nRan ")[2]
+    shown = run("--in-place", "--unsafe-fixes", status=0).stdout
+    assert "dtype=object" in box.read("main.py")
+    assert "unsafe: assumes" in shown and not re.search(r"\bsafe:", shown)
+
+
+def test_a_warning_whose_assumption_the_failure_does_not_settle_stays_unsafe(box, run):
+    source = (ROOT / "tests/fixtures/zero-grad-none").glob("*.unsafe.py")
+    source = min(source).read_text()
+    box.write({"main.py": source})
+    shown = run("--in-place", status=1).stdout
+    assert box.read("main.py") == source
+    assert "(zero-grad-none)" in shown.partition("\nRan ")[2]
+
+
+def test_a_static_finding_is_named_as_the_cause(box, run):
+    box.write({"main.py": "from numpy import (\n    ones,\n    safe_eval,\n)\n"})
+    verdict = run("--in-place", status=1).stdout.partition("\nRan ")[2]
+    assert "This is the finding at main.py:3 (numpy-removed-name)" in verdict
+    assert "No option mends it" in verdict and "No rule" not in verdict
+
+
+def test_the_option_that_is_named_for_a_refused_checkpoint_mends_it(box, run):
+    source = (
+        "import argparse, numpy, torch\n"
+        "torch.save(argparse.Namespace(size=numpy.float(1)), 'state.pt')\n"
+        "print(torch.load('state.pt'))\n"
+    )
+    box.write({"main.py": source})
+    shown = run("--dry-run", status=1).stderr
+    assert "x1b" not in shown
+    option = re.search(r"`(--select \S+)` applies", shown.partition("\nRan ")[2])[1]
+    run("--in-place", *option.split(), status=0)
+
+
+def test_the_step_limit_says_what_it_left_untried(box, run):
+    source = HEAD + (
+        "def train():\n"
+        + "".join(f"    {line}\n" for line in loop(100).splitlines())
+        + "        if step % 50 == 0:\n"
+        "            evaluate(layer)\n"
+        "        torch.set_num_threads(1)\n"
+        "train()\n"
+        "print('done')\n"
+        "torch.save(layer, 'final.pt')\n"
+    )
+    box.write({"main.py": source})
+    shown = run("--in-place", status=0).stdout
+    assert "stopped after 8 steps, at main.py:9" in shown
+    assert "not reached: `evaluate` (main.py:11), `torch.save` (main.py:15). `--steps 0`" in shown
