@@ -4,7 +4,7 @@ DEMO := .venv-demo
 TOOLS := .tools
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: transformers-names bench speed tracing revival ecosystem test lint demo docs fuzz screenshot test-tools clean
+.PHONY: transformers-names bench speed tracing snapshot revival ecosystem test lint demo docs fuzz screenshot test-tools clean
 
 test: lint
 	$(DEV)/bin/pytest -n auto --dist loadgroup -ra $(PYTEST_ARGS)
@@ -42,7 +42,10 @@ speed: $(DEMO)/installed $(TOOLS)/peers/installed
 tracing: $(DEV)/installed
 	$(DEV)/bin/python benchmarks/tracing.py
 
-bench: speed tracing revival
+snapshot: $(DEMO)/installed
+	$(DEMO)/bin/python benchmarks/snapshot.py
+
+bench: speed tracing snapshot revival
 
 # Downloads every minor release of transformers from PyPI, and writes where each old name went.
 transformers-names: $(DEV)/installed

@@ -167,7 +167,7 @@ def test_a_gap_is_named_before_the_run_and_a_change_after_it(box):
         "os.rename('linked/out', 'linked/old'); open('linked/old/c.npy', 'r+').write('M')",
         "os.makedirs('linked/x/y'); os.system('echo new > linked/x/y/z')",
         "shutil.move('linked/a.pt', '.'); open('a.pt', 'a').write('more')",
-        "import sqlite3; os.remove('linked/a.pt'); sqlite3.connect('linked/a.pt').execute('vacuum')",
+        "import sqlite3 as s; os.remove('linked/a.pt'); s.connect('linked/a.pt').execute('vacuum')",
         "import h5py; h5py.File('linked/a.pt', 'w').close()",
         "import safetensors.numpy as n; n.save_file({}, 'linked/a.pt')",
     ],

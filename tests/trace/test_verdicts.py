@@ -5,8 +5,6 @@ import re
 import pytest
 from test_loop import BLOCK, HEAD, TRAIN
 
-from sandbox import ROOT
-
 LOOP = """\
 optimizer = torch.optim.SGD(layer.parameters(), lr=0.01)
 for step in range(1, STEPS):
@@ -163,16 +161,20 @@ def test_without_a_reference_a_guess_is_unsafe(box, run):
 
 
 def test_a_warning_whose_assumption_the_failure_does_not_settle_stays_unsafe(box, run):
-    source = (ROOT / "tests/fixtures/zero-grad-none").glob("*.unsafe.py")
-    source = min(source).read_text()
+    source = (
+        "# Translated from Python 2, where 7 / 2 was 3. Check each `/`, then remove this comment.\n"
+        "def half(n):\n"
+        "    return n / 2\n"
+        "print(list(range(half(int('7')))))\n"
+    )
     box.write({"main.py": source})
     shown = run("--in-place", status=1).stdout
     assert box.read("main.py") == source
-    assert "(zero-grad-none)" in shown.partition("\nRan ")[2]
+    assert "finding at main.py:3 (python2-division)" in shown.partition("\nRan ")[2]
 
 
 def test_a_static_finding_is_named_as_the_cause(box, run):
-    box.write({"main.py": "from numpy import (\n    ones,\n    safe_eval,\n)\n"})
+    box.write({"main.py": "from numpy import (\n    ones,\n    safe_eval,\n)\nsafe_eval\n"})
     verdict = run("--in-place", status=1).stdout.partition("\nRan ")[2]
     assert "This is the finding at main.py:3 (numpy-removed-name)" in verdict
     assert "No option mends it" in verdict and "No rule" not in verdict
@@ -185,9 +187,10 @@ def test_the_option_that_is_named_for_a_refused_checkpoint_mends_it(box, run):
         "print(torch.load('state.pt'))\n"
     )
     box.write({"main.py": source})
-    shown = run("--dry-run", status=1).stderr
+    shown = run("--in-place", status=1).stdout
     assert "x1b" not in shown
     option = re.search(r"`(--select \S+)` applies", shown.partition("\nRan ")[2])[1]
+    box.write({"main.py": source})
     run("--in-place", *option.split(), status=0)
 
 

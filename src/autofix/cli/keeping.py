@@ -54,7 +54,7 @@ class _Scope:
             for path in (finding.location.path, *(finding.fix.paths if finding.fix else ()))
         }
 
-    def objection(self, id: str, file: Path) -> str:
+    def objection(self, id: str, file: Path, is_clean: bool) -> str:
         rule, path = self._fresh.rules.get(id), display_path(file)
         if file not in self._tree.targets:
             tests = (test for folder, test in self._tree.folders if file.is_relative_to(folder))
@@ -64,8 +64,8 @@ class _Scope:
         if id not in self._selected:
             is_ignored = not {id, rule.group}.isdisjoint(self._scan.settings.ignore)
             return "its rule is ignored now" if is_ignored else ""
+        is_read = is_clean and all(skipped.path != path for skipped in self._fresh.skipped)
         # A rule that explains failures also makes fixes that no scan finds.
-        is_judged = rule.explain is None and path not in (it.path for it in self._fresh.skipped)
-        return (
-            "the fault is not found any more" if is_judged and (id, path) not in self._found else ""
-        )
+        if is_read and rule.explain is None and (id, path) not in self._found:
+            return "the fault is not found any more"
+        return ""

@@ -23,8 +23,11 @@ from autofix.vcs.patches import Drift, LineHunk, Lines, line_hunks, patched
 from autofix.vcs.repository import Repository
 from autofix.vcs.tracked import committable, files_at
 
-Objection = Callable[[str, Path], str]
-"""Given a rule's id and a file, says why this scan is against that rule's fixes there, if it is."""
+Objection = Callable[[str, Path, bool], str]
+"""Says why this scan is against a rule's fixes in a file, if it is.
+
+It takes the rule's id, the file, and whether the file is on the disk as `HEAD` has it.
+"""
 
 _SUBJECT = re.compile(r"Fix ([^:\n]+)(?:: ([\d,]+) fix.*)?")
 _CHANGED = "its lines have changed"
@@ -54,7 +57,12 @@ def earlier_fixes(
     files = {name: content for commit in kept for name, (_, content) in commit.files.items()}
     if _makes_again(repository, fresh, head, files):
         return earlier
-    return replace(earlier, commits=tuple(kept), contents=dict(_working(repository, head, files)))
+    contents = {
+        repository.top / name: working
+        for name, blob in files.items()
+        if (working := _checked_out(repository.top / name, head.get(name), blob)) is not None
+    }
+    return replace(earlier, commits=tuple(kept), contents=contents)
 
 
 @dataclass
@@ -76,7 +84,7 @@ class _Mover:
         objection: Objection,
     ) -> None:
         self._repository, self._fresh, self._objection = repository, fresh, objection
-        self._files = dict(head)
+        self._head, self._files = head, dict(head)
         self._lost_names: dict[str, set[bytes]] = {}
         """In each file, the names from the imports and definitions that were dropped."""
         self.dropped: list[Dropped] = []
@@ -118,7 +126,9 @@ class _Mover:
     ) -> Iterator[_Edit]:
         now, path = self._files.get(name), self._repository.top / name
         drift = Drift(_lines(before), _lines(now))
-        objection = next(filter(None, (self._objection(rule, path) for rule in rules)), "")
+        is_clean = _checked_out(path, self._head.get(name), b"") is not None
+        objections = (self._objection(rule, path, is_clean) for rule in rules)
+        objection = next(filter(None, objections), "")
         if (before is None) != (now is None):
             objection = "the file is gone" if before else "a file of that name has been added"
         known = (self._fresh.rules[rule] for rule in rules if rule in self._fresh.rules)
@@ -212,15 +222,11 @@ def _makes_again(
     )
 
 
-def _working(
-    repository: Repository, head: Mapping[str, tuple[str, bytes]], files: Mapping[str, bytes]
-) -> Iterator[tuple[Path, bytes]]:
-    """The files in the form that a checkout gives them, unless the user has changed them."""
-    for name, content in files.items():
-        path = repository.top / name
-        on_disk = path.read_bytes() if path.is_file() else None
-        blob = head[name][1] if name in head else None
-        if on_disk == blob:
-            yield path, content
-        elif on_disk and on_disk.replace(b"\r\n", b"\n") == blob:
-            yield path, content.replace(b"\n", b"\r\n")
+def _checked_out(path: Path, committed: tuple[str, bytes] | None, blob: bytes) -> bytes | None:
+    """The blob with the line ends of the working file. None if the user has changed that file."""
+    on_disk = path.read_bytes() if path.is_file() else None
+    if on_disk == (committed and committed[1]):
+        return blob
+    if on_disk and committed and on_disk.replace(b"\r\n", b"\n") == committed[1]:
+        return blob.replace(b"\n", b"\r\n")
+    return None

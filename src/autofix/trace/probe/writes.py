@@ -52,8 +52,11 @@ _WRITERS = [
     # These open their file in native code.
     _Writer("cv2", "imwrite", [(0, "filename")], _EMPTIES),
     _Writer("h5py", "File.__init__", [(1, "name")], mode=(2, "mode")),
-    _Writer("safetensors", "serialize_file", [(1, "filename")], _EMPTIES),
+    _Writer("safetensors.numpy", "serialize_file", [(1, "filename")], _EMPTIES),
+    _Writer("safetensors.torch", "serialize_file", [(1, "filename")], _EMPTIES),
     _Writer("sqlite3", "connect", [(0, "database")], _CHANGES),
+    _Writer("torch", "save", [(1, "f")], _EMPTIES),
+    _Writer("torch.jit", "save", [(1, "f")], _EMPTIES),
     _Writer("torch.jit", "RecursiveScriptModule.save", [(1, "f")], _EMPTIES),
     _Writer("torch.serialization", "save", [(1, "f")], _EMPTIES),
 ]

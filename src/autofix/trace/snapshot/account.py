@@ -21,6 +21,8 @@ class Account:
     """The files that a writer which the probe does not see would change for good."""
     is_linked: bool = True
     """Whether all of those would at least survive being removed."""
+    large: Sequence[str] = ()
+    """The watched files that a slow disk may not copy in time."""
     restored: Sequence[str] = ()
     lost: Sequence[str] = ()
     errors: Sequence[str] = ()
@@ -29,16 +31,22 @@ class Account:
     files: int = 0
     size: int = 0
 
-    def gap(self, here: Path) -> str:
-        if not self.exposed:
-            return ""
-        harm = "overwrite" if self.is_linked else "overwrite or remove"
-        return (
-            f"Not fully protected: {_named(self.exposed, here, 3)}. autofix can neither copy nor "
-            f"watch {'them' if len(self.exposed) > 1 else 'it'} here, so native code or a shell "
-            f"command could {harm} {'them' if len(self.exposed) > 1 else 'it'} for good. Any that "
-            "changes will be named."
-        )
+    def gaps(self, here: Path) -> list[str]:
+        gaps, them = [], "them" if len(self.exposed) > 1 else "it"
+        if self.exposed:
+            harm = "overwrite" if self.is_linked else "overwrite or remove"
+            gaps.append(
+                f"Not fully protected: {_named(self.exposed, here, 3)}. autofix can neither copy "
+                f"nor watch {them} here, so native code or a shell command could {harm} {them} for "
+                "good. Any file that changes will be named."
+            )
+        if self.large:
+            gaps.append(
+                f"Too large to copy ahead: {_named(self.large, here, 3)}. Native code that opens "
+                "such a file for writing waits for a copy, but Linux lets it go on after about 45 "
+                "seconds. Any file that changes will be named."
+            )
+        return gaps
 
     def notes(self, here: Path) -> list[str]:
         notes = []

@@ -23,7 +23,7 @@ from autofix.trace.probe.extent import Extent, library_folders
 from autofix.trace.probe.store import Store, is_linked, read_json
 from autofix.trace.snapshot import location
 from autofix.trace.snapshot.account import Account
-from autofix.trace.snapshot.leases import Leases
+from autofix.trace.snapshot.leases import SURELY_IN_TIME, Leases
 from autofix.trace.snapshot.restoring import WRITTEN, Restorer
 from autofix.trace.snapshot.taking import Manifest, can_be_copied_later, take, uncopied
 
@@ -103,7 +103,9 @@ def _start(store: Store, root: Path, roots: Sequence[str]) -> Keeper:
         and os.access(entry.path if is_linked(entry) else os.path.dirname(entry.path), os.W_OK)
     ]
     keeper.account = Account(
-        exposed=[entry.path for entry in exposed], is_linked=all(map(is_linked, exposed))
+        exposed=[entry.path for entry in exposed],
+        is_linked=all(map(is_linked, exposed)),
+        large=[it.path for it in rest if it.key in leases.held and it.size > SURELY_IN_TIME],
     )
     return keeper
 

@@ -17,6 +17,8 @@ from contextlib import suppress
 
 from autofix.trace.probe.store import Store
 
+SURELY_IN_TIME = 1 << 30
+"""Even a slow disk copies this much before the kernel stops waiting."""
 _SPARE_DESCRIPTORS = 100
 _MOST_DESCRIPTORS = 200_000
 

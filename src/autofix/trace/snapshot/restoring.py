@@ -91,8 +91,8 @@ class Restorer:
         elif os.path.getsize(copy) != entry.size and entry.key not in self._manifest.logs:
             self._undone.lost.add(entry.path)  # It was written before it was copied.
         elif status.st_size != os.path.getsize(copy) or not _starts_with(original, copy):
-            shutil.copyfile(original, self._place_for(entry.path))
-            with _allowed(original, os.W_OK):
+            with _allowed(original, os.R_OK | os.W_OK):
+                shutil.copyfile(original, self._place_for(entry.path))
                 shutil.copyfile(copy, original)
             self._undone.restored.add(entry.path)
 

@@ -55,17 +55,22 @@ class Snapshot:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        if self._keeper is None:
+        self.close()
+        for sentence in self.account.sentences(self._here) if kind else ():
+            self._tell(sentence)
+
+    def close(self) -> None:
+        """Waits until the keeper has put everything back, and has removed the store."""
+        keeper, self._keeper = self._keeper, None
+        if keeper is None:
             return
         os.close(self._lock)
-        with self._keeper as keeper:
+        with keeper:
             assert keeper.stdin and keeper.stdout
             keeper.stdin.close()
             # After Ctrl-C, the answer to an earlier request may come first.
             for line in keeper.stdout:
                 self.account = Account(**json.loads(line))
-        for sentence in self.account.sentences(self._here) if kind else ():
-            self._tell(sentence)
 
     @contextmanager
     def undoing(self) -> Iterator[tuple[str, Sequence[int]]]:
@@ -106,7 +111,7 @@ class Snapshot:
         first = self._answer(self._keeper)
         if first.errors:
             raise AutofixError(f"no snapshot can be taken, so nothing is run: {first.errors[0]}")
-        if gap := first.gap(self._here):
+        for gap in first.gaps(self._here):
             self._tell(gap)
         return self._keeper
 
