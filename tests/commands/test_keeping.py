@@ -57,7 +57,7 @@ def test_a_fix_whose_line_has_changed_is_named_and_the_others_stay(box):
     box.commit({"a.py": TWO, "c.py": BROKEN, "b.py": BROKEN}).autofix("fix", "a.py", "c.py")
     box.commit({"a.py": "# New.\n" + TWO.replace("old(3)", "old(4)")})
     shown = box.autofix("fix", "b.py", status=0).stdout
-    assert "no longer apply\n  a.py:4: toy-rename, since its lines have changed" in shown
+    assert "were dropped\n  a.py:4: toy-rename, since its lines have changed" in shown
     assert on_branch(box, "a.py") == "# New.\n" + TWO.replace("old(1)", "new(1)").replace("3", "4")
     assert on_branch(box, "c.py") == MENDED
     assert subjects(box)[0] == "Fix toy-rename: 2 fixes in 2 files"
@@ -69,6 +69,55 @@ def test_a_fix_of_several_lines_is_dropped_whole(box):
     shown = box.commit({"settings.py": "size = 5\n"}).autofix("fix", "b.py", status=0).stdout
     assert on_branch(box, "a.py") == pair["a.py"]
     assert "a.py:2: toy-both, since it may belong with an edit that was dropped" in shown
+
+
+MASK = "import torch\nx = torch.ones(2)\nmask = x > 0\nkeep = 1 - mask\n"
+CAST = "import numpy as np\ndef cast(x):\n    return x.astype(np.float)\n"
+FACTORIAL = "import math\nimport numpy as np\nn = np.math.factorial(3)\n"
+LONG = "import numpy as np\nx = dict(\n    a=np.float,\n)\ny = np.int\n"
+VERBOSE = "import torch\ntorch.optim.lr_scheduler.StepLR(\n    o,\n    1,\n    verbose=True,\n)\n"
+
+
+@pytest.mark.parametrize("paths", [[], ["b.py"]])
+@pytest.mark.parametrize(
+    ("source", "old", "new", "stale"),
+    [
+        (MASK, "x > 0", "torch.sigmoid(x)", ".byte()"),
+        (CAST, "(x)", "(x, float=False)", "astype(float)"),
+        (LONG, "dict(", "dict(  # autofix: ignore", "a=float"),
+    ],
+    ids=["other-value", "shadowed", "suppressed"],
+)
+def test_a_fix_is_dropped_when_what_it_rests_on_has_changed(box, source, old, new, stale, paths):
+    box.commit({"a.py": source}).autofix("fix", "--unsafe-fixes")
+    assert stale in on_branch(box, "a.py")
+    box.commit({"a.py": source.replace(old, new), "b.py": BROKEN})
+    assert "were dropped\n  a.py:" in box.autofix("fix", *paths).stdout
+    assert stale not in on_branch(box, "a.py")
+
+
+@pytest.mark.parametrize(
+    ("source", "old", "new"), [(FACTORIAL, "import math\n", ""), (VERBOSE, "True", "False")]
+)
+def test_a_fix_that_lost_its_import_or_its_line_is_named(box, source, old, new):
+    box.commit({"a.py": source}).autofix("fix")
+    box.commit({"a.py": source.replace(old, new), "b.py": BROKEN})
+    assert "were dropped\n  a.py:" in box.autofix("fix", "b.py").stdout
+    assert on_branch(box, "a.py") == box.read("a.py")
+
+
+def test_a_fix_stays_through_a_rename_and_changes_that_do_not_concern_it(box):
+    box.commit({"a.py": FACTORIAL + CAST}).autofix("fix")
+    box.git("mv", "a.py", "c.py")
+    box.commit({"c.py": "import os\n" + FACTORIAL + "print(n)\n" + CAST, "b.py": BROKEN})
+    assert "were dropped" not in box.autofix("fix", "b.py", status=0).stdout
+    assert "np." not in on_branch(box, "c.py")
+
+
+def test_a_review_names_the_earlier_fixes_that_it_leaves_out(box):
+    box.commit({"a.py": BROKEN, "b.py": BROKEN}).autofix("fix")
+    shown = box.autofix("review", keys="y\nq\n").stdout
+    assert "were dropped\n  b.py:2: it was not taken now" in shown
 
 
 def test_an_import_goes_with_its_last_user(box):
@@ -97,12 +146,14 @@ def test_why_else_a_fix_is_dropped(box, change, options, why):
     assert subjects(box) == ["Fix toy-rename: 1 fix in 1 file"]
 
 
-@pytest.mark.parametrize("how", [["merge", "--squash"], ["cherry-pick", "-n"]])
+@pytest.mark.parametrize(
+    "how", [["merge", "--squash", "autofix/main"], ["cherry-pick", "-n", "..autofix/main"]]
+)
 def test_a_fix_that_the_base_has_taken_goes_without_a_word(box, how):
-    box.commit({"a.py": program("oldlib.root(1)"), "b.py": BROKEN}).autofix("fix", "a.py")
-    box.git(*how, "autofix/main")
+    box.commit({"a.py": program("oldlib.root(oldlib.old)"), "b.py": BROKEN}).autofix("fix", "a.py")
+    box.git(*how)
     shown = box.commit({"a.py": box.read("a.py") + "more = 1\n"}).autofix("fix", "b.py").stdout
-    assert "no longer apply" not in shown
+    assert "were dropped" not in shown
     assert (on_branch(box, "a.py"), len(subjects(box))) == (box.read("a.py"), 1)
 
 

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from autofix.trace.endings import Python, first_failed
+from autofix.trace.endings import Python, bad_ends
 
 PYTHON = shlex.quote(sys.executable)
 USAGE = "import argparse\np = argparse.ArgumentParser()\np.add_argument('data')\np.parse_args()\n"
@@ -37,7 +37,7 @@ def test_a_failure_behind_tee(box, code, words):
     [
         ("python main.py > log 2>&1; echo done", "arguments are required: data"),
         ("python -m main | cat; python fine.py", "`python -m main` ended with exit status 2"),
-        ("python absent.py | cat", "can't open file"),
+        ("python absent.py | cat; python fine.py", "can't open file"),
         ("python launch.py", "`python main.py` ended with exit status 2"),
         ("no-such-program | cat", "no Python was seen to start"),
         ("python wait.py & while [ ! -e up ]; do sleep 0.02; done", "was still running"),
@@ -55,6 +55,13 @@ def test_other_ways_to_hide_a_failure(box, script, words):
     [
         ("", "python -c 'raise SystemExit(5)' || python main.py | cat"),
         ("import sys\ntry: sys.exit(2)\nexcept SystemExit: pass", "python main.py | cat"),
+        (
+            "import os, subprocess, sys, time\n"
+            "if sys.argv[1:]: open('up', 'w'), time.sleep(60)\n"
+            "helper = subprocess.Popen([sys.executable, 'main.py', 'serve'])\n"
+            "while not os.path.exists('up'): time.sleep(0.02)\nhelper.terminate(), helper.wait()",
+            "python main.py",
+        ),
         ("import os\nos.execvp('true', ['true'])", "python main.py"),
         ("import os\nif not os.fork(): raise SystemExit(2)\nos.wait()", "python main.py"),
         (
@@ -68,14 +75,19 @@ def test_a_program_that_ends_well_runs(box, code, script):
     assert "runs, not compared" in run(box.write({"main.py": code}), script, status=0)
 
 
+def test_a_python_that_is_excused_is_still_named(box):
+    shown = run(box.write({"main.py": ""}), "python -c 'exit(5)'; python main.py", status=0)
+    assert "ended with exit status 5, and the command went on." in shown
+
+
 def test_verify_keeps_to_the_commands_status_and_tells_what_it_hides(box):
     box.write({"main.py": USAGE})
     shown = box.autofix("fix", "--in-place", "--verify", f"{PYTHON} main.py | cat", status=0).stdout
     assert "does not show that `python main.py` ended with exit status 2" in shown
 
 
-def ended(status, at, trained=False, running=False):
-    return Python(("main.py",), True, "", status, at, running, trained)
+def ended(status, at, trained=False, running=False, beside=()):
+    return Python(at, ("main.py",), True, "", status, at, running, trained, frozenset(beside))
 
 
 @pytest.mark.parametrize(
@@ -84,12 +96,13 @@ def ended(status, at, trained=False, running=False):
         ([ended(1, 1), ended(0, 2, trained=True)], False, False),
         ([ended(2, 1), ended(0, 2, trained=True)], False, True),
         ([ended(0, 1, trained=True), ended(1, 2)], False, True),
-        ([ended(None, 1), ended(0, 2)], False, True),
+        ([ended(None, 1), ended(0, 2, trained=True)], False, True),
+        ([ended(None, 1), ended(0, 2, trained=True, beside=[1])], False, False),
         ([ended(None, 1, running=True), ended(0, 2, trained=True)], False, False),
         ([ended(None, 1, trained=True), ended(None, 2, trained=True, running=True)], True, True),
         ([ended(None, 1, trained=True, running=True)] * 2, True, False),
     ],
-    ids="question refusal evaluation killed server killed-rank step-limit".split(),
+    ids="question refusal evaluation killed stopped-server server killed-rank step-limit".split(),
 )
 def test_which_of_several_pythons_count(pythons, was_stopped, fails):
-    assert bool(first_failed(pythons, was_stopped, ran_tests=False)) == fails
+    assert bool(bad_ends(pythons, was_stopped, ran_tests=False)[0]) == fails

@@ -3,7 +3,6 @@
 import json
 import os
 import shlex
-import shutil
 import signal
 import stat
 import subprocess
@@ -14,14 +13,15 @@ from pathlib import Path
 import pytest
 from probed import eventually
 
-from autofix.trace.probe.store import Store
+from autofix.trace.probe.store import Store, path_key
 from autofix.trace.snapshot import location
-from sandbox import AUTOFIX, BROKEN, MENDED
+from sandbox import AUTOFIX, BROKEN, MENDED, Sandbox
 
 PYTHON = shlex.quote(sys.executable)
 FILES = {name: f"mine: {name}" for name in ("a.pt", "b.log", "out/c.npy", "out/deep/d.txt")}
 # Too many of one kind to be copied ahead of the run.
 DATA = {f"data/{number}.bin": f"sample {number}" for number in range(1001)}
+POWERLESS = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
 needs_leases = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has leases")
 
 
@@ -29,14 +29,14 @@ def state(folder):
     """All that a program can learn about the files, apart from access and change times."""
     found = {}
     for path in folder.rglob("*"):
-        if not {".git", ".autofix-runs"} & set(path.relative_to(folder).parts):
+        if path.relative_to(folder).parts[0] not in (".git", ".autofix-runs"):
             status = path.lstat()
             if path.is_symlink():
                 found[path] = os.readlink(path)
             elif path.is_dir():
                 found[path] = status.st_mode, status.st_mtime_ns
             else:
-                identity = status.st_ino, status.st_nlink, status.st_mode, status.st_mtime_ns
+                identity = status.st_nlink, status.st_mode, status.st_mtime_ns
                 found[path] = path.read_bytes(), *identity
     return found
 
@@ -67,13 +67,16 @@ def python(code):
         "rm link; echo new > link; echo new > twin",
         "chmod 0 a.pt out/deep; touch -d 2001-01-01 b.log; chmod 500 out",
         "cp -p a.pt ref; printf M | dd of=a.pt conv=notrunc; touch -r ref a.pt",
+        "echo new > b.log; rm b.log; mkdir b.log; echo new > b.log/x",
+        "gzip a.pt && gunzip a.pt.gz && gzip a.pt",
+        "rm -rf clone; git init -q other",
         "mkdir -p new/empty; mkfifo new/pipe; ln a.pt new/a.pt; rmdir empty",
         python("shutil.copyfile('a.pt', 'b.log'); shutil.rmtree('out'); os.truncate('a.pt', 1)"),
         python("pathlib.Path('a.pt').write_text('new'); os.replace('a.pt', 'link')"),
     ],
 )
 def test_every_file_is_put_back(box, command):
-    box.write(FILES)
+    box.write(FILES | {"clone/.git/HEAD": "history"})
     (box.folder / "empty").mkdir()
     (box.folder / "link").symlink_to("a.pt")
     os.link(box.folder / "b.log", box.folder / "twin")
@@ -162,22 +165,24 @@ def test_a_gap_is_named_before_the_run_and_a_change_after_it(box):
 @pytest.mark.parametrize(
     "code",
     [
-        "open('../scratch/a.pt', 'w').write('new'); open('../scratch/b.log', 'a').write('more')",
-        "shutil.rmtree('../scratch/out'); os.makedirs('../scratch/out'); os.remove('linked/a.pt')",
-        "os.rename('linked/out', 'linked/old'); open('linked/old/c.npy', 'r+').write('M')",
-        "os.makedirs('linked/x/y'); os.system('echo new > linked/x/y/z')",
-        "shutil.move('linked/a.pt', '.'); open('a.pt', 'a').write('more')",
-        "import sqlite3 as s; os.remove('linked/a.pt'); s.connect('linked/a.pt').execute('vacuum')",
-        "import h5py; h5py.File('linked/a.pt', 'w').close()",
-        "import safetensors.numpy as n; n.save_file({}, 'linked/a.pt')",
+        "open('OUT/a.pt', 'w').write('new'); open('OUT/b.log', 'a').write('more')",
+        "shutil.rmtree('OUT/out'); os.makedirs('OUT/out'); os.remove('OUT/a.pt')",
+        "os.rename('OUT/out', 'OUT/old'); open('OUT/old/c.npy', 'r+').write('M')",
+        "os.makedirs('OUT/x/y'); os.system('echo new > OUT/x/y/z')",
+        "shutil.move('OUT/a.pt', '.'); open('a.pt', 'a').write('more')",
+        "import sqlite3 as s; os.remove('OUT/a.pt'); s.connect('OUT/a.pt').execute('vacuum')",
+        "import sqlite3.dbapi2 as s; c = s.connect('file:OUT/new.db', uri=True); "
+        "c.executescript('pragma journal_mode=wal; create table t(x)'); os._exit(0)",
+        "os.link('OUT/a.pt', 'OUT/best.pt'); open('OUT/best.pt', 'w')",
+        "import h5py; h5py.File('OUT/a.pt', 'w').close()",
+        "import safetensors.numpy as n; n.save_file({}, 'OUT/a.pt')",
     ],
 )
 def test_what_python_changes_outside_the_project_is_put_back(box, code):
     box.write({f"../scratch/{name}": text for name, text in FILES.items()})
-    (box.folder / "linked").symlink_to("../scratch")
     outside = box.folder.parent / "scratch"
     before = state(outside)
-    assert "verification passed" in verify(box, python(code))
+    assert "verification passed" in verify(box, python(code.replace("OUT", str(outside))))
     after = state(outside)
     assert {path: it for path, it in after.items() if path.is_file()} == {
         path: it for path, it in before.items() if len(it) > 2
@@ -190,6 +195,38 @@ def test_a_link_to_a_file_elsewhere_counts_as_a_file_of_the_project(box):
     (box.folder / "best.pt").symlink_to("../scratch/best.pt")
     verify(box, "echo new > best.pt")
     assert box.read("best.pt") == "mine"
+
+
+def test_the_files_behind_a_link_to_a_folder_are_kept_and_new_ones_are_left(box):
+    box.write({f"../scratch/{name}": text for name, text in FILES.items()})
+    (box.folder / "ckpt").symlink_to("../scratch")
+    (box.folder / "up").symlink_to("..")
+    shown = verify(box, "rm -r ckpt/out; echo new > ckpt/a.pt; echo other > ckpt/job.log")
+    assert {name: box.read(f"ckpt/{name}") for name in FILES} == FILES
+    assert box.read("ckpt/job.log") == "other\n"
+    assert "Behind the links up there is too much to keep" in shown
+
+
+def test_a_file_that_another_process_has_open_for_update_is_no_log(box):
+    box.write(DATA)
+    with open(box.folder / "data/7.bin", "r+"):
+        shown = verify(box, "printf S | dd of=data/7.bin conv=notrunc", status=1)
+    assert "Not fully protected: data/7.bin" in shown and "to put back: data/7.bin" in shown
+
+
+def test_a_command_that_removes_the_snapshot_is_not_a_success(box):
+    shown = verify(box.write(FILES), "rm -r ../.autofix-snapshot-* a.pt", status=2)
+    assert "The command removed the snapshot. Files that it changed for good: a.pt." in shown
+
+
+def test_where_the_snapshot_cannot_be_beside_the_project_it_survives_git_clean(box):
+    before = state(box.commit({".gitignore": "*.pt\n", **FILES}).folder)
+    box.folder.parent.chmod(0o555)
+    try:
+        subprocess.run([*POWERLESS, *AUTOFIX, "fix", "--verify", "git clean -xfdq"], check=True)
+    finally:
+        box.folder.parent.chmod(0o755)
+    assert state(box.folder) == before
 
 
 def test_a_librarys_download_is_not_taken_away(box, monkeypatch):
@@ -236,7 +273,7 @@ def test_without_hard_links_copies_serve(box):
     box.write(DATA | FILES | {"../site/autofix_no_links.py": refusal})
     start = "from autofix.trace.snapshot import session as s; from autofix.cli import main; "
     start += "s._START_KEEPER = s._START_KEEPER.replace('from', 'import autofix_no_links; from'); "
-    command = "rm -r out; echo new > a.pt; rm data/1.bin; " + python("shutil.rmtree('data')")
+    command = "rm -r out; ln -f b.log a.pt; rm data/1.bin; " + python("shutil.rmtree('data')")
     arguments = [sys.executable, "-c", start + "main()", "fix", "--dry-run", "--verify", command]
     done = subprocess.run(arguments, capture_output=True, text=True)
     assert "overwrite or remove them for good" in done.stderr
@@ -245,7 +282,7 @@ def test_without_hard_links_copies_serve(box):
     assert (done.returncode, {name: box.read(name) for name in left}) == (1, left)
 
 
-@pytest.mark.skipif(os.geteuid() != 0 or not shutil.which("setpriv"), reason="needs root")
+@needs_leases
 def test_no_privilege_is_needed(box):
     box.write(DATA | FILES)
     (box.folder / "out/deep").chmod(0o555)
@@ -255,8 +292,7 @@ def test_no_privilege_is_needed(box):
         "chmod +w a.pt out/deep; echo new > a.pt; echo new > data/7.bin; rm out/deep/*; "
         "chmod 0 a.pt out/deep; mkdir new; touch new/x; chmod 0 new"
     )
-    powerless = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"]
-    subprocess.run([*powerless, *AUTOFIX, "fix", "--dry-run", "--verify", command], check=True)
+    subprocess.run([*POWERLESS, *AUTOFIX, "fix", "--dry-run", "--verify", command], check=True)
     assert state(box.folder) == before
 
 
@@ -320,6 +356,7 @@ def test_what_something_else_writes_meanwhile_is_not_lost(box, interrupted):
     box.write({"b.log": "saved in an editor", "notes.txt": "an idea"})
     assert "Another autofix is running" in box.autofix("check").stderr
     assert "another autofix is running" in verify(box, "true", status=2)
+    assert "another autofix is running" in verify(Sandbox(box.folder.parent), "true", status=2)
     (box.folder.parent / "ready").unlink()
     assert "a.pt, b.log" in run.communicate(timeout=60)[1]
     assert state(box.folder) == before
@@ -329,15 +366,15 @@ def test_what_something_else_writes_meanwhile_is_not_lost(box, interrupted):
 
 def test_a_store_that_came_with_the_project_is_not_restored_from(box):
     victim = str(box.write({"../victim": "mine"}).folder.parent / "victim")
-    store = Store(".autofix-runs/.autofix-snapshot")
-    entry = [victim, stat.S_IFREG | 0o644, 4, 0, "key", ""]
+    store = Store(f".autofix-runs/.autofix-snapshot-{path_key(str(box.folder))[:12]}")
+    entry = [victim, stat.S_IFREG | 0o644, 4, 0, "1-1", "", False]
     box.write(
         {
-            store.path("manifest.json"): json.dumps([1, str(box.folder), [entry], [], []]),
-            store.path("extent.json"): json.dumps([[], "/", []]),
-            store.path("outside", "x.part"): "",
-            store.path(location.RUNNING): "run-1",
-            store.copy_of("key"): "evil",
+            store.manifest: json.dumps([1, str(box.folder), [entry], [], []]),
+            store.extent: json.dumps([[], "/", []]),
+            f"{store.outside}/x.part": "",
+            store.running: "run-1",
+            store.copy_of(path_key(victim)): "evil",
         }
     )
     assert "made in another place" in box.autofix("restore", status=2).stderr

@@ -115,4 +115,4 @@ def test_a_runs_fix_is_dropped_when_its_tensor_gets_another_reader(box, run, lin
     box.commit({"main.py": source.replace("    h += x", f"    {line}\n    h += x")})
     shown = box.commit({"util.py": "import numpy\nnumpy.float\n"}).autofix("fix").stdout
     assert ("h = h + x" in box.git("show", "autofix/main:main.py")) == is_kept
-    assert ("main.py:6: saved-output-write, since the code around" in shown) != is_kept
+    assert ("main.py:6: saved-output-write, since the code that it rests on" in shown) != is_kept

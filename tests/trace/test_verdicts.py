@@ -43,6 +43,12 @@ def test_a_gradient_is_named_where_the_loss_is_finite(box, run):
     assert "the gradient of Linear.bias is not finite" in run("--in-place", status=1).stdout
 
 
+def test_outputs_that_are_masked_with_infinities_are_no_loss(box, run):
+    masked = "out = layer(torch.ones(2)).masked_fill(torch.tensor([True, False]), -torch.inf)\n"
+    box.write({"main.py": HEAD + masked + "out.backward(torch.ones(2))\n"})
+    run("--in-place", status=0)
+
+
 def test_a_loss_scaler_may_overflow(box, run):
     scaled = (
         "optimizer = torch.optim.SGD(layer.parameters(), lr=0.01)\n"
@@ -120,6 +126,8 @@ def test_a_program_may_replace_the_functions_that_draw_random_numbers(box, run):
     [
         "scaled = batch\nprint(scaled / 2)\n",
         "def act(given):\n    return given / 2\nact(batch)\n",
+        "def act():\n    return batch / 2\nact()\n",
+        "open(f'{batch.dtype}.txt')\n",
         "if batch.dtype == object:\n    raise ValueError('bad state')\n",
         "raise SystemExit(batch.dtype == object)\n",
     ],
@@ -134,19 +142,26 @@ def test_getting_further_is_no_evidence(box, run, ending, options):
 
 def test_a_failure_that_cannot_come_from_the_edit_leaves_it_in_place(box, run):
     rows = "import numpy as np\nrows = [[0] * n for n in (1, 2, 3)]\ntable = np.array(rows)\n"
-    box.write({"main.py": rows + "size = 0\nprint(1 / size)\n"})
+    box.write({"main.py": rows + "def report(size):\n    print(1 / size)\nreport(0)\n"})
     assert "still fails: ZeroDivisionError" in run("--in-place", status=1).stdout
     assert "np.array(rows, dtype=object)" in box.read("main.py")
 
 
 def test_two_faults_in_a_row_vouch_for_each_other(box, run):
-    source = HEAD + (
-        "flat = getattr(torch.ones(2, 3), 't')().view(-1)\n"
-        "print(getattr(flat.view(2, 3), 't')().view(-1))\n"
+    source = (
+        "import numpy as np\n"
+        "table = np.array([[0] * n for n in (1, 2, 3)])\n"
+        "print(np.array([row + [1] for row in table]))\n"
     )
     box.write({"main.py": source})
     run("--in-place", status=0)
-    assert box.read("main.py") == source.replace(".view(-1)", ".reshape(-1)")
+    assert box.read("main.py").count("dtype=object") == 2
+
+
+def test_an_edit_that_is_right_for_any_value_stays_whatever_follows(box, run):
+    box.write({"main.py": HEAD + "flat = getattr(torch.ones(2, 3), 't')().view(-1)\nflat[99]\n"})
+    assert "still fails: IndexError" in run("--in-place", status=1).stdout
+    assert ".reshape(-1)" in box.read("main.py")
 
 
 def test_without_a_reference_a_guess_is_unsafe(box, run):

@@ -9,12 +9,14 @@ Example:
 
 Safety:
     Safe. A line that may also get regular rows calls a helper, which keeps their numeric dtype.
-    Unsafe for a pair, or for a dict among the rows: a library may now return more than it did.
+    Unsafe for a pair, a call's few results or a dict among the rows: a library may now return
+    more than it did.
 """
 
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 
 from autofix.codemod import (
@@ -58,6 +60,8 @@ REPEATS = (
     ast.GeneratorExp,
 )
 MAKERS = ("array", "asarray", "asanyarray")
+LISTING = ("list", "sorted")
+MOST_RESULTS = 5
 
 
 def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
@@ -84,18 +88,16 @@ def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
 
 
 def _observed_fix(rows: list[ast.expr], failure: observed.Failure, *edits: Edit) -> Fix:
-    """A function that now returns a pair, where it returned one array, gives the same error."""
-    is_pair = "detected shape was (2,)" in failure.message
+    """A function that now returns several results, and once returned one, gives the same error."""
+    shape = re.search(r"detected shape was \((\d+),\)", failure.message)
+    length = int(shape[1]) if shape else 0
     for each in rows:
         held = observed.value(each, failure)
-        is_built_here = isinstance(each, ast.List | ast.ListComp)
-        if (held and held.mixed) or (is_pair and not is_built_here and not _is_list(held)):
+        is_pair = held is not None and held.kind == "tuple" and length == 2
+        is_unseen_result = isinstance(each, ast.Call) and ast.unparse(each.func) not in LISTING
+        if is_pair or (held and held.mixed) or (is_unseen_result and 0 < length <= MOST_RESULTS):
             return observed.guess(REASON, ROWS_AS_BEFORE, *edits)
     return safe(REASON, *edits)
-
-
-def _is_list(held: observed.Value | None) -> bool:
-    return held is not None and held.kind == "list"
 
 
 @rule(

@@ -24,6 +24,7 @@ class KeptCommit:
 @dataclass(frozen=True)
 class Dropped:
     rule: str
+    """Empty if it is not known."""
     place: str
     """The file and line on the branch."""
     reason: str
@@ -37,6 +38,8 @@ class Earlier:
     """Empty if the new plan makes all of these fixes again by itself."""
     contents: Mapping[Path, bytes] = field(default_factory=dict)
     """The working files as the commits leave them, except those with uncommitted changes."""
+    made_again: Mapping[str, bytes] = field(default_factory=dict)
+    """Where there are no `commits` for that reason, the files as those would have left them."""
     dropped: tuple[Dropped, ...] = ()
 
     @property

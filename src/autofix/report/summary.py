@@ -77,8 +77,11 @@ def branch_sections(changes: ChangeSet) -> Iterator[tuple[str, list[tuple[str, s
         for commit in changes.earlier.commits
     ]
     yield "Kept from the branch", kept
-    dropped = [(it.place, f"{it.rule}, since {it.reason}") for it in changes.earlier.dropped]
-    yield "Earlier fixes that no longer apply", dropped
+    dropped = [
+        (it.place, f"{it.rule}, since {it.reason}" if it.rule else it.reason)
+        for it in changes.earlier.dropped
+    ]
+    yield "Earlier fixes that were dropped", dropped
 
 
 def summary(changes: ChangeSet) -> Iterator[str]:

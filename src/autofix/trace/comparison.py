@@ -87,7 +87,9 @@ def first_not_finite(passes: Passes) -> str:
 
 
 def _not_finite(backward: BackwardPass) -> Digest | None:
-    digests = (*backward.losses, *backward.gradients)
+    # `backward` may also start from outputs, such as logits that are masked with infinities.
+    losses = (it for it in backward.losses if math.prod(it.shape) == 1 or math.isnan(it.norm))
+    digests = (*losses, *backward.gradients)
     return next((each for each in digests if not math.isfinite(each.norm)), None)
 
 

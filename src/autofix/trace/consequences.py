@@ -7,13 +7,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from autofix.analysis.observed import Failure, Frame
-from autofix.trace.statements import own_parts, parsed, scope_at, statements_in
+from autofix.source.statements import own_parts, parsed, scope_at, statements_in
 
-# No value causes these: the program names a module, a variable or a file that is not there.
-_INDEPENDENT = {
-    *("ImportError", "ModuleNotFoundError", "NameError", "SyntaxError"),
-    *("FileNotFoundError", "FileExistsError", "PermissionError"),
-}
+# No value causes these.
+_INDEPENDENT = {"ImportError", "ModuleNotFoundError", "SyntaxError"}
 
 
 def may_follow(earlier: list[Frame], later: Failure, read: Callable[[Path], bytes]) -> bool:
@@ -33,16 +30,20 @@ def may_follow(earlier: list[Frame], later: Failure, read: Callable[[Path], byte
         tree = parsed(read(new.path))
         if tree is None or new.line < old.line:
             return True
-        statements = list(statements_in(scope_at(tree, new.line)))
-        # A function of the project may hand values on through globals and attributes.
-        enters_project = len(frames) > depth + 1
-        return enters_project or _reaches(statements, old.line, new.line, _imported(tree))
+        is_reached, tainted = _follow(tree, old.line, new.line)
+        # The functions that the later statement calls can see its globals and attributes.
+        inner = (scope_at(tree, it.line) for it in frames[depth + 1 :] if it.path == new.path)
+        named = {
+            node.id for scope in inner for node in ast.walk(scope) if isinstance(node, ast.Name)
+        }
+        return is_reached or not tainted.isdisjoint(named)
     return True
 
 
-def _reaches(statements: list[ast.stmt], first: int, last: int, modules: set[str]) -> bool:
-    tainted, conditional_until, is_reached = set[str](), 0, True
-    for statement in statements:
+def _follow(tree: ast.Module, first: int, last: int) -> tuple[bool, set[str]]:
+    """Whether the statement on the first line has a say in that on the last, and in which names."""
+    tainted, modules, conditional_until, is_reached = set[str](), _imported(tree), 0, True
+    for statement in statements_in(scope_at(tree, last)):
         parts = list(own_parts(statement))
         end = max(getattr(part, "end_lineno", None) or 0 for part in parts or [statement])
         if end < first or statement.lineno > last:
@@ -52,7 +53,7 @@ def _reaches(statements: list[ast.stmt], first: int, last: int, modules: set[str
         if is_reached:
             tainted |= set(_changed(parts)) - modules
             conditional_until = max(conditional_until, statement.end_lineno or 0)
-    return is_reached
+    return is_reached, tainted
 
 
 def _changed(parts: list[ast.AST]) -> Iterator[str]:

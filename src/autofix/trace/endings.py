@@ -15,6 +15,7 @@ _LOG_TAIL = 8_000
 class Python:
     """One interpreter that the command started."""
 
+    pid: int
     arguments: tuple[str, ...]
     in_project: bool
     """Its main script or module is the project's."""
@@ -25,6 +26,10 @@ class Python:
     last_seen: float
     is_running: bool
     has_trained: bool
+    beside: frozenset[int] = frozenset()
+    """The Pythons that were running when it started."""
+    is_dismissed: bool = False
+    """Another Python of the command sent it a signal."""
 
     @property
     def fate(self) -> str:
@@ -46,13 +51,17 @@ class Python:
         return ""
 
 
-def first_failed(pythons: Sequence[Python], was_stopped: bool, ran_tests: bool) -> Python | None:
-    """`was_stopped` says that autofix ended the command, so that a running Python is fine."""
+def bad_ends(
+    pythons: Sequence[Python], was_stopped: bool, ran_tests: bool
+) -> tuple[list[Python], list[Python]]:
+    """Those that make the run fail, and those that do not but are worth a word.
+
+    `was_stopped` says that autofix ended the command, so that a running Python is fine.
+    """
     fine = [it for it in pythons if (was_stopped if it.is_running else it.status == 0)]
-    for python in pythons:
-        if python not in fine and not _is_excused(python, fine, ran_tests):
-            return python
-    return None
+    bad = [it for it in pythons if it not in fine]
+    failed = [it for it in bad if not _is_excused(it, fine, ran_tests)]
+    return failed, [it for it in bad if it not in failed and it.status and not ran_tests]
 
 
 def _is_excused(python: Python, fine: Sequence[Python], ran_tests: bool) -> bool:
@@ -60,7 +69,13 @@ def _is_excused(python: Python, fine: Sequence[Python], ran_tests: bool) -> bool
     if python.is_running:
         return bool(fine) and not (python.in_project and python.has_trained)
     later = [it for it in fine if it.is_running or it.last_seen >= python.last_seen]
-    if ran_tests or not python.in_project:
+    if ran_tests or python.is_dismissed:
         return bool(later)
-    is_answer_or_stopped = python.status in (1, None) and not python.has_trained
-    return is_answer_or_stopped and any(it.has_trained for it in later)
+    if python.has_trained:
+        return False
+    if not python.in_project:
+        return bool(later) or any(it.pid in python.beside for it in fine)
+    trainers = [it for it in later if it.has_trained]
+    if python.status is None:
+        return any(python.pid in it.beside or it.pid in python.beside for it in trainers)
+    return python.status == 1 and bool(trainers)

@@ -48,22 +48,25 @@ class Events:
     def notes(self) -> list[str]:
         return list(dict.fromkeys(event["text"] for event in self._of("note")))
 
-    def pythons(self, running: Set[int]) -> list[Python]:
+    def pythons(self, ended: Set[int]) -> list[Python]:
         """In the order of their starts."""
-        found = {}
+        found, dismissed = {}, {event["target"] for event in self._of("dismissal")}
         for event in self._of("start"):
             pid = event["pid"]
             record = self._reports / f"{pid}.status"
             # A fork that ends first adds its own status.
             status = record.read_bytes()[-1:]
             found[pid] = Python(
+                int(pid),
                 tuple(event["arguments"]),
                 event["in_project"],
                 event["log"],
                 status[0] if status else None,
                 max(each.stat().st_mtime for each in (record, record.with_suffix(".events"))),
-                is_running=not status and int(pid) in running,
+                is_running=not status and int(pid) not in ended,
                 has_trained=record.with_suffix(".training").exists(),
+                beside=frozenset(event["beside"]),
+                is_dismissed=int(pid) in dismissed,
             )
         return list(found.values())
 

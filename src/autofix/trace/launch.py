@@ -13,13 +13,13 @@ from typing import TYPE_CHECKING
 
 from autofix.errors import AutofixError
 from autofix.report.words import without_colour
-from autofix.trace.endings import first_failed
+from autofix.source.statements import statement_spans
+from autofix.trace.endings import bad_ends
 from autofix.trace.events import Events
 from autofix.trace.observations import FaultKind, Line, Outcome
 from autofix.trace.overlay import prepare_command, write_overlay
 from autofix.trace.probe.kinds import fault_kind
 from autofix.trace.processes import Ending, supervise
-from autofix.trace.statements import statement_spans
 
 if TYPE_CHECKING:
     from autofix.trace.snapshot.session import Snapshot
@@ -139,8 +139,10 @@ def _outcome(ending: Ending, events: Events, spans: Mapping[Line, range]) -> Out
         notes.append(_TESTS_CUT)
     if spans and "displaced" in events.flags:
         notes.append("A debugger or coverage tool took over, so lines that ran may seem unreached.")
-    pythons = events.pythons(ending.running)
-    failed = first_failed(pythons, ending.exit_status is None, "tests" in events.flags)
+    pythons = events.pythons(ending.ended)
+    bad, excused = bad_ends(pythons, ending.exit_status is None, "tests" in events.flags)
+    notes += [f"{python.fate}, and the command went on." for python in excused]
+    failed = bad[0] if bad else None
     hidden = failed.fate if failed else "" if is_probed else "no Python was seen to start"
     output = without_colour(ending.output + (failed.logged() if failed else ""))
     return Outcome(

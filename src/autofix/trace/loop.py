@@ -17,6 +17,7 @@ from autofix.trace.confirm import confirmed
 from autofix.trace.consequences import may_follow
 from autofix.trace.launch import Mode, Program, launch
 from autofix.trace.observations import Line, Outcome, blamed_frames, failure_line
+from autofix.trace.symptoms import RIGHT_FOR_ANY_VALUE
 
 Edits = Mapping[Path, bytes]
 # A run with saved tensors cloned gets past these.
@@ -122,6 +123,8 @@ def _mend_failure(failure: Failure, stage: Stage, runner: Runner) -> Stage:
         if not _is_past(failure, stage, after, runner):
             futile.append(_without_fix(proposal, "none that was tried mended it"))
             continue
+        if proposal.rule in RIGHT_FOR_ANY_VALUE:
+            return after
         # The next failure may be a second fault, or this one in another form. Mending on tells.
         while not (is_shown := _is_shown_mended(failure, stage, after, runner)):
             if not after.outcome.failures or (further := _next(after, runner)).stopped:

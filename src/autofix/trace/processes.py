@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import filterfalse
 from pathlib import Path
 
 from autofix.errors import AutofixError
@@ -26,8 +27,8 @@ class Ending:
     exit_status: int | None
     stopped_at_limit: bool
     output: str
-    running: frozenset[int]
-    """The ids of the Python processes that had not ended by themselves."""
+    ended: frozenset[int]
+    """The ids of the Python processes that had gone before autofix killed the rest."""
 
 
 class _Output:
@@ -74,7 +75,7 @@ def supervise(
             try:
                 guard.stdin.write(b"%d " % process.pid)
                 status, stopped = _wait(process, output, scratch / "reports", timeout)
-                running = frozenset(filter(_is_alive, _flagged(scratch / "reports", "status")))
+                ended = frozenset(filterfalse(_is_alive, _flagged(scratch / "reports", "status")))
             finally:
                 with suppress(OSError):
                     guard.stdin.write(b"done")
@@ -84,7 +85,7 @@ def supervise(
             for _ in range(64):  # Bounded, since a daemon may have got away with the pipe.
                 if not output.read(0):
                     break
-    return Ending(status, stopped, output.tail, running)
+    return Ending(status, stopped, output.tail, ended)
 
 
 def _start(command: Sequence[str], environment: Mapping[str, str]) -> subprocess.Popen[bytes]:

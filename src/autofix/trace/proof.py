@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from enum import Enum
 from pathlib import Path
 
+from autofix.source.statements import changed_lines, statement_spans
 from autofix.trace.comparison import (
     Difference,
     compared,
@@ -18,7 +19,6 @@ from autofix.trace.comparison import (
 from autofix.trace.launch import Mode, Program, launch
 from autofix.trace.observations import Line, Outcome
 from autofix.trace.overlay import environment_of, find_python
-from autofix.trace.statements import changed_lines, statement_spans
 
 WITH_API_FIXES = "the program with only its API fixes and saved tensors cloned"
 ONLY_API_FIXES_RAN = "the run reached only API fixes, which only --against can check"

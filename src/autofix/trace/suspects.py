@@ -7,9 +7,9 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from autofix.engine.changeset import ChangeSet, Diagnostic, Location
+from autofix.source.statements import statement_spans
 from autofix.trace import symptoms
 from autofix.trace.pasted import Pasted, PastedFrame
-from autofix.trace.statements import statement_spans
 
 # A shorter line of code, as `return x`, could be any function's.
 _TELLING_LENGTH = 12

@@ -89,6 +89,13 @@ SETTLED_BY_THE_ERROR = frozenset(
     scalar-indexing softmax-backward-dtype stft-return-complex
     """.split()
 )
+# Their edits give what the old call gave for any value, so a later failure says nothing of them.
+RIGHT_FOR_ANY_VALUE = frozenset(
+    """
+    adam-integer-beta iterator-next numpy-generator-argument numpy-list-index packed-lengths-device
+    random-sample-set scheduler-verbose softmax-backward-dtype view-of-strided-result
+    """.split()
+)
 _MISSING_NAME = re.compile(
     r"(?:no attribute|cannot import name|No module named|keyword argument|arguments?:)"
     r" ['\"`]?([\w.]{1,200})|`(?:\w+\.)?(\w{1,80})` was removed"

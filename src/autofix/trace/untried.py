@@ -9,8 +9,8 @@ from pathlib import Path
 
 from autofix.analysis.observed import Frame
 from autofix.report.words import count
+from autofix.source.statements import own_parts, parsed, scope_at, statements_in
 from autofix.trace.observations import Line, Outcome
-from autofix.trace.statements import own_parts, parsed, scope_at, statements_in
 
 _MOST_NAMED = 8
 # Calls that only format or report say nothing about what is untried.

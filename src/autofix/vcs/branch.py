@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from autofix.engine.changeset import ChangeSet
 from autofix.errors import AutofixError
 from autofix.vcs.commits import Commit, Draft, draft_commits, holds, write_commits
+from autofix.vcs.keeping import with_left_out
 from autofix.vcs.repository import GitError, Repository
 from autofix.vcs.signals import uninterrupted
 from autofix.vcs.tracked import committable
@@ -45,6 +46,7 @@ def commit_to_branch(
     changes, tracked = committable(repository, base, changes)
     if not changes.changes and not changes.earlier.commits:
         return changes, None
+    changes = with_left_out(repository, changes, tracked)
     with uninterrupted():
         drafts = draft_commits(repository, base, changes, tracked)
     previous = repository.commit_of(f"refs/heads/{name}")

@@ -50,6 +50,11 @@ def patched(lines: Lines, hunks: Iterable[LineHunk]) -> list[bytes]:
     return result
 
 
+def new_line(hunk: LineHunk, hunks: Iterable[LineHunk]) -> int:
+    """The line, counted from 1, at which the hunk starts once all the hunks are applied."""
+    return hunk.start + 1 + sum(len(it.new) - (it.end - it.start) for it in hunks if it < hunk)
+
+
 class Drift:
     """How a file has changed between the version that some hunks were made for and today's."""
 
@@ -67,12 +72,12 @@ class Drift:
     def has_already(self, hunk: LineHunk) -> bool:
         """Whether the same change has been made by other means, as by a cherry-pick."""
         code = tuple(line for line in hunk.new if line.strip())
-        if hunk.is_shared and _holds([line for line in self.now if line.strip()], code):
+        if hunk.is_shared and holds([line for line in self.now if line.strip()], code):
             return True
         return any(
-            start <= hunk.start and hunk.end <= end and _holds(self.now[first:last], hunk.new)
+            holds(self.now[first:last], hunk.new) if hunk.new else first == last
             for tag, start, end, first, last in self._changes
-            if tag != "equal"
+            if tag != "equal" and start <= hunk.start and hunk.end <= end
         )
 
     def moved(self, hunk: LineHunk) -> LineHunk | None:
@@ -92,15 +97,6 @@ class Drift:
             return LineHunk(above + 1, above + 1, hunk.new)
         return LineHunk(below, below, hunk.new) if below is not None and hunk.is_shared else None
 
-    def changed_between(self, first: int, last: int) -> list[bytes]:
-        """The old and the new text of what has changed in this stretch of the earlier version."""
-        return [
-            line
-            for tag, start, end, new_start, new_end in self._changes
-            if tag != "equal" and start <= last and first <= end
-            for line in (*self.then[start:end], *self.now[new_start:new_end])
-        ]
 
-
-def _holds(lines: Lines, part: tuple[bytes, ...]) -> bool:
+def holds(lines: Lines, part: tuple[bytes, ...]) -> bool:
     return any(tuple(lines[at : at + len(part)]) == part for at in range(len(lines) + 1))

@@ -124,6 +124,11 @@ class Repository:
     def files_changed(self, older: str, newer: str) -> list[str]:
         return self.text("diff-tree", "-r", "-z", "--name-only", older, newer).split("\0")[:-1]
 
+    def renames(self, older: str, newer: str) -> dict[str, str]:
+        options = "-r", "-z", "-M", "--diff-filter=R", "--name-status"
+        fields = self.text("diff-tree", *options, older, newer).split("\0")
+        return dict(zip(fields[1::3], fields[2::3], strict=True))
+
     def name_of(self, path: Path) -> str | None:
         """The path as git spells it, if it lies in this repository."""
         return path.relative_to(self.top).as_posix() if path.is_relative_to(self.top) else None

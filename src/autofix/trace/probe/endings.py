@@ -7,18 +7,21 @@ import atexit
 import os
 import sys
 from contextlib import suppress
-from typing import Any, List
+from typing import Any, Iterator, List
 
 from .patching import wrap, wrap_builtin
 from .places import in_project
-from .session import emit, own_file
+from .session import emit, own_file, settings
 
 
 def install() -> None:
     open(own_file(".status"), "wb").close()
     arguments = getattr(sys, "orig_argv", ["", *getattr(sys, "argv", [])])[1:]
     log = os.path.realpath("/proc/self/fd/2")
-    emit("start", arguments=arguments, in_project=_runs_the_project(arguments), log=log)
+    is_own = _runs_the_project(arguments)
+    emit("start", arguments=arguments, in_project=is_own, log=log, beside=list(_running()))
+    for name in ("kill", "killpg"):
+        wrap_builtin(os, name, _dismiss)
     wrap_builtin(os, "_exit", _exit_at_once)
     for name in ("execv", "execve"):
         wrap_builtin(os, name, _hand_over)
@@ -33,7 +36,25 @@ def _runs_the_project(arguments: List[str]) -> bool:
     if script == "-m" and "-m" in arguments[:-1]:
         module = arguments[arguments.index("-m") + 1].replace(".", os.sep)
         return in_project(module + ".py") or in_project(os.path.join(module, "__main__.py"))
-    return bool(script) and in_project(script)
+    is_mistyped = script.endswith(".py") and not os.path.exists(script)
+    return is_mistyped or (bool(script) and in_project(script))
+
+
+def _running() -> Iterator[int]:
+    for name in os.listdir(settings["reports"]):
+        with suppress(OSError):
+            if name.endswith(".status"):
+                pid = int(name.partition(".")[0])
+                os.kill(pid, 0)
+                yield pid
+
+
+def _dismiss(original: Any, pid: int, number: int) -> None:
+    """A program may stop a helper that it has started."""
+    __tracebackhide__ = True
+    if number and pid != os.getpid():
+        emit("dismissal", target=pid)
+    original(pid, number)
 
 
 def _report(status: Any) -> None:

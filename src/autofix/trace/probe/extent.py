@@ -7,8 +7,8 @@ from .places import is_under
 
 RUNS_FOLDER = ".autofix-runs"
 STORE_PREFIX = ".autofix-snapshot"
-# To turn these back would undo a commit that the user made meanwhile.
-_HISTORIES = (".git", ".hg", ".svn")
+# To turn the project's own history back would undo a commit that the user made meanwhile.
+_NEVER_TOUCHED = (".git", ".hg", ".svn", RUNS_FOLDER)
 _INSTALLED = {"__pycache__", "site-packages", "dist-packages"}
 _COMPILER_FOLDERS = ("torchinductor_", "torch_extensions")
 
@@ -32,10 +32,6 @@ def library_folders() -> List[str]:
     return [os.path.realpath(os.path.expanduser(each)) for each in folders if each]
 
 
-def is_never_touched(name: str) -> bool:
-    return name in _HISTORIES or name == RUNS_FOLDER or name.startswith(STORE_PREFIX)
-
-
 class Extent:
     def __init__(self, roots: Sequence[str], home: str, libraries: Sequence[str]) -> None:
         """`roots` are the project's folders. All paths are real paths."""
@@ -44,20 +40,20 @@ class Extent:
     def enters(self, folder: str, name: str) -> bool:
         """Whether a name in a covered folder is covered too."""
         # The hidden folders of a home belong to other programs, which may be running.
-        return not is_never_touched(name) and not (folder == self.home and name.startswith("."))
+        if folder == self.home and name.startswith("."):
+            return False
+        return name not in _NEVER_TOUCHED or folder not in self.roots
 
     def covers(self, path: str) -> bool:
         for root in self.roots:
-            if path == root:
-                return True
-            if is_under(path, root):
-                first, *rest = path[len(root) + 1 :].split(os.sep)
-                return self.enters(root, first) and not any(map(is_never_touched, rest))
+            if path == root or is_under(path, root):
+                return self.enters(root, path[len(root) + 1 :].partition(os.sep)[0])
         return False
 
     def is_left_alone(self, path: str) -> bool:
         """For a path that the snapshot does not cover."""
-        return any(path == each or is_under(path, each) for each in self.libraries) or any(
-            name in _INSTALLED or name.startswith(_COMPILER_FOLDERS) or is_never_touched(name)
-            for name in path.split(os.sep)
-        )
+        own = [os.path.join(root, name) for root in self.roots for name in _NEVER_TOUCHED]
+        if any(path == each or is_under(path, each) for each in [*self.libraries, *own]):
+            return True
+        prefixes = (*_COMPILER_FOLDERS, STORE_PREFIX)
+        return any(name in _INSTALLED or name.startswith(prefixes) for name in path.split(os.sep))

@@ -34,7 +34,7 @@ class _Unbound(functools.partial):  # type: ignore[type-arg]
         return self
 
     def __reduce__(self) -> Any:
-        return self.args[0].__name__
+        return self.__name__  # type: ignore[attr-defined]
 
 
 def after_import(name: str, action: Callable[[Any], None]) -> None:

@@ -25,74 +25,83 @@ class Entry(NamedTuple):
     """As `st_mode`, or 0 if nothing was there."""
     size: int = 0
     mtime_ns: int = 0
-    key: str = ""
-    """The name of a regular file's link and copy in the store."""
+    inode: str = ""
     target: str = ""
     """Where a symbolic link led."""
+    is_linked: bool = False
+    """The store has a hard link to the file."""
+
+    @property
+    def key(self) -> str:
+        """The name of a regular file's link and copy. With a link, it follows a renamed file."""
+        if not stat.S_ISREG(self.mode):
+            return ""
+        return self.inode if self.is_linked else path_key(self.path)
 
 
-def inode_key(status: os.stat_result) -> str:
-    """The key of a linked file, which follows it through a rename."""
+def inode_of(status: os.stat_result) -> str:
     return f"{status.st_dev}-{status.st_ino}"
 
 
 def path_key(path: str) -> str:
-    """The key of a file that could not be linked, whose inode number may mean nothing."""
     return hashlib.sha256(os.fsencode(path)).hexdigest()
 
 
-def is_linked(entry: Entry) -> bool:
-    return "-" in entry.key
+def describe(path: str) -> Entry:
+    try:
+        status = os.lstat(path)
+        target = os.readlink(path) if stat.S_ISLNK(status.st_mode) else ""
+    except (FileNotFoundError, NotADirectoryError):
+        return Entry(path)
+    return Entry(path, status.st_mode, status.st_size, status.st_mtime_ns, inode_of(status), target)
 
 
 class Store:
     def __init__(self, folder: str) -> None:
         self.folder = folder
-
-    def path(self, *names: str) -> str:
-        return os.sep.join((self.folder, *names))
+        self.links = os.path.join(folder, "links")
+        self.copies = os.path.join(folder, "copies")
+        self.outside = os.path.join(folder, "outside")
+        """The probe notes here the entry of each path outside the project that a run changes."""
+        self.written = os.path.join(folder, "written")
+        """What the runs wrote is collected here."""
+        self.manifest = os.path.join(folder, "manifest.json")
+        self.extent = os.path.join(folder, "extent.json")
+        self.unkept = os.path.join(folder, "unkept.json")
+        """The paths of the project's files that have neither a link nor a copy."""
+        self.running = os.path.join(folder, "running")
+        """This file is there from the start of a run until its changes are undone."""
 
     def link_of(self, key: str) -> str:
-        return self.path("links", key)
+        return self.links + os.sep + key
 
     def copy_of(self, key: str) -> str:
-        return self.path("copies", key)
+        return self.copies + os.sep + key
 
     def record_of(self, path: str) -> str:
-        """Where the probe notes the entry of a path outside the project."""
-        return self.path("outside", path_key(path))
+        return self.outside + os.sep + path_key(path)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        with open(self.path("store.lock"), "a") as file:
+        with open(os.path.join(self.folder, "store.lock"), "a") as file:
             fcntl.flock(file, fcntl.LOCK_EX)
             try:
                 yield
             finally:
                 fcntl.flock(file, fcntl.LOCK_UN)  # A fork may have the descriptor too.
 
-    def add(self, path: str, image_time_ns: int = 0) -> Entry:
-        """Describes what is at the path. A regular file is linked, unless it is of the image."""
-        try:
-            status = os.lstat(path)
-            target = os.readlink(path) if stat.S_ISLNK(status.st_mode) else ""
-        except (FileNotFoundError, NotADirectoryError):
-            return Entry(path)
-        key = ""
-        if stat.S_ISREG(status.st_mode):
-            key = path_key(path) if status.st_ctime_ns < image_time_ns else self._link(path, status)
-        return Entry(path, status.st_mode, status.st_size, status.st_mtime_ns, key, target)
-
-    def _link(self, path: str, status: os.stat_result) -> str:
-        key = inode_key(status)
+    def link(self, entry: Entry) -> Entry:
+        """Links a regular file if that is possible, and returns the entry that says so."""
+        link = self.link_of(entry.inode)
         with suppress(OSError):
-            with suppress(FileExistsError):
-                os.link(path, self.link_of(key))
-            # Some network file systems give each name of a file another inode number.
-            if os.path.samestat(status, os.lstat(self.link_of(key))):
-                return key
-            os.unlink(self.link_of(key))
-        return path_key(path)
+            if stat.S_ISREG(entry.mode):
+                with suppress(FileExistsError):
+                    os.link(entry.path, link)
+                # Some network file systems give each name of a file another inode number.
+                if inode_of(os.lstat(link)) == entry.inode:
+                    return entry._replace(is_linked=True)
+                os.unlink(link)
+        return entry
 
     def copy(self, key: str, source: str) -> None:
         """Makes the copy unless it is there. It appears whole or not at all."""
@@ -107,9 +116,8 @@ class Store:
                 os.unlink(unfinished)
 
     def outside_entries(self) -> List[Entry]:
-        folder = self.path("outside")
-        names = [name for name in os.listdir(folder) if not name.endswith(".part")]
-        return [Entry(*read_json(os.path.join(folder, name))) for name in names]
+        names = [name for name in os.listdir(self.outside) if not name.endswith(".part")]
+        return [Entry(*read_json(os.path.join(self.outside, name))) for name in names]
 
 
 def read_json(path: str) -> Any:

@@ -9,13 +9,13 @@ import io
 import os
 import stat
 import threading
-from typing import Any, Callable, Iterator, List, NamedTuple, Optional, Set, Tuple
+from typing import Any, Callable, Iterator, List, NamedTuple, Optional, Union
 
 from .extent import Extent
 from .patching import after_import, wrap, wrap_builtin
 from .places import is_under
 from .session import note, settings
-from .store import MOST_COPIED, Entry, Store, inode_key, path_key, read_json, write_json
+from .store import MOST_COPIED, Entry, Store, describe, inode_of, path_key, read_json, write_json
 
 # What a call does to a path.
 _CREATES, _EMPTIES, _CHANGES, _REMOVES, _MOVES = "creates", "empties", "changes", "removes", "moves"
@@ -23,50 +23,61 @@ _CREATES, _EMPTIES, _CHANGES, _REMOVES, _MOVES = "creates", "empties", "changes"
 _LARGE = 1 << 20
 
 
+class _Argument(NamedTuple):
+    position: int
+    keyword: str
+    folder: str = "dir_fd"
+    """For a path, the keyword of the descriptor at which it starts."""
+
+    def given(self, args: Any, kwargs: Any) -> Any:
+        return args[self.position] if self.position < len(args) else kwargs.get(self.keyword)
+
+
 class _Writer(NamedTuple):
-    """A function that changes files."""
+    """A function that changes the file at one of its arguments."""
 
     module: str
     name: str
-    paths: List[Tuple[Any, ...]]
-    """For each path: its position, its keyword, and the keyword of the folder it starts in."""
-    effect: Optional[str] = None
-    mode: Optional[Tuple[int, str]] = None
-    """The position and keyword of the argument that decides the effect."""
+    path: _Argument
+    effect: Union[str, _Argument]
+    """What it does, or the argument that gives its mode."""
 
 
-_PATH, _SOURCE = (0, "path", "dir_fd"), (0, "src", "src_dir_fd")
-_DESTINATION = (1, "dst", "dst_dir_fd")
+_PATH = _Argument(0, "path")
+_SOURCE, _DESTINATION = _Argument(0, "src", "src_dir_fd"), _Argument(1, "dst", "dst_dir_fd")
 _WRITERS = [
-    _Writer("io", "open", [(0, "file")], mode=(1, "mode")),
-    _Writer("os", "link", [_DESTINATION], _CREATES),
-    _Writer("os", "mkdir", [_PATH], _CREATES),
-    _Writer("os", "open", [_PATH], mode=(1, "flags")),
-    _Writer("os", "remove", [_PATH], _REMOVES),
-    _Writer("os", "rename", [_SOURCE, _DESTINATION], _MOVES),
-    _Writer("os", "replace", [_SOURCE, _DESTINATION], _MOVES),
-    _Writer("os", "rmdir", [_PATH], _REMOVES),
-    _Writer("os", "symlink", [(1, "dst", "dir_fd")], _CREATES),
-    _Writer("os", "truncate", [_PATH], _CHANGES),
-    _Writer("os", "unlink", [_PATH], _REMOVES),
+    _Writer("io", "open", _Argument(0, "file"), _Argument(1, "mode")),
+    _Writer("os", "link", _SOURCE, _MOVES),  # A write through the new name would reach it.
+    _Writer("os", "link", _DESTINATION, _CREATES),
+    _Writer("os", "mkdir", _PATH, _CREATES),
+    _Writer("os", "open", _PATH, _Argument(1, "flags")),
+    _Writer("os", "remove", _PATH, _REMOVES),
+    _Writer("os", "rename", _SOURCE, _MOVES),
+    _Writer("os", "rename", _DESTINATION, _REMOVES),
+    _Writer("os", "replace", _SOURCE, _MOVES),
+    _Writer("os", "replace", _DESTINATION, _REMOVES),
+    _Writer("os", "rmdir", _PATH, _REMOVES),
+    _Writer("os", "symlink", _Argument(1, "dst"), _CREATES),
+    _Writer("os", "truncate", _PATH, _CHANGES),
+    _Writer("os", "unlink", _PATH, _REMOVES),
+    _Writer("shutil", "rmtree", _PATH, _MOVES),  # Only Linux can name the folders that it opens.
     # These open their file in native code.
-    _Writer("cv2", "imwrite", [(0, "filename")], _EMPTIES),
-    _Writer("h5py", "File.__init__", [(1, "name")], mode=(2, "mode")),
-    _Writer("safetensors.numpy", "serialize_file", [(1, "filename")], _EMPTIES),
-    _Writer("safetensors.torch", "serialize_file", [(1, "filename")], _EMPTIES),
-    _Writer("sqlite3", "connect", [(0, "database")], _CHANGES),
-    _Writer("torch", "save", [(1, "f")], _EMPTIES),
-    _Writer("torch.jit", "save", [(1, "f")], _EMPTIES),
-    _Writer("torch.jit", "RecursiveScriptModule.save", [(1, "f")], _EMPTIES),
-    _Writer("torch.serialization", "save", [(1, "f")], _EMPTIES),
+    _Writer("cv2", "imwrite", _Argument(0, "filename"), _EMPTIES),
+    _Writer("h5py", "File.__init__", _Argument(1, "name"), _Argument(2, "mode")),
+    _Writer("safetensors.numpy", "serialize_file", _Argument(1, "filename"), _EMPTIES),
+    _Writer("safetensors.torch", "serialize_file", _Argument(1, "filename"), _EMPTIES),
+    _Writer("torch", "save", _Argument(1, "f"), _EMPTIES),
+    _Writer("torch.jit", "save", _Argument(1, "f"), _EMPTIES),
+    _Writer("torch.jit", "RecursiveScriptModule.save", _Argument(1, "f"), _EMPTIES),
+    _Writer("torch.serialization", "save", _Argument(1, "f"), _EMPTIES),
 ]
 
 
 class _Backups:
     def __init__(self) -> None:
         self._store = Store(settings["store"])
-        self._extent = Extent(*read_json(self._store.path("extent.json")))
-        self._unlinked: Optional[Set[str]] = None
+        self._extent = Extent(*read_json(self._store.extent))
+        self._unkept = set(read_json(self._store.unkept))
         self._thread = threading.local()
 
     def before(self, effect: Optional[str], file: Any, folder: Optional[int] = None) -> None:
@@ -86,10 +97,8 @@ class _Backups:
 
     def _back_up(self, top: str, effect: str) -> None:
         is_covered = self._extent.covers(top)
-        if self._unlinked is None:
-            self._unlinked = set(read_json(self._store.path("unlinked.json")))
-        if is_covered and effect in (_CREATES, _REMOVES, _MOVES) and not self._unlinked:
-            return  # The links keep every file.
+        if is_covered and effect in (_CREATES, _REMOVES, _MOVES) and not self._unkept:
+            return
         if not is_covered and self._extent.is_left_alone(top):
             return
         with self._store.locked():
@@ -101,28 +110,33 @@ class _Backups:
 
     def _record(self, path: str) -> None:
         """Notes what is at a path outside the project, unless the run itself has put it there."""
-        if os.path.exists(self._store.record_of(path)) or _is_special(path):
+        if self._recorded(path) or path in self._unkept or _is_special(path):
             return
         above = path
         while above != os.sep:
             above = os.path.dirname(above)
-            record = self._store.record_of(above)
-            if os.path.exists(record) and not stat.S_ISDIR(Entry(*read_json(record)).mode):
+            entry = self._recorded(above)
+            if entry and not stat.S_ISDIR(entry.mode):
                 return
-        write_json(self._store.record_of(path), self._store.add(path))
+        write_json(self._store.record_of(path), self._store.link(describe(path)))
+
+    def _recorded(self, path: str) -> Optional[Entry]:
+        record = self._store.record_of(path)
+        return Entry(*read_json(record)) if os.path.exists(record) else None
 
     def _keep_content(self, path: str, effect: str) -> None:
         store, status = self._store, os.stat(path)
-        key = inode_key(status)
-        is_linked = os.path.exists(store.link_of(key))
-        if not is_linked:
-            key, record = path_key(path), store.record_of(path)
-            is_recorded = os.path.exists(record) and Entry(*read_json(record)).key == key
-            if not is_recorded and path not in (self._unlinked or ()):
-                return  # The run has made this file.
-        if os.path.exists(store.copy_of(key)) or (is_linked and effect in (_REMOVES, _MOVES)):
+        has_link = os.path.exists(store.link_of(inode_of(status)))
+        key = inode_of(status) if has_link else path_key(path)
+        if not has_link and path not in self._unkept:
+            recorded = self._recorded(path)
+            if not recorded or recorded.key != key:
+                return  # The file has its copy, or the run has made it.
+        if os.path.exists(store.copy_of(key)) or (has_link and effect in (_REMOVES, _MOVES)):
             return
-        if is_linked and effect == _EMPTIES and status.st_size > _LARGE and _renew(path, status):
+        # With further names, the program may count on a write reaching all of them.
+        is_alone = has_link and status.st_nlink == 2
+        if is_alone and effect == _EMPTIES and status.st_size > _LARGE and _renew(path, status):
             return
         if effect == _CHANGES and status.st_size > MOST_COPIED:
             note(f"{path} was opened for writing, and is too large to copy.")
@@ -177,8 +191,14 @@ def _effect_of_mode(mode: Any) -> Optional[str]:
     return _CREATES if is_new else _EMPTIES if empties else _CHANGES if changes else None
 
 
-def _argument(args: Any, kwargs: Any, position: int, name: str) -> Any:
-    return args[position] if position < len(args) else kwargs.get(name)
+def _database_files(name: Any) -> List[str]:
+    """The files of an SQLite database, which may be named by a URI."""
+    path = os.fsdecode(name) if isinstance(name, (str, bytes, os.PathLike)) else ""
+    if path.startswith("file:"):
+        from urllib.parse import unquote, urlsplit
+
+        path = unquote(urlsplit(path).path)
+    return [path + ending for ending in ("", "-journal", "-shm", "-wal") if path]
 
 
 def _watch(owner: Any, name: str, look: Callable[[Any, Any], None]) -> None:
@@ -198,12 +218,13 @@ def install() -> None:
     before = _Backups().before
 
     def look_at(writer: _Writer, args: Any, kwargs: Any) -> None:
-        effect = writer.effect
-        if writer.mode:
-            effect = _effect_of_mode(_argument(args, kwargs, *writer.mode))
-        for position, name, *folder in writer.paths:
-            file = _argument(args, kwargs, position, name)
-            before(effect, file, kwargs.get(folder[0]) if folder else None)
+        how = writer.effect
+        effect = how if isinstance(how, str) else _effect_of_mode(how.given(args, kwargs))
+        before(effect, writer.path.given(args, kwargs), kwargs.get(writer.path.folder))
+
+    def look_at_database(args: Any, kwargs: Any) -> None:
+        for file in _database_files(_Argument(0, "database").given(args, kwargs)):
+            before(_CHANGES, file)
 
     def watch(writer: _Writer, module: Any) -> None:
         *classes, name = writer.name.split(".")
@@ -213,4 +234,5 @@ def install() -> None:
 
     for writer in _WRITERS:
         after_import(writer.module, functools.partial(watch, writer))
+    after_import("sqlite3.dbapi2", lambda module: _watch(module, "connect", look_at_database))
     builtins.open = io.open

@@ -19,12 +19,17 @@ class Account:
 
     exposed: Sequence[str] = ()
     """The files that a writer which the probe does not see would change for good."""
-    is_linked: bool = True
-    """Whether all of those would at least survive being removed."""
+    can_be_removed: bool = False
+    """Whether some of those would not even survive being removed."""
+    unfollowed: Sequence[str] = ()
+    """The links to folders that are too large to be kept."""
     large: Sequence[str] = ()
     """The watched files that a slow disk may not copy in time."""
     restored: Sequence[str] = ()
+    new_outside: Sequence[str] = ()
     lost: Sequence[str] = ()
+    is_destroyed: bool = False
+    """The command has removed the store."""
     errors: Sequence[str] = ()
     folder: str = ""
     """Where the runs' own files were set aside."""
@@ -34,7 +39,7 @@ class Account:
     def gaps(self, here: Path) -> list[str]:
         gaps, them = [], "them" if len(self.exposed) > 1 else "it"
         if self.exposed:
-            harm = "overwrite" if self.is_linked else "overwrite or remove"
+            harm = "overwrite or remove" if self.can_be_removed else "overwrite"
             gaps.append(
                 f"Not fully protected: {_named(self.exposed, here, 3)}. autofix can neither copy "
                 f"nor watch {them} here, so native code or a shell command could {harm} {them} for "
@@ -45,6 +50,11 @@ class Account:
                 f"Too large to copy ahead: {_named(self.large, here, 3)}. Native code that opens "
                 "such a file for writing waits for a copy, but Linux lets it go on after about 45 "
                 "seconds. Any file that changes will be named."
+            )
+        if self.unfollowed:
+            gaps.append(
+                f"Behind the links {_named(self.unfollowed, here, 3)} there is too much to keep. "
+                "Only what Python writes there is put back or named."
             )
         return gaps
 
@@ -57,14 +67,20 @@ class Account:
                 f"What was written meanwhile, by the command or by anything else, is set aside in "
                 f"{_shown(self.folder, here)} ({count(self.files, 'file')}, {_size(self.size)})."
             )
+        if self.folder and self.new_outside:
+            names = _named(self.new_outside, here, _MOST_NAMED)
+            notes.append(f"That includes all that is new outside the project at {names}.")
         return notes
 
     def warning(self, here: Path) -> str:
         if self.errors:
             return (
-                f"Not every file could be put back: {self.errors[0]}. Nothing is lost; remove the "
-                "cause, then run `autofix restore`."
+                f"Not every file could be put back: {self.errors[0]}. The snapshot has it; remove "
+                "the cause, then run `autofix restore`."
             )
+        if self.is_destroyed:
+            names = _named(self.lost, here, len(self.lost)) or "none"
+            return f"The command removed the snapshot. Files that it changed for good: {names}."
         if self.lost:
             names = _named(self.lost, here, len(self.lost))
             return f"Changed while the command ran, with no copy to put back: {names}."

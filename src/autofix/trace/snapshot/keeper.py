@@ -20,40 +20,45 @@ from pathlib import Path
 from autofix.errors import AutofixError
 from autofix.report.words import printable
 from autofix.trace.probe.extent import Extent, library_folders
-from autofix.trace.probe.store import Store, is_linked, read_json
+from autofix.trace.probe.store import MOST_COPIED, Store, read_json
 from autofix.trace.snapshot import location
 from autofix.trace.snapshot.account import Account
 from autofix.trace.snapshot.leases import SURELY_IN_TIME, Leases
-from autofix.trace.snapshot.restoring import WRITTEN, Restorer
-from autofix.trace.snapshot.taking import Manifest, can_be_copied_later, take, uncopied
+from autofix.trace.snapshot.listing import Listing
+from autofix.trace.snapshot.manifest import Manifest
+from autofix.trace.snapshot.restoring import Before, Restoration, missing_or_changed
+from autofix.trace.snapshot.taking import take
 
 
 class Keeper:
-    def __init__(self, store: Store, restorer: Restorer, root: Path) -> None:
-        self._store, self._restorer, self._root = store, restorer, root
+    def __init__(self, before: Before) -> None:
+        self._before, self._store = before, before.store
         self.account = Account()
 
     def restore(self) -> None:
         """Undoes the run that is under way, if there is one."""
-        marker = Path(self._store.path(location.RUNNING))
-        if not marker.exists():
-            return
-        undone = self._restorer.restore(marker.read_text() or "run")
-        self.account = replace(
-            self.account,
-            restored=sorted({*self.account.restored, *undone.restored}),
-            lost=sorted({*self.account.lost, *undone.lost}),
-            errors=undone.errors,
-        )
-        if not undone.errors:
-            marker.unlink()
+        account, marker = self.account, Path(self._store.running)
+        if not os.path.exists(self._store.manifest):
+            lost = missing_or_changed(self._before.manifest.entries)
+            self.account = replace(account, lost=lost, is_destroyed=True)
+        elif marker.exists():
+            done = Restoration(self._before, marker.read_text() or "run")
+            done.run()
+            self.account = Account(
+                restored=sorted({*account.restored, *done.restored}),
+                new_outside=sorted({*account.new_outside, *done.new_outside}),
+                lost=sorted({*account.lost, *done.lost}),
+                errors=list(done.errors.values()),
+            )
+            if not done.errors:
+                marker.unlink()
 
     def finish(self) -> None:
         """Hands what the runs wrote to the user. The store stays if it is still needed."""
         self.restore()
-        if self.account.errors:
+        if self.account.errors or self.account.is_destroyed:
             return
-        written = Path(self._store.path(WRITTEN))
+        written = Path(self._store.written)
         if written.exists():
             sizes = [each.lstat().st_size for each in written.rglob("*") if not each.is_dir()]
             folder = str(self._hand_over(written))
@@ -64,7 +69,9 @@ class Keeper:
     def _hand_over(self, written: Path) -> Path:
         name = f"{time.strftime('%Y-%m-%d-%H%M%S')}-{os.getpid()}"
         try:
-            return written.rename(location.make_runs_folder(self._root) / name)
+            return written.rename(
+                location.make_runs_folder(Path(self._before.manifest.root)) / name
+            )
         except OSError:  # The project's top folder is read-only.
             return written.rename(written.parent.with_name(f"autofix-runs-{name}"))
 
@@ -73,41 +80,44 @@ def recover(folder: Path) -> Account:
     """Finishes the work of a keeper that was killed too."""
     store, lock = Store(str(folder)), location.take_lock(folder / location.KEEPER_LOCK)
     try:
-        if not os.path.exists(store.path("manifest.json")):
+        if not os.path.exists(store.manifest):
             location.discard(folder)  # No command had been started.
             return Account()
         try:
-            manifest = Manifest.load(store)
-            extent = Extent(*read_json(store.path("extent.json")))
+            keeper = Keeper(Before(store, Extent(*read_json(store.extent)), Manifest.load(store)))
         except (ValueError, TypeError, LookupError) as problem:
             raise AutofixError(f"{folder} cannot be restored from: {problem}") from None
-        keeper = Keeper(store, Restorer(store, extent, manifest, frozenset()), Path(manifest.root))
         keeper.finish()
         return keeper.account
     finally:
         os.close(lock)
 
 
-def _start(store: Store, root: Path, roots: Sequence[str]) -> Keeper:
+def _start(store: Store, root: str, roots: Sequence[str]) -> tuple[Keeper, Account]:
+    """The account has the gaps."""
     extent = Extent(roots, os.path.realpath(Path.home()), library_folders())
-    manifest, leases = take(store, extent, str(root)), Leases(store)
-    free, rest = shutil.disk_usage(store.folder).free, uncopied(manifest, store)
-    leases.take(entry.key for entry in rest if can_be_copied_later(entry, free))
-    restorer = Restorer(store, extent, manifest, leases.held)
-    restorer.note_change_times()
-    keeper = Keeper(store, restorer, root)
+    listing = Listing(extent, store.folder)
+    manifest, leases = take(store, extent, listing, root), Leases(store)
+    copied = set(os.listdir(store.copies))
+    rest = [entry for key, entry in manifest.files.items() if key not in copied]
+    rest.sort(key=lambda entry: -entry.size)
+    # There must be room for the earlier content, and for what the run wrote over it.
+    most = min(MOST_COPIED, shutil.disk_usage(store.folder).free // 2)
+    leases.take(entry.key for entry in rest if entry.is_linked and entry.size <= most)
+    before = Before(store, extent, manifest, leases.held)
+    before.note_change_times()
     exposed = [
         entry
         for entry in rest
         if entry.key not in leases.held
-        and os.access(entry.path if is_linked(entry) else os.path.dirname(entry.path), os.W_OK)
+        and os.access(entry.path if entry.is_linked else os.path.dirname(entry.path), os.W_OK)
     ]
-    keeper.account = Account(
+    return Keeper(before), Account(
         exposed=[entry.path for entry in exposed],
-        is_linked=all(map(is_linked, exposed)),
-        large=[it.path for it in rest if it.key in leases.held and it.size > SURELY_IN_TIME],
+        can_be_removed=not all(entry.is_linked for entry in exposed),
+        large=[it.path for it in rest if it.size > SURELY_IN_TIME and it.key in leases.held],
+        unfollowed=listing.unfollowed,
     )
-    return keeper
 
 
 def _report(account: Account) -> bool:
@@ -126,13 +136,12 @@ def main(folder: str, root: str, *roots: str) -> None:
         signal.signal(ending, signal.SIG_IGN)
     store = Store(folder)
     try:
-        keeper = _start(store, Path(root), roots)
+        keeper, gaps = _start(store, root, roots)
     except OSError as problem:
         location.discard(Path(folder))
         _report(Account(errors=[str(problem)]))
         return
-    _report(keeper.account)
-    keeper.account = Account()
+    _report(gaps)
     for _ in sys.stdin:
         keeper.restore()
         _report(keeper.account)

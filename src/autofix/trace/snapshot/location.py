@@ -8,31 +8,37 @@ import shutil
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from autofix.errors import AutofixError
 from autofix.trace.probe.extent import RUNS_FOLDER, STORE_PREFIX
 from autofix.trace.probe.store import path_key
 
 OWNER_LOCK, KEEPER_LOCK = "owner.lock", "keeper.lock"
-RUNNING = "running"
-"""This file is in the store from the start of a run until its changes are undone."""
 
 
-def _places(root: Path) -> tuple[Path, Path, Path]:
-    """Beside the project is better than inside it, where the command may list or remove it.
+class _Places(NamedTuple):
+    """Where a store may be, the best first. The command may list or remove one in the project."""
 
-    The third place is for a project whose top folder is read-only.
-    """
-    name = f"{STORE_PREFIX}-{path_key(str(root))[:12]}"
-    temporary = os.path.realpath(os.environ.get("TMPDIR") or "/tmp")
-    return root.parent / name, root / RUNS_FOLDER / STORE_PREFIX, Path(temporary, name)
+    beside: Path
+    in_git: Path
+    inside: Path
+    temporary: Path
+    """For a project whose top folder is read-only."""
+
+    @classmethod
+    def of(cls, root: Path) -> _Places:
+        name = f"{STORE_PREFIX}-{path_key(str(root))[:12]}"
+        temporary = Path(os.path.realpath(os.environ.get("TMPDIR") or "/tmp"))
+        folders = root.parent, root / ".git", root / RUNS_FOLDER, temporary
+        return cls(*(folder / name for folder in folders))
 
 
 def stores_around(folder: Path) -> list[Path]:
     """The stores for this folder and for those above it, but none that a stranger has made."""
     found = []
     for root in (folder, *folder.parents):
-        for place in _places(root):
+        for place in _Places.of(root):
             if os.path.isdir(place) and place.lstat().st_uid in (os.geteuid(), root.stat().st_uid):
                 found.append(place)
     return list(dict.fromkeys(found))
@@ -40,27 +46,31 @@ def stores_around(folder: Path) -> list[Path]:
 
 def create(root: Path) -> tuple[Path, int]:
     """Makes a store, if possible on the project's file system. Returns the owner's lock too."""
-    beside, store, elsewhere = _places(root)
+    places = _Places.of(root)
     try:
         make_runs_folder(root)
     except OSError:
-        store = beside = elsewhere
+        return places.temporary, _make(places.temporary, root)
+    lock = _make(places.inside, root)
+    for better in (places.beside, places.in_git):
+        # Unlike a comparison of devices, a move also fails across two mounts of one device.
+        with suppress(OSError):
+            places.inside.rename(better)
+            _drop_if_empty(places.inside.parent)
+            return better, lock
+        if os.path.exists(better):
+            os.close(lock)
+            discard(places.inside)
+            raise in_use(root)
+    return places.inside, lock
+
+
+def _make(store: Path, root: Path) -> int:
     try:
         store.mkdir(0o700)
     except FileExistsError:
         raise in_use(root) from None
-    lock = take_lock(store / OWNER_LOCK)
-    try:
-        # Unlike a comparison of devices, this also fails across two mounts of one device.
-        store.rename(beside)
-    except OSError:
-        if not os.path.exists(beside):
-            return store, lock
-        os.close(lock)
-        discard(store)
-        raise in_use(root) from None
-    _drop_if_empty(root / RUNS_FOLDER)
-    return beside, lock
+    return take_lock(store / OWNER_LOCK)
 
 
 def make_runs_folder(root: Path) -> Path:

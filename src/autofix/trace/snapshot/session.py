@@ -9,10 +9,13 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from autofix.errors import AutofixError
 from autofix.source.discovery import project_root
+from autofix.trace.probe.extent import RUNS_FOLDER
+from autofix.trace.probe.store import Store
 from autofix.trace.snapshot import location
 from autofix.trace.snapshot.account import Account
 from autofix.trace.snapshot.keeper import recover
@@ -24,6 +27,10 @@ _START_KEEPER = (
 _PROMISE = (
     "After each run the files in {} are put back as they are now. Whatever is written there "
     "meanwhile, also by you, is set aside. Elsewhere, only what Python writes is put back."
+)
+_INSIDE = (
+    f"The snapshot has to be inside the project, in {RUNS_FOLDER}. A command that removes hidden "
+    "folders would remove it too."
 )
 _TOO_WIDE = (
     "{} is too wide to be a project, so only what Python writes is put back after each run. Native "
@@ -48,7 +55,7 @@ class Snapshot:
             for store in location.stores_around(root):
                 if location.is_active(store):
                     raise location.in_use(root)
-                if (store / location.RUNNING).exists():
+                if os.path.exists(Store(str(store)).running):
                     raise AutofixError(location.how_to_restore(store))
                 for sentence in recover(store).sentences(self._here) if store.exists() else ():
                     self._tell(sentence)
@@ -71,6 +78,8 @@ class Snapshot:
             # After Ctrl-C, the answer to an earlier request may come first.
             for line in keeper.stdout:
                 self.account = Account(**json.loads(line))
+        if keeper.returncode:
+            self.account = replace(self.account, errors=["the process that keeps them has died"])
 
     @contextmanager
     def undoing(self) -> Iterator[tuple[str, Sequence[int]]]:
@@ -81,12 +90,12 @@ class Snapshot:
         keeper = self._keeper or self._start()
         assert keeper.stdin
         self._runs += 1
-        (self._store / location.RUNNING).write_text(f"run-{self._runs}")
+        Path(Store(str(self._store)).running).write_text(f"run-{self._runs}")
         yield str(self._store), [keeper.stdin.fileno()]
         with suppress(BrokenPipeError):
             keeper.stdin.write(b"\n")
         self.account = self._answer(keeper)
-        if self.account.errors:
+        if self.account.errors or self.account.is_destroyed:
             raise AutofixError("the command cannot be run again from the same files")
         os.chdir(self._here)  # The run may have removed this folder.
 
@@ -95,6 +104,8 @@ class Snapshot:
         for root in self._all_roots:
             self._tell((_PROMISE if root in roots else _TOO_WIDE).format(root))
         self._store, self._lock = location.create(self._all_roots[0])
+        if self._store.parent.name == RUNS_FOLDER:
+            self._tell(_INSIDE)
         keepers_lock = location.take_lock(self._store / location.KEEPER_LOCK)
         arguments = [json.dumps(sys.path), self._store, self._all_roots[0], *roots]
         try:
@@ -119,7 +130,7 @@ class Snapshot:
         assert keeper.stdout
         if line := keeper.stdout.readline():
             return Account(**json.loads(line))
-        raise AutofixError("the process that keeps your files has died; run `autofix restore`")
+        raise AutofixError("the snapshot cannot be used any more")
 
 
 def _is_too_wide(root: Path) -> bool:

@@ -1,4 +1,4 @@
-"""Takes the snapshot: a link to every file, and a copy of those that a run is likely to write."""
+"""Takes the snapshot: a copy of the files that a run is likely to write, and a link to the rest."""
 
 from __future__ import annotations
 
@@ -9,19 +9,12 @@ import stat
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 
 from autofix.trace.probe.extent import Extent
-from autofix.trace.probe.store import (
-    MOST_COPIED,
-    Entry,
-    Store,
-    inode_key,
-    is_linked,
-    read_json,
-    write_json,
-)
+from autofix.trace.probe.store import Entry, Store, inode_of, write_json
 from autofix.trace.snapshot.images import image_time_ns
+from autofix.trace.snapshot.listing import Listing
+from autofix.trace.snapshot.manifest import Manifest
 
 _MOST_BYTES_COPIED = 256 << 20
 _MOST_FILES_COPIED = 5_000
@@ -29,73 +22,41 @@ _MOST_FILES_COPIED = 5_000
 _MOST_OF_A_KIND = 1_000
 
 
-@dataclass
-class Manifest:
-    """The project as it was before the first run."""
-
-    root: str
-    """The folder in which the runs' own files are to be set aside."""
-    entries: dict[str, Entry] = field(default_factory=dict)
-    unlisted: set[str] = field(default_factory=set)
-    """The paths that could not be read, so that nothing at or under them is known to be new."""
-    logs: set[str] = field(default_factory=set)
-    """The keys of the files that another process has open for writing."""
-
-    @property
-    def files(self) -> list[Entry]:
-        return [entry for entry in self.entries.values() if entry.key]
-
-    def save(self, store: Store) -> None:
-        # The inode number shows that this store was made here, and did not come with a download.
-        seal = os.stat(store.folder).st_ino
-        parts = [seal, self.root, [*self.entries.values()], [*self.unlisted], [*self.logs]]
-        write_json(store.path("manifest.json"), parts)
-
-    @classmethod
-    def load(cls, store: Store) -> Manifest:
-        seal, root, rows, unlisted, logs = read_json(store.path("manifest.json"))
-        if seal != os.stat(store.folder).st_ino:
-            raise ValueError("it was made in another place")
-        return cls(root, {row[0]: Entry(*row) for row in rows}, set(unlisted), set(logs))
-
-
-def take(store: Store, extent: Extent, root: str) -> Manifest:
-    for name in ("links", "copies", "outside"):
-        os.mkdir(store.path(name))
-    manifest = Manifest(root)
-    for folder in extent.roots:
-        _add_tree(folder, manifest, store, extent)
-    files = manifest.files
-    for entry in _worth_copying(files, extent.roots, shutil.disk_usage(store.folder).free):
+def take(store: Store, extent: Extent, listing: Listing, root: str) -> Manifest:
+    for folder in (store.links, store.copies, store.outside):
+        os.mkdir(folder)
+    entries, open_logs, image_time = dict(listing.entries), set(_open_logs()), image_time_ns(root)
+    files = [entry for entry in entries.values() if stat.S_ISREG(entry.mode)]
+    logs = {entry.path for entry in files if entry.inode in open_logs}
+    to_copy = set(_worth_copying(files, extent.roots, shutil.disk_usage(store.folder).free))
+    unkept = []
+    for entry in files:
+        wants_copy, is_copied = entry in to_copy, False
         with suppress(OSError):
-            store.copy(entry.key, entry.path)
-    open_files = set(_open_for_writing())
-    manifest.logs = {entry.key for entry in files if entry.key in open_files}
-    write_json(store.path("extent.json"), [extent.roots, extent.home, extent.libraries])
-    write_json(store.path("unlinked.json"), [each.path for each in files if not is_linked(each)])
+            needs_link = not wants_copy or entry.path in logs or _is_more_than_content(entry)
+            if needs_link and not (image_time and os.lstat(entry.path).st_ctime_ns < image_time):
+                entry = entries[entry.path] = store.link(entry)
+            if wants_copy:
+                store.copy(entry.key, entry.path)
+                is_copied = True
+        if wants_copy and not is_copied:
+            entry = entries[entry.path] = store.link(entry)
+        if not is_copied and not entry.is_linked:
+            unkept.append(entry.path)
+    write_json(store.extent, [extent.roots, extent.home, extent.libraries])
+    write_json(store.unkept, unkept)
+    manifest = Manifest(root, entries, listing.unlisted, logs)
     manifest.save(store)
     return manifest
 
 
-def _add_tree(root: str, manifest: Manifest, store: Store, extent: Extent) -> None:
-    waiting, image_time = [root], image_time_ns(root)
-    while waiting:
-        path = waiting.pop()
-        try:
-            entry = store.add(path, image_time)
-            if stat.S_ISDIR(entry.mode):
-                names = (name for name in os.listdir(path) if extent.enters(path, name))
-                waiting += [os.path.join(path, name) for name in names]
-        except OSError:
-            manifest.unlisted.add(path)
-            continue
-        if entry.key or entry.target or stat.S_ISDIR(entry.mode):
-            manifest.entries[path] = entry
-        # To its user, a link to a file elsewhere is a file of the project.
-        if entry.target and os.path.isfile(path):
-            target = os.path.realpath(path)
-            if not extent.covers(target) and not extent.is_left_alone(target):
-                waiting.append(target)
+def _is_more_than_content(entry: Entry) -> bool:
+    """A copy cannot bring back an owner or a hard link.
+
+    Other files with a copy get no link, since `gzip` and its kin refuse a file that has one.
+    """
+    status = os.lstat(entry.path)
+    return status.st_nlink > 1 or (status.st_uid, status.st_gid) != (os.geteuid(), os.getegid())
 
 
 def _worth_copying(files: Sequence[Entry], roots: Sequence[str], free: int) -> Iterator[Entry]:
@@ -115,21 +76,10 @@ def _worth_copying(files: Sequence[Entry], roots: Sequence[str], free: int) -> I
             yield entry
 
 
-def _open_for_writing() -> Iterator[str]:
-    """Yields inode keys. Where there is no `/proc`, only autofix's own log is known."""
-    yield inode_key(os.fstat(2))
+def _open_logs() -> Iterator[str]:
+    """The inodes that are open for writing only. Without `/proc`, that is autofix's own log."""
+    yield inode_of(os.fstat(2))
     for descriptor in glob.glob("/proc/[0-9]*/fd/*"):
         with suppress(OSError):
-            if os.lstat(descriptor).st_mode & stat.S_IWUSR:
-                yield inode_key(os.stat(descriptor))
-
-
-def uncopied(manifest: Manifest, store: Store) -> list[Entry]:
-    """The files that have no copy yet, the largest first."""
-    copied = set(os.listdir(store.path("copies")))
-    return sorted((e for e in manifest.files if e.key not in copied), key=lambda e: -e.size)
-
-
-def can_be_copied_later(entry: Entry, free: int) -> bool:
-    """There must be room for the earlier content, and for what the run wrote over it."""
-    return is_linked(entry) and entry.size <= min(MOST_COPIED, free // 2)
+            if os.lstat(descriptor).st_mode & (stat.S_IRUSR | stat.S_IWUSR) == stat.S_IWUSR:
+                yield inode_of(os.stat(descriptor))
