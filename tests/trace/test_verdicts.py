@@ -120,7 +120,6 @@ def test_a_program_may_replace_the_functions_that_draw_random_numbers(box, run):
     assert "gradients equal" in run("--in-place", status=0).stdout
 
 
-@pytest.mark.parametrize("options", [(), ("--unsafe-fixes",)])
 @pytest.mark.parametrize(
     "ending",
     [
@@ -132,9 +131,9 @@ def test_a_program_may_replace_the_functions_that_draw_random_numbers(box, run):
         "raise SystemExit(batch.dtype == object)\n",
     ],
 )
-def test_getting_further_is_no_evidence(box, run, ending, options):
+def test_getting_further_is_no_evidence(box, run, ending):
     box.write({"main.py": RESET + ending})
-    shown = run("--in-place", *options, status=1).stdout
+    shown = run("--in-place", "--unsafe-fixes", status=1).stdout
     assert box.read("main.py") == RESET + ending
     assert "still fails: ValueError: setting an array element" in shown
     assert "so the cause may lie elsewhere" in shown

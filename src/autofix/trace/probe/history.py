@@ -16,9 +16,15 @@ torch: Any = sys.modules["torch"]
 USE, READ, WRITE, VIEW = "use", "read", "write", "view"
 """A use is by an operation that autograd records, and so may save the tensor. A read is not."""
 
+# Two thirds of a model's stack are these frames, which tell no two places apart.
+_CALL, _WRAPPED_CALL = (
+    getattr(getattr(torch.nn.Module, name, None), "__code__", None)
+    for name in ("_call_impl", "_wrapped_call_impl")
+)
 _DEEPEST_STACK = 150
 _MOST_SITES = 20_000
-PASSAGES_KEPT = 4
+_PASSAGES_KEPT = 4
+_FEWEST_THINNED = 32
 
 
 class Site:
@@ -58,7 +64,7 @@ def holders(frame: FrameType, line: int, storage: int) -> List[str]:
 
 
 class Touch(NamedTuple):
-    """One passage of a site. The history stores the fields from `time` on, as a plain tuple."""
+    """One passage of a site. The history stores it as a plain tuple."""
 
     site: Site
     role: str
@@ -73,18 +79,35 @@ class Touch(NamedTuple):
     """Of a use, the shape and the dtype."""
 
 
+_NO_SITES: FrozenSet[Site] = frozenset()
+
+
 class History:
-    __slots__ = ("is_written", "origins", "passages", "reference")
+    __slots__ = ("is_written", "origins", "passages", "reference", "thin_at")
 
     def __init__(self, reference: int) -> None:
         self.reference = reference
         self.is_written = False
-        self.origins: FrozenSet[Site] = frozenset()
-        self.passages: Dict[Tuple[Site, str, str], Tuple[Any, ...]] = {}
+        self.origins = _NO_SITES
+        self.passages: List[Tuple[Any, ...]] = []
+        self.thin_at = _FEWEST_THINNED
+        """Most storages die with a few passages, so they are thinned only at this length."""
+
+    def thin(self) -> None:
+        """Keeps the last few passages of each site."""
+        kept: Dict[Tuple[Any, ...], List[Tuple[Any, ...]]] = {}
+        count = len(self.passages)  # Another thread may add more.
+        for passage in self.passages[:count]:
+            own = kept.setdefault(passage[:3], [])
+            if own and passage[1] is USE and own[-1][4] == passage[4]:
+                own.pop()  # Of the uses of one version, backward meets the last first.
+            own.append(passage)
+        self.passages[:count] = [each for own in kept.values() for each in own[-_PASSAGES_KEPT:]]
+        self.thin_at = 2 * len(self.passages) + _FEWEST_THINNED
 
     def touches(self) -> List[Touch]:
-        found = [Touch(*key, *each) for key, kept in list(self.passages.items()) for each in kept]
-        return sorted(found, key=lambda touch: touch.time)
+        self.thin()
+        return sorted((Touch(*each) for each in self.passages), key=lambda touch: touch.time)
 
 
 class Ledger:
@@ -98,7 +121,10 @@ class Ledger:
         parts: List[Any] = [op, grad_enabled]
         frame: Optional[FrameType] = innermost
         while frame is not None:
-            parts += id(frame.f_code), frame.f_lasti
+            code = frame.f_code
+            if code is not _CALL and code is not _WRAPPED_CALL:
+                parts.append(id(code))
+                parts.append(frame.f_lasti)
             frame = frame.f_back
         # Recursion over trees has no end of stacks. Then their inner ends must do.
         key = tuple(parts if len(self._sites) < _MOST_SITES else parts[:16])

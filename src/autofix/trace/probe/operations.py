@@ -5,7 +5,7 @@ import sys
 from types import FrameType
 from typing import Any, Dict, List, Tuple
 
-from .history import PASSAGES_KEPT, READ, USE, VIEW, WRITE, Ledger, Site
+from .history import READ, USE, VIEW, WRITE, Ledger, Site
 from .layers import where_built
 from .origins import Origins
 from .places import outwards
@@ -13,9 +13,11 @@ from .training import tensors_in
 from .values import describe_all, is_leaf
 
 torch: Any = sys.modules["torch"]
-Tensor = torch.Tensor
+Tensor, _is_grad_enabled = torch.Tensor, torch.is_grad_enabled
 # The number that the next backward node will get. torch 2.0 does not tell.
 _next_node = getattr(torch._C._autograd, "_get_sequence_nr", lambda: 0)
+# Since torch 2.1 this takes no Python object for the storage.
+_storage_address = getattr(torch._C, "_storage_address", lambda it: it.untyped_storage()._cdata)
 
 # Common operations only, to save time. Any other is taken to save all that it touches.
 SAVE_NOTHING = set("add add_ sub sub_ rsub neg clone cat stack copy_ _to_copy _unsafe_view".split())
@@ -25,6 +27,8 @@ SAVE_NO_RESULT = SAVE_NOTHING | set("mul mm bmm addmm convolution gelu silu embe
 class Schema:
     def __init__(self, func: Any) -> None:
         self.func = func  # Keeps its address taken.
+        # A plain overload only passes its arguments on to this.
+        self.run = func._op if type(func) is torch._ops.OpOverload else func
         schema = getattr(func, "_schema", None)
         arguments = schema.arguments if schema else []
         self.op = schema.name.split("::")[-1] if schema else str(func)
@@ -71,7 +75,7 @@ class Scribe:
     def ran(self, schema: Schema, args: Any, kwargs: Any, result: Any, caller: FrameType) -> None:
         if schema.op in self.origins.watched:
             self.origins.ran(schema.op, args, kwargs, result, caller)
-        grad_enabled = torch.is_grad_enabled()
+        grad_enabled = _is_grad_enabled()
         if schema.is_view:
             site = self.ledger.site(schema.op, caller, grad_enabled)
             source = getattr(args[0], "_cdata", 0)
@@ -80,7 +84,7 @@ class Scribe:
             return
         operands = schema.tensors(args, kwargs)
         written = schema.written
-        is_recorded = grad_enabled and any(tensor.requires_grad for _, tensor in operands)
+        is_recorded = grad_enabled and True in [tensor.requires_grad for _, tensor in operands]
         may_save = is_recorded and schema.may_save
         if not may_save:
             operands = [each for each in operands if self._matters(each[1], each[0] in written)]
@@ -109,7 +113,7 @@ class Scribe:
     def _matters(self, tensor: Any, is_written: bool) -> bool:
         """Only a write to what was saved or viewed, and a read after such a write."""
         try:
-            history = self._histories.get(tensor.untyped_storage()._cdata)
+            history = self._histories.get(_storage_address(tensor))
         except (RuntimeError, ValueError):
             return False
         return history is not None and (is_written or history.is_written)
@@ -125,18 +129,16 @@ class Scribe:
         ahead: int = 0,
     ) -> None:
         try:
-            storage = tensor.untyped_storage()
-            form = (tuple(tensor.shape), tensor.dtype) if role is USE else None
-            passage = (next(self._clock), tensor._version + ahead, tensor._cdata, link, form)
+            address = _storage_address(tensor)
+            history = self._histories.get(address) or self.ledger.open(tensor.untyped_storage())
+            form = (tensor.shape, tensor.dtype) if role is USE else None
+            time, version = next(self._clock), tensor._version + ahead
         except (RuntimeError, ValueError):  # Sparse, nested and inference tensors.
             return
-        history = self._histories.get(storage._cdata) or self.ledger.open(storage)
         if role is WRITE:
             history.is_written = True
         if caller is not None and argument not in site.holders:
-            site.find_holders(argument, storage._cdata, caller)
-        key = site, role, argument
-        kept = history.passages.get(key, ())
-        if kept and role is USE and kept[-1][1] == passage[1]:
-            kept = kept[:-1]  # Of the uses of one version, backward meets the last first.
-        history.passages[key] = (*kept[1 - PASSAGES_KEPT :], passage)
+            site.find_holders(argument, address, caller)
+        history.passages.append((site, role, argument, time, version, tensor._cdata, link, form))
+        if len(history.passages) > history.thin_at:
+            history.thin()

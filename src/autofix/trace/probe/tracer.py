@@ -45,7 +45,7 @@ class _Mode(dispatch.TorchDispatchMode):  # type: ignore[misc]
         if schema is None:
             schema = self.schemas[id(func)] = Schema(func)
         try:
-            result = func(*args, **kwargs)
+            result = schema.run(*args, **kwargs)
         except Exception as error:
             with harmless():
                 origins = self.scribe.origins.behind(it for _, it in schema.tensors(args, kwargs))
@@ -71,6 +71,7 @@ class Tracer(Observer):
         reporter.untraced = self.paused
         reporter.explain = lambda *failure: explain_refusal(self.ledger, *failure)
         wrap(torch.autograd.function.FunctionCtx, "save_for_backward", self._save_for_backward)
+        wrap(torch.optim.Optimizer, "zero_grad", self._zero_grad)
         wrap(threading.Thread, "_bootstrap_inner", self._run_thread)
         dispatch._push_mode(self._mode)
         atexit.register(self._leave)
@@ -82,13 +83,28 @@ class Tracer(Observer):
         return is_innermost
 
     @contextmanager
-    def paused(self, wanted: bool = True) -> Iterator[None]:
-        left = wanted and self._leave()
+    def paused(self) -> Iterator[None]:
+        left = self._leave()
         try:
             yield
         finally:
             if left:
                 dispatch._push_mode(self._mode)
+
+    def _untraced(self, run: Callable[..., Any], *args: Any) -> Any:
+        """As `paused`, for what happens in every step, where a context manager's cost shows."""
+        __tracebackhide__ = True
+        left = self._leave()
+        try:
+            return run(*args)
+        finally:
+            if left:
+                dispatch._push_mode(self._mode)
+
+    def _zero_grad(self, original: Any, *args: Any, **kwargs: Any) -> Any:
+        """By default it writes no tensor, but its profiler calls are slow under a mode."""
+        __tracebackhide__ = True
+        return original(*args, **kwargs) if args[1:] or kwargs else self._untraced(original, *args)
 
     def _run_thread(self, original: Any, thread: Any) -> None:
         # A daemon thread that is inside the mode when Python exits aborts the process.
@@ -116,8 +132,7 @@ class Tracer(Observer):
         self._scribe.in_backward += 1
         try:
             # Two thirds of all operations run here, and they hardly ever are at fault.
-            with self.paused(not (call.create_graph or settings["thorough"])):
-                return run()
+            return run() if call.create_graph or settings["thorough"] else self._untraced(run)
         except RuntimeError as error:
             details = reporter.details(error)
             kind = None if "fault" in details else fault_kind(str(error))
@@ -139,22 +154,22 @@ class Tracer(Observer):
             finally:
                 self._scribe.in_step -= 1
         # A step is many small operations, and the versions tell what they wrote.
-        before = []
-        with harmless():
+        try:
             groups = optimizer.param_groups
             before = [(each, each._version) for group in groups for each in group["params"]]
+        except Exception as error:
+            before = []
+            note_trouble(error)
         self._scribe.in_step += 1
         try:
-            with self.paused():
-                result = run()
+            result = self._untraced(run)
         finally:
             self._scribe.in_step -= 1
         with harmless():
             site = self.ledger.site("step", sys._getframe(), False)
             site.in_optimizer = True
             for parameter, version in before:
-                if parameter._version != version:
-                    self._scribe.enter(
-                        site, WRITE, "", parameter, ahead=version - parameter._version
-                    )
+                ahead = version - parameter._version
+                if ahead:
+                    self._scribe.enter(site, WRITE, "", parameter, None, 0, ahead)
         return result

@@ -12,6 +12,7 @@ from .session import emit, flag, harmless, settings, wait_to_be_stopped
 from .values import is_tensor
 
 torch: Any = sys.modules["torch"]
+_are_transforms_active = getattr(torch._C, "_are_functorch_transforms_active", bool)
 
 # How much longer a program may go on while one of its optimizers lags, as a GAN's generator does.
 _PATIENCE = 10
@@ -40,7 +41,7 @@ def tensors_in(value: Any) -> List[Any]:
 
 def _has_values(tensor: Any) -> bool:
     """`torch.compile` and `torch.func` run passes of their own, on stand-ins."""
-    is_transformed = getattr(torch._C, "_are_functorch_transforms_active", bool)()
+    is_transformed = _are_transforms_active()
     is_fake = type(tensor).__module__.startswith("torch._subclasses")
     return not (is_transformed or is_fake or tensor.device.type == "meta")
 

@@ -12,6 +12,7 @@ from itertools import count
 class Aside:
     def __init__(self, folder: str, root: str) -> None:
         self._folder, self._root = folder, root
+        self.files = 0
 
     def move(self, path: str) -> None:
         shutil.move(path, self._place_for(path))
@@ -38,6 +39,7 @@ class Aside:
                 with suppress(FileExistsError, NotADirectoryError):
                     os.makedirs(folder, exist_ok=True)
                     break
+        self.files += 1
         return place
 
 

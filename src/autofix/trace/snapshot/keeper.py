@@ -139,7 +139,7 @@ def main(folder: str, root: str, *roots: str) -> None:
         keeper, gaps = _start(store, root, roots)
     except OSError as problem:
         location.discard(Path(folder))
-        _report(Account(errors=[str(problem)]))
+        _report(Account(errors=[f"{problem.filename}: {problem.strerror}"]))
         return
     _report(gaps)
     for _ in sys.stdin:

@@ -54,7 +54,7 @@ class Restoration:
         self.lost: set[str] = set()
         """The earlier files that have changed, and of which there is no copy."""
         self.new_outside: set[str] = set()
-        """The paths outside the project at which there was nothing, and which were cleared."""
+        """The paths outside the project at which there was nothing, and now were files."""
         self.errors: dict[str, str] = {}
 
     def run(self) -> None:
@@ -155,10 +155,11 @@ class Restoration:
                 if status is None or path in self._before.manifest.unlisted or path in self.errors:
                     continue
                 if entry is None or not self._is_entry(entry, status):
-                    if entry and not entry.mode:
-                        self.new_outside.add(path)
+                    files_before = self._aside.files
                     if entry or not _stays(path, status):
                         self._set_aside(path)
+                    if entry and not entry.mode and self._aside.files > files_before:
+                        self.new_outside.add(path)
                     continue
                 self._in_place.add(path)
                 self._restore_attributes(entry, status)
