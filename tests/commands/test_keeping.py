@@ -97,7 +97,12 @@ def test_a_fix_is_dropped_when_what_it_rests_on_has_changed(box, source, old, ne
 
 
 @pytest.mark.parametrize(
-    ("source", "old", "new"), [(FACTORIAL, "import math\n", ""), (VERBOSE, "True", "False")]
+    ("source", "old", "new"),
+    [
+        (FACTORIAL, "import math\n", ""),
+        (VERBOSE, "True", "False"),
+        ("import numpy as np\ny = np.int\n", "y = np.int", "y = int\ny = np.int #"),
+    ],
 )
 def test_a_fix_that_lost_its_import_or_its_line_is_named(box, source, old, new):
     box.commit({"a.py": source}).autofix("fix")

@@ -37,6 +37,7 @@ def test_a_failure_behind_tee(box, code, words):
     [
         ("python main.py > log 2>&1; echo done", "arguments are required: data"),
         ("python -m main | cat; python fine.py", "`python -m main` ended with exit status 2"),
+        ("PYTHONPATH=src:$PYTHONPATH python -m inner | cat; python fine.py", "exit status 2"),
         ("python absent.py | cat; python fine.py", "can't open file"),
         ("python launch.py", "`python main.py` ended with exit status 2"),
         ("no-such-program | cat", "no Python was seen to start"),
@@ -47,6 +48,7 @@ def test_other_ways_to_hide_a_failure(box, script, words):
     launch = "import subprocess, sys\nsubprocess.call([sys.executable, 'main.py'])\n"
     wait = "import time\nopen('up', 'w')\ntime.sleep(60)\n"
     box.write({"main.py": USAGE, "fine.py": "", "launch.py": launch, "wait.py": wait})
+    box.write({"src/inner.py": USAGE})
     assert words in run(box, script, status=1)
 
 

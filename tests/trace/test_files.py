@@ -174,6 +174,7 @@ def test_a_gap_is_named_before_the_run_and_a_change_after_it(box):
         "import sqlite3.dbapi2 as s; c = s.connect('file:OUT/new.db', uri=True); "
         "c.executescript('pragma journal_mode=wal; create table t(x)'); os._exit(0)",
         "os.link('OUT/a.pt', 'OUT/best.pt'); open('OUT/best.pt', 'w')",
+        "open('OUT/b.log', 'w').write('x'); os.remove('OUT/twin')",
         "import h5py; h5py.File('OUT/a.pt', 'w').close()",
         "import safetensors.numpy as n; n.save_file({}, 'OUT/a.pt')",
     ],
@@ -181,6 +182,7 @@ def test_a_gap_is_named_before_the_run_and_a_change_after_it(box):
 def test_what_python_changes_outside_the_project_is_put_back(box, code):
     box.write({f"../scratch/{name}": text for name, text in FILES.items()})
     outside = box.folder.parent / "scratch"
+    os.link(outside / "b.log", outside / "twin")
     before = state(outside)
     assert "verification passed" in verify(box, python(code.replace("OUT", str(outside))))
     after = state(outside)
@@ -191,10 +193,30 @@ def test_what_python_changes_outside_the_project_is_put_back(box, code):
 
 
 def test_a_link_to_a_file_elsewhere_counts_as_a_file_of_the_project(box):
-    box.write({"../scratch/best.pt": "mine"})
-    (box.folder / "best.pt").symlink_to("../scratch/best.pt")
-    verify(box, "echo new > best.pt")
-    assert box.read("best.pt") == "mine"
+    box.write({"../store/best.pt": "mine", "../scratch/x": ""})
+    (box.folder / "ckpt").symlink_to("../scratch")
+    (box.folder / "ckpt/best.pt").symlink_to("../store/best.pt")
+    verify(box, "echo new > ckpt/best.pt")
+    assert box.read("ckpt/best.pt") == "mine"
+
+
+def test_what_an_earlier_command_set_aside_is_kept_too(box):
+    verify(box.write(FILES), "echo new > a.pt")
+    verify(box, "find . -name '*.pt' -delete")
+    assert set_aside(box) == {"run-1/a.pt": b"new\n"}
+
+
+def test_every_file_that_was_put_back_is_named_somewhere_and_code_first(box):
+    box.write({f"ck/{number}.pt": "mine" for number in range(12)} | {"train.py": ""})
+    assert "as they were: train.py, ck/" in verify(box, "rm -r ck; echo saved > train.py")
+    assert len(set_aside(box)["put-back.txt"].splitlines()) == 13
+
+
+def test_an_open_log_that_is_overwritten_with_more_is_put_back(box):
+    box.write(DATA)
+    with open(box.folder / "data/5.bin", "a"):
+        verify(box, "echo a much longer new line > data/5.bin")
+    assert box.read("data/5.bin") == DATA["data/5.bin"]
 
 
 def test_the_files_behind_a_link_to_a_folder_are_kept_and_new_ones_are_left(box):

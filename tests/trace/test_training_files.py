@@ -23,6 +23,8 @@ weight = torch.ones(2, requires_grad=True)
 torch.save(weight, "last.pth")
 torch.save(weight, "../elsewhere/last.pth")
 torch.jit.script(torch.nn.Tanh()).save("../elsewhere/script.pt")
+torch.jit.trace(torch.nn.Tanh(), torch.ones(1)).save("../elsewhere/traced.pt")
+torch.jit.trace(lambda x: x + x, torch.ones(1)).save("../elsewhere/function.pt")
 shutil.copyfile("last.pth", "best.pth")
 with open("by_handle.pth", "wb") as handle:
     torch.save(weight, handle)
@@ -33,6 +35,7 @@ os.remove("epoch_1.pth")
 WRITTEN = """
     last.pth best.pth by_handle.pth scores.npy state.pkl train.log history.csv epoch_1.pth
     runs/a/events shell.log ../elsewhere/last.pth ../elsewhere/script.pt
+    ../elsewhere/traced.pt ../elsewhere/function.pt
 """.split()
 TRAINER = """\
 import torch
@@ -109,10 +112,11 @@ def test_a_fix_after_a_run_keeps_the_runs_fix(box, run):
 
 @pytest.mark.parametrize(("line", "is_kept"), [("print('start')", True), ("seen = [h]", False)])
 def test_a_runs_fix_is_dropped_when_its_tensor_gets_another_reader(box, run, line, is_kept):
-    source = HEAD + BLOCK + TRAIN
+    twin = "def other(h, x):\n    h = h + x\n"
+    source = HEAD + BLOCK + TRAIN + twin
     box.commit({"main.py": source})
     run(status=0)
-    box.commit({"main.py": source.replace("    h += x", f"    {line}\n    h += x")})
-    shown = box.commit({"util.py": "import numpy\nnumpy.float\n"}).autofix("fix").stdout
-    assert ("h = h + x" in box.git("show", "autofix/main:main.py")) == is_kept
+    changed = source.replace("    h += x", f"    {line}\n    h += x")
+    shown = box.commit({"main.py": changed + "import numpy\nnumpy.float\n"}).autofix("fix").stdout
+    assert ("h += x" not in box.git("show", "autofix/main:main.py")) == is_kept
     assert ("main.py:6: saved-output-write, since the code that it rests on" in shown) != is_kept

@@ -115,6 +115,13 @@ def test_a_program_that_needs_the_compiler_runs(box, run):
     assert "runs only with `torch.compile` on" in run("--in-place", status=0).stdout
 
 
+def test_a_failure_that_tracing_brings_about_is_no_failure(box, run):
+    traced = "torch.jit.trace(lambda x: x + 1, torch.ones(1))\n"
+    box.write({"main.py": HEAD + traced + "print(getattr(torch.ones(2, 3), 't')().view(-1))\n"})
+    assert "comes only with tracing" in run("--in-place", status=0).stderr
+    assert ".reshape(-1)" in box.read("main.py")
+
+
 def test_a_program_may_replace_the_functions_that_draw_random_numbers(box, run):
     box.write({"main.py": HEAD + "torch.randint = lambda size: 0\n" + BLOCK + TRAIN})
     assert "gradients equal" in run("--in-place", status=0).stdout

@@ -25,7 +25,6 @@ from autofix.codemod import (
     Edit,
     Facts,
     Finding,
-    Fix,
     Symbol,
     change_call,
     observed,
@@ -38,6 +37,8 @@ from autofix_codemods._written import callee, written
 MESSAGE = "the rows differ in length, which now needs `dtype=object`"
 REASON = "NumPy used to choose that dtype itself"
 ROWS_AS_BEFORE = "assumes that the old libraries also gave rows of several lengths here"
+UNEVEN = "the items differ in shape, and may be a function's several results instead of rows"
+UNPACK = "If a library now returns more than one value, as gym's `reset` does, unpack them first."
 HELPER = Definition(
     "array_of_rows",
     '''\
@@ -73,7 +74,7 @@ def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
             continue
         if is_maker and not any(isinstance(up, REPEATS) for up in facts.ancestors(call)):
             edit = change_call(call, add={"dtype": Symbol("builtins.object")})
-            yield Finding(call, MESSAGE, fix=_observed_fix(call.args, failure, edit))
+            yield _observed(call, call.args, failure, edit)
             continue
         ragged = [given for given, held in observed.held_by_arguments(call, failure) if held.ragged]
         for rows in [ragged] if ragged else [[each] for each in observed.arguments(call)[:2]]:
@@ -84,10 +85,12 @@ def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
                 )
                 for each in rows
             ]
-            yield Finding(call, MESSAGE, fix=_observed_fix(rows, failure, *edits))
+            yield _observed(call, rows, failure, *edits)
 
 
-def _observed_fix(rows: list[ast.expr], failure: observed.Failure, *edits: Edit) -> Fix:
+def _observed(
+    call: ast.Call, rows: list[ast.expr], failure: observed.Failure, *edits: Edit
+) -> Finding:
     """A function that now returns several results, and once returned one, gives the same error."""
     shape = re.search(r"detected shape was \((\d+),\)", failure.message)
     length = int(shape[1]) if shape else 0
@@ -96,8 +99,9 @@ def _observed_fix(rows: list[ast.expr], failure: observed.Failure, *edits: Edit)
         is_pair = held is not None and held.kind == "tuple" and length == 2
         is_unseen_result = isinstance(each, ast.Call) and ast.unparse(each.func) not in LISTING
         if is_pair or (held and held.mixed) or (is_unseen_result and 0 < length <= MOST_RESULTS):
-            return observed.guess(REASON, ROWS_AS_BEFORE, *edits)
-    return safe(REASON, *edits)
+            fix = observed.guess(REASON, ROWS_AS_BEFORE, *edits)
+            return Finding(call, UNEVEN, fix=fix, advice=UNPACK)
+    return Finding(call, MESSAGE, fix=safe(REASON, *edits))
 
 
 @rule(

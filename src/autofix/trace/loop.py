@@ -23,6 +23,7 @@ Edits = Mapping[Path, bytes]
 # A run with saved tensors cloned gets past these.
 _FORGIVEN = (FaultKind.SAVED, FaultKind.MULTI_VIEW, FaultKind.VIEW_BASE)
 NOT_MADE = "This failure needs a person's choice."
+_TRACING_DISTURBS = "That failure comes only with tracing, so the next runs are not traced."
 UNEXPLAINED = "No rule that is in force explains this failure."
 
 
@@ -37,6 +38,12 @@ class Runner:
         self.program, self.tell = program, tell
         self.attempts = self._left = attempts
         self._outcomes: dict[object, Outcome] = {}
+        self.is_tracing = True
+
+    def give_up_tracing(self) -> None:
+        """From now on the runs that look for failures leave torch's operations alone."""
+        self.is_tracing = False
+        self._outcomes = {}
 
     def can_trace(self, changes: ChangeSet) -> bool:
         return self._left > 0 or _key(edits_of(changes), Mode.TRACE) in self._outcomes
@@ -44,9 +51,9 @@ class Runner:
     def run(self, changes: ChangeSet, mode: Mode = Mode.TRACE) -> Outcome:
         edits = edits_of(changes)
         if (key := _key(edits, mode)) not in self._outcomes:
-            outcome = self._outcomes[key] = launch(
-                self.program, edits, mode, may_repeat=self._left > 1
-            )
+            how = Mode.RECORD if mode is Mode.TRACE and not self.is_tracing else mode
+            outcome = launch(self.program, edits, how, may_repeat=self._left > 1)
+            self._outcomes[key] = outcome
             if mode is Mode.TRACE:
                 self._left -= outcome.runs
                 last = self.attempts - self._left
@@ -84,7 +91,20 @@ def mend(plan: ObservingPlanner, runner: Runner) -> Stage:
     stage = Stage(plan, runner.run(plan.changes))
     while stage.outcome.failures and not stage.stopped:
         stage = _next(stage, runner)
+    if stage.stopped == UNEXPLAINED and runner.is_tracing and _is_from_tracing(stage, runner):
+        runner.tell(_TRACING_DISTURBS)
+        runner.give_up_tracing()
+        return mend(stage.plan, runner)
     return stage
+
+
+def _is_from_tracing(stage: Stage, runner: Runner) -> bool:
+    """Some of torch, such as `torch.jit.trace`, does not work under a dispatch mode."""
+    if stage.outcome.torch_version is None:
+        return False
+    untraced = runner.run(stage.plan.changes, Mode.RECORD)
+    known = set(map(_words, stage.outcome.failures))
+    return untraced.ok or bool(untraced.failure and _words(untraced.failure) not in known)
 
 
 def _next(stage: Stage, runner: Runner) -> Stage:

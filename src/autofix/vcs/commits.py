@@ -18,6 +18,7 @@ from autofix.vcs.tracked import Tracked
 
 _SEAL = "Autofix-Seal: "
 _MOST_PLACES = 40
+LIST_IS_CUT = "  and more; see the diff"
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,7 @@ def _message(changes: ChangeSet, tracked: Mapping[str, Tracked]) -> str:
             rows.append(_wrapped(printable(f"{safety.capitalize()}: {reason}")))
             for path in filter(tracked.__contains__, places):
                 rows.append(f"  {printable(tracked[path].name)}:{line_list(places[path])}")
-        cut = ["  and more; see the diff"] * (len(rows) > _MOST_PLACES)
+        cut = [LIST_IS_CUT] * (len(rows) > _MOST_PLACES)
         paragraphs.append("\n".join(rows[:_MOST_PLACES] + cut))
     return "\n\n".join(filter(None, paragraphs)) + "\n"
 

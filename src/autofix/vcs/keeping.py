@@ -15,7 +15,7 @@ from autofix.engine.earlier import Dropped, Earlier, KeptCommit
 from autofix.engine.workspace import display_path
 from autofix.vcs.commits import own_commits
 from autofix.vcs.moving import Files, Judge, Mover, lines_of
-from autofix.vcs.patches import Drift, LineHunk, holds, line_hunks
+from autofix.vcs.patches import Drift, LineHunk, line_hunks
 from autofix.vcs.repository import Repository
 from autofix.vcs.tracked import Tracked, committable, files_at
 
@@ -49,13 +49,10 @@ def earlier_fixes(
     def objects(rule: str, name: str) -> str:
         return objection(rule, top / name, _checked_out(top, name, head, b"") is not None)
 
-    def makes(name: str, hunk: LineHunk) -> bool:
-        return bool(hunk.new) and holds(made.get(name, b"").splitlines(True), hunk.new)
-
     def rests_on_reads(rule: str) -> bool:
         return rule in fresh.rules and fresh.rule(rule).group == "autograd"
 
-    mover, kept = Mover(top, head, Judge(objects, makes, rests_on_reads)), list[KeptCommit]()
+    mover, kept = Mover(top, head, Judge(objects, made, rests_on_reads)), list[KeptCommit]()
     for oid, commit in commits:
         names = [name for name in changed[oid] if renamed.get(name, name) not in merged]
         moved = mover.move(commit.draft.message, read(commit.parents[0], names), read(oid, names))

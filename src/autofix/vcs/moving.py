@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from autofix.engine.earlier import Dropped, KeptCommit
 from autofix.engine.workspace import display_path
 from autofix.report.words import count
 from autofix.source.file import SourceFile
+from autofix.vcs.commits import LIST_IS_CUT
 from autofix.vcs.contexts import Version
 from autofix.vcs.patches import Drift, LineHunk, line_hunks, new_line, patched
 
@@ -18,6 +20,7 @@ Files = Mapping[str, tuple[str, bytes]]
 """Modes and contents, by git's names."""
 
 _SUBJECT = re.compile(r"Fix ([^:\n]+)(?:: ([\d,]+) fix.*)?")
+_PLACES = re.compile(r"^  (.+):([\d, ]+)$", re.MULTILINE)
 _CHANGED = "its lines have changed"
 _AROUND = "the code that it rests on has changed"
 _TOGETHER = "it may belong with an edit that was dropped"
@@ -30,8 +33,8 @@ class Judge:
 
     objection: Callable[[str, str], str]
     """Takes a rule's id and a file's name, and says why the scan is against that fix, if it is."""
-    makes: Callable[[str, LineHunk], bool]
-    """Whether the scan writes the same lines into that file."""
+    made: Mapping[str, bytes]
+    """The files as the scan's own fixes leave them."""
     rests_on_reads: Callable[[str], bool]
     """Whether the edits of this rule depend on what else reads their variables."""
 
@@ -44,6 +47,8 @@ class _Edit:
     hunk: LineHunk
     moved: LineHunk | None = None
     why_not: str = ""
+    is_made_again: bool = False
+    """The scan makes the same edit at the same place, which shows that it is right there."""
 
     def drop(self, why: str) -> None:
         if self.moved:
@@ -64,14 +69,14 @@ class Mover:
         edits = [edit for name in after for edit in self._edits(name, rules, before, after)]
         spots = [edit for edit in edits if not edit.hunk.is_shared]
         while True:
-            _drop_related(edits, spots, are_separate=fixes >= len(spots))
+            _drop_related(edits, spots, are_separate=min(fixes, _places(message)) >= len(spots))
             files = self._patch(edits, after)
             if not (stale := list(self._stale(edits, rules, after, files))):
                 break
             for edit in stale:
                 edit.drop(_AROUND)
         for edit in spots or edits:
-            if edit.why_not and not self._judge.makes(edit.name, edit.hunk):
+            if edit.why_not and not edit.is_made_again:
                 place = f"{display_path(self._top / edit.name)}:{edit.hunk.start + 1}"
                 self.dropped.append(Dropped(", ".join(rules), place, edit.why_not))
         if not files:
@@ -89,6 +94,8 @@ class Mover:
         self, name: str, rules: tuple[str, ...], before: Files, after: Files
     ) -> Iterator[_Edit]:
         drift = Drift(lines_of(before, name), lines_of(self._files, name))
+        made = self._judge.made.get(name)
+        fresh = Drift(drift.now, drift.now if made is None else made.splitlines(True))
         objection = next(filter(None, (self._judge.objection(rule, name) for rule in rules)), "")
         if (name in before) != (name in self._files):
             objection = "the file is gone" if name in before else "a file has taken its name"
@@ -98,7 +105,7 @@ class Mover:
             elif objection or (moved := drift.moved(hunk)) is None:
                 yield _Edit(name, hunk, why_not=objection or _CHANGED)
             else:
-                yield _Edit(name, hunk, moved)
+                yield _Edit(name, hunk, moved, is_made_again=fresh.has_already(moved))
 
     def _patch(self, edits: list[_Edit], after: Files) -> dict[str, tuple[str, bytes]]:
         files = {}
@@ -124,14 +131,17 @@ class Mover:
             then, now = Version(after[name][1]), Version(data)
             made, moved = [it.hunk for it in own], [it.moved for it in own if it.moved]
             for edit in own:
-                if (
-                    edit.moved
-                    and not edit.hunk.is_shared
-                    and not self._judge.makes(name, edit.hunk)
-                ):
+                if edit.moved and not edit.hunk.is_shared and not edit.is_made_again:
                     was = then.context(new_line(edit.hunk, made), with_reads)
                     if was != now.context(new_line(edit.moved, moved), with_reads):
                         yield edit
+
+
+def _places(message: str) -> float:
+    """How many lines the message lists. Two fixes on one line count once."""
+    if LIST_IS_CUT in message:
+        return math.inf
+    return len({(path, n) for path, lines in _PLACES.findall(message) for n in lines.split(", ")})
 
 
 def _drop_related(edits: list[_Edit], spots: list[_Edit], are_separate: bool) -> None:

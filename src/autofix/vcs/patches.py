@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from difflib import get_close_matches
 from functools import cached_property
 from typing import NamedTuple
 
 from autofix.source.differences import LineMatcher
 
 Lines = Sequence[bytes]
+_NEAR = 0.8
 _TOP_LEVEL = re.compile(rb'\s*^(?:import |from |def |class |@|"""|#)', re.MULTILINE)
 
 
@@ -72,13 +74,18 @@ class Drift:
     def has_already(self, hunk: LineHunk) -> bool:
         """Whether the same change has been made by other means, as by a cherry-pick."""
         code = tuple(line for line in hunk.new if line.strip())
-        if hunk.is_shared and holds([line for line in self.now if line.strip()], code):
+        if hunk.is_shared and _holds([line for line in self.now if line.strip()], code):
             return True
-        return any(
-            holds(self.now[first:last], hunk.new) if hunk.new else first == last
-            for tag, start, end, first, last in self._changes
-            if tag != "equal" and start <= hunk.start and hunk.end <= end
-        )
+        for tag, start, end, first, last in self._changes:
+            if tag != "equal" and start <= hunk.start and hunk.end <= end:
+                block = self.now[first:last]
+                # A near copy of an old line beside the new ones may still have the fault.
+                others = [line for line in block if line not in hunk.new]
+                old = self.then[hunk.start : hunk.end]
+                if any(get_close_matches(line, others, cutoff=_NEAR) for line in old):
+                    return False
+                return _holds(block, hunk.new) if hunk.new else not block
+        return False
 
     def moved(self, hunk: LineHunk) -> LineHunk | None:
         """None if the lines that it replaces, or stands between, have changed."""
@@ -98,5 +105,5 @@ class Drift:
         return LineHunk(below, below, hunk.new) if below is not None and hunk.is_shared else None
 
 
-def holds(lines: Lines, part: tuple[bytes, ...]) -> bool:
+def _holds(lines: Lines, part: tuple[bytes, ...]) -> bool:
     return any(tuple(lines[at : at + len(part)]) == part for at in range(len(lines) + 1))

@@ -35,7 +35,9 @@ def _runs_the_project(arguments: List[str]) -> bool:
     script = getattr(sys, "argv", [""])[0]
     if script == "-m" and "-m" in arguments[:-1]:
         module = arguments[arguments.index("-m") + 1].replace(".", os.sep)
-        return in_project(module + ".py") or in_project(os.path.join(module, "__main__.py"))
+        # A module is looked up as its file, since to import its package would run that.
+        files = (module + ".py", os.path.join(module, "__main__.py"))
+        return any(in_project(os.path.join(it, file)) for it in ["", *sys.path] for file in files)
     is_mistyped = script.endswith(".py") and not os.path.exists(script)
     return is_mistyped or (bool(script) and in_project(script))
 

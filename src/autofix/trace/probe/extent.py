@@ -8,7 +8,7 @@ from .places import is_under
 RUNS_FOLDER = ".autofix-runs"
 STORE_PREFIX = ".autofix-snapshot"
 # To turn the project's own history back would undo a commit that the user made meanwhile.
-_NEVER_TOUCHED = (".git", ".hg", ".svn", RUNS_FOLDER)
+_NEVER_TOUCHED = (".git", ".hg", ".svn")
 _INSTALLED = {"__pycache__", "site-packages", "dist-packages"}
 _COMPILER_FOLDERS = ("torchinductor_", "torch_extensions")
 

@@ -68,6 +68,8 @@ _WRITERS = [
     _Writer("safetensors.torch", "serialize_file", _Argument(1, "filename"), _EMPTIES),
     _Writer("torch", "save", _Argument(1, "f"), _EMPTIES),
     _Writer("torch.jit", "save", _Argument(1, "f"), _EMPTIES),
+    _Writer("torch.jit", "ScriptFunction.save", _Argument(1, "filename"), _EMPTIES),
+    _Writer("torch.jit", "ScriptModule.save", _Argument(1, "f"), _EMPTIES),
     _Writer("torch.jit", "RecursiveScriptModule.save", _Argument(1, "f"), _EMPTIES),
     _Writer("torch.serialization", "save", _Argument(1, "f"), _EMPTIES),
 ]
@@ -118,7 +120,22 @@ class _Backups:
             entry = self._recorded(above)
             if entry and not stat.S_ISDIR(entry.mode):
                 return
-        write_json(self._store.record_of(path), self._store.link(describe(path)))
+        entry = self._store.link(describe(path))
+        has_other_names = entry.key and os.lstat(path).st_nlink > 1 + entry.is_linked
+        if has_other_names or (entry.is_linked and self._recorded(entry.inode)):
+            entry = self._as_first_seen(entry)
+        write_json(self._store.record_of(path), entry)
+
+    def _as_first_seen(self, entry: Entry) -> Entry:
+        """A file with several names may already have been changed through another."""
+        first = self._recorded(entry.inode)
+        if first is None:
+            write_json(self._store.record_of(entry.inode), entry)
+            return entry
+        entry = first._replace(path=entry.path)
+        if os.path.exists(self._store.copy_of(first.key)):
+            self._store.copy(entry.key, self._store.copy_of(first.key))
+        return entry
 
     def _recorded(self, path: str) -> Optional[Entry]:
         record = self._store.record_of(path)

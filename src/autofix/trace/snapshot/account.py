@@ -10,6 +10,7 @@ from pathlib import Path
 from autofix.report.trial import Trial
 from autofix.report.words import count
 
+FULL_LIST = "put-back.txt"
 _MOST_NAMED = 10
 
 
@@ -36,6 +37,11 @@ class Account:
     files: int = 0
     size: int = 0
 
+    @property
+    def has_full_list(self) -> bool:
+        """More files were put back than a sentence can name, so the folder lists them."""
+        return bool(self.folder) and len(self.restored) > _MOST_NAMED
+
     def gaps(self, here: Path) -> list[str]:
         gaps, them = [], "them" if len(self.exposed) > 1 else "it"
         if self.exposed:
@@ -61,7 +67,10 @@ class Account:
     def notes(self, here: Path) -> list[str]:
         notes = []
         if self.restored:
-            notes.append(f"Put back as they were: {_named(self.restored, here, _MOST_NAMED)}.")
+            # Code comes first, as it is what a person may have saved in the meantime.
+            files = sorted(self.restored, key=lambda path: not path.endswith((".py", ".ipynb")))
+            rest = f" (listed in {FULL_LIST} in the folder below)" if self.has_full_list else ""
+            notes.append(f"Put back as they were: {_named(files, here, _MOST_NAMED)}{rest}.")
         if self.folder:
             notes.append(
                 f"What was written meanwhile, by the command or by anything else, is set aside in "

@@ -22,7 +22,7 @@ from autofix.report.words import printable
 from autofix.trace.probe.extent import Extent, library_folders
 from autofix.trace.probe.store import MOST_COPIED, Store, read_json
 from autofix.trace.snapshot import location
-from autofix.trace.snapshot.account import Account
+from autofix.trace.snapshot.account import FULL_LIST, Account
 from autofix.trace.snapshot.leases import SURELY_IN_TIME, Leases
 from autofix.trace.snapshot.listing import Listing
 from autofix.trace.snapshot.manifest import Manifest
@@ -63,6 +63,10 @@ class Keeper:
             sizes = [each.lstat().st_size for each in written.rglob("*") if not each.is_dir()]
             folder = str(self._hand_over(written))
             self.account = replace(self.account, folder=folder, files=len(sizes), size=sum(sizes))
+        if self.account.has_full_list:
+            lines = "".join(f"{printable(path)}\n" for path in self.account.restored)
+            with suppress(OSError):
+                Path(self.account.folder, FULL_LIST).write_text(lines, "utf-8")
         with self._store.locked():
             location.discard(Path(self._store.folder))
 

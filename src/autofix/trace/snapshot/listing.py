@@ -25,8 +25,10 @@ class Listing:
         """The links to folders that are too large to be kept."""
         for root in extent.roots:
             self.entries |= {entry.path: entry for entry in self._walk(root)}
-        for link in [entry.path for entry in self.entries.values() if entry.target]:
-            self._follow(link)
+        waiting = list(self.entries.values())
+        while waiting:
+            if (entry := waiting.pop()).target:
+                waiting += self._follow(entry.path)
 
     def _walk(self, top: str) -> Iterator[Entry]:
         waiting = [top]
@@ -47,18 +49,19 @@ class Listing:
             if is_plain(entry.mode):
                 yield entry
 
-    def _follow(self, link: str) -> None:
-        """To its user, `checkpoints -> /scratch/run` is a folder of the project."""
+    def _follow(self, link: str) -> list[Entry]:
+        """Adds what a link leads to. To its user, `ckpt -> /scratch/run` is part of the project."""
         target, extent = os.path.realpath(link), self._extent
         if target in self.entries or extent.covers(target) or extent.is_left_alone(target):
-            return
+            return []
         is_above = any(is_under(root, target) for root in extent.roots)
         found = [] if is_above else list(islice(self._walk(target), _MOST_BEHIND_A_LINK + 1))
         if is_above or len(found) > _MOST_BEHIND_A_LINK:
             if os.access(target, os.W_OK):
                 self.unfollowed.append(link)
-        else:
-            self.entries |= {entry.path: entry for entry in found}
+            return []
+        self.entries |= {entry.path: entry for entry in found}
+        return found
 
 
 def is_plain(mode: int) -> bool:

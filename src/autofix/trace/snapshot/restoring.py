@@ -40,13 +40,18 @@ class Restoration:
 
     def __init__(self, before: Before, label: str) -> None:
         self._before, self._store, self._extent = before, before.store, before.extent
-        self._outside = {entry.path: entry for entry in self._store.outside_entries()}
+        # A path outside may be another name for a file of the project.
+        self._outside = {
+            entry.path: before.manifest.files.get(entry.key, entry)._replace(path=entry.path)
+            for entry in self._store.outside_entries()
+        }
         self._entries = self._outside | before.manifest.entries
         others = (self._entries[path] for path in self._outside)
         self._files = {entry.key: entry for entry in others if entry.key} | before.manifest.files
         self._copied = set(os.listdir(self._store.copies))
         self._copied_inodes = {self._files[key].inode for key in self._copied & self._files.keys()}
         self._aside = Aside(os.path.join(self._store.written, label), before.manifest.root)
+        self._left_alone = before.manifest.unlisted | {self._store.folder}
         self._in_place: set[str] = set()
         self._grown: set[str] = set()
         self.restored: set[str] = set()
@@ -104,11 +109,11 @@ class Restoration:
         if not entry.is_linked and os.path.realpath(file) != file:
             return  # The run has put a link in the place of its folder.
         is_log, has_copy = entry.path in self._before.manifest.logs, key in self._copied
-        if is_log and status.st_size > entry.size and (not has_copy or _starts_with(file, copy)):
-            self._grown.add(entry.path)
-        elif not has_copy:
+        if not has_copy:
             if self._seems_written(key, entry, status):
                 self.lost.add(entry.path)
+        elif is_log and status.st_size > entry.size and _starts_with(file, copy):
+            self._grown.add(entry.path)
         elif os.path.getsize(copy) != entry.size and not is_log:
             self.lost.add(entry.path)  # It was written before it was copied.
         elif status.st_size != os.path.getsize(copy) or not _starts_with(file, copy):
@@ -152,7 +157,7 @@ class Restoration:
             path = waiting.pop()
             with self._trying(path):
                 status, entry = _status(path), self._entries.get(path)
-                if status is None or path in self._before.manifest.unlisted or path in self.errors:
+                if status is None or path in self._left_alone or path in self.errors:
                     continue
                 if entry is None or not self._is_entry(entry, status):
                     files_before = self._aside.files
@@ -223,8 +228,8 @@ class Restoration:
 
     def _forget_outside(self) -> None:
         """The next run notes these files anew, so a change that it does not make is left alone."""
-        for entry in self._outside.values():
-            os.unlink(self._store.record_of(entry.path))
+        for name in os.listdir(self._store.outside):
+            os.unlink(os.path.join(self._store.outside, name))
         for key in {it.key for it in self._outside.values()} - self._before.manifest.files.keys():
             for kept in (self._store.link_of(key), self._store.copy_of(key)) if key else ():
                 with suppress(FileNotFoundError):

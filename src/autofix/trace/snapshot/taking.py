@@ -18,6 +18,7 @@ from autofix.trace.snapshot.manifest import Manifest
 
 _MOST_BYTES_COPIED = 256 << 20
 _MOST_FILES_COPIED = 5_000
+_LARGEST_LOG = 1 << 30
 # More files with one suffix under one top folder are a data set or an installed environment.
 _MOST_OF_A_KIND = 1_000
 
@@ -29,6 +30,8 @@ def take(store: Store, extent: Extent, listing: Listing, root: str) -> Manifest:
     files = [entry for entry in entries.values() if stat.S_ISREG(entry.mode)]
     logs = {entry.path for entry in files if entry.inode in open_logs}
     to_copy = set(_worth_copying(files, extent.roots, shutil.disk_usage(store.folder).free))
+    # Only a copy can show later that a log has done nothing but grow.
+    to_copy.update(it for it in files if it.path in logs and it.size <= _LARGEST_LOG)
     unkept = []
     for entry in files:
         wants_copy, is_copied = entry in to_copy, False
