@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
 from autofix.codemod import Definition
@@ -92,7 +93,9 @@ class StandIn:
 
 
 def _stand_in(name: str, source: str, needs: str) -> StandIn:
-    imports = [module for module in ("collections", "torch") if f" {module}." in source]
+    imports = [
+        module for module in ("collections", "torch") if re.search(rf"[^`]{module}\.", source)
+    ]
     return StandIn(Definition(f"_{name}", source.replace("NAME", name), imports), needs)
 
 

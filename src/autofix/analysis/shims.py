@@ -22,7 +22,8 @@ def shims(project: Project, names: Names, symbol: str) -> list[Site]:
 def _assigned(project: Project, names: Names, symbol: str) -> Iterator[Site]:
     """As in `np.float = float`."""
     attribute = "." + symbol.rpartition(".")[2]
-    for site in _near(project, project.holding(f"{attribute} = ", f"{attribute}="), [attribute]):
+    spellings = (attribute + after for after in ("=", " =", "  ", "\t"))
+    for site in _near(project, project.holding(*spellings), [attribute]):
         is_store = isinstance(site.node, ast.Attribute) and isinstance(site.node.ctx, ast.Store)
         if is_store and names.library_name(site.module, site.node) == symbol:
             yield site
