@@ -21,8 +21,8 @@ from autofix.report.trial import Trial
 from autofix.report.words import count, printable
 from autofix.source.discovery import discover
 from autofix.trace.launch import Program
-from autofix.trace.loop import Runner
 from autofix.trace.overlay import check_command, find_python
+from autofix.trace.runner import Runner
 from autofix.trace.session import run_and_mend
 
 

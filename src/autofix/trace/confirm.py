@@ -1,12 +1,13 @@
-"""Turns what a rule could only suspect into an error, once the program has failed that way."""
+"""The ways to mend a failure: what the rules make of it, and the warnings that it bears out."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from autofix.analysis.observed import Failure
 from autofix.engine.observing import ObservingPlanner
 from autofix.engine.proposal import Proposal
+from autofix.errors import AutofixError
 from autofix.trace import symptoms
 from autofix.trace.observations import blamed_frames
 
@@ -18,7 +19,20 @@ _ONLY_UNSHOWN = "keeps the numbers"
 _MOST_GUESSES = 3
 
 
-def confirmed(failure: Failure, planner: ObservingPlanner) -> Iterator[Proposal]:
+def proposals_for(
+    failure: Failure, plan: ObservingPlanner, tell: Callable[[str], None]
+) -> Iterator[Proposal]:
+    for frame in blamed_frames(failure)[:1]:
+        try:
+            yield from plan.explain(failure, frame.path)
+        except AutofixError:
+            raise
+        except Exception as problem:  # One faulty rule must not cost the fixes so far.
+            tell(f"Internal error in a rule, while explaining the failure: {problem!r}")
+    yield from _confirmed(failure, plan)
+
+
+def _confirmed(failure: Failure, planner: ObservingPlanner) -> Iterator[Proposal]:
     """The open findings that the failure bears out, those on its own lines first."""
     error = f"{failure.type}: {failure.message}"
     names, here, elsewhere = symptoms.missing_names(error), [], []

@@ -7,9 +7,10 @@ from dataclasses import replace
 from autofix.engine.changeset import Diagnostic
 from autofix.engine.observing import ObservingPlanner
 from autofix.report.words import next_step, place
-from autofix.trace.loop import NOT_MADE, Stage
+from autofix.trace.loop import NOT_MADE
 from autofix.trace.observations import Outcome
 from autofix.trace.pasted import Pasted, PastedFrame, read_pasted
+from autofix.trace.runner import Stage
 from autofix.trace.suspects import is_certain, suspects
 
 _MOST_CANDIDATES = 3

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import shlex
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
@@ -10,15 +9,22 @@ from functools import partial
 
 from autofix.engine.changeset import ChangeSet, Diagnostic
 from autofix.engine.observing import Doubts, ObservingPlanner, fix_key
-from autofix.engine.rule import CUSTOM
 from autofix.report.trial import Trial
 from autofix.report.words import place
 from autofix.trace import symptoms
-from autofix.trace.comparison import first_difference, first_not_finite, has_numbers
+from autofix.trace.blame import (
+    changing,
+    changing_output,
+    changing_steadily,
+    must_keep_numbers,
+    observed_suspects,
+    other_gradients,
+)
+from autofix.trace.comparison import first_not_finite, has_numbers
 from autofix.trace.explanation import explanation
-from autofix.trace.launch import Mode, launch
-from autofix.trace.loop import UNEXPLAINED, Runner, Stage, edits_of, mend, place_of
-from autofix.trace.observations import Line, Outcome
+from autofix.trace.launch import Mode
+from autofix.trace.loop import UNEXPLAINED, mend, place_of
+from autofix.trace.observations import Line
 from autofix.trace.overlay import is_python
 from autofix.trace.proof import (
     WITH_API_FIXES,
@@ -29,6 +35,7 @@ from autofix.trace.proof import (
     prove,
     trouble_of,
 )
+from autofix.trace.runner import Runner, Stage, edits_of
 from autofix.trace.untried import later_calls, untried_note
 
 _MOST_RETRIES = 4
@@ -105,7 +112,7 @@ def _unconfirmed(
     changes, is_equal = stage.plan.changes, trial.verdict == Verdict.EQUAL.value
 
     def is_confirmed(guess: Diagnostic) -> bool:
-        if not _must_keep_numbers(guess, changes):
+        if not must_keep_numbers(guess, changes):
             return is_equal and against is not None
         if is_equal or not stage.outcome.steps:
             return is_equal
@@ -114,7 +121,7 @@ def _unconfirmed(
         reference = runner.run(changes.only(lambda it: it.id != guess.id), Mode.REFERENCE)
         is_whole = len(reference.passes) >= len(mended.passes) and has_numbers(mended.passes)
         is_refused = reference.failure is not None and reference.failure.fault is not None
-        return is_whole and not is_refused and not _other_gradients(mended)(reference)
+        return is_whole and not is_refused and not other_gradients(mended)(reference)
 
     return [guess for guess in stage.plan.guesses() if not is_confirmed(guess)]
 
@@ -128,18 +135,18 @@ def _judge(stage: Stage, runner: Runner, against: str | None) -> _Judgement:
     proof = _prove(changes, runner, against, calls)
     trial = _proved(stage, proof, runner, calls)
     if proof.verdict is Verdict.DIFFERS:
-        guilty = _changing(changes, runner, _other_gradients(proof.outcome))
+        guilty = changing(changes, runner, other_gradients(proof.outcome))
         return _Judgement(trial if guilty else _in_doubt(trial), guilty)
     if first_not_finite(proof.outcome.passes):
-        return _Judgement(trial, _changing_steadily(changes, runner, proof.outcome))
+        return _Judgement(trial, changing_steadily(changes, runner, proof.outcome))
     if against and proof.difference:
         return _Judgement(_in_doubt(trial))
-    return _Judgement(trial, _changing_output(stage, proof, runner), _OUTPUT)
+    return _Judgement(trial, changing_output(stage, proof, runner), _OUTPUT)
 
 
 def _judge_failure(stage: Stage, runner: Runner) -> _Judgement:
     """The steps before the failure can still show a NaN, or speak against an edit."""
-    changes, outcome, suspects = stage.plan.changes, stage.outcome, _observed_suspects(stage)
+    changes, outcome, suspects = stage.plan.changes, stage.outcome, observed_suspects(stage)
     if outcome.compiles and stage.stopped == UNEXPLAINED:
         compiled = runner.run(changes, Mode.COMPILED)
         if not trouble_of(compiled):
@@ -152,37 +159,18 @@ def _judge_failure(stage: Stage, runner: Runner) -> _Judgement:
     recorded = runner.run(changes, Mode.RECORD)
     if not_finite := first_not_finite(recorded.passes):
         trial = replace(trial, detail=f"{not_finite}; then {trial.detail}")
-    return _Judgement(trial, _changing_steadily(changes, runner, recorded, suspects))
-
-
-def _changing_steadily(
-    changes: ChangeSet,
-    runner: Runner,
-    recorded: Outcome,
-    suspects: Sequence[Diagnostic] | None = None,
-) -> list[Diagnostic]:
-    """A fix that changes the gradients, unless they differ from run to run anyway."""
-    differs = _other_gradients(recorded)
-    guilty = _changing(changes, runner, differs, suspects)
-    is_chance = guilty and differs(launch(runner.program, edits_of(changes), Mode.RECORD))
-    return [] if is_chance else guilty
+    return _Judgement(trial, changing_steadily(changes, runner, recorded, suspects))
 
 
 def _in_doubt(trial: Trial) -> Trial:
     return replace(trial, passed=False, warning=_IN_DOUBT)
 
 
-def _observed_suspects(stage: Stage) -> list[Diagnostic]:
-    changes = stage.plan.changes
-    fixed = (finding for finding in stage.plan.observed() if finding.id in changes.applied)
-    return [finding for finding in fixed if _must_keep_numbers(finding, changes)]
-
-
 def _prove(
     changes: ChangeSet, runner: Runner, against: str | None, watch: Collection[Line] = ()
 ) -> Proof:
     edits = edits_of(changes)
-    others = changes.only(lambda finding: not _must_keep_numbers(finding, changes))
+    others = changes.only(lambda finding: not must_keep_numbers(finding, changes))
     proof = prove(runner.program, edits, baseline=edits_of(others), against=against, watch=watch)
     if against and proof.verdict is Verdict.NOT_COMPARED and proof.outcome.passes:
         # An old Python that settles nothing must not let a wrong edit through.
@@ -196,65 +184,12 @@ def _prove(
         return proof  # A fix from the branch is in every version, and may be the cause.
     # A fix for a silent change, as of `/` on integers, is meant to differ from today's numbers.
     reference = runner.run(others, Mode.REFERENCE)
-    if not reference.passes or _other_gradients(proof.outcome)(reference):
+    if not reference.passes or other_gradients(proof.outcome)(reference):
         return proof
     if edits_of(others) == edits or not is_exercised(edits, edits_of(others), proof.outcome):
         why = "the fixes bring back older numbers, which only --against can check"
         return replace(proof, verdict=Verdict.NOT_COMPARED, detail=f"{why} ({proof.difference})")
     return replace(agreement(WITH_API_FIXES, reference, proof.outcome), unreached=proof.unreached)
-
-
-def _must_keep_numbers(finding: Diagnostic, changes: ChangeSet) -> bool:
-    """Other fixes bring back the numbers of an old release or a GPU, which the reference lacks."""
-    rule = changes.rule(finding.rule)
-    if rule.file or rule.group == CUSTOM:
-        return True
-    is_on_purpose = rule.id == "overlapping-write" or finding.message.endswith("on CPU only")
-    return symptoms.is_in_place_rule(rule) and not is_on_purpose
-
-
-def _other_gradients(mended: Outcome) -> Callable[[Outcome], bool]:
-    return lambda other: first_difference(other.passes, mended.passes, False) is not None
-
-
-def _changing(
-    changes: ChangeSet,
-    runner: Runner,
-    differs: Callable[[Outcome], bool],
-    suspects: Sequence[Diagnostic] | None = None,
-) -> list[Diagnostic]:
-    """A fix without which the program, with saved tensors cloned, gives something else."""
-    if suspects is None:
-        suspects = [finding for finding in changes.fixed if _must_keep_numbers(finding, changes)]
-
-    def matter(some: Sequence[Diagnostic]) -> bool:
-        ids = {finding.id for finding in some}
-        return differs(runner.run(changes.only(lambda f: f.id not in ids), Mode.REFERENCE))
-
-    if not suspects or not matter(suspects):
-        return []
-    while len(suspects) > 1:
-        half = len(suspects) // 2
-        suspects = suspects[half:] if matter(suspects[half:]) else suspects[:half]
-    return list(suspects)
-
-
-def _changing_output(stage: Stage, proof: Proof, runner: Runner) -> list[Diagnostic]:
-    """An edit may keep the gradients and still hide a write from a metric that is printed."""
-    changes, suspects = stage.plan.changes, _observed_suspects(stage)
-    if proof.verdict is not Verdict.EQUAL or not proof.reference or not proof.reference.ok:
-        return []
-    # The traced run shows which lines are the same every time.
-    steady = _printed(proof.outcome) & _printed(stage.outcome)
-    if steady <= _printed(proof.reference):
-        return []
-    return _changing(changes, runner, lambda it: it.ok and not steady <= _printed(it), suspects)
-
-
-def _printed(outcome: Outcome) -> set[str]:
-    """Without warnings, which quote the code, and without the first line, which may be cut."""
-    text = re.sub(r"(?m)^.*\.py:\d+.*\n(?:  .*\n)?", "", outcome.output)
-    return set(text.splitlines()[len(text) > 20_000 :])
 
 
 def _unsafe(changes: ChangeSet, ids: set[int]) -> ChangeSet:
