@@ -34,7 +34,8 @@ def mend(plan: ObservingPlanner, runner: Runner) -> Stage:
 def _is_from_tracing(stage: Stage, runner: Runner) -> bool:
     """Some of torch, such as `torch.jit.trace`, does not work under a dispatch mode."""
     traced = stage.outcome
-    if traced.ok or traced.timed_out or traced.torch_version is None:
+    has_crashed = bool(traced.failures) or (traced.exit_status or 0) < 0
+    if not has_crashed or traced.torch_version is None:
         return False
     untraced = runner.run(stage.plan.changes, Mode.RECORD)
     if (failure := untraced.failure) is None or not traced.failures:
