@@ -8,7 +8,7 @@ import pytest
 from autofix.trace.endings import Python, bad_ends
 
 PYTHON = shlex.quote(sys.executable)
-USAGE = "import argparse\np = argparse.ArgumentParser()\np.add_argument('data')\np.parse_args()\n"
+USAGE = "import argparse\nargparse.ArgumentParser().error('no data was given')\n"
 
 
 def run(box, script, status):
@@ -19,7 +19,7 @@ def run(box, script, status):
 @pytest.mark.parametrize(
     ("code", "words"),
     [
-        (USAGE, "the following arguments are required: data"),
+        (USAGE, "error: no data was given"),
         ("raise SystemExit(2)", "`python main.py` ended with exit status 2"),
         ("exit('no data')", "  no data\n"),
         ("import os; os._exit(3)", "exit status 3"),
@@ -35,7 +35,7 @@ def test_a_failure_behind_tee(box, code, words):
 @pytest.mark.parametrize(
     ("script", "words"),
     [
-        ("python main.py > log 2>&1; echo done", "arguments are required: data"),
+        ("python main.py > log 2>&1; echo done", "error: no data was given"),
         ("python -m main | cat; python fine.py", "`python -m main` ended with exit status 2"),
         ("PYTHONPATH=src:$PYTHONPATH python -m inner | cat; python fine.py", "exit status 2"),
         ("python absent.py | cat; python fine.py", "can't open file"),

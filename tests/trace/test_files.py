@@ -89,7 +89,7 @@ def test_every_file_is_put_back(box, command):
 def test_what_was_written_is_set_aside_in_one_named_folder(box):
     box.commit(FILES)
     shown = verify(box, "echo new > a.pt; mkdir logs; echo made > logs/x.py; rm b.log")
-    (folder,) = box.folder.glob(".autofix-runs/*/")
+    (folder,) = box.folder.glob(".autofix-runs/[0-9]*")
     assert f"set aside in .autofix-runs/{folder.name} (2 files, 9 bytes)" in shown
     assert "Put back as they were: a.pt, b.log." in shown
     assert set_aside(box) == {"run-1/a.pt": b"new\n", "run-1/logs/x.py": b"made\n"}
