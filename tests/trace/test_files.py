@@ -241,6 +241,13 @@ def test_a_command_that_removes_the_snapshot_is_not_a_success(box):
     assert "The command removed the snapshot. Files that it changed for good: a.pt." in shown
 
 
+def test_restore_does_not_discard_what_is_left_of_a_damaged_snapshot(box):
+    verify(box.write(FILES), "rm ../.autofix-snapshot-*/manifest.json a.pt", status=2)
+    assert "cannot be restored from" in box.autofix("restore", status=2).stderr
+    copies = box.folder.parent.glob(".autofix-snapshot-*/copies/*")
+    assert FILES["a.pt"] in [copy.read_text() for copy in copies]
+
+
 def test_where_the_snapshot_cannot_be_beside_the_project_it_survives_git_clean(box):
     before = state(box.commit({".gitignore": "*.pt\n", **FILES}).folder)
     box.folder.parent.chmod(0o555)

@@ -84,12 +84,12 @@ def recover(folder: Path) -> Account:
     """Finishes the work of a keeper that was killed too."""
     store, lock = Store(str(folder)), location.take_lock(folder / location.KEEPER_LOCK)
     try:
-        if not os.path.exists(store.manifest):
+        if not any(map(os.path.exists, (store.manifest, store.running, store.written))):
             location.discard(folder)  # No command had been started.
             return Account()
         try:
             keeper = Keeper(Before(store, Extent(*read_json(store.extent)), Manifest.load(store)))
-        except (ValueError, TypeError, LookupError) as problem:
+        except (OSError, ValueError, TypeError, LookupError) as problem:
             raise AutofixError(f"{folder} cannot be restored from: {problem}") from None
         keeper.finish()
         return keeper.account
