@@ -24,9 +24,9 @@ if TYPE_CHECKING:
 _OPERATIONS = (ast.Call, ast.AugAssign, ast.Subscript, ast.BinOp, ast.UnaryOp)
 
 
-def guess(reason: str, assumption: str, *edits: Edit, needs: str | None = None) -> Fix:
+def guess(reason: str, assumption: str, *edits: Edit) -> Fix:
     """An edit that is safe if the program then matches a reference run, and else unsafe."""
-    return Fix("safe", reason, edits, needs=needs, assumption=assumption)
+    return Fix("safe", reason, edits, assumption=assumption)
 
 
 def running(frame: Frame | None, facts: Facts) -> list[Site]:

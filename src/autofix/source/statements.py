@@ -39,11 +39,14 @@ def statements_in(block: ast.AST) -> Iterator[ast.stmt]:
             yield from statements_in(child)
 
 
+def own_children(statement: ast.AST) -> Iterator[ast.AST]:
+    """The children of a simple statement, or of a compound statement's header."""
+    return (child for child in ast.iter_child_nodes(statement) if not isinstance(child, _BLOCKS))
+
+
 def own_parts(statement: ast.AST) -> Iterator[ast.AST]:
-    """The nodes of a simple statement, or of a compound statement's header."""
-    for child in ast.iter_child_nodes(statement):
-        if not isinstance(child, _BLOCKS):
-            yield from ast.walk(child)
+    """Those children, and all nodes below them."""
+    return (part for child in own_children(statement) for part in ast.walk(child))
 
 
 def statement_spans(source: bytes) -> dict[int, range]:

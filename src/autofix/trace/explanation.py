@@ -25,7 +25,8 @@ def explanation(stage: Stage) -> str:
         return "Raise --timeout, or lower --steps."
     error = _error_of(stage.outcome, plan)
     # The edits of the findings that runs showed have been tried already.
-    static = tuple(each for each in plan.changes.left if each not in plan.observed())
+    tried = plan.observed()
+    static = tuple(each for each in plan.changes.left if each not in tried)
     changes = replace(plan.changes, findings=static)
     found = suspects(error, changes)
     if is_certain(error, found, changes):

@@ -7,7 +7,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
-from autofix.source.statements import own_parts, parsed, scope_at, statement_spans, statements_in
+from autofix.source.statements import (
+    own_children,
+    own_parts,
+    parsed,
+    scope_at,
+    statement_spans,
+    statements_in,
+)
 
 Uses = dict[str, list[str]]
 """For each variable or `.attribute`, the statements that concern it, without their positions."""
@@ -36,7 +43,7 @@ class Version:
         if statement is None or isinstance(statement, ast.Import | ast.ImportFrom):
             return None
         names = {name for part in own_parts(statement) if (name := _name(part, ast.Load))}
-        local, outer = _uses(scope, with_reads), _uses(self._tree, False)
+        local, outer = _uses(scope, with_reads), self._globals
         lines = self._data.splitlines()[span[0] - 1 : span[-1]]
         return (
             [text.partition(b"autofix:")[2] for text in lines if b"autofix:" in text],
@@ -44,6 +51,11 @@ class Version:
             {name: set(local.get(name) or outer[name]) for name in names},
             {name: self._attributes.get(name) for name in names},
         )
+
+    @cached_property
+    def _globals(self) -> Uses:
+        assert self._tree
+        return _uses(self._tree, with_reads=False)
 
     @cached_property
     def _attributes(self) -> Uses:
@@ -92,6 +104,4 @@ def _name(node: ast.AST, use: type[ast.expr_context]) -> str:
 
 def _dump(statement: ast.stmt) -> str:
     """A compound statement counts without its blocks."""
-    children = ast.iter_child_nodes(statement)
-    blocks = ast.stmt | ast.ExceptHandler | ast.match_case
-    return " ".join(ast.dump(child) for child in children if not isinstance(child, blocks))
+    return " ".join(map(ast.dump, own_children(statement)))

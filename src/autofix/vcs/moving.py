@@ -68,8 +68,9 @@ class Mover:
         fixes = int(subject[2].replace(",", "")) if subject and subject[2] else 0
         edits = [edit for name in after for edit in self._edits(name, rules, before, after)]
         spots = [edit for edit in edits if not edit.hunk.is_shared]
+        are_separate = min(fixes, _places(message)) >= len(spots)
         while True:
-            _drop_related(edits, spots, are_separate=min(fixes, _places(message)) >= len(spots))
+            _drop_related(edits, spots, are_separate)
             files = self._patch(edits, after)
             if not (stale := list(self._stale(edits, rules, after, files))):
                 break

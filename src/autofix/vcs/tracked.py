@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import io
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -41,9 +41,8 @@ def _match_blobs(
 ) -> tuple[dict[str, Tracked], dict[str, str]]:
     entries = _entries(repository, commit)
     names = {change.path: repository.name_of(change.absolute_path) or "" for change in changes}
-    present = [name for name in names.values() if entries.get(name, ("",))[0] in _REGULAR_MODES]
-    blobs = dict(zip(present, _blobs(repository, [entries[n][1] for n in present]), strict=True))
-    filtered = _filtered(repository, present)
+    blobs = _regular_blobs(repository, entries, names.values())
+    filtered = _filtered(repository, list(blobs))
     tracked, obstacles = {}, {}
     for change in changes:
         name = names[change.path]
@@ -95,9 +94,15 @@ def files_at(
 ) -> dict[str, tuple[str, bytes]]:
     """The mode and content of those of the regular files that the commit has."""
     entries = _entries(repository, commit)
+    blobs = _regular_blobs(repository, entries, names)
+    return {name: (entries[name][0], blob) for name, blob in blobs.items()}
+
+
+def _regular_blobs(
+    repository: Repository, entries: Mapping[str, tuple[str, str]], names: Iterable[str]
+) -> dict[str, bytes]:
     present = [name for name in names if entries.get(name, ("",))[0] in _REGULAR_MODES]
-    blobs = _blobs(repository, [entries[name][1] for name in present])
-    return {name: (entries[name][0], blob) for name, blob in zip(present, blobs, strict=True)}
+    return dict(zip(present, _blobs(repository, [entries[n][1] for n in present]), strict=True))
 
 
 def _entries(repository: Repository, commit: str) -> dict[str, tuple[str, str]]:

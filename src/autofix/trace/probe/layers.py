@@ -6,7 +6,7 @@ from types import FrameType
 from typing import Any, Dict, Iterable, List
 
 from .patching import wrap
-from .places import in_project, outwards, place
+from .places import project_stack
 from .session import harmless
 
 torch: Any = sys.modules["torch"]
@@ -32,9 +32,7 @@ def _initialise(original: Any, layer: Any, *args: Any, **kwargs: Any) -> None:
     original(layer, *args, **kwargs)
     with harmless():
         if layer.inplace:
-            frames = [f for f in outwards(sys._getframe()) if in_project(f.f_code.co_filename)]
-            stack = [place(each.f_code, each.f_lasti, each.f_lineno) for each in reversed(frames)]
-            _built[layer] = _last_built[type(layer)] = stack
+            _built[layer] = _last_built[type(layer)] = project_stack()
 
 
 def where_built(frames: Iterable[FrameType]) -> Stack:

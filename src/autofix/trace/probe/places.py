@@ -5,7 +5,7 @@ import itertools
 import os
 import sys
 from types import CodeType, FrameType
-from typing import Any, Dict, Iterator, Optional
+from typing import Any, Dict, Iterator, List, Optional
 
 from .session import settings
 
@@ -61,3 +61,9 @@ def place(code: CodeType, instruction: int, line: int) -> Dict[str, Any]:
         if span:
             found.update(end_line=span[1], column=span[2], end_column=span[3])
     return found
+
+
+def project_stack() -> List[Dict[str, Any]]:
+    """The project's calls that led here, the outermost first."""
+    frames = [each for each in outwards(sys._getframe()) if in_project(each.f_code.co_filename)]
+    return [place(each.f_code, each.f_lasti, each.f_lineno) for each in reversed(frames)]

@@ -10,6 +10,7 @@ from typing import Any, Dict, Iterator, Set
 
 settings: Dict[str, Any] = {}
 _noted: Set[str] = set()
+_open = open  # The probe later wraps `open`, and its own reports need none of that.
 
 
 def own_file(suffix: str) -> str:
@@ -19,13 +20,13 @@ def own_file(suffix: str) -> str:
 def emit(event: str, **fields: Any) -> None:
     """Appends at once, since the process may be killed at any time."""
     line = json.dumps(dict(fields, event=event, time=time.time())) + "\n"
-    with suppress(OSError), open(own_file(".events"), "a") as file:
+    with suppress(OSError), _open(own_file(".events"), "a") as file:
         file.write(line)
 
 
 def flag(state: str) -> None:
     with suppress(OSError):
-        open(own_file("." + state), "a").close()
+        _open(own_file("." + state), "a").close()
 
 
 def register() -> None:

@@ -7,7 +7,7 @@ from typing import Any, Callable, Dict, Iterator, List, Tuple
 
 from .failures import reporter
 from .patching import wrap
-from .places import in_project, outwards, place
+from .places import project_stack
 from .session import emit, flag, harmless, settings, wait_to_be_stopped
 from .values import is_tensor
 
@@ -164,8 +164,7 @@ def _stop() -> None:
             sys.modules["_pytest.outcomes"].skip(reason)
         raise sys.modules["unittest.case"].SkipTest(reason)
     with harmless():
-        frames = [each for each in outwards(sys._getframe()) if in_project(each.f_code.co_filename)]
-        emit("stop", stack=[place(it.f_code, it.f_lasti, it.f_lineno) for it in frames[::-1]])
+        emit("stop", stack=project_stack())
     wait_to_be_stopped()
 
 

@@ -42,9 +42,8 @@ class Leases:
         for key in keys:
             if len(self.held) >= min(ceiling - _SPARE_DESCRIPTORS, _MOST_DESCRIPTORS):
                 break
-            if key not in self.held:
-                with suppress(OSError):
-                    self._lease(key)
+            with suppress(OSError):
+                self._lease(key)
         threading.Thread(target=self._serve, args=(notices,), daemon=True).start()
 
     def _lease(self, key: str) -> None:

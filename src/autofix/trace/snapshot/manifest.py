@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 from autofix.trace.probe.store import Entry, Store, read_json, write_json
@@ -14,9 +14,9 @@ class Manifest:
     root: str
     """The folder in which the runs' own files are to be set aside."""
     entries: dict[str, Entry]
-    unlisted: set[str] = field(default_factory=set)
+    unlisted: set[str]
     """The paths that could not be read, so that nothing at or under them is known to be new."""
-    logs: set[str] = field(default_factory=set)
+    logs: set[str]
     """The paths of the files that another process has open for writing only."""
 
     @cached_property

@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 from autofix.trace.probe.extent import Extent
+from autofix.trace.probe.places import is_under
 from autofix.trace.probe.store import Entry, Store, inode_of
 from autofix.trace.snapshot.aside import Aside, allowed
 from autofix.trace.snapshot.listing import is_plain
@@ -93,7 +94,7 @@ class Restoration:
 
     def _is_blocked(self, path: str) -> bool:
         """Below a path that could not be cleared, a link of the run's may lead anywhere."""
-        return any((path + os.sep).startswith(failed + os.sep) for failed in self.errors)
+        return any(path == failed or is_under(path, failed) for failed in self.errors)
 
     def _restore_folders(self, folders: list[Entry]) -> None:
         for entry in folders:

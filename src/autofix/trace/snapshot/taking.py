@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from autofix.trace.probe.extent import Extent
+from autofix.trace.probe.places import is_under
 from autofix.trace.probe.store import Entry, Store, inode_of, write_json
 from autofix.trace.snapshot.images import image_time_ns
 from autofix.trace.snapshot.listing import Listing
@@ -66,7 +67,7 @@ def _worth_copying(files: Sequence[Entry], roots: Sequence[str], free: int) -> I
     """The smallest first, without data sets, until a budget is spent."""
 
     def kind(entry: Entry) -> tuple[str, str]:
-        root = next((each for each in roots if entry.path.startswith(each + os.sep)), "")
+        root = next((each for each in roots if is_under(entry.path, each)), "")
         top, is_folder, _ = entry.path[len(root) + 1 :].partition(os.sep)
         return top if is_folder else "", os.path.splitext(entry.path)[1]
 
