@@ -18,7 +18,7 @@ from pathlib import Path
 
 from transformers_releases import PACKAGE, Release, download
 
-from autofix.analysis.target import KNOWN_RELEASES
+from autofix.semantic.target import KNOWN_RELEASES
 
 Version = tuple[int, int]
 TABLE = Path(__file__).parents[1] / "codemods/autofix_codemods/transformers/_names.txt"

@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 # Imported once here, and not anew in each worker that a command forks.
-import autofix.analysis.autograd.search
+import autofix.autograd.search
 import autofix.rewrite.editor  # noqa: F401
-from autofix.engine.cache.catalogue import catalogue
+from autofix.engine.cache.rule_index import rule_index
 from autofix.engine.registry import all_rules
 from sandbox import Sandbox
 
@@ -23,7 +23,7 @@ def cache_of_the_tests(tmp_path_factory):
 
 def forget_rules():
     all_rules.cache_clear()
-    catalogue.cache_clear()
+    rule_index.cache_clear()
 
 
 @pytest.fixture

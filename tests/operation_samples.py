@@ -5,7 +5,7 @@ from functools import partial
 import torch
 import torch.nn.functional as F
 
-from autofix.analysis.tensors.operations import OPERATIONS
+from autofix.inference.tables.operations import OPERATIONS
 
 
 def real(*shape):

@@ -5,8 +5,6 @@ import itertools
 
 import pytest
 
-from autofix.analysis.names import Names
-from autofix.analysis.project import Project
 from autofix.codemod import (
     Call,
     Code,
@@ -24,6 +22,8 @@ from autofix.codemod import (
 )
 from autofix.rewrite.editor import Editor
 from autofix.rewrite.splice import CannotEdit
+from autofix.semantic.names import Names
+from autofix.semantic.project import Project
 
 
 @pytest.fixture

@@ -9,10 +9,10 @@ import numpy
 import pytest
 import torch
 
-from autofix.analysis.facts import Facts
-from autofix.analysis.lifetimes import ADDED, REMOVED
-from autofix.analysis.project import Project
-from autofix.analysis.target import Target
+from autofix.engine.facts import Facts
+from autofix.semantic.lifetimes import ADDED, REMOVED
+from autofix.semantic.project import Project
+from autofix.semantic.target import Target
 
 HEAD = """\
 import importlib.metadata, re, sys, typing, collections

@@ -11,9 +11,9 @@ import pytest
 import torch
 from torch import nn
 
-from autofix.analysis.tensors import dtypes, layers, operations
-from autofix.analysis.tensors.layers import CELLS, LAYERS
-from autofix.analysis.tensors.operations import OPERATIONS, RESULT
+from autofix.inference.tables import dtypes, layers, operations
+from autofix.inference.tables.layers import CELLS, LAYERS
+from autofix.inference.tables.operations import OPERATIONS, RESULT
 from operation_samples import function, image, mask, real, sample, whole
 
 pytestmark = pytest.mark.filterwarnings("ignore")

@@ -7,12 +7,12 @@ from pathlib import Path
 import pytest
 
 import autofix
-from autofix.analysis import garbage
-from autofix.analysis import project as projects
-from autofix.analysis.flow.callers import CallerIndex
-from autofix.analysis.module import Module, Site
-from autofix.analysis.names import Names
-from autofix.analysis.project import Project
+from autofix.inference.callers import CallerIndex
+from autofix.semantic import garbage
+from autofix.semantic import project as projects
+from autofix.semantic.module import Module, Site
+from autofix.semantic.names import Names
+from autofix.semantic.project import Project
 from autofix.source.file import SourceFile
 from autofix.source.prose import without_prose
 
@@ -168,8 +168,8 @@ UNPACKING = {
     ("limit", "edited"),
     [
         (None, ["steps.py", "train.py"]),
-        ("autofix.analysis.instances._SHARED_SEARCHES", ["train.py"]),
-        ("autofix.analysis.project._MANY_FILES", ["train.py"]),
+        ("autofix.semantic.instances._SHARED_SEARCHES", ["train.py"]),
+        ("autofix.semantic.project._MANY_FILES", ["train.py"]),
     ],
 )
 def test_a_large_project_follows_models_less_far(tmp_path, monkeypatch, limit, edited):

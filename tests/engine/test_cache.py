@@ -211,7 +211,7 @@ def test_a_changed_file_without_a_fix_needs_no_heavy_import(box, cache, monkeypa
     monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
     imported = {line.rpartition("|")[2].strip() for line in box.process("diff").stderr.split("\n")}
     assert "autofix.engine.checker" in imported
-    assert not imported & {"libcst", "git", "httpx", "autofix.analysis.flow"}
+    assert not imported & {"libcst", "git", "httpx", "autofix.inference.state"}
 
 
 def test_the_longest_unused_records_make_room(cache, monkeypatch):

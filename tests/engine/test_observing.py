@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from autofix import Settings
-from autofix.analysis.observed import Failure, Frame
+from autofix.engine.failures import Failure, TracebackFrame
 from autofix.engine.observing import ObservingPlanner
 from autofix.source.discovery import discover
 from sandbox import program
@@ -15,7 +15,9 @@ def explained(box, source=SOURCE, **settings):
     """The static fix adds an import, so the run sees the user's line 3 as line 4."""
     path = box.write({"a.py": source}).folder.resolve() / "a.py"
     planner = ObservingPlanner.start(discover([Path()], (), Path()), Settings(**settings), None)
-    failure = Failure("OSError", "not heard", (Frame(path, 4, "<module>", in_project=True),))
+    failure = Failure(
+        "OSError", "not heard", (TracebackFrame(path, 4, "<module>", in_project=True),)
+    )
     return planner, planner.explain(failure, path)
 
 

@@ -12,8 +12,8 @@ from dataclasses import replace
 import pytest
 
 from autofix import Settings, plan
-from autofix.analysis import garbage
 from autofix.engine import checks
+from autofix.semantic import garbage
 from sandbox import BROKEN, MENDED, ROOT, program
 
 DEADLY = """

@@ -3,12 +3,12 @@
 import random
 from pathlib import Path
 
-from autofix.analysis.module import Module
 from autofix.engine.own.adapter import transform_rule
 from autofix.engine.own.alignment import plain_text
 from autofix.engine.own.stages import stages
 from autofix.engine.rule import Transformed
 from autofix.engine.weave import Weave
+from autofix.semantic.module import Module
 from autofix.source.file import SourceFile
 
 PARTS = [

@@ -4,11 +4,11 @@ import re
 from pathlib import Path
 
 import autofix
-from autofix.analysis.target import KNOWN_RELEASES
 from autofix.cli import main
 from autofix.engine.installed import built_in_rules
 from autofix.engine.rule import GROUPS
 from autofix.forge.detect import _token_variables
+from autofix.semantic.target import KNOWN_RELEASES
 
 ROOT = Path(__file__).parents[2]
 FROZEN = Path(__file__).with_name("names.txt")

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from probed import Folder
 
-from autofix.trace.observations import FaultKind
+from autofix.trace.observations import ErrorKind
 
 SOURCE = Path(__file__).with_name("faulty_programs.py")
 LINES = SOURCE.read_text().splitlines()
@@ -16,12 +16,12 @@ DEFINITIONS = {
     node.name: node for node in ast.parse("\n".join(LINES)).body if hasattr(node, "name")
 }
 REFUSALS = {
-    "split_output": FaultKind.MULTI_VIEW,
-    "split_base": FaultKind.VIEW_BASE,
-    "split_base_met_by_backward": FaultKind.VIEW_BASE,
-    "no_grad_view": FaultKind.NO_GRAD_VIEW,
-    "view_of_a_leaf": FaultKind.LEAF,
-    "expanded": FaultKind.EXPANDED,
+    "split_output": ErrorKind.MULTI_VIEW,
+    "split_base": ErrorKind.VIEW_BASE,
+    "split_base_met_by_backward": ErrorKind.VIEW_BASE,
+    "no_grad_view": ErrorKind.NO_GRAD_VIEW,
+    "view_of_a_leaf": ErrorKind.LEAF,
+    "expanded": ErrorKind.EXPANDED,
 }
 
 
@@ -49,7 +49,7 @@ def failures(outcome):
 )
 def test_the_three_places_are_named(failures, name):
     fault = failures[name].fault
-    assert fault.kind is REFUSALS.get(name, FaultKind.SAVED)
+    assert fault.kind is REFUSALS.get(name, ErrorKind.SAVED)
     assert [write.frame.line for write in fault.writes] == marked(name, "write")
     assert ([fault.saved.frame.line] if fault.saved else []) == marked(name, "saved")
     assert ([fault.alias.frame.line] if fault.alias else []) == marked(name, "alias")

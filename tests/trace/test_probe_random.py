@@ -10,7 +10,7 @@ import re
 import pytest
 from probed import Folder
 
-from autofix.trace.observations import FaultKind
+from autofix.trace.observations import ErrorKind
 from random_programs import generate
 
 COUNT = 100
@@ -58,7 +58,7 @@ def test_every_fault_has_its_write_and_the_right_save(tmp_path, batch):
     assert (outcome.exit_status, outcome.notes) == (0, ())
     faults = {failure.frame.path.name: failure.fault for failure in outcome.failures}
     assert [name for name, fault in faults.items() if not fault.writes] == []
-    saved = {name: fault for name, fault in faults.items() if fault.kind is FaultKind.SAVED}
+    saved = {name: fault for name, fault in faults.items() if fault.kind is ErrorKind.SAVED}
     assert [name for name in faults.keys() - saved if not faults[name].alias] == []
     expected = dict(re.findall(r"(\S+) saved at (\d+)", outcome.output))
     assert len(saved) > COUNT / 20

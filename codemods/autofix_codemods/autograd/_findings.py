@@ -59,8 +59,8 @@ def finding(
     ]
     if fault.backward:
         found.append(Note(fault.backward, "backward needs the saved values here"))
-    if fault.witness and fault.kind != "stale pieces":
-        found.append(Note(fault.witness, "this read relies on the write"))
+    if fault.conflicting_read and fault.kind != "stale pieces":
+        found.append(Note(fault.conflicting_read, "this read relies on the write"))
     severity: Severity = "error" if fault.is_certain else "warning"
     return Finding(fault.site, message, [*found, *notes], fix, severity, advice)
 

@@ -45,7 +45,9 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
             "share its memory are still in use",
             "the views are made here",
             "If the pieces should see the write, cut them after it. If not, write to a copy.",
-            [Note(fault.witness, "a piece is used here")] if fault.witness else [],
+            [Note(fault.conflicting_read, "a piece is used here")]
+            if fault.conflicting_read
+            else [],
         )
     for fault in facts.autograd_faults("kept pieces"):
         yield finding(

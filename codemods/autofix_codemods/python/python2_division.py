@@ -29,8 +29,8 @@ from autofix.codemod import (
     unsafe,
 )
 from autofix_codemods._written import callee, is_float, written
+from autofix_codemods.python._integer_contexts import must_be_integer
 from autofix_codemods.python._python2 import MARK, may_be_python2, says_python2, was_translated
-from autofix_codemods.python._whole_uses import must_be_integer
 
 REMINDER = f"{MARK}, where 7 / 2 was 3. Check each `/`, then remove this comment."
 MESSAGE = "this `/` rounded down in Python 2 if both sides were integers"

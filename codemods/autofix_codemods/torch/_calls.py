@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from autofix.codemod import AnyOf, Arguments, Code, Facts, Operand, Site, Symbol, bind
+from autofix.codemod import AnyOf, BoundArguments, Code, Facts, Operand, Site, Symbol, bind
 from autofix_codemods._written import method
 from autofix_codemods.torch._values import is_tensor_method
 
@@ -37,7 +37,7 @@ def code(template: str, /, **operands: Operand) -> Code:
 class TorchCall:
     name: str
     """Without `torch.`."""
-    arguments: Arguments
+    arguments: BoundArguments
     is_method: bool
     facts: Facts
 

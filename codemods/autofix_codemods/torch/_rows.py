@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from autofix.codemod import Arguments, Call, Edit, Facts, Operand, Symbol, replace
+from autofix.codemod import BoundArguments, Call, Edit, Facts, Operand, Symbol, replace
 from autofix_codemods.torch._calls import can_reorder, code
 
 _HOLE = re.compile(r"\$(\w+)")
@@ -30,7 +30,7 @@ class CallRow:
     def defaults(self) -> dict[str, str]:
         return dict(re.findall(r"(\w+)(?:\|\w+)*=([^\s,]+)", self.signature))
 
-    def edit(self, call: ast.Call, given: Arguments, facts: Facts) -> Edit | None:
+    def edit(self, call: ast.Call, given: BoundArguments, facts: Facts) -> Edit | None:
         """None if an argument is hidden, has no place in the new call, or cannot move there."""
         placed = [name for template in self.arguments for name in _HOLE.findall(template)]
         if given.hidden or not set(given) <= set(placed):
@@ -57,7 +57,7 @@ class CallRow:
         return replace(call, Call(call, Symbol(self.new), positional, keywords))
 
 
-def _folded(template: str, given: Arguments, defaults: dict[str, str]) -> str | None:
+def _folded(template: str, given: BoundArguments, defaults: dict[str, str]) -> str | None:
     """`a if $flag else b` is just `a` or `b` where the flag is a literal."""
     choice = re.fullmatch(r"(.+) if \$(\w+) else (.+)", template)
     if not choice or "$" in choice[1] + choice[3]:

@@ -11,7 +11,7 @@ from typing import TypeVar
 from autofix.codemod import Code, Facts, Row, Symbol
 
 from . import _table as table
-from ._informs import only_informs
+from ._help_only_uses import only_informs
 from ._restored import restored
 from ._successors import ADVICE, COPY_IT, PLACEHOLDERS, VALUES, renames
 
@@ -20,7 +20,7 @@ _T = TypeVar("_T")
 _OTHERS_OWN = r"(bloom|falcon|idefics|mpt)\._(expand|make_causal)_mask$"
 
 
-class Catalogue:
+class TransformersCatalogue:
     def row(self, name: str, at: ast.AST, facts: Facts) -> Row | None:
         if not (first := table.fate(name)):
             return None

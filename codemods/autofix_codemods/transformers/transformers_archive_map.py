@@ -32,7 +32,7 @@ NAMES = ("pretrained_config_archive_map", "pretrained_model_archive_map")
 def check(node: ast.Attribute, facts: Facts) -> Iterator[Finding]:
     if node.attr not in NAMES or not isinstance(node.ctx, ast.Load):
         return
-    from ._informs import only_informs
+    from ._help_only_uses import only_informs
     from ._objects import classes_named, has_own, is_supplied, library_class
 
     classes = classes_named(node.value, facts)

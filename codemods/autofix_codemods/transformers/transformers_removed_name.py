@@ -24,7 +24,7 @@ from autofix.codemod import Catalogue, looked_up_names
 def _load() -> Catalogue:
     from . import _catalogue
 
-    return _catalogue.Catalogue()
+    return _catalogue.TransformersCatalogue()
 
 
 check = looked_up_names(

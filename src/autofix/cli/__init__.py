@@ -11,9 +11,9 @@ from typing import Any
 
 import click
 
-from autofix.analysis.garbage import collector
 from autofix.cli.terminal import note
 from autofix.errors import AutofixError
+from autofix.semantic.garbage import collector
 
 _COMMANDS = ("check", "diff", "review", "fix", "run", "restore", "pr", "rules", "explain")
 _CANNOT_DO_THE_JOB = 2

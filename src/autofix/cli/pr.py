@@ -17,7 +17,7 @@ from autofix.cli.terminal import note, say
 from autofix.forge import bodies
 from autofix.forge.base import Forge
 from autofix.forge.client import Json, Refused
-from autofix.forge.detect import Site, locate
+from autofix.forge.detect import Host, locate
 from autofix.forge.publish import Outcome, Publisher
 from autofix.forge.suggest import checked_out_request, review_request
 from autofix.report.annotations import workflow_commands
@@ -87,7 +87,7 @@ def pr(
 
 
 @contextmanager
-def _connected(site: Site, dry_run: bool) -> Iterator[Forge]:
+def _connected(site: Host, dry_run: bool) -> Iterator[Forge]:
     forge = site.connect(_show_call if dry_run else None)
     try:
         yield forge
@@ -113,7 +113,7 @@ def _base_of_head(remote: Remote) -> str:
 
 
 def _publish(
-    site: Site,
+    site: Host,
     remote: Remote,
     base: str,
     name: str,

@@ -7,7 +7,6 @@ from pathlib import Path
 import click
 
 from autofix import ChangeSet
-from autofix.analysis.garbage import collector
 from autofix.cli.delivery import dry_run as show
 from autofix.cli.destination import Destination, destination_options
 from autofix.cli.protection import snapshot_of
@@ -19,6 +18,7 @@ from autofix.engine.own.output import printing_to_stderr
 from autofix.report.text import diagnostic
 from autofix.report.trial import Trial
 from autofix.report.words import count, printable
+from autofix.semantic.garbage import collector
 from autofix.source.discovery import discover
 from autofix.trace.launch import Program
 from autofix.trace.overlay import check_command, find_python

@@ -14,12 +14,12 @@ from typing import Any, NoReturn
 import click
 
 from autofix import ChangeSet, Diagnostic, Settings, load_settings
-from autofix.analysis.garbage import collector
 from autofix.cli.protection import warn_of_unfinished_runs
 from autofix.cli.terminal import progress_bar
 from autofix.engine.earlier import Earlier
 from autofix.engine.own.output import printing_to_stderr
 from autofix.engine.planner import plan_on
+from autofix.semantic.garbage import collector
 
 Command = Callable[..., None]
 

@@ -2,21 +2,13 @@
 
 from typing import TYPE_CHECKING
 
-from autofix.analysis.arguments import Arguments, bind
-from autofix.analysis.autograd.fault import Fault, Remedy
-from autofix.analysis.facts import Facts
-from autofix.analysis.instances import Instance
-from autofix.analysis.module import Site
-from autofix.analysis.names import Library, ProjectModule
-from autofix.analysis.patterns import AnyOf
-from autofix.analysis.scopes import statements
-from autofix.analysis.shims import shims
-from autofix.analysis.signatures import arguments_of, default_of, returned_by
-from autofix.codemod.looked_up_names import Catalogue, looked_up_names
-from autofix.codemod.name_findings import is_taken_from
-from autofix.codemod.removed_names import removed_names
-from autofix.codemod.rows import Row, called, dropped, inline, moved, within
+from autofix.autograd.fault import Fault, Remedy
+from autofix.engine.facts import Facts
 from autofix.engine.rule import Finding, Fix, Note, Rule, Severity, repair_rule, rule, safe, unsafe
+from autofix.libraries.looked_up_names import Catalogue, looked_up_names
+from autofix.libraries.name_findings import is_taken_from
+from autofix.libraries.removed_names import removed_names
+from autofix.libraries.rows import Row, called, dropped, inline, moved, within
 from autofix.rewrite.class_edits import (
     add_attribute,
     add_base,
@@ -47,14 +39,22 @@ from autofix.rewrite.edits import (
     replace,
     replace_statement,
 )
+from autofix.semantic.arguments import BoundArguments, bind
+from autofix.semantic.instances import Instance
+from autofix.semantic.module import Site
+from autofix.semantic.names import Library, ProjectModule
+from autofix.semantic.patterns import AnyOf
+from autofix.semantic.scopes import statements
+from autofix.semantic.shims import shims
+from autofix.semantic.signatures import arguments_of, default_of, returned_by
 
 if TYPE_CHECKING:
-    from autofix.analysis.flow.queries import Possibility as Possibility
-    from autofix.analysis.observed import Failure as Failure
+    from autofix.engine.failures import Failure as Failure
+    from autofix.inference.queries import Possibility as Possibility
 
 __all__ = [
     "AnyOf",
-    "Arguments",
+    "BoundArguments",
     "Call",
     "Catalogue",
     "Code",

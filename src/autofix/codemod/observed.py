@@ -7,18 +7,18 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from autofix.analysis.module import Site
 from autofix.engine.rule import Fix
+from autofix.semantic.module import Site
 from autofix.source.file import position
 
 if TYPE_CHECKING:
-    from autofix.analysis.autograd.fault import Remedy
-    from autofix.analysis.facts import Facts
-    from autofix.analysis.observed import Access as Access
-    from autofix.analysis.observed import Failure as Failure
-    from autofix.analysis.observed import Fault as Fault
-    from autofix.analysis.observed import Frame as Frame
-    from autofix.analysis.observed import Value as Value
+    from autofix.autograd.fault import Remedy
+    from autofix.engine.facts import Facts
+    from autofix.engine.failures import Access as Access
+    from autofix.engine.failures import Failure as Failure
+    from autofix.engine.failures import InPlaceError as InPlaceError
+    from autofix.engine.failures import TracebackFrame as TracebackFrame
+    from autofix.engine.failures import ValueRecord as ValueRecord
     from autofix.rewrite.edits import Edit
 
 _OPERATIONS = (ast.Call, ast.AugAssign, ast.Subscript, ast.BinOp, ast.UnaryOp)
@@ -29,7 +29,7 @@ def guess(reason: str, assumption: str, *edits: Edit) -> Fix:
     return Fix("safe", reason, edits, assumption=assumption)
 
 
-def running(frame: Frame | None, facts: Facts) -> list[Site]:
+def running(frame: TracebackFrame | None, facts: Facts) -> list[Site]:
     """The node that a frame was running. Without columns, each operation on its line."""
     module = facts.project.module(frame.path) if frame else None
     if frame is None or module is None:
@@ -51,7 +51,7 @@ def failing(failure: Failure, pattern: str, facts: Facts) -> list[ast.AST]:
     return [site.node for site in running(failure.frame, facts) if site.module is facts.module]
 
 
-def value(node: ast.AST, failure: Failure) -> Value | None:
+def value(node: ast.AST, failure: Failure) -> ValueRecord | None:
     """What a name, an attribute or a constant subscript of the failing statement held."""
     text = ast.unparse(node)
     values = failure.frame.values if failure.frame else ()
@@ -66,7 +66,7 @@ def arguments(call: ast.AST) -> list[ast.expr]:
     return [*(each for each in call.args if not isinstance(each, ast.Starred)), *named]
 
 
-def held_by_arguments(call: ast.AST, failure: Failure) -> list[tuple[ast.expr, Value]]:
+def held_by_arguments(call: ast.AST, failure: Failure) -> list[tuple[ast.expr, ValueRecord]]:
     """The arguments of the failing call whose values are known."""
     return [(each, held) for each in arguments(call) if (held := value(each, failure))]
 
@@ -91,6 +91,6 @@ def is_shared(operand: ast.expr, site: Site, facts: Facts) -> bool:
 
 def judged_remedies(write: Site, facts: Facts) -> tuple[list[Remedy], Site | None]:
     """The edits at a write that the source shows to be safe, and a read that forbids others."""
-    from autofix.analysis.autograd.observed_writes import judge_write
+    from autofix.autograd.observed_writes import judge_write
 
-    return judge_write(write, facts)
+    return judge_write(write, facts.contexts)

@@ -10,22 +10,22 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from autofix.analysis.facts import Facts
-from autofix.analysis.module import Module, Site
-from autofix.analysis.project import Project
-from autofix.analysis.target import Target
+from autofix.engine.facts import Facts
 from autofix.engine.prefilter import nodes_for
 from autofix.engine.proposal import Change, FileResult, Proposal, ProposedFix, Span, digest
 from autofix.engine.repairs import propose_cell_repairs, propose_repairs
 from autofix.engine.rule import Finding, Fix, LazyMapping, Rule
 from autofix.engine.suppression import is_suppressed, silences
 from autofix.rewrite.splice import CannotEdit, hunks
+from autofix.semantic.module import Module, Site
+from autofix.semantic.project import Project
+from autofix.semantic.target import Target
 from autofix.source.file import SourceFile, Unreadable
 from autofix.source.parsing import deep_stack
 
 if TYPE_CHECKING:
-    from autofix.analysis.observed import Failure
     from autofix.engine.cache.answers import Answers
+    from autofix.engine.failures import Failure
     from autofix.rewrite.editor import Editor
 
 

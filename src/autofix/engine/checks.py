@@ -11,16 +11,16 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from autofix.analysis.garbage import collector
-from autofix.analysis.project import Project
-from autofix.analysis.target import Target
 from autofix.engine.cache.answers import Answers
 from autofix.engine.cache.results import Results
 from autofix.engine.checker import Checker
 from autofix.engine.proposal import FileResult
 from autofix.engine.registry import all_rules, rules_version, selected_rules
 from autofix.engine.settings import Settings
-from autofix.engine.shares import Shares
+from autofix.engine.work_queue import WorkQueue
+from autofix.semantic.garbage import collector
+from autofix.semantic.project import Project
+from autofix.semantic.target import Target
 from autofix.source.discovery import Tree
 from autofix.source.file import SourceFile
 
@@ -97,7 +97,7 @@ class Checks:
             self._workers = self._workers or Workers(self.checker, remake)
             yield from self._workers.check(paths, min(self._jobs, len(paths)))
             return
-        shares, result = Shares(paths, 1), None
+        shares, result = WorkQueue(paths, 1), None
         while (path := shares.next(0, result)) is not None:
             yield (result := self.checker.check(path))
 

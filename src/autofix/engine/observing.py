@@ -8,10 +8,10 @@ from copy import copy, deepcopy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from autofix.analysis.observed import Failure
 from autofix.engine.changeset import ChangeSet, Diagnostic
 from autofix.engine.checks import Progress
 from autofix.engine.earlier import Earlier
+from autofix.engine.failures import Failure
 from autofix.engine.planner import Planner
 from autofix.engine.proposal import Proposal, ProposedFix, Span
 from autofix.engine.registry import selected_rules

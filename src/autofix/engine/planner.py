@@ -10,7 +10,6 @@ from functools import cache
 from itertools import count
 from pathlib import Path
 
-from autofix.analysis.garbage import collector
 from autofix.engine.changeset import ChangeSet, Diagnostic, Related, Skipped, SuggestedFix
 from autofix.engine.checks import Checks, Progress
 from autofix.engine.earlier import Earlier
@@ -19,6 +18,7 @@ from autofix.engine.proposal import Change, FileResult, Proposal, ProposedFix
 from autofix.engine.registry import available_rules
 from autofix.engine.settings import Settings
 from autofix.engine.workspace import Workspace, display_path
+from autofix.semantic.garbage import collector
 from autofix.source.discovery import Tree, discover
 from autofix.source.old_syntax import PYTHON_2
 from autofix.source.reading import writing_cells

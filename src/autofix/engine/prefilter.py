@@ -6,8 +6,8 @@ import ast
 import re
 from collections.abc import Iterator, Sequence, Set
 
-from autofix.analysis.module import Module
 from autofix.engine.rule import Rule
+from autofix.semantic.module import Module
 
 _RENAMED_OR_LAST = re.compile(r"[ \t\f]*(?:as\b|[#;)\\\r\n]|$)")
 

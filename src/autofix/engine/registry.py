@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from autofix.engine.cache.catalogue import catalogue, contents, sources_of
+from autofix.engine.cache.rule_index import contents, rule_index, sources_of
 from autofix.engine.installed import built_in_rules, plug_ins, rules_of
 from autofix.engine.rule import CUSTOM, GROUPS, Rule
 from autofix.engine.settings import Settings
@@ -22,9 +22,9 @@ Files = Iterable[str | os.PathLike[str]]
 def all_rules(cached: bool = False) -> tuple[Rule, ...]:
     """The installed rules, sorted by id. If `cached`, each is imported when it is first used."""
     rules: dict[str, Rule] = {}
-    _add(rules, catalogue().rules if cached else (rule for _, rule in built_in_rules()))
+    _add(rules, rule_index().rules if cached else (rule for _, rule in built_in_rules()))
     plugged_in: dict[str, Rule] = {}
-    for plug_in in catalogue().plug_ins if cached else plug_ins():
+    for plug_in in rule_index().plug_ins if cached else plug_ins():
         _add(plugged_in, rules_of(plug_in))
     rules |= plugged_in
     return tuple(rules[id] for id in sorted(rules))
@@ -32,8 +32,8 @@ def all_rules(cached: bool = False) -> tuple[Rule, ...]:
 
 def rules_version() -> str:
     """Changes with the code of any installed rule, and with the code that it runs on."""
-    others = (contents(sources_of(plug_in)) for plug_in in catalogue().plug_ins)
-    return " ".join([catalogue().version, *others])
+    others = (contents(sources_of(plug_in)) for plug_in in rule_index().plug_ins)
+    return " ".join([rule_index().version, *others])
 
 
 def own_rules(codemods: Files) -> dict[str, Rule]:

@@ -7,11 +7,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from autofix.analysis.module import Module
 from autofix.engine.proposal import Change, FileResult, Proposal, ProposedFix, Span, digest
 from autofix.engine.rule import Rule
 from autofix.engine.suppression import silences
 from autofix.rewrite.splice import CannotEdit, Hunk, Splice, hunks
+from autofix.semantic.module import Module
 from autofix.source.file import SourceFile, Unreadable
 from autofix.source.old_syntax import Repair, repairs
 

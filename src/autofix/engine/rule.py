@@ -11,12 +11,12 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from autofix.analysis.facts import Facts
-from autofix.analysis.module import Site
+from autofix.engine.facts import Facts
 from autofix.rewrite.edits import Edit
+from autofix.semantic.module import Site
 
 if TYPE_CHECKING:
-    from autofix.analysis.observed import Failure
+    from autofix.engine.failures import Failure
 
 Severity = Literal["error", "warning"]
 Safety = Literal["safe", "unsafe"]

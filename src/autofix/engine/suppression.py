@@ -8,8 +8,8 @@ from bisect import bisect_right
 from itertools import accumulate
 from typing import cast
 
-from autofix.analysis.module import Module, Site
 from autofix.engine.rule import Rule
+from autofix.semantic.module import Module, Site
 from autofix.source.file import position
 
 _COMMENT = re.compile(r"#\s*autofix:\s*ignore(?:\s*\[([^\]]*)\]|(?![\w\[-]|\s*\[))")

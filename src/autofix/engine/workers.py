@@ -13,12 +13,12 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from autofix.analysis.garbage import collector
-from autofix.analysis.searches import TEXT, Search
 from autofix.engine.checker import Checker
 from autofix.engine.forks import Fork, Pipe
 from autofix.engine.proposal import FileResult
-from autofix.engine.shares import Shares
+from autofix.engine.work_queue import WorkQueue
+from autofix.semantic.garbage import collector
+from autofix.semantic.searches import TEXT, Search
 
 if TYPE_CHECKING:
     from autofix.engine.spawns import Spawn
@@ -38,7 +38,7 @@ class Workers:
 
     def check(self, paths: Sequence[Path], jobs: int) -> Iterator[FileResult]:
         """Each worker has one file at a time, so it is clear which file it died of."""
-        shares = Shares(paths, jobs)
+        shares = WorkQueue(paths, jobs)
         busy: dict[Any, tuple[int, Path]] = {}
 
         def hand_out(seat: int, last: FileResult | None) -> None:
@@ -73,7 +73,7 @@ class Workers:
         self._workers.pop(seat).process.stop()
         for search, names in legacy.items():
             self._checker.project.searches.known[search] = tuple(self._paths[n] for n in names)
-        for name in ("autofix.analysis.autograd.search", "autofix.rewrite.editor"):
+        for name in ("autofix.autograd.search", "autofix.rewrite.editor"):
             importlib.import_module(name)
 
     def _start(self) -> _Worker:

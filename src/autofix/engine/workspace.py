@@ -12,13 +12,13 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from autofix.analysis.module import words_in
 from autofix.engine.changeset import Location
 from autofix.engine.earlier import KEPT
 from autofix.engine.lines import LineEdit, line_edits
 from autofix.engine.proposal import Change, FileResult, ProposedFix, Span, digest
 from autofix.engine.weave import Weave
 from autofix.rewrite.splice import Hunk
+from autofix.semantic.module import words_in
 from autofix.source.differences import differences
 from autofix.source.file import SourceFile, Unreadable
 from autofix.source.reading import read_source, source_of

@@ -23,7 +23,7 @@ _HOST_WORDS = {"ghe": "github", "codeberg": "gitea", "forgejo": "gitea"} | {k: k
 
 
 @dataclass(frozen=True)
-class Site:
+class Host:
     kind: str
     api: Address
     project: str
@@ -39,7 +39,7 @@ class Site:
         return forge(client, self.project)
 
 
-def locate(remote: Address, kind: str | None, api_url: str | None) -> Site:
+def locate(remote: Address, kind: str | None, api_url: str | None) -> Host:
     api = Address.parse(api_url) if api_url else None
     if api and not (api.is_web and api.host):
         raise AutofixError("--api-url must start with https:// or http://")
@@ -50,7 +50,7 @@ def locate(remote: Address, kind: str | None, api_url: str | None) -> Site:
     kind = kind or (api and _kind_of(api)) or ci_kind or _kind_of(remote) or _probe(api or remote)
     api = api or (ci_api if kind == ci_kind else None) or _usual_api(remote, kind)
     variables = _token_variables(kind, is_named or bool(ci_kind) or _is_hosted_github(remote))
-    return Site(kind, api, _project(remote, api, kind), variables, _token(variables))
+    return Host(kind, api, _project(remote, api, kind), variables, _token(variables))
 
 
 def _from_ci(remote: Address) -> tuple[str | None, Address | None]:

@@ -6,7 +6,7 @@ import ast
 import sys
 from itertools import pairwise
 
-from autofix.analysis.module import Module, first_line
+from autofix.semantic.module import Module, first_line
 from autofix.source.file import position
 
 

@@ -10,8 +10,8 @@ import ast
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from autofix.analysis.module import Site
 from autofix.rewrite.edits import Edit
+from autofix.semantic.module import Site
 
 if TYPE_CHECKING:
     from autofix.rewrite.editor import Editor

@@ -6,12 +6,12 @@ import ast
 import re
 from collections.abc import Sequence
 
-from autofix.analysis.module import FunctionNode, first_line
-from autofix.analysis.names import Library
-from autofix.analysis.scopes import lookup
 from autofix.rewrite.editor import Editor
 from autofix.rewrite.splice import CannotEdit
 from autofix.rewrite.statements import indented_like
+from autofix.semantic.module import FunctionNode, first_line
+from autofix.semantic.names import Library
+from autofix.semantic.scopes import lookup
 from autofix.source.file import position
 
 

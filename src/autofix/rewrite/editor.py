@@ -13,13 +13,13 @@ from typing import TypeVar
 
 import libcst as cst
 
-from autofix.analysis.module import Module, first_line
-from autofix.analysis.names import Names
 from autofix.rewrite import precedence
 from autofix.rewrite.code import Built, Call, Code, Definition, Operand, Symbol
 from autofix.rewrite.labels import labels_kept
 from autofix.rewrite.spelling import Speller
 from autofix.rewrite.splice import CannotEdit, Splice
+from autofix.semantic.module import Module, first_line
+from autofix.semantic.names import Names
 from autofix.source.file import HIDE_STRAY_BYTES, SHOW_STRAY_BYTES
 from autofix.source.parsing import parse_any_release
 from autofix.source.scanning import CLOSERS, OPENERS, tokens

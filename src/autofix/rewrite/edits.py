@@ -7,8 +7,8 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from autofix.analysis.module import Module, first_line
 from autofix.rewrite.code import Code, Definition, Operand
+from autofix.semantic.module import Module, first_line
 
 if TYPE_CHECKING:
     from autofix.rewrite.editor import Editor

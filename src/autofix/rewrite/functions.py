@@ -6,13 +6,13 @@ import ast
 import re
 from collections.abc import Mapping, Sequence
 
-from autofix.analysis.module import first_line
-from autofix.analysis.scopes import lookup
 from autofix.rewrite import precedence
 from autofix.rewrite.code import Definition, Operand
 from autofix.rewrite.editor import Editor, parse_expression
 from autofix.rewrite.splice import CannotEdit
 from autofix.rewrite.statements import indented_like
+from autofix.semantic.module import first_line
+from autofix.semantic.scopes import lookup
 from autofix.source.file import position
 
 

@@ -7,12 +7,12 @@ from collections.abc import Mapping
 
 import libcst as cst
 
-from autofix.analysis.mentions import Import
-from autofix.analysis.names import Library
-from autofix.analysis.scopes import bindings, lookup
 from autofix.rewrite import functions, precedence, statements
 from autofix.rewrite.code import Definition, Operand, Symbol
 from autofix.rewrite.editor import Editor
+from autofix.semantic.mentions import Import
+from autofix.semantic.names import Library
+from autofix.semantic.scopes import bindings, lookup
 from autofix.source.file import position
 
 _Comma = cst.Comma | cst.MaybeSentinel

@@ -6,8 +6,8 @@ import ast
 import re
 from collections.abc import Iterator
 
-from autofix.analysis.module import Module
 from autofix.rewrite.splice import CannotEdit, Splice
+from autofix.semantic.module import Module
 from autofix.source.file import SourceFile, Unreadable
 from autofix.source.parsing import parse_any_release
 

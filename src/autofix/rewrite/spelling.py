@@ -7,11 +7,11 @@ import sys
 from collections.abc import Iterator
 from itertools import pairwise
 
-from autofix.analysis.module import Module, first_line
-from autofix.analysis.names import Library, Names
-from autofix.analysis.scopes import STAR, bindings, lookup, scopes_around
 from autofix.rewrite.cell_imports import place_in_notebook
 from autofix.rewrite.splice import Splice
+from autofix.semantic.module import Module, first_line
+from autofix.semantic.names import Library, Names
+from autofix.semantic.scopes import STAR, bindings, lookup, scopes_around
 from autofix.source.file import position
 
 # `import torch` also loads these packages' submodules; other packages need theirs imported.

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 
 import libcst as cst
 
-from autofix.analysis.module import first_line
 from autofix.rewrite import precedence
 from autofix.rewrite.code import Code, Operand
 from autofix.rewrite.editor import Editor, bracketed, comments
 from autofix.rewrite.splice import CannotEdit
+from autofix.semantic.module import first_line
 from autofix.source.file import position
 
 

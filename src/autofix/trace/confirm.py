@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from autofix.analysis.observed import Failure
+from autofix.engine.failures import Failure
 from autofix.engine.observing import ObservingPlanner
 from autofix.engine.proposal import Proposal
 from autofix.errors import AutofixError

@@ -6,14 +6,16 @@ import ast
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from autofix.analysis.observed import Failure, Frame
+from autofix.engine.failures import Failure, TracebackFrame
 from autofix.source.statements import own_parts, parsed, scope_at, statements_in
 
 # No value causes these.
 _INDEPENDENT = {"ImportError", "ModuleNotFoundError", "SyntaxError"}
 
 
-def may_follow(earlier: list[Frame], later: Failure, read: Callable[[Path], bytes]) -> bool:
+def may_follow(
+    earlier: list[TracebackFrame], later: Failure, read: Callable[[Path], bytes]
+) -> bool:
     """`earlier` has the project's frames of the first failure, numbered as the later run's are.
 
     In the last function that both failures share, this follows the names that the first statement

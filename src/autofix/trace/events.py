@@ -16,13 +16,13 @@ from autofix.trace.observations import (
     Access,
     BackwardPass,
     Digest,
+    ErrorKind,
     Failure,
-    Fault,
-    FaultKind,
-    Frame,
+    InPlaceError,
     Line,
     Stack,
-    Value,
+    TracebackFrame,
+    ValueRecord,
 )
 
 Json = dict[str, Any]
@@ -143,10 +143,10 @@ class Events:
             origins=tuple(map(self._access, event.get("origins", ()))),
         )
 
-    def _fault(self, fault: Json) -> Fault:
+    def _fault(self, fault: Json) -> InPlaceError:
         saved, alias, tensor = map(fault.get, ("saved", "alias", "tensor"))
-        return Fault(
-            FaultKind(fault["kind"]),
+        return InPlaceError(
+            ErrorKind(fault["kind"]),
             writes=tuple(map(self._access, fault.get("writes", ()))),
             saved=self._access(saved) if saved else None,
             alias=self._access(alias) if alias else None,
@@ -163,9 +163,9 @@ class Events:
     def _stack(self, frames: list[Json]) -> Stack:
         return tuple(map(self._frame, frames))
 
-    def _frame(self, frame: Json) -> Frame:
+    def _frame(self, frame: Json) -> TracebackFrame:
         values = tuple(map(_value, frame.get("values", ())))
-        return Frame(**_fields(frame, path=self._path(frame["path"]), values=values))
+        return TracebackFrame(**_fields(frame, path=self._path(frame["path"]), values=values))
 
     def _path(self, real: str) -> Path:
         """As the caller spells it, which may be through a link."""
@@ -186,8 +186,8 @@ def _fields(stored: Json, **converted: object) -> Json:
     return {name: tuple(it) if isinstance(it, list) else it for name, it in fields.items()}
 
 
-def _value(fields: Json) -> Value:
-    return Value(**_fields(fields))
+def _value(fields: Json) -> ValueRecord:
+    return ValueRecord(**_fields(fields))
 
 
 def _digest(fields: Json) -> Digest:

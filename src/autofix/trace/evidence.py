@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from autofix.analysis.observed import Failure, FaultKind, Frame
+from autofix.engine.failures import ErrorKind, Failure, TracebackFrame
 from autofix.engine.observing import ObservingPlanner
 from autofix.trace.confirm import proposals_for
 from autofix.trace.consequences import may_follow
@@ -13,7 +13,7 @@ from autofix.trace.launch import Mode
 from autofix.trace.runner import Runner, Stage
 
 # A run with saved tensors cloned gets past these.
-_FORGIVEN = (FaultKind.SAVED, FaultKind.MULTI_VIEW, FaultKind.VIEW_BASE)
+_FORGIVEN = (ErrorKind.SAVED, ErrorKind.MULTI_VIEW, ErrorKind.VIEW_BASE)
 
 
 def is_past(failure: Failure, before: Stage, after: Stage, runner: Runner) -> bool:
@@ -48,7 +48,7 @@ def is_shown_mended(failure: Failure, before: Stage, after: Stage, runner: Runne
     if _is_forgiven(failure) and not any(proposals_for(new, after.plan, runner.tell)):
         return False
 
-    def moved(frame: Frame) -> Frame:
+    def moved(frame: TracebackFrame) -> TracebackFrame:
         original, _ = before.plan.original_place(frame.path, frame.line, 0)
         return replace(frame, line=after.plan.edited_line(frame.path, original))
 
@@ -74,7 +74,7 @@ def _words(failure: Failure) -> tuple[str, str]:
 def _identity(failure: Failure, plan: ObservingPlanner) -> object:
     """The same for one fault before and after an edit, so its places are the user's own."""
 
-    def place(frame: Frame | None) -> object:
+    def place(frame: TracebackFrame | None) -> object:
         if frame is None:
             return None
         return frame.path, plan.original_place(
@@ -97,5 +97,5 @@ def _identity(failure: Failure, plan: ObservingPlanner) -> object:
     return _words(failure), _library_line(failure.stack), *map(place, frames)
 
 
-def _library_line(stack: tuple[Frame, ...]) -> object:
+def _library_line(stack: tuple[TracebackFrame, ...]) -> object:
     return None if not stack or stack[-1].in_project else (stack[-1].path, stack[-1].line)

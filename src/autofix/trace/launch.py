@@ -16,7 +16,7 @@ from autofix.report.words import without_colour
 from autofix.source.statements import statement_spans
 from autofix.trace.endings import bad_ends
 from autofix.trace.events import Events
-from autofix.trace.observations import FaultKind, Line, Outcome
+from autofix.trace.observations import ErrorKind, Line, Outcome
 from autofix.trace.overlay import prepare_command, write_overlay
 from autofix.trace.probe.kinds import fault_kind
 from autofix.trace.processes import Ending, supervise
@@ -96,7 +96,7 @@ def _missed_the_cause(outcome: Outcome) -> bool:
         return has_exited or fault_kind(outcome.output) is not None
     fault = outcome.failure.fault
     is_traced = not (outcome.torch_version or "0.").startswith(("0.", "1."))
-    return is_traced and fault is not None and fault.kind is FaultKind.SAVED and not fault.writes
+    return is_traced and fault is not None and fault.kind is ErrorKind.SAVED and not fault.writes
 
 
 def _run(

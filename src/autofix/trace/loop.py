@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from autofix.analysis.observed import Failure
+from autofix.engine.failures import Failure
 from autofix.engine.observing import ObservingPlanner
 from autofix.engine.proposal import Proposal
 from autofix.engine.workspace import display_path

@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-from autofix.analysis.observed import Access as Access
-from autofix.analysis.observed import Failure as Failure
-from autofix.analysis.observed import Fault as Fault
-from autofix.analysis.observed import FaultKind as FaultKind
-from autofix.analysis.observed import Frame as Frame
-from autofix.analysis.observed import Stack as Stack
-from autofix.analysis.observed import Value as Value
+from autofix.engine.failures import Access as Access
+from autofix.engine.failures import ErrorKind as ErrorKind
+from autofix.engine.failures import Failure as Failure
+from autofix.engine.failures import InPlaceError as InPlaceError
+from autofix.engine.failures import Stack as Stack
+from autofix.engine.failures import TracebackFrame as TracebackFrame
+from autofix.engine.failures import ValueRecord as ValueRecord
 from autofix.report.words import count
 
 
@@ -105,7 +105,7 @@ class Outcome:
         return exit_words(self.exit_status)
 
 
-def blamed_frames(failure: Failure) -> list[Frame]:
+def blamed_frames(failure: Failure) -> list[TracebackFrame]:
     """The project's frames nearest to the error and to each write behind it."""
     writes = failure.fault.writes if failure.fault else ()
     return [frame for frame in (failure.frame, *(write.frame for write in writes)) if frame]

@@ -7,7 +7,7 @@ import builtins
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from autofix.analysis.observed import Frame
+from autofix.engine.failures import TracebackFrame
 from autofix.report.words import count
 from autofix.source.statements import own_parts, parsed, scope_at, statements_in
 from autofix.trace.observations import Line, Outcome
@@ -17,7 +17,7 @@ _MOST_NAMED = 8
 _TRIVIAL = {*dir(builtins), *"append debug format info item join time warning".split()} - {"open"}
 
 
-def later_calls(stack: Sequence[Frame], read: Callable[[Path], bytes]) -> dict[Line, str]:
+def later_calls(stack: Sequence[TracebackFrame], read: Callable[[Path], bytes]) -> dict[Line, str]:
     """The statements that could still run in the frames of a stopped program, with their callees.
 
     Those of the innermost frame come first.

@@ -56,12 +56,12 @@ def _with_values(write: observed.Access, failure: observed.Failure) -> observed.
     return replace(write, stack=tuple(stack))
 
 
-def _write_of(fault: observed.Fault) -> observed.Access | None:
+def _write_of(fault: observed.InPlaceError) -> observed.Access | None:
     steps = (write for write in fault.writes if write.in_optimizer)
     return next(steps, fault.writes[0] if fault.writes else None)
 
 
-def _rule_for(fault: observed.Fault) -> str:
+def _rule_for(fault: observed.InPlaceError) -> str:
     write = _write_of(fault)
     if write and write.in_optimizer and fault.kind.value == "saved":
         return "step-before-backward"
@@ -75,7 +75,7 @@ def _rule_for(fault: observed.Fault) -> str:
     return "saved-label-write" if is_target or is_whole else "saved-input-write"
 
 
-def _message(rule: str, fault: observed.Fault, at: Place) -> str:
+def _message(rule: str, fault: observed.InPlaceError, at: Place) -> str:
     if rule == "step-before-backward":
         return "this updates weights that a later backward still needs"
     subject = f"`{at.frame.holders[0]}`" if at.frame.holders else "a tensor"
@@ -92,7 +92,7 @@ def _named(operation: str) -> str:
 
 
 def _notes(
-    fault: observed.Fault, written: list[Place], saved: list[Place], facts: Facts
+    fault: observed.InPlaceError, written: list[Place], saved: list[Place], facts: Facts
 ) -> list[Note]:
     notes = []
     write = _write_of(fault)
@@ -117,7 +117,7 @@ def _notes(
 
 
 def _fixes(
-    fault: observed.Fault, written: list[Place], saved: list[Place], facts: Facts
+    fault: observed.InPlaceError, written: list[Place], saved: list[Place], facts: Facts
 ) -> Iterator[Fix]:
     """Those that the source shows to be right come before those that rest on this one run."""
     kind, write = fault.kind.value, _write_of(fault)

@@ -20,7 +20,7 @@ _NOT_MEANT = "assumes that the leaf is not meant to change"
 
 
 def fixes(
-    fault: observed.Fault, write: observed.Access, written: list[Place], facts: Facts
+    fault: observed.InPlaceError, write: observed.Access, written: list[Place], facts: Facts
 ) -> Iterator[Fix]:
     if not written:
         return

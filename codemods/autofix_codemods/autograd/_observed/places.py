@@ -19,7 +19,7 @@ _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.Module)
 
 @dataclass(frozen=True)
 class Place:
-    frame: observed.Frame
+    frame: observed.TracebackFrame
     site: Site
 
     @property

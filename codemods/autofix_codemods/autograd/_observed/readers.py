@@ -73,7 +73,7 @@ def is_base_read(base: ast.expr, place: Place) -> bool:
     return text in parameters(place.scope) or is_read_later(text, place)
 
 
-def is_read_elsewhere(fault: observed.Fault, place: Place) -> bool:
+def is_read_elsewhere(fault: observed.InPlaceError, place: Place) -> bool:
     """The run showed a read outside the function that wrote, and what this calls."""
     own = place.frame.path, place.frame.function
     return any(

@@ -12,7 +12,7 @@ _SAME_VALUES = "backward gets a copy, and every reference still sees the write"
 _SIMPLE = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Expr, ast.Return)
 
 
-def is_torchs_own(fault: observed.Fault) -> bool:
+def is_torchs_own(fault: observed.InPlaceError) -> bool:
     """The project calls the operation, or a layer of torch, and not a model that may do more."""
     for frame in reversed(fault.saved.stack if fault.saved else ()):
         if frame.in_project or "torch" not in frame.path.parts:
@@ -20,7 +20,7 @@ def is_torchs_own(fault: observed.Fault) -> bool:
     return False
 
 
-def cloned(fault: observed.Fault, saved: list[Place], written: list[Place]) -> Iterator[Fix]:
+def cloned(fault: observed.InPlaceError, saved: list[Place], written: list[Place]) -> Iterator[Fix]:
     if not saved or fault.saved is None:
         return
     place = saved[0]

@@ -46,7 +46,7 @@ _SOURCES = {
 }
 
 
-def as_slices(fault: observed.Fault, facts: Facts) -> Iterator[Fix]:
+def as_slices(fault: observed.InPlaceError, facts: Facts) -> Iterator[Fix]:
     """Slices share memory with their base as the pieces did, and old releases saw no more."""
     reason = "the slices are the same views, so the whole tensor still sees the write"
     if fault.alias is None or fault.alias.op not in ("split", "split_with_sizes", *_SOURCES):

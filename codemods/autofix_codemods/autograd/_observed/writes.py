@@ -37,7 +37,7 @@ _MOST_CALLS_UP = 4
 class Ways:
     def __init__(
         self,
-        fault: observed.Fault,
+        fault: observed.InPlaceError,
         write: observed.Access | None,
         written: list[Place],
         facts: Facts,

@@ -8,7 +8,7 @@ from functools import partial
 from autofix.codemod import Facts, Library, Site, arguments_of, bind
 from autofix_codemods._written import is_super
 from autofix_codemods.transformers._modeling import families, formulas, models, parts
-from autofix_codemods.transformers._modeling.follower import Follower, Frame, Value
+from autofix_codemods.transformers._modeling.follower import Activation, Follower, Value
 from autofix_codemods.transformers._modeling.parts import Held, Part, Slot
 
 _TIE = ("init_weights", "post_init", "tie_weights")
@@ -61,7 +61,9 @@ class Assembly(Follower):
             parts.furnish(part, base, has_bias=False)
         return part
 
-    def _assign(self, target: ast.expr, value: Value, statement: ast.stmt, frame: Frame) -> None:
+    def _assign(
+        self, target: ast.expr, value: Value, statement: ast.stmt, frame: Activation
+    ) -> None:
         if isinstance(target, ast.Name):
             frame.names[target.id] = value
             return
@@ -87,11 +89,11 @@ class Assembly(Follower):
                 at = frame.function.at(statement)
                 owner.held[target.attr] = Held(at, at.at(written), value, "attribute")
 
-    def _forget_changed(self, node: ast.expr, frame: Frame) -> None:
+    def _forget_changed(self, node: ast.expr, frame: Activation) -> None:
         owner = frame.names.get("self")
         formulas.forget_changed(node, frame.names, owner.held if isinstance(owner, Part) else {})
 
-    def _value(self, node: ast.AST, frame: Frame) -> Value:
+    def _value(self, node: ast.AST, frame: Activation) -> Value:
         match node:
             case ast.Name(name) if name in frame.names:
                 return frame.names[name]
@@ -118,7 +120,7 @@ class Assembly(Follower):
                     for n in ast.walk(g.target)
                     if isinstance(n, ast.Name)
                 ]
-                inner = Frame(frame.function, {**frame.names, **dict.fromkeys(bound)}, False)
+                inner = Activation(frame.function, {**frame.names, **dict.fromkeys(bound)}, False)
                 return self._holding([item], inner)
             case ast.List(items) if items and (held := self._holding(items, frame)):
                 return held
@@ -148,7 +150,7 @@ class Assembly(Follower):
             return (owner.member(prefix) or owner) if prefix and not owner.is_open else None
         return owner.member(name)
 
-    def _holding(self, items: list[ast.expr], frame: Frame) -> Part | None:
+    def _holding(self, items: list[ast.expr], frame: Activation) -> Part | None:
         """Stands for modules whose place in the tree the source does not fix."""
         holder = Part(None, is_open=False)
         for item in items:
@@ -156,7 +158,7 @@ class Assembly(Follower):
                 holder.store(parts.EACH, Slot(value, is_sure=False))
         return holder if holder.slots else None
 
-    def _call(self, call: ast.Call, frame: Frame) -> Value:
+    def _call(self, call: ast.Call, frame: Activation) -> Value:
         site, callee = frame.function.at(call), call.func
         if isinstance(callee, ast.Attribute) and callee.attr in ("from_pretrained", "_from_config"):
             callee = callee.value
@@ -178,7 +180,7 @@ class Assembly(Follower):
             return self._library_part(found.name, site, frame)
         return self._method_call(site, callee, frame) if isinstance(callee, ast.Attribute) else None
 
-    def _library_part(self, name: str, site: Site, frame: Frame) -> Part | None:
+    def _library_part(self, name: str, site: Site, frame: Activation) -> Part | None:
         call, short = site.node, name.rpartition(".")[2]
         assert isinstance(call, ast.Call)
         if not (name.startswith(("torch.nn.", "transformers.")) and short[0].isupper()):
@@ -201,7 +203,7 @@ class Assembly(Follower):
         part.made_at = site
         return part
 
-    def _method_call(self, site: Site, method: ast.Attribute, frame: Frame) -> Value:
+    def _method_call(self, site: Site, method: ast.Attribute, frame: Activation) -> Value:
         call, name, is_inherited = site.node, method.attr, is_super(method.value)
         assert isinstance(call, ast.Call)
         owner = frame.names.get("self") if is_inherited else self._value(method.value, frame)
@@ -235,7 +237,7 @@ class Assembly(Follower):
                 return self._enter(own, owner, site, frame) if own else self._inherited(owner, name)
         return None
 
-    def _enter(self, function: Site, part: Part | None, call: Site, frame: Frame) -> Value:
+    def _enter(self, function: Site, part: Part | None, call: Site, frame: Activation) -> Value:
         if not (isinstance(function.node, ast.FunctionDef) and isinstance(call.node, ast.Call)):
             return None
         shown = arguments_of(call, function.node, skip=part is not None)
@@ -263,7 +265,7 @@ class Assembly(Follower):
         self._run(constructor, part, given, True)
         self.has_tied, self._active, self.unsure_shares = state
 
-    def _register(self, owner: Part, site: Site, frame: Frame) -> None:
+    def _register(self, owner: Part, site: Site, frame: Activation) -> None:
         assert isinstance(site.node, ast.Call)
         given = bind(site.node, "name, tensor, persistent=")
         if not given or not isinstance(name := given.literal("name"), str) or "tensor" not in given:

@@ -13,7 +13,7 @@ Value = Part | ast.expr | None
 _DEEPEST = 14
 
 
-class Frame:
+class Activation:
     """One call of a method."""
 
     def __init__(self, function: Site, names: dict[str, Value], is_sure: bool) -> None:
@@ -31,15 +31,15 @@ class Follower(ABC):
         self._active: list[ast.AST] = []
 
     @abstractmethod
-    def _value(self, node: ast.AST, frame: Frame) -> Value: ...
+    def _value(self, node: ast.AST, frame: Activation) -> Value: ...
 
     @abstractmethod
     def _assign(
-        self, target: ast.expr, value: Value, statement: ast.stmt, frame: Frame
+        self, target: ast.expr, value: Value, statement: ast.stmt, frame: Activation
     ) -> None: ...
 
     @abstractmethod
-    def _forget_changed(self, node: ast.expr, frame: Frame) -> None: ...
+    def _forget_changed(self, node: ast.expr, frame: Activation) -> None: ...
 
     def _run(
         self, function: Site, part: Part | None, given: dict[str, Value], is_sure: bool
@@ -50,7 +50,7 @@ class Follower(ABC):
             return None
         if node in self._active or len(self._active) > _DEEPEST:
             return None
-        frame = Frame(function, dict(given), is_sure)
+        frame = Activation(function, dict(given), is_sure)
         if part and node.args.args:
             frame.names[node.args.args[0].arg] = part
         for parameter in (*node.args.args, *node.args.kwonlyargs):
@@ -64,7 +64,7 @@ class Follower(ABC):
             return ast.Constant(None)
         return frame.results[0] if len(set(frame.results)) == 1 else None
 
-    def _block(self, body: list[ast.stmt], frame: Frame) -> None:
+    def _block(self, body: list[ast.stmt], frame: Activation) -> None:
         for statement in body:
             if frame.has_returned:
                 return
@@ -94,7 +94,9 @@ class Follower(ABC):
                 case ast.If() | ast.For() | ast.While() | ast.Try():
                     self._branches(statement, frame)
 
-    def _branches(self, statement: ast.If | ast.For | ast.While | ast.Try, frame: Frame) -> None:
+    def _branches(
+        self, statement: ast.If | ast.For | ast.While | ast.Try, frame: Activation
+    ) -> None:
         was_sure, returns = frame.is_sure, []
         frame.is_sure = False
         if isinstance(statement, ast.For):
@@ -110,7 +112,7 @@ class Follower(ABC):
         frame.has_returned = all(returns)
         frame.is_sure = was_sure and not any(returns)
 
-    def _truth(self, test: ast.expr, frame: Frame) -> bool | None:
+    def _truth(self, test: ast.expr, frame: Activation) -> bool | None:
         if (outcome := self.facts.guards.outcome(frame.function.module, test)) is not None:
             return outcome
         match test:

@@ -6,7 +6,8 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from autofix.analysis.project import (
+from autofix.engine.proposal import Evidence, digest
+from autofix.semantic.project import (
     CONTENT,
     FILES,
     IMPORT,
@@ -17,8 +18,7 @@ from autofix.analysis.project import (
     Project,
     Question,
 )
-from autofix.analysis.searches import TEXT, WORD
-from autofix.engine.proposal import Evidence, digest
+from autofix.semantic.searches import TEXT, WORD
 from autofix.source.file import Unreadable
 
 ABOUT_LAYOUT = frozenset({FILES, IMPORT, MEMBER, PACKAGES, SIZE})

@@ -13,12 +13,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from autofix.analysis.project import CONTENT, Project
 from autofix.engine.cache import folder
 from autofix.engine.cache.answers import ABOUT_LAYOUT, Answers, short
 from autofix.engine.cache.encoding import decode, encode
 from autofix.engine.cache.stamps import is_settled, stamp
 from autofix.engine.proposal import FileResult, digest
+from autofix.semantic.project import CONTENT, Project
 from autofix.source.file import SourceFile
 
 # Beside those of this run, for a change that is undone, or another branch.

@@ -8,9 +8,9 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from autofix.analysis.module import Module
 from autofix.engine.own.alignment import Rewrite
 from autofix.engine.own.places import Place, imports_in, places_of, words
+from autofix.semantic.module import Module
 from autofix.source.file import position
 
 

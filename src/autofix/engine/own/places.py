@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from autofix.analysis.module import Module
 from autofix.engine.own.alignment import Rewrite
+from autofix.semantic.module import Module
 from autofix.source.file import SourceFile, Unreadable
 
 _OPENING = r"(?m)^([ \t]*)(?:async )?(if|elif|else|for|while|try|except|finally|with|def|class)\b"

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator, Sequence
 
-from autofix.analysis.module import Module
 from autofix.engine.own.alignment import plain_text, rewrites
 from autofix.engine.own.bundles import Bundle, bundles
 from autofix.engine.own.loading import explained
@@ -15,6 +14,7 @@ from autofix.engine.rule import Rule, Transformed
 from autofix.engine.suppression import silences
 from autofix.engine.weave import Weave
 from autofix.rewrite.splice import CannotEdit, Splice, hunks
+from autofix.semantic.module import Module
 from autofix.source.differences import common_start
 from autofix.source.file import SourceFile, Unreadable
 

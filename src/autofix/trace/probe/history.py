@@ -27,7 +27,7 @@ _PASSAGES_KEPT = 4
 _FEWEST_THINNED = 32
 
 
-class Site:
+class CallPath:
     """An operation, with the calls that led to it."""
 
     def __init__(self, op: str, frame: FrameType, grad_enabled: bool) -> None:
@@ -66,7 +66,7 @@ def holders(frame: FrameType, line: int, storage: int) -> List[str]:
 class Touch(NamedTuple):
     """One passage of a site. The history stores it as a plain tuple."""
 
-    site: Site
+    site: CallPath
     role: str
     argument: str
     time: int
@@ -79,7 +79,7 @@ class Touch(NamedTuple):
     """Of a use, the shape and the dtype."""
 
 
-_NO_SITES: FrozenSet[Site] = frozenset()
+_NO_SITES: FrozenSet[CallPath] = frozenset()
 
 
 class History:
@@ -113,10 +113,10 @@ class History:
 class Ledger:
     def __init__(self) -> None:
         self.histories: Dict[int, History] = {}
-        self._sites: Dict[Tuple[Any, ...], Site] = {}
+        self._sites: Dict[Tuple[Any, ...], CallPath] = {}
         self._sweep_at = 256
 
-    def site(self, op: str, innermost: FrameType, grad_enabled: bool) -> Site:
+    def site(self, op: str, innermost: FrameType, grad_enabled: bool) -> CallPath:
         # Hashing a code object is slow. The site keeps it alive, so its address serves.
         parts: List[Any] = [op, grad_enabled]
         frame: Optional[FrameType] = innermost
@@ -130,7 +130,7 @@ class Ledger:
         key = tuple(parts if len(self._sites) < _MOST_SITES else parts[:16])
         site = self._sites.get(key)
         if site is None:
-            site = self._sites[key] = Site(op, innermost, grad_enabled)
+            site = self._sites[key] = CallPath(op, innermost, grad_enabled)
         return site
 
     def open(self, storage: Any) -> History:

@@ -5,7 +5,7 @@ import sys
 from types import FrameType
 from typing import Any, Dict, List, Tuple
 
-from .history import READ, USE, VIEW, WRITE, Ledger, Site
+from .history import READ, USE, VIEW, WRITE, CallPath, Ledger
 from .layers import where_built
 from .origins import Origins
 from .places import outwards
@@ -120,7 +120,7 @@ class Scribe:
 
     def enter(
         self,
-        site: Site,
+        site: CallPath,
         role: str,
         argument: str,
         tensor: Any,

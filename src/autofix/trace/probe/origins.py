@@ -3,7 +3,7 @@
 from types import FrameType
 from typing import Any, Dict, FrozenSet, Iterable, List
 
-from .history import Ledger, Site
+from .history import CallPath, Ledger
 from .values import dtype_name, is_tensor, storage_id
 
 _PROMOTING = frozenset({"div", "clamp", "clamp_min", "clamp_max"})
@@ -41,18 +41,18 @@ class Origins:
         inherited = [self._of(each) for each in floats]
         if not all(inherited):
             return
-        sites: FrozenSet[Site] = frozenset().union(*inherited)
+        sites: FrozenSet[CallPath] = frozenset().union(*inherited)
         if op == "div" or (op in _PROMOTING and not floats):
             sites |= {self._ledger.site(op, caller, True)}
         if 0 < len(sites) <= _MOST_ORIGINS:
             self._mark(result, sites)
             self.watched = _PASSING | set(_MAKING)
 
-    def _of(self, value: Any) -> FrozenSet[Site]:
+    def _of(self, value: Any) -> FrozenSet[CallPath]:
         history = self._ledger.histories.get(storage_id(value) or 0) if is_tensor(value) else None
         return history.origins if history else frozenset()
 
-    def _mark(self, tensor: Any, sites: FrozenSet[Site]) -> None:
+    def _mark(self, tensor: Any, sites: FrozenSet[CallPath]) -> None:
         storage = tensor.untyped_storage()
         (self._ledger.histories.get(storage._cdata) or self._ledger.open(storage)).origins = sites
 

@@ -9,8 +9,8 @@ from .layers import where_built
 from .names import named_by_statement
 from .places import place
 from .saves import explain_saved, node_number, stale_nodes
-from .stories import Json, access, is_in_hook, story, views_behind
 from .values import describe_all, is_tensor, storage_id
+from .write_history import Json, access, is_in_hook, story, views_behind
 
 torch: Any = sys.modules["torch"]
 

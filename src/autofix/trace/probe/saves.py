@@ -5,9 +5,9 @@ from typing import Any, Iterator, List, Optional, Tuple
 
 from .history import USE, WRITE, Ledger, Touch
 from .kinds import fault_kind
-from .stories import Json, access, story
 from .training import graph_of
 from .values import dtype_name
+from .write_history import Json, access, story
 
 
 def explain_saved(ledger: Ledger, message: str, roots: List[Any]) -> Json:

@@ -1,0 +1,75 @@
+"""An in-place fault, as rules see it."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass
+from typing import Literal
+
+from autofix.semantic.module import Site
+
+FaultKind = Literal[
+    "pieces",  # A write to an output of split, chunk or unbind.
+    "stale pieces",  # A write to their base, after which one is used.
+    "kept pieces",  # Pieces of a parameter that outlive an optimizer step.
+    "function",  # A write to a view that a custom Function returned.
+    "no_grad",  # A write, with gradients on, to a view that was made with them off.
+    "stale view",  # A write to the base of such a view, which is then used with gradients on.
+    "expanded",
+    "overlap",
+    "leaf",
+    "saved result",
+    "saved input",
+    "saved label",
+    "step",
+    "shared inputs",
+]
+RemedyKind = Literal[
+    "out of place",  # The site is an augmented assignment.
+    "drop underscore",  # The site is a method call.
+    "turn off flag",  # The site is the value of `inplace`.
+    "clone before",  # The site is a variable.
+    "clone",  # The site is an expression.
+    "clone values",  # The site is a mapping.
+    "no_grad",  # The site is the first statement.
+]
+
+
+@dataclass(frozen=True)
+class Remedy:
+    kind: RemedyKind
+    site: Site
+    statements: tuple[ast.stmt, ...] = ()
+    """The statement that the edit is in or goes before; for `no_grad`, all that it takes in."""
+    variable: ast.expr | None = None
+    """What has to take the result of a method that stood alone."""
+    keeps_dtype: bool = False
+
+
+@dataclass(frozen=True)
+class Fault:
+    kind: FaultKind
+    site: Site
+    """The write."""
+    subject: str
+    """The written tensor, as the source names it."""
+    operation: str
+    """The operation that made the view or saved the tensor."""
+    cause: Site
+    """Where that happened."""
+    is_certain: bool
+    """False if it hangs on something that the source does not show."""
+    role: str = ""
+    """As what a tensor was saved: `result`, `input`, `weight`, `labels`, `indices` or `mask`."""
+    calls: tuple[Site, ...] = ()
+    """The calls that lead from the cause's function to the write."""
+    backward: Site | None = None
+    remedies: tuple[Remedy, ...] = ()
+    assumption: str = ""
+    """What the remedies rest on. Empty if they keep what every reference sees."""
+    conflicting_read: Site | None = None
+    """A read that relies on the write, or uses what it made stale."""
+    only_on_cpu: bool = False
+    """A move to a GPU on the way would copy the tensor."""
+    later_loss: Site | None = None
+    """A loss that takes the labels as the write leaves them."""

@@ -1,0 +1,266 @@
+"""Finds a file's in-place faults: traces the functions that write, and their callers as needed."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from autofix.autograd import hazards, sharing
+from autofix.autograd.fault import Fault
+from autofix.autograd.hazards import Hazard
+from autofix.autograd.remedies import Choice, Chooser
+from autofix.autograd.writers import Suspicion
+from autofix.inference.callers import scope_of, unit_of
+from autofix.inference.conditions import DOUBTFUL
+from autofix.inference.contexts import ContextBuilder, Contexts, Question
+from autofix.inference.events import EventLog, Write
+from autofix.inference.values import NeedsGrad, Storage
+from autofix.semantic.module import Site
+from autofix.semantic.project import Project
+from autofix.source.file import position
+
+_MOST_HAZARDS_A_LINE = 12
+_MODULE_ONLY = re.compile(r"(\w+\.)*(Module|object)")
+
+
+def faults_in(
+    units: Mapping[Site, Suspicion], project: Project, builder: ContextBuilder
+) -> list[Fault]:
+    chooser, found = Chooser(builder, project), dict[object, Fault]()
+    for unit, suspicion in units.items():
+        is_unlikely = suspicion is Suspicion.CALLERS and not builder.has_work_to_spare
+        if builder.is_too_long(unit) or (is_unlikely and not builder.is_called_in_training(unit)):
+            continue
+        writes = _Writes(unit)
+        cheap_pass = Question(
+            writes.is_unsettled,
+            writes.storages,
+            is_answered=writes.is_faulty,
+            longest_caller=writes.longest_caller,
+            least_work=writes.least_work,
+            is_cheap_pass=True,
+        )
+        cheaply = builder.contexts(unit, cheap_pass)
+        if not any(map(writes.is_faulty, (cheaply.own, *cheaply.outer))):
+            continue
+        contexts = builder.contexts(
+            unit, Question(writes.is_unconfirmed, keeps=writes.is_faulty, concerns_fault=True)
+        )
+        shared = (fault for log in contexts.all for fault in sharing.faults_in(unit, log))
+        for fault in (*_faults_of(unit, contexts, chooser), *shared):
+            # The links of `x.sub_(a).div_(b)` start at one place, and are one finding.
+            key = fault.kind, fault.site.module, position(fault.site.node)[:2]
+            if key not in found or (fault.is_certain and not found[key].is_certain):
+                found[key] = fault
+    return sorted(found.values(), key=lambda fault: fault.site.order)
+
+
+class _Writes:
+    """The writes that one function answers for, and whether a trace settles them."""
+
+    def __init__(self, unit: Site) -> None:
+        self._unit = unit
+        self._is_faulty: dict[EventLog, bool] = {}
+        self._is_mine: dict[Site, bool] = {}
+
+    def writes(self, log: EventLog) -> list[Write]:
+        return [write for write in log.writes if self._owns(write)]
+
+    def _owns(self, write: Write) -> bool:
+        site = write.site
+        if write.layer is not None and site == write.layer.site:
+            # A layer of a Sequential is called by no line of its own.
+            return write.function is self._unit.node or unit_of(write.layer.site) == self._unit
+        if site.module is not self._unit.module:
+            return write.layer is not None and unit_of(write.layer.site) == self._unit
+        if site not in self._is_mine:
+            self._is_mine[site] = unit_of(site) == self._unit
+        return self._is_mine[site] or (
+            write.layer is not None and unit_of(write.layer.site) == self._unit
+        )
+
+    def storages(self, log: EventLog) -> list[Storage]:
+        return [write.ref.obj.meta.storage for write in self.writes(log) if write.may_be_tensor]
+
+    def is_faulty(self, log: EventLog) -> bool:
+        if log not in self._is_faulty:
+            is_spoilt = any(hazards.hazard_of(log, write) for write in self.writes(log))
+            self._is_faulty[log] = is_spoilt or any(sharing.faults_in(self._unit, log))
+        return self._is_faulty[log]
+
+    def longest_caller(self, log: EventLog) -> int:
+        """A method such as `masked_fill_` on an argument is worth tracing a whole training loop."""
+        is_plain_write = any(
+            w.form in ("method", "store") and w.ref.obj.meta.storage.is_argument
+            for w in self.writes(log)
+        )
+        return 1_000 if is_plain_write else 120
+
+    def least_work(self, log: EventLog) -> int:
+        """A block that starts with an in-place layer, or keeps pieces, is often at fault."""
+        is_likely = any(w.layer and w.ref.obj.meta.storage.is_argument for w in self.writes(log))
+        return 2_500 if is_likely or log.kept_items else 0
+
+    def is_unconfirmed(self, log: EventLog) -> bool:
+        """No caller of a training loop can take back a fault that the loop itself shows."""
+        is_training_loop = any(backward.site for backward in log.backwards)
+        found = (hazards.hazard_of(log, write) for write in self.writes(log))
+        is_shown = is_training_loop and any(each and each.is_certain for each in found)
+        return not is_shown and self.is_open(log)
+
+    def is_unsettled(self, log: EventLog) -> bool:
+        return not self.is_faulty(log) and self.is_open(log)
+
+    def is_open(self, log: EventLog) -> bool:
+        return (
+            any(_hangs_on_callers(log, write) for write in self.writes(log))
+            or (
+                getattr(self._unit.node, "name", "") != "__init__"
+                and any(unit_of(layer.site) == self._unit for layer in log.idle_layers)
+            )
+            or sharing.is_open(self._unit, log)
+            or ("step" in log.unfollowed and any(b.retains_graph for b in log.backwards))
+        )
+
+
+def _hangs_on_callers(log: EventLog, write: Write) -> bool:
+    obj = write.ref.obj
+    meta = obj.meta
+    if obj.kind not in (None, "tensor") or (obj.kind is None and not write.may_be_tensor):
+        return False
+    if (
+        meta.storage.is_argument
+        or obj.from_setting
+        or any(t.obj.from_setting for t in write.ref.lineage())
+    ):
+        return True
+    if meta.storage.is_kept and not write.in_forward:
+        return hazards.is_tensor(write.ref) or write.value_need >= NeedsGrad.LIKELY
+    if write.tracked and (write.leaf or (obj.restriction and max(write.need, write.value_need))):
+        return True
+    if meta.is_state and hazards.is_tensor(write.ref) and _joins_graph(write):
+        return True  # The next call writes to it again, perhaps before backward.
+    is_spoiling = any(
+        not _is_freed(log, write, s.step.time)
+        for s in hazards.earlier_saves(log, write)
+        if s.need >= NeedsGrad.LIKELY or not s.when & DOUBTFUL
+    )
+    return (is_spoiling and not write.in_forward) or hazards.hazard_of(log, write) is not None
+
+
+def _joins_graph(write: Write) -> bool:
+    saves = write.ref.obj.meta.saves
+    takes_gradient = write.tracked and write.value_need >= NeedsGrad.LIKELY
+    return takes_gradient or any(save.need >= NeedsGrad.LIKELY for save in saves)
+
+
+def _is_freed(log: EventLog, write: Write, saved: int) -> bool:
+    return any(
+        b.site and not b.retains_graph and saved < b.time < write.time for b in log.backwards
+    )
+
+
+def _faults_of(unit: Site, contexts: Contexts, chooser: Chooser) -> Iterator[Fault]:
+    question = _Writes(unit)
+    by_site: dict[Site, dict[EventLog, list[Write]]] = defaultdict(lambda: defaultdict(list))
+    for log in (*contexts.outer, contexts.own):
+        for write in question.writes(log):
+            by_site[write.site][log].append(write)
+    for site in sorted(by_site, key=lambda site: site.order):
+        found, logs = _hazards(contexts, by_site[site])
+        if found:
+            yield _fault([(hazard, chooser.choose(hazard, logs)) for hazard in found])
+
+
+def _hazards(
+    contexts: Contexts, writes: dict[EventLog, list[Write]]
+) -> tuple[list[Hazard], list[EventLog]]:
+    """The hazards of one line that count, and the traces that an edit has to respect."""
+    own = contexts.own
+
+    def found_in(log: EventLog) -> list[Hazard]:
+        each = (hazards.hazard_of(log, write) for write in writes.get(log, ()))
+        return [hazard for hazard in each if hazard and _is_credible(hazard, contexts)]
+
+    outer_writes = [write for log in contexts.outer for write in writes.get(log, ())]
+    found = [hazard for log in contexts.outer for hazard in found_in(log)]
+    alone, logs = found_in(own), contexts.all
+    is_always_off = bool(outer_writes) and not any(write.tracked for write in outer_writes)
+    if is_always_off:
+        # Callers turn gradients off. Only a `forward` can be expected to be trained all the same.
+        alone = [hazard for hazard in alone if hazard.write.in_forward or not hazard.write.tracked]
+    if contexts.has_unseen_callers:
+        found += alone
+    elif not found and (is_always_off or not outer_writes):
+        found, logs = [replace(hazard, is_certain=False) for hazard in alone], [*logs, own]
+    found = [hazard for hazard in found if hazard.is_certain] or found
+    found = [
+        hazard
+        for hazard in found
+        if hazard.kind == found[0].kind or (hazard.saves and found[0].saves)
+    ]
+    distinct = {
+        (h.log, h.cause, tuple(t.copy_point.site for t in h.write.ref.lineage() if t.copy_point)): h
+        for h in found[::-1]
+    }
+    return list(distinct.values())[::-1][:_MOST_HAZARDS_A_LINE], logs
+
+
+def _is_credible(hazard: Hazard, contexts: Contexts) -> bool:
+    """Lowers or drops a hazard that needs gradients on, where an unseen caller decides that."""
+    log, write = hazard.log, hazard.write
+    if hazard.saves or hazard.kind in ("overlap", "expanded") or write.in_forward:
+        return True
+    name = getattr(log.root.node, "name", "__init__")
+    if name == "__init__" or any(backward.site for backward in log.backwards):
+        return True
+    owner = scope_of(log.root)
+    bases = [ast.unparse(base) for base in owner.bases] if isinstance(owner, ast.ClassDef) else []
+    is_hook = any(
+        not _MODULE_ONLY.fullmatch(base) and not base.endswith("Optimizer") for base in bases
+    )
+    if (
+        is_hook
+        or (log is contexts.own and contexts.is_mentioned)
+        or getattr(log.root.node, "decorator_list", None)
+    ):
+        hazard.is_certain = False
+        return max(write.need, write.value_need) == NeedsGrad.YES
+    return True
+
+
+def _fault(choices: list[tuple[Hazard, Choice]]) -> Fault:
+    """Edits that mend some of the callers are made; the rest is reported by the next pass."""
+    usable = [pair for pair in choices if pair[1].is_safe] or [
+        pair for pair in choices if pair[1].remedies
+    ]
+    hazard, choice = (usable or choices)[0]
+    write = hazard.write
+    later = [
+        save.site
+        for save in write.ref.obj.meta.saves
+        if save.role == "labels" and save.step.time > write.time and choice.only_on_cpu
+    ]
+    saved_calls = hazard.saves[0].callers if hazard.saves else ()
+    return Fault(
+        kind=hazard.kind,
+        site=write.site,
+        subject=hazards.subject_of(write),
+        operation=hazard.operation,
+        cause=hazard.cause,
+        is_certain=hazard.is_certain,
+        role=hazard.saves[0].role if hazard.saves else "",
+        calls=tuple(call for call in write.callers if call not in saved_calls)
+        if hazard.cause.module is not write.site.module
+        or unit_of(hazard.cause) != unit_of(write.site)
+        else (),
+        backward=hazard.backward,
+        remedies=tuple(dict.fromkeys(remedy for _, each in usable for remedy in each.remedies)),
+        assumption=choice.assumption,
+        conflicting_read=choice.conflicting_read or hazard.conflicting_read,
+        only_on_cpu=choice.only_on_cpu,
+        later_loss=later[0] if later else None,
+    )

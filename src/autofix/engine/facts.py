@@ -1,0 +1,157 @@
+"""The questions that a rule may ask. Every answer is worked out on first use."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from autofix.semantic.guards import Guards
+from autofix.semantic.mentions import imported_paths
+from autofix.semantic.module import Module, Site
+from autofix.semantic.names import Names, Referent
+from autofix.semantic.project import Project
+from autofix.semantic.scopes import lookup
+from autofix.semantic.target import Target
+
+if TYPE_CHECKING:
+    from autofix.autograd.fault import Fault, FaultKind
+    from autofix.inference.contexts import ContextBuilder
+    from autofix.inference.queries import Inferred, Possibility
+    from autofix.semantic.classes import Classes
+    from autofix.semantic.instances import Instances
+
+
+class Facts:
+    """Facts about one file, which may draw on the whole project."""
+
+    def __init__(self, project: Project, module: Module, target: Target) -> None:
+        self.project = project
+        self.module = module
+        self.target = target
+        self.names = Names(project)
+        self.guards = Guards(self.names, target)
+
+    def library_name(self, node: ast.AST) -> str | None:
+        """The full name of what `node` refers to, as `numpy.float`, unless it is the project's."""
+        return self.names.library_name(self.module, node)
+
+    def resolve(self, node: ast.AST) -> Referent | None:
+        return self.names.resolve(self.module, node)
+
+    def target_at(self, node: ast.AST) -> Target:
+        """The target, narrowed to the releases that the version checks let through to `node`."""
+        return self.guards.reaching(self.module, node) or self.target
+
+    def assigned_values(self, node: ast.AST) -> list[ast.expr]:
+        """What live code in this file assigns to a name, or to any attribute of that name."""
+        module, found = self.module, []
+        if isinstance(node, ast.Name):
+            found = [b.value for b in lookup(module, node.id, node)[1] if b.value]
+        elif isinstance(node, ast.Attribute):
+            for other in module.statements_on(module.lines_holding([f".{node.attr}"]), module.tree):
+                if isinstance(other, ast.Assign) and any(
+                    getattr(target, "attr", None) == node.attr for target in other.targets
+                ):
+                    found.append(other.value)
+        return [value for value in found if self.guards.reaching(module, value)]
+
+    def is_parameter(self, node: ast.AST) -> bool:
+        bound = lookup(self.module, node.id, node)[1] if isinstance(node, ast.Name) else []
+        return any(isinstance(binding.node, ast.arg) for binding in bound)
+
+    def parent(self, node: ast.AST) -> ast.AST | None:
+        return self.module.parent(node)
+
+    def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
+        return self.module.ancestors(node)
+
+    def site(self, node: ast.AST) -> Site:
+        return Site(self.module, node)
+
+    def text(self, node: ast.AST) -> str:
+        """The node's source, shortened for a message."""
+        return self.site(node).text
+
+    def value(
+        self, node: ast.AST | Site, *, follow_callers: bool = True, thorough: bool = False
+    ) -> Inferred:
+        """What an expression can be: its kind, dtype and origin. This traces its function.
+
+        `thorough` also follows calls that seem not to touch the value, which is far slower.
+        """
+        from autofix.inference import queries
+
+        site = node if isinstance(node, Site) else self.site(node)
+        inferred = queries.value_of(self.contexts, site, follow_callers, thorough)
+        if not any(each.dtype and each.kind != "dtype" for each in inferred.possibilities):
+            return inferred
+        return queries.Inferred(inferred.possibilities.union(self._updated(site, follow_callers)))
+
+    def _updated(self, site: Site, follow_callers: bool) -> Iterator[Possibility]:
+        """What else a value can be once other functions have changed the state that it reads."""
+        from autofix.inference.queries import Possibility, value_of
+        from autofix.inference.updates import MOST_FILES_SEARCHED, updates
+
+        for read, value, is_in_place in updates(site, self.classes):
+            first = value_of(self.contexts, read, follow_callers).possibilities
+            if is_in_place and all(each.kind in ("tensor", "array") for each in first):
+                continue
+            is_traced = self.project.size <= MOST_FILES_SEARCHED
+            if not value or not (is_traced or isinstance(value.node, ast.Constant)):
+                yield Possibility(None)
+                continue
+            known = {(each.kind, each.dtype, each.is_scalar) for each in first}
+            for each in value_of(self.contexts, value, follow_callers).possibilities:
+                if each.kind != "none" and (each.kind, each.dtype, each.is_scalar) not in known:
+                    yield each if read == site and not is_in_place else Possibility(None)
+
+    def uses(self, node: ast.AST) -> list[tuple[str, Site]]:
+        """Where an expression's value later serves, uncast, and as what.
+
+        The roles are `indices`, `mask`, class `labels`, and the real-valued `targets` of a loss.
+        """
+        from autofix.inference import queries
+
+        return queries.uses_of(self.contexts, self.site(node))
+
+    @cached_property
+    def classes(self) -> Classes:
+        """The ancestors, members and subclasses of the project's classes."""
+        from autofix.semantic.classes import Classes
+
+        return Classes(self.project, self.names)
+
+    @cached_property
+    def instances(self) -> Instances:
+        """Where an object is made, and of which class."""
+        from autofix.semantic.instances import Instances
+
+        return Instances(self.project, self.names, self.classes)
+
+    @cached_property
+    def imported_paths(self) -> frozenset[Path]:
+        """The project's files and package folders that this file's imports name."""
+        return frozenset(imported_paths(self.project, self.module))
+
+    def autograd_faults(self, kind: FaultKind) -> list[Fault]:
+        """This file's writes that autograd refuses, each with the edits that would mend it."""
+        return [fault for fault in self._autograd_faults if fault.kind == kind]
+
+    @cached_property
+    def _autograd_faults(self) -> list[Fault]:
+        from autofix.autograd.writers import writing_units
+
+        if not (units := writing_units(self.module, self.project)):
+            return []
+        from autofix.autograd import search
+
+        return search.faults_in(units, self.project, self.contexts)
+
+    @cached_property
+    def contexts(self) -> ContextBuilder:
+        from autofix.inference.contexts import ContextBuilder
+
+        return ContextBuilder(self.project, self.names, self.guards)

@@ -1,0 +1,396 @@
+"""Calls a value: follows the project's functions, and hands the rest on."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from autofix.inference import (
+    autodiff,
+    expressions,
+    mappings,
+    objects,
+    sequences,
+    statements,
+    unknown_calls,
+)
+from autofix.inference.conditions import ALWAYS, TRAINING
+from autofix.inference.events import Backward, ModuleCall, OpenCall
+from autofix.inference.joining import bounded, concatenate
+from autofix.inference.models import custom_functions, layers, library_calls
+from autofix.inference.reading import deferred, reachable
+from autofix.inference.state import Frame, State
+from autofix.inference.values import (
+    NONE,
+    Argument,
+    Arguments,
+    Bound,
+    Class,
+    Const,
+    DictValue,
+    External,
+    Function,
+    InstanceValue,
+    Layer,
+    ListValue,
+    Reference,
+    Slots,
+    Super,
+    TupleValue,
+    UnionValue,
+    Value,
+    options,
+)
+from autofix.semantic.module import FunctionNode, Site
+
+# Work is counted in expressions. These bounds keep a trace near the cost of parsing its files.
+_ALLOWANCE = 1_200
+_LEAN_ALLOWANCE = 150
+_LEAN_AFTER = 12_000
+_TRIVIAL = 30
+_TRIVIAL_LINES = 5
+_DEEPEST_CALL = 16
+_TURN_OFF_GRADIENTS = ("no_grad", "inference_mode", "once_differentiable")
+
+
+def call(state: State, callee: Value, arguments: Arguments, site: Site) -> Value:
+    if type(callee) is External:
+        return library_calls.call(state, callee.name, arguments, site)
+    if type(callee) is Function:
+        return call_function(state, callee, arguments, site)
+    if type(callee) is Class:
+        return construct(state, callee, arguments, site)
+    if type(callee) is Bound:
+        return _call_bound(state, callee, arguments, site)
+    if type(callee) is UnionValue:
+        present = [pair for pair in callee.options if type(pair[0]) is not Const] or callee.options
+        return state.each(UnionValue(present), lambda one: call(state, one, arguments, site))
+    if type(callee) is Layer:
+        result = layers.call(state, callee, arguments, site)
+    elif type(callee) is InstanceValue:
+        result = _call_instance(state, callee, arguments, site)
+    else:
+        result = unknown_calls.model(state, callee, arguments, site)
+    if not state.focus.is_cheap_pass:
+        state.log.module_calls.append(
+            ModuleCall(site, callee, arguments.positional, result, state.when)
+        )
+    return result
+
+
+def _call_instance(
+    state: State, instance: InstanceValue, arguments: Arguments, site: Site
+) -> Value:
+    for name in ("__call__", "forward"):
+        if objects.class_member(state, instance.of, name):
+            return call(state, objects.attribute(state, instance, name, site), arguments, site)
+    finish_building(state, instance)
+    return layers.base_method(state, instance, "forward", arguments, site)
+
+
+def _call_bound(state: State, bound: Bound, arguments: Arguments, site: Site) -> Value:
+    target, name = bound.target, bound.method
+    if name is None:
+        earlier = bound.arguments or Arguments()
+        merged = replace(
+            arguments,
+            positional=[*earlier.positional, *arguments.positional],
+            keywords={**earlier.keywords, **arguments.keywords},
+        )
+        return call(state, target, merged, site)
+    if type(target) is ListValue:
+        return sequences.list_method(state, target, name, arguments, site)
+    if type(target) is DictValue:
+        return mappings.method(state, target, name, arguments, site)
+    if type(target) is Super:
+        if type(target.receiver) is InstanceValue:
+            return layers.base_method(state, target.receiver, name, arguments, site)
+        target = target.receiver
+    if type(target) is Class and target.is_function and name == "apply":
+        return custom_functions.apply(state, target, arguments, site)
+    if type(target) is Class and target.is_module and name.startswith("from_"):
+        return construct(state, target, unknown_arguments(state), site)
+    if type(target) is Layer or type(target) is InstanceValue:
+        return layers.method(state, target, name, arguments, site)
+    return unknown_calls.method(state, target, name, arguments, site)
+
+
+def unknown_arguments(state: State) -> Arguments:
+    return Arguments(more_keywords=Argument(DictValue({}, state.argument())))
+
+
+def construct(state: State, of: Class, arguments: Arguments, site: Site) -> Value:
+    instance = InstanceValue(of, state.when, pending=arguments)
+    state.instances.append(instance)
+    if not of.is_module or leads_to_focus(state, instance):
+        _initialise(state, instance, site)
+    return instance
+
+
+def _initialise(state: State, instance: InstanceValue, site: Site) -> None:
+    arguments, instance.pending = instance.pending or Arguments(), None
+    initialiser = objects.class_member(state, instance.of, "__init__")
+    if type(initialiser) is Function:
+        call_function(state, replace(initialiser, receiver=instance), arguments, site)
+        return
+    layers.base_method(state, instance, "__init__", arguments, site)
+    # Without a constructor of its own it is a record, such as a dataclass.
+    fields = [
+        statement.target.id
+        for owner in instance.of.lineage[::-1]
+        for statement in owner.node.body
+        if isinstance(statement, ast.AnnAssign) and isinstance(statement.target, ast.Name)
+    ]
+    names = [*fields, *(f"<{index}>" for index in range(len(arguments.positional)))]
+    given = {**dict(zip(names, arguments.positional, strict=False)), **arguments.keywords}
+    instance.slots.update({name: argument.value for name, argument in given.items()})
+    if arguments.more or arguments.more_keywords:
+        instance.slots["<rest>"] = TupleValue(tuple(arguments.values()))
+
+
+def finish_building(state: State, instance: InstanceValue) -> None:
+    if instance.pending is not None:
+        of = instance.of
+        with aside(state, Frame(of.module, None, {}, in_focus=True), instance.born):
+            _initialise(state, instance, Site(of.module, of.node))
+
+
+@contextmanager
+def aside(state: State, frame: Frame, when: int = ALWAYS) -> Iterator[None]:
+    """For what really ran earlier, and so must outlast the branch that first needs it."""
+    saved = (
+        state.frame,
+        state.when,
+        state.tracking,
+        state.journal,
+        state.forward_depth,
+        state.open_loops,
+    )
+    passes, left, was_aside = state.passes, state.allowance - state.work, state.is_aside
+    state.is_aside = True
+    state.frame, state.when, state.tracking, state.journal = frame, when, ALWAYS, []
+    state.forward_depth, state.open_loops, state.passes = 0, 0, 1
+    yield
+    (
+        state.frame,
+        state.when,
+        state.tracking,
+        state.journal,
+        state.forward_depth,
+        state.open_loops,
+    ) = saved
+    state.passes, state.allowance, state.is_aside = passes, state.work + left, was_aside
+
+
+def leads_to_focus(state: State, value: Value) -> bool:
+    return any(
+        type(option) is InstanceValue
+        and any(owner.node in state.focus.classes for owner in option.of.lineage)
+        for option, _ in options(value)
+    )
+
+
+def call_function(state: State, function: Function, arguments: Arguments, site: Site) -> Value:
+    node = function.node
+    name = getattr(node, "name", "")
+    in_focus = node in state.focus.functions or (
+        state.frame.in_focus
+        and (
+            isinstance(node, ast.Lambda)
+            or (
+                name == "__init__"
+                and function.receiver is not None
+                and leads_to_focus(state, function.receiver)
+                and function.module is state.frame.module
+            )
+            or any(leads_to_focus(state, argument.value) for argument in arguments.positional)
+        )
+    )
+    if function.receiver is not None:
+        arguments = arguments.after(Argument(function.receiver))
+    if state.frame.in_focus and not in_focus:
+        state.allowance = state.work + _allowance(state, function, site)
+    is_forward = name == "forward" and function.owner is not None and function.owner.is_module
+    if (
+        (not in_focus and state.work >= state.allowance)
+        or len(state.stack) > _DEEPEST_CALL
+        or sum(frame.function is not None and frame.function.node is node for frame in state.stack)
+        > (name in ("forward", "__init__"))
+    ):
+        state.log.unfollowed.add(name)
+        state.log.is_partial |= node in state.focus.functions and len(state.stack) > _DEEPEST_CALL
+        return unknown_calls.skipped(state, arguments, site, is_forward)
+    frame = Frame(
+        function.module, function, {}, function.closure, in_focus=in_focus, call_site=site
+    )
+    _bind(state, function, arguments, frame, site)
+    result = enter(state, frame, is_forward)
+    if not state.focus.is_cheap_pass and getattr(node, "decorator_list", None):
+        state.log.open_calls.append(OpenCall(site, function, arguments, result, state.when))
+    return result
+
+
+def _allowance(state: State, function: Function, site: Site) -> int:
+    """How much work a call from a function in focus to one out of focus may take."""
+    node, expanded = function.node, state.focus.expanded
+    if getattr(node, "name", "") == "__init__":
+        return _ALLOWANCE if expanded is None else _ALLOWANCE // 4
+    source = function.module.source
+    if (
+        expanded is None
+        or site.node in expanded
+        or source.text.find("backward(", *source.span(node)) >= 0
+    ):
+        allowance = _ALLOWANCE // 2 if state.focus.is_cheap_pass else _ALLOWANCE
+        return allowance if state.work < _LEAN_AFTER else _LEAN_ALLOWANCE
+    return _TRIVIAL if (node.end_lineno or 0) - node.lineno < _TRIVIAL_LINES else 0
+
+
+def enter(state: State, frame: Frame, is_trained: bool) -> Value:
+    """Runs a function whose parameters are bound. A backward is assumed to follow a trained one."""
+    assert frame.function is not None
+    node = frame.function.node
+    caller, start, tracking, began = state.frame, state.when, state.tracking, state.tick()
+    frame.mark = len(state.journal)
+    frame.watched = node is state.focus.watched or (
+        frame.outer is not None and frame.outer.watched and isinstance(node, ast.Lambda)
+    )
+    is_cached = False
+    for decorator in objects.decorator_names(node):
+        is_cached |= "cache" in decorator or "memo" in decorator
+        if any(word in decorator for word in _TURN_OFF_GRADIENTS):
+            state.tracking = None
+        elif decorator == "enable_grad":
+            state.tracking = ALWAYS
+    state.log.entered.add(node)
+    state.frame, state.forward_depth = frame, state.forward_depth + is_trained
+    state.stack.append(frame)
+    result = _run_body(state, frame, node, start)
+    state.stack.pop()
+    if is_cached:
+        state.escaped.append(result)
+    if is_trained and state.forward_depth == 1 and state.tracking is not None:
+        results = reachable(state, [result], into_objects=False)
+        roots, when = autodiff.edges(results), start | TRAINING
+        state.log.backwards.append(
+            Backward(roots, state.tick(), when, None, since=began, results=results)
+        )
+    state.frame, state.when, state.forward_depth = caller, start, state.forward_depth - is_trained
+    if state.tracking is not None or getattr(node, "decorator_list", None) or frame.yields:
+        state.tracking = tracking
+    return result
+
+
+def _run_body(state: State, frame: Frame, node: ast.AST, start: int) -> Value:
+    if isinstance(node, ast.Lambda):
+        return expressions.evaluate(state, node.body)
+    given = tuple(frame.variables.values())
+    alive = statements.execute(state, node.__dict__["body"])
+    if alive and frame.returns:
+        frame.returns.append((NONE, state.exit(frame.mark)))
+    result: Value = NONE if alive else state.fresh(None)
+    if frame.returns:
+        state.undo(frame.mark)
+        exits = [exit for _, exit in frame.returns]
+        if len(exits) > 1 and not _defines_closures(frame):
+            for exit in exits:
+                exit.changes = {
+                    k: v for k, v in exit.changes.items() if v[0] is not frame.variables
+                }
+        state.merge(exits, start)
+        result = state.join([(value, exit.when & ~start) for value, exit in frame.returns])
+    if frame.yields:
+        seq = TupleValue(tail=bounded([(value, when & ~start) for value, when in frame.yields]))
+        return deferred(state, seq, [*given, *frame.suspended], state.site(node))
+    return result
+
+
+def _defines_closures(frame: Frame) -> bool:
+    return any(
+        type(option) is Function for value, _ in frame.returns for option, _ in options(value)
+    )
+
+
+def _bind(state: State, function: Function, arguments: Arguments, frame: Frame, site: Site) -> None:
+    signature, variables = function.node.args, frame.variables
+    names = [each.arg for each in (*signature.posonlyargs, *signature.args)]
+    for name, argument in zip(names, arguments.positional, strict=False):
+        variables[name] = argument.value
+    extra: Slots = {}
+    keyword_only = [each.arg for each in signature.kwonlyargs]
+    for name, argument in arguments.keywords.items():
+        (variables if name in names or name in keyword_only else extra)[name] = argument.value
+    rest = arguments.more_keywords.value if arguments.more_keywords else None
+    defaults: dict[str, ast.expr | None] = dict(
+        zip(names[::-1], signature.defaults[::-1], strict=False)
+    )
+    defaults.update(zip(keyword_only, signature.kw_defaults, strict=True))
+    for position, name in enumerate([*names, *keyword_only]):
+        if name in variables:
+            continue
+        supplied = None
+        if arguments.more and position < len(names):
+            supplied = sequences.item(
+                state, arguments.more, Const(position - len(arguments.positional))
+            )
+        elif type(rest) is DictValue:
+            supplied = mappings.lookup(state, rest, Const(name), site)
+        variables[name] = _parameter(state, function, defaults.get(name), supplied)
+    if signature.vararg:
+        seq = TupleValue(tuple(argument.value for argument in arguments.positional[len(names) :]))
+        variables[signature.vararg.arg] = (
+            concatenate(seq, arguments.more) if arguments.more else seq
+        )
+    if signature.kwarg:
+        is_table = type(rest) is DictValue
+        extra.update(rest.slots if type(rest) is DictValue else {})
+        variables[signature.kwarg.arg] = DictValue(
+            extra, getattr(rest, "copy_of", None) if is_table else None
+        )
+
+
+def _parameter(
+    state: State, function: Function, default: ast.expr | None, supplied: Value | None
+) -> Value:
+    """An argument that may or may not have been passed is either that or the default."""
+    if default is None:
+        return supplied or state.fresh(None)
+    if isinstance(default, ast.Constant):
+        if supplied and not (isinstance(default.value, str) or default.value is True):
+            if type(supplied) is Reference:
+                supplied.obj.type_tested |= default.value is None
+                if type(default.value) in (int, float) and supplied.obj.kind is None:
+                    supplied.obj.kind = "number"
+            return supplied
+        value: Value = Const(default.value)
+    elif function.defaults and default in function.defaults:
+        value = function.defaults[default]
+    else:
+        caller, state.frame = state.frame, Frame(function.module, None, {}, function.closure)
+        value = expressions.evaluate(state, default)
+        state.frame = caller
+        if type(value) in (ListValue, DictValue):
+            state.escaped.append(value)  # The next call gets the same one.
+    return state.one_of([value, supplied]) if supplied else value
+
+
+def define(state: State, node: FunctionNode | ast.Lambda, closure: Frame | None) -> Function:
+    """A default such as `x=x` keeps the value that the variable has now."""
+    function = Function(state.frame.module, node, closure)
+    if closure and not state.focus.is_cheap_pass:
+        given = filter(None, (*node.args.defaults, *node.args.kw_defaults))
+        variables = (each for each in given if isinstance(each, ast.Name | ast.Subscript))
+        function.defaults = {each: expressions.evaluate(state, each) for each in variables}
+    return function
+
+
+def bind_unknown(state: State, function: Function, frame: Frame, site: Site) -> None:
+    """Binds the parameters as a caller that we cannot see would."""
+    arguments = unknown_arguments(state)
+    if function.receiver is not None:
+        arguments = arguments.after(Argument(function.receiver))
+    _bind(state, function, arguments, frame, site)
+    if vararg := function.node.args.vararg:
+        frame.variables[vararg.arg] = sequences.items(state, state.argument(), site)

@@ -1,0 +1,194 @@
+"""What happened during one walk through a function."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass, field
+from typing import Literal
+
+from autofix.inference.conditions import Conditions, PathCondition
+from autofix.inference.values import (
+    AbstractObject,
+    Argument,
+    Arguments,
+    Function,
+    GraphNode,
+    Layer,
+    NeedsGrad,
+    Reference,
+    Value,
+)
+from autofix.semantic.module import Site
+
+CopyKind = Literal[
+    "augmented",  # `x += y` becomes `x = x + y`.
+    "method",  # `x.add_(y)` becomes `x.add(y)`, bound to `x` if it stood alone.
+    "flag",  # `inplace=True` becomes `inplace=False`.
+    "before",  # `x = x.clone()` goes before a statement.
+    "alias",  # `y = x` becomes `y = x.clone()`.
+    "expression",  # An argument or a result is cloned.
+]
+Form = Literal["augmented", "method", "store", "flag", "function", "step"]
+
+
+@dataclass(slots=True, eq=False)
+class CopyPoint:
+    """A place where an edit could give all references made from here on their own memory."""
+
+    kind: CopyKind
+    site: Site
+    time: int
+    when: PathCondition
+    tracked: bool
+    """Gradients were on, so a copy made here stays in the graph."""
+    statement: ast.stmt | None = None
+    references: list[tuple[Reference, PathCondition]] = field(default_factory=list)
+    without_tensor: list[PathCondition] = field(default_factory=list)
+    """The paths on which something else passes here, such as None."""
+    in_sequential: bool = False
+    """For a flag: the layer took the output of the one before it."""
+    statement_time: int = 0
+    """For `before`: when the statement began. A clone would stand before all of it."""
+    rebinds: ast.expr | None = None
+    """For a method that stands alone: the variable that would take its result."""
+
+
+@dataclass(slots=True, eq=False)
+class Read:
+    ref: Reference
+    time: int
+    when: PathCondition
+    site: Site | None
+    """None where it is only left for code that the trace does not show."""
+    tracked: bool = False
+    """An operation took it while gradients were on."""
+
+
+@dataclass(slots=True, eq=False)
+class Save:
+    ref: Reference
+    step: GraphNode
+    when: PathCondition
+    site: Site
+    operation: str
+    role: str
+    """`result`, `input`, `weight`, `labels`, `indices` or `mask`."""
+    need: NeedsGrad
+    operand: Site | None
+    callers: tuple[Site, ...]
+
+
+@dataclass(slots=True, eq=False)
+class Write:
+    ref: Reference
+    time: int
+    when: PathCondition
+    site: Site
+    form: Form
+    operation: str
+    tracked: bool
+    """Gradients were on."""
+    need: NeedsGrad
+    value_need: NeedsGrad
+    in_forward: bool
+    leaf: Site | None
+    value: Argument | None = None
+    value_from_layer: bool = False
+    widens: bool = False
+    """Out of place, the result would have another dtype."""
+    index: ast.expr | None = None
+    layer: Layer | None = None
+    function: ast.AST | None = None
+    """The function that was running, or the module."""
+    may_be_tensor: bool = True
+    """False where the written value suggests a counter or a dict instead."""
+    callers: tuple[Site, ...] = ()
+    """The calls that led here, outermost first."""
+
+
+@dataclass(slots=True, eq=False)
+class Backward:
+    roots: list[tuple[GraphNode, PathCondition]]
+    time: int
+    when: PathCondition
+    site: Site | None
+    """None where it is assumed to follow a `forward`."""
+    retains_graph: bool = False
+    since: int = 0
+    """When that `forward` began."""
+    results: list[tuple[Reference, PathCondition]] = field(default_factory=list)
+    """What that `forward` returned."""
+
+
+@dataclass(slots=True, eq=False)
+class ModelCall:
+    """A call with `**mapping` to a model whose code is not in the project."""
+
+    site: Site
+    callee: AbstractObject
+    mapping: Argument
+    step: GraphNode | None
+    time: int
+    when: PathCondition
+
+
+@dataclass(slots=True, eq=False)
+class ModuleCall:
+    """What a forward hook on the callee would be given."""
+
+    site: Site
+    callee: Value
+    inputs: list[Argument]
+    output: Value
+    when: PathCondition
+
+
+@dataclass(slots=True, eq=False)
+class OpenCall:
+    """A call that may run project code which the trace does not show."""
+
+    site: Site
+    decorated: Function | None
+    """None for a method of `self`, which a subclass may override."""
+    arguments: Arguments
+    output: Value
+    when: PathCondition
+
+
+@dataclass(slots=True, eq=False)
+class Use:
+    role: str
+    obj: AbstractObject
+    site: Site
+
+
+@dataclass(eq=False)
+class EventLog:
+    root: Site
+    conditions: Conditions = field(default_factory=Conditions)
+    writes: list[Write] = field(default_factory=list)
+    backwards: list[Backward] = field(default_factory=list)
+    copy_points: list[CopyPoint] = field(default_factory=list)
+    model_calls: list[ModelCall] = field(default_factory=list)
+    module_calls: list[ModuleCall] = field(default_factory=list)
+    open_calls: list[OpenCall] = field(default_factory=list)
+    uses: list[Use] = field(default_factory=list)
+    kept_pieces: list[tuple[Reference, PathCondition]] = field(default_factory=list)
+    """Pieces of a parameter that a module's constructor left in its attributes."""
+    values: dict[ast.AST, list[tuple[Value, PathCondition]]] = field(default_factory=dict)
+    """What each expression of the function under study gave."""
+    entered: set[ast.AST] = field(default_factory=set)
+    unfollowed: set[str] = field(default_factory=set)
+    """The names of methods and functions that were called on something unknown, or skipped."""
+    idle_layers: set[Layer] = field(default_factory=set)
+    """In-place layers that were built and not called."""
+    kept_items: list[Site] = field(default_factory=list)
+    """Where an argument became a list for an attribute, which cuts a tensor into pieces."""
+    asserted: PathCondition = 0
+    """What the constructors assert of their arguments, which holds on every path."""
+    divides_parameter: bool = False
+    is_exercised: bool = False
+    """The root only built the model; calling it was our doing."""
+    is_partial: bool = False
+    """Part of the code in focus was too large or too deep to follow."""
+    work: int = 0

@@ -1,0 +1,1 @@
+"""What builtins, torch and NumPy do to abstract values."""

@@ -1,0 +1,313 @@
+"""Methods and attributes of something that is, or may be, a tensor."""
+
+from __future__ import annotations
+
+import ast
+
+from autofix.inference import autodiff
+from autofix.inference.conditions import ALWAYS
+from autofix.inference.models import tensor_calls, tensor_views
+from autofix.inference.reading import held_by, read
+from autofix.inference.state import State
+from autofix.inference.tables import dtypes
+from autofix.inference.tables.operations import (
+    NEW_METHODS,
+    NOT_WRITES,
+    OPERATIONS,
+    OTHER_WRITES,
+    OUT_OF_PLACE_TWINS,
+    SHARED_WITH_NUMPY,
+)
+from autofix.inference.values import (
+    NONE,
+    Argument,
+    Arguments,
+    AutogradMeta,
+    Const,
+    NeedsGrad,
+    Reference,
+    TupleValue,
+    Value,
+    constant,
+    new_list,
+    options,
+    references,
+)
+from autofix.semantic.module import Site
+
+_COUNTS = frozenset({"dim", "ndimension", "numel", "nelement", "element_size", "get_device"})
+_TRANSPOSES = {
+    "T": "t",
+    "H": "t",
+    "mT": "transpose",
+    "mH": "transpose",
+    "real": "select",
+    "imag": "select",
+}
+_NOT_METHODS = (
+    *("cat", "stack", "linear", "embedding", "dropout", "interpolate", "concat", "bilinear"),
+    *("cosine", "pairwise", "gumbel", "reflection", "replication"),
+)
+_COMMON_WORDS = frozenset(
+    "add sort normalize pad select log glu gelu cross outer det logit".split()
+)
+
+
+def is_write(name: str) -> bool:
+    return name[-1] == "_" and name[0] != "_" and name not in NOT_WRITES
+
+
+def is_known_write(name: str) -> bool:
+    """Whether the name alone shows that the receiver is a tensor."""
+    return name[:-1] in OPERATIONS or name[:-1] in OTHER_WRITES
+
+
+def attribute(state: State, ref: Reference, name: str, site: Site) -> Value | None:
+    """None for an attribute that says nothing about tensors."""
+    obj = ref.obj
+    if name == "shape":
+        return _shape(state, ref)
+    if name == "dtype":
+        found = state.fresh("dtype", site)
+        found.obj.dtype = obj.dtype
+        return found
+    if name in ("ndim", "device", "is_cuda", "requires_grad"):
+        return state.memo.setdefault(
+            (obj, name), state.number() if name == "ndim" else state.fresh("other")
+        )
+    if name in _TRANSPOSES and obj.kind:
+        return tensor_views.make(state, OPERATIONS[_TRANSPOSES[name]], ref, Arguments(), site)
+    if name == "data" and (
+        obj.kind == "tensor" or obj.meta.leaf or obj.meta.need > NeedsGrad.UNKNOWN
+    ):
+        result = autodiff.detached(ref, site, shares_version=False)
+        result.obj.kind = "tensor"
+        return result
+    if name == "grad" and obj.kind != "array":
+        if obj.meta.need == NeedsGrad.UNKNOWN and not obj.meta.graph_nodes:
+            obj.kind, obj.meta.need, obj.meta.leaf = "tensor", NeedsGrad.LIKELY, site
+        gradient = state.fresh("tensor", site)
+        gradient.obj.certain = False
+        return state.memo.setdefault((obj, name), gradient)
+    return None
+
+
+def _shape(state: State, ref: Reference) -> Value:
+    return state.memo.setdefault(
+        (ref.obj, "shape"), TupleValue(tail=[(state.number("int64"), ALWAYS)])
+    )
+
+
+def set_requires_grad(state: State, ref: Reference, flag: Value | None, site: Site) -> None:
+    wanted = True if flag is None else constant(flag)
+    meta = ref.obj.meta
+    # After a write, an edit would leave the other references without the flag.
+    meta.storage.is_lost |= bool(meta.storage.writes) and wanted is True
+    others = [weight.obj.meta for weight in meta.stands_for(True)] if meta.stands_for else []
+    for each in (meta, *others):
+        if wanted is True:
+            if each.need < NeedsGrad.LIKELY or each.leaf:
+                each.leaf = each.leaf or site
+            each.need = NeedsGrad.YES
+        elif wanted is False and not _is_conditional(state):
+            each.need = NeedsGrad.NO
+        elif wanted is False and each.leaf and state.when:
+            each.frozen_when = (*each.frozen_when, state.when)
+        else:
+            _may_be_frozen(each)
+
+
+def _is_conditional(state: State) -> bool:
+    statement = state.frame.statement
+    return statement is None or any(
+        isinstance(outer, ast.If) and not _is_main_guard(outer)
+        for outer in state.frame.module.ancestors(statement)
+    )
+
+
+def _is_main_guard(branch: ast.If) -> bool:
+    return getattr(getattr(branch.test, "left", None), "id", None) == "__name__"
+
+
+def _may_be_frozen(meta: AutogradMeta) -> None:
+    """What it feeds may still be trained, but a write to it may well be allowed."""
+    meta.leaf = None
+    meta.need = max(meta.need, NeedsGrad.UNKNOWN)
+
+
+def call(
+    state: State, receiver: Argument, name: str, arguments: Arguments, site: Site
+) -> Value | None:
+    """The receiver holds a Reference. None for a method that says nothing about tensors."""
+    ref = receiver.value
+    assert type(ref) is Reference
+    obj = ref.obj
+    if name in OPERATIONS and _can_be_operation(ref, name, arguments):
+        is_torch = (
+            obj.kind == "tensor" or name not in SHARED_WITH_NUMPY or _shows_torch(name, arguments)
+        )
+        if name == "where":
+            condition, rest = arguments.positional[:1], arguments.without_first().after(receiver)
+            return tensor_calls.apply(
+                state, name, rest.after(condition[0]) if condition else rest, site
+            )
+        return tensor_calls.apply(state, name, arguments.after(receiver), site, is_torch)
+    if obj.kind == "array":
+        return _array_method(state, ref, name, arguments, site)
+    if name in dtypes.CASTS or name in ("to", "type", "type_as", "cuda", "cpu"):
+        return _converted(state, ref, name, arguments, site)
+    if name == "backward":
+        retains = any(
+            constant(arguments.value(None, k) or NONE) not in (None, False)
+            for k in ("retain_graph", "create_graph", "retain_variables")
+        )
+        autodiff.backward(state, ref, site, retains or len(arguments.positional) > 1)
+        return NONE
+    if name == "requires_grad_":
+        set_requires_grad(state, ref, arguments.value(0, "requires_grad"), site)
+        return ref
+    if name == "detach_":
+        obj.meta.need, obj.meta.graph_nodes = NeedsGrad.NO, ()
+        return ref
+    if name in ("item", "tolist"):
+        read(state, ref, ALWAYS, site)
+        items = new_list(TupleValue(tail=[(state.fresh("other"), ALWAYS)]))
+        return state.number(obj.dtype) if name == "item" else items
+    found = _only_on_tensors(state, ref, name, arguments, site)
+    if found is not None:
+        obj.kind = "tensor"
+    return found
+
+
+def _can_be_operation(ref: Reference, name: str, arguments: Arguments) -> bool:
+    if ref.obj.kind == "tensor":
+        return True
+    if name.startswith(_NOT_METHODS) or name.endswith(("_norm", "_loss")) or name in _COMMON_WORDS:
+        return False
+    if name == "split":
+        first = arguments.value(0, "split_size")
+        return first is not None and not any(_is_text(option) for option, _ in options(first))
+    # On something unknown, `x.relu(y)` and `x.norm(y)` call a layer that is stored under that name.
+    takes_tensor = any(references(a.value) for a in arguments.positional[:1])
+    second = OPERATIONS[name].parameters[1:2]
+    is_unary = second in ((), ("inplace",), ("p",), ("dim",)) and OPERATIONS[name].result in (
+        "copy",
+        "dropped",
+    )
+    return not (
+        takes_tensor
+        and is_unary
+        and name not in ("repeat", "tile")
+        and not ref.obj.meta.graph_nodes
+    )
+
+
+def _is_text(value: Value) -> bool:
+    if type(value) is Const:
+        return not isinstance(value.value, int)
+    return type(value) is Reference and value.obj.kind == "str"
+
+
+def _shows_torch(name: str, arguments: Arguments) -> bool:
+    if not arguments.keywords.keys().isdisjoint(("dim", "dim0", "keepdim")):
+        return True
+    first = arguments.value(0)
+    if name == "split":
+        return first is not None and not references(first)
+    return name in ("view", "expand") and (
+        len(arguments.positional) > 1 or constant(first) == -1 or arguments.more is not None
+    )
+
+
+def _only_on_tensors(
+    state: State, ref: Reference, name: str, arguments: Arguments, site: Site
+) -> Value | None:
+    if name == "size" and (arguments.positional or arguments.keywords):
+        return state.memo.setdefault(
+            (ref.obj, name, constant(arguments.value(0, "dim"))), state.number("int64")
+        )
+    if name == "size":
+        return _shape(state, ref)
+    if name in _COUNTS:
+        return state.memo.setdefault((ref.obj, name), state.number("int64"))
+    if name == "contiguous":
+        ref.obj.kind = "tensor"
+        return tensor_views.contiguous(state, ref, site)
+    if name == "numpy":
+        result = autodiff.detached(ref, site, shares_version=False)
+        result.obj.kind, result.obj.certain = "array", True
+        return result
+    if name in NEW_METHODS and (name != "new" or ref.obj.kind):
+        result = state.fresh("tensor", site)
+        explicit = arguments.find(None, "dtype")
+        result.obj.dtype = tensor_calls.dtype_named(explicit) if explicit else ref.obj.dtype
+        if constant(arguments.value(None, "requires_grad")) is True:
+            set_requires_grad(state, result, None, site)
+        return result
+    if name in NOT_WRITES:
+        if name in ("t_", "transpose_"):
+            ref.obj.layout = "strided"
+        elif name == "set_":
+            state.escaped += [ref, *arguments.values()]
+        ref.obj.is_scalar = False
+        return ref
+    if name == "retain_grad":
+        state.escaped.append(ref)  # A copy would not keep its gradient.
+    if name == "register_hook":
+        state.escaped += [held for hook in arguments.values() for held in held_by(state, hook)]
+    if name in ("register_hook", "retain_grad", "is_contiguous", "is_floating_point", "stride"):
+        return state.fresh("other")
+    return None
+
+
+def _converted(state: State, ref: Reference, name: str, arguments: Arguments, site: Site) -> Value:
+    if name in ("cuda", "cpu"):
+        return tensor_views.moved(state, ref, site, to_gpu=name == "cuda")
+    if name in dtypes.CASTS:
+        if name not in ("float", "double", "half", "bfloat16"):
+            ref.obj.kind = "tensor"
+        return tensor_views.cast(state, ref, dtypes.CASTS[name], site)
+    given = [*arguments.positional, *arguments.keywords.values()]
+    if not given:
+        return state.fresh("str")
+    if constant(arguments.value(None, "copy")) is True:
+        return tensor_calls.apply(state, "clone", Arguments([Argument(ref)]), site)
+    for argument in given:
+        value = argument.value
+        if dtype := tensor_calls.dtype_named(argument):
+            return tensor_views.cast(state, ref, dtype, site)
+        if type(value) is Reference and value.obj.kind in ("dtype", "tensor"):
+            return tensor_views.cast(state, ref, value.obj.dtype, site, like=value.obj)
+    hint = given[0].site.text.lower() if given[0].site else ""
+    if name != "to" or "dtype" in arguments.keywords or "type" in hint:
+        return tensor_views.cast(state, ref, None, site, like=ref.obj)
+    result = tensor_views.moved(state, ref, site, str(constant(given[0].value)).startswith("cuda"))
+    if references(given[0].value) and "dev" not in hint:
+        # The argument may be a dtype or a tensor as well as a device.
+        result = autodiff.view(state, result, site, "to") if ref.obj.dtype else result
+        result.obj.restriction, result.obj.dtype = ref.obj.restriction, None
+    return result
+
+
+def _array_method(
+    state: State, ref: Reference, name: str, arguments: Arguments, site: Site
+) -> Value:
+    read(state, ref, ALWAYS, site)
+    if name in ("item", "tolist", "tobytes", "tostring"):
+        return state.number() if name == "item" else state.fresh("other")
+    result = state.fresh("array", site)
+    if name in ("copy", "astype"):
+        named = tensor_calls.dtype_named(arguments.find(0, "dtype"))
+        result.obj.dtype = ref.obj.dtype if name == "copy" else named
+    return result
+
+
+def write_method(
+    state: State, receiver: Argument, name: str, arguments: Arguments, site: Site
+) -> Value:
+    autodiff.mark_tensor(receiver.value)
+    operation = name[:-1]
+    point = state.copy_point("method", site) if operation in OUT_OF_PLACE_TWINS else None
+    return tensor_calls.in_place(
+        state, operation, arguments.after(receiver), site, "method", point
+    )[0]

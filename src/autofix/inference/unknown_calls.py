@@ -1,0 +1,226 @@
+"""Calls whose code we do not see. They read all they are given, and are taken to write nothing."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import replace
+
+from autofix.inference import autodiff, calls, entry_points, mappings
+from autofix.inference.conditions import ALWAYS, DOUBTFUL
+from autofix.inference.events import ModelCall
+from autofix.inference.models import indexing, layers
+from autofix.inference.reading import may_hand_back, reachable, read_all, use_up
+from autofix.inference.state import State
+from autofix.inference.tables.layers import TRANSFORMERS_SAVED_KEYWORDS
+from autofix.inference.tables.operations import MAY_GIVE_BACK
+from autofix.inference.values import (
+    NONE,
+    AbstractObject,
+    Arguments,
+    Class,
+    Const,
+    DictValue,
+    Kind,
+    Layer,
+    NeedsGrad,
+    Reference,
+    Slots,
+    TupleValue,
+    Value,
+    constant,
+    new_list,
+    options,
+)
+from autofix.semantic.module import Site
+
+_STORING = frozenset({"append", "appendleft", "extend", "add", "insert", "put", "push", "update"})
+_MAY_KEEP = ("store", "record", "remember", "memor", "cache", "enqueue", "put_", "set")
+_CONTEXT_METHODS = frozenset({"save_for_backward", "mark_dirty", "mark_non_differentiable"})
+_MAKE_NEW_VALUES = ("builtins.", "torch.fft.", "torch.linalg.", "torchvision.ops.")
+_FILL_A_LIST = ("heapq.", "bisect.")
+_USE_UP = ("builtins.any", "builtins.all")
+_PASS_INPUTS_ON = ("collections.namedtuple", "einops.layers.")
+_TEXT_METHODS = frozenset(
+    {"strip", "rstrip", "lstrip", "lower", "upper", "format", "join", "replace"}
+)
+
+
+def result_of(
+    state: State,
+    given: list[Value],
+    site: Site,
+    at_least: NeedsGrad = NeedsGrad.NO,
+    kind: Kind | None = None,
+) -> Reference:
+    read_all(state, given, site)
+    operands = reachable(state, given, into_objects=False)
+    meta = autodiff.computed(state, operands, site, at_least)
+    if state.tracking is not None and kind is None:
+        meta.need = min(max(meta.need, NeedsGrad.UNKNOWN), NeedsGrad.LIKELY)
+    else:
+        meta.need, meta.graph_nodes = NeedsGrad.NO, ()
+    return Reference(AbstractObject(meta, kind, site, certain=kind is not None))
+
+
+def function(state: State, name: str, arguments: Arguments, site: Site) -> Value:
+    result = result_of(state, arguments.values(), site)
+    result.obj.made_by = name
+    if name.startswith(_FILL_A_LIST):
+        state.escaped += arguments.values()
+    if name in _USE_UP:
+        use_up(state, [value.lazy for value in arguments.values() if type(value) is TupleValue])
+    if any(part[:1].isupper() for part in name.split(".")[-2:]):
+        result.obj.held = arguments.values()
+    if not name.startswith(_MAKE_NEW_VALUES):
+        may_hand_back(state, result, arguments.values())
+    return result
+
+
+def skipped(state: State, arguments: Arguments, site: Site, is_model: bool) -> Value:
+    """A project function that is too far from the question to be worth following."""
+    is_lean = state.focus.expanded is not None
+    # A lean trace errs towards gradients, since a fault that it suggests is traced again in full.
+    result = result_of(
+        state, arguments.values(), site, NeedsGrad.LIKELY if is_model or is_lean else NeedsGrad.NO
+    )
+    result.obj.meta.from_layer |= is_model
+    if is_model:
+        _save_inputs(state, arguments, result, site)
+    if is_lean:
+        call = next((f.call_site for f in state.stack if not f.in_focus and f.call_site), site).node
+        taken = reachable(state, arguments.values(), into_objects=False)
+        if is_model and state.focus.is_cheap_pass:
+            # That a model may save them is all that a scout has to know.
+            for argument in arguments.keywords.values():
+                meta = result.obj.meta
+                autodiff.save(
+                    state, argument, meta, site, "the model", "input", meta.need, DOUBTFUL
+                )
+            taken = []
+        for ref, _ in (*taken, (result, ALWAYS)):
+            ref.obj.meta.storage.skipped_calls += (call,)
+    return result
+
+
+def model(state: State, callee: Value, arguments: Arguments, site: Site) -> Value:
+    """Calling an object that we know nothing of is taken to run a model."""
+    result = result_of(state, arguments.values(), site, NeedsGrad.LIKELY)
+    result.obj.meta.from_layer = True
+    _save_inputs(state, arguments, result, site)
+    if getattr(state.frame.statement, "value", None) is site.node and (
+        type(state.frame.statement) is ast.Expr
+    ):
+        state.escaped += arguments.values()  # A callback, which may keep what it is shown.
+    if type(callee) is Reference:
+        obj = callee.obj
+        result.obj.from_setting = obj.meta.storage.is_argument or obj.from_setting
+        result.obj.meta.storage.skipped_calls = obj.meta.storage.skipped_calls
+        # A layer that a setting chooses is often an `Identity`.
+        if (obj.made_by or "").startswith(_PASS_INPUTS_ON) or (
+            result.obj.from_setting and len(arguments.values()) == 1
+        ):
+            may_hand_back(state, result, arguments.values())
+        if arguments.spread:
+            graph_nodes = result.obj.meta.graph_nodes
+            call = ModelCall(
+                site,
+                obj,
+                arguments.spread,
+                graph_nodes[-1][0] if graph_nodes else None,
+                state.tick(),
+                state.when,
+            )
+            state.log.model_calls.append(call)
+    return result
+
+
+def _save_inputs(state: State, arguments: Arguments, result: Reference, site: Site) -> None:
+    meta = result.obj.meta
+    for keyword in TRANSFORMERS_SAVED_KEYWORDS.intersection(arguments.keywords):
+        role = "labels" if keyword == "labels" else "indices"
+        autodiff.save(state, arguments.keywords[keyword], meta, site, "the model", role, meta.need)
+    # Most layers and losses save what they are given, but the source does not show this one.
+    for argument in arguments.positional:
+        autodiff.save(state, argument, meta, site, "the model", "input", meta.need, DOUBTFUL)
+
+
+def method(state: State, receiver: Value, name: str, arguments: Arguments, site: Site) -> Value:
+    given = arguments.values()
+    if name in ("backward", "manual_backward") and given:
+        autodiff.backward(state, given[0], site, "retain_graph" in arguments.keywords)
+        return NONE
+    if name == "step":
+        for optimizer in (o for value in given for o, _ in options(value) if type(o) is Layer):
+            layers.method(state, optimizer, name, Arguments(), site)
+    if name == "prepare" and given:
+        return given[0] if len(given) == 1 else TupleValue(tuple(given))
+    if name == "_replace" or name in MAY_GIVE_BACK:
+        kept = [receiver, *given]
+        return may_hand_back(state, result_of(state, kept, site), kept)
+    if type(receiver) is Const and name in ("lower", "upper") and type(receiver.value) is str:
+        return Const(getattr(receiver.value, name)())
+    if name.startswith(_MAY_KEEP):
+        state.escaped += given
+    if type(receiver) is not Reference:
+        state.log.unfollowed.add(name)
+        is_text = type(receiver) is Const and name != "split"
+        return result_of(
+            state,
+            [*given, *([] if type(receiver) is Class else [receiver])],
+            site,
+            kind="str" if is_text else None,
+        )
+    obj = receiver.obj
+    for known, definition in state.focus.by_name:
+        if known == name and obj.kind is None:
+            return calls.call(state, entry_points.callable_for(state, definition), arguments, site)
+    state.log.unfollowed.add(name)
+    if name in _CONTEXT_METHODS:
+        obj.slots = obj.slots or {}
+        state.store(obj.slots, ("given", name), TupleValue(tuple(given)))
+        return NONE
+    if obj.kind is None and (found := _by_convention(state, receiver, name, arguments, site)):
+        return found
+    if obj.kind == "str" or name in _TEXT_METHODS or name == "split":
+        text = result_of(state, given, site, kind="str")
+        return new_list(TupleValue(tail=[(text, ALWAYS)])) if "split" in name else text
+    result = result_of(
+        state, [receiver, *given] if obj.meta.graph_nodes or obj.kind or not given else given, site
+    )
+    result.obj.made_by = obj.made_by and f"{obj.made_by}().{name}"
+    result.obj.from_setting = obj.meta.storage.is_argument and bool(given)
+    result.obj.meta.storage.is_lost = name in ("get", "setdefault") and bool(given)
+    if not given or not obj.meta.graph_nodes:
+        # It may hand out something that the receiver keeps.
+        result.obj.meta.storage.is_argument = (
+            obj.meta.storage.is_argument and not obj.kind and not result.obj.meta.graph_nodes
+        )
+        read_all(state, [receiver], site)
+    return result
+
+
+def _by_convention(
+    state: State, ref: Reference, name: str, arguments: Arguments, site: Site
+) -> Value | None:
+    if name in _STORING:
+        indexing.keep(ref, TupleValue(tuple(arguments.values())))
+        if name != "add":
+            may_hand_back(state, ref, arguments.values())
+        read_all(state, arguments.values(), site)
+        return None if name == "add" else NONE
+    if name in mappings.METHODS and (
+        name not in ("get", "pop") or isinstance(constant(arguments.value(0)), str)
+    ):
+        stored: Slots = {
+            key[1][0]: value
+            for key, value in (ref.obj.slots or {}).items()
+            if type(key) is tuple and key[0] == "item" and isinstance(key[1][0], str)
+        }
+        if name == "copy":
+            read_all(state, [ref], site)
+        return mappings.method(state, DictValue(stored, ref), name, arguments, site)
+    if name in ("parameters", "named_parameters", "train", "eval", "apply", "forward"):
+        if name == "forward":
+            return model(state, ref, arguments, site)
+        return layers.method(state, ref, name, replace(arguments), site)
+    return None

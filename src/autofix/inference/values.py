@@ -1,0 +1,358 @@
+"""Descriptions of the values that a program handles."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import TYPE_CHECKING, Literal
+
+from autofix.inference.conditions import ALWAYS, PathCondition
+from autofix.semantic.module import FunctionNode, Module, Site
+
+if TYPE_CHECKING:
+    from autofix.inference.events import CopyPoint, Read, Save, Write
+    from autofix.inference.state import Frame
+
+
+class NeedsGrad(IntEnum):
+    """Whether a tensor needs a gradient."""
+
+    NO = 0
+    UNKNOWN = 1
+    LIKELY = 2
+    """It came out of a model that is not in the source, or goes into a `forward` first."""
+    YES = 3
+
+
+Kind = Literal["tensor", "array", "number", "str", "dtype", "other"]
+Layout = Literal["dense", "strided", "permuted"]
+Slots = dict[Hashable, "Value"]
+Options = Sequence[tuple["Value", PathCondition]]
+Part = tuple[Hashable, Hashable]
+"""A way to divide a tensor or a list, and which share this is."""
+
+CONTENTS = "<contents>"
+
+
+class Value:
+    __slots__ = ()
+
+
+@dataclass(slots=True, eq=False)
+class Const(Value):
+    value: object
+
+
+NONE, TRUE, FALSE = Const(None), Const(True), Const(False)
+
+
+@dataclass(slots=True, eq=False)
+class UnionValue(Value):
+    """One of several values, none of them a union."""
+
+    options: Options
+
+
+@dataclass(slots=True, eq=False)
+class TupleValue(Value):
+    """A tuple, an iterator, or the contents of a list."""
+
+    head: tuple[Value, ...] = ()
+    """The items whose positions are known."""
+    tail: Options = ()
+    """What may follow, in order. With a tail the length is not known."""
+    fields: tuple[str, ...] = ()
+    repeats: bool = False
+    """One object may fill several positions."""
+    aligned: bool = False
+    """The tail holds the very next items, and its last one stands for all later ones."""
+    lazy: Lazy | None = None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Lazy:
+    """An iterator's items are worked out at once, but it really reads these when it is used."""
+
+    sources: Sequence[Value]
+    since: int
+    site: Site
+
+
+@dataclass(slots=True, eq=False)
+class ListValue(Value):
+    """A list; its Row is the slot CONTENTS."""
+
+    slots: Slots
+
+
+@dataclass(slots=True, eq=False)
+class DictValue(Value):
+    """A dict. Values under keys that are not constants are a TupleValue in the slot CONTENTS."""
+
+    slots: Slots
+    copy_of: Reference | None = None
+    """The unknown mapping that holds its other entries."""
+
+
+@dataclass(slots=True, eq=False)
+class External(Value):
+    """A library's module, class or function."""
+
+    name: str
+
+
+@dataclass(slots=True, eq=False)
+class Namespace(Value):
+    """One of the project's modules or packages."""
+
+    referent: object
+
+
+@dataclass(slots=True, eq=False)
+class Function(Value):
+    module: Module
+    node: FunctionNode | ast.Lambda
+    closure: Frame | None = None
+    owner: Class | None = None
+    receiver: Value | None = None
+    defaults: dict[ast.expr, Value] | None = None
+    """Those that are variables, as they were when a nested function was defined."""
+
+
+@dataclass(slots=True, eq=False)
+class Class(Value):
+    module: Module
+    node: ast.ClassDef
+    closure: Frame | None
+    lineage: list[Class] = field(default_factory=list)
+    """Itself and its base classes in the project, in lookup order."""
+    library_bases: list[str] = field(default_factory=list)
+    """An unresolved base is an empty string."""
+    is_module: bool = False
+    is_function: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class InstanceValue(Value):
+    of: Class
+    born: PathCondition
+    slots: Slots = field(default_factory=dict)
+    unknown: Slots = field(default_factory=dict)
+    """Attributes that were read but never seen assigned."""
+    pending: Arguments | None = None
+    """A submodule's constructor runs when the submodule is first used, as most never are."""
+
+
+@dataclass(slots=True, eq=False)
+class Layer(Value):
+    """An instance of a `torch.nn` class, or an optimizer. A container's Row is CONTENTS."""
+
+    name: str
+    site: Site
+    arguments: Arguments
+    slots: Slots = field(default_factory=dict)
+    weight: Reference | None = None
+    """Stands for all its parameters."""
+
+
+@dataclass(slots=True, eq=False)
+class Bound(Value):
+    """A library method with its receiver, or `functools.partial`."""
+
+    target: Value
+    method: str | None = None
+    arguments: Arguments | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Super(Value):
+    receiver: Value
+    after: Class
+
+
+@dataclass(slots=True, eq=False)
+class GraphNode:
+    """A node of the autograd graph."""
+
+    time: int
+    inputs: Sequence[tuple[GraphNode, PathCondition]]
+
+
+@dataclass(slots=True, eq=False)
+class Storage:
+    """What tensors that may share elements have in common."""
+
+    is_argument: bool = False
+    """It comes from a caller that this trace does not show."""
+    is_kept: bool = False
+    """An object held it before the traced function began."""
+    is_lost: bool = False
+    """The analysis dropped a reference to it, so it cannot name every reader."""
+    hidden: Sequence[Reference] = ()
+    """What it may be, or hold: options that are not kept apart, or an unseen call's arguments."""
+    skipped_calls: tuple[ast.AST, ...] = ()
+    """The project's calls that made it or took it, and were not followed."""
+    writes: list[Write] = field(default_factory=list)
+    reads: list[Read] = field(default_factory=list)
+    """Only those after the first write."""
+    viewings: list[Read] = field(default_factory=list)
+    """Where a view was taken of a piece, likewise."""
+
+
+@dataclass(slots=True, eq=False)
+class AutogradMeta:
+    """What autograd keeps for a tensor and all its views."""
+
+    storage: Storage
+    need: NeedsGrad
+    graph_nodes: Sequence[tuple[GraphNode, PathCondition]] = ()
+    saves: list[Save] = field(default_factory=list)
+    """Shared by all tensors with one version counter."""
+    leaf: Site | None = None
+    """Where it shows to be a leaf that can take gradients."""
+    frozen_when: tuple[PathCondition, ...] = ()
+    """The branches that switch its gradient off."""
+    is_state: bool = False
+    """A module's parameter or buffer."""
+    from_layer: bool = False
+    """Computed by a model, not merely from parameters."""
+    need_before: NeedsGrad | None = None
+    """If it has `need` only on the paths of its steps: what it has on the others."""
+    stands_for: Callable[[bool], list[Reference]] | None = None
+    """For an item of `parameters()`: lists them all, if asked to, building idle submodules."""
+
+
+@dataclass(frozen=True, slots=True)
+class Restriction:
+    """Why autograd refuses a write to a view."""
+
+    kind: Literal["pieces", "function", "no_grad"]
+    site: Site
+    operation: str
+    time: int
+
+
+@dataclass(slots=True, eq=False)
+class AbstractObject:
+    """One Python object that is, or may be, a tensor."""
+
+    meta: AutogradMeta
+    kind: Kind | None
+    site: Site | None
+    certain: bool = False
+    """The kind follows from how it was made, not from how it is used."""
+    dtype: str | None = None
+    is_scalar: bool = False
+    layout: Layout = "dense"
+    is_view: bool = False
+    stops_gradient: bool = False
+    """A view that was made with gradients off, through which none reaches the base."""
+    repacked_at: int = 0
+    """When it was copied only because of its strides. Of a dense input it would be a view."""
+    restriction: Restriction | None = None
+    expansion: tuple[Site, int | None] | None = None
+    """Where it was expanded, and the first axis that repeats."""
+    made_by: str | None = None
+    """The library function that returned it."""
+    truth: tuple[PathCondition, PathCondition] | None = None
+    """For a comparison: when it is true, and when false."""
+    from_setting: bool = False
+    """It came out of a callable that a caller supplies."""
+    type_tested: bool = False
+    sizes: tuple[Hashable, ...] = ()
+    """The sizes that a `view` named, so that a `reshape` to the same ones is known not to copy."""
+    inputs: Sequence[AbstractObject] = ()
+    """The operands that decide its dtype."""
+    cast_of: AbstractObject | None = None
+    slots: Slots | None = None
+    members: Slots | None = None
+    """The attributes and items that were read from it."""
+    held: Sequence[Value] = ()
+    """What it was given and may have kept."""
+
+
+@dataclass(slots=True, eq=False)
+class Reference(Value):
+    """One reference to an abstract object. `parent` leads back through views and aliases."""
+
+    obj: AbstractObject
+    parent: Reference | None = None
+    copy_point: CopyPoint | None = None
+    parts: tuple[Part, ...] = ()
+    moved: Site | None = None
+    """Where this reference went through `.to(device)`."""
+
+    def alias(self, point: CopyPoint | None = None, part: Part | None = None) -> Reference:
+        return Reference(self.obj, self, point, (*self.parts, part) if part else self.parts)
+
+    def lineage(self) -> Iterator[Reference]:
+        """Itself first."""
+        ref: Reference | None = self
+        while ref is not None:
+            yield ref
+            ref = ref.parent
+
+
+@dataclass(slots=True)
+class Argument:
+    value: Value
+    site: Site | None = None
+    """The expression that gives exactly this value, if there is one."""
+
+
+@dataclass(slots=True)
+class Arguments:
+    positional: list[Argument] = field(default_factory=list)
+    keywords: dict[str, Argument] = field(default_factory=dict)
+    more: TupleValue | None = None
+    """What a `*` of unknown length adds."""
+    more_keywords: Argument | None = None
+    """A DictValue of what a `**` adds under keys that are not known."""
+    spread: Argument | None = None
+    """The mapping after `**`, as it was given."""
+
+    def find(self, position: int | None, name: str = "") -> Argument | None:
+        if position is not None and position < len(self.positional):
+            return self.positional[position]
+        return self.keywords.get(name)
+
+    def value(self, position: int | None, name: str = "") -> Value | None:
+        found = self.find(position, name)
+        return found.value if found else None
+
+    def values(self) -> list[Value]:
+        given = [*self.positional, *self.keywords.values(), self.more_keywords]
+        return [each.value for each in given if each] + ([self.more] if self.more else [])
+
+    def after(self, first: Argument) -> Arguments:
+        return self._with([first, *self.positional])
+
+    def without_first(self) -> Arguments:
+        return self._with(self.positional[1:])
+
+    def _with(self, positional: list[Argument]) -> Arguments:
+        return Arguments(positional, self.keywords, self.more, self.more_keywords, self.spread)
+
+
+def options(value: Value) -> Options:
+    return value.options if type(value) is UnionValue else ((value, ALWAYS),)
+
+
+def references(value: Value | None) -> list[tuple[Reference, PathCondition]]:
+    """The options that can be tensors."""
+    return [
+        (option, when)
+        for option, when in (options(value) if value else ())
+        if type(option) is Reference and option.obj.kind in (None, "tensor")
+    ]
+
+
+def constant(value: Value | None) -> object:
+    """The value of a constant, or Ellipsis for anything else."""
+    return value.value if type(value) is Const else ...
+
+
+def new_list(seq: TupleValue) -> ListValue:
+    return ListValue({CONTENTS: seq})

@@ -1,0 +1,1 @@
+"""The catalogue of what libraries moved or removed, and the matcher that finds each use."""

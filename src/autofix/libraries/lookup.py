@@ -1,0 +1,180 @@
+"""Asks a catalogue about each name that a file takes from one package."""
+
+from __future__ import annotations
+
+import ast
+import dataclasses
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from autofix.engine.facts import Facts
+from autofix.engine.rule import Finding
+from autofix.libraries import compat_module, restored
+from autofix.libraries.looked_up_names import Catalogue
+from autofix.libraries.name_findings import NameFindings, lacks
+from autofix.libraries.rows import Row
+from autofix.rewrite.code import Code, Definition, Operand, Symbol
+from autofix.rewrite.edits import Edit, define, insert_after, rebind
+from autofix.semantic import mentions
+from autofix.semantic.mentions import Import
+from autofix.semantic.names import Library
+from autofix.semantic.scopes import STAR, lookup
+
+
+class Lookup(NameFindings):
+    def __init__(self, package: str, catalogue: Catalogue) -> None:
+        self._package = package
+        self._catalogue = catalogue
+
+    def row_for(self, name: str, at: ast.AST, facts: Facts) -> Row | None:
+        row = self._catalogue.row(name, at, facts)
+        return row if row and lacks(row, facts, at) and not _is_probed(name, at, facts) else None
+
+    def check(self, facts: Facts) -> Iterator[Finding]:
+        package, owners = self._package, set()
+        for statement, parts in mentions.imports_from(facts.names, facts.module, [package]):
+            parts = {a: name for a, name in parts.items() if name.partition(".")[0] == package}
+            owners |= {f"{a.asname or a.name.partition('.')[0]}." for a in parts}
+            if not parts or self._is_spare(statement, facts):
+                continue
+            findings = list(self.of_import(statement, parts, facts))
+            yield from findings
+            if isinstance(statement, ast.ImportFrom) and statement.names[0].name == STAR:
+                yield from () if findings else self._starred(statement, facts)
+        for node in facts.module.nodes_on(facts.module.lines_holding(sorted(owners))):
+            if isinstance(node, ast.Attribute) and (row := self._read(node, facts)):
+                parent = facts.parent(node)
+                if not (isinstance(parent, ast.Attribute) and self._read(parent, facts)):
+                    yield from self._of_read(node, _reachable(row, node, facts), facts)
+
+    def _of_read(self, read: ast.expr, row: Row, facts: Facts) -> Iterator[Finding]:
+        """With the definition taken from the folder's module, and failing that in the file."""
+        new, package = row.new, self._package
+        edits = isinstance(new, Definition) and compat_module.for_read(new, package, read, facts)
+        for finding in self.of_use(read, row, facts):
+            if finding.fix and edits:
+                fix = dataclasses.replace(finding.fix, edits=tuple(edits))
+                yield dataclasses.replace(finding, fix=fix)
+            yield finding
+
+    def _read(self, node: ast.Attribute, facts: Facts) -> Row | None:
+        """A name that was taken from a moved module is mended where that is imported."""
+        name = mentions.attribute_name(facts.names, facts.module, node)
+        if not (name and isinstance(node.ctx, ast.Load)):
+            return None
+        owner = self.row_for(name.rpartition(".")[0], node, facts)
+        if owner and isinstance(node.value, ast.Name) and (owner.new or not owner.is_module):
+            return None
+        return None if owner and not owner.is_module else self.row_for(name, node, facts)
+
+    def _is_spare(self, statement: Import, facts: Facts) -> bool:
+        """Whether it is there for older releases, beside a branch that imports what is current."""
+        other = _other_branch(statement, facts)
+        imports = [each for each in other if isinstance(each, ast.ImportFrom)]
+        names = [(f"{s.module}.{alias.name}", alias) for s in imports for alias in s.names]
+        return 0 < len(imports) == len(other) and all(
+            name.startswith(f"{self._package}.") and not self.row_for(name, at, facts)
+            for name, at in names
+        )
+
+    def _starred(self, star: ast.ImportFrom, facts: Facts) -> Iterator[Finding]:
+        module = facts.module
+        wanted: dict[tuple[object, ...], list[tuple[ast.Name, Row, str]]] = defaultdict(list)
+        for word, row in sorted(self._catalogue.starred(star.module or "", facts).items()):
+            reads = [
+                node
+                for node in module.nodes_on(module.lines_naming(word))
+                if isinstance(node, ast.Name)
+                and node.id == word
+                and not lookup(module, word, node)[1]
+                and facts.resolve(node) in (None, Library(f"{star.module}.{word}"))
+                and not facts.guards.is_dead(module, node)
+            ]
+            if not reads or not lacks(row, facts, star):
+                continue
+            if not isinstance(row.new, Symbol):
+                for read in reads:
+                    yield from self._of_read(read, _reachable(row, read, facts), facts)
+                continue
+            owner = row.new.name.rpartition(".")[0]
+            usable = not row.needs or facts.target_at(star).always_has(row.needs)
+            wanted[owner or word, usable, row.assumes].append((reads[0], row, row.new.name))
+        for alike in wanted.values():
+            edit = insert_after(star, _import_of({read.id: name for read, _, name in alike}))
+            found = self.finding(star, [row for _, row, _ in alike], [edit], facts)
+            words = ", ".join(f"`{read.id}`" for read, _, _ in alike)
+            yield dataclasses.replace(found, message=f"this import no longer gives {words}")
+
+    def rebindings(
+        self, statement: Import, new: Mapping[ast.alias, Operand | None], facts: Facts
+    ) -> Iterator[list[Edit]]:
+        """A definition is shared where it can be. A module that was not given cannot take it."""
+        taken: dict[ast.alias, list[Edit]] = {}
+        placed: dict[ast.alias, list[Edit]] = {}
+        moved: dict[ast.alias, Operand | None] = {}
+        for alias, operand in new.items():
+            if not isinstance(operand, Definition):
+                continue
+            if host := restored.host_of(operand, self._package, statement, alias, facts):
+                taken[alias] = [_take(operand, alias, host)]
+            elif host := restored.common_ground(operand, self._package, statement, alias, facts):
+                placed[alias] = [_take(operand, alias, host), define(operand).inside(host.module)]
+            elif home := compat_module.home_of(operand, self._package, statement, facts):
+                (placed if home.edits else taken)[alias] = list(home.edits)
+                if home.imported_by.lineno > statement.lineno:
+                    (placed if home.edits else taken)[alias].append(_take(operand, alias, home))
+                else:
+                    moved[alias] = Symbol(f"{home.spelled}.{operand.name}")
+        for shared in [taken | placed, taken][not placed :]:
+            edits = [edit for each in shared.values() for edit in each]
+            yield [rebind(statement, {**new, **{a: moved.get(a) for a in shared}}), *edits]
+
+
+def _take(
+    definition: Definition, alias: ast.alias, host: restored.Host | compat_module.Home
+) -> Edit:
+    names = {alias.asname or alias.name: f"{host.spelled}.{definition.name}"}
+    return insert_after(host.imported_by, _import_of(names))
+
+
+def _other_branch(statement: Import, facts: Facts) -> list[ast.stmt]:
+    """The body of its `try`, or the other side of a version check that cannot be worked out."""
+    outer = facts.parent(statement)
+    if isinstance(outer, ast.ExceptHandler):
+        return getattr(facts.parent(outer), "body", [])
+    if not isinstance(outer, ast.If) or facts.guards.outcome(facts.module, outer.test) is not None:
+        return []
+    if not re.search(r"(?i)version|\d[._]\d|v\d", ast.unparse(outer.test)):
+        return []
+    return outer.orelse if statement in outer.body else outer.body
+
+
+def _is_probed(name: str, at: ast.AST, facts: Facts) -> bool:
+    """Whether a test around it asks for the name, as `hasattr` and `find_spec` do."""
+    parts = name.split(".")
+    asked = {*parts[1:], *(".".join(parts[:end]) for end in range(2, len(parts) + 1))}
+    return any(
+        isinstance(node, ast.Constant) and node.value in asked
+        for outer in facts.ancestors(at)
+        if isinstance(outer, ast.If | ast.IfExp)
+        for call in ast.walk(outer.test)
+        if isinstance(call, ast.Call)
+        for node in call.args
+    )
+
+
+def _import_of(names: Mapping[str, str]) -> Code:
+    """Binds local names to things of one module."""
+    listed = []
+    for local, name in names.items():
+        owner, _, last = name.rpartition(".")
+        listed.append(last if last == local else f"{last} as {local}")
+    return Code(f"{f'from {owner} ' if owner else ''}import {', '.join(listed)}")
+
+
+def _reachable(row: Row, use: ast.expr, facts: Facts) -> Row:
+    """A definition gives way to whatever else has its name, such as torch's `AdamW`."""
+    if isinstance(row.new, Definition) and restored.is_taken(row.new, use, facts):
+        return dataclasses.replace(row, new=row.new.renamed(f"_{row.new.name}"))
+    return row

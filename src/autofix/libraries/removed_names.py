@@ -1,0 +1,83 @@
+"""Makes a `*-removed-name` rule of a list of rows."""
+
+from __future__ import annotations
+
+import ast
+import dataclasses
+from collections.abc import Iterable, Iterator
+
+from autofix.engine.facts import Facts
+from autofix.engine.rule import Finding, Rule, rule
+from autofix.libraries.name_findings import NameFindings, lacks
+from autofix.libraries.rows import Row
+from autofix.rewrite.code import Symbol
+from autofix.semantic import mentions
+from autofix.semantic.module import Module
+
+
+def removed_names(id: str, *, group: str, rows: Iterable[Row], doc: str | None) -> Rule:
+    """Makes a rule of a table. In the group `deprecated`, the names only warn so far."""
+    table = _Table(rows, still_work=group == "deprecated")
+    made = rule(id, group=group, on=ast.Module, triggers=table.by_word, doc=doc)(table.check)
+    surely_gone = [
+        r for r in table.rows.values() if r.severity == "error" and not (r.back or r.is_hidden)
+    ]
+    gone = {} if table.still_work else {row.old: row.gone for row in surely_gone}
+    return dataclasses.replace(made, removed=gone)
+
+
+class _Table(NameFindings):
+    def __init__(self, rows: Iterable[Row], still_work: bool) -> None:
+        self.rows = {row.old: row for row in rows}
+        self.still_work = still_work
+        self.by_word: dict[str, list[Row]] = {}
+        for row in self.rows.values():
+            self.by_word.setdefault(row.old.rpartition(".")[2], []).append(row)
+        self._words = frozenset(map(str.encode, self.by_word))
+
+    def check(self, _: ast.Module, facts: Facts) -> Iterator[Finding]:
+        module = facts.module
+        present = [word.decode() for word in self._words & module.words]
+        rows = {
+            row.old: row
+            for word in present
+            for row in self.by_word[word]
+            if _may_name(module, row.old) and (not row.back or lacks(row, facts, module.tree))
+        }
+        if not rows:
+            return
+        packages = {old.partition(".")[0] for old in rows}
+        for statement, parts in mentions.imports_from(facts.names, module, packages, present):
+            yield from self.of_import(statement, parts, facts)
+        readable = {old for old, row in rows.items() if not row.is_hidden}
+        for use, name in mentions.uses(facts.names, module, readable):
+            if not self._is_outranked(use, rows[name], facts) and lacks(rows[name], facts, use):
+                yield from self.of_use(use, rows[name], facts)
+
+    def _is_outranked(self, use: ast.expr, row: Row, facts: Facts) -> bool:
+        """In `torch._six.inf`, the row of `inf` counts and not that of its module."""
+        parent = facts.parent(use)
+        return isinstance(parent, ast.Attribute) and f"{row.old}.{parent.attr}" in self.rows
+
+    def row_for(self, name: str, at: ast.AST, facts: Facts) -> Row | None:
+        """The name's own row, or one made from the row of a module that it was in."""
+        owner, rest = name, ""
+        while owner and owner not in self.rows:
+            owner, _, last = owner.rpartition(".")
+            rest = f".{last}{rest}"
+        row = self.rows.get(owner)
+        if row is None or not rest:
+            return row
+        if isinstance(row.new, Symbol) and "._" not in rest and not row.is_hidden:
+            return dataclasses.replace(row, new=Symbol(row.new.name + rest), is_module=False)
+        advice = row.advice or f"`{rest[1:]}` was private to it; copy it from an old release."
+        return dataclasses.replace(row, new=None, advice=advice)
+
+
+def _may_name(module: Module, name: str) -> bool:
+    top, *parts = name.encode().split(b".")
+    if not module.words.issuperset(parts):
+        return False
+    # The project may hand a package on from one of its own files.
+    is_handed_on = len(parts) > 1 or (top == b"numpy" and b"np" in module.words)
+    return top in module.words or top == b"builtins" or is_handed_on or module.has_star_import

@@ -1,0 +1,90 @@
+"""Rows for a table of library names that are gone."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from autofix.engine.facts import Facts
+from autofix.engine.rule import Severity
+from autofix.rewrite.code import Code, Operand, Symbol
+from autofix.rewrite.edits import Edit, replace
+from autofix.semantic.arguments import bind
+
+Shortcut = Callable[[ast.expr, Facts], Edit | None]
+
+
+@dataclass(frozen=True)
+class Row:
+    old: str
+    gone: str
+    """The first release without it, as "numpy 1.24"."""
+    new: Operand | None = None
+    """What stands for the same thing today. None leaves it to a person, with `advice`."""
+    needs: str | None = None
+    """The first release that has `new`, unless all have."""
+    assumes: str | Callable[[Facts], str] = ""
+    """Makes the fix unsafe."""
+    doubt: Callable[[ast.AST, Facts], str] = lambda use, facts: ""
+    """What has to hold for a use to be a fault at all. If anything, the finding is a warning."""
+    advice: str = ""
+    shortcut: Shortcut | None = None
+    """A plainer edit than `new` for some uses, such as a direct call."""
+    is_module: bool = False
+    """What has no row of its own inside it shares its fate."""
+    is_hidden: bool = False
+    """A module that had the name of a function, which remains. Only importing it fails."""
+    is_stand_in: bool = False
+    """`new` is written into the file, so an import that nothing needs is dropped instead."""
+    back: str | None = None
+    """The first release that has it again."""
+    severity: Severity = "error"
+    """A warning, where another package may supply the name."""
+
+
+def moved(gone: str, table: Mapping[str, str], **fields: Any) -> list[Row]:
+    """From old names to new ones. A key may list several, and a value that ends in a dot keeps
+    each one's last part: `{"collections.Set collections.Sized": "collections.abc."}`.
+    """
+    rows = []
+    for olds, new in table.items():
+        for old in olds.split():
+            name = new + old.rpartition(".")[2] if new.endswith(".") else new
+            home = name if fields.get("is_module") else None
+            rows.append(Row(old, gone, Symbol(name, home), **fields))
+    return rows
+
+
+def dropped(gone: str, table: Mapping[str, str], **fields: Any) -> list[Row]:
+    """From names that have no mechanical successor to advice."""
+    return [
+        Row(old, gone, advice=advice, **fields)
+        for olds, advice in table.items()
+        for old in olds.split()
+    ]
+
+
+def within(owner: str, names: str) -> str:
+    """A key for `moved` or `dropped`: `within("numpy", "NaN NAN")`."""
+    return " ".join(f"{owner}.{name}" for name in names.split())
+
+
+def inline(signature: str, template: str, **symbols: Operand) -> Shortcut:
+    """Writes a call that fits `signature` as `template`, whose holes are the parameters."""
+
+    def shortcut(use: ast.expr, facts: Facts) -> Edit | None:
+        call = called(use, facts)
+        arguments = bind(call, signature) if call else None
+        if call is None or arguments is None or arguments.hidden:
+            return None
+        return replace(call, Code(template, **arguments, **symbols))
+
+    return shortcut
+
+
+def called(use: ast.expr, facts: Facts) -> ast.Call | None:
+    """The call whose callee is `use`."""
+    parent = facts.parent(use)
+    return parent if isinstance(parent, ast.Call) and parent.func is use else None

@@ -1,0 +1,108 @@
+"""Tells an ordinary condition from one that may be a version check, without resolving names."""
+
+from __future__ import annotations
+
+import ast
+import re
+from dataclasses import dataclass
+from typing import cast
+
+from autofix.semantic.module import Module
+from autofix.semantic.scopes import STAR, bindings
+
+_HINTS = ("version", "VERSION", "attr(torch", "attr(np", "attr(Image", "PY2", "PY3")
+_PROBES = ("hasattr", "getattr", "callable")
+_CONVERSIONS = ("int", "float", "str", "bool", "tuple", "list", "map", "any", "all")
+_OUTER_NAMES = re.compile(r"(?:global|nonlocal) +([\w, ]+)")
+
+
+@dataclass(frozen=True)
+class VersionHints:
+    variables: frozenset[str]
+    """Names in any scope that are assigned near a mention of a version."""
+    attributes: dict[str, ast.expr]
+    """Likewise `self.name`, where the file assigns it just once."""
+    rebound: frozenset[str]
+    """Names that a function may assign from afar."""
+
+
+def version_hints(module: Module) -> VersionHints:
+    if "version hints" not in module.memo:
+        module.memo["version hints"] = _collect(module)
+    return cast(VersionHints, module.memo["version hints"])
+
+
+def may_be_version_check(module: Module, test: ast.expr) -> bool:
+    """False if the first thing that the condition reads is an ordinary local value."""
+    while True:
+        if isinstance(test, ast.Name):
+            names = bindings(module, module.tree)
+            if test.id in names or test.id in version_hints(module).variables:
+                return True
+            return STAR in names and (test.id.isupper() or "ver" in test.id or "torch" in test.id)
+        if isinstance(test, ast.Attribute):
+            if isinstance(test.value, ast.Name) and test.value.id in ("self", "cls"):
+                return test.attr in version_hints(module).attributes
+            test = test.value
+        elif isinstance(test, ast.Compare):
+            test = test.comparators[0] if _is_literal(test.left) else test.left
+        elif isinstance(test, ast.Call):
+            if getattr(test.func, "id", "") in (*_PROBES, *_CONVERSIONS) and test.args:
+                test = test.args[-1 if getattr(test.func, "id", "") == "map" else 0]
+            elif isinstance(getattr(test.func, "value", None), ast.Constant) and test.args:
+                test = test.args[0]
+            elif all(_is_literal(a) or may_be_version_check(module, a) for a in test.args):
+                test = test.func
+            else:
+                return False
+        elif isinstance(test, ast.UnaryOp):
+            test = test.operand
+        elif isinstance(test, ast.Subscript):
+            test = test.value
+        elif isinstance(test, ast.BinOp):
+            test = test.right if isinstance(test.left, ast.Constant) else test.left
+        elif isinstance(test, ast.GeneratorExp | ast.ListComp):
+            test = test.generators[0].iter
+        elif isinstance(test, ast.BoolOp):
+            return any(may_be_version_check(module, part) for part in test.values)
+        elif isinstance(test, ast.Tuple | ast.List) and test.elts:
+            test = test.elts[0]
+        else:
+            return False
+
+
+def _is_literal(node: ast.expr) -> bool:
+    return isinstance(node, ast.Constant | ast.Tuple | ast.List)
+
+
+def _collect(module: Module) -> VersionHints:
+    text = module.source.text
+    variables, attributes = set[str](), dict[str, ast.expr]()
+    hints = set(_HINTS)
+    # The second round finds what is derived from the first, as `major = parts[0]`.
+    for _ in range(2):
+        for node in module.nodes_on(module.lines_holding(hints)):
+            if isinstance(node, ast.alias):
+                variables.add(node.asname or node.name.partition(".")[0])
+            elif isinstance(node, ast.Import | ast.ImportFrom):
+                continue
+            elif isinstance(node, ast.Assign) and _mentions(module, node.value, hints):
+                for part in (part for target in node.targets for part in ast.walk(target)):
+                    if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store):
+                        variables.add(part.id)
+                if isinstance(target := node.targets[0], ast.Attribute):
+                    stores = re.findall(rf"\.{target.attr}\s*[-+|&]?=(?!=)", text)
+                    if len(stores) == 1:
+                        attributes[target.attr] = node.value
+        hints = {name for name in variables if len(name) > 2 and "version" not in name}
+    lines = (module.source.lines[n - 1] for n in module.lines_holding(["import"]))
+    if any("    import " in line or "\timport " in line for line in lines):
+        variables |= {"torch", "sys", "np", "numpy", "torchvision", "six"}
+    rebound = _OUTER_NAMES.findall(text) if module.words & {b"global", b"nonlocal"} else []
+    names = frozenset(name for listed in rebound for name in listed.replace(",", " ").split())
+    return VersionHints(frozenset(variables), attributes, names)
+
+
+def _mentions(module: Module, node: ast.expr, hints: set[str]) -> bool:
+    text = module.source.segment(node)
+    return any(hint in text for hint in hints)
