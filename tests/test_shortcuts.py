@@ -14,7 +14,6 @@ from autofix.semantic.module import Module, Site
 from autofix.semantic.names import Names
 from autofix.semantic.project import Project
 from autofix.source.file import SourceFile
-from autofix.source.prose import without_prose
 
 EXAMPLE = Path(__file__).parent.parent / "examples" / "old_model"
 
@@ -23,31 +22,6 @@ def write(folder, **texts):
     for name, text in texts.items():
         (folder / f"{name}.py").write_text(text)
     return [folder / f"{name}.py" for name in texts]
-
-
-@pytest.mark.parametrize(
-    "code",
-    [
-        b'x = "#"; name()',
-        b"x = 1  # it's\nname()  # that's",
-        b'x = """ \' \\""" """; name(); y = "\'"',
-        b'x = r"\\""; name(); y = ""',
-        b'x = "a\\\r\nb"; name(); y = ""',
-        b'x = f"{name()}"',
-        b"x = fR'{name()}'",
-        b'x = f"{d["a"] + name() + d["b"]}"',
-        'x = "\u8868"; name(); y = ""'.encode("shift_jis"),
-    ],
-)
-def test_code_is_never_taken_for_prose(code):
-    assert b"name()" in without_prose(code)
-
-
-@pytest.mark.parametrize(
-    "code", [b"# name", b'"name"', b"'''\nname\n'''", b"f\"{d['a']:{n}} {{\"; r'name'"]
-)
-def test_prose_is_dropped(code):
-    assert b"name" not in without_prose(code)
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterable
 
-from autofix.codemod import Facts, Site
+from autofix.codemod import Facts, Site, function_around, last_name, method
 
 GAP = r"(?:\s|#.*\n)*"
 """In a pattern, what may stand between two tokens inside brackets."""
@@ -21,25 +21,6 @@ def written(node: ast.expr, facts: Facts) -> ast.expr:
     return node
 
 
-def callee(node: ast.AST, facts: Facts) -> str:
-    """The library function that `node` calls, or an empty string."""
-    return (isinstance(node, ast.Call) and facts.library_name(node.func)) or ""
-
-
-def method(node: ast.AST | None) -> str:
-    """The name after the dot in `anything.name(...)`, or an empty string."""
-    return getattr(node.func, "attr", "") if isinstance(node, ast.Call) else ""
-
-
-def last_name(node: ast.AST | None) -> str:
-    """The `name` of `name` or `anything.name`, or an empty string."""
-    return getattr(node, "attr", None) or getattr(node, "id", "")
-
-
-def is_super(node: ast.AST) -> bool:
-    return isinstance(node, ast.Call) and getattr(node.func, "id", "") == "super"
-
-
 def is_float(node: ast.expr, facts: Facts, depth: int = 0) -> bool:
     """Whether a number is surely not an int."""
     match node := written(node, facts):
@@ -54,7 +35,7 @@ def is_float(node: ast.expr, facts: Facts, depth: int = 0) -> bool:
         case ast.UnaryOp(_, operand):
             return is_float(operand, facts, depth + 1)
         case ast.Call(args=[first, *_]):
-            name = callee(node, facts)
+            name = facts.callee(node)
             if name in _KEEP_A_FLOAT or name in ("numpy.ceil", "numpy.floor", "builtins.abs"):
                 return is_float(first, facts, depth + 1)
             return name in _FLOAT_FUNCTIONS or name in _NUMPY_FLOATS
@@ -81,11 +62,6 @@ def lines_naming_any(words: Iterable[str], facts: Facts) -> set[int]:
     module = facts.module
     present = (word for word in words if word.encode() in module.words)
     return {line for word in present for line in module.lines_naming(word)}
-
-
-def function_around(site: Site) -> ast.FunctionDef | None:
-    outer = site.module.ancestors(site.node)
-    return next((up for up in outer if isinstance(up, ast.FunctionDef)), None)
 
 
 def text_around(node: ast.AST, facts: Facts) -> str:

@@ -13,8 +13,7 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Call, Facts, Finding, replace, rule, safe
-from autofix_codemods._written import method
+from autofix.codemod import Call, Facts, Finding, method, replace, rule, safe
 from autofix_codemods.torch._calls import can_reorder
 from autofix_codemods.torch._project import project_defines
 from autofix_codemods.torch._values import is_tensor

@@ -2,8 +2,8 @@
 
 import ast
 
-from autofix.codemod import Facts
-from autofix_codemods._written import callee, method, written
+from autofix.codemod import Facts, method
+from autofix_codemods._written import written
 
 # The position and keyword of the argument that gives the shape.
 _SHAPED = {
@@ -66,7 +66,7 @@ def sizes(node: ast.expr, facts: Facts, depth: int = 0) -> list[str]:
         case ast.List(items) | ast.Tuple(items) if items:
             return [str(len(items)), *sizes(items[0], facts, depth + 1)]
         case ast.Call(_, [first, *_] as given):
-            name = callee(node, facts)
+            name = facts.callee(node)
             if name in ("numpy.array", "numpy.asarray", "numpy.stack"):
                 return sizes(first, facts, depth + 1)
             if name in ("numpy.eye", "numpy.identity"):
@@ -86,13 +86,13 @@ def _is_reshaped_in_place(name: str, facts: Facts) -> bool:
 
 
 def _of_call(call: ast.Call, facts: Facts, depth: int) -> int | None:
-    name, arguments = callee(call, facts), call.args
+    name, arguments = facts.callee(call), call.args
     if any(isinstance(argument, ast.Starred) for argument in arguments):
         return None
     # A record is one element, but takes a whole row.
     dtypes = (written(k.value, facts) for k in call.keywords if k.arg == "dtype")
     if any(k.arg == "ndmin" for k in call.keywords) or any(
-        isinstance(dtype, ast.List | ast.Dict | ast.Tuple) or callee(dtype, facts) == "numpy.dtype"
+        isinstance(dtype, ast.List | ast.Dict | ast.Tuple) or facts.callee(dtype) == "numpy.dtype"
         for dtype in (*dtypes, *(written(each, facts) for each in arguments[1:2] if name in _BLANK))
     ):
         return None
@@ -130,7 +130,7 @@ def _of_call(call: ast.Call, facts: Facts, depth: int) -> int | None:
 def _gives_positions(node: ast.expr, facts: Facts) -> bool:
     call = written(node, facts)
     return (
-        callee(call, facts) in ("numpy.where", "numpy.nonzero")
+        facts.callee(call) in ("numpy.where", "numpy.nonzero")
         and len(getattr(call, "args", [])) == 1
     )
 

@@ -3,8 +3,8 @@
 import ast
 import re
 
-from autofix.codemod import Facts
-from autofix_codemods._written import callee, method, text_around
+from autofix.codemod import Facts, method
+from autofix_codemods._written import text_around
 
 CASTS = (".astype(", ".float()", ".double()", "dtype=")
 _MAKERS = ("torch.from_numpy", "torch.as_tensor", "torch.tensor")
@@ -26,7 +26,7 @@ def lines_making_tensors(facts: Facts) -> list[int]:
 def becomes_tensor(array: ast.expr, facts: Facts) -> bool:
     return any(
         isinstance(node, ast.Call)
-        and callee(node, facts) in _MAKERS
+        and facts.callee(node) in _MAKERS
         and not _is_cast_later(node, facts)
         and any(_is_made_of(given, array, facts, _MOST_STEPS) for given in node.args[:1])
         for node in facts.module.nodes_on(lines_making_tensors(facts))
@@ -47,7 +47,7 @@ def _is_made_of(node: ast.AST, array: ast.expr, facts: Facts, steps: int) -> boo
     )
     if is_cast or isinstance(node, ast.Compare | ast.Constant) or facts.library_name(node):
         return False
-    is_own_call = isinstance(node, ast.Call) and not callee(node, facts)
+    is_own_call = isinstance(node, ast.Call) and not facts.callee(node)
     if isinstance(node, ast.Name | ast.Attribute) or is_own_call:
         made = (each.made_at for each in facts.value(node).possibilities) if steps else ()
         here = (at.node for at in made if at and at.module is facts.module and at.node is not node)

@@ -18,7 +18,6 @@ import re
 from collections.abc import Iterator
 
 from autofix.codemod import Code, Facts, Finding, Symbol, observed, replace, rule, safe
-from autofix_codemods._written import callee
 from autofix_codemods.numpy._ranks import MAKERS, rank
 
 MESSAGE = "`{}` is an array, which no longer converts to a number"
@@ -78,7 +77,7 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
 def _taken_as_numbers(node: ast.AST, facts: Facts) -> list[ast.expr]:
     match node:
         case ast.Call(ast.Name("float" | "int"), [value]):
-            return [value] if rank(value, facts) and callee(node, facts) in CONVERSIONS else []
+            return [value] if rank(value, facts) and facts.callee(node) in CONVERSIONS else []
         case ast.BinOp(ast.Constant(str(template)), ast.Mod(), values):
             kinds = re.findall(r"%[-+ #\d.]*([a-zA-Z])", template.replace("%%", ""))
             given = values.elts if isinstance(values, ast.Tuple) else [values]

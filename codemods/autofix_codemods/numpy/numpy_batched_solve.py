@@ -16,13 +16,13 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Code, Facts, Finding, bind, change_call, rule, safe, unsafe
-from autofix_codemods._written import callee, written
+from autofix_codemods._written import written
 from autofix_codemods.numpy._ranks import rank, sizes
 
 
 @rule("numpy-batched-solve", group="numpy", on=ast.Call, triggers=["solve"], breaks_in="numpy 2.0")
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
-    given = bind(call, "a, b") if callee(call, facts) == "numpy.linalg.solve" else None
+    given = bind(call, "a, b") if facts.callee(call) == "numpy.linalg.solve" else None
     if given is None or given.hidden:
         return
     axes, vectors = rank(given["a"], facts) or 0, given["b"]
@@ -31,7 +31,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         edit = change_call(call, values={vectors: columns}, around=Code("$call[..., 0]"))
         message = f"`np.linalg.solve` now takes `{facts.text(vectors)}` for matrices, not vectors"
         shape = sizes(vectors, facts)
-        is_identity = callee(written(vectors, facts), facts) in ("numpy.eye", "numpy.identity")
+        is_identity = facts.callee(written(vectors, facts)) in ("numpy.eye", "numpy.identity")
         if shape and shape == sizes(given["a"], facts)[:-1] and not is_identity:
             yield Finding(call, message, fix=safe("each vector is solved as one column", edit))
         elif not is_identity:

@@ -15,8 +15,7 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Code, Facts, Finding, Symbol, bind, change_call, rule, safe
-from autofix_codemods._replaced import doubting_replacements
-from autofix_codemods._written import callee, written
+from autofix_codemods._written import written
 
 
 @rule(
@@ -26,9 +25,8 @@ from autofix_codemods._written import callee, written
     triggers=["fromstring"],
     breaks_in="numpy 2.3",
 )
-@doubting_replacements
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
-    if callee(call, facts) != "numpy.fromstring":
+    if facts.callee(call) != "numpy.fromstring":
         return
     given = bind(call, "string, dtype=, count=, sep=")
     if given is None or given.literal("sep", "") != "":
@@ -52,4 +50,4 @@ def _is_text(node: ast.expr, facts: Facts) -> bool:
     values = facts.value(node).possibilities
     is_literal = bool(values) and all(isinstance(each.constant, str) for each in values)
     made = written(node, facts)
-    return is_literal or isinstance(made, ast.JoinedStr) or callee(made, facts) == "builtins.str"
+    return is_literal or isinstance(made, ast.JoinedStr) or facts.callee(made) == "builtins.str"

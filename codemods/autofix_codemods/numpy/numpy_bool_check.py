@@ -14,7 +14,6 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, Symbol, replace, rule, unsafe
-from autofix_codemods._written import callee
 
 BUILTINS = {"numpy.bool": "bool", "numpy.long": "int"}
 
@@ -36,7 +35,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
             continue
         builtin = BUILTINS.get(facts.library_name(kind) or "")
         is_listed = any(getattr(other, "id", "") == builtin for other in kinds)
-        if builtin and not is_listed and callee(call, facts) == "builtins.isinstance":
+        if builtin and not is_listed and facts.callee(call) == "builtins.isinstance":
             edit = replace(kind, Symbol(f"builtins.{builtin}"))
             message = f"`{facts.text(kind)}` no longer matches a Python `{builtin}`"
             fix = unsafe("the code was written for NumPy 1", edit)

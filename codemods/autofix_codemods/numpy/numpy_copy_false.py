@@ -16,7 +16,6 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Code, Facts, Finding, Symbol, bind, change_call, default_of, rule, safe
-from autofix_codemods._written import callee
 from autofix_codemods.numpy._expected import is_expected
 
 SIGNATURE = "object, dtype=, *, copy=, order=, subok=, ndmin=, like="
@@ -33,7 +32,7 @@ SIGNATURE = "object, dtype=, *, copy=, order=, subok=, ndmin=, like="
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     if not any(keyword.arg == "copy" for keyword in call.keywords):
         return
-    given = bind(call, SIGNATURE) if callee(call, facts) == "numpy.array" else None
+    given = bind(call, SIGNATURE) if facts.callee(call) == "numpy.array" else None
     if given is None or "object" not in given:
         return
     flag, is_literal = given["copy"], given.literal("copy") in (False, 0)

@@ -16,7 +16,7 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Code, Facts, Finding, Symbol, bind, observed, replace, rule, safe
-from autofix_codemods._written import callee, is_float
+from autofix_codemods._written import is_float
 
 NAMES = ("linspace", "logspace", "geomspace")
 
@@ -41,13 +41,13 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
 
 
 def _count(call: ast.Call, facts: Facts) -> ast.expr | None:
-    is_spacing = callee(call, facts).removeprefix("numpy.") in NAMES
+    is_spacing = facts.callee(call).removeprefix("numpy.") in NAMES
     given = bind(call, "start, stop, num=, *args, **kwargs") if is_spacing else None
     return given.get("num") if given else None
 
 
 def _finding(call: ast.Call, count: ast.expr, facts: Facts) -> Finding:
-    name = callee(call, facts).removeprefix("numpy.")
+    name = facts.callee(call).removeprefix("numpy.")
     edit = replace(count, Code("$int($count)", int=Symbol("builtins.int"), count=count))
     message = f"`np.{name}` takes an integer count, and `{facts.text(count)}` is a float"
     return Finding(call, message, fix=safe("NumPy cut the fraction off in the same way", edit))

@@ -24,12 +24,13 @@ from autofix.codemod import (
     Symbol,
     as_list,
     change_call,
+    method,
     observed,
     replace,
     rule,
     safe,
 )
-from autofix_codemods._written import callee, method, written
+from autofix_codemods._written import written
 
 STACKING = ("stack", "vstack", "hstack", "dstack", "column_stack", "row_stack")
 ITERATORS = {f"builtins.{name}" for name in ("map", "zip", "filter", "reversed", "iter", "set")}
@@ -54,7 +55,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
 
 
 def _findings(call: ast.Call, facts: Facts, was_refused: bool) -> Iterator[Finding]:
-    owner, _, name = callee(call, facts).rpartition(".")
+    owner, _, name = facts.callee(call).rpartition(".")
     given = [*call.args[:1], *(k.value for k in call.keywords if k.arg in ("arrays", "tup", "a"))]
     if owner != "numpy" or not given:
         return
@@ -86,5 +87,5 @@ def _is_generator(node: ast.expr, facts: Facts) -> bool:
 
 
 def _is_iterator(node: ast.expr, facts: Facts) -> bool:
-    name = callee(node, facts)
+    name = facts.callee(node)
     return name in ITERATORS or name.startswith("itertools.") or method(node) == "values"

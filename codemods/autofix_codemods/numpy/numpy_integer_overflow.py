@@ -18,7 +18,7 @@ import re
 from collections.abc import Iterator
 
 from autofix.codemod import Code, Facts, Finding, Fix, Severity, Symbol, replace, rule, safe, unsafe
-from autofix_codemods._written import callee, written
+from autofix_codemods._written import written
 from autofix_codemods.numpy._expected import is_expected
 from autofix_codemods.numpy._ranks import rank
 
@@ -55,7 +55,7 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
                 fix = _for_literal(small, number, node, facts) or _for_array(small, number, facts)
                 if fix and not is_expected(node, "OverflowError", facts):
                     message = f"`{facts.text(small)}` is no longer widened to fit the result"
-                    severity: Severity = "error" if fix.safety == "safe" else "warning"
+                    severity: Severity = "error" if fix.holds.is_yes else "warning"
                     yield Finding(node, message, fix=fix, severity=severity)
 
 
@@ -72,7 +72,7 @@ def _for_literal(small: ast.expr, number: int, node: ast.BinOp, facts: Facts) ->
     """As `np.uint8(200)`."""
     match made := written(small, facts):
         case ast.Call(ast.Attribute(attr=dtype), [ast.Constant(int(value))]) if (
-            dtype in SMALL and callee(made, facts) == f"numpy.{dtype}"
+            dtype in SMALL and facts.callee(made) == f"numpy.{dtype}"
         ):
             edit = replace(small, Code("$wide($small)", wide=Symbol("numpy.int64"), small=small))
             if number not in RANGES[dtype]:
@@ -89,10 +89,10 @@ def _means_to_wrap(node: ast.BinOp, dtype: str, facts: Facts) -> bool:
         match around:
             case ast.BinOp(op=ast.BitAnd() | ast.BitXor()):
                 return True
-            case ast.Call() if callee(around, facts) == f"numpy.{dtype}":
+            case ast.Call() if facts.callee(around) == f"numpy.{dtype}":
                 return True
             case ast.With(items) if any(
-                callee(item.context_expr, facts) == "numpy.errstate" for item in items
+                facts.callee(item.context_expr) == "numpy.errstate" for item in items
             ):
                 return True
     return is_expected(node, "RuntimeWarning", facts)

@@ -17,7 +17,7 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Code, Facts, Finding, Symbol, observed, replace, rule, safe
-from autofix_codemods._written import callee, text_around
+from autofix_codemods._written import text_around
 
 
 def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
@@ -92,4 +92,4 @@ def _holds_slices(node: ast.expr, facts: Facts) -> bool:
 def _is_slice(node: ast.expr, facts: Facts) -> bool:
     if isinstance(node, ast.IfExp):
         return _is_slice(node.body, facts) or _is_slice(node.orelse, facts)
-    return callee(node, facts) == "builtins.slice"
+    return facts.callee(node) == "builtins.slice"

@@ -16,7 +16,6 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, bind, change_call, rule, unsafe
-from autofix_codemods._written import callee
 
 SIGNATURE = "file, mmap_mode=, allow_pickle=, fix_imports=, encoding=, *, max_header_size="
 NUMERIC = ("astype", "reshape", "transpose", "T", "mean", "sum", "squeeze", "flatten")
@@ -35,7 +34,7 @@ ADVICE = (
     needs_word="numpy",
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
-    given = bind(call, SIGNATURE) if callee(call, facts) == "numpy.load" else None
+    given = bind(call, SIGNATURE) if facts.callee(call) == "numpy.load" else None
     if given is None or not given.omits("allow_pickle") or given.literal("mmap_mode") is not None:
         return
     if _is_used_as_numbers(call, facts):
@@ -53,5 +52,5 @@ def _is_used_as_numbers(node: ast.expr, facts: Facts) -> bool:
         case ast.Attribute(attr=name):
             return name in NUMERIC
         case ast.Call():
-            return callee(user, facts).startswith("torch.")
+            return facts.callee(user).startswith("torch.")
     return isinstance(user, ast.BinOp)

@@ -32,7 +32,7 @@ from autofix.codemod import (
     rule,
     safe,
 )
-from autofix_codemods._written import callee, written
+from autofix_codemods._written import written
 
 MESSAGE = "the rows differ in length, which now needs `dtype=object`"
 REASON = "NumPy used to choose that dtype itself"
@@ -69,7 +69,7 @@ def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
     for call in observed.failing(failure, "inhomogeneous shape", facts):
         if not isinstance(call, ast.Call) or any(k.arg == "dtype" for k in call.keywords):
             continue
-        is_maker = callee(call, facts).removeprefix("numpy.") in MAKERS
+        is_maker = facts.callee(call).removeprefix("numpy.") in MAKERS
         if is_maker and len(call.args) != 1:
             continue
         if is_maker and not any(isinstance(up, REPEATS) for up in facts.ancestors(call)):
@@ -78,7 +78,7 @@ def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
             continue
         ragged = [given for given, held in observed.held_by_arguments(call, failure) if held.ragged]
         for rows in [ragged] if ragged else [[each] for each in observed.arguments(call)[:2]]:
-            is_whole = is_maker and not call.keywords and callee(call, facts) != "numpy.array"
+            is_whole = is_maker and not call.keywords and facts.callee(call) != "numpy.array"
             edits = [
                 replace(
                     call if is_whole else each, Code("$helper($rows)", helper=HELPER, rows=each)
@@ -120,7 +120,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     # A list under a name may be padded before it gets here.
     if rows is not call.args[0] and len(facts.module.lines_holding([facts.text(call.args[0])])) > 2:
         return
-    if _is_ragged([rows]) and callee(call, facts).removeprefix("numpy.") in MAKERS:
+    if _is_ragged([rows]) and facts.callee(call).removeprefix("numpy.") in MAKERS:
         edit = change_call(call, add={"dtype": Symbol("builtins.object")})
         yield Finding(call, MESSAGE, fix=safe(REASON, edit))
 

@@ -25,13 +25,14 @@ from autofix.codemod import (
     Finding,
     Symbol,
     change_call,
+    method,
     replace,
     replace_statement,
     rule,
     safe,
     unsafe,
 )
-from autofix_codemods._written import is_probed, method, project_defines
+from autofix_codemods._written import is_probed, project_defines
 from autofix_codemods.numpy._array_likes import KEEP_THEIRS, derives_from_another_class
 
 GONE = {"tostring": "numpy 2.3", **dict.fromkeys(("ptp", "itemset", "newbyteorder"), "numpy 2.0")}

@@ -16,8 +16,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from autofix.codemod import Call, Facts, Finding, bind, change_call, replace, rule, safe, unsafe
-from autofix_codemods._replaced import doubting_replacements
-from autofix_codemods._written import callee, written
+from autofix_codemods._written import written
 
 OLD = {
     **dict.fromkeys(("histogram", "histogram2d", "histogramdd"), "normed"),
@@ -28,12 +27,11 @@ SAME = "only the keyword's name changed"
 
 
 @rule("numpy-renamed-keyword", group="numpy", on=ast.Call, triggers=sorted(set(OLD.values())))
-@doubting_replacements
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     given = {keyword.arg: keyword.value for keyword in call.keywords}
     if given.keys().isdisjoint(OLD.values()):
         return
-    owner, _, name = callee(call, facts).rpartition(".")
+    owner, _, name = facts.callee(call).rpartition(".")
     if owner != "numpy" or (old := OLD.get(name)) not in given:
         return
     since, fix = "numpy 2.4", None
@@ -63,6 +61,6 @@ def _has_equal_bins(call: ast.Call, facts: Facts) -> bool:
     bins = written(given["bins"], facts)
     if isinstance(edges := given.literal("bins"), list | tuple):
         return len({round(b - a, 12) for a, b in pairwise(edges)}) == 1
-    is_even = callee(bins, facts) in ("numpy.linspace", "numpy.arange", "builtins.range")
+    is_even = facts.callee(bins) in ("numpy.linspace", "numpy.arange", "builtins.range")
     kinds = facts.value(given["bins"]).kinds
     return is_even or (bool(kinds) and kinds <= {"number", "str"})

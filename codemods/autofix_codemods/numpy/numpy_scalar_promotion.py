@@ -15,8 +15,8 @@ import ast
 import re
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, Symbol, replace, rule, safe, unsafe
-from autofix_codemods._written import callee, method, text_around, written
+from autofix.codemod import Code, Facts, Finding, Symbol, method, replace, rule, safe, unsafe
+from autofix_codemods._written import text_around, written
 from autofix_codemods.numpy._tensors import CASTS, becomes_tensor, lines_making_tensors
 
 FUNCTIONS = ("sqrt", "exp", "log", "log2", "log10", "sin", "cos", "tanh", "power", "float64")
@@ -87,7 +87,7 @@ def _is_scalar(node: ast.expr, facts: Facts, traced: bool = False, depth: int = 
     if not isinstance(node, ast.Call) or method(node) not in FUNCTIONS or not node.args:
         return False
     are_numbers = not traced or all(_is_number(each, facts) for each in node.args)
-    return are_numbers and callee(node, facts).startswith("numpy.")
+    return are_numbers and facts.callee(node).startswith("numpy.")
 
 
 def _is_number(node: ast.expr, facts: Facts) -> bool:

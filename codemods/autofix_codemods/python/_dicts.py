@@ -2,8 +2,7 @@
 
 import ast
 
-from autofix.codemod import Facts
-from autofix_codemods._written import callee, method
+from autofix.codemod import Facts, method
 
 _LOADERS = ("json.load", "json.loads", "pickle.load", "yaml.load", "yaml.safe_load", "torch.load")
 _MAKERS = (
@@ -32,5 +31,5 @@ def _is_written_as_dict(node: ast.expr, facts: Facts) -> bool:
         isinstance(node, ast.Dict | ast.DictComp)
         or getattr(node, "attr", "") in ("__dict__", "_modules", "_parameters")
         or method(node) == "state_dict"
-        or callee(node, facts) in _MAKERS
+        or facts.callee(node) in _MAKERS
     )

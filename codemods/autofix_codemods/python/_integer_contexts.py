@@ -2,9 +2,8 @@
 
 import ast
 
-from autofix.codemod import Facts
+from autofix.codemod import Facts, function_around, method
 from autofix_codemods._control import follows_exit
-from autofix_codemods._written import callee, function_around, method
 from autofix_codemods.python._reads import is_sure, uses_of
 from autofix_codemods.torch._hints import can_search_callers
 
@@ -53,11 +52,11 @@ def must_be_integer(node: ast.expr, facts: Facts, depth: int = 2) -> bool:
     if isinstance(user, ast.Tuple | ast.List):
         node, user = user, facts.parent(user)
     if isinstance(user, ast.keyword):
-        layer = callee(facts.parent(user) or user, facts)
+        layer = facts.callee(facts.parent(user) or user)
         return user.arg in _SIZE_KEYWORDS and layer.startswith("torch.nn.")
     if not isinstance(user, ast.Call) or node not in user.args:
         return False
-    if not (name := callee(user, facts)):
+    if not (name := facts.callee(user)):
         is_own = (
             isinstance(owner := getattr(user.func, "value", user), ast.Name) and owner.id == "self"
         )

@@ -3,7 +3,6 @@
 import ast
 
 from autofix.codemod import Facts
-from autofix_codemods._written import callee
 from autofix_codemods.python._reads import uses_of
 
 ITERATORS = ("map", "filter", "zip")
@@ -42,7 +41,7 @@ def needs_a_list(use: ast.expr, maker: str, facts: Facts) -> bool:
         case ast.Compare(left, [ast.Eq() | ast.NotEq()], [right]):
             return isinstance(right if left is use else left, ast.List)
         case ast.Call(args=[first, *_]) if first is use:
-            name = callee(user, facts)
+            name = facts.callee(user)
             if name in ("builtins.len", "builtins.reversed"):
                 return is_iterator
             if name.startswith("json.") and {k.arg for k in user.keywords} & {"default", "cls"}:
@@ -54,14 +53,14 @@ def needs_a_list(use: ast.expr, maker: str, facts: Facts) -> bool:
 def fails_today(use: ast.expr, facts: Facts) -> bool:
     """Of a use that needs a list: it raises without one, and does not only give another result."""
     user = facts.parent(use)
-    if isinstance(user, ast.Call) and callee(user, facts) in _MAKE_ARRAYS:
+    if isinstance(user, ast.Call) and facts.callee(user) in _MAKE_ARRAYS:
         dtypes = [*user.args[1:], *(k.value for k in user.keywords if k.arg == "dtype")]
         if dtypes:
             return not any(
                 word in ast.unparse(dtypes[0]) for word in ("object", "str", "bool", "O")
             )
         return any(_needs_numbers(array, facts) for array in uses_of(user, facts))
-    return not isinstance(user, ast.Compare) and callee(user or use, facts) not in _TAKE_ANYTHING
+    return not isinstance(user, ast.Compare) and facts.callee(user or use) not in _TAKE_ANYTHING
 
 
 def _needs_numbers(array: ast.expr, facts: Facts) -> bool:
@@ -72,7 +71,7 @@ def _needs_numbers(array: ast.expr, facts: Facts) -> bool:
         case ast.Attribute(_, name):
             return name in ("mean", "std", "dot", "astype")
         case ast.Call():
-            name = callee(user, facts)
+            name = facts.callee(user)
             return name in ("builtins.len", "numpy.mean", "numpy.std") or name.startswith("torch.")
     return isinstance(user, ast.BinOp | ast.AugAssign) or getattr(user, "iter", None) is array
 
@@ -82,7 +81,7 @@ def _has_own_operators(node: ast.expr, facts: Facts) -> bool:
 
 
 def _is_plain(node: ast.expr, facts: Facts) -> bool:
-    if callee(node, facts) == "builtins.range":
+    if facts.callee(node) == "builtins.range":
         return True
     kinds = facts.value(node, follow_callers=False).kinds
     return kinds == {"list"} or isinstance(node, ast.Constant)
@@ -91,7 +90,7 @@ def _is_plain(node: ast.expr, facts: Facts) -> bool:
 def second_pass(call: ast.Call, uses: list[ast.expr], facts: Facts) -> ast.expr | None:
     """A loop over the iterator that follows another in the same block, or is repeated itself."""
     if uses == [call] or any(
-        callee(facts.parent(use) or use, facts) == "builtins.next" for use in uses
+        facts.callee(facts.parent(use) or use) == "builtins.next" for use in uses
     ):
         return None
     around = set(facts.ancestors(call))

@@ -14,8 +14,8 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, Symbol, replace, rule, safe, unsafe
-from autofix_codemods._written import is_probed, method, project_defines
+from autofix.codemod import Code, Facts, Finding, Symbol, method, replace, rule, safe, unsafe
+from autofix_codemods._written import is_probed, project_defines
 from autofix_codemods.python._dicts import is_dict
 from autofix_codemods.python._python2 import may_be_guarded, may_be_python2, was_translated
 

@@ -28,7 +28,7 @@ from autofix.codemod import (
     safe,
     unsafe,
 )
-from autofix_codemods._written import callee, is_float, written
+from autofix_codemods._written import is_float, written
 from autofix_codemods.python._integer_contexts import must_be_integer
 from autofix_codemods.python._python2 import MARK, may_be_python2, says_python2, was_translated
 
@@ -91,7 +91,7 @@ def _is_integer(node: ast.expr, facts: Facts, follow_callers: bool = False) -> b
     """None if the source does not show. What `/` does to tensors is another rule's matter."""
     if is_float(node, facts):
         return False
-    if callee(node, facts) in ("builtins.len", "builtins.int"):
+    if facts.callee(node) in ("builtins.len", "builtins.int"):
         return True
     values = facts.value(node, follow_callers=follow_callers).possibilities
     if values and all(each.is_floating or each.kind == "tensor" for each in values):

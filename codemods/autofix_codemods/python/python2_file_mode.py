@@ -14,8 +14,7 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, Note, bind, change_call, rule, safe
-from autofix_codemods._written import callee, method
+from autofix.codemod import Facts, Finding, Note, bind, change_call, method, rule, safe
 from autofix_codemods.python._python2 import may_be_guarded, may_be_python2
 from autofix_codemods.python._reads import is_sure, uses_of
 
@@ -29,7 +28,7 @@ TEXT = (*TABLES, "json.dump", "builtins.print", "write")
 def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
     module = facts.module
     for call in module.nodes_on(module.lines_naming("open") if may_be_python2(facts) else []):
-        if not isinstance(call, ast.Call) or callee(call, facts) != "builtins.open":
+        if not isinstance(call, ast.Call) or facts.callee(call) != "builtins.open":
             continue
         given = bind(call, "file, mode=")
         mode = given.literal("mode", "r") if given is not None else None
@@ -65,7 +64,7 @@ def _taker(use: ast.expr, facts: Facts) -> str:
         if method(call) == "write" and call.args and _is_text(call.args[0]):
             return "write"
         return "close" if method(call) in ("close", "flush") else ""
-    name = callee(user, facts) if user else ""
+    name = facts.callee(user) if user else ""
     return "" if name == "builtins.print" and use in getattr(user, "args", ()) else name
 
 

@@ -26,12 +26,13 @@ from autofix.codemod import (
     Severity,
     Symbol,
     change_call,
+    method,
     replace,
     rule,
     safe,
     unsafe,
 )
-from autofix_codemods._written import callee, method, project_defines
+from autofix_codemods._written import project_defines
 from autofix_codemods.python._dicts import is_dict
 from autofix_codemods.python._list_uses import ITERATORS, fails_today, needs_a_list, second_pass
 from autofix_codemods.python._python2 import (
@@ -64,7 +65,7 @@ def _is_only_looped(line: str) -> bool:
 def _lazy_name(call: ast.Call, facts: Facts) -> str:
     name = getattr(call.func, "id", "")
     if name in (*ITERATORS, "range"):
-        return name if callee(call, facts) == f"builtins.{name}" else ""
+        return name if facts.callee(call) == f"builtins.{name}" else ""
     is_view = method(call) in VIEWS and not call.args and not call.keywords
     return method(call) if is_view else ""
 
@@ -132,9 +133,9 @@ def _listed_digits(call: ast.Call, facts: Facts) -> ast.expr | None:
     """The argument in `int(filter(...))`, which a translation has wrapped in `list`."""
     outer = facts.parent(call) or call
     given = (
-        outer if isinstance(outer, ast.Call) and callee(outer, facts) == "builtins.list" else call
+        outer if isinstance(outer, ast.Call) and facts.callee(outer) == "builtins.list" else call
     )
-    is_number = callee(facts.parent(given) or given, facts) in ("builtins.int", "builtins.float")
+    is_number = facts.callee(facts.parent(given) or given) in ("builtins.int", "builtins.float")
     return given if is_number else None
 
 

@@ -16,7 +16,6 @@ import codecs
 from collections.abc import Iterator
 
 from autofix.codemod import Code, Facts, Finding, replace, rule, safe, unsafe
-from autofix_codemods._written import callee
 from autofix_codemods.python._python2 import may_be_guarded, says_python2, was_translated
 
 MESSAGE = "this prints `b'...'`, not the text"
@@ -33,7 +32,7 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
                 printer = facts.parent(call)
             case _:
                 continue
-        if not printer or callee(printer, facts) != "builtins.print" or may_be_guarded(call, facts):
+        if not printer or facts.callee(printer) != "builtins.print" or may_be_guarded(call, facts):
             continue
         edit = replace(call, Code("$text", text=text))
         if encoding.lower() not in ("utf-8", "utf8", "utf_8"):

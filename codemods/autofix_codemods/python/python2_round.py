@@ -15,7 +15,6 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Definition, Facts, Finding, change_call, rule, safe, unsafe
-from autofix_codemods._written import callee
 from autofix_codemods.python._python2 import says_python2, was_translated
 
 ROUND = Definition(
@@ -35,7 +34,7 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
         return
     for call in facts.module.nodes_on(facts.module.lines_naming("round")):
         match call:
-            case ast.Call(_, [number], []) if callee(call, facts) == "builtins.round":
+            case ast.Call(_, [number], []) if facts.callee(call) == "builtins.round":
                 edit = change_call(call, callee=ROUND)
             case _:
                 continue

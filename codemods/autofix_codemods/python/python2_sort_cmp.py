@@ -13,8 +13,8 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Call, Code, Facts, Finding, Site, Symbol, replace, rule, safe
-from autofix_codemods._written import callee, method, project_defines
+from autofix.codemod import Call, Code, Facts, Finding, Site, Symbol, method, replace, rule, safe
+from autofix_codemods._written import project_defines
 from autofix_codemods.python._python2 import may_be_guarded, may_be_python2
 
 MESSAGE = "sorting no longer takes a function that compares two items"
@@ -25,7 +25,7 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
     module = facts.module
     lines = module.lines_holding(["sorted(", ".sort("]) if may_be_python2(facts) else []
     for call in module.nodes_on(lines):
-        is_function = callee(call, facts) == "builtins.sorted"
+        is_function = facts.callee(call) == "builtins.sorted"
         if not isinstance(call, ast.Call) or not (is_function or method(call) == "sort"):
             continue
         keywords = {keyword.arg or "**": keyword.value for keyword in call.keywords}

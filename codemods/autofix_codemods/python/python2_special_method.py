@@ -64,7 +64,7 @@ def _findings(owner: ast.ClassDef, facts: Facts) -> Iterator[Finding]:
             fix = unsafe("no subclass has a `next` of its own", edit)
         elif severity == "warning" and not is_next:
             fix = unsafe("the file was written for Python 2", edit)
-        level: Severity = "error" if fix.safety == "safe" else severity
+        level: Severity = "error" if fix.holds.is_yes else severity
         yield Finding(members[old], f"Python 3 calls `{new}`, not `{old}`", [], fix, level)
 
 

@@ -15,7 +15,7 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Code, Facts, Finding, Symbol, bind, change_call, replace, rule, safe
-from autofix_codemods._written import callee, is_float
+from autofix_codemods._written import is_float
 
 WHOLE = {
     "math.factorial": "python 3.10",
@@ -27,7 +27,7 @@ TRIGGERS = ["encoding", "rU", "U", "Ur", "rbU", "rUb", "factorial", "randint", "
 
 @rule("python-removed-argument", group="python", on=ast.Call, triggers=TRIGGERS)
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
-    name = callee(call, facts)
+    name = facts.callee(call)
     if name in ("json.load", "json.loads"):
         yield from _encoding(call, name)
     elif name in ("builtins.open", "io.open", "codecs.open"):

@@ -14,8 +14,8 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, Symbol, change_call, replace, rule, safe
-from autofix_codemods._written import is_probed, method, project_defines
+from autofix.codemod import Code, Facts, Finding, Symbol, change_call, method, replace, rule, safe
+from autofix_codemods._written import is_probed, project_defines
 
 NAMES = ("getchildren", "getiterator", "isAlive")
 

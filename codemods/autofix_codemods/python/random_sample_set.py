@@ -16,8 +16,18 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, Symbol, bind, observed, replace, rule, safe
-from autofix_codemods._written import callee, method
+from autofix.codemod import (
+    Code,
+    Facts,
+    Finding,
+    Symbol,
+    bind,
+    method,
+    observed,
+    replace,
+    rule,
+    safe,
+)
 
 SET_METHODS = ("keys", "items", "union", "intersection", "difference", "symmetric_difference")
 SET_OPERATORS = ast.Sub | ast.BitAnd | ast.BitOr | ast.BitXor
@@ -55,9 +65,9 @@ def _finding(call: ast.Call, items: ast.expr, facts: Facts) -> Finding:
 def _is_sample(call: ast.Call, facts: Facts) -> bool:
     if method(call) == "sample" and isinstance(call.func, ast.Attribute):
         generators = facts.assigned_values(call.func.value)
-        if any(callee(each, facts) == "random.Random" for each in [call.func.value, *generators]):
+        if any(facts.callee(each) == "random.Random" for each in [call.func.value, *generators]):
             return True
-    return callee(call, facts) == "random.sample"
+    return facts.callee(call) == "random.sample"
 
 
 def _is_set(node: ast.expr, facts: Facts, depth: int = 0) -> bool:
@@ -71,6 +81,6 @@ def _is_set(node: ast.expr, facts: Facts, depth: int = 0) -> bool:
         return depth < 6 and bool(own) and all(_is_set(v, facts, depth + 1) for v in own)
     return (
         isinstance(node, ast.Set | ast.SetComp)
-        or callee(node, facts) in ("builtins.set", "builtins.frozenset")
+        or facts.callee(node) in ("builtins.set", "builtins.frozenset")
         or method(node) in SET_METHODS
     )

@@ -16,8 +16,6 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, Symbol, bind, change_call, rule, safe
-from autofix_codemods._replaced import doubting_replacements
-from autofix_codemods._written import callee
 
 
 @rule(
@@ -28,9 +26,8 @@ from autofix_codemods._written import callee
     breaks_in="pyyaml 6.0",
     needs_word="yaml",
 )
-@doubting_replacements
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
-    if (name := callee(call, facts)) not in ("yaml.load", "yaml.load_all"):
+    if (name := facts.callee(call)) not in ("yaml.load", "yaml.load_all"):
         return
     given = bind(call, "stream, Loader=")
     if given is not None and given.omits("Loader"):

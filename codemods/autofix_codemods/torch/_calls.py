@@ -8,8 +8,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from autofix.codemod import AnyOf, BoundArguments, Code, Facts, Operand, Site, Symbol, bind
-from autofix_codemods._written import method
+from autofix.codemod import AnyOf, BoundArguments, Code, Facts, Operand, Site, Symbol, bind, method
 from autofix_codemods.torch._values import is_tensor_method
 
 _LIBRARY_NAME = re.compile(r"(?<![\w.$])(?:torch|builtins|functools)(?:\.\w+)+")

@@ -7,8 +7,8 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from autofix.codemod import Facts, Library, Site
-from autofix_codemods._written import is_super, lines_naming_any, method
+from autofix.codemod import Facts, Library, Site, is_super, method
+from autofix_codemods._written import lines_naming_any
 
 
 def own_method(definition: ast.AST, name: str) -> ast.FunctionDef | None:

@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from autofix.codemod import AnyOf, Facts, Note, Site
+from autofix.codemod import AnyOf, Facts, Note, Site, last_name, method
 from autofix_codemods._control import follows_exit, is_branched_off
-from autofix_codemods._written import last_name, method, text_around, written
+from autofix_codemods._written import text_around, written
 from autofix_codemods.python._dicts import is_dict
 from autofix_codemods.torch._calls import lines_with, local_uses, method_on, scope_of
 from autofix_codemods.torch._hints import (
@@ -195,7 +195,7 @@ def needs_integer(division: Division, facts: Facts) -> Note | None:
         if isinstance(subscript, ast.Subscript) and is_dict(subscript.value, facts):
             return None
         return Note(subscript, "the result is an index here")
-    indexed = (site for role, site in facts.uses(node) if role == "indices")
+    indexed = (site for role, site in facts.roles(node) if role == "indices")
     return next((Note(site, "the result is an index here") for site in indexed), None)
 
 

@@ -5,8 +5,7 @@ from __future__ import annotations
 import ast
 import re
 
-from autofix.codemod import Facts
-from autofix_codemods._written import function_around
+from autofix.codemod import Facts, function_around
 
 _BYTE_WORDS = ("byte", "ByteTensor", "uint8")
 _MOST_FILES_SEARCHED_BLINDLY = 100

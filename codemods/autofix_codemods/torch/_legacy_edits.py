@@ -17,10 +17,10 @@ from autofix.codemod import (
     change_function,
     extend_tuple,
     insert_before,
+    is_super,
     remove_statement,
     replace,
 )
-from autofix_codemods._written import is_super
 from autofix_codemods.torch._calls import can_reorder, reads, scope_of
 from autofix_codemods.torch._classes import own_method
 from autofix_codemods.torch._legacy_uses import Obstacle, Use

@@ -9,8 +9,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Literal
 
-from autofix.codemod import Facts, Site
-from autofix_codemods._written import is_super
+from autofix.codemod import Facts, Site, is_super
 from autofix_codemods.torch._calls import reads, scope_of
 from autofix_codemods.torch._project import project_nodes
 

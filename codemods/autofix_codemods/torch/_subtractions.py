@@ -6,8 +6,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from autofix.codemod import Facts
-from autofix_codemods._written import method
+from autofix.codemod import Facts, method
 from autofix_codemods.torch._calls import lines_with, local_uses, method_on
 from autofix_codemods.torch._hints import can_search_callers
 

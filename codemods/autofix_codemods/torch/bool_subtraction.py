@@ -24,13 +24,13 @@ from autofix.codemod import (
     Finding,
     Note,
     Site,
+    method,
     observed,
     replace,
     rule,
     safe,
     unsafe,
 )
-from autofix_codemods._written import method
 from autofix_codemods.torch._calls import code, has_effects
 from autofix_codemods.torch._hints import can_search_callers, may_have_byte_masks, root
 from autofix_codemods.torch._subtractions import (
@@ -92,7 +92,7 @@ def _masks_further_on(node: ast.BinOp, facts: Facts) -> Iterator[Finding]:
         return
     if any(each.dtype for each in shown(node.right, facts)):
         return
-    uses = [site for role, site in facts.uses(node) if role == "mask"]
+    uses = [site for role, site in facts.roles(node) if role == "mask"]
     if filled := [site for site in uses if method(site.node).startswith("masked_")]:
         edit = replace(node, Code("$kept != 1", kept=node.right))
         fix = unsafe("the result serves only as a mask", edit)

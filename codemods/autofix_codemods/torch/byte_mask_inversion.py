@@ -42,7 +42,7 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
         # A mask of 0 and 255, as image libraries make it, is inverted by flipping every bit.
         if comes_from(FULL_BYTE, node.operand, facts) and _is_unscaled(node.operand, facts):
             continue
-        masks = [site for role, site in facts.uses(node) if role == "mask"]
+        masks = [site for role, site in facts.roles(node) if role == "mask"]
         if masks:
             new = Code("1 - $mask" if all(is_byte) else "$mask == 0", mask=node.operand)
             notes = [Note(masks[0], "it is used as a mask here")]

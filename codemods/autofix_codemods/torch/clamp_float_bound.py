@@ -17,8 +17,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, Operand, bind, observed, replace, rule, safe
-from autofix_codemods._written import method
+from autofix.codemod import Facts, Finding, Operand, bind, method, observed, replace, rule, safe
 from autofix_codemods.torch._calls import code, local_uses
 from autofix_codemods.torch._hints import can_search_callers, comes_from, may_be_integer_tensor
 from autofix_codemods.torch._values import INTEGERS, shown
@@ -101,7 +100,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
 def _indexes_uncast(call: ast.Call, facts: Facts) -> bool:
     users = (up for use in local_uses(call, facts) for up in _computed_from(use, facts))
     is_cast = any(method(up) in (*CASTS, *RANKINGS) or isinstance(up, ast.Compare) for up in users)
-    return not is_cast and any(role == "indices" for role, _ in facts.uses(call))
+    return not is_cast and any(role == "indices" for role, _ in facts.roles(call))
 
 
 def _computed_from(use: ast.expr, facts: Facts) -> Iterator[ast.AST]:

@@ -15,8 +15,7 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, Library, bind, change_call, rule, safe
-from autofix_codemods._written import is_super
+from autofix.codemod import Code, Facts, Finding, Library, bind, change_call, is_super, rule, safe
 from autofix_codemods.torch._calls import is_plain
 from autofix_codemods.torch._classes import (
     calls_and_base_constructors,
@@ -94,7 +93,7 @@ def _axes(layer: ast.expr | Code) -> Code:
 def _is_torchs(method: ast.Attribute, facts: Facts) -> bool:
     around, inherited = class_around(method, facts), is_super(method.value)
     if around and (inherited or getattr(method.value, "id", "") == "self"):
-        heirs = [] if inherited else facts.classes.subclasses(facts.site(around))
+        heirs = () if inherited else facts.classes.subclasses(facts.site(around)).items
         if any(facts.classes.member(heir, method.attr) for heir in heirs):
             return False
         found = provider(facts.site(around), method.attr, facts, skip=inherited)

@@ -28,12 +28,12 @@ from autofix.codemod import (
     Site,
     bind,
     change_call,
+    last_name,
     observed,
     rule,
     safe,
     unsafe,
 )
-from autofix_codemods._written import last_name
 from autofix_codemods.torch._calls import code, local_uses, method_on
 from autofix_codemods.torch._hints import can_search_callers
 from autofix_codemods.torch._project import project_says
@@ -114,13 +114,13 @@ def _float_use(call: ast.Call, facts: Facts) -> ast.AST | Site | None:
             return use
     if not can_search_callers(facts) and not LABEL.search(facts.text(facts.module.statement(call))):
         return None
-    return next((site for role, site in facts.uses(call) if role == "targets"), None)
+    return next((site for role, site in facts.roles(call) if role == "targets"), None)
 
 
 def _needs_integers(call: ast.Call, facts: Facts) -> bool:
     callees = (getattr(facts.parent(use), "func", None) for use in local_uses(call, facts))
     return any(last_name(callee) in TAKE_INTEGERS for callee in callees) or any(
-        role in ("indices", "labels") for role, _ in facts.uses(call)
+        role in ("indices", "labels") for role, _ in facts.roles(call)
     )
 
 

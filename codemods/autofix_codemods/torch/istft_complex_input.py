@@ -15,7 +15,6 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, replace, rule, safe, unsafe
-from autofix_codemods._replaced import doubting_replacements
 from autofix_codemods.torch._calls import code, is_plain, torch_call
 from autofix_codemods.torch._values import is_complex, is_real_pairs, knows_complex
 
@@ -24,7 +23,6 @@ CONVERTED, NEEDS = "torch.view_as_complex($x.contiguous())", "torch 1.7"
 
 
 @rule("istft-complex-input", group="torch", on=ast.Call, triggers=SIGNATURES, breaks_in="torch 2.0")
-@doubting_replacements
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     old = torch_call(call, facts, SIGNATURES)
     spectrum = old.arguments.get("input") if old else None

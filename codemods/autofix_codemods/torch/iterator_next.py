@@ -16,8 +16,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, observed, replace, rule, safe, unsafe
-from autofix_codemods._written import method
+from autofix.codemod import Facts, Finding, method, observed, replace, rule, safe, unsafe
 from autofix_codemods.torch._calls import code
 from autofix_codemods.torch._project import project_defines
 from autofix_codemods.torch._values import shown

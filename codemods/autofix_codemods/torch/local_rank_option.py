@@ -16,8 +16,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, change_call, rule, safe, unsafe
-from autofix_codemods._written import method
+from autofix.codemod import Facts, Finding, change_call, method, rule, safe, unsafe
 
 DECLARED = re.compile(r"""["'](?:--)?local-rank["']""")
 

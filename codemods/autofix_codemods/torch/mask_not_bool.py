@@ -18,8 +18,19 @@ import ast
 import re
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, Note, Operand, bind, observed, replace, rule, safe
-from autofix_codemods._written import last_name
+from autofix.codemod import (
+    Code,
+    Facts,
+    Finding,
+    Note,
+    Operand,
+    bind,
+    last_name,
+    observed,
+    replace,
+    rule,
+    safe,
+)
 from autofix_codemods.torch._calls import is_plain
 from autofix_codemods.torch._hints import (
     can_search_callers,

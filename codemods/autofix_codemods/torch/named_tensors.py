@@ -13,8 +13,7 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, rule
-from autofix_codemods._written import method
+from autofix.codemod import Facts, Finding, method, rule
 from autofix_codemods.torch._project import project_defines
 
 METHODS = ("refine_names", "align_to", "align_as")

@@ -16,8 +16,7 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, insert_after, rule, safe
-from autofix_codemods._written import is_super
+from autofix.codemod import Code, Facts, Finding, insert_after, is_super, rule, safe
 from autofix_codemods.torch._classes import own_method
 
 BASES = ("torch.optim.Optimizer", "torch.optim.optimizer.Optimizer")

@@ -24,12 +24,12 @@ from autofix.codemod import (
     Finding,
     change_call,
     insert_before,
+    method,
     observed,
     rule,
     safe,
     unsafe,
 )
-from autofix_codemods._written import method
 from autofix_codemods.torch._calls import has_effects, literal_keys
 from autofix_codemods.torch._classes import (
     attributes_of_self,

@@ -15,7 +15,6 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, change_call, rule, safe, unsafe
-from autofix_codemods._replaced import doubting_replacements
 from autofix_codemods.torch._calls import code, torch_call
 from autofix_codemods.torch._project import project_says
 from autofix_codemods.torch._values import is_complex, may_be_spectrum
@@ -27,7 +26,6 @@ SIGNATURES = {
 
 
 @rule("stft-return-complex", group="torch", on=ast.Call, triggers=SIGNATURES, breaks_in="torch 2.0")
-@doubting_replacements
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     old = torch_call(call, facts, SIGNATURES)
     if not old or "return_complex" in old.arguments:

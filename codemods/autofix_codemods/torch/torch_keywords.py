@@ -16,9 +16,7 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from autofix.codemod import Facts, Finding, bind, change_call, rule, safe, unsafe
-from autofix_codemods._replaced import doubting_replacements
-from autofix_codemods._written import last_name
+from autofix.codemod import Facts, Finding, bind, change_call, last_name, rule, safe, unsafe
 from autofix_codemods.torch._calls import has_effects, torch_call
 from autofix_codemods.torch._project import project_takes
 
@@ -73,7 +71,6 @@ TRIGGERS = {
 
 
 @rule("torch-keywords", group="torch", on=ast.Call, triggers=TRIGGERS)
-@doubting_replacements
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     written = {keyword.arg: keyword.value for keyword in call.keywords}
     for row in KEYWORDS:

@@ -16,8 +16,7 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, bind, change_call, rule, unsafe
-from autofix_codemods._written import method
+from autofix.codemod import Facts, Finding, bind, change_call, method, rule, unsafe
 from autofix_codemods.torch._calls import reads, scope_of
 
 SIGNATURE = "f, map_location=, pickle_module=, *, weights_only=, **kwargs"

@@ -56,7 +56,7 @@ def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
                 method = Code(f"$tensor.{name.replace('view', 'reshape')}", tensor=tensor)
                 fixes[call] = _reshaped(call, method, facts)
                 yield Finding(call, MESSAGE, fix=fixes[call])
-    if len(fixes) > 1 and all(fix.safety == "safe" for fix in fixes.values()):
+    if len(fixes) > 1 and all(fix.holds.is_yes for fix in fixes.values()):
         # Without columns, a second failure on the line looks like the first.
         edits = [edit for fix in fixes.values() for edit in fix.edits]
         yield Finding(next(iter(fixes)), MESSAGE, fix=safe(SAME, *edits))

@@ -19,8 +19,18 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, Note, Severity, change_call, rule, safe, unsafe
-from autofix_codemods._written import last_name, method
+from autofix.codemod import (
+    Facts,
+    Finding,
+    Note,
+    Severity,
+    change_call,
+    last_name,
+    method,
+    rule,
+    safe,
+    unsafe,
+)
 from autofix_codemods.torch._none_checks import none_checks, only_skips
 from autofix_codemods.torch._project import project_defines
 
@@ -51,7 +61,7 @@ def check(statement: ast.Expr, facts: Facts) -> Iterator[Finding]:
                 )
             message = "`zero_grad()` now leaves `.grad` as None"
             notes = [Note(use, "this needs a tensor")]
-            severity: Severity = "error" if fix.safety == "safe" else "warning"
+            severity: Severity = "error" if fix.holds.is_yes else "warning"
             yield Finding(call, message, notes, fix, severity)
             return
 

@@ -7,8 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from autofix.codemod import Code, Edit, Facts, Finding, Operand, change_call, safe
-from autofix_codemods._written import last_name
+from autofix.codemod import Code, Edit, Facts, Finding, Operand, change_call, last_name, safe
 
 from ._spreads import spread_items
 from ._tokenizers import is_list, is_tokens, may_be_none

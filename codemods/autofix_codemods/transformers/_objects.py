@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 import re
 
-from autofix.codemod import Facts, Library, Site
-from autofix_codemods._written import is_super, last_name, text_around
+from autofix.codemod import Facts, Library, Site, is_super, last_name
+from autofix_codemods._written import text_around
 
 _CALLBACK_EVENT = "on_"
 

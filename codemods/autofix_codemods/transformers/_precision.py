@@ -6,8 +6,8 @@ import ast
 import re
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Site
-from autofix_codemods._written import GAP, method, written
+from autofix.codemod import Facts, Site, method
+from autofix_codemods._written import GAP, written
 
 from ._objects import classes_named, gets_to_library, library_class
 

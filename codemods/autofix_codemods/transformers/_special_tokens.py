@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from autofix.codemod import Definition, Facts, Fix, change_call, safe
-from autofix_codemods._written import is_super
+from autofix.codemod import Definition, Facts, Fix, change_call, is_super, safe
 
 # The method is looked up by a string, which also keeps the rule from reporting its own fix.
 _SOURCE = '''\

@@ -6,8 +6,16 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from autofix.codemod import Edit, Facts, change_call, remove_item, remove_statement, replace
-from autofix_codemods._written import last_name, written
+from autofix.codemod import (
+    Edit,
+    Facts,
+    change_call,
+    last_name,
+    remove_item,
+    remove_statement,
+    replace,
+)
+from autofix_codemods._written import written
 
 
 @dataclass(frozen=True)

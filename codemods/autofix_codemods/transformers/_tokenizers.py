@@ -6,8 +6,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Site, default_of
-from autofix_codemods._written import last_name, method
+from autofix.codemod import Facts, Site, default_of, last_name, method
 
 from ._objects import has_own, instance_of
 

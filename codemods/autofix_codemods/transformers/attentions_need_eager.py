@@ -14,8 +14,7 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, Library, Note, Site, change_call, safe
-from autofix_codemods._written import method
+from autofix.codemod import Facts, Finding, Library, Note, Site, change_call, method, safe
 from autofix_codemods.transformers._modeling import calls, configs, families, models
 
 ASKS, CHOICE = "output_attentions", "attn_implementation"

@@ -14,8 +14,7 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, Note, Site
-from autofix_codemods._written import method
+from autofix.codemod import Facts, Finding, Note, Site, method
 from autofix_codemods.transformers._modeling import calls, models
 
 FIELD = "past_key_values"

@@ -114,6 +114,6 @@ def _has_no_layers(model: Site, hook: Site, facts: Facts) -> bool:
         return False
     found = configs.config_of_model(model, facts)
     own = [c for c in found if isinstance(c, Site) and not models.family_of(c, facts)]
-    places = (at for c in own for at in (*facts.classes.own(c), *facts.classes.references(c)))
+    places = (at for c in own for at in (*facts.classes.own(c), *facts.references.to(c)))
     is_told = any(b"num_hidden_layers" in at.module.words for at in places)
     return 0 < len(own) == len(found) and not is_told

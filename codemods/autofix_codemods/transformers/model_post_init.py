@@ -83,7 +83,7 @@ def _is_left_to_others(model: Site, facts: Facts) -> bool:
 
     if _initialises(model, facts) or Assembly(model, facts).is_set_up:
         return True
-    heirs = facts.classes.subclasses(model)
+    heirs = facts.classes.subclasses(model).items
     all_build = all(models.method(c, "__init__", facts, inherited=False) for c in heirs)
     return bool(heirs) and all_build and not models.loading_call(model, facts, heirs=False)
 

@@ -27,9 +27,9 @@ from autofix.codemod import (
     Site,
     add_method,
     change_call,
+    is_super,
     safe,
 )
-from autofix_codemods._written import is_super
 from autofix_codemods.transformers._modeling import families, models
 from autofix_codemods.transformers._modeling.restored import METHODS, WITHOUT_SUCCESSOR
 

@@ -15,8 +15,7 @@ Safety:
 import ast
 from collections.abc import Iterable, Iterator
 
-from autofix.codemod import Facts, Finding, Note, Site
-from autofix_codemods._written import is_super
+from autofix.codemod import Facts, Finding, Note, Site, is_super
 from autofix_codemods.transformers._gate import library_rule
 
 BASE = "PreTrainedTokenizer"

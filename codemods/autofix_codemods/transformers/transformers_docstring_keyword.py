@@ -14,7 +14,6 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, change_call, rule, safe
-from autofix_codemods._written import callee
 
 
 @rule(
@@ -27,7 +26,7 @@ from autofix_codemods._written import callee
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     if not any(keyword.arg == "tokenizer_class" for keyword in call.keywords):
         return
-    name = callee(call, facts)
+    name = facts.callee(call)
     if name.startswith("transformers.") and name.endswith(".add_code_sample_docstrings"):
         edit = change_call(call, rename={"tokenizer_class": "processor_class"})
         fix = safe("only the keyword's name changed", edit, needs="transformers 4.12")

@@ -13,8 +13,7 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding
-from autofix_codemods._written import method
+from autofix.codemod import Facts, Finding, method
 
 from ._gate import library_rule
 

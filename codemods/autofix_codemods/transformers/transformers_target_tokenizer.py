@@ -14,8 +14,7 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Call, Facts, Finding, lift_body, replace, safe
-from autofix_codemods._written import method
+from autofix.codemod import Call, Facts, Finding, lift_body, method, replace, safe
 
 from ._gate import library_rule
 

@@ -17,8 +17,7 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, safe, unsafe
-from autofix_codemods._written import is_super
+from autofix.codemod import Facts, Finding, is_super, safe, unsafe
 
 from ._gate import library_rule
 

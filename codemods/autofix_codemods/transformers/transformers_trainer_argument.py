@@ -16,8 +16,7 @@ import ast
 import dataclasses
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, Severity, change_call, safe, unsafe
-from autofix_codemods._written import method
+from autofix.codemod import Facts, Finding, Severity, change_call, method, safe, unsafe
 
 from ._gate import library_rule
 from ._spreads import Item, spread_items

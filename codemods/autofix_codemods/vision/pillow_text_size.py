@@ -14,8 +14,19 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Call, Code, Definition, Facts, Finding, bind, replace, rule, safe
-from autofix_codemods._written import is_probed, method, project_defines
+from autofix.codemod import (
+    Call,
+    Code,
+    Definition,
+    Facts,
+    Finding,
+    bind,
+    method,
+    replace,
+    rule,
+    safe,
+)
+from autofix_codemods._written import is_probed, project_defines
 
 GETSIZE = Definition(
     "_getsize",

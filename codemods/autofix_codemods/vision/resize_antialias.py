@@ -15,7 +15,6 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, bind, change_call, rule, unsafe
-from autofix_codemods._written import callee
 
 SIGNATURES = {
     "Resize": "size, interpolation=, max_size=, antialias=",
@@ -36,7 +35,7 @@ PACKAGE = "torchvision.transforms."
     needs_word="torchvision",
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
-    name = callee(call, facts)
+    name = facts.callee(call)
     signature = SIGNATURES.get(name.removeprefix(PACKAGE)) if name.startswith(PACKAGE) else None
     given = bind(call, signature) if signature else None
     if given is None or not given.omits("antialias"):
@@ -61,7 +60,7 @@ def _gets_a_tensor(transform: ast.Call, facts: Facts) -> bool:
     match facts.parent(transform):
         case ast.List(steps) | ast.Tuple(steps):
             earlier = (
-                callee(s, facts).removeprefix(PACKAGE) for s in steps[: steps.index(transform)]
+                facts.callee(s).removeprefix(PACKAGE) for s in steps[: steps.index(transform)]
             )
             return [False, *(GIVES_A_TENSOR[s] for s in earlier if s in GIVES_A_TENSOR)][-1]
         case ast.Call(function, [image]) if function is transform:
@@ -78,5 +77,5 @@ def _gets_a_tensor(transform: ast.Call, facts: Facts) -> bool:
                 for c in calls
             )
         case ast.Call() as outer:
-            return callee(outer, facts) == "torch.nn.Sequential"
+            return facts.callee(outer) == "torch.nn.Sequential"
     return False

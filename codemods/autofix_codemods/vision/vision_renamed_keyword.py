@@ -15,8 +15,6 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, change_call, rule, safe
-from autofix_codemods._replaced import doubting_replacements
-from autofix_codemods._written import callee
 
 GEOMETRY = {"resample": "interpolation", "fillcolor": "fill"}
 RENAMED = {
@@ -32,9 +30,8 @@ RENAMED = {
     triggers=RENAMED,
     breaks_in="torchvision 0.14",
 )
-@doubting_replacements
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
-    name = callee(call, facts)
+    name = facts.callee(call)
     renamed = RENAMED.get(name.rpartition(".")[2], {}) if name.startswith("torchvision.") else {}
     given = {keyword.arg: keyword.value for keyword in call.keywords}
     if not (old := [keyword for keyword in renamed if keyword in given]):

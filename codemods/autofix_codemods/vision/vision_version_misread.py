@@ -17,7 +17,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from autofix.codemod import Code, Facts, Finding, Symbol, replace, rule, safe
-from autofix_codemods._written import callee, written
+from autofix_codemods._written import written
 
 Release = tuple[int, int]
 ORDERS: dict[type[ast.cmpop], tuple[str, Callable[[Release, Release], bool]]] = {
@@ -42,7 +42,7 @@ def check(test: ast.Compare, facts: Facts) -> Iterator[Finding]:
     if len(test.ops) != 1 or type(test.ops[0]) not in ORDERS or not bound:
         return
     read = test.left
-    if isinstance(read, ast.Call) and callee(read, facts) == "builtins.float" and read.args:
+    if isinstance(read, ast.Call) and facts.callee(read) == "builtins.float" and read.args:
         read = read.args[0]
     is_cut = isinstance(read, ast.Subscript) and facts.text(read.slice) in (":3", "0:3")
     version = read.value if isinstance(read, ast.Subscript) and is_cut else read

@@ -66,12 +66,12 @@ class PickedLayers:
     @cached_property
     def _is_any_by_position(self) -> bool:
         listing = self._project.holding(*_LISTS_OF_LAYERS)
-        return any(re.search(_ONE_OF_THEM, self._project.read(path)) for path in listing)
+        return any(re.search(_ONE_OF_THEM, self._project.code(path)) for path in listing)
 
     def _is_named(self, home: Path, name: str) -> bool:
         word = re.compile(re.escape(os.fsencode(name)) + rb"\b(?!%s)" % _OTHER_USE)
         for path in self._project.mentioning(name):
-            data = self._project.read(path)
+            data = self._project.code(path)
             for found in word.finditer(data):
                 before = data[max(found.start() - _CONTEXT, 0) : found.start()]
                 # In another file, `self` is an object of another class.

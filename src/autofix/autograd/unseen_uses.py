@@ -43,6 +43,6 @@ def stack_taken_apart(layer: Site, project: Project) -> str | None:
     match layer.module.statement(layer.node):
         case ast.Assign([ast.Attribute(attr=name)]):
             search = re.compile(os.fsencode(_TAKEN_APART.format(re.escape(name)))).search
-            if any(search(project.read(path)) for path in project.mentioning(name)):
+            if any(search(project.code(path)) for path in project.mentioning(name)):
                 return name
     return None

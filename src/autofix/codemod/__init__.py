@@ -4,7 +4,18 @@ from typing import TYPE_CHECKING
 
 from autofix.autograd.fault import Fault, Remedy
 from autofix.engine.facts import Facts
-from autofix.engine.rule import Finding, Fix, Note, Rule, Severity, repair_rule, rule, safe, unsafe
+from autofix.engine.rule import (
+    UNTESTED,
+    Finding,
+    Fix,
+    Note,
+    Rule,
+    Severity,
+    repair_rule,
+    rule,
+    safe,
+    unsafe,
+)
 from autofix.libraries.looked_up_names import Catalogue, looked_up_names
 from autofix.libraries.name_findings import is_taken_from
 from autofix.libraries.removed_names import removed_names
@@ -39,20 +50,38 @@ from autofix.rewrite.edits import (
     replace,
     replace_statement,
 )
-from autofix.semantic.arguments import BoundArguments, bind
+from autofix.semantic.answers import (
+    NO,
+    UNKNOWN,
+    YES,
+    Answer,
+    Found,
+    all_of,
+    any_of,
+    known,
+    proven,
+    unknown,
+)
+from autofix.semantic.arguments import BoundArguments, bind, signature_of
+from autofix.semantic.control_flow import always_follows, can_follow, running_scope
 from autofix.semantic.instances import Instance
 from autofix.semantic.module import Site
 from autofix.semantic.names import Library, ProjectModule
 from autofix.semantic.patterns import AnyOf
 from autofix.semantic.scopes import statements
-from autofix.semantic.shims import shims
 from autofix.semantic.signatures import arguments_of, default_of, returned_by
+from autofix.semantic.syntax import function_around, is_super, last_name, method
 
 if TYPE_CHECKING:
     from autofix.engine.failures import Failure as Failure
     from autofix.inference.queries import Possibility as Possibility
 
 __all__ = [
+    "NO",
+    "UNKNOWN",
+    "UNTESTED",
+    "YES",
+    "Answer",
     "AnyOf",
     "BoundArguments",
     "Call",
@@ -64,6 +93,7 @@ __all__ = [
     "Fault",
     "Finding",
     "Fix",
+    "Found",
     "Instance",
     "Library",
     "Note",
@@ -80,27 +110,37 @@ __all__ = [
     "add_block",
     "add_block_after",
     "add_method",
+    "all_of",
+    "always_follows",
+    "any_of",
     "arguments_of",
     "as_list",
     "bind",
     "bind_result",
     "called",
+    "can_follow",
     "change_call",
     "change_function",
     "comment_above",
     "default_of",
     "dropped",
     "extend_tuple",
+    "function_around",
     "inline",
     "insert_after",
     "insert_before",
+    "is_super",
     "is_taken_from",
+    "known",
+    "last_name",
     "lift_body",
     "looked_up_names",
     "make_absolute",
     "make_relative",
+    "method",
     "moved",
     "out_of_place",
+    "proven",
     "put_under",
     "rebind",
     "remove_item",
@@ -112,9 +152,11 @@ __all__ = [
     "replace_statement",
     "returned_by",
     "rule",
+    "running_scope",
     "safe",
-    "shims",
+    "signature_of",
     "statements",
+    "unknown",
     "unsafe",
     "within",
 ]

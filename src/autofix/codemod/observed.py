@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from autofix.engine.rule import Fix
+from autofix.engine.rule import UNTESTED, Fix
 from autofix.semantic.module import Site
 from autofix.source.file import position
 
@@ -26,7 +26,7 @@ _OPERATIONS = (ast.Call, ast.AugAssign, ast.Subscript, ast.BinOp, ast.UnaryOp)
 
 def guess(reason: str, assumption: str, *edits: Edit) -> Fix:
     """An edit that is safe if the program then matches a reference run, and else unsafe."""
-    return Fix("safe", reason, edits, assumption=assumption)
+    return Fix(reason, edits, {assumption: UNTESTED})
 
 
 def running(frame: TracebackFrame | None, facts: Facts) -> list[Site]:
@@ -86,7 +86,7 @@ def is_shared(operand: ast.expr, site: Site, facts: Facts) -> bool:
     if function is None or ast.unparse(operand) not in [each.arg for each in function.args.args]:
         return False
     call, project = f"{function.name}(".encode(), facts.project
-    return sum(project.read(path).count(call) for path in project.mentioning(function.name)) > 2
+    return sum(project.code(path).count(call) for path in project.mentioning(function.name)) > 2
 
 
 def judged_remedies(write: Site, facts: Facts) -> tuple[list[Remedy], Site | None]:

@@ -10,11 +10,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from autofix.engine import safety
 from autofix.engine.facts import Facts
 from autofix.engine.prefilter import nodes_for
 from autofix.engine.proposal import Change, FileResult, Proposal, ProposedFix, Span, digest
 from autofix.engine.repairs import propose_cell_repairs, propose_repairs
-from autofix.engine.rule import Finding, Fix, LazyMapping, Rule
+from autofix.engine.rule import GROUPS, Finding, Fix, LazyMapping, Rule
 from autofix.engine.suppression import is_suppressed, silences
 from autofix.rewrite.splice import CannotEdit, hunks
 from autofix.semantic.module import Module, Site
@@ -108,9 +109,14 @@ class Checker:
     def _trigger_words(self) -> frozenset[bytes]:
         return frozenset(self._by_trigger)
 
+    @cached_property
+    def _trigger_signs(self) -> list[bytes]:
+        return [word for word in self._by_trigger if not word.decode().isidentifier()]
+
     def _run_rules(self, facts: Facts, result: FileResult) -> None:
         present: dict[int, set[str]] = {number: set() for number in self._untriggered}
-        for word in self._trigger_words & facts.module.words:
+        signs = [sign for sign in self._trigger_signs if sign in facts.module.code.data]
+        for word in (*self._trigger_words & facts.module.words, *signs):
             for number in self._by_trigger[word]:
                 present.setdefault(number, set()).add(word.decode())
         for number in sorted(present):
@@ -136,7 +142,7 @@ def _failure(rule: Rule, problem: BaseException) -> str:
 
 def _for_target(rule: Rule, finding: Finding, facts: Facts) -> Finding | None:
     """The finding, if a release that it breaks gets there, with a fix that all of them can run."""
-    site = _site(finding.at, facts)
+    site = facts.site(finding.at)
     target = facts.guards.reaching(site.module, site.node)
     if target is None or facts.guards.is_dead(site.module, site.node) or is_suppressed(rule, site):
         return None
@@ -144,16 +150,13 @@ def _for_target(rule: Rule, finding: Finding, facts: Facts) -> Finding | None:
     if breaks_in and not target.reaches(breaks_in):
         return None
     if finding.fix and (needs := finding.fix.needs) and not target.always_has(needs):
-        advice = (
-            f"{finding.advice} No edit is offered: the new spelling needs {needs}, and the target "
-            "has older releases. Narrow the target, or put each spelling under a version check."
+        finding = finding.without_fix(
+            f"the new spelling needs {needs}, and the target has older releases. "
+            "Narrow the target, or put each spelling under a version check"
         )
-        return replace(finding, fix=None, advice=advice.strip())
-    return finding
-
-
-def _site(at: ast.AST | Site, facts: Facts) -> Site:
-    return at if isinstance(at, Site) else facts.site(at)
+    if rule.group in GROUPS:
+        finding = safety.doubting_patches(finding, site, facts)
+    return safety.judged(finding)
 
 
 def _span(module: Module, start: int, end: int, result: FileResult) -> Span:
@@ -165,21 +168,30 @@ def _span(module: Module, start: int, end: int, result: FileResult) -> Span:
 
 def _propose(rule: Rule, finding: Finding, facts: Facts, result: FileResult) -> Proposal:
     def locate(at: ast.AST | Site) -> Span:
-        site = _site(at, facts)
+        site = facts.site(at)
         return _span(site.module, *site.module.source.span(site.node), result)
 
-    fix, advice = None, finding.advice
+    fix = None
     if finding.fix:
         try:
-            fix = _build(rule, finding.fix, facts, result)
+            fix = _build(rule, finding, finding.fix, facts, result)
         except CannotEdit as problem:
-            advice = f"{advice} No edit is offered: {problem}.".strip()
+            finding = finding.without_fix(str(problem))
     notes = tuple(dict.fromkeys((locate(note.at), note.message) for note in finding.notes))
     span = locate(finding.at)
-    return Proposal(rule.id, finding.severity, span, finding.message, advice, notes, fix)
+    return Proposal(
+        rule.id,
+        finding.severity,
+        span,
+        finding.message,
+        finding.advice,
+        notes,
+        fix,
+        finding.together,
+    )
 
 
-def _build(rule: Rule, fix: Fix, facts: Facts, result: FileResult) -> ProposedFix:
+def _build(rule: Rule, finding: Finding, fix: Fix, facts: Facts, result: FileResult) -> ProposedFix:
     from autofix.rewrite.editor import Editor
 
     editors: dict[Module, Editor] = {}
@@ -189,7 +201,9 @@ def _build(rule: Rule, fix: Fix, facts: Facts, result: FileResult) -> ProposedFi
             editors[module] = Editor(module, facts.names)
         edit.build(editors[module])
     changes = tuple(c for editor in editors.values() for c in _changes(rule, editor, result))
-    return ProposedFix(fix.safety, fix.reason, fix.on_request, changes, fix.assumption)
+    return ProposedFix(
+        fix.reason, changes, safety.assumptions(finding, fix), fix.on_request, fix.either_way
+    )
 
 
 def _changes(rule: Rule, editor: Editor, result: FileResult) -> Iterator[Change]:

@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
+from autofix.semantic.answers import Answer, Found
+from autofix.semantic.classes import Classes
+from autofix.semantic.defuse import DefUse
 from autofix.semantic.guards import Guards
 from autofix.semantic.mentions import imported_paths
 from autofix.semantic.module import Module, Site
 from autofix.semantic.names import Names, Referent
 from autofix.semantic.project import Project
+from autofix.semantic.protection import Protection
+from autofix.semantic.references import References
 from autofix.semantic.scopes import lookup
 from autofix.semantic.target import Target
 
@@ -20,7 +25,6 @@ if TYPE_CHECKING:
     from autofix.autograd.fault import Fault, FaultKind
     from autofix.inference.contexts import ContextBuilder
     from autofix.inference.queries import Inferred, Possibility
-    from autofix.semantic.classes import Classes
     from autofix.semantic.instances import Instances
 
 
@@ -33,10 +37,22 @@ class Facts:
         self.target = target
         self.names = Names(project)
         self.guards = Guards(self.names, target)
+        self.references = References(self.names)
+        self.classes = Classes(self.references)
+        self.defuse = DefUse(self.classes)
+        self.file = Site(module, module.tree)
+
+    def about(self, site: Site) -> Facts:
+        """The facts of the file that a site is in."""
+        return self if site.module is self.module else Facts(self.project, site.module, self.target)
 
     def library_name(self, node: ast.AST) -> str | None:
         """The full name of what `node` refers to, as `numpy.float`, unless it is the project's."""
         return self.names.library_name(self.module, node)
+
+    def callee(self, node: ast.AST) -> str:
+        """The library function that `node` calls, or an empty string."""
+        return (isinstance(node, ast.Call) and self.library_name(node.func)) or ""
 
     def resolve(self, node: ast.AST) -> Referent | None:
         return self.names.resolve(self.module, node)
@@ -44,6 +60,35 @@ class Facts:
     def target_at(self, node: ast.AST) -> Target:
         """The target, narrowed to the releases that the version checks let through to `node`."""
         return self.guards.reaching(self.module, node) or self.target
+
+    def occurrences(self, word: str, within: ast.AST | None = None) -> list[ast.AST]:
+        """This file's names, attributes, keywords, definitions, imports and strings of a word."""
+        return self.module.occurrences(word, within)
+
+    def definitions(self, node: ast.AST | Site) -> Found[Site]:
+        """The expressions whose value a variable or attribute may hold here, in live code."""
+        found = self.defuse.definitions(self.site(node))
+        return found.where(lambda each: self.guards.reaching(each.module, each.node) is not None)
+
+    def origin(self, node: ast.expr) -> ast.expr:
+        """The expression that a variable stands for, if one definition reaches it. Else itself."""
+        return cast(ast.expr, self.defuse.origin(self.site(node)).node)
+
+    def readers(self, node: ast.AST | Site) -> Found[Site]:
+        """The reads of each variable or attribute that a value is assigned to, or else itself."""
+        return self.defuse.readers(self.site(node))
+
+    def is_guarded(
+        self,
+        node: ast.AST | Site,
+        *,
+        errors: Collection[str] = (),
+        names: Collection[str] = (),
+        typed: ast.expr | None = None,
+    ) -> Answer:
+        """Whether the code catches one of `errors`, asks for one of `names`, or tests `typed`."""
+        protection = Protection(self.guards, self.defuse)
+        return protection.is_guarded(self.site(node), errors, names, typed)
 
     def assigned_values(self, node: ast.AST) -> list[ast.expr]:
         """What live code in this file assigns to a name, or to any attribute of that name."""
@@ -68,8 +113,8 @@ class Facts:
     def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
         return self.module.ancestors(node)
 
-    def site(self, node: ast.AST) -> Site:
-        return Site(self.module, node)
+    def site(self, node: ast.AST | Site) -> Site:
+        return node if isinstance(node, Site) else Site(self.module, node)
 
     def text(self, node: ast.AST) -> str:
         """The node's source, shortened for a message."""
@@ -84,7 +129,7 @@ class Facts:
         """
         from autofix.inference import queries
 
-        site = node if isinstance(node, Site) else self.site(node)
+        site = self.site(node)
         inferred = queries.value_of(self.contexts, site, follow_callers, thorough)
         if not any(each.dtype and each.kind != "dtype" for each in inferred.possibilities):
             return inferred
@@ -108,7 +153,7 @@ class Facts:
                 if each.kind != "none" and (each.kind, each.dtype, each.is_scalar) not in known:
                     yield each if read == site and not is_in_place else Possibility(None)
 
-    def uses(self, node: ast.AST) -> list[tuple[str, Site]]:
+    def roles(self, node: ast.AST) -> list[tuple[str, Site]]:
         """Where an expression's value later serves, uncast, and as what.
 
         The roles are `indices`, `mask`, class `labels`, and the real-valued `targets` of a loss.
@@ -116,13 +161,6 @@ class Facts:
         from autofix.inference import queries
 
         return queries.uses_of(self.contexts, self.site(node))
-
-    @cached_property
-    def classes(self) -> Classes:
-        """The ancestors, members and subclasses of the project's classes."""
-        from autofix.semantic.classes import Classes
-
-        return Classes(self.project, self.names)
 
     @cached_property
     def instances(self) -> Instances:

@@ -28,6 +28,10 @@ def fix_key(finding: Diagnostic) -> object:
     return finding.rule, finding.location, finding.fix and finding.fix.edits
 
 
+def _is_guess(fix: ProposedFix) -> bool:
+    return bool(fix.assumptions) and not fix.after("reference").assumptions
+
+
 @dataclass
 class Doubts:
     """What the runs so far have shown about the fixes."""
@@ -136,9 +140,9 @@ class ObservingPlanner(Planner):
 
     def _describe(self, proposal: Proposal) -> tuple[Diagnostic, ProposedFix | None]:
         finding, fix = super()._describe(proposal)
-        if fix and fix.assumption and fix_key(finding) in self._doubts.unconfirmed:
-            stated = fix._replace(safety="unsafe", reason=fix.assumption)
-            finding, fix = super()._describe(proposal._replace(fix=stated))
+        # A guess is applied on trial, and stays safe unless no reference run confirms it.
+        if fix and _is_guess(fix) and fix_key(finding) not in self._doubts.unconfirmed:
+            finding, fix = super()._describe(proposal._replace(fix=fix.after("reference")))
         if fix and (why := self._doubts.vetoed.get(fix_key(finding))):
             advice = f"{finding.advice} No edit is offered: {why}.".strip()
             return replace(finding, fix=None, advice=advice), None
@@ -167,7 +171,7 @@ class ObservingPlanner(Planner):
         left, known = self._open.get(_OBSERVED, []), len(self._fixed)
         self._open[_OBSERVED] = [self._describe(proposal)]
         self.adopted = (*self.adopted, self._open[_OBSERVED][0][0])
-        if proposal.fix and proposal.fix.assumption:
+        if proposal.fix and _is_guess(proposal.fix):
             self._guessed |= {fix_key(self.adopted[-1])}
         stale = self._apply_pass() or ()
         if len(self._fixed) == known:

@@ -16,6 +16,7 @@ from autofix.engine.earlier import Earlier
 from autofix.engine.headroom import with_headroom
 from autofix.engine.proposal import Change, FileResult, Proposal, ProposedFix
 from autofix.engine.registry import available_rules
+from autofix.engine.safety import joined
 from autofix.engine.settings import Settings
 from autofix.engine.workspace import Workspace, display_path
 from autofix.semantic.garbage import collector
@@ -98,6 +99,10 @@ class Planner:
     def _check(self, paths: Sequence[Path], progress: Progress | None = None) -> None:
         for result in self._checks.of(paths, progress):
             self._take(result)
+        together = joined(each for result in self._results.values() for each in result.proposals)
+        for path, result in self._results.items() if together else ():
+            if not together.keys().isdisjoint(result.proposals):
+                self._list(path, (together.get(each, each) for each in result.proposals))
 
     def _take(self, result: FileResult) -> None:
         if not self._workspace.admit(result):
@@ -110,8 +115,11 @@ class Planner:
         # A notebook with a faulty cell gets another turn, as a repair may bring that cell in.
         if not result.skipped:
             self._checker.transformed.add(result.path)
-        proposals = sorted(dict.fromkeys(result.proposals), key=lambda p: (p.span, p.rule))
-        self._open[result.path] = [self._describe(proposal) for proposal in proposals]
+        self._list(result.path, result.proposals)
+
+    def _list(self, path: Path, proposals: Iterable[Proposal]) -> None:
+        in_order = sorted(dict.fromkeys(proposals), key=lambda p: (p.span, p.rule))
+        self._open[path] = [self._describe(proposal) for proposal in in_order]
 
     def _apply_stages(self) -> list[Path]:
         """Applies what the whole-file codemods propose. Returns the files to check again."""

@@ -27,12 +27,15 @@ def nodes_for(rule: Rule, module: Module, present: Set[str]) -> Sequence[ast.AST
 
 
 def _lines_with(module: Module, words: Set[str]) -> Sequence[int]:
-    return sorted({line for word in words for line in module.lines_naming(word)})
+    signs = module.lines_holding(word for word in words if not word.isidentifier())
+    named = (module.lines_naming(word) for word in words if word.isidentifier())
+    return sorted(set(signs).union(*named))
 
 
 def _aliases(module: Module, words: Set[str]) -> Iterator[str]:
     """Other names for the trigger words, from `import word as name` and `name = lib.word`."""
-    texts = module.source.lines
+    texts = module.code.lines
+    words = {word for word in words if word.isidentifier()}
     lines = {n for word in words for n in module.lines_naming(word) if _renames(texts[n - 1], word)}
     for node in module.nodes_on(sorted(lines)):
         if isinstance(node, ast.alias) and node.asname:

@@ -8,7 +8,7 @@ from __future__ import annotations
 import hashlib
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from autofix.engine.rule import Safety, Severity
 from autofix.rewrite.splice import Hunk
@@ -27,13 +27,36 @@ class Change(NamedTuple):
     shared: bool
 
 
+Proof = Literal["failure", "reference"]
+"""What `autofix run` can show: that the code fails there, or that it matches a reference run."""
+
+
+class Assumption(NamedTuple):
+    claim: str
+    proof: Proof | None = None
+    """What would settle it, if a run can."""
+
+
 class ProposedFix(NamedTuple):
-    safety: Safety
-    reason: str
-    on_request: bool
+    effect: str
+    """Why it keeps the numbers. A fix from `unsafe` has none."""
     changes: tuple[Change, ...]
-    assumption: str = ""
-    """What an edit guessed from a run rests on."""
+    assumptions: tuple[Assumption, ...] = ()
+    on_request: bool = False
+    either_way: bool = False
+
+    @property
+    def safety(self) -> Safety:
+        return "unsafe" if self.assumptions else "safe"
+
+    @property
+    def reason(self) -> str:
+        claims = ", and that ".join(each.claim for each in self.assumptions)
+        return f"assumes that {claims}" if claims and self.effect else claims or self.effect
+
+    def after(self, proof: Proof) -> ProposedFix:
+        """The fix without the assumptions that this proof settles."""
+        return self._replace(assumptions=tuple(a for a in self.assumptions if a.proof != proof))
 
 
 class Proposal(NamedTuple):
@@ -44,6 +67,7 @@ class Proposal(NamedTuple):
     advice: str
     notes: tuple[tuple[Span, str], ...]
     fix: ProposedFix | None
+    together: str = ""
 
 
 class Evidence(NamedTuple):

@@ -7,7 +7,15 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from autofix.engine.proposal import Change, FileResult, Proposal, ProposedFix, Span, digest
+from autofix.engine.proposal import (
+    Assumption,
+    Change,
+    FileResult,
+    Proposal,
+    ProposedFix,
+    Span,
+    digest,
+)
 from autofix.engine.rule import Rule
 from autofix.engine.suppression import silences
 from autofix.rewrite.splice import CannotEdit, Hunk, Splice, hunks
@@ -67,6 +75,8 @@ def _proposal(source: SourceFile, repair: Repair) -> Proposal:
         Change(span(start, end), tuple(hunks(source, Splice(start, end, text))), shared=False)
         for start, end, text in repair.edits
     )
-    fix = ProposedFix("safe" if repair.is_safe else "unsafe", repair.reason, False, changes)
+    fix = ProposedFix(repair.reason, changes)
+    if not repair.is_safe:
+        fix = ProposedFix("", changes, (Assumption(repair.reason),))
     at = span(repair.start, repair.end)
     return Proposal(repair.kind, "error", at, repair.message, "", (), fix)

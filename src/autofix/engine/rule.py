@@ -6,13 +6,14 @@ import ast
 import inspect
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from autofix.engine.facts import Facts
 from autofix.rewrite.edits import Edit
+from autofix.semantic.answers import UNKNOWN, YES, Answer, all_of, unknown
 from autofix.semantic.module import Site
 
 if TYPE_CHECKING:
@@ -25,30 +26,44 @@ CUSTOM = "custom"
 """The group of users' own codemods, unless they name another."""
 
 
+UNTESTED = unknown("no reference run has confirmed it")
+"""The answer for a guess that `autofix run` can prove by comparing with a reference run."""
+
+
 @dataclass(frozen=True)
 class Fix:
-    """Edits that are applied together or not at all."""
+    """Edits that are applied together or not at all. The engine derives whether they are safe."""
 
-    safety: Safety
     reason: str
-    """Why a safe fix keeps the numbers, or what an unsafe one assumes."""
-    edits: tuple[Edit, ...]
+    """Why the edits keep the numbers, if all that they require holds."""
+    edits: Sequence[Edit]
+    requires: Mapping[str, Answer] = field(default_factory=dict)
+    """What must hold, as claims. An unknown makes the fix unsafe, and a no withdraws it."""
+    either_way: bool = False
+    """The edits change nothing where the code works, so the finding's `when` does not matter."""
     on_request: bool = False
     """Applied only when the rule is selected by its id, whatever `--unsafe-fixes` says."""
     needs: str | None = None
     """The first release that runs the new code, as "torch 1.11". Older targets get no edit."""
-    assumption: str = ""
-    """What an edit guessed from a run rests on. It is safe only if a reference run agrees."""
+
+    @property
+    def holds(self) -> Answer:
+        return all_of(self.requires.values())
+
+    def given(self, claim: str, answer: Answer) -> Fix:
+        """The same fix with one more requirement."""
+        both = self.requires.get(claim, YES) & answer
+        return replace(self, requires={**self.requires, claim: both})
 
 
 def safe(reason: str, *edits: Edit, needs: str | None = None) -> Fix:
-    return Fix("safe", reason, edits, needs=needs)
+    return Fix(reason, edits, needs=needs)
 
 
 def unsafe(
     assumption: str, *edits: Edit, on_request: bool = False, needs: str | None = None
 ) -> Fix:
-    return Fix("unsafe", assumption, edits, on_request, needs)
+    return Fix("", edits, {assumption: UNKNOWN}, on_request=on_request, needs=needs)
 
 
 @dataclass(frozen=True)
@@ -70,6 +85,13 @@ class Finding:
     """What a person has to choose between, or should know besides."""
     breaks_in: str | None = None
     """As for the rule, where its findings differ: the first release on which this one holds."""
+    when: Mapping[str, Answer] = field(default_factory=dict)
+    """What must hold for this to be a fault. An unknown makes it a warning, and a no drops it."""
+    together: str = ""
+    """Names one change, as "the option `--x`". Its findings are all fixed, or none of them is."""
+
+    def without_fix(self, why: str) -> Finding:
+        return replace(self, fix=None, advice=f"{self.advice} No edit is offered: {why}.".strip())
 
 
 @dataclass(frozen=True)
@@ -152,8 +174,9 @@ def rule(
 ) -> Callable[[Check], Rule]:
     """Makes a rule of a function that takes a node and the facts, and yields findings.
 
-    `triggers` are identifiers: the function sees only nodes of the types in `on` that touch a line
-    with one of them, or with a name that one was imported as. Without triggers it sees them all.
+    `triggers` are identifiers, or operators such as "/". The function sees only nodes of the types
+    in `on` that touch a line with one of them, or with a name that one was imported as. Without
+    triggers it sees them all.
     `breaks_in`, as "torch 1.11", turns the rule off for targets that are all older.
     `needs_word`, as "numpy", skips the files that lack that word and have no star import.
     `doc` defaults to the module's docstring: a summary, why, then `Example:` and `Safety:`.

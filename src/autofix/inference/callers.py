@@ -68,7 +68,7 @@ class CallerIndex:
         assert isinstance(definition.node, ast.ClassDef)
         name = definition.node.name
         paths = self._project.mentioning(name)
-        return any(_derives_from(name, self._project.read(path)) for path in paths)
+        return any(_derives_from(name, self._project.code(path)) for path in paths)
 
     def subclasses(self, definition: Site) -> list[Site]:
         """Direct or not, and whether or not the project shows where one is built."""
@@ -76,7 +76,7 @@ class CallerIndex:
             found = self._subclasses[definition] = []
             name = definition.node.__dict__["name"]
             paths = self._project.mentioning(name)
-            deriving = [path for path in paths if _derives_from(name, self._project.read(path))]
+            deriving = [path for path in paths if _derives_from(name, self._project.code(path))]
             for module in filter(None, map(self._project.module, deriving)):
                 for node in module.nodes_on(module.lines_naming(name)):
                     bases = node.bases if isinstance(node, ast.ClassDef) else ()
@@ -99,7 +99,7 @@ class CallerIndex:
 
     def _mentions(self, unit: Site, word: str, definition: Site | None, owner: str = "") -> Callers:
         """A method (no `definition`) is any attribute of its name."""
-        here, read = unit.module.path, self._project.read
+        here, read = unit.module.path, self._project.code
         name, everywhere = os.fsencode(word), self._project.mentioning(word)
         apart = self._packages_apart(here)
         paths = [path for path in everywhere if not str(path).startswith(apart)]

@@ -57,4 +57,4 @@ def _from_outside(state: State, name: str) -> bool:
     word, project = re.escape(name), state.names.project
     change = rf"""\.{word}(?<!\bself\.{word}){_CHANGE}|setattr\([^,\n]+,\s*["']{word}["']"""
     search = re.compile(os.fsencode(change)).search
-    return any(search(project.read(path)) for path in project.mentioning(name))
+    return any(search(project.code(path)) for path in project.mentioning(name))

@@ -69,10 +69,10 @@ def _updates_of(read: Site, function: ast.AST, classes: Classes) -> Iterator[Upd
     cls = classes.around(read) if _is_of_self(place) else None
     if cls and any(text in cls.module.source.segment(cls.node) for text in _SETS_ANY):
         yield Update(read, None)
-    modules, heirs = [read.module], []
+    modules, heirs = [read.module], list[Site]()
     if project.size <= MOST_FILES_SEARCHED:
         modules = list(filter(None, map(project.module, project.mentioning(name))))
-        heirs = classes.subclasses(cls) if cls else []
+        heirs = list(classes.subclasses(cls)) if cls else []
     lineage = classes.own(cls) if cls else []
     for heir in heirs:
         if member := classes.declared(heir, name):

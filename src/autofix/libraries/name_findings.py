@@ -16,10 +16,10 @@ from autofix.libraries.rows import Row
 from autofix.rewrite.code import Code, Definition, Operand, Symbol
 from autofix.rewrite.edits import Edit, rebind, replace
 from autofix.semantic import mentions
+from autofix.semantic.answers import UNKNOWN
 from autofix.semantic.mentions import Import
 from autofix.semantic.names import ProjectModule
 from autofix.semantic.scopes import STAR, bindings, lookup
-from autofix.semantic.shims import shims
 from autofix.semantic.target import split_release
 
 _MOST_LISTED = 4
@@ -131,14 +131,14 @@ def _unless_patched(finding: Finding, row: Row, facts: Facts) -> Iterator[Findin
     """A project that puts the name back works, as long as that code runs first."""
     patches = [
         patch
-        for patch in shims(facts.project, facts.names, row.old)
+        for patch in facts.references.patches(row.old, facts.file)
         if mentions.may_run_with(facts.project, patch.module, facts.module)
     ]
     if not patches:
         yield finding
     elif all(patch.module is not facts.module for patch in patches):
-        fix = finding.fix and dataclasses.replace(
-            finding.fix, safety="unsafe", reason="the project's own stand-in is the same thing"
+        fix = finding.fix and finding.fix.given(
+            "the project's own stand-in is the same thing", UNKNOWN
         )
         note = Note(patches[0], "the project puts it back here, which has to run first")
         yield dataclasses.replace(finding, severity="warning", notes=[note], fix=fix)
@@ -242,4 +242,4 @@ def is_taken_from(local: str, facts: Facts) -> bool:
     taken = re.compile(
         rf"\b{stem}(?:\.| import (?:\([^)]*|.*)\b)(?:{local}\b)|{stem} import \*".encode()
     )
-    return any(taken.search(facts.project.read(path)) for path in others - {module.path})
+    return any(taken.search(facts.project.code(path)) for path in others - {module.path})

@@ -6,6 +6,8 @@ import ast
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from autofix.semantic.module import FunctionNode
+
 
 @dataclass(frozen=True)
 class BoundArguments(Mapping[str, ast.expr]):
@@ -38,6 +40,26 @@ class BoundArguments(Mapping[str, ast.expr]):
             return ast.literal_eval(self.shown[parameter])
         except (ValueError, TypeError):
             return ...
+
+
+def signature_of(function: FunctionNode | ast.Lambda, *, bound: bool = False) -> str:
+    """The signature of the project's own function, for `bind`. A `bound` one has no `self`."""
+    given = function.args
+    positional = [*given.posonlyargs, *given.args][bound:]
+    parts = [each.arg + "=" * bool(default_of(each, function)) for each in positional]
+    parts.append(f"*{given.vararg.arg}" if given.vararg else "*")
+    parts += [each.arg + "=" * bool(default_of(each, function)) for each in given.kwonlyargs]
+    return ", ".join([*parts, f"**{given.kwarg.arg}"] if given.kwarg else parts)
+
+
+def default_of(parameter: ast.arg, function: FunctionNode | ast.Lambda) -> ast.expr | None:
+    given = function.args
+    positional = [*given.posonlyargs, *given.args][::-1]
+    defaults: dict[ast.arg, ast.expr | None] = dict(
+        zip(positional, given.defaults[::-1], strict=False)
+    )
+    defaults.update(zip(given.kwonlyargs, given.kw_defaults, strict=True))
+    return defaults.get(parameter)
 
 
 def bind(call: ast.Call, signature: str, *, method: bool = False) -> BoundArguments | None:

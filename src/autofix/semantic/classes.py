@@ -1,14 +1,15 @@
-"""Class hierarchies across files: ancestors, members, subclasses and the places that name one."""
+"""Class hierarchies across files: ancestors, subclasses, members and their uses."""
 
 from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
 
-from autofix.semantic.module import FunctionNode, Site
-from autofix.semantic.names import Library, Names
-from autofix.semantic.project import Project
-from autofix.semantic.scopes import bindings
+from autofix.semantic.answers import Found
+from autofix.semantic.module import Site
+from autofix.semantic.names import Library
+from autofix.semantic.references import References, is_access, is_of_self
+from autofix.semantic.scopes import bindings, scopes_around
 
 Ancestor = Site | Library | None
 """None stands for a class that the source does not show."""
@@ -19,12 +20,10 @@ _ADD_NOTHING = ("builtins.object", "typing.", "abc.", "collections.abc.")
 class Classes:
     """A class is the Site of its definition."""
 
-    def __init__(self, project: Project, names: Names) -> None:
-        self.project = project
-        self.names = names
+    def __init__(self, references: References) -> None:
+        self.references = references
+        self.project, self.names = references.project, references.names
         self._orders: dict[Site, list[Ancestor]] = {}
-        self._calls: dict[str, list[Site]] = {}
-        self._references: dict[Site, list[Site]] = {}
 
     def bases(self, cls: Site) -> Iterator[Ancestor]:
         for base in getattr(cls.node, "bases", ()):
@@ -80,49 +79,46 @@ class Classes:
         outer = (up for up in site.module.ancestors(site.node) if isinstance(up, ast.ClassDef))
         return next(map(site.at, outer), None)
 
-    def subclasses(self, cls: Site) -> list[Site]:
-        """Direct and indirect."""
-        found = [cls]
+    def subclasses(self, cls: Site) -> Found[Site]:
+        """The direct and indirect subclasses."""
+        found, missing = [cls], ""
         for known in found:
-            for use in self.references(known):
+            uses = self.references.to(known)
+            missing = missing or uses.missing
+            for use in uses:
                 parent = use.module.parent(use.node)
                 is_base = isinstance(parent, ast.ClassDef) and use.node in parent.bases
                 if parent and is_base and use.at(parent) not in found:
                     found.append(use.at(parent))
-        return found[1:]
+        return Found(tuple(found[1:]), missing)
 
-    def references(self, definition: Site) -> list[Site]:
-        """The expressions in the project that name a class or a function."""
-        if definition not in self._references:
-            self._references[definition] = list(self._find_references(definition))
-        return self._references[definition]
+    def family(self, cls: Site) -> Found[Site]:
+        """The project's classes whose methods may run with an instance of `cls` as `self`."""
+        heirs = self.subclasses(cls)
+        related = dict.fromkeys(each for heir in (cls, *heirs) for each in self.own(heir))
+        return Found(tuple(related), heirs.missing)
 
-    def method_calls(self, name: str) -> list[Site]:
-        """The project's calls of `anything.name(...)`."""
-        if name not in self._calls:
-            self._calls[name] = list(self._find_calls(name))
-        return self._calls[name]
+    def accesses(self, attribute: Site, use: type[ast.expr_context]) -> Found[Site]:
+        """The loads, or the stores, that may concern the same attribute of the same object.
 
-    def _find_calls(self, name: str) -> Iterator[Site]:
-        for path in self.project.mentioning(name):
-            is_called = f".{name}(".encode() in self.project.code(path)
-            if is_called and (module := self.project.module(path)):
-                for node in module.nodes_on(module.lines_naming(name)):
-                    if isinstance(node, ast.Call) and getattr(node.func, "attr", "") == name:
-                        yield Site(module, node)
+        Any `other.name` may. `self.name` does only in a related class, as does a class attribute.
+        """
+        assert isinstance(attribute.node, ast.Attribute)
+        name, cls = attribute.node.attr, self.around(attribute)
+        if cls is None or not is_of_self(attribute.node):
+            return self.references.attributes(name, use, attribute)
+        family = self.family(cls)
+        inside = [
+            each.at(node)
+            for each in family
+            for node in each.module.occurrences(name, each.node)
+            if (is_of_self(node) and is_access(each.module, node, use))
+            or (use is ast.Store and _is_class_attribute(each.at(node), each))
+        ]
+        outside = self.references.attributes(name, use, attribute, of_self=False)
+        return Found((*inside, *outside), family.missing or outside.missing)
 
-    def _find_references(self, definition: Site) -> Iterator[Site]:
-        assert isinstance(definition.node, ast.ClassDef | FunctionNode)
-        name = definition.node.name
-        for path in self.project.mentioning(name):
-            if not (module := self.project.module(path)):
-                continue
-            words = [name]
-            for word in words:
-                for node in module.nodes_on(module.lines_naming(word)):
-                    if isinstance(node, ast.alias) and node.name == name:
-                        words += [node.asname] if node.asname and node.asname not in words else []
-                    elif (getattr(node, "id", None) or getattr(node, "attr", None)) == word and (
-                        self.names.resolve(module, node) == definition
-                    ):
-                        yield Site(module, node)
+
+def _is_class_attribute(site: Site, cls: Site) -> bool:
+    is_stored = isinstance(site.node, ast.Name) and isinstance(site.node.ctx, ast.Store)
+    return is_stored and next(scopes_around(site.module, site.node)) is cls.node

@@ -36,7 +36,7 @@ def succeeds(names: Names, module: Module, attempt: ast.Try, on: Installation) -
         return True
     if not on.trusting:
         return None
-    caught = {error for handler in attempt.handlers for error in _caught(handler)}
+    caught = {error for handler in attempt.handlers for error in caught_by(handler)}
     if caught <= _IMPORT_ERRORS and len(work) < len(attempt.body):
         return True
     fallback = [name for h in attempt.handlers for name in _used(names, module, h) if name]
@@ -62,7 +62,7 @@ def has_fallback(names: Names, module: Module, attempt: ast.Try, node: ast.AST) 
     handler = _handler(attempt, errors) if errors else None
     if handler is None:
         return False
-    is_specific = bool(_caught(handler) & errors - {"RuntimeError", "ValueError"})
+    is_specific = bool(caught_by(handler) & errors - {"RuntimeError", "ValueError"})
     if is_specific and isinstance(work[-1], ast.Expr | ast.Return):
         return True
     if is_specific or all(_only_names(names, module, statement) for statement in work):
@@ -90,7 +90,7 @@ def _errors_of(names: Names, module: Module, node: ast.AST) -> frozenset[str]:
 def _handler(attempt: ast.Try, errors: frozenset[str]) -> ast.ExceptHandler | None:
     """The clause that catches one of the errors and carries on."""
     for handler in attempt.handlers:
-        if _caught(handler) & (errors | _ANY_ERROR):
+        if caught_by(handler) & (errors | _ANY_ERROR):
             last = handler.body[-1]
             exits = isinstance(last, ast.Expr) and "exit(" in ast.unparse(last)
             return None if exits or isinstance(last, ast.Raise) else handler
@@ -132,7 +132,7 @@ def _results(body: list[ast.stmt]) -> set[str]:
     return found
 
 
-def _caught(handler: ast.ExceptHandler) -> set[str]:
+def caught_by(handler: ast.ExceptHandler) -> set[str]:
     if handler.type is None:
         return {"BaseException"}
     types = handler.type.elts if isinstance(handler.type, ast.Tuple) else [handler.type]

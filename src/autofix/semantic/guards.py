@@ -65,6 +65,10 @@ class Guards:
             if not isinstance(test, ast.Try | ast.Constant) and self.outcome(module, test) == needed
         ]
 
+    def controlling_tests(self, module: Module, node: ast.AST) -> list[ast.expr]:
+        """The conditions around `node`, and those of the early exits before it."""
+        return [test for test, _ in self._conditions(module, node) if isinstance(test, ast.expr)]
+
     def _narrowed(self, module: Module, conditions: list[Condition]) -> Target | None:
         def passes(on: Installation) -> bool:
             return not any(self._decide(module, c, on) == (not need) for c, need in conditions)

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import NamedTuple, TypeGuard
 
 from autofix.semantic.classes import Classes
+from autofix.semantic.defuse import reaching
 from autofix.semantic.module import Site
 from autofix.semantic.names import Library, Names
 from autofix.semantic.project import Project
-from autofix.semantic.reaching import reaching_bindings
 from autofix.semantic.scopes import Binding
 from autofix.semantic.signatures import arguments_of, default_of, returned_by
 
@@ -91,7 +91,7 @@ class Instances:
             case ast.BoolOp():
                 following = [site.at(value) for value in node.values]
             case ast.Name():
-                bound = reaching_bindings(site.module, node)
+                bound = reaching(site.module, node)
                 following = [each for b in bound for each in self._bound_to(site, b)]
             case ast.Attribute():
                 following = self._attribute(site, node)
@@ -237,14 +237,14 @@ class Instances:
             yield None
             return
         if cls and is_method and not is_constructor:
-            for call in self._classes.method_calls(name):
+            for call in self._classes.references.method_calls(name, function):
                 assert isinstance(call.node, ast.Call) and isinstance(call.node.func, ast.Attribute)
                 owners = [each.cls for each in self.of(call.at(call.node.func.value))]
                 members = [self._classes.member(c, name) for c in owners if isinstance(c, Site)]
                 if function in members or not owners:
                     yield call if owners else None
             return
-        for use in self._classes.references(cls if cls and is_method else function):
+        for use in self._classes.references.to(cls if cls and is_method else function):
             node = use.module.parent(use.node)
             if isinstance(node, ast.Call) and node.func is use.node:
                 yield use.at(node)

@@ -97,7 +97,7 @@ def may_run_with(project: Project, one: Module, other: Module) -> bool:
         rf"""\b(?:import|from)\b(?:.*|\s*\([^)]*)\b{re.escape(stem)}\b""".encode()
     )
     if stem in _RUN_UNASKED or any(
-        imported.search(project.read(path)) for path in project.mentioning(stem) if path != one.path
+        imported.search(project.code(path)) for path in project.mentioning(stem) if path != one.path
     ):
         return True
     return leads_to(project, one, other)

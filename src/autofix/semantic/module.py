@@ -14,11 +14,14 @@ from pathlib import Path
 from typing import Any
 
 from autofix.semantic.patterns import AnyOf, Pattern
+from autofix.source.cells import MARK
 from autofix.source.file import SourceFile, position
+from autofix.source.prose import without_prose
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 _WORD_CHARACTER = re.compile(r"\w")
 _WALRUS = re.compile(rb"=(?<=:=)")
+_BEFORE_A_CELL = re.compile(b"(?=%s)" % MARK)
 _last_line = attrgetter("end_lineno")
 _NEVER_SEARCHED = frozenset({"ctx", "op", "ops", "attr", "arg", "type_comment", "type_ignores"})
 _LEAVES = frozenset({ast.Name, ast.Constant, ast.alias, ast.MatchSingleton})
@@ -30,10 +33,17 @@ def words_in(data: bytes) -> set[bytes]:
     return set(data.removeprefix(BOM_UTF8).translate(_WORD_BYTES).split())
 
 
+def code_of(source: SourceFile) -> bytes:
+    """The file in UTF-8, with blanks for comments and docstrings. Nodes keep their positions."""
+    if source.cells:  # An unclosed string in one cell must not reach into the next.
+        return b"".join(map(without_prose, _BEFORE_A_CELL.split(source.data)))
+    return without_prose(source.text.encode("utf-8", "surrogateescape"))
+
+
 class Module:
-    def __init__(self, source: SourceFile, tree: ast.Module, words: bytes | None = None) -> None:
-        """`words` are the distinct words of the file, if known, with spaces between."""
-        self._words = words
+    def __init__(self, source: SourceFile, tree: ast.Module, code: bytes | None = None) -> None:
+        self.code = SourceFile(Path(), code_of(source) if code is None else code, "utf-8")
+        """The source with blanks for its prose. Searches read this, so comments never count."""
         self.source = source
         self.path: Path = source.path
         self.tree = tree
@@ -41,36 +51,37 @@ class Module:
         """For results that depend on this file alone."""
         self._found_at: dict[tuple[str, ast.AST | None], list[int]] = {}
         self._named_on: dict[tuple[str, ast.AST | None], list[int]] = {}
+        self._occurrences: dict[tuple[str, ast.AST | None], list[ast.AST]] = {}
         self._parents: dict[ast.AST, ast.AST] = dict.fromkeys(tree.body, tree)
 
     @cached_property
     def words(self) -> set[bytes]:
-        return words_in(self.source.data) if self._words is None else set(self._words.split())
+        return words_in(self.code.data)
 
     @cached_property
     def has_star_import(self) -> bool:
-        return b"import *" in self.source.data
+        return b"import *" in self.code.data
 
     @cached_property
     def has_walrus(self) -> bool:
-        return bool(_WALRUS.search(self.source.data))
+        return bool(_WALRUS.search(self.code.data))
 
     def release(self) -> None:
         """Frees the tree at once, though dead traces, which are cycles, still point here."""
         self.tree = ast.Module([], [])
-        for table in (self.memo, self._parents, self._found_at, self._named_on):
+        for table in (self.memo, self._parents, self._found_at, self._named_on, self._occurrences):
             table.clear()
 
     def lines_matching(self, pattern: Pattern) -> list[int]:
         patterns = pattern.alternatives if isinstance(pattern, AnyOf) else [pattern]
-        text = self.source.text
-        return self.source.lines_of(at.start() for each in patterns for at in each.finditer(text))
+        text = self.code.text
+        return self.code.lines_of(at.start() for each in patterns for at in each.finditer(text))
 
     def lines_naming(self, word: str, within: ast.AST | None = None) -> list[int]:
-        """The lines, of the file or of one node, with `word` as a whole word, in code or text."""
+        """The lines, of the file or of one node, with `word` as a whole word."""
         if (found := self._named_on.get((word, within))) is None:
-            text, size = self.source.text, len(word)
-            found = self._named_on[word, within] = self.source.lines_of(
+            text, size = self.code.text, len(word)
+            found = self._named_on[word, within] = self.code.lines_of(
                 at
                 for at in self._offsets(word, within)
                 if not _WORD_CHARACTER.search(text[at - 1 : at] + text[at + size : at + size + 1])
@@ -78,18 +89,25 @@ class Module:
         return found
 
     def lines_holding(self, texts: Iterable[str], within: ast.AST | None = None) -> list[int]:
-        return self.source.lines_of(at for text in texts for at in self._offsets(text, within))
+        return self.code.lines_of(at for text in texts for at in self._offsets(text, within))
 
     def _offsets(self, needle: str, within: ast.AST | None) -> list[int]:
         if (found := self._found_at.get((needle, within))) is None:
             found = self._found_at[needle, within] = []
-            source = self.source
+            source = self.code
             at, end = -1, len(source.text)
             if within is not None and within is not self.tree:
                 at = source.line_start(first_line(within)) - 1
                 end = source.line_start(position(within)[2] + 1)
             while (at := source.text.find(needle, at + 1, end)) >= 0:
                 found.append(at)
+        return found
+
+    def occurrences(self, word: str, within: ast.AST | None = None) -> list[ast.AST]:
+        """Each name, attribute, keyword, parameter, definition, import or string of that word."""
+        if (found := self._occurrences.get((word, within))) is None:
+            near = self.nodes_on(self.lines_naming(word, within), within)
+            found = self._occurrences[word, within] = [n for n in near if word in _identifiers(n)]
         return found
 
     def nodes_on(self, lines: Sequence[int], within: ast.AST | None = None) -> Iterator[ast.AST]:
@@ -228,6 +246,19 @@ def _statements_on(block: list[Any], lines: Sequence[int]) -> list[ast.stmt]:
         found.append(statement)
         at += 1
     return found
+
+
+def _identifiers(node: ast.AST) -> tuple[object, ...]:
+    match node:
+        case ast.Name(word) | ast.Attribute(_, word) | ast.keyword(word) | ast.arg(word):
+            return (word,)
+        case ast.FunctionDef(word) | ast.AsyncFunctionDef(word) | ast.ClassDef(word):
+            return (word,)
+        case ast.alias(name, other):
+            return (*name.split("."), other)
+        case ast.Constant(value):
+            return (value,)
+    return ()
 
 
 def first_line(node: ast.AST) -> int:

@@ -14,7 +14,6 @@ from autofix.semantic.module import FunctionNode, Module, Site
 from autofix.semantic.project import Project
 from autofix.semantic.scopes import STAR, Binding, bindings, lookup
 from autofix.semantic.version_hints import version_hints
-from autofix.source.file import Unreadable
 
 _LONGEST_CHAIN = 12
 _STAR_FROM_OUTSIDE = re.compile(rb"from (?!\.\w)\S+ import \*")
@@ -194,10 +193,7 @@ class Names:
 
     def _may_export(self, path: Path, name: str) -> bool:
         """Told from the text, as a package may star-import thousands of files."""
-        try:
-            data = self._project.read(path if path.suffix == ".py" else path / "__init__.py")
-        except Unreadable:
-            return False
+        data = self._project.code(path if path.suffix == ".py" else path / "__init__.py")
         if name.encode() in data or b"import *" not in data:
             return name.encode() in data
         if path.suffix == ".py" or _STAR_FROM_OUTSIDE.search(data):

@@ -12,10 +12,9 @@ from pathlib import Path
 
 from autofix.semantic.garbage import collector
 from autofix.semantic.layout import Layout
-from autofix.semantic.module import Module
+from autofix.semantic.module import Module, Site, code_of
 from autofix.semantic.searches import TEXT, WORD, Searches
 from autofix.source.file import SourceFile, Unreadable
-from autofix.source.prose import without_prose
 from autofix.source.reading import read_program
 
 CONTENT, IMPORT, MEMBER = "content", "import", "member"
@@ -36,6 +35,8 @@ class Project:
         """The files whose syntax trees were asked for since `begin_file`."""
         self.asked: set[Question] = set()
         """All that was asked since `begin_file`. A file's result follows from the answers."""
+        self.exhausted: set[Site] = set()
+        """The functions and scripts whose analysis has run out of budget since `begin_file`."""
         self.translated: set[Path] = set()
         """The files that were Python 2 when the run began."""
         self.edited: dict[Path, bytes] = {}
@@ -45,6 +46,7 @@ class Project:
         self._modules: dict[Path, Module | SyntaxError | Unreadable] = {}
         self._parsed_bytes = 0
         self._code: dict[Path, bytes] = {}
+        self._edited_code: dict[Path, bytes] = {}
         self._contents: dict[Path, bytes] = {}
         self._read_bytes = 0
         self._requests: Counter[Path] = Counter()
@@ -81,7 +83,7 @@ class Project:
 
     def begin_file(self, path: Path) -> None:
         """Trees are dropped only here, so a node keeps its identity while a file is checked."""
-        self.consulted, self.asked = set(), set()
+        self.consulted, self.asked, self.exhausted = set(), set(), set()
         self._drop_trees(path)
         collector.collect()
 
@@ -110,8 +112,8 @@ class Project:
             if self.edited.get(path) != data:
                 self.edited[path] = data
                 self._drop(path)
-                self._code.pop(path, None)
-                self.searches.edit(path, data)
+                self._edited_code[path] = code_of(SourceFile(path, data))
+                self.searches.edit(path, self._edited_code[path])
 
     def read(self, path: Path) -> bytes:
         self.asked.add((CONTENT, str(path)))
@@ -130,17 +132,18 @@ class Project:
         return data
 
     def _searchable(self, path: Path) -> bytes:
-        try:
-            return self._unedited(path)
-        except Unreadable:
-            return b""
+        if (code := self._code.get(path)) is None:
+            try:
+                code = code_of(SourceFile(path, self._unedited(path)))
+            except Unreadable:
+                code = b""
+            self._code[path] = code
+        return code
 
     def code(self, path: Path) -> bytes:
-        """The file without its comments and strings, to tell whether it is worth parsing."""
-        data = self.read(path)
-        if (code := self._code.get(path)) is None:
-            code = self._code[path] = without_prose(data)
-        return code
+        """The file without its prose, to tell whether it is worth parsing."""
+        self.asked.add((CONTENT, str(path)))
+        return self._edited_code[path] if path in self.edited else self._searchable(path)
 
     def parse(self, path: Path) -> Module:
         """Raises SyntaxError or Unreadable."""
@@ -155,7 +158,7 @@ class Project:
                 source = SourceFile(path, self._read(path))
                 tree = source.parse()
                 collector.age()
-                self._modules[path] = Module(source, tree, self.searches.words.pop(path, None))
+                self._modules[path] = Module(source, tree, self.code(path))
                 self._parsed_bytes += len(source.data)
             except (SyntaxError, Unreadable) as problem:
                 self._modules[path] = problem
@@ -184,7 +187,7 @@ class Project:
         return Module(SourceFile(path, b""), ast.Module([], []))
 
     def mentioning(self, word: str) -> Sequence[Path]:
-        """The files that hold `word` as a whole word, in code or in text."""
+        """The files that hold `word` as a whole word, in code or in a short string."""
         self.asked.add(search := (WORD, word))
         return self.searches.find(search)
 

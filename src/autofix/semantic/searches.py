@@ -22,11 +22,9 @@ _WHOLE_WORD = re.compile(r"""(?<=[ .("'])\w+(?=[ =(.["'])""", re.ASCII)
 
 class Searches:
     def __init__(self, files: Sequence[Path], read: Callable[[Path], bytes]) -> None:
-        """`read` gives a file as it was before any edit, and no bytes if it cannot be read."""
+        """`read` gives a file's code before any edit, and no bytes if it cannot be read."""
         self.known: dict[Search, tuple[Path, ...]] = {}
         """The answers for the unedited files, each in the order of `files`."""
-        self.words: dict[Path, bytes] = {}
-        """Each indexed file's distinct words, with spaces between, until it is asked for them."""
         self._files, self._read = files, read
         self._searches_left = _SEARCHES_WITHOUT_INDEX
         self._index: dict[bytes, list[Path]] | None = None
@@ -45,7 +43,6 @@ class Searches:
 
     def edit(self, path: Path, data: bytes) -> None:
         self._edited[path], self._with_edits = _Text(data), {}
-        self.words.pop(path, None)
 
     def take_over(self, known: Mapping[Search, tuple[Path, ...]], changed: Set[Path]) -> None:
         """Starts from the answers of an earlier run, since which these files have changed."""
@@ -60,10 +57,7 @@ class Searches:
         if self._index is None:
             index = self._index = defaultdict(list)
             for path in self._files:
-                words = words_in(self._read(path))
-                if path not in self._edited:
-                    self.words[path] = b" ".join(words)
-                for word in words:
+                for word in words_in(self._read(path)):
                     index[word].append(path)
         return self._index
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 from autofix.engine.failures import Failure
 from autofix.engine.observing import ObservingPlanner
-from autofix.engine.proposal import Proposal
+from autofix.engine.proposal import Assumption, Proposal
 from autofix.errors import AutofixError
 from autofix.trace import symptoms
 from autofix.trace.observations import blamed_frames
@@ -52,12 +52,15 @@ def _confirmed(failure: Failure, planner: ObservingPlanner) -> Iterator[Proposal
     for proposal in [*here, *guesses[:_MOST_GUESSES]]:
         if (fix := proposal.fix) and _lacks_only_a_failure(proposal, planner):
             if proposal.rule in symptoms.SETTLED_BY_THE_ERROR and proposal in here:
-                fix = fix._replace(safety="safe", reason=_SHOWN)
+                fix = fix._replace(effect=_SHOWN, assumptions=())
             elif fix.reason.startswith(_ONLY_UNSHOWN):
-                fix = fix._replace(safety="safe", reason=_FAILS)
+                fix = fix._replace(effect=_FAILS, assumptions=())
+            elif proposal in here and not fix.after("failure").assumptions:
+                fix = fix.after("failure")
             else:
-                fix = fix._replace(safety="safe", reason=_MATCHES, assumption=fix.reason)
-            proposal = proposal._replace(fix=fix, advice=proposal.advice if fix.assumption else "")
+                on_trial = (Assumption(each.claim, "reference") for each in fix.assumptions)
+                fix = fix._replace(effect=_MATCHES, assumptions=tuple(on_trial))
+            proposal = proposal._replace(fix=fix, advice=proposal.advice if fix.assumptions else "")
         yield proposal._replace(severity="error")
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from autofix.codemod import Facts, Finding, Fix, Note, observed
+from autofix.codemod import UNTESTED, Facts, Finding, Fix, Note, observed
 from autofix_codemods.autograd._observed import leaves, saves, views, writes
 from autofix_codemods.autograd._observed.places import Place, places
 
@@ -44,7 +44,15 @@ def findings(rule: str, failure: observed.Failure, facts: Facts) -> Iterator[Fin
     fixes = [] if rule == "step-before-backward" else list(_fixes(fault, written, saved, facts))
     advice = _STEP if rule == "step-before-backward" else _CHOICE
     for fix in fixes:
-        yield Finding(at.site, message, notes, fix, advice="" if fix.safety == "safe" else advice)
+        yield Finding(
+            at.site,
+            message,
+            notes,
+            fix,
+            advice=""
+            if all(each.is_yes or each is UNTESTED for each in fix.requires.values())
+            else advice,
+        )
     if not fixes:
         yield Finding(at.site, message, notes, advice=advice)
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Fix, Symbol, observed, put_under, safe, unsafe
+from autofix.codemod import UNTESTED, Code, Facts, Fix, Symbol, observed, put_under, safe, unsafe
 from autofix_codemods.autograd._observed import readers
 from autofix_codemods.autograd._observed.places import Place
 from autofix_codemods.autograd._observed.writes import Ways
@@ -41,7 +41,10 @@ def fixes(
             return
     # Autograd never let a pass change its leaves, so no later pass can rely on the write.
     for fix in [*ways.shown_safe(), *ways.unread(), *ways.assumed()]:
-        is_clear = computes and (write.in_library or fix.safety == "safe")
+        is_clear = computes and (
+            write.in_library
+            or all(each.is_yes or each is UNTESTED for each in fix.requires.values())
+        )
         yield safe(_COPY, *fix.edits) if is_clear else unsafe(_NOT_MEANT, *fix.edits)
 
 

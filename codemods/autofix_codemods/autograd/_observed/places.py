@@ -6,8 +6,7 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from autofix.codemod import Code, Edit, Facts, Operand, Site, Symbol, observed, replace
-from autofix_codemods._written import last_name
+from autofix.codemod import Code, Edit, Facts, Operand, Site, Symbol, last_name, observed, replace
 from autofix_codemods.autograd._findings import CLONE_VALUES
 
 _CLONE_ITEMS = "[item.clone() if $is_tensor(item) else item for item in $items]"

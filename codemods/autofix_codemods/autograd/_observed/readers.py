@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from autofix.codemod import observed
-from autofix_codemods._written import method
+from autofix.codemod import method, observed
 from autofix_codemods.autograd._observed.places import DESCRIBE, Place
 
 _VIEWS = frozenset("contiguous flatten permute reshape squeeze t transpose unsqueeze view".split())

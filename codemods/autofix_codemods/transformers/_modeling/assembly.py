@@ -5,8 +5,7 @@ from __future__ import annotations
 import ast
 from functools import partial
 
-from autofix.codemod import Facts, Library, Site, arguments_of, bind
-from autofix_codemods._written import is_super
+from autofix.codemod import Facts, Library, Site, arguments_of, bind, is_super
 from autofix_codemods.transformers._modeling import families, formulas, models, parts
 from autofix_codemods.transformers._modeling.follower import Activation, Follower, Value
 from autofix_codemods.transformers._modeling.parts import Held, Part, Slot

@@ -4,8 +4,16 @@ from __future__ import annotations
 
 import ast
 
-from autofix.codemod import Facts, Instance, Library, Site, default_of, returned_by
-from autofix_codemods._written import function_around, is_super
+from autofix.codemod import (
+    Facts,
+    Instance,
+    Library,
+    Site,
+    default_of,
+    function_around,
+    is_super,
+    returned_by,
+)
 from autofix_codemods.transformers._modeling import configs, families, models
 
 _DEEPEST = 4

@@ -7,8 +7,17 @@ import re
 from collections.abc import Iterator
 from typing import cast
 
-from autofix.codemod import Code, Edit, Facts, Library, Site, Symbol, replace
-from autofix_codemods._written import function_around, method
+from autofix.codemod import (
+    Code,
+    Edit,
+    Facts,
+    Library,
+    Site,
+    Symbol,
+    function_around,
+    method,
+    replace,
+)
 from autofix_codemods.transformers._modeling import families, models
 
 Config = Site | Library

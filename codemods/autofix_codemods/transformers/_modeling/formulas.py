@@ -7,8 +7,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from autofix.codemod import Facts, Library, Site, returned_by, statements
-from autofix_codemods._written import function_around, method
+from autofix.codemod import Facts, Library, Site, function_around, method, returned_by, statements
 from autofix_codemods.transformers._modeling.parts import Held, Part
 
 _PURE_LIBRARIES = ("torch.", "math.", "numpy.", "builtins.")

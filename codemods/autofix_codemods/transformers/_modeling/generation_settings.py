@@ -12,12 +12,12 @@ from autofix.codemod import (
     Fix,
     Site,
     insert_after,
+    method,
     replace,
     safe,
     statements,
     unsafe,
 )
-from autofix_codemods._written import method
 from autofix_codemods.transformers._modeling import configs, families, models
 
 NAMES = families.GENERATION_DEFAULTS

@@ -6,8 +6,7 @@ import ast
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from autofix.codemod import Edit, Facts, Site, change_call, replace
-from autofix_codemods._written import function_around
+from autofix.codemod import Edit, Facts, Site, change_call, function_around, replace
 from autofix_codemods.transformers._modeling import calls
 
 

@@ -5,8 +5,18 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Iterable, Iterator
 
-from autofix.codemod import Facts, Finding, Instance, Library, Rule, Site, rule, statements
-from autofix_codemods._written import is_super, lines_naming_any
+from autofix.codemod import (
+    Facts,
+    Finding,
+    Instance,
+    Library,
+    Rule,
+    Site,
+    is_super,
+    rule,
+    statements,
+)
+from autofix_codemods._written import lines_naming_any
 from autofix_codemods.transformers._gate import uses_the_library
 from autofix_codemods.transformers._modeling import families
 
@@ -143,7 +153,7 @@ def project_nodes(word: str, facts: Facts) -> Iterator[Site]:
 
 def project_calls(name: str, facts: Facts) -> Iterator[tuple[Site, Site]]:
     """Each call of a method of that name, with what it is called on."""
-    for call in facts.classes.method_calls(name):
+    for call in facts.references.method_calls(name, facts.file):
         assert isinstance(call.node, ast.Call) and isinstance(call.node.func, ast.Attribute)
         yield call, call.at(call.node.func.value)
 
@@ -152,7 +162,7 @@ def is_handed_out(cls: Site, facts: Facts) -> bool:
     """Whether the project never builds the class, or passes the class itself around."""
     is_used = False
     for each in (cls, *facts.classes.subclasses(cls)):
-        for use in facts.classes.references(each):
+        for use in facts.references.to(each):
             match use.module.parent(use.node):
                 case ast.Call(func) if func is use.node:
                     is_used = True
@@ -175,7 +185,7 @@ def _is_a_class_test(classes: Site) -> bool:
 def loading_call(cls: Site, facts: Facts, heirs: bool = True) -> Site | None:
     """Where `from_pretrained` is called on the class or, with `heirs`, on a subclass."""
     for each in (cls, *(facts.classes.subclasses(cls) if heirs else ())):
-        for use in facts.classes.references(each):
+        for use in facts.references.to(each):
             if getattr(use.module.parent(use.node), "attr", "") == "from_pretrained":
                 return use
     return None
@@ -200,7 +210,7 @@ def may_be_loaded_inside(model: Site, facts: Facts, depth: int = 0) -> bool:
     """By itself, or as a part of another model."""
     if may_be_loaded(model, facts):
         return True
-    users = {facts.classes.around(use) for use in facts.classes.references(model)} - {model}
+    users = {facts.classes.around(use) for use in facts.references.to(model)} - {model}
     outer = [user for user in users if user and is_model(user, facts)]
     return depth < 3 and any(may_be_loaded_inside(user, facts, depth + 1) for user in outer)
 

@@ -80,7 +80,7 @@ def _add_table(model: Site, facts: Facts) -> Iterator[Finding]:
         return
     message = "the output head is no longer tied to the input embeddings"
     if ties.is_lost:
-        if not facts.classes.subclasses(model):
+        if facts.classes.subclasses(model).is_empty.is_yes:
             yield Finding(models.header(here), message, advice=_BY_HAND)
         return
     is_off = ties.by_library and _is_switched_off(model, facts)

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from autofix.engine.proposal import Change, Proposal, ProposedFix, Span
+from autofix.engine.proposal import Assumption, Change, Proposal, ProposedFix, Span
 from autofix.rewrite.splice import Hunk
 
-_RECORDS = (Change, Hunk, Proposal, ProposedFix, Span)
+_RECORDS = (Assumption, Change, Hunk, Proposal, ProposedFix, Span)
 _MAKERS: dict[str, Callable[..., object]] = {
     "bytes": lambda text: text.encode("latin-1"),
     "Path": Path,

@@ -71,7 +71,7 @@ def _proposal(rule: Rule, bundle: Bundle) -> Proposal:
     if bundle.is_blocked:
         return Proposal(rule.id, "error", first, message, _BLOCKED, notes, None)
     changes = tuple(map(_change, [*bundle.imports, *bundle.places]))
-    fix = ProposedFix("safe", "your codemod makes this edit", False, changes)
+    fix = ProposedFix("your codemod makes this edit", changes)
     advice = " ".join(f"`{name}` is still used, and no longer defined." for name in bundle.dangling)
     return Proposal(rule.id, "error", first, message, advice, notes, fix)
 

@@ -1,0 +1,81 @@
+"""Derives a finding's severity and its fix's safety from the answers that the rule lists."""
+
+from __future__ import annotations
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+
+from autofix.engine.facts import Facts
+from autofix.engine.proposal import Assumption, Proof, Proposal, ProposedFix
+from autofix.engine.rule import UNTESTED, Finding, Fix, Note
+from autofix.semantic.answers import UNKNOWN, Answer, all_of
+from autofix.semantic.module import Site
+
+
+def judged(finding: Finding) -> Finding | None:
+    """A finding with its derived severity, and without a refuted fix. None if it is no fault."""
+    is_fault = all_of(finding.when.values())
+    if is_fault.is_no:
+        return None
+    if is_fault.is_unknown:
+        finding = replace(finding, severity="warning")
+    for claim, answer in finding.fix.requires.items() if finding.fix else ():
+        if answer.is_no:
+            return finding.without_fix(f"it would be right only if {claim}")
+    return finding
+
+
+def assumptions(finding: Finding, fix: Fix) -> tuple[Assumption, ...]:
+    """What is unknown about a fix. An edit of code that may work is a risk in itself."""
+    about_the_fault = () if fix.either_way else _unknown(finding.when, "failure")
+    return tuple(dict.fromkeys([*_unknown(fix.requires, None), *about_the_fault]))
+
+
+def _unknown(claims: Mapping[str, Answer], proof: Proof | None) -> Iterator[Assumption]:
+    for claim, answer in claims.items():
+        if answer is UNTESTED:
+            yield Assumption(claim, "reference")
+        elif answer.is_unknown:
+            yield Assumption(f"{claim} ({answer.reason})" if answer.reason else claim, proof)
+
+
+def doubting_patches(finding: Finding, site: Site, facts: Facts) -> Finding:
+    """A library behaves as tabled only until the project replaces one of its functions."""
+    function = isinstance(site.node, ast.Call) and facts.names.library_name(
+        site.module, site.node.func
+    )
+    patches = facts.references.patches(function, site).items if function and finding.fix else ()
+    if not finding.fix or not patches:
+        return finding
+    return replace(
+        finding,
+        notes=[*finding.notes, Note(patches[0], "the project replaces the function here")],
+        fix=finding.fix.given("the project's replacement takes the new arguments", UNKNOWN),
+        severity="warning",
+    )
+
+
+def joined(proposals: Iterable[Proposal]) -> dict[Proposal, Proposal]:
+    """Each proposal that belongs with others, as it is with all their edits and assumptions."""
+    groups: dict[str, list[Proposal]] = defaultdict(list)
+    for proposal in proposals:
+        if proposal.together:
+            groups[proposal.together].append(proposal)
+    return {each: _with(each, group) for group in groups.values() for each in group}
+
+
+def _with(proposal: Proposal, group: list[Proposal]) -> Proposal:
+    fixes: list[ProposedFix] = [each.fix for each in group if each.fix]
+    if not proposal.fix:
+        return proposal
+    if len(fixes) < len(group):
+        why = f"No edit is offered: {proposal.together} cannot be mended in every place."
+        return proposal._replace(fix=None, advice=f"{proposal.advice} {why}".strip())
+    fix = proposal.fix._replace(
+        changes=tuple(dict.fromkeys(change for each in fixes for change in each.changes)),
+        assumptions=tuple(dict.fromkeys(claim for each in fixes for claim in each.assumptions)),
+        on_request=any(each.on_request for each in fixes),
+    )
+    return proposal._replace(fix=fix)

@@ -1,0 +1,192 @@
+"""The def-use graph: which definitions reach a read, and which reads a value reaches."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from typing import cast
+
+from autofix.semantic.answers import Found
+from autofix.semantic.classes import Classes
+from autofix.semantic.control_flow import control_flow, running_scope
+from autofix.semantic.module import Module, Site
+from autofix.semantic.scopes import Binding, Comprehension, lookup
+
+_LONGEST_CHAIN = 12
+
+
+class DefUse:
+    """Variables are followed along the control flow, and attributes through the whole project."""
+
+    def __init__(self, classes: Classes) -> None:
+        self._classes = classes
+
+    def definitions(self, read: Site) -> Found[Site]:
+        """The expressions whose value a variable or an attribute may hold where it is read."""
+        module, node = read.module, read.node
+        if isinstance(node, ast.Attribute):
+            accesses = self._classes.accesses(read, ast.Store)
+            values, missing = [assigned_value(each) for each in accesses], accesses.missing
+        elif isinstance(node, ast.Name):
+            values, missing = [_value_of(module, b) for b in reaching(module, node)], ""
+        else:
+            return Found((read,))
+        if not values or None in values:
+            missing = missing or f"`{read.text}` gets a value that is not written out"
+        return Found(tuple(filter(None, values)), missing)
+
+    def origin(self, site: Site) -> Site:
+        """The expression that a variable stands for, as far as one definition reaches each link."""
+        for _ in range(_LONGEST_CHAIN):
+            bound = reaching(site.module, site.node) if isinstance(site.node, ast.Name) else []
+            if len(bound) != 1 or not (value := _value_of(site.module, bound[0])):
+                break
+            site = value
+        return site
+
+    def readers(self, value: Site) -> Found[Site]:
+        """The reads of each variable or attribute that a value is assigned to, or else itself."""
+        if not (targets := _targets(value)):
+            return Found((value,))
+        found = [self.reads_of(target) for target in targets]
+        reads = dict.fromkeys(read for each in found for read in each)
+        return Found(tuple(reads), max(each.missing for each in found))
+
+    def reads_of(self, target: Site) -> Found[Site]:
+        """The reads that one binding reaches: a stored name or attribute, a parameter, an import.
+
+        The target of `x += y` counts as a read.
+        """
+        module, node = target.module, target.node
+        if isinstance(node, ast.Attribute):
+            return self._classes.accesses(target, ast.Load)
+        name, scope = _name_and_scope(module, node)
+        reads = tuple(
+            target.at(read)
+            for read in _variable(module, name, scope)
+            if _is_read(module, read)
+            and any(_is_of(b, module, node) for b in reaching(module, read))
+        )
+        if isinstance(scope, ast.ClassDef):
+            others = self._classes.references.attributes(name, ast.Load, target)
+            return Found((*reads, *others), others.missing)
+        if scope is module.tree and not self._classes.references.is_imported(module, name).is_no:
+            return Found(reads, f"another file may read `{name}`")
+        is_dumped = any(module.occurrences(word, scope) for word in ("locals", "globals"))
+        return Found(reads, f"`{name}` may be looked up by its name" if is_dumped else "")
+
+
+def reaching(module: Module, read: ast.Name) -> list[Binding]:
+    """The bindings of a variable that can still hold where it is read, in source order."""
+    if (key := (reaching, read)) not in module.memo:
+        scope, bound = lookup(module, read.id, read)
+        is_local = not isinstance(scope, Comprehension) and scope is running_scope(
+            Site(module, read)
+        )
+        if len(bound) > 1 and is_local:
+            bound = _along_the_flow(module, read, scope, bound)
+        module.memo[key] = [*bound, *_bound_from_inside(module, read.id, scope)]
+    return cast(list[Binding], module.memo[key])
+
+
+def _along_the_flow(
+    module: Module, read: ast.Name, scope: ast.AST, bound: list[Binding]
+) -> list[Binding]:
+    flow = control_flow(module, scope)
+    if (key := (_along_the_flow, scope, read.id)) not in module.memo:
+        steps = [flow.step_of(Site(module, each.node)) for each in bound]
+        sure = {s for s, each in zip(steps, bound, strict=True) if not _is_walrus(module, each)}
+        module.memo[key] = steps, sure
+    steps, sure = cast(tuple[list[ast.AST], set[ast.AST]], module.memo[key])
+    here = flow.step_of(Site(module, read))
+    earlier = {*flow.before(here, sure.__contains__), *({here} - sure)}
+    # Code that is never reached is read as if it could be.
+    return [each for each, step in zip(bound, steps, strict=True) if step in earlier] or bound
+
+
+def _is_walrus(module: Module, binding: Binding) -> bool:
+    """`:=` may be skipped within its statement, so it does not end what was bound before."""
+    return module.has_walrus and isinstance(module.parent(binding.node), ast.NamedExpr)
+
+
+def _bound_from_inside(module: Module, name: str, scope: ast.AST) -> Iterator[Binding]:
+    """The assignments under `global` or `nonlocal`, which may run at any time."""
+    if module.words.isdisjoint((b"global", b"nonlocal")):
+        return
+    for node in _variable(module, name, scope):
+        if isinstance(node.ctx, ast.Store) and running_scope(Site(module, node)) is not scope:
+            yield from () if isinstance(scope, Comprehension) else [Binding(node)]
+
+
+def _variable(module: Module, name: str, scope: ast.AST) -> list[ast.Name]:
+    """Every mention of the variable that `scope` binds, in inner scopes too."""
+    if (key := (_variable, scope, name)) not in module.memo:
+        named = (node for node in module.occurrences(name, scope) if isinstance(node, ast.Name))
+        module.memo[key] = [node for node in named if lookup(module, name, node)[0] is scope]
+    return cast(list[ast.Name], module.memo[key])
+
+
+def _name_and_scope(module: Module, target: ast.AST) -> tuple[str, ast.AST]:
+    if isinstance(target, ast.arg):
+        return target.arg, next(up for up in module.ancestors(target) if hasattr(up, "body"))
+    if isinstance(target, ast.alias):
+        name = target.asname or target.name.partition(".")[0]
+    else:
+        name = target.id if isinstance(target, ast.Name) else target.__dict__["name"]
+    return name, lookup(module, name, target)[0]
+
+
+def _is_read(module: Module, node: ast.Name) -> bool:
+    return not isinstance(node.ctx, ast.Store) or isinstance(module.parent(node), ast.AugAssign)
+
+
+def _is_of(binding: Binding, module: Module, target: ast.AST) -> bool:
+    if binding.alias:
+        return binding.alias is target
+    return binding.node is (module.parent(target) if binding.value else target)
+
+
+def _value_of(module: Module, binding: Binding) -> Site | None:
+    return (
+        Site(module, binding.value) if binding.value else assigned_value(Site(module, binding.node))
+    )
+
+
+def assigned_value(target: Site) -> Site | None:
+    """The expression that gives a stored name or attribute its whole value, if there is one."""
+    match outer := target.module.parent(target.node):
+        case ast.Assign(value=value) | ast.AnnAssign(value=value) | ast.NamedExpr(value=value):
+            return target.at(value) if value else None
+        case ast.Tuple() | ast.List():
+            whole = assigned_value(target.at(outer))
+            return whole and _counterpart(target, outer, whole)
+    return None
+
+
+def _targets(value: Site) -> list[Site]:
+    """What a value is assigned to. It is empty if the value also goes elsewhere."""
+    found = _assigned_to(value)
+    return found if all(isinstance(t.node, ast.Name | ast.Attribute) for t in found) else []
+
+
+def _assigned_to(value: Site) -> list[Site]:
+    match outer := value.module.parent(value.node):
+        case ast.Assign(targets, assigned) if assigned is value.node:
+            return [value.at(target) for target in targets]
+        case ast.AnnAssign(target, _, assigned) | ast.withitem(assigned, ast.expr() as target) if (
+            assigned is value.node
+        ):
+            return [value.at(target)]
+        case ast.Tuple() | ast.List():
+            parts = [_counterpart(value, outer, whole) for whole in _assigned_to(value.at(outer))]
+            return [] if None in parts else list(filter(None, parts))
+    return []
+
+
+def _counterpart(item: Site, items: ast.Tuple | ast.List, other: Site) -> Site | None:
+    """The item at the same position on the other side of `a, b = x, y`."""
+    if not isinstance(other.node, ast.Tuple | ast.List) or len(other.node.elts) != len(items.elts):
+        return None
+    if any(isinstance(each, ast.Starred) for each in (*items.elts, *other.node.elts)):
+        return None
+    return other.at(other.node.elts[items.elts.index(cast(ast.expr, item.node))])

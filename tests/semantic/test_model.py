@@ -1,0 +1,229 @@
+"""The questions that the semantic model answers, asked directly."""
+
+import ast
+import itertools
+from textwrap import dedent
+
+import pytest
+
+from autofix.codemod import (
+    NO,
+    UNKNOWN,
+    YES,
+    Facts,
+    Found,
+    always_follows,
+    bind,
+    can_follow,
+    signature_of,
+)
+from autofix.semantic import references
+from autofix.semantic.project import Project
+from autofix.semantic.target import Target
+from autofix.source.prose import without_prose
+
+
+@pytest.fixture
+def facts_of(tmp_path):
+    def make(main, **others):
+        for name, text in {"main": main, **others}.items():
+            (tmp_path / f"{name}.py").write_text(dedent(text))
+        project = Project(sorted(tmp_path.glob("*.py")))
+        return Facts(project, project.parse(tmp_path / "main.py"), Target.parse(()))
+
+    return make
+
+
+def call(facts, name):
+    return facts.parent(facts.occurrences(name)[0])
+
+
+def argument(facts, name="use"):
+    return call(facts, name).args[0]
+
+
+@pytest.mark.parametrize(("a", "b"), list(itertools.product([YES, NO, UNKNOWN], repeat=2)))
+def test_an_answer_is_known_only_if_every_completion_agrees(a, b):
+    def completions(answer):
+        return [True, False] if answer.is_unknown else [answer.truth]
+
+    for answer, operate in ((a & b, bool.__and__), (a | b, bool.__or__)):
+        results = {operate(x, y) for x in completions(a) for y in completions(b)}
+        assert set(completions(answer)) == results
+
+
+@pytest.mark.parametrize("result", [UNKNOWN, YES, Found()])
+def test_an_answer_cannot_be_taken_for_a_bool(result):
+    with pytest.raises(TypeError):
+        bool(result)
+
+
+def test_an_incomplete_search_proves_only_what_it_found():
+    found = Found((1,), "a file does not parse")
+    assert found.any(lambda item: YES).is_yes
+    assert found.all(lambda item: YES).reason == "a file does not parse"
+    assert found.any(lambda item: NO).is_unknown
+
+
+@pytest.mark.parametrize(
+    ("code", "values"),
+    [
+        ("x = 1\nx = 2\nuse(x)\nx = 3", "2"),
+        ("x = 1\nif c: x = 2\nuse(x)", "1 2"),
+        ("x = 1\nif c: x = 2\nelse: x = 3\nuse(x)", "2 3"),
+        ("x = 1\nif c: x = 2\nelse: use(x)", "1"),
+        ("x = 1\nif c:\n x = 2\n raise E\nuse(x)", "1"),
+        ("x = 1\nfor i in c:\n use(x)\n x = 2", "1 2"),
+        ("x = 1\nfor i in c:\n use(x)\n x = 2\n break", "1"),
+        ("x = 1\nfor i in c:\n x = 2\n if d: continue\n x = 3\nuse(x)", "1 2 3"),
+        ("x = 1\nwhile True:\n x = 2\n if d: break\nuse(x)", "2"),
+        ("x = 1\ntry:\n x = 2\n x = 3\nexcept E: use(x)", "1 2 3"),
+        ("x = 1\ntry: x = 2\nexcept E: x = 3\nuse(x)", "2 3"),
+        ("x = 1\nx = use(x)", "1"),
+        ("x, y = 1, 2\nuse(y)", "2"),
+        ("x = 1\nc and (x := 2)\nuse(x)", "1 2"),
+        ("x = 1\ndef f(): use(x)\nx = 2", "1 2"),
+        ("x = 1\ndef f():\n global x\n x = 2\nuse(x)", "1 2"),
+        ("x = 1\ndef f(): x = 2\nuse(x)", "1"),
+        (
+            "class A:\n x = 1\n def f(self): use(self.x)\nclass B(A):\n def g(self): self.x = 2",
+            "1 2",
+        ),
+        ("class A:\n def f(self):\n  self.x = 1\n  use(self.x)\nclass B:\n x = 2\na.x = 3", "1 3"),
+    ],
+)
+def test_definitions_follow_the_control_flow(facts_of, code, values):
+    facts = facts_of(code)
+    found = facts.definitions(argument(facts))
+    assert found.is_complete
+    assert " ".join(sorted(each.text for each in found)) == values
+
+
+@pytest.mark.parametrize(
+    "code",
+    ["def f(x):\n if c: x = 1\n use(x)", "for x in c: use(x)", "x = 1\nx += 1\nuse(x)", "use(x)"],
+)
+def test_a_value_that_is_not_written_out_leaves_the_definitions_incomplete(facts_of, code):
+    facts = facts_of(code)
+    assert not facts.definitions(argument(facts)).is_complete
+    assert facts.origin(argument(facts)) is argument(facts)
+
+
+@pytest.mark.parametrize(
+    ("body", "lines"),
+    [
+        ("print(make())", [2]),
+        ("x = make(); a(x)\n x = 2\n b(x)", [2]),
+        ("x = make()\n x += 1\n b(x)", [3]),
+        ("for i in c:\n  a(x)\n  x = make()", [3]),
+        ("y, x = 1, make()\n a(y)\n return lambda: x", [4]),
+        ("x = make()\n return [x for x in c]", []),
+    ],
+)
+def test_readers_are_those_that_the_value_reaches(facts_of, body, lines):
+    facts = facts_of(f"def f():\n {body}")
+    found = facts.readers(call(facts, "make"))
+    assert found.is_complete
+    assert [each.line for each in found] == lines
+
+
+@pytest.mark.parametrize(
+    ("other", "is_complete"),
+    [
+        ("from main import x", False),
+        ("import main as m\nm.x", False),
+        ("from main import *\nx", False),
+        ("from main import *\n# x", True),
+        ("from elsewhere import x", True),
+    ],
+)
+def test_a_global_may_be_read_by_the_files_that_import_it(facts_of, other, is_complete):
+    facts = facts_of("x = make()", other=other)
+    assert facts.readers(call(facts, "make")).is_complete == is_complete
+
+
+@pytest.mark.parametrize(
+    ("body", "can", "always"),
+    [
+        ("make()\n use()", True, True),
+        ("use()\n make()", False, False),
+        ("for i in c:\n  use()\n  make()", True, False),
+        ("make()\n if c: use()", True, False),
+        ("make()\n if c: return\n use()", True, False),
+        ("make()\n if c: raise E\n use()", True, True),
+        ("make()\n c and use()", True, False),
+        ("make()\n for i in c: use()", True, True),
+        ("if c: make()\n else: use()", False, False),
+    ],
+)
+def test_order_of_execution(facts_of, body, can, always):
+    facts = facts_of(f"def f():\n {body}")
+    first, later = (facts.site(call(facts, name)) for name in ("make", "use"))
+    assert (can_follow(later, first), always_follows([later], first)) == (can, always)
+
+
+@pytest.mark.parametrize(
+    ("body", "truth"),
+    [
+        ("use(x)", False),
+        ("if hasattr(x, 'old'): use(x)", True),
+        ("if not hasattr(x, 'old'): return\n use(x)", True),
+        ("has = hasattr(x, 'old')\n if has: use(x)", True),
+        ("if hasattr(y, 'other'): use(x)", False),
+        ("use(x)\n if hasattr(x, 'old'): pass", False),
+        ("if isinstance(x, list): use(x)", True),
+        ("try: use(x)\n except TypeError: pass", True),
+        ("try: a(); use(x)\n except (OSError, TypeError): pass", None),
+        ("try: use(x)\n except OSError: pass", False),
+        ("with pytest.raises(TypeError): use(x)", True),
+        ("self.assertRaises(TypeError, lambda: use(x))", True),
+    ],
+)
+def test_the_guard_query(facts_of, body, truth):
+    facts = facts_of(f"def f(x):\n {body}")
+    asked = {"errors": ["TypeError"], "names": ["old"], "typed": argument(facts)}
+    assert facts.is_guarded(call(facts, "use"), **asked).truth is truth
+
+
+def test_references_follow_aliases_and_say_when_files_were_left_out(facts_of, monkeypatch):
+    others = {
+        "a": "from main import helper as h\nh()",
+        "b": "import main\nmain.helper()",
+        "c": "def helper(): pass\nhelper()",
+    }
+    facts = facts_of("def helper(): pass", **others)
+    helper = facts.site(facts.module.tree.body[0])
+    found = facts.references.to(helper)
+    assert found.is_complete
+    assert [each.text for each in found] == ["h", "main.helper"]
+    monkeypatch.setattr(references, "_MOST_FILES", 1)
+    assert not references.References(facts.names).to(helper).is_complete
+
+
+def test_one_binder_serves_the_projects_own_functions():
+    function, given = ast.parse("def f(self, a, b=1, *, c, d=2): pass\nf(1, c=3)").body
+    assert list(bind(given.value, signature_of(function, bound=True))) == ["a", "c"]
+    assert bind(given.value, signature_of(function)) is None
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        b'x = "#"; name()',
+        b"x = 1  # it's\nname()  # that's",
+        b'x = """ \' \\""" """; name(); y = "\'"',
+        b'x = r"\\""; name(); y = ""',
+        b'x = "a\\\r\nb"; name(); y = ""',
+        b'x = f"""{name()}"""',
+        b'x = f"{d["#"] + name()}"',
+    ],
+)
+def test_code_is_never_taken_for_prose(code):
+    assert b"name()" in without_prose(code)
+
+
+@pytest.mark.parametrize("code", [b"# name", b"'''\nname\n'''", b"f\"{d['a']:{n}}\"  # name"])
+def test_prose_is_blanked_and_positions_stay(code):
+    blanked = without_prose(code)
+    assert b"name" not in blanked
+    assert list(map(len, blanked.splitlines())) == list(map(len, code.splitlines()))
