@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -28,6 +28,7 @@ from autofix.inference.values import (
     Value,
     options,
 )
+from autofix.semantic.answers import NO, UNKNOWN, YES, Answer, known
 from autofix.semantic.module import Site
 
 ValueKind = Literal[
@@ -40,9 +41,12 @@ ValueKind = Literal[
     "list",
     "tuple",
     "dict",
+    "set",
+    "file",
     "instance",
     "other",
 ]
+_NUMERIC = (None, "tensor", "array", "number")
 
 
 @dataclass(frozen=True)
@@ -54,8 +58,8 @@ class Possibility:
     """As `uint8`, `int64`, `bool` or `float32`. Python numbers have the last three."""
     is_floating: bool = False
     is_layer_output: bool = False
-    is_scalar: bool = False
-    """A tensor without dimensions."""
+    rank: int | None = None
+    """The number of dimensions, which is 0 for a number."""
     reordered_at: Site | None = None
     """For an elementwise result, the transposition whose strides it keeps."""
     made_by: str | None = None
@@ -64,10 +68,31 @@ class Possibility:
     """Where it was computed. For the project's own object, its class."""
     constant: object = ...
 
+    @property
+    def is_scalar(self) -> bool:
+        return self.rank == 0 and self.kind != "number"
+
+    def is_a(self, *kinds: ValueKind) -> Answer:
+        return UNKNOWN if self.kind is None else known(self.kind in kinds)
+
+    def has_dtype(self, *names: str) -> Answer:
+        if self.dtype is not None:
+            return known(self.dtype in names)
+        return UNKNOWN if self.kind in (*_NUMERIC, "dtype") else NO
+
+    def has_rank(self, *ranks: int) -> Answer:
+        if self.rank is not None:
+            return known(self.rank in ranks)
+        return UNKNOWN if self.kind in _NUMERIC else NO
+
 
 @dataclass(frozen=True)
 class Inferred:
-    """Every value that an expression has on some path, under some caller. None if not reached."""
+    """Every value that an expression has on some path, under some caller.
+
+    An answer is yes if it holds for every possibility, and no if it is refuted for every one.
+    Otherwise it is unknown, as it is for code that the interpreter did not reach.
+    """
 
     possibilities: frozenset[Possibility]
 
@@ -81,6 +106,39 @@ class Inferred:
 
     def is_always(self, kind: ValueKind) -> bool:
         return self.kinds == {kind}
+
+    def all(self, test: Callable[[Possibility], Answer]) -> Answer:
+        truths = {test(each).truth for each in self.possibilities}
+        return YES if truths == {True} else NO if truths == {False} else UNKNOWN
+
+    def is_a(self, *kinds: ValueKind) -> Answer:
+        return self.all(lambda each: each.is_a(*kinds))
+
+    def has_dtype(self, *names: str) -> Answer:
+        return self.all(lambda each: each.has_dtype(*names))
+
+    def has_rank(self, *ranks: int) -> Answer:
+        return self.all(lambda each: each.has_rank(*ranks))
+
+    @property
+    def is_floating(self) -> Answer:
+        """Whether it is real and not integral."""
+        return self.has_dtype(*dtypes.FLOATING)
+
+    @property
+    def is_integral(self) -> Answer:
+        """Whether it holds integers or Booleans."""
+        return self.has_dtype(*dtypes.INTEGRAL)
+
+    @property
+    def is_complex(self) -> Answer:
+        return self.has_dtype(*dtypes.COMPLEX)
+
+    @property
+    def rank(self) -> int | None:
+        """The number of dimensions, if every possibility has the same."""
+        ranks = {each.rank for each in self.possibilities}
+        return ranks.pop() if len(ranks) == 1 else None
 
 
 def value_of(
@@ -153,7 +211,7 @@ def _describe(value: Value) -> Possibility:
             is_floating=dtypes.is_floating(obj.dtype)
             or (obj.dtype is None and obj.meta.need == NeedsGrad.YES),
             is_layer_output=obj.meta.from_layer,
-            is_scalar=obj.is_scalar,
+            rank=0 if obj.is_scalar or obj.kind == "number" else None,
             reordered_at=strides.reordered_at(obj),
             made_by=obj.made_by,
             made_at=obj.site,
@@ -161,7 +219,9 @@ def _describe(value: Value) -> Possibility:
     if type(value) is Const:
         dtype = {bool: "bool", int: "int64", float: "float32"}.get(type(value.value))
         kind: ValueKind = "number" if dtype else "none" if value.value is None else "str"
-        return Possibility(kind, dtype, dtype == "float32", constant=value.value)
+        return Possibility(
+            kind, dtype, dtype == "float32", rank=0 if dtype else None, constant=value.value
+        )
     if type(value) is External:
         dtype = dtypes.named(value.name)
         return Possibility("dtype" if dtype else None, dtype)

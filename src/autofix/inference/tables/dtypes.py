@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-PROMOTION_ORDER = (
-    *("bool", "uint8", "int8", "int16", "int32", "int64"),
-    *("float16", "bfloat16", "float32", "float64"),
-)
+INTEGRAL = ("bool", "uint8", "int8", "int16", "int32", "int64")
+FLOATING = ("float16", "bfloat16", "float32", "float64")
+COMPLEX = ("complex64", "complex128")
+PROMOTION_ORDER = (*INTEGRAL, *FLOATING)
 CASTS = {
     "float": "float32",
     "double": "float64",
