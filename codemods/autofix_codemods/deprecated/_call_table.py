@@ -1,6 +1,6 @@
 """The rows of `deprecated-call`."""
 
-from autofix_codemods.torch._rows import CallRow
+from autofix.codemod import CallRow
 
 
 def _keywords(names: str) -> list[str]:

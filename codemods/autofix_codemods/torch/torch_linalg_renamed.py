@@ -15,10 +15,9 @@ import ast
 from collections.abc import Iterator
 from dataclasses import replace
 
-from autofix.codemod import Facts, Finding, rule
+from autofix.codemod import CallRow, Facts, Finding, rule
 from autofix_codemods.torch._calls import HIDDEN, torch_call
 from autofix_codemods.torch._removed import rewritten
-from autofix_codemods.torch._rows import CallRow
 
 ROWS = (
     CallRow(

@@ -16,10 +16,15 @@ from autofix.engine.rule import (
     safe,
     unsafe,
 )
+from autofix.libraries.call_rows import CallRow
+from autofix.libraries.constructors import construction, constructions, own_method, provider
+from autofix.libraries.effects import can_reorder, is_pure
 from autofix.libraries.looked_up_names import Catalogue, looked_up_names
 from autofix.libraries.name_findings import is_taken_from
+from autofix.libraries.option_edits import remove_option, rename_option
 from autofix.libraries.removed_names import removed_names
 from autofix.libraries.rows import Row, called, dropped, inline, moved, within
+from autofix.libraries.torch_calls import HIDDEN, TorchCall, torch_call
 from autofix.rewrite.class_edits import (
     add_attribute,
     add_base,
@@ -50,6 +55,7 @@ from autofix.rewrite.edits import (
     replace,
     replace_statement,
 )
+from autofix.rewrite.templates import code
 from autofix.semantic.answers import (
     NO,
     UNKNOWN,
@@ -64,19 +70,23 @@ from autofix.semantic.answers import (
 )
 from autofix.semantic.arguments import BoundArguments, bind, signature_of
 from autofix.semantic.control_flow import always_follows, can_follow, running_scope
+from autofix.semantic.defuse import assigned_value
 from autofix.semantic.instances import Instance
 from autofix.semantic.module import Site
 from autofix.semantic.names import Library, ProjectModule
+from autofix.semantic.options import Option, Options, options_of
 from autofix.semantic.patterns import AnyOf
 from autofix.semantic.scopes import statements
 from autofix.semantic.signatures import arguments_of, default_of, returned_by
-from autofix.semantic.syntax import function_around, is_super, last_name, method
+from autofix.semantic.syntax import function_around, is_plain, is_super, last_name, literal, method
 
 if TYPE_CHECKING:
     from autofix.engine.failures import Failure as Failure
+    from autofix.inference.queries import Inferred as Inferred
     from autofix.inference.queries import Possibility as Possibility
 
 __all__ = [
+    "HIDDEN",
     "NO",
     "UNKNOWN",
     "UNTESTED",
@@ -85,6 +95,7 @@ __all__ = [
     "AnyOf",
     "BoundArguments",
     "Call",
+    "CallRow",
     "Catalogue",
     "Code",
     "Definition",
@@ -98,6 +109,8 @@ __all__ = [
     "Library",
     "Note",
     "Operand",
+    "Option",
+    "Options",
     "ProjectModule",
     "Remedy",
     "Row",
@@ -105,6 +118,7 @@ __all__ = [
     "Severity",
     "Site",
     "Symbol",
+    "TorchCall",
     "add_attribute",
     "add_base",
     "add_block",
@@ -115,13 +129,18 @@ __all__ = [
     "any_of",
     "arguments_of",
     "as_list",
+    "assigned_value",
     "bind",
     "bind_result",
     "called",
     "can_follow",
+    "can_reorder",
     "change_call",
     "change_function",
+    "code",
     "comment_above",
+    "construction",
+    "constructions",
     "default_of",
     "dropped",
     "extend_tuple",
@@ -129,23 +148,31 @@ __all__ = [
     "inline",
     "insert_after",
     "insert_before",
+    "is_plain",
+    "is_pure",
     "is_super",
     "is_taken_from",
     "known",
     "last_name",
     "lift_body",
+    "literal",
     "looked_up_names",
     "make_absolute",
     "make_relative",
     "method",
     "moved",
+    "options_of",
     "out_of_place",
+    "own_method",
     "proven",
+    "provider",
     "put_under",
     "rebind",
     "remove_item",
+    "remove_option",
     "remove_statement",
     "removed_names",
+    "rename_option",
     "repair_rule",
     "replace",
     "replace_block",
@@ -156,6 +183,7 @@ __all__ = [
     "safe",
     "signature_of",
     "statements",
+    "torch_call",
     "unknown",
     "unsafe",
     "within",

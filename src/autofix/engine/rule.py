@@ -142,6 +142,7 @@ class Rule:
     """In place of `check`: rewrites a whole file, once, before any other rule sees it."""
     file: Path | None = None
     """Where a user's own codemod is defined."""
+    applies: Callable[[Facts], bool] | None = None
 
     @property
     def is_repair(self) -> bool:
@@ -171,6 +172,7 @@ def rule(
     needs_word: str | None = None,
     doc: str | None = None,
     explain: Explain | None = None,
+    applies: Callable[[Facts], bool] | None = None,
 ) -> Callable[[Check], Rule]:
     """Makes a rule of a function that takes a node and the facts, and yields findings.
 
@@ -179,6 +181,7 @@ def rule(
     triggers it sees them all.
     `breaks_in`, as "torch 1.11", turns the rule off for targets that are all older.
     `needs_word`, as "numpy", skips the files that lack that word and have no star import.
+    `applies` skips the files for which it gives False, before their nodes are looked for.
     `doc` defaults to the module's docstring: a summary, why, then `Example:` and `Safety:`.
     `explain` takes a failure that `autofix run` saw, and yields one finding for each way to mend
     it, the best first. They are tried in turn.
@@ -188,7 +191,18 @@ def rule(
         text = inspect.cleandoc(doc or sys.modules[check.__module__].__doc__ or "")
         types = on if isinstance(on, tuple) else (on,)
         words = tuple(triggers)
-        return Rule(id, group, types, words, breaks_in, text, check, needs_word, explain=explain)
+        return Rule(
+            id,
+            group,
+            types,
+            words,
+            breaks_in,
+            text,
+            check,
+            needs_word,
+            explain=explain,
+            applies=applies,
+        )
 
     return make
 

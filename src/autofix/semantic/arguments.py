@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from autofix.semantic.module import FunctionNode
+from autofix.semantic.syntax import literal
 
 
 @dataclass(frozen=True)
@@ -36,10 +37,7 @@ class BoundArguments(Mapping[str, ast.expr]):
         """The argument's literal value, `default` if it is omitted, and `...` if neither."""
         if parameter not in self.shown:
             return ... if parameter in self.hidden else default
-        try:
-            return ast.literal_eval(self.shown[parameter])
-        except (ValueError, TypeError):
-            return ...
+        return literal(self.shown[parameter])
 
 
 def signature_of(function: FunctionNode | ast.Lambda, *, bound: bool = False) -> str:

@@ -32,3 +32,18 @@ def is_super(node: ast.AST) -> bool:
 def function_around(site: Site) -> ast.FunctionDef | None:
     outer = site.module.ancestors(site.node)
     return next((up for up in outer if isinstance(up, ast.FunctionDef)), None)
+
+
+def is_plain(node: ast.AST) -> bool:
+    """Holds for a literal, a name or a dotted name, which can be written twice at no cost."""
+    while isinstance(node, ast.Attribute):
+        node = node.value
+    return isinstance(node, ast.Name | ast.Constant)
+
+
+def literal(node: ast.AST | None) -> object:
+    """The value of a literal, or `...` for any other node."""
+    try:
+        return ast.literal_eval(node) if isinstance(node, ast.expr) else ...
+    except (ValueError, TypeError):
+        return ...

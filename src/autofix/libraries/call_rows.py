@@ -8,8 +8,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from autofix.codemod import BoundArguments, Call, Edit, Facts, Operand, Symbol, replace
-from autofix_codemods.torch._calls import can_reorder, code
+from autofix.engine.facts import Facts
+from autofix.libraries.effects import can_reorder
+from autofix.rewrite.code import Call, Operand, Symbol
+from autofix.rewrite.edits import Edit, replace
+from autofix.rewrite.templates import code
+from autofix.semantic.arguments import BoundArguments
 
 _HOLE = re.compile(r"\$(\w+)")
 
@@ -19,7 +23,7 @@ class CallRow:
     old: str
     """The name below `torch.`."""
     signature: str
-    """As `bind` takes it. A default that is written out is passed on to the new function."""
+    """It has the form that `bind` takes. A default that is written out is passed on."""
     new: str
     arguments: Sequence[str]
     """Templates over the old parameters. One whose parameter is omitted is left out."""
@@ -36,7 +40,7 @@ class CallRow:
         if given.hidden or not set(given) <= set(placed):
             return None
         moved = [(a, b) for a, b in combinations(given, 2) if placed.index(a) > placed.index(b)]
-        if not all(can_reorder(given[a], given[b], facts) for a, b in moved):
+        if not all(can_reorder(given[a], given[b], facts).is_yes for a, b in moved):
             return None
         values: dict[str, Operand] = {name: code(text) for name, text in self.defaults.items()}
         values.update(given)

@@ -1,0 +1,57 @@
+"""Whether an edit may drop, repeat or move the evaluation of an expression."""
+
+from __future__ import annotations
+
+import ast
+import re
+
+from autofix.engine.facts import Facts
+from autofix.semantic.answers import YES, Answer, all_of, proven, unknown
+from autofix.semantic.control_flow import running_scope
+from autofix.semantic.defuse import reaching
+from autofix.semantic.syntax import method
+
+_PURE_METHODS = frozenset(
+    """abs add astype bmm clamp clone contiguous cpu cuda detach diag dim div double exp expand
+    expand_as flatten float get item log long matmul max mean min mm mul norm numel permute pow
+    repeat reshape sign size sqrt squeeze sub sum t to transpose type type_as unsqueeze view
+    view_as""".split()
+)
+_PURE_FUNCTIONS = re.compile(
+    r"builtins\.(abs|bool|dict|float|getattr|hasattr|int|isinstance|len|max|min|pow|range|round|str)"
+    r"|math\.\w+|os\.path\.\w+|torch\.(autograd\.Variable|\w*Tensor)"
+    r"|(torch(\.fft|\.linalg|\.nn\.functional)?|numpy(\.fft|\.linalg)?)\.[a-z]\w*(?<!_)"
+)
+_RANDOM_OR_STATEFUL = re.compile(
+    r"rand|normal$|bernoulli|multinomial|poisson|dropout|rrelu|gumbel|batch_norm|seed"
+    r"|\.(set|use_|save|load|from(file|iter)|put|place|copyto|fill)"
+)
+
+
+def is_pure(node: ast.AST, facts: Facts) -> Answer:
+    """Whether evaluating an expression changes nothing, and draws no random number."""
+    return all_of(_is_pure_step(part, facts) for part in ast.walk(node))
+
+
+def can_reorder(one: ast.expr, other: ast.expr, facts: Facts) -> Answer:
+    """Whether two expressions give the same values in either order."""
+    is_independent = _is_fixed(one, other, facts) or _is_fixed(other, one, facts)
+    return YES if is_independent else is_pure(one, facts) & is_pure(other, facts)
+
+
+def _is_pure_step(node: ast.AST, facts: Facts) -> Answer:
+    if isinstance(node, ast.Call):
+        name = facts.callee(node)
+        is_tabled = _PURE_FUNCTIONS.fullmatch(name) and not _RANDOM_OR_STATEFUL.search(name)
+        writes = any(each.arg in ("out", "inplace") for each in node.keywords)
+        if writes or not (is_tabled if name else method(node) in _PURE_METHODS):
+            return unknown(f"`{facts.text(node)}` may have an effect")
+    return proven(not isinstance(node, ast.NamedExpr | ast.Await | ast.Yield | ast.YieldFrom))
+
+
+def _is_fixed(node: ast.expr, other: ast.expr, facts: Facts) -> bool:
+    """Holds for a literal, and for a variable that evaluating `other` cannot rebind."""
+    if not isinstance(node, ast.Name):
+        return not any(isinstance(part, ast.Name) for part in ast.walk(node))
+    scopes = {running_scope(facts.site(each.node)) for each in reaching(facts.module, node)}
+    return len(scopes) <= 1 and not any(isinstance(part, ast.NamedExpr) for part in ast.walk(other))
