@@ -1,27 +1,36 @@
-"""Where an object comes from, through names, attributes, arguments, returns and tables."""
+"""Points-to analysis: where the object that an expression holds is made, and of which class.
+
+An object is followed backwards through variables, attributes, arguments, results and collections.
+Where that cannot go on, the expression that was reached is itself a source, so no possibility is
+ever dropped.
+"""
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Mapping
-from pathlib import Path
-from typing import NamedTuple, TypeGuard
+from collections.abc import Iterator
+from typing import NamedTuple
 
+from autofix.semantic.answers import Found
+from autofix.semantic.arguments import bind, default_of, signature_of
 from autofix.semantic.classes import Classes
-from autofix.semantic.defuse import reaching
+from autofix.semantic.defuse import DefUse, reaching
 from autofix.semantic.module import Site
 from autofix.semantic.names import Library, Names
 from autofix.semantic.project import Project
-from autofix.semantic.scopes import Binding
-from autofix.semantic.signatures import arguments_of, default_of, returned_by
+from autofix.semantic.references import is_access, is_of_self
+from autofix.semantic.scopes import Binding, statements
+from autofix.semantic.syntax import function_around, is_super, last_name, method
 
-_RETURN_SELF = frozenset("to cuda cpu eval train half float double bfloat16 requires_grad_".split())
+_CONVERSIONS = frozenset("to cuda cpu half float double bfloat16 requires_grad_".split())
+_MODES = ("train", "eval")
 _FACTORIES = frozenset("from_pretrained from_config _from_config from_json_file from_dict".split())
 _WRAPPERS = ("DataParallel", "copy.deepcopy", "copy.copy", "torch.compile")
 _SEQUENCES = ("nn.ModuleList", "builtins.list", "builtins.tuple", "builtins.reversed")
-_MOST_STEPS = 300
-# Divided by the size of the project, this is how many files one file may search for callers.
-_SHARED_SEARCHES = 40_000
+_PLAIN_DECORATORS = ("staticmethod", "classmethod", "no_grad", "inference_mode")
+_MOST_STEPS = 600
+"""One question visits no more expressions than this."""
+_DEEPEST = 24
 
 
 class Instance(NamedTuple):
@@ -29,260 +38,476 @@ class Instance(NamedTuple):
     origin: Site
     """The call that makes it, or the parameter whose annotation or place names the class."""
 
+    @property
+    def is_exact(self) -> bool:
+        """False for `self` and an annotated parameter, which may be of a subclass."""
+        return isinstance(self.origin.node, ast.Call)
+
+
+class _Value(NamedTuple):
+    """An expression, with the call through which its function was entered, if that is known."""
+
+    site: Site
+    entry: _Entry | None = None
+
+    def at(self, node: ast.AST) -> _Value:
+        return _Value(self.site.at(node), self.entry)
+
+
+class _Entry(NamedTuple):
+    function: ast.FunctionDef
+    call: _Value
+
 
 class Instances:
     def __init__(self, project: Project, names: Names, classes: Classes) -> None:
-        self._project = project
-        self._searched: set[Path] = set()
-        self._names = names
-        self._classes = classes
-        self._active: set[ast.AST] = set()
+        self._classes, self._references, self._names = classes, classes.references, names
+        self._defuse = DefUse(classes)
+        self._sources: dict[Site, list[Site]] = {}
+        self._active: set[_Value] = set()
         self._steps = 0
-        self._given: list[Mapping[str, Site]] = []
-        self._entered: list[ast.AST] = []
-        self._stored: dict[Site, dict[str, list[Site]]] = {}
+
+    def possible(self, site: Site) -> Found[Instance]:
+        """The objects of a known class that an expression can hold."""
+        found, missing = list[Instance](), ""
+        for source in self.sources(site):
+            classes = self.classes_of(source)
+            found += [Instance(cls, source) for cls in classes]
+            if not classes or any(map(_is_function, classes)):
+                missing = f"the source does not show the class of `{source.text}`"
+        return Found(tuple(found), missing)
 
     def of(self, site: Site) -> list[Instance]:
-        """Everything that the expression can be. Empty unless the source shows each class."""
-        found: list[Instance] = []
-        for source in self.sources(site):
-            if not (classes := self.classes_of(source)):
-                return []
-            found += [Instance(cls, source) for cls in classes]
-        return found
+        """Everything that an expression can hold. It is empty unless each source names a class."""
+        is_shown = all(map(self.classes_of, self.sources(site)))
+        return list(self.possible(site)) if is_shown else []
 
     def sources(self, site: Site) -> list[Site]:
-        """The expressions and parameters at which following `site` ends. `None` is left out."""
-        if site.node in self._active:
-            return []
-        self._steps = self._steps + 1 if self._active else 0
-        if self._steps > _MOST_STEPS:
-            return [site]
-        self._active.add(site.node)
-        try:
-            return list(dict.fromkeys(self._follow(site)))
-        finally:
-            self._active.discard(site.node)
+        """The expressions, targets and parameters at which following ends. `None` is left out."""
+        if self._active or site not in self._sources:
+            found = list(dict.fromkeys(each.site for each in self._trace(_Value(site))))
+            if self._active:  # The answer may be cut short by the question around it.
+                return found
+            self._sources[site] = found
+        return self._sources[site]
+
+    def results(self, function: Site) -> list[Site]:
+        """The sources of what one of the project's functions returns."""
+        return [source for each in _returned(function) for source in self.sources(each)]
+
+    def collections(self, source: Site) -> list[Site]:
+        """The sources of the collection from which an index or a loop takes one of the sources."""
+        taken = _taken_from(source)
+        found = self._collections(_Value(source.at(taken[0]))) if taken else []
+        return [each.site for each, _ in found]
 
     def classes_of(self, source: Site) -> list[Site | Library]:
-        """What one of the `sources` is an instance of. A library function counts as a class."""
-        node = source.node
-        if isinstance(node, ast.arg):
-            if cls := self._receiver_class(source):
+        """What one of the sources is an instance of. A library function counts as a class."""
+        match node := source.node:
+            case ast.arg("self") if cls := self._class_of_receiver(source):
                 return [cls]
-            named = [source.at(node.annotation)] if node.annotation else []
-        elif isinstance(node, ast.Call):
-            callee = node.func
-            if isinstance(callee, ast.Attribute) and callee.attr in _FACTORIES:
-                callee = callee.value
-            named = self.sources(source.at(callee))
-        else:
-            return []
-        found = [self._names.resolve(each.module, each.node) for each in named]
-        known = [each for each in found if _is_class(each)]
-        return known if len(known) == len(found) else []
-
-    def _follow(self, site: Site) -> Iterator[Site]:
-        match node := site.node:
-            case ast.Constant(value=None):
-                return
-            case ast.IfExp():
-                following = [site.at(node.body), site.at(node.orelse)]
-            case ast.BoolOp():
-                following = [site.at(value) for value in node.values]
-            case ast.Name():
-                bound = reaching(site.module, node)
-                following = [each for b in bound for each in self._bound_to(site, b)]
-            case ast.Attribute():
-                following = self._attribute(site, node)
-            case ast.Subscript():
-                following = self._elements(site.at(node.value), node.slice)
-            case ast.arg():
-                following = self._passed(site, node)
+            case ast.arg(_, ast.expr() as annotation):
+                named = [source.at(annotation)]
+            case ast.Call(ast.Attribute(parser, "parse_args")):
+                parsers = {each.cls for each in self.of(source.at(parser))}
+                is_standard = parsers == {Library("argparse.ArgumentParser")}
+                return [Library("argparse.Namespace")] if is_standard else []
+            case ast.Call(ast.Attribute(owner, name)) if name in _FACTORIES:
+                named = self.sources(source.at(owner))
             case ast.Call():
-                yield from self._result(site, node)
-                return
+                named = self.sources(source.at(node.func))
             case _:
-                following = []
-        for each in following or [site]:
-            yield from [site] if each == site else self.sources(each)
+                return []
+        found = [self._names.resolve(each.module, each.node) for each in named]
+        classes = [
+            each
+            for each in found
+            if isinstance(each, Library)
+            or (isinstance(each, Site) and isinstance(each.node, ast.ClassDef))
+        ]
+        return classes if len(classes) == len(found) else []
 
-    def _bound_to(self, name: Site, binding: Binding) -> list[Site]:
-        if binding.value or isinstance(binding.node, ast.arg):
-            return [name.at(binding.value or binding.node)]
+    def _trace(self, start: _Value) -> list[_Value]:
+        if start in self._active:
+            return []
+        if len(self._active) > _DEEPEST:
+            return [start]
+        if not self._active:
+            self._steps = 0
+        self._active.add(start)
+        found, seen, pending = [], {start}, [start]
+        for value in pending:
+            self._steps += 1
+            if isinstance(value.site.node, ast.Constant) and value.site.node.value is None:
+                continue
+            following = self._following(value) if self._steps <= _MOST_STEPS else [value]
+            found += [value] if value in following else []
+            pending += [each for each in dict.fromkeys(following) if each not in seen]
+            seen.update(following)
+        self._active.remove(start)
+        return found
+
+    def _following(self, value: _Value) -> list[_Value]:
+        """Where a value comes from in one step. It is among them itself if some are not seen."""
+        site = value.site
+        if taken := _taken_from(site):
+            return self._items(value, value.at(taken[0]), taken[1])
+        match node := site.node:
+            case ast.IfExp(_, yes, no):
+                return [value.at(yes), value.at(no)]
+            case ast.BoolOp(_, operands):
+                return [value.at(each) for each in operands]
+            case ast.expr() if _is_target(node):
+                match site.module.parent(node):
+                    case ast.Assign(value=given) | ast.AnnAssign(value=given) if given:
+                        return [value.at(given)]
+                    case ast.NamedExpr(value=given):
+                        return [value.at(given)]
+            case ast.Name():
+                return [self._bound(value, b) for b in reaching(site.module, node)] or [value]
+            case ast.Attribute():
+                return self._attribute(value, node)
+            case ast.arg():
+                return self._arguments(value, node) or [value]
+            case ast.Call():
+                return self._result(value, node)
+        return [value]
+
+    def _bound(self, name: _Value, binding: Binding) -> _Value:
         if binding.alias:
-            found = self._names.resolve(name.module, name.node)
-            return [found if isinstance(found, Site) and isinstance(found.node, ast.expr) else name]
-        target, index = binding.node, None
-        holder = name.module.parent(target)
-        if isinstance(holder, ast.Tuple | ast.List) and isinstance(target, ast.expr):
-            index, holder = holder.elts.index(target), name.module.parent(holder)
-        match holder, index:
-            case (ast.For(iter=ast.Call(ast.Attribute(table, "items"))), 1) | (
-                ast.For(iter=ast.Call(ast.Attribute(table, "values"))),
-                None,
-            ):
-                return self._elements(name.at(table), table) or [name]
-            case ast.Assign(value=value), int():
-                return self._elements(name.at(value), ast.Constant(index)) or [name]
-            case ast.For(iter=items) | ast.comprehension(iter=items), None:
-                return self._elements(name.at(items)) or [name]
-            case ast.For(iter=ast.Call(ast.Name("enumerate"), [items, *_])), 1:
-                return self._elements(name.at(items)) or [name]
-        return [name]
+            return self._global(name) or name
+        if binding.value or isinstance(binding.node, ast.arg | ast.Name):
+            return name.at(binding.value or binding.node)
+        return name
 
-    def _elements(self, container: Site, key: ast.expr | None = None) -> list[Site]:
-        found: list[Site] = []
-        for source in self.sources(container):
-            match source.node, key:
-                case _, ast.Slice():
-                    return []
-                case ast.Tuple(items) | ast.List(items), ast.Constant(int(at)) if at < len(items):
-                    inner = [source.at(items[at])]
-                case ast.Tuple(items) | ast.List(items), _:
-                    inner = [source.at(item) for item in items]
-                case ast.Dict(values=items), ast.expr():
-                    inner = [source.at(item) for item in items]
-                case ast.ListComp(item) | ast.GeneratorExp(item), _:
-                    inner = [source.at(item)]
-                case ast.Call(args=[items]), _ if self._callee(source).endswith(_SEQUENCES):
-                    inner = self._elements(source.at(items))
+    def _global(self, value: _Value) -> _Value | None:
+        """What a name from another module is assigned, or itself if it names a definition."""
+        found = self._names.resolve(value.site.module, value.site.node)
+        if isinstance(found, Site) and isinstance(found.node, ast.expr):
+            return _Value(found)
+        return value if found else None
+
+    def _items(self, item: _Value, whole: _Value, key: ast.expr | None) -> list[_Value]:
+        """What an index or, without a key, a loop takes from a collection."""
+        found: list[_Value] = []
+        for each, keeps_order in self._collections(whole):
+            index = key if keeps_order else None
+            match each.site.node, index:
+                case ast.Tuple(items) | ast.List(items), _ if not _is_target(each.site.node):
+                    found += map(each.at, _at_position(items, index))
+                case ast.Dict(keys, items), ast.expr() as index if None not in keys:
+                    pairs = zip(keys, items, strict=True)
+                    found += [each.at(v) for k, v in pairs if _may_be_equal(k, index)]
+                case ast.ListComp(element) | ast.GeneratorExp(element), _:
+                    found.append(each.at(element))
                 # `accelerator.prepare` and `amp.initialize` give back what they are given.
                 case ast.Call(ast.Attribute(attr="prepare" | "initialize"), items), ast.Constant(0):
-                    inner = [source.at(item) for item in items[:1]]
+                    found += map(each.at, items[:1])
                 case _:
-                    return []
-            found += inner or [source]
+                    found.append(item)
+                    continue
+            if not isinstance(each.site.node, ast.Tuple):
+                found += [_Value(added) if added else item for added in self._added(each.site)]
+        return found or [item]
+
+    def _collections(self, whole: _Value, depth: int = 0) -> list[tuple[_Value, bool]]:
+        """The collections behind slices and copies, each with whether positions are kept."""
+        found = []
+        for each in self._trace(whole):
+            match each.site.node:
+                case ast.Subscript(inner, ast.Slice()) if depth < 4:
+                    pass
+                case ast.Call(_, [inner]) if depth < 4 and self._calls(each.site, _SEQUENCES):
+                    pass
+                case _:
+                    found.append((each, depth == 0))
+                    continue
+            found += self._collections(each.at(inner), depth + 1)
         return found
 
-    def _attribute(self, site: Site, node: ast.Attribute) -> list[Site]:
-        if named := self._names.resolve(site.module, node):
-            return [named] if isinstance(named, Site) and isinstance(named.node, ast.expr) else []
-        found: list[Site] = []
-        for owner in self.of(site.at(node.value)):
-            values = self._assigned(owner.cls, node.attr) if isinstance(owner.cls, Site) else []
-            # A wrapper for several devices stands for the model that it holds.
-            found += values or [site.at(node.value) if node.attr == "module" else site]
-        return found
+    def _added(self, collection: Site) -> Iterator[Site | None]:
+        """What is later put into a list or a dict. None stands for items that are not shown."""
+        while (outer := collection.module.parent(collection.node)) and self._calls(
+            collection.at(outer), _SEQUENCES
+        ):
+            collection = collection.at(outer)
+        reads = self._defuse.readers(collection)
+        match outer:
+            case ast.Assign([ast.Name(name)]) if not reads.is_complete:
+                reads = self._references.named(name, collection)
+        if not reads.is_complete:
+            yield None
+        for read in reads:
+            use = read.module.parent(read.node)
+            match use, use and read.module.parent(use):
+                case ast.Subscript(whole, ctx=ast.Store()) as target, _ if whole is read.node:
+                    yield read.at(target)
+                case ast.Attribute(attr="append" | "insert"), ast.Call(_, [*_, added]):
+                    yield read.at(added)
+                case ast.Attribute(attr="extend" | "update" | "setdefault") | ast.AugAssign(), _:
+                    yield None
 
-    def _assigned(self, cls: Site, name: str) -> list[Site]:
-        """What the nearest class that sets `self.name` assigns to it."""
-        for owner in self._classes.own(cls):
-            if owner not in self._stored:
-                self._stored[owner] = _stored_on_self(owner)
-            if values := self._stored[owner].get(name):
-                return values
-        return []
+    def _attribute(self, value: _Value, node: ast.Attribute) -> list[_Value]:
+        if named := self._global(value):
+            return [named]
+        owners = self.possible(value.site.at(node.value))
+        # A wrapper for several devices stands for the model that it holds.
+        unseen = value.at(node.value) if node.attr == "module" else value
+        found = [] if owners.items and owners.is_complete else [unseen]
+        for owner in owners:
+            family = self._family(owner)
+            stores = [store for cls in family for store in self._stores(cls, node.attr)]
+            found += [*map(_Value, stores), *([] if stores and family.is_complete else [unseen])]
+        if not owners.items:
+            return found
+        outside = self._references.attributes(node.attr, ast.Store, value.site, of_self=False)
+        found += [_Value(store) for store in outside if self._may_store_on(store, owners)]
+        return found if outside.is_complete else [*found, value]
 
-    def _result(self, site: Site, call: ast.Call) -> list[Site]:
-        if isinstance(call.func, ast.Attribute) and call.func.attr in _RETURN_SELF:
-            return self.sources(site.at(call.func.value))
-        callee = self._names.resolve(site.module, call.func)
-        if isinstance(callee, Library) and callee.name.endswith(_WRAPPERS) and call.args:
-            return self.sources(site.at(call.args[0]))
-        is_method = callee is None and isinstance(call.func, ast.Attribute)
-        if is_method:
-            callee = self._own_method(site.at(call.func))
-        if not (isinstance(callee, Site) and isinstance(callee.node, ast.FunctionDef)):
-            return [site]
-        if callee.node.decorator_list or not (results := returned_by(callee)):
-            return [site]
-        self._entered.append(callee.node)
-        self._given.append(arguments_of(site, callee.node, skip=is_method))
-        try:
-            return [source for result in results for source in self.sources(result)]
-        finally:
-            self._entered.pop()
-            self._given.pop()
+    def _family(self, owner: Instance) -> Found[Site]:
+        """The project's classes whose methods may run on the object."""
+        if isinstance(owner.cls, Library):
+            return Found()
+        if owner.is_exact:
+            return Found(tuple(self._classes.own(owner.cls)))
+        return self._classes.family(owner.cls)
 
-    def _own_method(self, method: Site) -> Site | None:
-        """What `self.name` is, unless it is a module's `forward`, which callers treat as a call."""
-        match method.node:
-            case ast.Attribute(ast.Name("self"), name) if name != "forward":
-                cls = self._classes.around(method)
-                return cls and self._classes.member(cls, name)
-        return None
+    def _stores(self, cls: Site, name: str) -> Iterator[Site]:
+        for node in cls.module.occurrences(name, cls.node):
+            if is_of_self(node) and is_access(cls.module, node, ast.Store):
+                yield cls.at(node)
+        declared = self._classes.declared(cls, name)
+        if declared and isinstance(declared.node, ast.expr):
+            yield declared
 
-    def _passed(self, site: Site, parameter: ast.arg) -> list[Site]:
-        """What the callers pass. The parameter itself is among them if some cannot be seen."""
-        function = next(up for up in site.module.ancestors(parameter) if hasattr(up, "body"))
-        if not isinstance(function, ast.FunctionDef) or self._receiver_class(site):
+    def _may_store_on(self, store: Site, owners: Found[Instance]) -> bool:
+        assert isinstance(store.node, ast.Attribute)
+        others = self.possible(store.at(store.node.value))
+        is_shared = any(self._may_be_same(a, b) for a in owners for b in others)
+        return is_shared or not others.is_complete
+
+    def _may_be_same(self, one: Instance, other: Instance) -> bool:
+        if one.is_exact and other.is_exact:
+            return one == other
+        if isinstance(one.cls, Library) and isinstance(other.cls, Library):
+            return True
+        return any(
+            isinstance(a.cls, Site) and b.cls in self._classes.order(a.cls)
+            for a, b in ((one, other), (other, one))
+        )
+
+    def _result(self, value: _Value, call: ast.Call) -> list[_Value]:
+        if call.args and self._calls(value.site, _WRAPPERS):
+            return [value.at(call.args[0])]
+        callee, name = self._names.resolve(value.site.module, call.func), method(call)
+        if callee or not isinstance(call.func, ast.Attribute):
+            return self._entered(callee, value) if isinstance(callee, Site) else [value]
+        receiver = value.at(call.func.value)
+        if name in _CONVERSIONS:
+            return [receiver]
+        if name in _MODES:
+            owners = self.possible(receiver.site)
+            return [receiver if all(map(self._is_module, owners)) else value]
+        # Callers treat `forward` as a call of the module, and a factory as one of the class.
+        if name == "forward" or name in _FACTORIES:
+            return [value]
+        if not self._references.definitions(name, value.site).items:
+            return [value]
+        methods = self._methods(receiver.site, name)
+        found = [result for each in methods for result in self._entered(each, value)]
+        return found if found and methods.is_complete else [*found, value]
+
+    def _is_module(self, instance: Instance) -> bool:
+        return any(
+            name.startswith(("torch.", "torchvision.", "transformers.")) and "Trainer" not in name
+            for name in self._classes.library_bases(instance.cls)
+        )
+
+    def _methods(self, receiver: Site, name: str) -> Found[Site]:
+        """The project's methods that `receiver.name` can be. It is incomplete if others can."""
+        found: list[Site | None] = []
+        if is_super(receiver.node):
+            cls = self._classes.around(receiver)
+            found.append(cls and self._classes.member(cls, name, after=cls))
+        elif isinstance(named := self._names.resolve(receiver.module, receiver.node), Site) and (
+            isinstance(named.node, ast.ClassDef)
+        ):
+            found.append(self._classes.member(named, name))
+        else:
+            owners = self.possible(receiver)
+            found += [] if owners.is_complete else [None]
+            for owner in owners:
+                cls = owner.cls if isinstance(owner.cls, Site) else None
+                heirs = self._classes.subclasses(cls) if cls and not owner.is_exact else Found()
+                found += [each and self._classes.member(each, name) for each in (cls, *heirs)]
+                found += [] if heirs.is_complete else [None]
+        missing = f"`{name}` may be another method" if None in found else ""
+        return Found(tuple(dict.fromkeys(filter(None, found))), missing)
+
+    def _entered(self, function: Site, call: _Value) -> list[_Value]:
+        if not isinstance(function.node, ast.FunctionDef) or _is_wrapped(function.node):
+            return [call]
+        outer = call.entry
+        while outer and outer.function is not function.node:
+            outer = outer.call.entry
+        entry = None if outer else _Entry(function.node, call)
+        return [_Value(each, entry) for each in _returned(function)] or [call]
+
+    def _arguments(self, value: _Value, parameter: ast.arg) -> list[_Value]:
+        """What the callers pass for a parameter."""
+        site = value.site
+        function = site.module.parent(site.module.parent(parameter) or parameter)
+        if not isinstance(function, ast.FunctionDef) or self._class_of_receiver(site):
             return []
-        if self._entered and self._entered[-1] is function:
-            return [self._given[-1].get(parameter.arg, site)]
         if parameter in (function.args.vararg, function.args.kwarg):
             return []
-        is_method = isinstance(site.module.parent(function), ast.ClassDef)
-        found = []
-        for call in self._calls_of(site.at(function), is_method):
-            given = arguments_of(call, function, skip=is_method) if call else {}
-            value = call and (given.get(parameter.arg) or default_of(site, function))
+        if value.entry and value.entry.function is function:
+            calls, found = [value.entry.call], []
+        else:
+            uses = list(self._callers(site.at(function)))
+            calls = [_Value(use) for use in uses if use]
+            found = [value] if None in uses or _is_wrapped(function) else []
+        for call in calls:
+            given = self._argument(call, site, function)
             # An annotation says more than an argument of unknown class.
-            if (
-                value
-                and parameter.annotation
-                and not all(map(self.classes_of, self.sources(value)))
-            ):
-                value = None
-            found.append(value or site)
+            if given and parameter.annotation and not self.possible(given.site).is_complete:
+                given = None if self.classes_of(site) else given
+            found.append(given or value)
         return found
 
-    def _calls_of(self, function: Site, is_method: bool) -> Iterator[Site | None]:
-        """None stands for a use that hands it on, or for uses that were not looked for."""
-        name, cls = getattr(function.node, "name", ""), self._classes.around(function)
-        if cls and is_method and name == "forward":
-            return  # A module is called without naming it.
-        is_constructor = cls and is_method and name == "__init__"
-        if not self._can_search(getattr(cls.node, "name", "") if cls and is_constructor else name):
+    def _argument(self, call: _Value, parameter: Site, function: ast.FunctionDef) -> _Value | None:
+        assert isinstance(call.site.node, ast.Call) and isinstance(parameter.node, ast.arg)
+        name, node = parameter.node.arg, call.site.node
+        is_method = isinstance(parameter.module.parent(function), ast.ClassDef)
+        has_receiver = is_method and "staticmethod" not in map(last_name, function.decorator_list)
+        if is_method and node.args and isinstance(node.args[0], ast.Name):
+            has_receiver &= node.args[0].id != "self" or not self._is_on_class(call.site)
+        if (given := bind(node, signature_of(function, bound=has_receiver))) is None:
+            return None
+        if name in given:
+            return call.at(given[name])
+        default = default_of(parameter.node, function) if given.omits(name) else None
+        return _Value(parameter.at(default)) if default else None
+
+    def _is_on_class(self, call: Site) -> bool:
+        """Whether a method is taken from its class, as in `Base.__init__(self)`."""
+        match call.node:
+            case ast.Call(ast.Attribute(owner)):
+                found = self._names.resolve(call.module, owner)
+                return isinstance(found, Site) and isinstance(found.node, ast.ClassDef)
+        return False
+
+    def _callers(self, function: Site) -> Iterator[Site | None]:
+        """The calls of a function. None stands for those that the source does not show."""
+        assert isinstance(function.node, ast.FunctionDef)
+        name, outer = function.node.name, function.module.parent(function.node)
+        if not isinstance(outer, ast.ClassDef):
+            yield from _calls_among(self._references.to(function))
+        elif name == "__init__":
+            yield from self._constructions(function.at(outer), function)
+        elif name == "forward" or name.endswith("__"):  # These are called without their name.
             yield None
-            return
-        if cls and is_method and not is_constructor:
-            for call in self._classes.references.method_calls(name, function):
-                assert isinstance(call.node, ast.Call) and isinstance(call.node.func, ast.Attribute)
-                owners = [each.cls for each in self.of(call.at(call.node.func.value))]
-                members = [self._classes.member(c, name) for c in owners if isinstance(c, Site)]
-                if function in members or not owners:
-                    yield call if owners else None
-            return
-        for use in self._classes.references.to(cls if cls and is_method else function):
-            node = use.module.parent(use.node)
-            if isinstance(node, ast.Call) and node.func is use.node:
-                yield use.at(node)
-            elif not (isinstance(node, ast.Call) and _only_asks(node)):
+        else:
+            uses = self._references.attributes(name, ast.Load, function)
+            yield from _calls_among(uses.where(lambda use: self._may_name(use, function)))
+
+    def _may_name(self, use: Site, function: Site) -> bool:
+        assert isinstance(use.node, ast.Attribute)
+        receiver = use.at(use.node.value)
+        methods = self._methods(receiver, use.node.attr)
+        return function in methods.items or not (
+            methods.is_complete or is_super(receiver.node) or self.possible(receiver).is_complete
+        )
+
+    def _constructions(self, cls: Site, constructor: Site) -> Iterator[Site | None]:
+        heirs = self._classes.subclasses(cls)
+        yield from [] if heirs.is_complete else [None]
+        for each in (cls, *heirs):
+            if self._classes.member(each, "__init__") == constructor:
+                yield from _calls_among(self._references.to(each))
+            elif self._classes.member(each, "__init__", after=each) == constructor:
+                named = map(each.at, each.module.occurrences("__init__", each.node))
+                uses = Found(tuple(use for use in named if isinstance(use.node, ast.Attribute)))
+                yield from _calls_among(uses.where(lambda use: self._may_name(use, constructor)))
+
+    def _class_of_receiver(self, parameter: Site) -> Site | None:
+        function = function_around(parameter)
+        first = function.args.args[:1] if function else []
+        cls = function and parameter.module.parent(function)
+        is_receiver = any(each is parameter.node and each.arg == "self" for each in first)
+        return parameter.at(cls) if is_receiver and isinstance(cls, ast.ClassDef) else None
+
+    def _calls(self, site: Site, endings: tuple[str, ...]) -> bool:
+        if not isinstance(site.node, ast.Call):
+            return False
+        return (self._names.library_name(site.module, site.node.func) or "").endswith(endings)
+
+
+def _calls_among(uses: Found[Site]) -> Iterator[Site | None]:
+    """The calls of a function or class, and None for each use that hands it on."""
+    yield from [] if uses.is_complete else [None]
+    for use in uses:
+        match outer := use.module.parent(use.node):
+            case ast.Call(callee) if callee is use.node:
+                yield use.at(outer)
+            case ast.Call(ast.Name("super" | "isinstance" | "issubclass")):
+                pass
+            case ast.ClassDef() | ast.arg() | ast.Attribute(attr="__init__" | "__name__"):
+                pass
+            case _:
                 yield None
 
-    def _can_search(self, name: str) -> bool:
-        searched = self._searched.union(self._project.mentioning(name))
-        if len(searched) > _SHARED_SEARCHES // self._project.size:
-            return False
-        self._searched = searched
-        return True
 
-    def _receiver_class(self, parameter: Site) -> Site | None:
-        match list(parameter.module.ancestors(parameter.node))[:3]:
-            case [ast.arguments(args=[first, *_]), ast.FunctionDef(), ast.ClassDef() as cls]:
-                return (
-                    parameter.at(cls) if first is parameter.node and first.arg == "self" else None
-                )
-        return None
-
-    def _callee(self, call: Site) -> str:
-        return self._names.library_name(call.module, getattr(call.node, "func", call.node)) or ""
-
-
-def _stored_on_self(cls: Site) -> dict[str, list[Site]]:
-    found: dict[str, list[Site]] = {}
-    for node in cls.module.statements_on(cls.module.lines_holding(["self."]), cls.node):
-        if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
-            for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
-                if isinstance(target, ast.Attribute) and getattr(target.value, "id", "") == "self":
-                    found.setdefault(target.attr, []).append(cls.at(node.value))
-    return found
+def _taken_from(site: Site) -> tuple[ast.expr, ast.expr | None] | None:
+    """The collection and the key of an indexed item, or of a target that is unpacked or looped."""
+    node = site.node
+    if isinstance(node, ast.Subscript) and not _is_target(node):
+        return None if isinstance(node.slice, ast.Slice) else (node.value, node.slice)
+    match outer := _is_target(node) and site.module.parent(node):
+        case ast.For(iter=ast.Call(ast.Attribute(whole, "values")) as any_key):
+            return whole, any_key
+        case ast.For(iter=whole) | ast.comprehension(iter=whole):
+            return whole, None
+        case ast.Tuple(targets) | ast.List(targets):
+            index = next(at for at, each in enumerate(targets) if each is node)
+            match site.module.parent(outer), index:
+                case ast.For(iter=ast.Call(ast.Name("enumerate"), [whole, *_])), 1:
+                    return whole, None
+                case ast.For(iter=ast.Call(ast.Attribute(whole, "items")) as any_key), 1:
+                    return whole, any_key
+            is_shifted = any(isinstance(each, ast.Starred) for each in targets[:index])
+            return outer, None if is_shifted else ast.Constant(index)
+    return None
 
 
-def _only_asks(call: ast.Call) -> bool:
-    return getattr(call.func, "id", "") in ("super", "isinstance", "issubclass")
+def _is_target(node: ast.AST) -> bool:
+    return isinstance(vars(node).get("ctx"), ast.Store)
 
 
-def _is_class(found: object) -> TypeGuard[Site | Library]:
-    return isinstance(found, Library) or isinstance(getattr(found, "node", None), ast.ClassDef)
+def _at_position(items: list[ast.expr], index: ast.expr | None) -> list[ast.expr]:
+    match index:
+        case ast.Constant(int(at)) if not any(isinstance(each, ast.Starred) for each in items):
+            return items[at : at + 1]
+    return items
+
+
+def _may_be_equal(one: ast.expr | None, other: ast.expr) -> bool:
+    are_literal = isinstance(one, ast.Constant) and isinstance(other, ast.Constant)
+    return not are_literal or vars(one)["value"] == vars(other)["value"]
+
+
+def _returned(function: Site) -> list[Site]:
+    body = function.node.body if isinstance(function.node, ast.FunctionDef) else []
+    return [function.at(s.value) for s in statements(body) if isinstance(s, ast.Return) and s.value]
+
+
+def _is_wrapped(function: ast.FunctionDef) -> bool:
+    """Whether a decorator may change the function's arguments or its result."""
+    named = (each.func if isinstance(each, ast.Call) else each for each in function.decorator_list)
+    return any(last_name(each) not in _PLAIN_DECORATORS for each in named)
+
+
+def _is_function(cls: Site | Library) -> bool:
+    if isinstance(cls, Site) or cls.name.startswith("builtins."):
+        return False
+    return cls.name.rpartition(".")[2].islower()
