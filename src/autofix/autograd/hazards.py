@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
+from functools import wraps
+from typing import TypeVar, cast
 
 from autofix.autograd import overlap
 from autofix.autograd.fault import FaultKind
+from autofix.autograd.graph import has_one_path, paths, reaches
 from autofix.inference.conditions import (
-    ALWAYS,
     DOUBTFUL,
     EVALUATING,
     UNUSUAL,
@@ -19,11 +22,12 @@ from autofix.inference.conditions import (
 from autofix.inference.events import Backward, EventLog, Read, Save, Write
 from autofix.inference.sequences import PICKED
 from autofix.inference.tables.operations import FILLS_EVERY_REPEAT, LABEL_ROLES, RESULT
-from autofix.inference.values import GraphNode, NeedsGrad, Reference
+from autofix.inference.values import NeedsGrad, Reference, Storage
 from autofix.semantic.module import Site
 
+K = TypeVar("K", bound=Hashable)
+V = TypeVar("V")
 _MOST_SAVES_EXAMINED = 24
-_MOST_PATHS_FOLLOWED = 2_000
 _STALE: dict[str, FaultKind] = {"pieces": "stale pieces", "no_grad": "stale view"}
 
 
@@ -41,11 +45,22 @@ class Hazard:
     conflicting_read: Site | None = None
 
 
+def _once_a_log(compute: Callable[[EventLog, K], V]) -> Callable[[EventLog, K], V]:
+    @wraps(compute)
+    def cached(log: EventLog, key: K) -> V:
+        if (compute, key) not in log.memo:
+            log.memo[compute, key] = compute(log, key)
+        return cast(V, log.memo[compute, key])
+
+    return cached
+
+
 def is_tensor(ref: Reference) -> bool:
     meta = ref.obj.meta
     return any(each.obj.kind == "tensor" for each in ref.lineage() if each.obj.meta is meta)
 
 
+@_once_a_log
 def hazard_of(log: EventLog, write: Write) -> Hazard | None:
     if write.when & UNUSUAL or not log.conditions.possible(write.when):
         return None
@@ -101,15 +116,19 @@ def _fills(write: Write) -> bool:
 
 def earlier_saves(log: EventLog, write: Write) -> Iterator[Save]:
     """The saves that this write spoils, whether or not a backward is in sight."""
-    saves = [save for save in write.ref.obj.meta.saves if save.step.time < write.time]
-    for save in saves[-_MOST_SAVES_EXAMINED:]:
+    saves = write.ref.obj.meta.saves
+    end = bisect_left(saves, write.time, key=lambda save: save.step.time)
+    for save in saves[max(end - _MOST_SAVES_EXAMINED, 0) : end]:
         when = save.when | write.when
-        if not when & UNUSUAL and _is_same_item(save, write) and log.conditions.possible(when):
+        is_spoilt = save.step.time < write.time and _is_same_item(save, write)
+        if is_spoilt and not when & UNUSUAL and log.conditions.possible(when):
             yield save
 
 
 def _is_same_item(save: Save, write: Write) -> bool:
     """One description may stand for several items of a list, which are different tensors."""
+    if not (save.ref.parts and write.ref.parts):
+        return True
     saved, written = (
         {way: share for way, share in ref.parts if type(way) is tuple and way[0] is PICKED}
         for ref in (save.ref, write.ref)
@@ -119,7 +138,7 @@ def _is_same_item(save: Save, write: Write) -> bool:
 
 def _at_backward(log: EventLog, write: Write) -> Hazard | None:
     needed: list[tuple[Save, Backward, bool]] = []
-    for save in earlier_saves(log, write):
+    for save in earlier_saves(log, write) if log.backwards else ():
         if save.need >= NeedsGrad.LIKELY and (found := _backward_through(log, save, write)):
             is_plain = not (found[1] | save.when | write.when) & DOUBTFUL
             if is_tensor(write.ref) or save.role == RESULT:
@@ -150,13 +169,15 @@ def _backward_through(
         return None  # What a module does only outside training is not backpropagated.
     for backward in log.backwards:
         both = when | backward.when
-        if backward.time < save.step.time or both & UNUSUAL or not log.conditions.possible(both):
+        if backward.time < save.step.time or both & UNUSUAL:
             continue
         if backward.site is None and (backward.time < write.time or _is_replaced(log, backward)):
             continue
+        if save.step not in paths(backward) or not log.conditions.possible(both):
+            continue
         doubt = reaches(backward, save.step, both)
         if doubt is not None and backward.time > write.time:
-            if _has_one_path(log, backward, save.step, both):
+            if has_one_path(log, backward, save.step, both):
                 return backward, doubt | backward.when
             continue
         if doubt is not None and not backward.retains_graph:
@@ -164,71 +185,40 @@ def _backward_through(
     return None
 
 
-def _has_one_path(log: EventLog, backward: Backward, goal: GraphNode, when: PathCondition) -> bool:
-    """Whether the edges that lead to `goal` can all exist in one run. If in doubt, they can."""
-    seen, pending = (
-        set[tuple[GraphNode, PathCondition]](),
-        [(s, edge | when) for s, edge in backward.roots],
-    )
-    while pending and len(seen) < _MOST_PATHS_FOLLOWED:
-        step, path = visit = pending.pop()
-        if step.time < goal.time or visit in seen or path & UNUSUAL or not consistent(path):
-            continue
-        if step is goal and log.conditions.possible(path):
-            return True
-        seen.add(visit)
-        pending += [(earlier, edge | path) for earlier, edge in step.inputs]
-    return bool(pending)
-
-
+@_once_a_log
 def _is_replaced(log: EventLog, assumed: Backward) -> bool:
     """A real backward into that `forward` shows which of its results are trained."""
     return any(
-        assumed.since < step.time < assumed.time
+        assumed.since < node.time < assumed.time
         for real in log.backwards
         if real.site and real.time > assumed.time
-        for step in _nodes_behind(real, assumed.since, ALWAYS)
+        for node in paths(real)
     )
 
 
-def _nodes_behind(
-    backward: Backward, oldest: int, when: PathCondition, barred: PathCondition = UNUSUAL
-) -> Iterator[GraphNode]:
-    seen, pending = set[GraphNode](), list(backward.roots)
-    while pending:
-        step, edge = pending.pop()
-        if (
-            step.time >= oldest
-            and step not in seen
-            and not edge & barred
-            and consistent(edge | when)
-        ):
-            seen.add(step)
-            yield step
-            pending += step.inputs
+@_once_a_log
+def _reads_of_pieces(log: EventLog, storage: Storage) -> list[Read]:
+    return [read for read in (*storage.reads, *storage.viewings) if _can_be_stale(read)]
 
 
-def reaches(backward: Backward, step: GraphNode, when: PathCondition) -> PathCondition | None:
-    """None if it does not; else DOUBTFUL or nothing."""
-    for doubt in (0, DOUBTFUL):
-        if step in _nodes_behind(backward, step.time, when, (UNUSUAL | DOUBTFUL) & ~doubt):
-            return doubt
-    return None
+def _can_be_stale(read: Read) -> bool:
+    restriction = read.ref.obj.restriction
+    return read.tracked and restriction is not None and restriction.kind in _STALE
 
 
 def _stale(log: EventLog, write: Write) -> Hazard | None:
     meta = write.ref.obj.meta
     need = max(write.need, write.value_need if write.tracked else NeedsGrad.NO)
-    for read in (*meta.storage.reads, *meta.storage.viewings, *_uses_of_results(log, write)):
+    returned = _returned_pieces(log, meta.storage) if write.in_forward else ()
+    results = (read for since, read in returned if since < write.time)
+    for read in (*_reads_of_pieces(log, meta.storage), *results):
         restriction, when = read.ref.obj.restriction, read.when | write.when
         divided = read.ref.obj.meta
         if (
-            read.tracked
             # A detached tensor shares the version of the one that it came from.
-            and divided.saves is meta.saves
+            divided.saves is meta.saves
             and (need if divided is meta else divided.need) >= NeedsGrad.LIKELY
             and restriction is not None
-            and restriction.kind in _STALE
             and restriction.time < write.time < read.time
             and is_tensor(read.ref)
             and not when & UNUSUAL
@@ -247,12 +237,18 @@ def _stale(log: EventLog, write: Write) -> Hazard | None:
     return None
 
 
-def _uses_of_results(log: EventLog, write: Write) -> Iterator[Read]:
+@_once_a_log
+def _returned_pieces(log: EventLog, storage: Storage) -> list[tuple[int, Read]]:
     """Where no caller is in sight, a loss is computed from all that a `forward` returns."""
-    if write.in_forward and not any(backward.site for backward in log.backwards):
-        for assumed in log.backwards:
-            for ref, when in assumed.results if assumed.since < write.time else ():
-                yield Read(ref, assumed.time, assumed.when | when, None, tracked=True)
+    if any(backward.site for backward in log.backwards):
+        return []
+    reads = (
+        (assumed.since, Read(ref, assumed.time, assumed.when | when, None, tracked=True))
+        for assumed in log.backwards
+        for ref, when in assumed.results
+        if ref.obj.meta.storage is storage
+    )
+    return [(since, read) for since, read in reads if _can_be_stale(read)]
 
 
 def subject_of(write: Write) -> str:

@@ -183,7 +183,8 @@ def _hazards(
 
     def found_in(log: EventLog) -> list[Hazard]:
         each = (hazards.hazard_of(log, write) for write in writes.get(log, ()))
-        return [hazard for hazard in each if hazard and _is_credible(hazard, contexts)]
+        copies = (replace(hazard) for hazard in each if hazard)
+        return [hazard for hazard in copies if _is_credible(hazard, contexts)]
 
     outer_writes = [write for log in contexts.outer for write in writes.get(log, ())]
     found = [hazard for log in contexts.outer for hazard in found_in(log)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from autofix.autograd.fault import Fault, Remedy
-from autofix.autograd.hazards import reaches
+from autofix.autograd.graph import reaches
 from autofix.inference import sequences
 from autofix.inference.callers import unit_of
 from autofix.inference.conditions import DOUBTFUL, UNUSUAL

@@ -62,6 +62,8 @@ class Question:
     """Whether a trace shows something that only a complete caller may take back."""
     is_cheap_pass: bool = False
     """It only asks whether a closer look is due, so callers that train nothing are passed over."""
+    copied: ast.AST | None = None
+    """An expression of the function whose value gets a copy point."""
     concerns_fault: bool = False
     """It decides a fault that was found, so it gets work of its own beyond the file's share."""
 
@@ -115,7 +117,7 @@ class ContextBuilder:
             focus = replace(focus, most_work=_LEAST_WORK_CHEAP)
         elif is_lean:
             focus = replace(focus, most_work=_MOST_WORK_LEAN)
-        focus = _widened(focus, unit)
+        focus = replace(_widened(focus, unit), copied=question.copied)
         found = Contexts(self.interpret(unit, focus, question))
         if not isinstance(unit.node, ast.Module) and question.is_open(found.own):
             allowed = (

@@ -46,7 +46,8 @@ def interpret(root: Site, focus: Focus, names: Names, guards: Guards) -> EventLo
         left, state.log.is_partial = [], True
     finally:
         sys.setrecursionlimit(limit)
-    if state.log.writes and not focus.is_cheap_pass:
+    if (state.log.writes or focus.copied) and not focus.is_cheap_pass:
+        state.log.escaped = state.escaped
         # Whoever holds these, or an object's attributes, may read them at any later time.
         kept = [*left, *state.memo.values(), *state.instances, *state.escaped]
         for module, variables in state.globals.items():

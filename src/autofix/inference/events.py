@@ -118,6 +118,8 @@ class Backward:
     """When that `forward` began."""
     results: list[tuple[Reference, PathCondition]] = field(default_factory=list)
     """What that `forward` returned."""
+    paths: dict[GraphNode, PathCondition] | None = None
+    """A summary of the graph behind it, which is computed on first use."""
 
 
 @dataclass(slots=True, eq=False)
@@ -172,6 +174,10 @@ class EventLog:
     model_calls: list[ModelCall] = field(default_factory=list)
     module_calls: list[ModuleCall] = field(default_factory=list)
     open_calls: list[OpenCall] = field(default_factory=list)
+    unseen_arguments: list[Read] = field(default_factory=list)
+    """What the calls that were not followed got, and so may have written to."""
+    escaped: list[Value] = field(default_factory=list)
+    """What was stored in a place that is not followed."""
     uses: list[Use] = field(default_factory=list)
     kept_pieces: list[tuple[Reference, PathCondition]] = field(default_factory=list)
     """Pieces of a parameter that a module's constructor left in its attributes."""
@@ -192,3 +198,5 @@ class EventLog:
     is_partial: bool = False
     """Part of the code in focus was too large or too deep to follow."""
     work: int = 0
+    memo: dict[object, object] = field(default_factory=dict)
+    """Results that follow from the finished log."""

@@ -44,6 +44,8 @@ def evaluate(state: State, node: ast.expr) -> Value:
         state.depth += 1
         value = _EVALUATORS.get(kind, _other)(state, node)
         state.depth -= 1
+    if node is state.focus.copied:
+        value = state.through(state.copy_point("expression", state.site(node)), value)
     if state.frame.watched:
         state.log.values.setdefault(node, []).append((value, state.when))
     return value

@@ -150,7 +150,7 @@ def read(
 ) -> None:
     for each in (ref, *ref.obj.meta.storage.hidden):
         storage = each.obj.meta.storage
-        if storage.writes:
+        if storage.writes or state.focus.copied:
             is_used = tracked and (each is ref or ref.obj.meta.storage.is_lost)
             storage.reads.append(Read(each, state.tick(), state.when | when, site, is_used))
 
@@ -166,6 +166,6 @@ def may_hand_back(state: State, result: Reference, given: Iterable[Value]) -> Re
 
 def read_all(state: State, values: Iterable[Value], site: Site | None) -> None:
     # A scout looks for faults, not for who would notice an edit.
-    if state.log.writes and not state.focus.is_cheap_pass:
+    if (state.log.writes or state.focus.copied) and not state.focus.is_cheap_pass:
         for ref, when in reachable(state, values, into_objects=True):
             read(state, ref, when, site)

@@ -103,6 +103,8 @@ class Focus:
     """A loop gets its second pass only if the first one wrote to something."""
     most_work: int = 70_000
     """The number of expressions, roughly, after which the walk is given up."""
+    copied: ast.AST | None = None
+    """An expression that gets a copy point. Reads are then noted even before any write."""
 
 
 class BudgetExhausted(Exception):
