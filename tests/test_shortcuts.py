@@ -1,16 +1,14 @@
 """What saves time must not change an answer."""
 
 import ast
-import gc
 from pathlib import Path
 
 import pytest
 
 import autofix
 from autofix.inference.callers import CallerIndex
-from autofix.semantic import garbage
 from autofix.semantic import project as projects
-from autofix.semantic.module import Module, Site
+from autofix.semantic.module import Site
 from autofix.semantic.names import Names
 from autofix.semantic.project import Project
 from autofix.source.file import SourceFile
@@ -53,21 +51,8 @@ def test_findings_do_not_depend_on_the_trees_kept(monkeypatch):
     settings = autofix.Settings(jobs=1, cache=False)
     expected = autofix.plan([EXAMPLE], settings).findings
     monkeypatch.setattr(projects, "_PARSED_BYTES_KEPT", 0)
-    monkeypatch.setattr(garbage, "_ROOM", -(10**9))
     assert expected
     assert autofix.plan([EXAMPLE], settings).findings == expected
-
-
-def test_a_large_run_leaves_no_trees_behind(monkeypatch):
-    def modules():
-        return sum(type(each) is Module for each in gc.get_objects())
-
-    monkeypatch.setattr(garbage, "_CROWDED_WITHIN", -(10**9))
-    gc.collect()
-    before = modules()
-    autofix.plan([EXAMPLE], autofix.Settings(jobs=1, cache=False))
-    assert gc.isenabled()
-    assert modules() == before
 
 
 def test_callers_are_sought_only_in_packages_that_can_import_the_callee(tmp_path, monkeypatch):

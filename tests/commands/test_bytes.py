@@ -16,6 +16,7 @@ FILES = {
     "mixed.py": PLAIN.replace(b"\n", b"\r\n", 1),
     "bom.py": b"\xef\xbb\xbfimport oldlib; x = oldlib.old(1)\n",
     "latin.py": b"# coding: latin-1\nimport oldlib\nx = '\xe9', oldlib.old(1)  # \xff\n",
+    "author.py": b"# Ren\xe9\n# -*- coding: latin-1-unix -*-\n" + PLAIN + b"z = '\xe9'\n",
     "cp932.py": b"# coding: cp932\nimport oldlib\nx = '\x87\x90', oldlib.old('\x87\x90')\n",
     "stray.py": b"import oldlib  # \xe9\nx = oldlib.old(1)  # \xe9\n",
     "wide.py": "import oldlib\nx = 'é😀\u2028', oldlib.old(1)\n".encode(),
@@ -70,9 +71,22 @@ def test_translating_python_2_keeps_the_other_bytes(box, newline):
     assert (box.folder / "a.py").read_bytes() == data.replace(b" 'a'", b"('a')")
 
 
-def test_a_fault_in_the_encoding_is_not_taken_for_python_2(box):
-    box.write({"a.py": b"\xef\xbb\xbf# coding: latin-1\nprint('a')\n"})
-    assert "skipped 1. No findings" in box.autofix("check", status=1).output
+@pytest.mark.parametrize(
+    ("data", "reason"),
+    [
+        (b"\xef\xbb\xbf# coding: latin-1\n" + PLAIN, "Python refuses its encoding declaration"),
+        (b"# coding: gbk-dos\n" + PLAIN, "unknown encoding: gbk-dos"),
+        (b"# coding: rot13\n" + PLAIN, "rot13, cannot be edited in place"),
+        (b"# coding: utf-7\n" + PLAIN + b"'+AOk'\n", "utf-7, cannot be edited in place"),
+        (b"# coding: iso2022_jp\n" + PLAIN + "'日本'\n".encode("iso2022_jp"), "cannot be edited"),
+        (BROKEN.encode("utf-16"), "its encoding is UTF-16"),
+        (PLAIN + b"z = '\xe9'\n", "can't decode byte 0xe9"),
+    ],
+)
+def test_a_file_whose_encoding_is_refused_is_named_and_left_alone(box, data, reason):
+    output = box.write({"a.py": data}).autofix("fix", "--in-place", status=1).output
+    assert reason in output and "skipped 1. No findings" in output
+    assert (box.folder / "a.py").read_bytes() == data
 
 
 def test_the_patch_applies_from_a_subfolder(box):

@@ -41,6 +41,16 @@ def test_without_a_repository_patterns_hold_but_spare_subpackages(box):
     assert found(box)[0] == {"lib/__init__.py", "lib/data/__init__.py"}
 
 
+def test_without_a_repository_patterns_mean_what_they_do_to_git(box):
+    read = broken("a.py sub/top.py sub/keep_gen.py sub/build.py docs/keep.py")
+    box.write(read | broken("top.py b_gen.py sub/c_gen.py sub/local.py sub/build/a.py docs/a.py"))
+    patterns = "\ufeff/top.py\r\n*_gen.py\n!\n[z-a]\nend\\\nbuild*/\ndocs/*\n!docs/keep.py\n"
+    box.write({".gitignore": patterns, "sub/.gitignore": "local.py\n!keep_gen.py\n"})
+    assert found(box) == (read.keys(), set())
+    box.git("init")
+    assert found(box) == (read.keys(), set())
+
+
 def test_without_git_everything_is_read(box, monkeypatch):
     box.commit({".gitignore": "a.py\n"}).write(broken("a.py"))
     monkeypatch.setenv("PATH", "")

@@ -1,6 +1,7 @@
 """Workers, the prefilter and the cache save time, and a crash costs one file."""
 
 import json
+import multiprocessing
 import os
 import shutil
 import signal
@@ -13,7 +14,6 @@ import pytest
 
 from autofix import Settings, plan
 from autofix.engine import checks
-from autofix.semantic import garbage
 from sandbox import BROKEN, MENDED, ROOT, program
 
 DEADLY = """
@@ -98,19 +98,7 @@ def test_no_busy_worker_outlives_a_killed_run(box, can_fork):
     assert run.returncode == -signal.SIGKILL
 
 
-def test_a_crowded_worker_hands_over_to_a_new_one(box, monkeypatch):
-    box.write({f"{name}.py": program("x = oldlib.ancient(1)") for name in "abc"})
-    monkeypatch.setattr(garbage, "_CROWDED_WITHIN", 10**9)
-    monkeypatch.setattr(garbage, "_FILES_BETWEEN_LOOKS", 1)
-    assert [c.after.decode() for c in plan(".", Settings(jobs=2)).changes] == [MENDED] * 3
-
-
-def test_what_a_crowded_worker_hands_over_changes_no_result(box, monkeypatch):
-    uses = {f"{name}.py": "import numpy as np\nnp.int, np.float\n" for name in "abc"}
-    box.write({**uses, "__init__.py": "import numpy as np\nnp.int = int\n"})
-    expected = plan(".", Settings(jobs=1, cache=False))
-    assert {finding.fix.safety for finding in expected.findings} == {"safe", "unsafe"}
-    monkeypatch.setattr(garbage, "_CROWDED_WITHIN", 10**9)
-    monkeypatch.setattr(garbage, "_FILES_BETWEEN_LOOKS", 1)
-    for cache in (False, True, True):
-        assert plan(".", Settings(jobs=2, cache=cache)) == expected
+def test_a_daemonic_process_checks_the_files_itself(box, monkeypatch):
+    box.write({"a.py": BROKEN, "b.py": BROKEN})
+    monkeypatch.setattr(multiprocessing.current_process(), "daemon", True)
+    assert [c.after.decode() for c in plan(".", Settings(jobs=2)).changes] == [MENDED] * 2

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import gc
 import importlib
 import io
 import os
@@ -13,11 +14,12 @@ import click
 
 from autofix.cli.terminal import note
 from autofix.errors import AutofixError
-from autofix.semantic.garbage import collector
 
 _COMMANDS = ("check", "diff", "review", "fix", "run", "restore", "pr", "rules", "explain")
 _CANNOT_DO_THE_JOB = 2
 _INTERRUPTED = 130
+# Syntax trees are millions of objects without cycles, which the default of 700 scans over and over.
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
 
 class _Commands(click.Group):
@@ -29,12 +31,12 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        with collector.making_lasting_objects():
-            module = importlib.import_module(f"{__name__}.{cmd_name}")
+        module = importlib.import_module(f"{__name__}.{cmd_name}")
         command: click.Command = getattr(module, cmd_name)
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
         try:
             return super().invoke(ctx)
         except (KeyboardInterrupt, click.Abort):

@@ -18,7 +18,6 @@ from autofix.engine.own.output import printing_to_stderr
 from autofix.report.text import diagnostic
 from autofix.report.trial import Trial
 from autofix.report.words import count, printable
-from autofix.semantic.garbage import collector
 from autofix.source.discovery import discover
 from autofix.trace.launch import Program
 from autofix.trace.overlay import check_command, find_python
@@ -89,7 +88,7 @@ def run(
     earlier = destination.earlier(scan) if destination else Earlier()
 
     def start(doubts: Doubts) -> ObservingPlanner:
-        with progress_bar() as progress, collector.by_hand():
+        with progress_bar() as progress:
             plan = ObservingPlanner.start(tree, settings, progress, doubts, earlier)
         if destination:
             destination.deliverable(plan.changes)

@@ -19,7 +19,6 @@ from autofix.cli.terminal import progress_bar
 from autofix.engine.earlier import Earlier
 from autofix.engine.own.output import printing_to_stderr
 from autofix.engine.planner import plan_on
-from autofix.semantic.garbage import collector
 
 Command = Callable[..., None]
 
@@ -34,7 +33,7 @@ class Scan:
     """Whether --no-unsafe-fixes was given."""
 
     def plan(self, earlier: Earlier | None = None) -> ChangeSet:
-        with progress_bar() as progress, printing_to_stderr(), collector.by_hand(exits_soon=True):
+        with progress_bar() as progress, printing_to_stderr():
             return plan_on(earlier or Earlier(), self.paths, self.settings, progress)
 
 

@@ -5,9 +5,8 @@ from __future__ import annotations
 import os
 import re
 import sys
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
 import click
@@ -16,8 +15,7 @@ if TYPE_CHECKING:
     from autofix.engine.checks import Progress
 
 _RUNNER_COMMAND = re.compile(r"^\s*:(?=:)|##(?=\[)", re.MULTILINE)
-_BAR = 30
-_REDRAW_SECONDS = 0.1
+_BAR = "Checking [%(bar)s] %(info)s"
 
 
 def say(text: str = "", *, err: bool = False, nl: bool = True) -> None:
@@ -38,16 +36,16 @@ def progress_bar() -> Iterator[Progress | None]:
     if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
         yield None
         return
-    drawn, width = float("-inf"), 0
+    with ExitStack() as stack:
+        bar = None
 
-    def draw(done: int, total: int) -> None:
-        nonlocal drawn, width
-        if time.monotonic() - drawn >= _REDRAW_SECONDS or done == total:
-            text = f"Checking [{'#' * (_BAR * done // total):-<{_BAR}}] {done}/{total}"
-            click.echo(f"\r{text}", err=True, nl=False)
-            drawn, width = time.monotonic(), len(text)
+        def advance(done: int, total: int) -> None:
+            nonlocal bar
+            if bar is None:
+                made = click.progressbar(
+                    length=total, show_pos=True, bar_template=_BAR, file=sys.stderr
+                )
+                bar = stack.enter_context(made)
+            bar.update(done - bar.pos)
 
-    try:
-        yield draw
-    finally:
-        click.echo(f"\r{'':{width}}\r", err=True, nl=False)
+        yield advance

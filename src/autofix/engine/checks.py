@@ -18,7 +18,6 @@ from autofix.engine.proposal import FileResult
 from autofix.engine.registry import all_rules, rules_version, selected_rules
 from autofix.engine.settings import Settings
 from autofix.engine.work_queue import WorkQueue
-from autofix.semantic.garbage import collector
 from autofix.semantic.project import Project
 from autofix.semantic.target import Target
 from autofix.source.discovery import Tree
@@ -87,18 +86,18 @@ class Checks:
             return
         if len(paths) >= _FILES_WORTH_AN_INDEX:
             self.checker.project.searches.index()
-        collector.age()
         wanted = self._settings.jobs or min(_cores(), len(paths) // _FILES_PER_WORKER)
         self._jobs = max(self._jobs, min(wanted, len(paths)), 1)
-        if self._is_running and (self._jobs > 1 or (self._settings.isolated and _can_fork())):
+        wants_workers = self._jobs > 1 or (self._settings.isolated and _can_fork())
+        if self._is_running and wants_workers and not _is_pool_worker():
             from autofix.engine.workers import Workers
 
             remake = None if _can_fork() else self._make_checker
             self._workers = self._workers or Workers(self.checker, remake)
             yield from self._workers.check(paths, min(self._jobs, len(paths)))
             return
-        shares, result = WorkQueue(paths, 1), None
-        while (path := shares.next(0, result)) is not None:
+        queue, result = WorkQueue(paths, 1), None
+        while (path := queue.next(0, result)) is not None:
             yield (result := self.checker.check(path))
 
 
@@ -115,8 +114,15 @@ def _can_fork() -> bool:
     return sys.platform == "linux" and threading.active_count() == 1
 
 
+def _is_pool_worker() -> bool:
+    """`multiprocessing` lets no daemonic process, such as a `Pool`'s worker, start others."""
+    from multiprocessing import current_process
+
+    return current_process().daemon
+
+
 def _cores() -> int:
-    """In a container or a cluster job, fewer than the machine has."""
+    """A container or a cluster job may use fewer cores than the machine has."""
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1

@@ -13,13 +13,11 @@ from pathlib import Path
 from autofix.engine.changeset import ChangeSet, Diagnostic, Related, Skipped, SuggestedFix
 from autofix.engine.checks import Checks, Progress
 from autofix.engine.earlier import Earlier
-from autofix.engine.headroom import with_headroom
 from autofix.engine.proposal import Change, FileResult, Proposal, ProposedFix
 from autofix.engine.registry import available_rules
 from autofix.engine.safety import joined
 from autofix.engine.settings import Settings
 from autofix.engine.workspace import Workspace, display_path
-from autofix.semantic.garbage import collector
 from autofix.source.discovery import Tree, discover
 from autofix.source.old_syntax import PYTHON_2
 from autofix.source.reading import writing_cells
@@ -44,11 +42,6 @@ def plan_on(
 ) -> ChangeSet:
     """As `plan`, for the files as the earlier fixes leave them."""
     tree = discover(paths, settings.exclude, settings.root.resolve())
-    with collector.by_hand():
-        return with_headroom(lambda: _plan(tree, settings, earlier, progress))
-
-
-def _plan(tree: Tree, settings: Settings, earlier: Earlier, progress: Progress | None) -> ChangeSet:
     planner = Planner(tree, settings, earlier)
     changes = planner.run(progress)
     # Other fixes may have built on one that proved futile, so it takes a fresh start to undo.

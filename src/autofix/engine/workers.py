@@ -2,157 +2,121 @@
 
 from __future__ import annotations
 
-import gc
-import importlib
+import multiprocessing
 import os
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from functools import partial
+from contextlib import contextmanager, suppress
+from multiprocessing.connection import wait
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from autofix.engine.checker import Checker
-from autofix.engine.forks import Fork, Pipe
 from autofix.engine.proposal import FileResult
 from autofix.engine.work_queue import WorkQueue
-from autofix.semantic.garbage import collector
-from autofix.semantic.searches import TEXT, Search
-
-if TYPE_CHECKING:
-    from autofix.engine.spawns import Spawn
-
-Legacy = dict[Search, list[str]]
-"""What a worker whose heap is crowded leaves behind: its searches that read every file."""
 
 
 class Workers:
-    """They last from pass to pass, with the trees they have parsed and the edits they were sent."""
+    """A pool whose workers keep their parsed files and their edits from one pass to the next."""
 
     def __init__(self, checker: Checker, remake: Callable[[], Checker] | None) -> None:
-        """Without `remake` the workers are forks, which have `checker` already."""
+        """Each worker is a new Python that calls `remake`, or without it a fork."""
         self._checker, self._remake = checker, remake
         self._workers: dict[int, _Worker] = {}
-        self._paths = _Paths(checker.project.files)
 
     def check(self, paths: Sequence[Path], jobs: int) -> Iterator[FileResult]:
         """Each worker has one file at a time, so it is clear which file it died of."""
-        shares = WorkQueue(paths, jobs)
+        queue = WorkQueue(paths, jobs)
         busy: dict[Any, tuple[int, Path]] = {}
 
         def hand_out(seat: int, last: FileResult | None) -> None:
-            if (path := shares.next(seat, last)) is not None:
+            if (path := queue.next(seat, last)) is not None:
                 if seat not in self._workers:
-                    self._workers[seat] = self._start()
-                self._workers[seat].send(path, self._checker)
+                    self._workers[seat] = _Worker(self._checker, self._remake)
+                self._workers[seat].send(path)
                 busy[self._workers[seat].pipe] = seat, path
 
         for seat in range(jobs):
             hand_out(seat, None)
         while busy:
-            for pipe in next(iter(self._workers.values())).process.wait(busy):
+            for pipe in wait(busy):
                 seat, path = busy.pop(pipe)
                 try:
-                    found, consulted, legacy = pipe.recv()
-                    result = FileResult(path, consulted=self._paths.all_of(consulted), **found)
-                    if legacy is not None and not self._remake:
-                        self._retire(seat, legacy)
+                    result = self._workers[seat].pipe.recv()
                 except (EOFError, OSError):
-                    how = _described(self._workers.pop(seat).process.stop(has_hung_up=True))
+                    how = _described(self._workers.pop(seat).stop(grace_seconds=1))
                     result = FileResult(path, skipped=f"the process that checked it {how}")
                 hand_out(seat, result)
                 yield result
 
     def stop(self) -> None:
         while self._workers:
-            self._workers.popitem()[1].process.stop()
-
-    def _retire(self, seat: int, legacy: Legacy) -> None:
-        """Later forks start with what this one has found, and with what it had to import."""
-        self._workers.pop(seat).process.stop()
-        for search, names in legacy.items():
-            self._checker.project.searches.known[search] = tuple(self._paths[n] for n in names)
-        for name in ("autofix.autograd.search", "autofix.rewrite.editor"):
-            importlib.import_module(name)
-
-    def _start(self) -> _Worker:
-        if self._remake:
-            from autofix.engine.spawns import Spawn
-
-            return _Worker(Spawn(partial(_serve, self._remake)), {})
-        others = [worker.pipe for worker in self._workers.values()]
-        fork = Fork(partial(_serve, lambda: self._checker), others)
-        return _Worker(fork, dict(self._checker.project.edited))
-
-
-class _Paths(dict[str, Path]):
-    """Paths travel as their names. To rebuild, hash and compare them costs more than the pipe."""
-
-    def __init__(self, known: Sequence[Path]) -> None:
-        super().__init__((str(path), path) for path in known)
-
-    def __missing__(self, name: str) -> Path:
-        return Path(name)
-
-    def all_of(self, names: Sequence[str]) -> frozenset[Path]:
-        return frozenset(self[name] for name in names)
+            self._workers.popitem()[1].stop()
 
 
 class _Worker:
-    def __init__(self, process: Fork | Spawn, has: dict[Path, bytes]) -> None:
-        """It `has` these edits from the start."""
-        self.process, self._has = process, has
-        self.pipe: Any = process.pipe
+    def __init__(self, checker: Checker, remake: Callable[[], Checker] | None) -> None:
+        context: Any = multiprocessing.get_context("spawn" if remake else "fork")
+        self._checker = checker
+        self._known_edits = {} if remake else dict(checker.project.edited)
+        self.pipe, far_end = context.Pipe()
+        self._process = context.Process(target=_serve, args=(remake or (lambda: checker), far_end))
+        with _safe_path():
+            self._process.start()
+        far_end.close()
 
-    def send(self, path: Path, checker: Checker) -> None:
-        project, edits = checker.project, {}
-        if self._has != project.edited:
-            edits = {p: data for p, data in project.edited.items() if self._has.get(p) != data}
-            self._has = dict(project.edited)
+    def send(self, path: Path) -> None:
+        project, edits = self._checker.project, {}
+        if (known := self._known_edits) != project.edited:
+            edits = {p: data for p, data in project.edited.items() if known.get(p) != data}
+            self._known_edits = dict(project.edited)
         translated = project.translated.intersection(edits)
-        with suppress(OSError):  # Its death shows when the answer is read.
-            self.pipe.send((str(path), edits, translated, path in checker.transformed))
+        with suppress(OSError):  # A worker's death shows when its answer is read.
+            self.pipe.send((path, edits, translated, path in self._checker.transformed))
+
+    def stop(self, grace_seconds: float = 0) -> int:
+        """Ends the process, and returns its exit status or minus its signal."""
+        self._process.join(grace_seconds)
+        self._process.kill()
+        self._process.join()
+        self.pipe.close()
+        return self._process.exitcode or 0
 
 
 def _serve(make_checker: Callable[[], Checker], pipe: Any) -> None:
     # Ctrl-C reaches the whole process group, and the parent answers it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_end_with_parent, args=(pipe,), daemon=True).start()
-    gc.disable()
-    collector.is_crowded = False
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     checker = make_checker()
-    paths = _Paths(checker.project.files)
     with suppress(EOFError, OSError):
         while True:
-            name, edits, translated, is_transformed = pipe.recv()
-            path = paths[name]
+            path, edits, translated, is_transformed = pipe.recv()
             checker.project.edit(edits)
             checker.project.translated |= translated
             if is_transformed:
                 checker.transformed.add(path)
-            found = vars(checker.check(path))
-            del found["path"]
-            consulted = list(map(str, found.pop("consulted")))
-            pipe.send((found, consulted, _legacy(checker) if collector.is_crowded else None))
+            pipe.send(checker.check(path))
 
 
-def _end_with_parent(pipe: Any) -> None:
+def _end_with_parent() -> None:
     """A worker that is busy with a long check would not notice by itself that autofix is gone."""
-    if isinstance(pipe, Pipe):
-        pipe.wait_for_hang_up()
-    else:
-        import multiprocessing
-
-        parent = multiprocessing.parent_process()
-        assert parent
-        parent.join()
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
     os._exit(1)
 
 
-def _legacy(checker: Checker) -> Legacy:
-    known = checker.project.searches.known
-    return {search: list(map(str, known[search])) for search in known if search[0] == TEXT}
+@contextmanager
+def _safe_path() -> Iterator[None]:
+    """Keeps a new Python from importing its first modules from the scanned working directory."""
+    was_set = "PYTHONSAFEPATH" in os.environ
+    os.environ.setdefault("PYTHONSAFEPATH", "1")
+    try:
+        yield
+    finally:
+        if not was_set:
+            del os.environ["PYTHONSAFEPATH"]
 
 
 def _described(status: int) -> str:

@@ -21,7 +21,7 @@ from autofix.rewrite.splice import CannotEdit, Splice
 from autofix.semantic.module import Module, first_line
 from autofix.semantic.names import Names
 from autofix.source.file import HIDE_STRAY_BYTES, SHOW_STRAY_BYTES
-from autofix.source.parsing import parse_any_release
+from autofix.source.new_syntax import parse_any_release
 from autofix.source.scanning import CLOSERS, OPENERS, tokens
 
 _Node = TypeVar("_Node", bound=cst.CSTNode)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from autofix.rewrite.splice import CannotEdit, Splice
 from autofix.semantic.module import Module
 from autofix.source.file import SourceFile, Unreadable
-from autofix.source.parsing import parse_any_release
+from autofix.source.new_syntax import parse_any_release
 
 _ASKS_FOR_LABEL = re.compile(r"[\s,)]*(=\s*)(?=[!:}])")
 _MAY_END_LABEL = re.compile(r"=\s*[!:}]")

@@ -6,11 +6,11 @@ import ast
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
-from autofix.semantic.garbage import collector
 from autofix.semantic.layout import Layout
 from autofix.semantic.module import Module, Site, code_of
 from autofix.semantic.searches import TEXT, WORD, Searches
@@ -85,7 +85,6 @@ class Project:
         """Trees are dropped only here, so a node keeps its identity while a file is checked."""
         self.consulted, self.asked, self.exhausted = set(), set(), set()
         self._drop_trees(path)
-        collector.collect()
 
     def _drop_trees(self, wanted: Path) -> None:
         """Drops the longest unused, but last those that several other files asked for."""
@@ -133,10 +132,10 @@ class Project:
 
     def _searchable(self, path: Path) -> bytes:
         if (code := self._code.get(path)) is None:
-            try:
-                code = code_of(SourceFile(path, self._unedited(path)))
-            except Unreadable:
-                code = b""
+            code = b""
+            with suppress(Unreadable):
+                code = self._unedited(path)  # A file that cannot be decoded is searched as it is.
+                code = code_of(SourceFile(path, code))
             self._code[path] = code
         return code
 
@@ -156,9 +155,7 @@ class Project:
         if path not in self._modules:
             try:
                 source = SourceFile(path, self._read(path))
-                tree = source.parse()
-                collector.age()
-                self._modules[path] = Module(source, tree, self.code(path))
+                self._modules[path] = Module(source, source.parse(), self.code(path))
                 self._parsed_bytes += len(source.data)
             except (SyntaxError, Unreadable) as problem:
                 self._modules[path] = problem

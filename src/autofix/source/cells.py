@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from autofix.source.magics import is_indented, magics, without_magics
-from autofix.source.parsing import Unreadable, check_depth, parse_any_release, soundness
+from autofix.source.new_syntax import parse_any_release, soundness
+from autofix.source.parsing import Unreadable, check_depth
 
 MARK = "#\ufdd0 cell ".encode()
 """No text holds this noncharacter, so no cell can pass for two."""

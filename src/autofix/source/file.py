@@ -4,26 +4,22 @@ from __future__ import annotations
 
 import ast
 import codecs
-import re
+import tokenize
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from autofix.source import parsing
+from autofix.source.cells import Cell, is_sound_edit, parse_cells, split
+from autofix.source.new_syntax import parse_any_release, soundness
 from autofix.source.parsing import Unreadable as Unreadable
+from autofix.source.scanning import blank
 
-if TYPE_CHECKING:
-    from autofix.source.cells import Cell
-
-_COOKIE = re.compile(rb"[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)")
-_FIRST_LINES = re.compile(rb"(?:[^\r\n]*(?:\r\n?|\n)?){2}")
 # `str.splitlines` breaks at these too, and Python's tokenizer does not.
 _OTHER_BREAKS = "\v\f\x1c\x1d\x1e\x85\u2028\u2029"
-_PROBE = b"a+b ~{\x1b(B\\u0041\n"
-_BLANK = re.compile(rb"[ \t\f]*(?:[#\r\n]|$)")
 # LibCST takes no surrogates, which stand for stray bytes. Noncharacters and their neighbours do.
 HIDE_STRAY_BYTES = {0xDC80 + n: 0x10FF80 + n for n in range(128)}
 SHOW_STRAY_BYTES = {stand_in: stray for stray, stand_in in HIDE_STRAY_BYTES.items()}
@@ -53,17 +49,21 @@ class SourceFile:
 
     @cached_property
     def encoding(self) -> str:
-        return self._encoding or _codec(self._cookie) or "utf-8"
-
-    @cached_property
-    def _cookie(self) -> str:
-        head = _FIRST_LINES.match(self.data, self._bom)
-        for line in head[0].splitlines(keepends=True) if head else ():
-            if cookie := _COOKIE.match(line):
-                return cookie[1].decode("ascii")
-            if not _BLANK.match(line):
-                break
-        return "utf-8"
+        """Raises Unreadable if Python refuses the file's declaration."""
+        if self._encoding:
+            return self._encoding
+        if self.data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            raise Unreadable("its encoding is UTF-16, which Python does not read")
+        # Python's parser allows stray bytes in comments, and `tokenize` does not.
+        lines = (line.decode(errors="replace").encode() for line in self.data.splitlines(True))
+        try:
+            declared, _ = tokenize.detect_encoding(lines.__next__)
+        except SyntaxError as problem:
+            raise Unreadable(f"Python refuses its encoding declaration: {problem}") from problem
+        name = codecs.lookup(declared).name.removesuffix("-sig")
+        if name != "utf-8" and not _is_stateless(name, self.data):
+            raise Unreadable(f"its encoding, {declared}, cannot be edited in place")
+        return name
 
     def decode(self, data: bytes) -> str:
         return data.decode(self.encoding, "surrogateescape")
@@ -104,13 +104,9 @@ class SourceFile:
     def parse(self) -> ast.Module:
         """Raises SyntaxError or Unreadable. A notebook's faulty cells go to `faulty_cells`."""
         if self.cells:
-            from autofix.source.cells import parse_cells
-
             tree, self.faulty_cells = parse_cells(self.cells, self._byte_starts)
             return tree
-        if not _codec(self._cookie):
-            raise Unreadable(f"its encoding, {self._cookie}, cannot be edited in place")
-        tree = parsing.parse_any_release(self.data, lambda: self.text)
+        tree = parse_any_release(self.data, self.text)
         if len(self.data) >= parsing.MOST_LEVELS:
             parsing.check_depth(tree, self._starts)
         return tree
@@ -124,28 +120,25 @@ class SourceFile:
     def is_sound_edit_of(self, before: SourceFile) -> bool:
         """It must parse, and compile wherever `before` did."""
         if before.cells:
-            from autofix.source.cells import is_sound_edit
-
             return bool(self.cells) and is_sound_edit(before.cells, self.cells)
         level = self._soundness()
         return level == 3 or level >= (before._soundness() or 1)
 
     def _soundness(self) -> int:
-        return parsing.soundness(self.data, lambda: self.text)
+        try:
+            return soundness(self.data, self.text)
+        except Unreadable:
+            return 0
 
     @cached_property
     def cells(self) -> list[Cell]:
         """Empty unless this is the program of a notebook."""
         if not self.data.startswith(b"#") or not is_notebook(self.path):
             return []
-        from autofix.source.cells import split
-
         return split(self.data)
 
     def without_magics(self) -> SourceFile:
         """With blanks for what is not Python. Only a parsed source knows its faulty cells."""
-        from autofix.source.scanning import blank
-
         data = bytearray(self.data)
         for cell in self.cells:
             python = blank(cell.data) if cell in self.faulty_cells else cell.python
@@ -231,17 +224,11 @@ def position(node: ast.AST) -> tuple[int, int, int, int]:
     return fields["lineno"], fields["col_offset"], fields["end_lineno"], fields["end_col_offset"]
 
 
-def _codec(name: str) -> str | None:
-    """None where a piece of a line cannot be encoded by itself, or ASCII is not ASCII."""
-    # Python ignores an editor's suffix, as in `utf-8-unix`. The parser reports unknown names.
-    for candidate in (name, name.rpartition("-")[0]):
-        try:
-            found = codecs.lookup(candidate).name
-        except LookupError:
-            continue
-        try:
-            is_plain = _PROBE.decode(found, "surrogateescape") == _PROBE.decode()
-        except (LookupError, ValueError):
-            return None
-        return found.removesuffix("-sig") if is_plain else None
-    return "utf-8"
+def _is_stateless(encoding: str, data: bytes) -> bool:
+    """Whether each character takes the bytes that it would take alone, as byte offsets assume."""
+    try:
+        counts = Counter(data.decode(encoding, "surrogateescape"))
+        sizes = (len(each.encode(encoding, "surrogateescape")) * n for each, n in counts.items())
+        return sum(sizes) == len(data)
+    except (LookupError, ValueError):
+        return False

@@ -23,7 +23,31 @@ _BEFORE_STATEMENT = (b"\n", b"\r", b"\r\n", b";", b":")
 _Restore = Callable[[Any], ast.AST]
 
 
-class Lowered:
+def parse_any_release(code: bytes | str, text: str = "") -> ast.Module:
+    """Parses bytes that decode to `text`, or a string. Raises SyntaxError or Unreadable."""
+    try:
+        return parsing.parse(code)
+    except SyntaxError as problem:
+        if "encod" in problem.msg or "decode" in problem.msg:
+            raise
+        if not (lowered := _Lowered(text or str(code))).text:
+            raise
+    return lowered.parse()
+
+
+def soundness(code: bytes | str, text: str = "", allows_await: bool = False) -> int:
+    """Returns 3 if this Python compiles it, 2 if a newer one does, 1 if it only parses, else 0."""
+    if parsing.compiles(code, allows_await):
+        return 3
+    try:
+        parse_any_release(code, text)
+    except (SyntaxError, parsing.Unreadable):
+        return 0
+    lowered = _Lowered(text or str(code)).text
+    return 2 if lowered and parsing.compiles(lowered, allows_await) else 1
+
+
+class _Lowered:
     """`text` is the file in old syntax. It is empty if no new form was found."""
 
     def __init__(self, text: str) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import sys
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 MOST_LEVELS = 2_500
@@ -49,36 +49,6 @@ def parse(code: bytes | str) -> ast.Module:
         raise Unreadable(f"too large for the memory at hand, or {TOO_DEEP}") from problem
     except (ValueError, LookupError) as problem:
         raise Unreadable(str(problem)) from problem
-
-
-def parse_any_release(code: bytes | str, text: Callable[[], str] | None = None) -> ast.Module:
-    """Also reads newer syntax. `text` decodes `code`. Raises SyntaxError or Unreadable."""
-    try:
-        return parse(code)
-    except SyntaxError as problem:
-        from autofix.source.new_syntax import Lowered
-
-        if "encod" in problem.msg or "decode" in problem.msg:
-            raise
-        if not (lowered := Lowered(text() if text else str(code))).text:
-            raise
-    return lowered.parse()
-
-
-def soundness(
-    code: bytes | str, text: Callable[[], str] | None = None, allows_await: bool = False
-) -> int:
-    """3 if this Python compiles it, 2 if a newer one does, 1 if it only parses, and else 0."""
-    if compiles(code, allows_await):
-        return 3
-    from autofix.source.new_syntax import Lowered
-
-    try:
-        parse_any_release(code, text)
-        lowered = Lowered(text() if text else str(code)).text
-    except (SyntaxError, Unreadable):
-        return 0
-    return 2 if lowered and compiles(lowered, allows_await) else 1
 
 
 def compiles(code: bytes | str, allows_await: bool = False) -> bool:

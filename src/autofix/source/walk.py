@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
 
 from autofix.source import ignored
@@ -36,34 +36,31 @@ class Walker:
         return found or self._walk(top, frozenset(), recurse)
 
     def _walk(self, top: str, left_out: frozenset[str] | None, recurse: bool) -> list[str]:
-        found, waiting = list[str](), [(top, left_out)]
+        """`left_out` is what git ignores, or None outside a repository."""
+        found, waiting = list[str](), [(top, left_out, ignored.Patterns())]
         while waiting:
-            folder, left_out = waiting.pop()
+            folder, left_out, patterns = waiting.pop()
             entries = self._entries(folder)
             if folder != top and _is_environment(folder, entries):
                 continue
             if ".git" in entries:
-                left_out = self._ignored_in(folder)
-            elif left_out is None and ".gitignore" in entries and recurse:
-                left_out = ignored.in_plain_folder(folder)
-            has_scripts = len(entries) <= _MOST_BESIDE_A_SCRIPT and "activate" not in entries
-            for name, entry in entries.items():
-                if name in NEVER_SOURCE or (left_out and entry.path in left_out):
+                left_out, patterns = self._ignored_in(folder), ignored.Patterns()
+            elif left_out is None and recurse and (file := entries.get(".gitignore")):
+                patterns = patterns.with_file(file.path) if os.path.isfile(file) else patterns
+            for entry in _candidates(entries):
+                if left_out and entry.path in left_out:
                     continue
-                if entry.is_dir(follow_symlinks=False):
-                    waiting += [(entry.path, left_out)] * recurse
-                elif name.lower().endswith(_SUFFIXES) and not name.startswith(_LITTER):
-                    if entry.is_file(follow_symlinks=False):
-                        found.append(entry.path)
-                    else:
-                        self.unlisted[entry.path] = (
-                            "a link or special file; name it to have it read"
-                        )
-                elif entry.is_symlink():
-                    if _leads_to_code(entry.path):
-                        self.unlisted[entry.path] = "a link to a folder; name it to have it read"
-                elif has_scripts and "." not in name and _is_script(entry):
+                if patterns.match(entry):
+                    if _is_subpackage(entry.path):
+                        waiting.append((entry.path, frozenset(), ignored.Patterns()))
+                elif entry.is_dir(follow_symlinks=False):
+                    waiting += [(entry.path, left_out, patterns)] * recurse
+                elif entry.is_file(follow_symlinks=False):
                     found.append(entry.path)
+                elif _is_source(entry.name):
+                    self.unlisted[entry.path] = "a link or special file; name it to have it read"
+                else:
+                    self.unlisted[entry.path] = "a link to a folder; name it to have it read"
         return found
 
     def _entries(self, folder: str) -> dict[str, os.DirEntry[str]]:
@@ -73,6 +70,31 @@ class Walker:
         except OSError as problem:
             self.unlisted[folder] = problem.strerror or str(problem)
             return {}
+
+
+def _candidates(entries: Mapping[str, os.DirEntry[str]]) -> Iterator[os.DirEntry[str]]:
+    """Yields the folders, the source files, the scripts and the links that lead to code."""
+    has_scripts = len(entries) <= _MOST_BESIDE_A_SCRIPT and "activate" not in entries
+    for name, entry in entries.items():
+        if entry.is_dir(follow_symlinks=False) or _is_source(name):
+            is_candidate = True
+        elif entry.is_symlink():
+            is_candidate = _leads_to_code(entry.path)
+        else:
+            is_candidate = has_scripts and "." not in name and _is_script(entry)
+        if is_candidate and name not in NEVER_SOURCE:
+            yield entry
+
+
+def _is_source(name: str) -> bool:
+    return name.lower().endswith(_SUFFIXES) and not name.startswith(_LITTER)
+
+
+def _is_subpackage(path: str) -> bool:
+    """A download has only tracked files, so its pattern `data/` is not meant for a subpackage."""
+    folders = path, os.path.dirname(path)
+    is_package = all(os.path.exists(os.path.join(each, "__init__.py")) for each in folders)
+    return is_package and not os.path.islink(path)
 
 
 def _is_environment(folder: str, names: Mapping[str, object]) -> bool:

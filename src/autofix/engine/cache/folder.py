@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import sys
 import time
 import zlib
 from contextlib import suppress
@@ -18,12 +17,14 @@ _ABANDONED_AFTER_SECONDS = 3600
 
 
 def location() -> Path | None:
-    """None for a user without a home."""
-    base = os.environ.get("XDG_CACHE_HOME", "")
-    if not os.path.isabs(base):
-        usual = {"win32": "~/AppData/Local", "darwin": "~/Library/Caches"}
-        base = os.path.expanduser(usual.get(sys.platform, "~/.cache"))
-    return Path(base, "autofix") if os.path.isabs(base) else None
+    """Returns None for a user without a home."""
+    from platformdirs import user_cache_path
+
+    try:
+        folder = user_cache_path("autofix", appauthor=False, opinion=False)
+    except RuntimeError:
+        return None
+    return folder if folder.is_absolute() else None
 
 
 def load(name: str) -> Any:
