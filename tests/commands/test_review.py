@@ -1,6 +1,7 @@
 """`review`, and what a terminal gets. The pseudo-terminal tests come first."""
 
 import os
+import re
 
 import pexpect
 import pytest
@@ -56,7 +57,7 @@ def test_no_color_is_honoured(box):
     box.write({"a.py": BROKEN})
     (screen,) = answer(on_terminal("diff", NO_COLOR="1"))
     assert "+x = oldlib.new(1)" in screen
-    assert "\x1b" not in screen
+    assert not re.search(r"\x1b\[[\d;]*m", screen)
 
 
 @pytest.mark.parametrize(

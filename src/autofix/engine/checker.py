@@ -124,6 +124,8 @@ class Checker:
             if rule.file and facts.module.path in self._codemod_files:
                 continue
             try:
+                if rule.applies and not rule.applies(facts):
+                    continue
                 for node in nodes_for(rule, facts.module, present[number]):
                     for finding in rule.check(node, facts):
                         if kept := _for_target(rule, finding, facts):

@@ -24,7 +24,7 @@ from autofix.engine.rule import LazyMapping, Rule
 
 # Another release of these may parse or print another way.
 _LIBRARIES = ("libcst", "fissix", "packaging")
-_CODE = ("check", "explain", "transform")
+_CODE = ("applies", "check", "explain", "transform")
 
 
 class RuleIndex(NamedTuple):
