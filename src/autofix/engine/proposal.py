@@ -44,6 +44,7 @@ class ProposedFix(NamedTuple):
     assumptions: tuple[Assumption, ...] = ()
     on_request: bool = False
     either_way: bool = False
+    keeps_reference: bool = False
 
     @property
     def safety(self) -> Safety:

@@ -45,6 +45,8 @@ class Fix:
     """Applied only when the rule is selected by its id, whatever `--unsafe-fixes` says."""
     needs: str | None = None
     """The first release that runs the new code, as "torch 1.11". Older targets get no edit."""
+    keeps_reference: bool = False
+    """The edits keep what today's release computes with saved tensors cloned, as `run` checks."""
 
     @property
     def holds(self) -> Answer:
