@@ -13,7 +13,7 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, Symbol, change_call, replace, rule, safe
+from autofix.codemod import Code, Facts, Finding, Fix, Symbol, change_call, replace, rule
 
 NAMES = ("custom_fwd", "custom_bwd")
 
@@ -29,5 +29,5 @@ def check(function: ast.FunctionDef, facts: Facts) -> Iterator[Finding]:
         edit = replace(decorator, Code('$new(device_type="cuda")', new=new))
         if isinstance(decorator, ast.Call):
             edit = change_call(decorator, callee=new, add={"device_type": '"cuda"'})
-        fix = safe("the old name only calls the new one", edit, needs="torch 2.4")
+        fix = Fix("the old name only calls the new one", [edit], needs="torch 2.4")
         yield Finding(decorator, f"`{home}.{name}` is deprecated", fix=fix, severity="warning")

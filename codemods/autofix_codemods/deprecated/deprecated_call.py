@@ -8,19 +8,43 @@ Example:
     + factor = torch.linalg.cholesky(kernel, upper=flag, out=buffer)
 
 Safety:
-    Safe: every argument is passed on, and old defaults are written out.
+    Safe: every argument is passed on, and old defaults are written out. `norm` is unsafe where the
+    tensor may be sparse.
 """
+
+from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from autofix.codemod import Call, Code, Edit, Facts, Finding, Symbol, replace, rule, safe
+from autofix.codemod import (
+    HIDDEN,
+    Answer,
+    Call,
+    Code,
+    Edit,
+    Facts,
+    Finding,
+    Fix,
+    Symbol,
+    TorchCall,
+    literal,
+    method,
+    proven,
+    replace,
+    rule,
+    torch_call,
+)
 from autofix_codemods.deprecated._call_table import ADVICE, ROWS
-from autofix_codemods.torch._calls import HIDDEN, TorchCall, torch_call
+
+if TYPE_CHECKING:
+    from autofix.codemod import Possibility
 
 BY_NAME = {row.old: row for row in ROWS}
 SIGNATURES = dict.fromkeys(ADVICE, "*args, **kwargs") | {row.old: row.signature for row in ROWS}
 TRIGGERS = {name.rpartition(".")[2] for name in SIGNATURES}
+DENSE = {f"torch.{name}" for name in "tensor zeros ones full rand randn arange eye".split()}
 
 
 @rule("deprecated-call", group="deprecated", on=ast.Call, triggers=TRIGGERS)
@@ -31,8 +55,12 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     row, message = BY_NAME.get(old.name), f"`torch.{old.name}` is deprecated"
     edit = _edit(call, old, facts)
     if edit:
-        fix = safe("it computes the same", edit, needs=row.needs if row else "torch 1.9")
-        yield Finding(call, message, fix=fix, severity="warning")
+        fix = Fix("it computes the same", [edit], needs=row.needs if row else "torch 1.9")
+        if old.name == "norm":
+            given = facts.value(old.arguments["input"])
+            is_dense = given.all(_is_dense)
+            fix = fix.given("the tensor is not sparse", is_dense)
+        yield Finding(call, message, fix=fix, severity="warning", when=old.when)
     else:
         fallback = HIDDEN if old.arguments.hidden else f"Call `{row and row.new}` instead."
         yield Finding(call, message, severity="warning", advice=ADVICE.get(old.name, fallback))
@@ -41,15 +69,25 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
 def _edit(call: ast.Call, old: TorchCall, facts: Facts) -> Edit | None:
     if old.name == "chain_matmul":
         return _multi_dot(call)
-    if old.name == "norm":
-        order = old.arguments.literal("p", 2)
-        is_number = isinstance(order, int | float) or "inf" in ast.unparse(
-            old.arguments.get("p", call.func)
-        )
-        if not is_number or "sparse" in facts.module.source.text:
-            return None
+    if old.name == "norm" and not _is_number(old.arguments.get("p", ast.Constant(2)), facts):
+        return None
     row = BY_NAME.get(old.name)
     return row.edit(call, old.arguments, facts) if row else None
+
+
+def _is_dense(value: Possibility) -> Answer:
+    is_view = value.made_at is not None and method(value.made_at.node) == "view"
+    return proven(value.is_layer_output or value.made_by in DENSE or is_view)
+
+
+def _is_number(order: ast.expr, facts: Facts) -> bool:
+    order = order.operand if isinstance(order, ast.UnaryOp) else order
+    is_infinite = (facts.library_name(order) or "").endswith(".inf")
+    return (
+        is_infinite
+        or facts.callee(order) == "builtins.float"
+        or type(literal(order)) in (int, float)
+    )
 
 
 def _multi_dot(call: ast.Call) -> Edit | None:

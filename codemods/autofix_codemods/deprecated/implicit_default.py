@@ -14,7 +14,7 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, change_call, rule, safe
+from autofix.codemod import Facts, Finding, Fix, change_call, rule
 
 DEFAULTS = {
     "torch.utils.checkpoint.checkpoint": ("use_reentrant", "True", "torch 1.11"),
@@ -31,6 +31,6 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         return
     keyword, value, needs = DEFAULTS[name]
     if all(each.arg not in (keyword, None) for each in call.keywords):
-        fix = safe("it is the default", change_call(call, add={keyword: value}), needs=needs)
+        fix = Fix("it is the default", [change_call(call, add={keyword: value})], needs=needs)
         message = f"`{name.rpartition('.')[2]}` warns without `{keyword}`"
         yield Finding(call, message, fix=fix, severity="warning")

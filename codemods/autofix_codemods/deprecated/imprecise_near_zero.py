@@ -13,8 +13,7 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, replace, rule, unsafe
-from autofix_codemods.torch._calls import code
+from autofix.codemod import UNKNOWN, Facts, Finding, Fix, code, replace, rule
 
 
 @rule("imprecise-near-zero", group="deprecated", on=ast.Call, triggers=("log", "exp"))
@@ -31,5 +30,6 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
 
 
 def _finding(at: ast.expr, better: str, x: ast.expr) -> Finding:
-    fix = unsafe("the last digits may change", replace(at, code(f"torch.{better}($x)", x=x)))
+    edit = replace(at, code(f"torch.{better}($x)", x=x))
+    fix = Fix("it is the same function", [edit], {"the last digits may change": UNKNOWN})
     return Finding(at, f"`torch.{better}` is more accurate near zero", fix=fix, severity="warning")

@@ -18,16 +18,15 @@ from autofix.codemod import (
     Code,
     Facts,
     Finding,
+    Fix,
     Operand,
     Symbol,
     bind,
     change_call,
+    code,
+    proven,
     rule,
-    safe,
-    unsafe,
 )
-from autofix_codemods.torch._calls import code
-from autofix_codemods.torch._values import is_int
 
 ADVICE = "`torch.arange` leaves out its end, and gives integers unless `dtype` says otherwise."
 
@@ -49,10 +48,10 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         values[given["dtype"]], has_dtype = floats, True
     add = {} if has_dtype else {"dtype": floats}
     edit = change_call(call, callee=Symbol("torch.arange"), values=values, add=add)
-    if is_int(given["start"], facts) and is_int(given["end"], facts):
-        fix = safe("the end and the dtype are kept", edit)
-    else:
-        fix = unsafe("the bounds are whole numbers", edit)
+    is_whole = all(facts.value(given[bound]).is_integral.is_yes for bound in ("start", "end"))
+    fix = Fix(
+        "the end and the dtype are kept", [edit], {"the bounds are whole numbers": proven(is_whole)}
+    )
     yield Finding(call, message, fix=fix, severity="warning")
 
 

@@ -13,8 +13,7 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, bind, change_call, rule, safe
-from autofix_codemods.torch._classes import construction
+from autofix.codemod import Facts, Finding, Fix, bind, change_call, construction, rule
 
 OLD = ("size_average", "reduce")
 ADVICE = 'Pass `reduction="none"` if `reduce` is false, else "mean" or "sum" by `size_average`.'
@@ -41,4 +40,4 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     reduction = "none" if reduces is False else "sum" if average is False else "mean"
     remove = [given[keyword] for keyword in (*OLD, "reduction") if keyword in given]
     edit = change_call(call, remove=remove, add={"reduction": f'"{reduction}"'})
-    yield Finding(call, message, fix=safe("torch maps them so itself", edit), severity="warning")
+    yield Finding(call, message, fix=Fix("torch maps them so itself", [edit]), severity="warning")

@@ -15,8 +15,7 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, replace, rule, safe
-from autofix_codemods.torch._project import project_defines
+from autofix.codemod import Code, Facts, Finding, Fix, function_around, literal, replace, rule
 
 VARIABLES = ("torch.autograd.Variable", "torch.autograd.variable.Variable")
 
@@ -30,13 +29,16 @@ VARIABLES = ("torch.autograd.Variable", "torch.autograd.variable.Variable")
 def check(node: ast.keyword | ast.Attribute, facts: Facts) -> Iterator[Finding]:
     if isinstance(node, ast.keyword):
         call = facts.parent(node)
-        is_set = node.arg == "volatile" and getattr(node.value, "value", True) is not False
-        if is_set and isinstance(call, ast.Call) and facts.library_name(call.func) in VARIABLES:
+        is_set = node.arg == "volatile" and literal(node.value) is not False
+        if is_set and call and facts.callee(call) in VARIABLES:
             advice = "Put what is computed from it under `with torch.no_grad():`."
             yield Finding(node, "`volatile` has no effect", severity="warning", advice=advice)
-    elif node.attr == "saved_variables" and not project_defines(node.attr, facts):
-        in_backward = any(getattr(up, "name", "") == "backward" for up in facts.ancestors(node))
-        if in_backward:
+    elif node.attr == "saved_variables":
+        around = function_around(facts.site(node))
+        if around and around.name == "backward":
+            when = {"it is torch's": ~facts.references.defines(node.attr, facts.site(node))}
             edit = replace(node, Code("$context.saved_tensors", context=node.value))
-            fix = safe("they are the same tensors", edit)
-            yield Finding(node, "`saved_variables` is deprecated", fix=fix, severity="warning")
+            fix = Fix("they are the same tensors", [edit])
+            yield Finding(
+                node, "`saved_variables` is deprecated", fix=fix, severity="warning", when=when
+            )

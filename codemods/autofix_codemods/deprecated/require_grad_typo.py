@@ -14,19 +14,16 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, replace, rule, unsafe
-from autofix_codemods.torch._project import project_nodes
+from autofix.codemod import UNKNOWN, Code, Facts, Finding, Fix, last_name, replace, rule
 
 
 @rule("require-grad-typo", group="deprecated", on=ast.Attribute, triggers=["require_grad"])
 def check(node: ast.Attribute, facts: Facts) -> Iterator[Finding]:
     if node.attr != "require_grad" or not isinstance(node.ctx, ast.Store):
         return
-    if getattr(node.value, "id", "") == "self" or any(
-        isinstance(other, ast.Attribute) and other.attr == node.attr and type(other.ctx) is ast.Load
-        for _, other in project_nodes(node.attr, facts)
-    ):
+    reads = facts.references.attributes(node.attr, ast.Load, facts.site(node))
+    if last_name(node.value) == "self" or reads.items:
         return
     edit = replace(node, Code("$tensor.requires_grad", tensor=node.value))
-    fix = unsafe("what is trained is meant to change", edit)
+    fix = Fix("it is what was meant", [edit], {"what is trained is meant to change": UNKNOWN})
     yield Finding(node, "`require_grad` is a typo for `requires_grad`", fix=fix, severity="warning")

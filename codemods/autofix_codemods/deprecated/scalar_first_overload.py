@@ -7,16 +7,25 @@ Example:
     + average.mul_(beta).add_(grad, alpha=1 - beta)
 
 Safety:
-    Safe: the same kernel runs.
+    Safe where the method is shown to be a tensor's: the same kernel runs.
 """
 
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Call, Facts, Finding, method, replace, rule, safe
-from autofix_codemods.torch._calls import can_reorder
-from autofix_codemods.torch._project import project_defines
-from autofix_codemods.torch._values import is_tensor
+from autofix.codemod import (
+    YES,
+    Answer,
+    Call,
+    Facts,
+    Finding,
+    Fix,
+    can_reorder,
+    known,
+    method,
+    replace,
+    rule,
+)
 
 _PRODUCTS = ("addmm", "addmv", "addr", "addbmm", "baddbmm")
 # For each number of arguments after the first tensor, the scales that they begin with.
@@ -43,20 +52,31 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         given[: len(scales)],
         given[len(scales) :],
     )
+    is_tensor = YES
     if function and name in _PRODUCTS:
         # The functions took `beta, input, alpha, ...`.
         first, numbers = call.args[1:2], [call.args[0], *numbers[1:]]
     elif isinstance(call.func, ast.Attribute) and not function:
-        is_common = name in ("add", "sub")
-        if not is_tensor(call.func.value, facts) and (is_common or project_defines(name, facts)):
-            return
+        is_tensor = _is_tensor(call.func, facts)
     keywords = dict(zip(scales, numbers, strict=True)) | {
         k.arg: k.value for k in call.keywords if k.arg
     }
     message = f"`{name}` with its scale first is deprecated"
-    if all(can_reorder(number, tensor, facts) for number in numbers for tensor in tensors):
+    when = {"the method is called on a tensor": is_tensor}
+    if all(can_reorder(number, tensor, facts).is_yes for number in numbers for tensor in tensors):
         edit = replace(call, Call(call, call.func, [*first, *tensors], keywords))
-        yield Finding(call, message, fix=safe("the same kernel runs", edit), severity="warning")
+        yield Finding(
+            call, message, fix=Fix("the same kernel runs", [edit]), severity="warning", when=when
+        )
     else:
         advice = f"Pass the scale last, as `{scales[-1]}=`."
-        yield Finding(call, message, severity="warning", advice=advice)
+        yield Finding(call, message, severity="warning", advice=advice, when=when)
+
+
+def _is_tensor(callee: ast.Attribute, facts: Facts) -> Answer:
+    """Many classes have `add` and `sub`, so these need a tensor on some path."""
+    is_own = facts.references.defines(callee.attr, facts.site(callee))
+    if callee.attr not in ("add", "sub") and is_own.is_no:
+        return YES
+    receiver = facts.value(callee.value)
+    return receiver.is_a("tensor") & known("tensor" in receiver.kinds)

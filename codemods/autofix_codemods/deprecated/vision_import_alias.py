@@ -13,7 +13,7 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, replace_statement, rule, safe
+from autofix.codemod import Code, Facts, Finding, Fix, replace_statement, rule
 
 
 @rule("vision-import-alias", group="deprecated", on=ast.Import, triggers=["torchvision"])
@@ -22,5 +22,5 @@ def check(statement: ast.Import, facts: Facts) -> Iterator[Finding]:
         case [ast.alias(module, "datasets" | "models" | "transforms" as name)]:
             if module == f"torchvision.{name}":
                 edit = replace_statement(statement, Code(f"from torchvision import {name}"))
-                fix = safe("it is the same module", edit)
+                fix = Fix("it is the same module", [edit])
                 yield Finding(statement, "the import repeats its name", fix=fix, severity="warning")

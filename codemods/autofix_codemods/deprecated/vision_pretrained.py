@@ -14,7 +14,7 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, Operand, change_call, rule, safe
+from autofix.codemod import Code, Facts, Finding, Fix, Operand, change_call, rule
 
 KEYWORDS = {"pretrained": "weights", "pretrained_backbone": "weights_backbone"}
 IMAGENET = "IMAGENET1K_V1"
@@ -45,7 +45,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         for keyword, flag in old.items()
     }
     edit = change_call(call, values=values, rename=KEYWORDS)
-    fix = safe("the same file is loaded", edit, needs="torchvision 0.13")
+    fix = Fix("the same file is loaded", [edit], needs="torchvision 0.13")
     yield Finding(call, message, fix=fix, severity="warning")
 
 

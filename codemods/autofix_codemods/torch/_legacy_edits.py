@@ -13,22 +13,30 @@ from autofix.codemod import (
     Operand,
     Symbol,
     bind,
+    can_reorder,
     change_call,
     change_function,
+    default_of,
     extend_tuple,
     insert_before,
     is_super,
+    last_name,
+    literal,
+    own_method,
     remove_statement,
     replace,
+    signature_of,
+    statements,
 )
-from autofix_codemods.torch._calls import can_reorder, reads, scope_of
-from autofix_codemods.torch._classes import own_method
 from autofix_codemods.torch._legacy_uses import Obstacle, Use
 
 
 def edits(function: ast.ClassDef, uses: Sequence[Use], facts: Facts) -> list[Edit]:
-    """Raises Obstacle."""
-    forward, constructor = own_method(function, "forward"), own_method(function, "__init__")
+    """Raises Obstacle if the function cannot be converted."""
+    forward, constructor = (
+        own_method(facts.site(function), "forward"),
+        own_method(facts.site(function), "__init__"),
+    )
     if forward is None:
         raise Obstacle(function.bases[0], "it has no `forward` of its own")
     settings = _parameters(constructor) if constructor else []
@@ -44,17 +52,15 @@ def edits(function: ast.ClassDef, uses: Sequence[Use], facts: Facts) -> list[Edi
             raise Obstacle(constructor.args.args[0], "a static `forward` cannot see the instance")
         return found
     stored = _stored(constructor) if constructor else {}
-    _check_state(function, forward, is_stored)
-    if leading and "needs_input_grad" in facts.module.source.segment(function):
+    _check_state(function, forward, is_stored, facts)
+    if leading and facts.occurrences("needs_input_grad", function):
         raise Obstacle(forward.args.args[0], "`needs_input_grad` would count the new arguments")
     found += _methods(function, forward, settings, stored, leading, facts)
     return [*found, remove_statement(constructor)] if constructor else found
 
 
 def _is_static(method: ast.FunctionDef) -> bool:
-    return any(
-        getattr(each, "id", "") in ("staticmethod", "classmethod") for each in method.decorator_list
-    )
+    return any(last_name(each) in ("staticmethod", "classmethod") for each in method.decorator_list)
 
 
 def _parameters(constructor: ast.FunctionDef) -> list[str]:
@@ -81,55 +87,45 @@ def _stored(constructor: ast.FunctionDef) -> dict[str, ast.expr]:
 
 
 def _is_fixed(value: ast.expr) -> bool:
-    """It is the same whether it is evaluated once or at every call."""
+    """Whether the value is the same if it is evaluated once or at every call."""
     allowed = ast.Name | ast.Constant | ast.BinOp | ast.UnaryOp | ast.Tuple
     nodes = [node for node in ast.walk(value) if isinstance(node, ast.expr)]
     calls = [node for node in nodes if isinstance(node, ast.Call)]
     return (
         all(isinstance(node, allowed | ast.Call) for node in nodes)
-        and all(getattr(call.func, "id", "") in ("int", "float", "bool") for call in calls)
-        and not reads("self", value)
+        and all(last_name(call.func) in ("int", "float", "bool") for call in calls)
+        and "self" not in map(last_name, nodes)
     )
 
 
-def _check_state(function: ast.ClassDef, forward: ast.FunctionDef, is_stored: bool) -> None:
+def _check_state(
+    function: ast.ClassDef, forward: ast.FunctionDef, is_stored: bool, facts: Facts
+) -> None:
     """`ctx` is a new object at every call, and has none of the class's own members."""
-    methods = [each for each in (forward, own_method(function, "backward")) if each]
-    members = {getattr(statement, "name", "") for statement in function.body}
-    members |= {
-        node.id
-        for statement in function.body
-        if isinstance(statement, ast.Assign | ast.AnnAssign)
-        for node in ast.walk(statement)
-        if isinstance(node, ast.Name)
-    }
+    methods = [each for each in (forward, own_method(facts.site(function), "backward")) if each]
     for method in methods:
         if not method.args.args:
             raise Obstacle(method, f"`{method.name}` has no plain parameter for the instance")
-        own = method.args.args[0].arg
-        uses = [n for n in ast.walk(method) if getattr(getattr(n, "value", None), "id", "") == own]
-        for use in uses:
+        for use in map(facts.parent, _reads_of_instance(method, facts)):
             if not isinstance(use, ast.Attribute):
-                continue
-            if use.attr in members:
+                raise Obstacle(method.args.args[0], f"`{method.name}` passes the instance on")
+            if facts.classes.member(facts.site(function), use.attr):
                 raise Obstacle(use, f"`ctx` would not have `{use.attr}`")
             is_written = isinstance(use.ctx, ast.Store)
-            if is_stored and is_written and _is_carried(use, forward):
+            if is_stored and is_written and _is_carried(use.attr, forward, facts):
                 raise Obstacle(use, f"`{use.attr}` is kept from one call to the next")
-        if len(reads(own, method)) != sum(isinstance(use, ast.Attribute) for use in uses):
-            raise Obstacle(method.args.args[0], f"`{method.name}` passes the instance on")
 
 
-def _is_carried(write: ast.Attribute, forward: ast.FunctionDef) -> bool:
-    """False if `forward` sets the attribute afresh, before anything can read it."""
-    text = ast.unparse(write)
+def _reads_of_instance(method: ast.FunctionDef, facts: Facts) -> list[ast.expr]:
+    reads = facts.defuse.reads_of(facts.site(method.args.args[0]))
+    return [read.node for read in reads if isinstance(read.node, ast.expr)]
+
+
+def _is_carried(name: str, forward: ast.FunctionDef, facts: Facts) -> bool:
+    """Gives False if `forward` sets the attribute afresh, before anything can read it."""
     for statement in forward.body:
-        mentions = [
-            node
-            for node in ast.walk(statement)
-            if isinstance(node, ast.Attribute) and ast.unparse(node) == text
-        ]
-        if mentions:
+        named = facts.occurrences(name, statement)
+        if mentions := [node for node in named if isinstance(node, ast.Attribute)]:
             is_read = any(isinstance(node.ctx, ast.Load) for node in mentions)
             return is_read or not isinstance(statement, ast.Assign)
     return True
@@ -149,33 +145,28 @@ def _call(use: Use, constructor: ast.FunctionDef | None, leading: bool, facts: F
         raise Obstacle(use.site, "`apply` takes no keywords")
     if leading:
         return [change_call(outer, callee=apply, prepend=settings).inside(module)]
-    there = Facts(facts.project, module, facts.target)
+    there = facts.about(use.site)
     written = [each for each in settings if isinstance(each, ast.expr)]
-    if not all(can_reorder(one, other, there) for one in written for other in outer.args):
+    if not all(can_reorder(one, other, there).is_yes for one in written for other in outer.args):
         raise Obstacle(use.site, "the arguments would be evaluated in another order")
     return [change_call(outer, callee=apply, append=settings).inside(module)]
 
 
 def _settings(use: Use, made: ast.Call, constructor: ast.FunctionDef | None) -> list[Operand]:
     """The constructor's arguments, all by position."""
-    names = _parameters(constructor) if constructor else []
-    defaults = constructor.args.defaults if constructor else []
-    default_of = dict(zip(reversed(names), reversed(defaults), strict=False))
-    given = bind(made, ", ".join(name + "=" * (name in default_of) for name in names))
+    given = bind(made, signature_of(constructor, bound=True) if constructor else "")
     if given is None or given.hidden:
         raise Obstacle(use.site, "the constructor's arguments are not written out")
     settings: list[Operand] = []
-    for name in names:
-        if name in given:
+    for parameter in constructor.args.args[1:] if constructor else ():
+        written = constructor and default_of(use.site.at(parameter), constructor)
+        default = written and written.node
+        if (name := parameter.arg) in given:
             settings.append(given[name])
-        elif all(
-            isinstance(n, ast.Constant)
-            for n in ast.walk(default_of[name])
-            if isinstance(n, ast.Name | ast.Constant | ast.List | ast.Dict)
-        ):
-            settings.append(ast.unparse(default_of[name]))
+        elif default and isinstance(literal(default), int | float | str | tuple | None):
+            settings.append(ast.unparse(default))
         else:
-            raise Obstacle(default_of[name], f"the default of `{name}` is not a plain literal")
+            raise Obstacle(default or parameter, f"the default of `{name}` is not a plain literal")
     return settings
 
 
@@ -187,7 +178,11 @@ def _methods(
     leading: bool,
     facts: Facts,
 ) -> Iterator[Edit]:
-    taken = {getattr(n, "id", None) or getattr(n, "arg", None) for n in ast.walk(forward)}
+    taken = {
+        name
+        for name in settings
+        if any(isinstance(n, ast.Name | ast.arg) for n in facts.occurrences(name, forward))
+    }
     from_outside = {
         n.id for value in stored.values() for n in ast.walk(value) if isinstance(n, ast.Name)
     }
@@ -198,10 +193,10 @@ def _methods(
     clashes = (set(settings) & (inputs | (taken - own))) | ((from_outside - set(settings)) & own)
     if clashes:
         raise Obstacle(forward.args.args[0], f"`{min(clashes)}` means something else in `forward`")
-    backward = own_method(function, "backward")
+    backward = own_method(facts.site(function), "backward")
     for method in (each for each in (forward, backward) if each and not _is_static(each)):
         old = method.args.args[0].arg
-        new = old if old != "self" or "ctx" in facts.module.source.segment(method) else "ctx"
+        new = old if old != "self" or facts.occurrences("ctx", method) else "ctx"
         added = settings if method is forward else []
         yield change_function(
             method,
@@ -210,7 +205,7 @@ def _methods(
             leading=added if leading else (),
             trailing={} if leading else dict.fromkeys(added),
         )
-        yield from (replace(name, new) for name in reads(old, method) if new != old)
+        yield from (replace(name, new) for name in _reads_of_instance(method, facts) if new != old)
         if method is forward:
             first = forward.body[min(ast.get_docstring(forward) is not None, len(forward.body) - 1)]
             for name, value in stored.items():
@@ -218,13 +213,9 @@ def _methods(
     if backward and settings:
         several = len(forward.args.args) > 2 or forward.args.vararg is not None
         before, after = (len(settings), 0) if leading else (0, len(settings))
-        for node in ast.walk(backward):
-            if isinstance(node, ast.Return) and scope_of(node, facts) is backward:
+        for node in statements(backward.body):
+            if isinstance(node, ast.Return):
                 if node.value is None:
                     raise Obstacle(node, "`backward` returns no gradient here")
-                spread = several or _is_tuple_call(node.value)
+                spread = several or facts.callee(node.value) == "builtins.tuple"
                 yield extend_tuple(node.value, before=before, after=after, spread=spread)
-
-
-def _is_tuple_call(node: ast.expr) -> bool:
-    return isinstance(node, ast.Call) and getattr(node.func, "id", "") == "tuple"

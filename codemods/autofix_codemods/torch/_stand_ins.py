@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 
 from autofix.codemod import Definition
@@ -16,7 +15,8 @@ def _solve(input, A):
     input = input[:, None] if input.dim() == 1 else input
     batch = torch.broadcast_shapes(input.shape[:-2], A.shape[:-2])
     solution = torch.linalg.solve(A, input.expand(batch + input.shape[-2:]))
-    return _Solve(solution, torch.linalg.lu_factor(A)[0].expand(batch + A.shape[-2:]))'''
+    factors = torch.linalg.lu_factor(A.detach())[0]
+    return _Solve(solution, factors.expand(batch + A.shape[-2:]))'''
 
 _SOLUTION = '''\
 def _solution(b, A):
@@ -83,7 +83,16 @@ def _irfft(input, signal_ndim, normalized=False, onesided=True, signal_sizes=Non
     sizes = list(signal_sizes or spectrum.shape[-signal_ndim:])
     if onesided and not signal_sizes:
         sizes[-1] = 2 * sizes[-1] - 1
-    return torch.fft.irfftn(spectrum, s=sizes, norm="ortho" if normalized else None)'''
+    read, norm = spectrum.detach().clone(), "ortho" if normalized else None
+    if signal_ndim > 1 and not input.is_cuda:
+        # A CPU read only the top half of the columns that are their own mirror image.
+        axes, half = tuple(range(1 - signal_ndim, 0)), sizes[-2] // 2 + 1
+        for column in {0, 0 if sizes[-1] % 2 else sizes[-1] // 2}:
+            mirrored = read[..., column].flip(axes).roll([1] * len(axes), axes).conj()
+            read[..., half:, column] = mirrored[..., half:]
+    # The gradient also reached the entries that were not read.
+    whole = (torch.fft.irfftn if onesided else torch.fft.ifftn)(spectrum, s=sizes, norm=norm).real
+    return torch.fft.irfftn(read, s=sizes, norm=norm) + (whole - whole.detach())'''
 
 
 @dataclass(frozen=True)
@@ -93,9 +102,7 @@ class StandIn:
 
 
 def _stand_in(name: str, source: str, needs: str) -> StandIn:
-    imports = [
-        module for module in ("collections", "torch") if re.search(rf"[^`]{module}\.", source)
-    ]
+    imports = ["collections", "torch"] if "namedtuple" in source else ["torch"]
     return StandIn(Definition(f"_{name}", source.replace("NAME", name), imports), needs)
 
 

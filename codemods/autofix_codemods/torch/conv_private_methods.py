@@ -15,15 +15,25 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, Library, bind, change_call, is_super, rule, safe
-from autofix_codemods.torch._calls import is_plain
-from autofix_codemods.torch._classes import (
-    calls_and_base_constructors,
-    class_around,
-    construction,
+from autofix.codemod import (
+    NO,
+    Answer,
+    Code,
+    Facts,
+    Finding,
+    Fix,
+    Found,
+    Library,
+    bind,
+    change_call,
+    constructions,
+    is_plain,
+    is_super,
+    known,
+    last_name,
     provider,
+    rule,
 )
-from autofix_codemods.torch._project import project_defines
 
 FORWARDS = ("conv2d_forward", "_conv_forward")
 WORDS = (*FORWARDS, "_output_padding", "_ConvNd")
@@ -34,26 +44,32 @@ CONSTRUCTOR = (
 )
 
 
-@rule("conv-private-methods", group="torch", on=ast.Module, triggers=WORDS, breaks_in="torch 1.1")
-def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
-    for call in calls_and_base_constructors(WORDS, facts):
-        made = construction(call, facts)
-        if made and made.library_class == "torch.nn.modules.conv._ConvNd":
-            given = bind(call, made.signature(CONSTRUCTOR))
+@rule(
+    "conv-private-methods",
+    group="torch",
+    on=(ast.Call, ast.ClassDef),
+    triggers=WORDS,
+    breaks_in="torch 1.1",
+)
+def check(node: ast.Call | ast.ClassDef, facts: Facts) -> Iterator[Finding]:
+    for made in constructions(node, facts):
+        if made.library_class == "torch.nn.modules.conv._ConvNd":
+            given = bind(call := made.call, made.signature(CONSTRUCTOR))
             if given and not any(k.arg is None for k in call.keywords) and not given.hidden:
-                fix = safe(
-                    "it padded with zeros", change_call(call, add={"padding_mode": '"zeros"'})
+                fix = Fix(
+                    "it padded with zeros", [change_call(call, add={"padding_mode": '"zeros"'})]
                 )
                 yield Finding(call, "`_ConvNd.__init__` needs `padding_mode`", fix=fix)
-        elif isinstance(call.func, ast.Attribute) and call.func.attr in WORDS:
-            yield from _check_method(call, call.func, facts)
+    match node:
+        case ast.Call(ast.Attribute(_, name) as callee) if name in WORDS:
+            yield from _check_method(node, callee, facts)
 
 
 def _check_method(call: ast.Call, method: ast.Attribute, facts: Facts) -> Iterator[Finding]:
     is_forward = method.attr in FORWARDS
     given = bind(call, "input, weight" if is_forward else PADDING)
     needs = "torch 1.8" if is_forward else "torch 1.12"
-    if not given or given.hidden or not _is_torchs(method, facts):
+    if not given or given.hidden:
         return
     if not facts.target_at(call).reaches("torch 1.5" if method.attr == FORWARDS[0] else needs):
         return
@@ -72,7 +88,7 @@ def _check_method(call: ast.Call, method: ast.Attribute, facts: Facts) -> Iterat
         last = given.get("dilation")
         if last and "dilation" not in given.keywords:
             # Today's sixth argument is the number of axes.
-            if "dilation" not in ast.unparse(last):
+            if last_name(facts.origin(last)) != "dilation":
                 return
             edit = change_call(
                 call, remove=[last], add={"num_spatial_dims": _axes(layer), "dilation": last}
@@ -80,26 +96,25 @@ def _check_method(call: ast.Call, method: ast.Attribute, facts: Facts) -> Iterat
         else:
             edit = change_call(call, add={"num_spatial_dims": _axes(layer)})
     can_repeat = isinstance(layer, Code) or is_plain(layer)
-    fix = safe("the layer's own setting is passed", edit, needs=needs) if can_repeat else None
+    fix = Fix("the layer's own setting is passed", [edit], needs=needs) if can_repeat else None
     advice = "" if fix else "Give the layer a name, and run autofix again."
     message = f"the signature of the private `{method.attr}` changed"
-    yield Finding(call, message, fix=fix, advice=advice)
+    when = {"the method is that of torch's layer": _is_torchs(method, facts)}
+    yield Finding(call, message, fix=fix, advice=advice, when=when)
 
 
 def _axes(layer: ast.expr | Code) -> Code:
     return Code("len($layer.kernel_size)", layer=layer)
 
 
-def _is_torchs(method: ast.Attribute, facts: Facts) -> bool:
-    around, inherited = class_around(method, facts), is_super(method.value)
-    if around and (inherited or getattr(method.value, "id", "") == "self"):
-        heirs = () if inherited else facts.classes.subclasses(facts.site(around)).items
-        if any(facts.classes.member(heir, method.attr) for heir in heirs):
-            return False
-        found = provider(facts.site(around), method.attr, facts, skip=inherited)
-        return (
-            isinstance(found, Library)
-            and found.name.startswith("torch.nn.")
-            and "Conv" in found.name
-        )
-    return not facts.library_name(method) and not project_defines(method.attr, facts)
+def _is_torchs(method: ast.Attribute, facts: Facts) -> Answer:
+    site, classes, inherited = facts.site(method), facts.classes, is_super(method.value)
+    around = classes.around(site)
+    if not around or not (inherited or last_name(method.value) == "self"):
+        return NO if facts.library_name(method) else ~facts.references.defines(method.attr, site)
+    found = provider(around, method.attr, facts, skip=inherited)
+    if not (isinstance(found, Library) and found.name.startswith("torch.nn.")):
+        return NO
+    heirs = Found() if inherited else classes.subclasses(around)
+    is_kept = heirs.all(lambda heir: known(not classes.member(heir, method.attr)))
+    return known("Conv" in found.name) & is_kept

@@ -14,7 +14,7 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, bind, change_call, rule, unsafe
+from autofix.codemod import UNKNOWN, Facts, Finding, Fix, bind, change_call, rule
 
 SIGNATURES = {
     "grid_sample": "input, grid, mode=, padding_mode=, align_corners=",
@@ -28,12 +28,13 @@ ADVICE = (
 
 @rule("grid-sample-corners", group="torch", on=ast.Call, triggers=SIGNATURES, breaks_in="torch 1.3")
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
-    home, _, name = (facts.library_name(call.func) or "").rpartition(".")
+    home, _, name = facts.callee(call).rpartition(".")
     if home != "torch.nn.functional" or name not in SIGNATURES:
         return
     given = bind(call, SIGNATURES[name])
     if given and given.omits("align_corners"):
         edit = change_call(call, add={"align_corners": "True"})
-        fix = unsafe("the code was written for torch 1.2 or older", edit, needs="torch 1.3")
+        requires = {"the code was written for torch 1.2 or older": UNKNOWN}
+        fix = Fix("the old default is written out", [edit], requires, needs="torch 1.3")
         message = f"`{name}` changed its default of `align_corners` in torch 1.3"
         yield Finding(call, message, [], fix, "warning", ADVICE)

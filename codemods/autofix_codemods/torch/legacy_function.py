@@ -15,7 +15,7 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, Note, rule, safe
+from autofix.codemod import YES, Facts, Finding, Fix, Note, rule
 from autofix_codemods.torch._legacy_edits import edits
 from autofix_codemods.torch._legacy_uses import Obstacle, uses_of
 
@@ -31,14 +31,16 @@ def check(function: ast.ClassDef, facts: Facts) -> Iterator[Finding]:
         return
     if facts.classes.member(facts.site(function), "__call__"):
         return
-    uses = uses_of(function, facts)
+    uses = uses_of(facts.site(function), facts)
     called = [use for use in uses if use.is_called]
     if not called:
         return
     at, notes = called[0].site, [Note(function.bases[0], "the function is defined here")]
     message = f"an instance of the autograd function `{function.name}` cannot be called"
     try:
-        fix = safe("the same values reach `forward` and `backward`", *edits(function, uses, facts))
+        why = "the same values reach `forward` and `backward`"
+        requires = {"the class has no other uses": uses.all(lambda use: YES)}
+        fix = Fix(why, edits(function, uses.items, facts), requires)
     except Obstacle as obstacle:
         advice = (
             f"Make `forward` and `backward` static, and call `{function.name}.apply`. "

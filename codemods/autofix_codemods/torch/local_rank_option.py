@@ -13,34 +13,38 @@ Safety:
 """
 
 import ast
-import re
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, change_call, method, rule, safe, unsafe
+from autofix.codemod import (
+    Facts,
+    Finding,
+    Fix,
+    change_call,
+    declared_options,
+    flags_of,
+    literal,
+    method,
+    proven,
+    rule,
+)
 
-DECLARED = re.compile(r"""["'](?:--)?local-rank["']""")
+OLD, NEW = "--local_rank", "--local-rank"
 
 
 @rule(
     "local-rank-option", group="torch", on=ast.Call, triggers=["local_rank"], breaks_in="torch 2.0"
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
-    flags = [flag for flag in call.args if getattr(flag, "value", None) == "--local_rank"]
-    if not flags or DECLARED.search(facts.module.source.text):
+    if OLD not in flags_of(call) or facts.occurrences(NEW) or facts.occurrences("local-rank"):
         return
-    declares = method(call) in ("add_argument", "add_option")
-    if declares or facts.library_name(call.func) == "click.option":
-        quote = facts.module.source.segment(flags[0])[-1]
-        edit = change_call(call, append=[f"{quote}--local-rank{quote}"])
-        message = "`torch.distributed.launch` passes `--local-rank`, which this parser refuses"
-        if _is_declared_elsewhere(facts):
-            fix = unsafe("no other file adds `--local-rank` to this parser", edit)
-        else:
-            fix = safe("both spellings work", edit)
+    if method(call) in ("add_argument", "add_option") or facts.callee(call) == "click.option":
+        quote = facts.text(next(each for each in call.args if literal(each) == OLD))[-1]
+        edit = change_call(call, append=[f"{quote}{NEW}{quote}"])
+        # A parser refuses an option that is declared twice.
+        declared = declared_options("local_rank", facts.site(call), facts.references)
+        is_alone = declared.all(lambda each: proven(OLD in flags_of(each.node)))
+        fix = Fix(
+            "both spellings work", [edit], {f"no other file adds `{NEW}` to this parser": is_alone}
+        )
+        message = f"`torch.distributed.launch` passes `{NEW}`, which this parser refuses"
         yield Finding(call, message, fix=fix, severity="warning")
-
-
-def _is_declared_elsewhere(facts: Facts) -> bool:
-    """argparse refuses an option that is declared twice."""
-    texts = map(facts.project.read, facts.project.holding('("--local-rank"', "('--local-rank'"))
-    return any(b"--local_rank" not in text for text in texts)

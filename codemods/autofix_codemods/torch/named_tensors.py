@@ -13,8 +13,7 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, method, rule
-from autofix_codemods.torch._project import project_defines
+from autofix.codemod import Facts, Finding, known, method, rule
 
 METHODS = ("refine_names", "align_to", "align_as")
 FACTORIES = tuple(
@@ -30,14 +29,12 @@ FACTORIES = tuple(
     breaks_in="torch 2.13",
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
-    name = method(call)
     if any(keyword.arg == "names" for keyword in call.keywords):
-        is_named = facts.library_name(call.func) in FACTORIES
+        is_named = known(facts.callee(call) in FACTORIES)
+    elif method(call) in METHODS and facts.occurrences("torch") and not facts.callee(call):
+        is_named = ~facts.references.defines(method(call), facts.site(call))
     else:
-        is_named = name in METHODS and "torch" in facts.module.source.text
-        is_named = (
-            is_named and not facts.library_name(call.func) and not project_defines(name, facts)
-        )
-    if is_named:
-        advice = "Number the axes and use `permute`, or name them with `einops.rearrange`."
-        yield Finding(call, "named tensors were removed", advice=advice)
+        return
+    advice = "Number the axes and use `permute`, or name them with `einops.rearrange`."
+    when = {"the call is torch's": is_named}
+    yield Finding(call, "named tensors were removed", advice=advice, when=when)

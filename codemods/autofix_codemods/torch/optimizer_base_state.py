@@ -16,8 +16,17 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, insert_after, is_super, rule, safe
-from autofix_codemods.torch._classes import own_method
+from autofix.codemod import (
+    Code,
+    Facts,
+    Finding,
+    Fix,
+    insert_after,
+    is_super,
+    last_name,
+    own_method,
+    rule,
+)
 
 BASES = ("torch.optim.Optimizer", "torch.optim.optimizer.Optimizer")
 NEED_THE_TABLES = ("zero_grad", "state_dict", "load_state_dict")
@@ -32,17 +41,17 @@ WAYS_TO_GET_THEM = ("__init__", "__setstate__", "__dict__", "_optimizer_step_pre
     breaks_in="torch 2.0",
 )
 def check(wrapper: ast.ClassDef, facts: Facts) -> Iterator[Finding]:
-    constructor = own_method(wrapper, "__init__")
+    constructor = own_method(facts.site(wrapper), "__init__")
     if not constructor or len(wrapper.bases) != 1:
         return
     base = wrapper.bases[0]
-    if facts.library_name(base) not in BASES or own_method(wrapper, "__getattr__"):
+    if facts.library_name(base) not in BASES or own_method(facts.site(wrapper), "__getattr__"):
         return
-    if any(getattr(node, "attr", "") in WAYS_TO_GET_THEM for node in ast.walk(constructor)):
+    if any(last_name(node) in WAYS_TO_GET_THEM for node in ast.walk(constructor)):
         return
-    if "_optimizer_state_dict_pre_hooks" in facts.module.source.segment(wrapper):
+    if facts.occurrences("_optimizer_state_dict_pre_hooks", wrapper):
         return
-    inherited = [name for name in NEED_THE_TABLES if _is_inherited(name, wrapper, base)]
+    inherited = [name for name in NEED_THE_TABLES if _is_inherited(name, wrapper, facts)]
     if not inherited:
         return
     message = (
@@ -52,23 +61,18 @@ def check(wrapper: ast.ClassDef, facts: Facts) -> Iterator[Finding]:
     if at is base or any(isinstance(node, ast.Return) for node in ast.walk(constructor)):
         yield Finding(at, message, advice="Call `super().__setstate__({})` before it returns.")
         return
-    state = "{}" if _has_defaults(wrapper, constructor) else '{"defaults": {}}'
+    named = facts.occurrences("defaults", constructor)
+    is_set = any(isinstance(each, ast.Attribute) and type(each.ctx) is ast.Store for each in named)
+    state = "{}" if is_set or own_method(facts.site(wrapper), "defaults") else '{"defaults": {}}'
     edit = insert_after(constructor.body[-1], Code(f"super().__setstate__({state})"))
-    yield Finding(at, message, fix=safe("only the empty hook tables are added", edit))
+    yield Finding(at, message, fix=Fix("only the empty hook tables are added", [edit]))
 
 
-def _is_inherited(name: str, wrapper: ast.ClassDef, base: ast.expr) -> bool:
-    for node in ast.walk(wrapper):
-        if isinstance(node, ast.Attribute) and node.attr == name:
-            if is_super(node.value) or ast.dump(node.value) == ast.dump(base):
+def _is_inherited(name: str, wrapper: ast.ClassDef, facts: Facts) -> bool:
+    for node in facts.occurrences(name, wrapper):
+        if isinstance(node, ast.Attribute):
+            if is_super(node.value) or facts.library_name(node.value) in BASES:
                 return True
             if isinstance(node.ctx, ast.Store):
                 return False
-    return own_method(wrapper, name) is None
-
-
-def _has_defaults(wrapper: ast.ClassDef, constructor: ast.FunctionDef) -> bool:
-    stored = (node for node in ast.walk(constructor) if isinstance(node, ast.Attribute))
-    return own_method(wrapper, "defaults") is not None or any(
-        ast.unparse(node) == "self.defaults" for node in stored
-    )
+    return own_method(facts.site(wrapper), name) is None

@@ -15,8 +15,7 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, rebind, replace, rule, safe
-from autofix_codemods.torch._calls import reads
+from autofix.codemod import Facts, Finding, Fix, called, rebind, replace, rule
 from autofix_codemods.torch._stand_ins import STAND_INS
 
 GONE = {
@@ -45,12 +44,12 @@ def check(node: ast.Attribute | ast.Name | ast.alias, facts: Facts) -> Iterator[
     name = (facts.library_name(node) or "").removeprefix("torch.")
     if not _is_gone(name, node, facts) or not isinstance(node.ctx, ast.Load):
         return
-    if facts.library_name(node) == name or getattr(parent, "func", None) is node:
+    if facts.library_name(node) == name or called(node, facts):
         return
     message = f"`torch.{name}` was removed"
     if stand_in := STAND_INS.get(name):
         edit = replace(node, stand_in.definition)
-        fix = safe("the added function behaves as it did", edit, needs=stand_in.needs)
+        fix = Fix("the added function behaves as it did", [edit], needs=stand_in.needs)
         yield Finding(node, message, fix=fix)
     else:
         yield Finding(node, message, advice="Call it in a `lambda`, and run autofix again.")
@@ -61,19 +60,19 @@ def _is_gone(name: str, at: ast.AST, facts: Facts) -> bool:
 
 
 def _check_import(statement: ast.ImportFrom, alias: ast.alias, facts: Facts) -> Iterator[Finding]:
-    local = alias.asname or alias.name
-    if not _is_gone(alias.name, statement, facts) or reads(local, facts.module.tree):
+    if not _is_gone(alias.name, statement, facts):
+        return
+    reads = facts.defuse.reads_of(facts.site(alias))
+    if reads.items:
         return
     message, stand_in = f"`torch.{alias.name}` was removed", STAND_INS.get(alias.name)
-    path = facts.module.path
-    importers = set(
-        facts.project.mentioning(path.parent.name if path.stem == "__init__" else path.stem)
-    )
-    if not importers & set(facts.project.mentioning(local)) - {path}:
-        yield Finding(alias, message, fix=safe("nothing uses it", rebind(statement, {alias: None})))
+    if reads.is_complete:
+        yield Finding(
+            alias, message, fix=Fix("nothing uses it", [rebind(statement, {alias: None})])
+        )
     elif stand_in:
         edit = rebind(statement, {alias: stand_in.definition})
-        fix = safe("other files may import it from here", edit, needs=stand_in.needs)
+        fix = Fix("other files may import it from here", [edit], needs=stand_in.needs)
         yield Finding(alias, message, fix=fix)
     else:
         yield Finding(alias, message, advice="Remove it here, and where it is imported from here.")

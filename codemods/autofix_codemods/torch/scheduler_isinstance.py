@@ -16,8 +16,19 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, Site, Symbol, change_call, replace, rule, safe
-from autofix_codemods.torch._calls import is_plain
+from autofix.codemod import (
+    Code,
+    Facts,
+    Finding,
+    Fix,
+    Site,
+    Symbol,
+    change_call,
+    is_plain,
+    last_name,
+    replace,
+    rule,
+)
 
 HOME = "torch.optim.lr_scheduler."
 
@@ -30,7 +41,7 @@ HOME = "torch.optim.lr_scheduler."
     breaks_in="torch 2.0",
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
-    if len(call.args) != 2 or getattr(call.func, "id", "") not in ("isinstance", "issubclass"):
+    if len(call.args) != 2 or last_name(call.func) not in ("isinstance", "issubclass"):
         return
     subject, classes = call.args
     listed = classes.elts if isinstance(classes, ast.Tuple) else [classes]
@@ -53,7 +64,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         edit = change_call(call, values={classes: Code(template, **holes)}, around=both)
     message = "torch's own schedulers are no longer instances of `_LRScheduler`"
     if plateau in named or is_plain(subject):
-        fix = safe("the same schedulers pass the check", edit, needs="torch 2.0")
+        fix = Fix("the same schedulers pass the check", [edit], needs="torch 2.0")
         yield Finding(call, message, fix=fix)
     else:
         advice = f"Check for `LRScheduler`, which `{plateau}` passes too."
@@ -61,7 +72,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
 
 
 def _tells_them_apart(call: ast.Call, facts: Facts) -> bool:
-    """A later branch tests for `LRScheduler`, so the code was written for today's torch."""
+    """Whether a later branch tests for `LRScheduler`, as only code for today's torch does."""
     branch: ast.AST = facts.module.statement(call)
     while isinstance(branch, ast.If) and branch.orelse:
         branch = branch.orelse[0]
@@ -72,10 +83,10 @@ def _tells_them_apart(call: ast.Call, facts: Facts) -> bool:
 
 
 def _is_own(call: ast.Call, facts: Facts) -> bool:
-    """All that is tested is of the project's classes, and none derives from a torch scheduler."""
+    """Whether it tests only classes of the project that derive from no torch scheduler."""
     subject = facts.site(call.args[0])
     classes: list[object] = [each.cls for each in facts.instances.of(subject)]
-    if facts.text(call.func) == "issubclass":
+    if last_name(call.func) == "issubclass":
         sources = facts.instances.sources(subject)
         classes = [facts.names.resolve(each.module, each.node) for each in sources]
     return bool(classes) and all(

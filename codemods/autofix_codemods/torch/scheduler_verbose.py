@@ -9,7 +9,7 @@ Example:
 
 Safety:
     Safe: it only printed the learning rate, which `get_last_lr()` returns. A subclass that reads
-    `self.verbose` now sets it itself.
+    `self.verbose` now sets it itself. A fifth argument must be shown to be a flag.
 """
 
 from __future__ import annotations
@@ -18,24 +18,25 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import (
+    NO,
+    YES,
+    Answer,
     Code,
     Edit,
     Facts,
     Finding,
+    Fix,
     change_call,
+    constructions,
     insert_before,
+    is_pure,
+    known,
+    last_name,
+    literal,
     method,
     observed,
+    options_of,
     rule,
-    safe,
-    unsafe,
-)
-from autofix_codemods.torch._calls import has_effects, literal_keys
-from autofix_codemods.torch._classes import (
-    attributes_of_self,
-    calls_and_base_constructors,
-    class_around,
-    construction,
 )
 
 PLATEAU = "ReduceLROnPlateau"
@@ -61,65 +62,66 @@ def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
             spread = [each.value for each in call.keywords if each.arg is None and not named]
             values = {each: Code(without, options=each) for each in spread}
             if named or spread:
-                fix = safe("it only printed", change_call(call, remove=named, values=values))
+                edit = change_call(call, remove=named, values=values)
+                fix = Fix("it only printed", [edit], either_way=True)
                 yield Finding(call, "schedulers no longer take `verbose`", fix=fix)
 
 
 @rule(
     "scheduler-verbose",
     group="torch",
-    on=ast.Module,
+    on=(ast.Call, ast.ClassDef),
     triggers=TRIGGERS,
     breaks_in="torch 2.7",
     explain=explain,
 )
-def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
-    for call in calls_and_base_constructors(TRIGGERS, facts):
-        made = construction(call, facts)
-        home, _dot, name = made.library_class.rpartition(".") if made else ("", "", "")
-        if made and home == "torch.optim.lr_scheduler" and name in PARAMETERS_BEFORE_VERBOSE:
-            yield from _check_call(call, name, call.args[made.passes_self :], facts)
+def check(node: ast.Call | ast.ClassDef, facts: Facts) -> Iterator[Finding]:
+    for made in constructions(node, facts):
+        home, _, name = made.library_class.rpartition(".")
+        if home == "torch.optim.lr_scheduler" and name in PARAMETERS_BEFORE_VERBOSE:
+            yield from _check_call(made.call, name, made.call.args[made.passes_self :], facts)
 
 
 def _check_call(
     call: ast.Call, name: str, given: list[ast.expr], facts: Facts
 ) -> Iterator[Finding]:
-    verbose = _verbose(call, name, given)
+    verbose, is_verbose = _verbose(call, name, given, facts)
     message = f"`{name}` no longer takes `verbose`"
     kept = _keep_attribute(call, verbose, facts)
     if verbose:
         edits = [*kept, change_call(call, remove=[verbose])]
-        make = unsafe if has_effects(verbose, facts) and not kept else safe
-        yield Finding(call, message, fix=make("`verbose` only turned on printing", *edits))
+        requires = {"evaluating `verbose` has no effect": YES if kept else is_pure(verbose, facts)}
+        fix = Fix("`verbose` only turned on printing", edits, requires)
+        when = {"the fifth argument is `verbose`, as it was up to torch 1.6": is_verbose}
+        yield Finding(call, message, fix=fix, when=when)
     elif kept:
-        fix = safe("`verbose` was off by default", *kept)
+        fix = Fix("`verbose` was off by default", kept)
         yield Finding(call, f"`{name}` no longer sets `self.verbose`", fix=fix)
-    elif any("verbose" in literal_keys(k.value, facts) for k in call.keywords if k.arg is None):
-        yield Finding(call, message, advice="Take `verbose` out of the options that `**` passes.")
+    elif (options := options_of(facts.site(call), facts.defuse)).named("verbose"):
+        advice = "Take `verbose` out of the options that `**` passes."
+        yield Finding(call, message, advice=advice, when={"it is passed": options.holds("verbose")})
 
 
-def _verbose(call: ast.Call, name: str, given: list[ast.expr]) -> ast.expr | None:
+def _verbose(
+    call: ast.Call, name: str, given: list[ast.expr], facts: Facts
+) -> tuple[ast.expr | None, Answer]:
     if by_keyword := [keyword.value for keyword in call.keywords if keyword.arg == "verbose"]:
-        return by_keyword[0]
+        return by_keyword[0], YES
     if any(isinstance(argument, ast.Starred) for argument in given):
-        return None
+        return None, NO
     if name == PLATEAU and len(given) > 4:
-        fifth, text = given[4], ast.unparse(given[4])
-        mode_is_seventh = len(given) > 6 and ast.unparse(given[6]) in ("'rel'", "'abs'")
-        if text in ("True", "False") or "verbose" in text.lower() or mode_is_seventh:
-            return fifth
-    return given[-1] if len(given) == PARAMETERS_BEFORE_VERBOSE[name] + 1 else None
+        mode_is_seventh = len(given) > 6 and literal(given[6]) in ("rel", "abs")
+        is_flag = known(mode_is_seventh) | facts.value(given[4]).has_dtype("bool")
+        if is_flag.is_yes or (is_flag.is_unknown and "verbose" in last_name(given[4]).lower()):
+            return given[4], is_flag
+    return given[-1] if len(given) == PARAMETERS_BEFORE_VERBOSE[name] + 1 else None, YES
 
 
 def _keep_attribute(call: ast.Call, verbose: ast.expr | None, facts: Facts) -> list[Edit]:
-    around = class_around(call, facts)
-    if not around or method(call) != "__init__":
-        return []
-    read, written = (
-        any(node.attr == "verbose" for node in attributes_of_self(around, context))
-        for context in (ast.Load, ast.Store)
-    )
-    if written or not read:
+    around = facts.classes.around(facts.site(call)) if method(call) == "__init__" else None
+    named = facts.occurrences("verbose", around.node) if around else []
+    on_self = (n for n in named if isinstance(n, ast.Attribute) and last_name(n.value) == "self")
+    if {type(each.ctx) for each in on_self} != {ast.Load}:
         return []
     keep = Code("self.verbose = $value", value=verbose or "False")
     return [insert_before(facts.module.statement(call), keep)]

@@ -8,21 +8,19 @@ Example:
     + pairs = torch.view_as_real(torch.linalg.eigvals(A))
 
 Safety:
-    Safe. Where the eigenvectors may be used, a small function with the old behaviour is added and
-    called. An eigenvector's sign was never defined, and may differ between LAPACK builds.
+    Safe. Where the eigenvectors may be used or the matrix may be complex, a small function with the
+    old behaviour is added and called. An eigenvector's sign was never defined, and may differ
+    between LAPACK builds.
 """
 
 import ast
-import re
 from collections.abc import Iterator
 
-from autofix.codemod import Call, Facts, Finding, Symbol, rule
-from autofix_codemods.torch._calls import code, torch_call
+from autofix.codemod import Call, Facts, Finding, Symbol, code, rule, torch_call
 from autofix_codemods.torch._removed import rewritten, stood_in
 from autofix_codemods.torch._results import first_only
 
 SIGNATURES = {"eig": "input|a, eigenvectors=, *, out="}
-COMPLEX = re.compile(r"\.(complex\d*|cfloat|cdouble|view_as_complex|polar)\b|\dj\b")
 
 
 @rule("torch-eig", group="torch", on=ast.Call, triggers=SIGNATURES, breaks_in="torch 1.13")
@@ -33,7 +31,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     arguments, use = old.arguments, first_only(call, "eigenvalues", facts)
     is_shown = not arguments.hidden and arguments.literal("eigenvectors") is not ...
     is_plain_call = is_shown and "out" not in arguments
-    if use and is_plain_call and not COMPLEX.search(facts.module.source.text):
+    if use and is_plain_call and facts.value(arguments["input"]).is_complex.is_no:
         values = Call(call, Symbol("torch.linalg.eigvals"), [arguments["input"]])
         edits = use.edits(code("torch.view_as_real($values)", values=values))
         yield rewritten(call, old, "torch 1.9", "the values stay real pairs", *edits)

@@ -16,9 +16,19 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from autofix.codemod import Facts, Finding, bind, change_call, last_name, rule, safe, unsafe
-from autofix_codemods.torch._calls import has_effects, torch_call
-from autofix_codemods.torch._project import project_takes
+from autofix.codemod import (
+    Answer,
+    Facts,
+    Finding,
+    Fix,
+    bind,
+    change_call,
+    is_pure,
+    known,
+    method,
+    rule,
+    torch_call,
+)
 
 
 @dataclass(frozen=True)
@@ -74,38 +84,39 @@ TRIGGERS = {
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     written = {keyword.arg: keyword.value for keyword in call.keywords}
     for row in KEYWORDS:
-        if row.old in written and row.new not in written and _calls(call, row, facts):
-            finding = _changed(call, row, written[row.old], facts)
-            yield from [finding] if facts.target_at(call).reaches(row.breaks_in) else []
-    for default in (each for each in DEFAULTS if each.function.encode() in facts.module.words):
-        # Resolving every callee on these lines would parse much of the project.
-        name = last_name(call.func)
-        if name != default.function and f"{default.function} as " not in facts.module.source.text:
+        if row.old in written and row.new not in written:
+            yield _changed(call, row, written[row.old], facts)
+    function = facts.callee(call)
+    for default in DEFAULTS:
+        if default.function != (function.rpartition(".")[2] or method(call)):
             continue
-        given = bind(call, default.signature, method=not facts.library_name(call.func))
-        if not given or not given.omits(default.keyword):
-            continue
-        found = torch_call(call, facts, {default.function: default.signature})
-        if found and facts.target_at(call).reaches(default.breaks_in):
+        given = bind(call, default.signature, method=not function)
+        is_omitted = given and given.omits(default.keyword)
+        if old := is_omitted and torch_call(call, facts, {default.function: default.signature}):
             edit = change_call(call, add={default.keyword: default.value})
+            fix = Fix(f"{default.value} was the default", [edit])
             message = f"`{default.function}` needs `{default.keyword}`"
-            yield Finding(call, message, fix=safe(f"{default.value} was the default", edit))
-
-
-def _calls(call: ast.Call, row: Keyword, facts: Facts) -> bool:
-    name, method = facts.library_name(call.func), row.function.removeprefix("Tensor.")
-    if name or method == row.function:
-        return name == f"torch.{row.function}"
-    # The keyword and the method's name together are evidence enough of a tensor or a module.
-    return getattr(call.func, "attr", "") == method and not project_takes(method, row.old, facts)
+            yield Finding(call, message, fix=fix, breaks_in=default.breaks_in, when=old.when)
 
 
 def _changed(call: ast.Call, row: Keyword, value: ast.expr, facts: Facts) -> Finding:
     if row.new:
-        fix = safe(
-            "only the name changed", change_call(call, rename={row.old: row.new}), needs=row.needs
-        )
-        return Finding(call, f"`{row.function}` calls `{row.old}` `{row.new}` now", fix=fix)
-    make = unsafe if has_effects(value, facts) else safe
-    fix = make("the argument has no effect", change_call(call, remove=[value]), needs=row.needs)
-    return Finding(call, f"`{row.function}` no longer takes `{row.old}`", fix=fix)
+        message = f"`{row.function}` calls `{row.old}` `{row.new}` now"
+        edit = change_call(call, rename={row.old: row.new})
+        fix = Fix("only the name changed", [edit], needs=row.needs)
+    else:
+        message = f"`{row.function}` no longer takes `{row.old}`"
+        requires = {"evaluating the argument has no effect": is_pure(value, facts)}
+        edit = change_call(call, remove=[value])
+        fix = Fix("the argument was ignored", [edit], requires, needs=row.needs)
+    when = {"the call is torch's": _calls(call, row, facts)}
+    return Finding(call, message, fix=fix, breaks_in=row.breaks_in, when=when)
+
+
+def _calls(call: ast.Call, row: Keyword, facts: Facts) -> Answer:
+    function, name = facts.callee(call), row.function.removeprefix("Tensor.")
+    if function or name == row.function or method(call) != name:
+        return known(function == f"torch.{row.function}")
+    # Outside the project, only torch has a method of this name with this keyword.
+    own = facts.references.definitions(name, facts.site(call))
+    return own.all(lambda each: known(not each.module.occurrences(row.old, each.node)))

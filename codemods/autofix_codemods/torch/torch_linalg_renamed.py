@@ -15,8 +15,7 @@ import ast
 from collections.abc import Iterator
 from dataclasses import replace
 
-from autofix.codemod import CallRow, Facts, Finding, rule
-from autofix_codemods.torch._calls import HIDDEN, torch_call
+from autofix.codemod import HIDDEN, CallRow, Facts, Finding, rule, torch_call
 from autofix_codemods.torch._removed import rewritten
 
 ROWS = (
@@ -97,7 +96,9 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     if not old:
         return
     if old.name in ADVICE:
-        yield Finding(call, f"`torch.{old.name}` was removed", advice=ADVICE[old.name])
+        yield Finding(
+            call, f"`torch.{old.name}` was removed", advice=ADVICE[old.name], when=old.when
+        )
         return
     row, given = BY_NAME[old.name], old.arguments
     if row.breaks_in and not facts.target_at(call).reaches(row.breaks_in):
@@ -114,4 +115,4 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         advice = (
             HIDDEN if given.hidden else f"Call `{row.new}`; not every argument has a place in it."
         )
-        yield Finding(call, f"`torch.{old.name}` was removed", advice=advice)
+        yield Finding(call, f"`torch.{old.name}` was removed", advice=advice, when=old.when)

@@ -16,8 +16,18 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, bind, change_call, method, rule, unsafe
-from autofix_codemods.torch._calls import reads, scope_of
+from autofix.codemod import (
+    UNKNOWN,
+    Facts,
+    Finding,
+    Fix,
+    Site,
+    bind,
+    change_call,
+    last_name,
+    method,
+    rule,
+)
 
 SIGNATURE = "f, map_location=, pickle_module=, *, weights_only=, **kwargs"
 ADVICE = (
@@ -36,30 +46,26 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     if _is_only_a_state_dict(call, facts) or any(map(_allows_classes, facts.ancestors(call))):
         return
     edit = change_call(call, add={"weights_only": "False"})
-    trust = "you trust the file, which may then run any code"
-    fix = unsafe(trust, edit, on_request=True, needs="torch 1.13")
+    requires = {"you trust the file, which may then run any code": UNKNOWN}
+    fix = Fix("it is the old default", [edit], requires, on_request=True, needs="torch 1.13")
     message = "`torch.load` now fails unless the file holds only tensors and plain containers"
     yield Finding(call, message, [], fix, "warning", ADVICE)
 
 
 def _is_only_a_state_dict(call: ast.Call, facts: Facts) -> bool:
-    match facts.parent(call):
-        case ast.Assign([ast.Name(name)]):
-            uses = reads(name, scope_of(call, facts))
-            is_loaded = any(_is_loaded(use, facts) for use in uses)
-            return is_loaded and not any(_has_parts(use, facts) for use in uses)
-    return _is_loaded(call, facts)
+    uses = facts.readers(call)
+    return any(map(_is_loaded, uses)) and not any(map(_has_parts, uses))
 
 
-def _is_loaded(node: ast.expr, facts: Facts) -> bool:
-    parent = facts.parent(node)
-    call = facts.parent(parent) if isinstance(parent, ast.keyword) else parent
+def _is_loaded(use: Site) -> bool:
+    parent = use.module.parent(use.node)
+    call = use.module.parent(parent) if isinstance(parent, ast.keyword) else parent
     return method(call) == "load_state_dict"
 
 
-def _has_parts(use: ast.Name, facts: Facts) -> bool:
-    """As `checkpoint["model"]` or `model.state_dict()` shows that there is more in the file."""
-    match facts.parent(use):
+def _has_parts(use: Site) -> bool:
+    """Uses such as `checkpoint["model"]` and `model.state_dict()` show that the file holds more."""
+    match use.module.parent(use.node):
         case ast.Subscript(slice=ast.Constant(str(key))):
             return "." not in key
         case ast.Attribute(attr=name):
@@ -68,4 +74,4 @@ def _has_parts(use: ast.Name, facts: Facts) -> bool:
 
 
 def _allows_classes(node: ast.AST) -> bool:
-    return isinstance(node, ast.With) and "safe_globals" in ast.unparse(node.items[0])
+    return isinstance(node, ast.With) and "safe_globals" in map(last_name, ast.walk(node.items[0]))

@@ -15,9 +15,18 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Call, Facts, Finding, Symbol, replace, rule
-from autofix_codemods.torch._calls import can_reorder, torch_call
-from autofix_codemods.torch._ranks import rank
+from autofix.codemod import (
+    Call,
+    Facts,
+    Finding,
+    Symbol,
+    can_reorder,
+    is_plain,
+    literal,
+    replace,
+    rule,
+    torch_call,
+)
 from autofix_codemods.torch._removed import rewritten, stood_in
 from autofix_codemods.torch._results import first_only
 
@@ -37,8 +46,8 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         and matrix
         and old.arguments.omits("out")
         and _cuts_to_columns(facts.parent(use.node), matrix)
-        and rank(targets, facts) == 2
-        and can_reorder(targets, matrix, facts)
+        and facts.value(targets).rank == 2
+        and can_reorder(targets, matrix, facts).is_yes
     ):
         new = Call(call, Symbol("torch.linalg.lstsq"), [matrix, targets], {"driver": '"gels"'})
         why = "the arguments are swapped, and the residual rows were cut off"
@@ -48,6 +57,12 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
 
 
 def _cuts_to_columns(use: ast.AST | None, matrix: ast.expr) -> bool:
-    counts = ("size(1)", "size(-1)", "shape[1]", "shape[-1]", "size()[1]")
-    cuts = {f"{start}:{ast.unparse(matrix)}.{count}" for count in counts for start in ("", "0")}
-    return isinstance(use, ast.Subscript) and ast.unparse(use.slice) in cuts
+    """Holds for `[:A.size(1)]` and `[:A.shape[1]]`, where `A` is the matrix."""
+    match use:
+        case ast.Subscript(_, ast.Slice(None | ast.Constant(0), stop, None)) if is_plain(matrix):
+            match stop:
+                case ast.Call(ast.Attribute(owner, "size"), [axis]) | ast.Subscript(
+                    ast.Attribute(owner, "shape") | ast.Call(ast.Attribute(owner, "size")), axis
+                ):
+                    return literal(axis) in (1, -1) and ast.dump(owner) == ast.dump(matrix)
+    return False

@@ -84,7 +84,7 @@ LOADER = "torch.utils.data.dataloader"
 
 
 def _python_is(test: str) -> Code:
-    """Not a constant, so that the branches for Python 2 still show as dead."""
+    """Writes a test and not a constant, so that the branches for Python 2 still show as dead."""
     return Code(f"$version{test}", version=Symbol("sys.version_info"))
 
 

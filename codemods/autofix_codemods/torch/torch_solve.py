@@ -16,9 +16,7 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Call, Facts, Finding, Symbol, rule
-from autofix_codemods.torch._calls import can_reorder, torch_call
-from autofix_codemods.torch._ranks import rank
+from autofix.codemod import Call, Facts, Finding, Symbol, can_reorder, rule, torch_call
 from autofix_codemods.torch._removed import rewritten, stood_in
 from autofix_codemods.torch._results import first_only
 from autofix_codemods.torch._stand_ins import SOLUTION
@@ -35,11 +33,11 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     sides, matrix = old.arguments.get("input"), old.arguments.get("A")
     if not (use and sides and matrix) or not old.arguments.omits("out"):
         yield stood_in(call, old)
-    elif _are_matrices(sides, matrix, old.name, facts) and can_reorder(sides, matrix, facts):
+    elif _are_matrices(sides, matrix, old.name, facts) and can_reorder(sides, matrix, facts).is_yes:
         new = Call(call, Symbol("torch.linalg.solve"), [matrix, sides])
         why = "the arguments are swapped, and only the solution was used"
         yield rewritten(call, old, "torch 1.8", why, *use.edits(new))
-    elif not call.keywords or can_reorder(sides, matrix, facts):
+    elif not call.keywords or can_reorder(sides, matrix, facts).is_yes:
         new = Call(call, SOLUTION, [sides, matrix])
         why = (
             f"`{SOLUTION.name}` gives the old solution whatever the shapes, and only that was used"
@@ -51,7 +49,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
 
 def _are_matrices(sides: ast.expr, matrix: ast.expr, function: str, facts: Facts) -> bool:
     """Whether `linalg.solve` is sure to read the right-hand sides as matrices."""
-    lower, upper = rank(sides, facts), rank(matrix, facts)
+    lower, upper = facts.value(sides).rank, facts.value(matrix).rank
     if lower and upper:
         return lower != upper - 1
     # Only `gesv` took a single vector.

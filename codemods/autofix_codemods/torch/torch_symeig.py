@@ -14,8 +14,7 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Call, Code, Facts, Finding, Operand, Symbol, replace, rule
-from autofix_codemods.torch._calls import torch_call
+from autofix.codemod import Call, Code, Facts, Finding, Operand, Symbol, replace, rule, torch_call
 from autofix_codemods.torch._removed import rewritten, stood_in
 from autofix_codemods.torch._results import first_only
 

@@ -13,9 +13,7 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, remove_statement, rule, unsafe
-
-OLD_RELEASES = (*(f"1.{minor}" for minor in range(14)), *(f"2.{minor}" for minor in range(10)))
+from autofix.codemod import UNKNOWN, Facts, Finding, Fix, last_name, remove_statement, rule
 
 
 @rule("torch-version-assertion", group="torch", on=ast.Module, triggers=["assert", "raise", "exit"])
@@ -28,22 +26,21 @@ def check(module: ast.Module, facts: Facts) -> Iterator[Finding]:
         else:
             continue
         if facts.guards.outcome(facts.module, test) == refusing and _is_about_torch(test, facts):
-            fix = unsafe("the rest of the code runs on the target", remove_statement(statement))
+            requires = {"the rest of the code runs on the target": UNKNOWN}
+            fix = Fix("the check computes nothing", [remove_statement(statement)], requires)
             advice = "Compare whole versions instead, or remove the check."
             yield Finding(test, "this check refuses the target's torch", fix=fix, advice=advice)
 
 
 def _stops(statement: ast.stmt) -> bool:
-    calls = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call)
-    return isinstance(statement, ast.Raise) or (calls and "exit(" in ast.unparse(statement))
+    match statement:
+        case ast.Expr(ast.Call(function)):
+            return last_name(function).endswith("exit")
+    return isinstance(statement, ast.Raise)
 
 
 def _is_about_torch(test: ast.expr, facts: Facts) -> bool:
-    """Some other release gives another answer, or the test names torch's version itself."""
+    """Whether the test names torch's version, or another release of torch gives another answer."""
     if any(facts.library_name(node) == "torch.__version__" for node in ast.walk(test)):
         return True
-    targets = (facts.target.parse([f"torch=={release}"]) for release in OLD_RELEASES)
-    answers = {
-        Facts(facts.project, facts.module, t).guards.outcome(facts.module, test) for t in targets
-    }
-    return len(answers) > 1
+    return facts.guards.differs_by_release(facts.module, test, facts.target.parse(["torch>=1.0"]))

@@ -15,9 +15,21 @@ Safety:
 import ast
 from collections.abc import Iterator, Sequence
 
-from autofix.codemod import Facts, Finding, Library, Note, Site, bind, change_function, rule, safe
-from autofix_codemods.torch._classes import construction, own_method, provider
-from autofix_codemods.torch._values import project_classes
+from autofix.codemod import (
+    Facts,
+    Finding,
+    Fix,
+    Library,
+    Note,
+    Site,
+    bind,
+    change_function,
+    construction,
+    own_method,
+    proven,
+    provider,
+    rule,
+)
 
 STACKS = {
     "TransformerEncoder": ("encoder_layer", ["is_causal"]),
@@ -43,14 +55,15 @@ def check(node: ast.Call | ast.ClassDef, facts: Facts) -> Iterator[Finding]:
         return
     parameter, keywords = STACKS[name]
     given = bind(node, made.signature(f"{parameter}, *args, **kwargs"))
-    for layer in project_classes(given[parameter], facts) if given and parameter in given else ():
+    found = facts.value(given[parameter]).possibilities if given and parameter in given else ()
+    layers = {each.made_at for each in found if each.kind == "instance" and each.made_at}
+    for layer in sorted(layers, key=lambda each: each.order):
         forward = provider(layer, "forward", facts)
-        if isinstance(forward, Site):
+        if isinstance(forward, Site) and isinstance(forward.node, ast.FunctionDef):
             yield from _accept(forward, keywords, [Note(node, f"`{name}` calls it")])
-        is_own = getattr(provider(layer, "self_attn", facts), "name", "") == "torch.nn.Module"
+        is_own = provider(layer, "self_attn", facts) == Library("torch.nn.Module")
         if is_own and not any(
-            "self_attn" in each.module.source.segment(each.node)
-            for each in facts.classes.own(layer)
+            each.module.occurrences("self_attn", each.node) for each in facts.classes.own(layer)
         ):
             advice = (
                 "Give the layer a `self_attn` attribute whose `batch_first` says which axis is the "
@@ -67,7 +80,7 @@ def _check_blocks(definition: ast.ClassDef, facts: Facts) -> Iterator[Finding]:
         and forward.name.endswith(LAYERS)
     ):
         for name in ("_sa_block", "_mha_block"):
-            if block := own_method(definition, name):
+            if block := own_method(facts.site(definition), name):
                 yield from _accept(facts.site(block), ["is_causal"], [])
 
 
@@ -78,6 +91,9 @@ def _accept(method: Site, keywords: Sequence[str], notes: list[Note]) -> Iterato
     missing = [keyword for keyword in keywords if keyword not in taken]
     if missing and not function.args.kwarg:
         edit = change_function(function, trailing=dict.fromkeys(missing, "False"))
-        fix = safe("the flag is only a hint about the mask", edit.inside(method.module))
+        named = (node for name in missing for node in method.module.occurrences(name, function))
+        is_free = proven(not any(isinstance(node, ast.Name) for node in named))
+        requires = {"the new parameter hides no other variable": is_free}
+        fix = Fix("the flag is only a hint about the mask", [edit.inside(method.module)], requires)
         message = f"`{function.name}` must accept `{missing[0]}`"
         yield Finding(method.at(next(iter(function.args.args), function)), message, notes, fix)

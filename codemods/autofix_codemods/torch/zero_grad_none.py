@@ -19,25 +19,11 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import (
-    Facts,
-    Finding,
-    Note,
-    Severity,
-    change_call,
-    last_name,
-    method,
-    rule,
-    safe,
-    unsafe,
-)
-from autofix_codemods.torch._none_checks import none_checks, only_skips
-from autofix_codemods.torch._project import project_defines
+from autofix.codemod import Facts, Finding, Fix, Note, change_call, last_name, method, proven, rule
 
 LISTING = ("parameters", "named_parameters", "items", "values", "zero_grad")
-OF_A_MODEL = ("weight", "bias", "param", "[")
+OF_A_MODEL = ("weight", "bias", "param")
 TAKE_VALUES = ("add_", "sub_", "copy_", "addcmul_", "addcdiv_", "index_add_", "scatter_add_")
-NEEDS = "torch 1.7"
 
 
 @rule("zero-grad-none", group="torch", on=ast.Expr, triggers=["zero_grad"], breaks_in="torch 2.0")
@@ -54,15 +40,11 @@ def check(statement: ast.Expr, facts: Facts) -> Iterator[Finding]:
             return
         if use := next((node for node in nodes if _needs_a_tensor(node, call, facts)), None):
             edit = change_call(call, add={"set_to_none": "False"})
-            fix = safe("the gradients are zeros again", edit, needs=NEEDS)
-            if project_defines("zero_grad", facts):
-                fix = unsafe(
-                    "this is torch's `zero_grad`, not the project's own", edit, needs=NEEDS
-                )
-            message = "`zero_grad()` now leaves `.grad` as None"
+            is_own = facts.references.defines("zero_grad", facts.site(call))
+            when = {"this is torch's `zero_grad`, not the project's own": proven(is_own.is_no)}
+            fix = Fix("the gradients are zeros again", [edit], needs="torch 1.7")
             notes = [Note(use, "this needs a tensor")]
-            severity: Severity = "error" if fix.holds.is_yes else "warning"
-            yield Finding(call, message, notes, fix, severity)
+            yield Finding(call, "`zero_grad()` now leaves `.grad` as None", notes, fix, when=when)
             return
 
 
@@ -78,18 +60,37 @@ def _needs_a_tensor(node: ast.AST, zeroing: ast.Call, facts: Facts) -> bool:
     )
     if not is_used or not _may_be_zeroed(node.value, zeroing, facts):
         return False
-    checks = list(none_checks(node, zeroing.lineno, facts))
-    return not checks or (all(map(only_skips, checks)) and _takes_values(node, facts))
+    if facts.is_guarded(node, errors=("AttributeError", "TypeError", "BaseException")).is_yes:
+        return False
+    earlier = facts.guards.controlling_tests(facts.module, zeroing)
+    tests = (t for t in facts.guards.controlling_tests(facts.module, node) if t not in earlier)
+    checks = [test for test in tests if any(map(_is_grad, ast.walk(test)))]
+    return not checks or (all(_only_skips(c, facts) for c in checks) and _takes_values(node, facts))
+
+
+def _only_skips(check: ast.expr, facts: Facts) -> bool:
+    """Whether nothing else is done where the gradient is None."""
+    match facts.parent(check), check:
+        case ast.If(_, otherwise), ast.Compare(_, [ast.Is() | ast.Eq()]):
+            pass
+        case ast.If(_, _, otherwise), _:
+            pass
+        case _:
+            return False
+    return all(isinstance(statement, ast.Continue | ast.Pass) for statement in otherwise)
 
 
 def _may_be_zeroed(owner: ast.expr, zeroing: ast.Call, facts: Facts) -> bool:
     """A tensor with a name of its own is an input, unless the optimizer is built with it."""
-    made = facts.assigned_values(owner) if isinstance(owner, ast.Name) else []
-    if made and any(word in ast.unparse(each).lower() for each in made for word in OF_A_MODEL):
+    if not isinstance(owner, ast.Name) or not (made := facts.definitions(owner).items):
         return True
-    built = facts.assigned_values(getattr(zeroing.func, "value", zeroing))
-    names = {getattr(node, "id", "") for each in built for node in ast.walk(each)}
-    return not made or ast.unparse(owner) in names
+    parts = [part for each in made for part in ast.walk(each.node)]
+    if any(
+        isinstance(p, ast.Subscript) or last_name(p).lower().startswith(OF_A_MODEL) for p in parts
+    ):
+        return True
+    built = facts.definitions(zeroing.func.value) if isinstance(zeroing.func, ast.Attribute) else ()
+    return any(each.module.occurrences(owner.id, each.node) for each in built)
 
 
 def _takes_values(gradient: ast.AST, facts: Facts) -> bool:
@@ -99,14 +100,14 @@ def _takes_values(gradient: ast.AST, facts: Facts) -> bool:
             return outer.target is gradient and isinstance(outer.op, ast.Add | ast.Sub)
         if not isinstance(outer, ast.Attribute | ast.Subscript):
             return isinstance(outer, ast.Assign) and gradient in outer.targets
-        if getattr(outer, "attr", "") in TAKE_VALUES:
+        if last_name(outer) in TAKE_VALUES:
             return True
         gradient = outer
     return False
 
 
 def _handles_none(nodes: list[ast.AST]) -> bool:
-    """A gradient is assigned before it is used."""
+    """Whether a gradient is assigned before it is used."""
     return any(isinstance(n, ast.Assign) and any(map(_is_grad, n.targets)) for n in nodes)
 
 
@@ -118,5 +119,5 @@ def _may_fill_gradients(node: ast.AST, facts: Facts) -> bool:
         return True
     if facts.library_name(node.func) or name in LISTING or name.endswith("_"):
         return False
-    receiver = getattr(node.func, "value", node.func)
+    receiver = node.func
     return not any(map(_is_grad, ast.walk(receiver))) and name not in ("clone", "detach", "to")

@@ -1,10 +1,9 @@
 """The `model_urls` dictionaries that torchvision's model files had, as rows."""
 
 import ast
-import re
 from functools import partial
 
-from autofix.codemod import Code, Definition, Edit, Facts, Row, Symbol, replace
+from autofix.codemod import Code, Definition, Edit, Facts, Row, Symbol, literal, replace
 
 
 def _named(*weights: str) -> dict[str, str]:
@@ -45,19 +44,32 @@ def _one_url(file: str, use: ast.expr, facts: Facts) -> Edit | None:
     entry = facts.parent(use)
     if not isinstance(entry, ast.Subscript) or _writes(facts):
         return None
-    if name := WEIGHTS[file].get(getattr(entry.slice, "value", "")):
+    if name := WEIGHTS[file].get(str(literal(entry.slice))):
         return replace(entry, Code(f"$models.{name}{URL}", models=Symbol("torchvision.models")))
     return None
 
 
-def _writes(facts: Facts) -> list[str]:
-    module = facts.module
-    lines = module.lines_matching(re.compile(r"_urls(?:\[[^]]*\]\s*=(?!=)|\s*\.update)"))
-    return [module.source.segment(each) for each in module.statements_on(lines, module.tree)]
+def _writes(facts: Facts) -> list[ast.stmt]:
+    """The statements of the file that change one of the dictionaries."""
+    found = []
+    for node in facts.occurrences("model_urls"):
+        is_import = isinstance(node, ast.alias)
+        for use in facts.defuse.reads_of(facts.site(node)) if is_import else [facts.site(node)]:
+            match facts.parent(use.node):
+                case ast.Subscript(ctx=ast.Store()) | ast.Attribute(_, "update"):
+                    found.append(facts.module.statement(use.node))
+    return found
+
+
+def _only_changes_protocol(write: ast.stmt) -> bool:
+    match write:
+        case ast.Assign(_, ast.Call(ast.Attribute(_, "replace"), [old, new])):
+            return (literal(old), literal(new)) in (("https", "http"), ("https://", "http://"))
+    return False
 
 
 def _assumption(facts: Facts) -> str:
-    if all("replace(" in write and "http" in write for write in _writes(facts)):
+    if all(map(_only_changes_protocol, _writes(facts))):
         return ""
     return "torchvision's own model functions need not see what the file writes to the dictionary"
 

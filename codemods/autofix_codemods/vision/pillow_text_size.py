@@ -8,25 +8,30 @@ Example:
     + width, height = _getsize(font, label)
 
 Safety:
-    Safe. A call with a stroke, a direction or font features is reported.
+    Safe where the object is shown to be Pillow's. A call with a stroke, a direction or font
+    features is reported.
 """
 
 import ast
 from collections.abc import Iterator
 
 from autofix.codemod import (
+    NO,
+    YES,
+    Answer,
     Call,
     Code,
     Definition,
     Facts,
     Finding,
+    Fix,
     bind,
+    last_name,
     method,
+    proven,
     replace,
     rule,
-    safe,
 )
-from autofix_codemods._written import is_probed, project_defines
 
 GETSIZE = Definition(
     "_getsize",
@@ -52,56 +57,46 @@ NAMES = (*SIGNATURES, "getsize_multiline", "multiline_textsize", "getoffset")
 @rule("pillow-text-size", group="vision", on=ast.Call, triggers=NAMES, breaks_in="pillow 10.0")
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     name = method(call)
-    if (
-        name not in NAMES
-        or not isinstance(call.func, ast.Attribute)
-        or facts.library_name(call.func)
-    ):
+    if name not in NAMES or not isinstance(call.func, ast.Attribute) or facts.callee(call):
         return
     successor = "textbbox" if "textsize" in name else "getbbox"
-    if not _is_pillows(call.func.value, name, facts) or is_probed(call, successor, facts):
-        return
+    is_guarded = facts.is_guarded(call, errors=["AttributeError"], names=[name, successor])
+    when = {
+        "the object is Pillow's": _is_pillows(call.func, facts),
+        "no handler expects it to fail": ~is_guarded,
+    }
     message = f"the method `{name}` was removed in Pillow 10.0"
     given = bind(call, SIGNATURES[name], method=True) if name in SIGNATURES else None
     # A `**` may hold options, such as `stroke_width`, that the added functions lack.
     if given is None or given.hidden or any(each.arg is None for each in call.keywords):
-        yield Finding(
-            call, message, advice=f"Work the size out from the box that `{successor}` gives."
-        )
+        advice = f"Work the size out from the box that `{successor}` gives."
+        yield Finding(call, message, advice=advice, when=when)
         return
     if name == "getsize":
         new = Call(call, GETSIZE, [given["font"], given["text"]])
     else:
         font = Code("$draw.getfont()", draw=given["draw"])
         if "font" in given:
-            is_set = not facts.value(given["font"], follow_callers=False).kinds & {
-                None,
-                "none",
-            } or _made_by_pillow(given["font"], facts)
+            is_set = _is_made_by_pillow(given["font"], facts).is_yes
             font = Code("$own" if is_set else "$own or $default", own=given["font"], default=font)
-        new = Call(
-            call,
-            TEXTSIZE,
-            [font, given["text"], *([given["spacing"]] if "spacing" in given else [])],
-        )
-    yield Finding(
-        call, message, fix=safe("it gives the old size", replace(call, new), needs="pillow 9.2")
-    )
+        spacing = [given["spacing"]] if "spacing" in given else []
+        new = Call(call, TEXTSIZE, [font, given["text"], *spacing])
+    fix = Fix("it gives the old size", [replace(call, new)], needs="pillow 9.2")
+    yield Finding(call, message, fix=fix, when=when)
 
 
-def _made_by_pillow(node: ast.expr, facts: Facts) -> bool:
-    shown = facts.value(node, follow_callers=False)
-    makers = [each.made_by or "" for each in shown.possibilities]
-    return bool(makers) and all(maker.startswith("PIL.") for maker in makers)
+def _is_made_by_pillow(node: ast.expr, facts: Facts) -> Answer:
+    return facts.value(node).all(lambda each: proven((each.made_by or "").startswith("PIL.")))
 
 
-def _is_pillows(owner: ast.expr, name: str, facts: Facts) -> bool:
-    is_likely = (
-        "textsize" in name
-        or "font" in facts.text(owner).lower()
-        or b"ImageFont" in facts.module.words
-    )
-    is_own = project_defines(name, facts) or project_defines("getbbox", facts)
-    return (is_likely and not is_own and bool(facts.project.holding("PIL"))) or _made_by_pillow(
-        owner, facts
-    )
+def _is_pillows(callee: ast.Attribute, facts: Facts) -> Answer:
+    if not facts.references.is_named("PIL"):
+        return NO
+    if (is_made := _is_made_by_pillow(callee.value, facts)).is_yes:
+        return YES
+    is_foreign = ~facts.references.defines(callee.attr, facts.site(callee))
+    if "text" in callee.attr or "multiline" in callee.attr:
+        return is_foreign
+    # File systems and buffers also have `getsize` and `getoffset`.
+    is_likely = "font" in last_name(callee.value).lower() or facts.occurrences("ImageFont")
+    return is_foreign & is_made if is_likely else NO

@@ -14,7 +14,7 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, bind, change_call, rule, unsafe
+from autofix.codemod import UNKNOWN, Facts, Finding, Fix, Site, bind, change_call, last_name, rule
 
 SIGNATURES = {
     "Resize": "size, interpolation=, max_size=, antialias=",
@@ -40,19 +40,18 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     given = bind(call, signature) if signature else None
     if given is None or not given.omits("antialias"):
         return
-    if "interpolation" in given and "NEAREST" in facts.text(given["interpolation"]):
+    if last_name(given.get("interpolation")).startswith("NEAREST"):
         return
     if _is_tensor(given["img"], facts) if "img" in given else _gets_a_tensor(call, facts):
         edit = change_call(call, add={"antialias": "False"})
-        fix = unsafe(
-            "the code was written for torchvision before 0.17", edit, needs="torchvision 0.14"
-        )
+        requires = {"the code was written for torchvision before 0.17": UNKNOWN}
+        fix = Fix("the old default is written out", [edit], requires, needs="torchvision 0.14")
         yield Finding(
             call, "a tensor is now smoothed when it is shrunk", fix=fix, severity="warning"
         )
 
 
-def _is_tensor(node: ast.expr, facts: Facts) -> bool:
+def _is_tensor(node: ast.expr | Site, facts: Facts) -> bool:
     return "tensor" in facts.value(node, follow_callers=False).kinds
 
 
@@ -63,19 +62,11 @@ def _gets_a_tensor(transform: ast.Call, facts: Facts) -> bool:
                 facts.callee(s).removeprefix(PACKAGE) for s in steps[: steps.index(transform)]
             )
             return [False, *(GIVES_A_TENSOR[s] for s in earlier if s in GIVES_A_TENSOR)][-1]
-        case ast.Call(function, [image]) if function is transform:
-            return _is_tensor(image, facts)
-        case ast.Assign([target]):
-            name, module = facts.text(target), facts.module
-            calls = (
-                n
-                for n in module.nodes_on(module.lines_holding([f"{name}("]))
-                if isinstance(n, ast.Call)
-            )
-            return any(
-                facts.text(c.func) == name and c.args and _is_tensor(c.args[0], facts)
-                for c in calls
-            )
-        case ast.Call() as outer:
+        case ast.Call() as outer if outer.func is not transform:
             return facts.callee(outer) == "torch.nn.Sequential"
+    for use in facts.readers(transform):
+        match use.module.parent(use.node):
+            case ast.Call(function, [image]) if function is use.node:
+                if _is_tensor(use.at(image), facts):
+                    return True
     return False

@@ -9,16 +9,19 @@ Example:
 
 Safety:
     Safe, unless the file points `model_urls` at other weights, which torchvision no longer reads.
-    A name without an exact successor is reported.
+    `rgb_to_grayscale` is unsafe unless the code shows that it is from 0.8 or later. A name without
+    an exact successor is reported.
 """
 
-from autofix.codemod import Row, Symbol, dropped, moved, removed_names, within
+import ast
+
+from autofix.codemod import Facts, Row, Symbol, called, dropped, moved, removed_names, within
 from autofix_codemods.vision._model_urls import MODEL_URLS
 
 TRANSFORMS = "torchvision.transforms"
 # The public functions of these names hand a tensor on unchanged. Others differ in their arguments.
 SAME_ON_TENSORS = """
-    rgb_to_grayscale hflip vflip crop adjust_brightness adjust_contrast adjust_hue adjust_gamma
+    hflip vflip crop adjust_brightness adjust_contrast adjust_hue adjust_gamma
     adjust_saturation adjust_sharpness autocontrast equalize invert posterize solarize
     convert_image_dtype center_crop five_crop ten_crop normalize
 """
@@ -27,7 +30,23 @@ NOW_PRIVATE = """
     _cast_squeeze_in _cast_squeeze_out _get_gaussian_kernel1d _get_gaussian_kernel2d
 """
 
+
+def _grey_images_keep_their_axis(facts: Facts) -> str:
+    """`num_output_channels` came with torchvision 0.8, as did the grey image's channel axis."""
+    uses = (node for node in facts.occurrences("rgb_to_grayscale") if isinstance(node, ast.expr))
+    calls = (called(use, facts) for use in uses)
+    if any(call and len(call.args) + len(call.keywords) == 2 for call in calls):
+        return ""
+    return "the code was written for torchvision 0.8 or later, whose grey image has a channel axis"
+
+
 TORCHVISION = [
+    Row(
+        f"{TRANSFORMS}.functional_tensor.rgb_to_grayscale",
+        "torchvision 0.17",
+        Symbol(f"{TRANSFORMS}.functional.rgb_to_grayscale"),
+        assumes=_grey_images_keep_their_axis,
+    ),
     *MODEL_URLS,
     *moved(
         "torchvision 0.12",

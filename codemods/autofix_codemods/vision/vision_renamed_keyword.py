@@ -4,17 +4,18 @@ The rotations and affine transforms take `interpolation` and `fill`, and still a
 constants. `make_grid` and `save_image` take `value_range`.
 
 Example:
-    - transforms.RandomAffine(10, resample=Image.BILINEAR, fillcolor=128)
-    + transforms.RandomAffine(10, interpolation=Image.BILINEAR, fill=128)
+    - transforms.RandomAffine(10, resample=Image.BILINEAR, fillcolor=0)
+    + transforms.RandomAffine(10, interpolation=Image.BILINEAR, fill=0)
 
 Safety:
-    Safe. A call that passes both the old keyword and the new one is reported.
+    Safe, unless `fillcolor` may be one integer other than 0, which up to torchvision 0.8 filled an
+    RGB image with a shade of red. A call that passes both the old keyword and the new is reported.
 """
 
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, change_call, rule, safe
+from autofix.codemod import Answer, Facts, Finding, Fix, change_call, literal, proven, rule
 
 GEOMETRY = {"resample": "interpolation", "fillcolor": "fill"}
 RENAMED = {
@@ -37,11 +38,21 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     if not (old := [keyword for keyword in renamed if keyword in given]):
         return
     message = f"`{facts.text(call.func)}` no longer takes " + " or ".join(f"`{k}`" for k in old)
-    unset = [given[k] for k in old if getattr(given[k], "value", ...) is None]
+    unset = [given[k] for k in old if literal(given[k]) is None]
     if any(renamed[k] in given and given[k] not in unset for k in old):
-        advice = "The old keyword won over the new one; pass its value under the new name."
+        advice = "The old keyword overrode the new one, so pass its value under the new name."
         yield Finding(call, message, advice=advice)
     else:
         edit = change_call(call, rename=renamed, remove=unset)
-        fix = safe("only the keyword's name changed", edit, needs="torchvision 0.9")
+        fix = Fix("only the keyword's name changed", [edit], needs="torchvision 0.9")
+        if colour := given.get("fillcolor"):
+            claim = "the image has one band, or the code was written for torchvision 0.9 or later"
+            fix = fix.given(claim, _fills_as_before(colour, facts))
         yield Finding(call, message, fix=fix)
+
+
+def _fills_as_before(colour: ast.expr, facts: Facts) -> Answer:
+    """Up to torchvision 0.8, one integer was a packed colour. Today it is each band's value."""
+    return facts.value(colour).all(
+        lambda each: proven(each.constant == 0 or each.kind in ("none", "tuple"))
+    )

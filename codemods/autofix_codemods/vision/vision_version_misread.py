@@ -13,11 +13,9 @@ Safety:
 
 import ast
 import operator
-import re
 from collections.abc import Callable, Iterator
 
-from autofix.codemod import Code, Facts, Finding, Symbol, replace, rule, safe
-from autofix_codemods._written import written
+from autofix.codemod import Code, Facts, Finding, Fix, Symbol, literal, replace, rule
 
 Release = tuple[int, int]
 ORDERS: dict[type[ast.cmpop], tuple[str, Callable[[Release, Release], bool]]] = {
@@ -26,6 +24,7 @@ ORDERS: dict[type[ast.cmpop], tuple[str, Callable[[Release, Release], bool]]] = 
     ast.Gt: (">", operator.gt),
     ast.GtE: (">=", operator.ge),
 }
+MINORS = {f"0.{minor}{patch}": minor for minor in range(10) for patch in ("", ".0")}
 BUILTINS = {name: Symbol(f"builtins.{name}") for name in ("tuple", "map", "int")}
 
 
@@ -38,25 +37,28 @@ BUILTINS = {name: Symbol(f"builtins.{name}") for name in ("tuple", "map", "int")
     needs_word="torchvision",
 )
 def check(test: ast.Compare, facts: Facts) -> Iterator[Finding]:
-    bound = re.fullmatch(r"0\.(\d)(\.0)?", str(getattr(test.comparators[0], "value", "")))
-    if len(test.ops) != 1 or type(test.ops[0]) not in ORDERS or not bound:
+    bound = str(literal(test.comparators[0]))
+    if len(test.ops) != 1 or type(test.ops[0]) not in ORDERS or bound not in MINORS:
         return
     read = test.left
     if isinstance(read, ast.Call) and facts.callee(read) == "builtins.float" and read.args:
         read = read.args[0]
-    is_cut = isinstance(read, ast.Subscript) and facts.text(read.slice) in (":3", "0:3")
-    version = read.value if isinstance(read, ast.Subscript) and is_cut else read
+    match read:
+        case ast.Subscript(version, ast.Slice(None | ast.Constant(0), ast.Constant(3), None)):
+            is_cut = True
+        case version:
+            is_cut = False
     sign, holds = ORDERS[type(test.ops[0])]
-    if facts.library_name(written(version, facts)) != "torchvision.__version__":
+    if facts.library_name(facts.origin(version)) != "torchvision.__version__":
         return
     # The whole text "0.7.1" is above "0.7" and "0.7.0", which two numbers cannot tell.
-    if (not is_cut and sign in ("<=", ">")) or (is_cut and bound[2]):
+    if (not is_cut and sign in ("<=", ">")) or (is_cut and bound.count(".") > 1):
         return
-    meant = holds(facts.target.releases("torchvision")[-1], (0, int(bound[1])))
+    meant = holds(facts.target.releases("torchvision")[-1], (0, MINORS[bound]))
     if facts.guards.outcome(facts.module, test) != meant:
-        template = f'$tuple($map($int, $version.split(".")[:2])) {sign} (0, {bound[1]})'
-        fix = safe(
+        template = f'$tuple($map($int, $version.split(".")[:2])) {sign} (0, {MINORS[bound]})'
+        fix = Fix(
             "older releases take the same branch",
-            replace(test, Code(template, version=version, **BUILTINS)),
+            [replace(test, Code(template, version=version, **BUILTINS))],
         )
         yield Finding(test, "this check takes today's torchvision for an old one", fix=fix)

@@ -16,6 +16,7 @@ from autofix.engine.rule import (
     safe,
     unsafe,
 )
+from autofix.engine.safety import with_patches
 from autofix.libraries.call_rows import CallRow
 from autofix.libraries.constructors import construction, constructions, own_method, provider
 from autofix.libraries.effects import can_reorder, is_pure
@@ -69,6 +70,7 @@ from autofix.semantic.answers import (
     unknown,
 )
 from autofix.semantic.arguments import BoundArguments, bind, signature_of
+from autofix.semantic.command_line import declared_options, flags_of
 from autofix.semantic.control_flow import always_follows, can_follow, running_scope
 from autofix.semantic.defuse import assigned_value
 from autofix.semantic.instances import Instance
@@ -141,9 +143,11 @@ __all__ = [
     "comment_above",
     "construction",
     "constructions",
+    "declared_options",
     "default_of",
     "dropped",
     "extend_tuple",
+    "flags_of",
     "function_around",
     "inline",
     "insert_after",
@@ -186,5 +190,6 @@ __all__ = [
     "torch_call",
     "unknown",
     "unsafe",
+    "with_patches",
     "within",
 ]

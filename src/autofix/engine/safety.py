@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -10,7 +9,7 @@ from dataclasses import replace
 from autofix.engine.facts import Facts
 from autofix.engine.proposal import Assumption, Proof, Proposal, ProposedFix
 from autofix.engine.rule import UNTESTED, Finding, Fix, Note
-from autofix.semantic.answers import UNKNOWN, Answer, all_of
+from autofix.semantic.answers import Answer, Found, all_of, unknown
 from autofix.semantic.module import Site
 
 
@@ -43,18 +42,18 @@ def _unknown(claims: Mapping[str, Answer], proof: Proof | None) -> Iterator[Assu
 
 def doubting_patches(finding: Finding, site: Site, facts: Facts) -> Finding:
     """A library behaves as tabled only until the project replaces one of its functions."""
-    function = isinstance(site.node, ast.Call) and facts.names.library_name(
-        site.module, site.node.func
-    )
-    patches = facts.references.patches(function, site).items if function and finding.fix else ()
-    if not finding.fix or not patches:
+    function = finding.fix and facts.about(site).callee(site.node)
+    return with_patches(finding, facts.references.patches(function, site)) if function else finding
+
+
+def with_patches(finding: Finding, patches: Found[Site]) -> Finding:
+    """The finding as a warning with an unsafe fix, unless there surely are no patches."""
+    if not finding.fix or patches.is_empty.is_yes:
         return finding
-    return replace(
-        finding,
-        notes=[*finding.notes, Note(patches[0], "the project replaces the function here")],
-        fix=finding.fix.given("the project's replacement takes the new arguments", UNKNOWN),
-        severity="warning",
-    )
+    notes = [Note(patch, "the project replaces the function here") for patch in patches.items[:1]]
+    claim = "the project's own replacement of the function is not needed here"
+    fix = finding.fix.given(claim, unknown(patches.missing))
+    return replace(finding, notes=[*finding.notes, *notes], fix=fix, severity="warning")
 
 
 def joined(proposals: Iterable[Proposal]) -> dict[Proposal, Proposal]:

@@ -9,14 +9,13 @@ from dataclasses import dataclass
 from autofix.engine.facts import Facts
 from autofix.semantic.answers import NO, UNKNOWN, YES, Answer
 from autofix.semantic.arguments import BoundArguments, bind
-from autofix.semantic.syntax import method
+from autofix.semantic.syntax import literal, method
 
 HIDDEN = "`*` or `**` hides arguments that decide the edit: write them out, and run autofix again."
 _ONLY_TENSORS_HAVE = frozenset(
     "potrf potri potrs pstrf btrifact btrifact_with_info btrisolve gesv gels trtrs".split()
 )
 _ONLY_TENSORS_TAKE = frozenset({"signal_ndim", "onesided", "signal_sizes"})
-_FEW_OTHERS_HAVE = frozenset({"symeig", "fft", "ifft", "rfft", "irfft"})
 
 
 @dataclass(frozen=True)
@@ -58,5 +57,7 @@ def _is_tensor_method(call: ast.Call, facts: Facts) -> Answer:
     keywords = {each.arg for each in call.keywords}
     if is_own.is_no and (name in _ONLY_TENSORS_HAVE or keywords & _ONLY_TENSORS_TAKE):
         return YES
-    is_likely = name in _FEW_OTHERS_HAVE and not is_own.is_yes and facts.occurrences("torch")
+    counts_axes = name.endswith("fft") and call.args and literal(call.args[0]) in (1, 2, 3)
+    is_rare = counts_axes or name == "symeig" or name in _ONLY_TENSORS_HAVE
+    is_likely = is_rare and not is_own.is_yes and facts.occurrences("torch")
     return UNKNOWN if "tensor" in receiver.kinds or is_likely else NO

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 import weakref
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,14 +13,15 @@ from autofix.semantic.evaluation import Evaluator
 from autofix.semantic.installation import Installation, across
 from autofix.semantic.module import FunctionNode, Module
 from autofix.semantic.names import Names
+from autofix.semantic.scopes import Comprehension
+from autofix.semantic.syntax import last_name
 from autofix.semantic.target import Target
 from autofix.semantic.version_hints import may_be_version_check
 
 Condition = tuple[ast.expr | ast.Try, bool]
 """A test and the truth it needs to have, or a `try` and whether its body needs to succeed."""
 
-_SUPPRESSES = re.compile(r"suppress\(.*(ImportError|AttributeError)")
-_EXPECTS_AN_ERROR = re.compile(r"(?i)^[\w.]*raises\w*\(")
+_MISSING_NAME = frozenset({"ImportError", "AttributeError"})
 _LEAVES = ast.Return | ast.Raise | ast.Continue | ast.Break
 
 
@@ -31,6 +31,7 @@ class Guards:
         self._target = target
         self._outcomes: dict[ast.expr, bool | None] = {}
         self._reaching: dict[ast.AST, Target | None] = {}
+        self._early_exits: dict[ast.stmt, list[tuple[int, Condition]]] = {}
         self._deciding: set[ast.AST] = set()
         # A cycle would keep every syntax tree alive until the collector runs.
         names.binds = partial(Guards._binds, weakref.proxy(self))
@@ -46,6 +47,11 @@ class Guards:
             found = {answer for _, answer in answers}
             self._outcomes[test] = found.pop() if len(found) == 1 else None
         return self._outcomes[test]
+
+    def differs_by_release(self, module: Module, test: ast.expr, releases: Target) -> bool:
+        """Whether a condition gives several answers across these releases."""
+        answers = across(releases, False, lambda on: self._decide(module, test, on))
+        return len({answer for _, answer in answers}) > 1
 
     def is_dead(self, module: Module, node: ast.AST) -> bool:
         """Whether no target release runs `node`, or the code is ready for it to fail."""
@@ -128,11 +134,8 @@ class Guards:
             if isinstance(outer, ast.Try) and in_body:
                 if fallbacks.has_fallback(self._names, module, outer, node):
                     return True
-            elif isinstance(outer, ast.With) and inner in outer.body:
-                manager = ast.unparse(outer.items[0])
-                is_lenient = len(outer.body) == 1 and _SUPPRESSES.search(manager)
-                if is_lenient or _EXPECTS_AN_ERROR.search(manager):
-                    return True
+            elif isinstance(outer, ast.With) and inner in outer.body and _expects_a_failure(outer):
+                return True
             inner = outer
         return False
 
@@ -141,12 +144,18 @@ class Guards:
             yield from _branch(outer, node)
             # A module that refuses today's release has to be mended all the same.
             if isinstance(node, ast.stmt) and outer is not module.tree:
-                block = module.block(node)
-                for earlier in block[: block.index(node)]:
-                    yield from self._getting_past(earlier)
+                exits = self._exits(module.block(node))
+                yield from (condition for line, condition in exits if line < node.lineno)
             if isinstance(outer, ast.Try) and node in outer.body:
                 yield from self._after_failed_import(module, outer, node)
             node = outer
+
+    def _exits(self, block: list[ast.stmt]) -> list[tuple[int, Condition]]:
+        """What it takes to get past each early exit of a block, with the line of the exit."""
+        if block[0] not in self._early_exits:
+            exits = [(each.lineno, past) for each in block for past in self._getting_past(each)]
+            self._early_exits[block[0]] = exits
+        return self._early_exits[block[0]]
 
     def _getting_past(self, statement: ast.stmt) -> Iterator[Condition]:
         if isinstance(statement, ast.Try):
@@ -176,6 +185,16 @@ class Guards:
             yield ast.Try([first], attempt.handlers, [], []), True
 
 
+def _expects_a_failure(block: ast.With) -> bool:
+    """Holds for `pytest.raises(...)`, and for `suppress(ImportError)` around one statement."""
+    match block.items[0].context_expr:
+        case ast.Call(manager, errors) if last_name(manager) == "suppress":
+            return len(block.body) == 1 and not _MISSING_NAME.isdisjoint(map(last_name, errors))
+        case ast.Call(manager):
+            return "raises" in last_name(manager).lower()
+    return False
+
+
 def _branch(outer: ast.AST, node: ast.AST) -> Iterator[Condition]:
     """What it takes to get from `outer` into its child `node`."""
     if isinstance(outer, ast.If) and node is not outer.test:
@@ -187,6 +206,8 @@ def _branch(outer: ast.AST, node: ast.AST) -> Iterator[Condition]:
             if earlier is node:
                 break
             yield earlier, isinstance(outer.op, ast.And)
+    elif isinstance(outer, Comprehension) and not isinstance(node, ast.comprehension):
+        yield from ((test, True) for each in outer.generators for test in each.ifs)
     elif isinstance(outer, ast.Try):
         if node in outer.handlers:
             yield outer, False
