@@ -8,17 +8,32 @@ Example:
     + _softmax_backward_data(grad, output, dim, output.dtype)
 
 Safety:
-    Safe where the source shows that the argument is a tensor; otherwise the fix assumes so.
+    Safe where the source shows that the argument is a tensor. Otherwise the finding is a warning,
+    and the fix assumes so.
 """
 
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, bind, change_call, rule, safe, unsafe
+from autofix.codemod import (
+    YES,
+    Answer,
+    Code,
+    Facts,
+    Finding,
+    Fix,
+    bind,
+    change_call,
+    last_name,
+    proven,
+    reaching,
+    rule,
+)
 
 NAMES = ("_softmax_backward_data", "_log_softmax_backward_data")
 OWNERS = ("torch", "torch._C._VariableFunctions", "torch._VF", "torch.ops.aten")
 SINCE = "torch 1.11"
+_GIVE_DTYPES = ("dtype", "result_type", "promote_types")
 
 
 @rule("softmax-backward-dtype", group="autograd", on=ast.Call, triggers=NAMES, breaks_in=SINCE)
@@ -31,42 +46,41 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         return
     message = f"`{name}` takes a dtype as its fourth argument, not a tensor"
     if "input" not in arguments:
-        if not any(_is_dtype(each, facts) for each in call.args):
+        if not any(_may_be_dtype(each, facts) for each in call.args):
             advice = "If the arguments end with a tensor, pass its `.dtype` instead."
             yield Finding(call, message, severity="warning", advice=advice)
         return
     fourth, by_keyword = arguments["input"], "input" in arguments.keywords
-    is_dtype = _is_dtype(fourth, facts) or (
-        facts.is_parameter(fourth) and "dtype" in facts.value(fourth).kinds
-    )
+    is_dtype = _may_be_dtype(fourth, facts)
     if is_dtype and not by_keyword:
         return
     values = {} if is_dtype else {fourth: Code("$tensor.dtype", tensor=fourth)}
     edit = change_call(call, values=values, rename=dict.fromkeys(("input", "self"), "input_dtype"))
-    if is_dtype or by_keyword or _is_tensor(fourth, call, facts):
-        fix = safe("only the tensor's dtype was ever read", edit, needs=SINCE)
-        yield Finding(call, message, fix=fix)
-    else:
-        fix = unsafe(f"`{facts.text(fourth)}` is a tensor", edit, needs=SINCE)
-        yield Finding(call, message, fix=fix, severity="warning")
+    # Only the old signature has these keywords, and it took a tensor.
+    is_tensor = YES if by_keyword else _is_tensor(fourth, call, facts)
+    fix = Fix("only the tensor's dtype was ever read", [edit], needs=SINCE)
+    yield Finding(call, message, fix=fix, when={f"`{facts.text(fourth)}` is a tensor": is_tensor})
 
 
-def _is_dtype(node: ast.AST, facts: Facts, depth: int = 0) -> bool:
-    """On some path, which then is the one that a version check picks for today's torch."""
-    if isinstance(node, ast.IfExp):
-        taken = facts.guards.outcome(facts.module, node.test)
-        sides = [node.body, node.orelse] if taken is None else [node.body if taken else node.orelse]
-        return any(_is_dtype(side, facts, depth) for side in sides)
-    name = node.func if isinstance(node, ast.Call) else node
-    if facts.text(name).endswith(("dtype", "result_type", "promote_types")):
-        return True
-    if (facts.library_name(node) or "").startswith("torch."):
-        return True
-    return depth < 3 and any(_is_dtype(v, facts, depth + 1) for v in facts.assigned_values(node))
+def _may_be_dtype(node: ast.expr, facts: Facts) -> bool:
+    """Whether it is a dtype on some path, which a version check then picks for today's torch."""
+    made = [each.node for each in facts.definitions(node)]
+    callees = [each.func for each in made if isinstance(each, ast.Call)]
+    is_named = any(last_name(each).endswith(_GIVE_DTYPES) for each in (node, *made, *callees))
+    return is_named or "dtype" in facts.value(node).kinds
 
 
-def _is_tensor(node: ast.expr, call: ast.Call, facts: Facts) -> bool:
-    """Only a parameter can be handed a dtype from out of sight."""
-    if any(other is not node and facts.text(other) == facts.text(node) for other in call.args):
-        return True
-    return not facts.is_parameter(node) or facts.value(node).is_always("tensor")
+def _is_tensor(node: ast.expr, call: ast.Call, facts: Facts) -> Answer:
+    """What is also the gradient or the output is a tensor, and a dtype has no arithmetic."""
+    is_repeated = any(ast.dump(other) == ast.dump(node) for other in call.args[:2])
+    if is_repeated or isinstance(node, ast.BinOp) or _was_saved(node, facts):
+        return YES
+    return proven(facts.value(node).is_a("tensor").is_yes)
+
+
+def _was_saved(node: ast.expr, facts: Facts) -> bool:
+    """Whether it is a variable that is bound only by unpacking `ctx.saved_tensors`."""
+    bound = reaching(facts.module, node) if isinstance(node, ast.Name) else []
+    made = [facts.parent(facts.parent(each.node) or node) for each in bound]
+    sources = {last_name(each.value) if isinstance(each, ast.Assign) else "" for each in made}
+    return bool(sources) and sources <= {"saved_tensors", "saved_variables"}

@@ -1,26 +1,33 @@
-"""Who would notice if a tensor got memory of its own at a cut.
+"""Finds the reads that would notice if a tensor got storage of its own at a copy point.
 
-References made after a cut are inside it, all others outside. An edit at the cut keeps every
-number exactly when no write on one side is later read on the other. It also makes the
-tensor dense, after which a `contiguous` or a `reshape` inside no longer copies.
+References made after a copy point are inside it, and all others outside. A copy there keeps every
+number exactly when no write on one side is later read on the other. It also makes the tensor
+dense, after which a `contiguous` or a `reshape` inside no longer copies.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
 from autofix.inference.events import CopyPoint, EventLog, Read, Write
-from autofix.inference.values import AbstractObject, Reference
+from autofix.inference.values import AbstractObject, Reference, Storage
 
-Excuse = Callable[[CopyPoint, Write, Read], bool]
+Access = Read | Write
+"""Code that is not followed may write wherever it reads, so a read can stand for a write."""
+Excuse = Callable[[CopyPoint, Access, Read], bool]
+"""Whether a read that misses a write does no harm."""
 
 
 def is_inside(ref: Reference, point: CopyPoint) -> bool:
     return any(earlier.copy_point is point for earlier in ref.lineage())
 
 
+def storages_at(points: Iterable[CopyPoint]) -> list[Storage]:
+    return list(dict.fromkeys(ref.obj.meta.storage for at in points for ref, _ in at.references))
+
+
 def _side(ref: Reference, point: CopyPoint) -> CopyPoint | AbstractObject | None:
-    """None outside the cut. Inside, a copy that the edit could turn into a view is a side too."""
+    """Gives None outside. Inside, a copy that the edit could turn into a view is a side too."""
     copy = None
     for earlier in ref.lineage():
         if earlier.copy_point is point:
@@ -34,34 +41,31 @@ def _side(ref: Reference, point: CopyPoint) -> CopyPoint | AbstractObject | None
 def conflicting_reads(
     log: EventLog,
     point: CopyPoint,
+    writes: Sequence[Access],
+    reads: Sequence[Read],
     excuse: Excuse | None = None,
-    only: Sequence[Read] | None = None,
-) -> Iterator[Read]:
-    """`only` are reads to examine instead of those that the trace shows."""
-    at_cut = point.when | log.asserted
-    if not log.conditions.possible(at_cut):
-        at_cut = point.when  # Our idea of an asserted value may be too narrow.
-    for storage in dict.fromkeys(ref.obj.meta.storage for ref, _ in point.references):
-        given = [read for read in only or () if read.ref.obj.meta.storage is storage]
-        examined = storage.reads if only is None else given
-        reads = [(read, _side(read.ref, point)) for read in examined if read.time > point.time]
-        for write in storage.writes:
-            if write.time < point.time:
-                continue
-            write_side = _side(write.ref, point)
-            for read, read_side in reads:
-                if (
-                    read.time > write.time
-                    and read_side is not write_side
-                    and not (write_side is point and _is_copied_after(read_side, write))
-                    and not _are_apart(read.ref, write.ref)
-                    and not (excuse and excuse(point, write, read))
-                    and log.conditions.possible(at_cut | write.when | read.when)
-                ):
-                    yield read
+) -> Iterator[tuple[Access, Read]]:
+    """Yields each read that would miss one of the writes, with that write."""
+    at_point = point.when | log.asserted
+    if not log.conditions.possible(at_point):
+        at_point = point.when  # The inferred value in an assertion may be too narrow.
+    later = [(read, _side(read.ref, point)) for read in reads if read.time > point.time]
+    for write in (each for each in writes if each.time >= point.time):
+        write_side = _side(write.ref, point)
+        for read, read_side in later:
+            if (
+                read.time > write.time
+                and read_side is not write_side
+                and read.ref.obj.meta.storage is write.ref.obj.meta.storage
+                and not (write_side is point and _is_copied_after(read_side, write))
+                and not _are_apart(read.ref, write.ref)
+                and not (excuse and excuse(point, write, read))
+                and log.conditions.possible(at_point | write.when | read.when)
+            ):
+                yield write, read
 
 
-def _is_copied_after(side: CopyPoint | AbstractObject | None, write: Write) -> bool:
+def _is_copied_after(side: CopyPoint | AbstractObject | None, write: Access) -> bool:
     return isinstance(side, AbstractObject) and side.repacked_at > write.time
 
 
@@ -80,7 +84,7 @@ def _differ(one: Hashable, other: Hashable) -> bool:
 
 
 def moves_after(point: CopyPoint, ref: Reference) -> bool:
-    """Whether the first move to a device, which copies on a GPU, is between cut and `thing`."""
+    """Whether the first move to a device, which copies on a GPU, is between the point and `ref`."""
     moved, is_above = False, False
     for earlier in ref.lineage():
         if earlier.moved and is_above:

@@ -1,116 +1,178 @@
-"""Whether a function that is not traced stores a reference, judged by its syntax."""
+"""Escape analysis for functions that the interpreter does not run, such as hooks and decorators."""
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
 
-from autofix.autograd.syntax import COUNTING, callee_name, operations_giving
+from autofix.inference.tables.operations import OPERATIONS
+from autofix.semantic.arguments import bind, signature_of
+from autofix.semantic.classes import Classes
+from autofix.semantic.control_flow import running_scope
+from autofix.semantic.defuse import DefUse
 from autofix.semantic.module import FunctionNode, Site
-from autofix.semantic.names import Names
-from autofix.semantic.scopes import parameters
+from autofix.semantic.scopes import lookup, parameters
+from autofix.semantic.syntax import last_name
 
-KEEP_NO_REFERENCE = (
-    operations_giving("copy", "with indices")
-    | COUNTING
-    | {"shape", "dtype", "device", "ndim", "nelement", "tolist", "copy", "deepcopy", "array"}
-    | {"isinstance", "is_tensor", "type", "print", "format", "str", "register_hook"}
+_KEEP_NO_REFERENCE = frozenset(
+    [name for name, row in OPERATIONS.items() if row.result in ("copy", "with indices")]
+    + """array copy deepcopy device dim dtype format is_tensor isinstance item len ndim nelement
+    numel print register_hook shape size str tolist""".split()
 )
-_STORING = ("append", "extend", "insert", "put", "push", "update", "set", "store", "record")
-_DEEPEST_HELPER = 2
-
-
-def loads(function: Site, name: str) -> Iterator[ast.Name]:
-    named = (n for n in ast.walk(function.node) if isinstance(n, ast.Name) and n.id == name)
-    return (node for node in named if isinstance(node.ctx, ast.Load))
+_CONVERSIONS = ("builtins.float", "builtins.int", "builtins.type")
+_CONTAINERS = tuple(f"builtins.{name}" for name in ("list", "tuple", "dict", "zip", "enumerate"))
+_DISPLAYS = ast.List | ast.Dict | ast.Set | ast.ListComp | ast.DictComp
+_STORING = ("add", "append", "extend", "insert", "put", "push", "update", "set", "store", "record")
+_DEEPEST_HELPER = 3
 
 
 class Escapes:
-    """Where the references that it is asked to follow end up."""
+    """Follows references along the def-use graph. Whatever it cannot follow counts as stored.
 
-    def __init__(self, function: Site, names: Names, depth: int = 0) -> None:
-        self._function, self._names, self._depth = function, names, depth
-        self._seen: set[str] = set()
-        self.is_stored = False
-        self.is_returned = False
+    With `trusts_layers`, a callable that is not resolved and whose result is used counts as a
+    layer, which keeps nothing and returns new tensors. The interpreter reads such calls alike.
+    """
 
-    def of_variable(self, name: str) -> Escapes:
-        if name not in self._seen:
-            self._seen.add(name)
-            for use in loads(self._function, name):
-                self.of(use)
+    def __init__(self, classes: Classes, *, trusts_layers: bool, depth: int = 0) -> None:
+        self._classes, self._defuse = classes, DefUse(classes)
+        self._trusts_layers, self._depth = trusts_layers, depth
+        self._seen: set[Site] = set()
+        self.may_be_stored = False
+        self.may_be_returned = False
+
+    def of_parameters(self, function: Site) -> Escapes:
+        assert isinstance(function.node, FunctionNode | ast.Lambda)
+        for each in parameters(function.node.args)[is_method(function) :]:
+            self.of_variable(function.at(each))
         return self
 
-    def of_parameters(self) -> Escapes:
-        for each in parameters(self._function.node.__dict__["args"]):
-            if each.arg not in ("self", "cls"):
-                self.of_variable(each.arg)
+    def of_variable(self, target: Site) -> Escapes:
+        """Follows what a parameter, or the target of an assignment, is bound to."""
+        reads = self._defuse.reads_of(target)
+        self.may_be_stored |= not reads.is_complete
+        for read in reads:
+            self.of(read)
         return self
 
-    def of(self, node: ast.AST) -> Escapes:
-        for outer in self._function.module.ancestors(node):
-            if _drops(outer, node) or (
-                isinstance(outer, ast.Call) and not self._passes(outer, node)
-            ):
-                break
-            if isinstance(outer, ast.Assign | ast.AnnAssign | ast.For | ast.comprehension):
-                for target in getattr(outer, "targets", None) or [outer.__dict__["target"]]:
-                    if target is not node:
-                        self._bind(target)
-            self.is_returned |= isinstance(outer, ast.Return)
-            if isinstance(outer, ast.stmt | ast.comprehension):
-                self.is_stored |= isinstance(outer, ast.AugAssign) and isinstance(node, ast.List)
-                break
-            node = outer
+    def of(self, value: Site) -> Escapes:
+        """Follows an expression outwards until its value is copied, dropped or stored."""
+        if value in self._seen:
+            return self
+        self._seen.add(value)
+        node = value.node
+        match outer := value.module.parent(node):
+            case ast.BinOp() if isinstance(node, ast.List | ast.Tuple):
+                self.of(value.at(outer))
+            case ast.BinOp() | ast.UnaryOp() | ast.Compare() | ast.FormattedValue():
+                pass
+            case ast.Subscript(slice=inner) | ast.IfExp(test=inner) if inner is node:
+                pass
+            case ast.Attribute(attr=name) if name in _KEEP_NO_REFERENCE:
+                pass
+            case ast.Call(func) if func is node and isinstance(node, ast.Name):
+                pass
+            case ast.Call(func) if func is not node:
+                self._of_argument(value, outer)
+            case ast.Assign(targets, assigned) if assigned is node:
+                self._bind(*map(value.at, targets))
+            case ast.AnnAssign(target) | ast.For(target) | ast.comprehension(target):
+                self._bind(value.at(target))
+            case ast.NamedExpr(target):
+                self._bind(value.at(target))
+                self.of(value.at(outer))
+            case ast.AugAssign():
+                self.may_be_stored |= isinstance(node, ast.List | ast.Tuple)
+            case ast.Return() | ast.Lambda() | ast.Yield():
+                self.may_be_returned = True
+            case ast.expr() | ast.keyword():
+                self.of(value.at(outer))
         return self
 
-    def _passes(self, call: ast.Call, node: ast.AST) -> bool:
-        """Whether the result of the call may be, or hold, the reference."""
-        if node is call.func:
-            return isinstance(node, ast.Attribute)
-        if isinstance(call.func, ast.Attribute) and call.func.attr.startswith(_STORING):
-            self._bind(call.func.value)
-        elif callee_name(call) == "setattr":
-            self.is_stored = True
-        elif self._depth < _DEEPEST_HELPER and (helper := self._helper(call.func)):
-            inner = Escapes(helper, self._names, self._depth + 1).of_parameters()
-            self.is_stored |= inner.is_stored
-            return inner.is_returned
-        return callee_name(call) in ("list", "tuple", "dict", "zip", "enumerate")
+    def _of_argument(self, argument: Site, call: ast.Call) -> None:
+        site, name = argument.at(call), last_name(call.func)
+        library = self._classes.names.library_name(site.module, call.func)
+        is_discarded = isinstance(site.module.parent(call), ast.Expr)
+        if helper := self._helper(argument.at(call.func)):
+            self._of_helper(helper, argument, call)
+        elif library in _CONTAINERS:
+            self.of(site)
+        elif library in _CONVERSIONS or (library and name in _KEEP_NO_REFERENCE):
+            pass
+        elif isinstance(call.func, ast.Attribute) and name.startswith(_STORING):
+            self._put_into(site.at(call.func.value))
+            self.of(site)
+        elif name not in _KEEP_NO_REFERENCE:
+            self.may_be_stored |= is_discarded or not self._trusts_layers
 
-    def _helper(self, callee: ast.expr) -> Site | None:
-        function = self._function
-        if isinstance(callee, ast.Attribute) and getattr(callee.value, "id", "") == "self":
-            members = getattr(function.module.parent(function.node), "body", [])
-            named = (m for m in members if isinstance(m, FunctionNode) and m.name == callee.attr)
-            return next(map(function.at, named), None)
-        found = self._names.resolve(function.module, callee)
+    def _of_helper(self, helper: Site, argument: Site, call: ast.Call) -> None:
+        assert isinstance(helper.node, FunctionNode)
+        if self._depth == _DEEPEST_HELPER:
+            self.may_be_stored = True
+            return
+        inner = Escapes(self._classes, trusts_layers=self._trusts_layers, depth=self._depth + 1)
+        if parameter := parameter_for(argument.node, call, helper):
+            inner.of_variable(parameter)
+        else:
+            inner.of_parameters(helper)
+        self.may_be_stored |= inner.may_be_stored
+        if inner.may_be_returned:
+            self.of(argument.at(call))
+
+    def _helper(self, callee: Site) -> Site | None:
+        found = self._classes.names.resolve(callee.module, callee.node)
+        match callee.node:
+            case ast.Attribute(ast.Name("self"), name) if owner := Classes.around(callee):
+                found = self._classes.member(owner, name)
         return found if isinstance(found, Site) and isinstance(found.node, FunctionNode) else None
 
-    def _bind(self, target: ast.expr) -> None:
-        if isinstance(target, ast.Tuple | ast.List):
-            for part in target.elts:
-                self._bind(part)
-        elif isinstance(target, ast.Subscript | ast.Starred):
-            self._bind(target.value)
-        elif isinstance(target, ast.Name) and self._is_local(target.id):
-            self.of_variable(target.id)
-        else:
-            self.is_stored = True
+    def _bind(self, *targets: Site) -> None:
+        for target in targets:
+            match target.node:
+                case ast.Tuple(parts) | ast.List(parts):
+                    self._bind(*map(target.at, parts))
+                case ast.Starred(inner):
+                    self._bind(target.at(inner))
+                case ast.Subscript(container):
+                    self._put_into(target.at(container))
+                case ast.Name() if _is_local(target):
+                    self.of_variable(target)
+                case _:
+                    self.may_be_stored = True
 
-    def _is_local(self, name: str) -> bool:
-        inside = list(ast.walk(self._function.node))
-        if any(isinstance(n, ast.Global | ast.Nonlocal) and name in n.names for n in inside):
-            return False
-        signature = self._function.node.__dict__["args"]
-        starred = (each.arg for each in (signature.vararg, signature.kwarg) if each)
-        stored = (n.id for n in inside if isinstance(n, ast.Name) and type(n.ctx) is ast.Store)
-        return name in (*starred, *stored)
+    def _put_into(self, container: Site) -> None:
+        """A container that the function itself makes is followed. Any other outlives the call."""
+        if not isinstance(container.node, ast.Name) or not _is_local(container):
+            self.may_be_stored = True
+            return
+        made = self._defuse.definitions(container)
+        self.may_be_stored |= not made.is_complete
+        for each in made:
+            self.may_be_stored |= not self._is_new_container(each)
+            self.of(each)
+
+    def _is_new_container(self, value: Site) -> bool:
+        if isinstance(value.node, ast.Call):
+            return self._classes.names.library_name(value.module, value.node.func) in _CONTAINERS
+        return isinstance(value.node, _DISPLAYS)
 
 
-def _drops(outer: ast.AST, node: ast.AST) -> bool:
-    return (
-        isinstance(outer, ast.BinOp | ast.UnaryOp | ast.Compare | ast.FormattedValue)
-        or node in (getattr(outer, "slice", None), getattr(outer, "test", None))
-        or (isinstance(outer, ast.Attribute) and outer.attr in KEEP_NO_REFERENCE - {"type"})
-    )
+def _is_local(variable: Site) -> bool:
+    assert isinstance(variable.node, ast.Name)
+    scope, _ = lookup(variable.module, variable.node.id, variable.node)
+    function = running_scope(variable)
+    return scope is function or function in variable.module.ancestors(scope)
+
+
+def is_method(function: Site) -> bool:
+    """Whether the first parameter is the object or the class."""
+    decorators = function.node.decorator_list if isinstance(function.node, FunctionNode) else ()
+    is_member = isinstance(function.module.parent(function.node), ast.ClassDef)
+    return is_member and "staticmethod" not in map(last_name, decorators)
+
+
+def parameter_for(argument: ast.AST, call: ast.Call, function: Site) -> Site | None:
+    """The parameter that takes an argument or a keyword, if the source shows it."""
+    assert isinstance(function.node, FunctionNode)
+    value = argument.value if isinstance(argument, ast.keyword) else argument
+    bound = bind(call, signature_of(function.node, bound=is_method(function)))
+    taking = (p for p in parameters(function.node.args) if bound and bound.get(p.arg) is value)
+    return next(map(function.at, taking), None)

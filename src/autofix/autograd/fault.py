@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import ast
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
+from autofix.semantic.answers import Answer
 from autofix.semantic.module import Site
 
 FaultKind = Literal[
@@ -39,6 +41,8 @@ RemedyKind = Literal[
 class Remedy:
     kind: RemedyKind
     site: Site
+    requires: Mapping[str, Answer] = field(compare=False)
+    """What must hold for the edit to keep the numbers."""
     statements: tuple[ast.stmt, ...] = ()
     """The statement that the edit is in or goes before; for `no_grad`, all that it takes in."""
     variable: ast.expr | None = None
@@ -58,7 +62,7 @@ class Fault:
     cause: Site
     """Where that happened."""
     is_certain: bool
-    """False if it hangs on something that the source does not show."""
+    """It is false if the failure depends on something that the source does not show."""
     role: str = ""
     """As what a tensor was saved: `result`, `input`, `weight`, `labels`, `indices` or `mask`."""
     calls: tuple[Site, ...] = ()
@@ -66,7 +70,6 @@ class Fault:
     backward: Site | None = None
     remedies: tuple[Remedy, ...] = ()
     assumption: str = ""
-    """What the remedies rest on. Empty if they keep what every reference sees."""
     conflicting_read: Site | None = None
     """A read that relies on the write, or uses what it made stale."""
     only_on_cpu: bool = False

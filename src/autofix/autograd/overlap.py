@@ -24,7 +24,7 @@ def with_source(write: Write) -> bool | None:
     view = sources[0][0].obj
     if isinstance(read, ast.Name) and view.site and write.ref.obj in view.inputs:
         read = view.site.node  # The view was given a name first.
-    if ast.dump(_loaded(written)) == ast.dump(_loaded(_beneath(read))):
+    if ast.unparse(written) == ast.unparse(_beneath(read)):
         # The whole tensor takes a part of itself, or its transpose.
         return True if not isinstance(read, ast.Subscript) or _is_proper_part(read) else None
     if not (isinstance(read, ast.Subscript) and isinstance(written, ast.Subscript)):
@@ -47,30 +47,19 @@ def with_source(write: Write) -> bool | None:
 
 
 def _target(write: Write) -> ast.expr | None:
-    node = write.site.node
-    if isinstance(node, ast.AugAssign):
-        return node.target
-    if isinstance(node, ast.Assign):
-        return node.targets[0]
-    return getattr(node.func, "value", None) if isinstance(node, ast.Call) else None
-
-
-def _loaded(node: ast.AST) -> ast.AST:
-    return ast.parse(ast.unparse(node), mode="eval")
+    match write.site.node:
+        case ast.AugAssign(target) | ast.Assign([target, *_]) | ast.Call(ast.Attribute(target)):
+            return target
+    return None
 
 
 def _beneath(view: ast.AST) -> ast.AST:
     """The `x` of `x[0]`, `x.T` or `x.t()`."""
-    if isinstance(view, ast.Subscript) or (
-        isinstance(view, ast.Attribute) and view.attr in ("T", "mT")
-    ):
-        return view.value
-    if (
-        isinstance(view, ast.Call)
-        and isinstance(view.func, ast.Attribute)
-        and view.func.attr in ("t", "transpose")
-    ):
-        return view.func.value
+    match view:
+        case ast.Subscript(base) | ast.Attribute(base, "T" | "mT"):
+            return base
+        case ast.Call(ast.Attribute(base, "t" | "transpose")):
+            return base
     return ast.Constant(None)
 
 
@@ -92,24 +81,20 @@ def _is_whole(axis: ast.expr) -> bool:
 
 
 def _is_part(axis: ast.expr) -> bool:
-    """One position, which is broadcast over the rest."""
-    return ast.unparse(axis) in (":1", "0:1")
+    """Whether it takes the first position, which is then broadcast over the rest."""
+    match axis:
+        case ast.Slice(None | ast.Constant(0), ast.Constant(1), None):
+            return True
+    return False
 
 
 def _is_shifted(later: ast.expr, earlier: ast.expr) -> bool:
-    """As `k:` is to `:-k`, or `1:n` to `:n - 1`. Halves, as `n:` and `:n`, do not overlap."""
-    if not (isinstance(later, ast.Slice) and isinstance(earlier, ast.Slice)):
-        return False
-    if (
-        later.step
-        or earlier.step
-        or later.lower is None
-        or getattr(earlier.lower or ast.Constant(0), "value", None) != 0
-    ):
-        return False
-    end = earlier.upper
-    if isinstance(end, ast.UnaryOp) and isinstance(end.op, ast.USub) and later.upper is None:
-        return ast.dump(end.operand) == ast.dump(later.lower)
-    if isinstance(end, ast.BinOp) and isinstance(end.op, ast.Sub):
-        return ast.dump(end.right) == ast.dump(later.lower)
+    """Whether they are like `k:` and `:-k`, or `1:n` and `:n - 1`. Halves do not overlap."""
+    match later, earlier:
+        case ast.Slice(ast.expr() as start, end, None), ast.Slice(
+            None | ast.Constant(0), stop, None
+        ):
+            match stop, end:
+                case (ast.UnaryOp(ast.USub(), shift), None) | (ast.BinOp(_, ast.Sub(), shift), _):
+                    return ast.dump(shift) == ast.dump(start)
     return False

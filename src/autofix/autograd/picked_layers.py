@@ -7,34 +7,29 @@ outside, and a user can put a hook of their own on any layer as well.
 from __future__ import annotations
 
 import ast
-import os
-import re
-from functools import cached_property
-from pathlib import Path
 
-from autofix.inference.events import ModuleCall
-from autofix.semantic.module import Module
-from autofix.semantic.project import Project
+from autofix.semantic.answers import YES, Answer, any_of, known
+from autofix.semantic.classes import Classes
+from autofix.semantic.module import Site
+from autofix.semantic.syntax import method
 
-_LISTS_OF_LAYERS = ("children())[", "modules())[", "_modules.values())[")
-# It is called, assigned, asked for a weight, or named as it is built: `("relu", nn.ReLU())`.
-_OTHER_USE = rb"\s*(?:\(|=[^=]|\.(?:weight|bias|running_|in_|out_|num_)|[\"'],\s*[\w.]+\()"
-_CONTEXT = 16
-_ONE_OF_THEM = rb"(?:children|modules|values)\(\)\)\[[^]:]+\]"
+_LISTINGS = ("children", "modules", "named_children", "named_modules")
+_NAMED_LISTINGS = ("named_children", "named_modules", "items")
+_LAYER_SETTINGS = ("weight", "bias", "running_", "in_", "out_", "num_")
 
 
-def is_sweep(module: Module, registration: ast.Call) -> bool:
-    """The hook goes on each item of a loop, with no test of its name."""
-    receiver: str = getattr(getattr(registration.func, "value", None), "id", "")
-    tested: set[str] = set()
-    for outer in module.ancestors(registration):
+def is_sweep(hooked: Site) -> bool:
+    """Whether a hook goes on each item of a loop, with no test of its name."""
+    module, tested = hooked.module, set[str]()
+    receiver = hooked.node.id if isinstance(hooked.node, ast.Name) else ""
+    for outer in module.ancestors(hooked.node):
         match outer:
             case ast.If(ast.Compare(left, [ast.Eq() | ast.In()], [right]), body) if (
-                module.statement(registration) in body
+                module.statement(hooked.node) in body
             ):
-                tested |= {getattr(side, "id", "") for side in (left, right)}
+                tested |= {side.id for side in (left, right) if isinstance(side, ast.Name)}
             case ast.For(target, source) if receiver in _names(target):
-                is_named = "named_" in ast.unparse(source) or ".items()" in ast.unparse(source)
+                is_named = any(method(part) in _NAMED_LISTINGS for part in ast.walk(source))
                 return not (is_named and tested & (_names(target) - {receiver}))
             case ast.ListComp() | ast.GeneratorExp() | ast.DictComp() | ast.Lambda():
                 return True
@@ -49,34 +44,46 @@ def _names(target: ast.expr) -> set[str]:
     return {node.id for node in ast.walk(target) if isinstance(node, ast.Name)}
 
 
-class PickedLayers:
-    def __init__(self, project: Project) -> None:
-        self._project = project
-        self._named: dict[tuple[Path, str], bool] = {}
+def is_picked(call: Site, classes: Classes) -> Answer:
+    """Whether the project can single out the layer that a call runs, by name or by position."""
+    references = classes.references
+    match call.node:
+        case ast.Call(ast.Attribute(ast.Name("self"), name) as layer):
+            listings = [references.attributes(n, ast.Load, call) for n in (*_LISTINGS, "_modules")]
+            return (
+                classes.accesses(call.at(layer), ast.Load).any(_is_taken)
+                | references.strings(name, call).any(_is_key)
+                | any_of(found.any(_is_indexed) for found in listings)
+            )
+    return YES
 
-    def include(self, call: ModuleCall) -> bool:
-        match call.site.node:
-            case ast.Call(ast.Attribute(ast.Name("self"), name)):
-                key = call.site.module.path, name
-                if key not in self._named:
-                    self._named[key] = self._is_any_by_position or self._is_named(*key)
-                return self._named[key]
-        return True
 
-    @cached_property
-    def _is_any_by_position(self) -> bool:
-        listing = self._project.holding(*_LISTS_OF_LAYERS)
-        return any(re.search(_ONE_OF_THEM, self._project.code(path)) for path in listing)
+def _is_taken(layer: Site) -> Answer:
+    """Whether a use of a layer is more than a call of it, or a look at its weights and sizes."""
+    match layer.module.parent(layer.node):
+        case ast.Call(callee):
+            return known(callee is not layer.node)
+        case ast.Attribute(attr=name):
+            return known(not name.startswith(_LAYER_SETTINGS))
+    return YES
 
-    def _is_named(self, home: Path, name: str) -> bool:
-        word = re.compile(re.escape(os.fsencode(name)) + rb"\b(?!%s)" % _OTHER_USE)
-        for path in self._project.mentioning(name):
-            data = self._project.code(path)
-            for found in word.finditer(data):
-                before = data[max(found.start() - _CONTEXT, 0) : found.start()]
-                # In another file, `self` is an object of another class.
-                if before.endswith(b".") and (path == home or not before.endswith(b"self.")):
-                    return True
-                if before.endswith((b'"', b"'")) and not before[:-1].endswith(b"nonlinearity="):
-                    return True
-        return False
+
+def _is_key(text: Site) -> Answer:
+    """A string picks no layer if it names one that is being built, or an initialiser's gain."""
+    match text.module.parent(text.node):
+        case ast.Tuple([_, last]) | ast.Call(args=[_, last]):
+            return known(not isinstance(last, ast.Call))
+        case ast.keyword(name):
+            return known(name != "nonlinearity")
+    return YES
+
+
+def _is_indexed(listing: Site) -> Answer:
+    """Whether one layer is taken from a listing, as in `list(net.children())[2]`."""
+    for outer in listing.module.ancestors(listing.node):
+        if isinstance(outer, ast.Subscript):
+            is_listed = isinstance(outer.value, ast.Call)
+            return known(is_listed and not isinstance(outer.slice, ast.Slice))
+        if not isinstance(outer, ast.Call | ast.Attribute):
+            break
+    return known(False)

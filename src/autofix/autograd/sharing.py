@@ -11,13 +11,15 @@ from autofix.inference.callers import unit_of
 from autofix.inference.conditions import DOUBTFUL, UNUSUAL
 from autofix.inference.events import EventLog, ModelCall
 from autofix.inference.values import AbstractObject, DictValue, NeedsGrad, Reference, references
+from autofix.semantic.answers import UNKNOWN
 from autofix.semantic.module import Site
 
+_NOT_RELIED_ON = "nothing relies on this model changing its inputs"
 _LABEL_WORDS = ("label", "position", "target")
 
 
 def is_open(unit: Site, log: EventLog) -> bool:
-    """A frozen model gets the caller's inputs, or a caller's value is cut into pieces and kept."""
+    """Whether a frozen model gets the caller's inputs, or pieces of an argument are kept."""
     return any(
         call.step is None and any(obj.meta.storage.is_argument for obj in _inputs(call))
         for call in log.model_calls
@@ -86,7 +88,6 @@ def _shared_inputs(unit: Site, log: EventLog) -> Iterator[Fault]:
                     first.site,
                     is_certain=False,
                     backward=backward.site,
-                    remedies=(Remedy("clone values", mapping),),
-                    assumption="nothing relies on this model changing its inputs",
+                    remedies=(Remedy("clone values", mapping, {_NOT_RELIED_ON: UNKNOWN}),),
                 )
                 break

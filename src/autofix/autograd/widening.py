@@ -3,33 +3,98 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator, Sequence
 
+from autofix.inference import queries
+from autofix.inference.contexts import ContextBuilder
 from autofix.inference.events import CopyPoint, EventLog, Write
+from autofix.inference.tables import dtypes
 from autofix.inference.values import AbstractObject, NeedsGrad, references
-from autofix.semantic.module import Module
-from autofix.semantic.project import Project
+from autofix.semantic.answers import NO, UNKNOWN, YES, Answer, any_of, known
+from autofix.semantic.classes import Classes
+from autofix.semantic.defuse import DefUse
+from autofix.semantic.module import FunctionNode, Site
+from autofix.semantic.scopes import statements
+from autofix.semantic.syntax import method
 
-_NARROWS = re.compile(r"float32|\.float\(\)|\.long\(\)|[tg]Tensor|torch\.Tensor|[tT]o_?[tT]ensor")
-_DOUBLES = ("float64", ".double()", "torch.double", "DoubleTensor")
-_NUMPY = re.compile(r"\b(?:np|numpy)\.(?!random\.(?:randint|choice|shuffle|seed))")
+_DOUBLES = ("float64", "double", "DoubleTensor")
+_CONVERSIONS = ("from_numpy", "as_tensor", "tensor")
 
 
-def may_widen(point: CopyPoint, logs: Sequence[EventLog], project: Project) -> bool:
-    """The dtypes show it, or the operand's is unknown and the source hints at float64."""
-    inferred = (w for ref, _ in point.references for w in ref.obj.meta.storage.writes)
-    writes = [w for w in (*inferred, *(w for t in logs for w in t.writes)) if w.site == point.site]
-    if any(write.widens for write in writes):
-        return True
-    sources = [source for write in writes for source in _undecided_sources(write)]
-    if any(source.kind == "array" or source.dtype == "float64" for source in sources):
-        return True
-    modules = {point.site.module, *(log.root.module for log in logs)}
-    is_data = any(
-        source.dtype is None and source.meta.need < NeedsGrad.LIKELY for source in sources
-    )
-    return is_data and (any(map(_makes_doubles, modules)) or _loads_arrays(project))
+class Widening:
+    """Data whose dtype is not inferred can be float64 only if the project makes such tensors.
+
+    It does so by naming that dtype, or by turning NumPy's arrays into tensors.
+    """
+
+    def __init__(self, builder: ContextBuilder, classes: Classes) -> None:
+        self._builder, self._classes = builder, classes
+        self._has_doubles: Answer | None = None
+
+    def widens(self, point: CopyPoint, logs: Sequence[EventLog]) -> Answer:
+        own = (write for ref, _ in point.references for write in ref.obj.meta.storage.writes)
+        others = (write for log in logs for write in log.writes)
+        writes = [write for write in (*own, *others) if write.site == point.site]
+        sources = [source for write in writes for source in _undecided_sources(write)]
+        if any(write.widens for write in writes) or any(s.dtype == "float64" for s in sources):
+            return YES
+        if any(source.kind == "array" for source in sources):
+            return UNKNOWN
+        # What a model computes has the dtype of its parameters, as the target has.
+        if all(source.meta.need >= NeedsGrad.LIKELY for source in sources):
+            return NO
+        if self._has_doubles is None:
+            self._has_doubles = any_of(self._sources_of_doubles(point.site))
+        return NO if self._has_doubles.is_no else UNKNOWN
+
+    def _sources_of_doubles(self, near: Site) -> Iterator[Answer]:
+        references = self._classes.references
+        yield from (references.named(name, near).any(self._names_double) for name in _DOUBLES)
+        yield from (references.named(name, near).any(self._converts) for name in _CONVERSIONS)
+        yield references.definitions("__getitem__", near).any(self._loads_doubles)
+
+    def _library_name(self, site: Site) -> str:
+        return self._classes.names.library_name(site.module, site.node) or ""
+
+    def _names_double(self, mention: Site) -> Answer:
+        """NumPy's own float64 counts only where an array becomes a tensor."""
+        library = self._library_name(mention)
+        is_member = isinstance(mention.node, ast.Attribute | ast.Constant) and not library
+        return known(library.startswith("torch.") or is_member)
+
+    def _converts(self, mention: Site) -> Answer:
+        call = mention.module.parent(mention.node)
+        if not isinstance(call, ast.Call) or not self._library_name(mention).startswith("torch."):
+            return NO
+        takes_arrays = self._classes.references.imports(mention.module, "numpy")
+        if not takes_arrays and self._library_name(mention) != "torch.from_numpy":
+            return NO
+        result = mention.at(call)
+        for outer in mention.module.ancestors(call):
+            if not isinstance(outer, ast.Attribute) and not method(outer):
+                break
+            if method(outer) in dtypes.CASTS:
+                return known(method(outer) == "double")
+            result = mention.at(outer) if method(outer) else result
+        return self._is_double(result)
+
+    def _loads_doubles(self, function: Site) -> Answer:
+        """A loader turns the NumPy arrays that a dataset returns into tensors of their dtype."""
+        if not isinstance(function.node, FunctionNode):
+            return NO
+        called = (node.func for node in ast.walk(function.node) if isinstance(node, ast.Call))
+        if not any(self._library_name(function.at(each)).startswith("numpy.") for each in called):
+            return NO
+        body = statements(function.node.body)
+        results = (each.value for each in body if isinstance(each, ast.Return) and each.value)
+        return any_of(self._is_double(function.at(result)) for result in results)
+
+    def _is_double(self, value: Site) -> Answer:
+        match DefUse(self._classes).origin(value).node:
+            case ast.Tuple(parts) | ast.List(parts) | ast.Dict(_, parts):
+                return any_of(self._is_double(value.at(part)) for part in parts)
+        inferred = queries.value_of(self._builder, value, follow_callers=False)
+        return ~inferred.all(lambda each: each.is_a("str", "none") | ~each.has_dtype("float64"))
 
 
 def may_be_number(point: CopyPoint, logs: Sequence[EventLog]) -> bool:
@@ -54,19 +119,3 @@ def _undecided_sources(write: Write) -> Iterator[AbstractObject]:
             pending += obj.inputs
         elif obj.dtype in (None, "float64") and not obj.meta.leaf:
             yield obj
-
-
-def _makes_doubles(module: Module) -> bool:
-    lines = (module.source.lines[line - 1] for line in module.lines_holding(["from_numpy("]))
-    return bool(module.lines_holding(_DOUBLES)) or not all(map(_NARROWS.search, lines))
-
-
-def _loads_arrays(project: Project) -> bool:
-    """A loader turns the NumPy arrays of a dataset into float64 tensors."""
-    for module in filter(None, map(project.module, project.mentioning("__getitem__"))):
-        for node in module.nodes_on(module.lines_holding(["def __getitem__("])):
-            if isinstance(node, ast.FunctionDef) and node.name == "__getitem__":
-                text = module.source.segment(node)
-                if _NUMPY.search(text) and not _NARROWS.search(text):
-                    return True
-    return False

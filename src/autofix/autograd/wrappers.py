@@ -1,15 +1,14 @@
-"""Decorators and overrides run in place of a traced function, and may keep what it did not."""
+"""Decorators and overrides run in place of an interpreted function, and may keep its tensors."""
 
 from __future__ import annotations
 
 import ast
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-from autofix.autograd.escapes import Escapes, loads
-from autofix.autograd.syntax import callee_name
+from autofix.autograd.escapes import Escapes
 from autofix.inference.callers import unit_of
-from autofix.inference.contexts import ContextBuilder
 from autofix.inference.events import EventLog, OpenCall, Read
 from autofix.inference.values import (
     DictValue,
@@ -21,84 +20,102 @@ from autofix.inference.values import (
     options,
 )
 from autofix.semantic.classes import Classes
+from autofix.semantic.control_flow import can_follow
+from autofix.semantic.defuse import DefUse
 from autofix.semantic.module import FunctionNode, Site
-from autofix.semantic.scopes import bindings, parameters
-from autofix.source.file import position
+from autofix.semantic.scopes import bindings, parameters, statements
+from autofix.semantic.syntax import last_name, method
+
+
+class _Keeper(NamedTuple):
+    site: Site
+    keeps_input: bool
+    keeps_output: bool
 
 
 class Wrappers:
-    def __init__(self, builder: ContextBuilder) -> None:
-        self._builder = builder
-        self._names = builder.names
+    def __init__(self, classes: Classes) -> None:
+        self._classes, self._defuse = classes, DefUse(classes)
 
     def reads(self, log: EventLog, storages: Sequence[Storage]) -> Iterator[Read]:
-        """What one of them has kept of these can be read at any later time."""
+        """What a wrapper has kept of these storages can be read at any later time."""
         for call in log.open_calls:
-            inputs = [t for t in _held(call.arguments.values()) if t.obj.meta.storage in storages]
-            outputs = [t for t in _held([call.output]) if t.obj.meta.storage in storages]
+            inputs = list(held(call.arguments.values(), storages))
+            outputs = list(held([call.output], storages))
             if not inputs and not outputs:
                 continue
-            found = (*self._wrappers(call), *self._overrides(call, log, bool(outputs)))
-            for keeper, keeps_input, keeps_output in found:
-                for ref in inputs * keeps_input + outputs * keeps_output:
-                    yield Read(ref, sys.maxsize, call.when, keeper)
+            for keeper in (*self._decorators(call), *self._overrides(call, log, bool(outputs))):
+                for ref in inputs * keeper.keeps_input + outputs * keeper.keeps_output:
+                    yield Read(ref, sys.maxsize, call.when, keeper.site)
 
-    def _wrappers(self, call: OpenCall) -> Iterator[tuple[Site, bool, bool]]:
-        for decorator in _decorators(call):
+    def _decorators(self, call: OpenCall) -> Iterator[_Keeper]:
+        for decorator in _decorating(call):
             named = decorator.node.func if isinstance(decorator.node, ast.Call) else decorator.node
-            found = self._names.resolve(decorator.module, named)
+            found = self._classes.names.resolve(decorator.module, named)
             if not isinstance(found, Site) or isinstance(found.node, ast.expr):
                 continue
-            for call_inside in _calls_of_wrapped(found):
-                wrapper = unit_of(found.at(call_inside))
-                keeps_input = self._escapes(wrapper).of_parameters().is_stored
-                keeps_output = self._escapes(wrapper).of(call_inside).is_stored
-                yield wrapper, keeps_input or _reads_after(wrapper, call_inside), keeps_output
+            for inner in _calls_of_wrapped(found):
+                wrapper = unit_of(inner)
+                keeps_input = self._escapes().of_parameters(wrapper).may_be_stored
+                keeps_output = self._escapes().of(inner).may_be_stored
+                yield _Keeper(wrapper, keeps_input or self._reads_after(inner), keeps_output)
 
-    def _overrides(
-        self, call: OpenCall, log: EventLog, is_handed_back: bool
-    ) -> Iterator[tuple[Site, bool, bool]]:
+    def _reads_after(self, call: Site) -> bool:
+        """Whether a wrapper reads what it passed on once more, as in `return layer(x) + x`."""
+        wrapper = unit_of(call).node
+        assert isinstance(wrapper, FunctionNode)
+        passed, statement = set(ast.walk(call.node)), call.module.statement(call.node)
+        for parameter in (each for each in parameters(wrapper.args) if each.arg != "self"):
+            reads = self._defuse.reads_of(call.at(parameter)).items
+            if any(read.node in passed for read in reads) and any(
+                can_follow(read, call) or call.module.statement(read.node) is statement
+                for read in reads
+                if read.node not in passed
+            ):
+                return True
+        return False
+
+    def _overrides(self, call: OpenCall, log: EventLog, is_handed_back: bool) -> Iterator[_Keeper]:
         owner = None if call.decorated else Classes.around(call.site)
-        subclasses = self._builder.callers.subclasses(owner) if owner else []
-        mixins = [
-            base
-            for each in subclasses
-            for node in each.node.__dict__["bases"]
-            if isinstance(base := self._names.resolve(each.module, node), Site) and base != owner
-        ]
-        for other in dict.fromkeys([*subclasses, *mixins]):
-            for member in other.node.body if isinstance(other.node, ast.ClassDef) else ():
-                is_override = isinstance(member, FunctionNode) and member.name == _method(call)
-                if is_override and member not in log.entered:
-                    override = other.at(member)
-                    given = self._escapes(override).of_parameters()
-                    hands_back = given.is_returned and not is_handed_back
-                    yield override, given.is_stored or hands_back, self._keeps_result(override)
+        if owner is None:
+            return
+        family = self._classes.family(owner)
+        if not family.is_complete:
+            yield _Keeper(call.site, True, True)
+        for other in (each for each in family if each not in self._classes.own(owner)):
+            override = Classes.declared(other, method(call.site.node))
+            if override and isinstance(override.node, FunctionNode):
+                if override.node in log.entered:
+                    continue
+                given = self._escapes().of_parameters(override)
+                hands_back = given.may_be_returned and not is_handed_back
+                keeps_input = given.may_be_stored or hands_back
+                yield _Keeper(override, keeps_input, self._keeps_result(override))
 
     def _keeps_result(self, function: Site) -> bool:
-        results = (n.value for n in ast.walk(function.node) if isinstance(n, ast.Return))
+        assert isinstance(function.node, FunctionNode)
+        body = statements(function.node.body)
+        results = [each.value for each in body if isinstance(each, ast.Return) and each.value]
+        parts = [p for r in results for p in (r.elts if isinstance(r, ast.Tuple) else [r])]
         return any(
-            isinstance(part, ast.Attribute)
-            or (
-                isinstance(part, ast.Name)
-                and self._escapes(function).of_variable(part.id).is_stored
-            )
-            for result in results
-            for part in getattr(result, "elts", [result])
+            isinstance(part, ast.Attribute) or self._escapes().of(made).may_be_stored
+            for part in parts
+            for made in (function.at(part), *self._defuse.definitions(function.at(part)))
         )
 
-    def _escapes(self, function: Site) -> Escapes:
-        return Escapes(function, self._names)
+    def _escapes(self) -> Escapes:
+        return Escapes(self._classes, trusts_layers=True)
 
 
-def _held(values: Sequence[Value]) -> Iterator[Reference]:
+def held(values: Iterable[Value], storages: Sequence[Storage]) -> Iterator[Reference]:
+    """The references to these storages among the values, and in the containers among them."""
     pending, seen = list(values), set[Value]()
     while pending:
         for value, _ in options(pending.pop()):
             if value in seen:
                 continue
             seen.add(value)
-            if type(value) is Reference:
+            if type(value) is Reference and value.obj.meta.storage in storages:
                 yield value
             elif type(value) is TupleValue:
                 pending += [*value.head, *(item for item, _ in value.tail)]
@@ -106,42 +123,22 @@ def _held(values: Sequence[Value]) -> Iterator[Reference]:
                 pending += value.slots.values()
 
 
-def _method(call: OpenCall) -> str:
-    assert isinstance(call.site.node, ast.Call)
-    return callee_name(call.site.node)
-
-
-def _decorators(call: OpenCall) -> list[Site]:
-    """Also as `method = decorator(method)` in the class."""
+def _decorating(call: OpenCall) -> list[Site]:
+    """The callee's decorators, also as `method = decorator(method)` in its class."""
     if function := call.decorated:
-        return [
-            Site(function.module, each) for each in getattr(function.node, "decorator_list", ())
-        ]
+        listed = function.node.decorator_list if isinstance(function.node, FunctionNode) else ()
+        return [Site(function.module, each) for each in listed]
     owner = Classes.around(call.site)
-    bound = bindings(owner.module, owner.node).get(_method(call), []) if owner else []
+    bound = bindings(owner.module, owner.node).get(method(call.site.node), []) if owner else []
     return [call.site.at(b.value.func) for b in bound if isinstance(b.value, ast.Call)]
 
 
-def _calls_of_wrapped(decorator: Site) -> Iterator[ast.Call]:
-    """Those of a parameter, and those that pass `*args` on."""
-    for function in (n for n in ast.walk(decorator.node) if isinstance(n, FunctionNode)):
-        around = (function, *decorator.module.ancestors(function))
-        given = {p.arg for n in around if isinstance(n, FunctionNode) for p in parameters(n.args)}
-        for call in (n for n in ast.walk(function) if isinstance(n, ast.Call)):
-            is_wrapped = callee_name(call) in given or any(
-                isinstance(each, ast.Starred) for each in call.args
-            )
-            if is_wrapped and unit_of(decorator.at(call)).node is function:
-                yield call
-
-
-def _reads_after(wrapper: Site, call: ast.Call) -> bool:
-    """As in `return layer(x) + x`."""
-    passed = {getattr(getattr(each, "value", each), "id", "") for each in call.args} - {"self"}
-    statement, end = wrapper.module.statement(call), position(call)[2:]
-    rebound = {getattr(target, "id", "") for target in getattr(statement, "targets", ())}
-    if isinstance(statement, ast.Return) and statement.value is call:
-        return False
-    return any(
-        position(use)[:2] >= end for name in passed - rebound for use in loads(wrapper, name)
-    )
+def _calls_of_wrapped(decorator: Site) -> Iterator[Site]:
+    """The decorator's calls of a parameter, and those that pass `*args` on."""
+    for call in (node for node in ast.walk(decorator.node) if isinstance(node, ast.Call)):
+        around = [up for up in decorator.module.ancestors(call) if isinstance(up, FunctionNode)]
+        given = {each.arg for function in around for each in parameters(function.args)}
+        passes_on = any(isinstance(each, ast.Starred) for each in call.args)
+        is_inside = isinstance(unit_of(decorator.at(call)).node, FunctionNode)
+        if is_inside and (last_name(call.func) in given or passes_on):
+            yield decorator.at(call)

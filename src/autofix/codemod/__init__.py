@@ -72,7 +72,7 @@ from autofix.semantic.answers import (
 from autofix.semantic.arguments import BoundArguments, bind, signature_of
 from autofix.semantic.command_line import declared_options, flags_of
 from autofix.semantic.control_flow import always_follows, can_follow, running_scope
-from autofix.semantic.defuse import assigned_value
+from autofix.semantic.defuse import assigned_value, reaching
 from autofix.semantic.instances import Instance
 from autofix.semantic.module import Site
 from autofix.semantic.names import Library, ProjectModule
@@ -171,6 +171,7 @@ __all__ = [
     "proven",
     "provider",
     "put_under",
+    "reaching",
     "rebind",
     "remove_item",
     "remove_option",

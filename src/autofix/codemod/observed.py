@@ -8,11 +8,12 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from autofix.engine.rule import UNTESTED, Fix
+from autofix.semantic.defuse import reaching
 from autofix.semantic.module import Site
+from autofix.semantic.syntax import function_around
 from autofix.source.file import position
 
 if TYPE_CHECKING:
-    from autofix.autograd.fault import Remedy
     from autofix.engine.facts import Facts
     from autofix.engine.failures import Access as Access
     from autofix.engine.failures import Failure as Failure
@@ -80,17 +81,13 @@ def origins(failure: Failure, operation: str, facts: Facts) -> list[Site]:
 
 
 def is_shared(operand: ast.expr, site: Site, facts: Facts) -> bool:
-    """Whether an operand is a parameter of a function with several users, who may pass others."""
-    around = site.module.ancestors(site.node)
-    function = next((up for up in around if isinstance(up, ast.FunctionDef)), None)
-    if function is None or ast.unparse(operand) not in [each.arg for each in function.args.args]:
+    """Whether an operand may be a parameter to which several callers pass different values."""
+    if not isinstance(operand, ast.Name) or not (function := function_around(site)):
         return False
-    call, project = f"{function.name}(".encode(), facts.project
-    return sum(project.code(path).count(call) for path in project.mentioning(function.name)) > 2
-
-
-def judged_remedies(write: Site, facts: Facts) -> tuple[list[Remedy], Site | None]:
-    """The edits at a write that the source shows to be safe, and a read that forbids others."""
-    from autofix.autograd.observed_writes import judge_write
-
-    return judge_write(write, facts.contexts)
+    if not any(isinstance(each.node, ast.arg) for each in reaching(site.module, operand)):
+        return False
+    if isinstance(site.module.parent(function), ast.ClassDef):
+        uses = facts.references.attributes(function.name, ast.Load, site)
+    else:
+        uses = facts.references.to(site.at(function))
+    return len(uses.items) > 1 or not uses.is_complete

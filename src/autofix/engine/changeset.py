@@ -45,6 +45,8 @@ class SuggestedFix:
     edits: tuple[LineEdit, ...]
     on_request: bool = False
     """Applied only when its rule is selected by id."""
+    keeps_reference: bool = False
+    """`autofix run` holds it to the numbers of the unedited program with saved tensors cloned."""
 
     @property
     def paths(self) -> frozenset[str]:

@@ -204,7 +204,12 @@ def _build(rule: Rule, finding: Finding, fix: Fix, facts: Facts, result: FileRes
         edit.build(editors[module])
     changes = tuple(c for editor in editors.values() for c in _changes(rule, editor, result))
     return ProposedFix(
-        fix.reason, changes, safety.assumptions(finding, fix), fix.on_request, fix.either_way
+        fix.reason,
+        changes,
+        safety.assumptions(finding, fix),
+        fix.on_request,
+        fix.either_way,
+        fix.keeps_reference,
     )
 
 

@@ -167,7 +167,13 @@ class Planner:
         return path in self._editable or (path not in self._existing and self._has_room_for(path))
 
     def _suggested(self, fix: ProposedFix) -> SuggestedFix:
-        return SuggestedFix(fix.safety, fix.reason, self._workspace.preview(fix), fix.on_request)
+        return SuggestedFix(
+            fix.safety,
+            fix.reason,
+            self._workspace.preview(fix),
+            fix.on_request,
+            fix.keeps_reference,
+        )
 
     def _prerequisites(self, fix: ProposedFix) -> frozenset[int]:
         repairs = (id for change in fix.changes for id in self._repairs[change.span.path])

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from autofix.inference import autodiff, calls, entry_points, mappings
 from autofix.inference.conditions import ALWAYS, DOUBTFUL
-from autofix.inference.events import ModelCall
+from autofix.inference.events import ModelCall, Read
 from autofix.inference.models import indexing, layers
 from autofix.inference.reading import may_hand_back, reachable, read_all, use_up
 from autofix.inference.state import State
@@ -55,6 +55,9 @@ def result_of(
     read_all(state, given, site)
     operands = reachable(state, given, into_objects=False)
     meta = autodiff.computed(state, operands, site, at_least)
+    state.log.unseen_arguments += [
+        Read(ref, state.time, state.when | when, site) for ref, when in operands
+    ]
     if state.tracking is not None and kind is None:
         meta.need = min(max(meta.need, NeedsGrad.UNKNOWN), NeedsGrad.LIKELY)
     else:

@@ -7,24 +7,18 @@ from collections.abc import Callable, Sequence
 
 from autofix.engine.changeset import ChangeSet, Diagnostic
 from autofix.engine.rule import CUSTOM
-from autofix.trace import symptoms
 from autofix.trace.comparison import first_difference
 from autofix.trace.launch import Mode, launch
 from autofix.trace.observations import Outcome
-from autofix.trace.proof import (
-    Proof,
-    Verdict,
-)
+from autofix.trace.proof import Proof, Verdict
 from autofix.trace.runner import Runner, Stage, edits_of
 
 
 def must_keep_numbers(finding: Diagnostic, changes: ChangeSet) -> bool:
     """Other fixes bring back the numbers of an old release or a GPU, which the reference lacks."""
     rule = changes.rule(finding.rule)
-    if rule.file or rule.group == CUSTOM:
-        return True
-    is_on_purpose = rule.id == "overlapping-write" or finding.message.endswith("on CPU only")
-    return symptoms.is_in_place_rule(rule) and not is_on_purpose
+    is_users_own = rule.file is not None or rule.group == CUSTOM
+    return is_users_own or (finding.fix is not None and finding.fix.keeps_reference)
 
 
 def other_gradients(mended: Outcome) -> Callable[[Outcome], bool]:

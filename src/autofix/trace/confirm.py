@@ -6,16 +6,12 @@ from collections.abc import Callable, Iterator
 
 from autofix.engine.failures import Failure
 from autofix.engine.observing import ObservingPlanner
-from autofix.engine.proposal import Assumption, Proposal
+from autofix.engine.proposal import Assumption, Proposal, ProposedFix
 from autofix.errors import AutofixError
 from autofix.trace import symptoms
 from autofix.trace.observations import blamed_frames
 
-_SHOWN = "the run failed on this line for just this reason"
-_FAILS = "it keeps the numbers, and the run showed that the code fails without it"
 _MATCHES = "the program failed without this edit, and gives the reference's numbers with it"
-# What the autograd rules say of an edit that lacks nothing but a failure.
-_ONLY_UNSHOWN = "keeps the numbers"
 _MOST_GUESSES = 3
 
 
@@ -47,26 +43,32 @@ def _confirmed(failure: Failure, planner: ObservingPlanner) -> Iterator[Proposal
                 elsewhere.append(proposal)
     # Far from the failure, only an edit that mends it shows that the finding was its cause.
     on_stack = {frame.path for frame in failure.stack}
-    guesses = [each for each in elsewhere if _lacks_only_a_failure(each, planner)]
+    guesses = [each for each in elsewhere if _can_be_tried(each)]
     guesses.sort(key=lambda each: each.span.path not in on_stack)
     for proposal in [*here, *guesses[:_MOST_GUESSES]]:
-        if (fix := proposal.fix) and _lacks_only_a_failure(proposal, planner):
+        if proposal.fix and _can_be_tried(proposal):
+            fix = _borne_out(proposal.fix, proposal in here)
             if proposal.rule in symptoms.SETTLED_BY_THE_ERROR and proposal in here:
-                fix = fix._replace(effect=_SHOWN, assumptions=())
-            elif fix.reason.startswith(_ONLY_UNSHOWN):
-                fix = fix._replace(effect=_FAILS, assumptions=())
-            elif proposal in here and not fix.after("failure").assumptions:
-                fix = fix.after("failure")
-            else:
-                on_trial = (Assumption(each.claim, "reference") for each in fix.assumptions)
-                fix = fix._replace(effect=_MATCHES, assumptions=tuple(on_trial))
+                fix = fix._replace(effect=fix.effect or _MATCHES, assumptions=())
             proposal = proposal._replace(fix=fix, advice=proposal.advice if fix.assumptions else "")
         yield proposal._replace(severity="error")
 
 
-def _lacks_only_a_failure(proposal: Proposal, planner: ObservingPlanner) -> bool:
+def _can_be_tried(proposal: Proposal) -> bool:
+    """Whether it is a warning whose fix a failure, and then a reference run, can prove."""
     fix = proposal.fix
     if fix is None or fix.on_request or proposal.severity == "error":
         return False
-    is_write = symptoms.is_in_place_rule(planner.changes.rule(proposal.rule))
-    return not is_write or fix.reason.startswith(_ONLY_UNSHOWN)
+    # For a write that may be relied on, the rule's `explain` has edits that rest on less.
+    return not (fix.keeps_reference and fix.after("failure").assumptions)
+
+
+def _borne_out(fix: ProposedFix, is_here: bool) -> ProposedFix:
+    """The fix without what the failure settles. The rest is left for a reference run to prove.
+
+    A failure on another line settles nothing, unless the edit keeps the numbers in any case.
+    """
+    if is_here or fix.keeps_reference:
+        fix = fix.after("failure")
+    on_trial = tuple(Assumption(each.claim, "reference") for each in fix.assumptions)
+    return fix._replace(effect=_MATCHES, assumptions=on_trial) if on_trial else fix

@@ -80,7 +80,7 @@ def _mend_failure(failure: Failure, stage: Stage, runner: Runner) -> Stage:
         if not is_past(failure, stage, after, runner):
             futile.append(_without_fix(proposal, "none that was tried mended it"))
             continue
-        if proposal.rule in RIGHT_FOR_ANY_VALUE:
+        if proposal.rule in RIGHT_FOR_ANY_VALUE or (proposal.fix and proposal.fix.either_way):
             return after
         # The next failure may be a second fault, or this one in another form. Mending on tells.
         while not (is_shown := is_shown_mended(failure, stage, after, runner)):

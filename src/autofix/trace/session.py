@@ -11,7 +11,6 @@ from autofix.engine.changeset import ChangeSet, Diagnostic
 from autofix.engine.observing import Doubts, ObservingPlanner, fix_key
 from autofix.report.trial import Trial
 from autofix.report.words import place
-from autofix.trace import symptoms
 from autofix.trace.blame import (
     changing,
     changing_output,
@@ -180,7 +179,7 @@ def _prove(
     kept = [changes.rules.get(id) for commit in changes.earlier.commits for id in commit.rules]
     if proof.verdict is not Verdict.DIFFERS or against or not (others.applied or kept):
         return proof
-    if any(rule is None or symptoms.is_in_place_rule(rule) for rule in kept):
+    if any(rule is None or rule.group == "autograd" for rule in kept):
         return proof  # A fix from the branch is in every version, and may be the cause.
     # A fix for a silent change, as of `/` on integers, is meant to differ from today's numbers.
     reference = runner.run(others, Mode.REFERENCE)

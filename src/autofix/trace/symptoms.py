@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import re
 
-from autofix.engine.rule import Rule
-
 SAVED = r"modified by an in-?place operation"
 _WHOLE = r"\[(?:torch\.(?:\w+\.)?|CPU|CUDA|MPS)(?:Long|Int|Bool|Byte)(?:Tensor|Type)"
 _SAVED_FLOATS = rf"{SAVED}(?!: ?{_WHOLE})"
@@ -111,10 +109,6 @@ def is_symptom(error: str, rule: str) -> bool:
 
 def is_late_symptom(error: str, rule: str) -> bool:
     return rule in _LATER and bool(re.search(_LATER[rule], error))
-
-
-def is_in_place_rule(rule: Rule) -> bool:
-    return rule.group == "autograd" and rule.id != "softmax-backward-dtype"
 
 
 def missing_names(error: str) -> set[str]:

@@ -44,15 +44,8 @@ def findings(rule: str, failure: observed.Failure, facts: Facts) -> Iterator[Fin
     fixes = [] if rule == "step-before-backward" else list(_fixes(fault, written, saved, facts))
     advice = _STEP if rule == "step-before-backward" else _CHOICE
     for fix in fixes:
-        yield Finding(
-            at.site,
-            message,
-            notes,
-            fix,
-            advice=""
-            if all(each.is_yes or each is UNTESTED for each in fix.requires.values())
-            else advice,
-        )
+        needs_choice = any(a.is_unknown and a is not UNTESTED for a in fix.requires.values())
+        yield Finding(at.site, message, notes, fix, advice=advice * needs_choice)
     if not fixes:
         yield Finding(at.site, message, notes, advice=advice)
 
@@ -127,7 +120,7 @@ def _notes(
 def _fixes(
     fault: observed.InPlaceError, written: list[Place], saved: list[Place], facts: Facts
 ) -> Iterator[Fix]:
-    """Those that the source shows to be right come before those that rest on this one run."""
+    """Fixes that the source shows to be right come before those that rest on this one run."""
     kind, write = fault.kind.value, _write_of(fault)
     if kind == "overlap":
         yield from views.source_cloned(written)
@@ -137,6 +130,8 @@ def _fixes(
         return
     ways = writes.Ways(fault, write, written, facts)
     yield from ways.shown_safe()
+    yield from views.expansion_cloned(fault, facts) if kind == "expanded" else ()
+    yield from ways.flag_off()
     if kind == "saved":
         at_save = list(saves.cloned(fault, saved, written))
         is_near = saves.is_torchs_own(fault)

@@ -6,11 +6,23 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from autofix.codemod import Code, Edit, Facts, Operand, Site, Symbol, last_name, observed, replace
-from autofix_codemods.autograd._findings import CLONE_VALUES
+from autofix.codemod import (
+    Code,
+    Edit,
+    Facts,
+    Operand,
+    Site,
+    Symbol,
+    last_name,
+    literal,
+    observed,
+    reaching,
+    replace,
+)
+from autofix.codemod.observed_writes import METADATA, default_of, is_discarded
+from autofix_codemods.autograd._edits import CLONE_VALUES
 
 _CLONE_ITEMS = "[item.clone() if $is_tensor(item) else item for item in $items]"
-DESCRIBE = frozenset("device dim dtype ndim numel shape size".split())
 _MOST_GUESSES = 2
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.Module)
@@ -35,9 +47,12 @@ class Place:
 
     @property
     def is_discarded(self) -> bool:
-        """Nothing takes the result, so the code is there for what it does."""
-        statement = self.statement
-        return isinstance(statement, ast.Expr) and statement.value is self.node
+        """Whether nothing takes the result, so that the code is there for what it does."""
+        return is_discarded(self.site)
+
+    def has_parameter(self, name: str) -> bool:
+        named = self.site.module.occurrences(name, self.scope)
+        return not isinstance(self.scope, ast.Module) and any(type(n) is ast.arg for n in named)
 
     def operands(self) -> list[ast.expr]:
         match self.node:
@@ -53,7 +68,7 @@ class Place:
         return [part for operand in self.operands() for part in self._holders_in(operand)]
 
     def _holders_in(self, node: ast.AST) -> Iterator[ast.expr]:
-        if isinstance(node, ast.Attribute) and node.attr in DESCRIBE:
+        if isinstance(node, ast.Attribute) and node.attr in METADATA:
             return
         if isinstance(node, ast.expr) and (ast.unparse(node) in self.frame.holders):
             yield self._part_taken(node)
@@ -73,7 +88,7 @@ class Place:
         return node
 
     def can_rebind(self, node: ast.expr) -> bool:
-        """A variable, an attribute, or an item of a container that is no tensor itself."""
+        """Whether it is a variable, an attribute, or an item of a container that is no tensor."""
         if isinstance(node, ast.Name):
             return True
         if not isinstance(node, ast.Attribute | ast.Subscript):
@@ -83,7 +98,7 @@ class Place:
 
     def unnamed(self) -> list[ast.expr]:
         """The operands that may be the tensor although the run knows no name for it."""
-        callee = getattr(self.node, "func", None)
+        callee = self.node.func if isinstance(self.node, ast.Call) else None
         operands = [each for each in self.operands() if each is not callee]
         operands += [callee.value] if isinstance(callee, ast.Attribute) else []
         computed = ast.Call | ast.Subscript | ast.Attribute
@@ -98,9 +113,11 @@ class Place:
         if isinstance(node, ast.Subscript):
             return [node.value]
         if not isinstance(node, ast.Call):
-            whole = getattr(statement, "iter", None) or getattr(statement, "value", None)
-            return [whole] if whole else []
-        if isinstance(node.func, ast.Attribute) and ast.unparse(node.func.value) != "torch":
+            match statement:
+                case ast.For(_, whole) | ast.Assign(_, whole) | ast.Return(ast.expr() as whole):
+                    return [whole]
+            return [statement.value] if isinstance(statement, ast.Expr | ast.AugAssign) else []
+        if isinstance(node.func, ast.Attribute) and last_name(node.func.value) != "torch":
             return [node.func.value]
         given = [each.value if isinstance(each, ast.Starred) else each for each in node.args]
         return [each for each in given if not isinstance(each, ast.Constant)]
@@ -115,35 +132,33 @@ class Place:
             if any(key.startswith("'") for key in keys):
                 return Code(CLONE_VALUES, mapping=node, is_tensor=is_tensor)
             return Code(_CLONE_ITEMS, items=node, is_tensor=is_tensor)
-        if isinstance(node, ast.Name) and self._may_be_none(node.id):
+        if isinstance(node, ast.Name) and self._may_be_none(node):
             return Code("$tensor if $tensor is None else $tensor.clone()", tensor=node)
         return Code("$tensor.clone()", tensor=node)
 
-    def _may_be_none(self, name: str) -> bool:
-        """An optional parameter that is only passed on, as masks and labels are."""
-        parameters = getattr(self.scope, "args", None)
-        if not isinstance(parameters, ast.arguments):
+    def _may_be_none(self, variable: ast.Name) -> bool:
+        """Whether it is an optional parameter that is only passed on, as masks and labels are."""
+        module, scope = self.site.module, self.scope
+        if not isinstance(self.node, ast.Call) or not isinstance(scope, ast.FunctionDef):
             return False
-        pairs = [
-            *zip(reversed(parameters.args), reversed(parameters.defaults), strict=False),
-            *zip(parameters.kwonlyargs, parameters.kw_defaults, strict=True),
-        ]
-        is_optional = any(p.arg == name and getattr(d, "value", 0) is None for p, d in pairs)
-        tests = (getattr(up, "test", None) for up in self.site.module.ancestors(self.node))
-        is_tested = any(test and f"{name} is " in ast.unparse(test) for test in tests)
-        is_known = is_tested or self._was_called_on(name)
-        return is_optional and not is_known and isinstance(self.node, ast.Call)
+        bound = (each.node for each in reaching(module, variable))
+        defaults = [default_of(each, scope) for each in bound if isinstance(each, ast.arg)]
+        is_optional = any(each and literal(each) is None for each in defaults)
+        return is_optional and not any(
+            map(self._rules_out_none, module.occurrences(variable.id, scope))
+        )
 
-    def _was_called_on(self, name: str) -> bool:
-        """An earlier statement of this block is a call of a method, which None would not pass."""
-        block = self.site.module.block(self.statement)
-        for earlier in reversed(block[: block.index(self.statement)]):
-            match earlier:
-                case ast.Expr(ast.Call(ast.Attribute(ast.Name(owner)))) if owner == name:
-                    return True
-            names = (n for n in ast.walk(earlier) if isinstance(n, ast.Name) and n.id == name)
-            if any(isinstance(n.ctx, ast.Store) for n in names):
-                break
+    def _rules_out_none(self, use: ast.AST) -> bool:
+        """Whether a use is a test around this place, or an earlier method call in its block."""
+        module, block = self.site.module, self.site.module.block(self.statement)
+        match [*module.ancestors(use)][:3]:
+            case [ast.Compare(_, [ast.Is() | ast.IsNot()]), *_]:
+                around = (
+                    up for up in module.ancestors(self.node) if isinstance(up, ast.If | ast.IfExp)
+                )
+                return any(branch.test in module.ancestors(use) for branch in around)
+            case [ast.Attribute(), ast.Call(), ast.Expr() as earlier]:
+                return earlier in block[: block.index(self.statement)]
         return False
 
     def cloning(self, nodes: list[ast.expr]) -> list[Edit]:
@@ -154,7 +169,7 @@ class Place:
 
 
 def places(access: observed.Access | None, facts: Facts) -> list[Place]:
-    """Innermost first."""
+    """The project's frames of an access, the innermost first."""
     found = []
     frames = list(reversed(access.stack)) if access else []
     for depth, frame in enumerate(frames):
@@ -168,12 +183,13 @@ def places(access: observed.Access | None, facts: Facts) -> list[Place]:
 def _likelihood(place: Place, callee: str) -> tuple[bool, ...]:
     """Before Python 3.11 a frame has only its line, which may hold several operations."""
     node = place.node
-    name = last_name(getattr(node, "func", None))
+    name = last_name(node.func) if isinstance(node, ast.Call) else ""
     if callee == "inplace":
-        flags = [each for each in getattr(node, "keywords", ()) if each.arg in (callee, None)]
-        given = getattr(node, "args", ())
-        return bool(flags), any(getattr(each, "value", None) is True for each in given), not given
-    is_store = isinstance(node, ast.AugAssign) or type(getattr(node, "ctx", None)) is ast.Store
+        given, keywords = (node.args, node.keywords) if isinstance(node, ast.Call) else ([], [])
+        has_flag = any(each.arg in (callee, None) for each in keywords)
+        return has_flag, any(literal(each) is True for each in given), not given
+    is_item_store = isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store)
+    is_store = is_item_store or isinstance(node, ast.AugAssign)
     # A write that torch refused has no name.
     is_write = (is_store or name.endswith("_")) and (callee.endswith("_") or not callee)
     has_tensor = bool(place.holders())

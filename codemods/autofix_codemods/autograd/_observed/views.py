@@ -1,20 +1,13 @@
-"""Edits for the writes that torch refuses at once: to pieces, and from an overlap."""
+"""Edits for the writes that torch refuses at once: to pieces, to expansions, from an overlap."""
 
 from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import (
-    Code,
-    Definition,
-    Facts,
-    Fix,
-    change_call,
-    observed,
-    replace,
-    safe,
-)
+from autofix.codemod import Code, Definition, Edit, Facts, Fix, change_call, observed, replace
+from autofix.codemod.observed_writes import Chooser
+from autofix_codemods.autograd._edits import READ_FIRST, fix_for
 from autofix_codemods.autograd._observed.places import Place, places
 
 _SLICES = '''\
@@ -49,31 +42,34 @@ _SOURCES = {
 def as_slices(fault: observed.InPlaceError, facts: Facts) -> Iterator[Fix]:
     """Slices share memory with their base as the pieces did, and old releases saw no more."""
     reason = "the slices are the same views, so the whole tensor still sees the write"
-    if fault.alias is None or fault.alias.op not in ("split", "split_with_sizes", *_SOURCES):
-        return
-    for place in places(fault.alias, facts)[:1]:
-        call = place.node
-        if isinstance(call, ast.Call) and isinstance(method := call.func, ast.Attribute):
-            name = method.attr.removesuffix("_with_sizes")
-            if name in _SOURCES:
-                is_method = facts.names.library_name(place.site.module, method) is None
-                edit = change_call(
-                    call,
-                    callee=_helper(name),
-                    prepend=[method.value] * is_method,
-                    rename={"split_size_or_sections": "split_size", "input": "tensor"},
-                )
-                yield safe(reason, place.edit(edit))
-                continue
-        if isinstance(call, ast.Call) and fault.alias.op != "unbind":
-            helper = Definition("as_slices", _ANY_PIECES)
-            yield safe(
-                reason, place.edit(replace(call, Code("$f($pieces)", f=helper, pieces=call)))
+    if fault.alias and fault.alias.op in ("split", "split_with_sizes", *_SOURCES):
+        for place in places(fault.alias, facts)[:1]:
+            for edit in _slicing(place, fault.alias.op, facts):
+                yield Fix(reason, [place.edit(edit)], keeps_reference=True)
+
+
+def _slicing(place: Place, operation: str, facts: Facts) -> Iterator[Edit]:
+    match call := place.node:
+        case ast.Call(ast.Attribute(owner, name)) if name.removesuffix("_with_sizes") in _SOURCES:
+            yield change_call(
+                call,
+                callee=_helper(name.removesuffix("_with_sizes")),
+                prepend=[] if facts.about(place.site).callee(call) else [owner],
+                rename={"split_size_or_sections": "split_size", "input": "tensor"},
             )
-            continue
-        for iterated in place.taken_apart():
-            slices = Code("$helper($tensor)", helper=_helper("unbind"), tensor=iterated)
-            yield safe(reason, place.edit(replace(iterated, slices)))
+        case ast.Call() if operation != "unbind":
+            helper = Definition("as_slices", _ANY_PIECES)
+            yield replace(call, Code("$helper($pieces)", helper=helper, pieces=call))
+        case _:
+            for whole in place.taken_apart():
+                yield replace(whole, Code("$helper($whole)", helper=_helper("unbind"), whole=whole))
+
+
+def expansion_cloned(fault: observed.InPlaceError, facts: Facts) -> Iterator[Fix]:
+    """With a clone of the expansion, every reference to it goes on to see the write."""
+    for place in places(fault.alias, facts)[:1]:
+        if (choice := Chooser(facts.contexts).at_expression(place.site)).is_safe:
+            yield fix_for(choice.remedies)
 
 
 def _helper(name: str) -> Definition:
@@ -87,11 +83,8 @@ def source_cloned(written: list[Place]) -> Iterator[Fix]:
             given = observed.arguments(node)
             holders = place.holders()
             sources = [each for each in given if any(h in ast.walk(each) for h in holders)]
-            sources = (sources or [each for each in given if not isinstance(each, ast.Constant)])[
-                ::-1
-            ]
+            sources = sources or [each for each in given if not isinstance(each, ast.Constant)]
         else:
             sources = [statement.value] if isinstance(statement, ast.Assign | ast.AugAssign) else []
-        for source in sources[:2]:
-            reason = "the source is read in full before the target changes"
-            yield safe(reason, *place.cloning([source]))
+        for source in sources[::-1][:2]:
+            yield Fix(READ_FIRST, place.cloning([source]))

@@ -8,27 +8,27 @@ from dataclasses import replace as changed
 from functools import cached_property
 
 from autofix.codemod import (
+    UNKNOWN,
+    UNTESTED,
+    Answer,
     Code,
     Edit,
     Facts,
     Fix,
-    Remedy,
-    Site,
     change_call,
     insert_after,
     insert_before,
+    literal,
     observed,
     out_of_place,
     replace,
-    safe,
-    unsafe,
 )
-from autofix_codemods.autograd._findings import NOTHING_ELSE_READS, edits_for
+from autofix.codemod.observed_writes import Choice, judge_write
+from autofix_codemods.autograd._edits import fix_for
 from autofix_codemods.autograd._observed import readers
 from autofix_codemods.autograd._observed.places import Place, places
 
 _UNREAD = "neither the run nor the calls that led here read another reference after the write"
-_NOT_RELIED_ON = "assumes that no other reference relies on the write"
 _WITHOUT_FLAG = '{key: value for key, value in $options.items() if key != "inplace"}'
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp, ast.Lambda)
 _MOST_CALLS_UP = 4
@@ -47,14 +47,14 @@ class Ways:
         self._widens = len({each.dtype for each in operands if each.shape}) > 1
 
     @cached_property
-    def _judged(self) -> tuple[list[Remedy], Site | None]:
+    def _judged(self) -> Choice:
         if not self._written or self._write is None or self._write.in_library:
-            return [], None
-        return observed.judged_remedies(self._written[0].site, self._facts)
+            return Choice()
+        return judge_write(self._written[0].site, self._facts.contexts)
 
     @property
     def _alias_is_read(self) -> bool:
-        """Another view of the memory is read, as the base of a piece may be."""
+        """Whether another view of the storage is read, as the base of a piece may be."""
         if self._fault.read_through_alias:
             return True
         if self._fault.kind.value not in ("multi-view", "view-base", "no-grad-view"):
@@ -66,40 +66,40 @@ class Ways:
         )
 
     def shown_safe(self) -> Iterator[Fix]:
-        if not self._alias_is_read:
-            for remedy in self._judged[0][:1]:
-                remedy = changed(remedy, keeps_dtype=remedy.keeps_dtype or self._widens)
-                if not (self._widens and remedy.kind == "drop underscore"):
-                    yield safe(NOTHING_ELSE_READS, *edits_for(remedy))
+        """The edit that the static judge proves, if the run does not speak against it."""
+        for remedy in () if self._alias_is_read else self._judged.remedies:
+            if not (self._widens and remedy.kind == "drop underscore"):
+                yield fix_for([changed(remedy, keeps_dtype=remedy.keeps_dtype or self._widens)])
+
+    def flag_off(self) -> Iterator[Fix]:
         if self._write and self._written and not self._written[0].holders():
-            for edit in self._flag_off(self._write):
-                yield safe("the layer's input is made for it, and nothing else reads it", edit)
+            yield from (_unnoticed([edit], UNTESTED) for edit in self._flag_edits(self._write))
 
     def unread(self) -> Iterator[Fix]:
-        if not self._alias_is_read:
-            for edits, is_read in self._cuts():
-                if not is_read:
-                    yield observed.guess(_UNREAD, _NOT_RELIED_ON, *edits)
+        for edits, is_read in () if self._alias_is_read else self._copies():
+            if not is_read:
+                yield _unnoticed(edits, UNTESTED)
 
     def assumed(self) -> Iterator[Fix]:
-        for edits, is_read in self._cuts():
+        for edits, is_read in self._copies():
             if is_read or self._alias_is_read:
-                yield unsafe(_NOT_RELIED_ON, *edits)
+                yield _unnoticed(edits, UNKNOWN)
                 return
 
-    def _cuts(self) -> Iterator[tuple[list[Edit], bool]]:
-        """From the write outwards, each with whether a reference that it cuts off may be read."""
+    def _copies(self) -> Iterator[tuple[list[Edit], bool]]:
+        """Yields edits from the write outwards, and whether what they cut off may be read."""
         for depth, place in enumerate(self._written[:_MOST_CALLS_UP]):
-            for edits, kept in self._cuts_at(place, not depth):
+            for edits, kept in self._copies_at(place, not depth):
                 if self._fault.kind.value == "leaf" and readers.needs_leaf(kept, place):
                     continue
-                is_read = not depth and self._judged[1] is not None
-                is_read |= readers.misses(kept, place)
+                is_read = not depth and self._judged.conflicting_read is not None
+                is_read |= not readers.misses(kept, place).is_no
                 # The write never worked on repeated elements, so their source cannot rely on it.
                 is_read &= self._fault.kind.value != "expanded"
                 # A slot of an object or a container is the caller's too, and keeps the new values.
                 slot = "" if kept.isidentifier() else kept
-                is_read |= any(readers.misses(slot, each) for each in self._written[depth + 1 :])
+                callers = self._written[depth + 1 :]
+                is_read |= not all(readers.misses(slot, each).is_no for each in callers)
                 if kept.isidentifier() and not readers.is_returned(kept, place):
                     if ending := self._returning(kept, place):
                         edits = [*edits, ending]
@@ -109,8 +109,8 @@ class Ways:
                     is_read |= any(self._is_handed_back(n, place) for n in place.frame.holders)
                 yield edits, is_read
 
-    def _cuts_at(self, place: Place, is_nearest: bool) -> Iterator[tuple[list[Edit], str]]:
-        """Each with the reference that still gets the new values, if one does."""
+    def _copies_at(self, place: Place, is_nearest: bool) -> Iterator[tuple[list[Edit], str]]:
+        """Yields edits, each with the reference that still gets the new values, if one does."""
         node, holders = place.node, place.holders()
         is_write = is_nearest and self._write is not None and not self._write.in_library
         if is_write and isinstance(node, ast.AugAssign | ast.Subscript):
@@ -135,7 +135,7 @@ class Ways:
                 yield [place.edit(insert_before(place.statement, copy))], ast.unparse(holder)
 
     def _can_precede(self, place: Place) -> bool:
-        """A statement before this one sees its names, and runs as often and with gradients on."""
+        """Whether a statement before this one sees its names, runs as often and has gradients."""
         around = list(place.site.module.ancestors(place.node))
         inner = around[: around.index(place.statement)] if place.statement in around else []
         is_header = hasattr(place.statement, "body")
@@ -146,11 +146,8 @@ class Ways:
         )
 
     def _is_handed_back(self, name: str, place: Place) -> bool:
-        """The function was given the tensor, and its caller went on to use the new values."""
-        is_parameter = any(
-            isinstance(n, ast.arg) and n.arg == name.partition("[")[0]
-            for n in ast.walk(place.scope)
-        )
+        """Whether the function was given the tensor, and its caller went on to use the write."""
+        is_parameter = place.has_parameter(name.partition("[")[0])
         in_hook = self._write is not None and self._write.in_hook
         return is_parameter and (in_hook or readers.is_read_elsewhere(self._fault, place))
 
@@ -169,16 +166,15 @@ class Ways:
         variable = next(n for n in ast.walk(hook) if isinstance(n, ast.Name) and n.id == name)
         return place.edit(insert_after(hook.body[-1], Code("return $name", name=variable)))
 
-    def _flag_off(self, write: observed.Access) -> Iterator[Edit]:
-        """At the call that built the layer, or at the nearest that passed the flag on to it."""
+    def _flag_edits(self, write: observed.Access) -> Iterator[Edit]:
+        """Turns the flag off where the layer is built, or at the nearest call that passed it."""
         for place in places(changed(write, op="inplace", stack=write.layer_built), self._facts)[:1]:
             call = place.node
             if not isinstance(call, ast.Call):
                 continue
-            named = [each.value for each in call.keywords if each.arg == "inplace"]
             spread = [each.value for each in call.keywords if each.arg is None]
-            literal = [each for each in call.args if getattr(each, "value", None) is True]
-            if flags := named or literal[-1:]:
+            positional = [each for each in call.args if literal(each) is True]
+            if flags := _flags(call) or positional[-1:]:
                 yield place.edit(replace(flags[0], "False"))
             elif spread:
                 values = {each: Code(_WITHOUT_FLAG, options=each) for each in spread}
@@ -187,6 +183,11 @@ class Ways:
                 yield place.edit(replace(call.args[-1], "False"))
             elif not call.args:  # A partial, whose flag a keyword overrides.
                 yield place.edit(change_call(call, add={"inplace": "False"}))
+
+
+def _unnoticed(edits: list[Edit], answer: Answer) -> Fix:
+    requires = {"no other reference relies on the write": answer}
+    return Fix(_UNREAD, edits, requires, keeps_reference=True)
 
 
 def _flags(node: ast.AST) -> list[ast.expr]:
