@@ -227,3 +227,33 @@ def test_prose_is_blanked_and_positions_stay(code):
     blanked = without_prose(code)
     assert b"name" not in blanked
     assert list(map(len, blanked.splitlines())) == list(map(len, code.splitlines()))
+
+
+def test_uses_pass_variables_views_and_the_given_operators(facts_of):
+    facts = facts_of(
+        """
+        def f(box):
+            a = make()
+            b = a.view(-1)[0]
+            box.kept = b
+            print(b + 1)
+        """
+    )
+    made = call(facts, "make")
+    for through, last in (((), "b + 1"), ((ast.Add,), "print(b + 1)")):
+        found = facts.uses(made, through)
+        assert found.is_complete
+        assert [ast.unparse(facts.parent(use)) for use in found] == ["box.kept = b", last]
+
+
+@pytest.mark.parametrize(
+    ("body", "answer"),
+    [
+        ("print(a); use(a)", YES),
+        ("flag and use(a)", YES),
+        ("print(a); flag and use(a)", UNKNOWN),
+    ],
+)
+def test_a_value_is_meant_for_a_use_that_nothing_can_take_over(facts_of, body, answer):
+    facts = facts_of(f"def f(flag):\n    a = make()\n    {body}\n")
+    assert facts.is_meant_for(call(facts, "make"), [facts.site(call(facts, "use"))]) == answer

@@ -80,7 +80,18 @@ from autofix.semantic.options import Option, Options, options_of
 from autofix.semantic.patterns import AnyOf
 from autofix.semantic.scopes import statements
 from autofix.semantic.signatures import arguments_of, default_of, returned_by
-from autofix.semantic.syntax import function_around, is_plain, is_super, last_name, literal, method
+from autofix.semantic.syntax import (
+    call_on,
+    call_with,
+    function_around,
+    is_plain,
+    is_super,
+    last_name,
+    literal,
+    method,
+    operation_on,
+    subscript_by,
+)
 
 if TYPE_CHECKING:
     from autofix.engine.failures import Failure as Failure
@@ -134,6 +145,8 @@ __all__ = [
     "assigned_value",
     "bind",
     "bind_result",
+    "call_on",
+    "call_with",
     "called",
     "can_follow",
     "can_reorder",
@@ -165,6 +178,7 @@ __all__ = [
     "make_relative",
     "method",
     "moved",
+    "operation_on",
     "options_of",
     "out_of_place",
     "own_method",
@@ -188,6 +202,7 @@ __all__ = [
     "safe",
     "signature_of",
     "statements",
+    "subscript_by",
     "torch_call",
     "unknown",
     "unsafe",

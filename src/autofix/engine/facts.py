@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
@@ -20,6 +20,7 @@ from autofix.semantic.protection import Protection
 from autofix.semantic.references import References
 from autofix.semantic.scopes import lookup
 from autofix.semantic.target import Target
+from autofix.semantic.uses import Operators, is_meant_for, uses
 
 if TYPE_CHECKING:
     from autofix.autograd.fault import Fault, FaultKind
@@ -77,6 +78,14 @@ class Facts:
     def readers(self, node: ast.AST | Site) -> Found[Site]:
         """The reads of each variable or attribute that a value is assigned to, or else itself."""
         return self.defuse.readers(self.site(node))
+
+    def uses(self, node: ast.AST, through: Operators = ()) -> Found[ast.expr]:
+        """Where this file consumes a value, past variables, views and the given operators."""
+        return uses(self.site(node), self.defuse, through)
+
+    def is_meant_for(self, node: ast.AST, ends: Sequence[Site]) -> Answer:
+        """Whether a value that may get to `ends` always does, or has no other use."""
+        return is_meant_for(self.site(node), ends, self.defuse)
 
     def is_guarded(
         self,
