@@ -40,7 +40,8 @@ def uses(start: Site, defuse: DefUse, through: Operators = ()) -> Found[ast.expr
                 pending.append(read.at(carrier))
     if any(each.module is not start.module for each in found):
         missing = f"another file reads `{start.text}`"
-    nodes = (each.node for each in dict.fromkeys(found) if each.module is start.module)
+    ordered = sorted(dict.fromkeys(found), key=lambda each: each.order)
+    nodes = (each.node for each in ordered if each.module is start.module)
     return Found(tuple(node for node in nodes if isinstance(node, ast.expr)), missing)
 
 
