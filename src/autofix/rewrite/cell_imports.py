@@ -5,27 +5,29 @@ from __future__ import annotations
 import ast
 import sys
 from itertools import pairwise
+from typing import cast
 
 from autofix.semantic.module import Module, first_line
 from autofix.source.file import position
 
+Import = ast.Import | ast.ImportFrom
+
 
 def place_in_notebook(module: Module, at: ast.AST, top: str) -> tuple[int, str]:
-    """The line to go before, and the indentation.
+    """Returns the line that the import goes before, and its indentation.
 
-    Below an earlier import of the same package. Else a standard module goes below the first
-    import, and another below the last, since a `!pip install` may stand between the two.
+    It goes below an earlier import of the same package. Failing that, a standard module goes below
+    the first import, and another below the last, since a `!pip install` may stand between the two.
     """
     body, source = module.tree.body, module.source
     user = [at, *module.ancestors(at)][-2]
-    imports: list[ast.Import | ast.ImportFrom] = []
-    for statement, following in pairwise(body):
-        if statement is user:
+    imports: list[Import] = []
+    for statement, ends_its_line in _top_level_imports(module):
+        if position(statement) >= position(user):
             break
         if getattr(statement, "module", None) == "__future__":
             imports.clear()
-        ends_its_line = position(statement)[2] < first_line(following)
-        if ends_its_line and isinstance(statement, ast.Import | ast.ImportFrom):
+        if ends_its_line:
             imports.append(statement)
     if not imports:
         line = first_line(body[0] if top in sys.stdlib_module_names else user)
@@ -35,6 +37,17 @@ def place_in_notebook(module: Module, at: ast.AST, top: str) -> tuple[int, str]:
     return position(above)[2] + 1, source.indent(above.lineno)
 
 
-def _package(statement: ast.Import | ast.ImportFrom) -> str:
+def _top_level_imports(module: Module) -> list[tuple[Import, bool]]:
+    """Returns each import that a statement follows, and whether that starts on a later line."""
+    if _top_level_imports not in module.memo:
+        module.memo[_top_level_imports] = [
+            (statement, position(statement)[2] < first_line(following))
+            for statement, following in pairwise(module.tree.body)
+            if isinstance(statement, Import)
+        ]
+    return cast(list[tuple[Import, bool]], module.memo[_top_level_imports])
+
+
+def _package(statement: Import) -> str:
     name = statement.module if isinstance(statement, ast.ImportFrom) else statement.names[0].name
     return (name or "").partition(".")[0]

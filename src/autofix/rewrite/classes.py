@@ -8,7 +8,6 @@ from collections.abc import Sequence
 
 from autofix.rewrite.editor import Editor
 from autofix.rewrite.splice import CannotEdit
-from autofix.rewrite.statements import indented_like
 from autofix.semantic.module import FunctionNode, first_line
 from autofix.semantic.names import Library
 from autofix.semantic.scopes import lookup
@@ -71,7 +70,7 @@ def _indented(editor: Editor, code: str, like: ast.stmt, imports: Sequence[str])
     for symbol in imports:
         used = re.compile(rf"(?<![\w.`]){symbol.rpartition('.')[2]}(?=[.(])")
         code = used.sub(_named(editor, symbol, like), code) if used.search(code) else code
-    source, code = editor.source, indented_like(editor, like, code.strip("\n"))
+    source, code = editor.source, editor.indented_like(like, code.strip("\n"))
     indent = source.indent(first_line(like))
     return "".join((line and indent + line) + source.newline for line in code.split("\n"))
 

@@ -13,13 +13,13 @@ from typing import TypeVar
 
 import libcst as cst
 
-from autofix.rewrite import precedence
+from autofix.rewrite import arguments, precedence
+from autofix.rewrite.arguments import bracketed
 from autofix.rewrite.code import Built, Call, Code, Definition, Operand, Symbol
-from autofix.rewrite.labels import labels_kept
-from autofix.rewrite.spelling import Speller
+from autofix.rewrite.definitions import define
 from autofix.rewrite.splice import CannotEdit, Splice
-from autofix.semantic.module import Module, first_line
-from autofix.semantic.names import Names
+from autofix.rewrite.splicer import Splicer
+from autofix.semantic.module import first_line
 from autofix.source.file import HIDE_STRAY_BYTES, SHOW_STRAY_BYTES
 from autofix.source.new_syntax import parse_any_release
 from autofix.source.scanning import CLOSERS, OPENERS, tokens
@@ -30,28 +30,13 @@ _HOLE = re.compile(r"\$(\w+)")
 _HOLE_PREFIX = "_autofix_hole_"
 
 
-class Editor:
-    """Collects the splices of one fix in one file."""
-
-    def __init__(self, module: Module, names: Names) -> None:
-        self.module = module
-        self.source = module.source
-        self.names = names
-        self.speller = Speller(module, names)
-        self._splices: list[Splice] = []
-        self._printer = cst.Module([], default_newline=self.source.newline)
-
-    @property
-    def splices(self) -> list[Splice]:
-        return list(dict.fromkeys([*self.speller.imports, *self._splices]))
-
-    def splice(self, start: int, end: int, text: str, shared: bool = False) -> None:
-        self._splices.append(splice := Splice(start, end, text, shared))
-        self._splices += labels_kept(self.module, splice)
+class Editor(Splicer):
+    """A splicer that can also parse, build and print code."""
 
     def print(self, node: cst.CSTNode) -> str:
+        printer = cst.Module([], default_newline=self.source.newline)
         try:
-            return self._printer.code_for_node(node).translate(SHOW_STRAY_BYTES)
+            return printer.code_for_node(node).translate(SHOW_STRAY_BYTES)
         except RecursionError as problem:  # Early releases of Python 3.12 allow 750 levels.
             raise CannotEdit("it is nested too deeply for LibCST on this Python") from problem
 
@@ -75,6 +60,9 @@ class Editor:
             return found
         return found.with_changes(lpar=found.lpar[1:], rpar=found.rpar[:-1])
 
+    def call(self, node: ast.Call) -> cst.Call:
+        return cst.ensure_type(self.expression(node), cst.Call).with_changes(lpar=[], rpar=[])
+
     def build(self, operand: Operand, at: ast.AST, needed: int) -> cst.BaseExpression:
         """An operand as code for the place `at`, bracketed if it binds less than `needed`."""
         if isinstance(operand, Symbol):
@@ -82,12 +70,8 @@ class Editor:
         if isinstance(operand, Built):
             return operand.node
         if isinstance(operand, Call):
-            from autofix.rewrite.calls import build_call
-
-            return build_call(self, operand)
+            return self._build_call(operand)
         if isinstance(operand, Definition):
-            from autofix.rewrite.functions import define
-
             return cst.Name(define(self, operand, at))
         if isinstance(operand, str):
             operand = Code(operand)
@@ -99,6 +83,21 @@ class Editor:
             return self.build(operand.operands[shape.id.removeprefix(_HOLE_PREFIX)], at, needed)
         built = self._fill(cst.parse_expression(text), shape, operand.operands, at)
         return bracketed(built, precedence.strength(shape) < needed)
+
+    def _build_call(self, call: Call) -> cst.Call:
+        """The arguments take the old ones' places in order; a comment follows its own argument."""
+        old, written = self.call(call.like), arguments.written(call.like)
+        wanted = [*((None, each) for each in call.positional), *call.keywords.items()]
+        placed: arguments.Placed = []
+        for slot, (keyword, operand) in enumerate(wanted):
+            origin = slot if slot < len(written) else None
+            if arguments.has_one_argument_a_line(old):
+                origin = next((i for i, node in enumerate(written) if _holds(operand, node)), None)
+            value = self.build(operand, call.like, precedence.LAMBDA)
+            placed.append((arguments.new_argument(keyword, value), origin))
+        callee = self.build(call.callee, call.like, precedence.ATOM)
+        new = arguments.with_arguments(old, placed)
+        return new.with_changes(func=callee, whitespace_after_func=cst.SimpleWhitespace(""))
 
     def build_statement(self, code: Code, at: ast.AST) -> cst.BaseSmallStatement:
         text = _name_holes(code.template)
@@ -178,16 +177,6 @@ class Editor:
             return text.replace('"', "'")
         return text
 
-    def starts_its_line(self, statement: ast.stmt) -> bool:
-        start = self.source.span(statement)[0]
-        return not self.source.text[self.source.line_start(statement.lineno) : start].strip()
-
-
-def bracketed(expression: cst.BaseExpression, wanted: bool = True) -> cst.BaseExpression:
-    if not wanted or expression.lpar:
-        return expression
-    return expression.with_changes(lpar=[cst.LeftParen()], rpar=[cst.RightParen()])
-
 
 def comments(text: str) -> list[str]:
     found = tokens(text.encode("utf-8", "surrogateescape"))
@@ -201,6 +190,12 @@ def parse_expression(text: str) -> ast.expr:
     statement = parse_any_release(text.translate(HIDE_STRAY_BYTES)).body[0]
     assert isinstance(statement, ast.Expr)
     return statement.value
+
+
+def _holds(operand: Operand, node: ast.expr) -> bool:
+    if isinstance(operand, Code):
+        return any(_holds(inner, node) for inner in operand.operands.values())
+    return operand is node
 
 
 def _has_bare_line_end(text: str) -> bool:

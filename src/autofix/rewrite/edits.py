@@ -197,9 +197,9 @@ def define(definition: Definition) -> Edit:
     """Adds it below the file's opening imports."""
 
     def build(editor: Editor) -> None:
-        from autofix.rewrite import functions
+        from autofix.rewrite import definitions
 
-        functions.define(editor, definition, editor.module.tree.body[-1])
+        definitions.define(editor, definition, editor.module.tree.body[-1])
 
     return Edit(build)
 
@@ -208,9 +208,9 @@ def append_definition(definition: Definition, docstring: str) -> Edit:
     """Adds it to a module that opens with a docstring, or to an empty one, which gets this."""
 
     def build(editor: Editor) -> None:
-        from autofix.rewrite import functions
+        from autofix.rewrite import definitions
 
-        functions.append_definition(editor, definition, docstring)
+        definitions.append_definition(editor, definition, docstring)
 
     return Edit(build)
 

@@ -7,10 +7,11 @@ from collections.abc import Mapping
 
 import libcst as cst
 
-from autofix.rewrite import functions, precedence, statements
+from autofix.rewrite import precedence, statements
+from autofix.rewrite.cell_imports import Import
 from autofix.rewrite.code import Definition, Operand, Symbol
+from autofix.rewrite.definitions import define
 from autofix.rewrite.editor import Editor
-from autofix.semantic.mentions import Import
 from autofix.semantic.names import Library
 from autofix.semantic.scopes import bindings, lookup
 from autofix.source.file import position
@@ -171,7 +172,7 @@ def _define_as(editor: Editor, statement: Import, definition: Definition, local:
     last = _last_import_of_run(editor, statement)
     is_at_top = last in editor.module.tree.body[:-1]
     at = _next_statement(editor, last) if is_at_top else statement
-    functions.define(editor, definition.renamed(local), at, statement)
+    define(editor, definition.renamed(local), at, statement)
 
 
 def _last_import_of_run(editor: Editor, statement: Import) -> ast.stmt:

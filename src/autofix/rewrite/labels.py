@@ -18,7 +18,9 @@ _MAY_END_LABEL = re.compile(r"=\s*[!:}]")
 def labels_kept(module: Module, edit: Splice) -> Iterator[Splice]:
     """Writes out the label of each field that holds the edit: `x={x!r}`."""
     source = module.source
-    if not _MAY_END_LABEL.search(source.text, edit.end):
+    if _MAY_END_LABEL not in module.memo:
+        module.memo[_MAY_END_LABEL] = _MAY_END_LABEL.search(source.text)
+    if not module.memo[_MAY_END_LABEL]:
         return
     for string in module.nodes_on([source.line_of(edit.start)]):
         for field in string.values if isinstance(string, ast.JoinedStr) else ():

@@ -5,7 +5,8 @@ from __future__ import annotations
 import ast
 import sys
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
+from typing import cast
 
 from autofix.rewrite.cell_imports import place_in_notebook
 from autofix.rewrite.splice import Splice
@@ -77,21 +78,17 @@ class Speller:
         enclosing = {*module.ancestors(at), module.tree}
         scopes = list(scopes_around(module, at))
         for scope in scopes:
-            for name, bound in bindings(module, scope).items():
-                for binding in bound:
-                    statement, alias = binding.node, binding.alias
-                    if alias is None or name == STAR or not isinstance(statement, ast.stmt):
-                        continue
-                    in_same_branch = module.parent(statement) is scope or any(
-                        sibling in enclosing or sibling is at for sibling in module.block(statement)
-                    )
-                    in_time = scope is not scopes[0] or position(statement) < position(at)
-                    if not (in_same_branch and in_time and lookup(module, name, at)[0] is scope):
-                        continue
-                    meaning = self._names.name(module, name, at)
-                    if isinstance(meaning, Library):
-                        plain = isinstance(statement, ast.Import)
-                        yield name, meaning.name, alias.name if plain else meaning.name
+            for name, statement, alias in _imports_in(module, scope):
+                in_same_branch = module.parent(statement) is scope or any(
+                    sibling in enclosing or sibling is at for sibling in module.block(statement)
+                )
+                in_time = scope is not scopes[0] or position(statement) < position(at)
+                if not (in_same_branch and in_time and lookup(module, name, at)[0] is scope):
+                    continue
+                meaning = self._names.name(module, name, at)
+                if isinstance(meaning, Library):
+                    plain = isinstance(statement, ast.Import)
+                    yield name, meaning.name, alias.name if plain else meaning.name
 
     def _import_line(self, at: ast.AST, top: str) -> int:
         """Below an opening import of the same package; or else above them all for a standard
@@ -103,7 +100,7 @@ class Speller:
         while getattr(body[index], "module", None) == "__future__":
             index += 1
         first = index
-        for statement, following in pairwise(body[first:]):
+        for statement, following in pairwise(islice(body, first, None)):
             if statement is top_level or not isinstance(statement, ast.Import | ast.ImportFrom):
                 break
             is_kin = isinstance(statement, ast.Import) and statement.names[0].name == top
@@ -118,6 +115,17 @@ class Speller:
         if index > first and position(body[index - 1])[2] < first_line(body[index]):
             return position(body[index - 1])[2] + 1
         return first_line(body[first])
+
+
+def _imports_in(module: Module, scope: ast.AST) -> list[tuple[str, ast.stmt, ast.alias]]:
+    if (key := (_imports_in, scope)) not in module.memo:
+        module.memo[key] = [
+            (name, binding.node, binding.alias)
+            for name, bound in bindings(module, scope).items()
+            for binding in bound
+            if binding.alias and name != STAR
+        ]
+    return cast(list[tuple[str, ast.stmt, ast.alias]], module.memo[key])
 
 
 def _within(name: str, outer: str) -> bool:

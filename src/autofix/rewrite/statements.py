@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Sequence
 
 import libcst as cst
 
 from autofix.rewrite import precedence
+from autofix.rewrite.arguments import bracketed
 from autofix.rewrite.code import Code, Operand
-from autofix.rewrite.editor import Editor, bracketed, comments
+from autofix.rewrite.editor import Editor, comments
 from autofix.rewrite.splice import CannotEdit
 from autofix.semantic.module import first_line
 from autofix.source.file import position
@@ -79,7 +79,8 @@ def remove(editor: Editor, statement: ast.stmt) -> None:
 
 def _has_its_lines(editor: Editor, statement: ast.stmt) -> bool:
     block, last_line = editor.module.block(statement), position(statement)[2]
-    followed = any(other.lineno == last_line for other in block[block.index(statement) + 1 :])
+    after = block.index(statement) + 1
+    followed = after < len(block) and block[after].lineno == last_line
     return editor.starts_its_line(statement) and not followed
 
 
@@ -92,7 +93,7 @@ def put_under(editor: Editor, statements: Sequence[ast.stmt], manager: Operand) 
     source, first, last = editor.source, statements[0], statements[-1]
     if source.cells and source.lines[first.lineno - 1].lstrip().startswith("%"):
         raise CannotEdit("it stands behind a magic")
-    block, unit = editor.module.block(first), _indent_unit(editor, first)
+    block, unit = editor.module.block(first), editor.indent_unit(first)
     start, end = source.span(first)[0], _line_end(editor, position(last)[2])
     indent, opening, closing = source.indent(block[0].lineno), "", ""
     if not editor.starts_its_line(block[0]):
@@ -138,20 +139,3 @@ def lift_body(editor: Editor, block: ast.With) -> None:
         new = outer.with_changes(body=outer.body.with_changes(body=old.body.body, indent=indent))
     text = editor.print(new).removeprefix(header.rstrip(" \t")).strip()
     editor.splice(start, end, text)
-
-
-def indented_like(editor: Editor, near: ast.stmt, code: str) -> str:
-    """Code that is indented by four spaces, with the file's own indentation."""
-    unit = _indent_unit(editor, near)
-    return re.sub(r"(?m)^(?: {4})+", lambda found: unit * (len(found[0]) // 4), code)
-
-
-def _indent_unit(editor: Editor, near: ast.stmt) -> str:
-    source = editor.source
-    for outer in (*editor.module.ancestors(near), *editor.module.tree.body):
-        body = getattr(outer, "body", None)
-        if isinstance(outer, ast.stmt) and body:
-            inner, around = source.indent(body[0].lineno), source.indent(outer.lineno)
-            if unit := inner.removeprefix(around):
-                return unit
-    return "    "

@@ -1,0 +1,50 @@
+"""Collects changes to a file's text. It needs no LibCST, which `Editor` adds."""
+
+from __future__ import annotations
+
+import ast
+import re
+from itertools import chain
+
+from autofix.rewrite.labels import labels_kept
+from autofix.rewrite.spelling import Speller
+from autofix.rewrite.splice import Splice
+from autofix.semantic.module import Module
+from autofix.semantic.names import Names
+
+
+class Splicer:
+    """The splices of one fix in one file."""
+
+    def __init__(self, module: Module, names: Names) -> None:
+        self.module = module
+        self.source = module.source
+        self.names = names
+        self.speller = Speller(module, names)
+        self._splices: list[Splice] = []
+
+    @property
+    def splices(self) -> list[Splice]:
+        return list(dict.fromkeys([*self.speller.imports, *self._splices]))
+
+    def splice(self, start: int, end: int, text: str, shared: bool = False) -> None:
+        self._splices.append(splice := Splice(start, end, text, shared))
+        self._splices += labels_kept(self.module, splice)
+
+    def starts_its_line(self, statement: ast.stmt) -> bool:
+        start = self.source.span(statement)[0]
+        return not self.source.text[self.source.line_start(statement.lineno) : start].strip()
+
+    def indented_like(self, near: ast.stmt, code: str) -> str:
+        """Gives the file's own indentation to code that is indented by four spaces."""
+        unit = self.indent_unit(near)
+        return re.sub(r"(?m)^(?: {4})+", lambda found: unit * (len(found[0]) // 4), code)
+
+    def indent_unit(self, near: ast.stmt) -> str:
+        for outer in chain(self.module.ancestors(near), self.module.tree.body):
+            body = getattr(outer, "body", None)
+            if isinstance(outer, ast.stmt) and body:
+                inner, around = self.source.indent(body[0].lineno), self.source.indent(outer.lineno)
+                if unit := inner.removeprefix(around):
+                    return unit
+        return "    "
