@@ -4,7 +4,7 @@ DEMO := .venv-demo
 TOOLS := .tools
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: transformers-names bench speed tracing snapshot revival ecosystem test lint demo docs fuzz screenshot test-tools clean
+.PHONY: transformers-names bench speed scaling tracing snapshot revival ecosystem test lint demo docs fuzz screenshot test-tools clean
 
 test: lint
 	$(DEV)/bin/pytest -n auto --dist loadgroup -ra $(PYTEST_ARGS)
@@ -39,13 +39,17 @@ revival: $(DEV)/installed $(TOOLS)/peers/installed
 speed: $(DEMO)/installed $(TOOLS)/peers/installed
 	$(DEMO)/bin/python benchmarks/speed.py --peers $(TOOLS)/peers/bin
 
+# Fails if ten times the branches, fixes, cells or Python 2 lines cost over 12 times the CPU.
+scaling: $(DEMO)/installed
+	$(DEMO)/bin/python benchmarks/scaling.py
+
 tracing: $(DEV)/installed
 	$(DEV)/bin/python benchmarks/tracing.py
 
 snapshot: $(DEMO)/installed
 	$(DEMO)/bin/python benchmarks/snapshot.py
 
-bench: speed tracing snapshot revival
+bench: speed scaling tracing snapshot revival
 
 # Downloads every minor release of transformers from PyPI, and writes where each old name went.
 transformers-names: $(DEV)/installed

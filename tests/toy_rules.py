@@ -2,7 +2,18 @@
 
 import ast
 
-from autofix.codemod import Code, Finding, Note, Site, Symbol, replace, rule, safe, unsafe
+from autofix.codemod import (
+    Code,
+    Finding,
+    Note,
+    Site,
+    Symbol,
+    replace,
+    rule,
+    running_scope,
+    safe,
+    unsafe,
+)
 
 
 def toy(id, word, on=ast.Attribute, group="python"):
@@ -123,3 +134,10 @@ def _ways_to_shout(failure, facts):
 )
 def observed(node, facts):
     yield Finding(node, "this may not be heard", severity="warning")
+
+
+@rule("toy-endless", group="python", on=ast.Attribute, triggers=["endless"], doc=rename.doc)
+def runs_out_of_budget(node, facts):
+    if node.attr == "endless":
+        facts.project.exhausted.add(facts.site(running_scope(facts.site(node))))
+    return ()

@@ -64,7 +64,7 @@ class _Scope:
         if id not in self._selected:
             is_ignored = not {id, rule.group}.isdisjoint(self._scan.settings.ignore)
             return "its rule is ignored now" if is_ignored else ""
-        is_read = is_clean and all(skipped.path != path for skipped in self._fresh.skipped)
+        is_read = is_clean and path not in self._fresh.unchecked_paths
         # A rule that explains failures also makes fixes that no scan finds.
         if is_read and rule.explain is None and (id, path) not in self._found:
             return "the fault is not found any more"

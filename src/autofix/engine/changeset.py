@@ -75,6 +75,15 @@ class Skipped:
     reason: str
 
 
+@dataclass(frozen=True, order=True)
+class Incomplete:
+    """A function whose analysis ran out of budget, so that it may hold faults not found."""
+
+    location: Location
+    function: str
+    """The qualified name, or `<module>` for a file's top-level code."""
+
+
 @dataclass(frozen=True)
 class FileChange:
     path: str
@@ -105,6 +114,7 @@ class ChangeSet:
     """How many notebook cells write a Python file. Their code is not checked."""
     earlier: Earlier = field(default_factory=Earlier, repr=False)
     """What the branch held already. Those fixes are in `changes`, but have no findings."""
+    incomplete: tuple[Incomplete, ...] = ()
 
     def rule(self, id: str) -> Rule:
         return self.rules[id]
@@ -113,6 +123,16 @@ class ChangeSet:
     def sources(self) -> Mapping[str, SourceFile]:
         """Each file that a finding points into, as it is on the disk."""
         return {path: program.stored for path, program in self._programs.items()}
+
+    @cached_property
+    def _by_id(self) -> Mapping[int, Diagnostic]:
+        return {finding.id: finding for finding in self.findings}
+
+    @cached_property
+    def unchecked_paths(self) -> frozenset[str]:
+        """The files in which the lack of a finding proves nothing."""
+        partly = (each.location.path for each in self.incomplete)
+        return frozenset([*(file.path for file in self.skipped), *partly])
 
     def code_at(self, at: Location | LineEdit) -> SourceFile:
         """The file, or the notebook's cell, in which these lines count."""
@@ -166,7 +186,7 @@ class ChangeSet:
 
         None if a fix that was left out of the plan cannot be told apart from the ones before it.
         """
-        by_id = {finding.id: finding for finding in self.findings}
+        by_id = self._by_id
         needed, waiting = set[int](), [finding.id for finding in findings]
         while waiting:
             needed.add(id := waiting.pop())
@@ -175,12 +195,7 @@ class ChangeSet:
         edits = [
             edit
             for path in sorted({path for id in needed & self.applied for path in fixes[id].paths})
-            for edit in line_edits(
-                path,
-                self._programs[path],
-                self._programs[path].data,
-                self._weaves[path].content(needed),
-            )
+            for edit in line_edits(path, self._programs[path], self._weaves[path].hunks(needed))
         ]
         for edit in (edit for id in sorted(needed - self.applied) for edit in fixes[id].edits):
             if not edit.matches(self._programs[edit.path]) or any(map(edit.overlaps, edits)):

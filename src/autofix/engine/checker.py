@@ -18,7 +18,7 @@ from autofix.engine.repairs import propose_cell_repairs, propose_repairs
 from autofix.engine.rule import GROUPS, Finding, Fix, LazyMapping, Rule
 from autofix.engine.suppression import is_suppressed, silences
 from autofix.rewrite.splice import CannotEdit, hunks
-from autofix.semantic.module import Module, Site
+from autofix.semantic.module import FunctionNode, Module, Site
 from autofix.semantic.project import Project
 from autofix.semantic.target import Target
 from autofix.source.file import SourceFile, Unreadable
@@ -96,6 +96,7 @@ class Checker:
         propose_cell_repairs(module.source, self._repairs, result)
         if not result.stages:
             self._run_rules(Facts(self.project, module, self._target), result)
+        result.incomplete = tuple(sorted(_named(site, result) for site in self.project.exhausted))
 
     @cached_property
     def _by_trigger(self) -> dict[bytes, list[int]]:
@@ -166,6 +167,17 @@ def _span(module: Module, start: int, end: int, result: FileResult) -> Span:
     if module.path not in result.digests:
         result.digests[module.path] = digest(source.data)
     return Span(module.path, source.byte_offset(start), source.byte_offset(end))
+
+
+def _named(scope: Site, result: FileResult) -> tuple[Span, str]:
+    """Returns the start and the qualified name of a function, or of a file's top-level code."""
+    module, node = scope.module, scope.node
+    around = reversed([node, *module.ancestors(node)])
+    names = [each.name for each in around if isinstance(each, FunctionNode | ast.ClassDef)]
+    if isinstance(node, ast.Lambda):
+        names.append("<lambda>")
+    start = module.source.span(node)[0]
+    return _span(module, start, start, result), ".".join(names) or "<module>"
 
 
 def _propose(rule: Rule, finding: Finding, facts: Facts, result: FileResult) -> Proposal:

@@ -4,13 +4,20 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import count
 from pathlib import Path
 
-from autofix.engine.changeset import ChangeSet, Diagnostic, Related, Skipped, SuggestedFix
+from autofix.engine.changeset import (
+    ChangeSet,
+    Diagnostic,
+    Incomplete,
+    Related,
+    Skipped,
+    SuggestedFix,
+)
 from autofix.engine.checks import Checks, Progress
 from autofix.engine.earlier import Earlier
 from autofix.engine.proposal import Change, FileResult, Proposal, ProposedFix
@@ -23,6 +30,7 @@ from autofix.source.old_syntax import PYTHON_2
 from autofix.source.reading import writing_cells
 
 _MOST_PASSES = 12
+_BUCKET_BYTES = 256
 _CHANGED = "a file changed during the run; run again"
 
 
@@ -187,7 +195,7 @@ class Planner:
     def _apply_pass(self, only_repairs: bool = False) -> Sequence[Path] | None:
         """Applies the fixes that do not collide. Returns the files to check again; None if done."""
         seen = set[object]()
-        claimed: dict[Path, list[Change]] = defaultdict(list)
+        claims = _Claims()
         chosen: dict[int, tuple[Path, int, ProposedFix]] = {}
         for path, entries in self._open.items():
             for index, (finding, fix) in enumerate(entries):
@@ -195,7 +203,7 @@ class Planner:
                     continue
                 if only_repairs and not self._rules[finding.rule].is_repair:
                     continue
-                if any(_collide(a, b) for a in fix.changes for b in claimed[a.span.path]):
+                if any(map(claims.collide_with, fix.changes)):
                     continue
                 # A fault can show from several files; it is fixed once.
                 if (identity := (finding.rule, finding.location, fix.changes)) in seen:
@@ -205,7 +213,7 @@ class Planner:
                     continue
                 seen.update((identity, fault))
                 for change in fix.changes:
-                    claimed[change.span.path].append(change)
+                    claims.add(change)
                 chosen[next(self._ids)] = path, index, fix
         if not chosen:
             return None
@@ -235,6 +243,11 @@ class Planner:
         left = [replace(finding, id=next(self._ids)) for finding in still_open]
         skipped = [(path, r.skipped) for path, r in self._results.items() if r.skipped]
         workspace = self._workspace
+        incomplete = {
+            Incomplete(workspace.locate(span), function)
+            for result in self._results.values()
+            for span, function in result.incomplete
+        }
         return ChangeSet(
             tuple(sorted([*self._fixed, *left], key=lambda f: (f.location, f.rule, f.id))),
             tuple(Skipped(display_path(p), why) for p, why in (*skipped, *self._tree.unlisted)),
@@ -246,13 +259,33 @@ class Planner:
             earlier=self._earlier,
             new_paths=frozenset(map(display_path, workspace.originals.keys() - self._existing)),
             writing_cells=sum(map(writing_cells, self._tree.targets)),
+            incomplete=tuple(sorted(incomplete)),
         )
 
 
-def _collide(one: Change, other: Change) -> bool:
-    """Two fixes may ask for the very same change, such as one import."""
-    a, b = one.span, other.span
-    return a.start < b.end and b.start < a.end and one != other
+class _Claims:
+    """The changes of one pass, in buckets by offset, so that only neighbours are compared."""
+
+    def __init__(self) -> None:
+        self._known = set[Change]()
+        self._buckets: dict[tuple[Path, int], list[Change]] = defaultdict(list)
+
+    def add(self, change: Change) -> None:
+        if change not in self._known:
+            self._known.add(change)
+            for bucket in self._buckets_of(change):
+                bucket.append(change)
+
+    def collide_with(self, change: Change) -> bool:
+        """Two fixes may ask for the very same change, such as one import."""
+        _, start, end = change.span
+        near = (other for bucket in self._buckets_of(change) for other in bucket)
+        return any(start < o.span.end and o.span.start < end and o != change for o in near)
+
+    def _buckets_of(self, change: Change) -> Iterator[list[Change]]:
+        path, start, end = change.span
+        numbers = range(start // _BUCKET_BYTES, end // _BUCKET_BYTES + 1)
+        return (self._buckets[path, number] for number in numbers)
 
 
 def _attempt(finding: Diagnostic) -> object:

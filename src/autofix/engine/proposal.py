@@ -94,6 +94,8 @@ class FileResult:
     """What whole-file codemods propose if they ran, each for the file as the last one leaves it."""
     evidence: Evidence | None = None
     """None for a result that is not to be cached."""
+    incomplete: tuple[tuple[Span, str], ...] = ()
+    """The functions whose analysis ran out of budget, each with its qualified name."""
 
 
 def digest(data: bytes) -> bytes:

@@ -10,7 +10,8 @@ from typing import cast
 
 from autofix.engine.rule import Rule
 from autofix.semantic.module import Module, Site
-from autofix.source.file import position
+from autofix.source.file import SourceFile, position
+from autofix.source.scanning import tokens
 
 _COMMENT = re.compile(r"#\s*autofix:\s*ignore(?:\s*\[([^\]]*)\]|(?![\w\[-]|\s*\[))")
 _EVERY_RULE = "*"
@@ -18,7 +19,7 @@ _EVERY_RULE = "*"
 
 def is_suppressed(rule: Rule, site: Site) -> bool:
     """The comment may stand on any line of a simple statement, or of a compound one's header."""
-    if b"autofix:" not in site.module.source.data:
+    if not _comments(site.module):
         return False
     node = site.node
     statement = node if site.module.parent(node) is None else site.module.statement(node)
@@ -42,20 +43,19 @@ def _block(node: ast.AST) -> list[ast.AST]:
 
 def silences(rule: Rule, module: Module, first: int, last: int) -> bool:
     """Whether a comment on one of these lines names the rule."""
-    if b"autofix:" not in module.source.data:
-        return False
-    if _COMMENT not in module.memo:
-        module.memo[_COMMENT] = _comments(module)
-    comments = cast(dict[int, set[str]], module.memo[_COMMENT])
-    wanted = {rule.id, rule.group, _EVERY_RULE}
-    return any(wanted & names for line, names in comments.items() if first <= line <= last)
+    comments, wanted = _comments(module), {rule.id, rule.group, _EVERY_RULE}
+    return bool(comments) and any(wanted & comments.get(n, set()) for n in range(first, last + 1))
 
 
 def _comments(module: Module) -> dict[int, set[str]]:
-    from autofix.source.scanning import tokens
+    """Maps each line with such a comment to the rules and groups that it names."""
+    if _COMMENT not in module.memo:
+        module.memo[_COMMENT] = _read(module.source) if b"autofix:" in module.source.data else {}
+    return cast(dict[int, set[str]], module.memo[_COMMENT])
 
-    source, found = module.source, {}
-    parts = [(cell.line, cell.python) for cell in source.cells]
+
+def _read(source: SourceFile) -> dict[int, set[str]]:
+    found, parts = {}, [(cell.line, cell.python) for cell in source.cells]
     for first, data in parts or [(1, source.text.encode("utf-8", "replace"))]:
         starts = list(accumulate(map(len, data.splitlines(keepends=True))))
         for token in tokens(data):

@@ -1,4 +1,4 @@
-"""A file's bytes, with who added and who removed each run of them.
+"""A file's bytes, with the fixes that added and removed each run of them.
 
 Fixes are found over several passes, but committed rule by rule and accepted one by one. The weave
 gives the file for any choice of fixes, and maps a later pass's offsets back to the user's file.
@@ -6,7 +6,12 @@ gives the file for any choice of fixes, and maps a later pass's offsets back to 
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Mapping, Set
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
 from autofix.rewrite.splice import Hunk
@@ -17,8 +22,13 @@ class _Run(NamedTuple):
     added_by: frozenset[int] = frozenset()
     removed_by: frozenset[int] = frozenset()
 
+    def is_kept(self, fixes: Set[int]) -> bool:
+        is_added = not self.added_by or not self.added_by.isdisjoint(fixes)
+        return is_added and self.removed_by.isdisjoint(fixes)
 
-class Weave(NamedTuple):
+
+@dataclass(frozen=True)
+class Weave:
     runs: tuple[_Run, ...]
 
     @classmethod
@@ -26,54 +36,72 @@ class Weave(NamedTuple):
         return cls((_Run(original),))
 
     def content(self, fixes: Set[int] | None = None) -> bytes:
-        """The file with these fixes, or with all."""
+        """Returns the file with these fixes, or with all."""
         if fixes is None:
-            return b"".join(run.data for run in self.runs if not run.removed_by)
-        return b"".join(
-            run.data
-            for run in self.runs
-            if (not run.added_by or not run.added_by.isdisjoint(fixes))
-            and run.removed_by.isdisjoint(fixes)
-        )
+            return self._latest
+        return b"".join(run.data for run in self.runs if run.is_kept(fixes))
+
+    def hunks(self, fixes: Set[int]) -> list[Hunk]:
+        """Returns the changes that turn the original into `content(fixes)`, in order."""
+        starts = self._original_starts
+        touched = sorted({index for id in fixes for index in self._runs_of.get(id, ())})
+        return [
+            Hunk(starts[i], starts[i + 1], self.runs[i].data * self.runs[i].is_kept(fixes))
+            for i in touched
+        ]
 
     def with_hunks(self, hunks: Mapping[Hunk, frozenset[int]]) -> Weave:
         """Hunks refer to `content()` and do not overlap. Those at one offset keep their order."""
-        pending, woven, offset = list(reversed(self.runs)), list[_Run](), 0
+        woven, starts = list[_Run](), self._starts
+        index = offset = 0
 
         def advance(until: int, removed_by: frozenset[int]) -> None:
-            nonlocal offset
+            nonlocal index, offset
             while offset < until:
-                run = pending.pop()
+                run, start, end = self.runs[index], starts[index], starts[index + 1]
                 if not run.removed_by:
-                    if rest := run.data[until - offset :]:
-                        pending.append(run._replace(data=rest))
-                    run = _Run(run.data[: until - offset], run.added_by, removed_by)
-                    offset += len(run.data)
+                    run = _Run(run.data[offset - start : until - start], run.added_by, removed_by)
                 woven.append(run)
+                offset = min(until, end)
+                index += offset == end
 
         for hunk in sorted(hunks, key=lambda hunk: (hunk.start, hunk.end)):
             advance(hunk.start, frozenset())
             advance(hunk.end, hunks[hunk])
             woven.append(_Run(hunk.data, hunks[hunk]))
-        return Weave(tuple(run for run in (*woven, *reversed(pending)) if run.data))
+        advance(starts[-1], frozenset())
+        return Weave(tuple(run for run in (*woven, *self.runs[index:]) if run.data))
 
     def original_offset(self, offset: int, is_end: bool = False) -> int:
-        original = 0
-        for run in self.runs:
-            if not run.removed_by:
-                if offset < len(run.data) + is_end:
-                    return original if run.added_by else original + offset
-                offset -= len(run.data)
-            if not run.added_by:
-                original += len(run.data)
-        return original
+        """Maps an offset in `content()` to the original. An end belongs to the run before it."""
+        index = bisect_right(self._starts, max(offset - is_end, 0)) - 1
+        original = self._original_starts[index]
+        if index == len(self.runs) or self.runs[index].added_by:
+            return original
+        return original + offset - self._starts[index]
 
     def authors(self, start: int, end: int) -> set[int]:
-        """The fixes that changed something in, or next to, this stretch of `content()`."""
-        found, offset = set[int](), 0
-        for run in self.runs:
-            length = 0 if run.removed_by else len(run.data)
-            if offset <= end and start <= offset + length:
-                found |= run.added_by | run.removed_by
-            offset += length
+        """Returns the fixes that changed something in, or next to, this stretch of `content()`."""
+        first = max(bisect_left(self._starts, start) - 1, 0)
+        near = self.runs[first : bisect_right(self._starts, end)]
+        return {id for run in near for id in (*run.added_by, *run.removed_by)}
+
+    @cached_property
+    def _latest(self) -> bytes:
+        return b"".join(run.data for run in self.runs if not run.removed_by)
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [0, *accumulate(0 if run.removed_by else len(run.data) for run in self.runs)]
+
+    @cached_property
+    def _original_starts(self) -> list[int]:
+        return [0, *accumulate(0 if run.added_by else len(run.data) for run in self.runs)]
+
+    @cached_property
+    def _runs_of(self) -> Mapping[int, list[int]]:
+        found = defaultdict(list)
+        for index, run in enumerate(self.runs):
+            for id in run.added_by | run.removed_by:
+                found[id].append(index)
         return found

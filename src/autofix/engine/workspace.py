@@ -5,7 +5,7 @@ from __future__ import annotations
 import keyword
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
@@ -19,11 +19,12 @@ from autofix.engine.proposal import Change, FileResult, ProposedFix, Span, diges
 from autofix.engine.weave import Weave
 from autofix.rewrite.splice import Hunk
 from autofix.semantic.module import words_in
-from autofix.source.differences import differences
+from autofix.source.differences import differences, spliced
 from autofix.source.file import SourceFile, Unreadable
 from autofix.source.reading import read_source, source_of
 
 _KEYWORDS = frozenset(word.encode() for word in keyword.kwlist)
+_Fixes = Mapping[int, ProposedFix]
 
 
 def display_path(path: Path) -> str:
@@ -46,8 +47,9 @@ class Workspace:
         self._is_sound_edit, self._existing = is_sound_edit, existing
         self.originals: dict[Path, SourceFile] = {}
         self.weaves: dict[Path, Weave] = {}
-        self._shared_names: dict[Path, dict[int, set[bytes]]] = defaultdict(dict)
-        """The names in the imports and definitions that each fix has added."""
+        self._shared_names: dict[Path, dict[bytes, set[int]]] = defaultdict(dict)
+        """Each name in an added import or definition, with the fixes that added it."""
+        self._sources: dict[Path, SourceFile] = {}
 
     def copy(self) -> Workspace:
         other = Workspace(self._is_sound_edit, self._existing)
@@ -102,59 +104,74 @@ class Workspace:
             span, weave = change.span, self.weaves[change.span.path]
             found |= weave.authors(span.start, span.end)
             if added := self._shared_names[span.path]:
-                used = _names(_rebuilt(change, weave.content()))
-                found |= {id for id, names in added.items() if names & used}
+                code = spliced(weave.content(), sorted(change.hunks), span.start, span.end)
+                found.update(*(added.get(name, ()) for name in _names(code)))
         return frozenset(found - {KEPT})
 
     def preview(self, fix: ProposedFix) -> tuple[LineEdit, ...]:
         return tuple(
-            edit
-            for path, weave in self._woven({-1: fix}).items()
-            for edit in self._line_edits(path, weave.content())
+            self._in_original(path, edit)
+            for path, hunks in _hunks({-1: fix}).items()
+            for edit in line_edits(display_path(path), self._current(path), hunks)
         )
 
-    def apply(self, fixes: Mapping[int, ProposedFix]) -> tuple[dict[Path, bytes], set[int]]:
+    def apply(self, fixes: _Fixes) -> tuple[dict[Path, bytes], set[int]]:
         """Returns the new contents, and the fixes that were dropped for breaking a file."""
         woven, broken = self._woven(fixes), set[int]()
         if unsound := {path for path, weave in woven.items() if not self._is_sound(path, weave)}:
-            kept: dict[int, ProposedFix] = {}
-            for id, fix in fixes.items():
-                suspects = unsound & {change.span.path for change in fix.changes}
-                trial = self._woven({**kept, id: fix}) if suspects else {}
-                if all(self._is_sound(path, trial[path]) for path in suspects):
-                    kept[id] = fix
+            kept = self._sound_part({}, list(fixes.items()), unsound)
             woven, broken = self._woven(kept), fixes.keys() - kept.keys()
         self.weaves.update(woven)
         for id in fixes.keys() - broken:
-            for change in fixes[id].changes:
-                if change.shared:
-                    names = self._shared_names[change.span.path].setdefault(id, set())
-                    names |= _names(b" ".join(hunk.data for hunk in change.hunks))
+            for change in (each for each in fixes[id].changes if each.shared):
+                for name in _names(b" ".join(hunk.data for hunk in change.hunks)):
+                    self._shared_names[change.span.path].setdefault(name, set()).add(id)
         return {path: weave.content() for path, weave in woven.items()}, broken
 
-    def _woven(self, fixes: Mapping[int, ProposedFix]) -> dict[Path, Weave]:
-        owned: list[tuple[Change, int]] = [(c, id) for id in fixes for c in fixes[id].changes]
-        hunks: dict[Path, dict[Hunk, frozenset[int]]] = defaultdict(dict)
-        for change, id in sorted(owned, key=lambda pair: _rank(pair[0])):
-            in_file = hunks[change.span.path]
-            for hunk in change.hunks:
-                in_file[hunk] = in_file.get(hunk, frozenset()) | {id}
-        return {path: self.weaves[path].with_hunks(hunks[path]) for path in hunks}
+    def _sound_part(
+        self, kept: _Fixes, candidates: Sequence[tuple[int, ProposedFix]], unsound: Set[Path]
+    ) -> _Fixes:
+        """Adds the candidates to `kept`, and bisects them to leave out those that break a file."""
+        touched = {change.span.path for _, fix in candidates for change in fix.changes}
+        trial = {**kept, **dict(candidates)}
+        woven = self._woven(trial) if touched & unsound else {}
+        if all(self._is_sound(path, woven[path]) for path in touched & unsound):
+            return trial
+        if half := len(candidates) // 2:
+            for part in (candidates[:half], candidates[half:]):
+                kept = self._sound_part(kept, part, unsound)
+        return kept
+
+    def _woven(self, fixes: _Fixes) -> dict[Path, Weave]:
+        return {path: self.weaves[path].with_hunks(each) for path, each in _hunks(fixes).items()}
 
     def _is_sound(self, path: Path, weave: Weave) -> bool:
-        before = SourceFile(path, self.weaves[path].content())
-        return self._is_sound_edit(before, SourceFile(path, weave.content()))
+        return self._is_sound_edit(self._current(path), SourceFile(path, weave.content()))
 
-    def _line_edits(self, path: Path, after: bytes) -> Iterator[LineEdit]:
-        source, weave = self.originals[path], self.weaves[path]
-        before = SourceFile(path, weave.content())
-        lines = before.data.splitlines(True)
-        for edit in line_edits(display_path(path), source, before.data, after):
-            above = lines[: before.lines_above(edit.cell) + edit.line - 1]
-            offset = weave.original_offset(len(b"".join(above)))
-            line, _ = source.line_and_column(offset)
-            line += offset == len(source.data) and source.data.endswith((b"\n", b"\r"))
-            yield replace(edit, line=line - source.lines_above(edit.cell))
+    def _current(self, path: Path) -> SourceFile:
+        content = self.weaves[path].content()
+        if path not in self._sources or self._sources[path].data is not content:
+            self._sources[path] = SourceFile(path, content)
+        return self._sources[path]
+
+    def _in_original(self, path: Path, edit: LineEdit) -> LineEdit:
+        """Renumbers an edit to the current file with the line that the user's file has there."""
+        source, current = self.originals[path], self._current(path)
+        start = current.byte_line_start(current.lines_above(edit.cell) + edit.line)
+        line = source.byte_line(offset := self.weaves[path].original_offset(start))
+        line += offset == len(source.data) and source.data.endswith((b"\n", b"\r"))
+        return replace(edit, line=line - source.lines_above(edit.cell))
+
+
+def _hunks(fixes: _Fixes) -> dict[Path, dict[Hunk, frozenset[int]]]:
+    """Returns each file's hunks, each with the fixes that ask for it."""
+    owned = [(change, id) for id in fixes for change in fixes[id].changes]
+    found: dict[Path, dict[Hunk, list[int]]] = defaultdict(dict)
+    for change, id in sorted(owned, key=lambda pair: _rank(pair[0])):
+        in_file = found[change.span.path]
+        for hunk in change.hunks:
+            in_file.setdefault(hunk, []).append(id)
+    return {path: {h: frozenset(ids) for h, ids in found[path].items()} for path in found}
 
 
 def _rank(change: Change) -> tuple[bool, bool]:
@@ -165,11 +182,3 @@ def _rank(change: Change) -> tuple[bool, bool]:
 
 def _names(code: bytes) -> set[bytes]:
     return words_in(code) - _KEYWORDS
-
-
-def _rebuilt(change: Change, content: bytes) -> bytes:
-    """The code that the change puts in the place of its span."""
-    start, code = change.span.start, bytearray(content[change.span.start : change.span.end])
-    for hunk in sorted(change.hunks, reverse=True):
-        code[hunk.start - start : hunk.end - start] = hunk.data
-    return bytes(code)

@@ -7,7 +7,14 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 
 from autofix.engine.changeset import ChangeSet, Diagnostic
-from autofix.report.markdown import code, file_items, finding_item, prose, sections, summary_lines
+from autofix.report.markdown import (
+    code,
+    finding_item,
+    prose,
+    sections,
+    summary_lines,
+    unchecked_lists,
+)
 from autofix.report.words import count, headline, place
 
 TITLE = "Fix code that breaks on current PyTorch and Python"
@@ -65,7 +72,7 @@ def summary_comment(
         lines += ["", f"`autofix fix --in-place` mends {fixable:,} of them."]
     lines += sections(
         ("In the changed files", [finding_item(f) for f in rest if f.location.path in paths]),
-        ("Skipped", file_items(changes.skipped)),
+        *unchecked_lists(changes),
         ("In other files", [finding_item(f) for f in rest if f.location.path not in paths]),
     )
     return _fitted(lines, limit)

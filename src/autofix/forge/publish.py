@@ -104,7 +104,7 @@ class Publisher:
         repository, mended = self.remote.repository, []
         if tip:
             mended = repository.files_changed(built_on(repository, tip, self.name), tip)
-        if changes.held_back or any(file.path in mended for file in changes.skipped):
+        if changes.held_back or not changes.unchecked_paths.isdisjoint(mended):
             news = f"The {noun} stays open, as files were skipped or held back: {request.url}"
             return Outcome(news, is_delivered=False)
         self.forge.update_request(request.number, bodies.CLOSED, close=True)

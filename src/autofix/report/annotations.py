@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from autofix.engine.changeset import ChangeSet, Diagnostic
-from autofix.report.words import explanation, printable
+from autofix.engine.changeset import ChangeSet, Location
+from autofix.report.words import INCOMPLETE, explanation, printable, why_incomplete
 
 
 def workflow_commands(changes: ChangeSet) -> str:
@@ -14,16 +14,22 @@ def workflow_commands(changes: ChangeSet) -> str:
         _command("warning", [s.reason], file=_in_workspace(s.path), title="autofix: file skipped")
         for s in changes.skipped
     )
-    return "\n".join([*(_annotation(finding, changes) for finding in changes.findings), *skipped])
+    findings = (
+        _annotation(f.severity, f.rule, explanation(f), changes.on_disk(f.location))
+        for f in changes.findings
+    )
+    incomplete = (
+        _annotation("warning", INCOMPLETE.lower(), [why_incomplete(i)], changes.on_disk(i.location))
+        for i in changes.incomplete
+    )
+    return "\n".join([*findings, *skipped, *incomplete])
 
 
-def _annotation(finding: Diagnostic, changes: ChangeSet) -> str:
-    at = changes.on_disk(finding.location)
+def _annotation(level: str, title: str, lines: list[str], at: Location) -> str:
     span = {"line": at.line, "endLine": at.end_line}
     if at.line == at.end_line:  # GitHub takes columns on one line only.
         span |= {"col": at.column, "endColumn": at.end_column}
-    file, title = _in_workspace(at.path), f"autofix: {finding.rule}"
-    return _command(finding.severity, explanation(finding), file=file, **span, title=title)
+    return _command(level, lines, file=_in_workspace(at.path), **span, title=f"autofix: {title}")
 
 
 def _in_workspace(path: str) -> str:

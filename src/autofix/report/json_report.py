@@ -22,6 +22,9 @@ def json_report(changes: ChangeSet, suspects: Collection[Diagnostic] | None = No
         "files_read": changes.files_read,
         "findings": findings,
         "skipped": [asdict(skipped) for skipped in changes.skipped],
+        "incomplete": [
+            {"function": each.function, **_fields(each.location)} for each in changes.incomplete
+        ],
     }
     return json.dumps(report, indent=2)
 

@@ -7,7 +7,15 @@ from collections.abc import Iterator, Sequence
 
 from autofix.engine.changeset import ChangeSet, Diagnostic, Skipped
 from autofix.report.summary import branch_sections, by_rule, line_list, totals, worth_knowing
-from autofix.report.words import CODE_SPAN, account, next_step, place, printable
+from autofix.report.words import (
+    CODE_SPAN,
+    INCOMPLETE,
+    account,
+    next_step,
+    place,
+    printable,
+    why_incomplete,
+)
 
 _BACKTICKS = re.compile("`+")
 # Anything else could be markup, a mention, a reference or a link to some forge.
@@ -79,8 +87,14 @@ def summary_lines(changes: ChangeSet, *, done: bool) -> Iterator[str]:
         ("Fixed, but worth a look", noted),
         ("Left for a person", [finding_item(finding) for finding in changes.left]),
         ("Files whose fixes were held back", file_items(changes.held_back)),
-        ("Skipped", file_items(changes.skipped)),
+        *unchecked_lists(changes),
     )
+
+
+def unchecked_lists(changes: ChangeSet) -> Iterator[tuple[str, list[str]]]:
+    yield "Skipped", file_items(changes.skipped)
+    remarks = ((place(each.location), why_incomplete(each)) for each in changes.incomplete)
+    yield INCOMPLETE, [f"- {code(where)}: {prose(why)}" for where, why in remarks]
 
 
 def sections(*lists: tuple[str, Sequence[str]]) -> Iterator[str]:

@@ -13,7 +13,15 @@ from itertools import groupby
 from autofix.engine.changeset import ChangeSet, Diagnostic
 from autofix.report.side_by_side import context_rows, rows
 from autofix.report.summary import totals
-from autofix.report.words import CODE_SPAN, account, part, place, printable
+from autofix.report.words import (
+    CODE_SPAN,
+    INCOMPLETE,
+    account,
+    part,
+    place,
+    printable,
+    why_incomplete,
+)
 
 _FILTERS = """\
 <form id="filters">
@@ -32,17 +40,20 @@ def page(changes: ChangeSet) -> str:
     )
     policy = f"default-src 'none'; style-src {_pinned(css)}; script-src {_pinned(script)}"
     title = f"autofix: {totals(changes) if changes.applied else 'no fixes'}"
+    incomplete = [(place(each.location), why_incomplete(each)) for each in changes.incomplete]
     return "\n".join(
         [
             '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
             '<meta name="viewport" content="width=device-width, initial-scale=1">',
             f'<meta http-equiv="Content-Security-Policy" content="{policy}">',
             f"<title>{title}</title>\n<style>{css}</style>\n</head>\n<body>",
-            f"<h1>{title}</h1>\n<p>{account(changes, done=False)} Nothing has been written.</p>",
+            f"<h1>{title}</h1>",
+            f"<p>{_prose(account(changes, done=False))} Nothing has been written.</p>",
             *_overview(changes),
             *_section("fixes", "Fixes", changes.fixed, changes),
             *_section("left", "Left for a person", changes.left, changes),
-            *_skipped(changes),
+            *_remarks("skipped", "Skipped", [(file.path, file.reason) for file in changes.skipped]),
+            *_remarks("incomplete", INCOMPLETE, incomplete),
             f"<script>{script}</script>\n</body>\n</html>\n",
         ]
     )
@@ -106,9 +117,9 @@ def _card(finding: Diagnostic, changes: ChangeSet) -> Iterator[str]:
     yield "</div></article>"
 
 
-def _skipped(changes: ChangeSet) -> Iterator[str]:
-    if changes.skipped:
-        yield '<h2 id="skipped">Skipped</h2><ul>'
-        for file in changes.skipped:
-            yield f"<li><code>{_text(file.path)}</code>: {_prose(file.reason)}</li>"
+def _remarks(id: str, title: str, remarks: Sequence[tuple[str, str]]) -> Iterator[str]:
+    if remarks:
+        yield f'<h2 id="{id}">{title}</h2><ul>'
+        for where, remark in remarks:
+            yield f"<li><code>{_text(where)}</code>: {_prose(remark)}</li>"
         yield "</ul>"

@@ -11,7 +11,7 @@ from urllib.parse import quote
 from autofix.engine.changeset import ChangeSet, Diagnostic, Location
 from autofix.engine.lines import LineEdit
 from autofix.engine.rule import Rule
-from autofix.report.words import headline, printable
+from autofix.report.words import INCOMPLETE, headline, printable, why_incomplete
 from autofix.source.differences import common_ends
 from autofix.source.file import SourceFile
 
@@ -24,7 +24,7 @@ def sarif(changes: ChangeSet) -> str:
 
     ids = sorted({finding.rule for finding in changes.findings})
     rules = [_rule(changes.rule(id)) for id in ids]
-    skipped = [
+    notices: list[Json] = [
         {
             "level": "error",
             "message": _message(f"Skipped: {file.reason}"),
@@ -32,11 +32,19 @@ def sarif(changes: ChangeSet) -> str:
         }
         for file in changes.skipped
     ]
+    notices += [
+        {
+            "level": "warning",
+            "message": _message(f"{INCOMPLETE}: {why_incomplete(each)}"),
+            "locations": [_location(each.location, changes)],
+        }
+        for each in changes.incomplete
+    ]
     run = {
         "tool": {"driver": {"name": "autofix", "version": version("autofix"), "rules": rules}},
         "originalUriBaseIds": {_ROOT: {"uri": Path.cwd().as_uri().removesuffix("/") + "/"}},
         "columnKind": "unicodeCodePoints",
-        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": skipped}],
+        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notices}],
         "results": [_result(f, ids.index(f.rule), changes) for f in changes.findings],
     }
     schema = "https://json.schemastore.org/sarif-2.1.0.json"

@@ -12,9 +12,17 @@ from autofix.engine.changeset import ChangeSet, Diagnostic
 from autofix.engine.rule import Rule, Safety
 from autofix.report.patch import line_counts
 from autofix.report.text import heading
-from autofix.report.words import count, next_step, part, place, printable
+from autofix.report.words import (
+    INCOMPLETE,
+    count,
+    next_step,
+    part,
+    place,
+    printable,
+    why_incomplete,
+)
 
-Places = dict[str, list[int]]
+Places = dict[str, set[int]]
 """Line numbers by path, and in a notebook by cell."""
 
 
@@ -37,7 +45,7 @@ def by_rule(changes: ChangeSet) -> list[RuleSummary]:
 
 
 def _summarise(rule: Rule, fixed: list[Diagnostic]) -> RuleSummary:
-    reasons: dict[tuple[Safety, str], Places] = defaultdict(lambda: defaultdict(list))
+    reasons: dict[tuple[Safety, str], Places] = defaultdict(lambda: defaultdict(set))
     files = set[str]()
     for finding in fixed:
         assert finding.fix
@@ -46,8 +54,7 @@ def _summarise(rule: Rule, fixed: list[Diagnostic]) -> RuleSummary:
         # A fix may lie in another file than the fault.
         elsewhere = [(part(edit), edit.line) for edit in finding.fix.edits if edit.path != at.path]
         for path, line in [(part(at), at.line)] * (at.path in finding.fix.paths) + elsewhere:
-            if line not in places[path]:
-                places[path].append(line)
+            places[path].add(line)
     return RuleSummary(rule, len(fixed), len(files), reasons)
 
 
@@ -100,11 +107,14 @@ def summary(changes: ChangeSet) -> Iterator[str]:
     yield from _section("Left for a person", (line for f in changes.left for line in _left(f)))
     held = (f"{file.path}: {file.reason}" for file in changes.held_back)
     yield from _section("Files whose fixes were held back", map(printable, held))
-    yield from skipped_files(changes)
+    yield from unchecked(changes)
 
 
-def skipped_files(changes: ChangeSet) -> Iterator[str]:
-    return _section("Skipped", (printable(f"{s.path}: {s.reason}") for s in changes.skipped))
+def unchecked(changes: ChangeSet) -> Iterator[str]:
+    """Yields the paragraphs that list skipped files, and functions that were not fully analysed."""
+    yield from _section("Skipped", (printable(f"{s.path}: {s.reason}") for s in changes.skipped))
+    scopes = (f"{place(each.location)}: {why_incomplete(each)}" for each in changes.incomplete)
+    yield from _section(INCOMPLETE, map(printable, scopes))
 
 
 def _left(finding: Diagnostic) -> Iterator[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from autofix.engine.changeset import ChangeSet, Diagnostic, Location
+from autofix.engine.changeset import ChangeSet, Diagnostic, Incomplete, Location
 from autofix.engine.lines import LineEdit
 
 # Controls, line separators, bidirectional overrides, and the surrogates of undecodable bytes.
@@ -15,6 +15,8 @@ _UNPRINTABLE = re.compile(
 # Colours, and what a progress bar uses to redraw itself.
 _DECORATION = re.compile(r"\x1b\[(?:[0-9;]*[mAK]|\?25[hl])")
 CODE_SPAN = re.compile(r"`([^`]+)`")
+INCOMPLETE = "Not fully analysed"
+_MOST_NAMED = 3
 
 
 def printable(text: str) -> str:
@@ -53,8 +55,13 @@ def account(changes: ChangeSet, done: bool) -> str:
         files += f" Passed over {count(cells, '%%writefile cell')}; check the written files."
     if kept := changes.earlier.fixes:
         files += f" Kept {count(kept, 'earlier fix')}."
+    if incomplete := changes.incomplete:
+        named = ", ".join(f"`{each.function}`" for each in incomplete[:_MOST_NAMED])
+        others = len(incomplete) - _MOST_NAMED
+        files += f" Did not fully analyse {named}{f' and {others:,} more' * (others > 0)}."
     if not changes.findings:
         where = " in the files read" if changes.skipped else ""
+        where = " in what was analysed" if incomplete else where
         return f"{files} No {'other findings' if kept else 'findings'}{where}."
     left = changes.left
     errors = sum(finding.severity == "error" for finding in left)
@@ -64,6 +71,10 @@ def account(changes: ChangeSet, done: bool) -> str:
         f"{len(changes.applied):,} {'fixed' if done else 'fixable'}, {len(left):,} left"
         f"{' (' + ', '.join(kinds) + ')' if kinds else ''}."
     )
+
+
+def why_incomplete(scope: Incomplete) -> str:
+    return f"the analysis of `{scope.function}` ran out of budget, so faults there may be missed"
 
 
 def next_step(finding: Diagnostic, selection: Sequence[str] = ()) -> str:

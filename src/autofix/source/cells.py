@@ -34,29 +34,36 @@ class Cell:
     def python(self) -> bytes:
         return without_magics(self.data)
 
+    @cached_property
+    def _line_lengths(self) -> list[int]:
+        return [len(line.decode("utf-8", "surrogateescape")) for line in self.data.splitlines()]
+
     def position(self, line: int, column: int) -> tuple[int, int]:
-        """The place in the cell that is nearest to one in the program."""
-        lines = self.data.decode("utf-8", "surrogateescape").replace("\r\n", "\n")
-        lengths = [len(each) for each in lines.replace("\r", "\n").split("\n")[:-1]]
+        """Returns the place in the cell that is nearest to one in the program."""
         inside = max((1, 1), (line - self.line + 1, column))
-        return min(inside, (len(lengths), lengths[-1] + 1))
+        return min(inside, (len(self._line_lengths), self._line_lengths[-1] + 1))
 
     def parse(self) -> list[ast.stmt]:
-        """Lines count in the program. Raises SyntaxError or Unreadable."""
-        body = parse_any_release(self._code(self.line - 2)).body
+        """Lines count in the program, and an error's in the cell. Raises Unreadable too."""
+        try:
+            body = ast.increment_lineno(parse_any_release(self._code), self.line - 2).body
+        except SyntaxError as problem:
+            problem.lineno = max(1, (problem.lineno or 0) - 1)
+            raise
         if is_indented(self.python) and isinstance(body[0], ast.If):
             return [*body[0].body, *body[0].orelse, *body[1:]]
         return body
 
     def soundness(self) -> int:
-        return soundness(self._code(0), allows_await=True)
+        return soundness(self._code, allows_await=True)
 
     def has_magics_of(self, other: Cell) -> bool:
         return magics(self.data) == magics(other.data)
 
-    def _code(self, lines_above: int) -> str:
+    @property
+    def _code(self) -> str:
         heading = "if 1:\n" if is_indented(self.python) else "\n"
-        return "\n" * lines_above + heading + self.python.decode("utf-8", "replace")
+        return heading + self.python.decode("utf-8", "replace")
 
 
 def join(sources: Mapping[int, bytes]) -> bytes:
@@ -84,10 +91,7 @@ def parse_cells(
         try:
             check_depth(ast.Module(statements := cell.parse(), []), line_starts)
             body += statements
-        except SyntaxError as problem:
-            problem.lineno = max(1, (problem.lineno or 0) - cell.line + 1)
-            faults[cell] = problem.with_traceback(None)
-        except Unreadable as problem:
+        except (SyntaxError, Unreadable) as problem:
             faults[cell] = problem.with_traceback(None)
     return ast.Module(body, []), faults
 

@@ -158,7 +158,8 @@ class SourceFile:
         return {cell.number: SourceFile(Path(), cell.data, "utf-8") for cell in self.cells}
 
     def lines_above(self, cell: int | None) -> int:
-        return next((each.line - 1 for each in self.cells if each.number == cell), 0)
+        index = bisect_right(self.cells, cell or 0, key=lambda each: each.number)
+        return self.cells[index - 1].line - 1 if index else 0
 
     @property
     def stored(self) -> SourceFile:
@@ -168,6 +169,10 @@ class SourceFile:
     def as_stored(self, data: bytes) -> bytes:
         """What goes on the disk if `data` takes the place of `self.data`."""
         return data
+
+    def stored_change(self, cell: int | None, data: bytes) -> tuple[int, int, bytes]:
+        """Returns the stretch of `stored` that holds a cell, and what it must be to hold `data`."""
+        return 0, len(self.data), data
 
     def stored_position(self, cell: int | None, line: int, column: int) -> tuple[int, int]:
         return line, column
@@ -210,9 +215,15 @@ class SourceFile:
         before = self.lines[line - 1][: offset - self._starts[line - 1]]
         return self._byte_starts[line - 1] + len(self.encode(before))
 
+    def byte_line(self, byte_offset: int) -> int:
+        return max(1, min(bisect_right(self._byte_starts, byte_offset), len(self._byte_lines)))
+
+    def byte_line_start(self, line: int) -> int:
+        return self._byte_starts[min(line, len(self._byte_starts)) - 1]
+
     def line_and_column(self, byte_offset: int) -> tuple[int, int]:
         """Both count from 1; the column counts characters."""
-        line = max(1, min(bisect_right(self._byte_starts, byte_offset), len(self._byte_lines)))
+        line = self.byte_line(byte_offset)
         return line, len(self.decode(self.data[self._byte_starts[line - 1] : byte_offset])) + 1
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from autofix.source import cells, json_text
+from autofix.source.differences import spliced
 from autofix.source.file import SourceFile, Unreadable
 from autofix.source.magics import is_python, writes_python
 
@@ -34,19 +35,21 @@ class Notebook(SourceFile):
         if data == self.data:
             return self._stored.data
         if data != self._last_written[0]:
-            self._last_written = data, self._written(data)
+            old, stored = {cell.number: cell.data for cell in self.cells}, self._stored.data
+            edited = (cell for cell in cells.split(data) if cell.data != old[cell.number])
+            changes = (self.stored_change(cell.number, cell.data) for cell in edited)
+            self._last_written = data, spliced(stored, changes, 0, len(stored))
         return self._last_written[1]
 
-    def _written(self, program: bytes) -> bytes:
-        stored, parts, done = self._stored.data, [], 0
-        is_ascii = stored.isascii() and b"\\u" in stored
-        for cell in cells.split(program):
-            new = cell.data.removesuffix(cell.newline).decode("utf-8", "surrogatepass")
-            if new != (old := self._sources[cell.number]):
-                start, end, raw = self._text(cell.number).edit(old, new, is_ascii)
-                parts += [stored[done:start], raw.encode("latin-1")]
-                done = end
-        return b"".join([*parts, stored[done:]])
+    def stored_change(self, cell: int | None, data: bytes) -> tuple[int, int, bytes]:
+        assert cell is not None
+        new = data.removesuffix(self.newline.encode()).decode("utf-8", "surrogatepass")
+        start, end, raw = self._text(cell).edit(self._sources[cell], new, self._escapes_non_ascii)
+        return start, end, raw.encode("latin-1")
+
+    @cached_property
+    def _escapes_non_ascii(self) -> bool:
+        return self._stored.data.isascii() and b"\\u" in self._stored.data
 
     def stored_position(self, cell: int | None, line: int, column: int) -> tuple[int, int]:
         if cell is None:

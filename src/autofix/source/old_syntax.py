@@ -9,6 +9,7 @@ import tokenize
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from autofix.source.differences import spliced
 from autofix.source.file import SourceFile
 
 ASYNC, STARRED, PYTHON_2 = "async-keyword", "lone-starred-expression", "python2-syntax"
@@ -73,9 +74,7 @@ def _compiles(source: SourceFile, text: str) -> bool:
 
 
 def _applied(text: str, found: Sequence[Repair]) -> str:
-    for start, end, new in sorted((edit for each in found for edit in each.edits), reverse=True):
-        text = text[:start] + new + text[end:]
-    return text
+    return spliced(text, sorted(edit for each in found for edit in each.edits), 0, len(text))
 
 
 def _token_repairs(text: str) -> list[Repair]:
@@ -161,7 +160,7 @@ def _lone_stars(tokens: list[_Token]) -> Iterator[Repair]:
         if before in _CLOSERS or (before.isidentifier() and not keyword.iskeyword(before)):
             continue
         depth = 0
-        for token in tokens[index:]:
+        for token in (tokens[at] for at in range(index, len(tokens))):
             depth += (token.text in _OPENERS) - (token.text in _CLOSERS)
             if depth == 1 and token.text == ",":
                 break

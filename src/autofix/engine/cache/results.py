@@ -100,10 +100,10 @@ class Results:
         return found
 
     def _result(self, path: Path, entry: Entry) -> FileResult:
-        skipped, proposals, digests = decode(entry[3]) if entry[3] else (None, [], {})
+        skipped, proposals, digests, incomplete = decode(entry[3]) or (None, [], {}, ())
         names = (self._facts[number][1] for number in entry[2])
         consulted = frozenset(self._paths.get(name) or Path(name) for name in names)
-        return FileResult(path, proposals, skipped, consulted, digests)
+        return FileResult(path, proposals, skipped, consulted, digests, incomplete=incomplete)
 
     def put(self, result: FileResult) -> None:
         if (evidence := result.evidence) is None:
@@ -116,7 +116,7 @@ class Results:
         self._answers.on_disk.update(evidence.on_disk)
         facts = {q: self._number((*q, answer)) for q, answer in sorted(evidence.answers.items())}
         consulted = [facts[CONTENT, name] for name in sorted(map(str, result.consulted))]
-        rest = result.skipped, result.proposals, result.digests
+        rest = result.skipped, result.proposals, result.digests, result.incomplete
         entry = [self._layout, list(facts.values()), consulted, encode(rest) if any(rest) else None]
         self._use(str(result.path), entry)
 

@@ -1,0 +1,97 @@
+"""Measures how the cost of `autofix fix` grows with the size of one file.
+
+Each kind of file is fixed at size 1, which gives the start-up cost, then at n and at 10n. The three
+runs take turns, and the least CPU time of each counts. Linear growth gives a ratio of 10.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+MOST_RATIO = 12
+FIX = [sys.executable, "-m", "autofix", "fix", "--in-place", "--no-cache", "--jobs", "1"]
+
+
+def branches(n: int) -> str:
+    each = (f"    if o.k{i}:\n        loss += x[{i}].sigmoid()\n" for i in range(n))
+    return f"import torch\ndef f(x, o):\n    loss = x.sum().exp()\n{''.join(each)}    return loss\n"
+
+
+def residuals(n: int) -> str:
+    each = (f"    y = F.relu(F.linear(x, w[{i}]))\n    y += x\n    x = y\n" for i in range(n))
+    return f"import torch.nn.functional as F\ndef f(x, w):\n{''.join(each)}    return x\n"
+
+
+def fixes(n: int) -> str:
+    """Every other fix needs an import, and unchanged lines stand between them."""
+    each = (f"a{i} = np.float({i})\nprint(a{i})\nb{i} = np.math.sqrt(2)\n\n" for i in range(n // 2))
+    return f"import numpy as np\nnp.int(0)\n{''.join(each)}"
+
+
+def cells(n: int) -> str:
+    sources = fixes(n).replace("\n\n", "\n").splitlines()
+    listed = [{"cell_type": "code", "metadata": {}, "outputs": [], "source": [s]} for s in sources]
+    return json.dumps({"cells": listed, "metadata": {}, "nbformat": 4}, indent=1)
+
+
+def python2(n: int) -> str:
+    return "".join(f'print "line", {i}\nx = {i}\n' for i in range(n))
+
+
+KINDS: dict[str, tuple[Callable[[int], str], int]] = {
+    "branches": (branches, 60),
+    "residuals": (residuals, 130),
+    "fixes": (fixes, 600),
+    "cells": (cells, 400),
+    "python2": (python2, 700),
+}
+
+
+def cpu_seconds(kind: str, size: int, scratch: Path) -> float:
+    file = scratch / ("program.ipynb" if kind == "cells" else "program.py")
+    file.write_text(KINDS[kind][0](size))
+    # An installed package has its bytecode, so here a first run leaves it for the later ones.
+    environment = {**os.environ, "PYTHONPYCACHEPREFIX": str(scratch / "bytecode")}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    done = subprocess.run([*FIX, file], env=environment, capture_output=True, text=True)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    file.unlink()
+    if done.returncode not in (0, 1) or "skipped 0" not in done.stdout:
+        sys.exit(f"{done.stdout}{done.stderr}\nautofix failed on {size} {kind}")
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=KINDS, action="append")
+    parser.add_argument("--rounds", type=int, default=3)
+    given, worst = parser.parse_args(), 0.0
+    print(f"{'Seconds of CPU':<16}{'n':>6}{'start-up':>10}{'at n':>8}{'at 10n':>8}{'ratio':>8}")
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        for kind in given.only or KINDS:
+            n = KINDS[kind][1]
+            cpu_seconds(kind, 2, scratch)
+            rounds = [
+                [cpu_seconds(kind, size, scratch) for size in (1, n, 10 * n)]
+                for _ in range(given.rounds)
+            ]
+            start, once, tenfold = map(min, zip(*rounds, strict=True))
+            # Below a tenth of a second, the noise of start-up would decide the ratio.
+            ratio = (tenfold - start) / max(once - start, 0.1)
+            print(f"{kind:<16}{n:6}{start:10.2f}{once:8.2f}{tenfold:8.2f}{ratio:8.1f}", flush=True)
+            worst = max(worst, ratio)
+    return int(worst > MOST_RATIO)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
