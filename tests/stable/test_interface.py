@@ -179,6 +179,16 @@ def test_a_report_has_every_field_of_a_saved_one(box):
     assert narrowed(json.loads(output), saved) == saved
 
 
+def test_the_functions_that_were_not_fully_analysed(box):
+    box.write({"a.py": program("def f():\n    oldlib.endless")})
+    place = {"path": "a.py", "line": 2, "column": 1, "end_line": 2, "end_column": 1}
+    saved = {"incomplete": [{"function": "f", **place}]}
+    output = box.autofix("check", "--format=json", status=0).stdout
+    assert narrowed(json.loads(output), saved) == saved
+    [scope] = autofix.plan(["."]).incomplete
+    assert (scope.function, scope.location.path, scope.location.line) == ("f", "a.py", 2)
+
+
 @pytest.mark.parametrize(
     ("source", "command", "status"),
     [
