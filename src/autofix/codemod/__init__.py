@@ -95,8 +95,8 @@ from autofix.semantic.syntax import (
 
 if TYPE_CHECKING:
     from autofix.engine.failures import Failure as Failure
-    from autofix.inference.queries import Inferred as Inferred
-    from autofix.inference.queries import Possibility as Possibility
+    from autofix.inference.possibilities import Inferred as Inferred
+    from autofix.inference.possibilities import Possibility as Possibility
 
 __all__ = [
     "HIDDEN",

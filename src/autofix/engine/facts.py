@@ -19,13 +19,15 @@ from autofix.semantic.project import Project
 from autofix.semantic.protection import Protection
 from autofix.semantic.references import References
 from autofix.semantic.scopes import lookup
+from autofix.semantic.slicing import backward_slice
 from autofix.semantic.target import Target
 from autofix.semantic.uses import Operators, is_meant_for, uses
 
 if TYPE_CHECKING:
     from autofix.autograd.fault import Fault, FaultKind
     from autofix.inference.contexts import ContextBuilder
-    from autofix.inference.queries import Inferred, Possibility
+    from autofix.inference.possibilities import Inferred, Possibility
+    from autofix.inference.updates import Values
     from autofix.semantic.instances import Instances
 
 
@@ -132,44 +134,39 @@ class Facts:
     def value(
         self, node: ast.AST | Site, *, follow_callers: bool = True, thorough: bool = False
     ) -> Inferred:
-        """What an expression can be: its kind, dtype and origin. This traces its function.
+        """What an expression can be: its kind, dtype, rank and origin. This runs the interpreter.
 
         `thorough` also follows calls that seem not to touch the value, which is far slower.
         """
-        from autofix.inference import queries
+        return self._values.of(self.site(node), follow_callers, thorough)
 
-        site = self.site(node)
-        inferred = queries.value_of(self.contexts, site, follow_callers, thorough)
-        if not any(each.dtype and each.kind != "dtype" for each in inferred.possibilities):
-            return inferred
-        return queries.Inferred(inferred.possibilities.union(self._updated(site, follow_callers)))
+    def sources(self, node: ast.AST | Site) -> list[Possibility]:
+        """The value and what it is computed from, through calls, casts and in-place updates."""
+        from autofix.inference.queries import Evaluation
 
-    def _updated(self, site: Site, follow_callers: bool) -> Iterator[Possibility]:
-        """What else a value can be once other functions have changed the state that it reads."""
-        from autofix.inference.queries import Possibility, value_of
-        from autofix.inference.updates import MOST_FILES_SEARCHED, updates
+        return Evaluation(self.contexts, self.site(node), True).sources(through_casts=True)
 
-        for read, value, is_in_place in updates(site, self.classes):
-            first = value_of(self.contexts, read, follow_callers).possibilities
-            if is_in_place and all(each.kind in ("tensor", "array") for each in first):
-                continue
-            is_traced = self.project.size <= MOST_FILES_SEARCHED
-            if not value or not (is_traced or isinstance(value.node, ast.Constant)):
-                yield Possibility(None)
-                continue
-            known = {(each.kind, each.dtype, each.is_scalar) for each in first}
-            for each in value_of(self.contexts, value, follow_callers).possibilities:
-                if each.kind != "none" and (each.kind, each.dtype, each.is_scalar) not in known:
-                    yield each if read == site and not is_in_place else Possibility(None)
+    def backward_slice(self, node: ast.AST) -> Found[Site]:
+        """The expressions of this file that one is computed from. It needs no interpreter."""
+        return backward_slice(self.site(node), self.defuse)
 
-    def roles(self, node: ast.AST) -> list[tuple[str, Site]]:
+    def roles(
+        self, node: ast.AST, among: Collection[str] = ("indices", "mask", "labels", "targets")
+    ) -> list[tuple[str, Site]]:
         """Where an expression's value later serves, uncast, and as what.
 
-        The roles are `indices`, `mask`, class `labels`, and the real-valued `targets` of a loss.
+        The roles are `indices`, `mask`, class `labels`, the real-valued `targets` of a loss, and
+        the operand of a product that must be `float32`.
         """
         from autofix.inference import queries
 
-        return queries.uses_of(self.contexts, self.site(node))
+        return queries.uses_of(self.contexts, self.site(node), among)
+
+    @cached_property
+    def _values(self) -> Values:
+        from autofix.inference.updates import Values
+
+        return Values(self.contexts, self.classes, self.defuse)
 
     @cached_property
     def instances(self) -> Instances:

@@ -143,6 +143,7 @@ def view(
         old.meta, old.kind, site, old.certain, old.dtype, layout=layout or old.layout
     )
     obj.is_view, obj.inputs, obj.restriction = True, (old,), old.restriction
+    obj.categories = old.categories
     obj.stops_gradient = old.stops_gradient or state.tracking is None
     if old.restriction is None and state.tracking is None:
         obj.restriction = Restriction("no_grad", site, operation, state.tick())
@@ -160,7 +161,8 @@ def perhaps_shared(ref: Reference, meta: AutogradMeta, site: Site) -> Reference:
     """A tensor that autograd takes for a new one, but that may share elements with `thing`."""
     old = ref.obj
     meta.storage = old.meta.storage
-    obj = AbstractObject(meta, old.kind, site, old.certain, old.dtype, old.is_scalar, inputs=(old,))
+    obj = AbstractObject(meta, old.kind, site, old.certain, old.dtype, old.rank, old.categories)
+    obj.inputs = (old,)
     return Reference(obj, ref, parts=ref.parts)
 
 

@@ -53,6 +53,16 @@ class Conditions:
         self._loop_bits |= runs & ~DOUBTFUL
         return runs, never_runs | UNUSUAL
 
+    def skips_loop(self, when: PathCondition) -> bool:
+        """Whether this holds only if some loop never runs."""
+        rests = (
+            (r for bit, r in self._disjunctions.items() if bit & when)
+            if when & self._disjunction_bits
+            else ()
+        )
+        skipped = self._loop_bits << 1
+        return bool(when & skipped) or any(all(side & skipped for side in sides) for sides in rests)
+
     def named(self, key: Hashable) -> tuple[PathCondition, PathCondition]:
         """The same key gives the same condition, so two tests of one flag agree."""
         if key not in self._bits:

@@ -218,7 +218,7 @@ def _display(state: State, node: ast.Tuple | ast.List | ast.Set) -> Value:
         if seq.head or seq.tail
         else TupleValue(tuple(plain))
     )
-    return seq if isinstance(node, ast.Tuple) else new_list(seq)
+    return seq if isinstance(node, ast.Tuple) else new_list(seq, isinstance(node, ast.Set))
 
 
 def _dict(state: State, node: ast.Dict) -> Value:

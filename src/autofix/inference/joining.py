@@ -40,7 +40,9 @@ def join(conditions: Conditions, candidates: Options) -> Value:
     seqs = [(value, when) for value, when in merged if type(value) is TupleValue]
     if len(seqs) > 1:
         merged = [pair for pair in merged if type(pair[0]) is not TupleValue]
-        merged.append((_join_sequences(conditions, seqs), conditions.any_of([w for _, w in seqs])))
+        joined = _join_sequences(conditions, seqs)
+        joined.kind = seqs[0][0].kind if len({seq.kind for seq, _ in seqs}) == 1 else None
+        merged.append((joined, conditions.any_of([w for _, w in seqs])))
     if len(merged) > MOST_OPTIONS:
         dropped = merged[MOST_OPTIONS - 1 :]
         forget([pair for pair in dropped if type(pair[0]) is not Reference])

@@ -266,5 +266,6 @@ def comprehension(state: State, node: Comprehension) -> Value:
         mappings.update(state, dictionary, seq, state.site(node))
         return dictionary
     if isinstance(node, ast.GeneratorExp):
+        seq.kind = "generator"
         return deferred(state, seq, [first], state.site(node), node)
-    return new_list(seq)
+    return new_list(seq, isinstance(node, ast.SetComp))

@@ -117,7 +117,9 @@ def entries(state: State, dictionary: DictValue, site: Site) -> TupleValue:
     if dictionary.copy_of:
         unnamed.append((indexing.member(state, dictionary.copy_of, ("item", "any"), site), ALWAYS))
     return TupleValue(
-        head, [(TupleValue((state.fresh("other"), value)), when) for value, when in unnamed]
+        head,
+        [(TupleValue((state.fresh("other"), value)), when) for value, when in unnamed],
+        kind="view",
     )
 
 
@@ -141,6 +143,7 @@ def method(
         return TupleValue(
             tuple(_side(state, pair, side) for pair in pairs.head),
             [(_side(state, pair, side), when) for pair, when in pairs.tail],
+            kind="view",
         )
     if name == "copy":
         return copy(state, dictionary, site)

@@ -34,6 +34,7 @@ from autofix.inference.values import (
     UnionValue,
     Value,
     constant,
+    external,
     options,
 )
 from autofix.semantic.module import FunctionNode, Module, Site
@@ -81,7 +82,7 @@ def home_of(state: State, name: str) -> Slots:
 
 def from_referent(state: State, referent: Referent | None) -> Value:
     if isinstance(referent, Library):
-        return External(referent.name)
+        return external(referent.name)
     if isinstance(referent, ProjectModule):
         return Namespace(referent)
     if referent is None:
@@ -184,7 +185,7 @@ def _bound_member(state: State, found: Value, receiver: Value, of: Class, site: 
 
 def attribute(state: State, owner: Value, name: str, site: Site) -> Value:
     if type(owner) is External:
-        return External(f"{owner.name}.{name}")
+        return external(f"{owner.name}.{name}")
     if type(owner) is InstanceValue:
         return _instance_attribute(state, owner, name, site)
     if type(owner) is Reference:
@@ -280,6 +281,7 @@ def set_attribute(state: State, owner: Value, name: str, value: Value, site: Sit
             if name == "requires_grad":
                 tensor_methods.set_requires_grad(state, target, value, site)
                 continue
+            tensor_methods.note_store(target.obj, name, value)
             if target.obj.kind == "tensor" and name not in ("data", "grad"):
                 state.escaped.append(target)  # A copy would not have the attribute.
             elif name in ("data", "grad"):

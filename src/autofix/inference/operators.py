@@ -9,7 +9,7 @@ from typing import Any
 
 from autofix.inference import sequences
 from autofix.inference.joining import MOST_ITEMS, concatenate
-from autofix.inference.models import indexing, tensor_calls
+from autofix.inference.models import indexing, promotion, tensor_calls
 from autofix.inference.reading import read_all
 from autofix.inference.state import State
 from autofix.inference.tables import dtypes
@@ -22,6 +22,7 @@ from autofix.inference.values import (
     TupleValue,
     Value,
     constant,
+    is_natural,
     new_list,
     options,
 )
@@ -77,9 +78,20 @@ def binary(state: State, op: ast.operator, left: Argument, right: Argument, site
             return _sequence(state, op, left.value, right.value, site)
         if not found & {None, "array"}:
             return _number(state, op, left.value, right.value, found)
-    return tensor_calls.apply(
+    result = tensor_calls.apply(
         state, NAMES[type(op)], Arguments([left, right]), site, is_torch=False
     )
+    if isinstance(site.node, ast.AugAssign):
+        _keep_dtype(left.value, result)
+    return result
+
+
+def _keep_dtype(old: Value, result: Value) -> None:
+    """`+=` writes into an array, which keeps its dtype, but it replaces a NumPy scalar."""
+    if type(old) is Reference and type(result) is Reference and old.obj.kind == "array":
+        kept = [promotion.of([old])] * (old.obj.rank != 0)
+        promoted = [promotion.of([result])] * (not old.obj.rank)
+        promotion.either(kept + promoted).give_to(result.obj)
 
 
 def _number(
@@ -96,13 +108,39 @@ def _number(
             return Const(_FOLDED[type(op)](a, b))
     if found != {"number"}:
         return state.fresh("other")
-    dtype = dtypes.promote(tensor_calls.number_dtype(left), tensor_calls.number_dtype(right))
-    key = (NAMES[type(op)], indexing.identity(left), indexing.identity(right))
+    element = promotion.of([left, right], "floating" if isinstance(op, ast.Div) else "promoted")
+    if element.dtype == "bool" and not isinstance(op, ast.BitAnd | ast.BitOr | ast.BitXor):
+        element = promotion.exactly("int64")
+    if isinstance(op, ast.Pow) and not is_natural(right):
+        element = _power(element, left, right)
+    key = (type(op).__name__, indexing.identity(left), indexing.identity(right), element)
     if key not in state.memo:
-        state.memo[key] = made = state.number("float32" if isinstance(op, ast.Div) else dtype)
+        state.memo[key] = made = number_from(state, [left, right], element)
+        are_natural = is_natural(left) and is_natural(right)
+        made.obj.is_natural = are_natural and not isinstance(op, ast.Sub | ast.Div)
         if isinstance(op, ast.Add) and b == 1 and left in state.last_counts:
             state.last_counts.add(made)
     return state.memo[key]
+
+
+def _power(element: promotion.Element, base: Value, exponent: Value) -> promotion.Element:
+    """A negative exponent makes a float of an int, and a root of a negative number is complex."""
+    power = constant(exponent)
+    if element.categories == dtypes.INTEGERS:
+        is_inverse = isinstance(power, int) and power < 0
+        either = promotion.Element(None, dtypes.INTEGERS | dtypes.FLOATS)
+        return promotion.exactly("float32") if is_inverse else either
+    is_negative = isinstance(number := constant(base), int | float) and number < 0
+    return promotion.Element(None, dtypes.FLOATS | dtypes.COMPLEXES) if is_negative else element
+
+
+def number_from(state: State, operands: list[Value], element: promotion.Element) -> Reference:
+    """A Python number, which is only as sure to be one as its operands are."""
+    made = state.number()
+    element.give_to(made.obj)
+    made.obj.inputs = [v.obj for each in operands for v, _ in options(each) if type(v) is Reference]
+    made.obj.certain = all(source.certain for source in made.obj.inputs)
+    return made
 
 
 def _sequence(state: State, op: ast.operator, left: Value, right: Value, site: Site) -> Value:
@@ -130,4 +168,4 @@ def unary(state: State, op: ast.unaryop, operand: Argument, site: Site) -> Value
     if kinds(operand.value) & {None, "tensor", "array"}:
         name = "neg" if isinstance(op, ast.USub) else "bitwise_not"
         return tensor_calls.apply(state, name, Arguments([operand]), site, is_torch=False)
-    return state.number(tensor_calls.number_dtype(operand.value))
+    return number_from(state, [operand.value, Const(0)], promotion.of([operand.value, Const(0)]))

@@ -74,7 +74,7 @@ def items(state: State, value: Value, site: Site) -> TupleValue:
     if value.obj.kind == "tensor":
         return tensor_views.pieces(state, value, site, "iteration")
     if value.obj.kind in ("array", "str"):
-        return TupleValue(tail=[(state.fresh(value.obj.kind, site), ALWAYS)])
+        return TupleValue(tail=[(indexing.element(state, value, site), ALWAYS)])
     members = [indexing.member(state, value, ("item", (index,)), site) for index in (0, 1)]
     return TupleValue(tail=[(member, ALWAYS) for member in members], aligned=True)
 

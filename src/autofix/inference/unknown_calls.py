@@ -8,11 +8,12 @@ from dataclasses import replace
 from autofix.inference import autodiff, calls, entry_points, mappings
 from autofix.inference.conditions import ALWAYS, DOUBTFUL
 from autofix.inference.events import ModelCall, Read
-from autofix.inference.models import indexing, layers
+from autofix.inference.models import command_line, indexing, layers
 from autofix.inference.reading import may_hand_back, reachable, read_all, use_up
 from autofix.inference.state import State
 from autofix.inference.tables.layers import TRANSFORMERS_SAVED_KEYWORDS
 from autofix.inference.tables.operations import MAY_GIVE_BACK
+from autofix.inference.tables.standard_library import RESULTS, TEXT_METHODS
 from autofix.inference.values import (
     NONE,
     AbstractObject,
@@ -40,9 +41,14 @@ _MAKE_NEW_VALUES = ("builtins.", "torch.fft.", "torch.linalg.", "torchvision.ops
 _FILL_A_LIST = ("heapq.", "bisect.")
 _USE_UP = ("builtins.any", "builtins.all")
 _PASS_INPUTS_ON = ("collections.namedtuple", "einops.layers.")
-_TEXT_METHODS = frozenset(
-    {"strip", "rstrip", "lstrip", "lower", "upper", "format", "join", "replace"}
-)
+_NOT_ONLY_TEXT = ("encode", "decode", "title", "center")
+_NUMBERS = {
+    "int": "int64",
+    "count": "int64",
+    "bool": "bool",
+    "float": "float32",
+    "complex": "complex64",
+}
 
 
 def result_of(
@@ -65,7 +71,22 @@ def result_of(
     return Reference(AbstractObject(meta, kind, site, certain=kind is not None))
 
 
+def _tabled(
+    state: State, row: str | None, given: list[Value], site: Site, is_certain: bool = True
+) -> Value | None:
+    """A number, a string or a list of strings, as a row of the standard library's table says."""
+    if row not in (*_NUMBERS, "str", "lines"):
+        return None
+    read_all(state, given, site)
+    result = state.fresh("number" if row in _NUMBERS else "str", site)
+    obj = result.obj
+    obj.dtype, obj.is_natural, obj.certain = _NUMBERS.get(row or ""), row == "count", is_certain
+    return new_list(TupleValue(tail=[(result, ALWAYS)])) if row == "lines" else result
+
+
 def function(state: State, name: str, arguments: Arguments, site: Site) -> Value:
+    if tabled := _tabled(state, RESULTS.get(name), arguments.values(), site):
+        return tabled
     result = result_of(state, arguments.values(), site)
     result.obj.made_by = name
     if name.startswith(_FILL_A_LIST):
@@ -166,13 +187,9 @@ def method(state: State, receiver: Value, name: str, arguments: Arguments, site:
         state.escaped += given
     if type(receiver) is not Reference:
         state.log.unfollowed.add(name)
-        is_text = type(receiver) is Const and name != "split"
-        return result_of(
-            state,
-            [*given, *([] if type(receiver) is Class else [receiver])],
-            site,
-            kind="str" if is_text else None,
-        )
+        row = TEXT_METHODS.get(name) if type(receiver) is Const else None
+        operands = [*given, *([] if type(receiver) is Class else [receiver])]
+        return _tabled(state, row, given, site) or result_of(state, operands, site)
     obj = receiver.obj
     for known, definition in state.focus.by_name:
         if known == name and obj.kind is None:
@@ -184,13 +201,21 @@ def method(state: State, receiver: Value, name: str, arguments: Arguments, site:
         return NONE
     if obj.kind is None and (found := _by_convention(state, receiver, name, arguments, site)):
         return found
-    if obj.kind == "str" or name in _TEXT_METHODS or name == "split":
-        text = result_of(state, given, site, kind="str")
-        return new_list(TupleValue(tail=[(text, ALWAYS)])) if "split" in name else text
+    made_by, row = obj.made_by and f"{obj.made_by}().{name}", TEXT_METHODS.get(name)
+    if tabled := _tabled(state, RESULTS.get(made_by or ""), given, site):
+        return tabled
+    # The name of the method suggests a string, but other classes have these methods too.
+    if obj.kind == "str" or (row in ("str", "lines") and name not in _NOT_ONLY_TEXT):
+        is_text = obj.kind == "str" and obj.certain
+        if tabled := _tabled(state, row, given, site, is_text):
+            return tabled
     result = result_of(
         state, [receiver, *given] if obj.meta.graph_nodes or obj.kind or not given else given, site
     )
-    result.obj.made_by = obj.made_by and f"{obj.made_by}().{name}"
+    result.obj.made_by = made_by
+    if made_by == "argparse.ArgumentParser().parse_known_args":
+        result.obj.made_by = command_line.NAMESPACE
+        return TupleValue((result, state.fresh(None, site)))
     result.obj.from_setting = obj.meta.storage.is_argument and bool(given)
     result.obj.meta.storage.is_lost = name in ("get", "setdefault") and bool(given)
     if not given or not obj.meta.graph_nodes:

@@ -9,6 +9,8 @@ from enum import IntEnum
 from typing import TYPE_CHECKING, Literal
 
 from autofix.inference.conditions import ALWAYS, PathCondition
+from autofix.inference.tables import dtypes
+from autofix.inference.tables.standard_library import CONSTANTS
 from autofix.semantic.module import FunctionNode, Module, Site
 
 if TYPE_CHECKING:
@@ -27,6 +29,7 @@ class NeedsGrad(IntEnum):
 
 
 Kind = Literal["tensor", "array", "number", "str", "dtype", "other"]
+SequenceKind = Literal["tuple", "range", "view", "iterator", "generator"]
 Layout = Literal["dense", "strided", "permuted"]
 Slots = dict[Hashable, "Value"]
 Options = Sequence[tuple["Value", PathCondition]]
@@ -69,6 +72,8 @@ class TupleValue(Value):
     aligned: bool = False
     """The tail holds the very next items, and its last one stands for all later ones."""
     lazy: Lazy | None = None
+    kind: SequenceKind | None = "tuple"
+    """What it is unless a list holds it. None if paths differ."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -82,9 +87,10 @@ class Lazy:
 
 @dataclass(slots=True, eq=False)
 class ListValue(Value):
-    """A list; its Row is the slot CONTENTS."""
+    """A list or a set. Its items are a TupleValue in the slot CONTENTS."""
 
     slots: Slots
+    is_set: bool = False
 
 
 @dataclass(slots=True, eq=False)
@@ -147,7 +153,7 @@ class InstanceValue(Value):
 
 @dataclass(slots=True, eq=False)
 class Layer(Value):
-    """An instance of a `torch.nn` class, or an optimizer. A container's Row is CONTENTS."""
+    """An instance of a `torch.nn` class, or an optimizer. A container's items are CONTENTS."""
 
     name: str
     site: Site
@@ -185,9 +191,9 @@ class Storage:
     """What tensors that may share elements have in common."""
 
     is_argument: bool = False
-    """It comes from a caller that this trace does not show."""
+    """It comes from a caller that this walk does not show."""
     is_kept: bool = False
-    """An object held it before the traced function began."""
+    """An object held it before the function under study began."""
     is_lost: bool = False
     """The analysis dropped a reference to it, so it cannot name every reader."""
     hidden: Sequence[Reference] = ()
@@ -244,7 +250,12 @@ class AbstractObject:
     certain: bool = False
     """The kind follows from how it was made, not from how it is used."""
     dtype: str | None = None
-    is_scalar: bool = False
+    rank: int | None = None
+    """The number of dimensions of a tensor or an array."""
+    categories: dtypes.Categories = dtypes.ANY
+    """What is known about a dtype that is not."""
+    is_natural: bool = False
+    """It is a Python int that is not negative."""
     layout: Layout = "dense"
     is_view: bool = False
     stops_gradient: bool = False
@@ -262,15 +273,26 @@ class AbstractObject:
     """It came out of a callable that a caller supplies."""
     type_tested: bool = False
     sizes: tuple[Hashable, ...] = ()
-    """The sizes that a `view` named, so that a `reshape` to the same ones is known not to copy."""
+    """The sizes that its maker named. A `reshape` to the same ones is known not to copy."""
     inputs: Sequence[AbstractObject] = ()
     """The operands that decide its dtype."""
+    cast_from: Sequence[AbstractObject] = ()
+    """The operands whose numbers it has under another dtype."""
     cast_of: AbstractObject | None = None
+    """The operand of a cast that surely copied."""
     slots: Slots | None = None
     members: Slots | None = None
     """The attributes and items that were read from it."""
     held: Sequence[Value] = ()
     """What it was given and may have kept."""
+
+    @property
+    def is_scalar(self) -> bool:
+        return self.rank == 0
+
+    @property
+    def dtype_categories(self) -> dtypes.Categories:
+        return dtypes.CATEGORY[self.dtype] if self.dtype else self.categories
 
 
 @dataclass(slots=True, eq=False)
@@ -354,5 +376,25 @@ def constant(value: Value | None) -> object:
     return value.value if type(value) is Const else ...
 
 
-def new_list(seq: TupleValue) -> ListValue:
-    return ListValue({CONTENTS: seq})
+def new_list(seq: TupleValue, is_set: bool = False) -> ListValue:
+    return ListValue({CONTENTS: seq}, is_set)
+
+
+def external(name: str) -> Value:
+    """What a library's name stands for."""
+    return Const(CONSTANTS[name]) if name in CONSTANTS else External(name)
+
+
+def size_key(size: Value) -> Hashable:
+    """A key that is equal for two sizes that are sure to be."""
+    return size.value if type(size) is Const else size
+
+
+def is_natural(value: Value | None) -> bool:
+    """Whether a value is surely a Python int that is not negative."""
+    return value is not None and all(
+        each.obj.is_natural
+        if type(each) is Reference
+        else type(number := constant(each)) is int and number >= 0
+        for each, _ in options(value)
+    )

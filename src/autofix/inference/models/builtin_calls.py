@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from autofix.inference import (
@@ -19,10 +20,12 @@ from autofix.inference import (
 )
 from autofix.inference.conditions import ALWAYS, DOUBTFUL
 from autofix.inference.joining import concatenate
-from autofix.inference.models import layers, records
+from autofix.inference.models import layers, promotion, records, tensor_calls, tensor_methods
 from autofix.inference.models.indexing import Slice
 from autofix.inference.reading import consumed, deferred, may_hand_back
 from autofix.inference.state import State
+from autofix.inference.tables import dtypes
+from autofix.inference.tables.standard_library import ROUNDINGS
 from autofix.inference.values import (
     NONE,
     Argument,
@@ -33,14 +36,15 @@ from autofix.inference.values import (
     DictValue,
     External,
     InstanceValue,
-    Kind,
     ListValue,
     Reference,
+    SequenceKind,
     Super,
     TupleValue,
     UnionValue,
     Value,
     constant,
+    is_natural,
     new_list,
     options,
 )
@@ -62,18 +66,28 @@ def _first_row(state: State, arguments: Arguments, site: Site) -> TupleValue:
     return sequences.items(state, first, site) if first else TupleValue()
 
 
-def _last_count(state: State) -> Reference:
+def _count(state: State, start: Value, step: Value | None = None) -> Reference:
     count = state.number("int64")
-    state.last_counts.add(count)
+    count.obj.is_natural = is_natural(start) and (step is None or is_natural(step))
     return count
 
 
-def _counter(state: State, start: Value) -> TupleValue:
-    later = _last_count(state)
-    return TupleValue(
-        tail=[(start if type(start) is Const else state.number("int64"), ALWAYS), (later, ALWAYS)],
-        aligned=True,
-    )
+def _last_count(state: State, start: Value, step: Value | None = None) -> Reference:
+    state.last_counts.add(count := _count(state, start, step))
+    return count
+
+
+def _counter(state: State, start: Value, step: Value | None) -> TupleValue:
+    later = _last_count(state, start, step)
+    first = start if type(start) is Const else _count(state, start)
+    return TupleValue(tail=[(first, ALWAYS), (later, ALWAYS)], aligned=True)
+
+
+def _as(
+    kind: SequenceKind, handler: Handler, state: State, arguments: Arguments, site: Site
+) -> Value:
+    result = handler(state, arguments, site)
+    return replace(result, kind=kind) if type(result) is TupleValue else result
 
 
 def _range(state: State, arguments: Arguments, site: Site) -> Value:
@@ -83,7 +97,8 @@ def _range(state: State, arguments: Arguments, site: Site) -> Value:
         span = range(*numbers)
         if len(span) <= _LONGEST_EXACT_RANGE:
             return TupleValue(tuple(map(Const, span)))
-    return _counter(state, arguments.positional[0].value if len(bounds) > 1 else Const(0))
+    start = arguments.positional[0].value if len(bounds) > 1 else Const(0)
+    return _counter(state, state.number() if arguments.more else start, arguments.value(2))
 
 
 def _zipped(state: State, seqs: list[TupleValue]) -> TupleValue:
@@ -117,20 +132,18 @@ def _zip(state: State, arguments: Arguments, site: Site) -> Value:
 
 
 def _enumerate(state: State, arguments: Arguments, site: Site) -> Value:
-    seq, start = (
-        _first_row(state, arguments, site),
-        constant(arguments.value(1, "start") or Const(0)),
-    )
+    seq, first = _first_row(state, arguments, site), arguments.value(1, "start") or Const(0)
+    start = constant(first)
 
     def count(position: int) -> Value:
-        return Const(start + position) if type(start) is int else state.number("int64")
+        return Const(start + position) if type(start) is int else _count(state, first)
 
     head = tuple(TupleValue((count(position), value)) for position, value in enumerate(seq.head))
     if head and not seq.tail:
         state.last_counts.add(head[-1].head[0])
     later = sequences.later_passes(state, seq, 2) if seq.tail else ()
     aligned = seq.aligned or len(seq.tail) == 1
-    counts: list[Value] = [*(state.number("int64") for _ in later[1:]), _last_count(state)]
+    counts: list[Value] = [*(_count(state, first) for _ in later[1:]), _last_count(state, first)]
     if aligned and len(later) > 1:
         counts[0] = count(len(head))
     tail = [(TupleValue((n, value)), when) for n, (value, when) in zip(counts, later, strict=False)]
@@ -191,6 +204,10 @@ def _reordered(state: State, arguments: Arguments, site: Site) -> Value:
     return new_list(sequences.loosened(_first_row(state, arguments, site)))
 
 
+def _set(state: State, arguments: Arguments, site: Site) -> Value:
+    return new_list(sequences.loosened(_first_row(state, arguments, site)), is_set=True)
+
+
 def _iter(state: State, arguments: Arguments, site: Site) -> Value:
     """Kept as an object, so that it can be told from a project's own prefetcher."""
     iterator = state.fresh("other", site)
@@ -236,7 +253,7 @@ def _len(state: State, arguments: Arguments, site: Site) -> Value:
     if seq and not seq.tail and (type(value) is TupleValue or not state.open_loops):
         return Const(len(seq.head))
     key = (value.obj if type(value) is Reference else seq or value, "len")
-    return state.memo.setdefault(key, state.number("int64"))
+    return state.memo.setdefault(key, tensor_methods.natural(state))
 
 
 def _sum(state: State, arguments: Arguments, site: Site) -> Value:
@@ -249,18 +266,49 @@ def _sum(state: State, arguments: Arguments, site: Site) -> Value:
 
 
 def _extreme(state: State, arguments: Arguments, site: Site) -> Value:
-    found = {kind for argument in arguments.positional for kind in operators.kinds(argument.value)}
+    given = [argument.value for argument in arguments.positional]
+    if len(given) == 1 and not arguments.keywords and (seq := sequences.contents(given[0])):
+        given = [*seq.head, *(value for value, _ in seq.tail)]
+    found = {kind for value in given for kind in operators.kinds(value)}
     is_number = "number" in found and "tensor" not in found
     result = unknown_calls.result_of(
         state, arguments.values(), site, kind="number" if is_number else None
     )
-    return result if is_number else may_hand_back(state, result, arguments.values())
+    if not is_number:
+        return may_hand_back(state, result, arguments.values())
+    element = promotion.either([promotion.of([value]) for value in given])
+    number = operators.number_from(state, given, promotion.as_number(element))
+    number.obj.certain &= found == {"number"} and not arguments.more
+    number.obj.site, number.obj.is_natural = site, all(map(is_natural, given))
+    return number
 
 
-def _plain(kind: Kind, dtype: str | None, state: State, arguments: Arguments, site: Site) -> Value:
-    result = unknown_calls.result_of(state, arguments.values(), site, kind=kind)
-    result.obj.dtype = dtype
+def _rounded(state: State, arguments: Arguments, site: Site) -> Value:
+    result = unknown_calls.result_of(state, arguments.values(), site, kind="number")
+    given = [argument.value for argument in arguments.positional[:1]]
+    if site.module.path in state.names.project.translated:
+        result.obj.categories = dtypes.INTEGERS | dtypes.FLOATS
+    elif len(arguments.values()) == 1:
+        result.obj.dtype = "int64"
+    else:
+        promotion.as_number(promotion.of(given)).give_to(result.obj)
     return result
+
+
+def _abs(state: State, arguments: Arguments, site: Site) -> Value:
+    value = arguments.value(0) or NONE
+    if operators.kinds(value) == {"number"}:
+        number = operators.number_from(state, [value], promotion.of([value, Const(0)], "real"))
+        number.obj.is_natural = number.obj.dtype == "int64"
+        return number
+    return tensor_calls.apply(state, "abs", arguments, site, is_torch=False)
+
+
+def _pow(state: State, arguments: Arguments, site: Site) -> Value:
+    if len(arguments.positional) != 2:
+        return unknown_calls.function(state, "builtins.pow", arguments, site)
+    base, exponent = arguments.positional
+    return operators.binary(state, ast.Pow(), base, exponent, site)
 
 
 def _getattr(state: State, arguments: Arguments, site: Site) -> Value:
@@ -334,7 +382,9 @@ def _copy(state: State, arguments: Arguments, site: Site) -> Value:
     if type(value) is InstanceValue:
         state.escaped += value.slots.values()  # The copy keeps them when an attribute is rebound.
     return (
-        new_list(seq) if type(value) is ListValue and (seq := sequences.contents(value)) else value
+        new_list(seq, value.is_set)
+        if type(value) is ListValue and (seq := sequences.contents(value))
+        else value
     )
 
 
@@ -344,16 +394,16 @@ def _choice(state: State, arguments: Arguments, site: Site) -> Value:
 
 
 _BUILTINS: dict[str, Handler] = {
-    "range": _range,
-    "zip": partial(_passing_on, _zip),
-    "enumerate": partial(_passing_on, _enumerate),
-    "map": _map,
-    "filter": _filter,
-    "reversed": _reversed,
+    "range": partial(_as, "range", _range),
+    "zip": partial(_as, "iterator", partial(_passing_on, _zip)),
+    "enumerate": partial(_as, "iterator", partial(_passing_on, _enumerate)),
+    "map": partial(_as, "iterator", _map),
+    "filter": partial(_as, "iterator", _filter),
+    "reversed": partial(_as, "iterator", _reversed),
     "list": _listed,
-    "tuple": _first_row,
+    "tuple": partial(_as, "tuple", _first_row),
     "sorted": _reordered,
-    "set": _reordered,
+    "set": _set,
     "iter": _iter,
     "next": _next,
     "dict": _dict,
@@ -372,14 +422,12 @@ _BUILTINS: dict[str, Handler] = {
     ),
     "bool": lambda state, a, site: truth.as_value(truth.of(state, a.value(0) or NONE)),
     "type": lambda state, a, site: getattr(a.value(0), "of", None) or state.fresh(None, site),
-    "int": partial(_plain, "number", "int64"),
-    "round": partial(_plain, "number", None),
-    "float": partial(_plain, "number", "float32"),
-    "str": partial(_plain, "str", None),
-    "repr": partial(_plain, "str", None),
+    "abs": _abs,
+    "pow": _pow,
 }
 HANDLERS: dict[str, Handler] = {
     **{f"builtins.{name}": handler for name, handler in _BUILTINS.items()},
+    **dict.fromkeys(ROUNDINGS, _rounded),
     "collections.OrderedDict": _dict,
     "collections.deque": _reordered,
     "collections.namedtuple": lambda state, a, site: records.define(state, a, site),
@@ -387,8 +435,10 @@ HANDLERS: dict[str, Handler] = {
     "copy.copy": _copy,
     "copy.deepcopy": lambda state, a, site: layers.deep_copy(state, a.value(0) or NONE, site),
     "functools.partial": _partial,
-    "itertools.chain": partial(_passing_on, _chain),
-    "itertools.count": lambda state, a, site: _counter(state, a.value(0) or Const(0)),
+    "itertools.chain": partial(_as, "iterator", partial(_passing_on, _chain)),
+    "itertools.count": lambda state, a, site: _counter(
+        state, a.value(0) or Const(0), a.value(1, "step")
+    ),
     "random.choice": _choice,
     "typing.cast": lambda state, a, site: a.value(1) or NONE,
 }

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 
 from autofix.inference import autodiff
 from autofix.inference.conditions import ALWAYS
-from autofix.inference.models import tensor_calls, tensor_views
+from autofix.inference.models import command_line, promotion, ranks, tensor_calls, tensor_views
 from autofix.inference.reading import reachable
 from autofix.inference.state import State
+from autofix.inference.tables import dtypes
 from autofix.inference.values import (
     AbstractObject,
     Argument,
@@ -107,19 +108,46 @@ def load(state: State, ref: Reference, index: Index, site: Site) -> Reference:
         meta = autodiff.computed(state, operands, site)
         meta.need = min(meta.need, old.meta.need)
         save_selectors(state, index, meta, site)
-        return Reference(
-            AbstractObject(meta, old.kind, site, old.certain, old.dtype, inputs=(old,))
-        )
+        obj = AbstractObject(meta, old.kind, site, old.certain, old.dtype, _rank(old, index))
+        obj.categories, obj.inputs = old.categories, (old,)
+        return Reference(obj)
     if None in verdicts:
         for axis in index.axes:
             tensor_calls.note_use(state, "indices", axis.value, site)
-        return tensor_views.probable_copy(state, ref, site)
+        return tensor_views.ranked(
+            tensor_views.probable_copy(state, ref, site), _rank(ref.obj, index)
+        )
     autodiff.note_viewing(state, ref, site)
     for axis in () if state.focus.is_cheap_pass else index.axes:
         if type(axis.value) is Slice:
             for bound in filter(None, (axis.value.lower, axis.value.upper)):
                 tensor_calls.note_use(state, "indices", bound, site)
     return basic_view(state, ref, index, site)
+
+
+def _rank(old: AbstractObject, index: Index) -> int | None:
+    if old.rank is None:
+        return None
+    rank, widest = old.rank, 0
+    for value in (axis.value for axis in index.axes):
+        if type(value) is Slice or (type(value) is Const and value.value in (None, ...)):
+            rank += constant(value) is None
+            continue
+        axes, element = ranks.of(value), promotion.of([value])
+        is_nested = ranks.as_sequence(value) and (type(value) is TupleValue or axes != 1)
+        if axes is None or is_nested or element.dtype in (None, "uint8"):
+            return None
+        is_mask = element.dtype == "bool"
+        rank, widest = rank - (axes if is_mask else 1), max(widest, 1 if is_mask else axes)
+    return ranks.shifted(rank, widest)
+
+
+def element(state: State, ref: Reference, site: Site) -> Reference:
+    """What iterating over an array or a string gives."""
+    old, item = ref.obj, state.fresh(ref.obj.kind, site)
+    item.obj.certain = old.certain and (old.kind == "str" or old.dtype_categories != dtypes.ANY)
+    item.obj.dtype, item.obj.categories, item.obj.inputs = old.dtype, old.categories, (old,)
+    return tensor_views.ranked(item, ranks.shifted(old.rank, -1))
 
 
 def save_selectors(state: State, index: Index, meta: AutogradMeta, site: Site) -> None:
@@ -143,6 +171,7 @@ def basic_view(state: State, ref: Reference, index: Index, site: Site) -> Refere
     old = ref.obj
     result = autodiff.view(state, ref, site, "indexing", _layout(old, index))
     result.parts += _parts(old, index)
+    result.obj.rank = _rank(old, index)
     if old.expansion and (axis := old.expansion[1]) is not None:
         leading = [each.value for each in index.axes[: axis + 1]]
         keeps = all(type(value) is Slice and value.is_whole for value in leading)
@@ -193,6 +222,9 @@ def member(state: State, ref: Reference, key: Hashable, site: Site) -> Value:
         return obj.slots[key]
     if obj.members is None:
         obj.members = {}
+    is_option = obj.made_by == command_line.NAMESPACE and key not in obj.members
+    if is_option and (option := command_line.option(state, (obj.site or site).module, str(key))):
+        obj.members[key] = option
     if key not in obj.members:
         outer = obj.meta
         storage = Storage(

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 
 from autofix.inference import autodiff, calls, mappings, objects, sequences, unknown_calls
 from autofix.inference.conditions import ALWAYS, DOUBTFUL
 from autofix.inference.joining import concatenate
-from autofix.inference.models import tensor_calls, tensor_methods, unlisted_layers
+from autofix.inference.models import promotion, tensor_calls, tensor_methods, unlisted_layers
 from autofix.inference.reading import reachable
 from autofix.inference.state import State
 from autofix.inference.tables import dtypes
@@ -64,9 +65,9 @@ def build(state: State, name: str, arguments: Arguments, site: Site) -> Value:
             constant(arguments.value(None, k)) for k in ("affine", "elementwise_affine")
         )
         if not plain:
-            layer.weight = new_parameter(
-                state, site, tensor_calls.dtype_named(arguments.find(None, "dtype"))
-            )
+            dtype = arguments.find(None, "dtype")
+            layer.weight = new_parameter(state, site, promotion.dtype_named(dtype))
+            layer.weight.obj.categories = dtypes.ANY if dtype else dtypes.FLOATS
     if any(constant(option) is True for option, _ in options(_flag(layer).value)):
         state.log.idle_layers.add(layer)
     return layer
@@ -239,18 +240,10 @@ def method(state: State, owner: Value, name: str, arguments: Arguments, site: Si
     first, second = arguments.value(0, "name"), arguments.value(1, "tensor")
     if name in ("parameters", "named_parameters"):
         parameter = _any_parameter(state, owner, site)
-        return TupleValue(
-            tail=[
-                (
-                    parameter
-                    if name == "parameters"
-                    else TupleValue((state.fresh("str"), parameter)),
-                    ALWAYS,
-                )
-            ]
-        )
+        item = parameter if name == "parameters" else TupleValue((state.fresh("str"), parameter))
+        return TupleValue(tail=[(item, ALWAYS)], kind="generator")
     if name in _RETURN_SELF:
-        named = (tensor_calls.dtype_named(Argument(value)) for value in arguments.values())
+        named = (promotion.dtype_named(Argument(value)) for value in arguments.values())
         if dtype := dtypes.CASTS.get(name) or next(filter(None, named), None):
             for weight in weights(state, owner, False):
                 weight.obj.dtype = dtype
@@ -279,8 +272,8 @@ def method(state: State, owner: Value, name: str, arguments: Arguments, site: Si
             ref.obj.meta.is_state = True
         if isinstance(key := constant(first), str):
             objects.set_attribute(state, owner, key, second, site)
-    if name.endswith("children") and (seq := sequences.contents(container)) and name == "children":
-        return seq
+    if name == "children" and (seq := sequences.contents(container)):
+        return replace(seq, kind="generator")
     return state.fresh(None, site)
 
 
@@ -337,7 +330,8 @@ def deep_copy(state: State, value: Value, site: Site, depth: int = 0) -> Value:
     if type(value) is Reference and value.obj.kind in (None, "tensor"):
         result = unknown_calls.result_of(state, [value], site)
         old, meta = value.obj.meta, result.obj.meta
-        result.obj.kind, result.obj.dtype = value.obj.kind, value.obj.dtype
+        result.obj.kind, result.obj.rank = value.obj.kind, value.obj.rank
+        promotion.of([value]).give_to(result.obj)
         meta.need, meta.leaf, meta.is_state, meta.graph_nodes = (
             old.need if old.leaf or not old.graph_nodes else NeedsGrad.NO,
             old.leaf,
@@ -373,7 +367,7 @@ def deep_copy(state: State, value: Value, site: Site, depth: int = 0) -> Value:
     if type(value) is UnionValue:
         return UnionValue([(copied(option), when) for option, when in value.options])
     if type(value) is ListValue:
-        return ListValue({CONTENTS: copied(value.slots[CONTENTS])})
+        return ListValue({CONTENTS: copied(value.slots[CONTENTS])}, value.is_set)
     if type(value) is DictValue:
         return DictValue(
             {k: copied(v) for k, v in value.slots.items()}, value.copy_of and state.fresh(None)

@@ -15,6 +15,9 @@ from autofix.inference.conditions import ALWAYS, DOUBTFUL
 from autofix.inference.models import (
     builtin_calls,
     layers,
+    numpy_calls,
+    promotion,
+    ranks,
     tensor_calls,
     tensor_methods,
     tensor_views,
@@ -22,14 +25,19 @@ from autofix.inference.models import (
 from autofix.inference.reading import may_hand_back, reachable, read_all
 from autofix.inference.state import State
 from autofix.inference.tables import dtypes
-from autofix.inference.tables.operations import FACTORIES, MAY_GIVE_BACK, OPERATIONS
+from autofix.inference.tables.operations import (
+    FACTORIES,
+    MAY_GIVE_BACK,
+    OPERATIONS,
+    UNLISTED_DTYPES,
+)
+from autofix.inference.tables.standard_library import RESULTS
 from autofix.inference.values import (
     FALSE,
     NONE,
     TRUE,
     Argument,
     Arguments,
-    Const,
     External,
     InstanceValue,
     Layer,
@@ -46,16 +54,6 @@ _OPERATION_HOMES = frozenset({"torch", "torch.nn.functional", "torch.Tensor", "t
 _GIVE_BACK_THEIR_FIRST = frozenset(
     """DataParallel DistributedDataParallel weight_norm spectral_norm script compile tqdm
     convert_sync_batchnorm track checkpoint_wrapper""".split()
-)
-# What makes float64 by default, and how many arguments come before a dtype.
-_NUMPY_DOUBLES = {
-    **{f"numpy.{name}": 1 for name in ("zeros", "ones", "empty", "identity")},
-    **{f"numpy.{name}": 3 for name in ("eye", "linspace")},
-    **{f"numpy.random.{name}": 32 for name in ("rand", "randn", "random", "normal", "uniform")},
-}
-_NUMPY_VIEWS = frozenset(
-    """ascontiguousarray atleast_1d atleast_2d atleast_3d broadcast_to diagonal expand_dims flip
-    fliplr flipud moveaxis ravel reshape rollaxis rot90 split squeeze swapaxes transpose""".split()
 )
 _PADDINGS: dict[object, str] = {"reflect": "reflection_pad", "replicate": "replication_pad"}
 _OPTIMIZERS = ("Adam", "AdamW", "SGD", "Adafactor", "LAMB")
@@ -75,8 +73,8 @@ def call(state: State, name: str, arguments: Arguments, site: Site) -> Value:
     if package == "torch":
         found = _torch(state, home, last, arguments, site)
     elif package == "numpy":
-        found = _numpy(state, name, arguments, site)
-    elif package == "math":
+        found = numpy_calls.call(state, name, arguments, site)
+    elif package == "math" and name not in RESULTS:
         found = unknown_calls.result_of(state, arguments.values(), site, kind="number")
     elif home == "einops" and last in ("rearrange", "repeat") and first:
         pattern = constant(arguments.value(1, "pattern"))
@@ -92,29 +90,10 @@ def call(state: State, name: str, arguments: Arguments, site: Site) -> Value:
 
 def _einops(state: State, value: Value, pattern: object, site: Site, repeats: bool) -> Value:
     if type(value) is Reference:
-        return tensor_views.rearranged(state, value, pattern, site, repeats)
+        return tensor_views.ranked(
+            tensor_views.rearranged(state, value, pattern, site, repeats), None
+        )
     return unknown_calls.result_of(state, [value], site)
-
-
-def _numpy(state: State, name: str, arguments: Arguments, site: Site) -> Value:
-    result = unknown_calls.result_of(state, arguments.values(), site, kind="array")
-    result.obj.made_by = name
-    result.obj.dtype = tensor_calls.dtype_named(arguments.find(None, "dtype"))
-    if name in _NUMPY_DOUBLES and _takes_default_dtype(name, arguments):
-        result.obj.dtype = "float64"
-    # Many of these give a scalar or a tuple as well.
-    result.obj.certain = False
-    first = arguments.value(0)
-    if name in ("numpy.asarray", "numpy.asanyarray") and type(first) is Reference:
-        result.obj.meta.storage, result.parent = first.obj.meta.storage, first
-    elif first and name.removeprefix("numpy.") in _NUMPY_VIEWS:
-        may_hand_back(state, result, [first])
-    return result
-
-
-def _takes_default_dtype(name: str, arguments: Arguments) -> bool:
-    may_be_positional = len(arguments.positional) > _NUMPY_DOUBLES[name] or arguments.more
-    return not (may_be_positional or arguments.more_keywords or "dtype" in arguments.keywords)
 
 
 def _torch(state: State, home: str, name: str, arguments: Arguments, site: Site) -> Value | None:
@@ -140,7 +119,7 @@ def _torch(state: State, home: str, name: str, arguments: Arguments, site: Site)
     ):
         return _factory(state, f"{home}.{name}", arguments, site)
     if home == "torch" and name in ("as_tensor", "from_numpy") and first:
-        return _as_tensor(state, first.value, arguments, site)
+        return state.each(first.value, lambda one: _as_tensor(state, one, arguments, site))
     if name == "is_tensor" and first:
         return instance_checks.is_instance(state, first.value, External("torch.Tensor"))
     if name == "is_grad_enabled":
@@ -148,7 +127,12 @@ def _torch(state: State, home: str, name: str, arguments: Arguments, site: Site)
     if name in ("is_scripting", "is_tracing", "is_compiling", "is_in_onnx_export"):
         return FALSE
     if home in _OPERATION_HOMES or (home == "torch.linalg" and name in ("norm", "vector_norm")):
-        return _operation(state, name, arguments, site)
+        result = _operation(state, name, arguments, site)
+        if result and (out := arguments.value(None, "out")):
+            autodiff.write(state, out, site, "function", name)
+        return result
+    if home == "torch.fft" and f"fft.{name}" in UNLISTED_DTYPES:
+        return tensor_calls.unlisted_function(state, f"fft.{name}", arguments, site)
     return None
 
 
@@ -166,7 +150,7 @@ def _mode(state: State, name: str, arguments: Arguments) -> Value | None:
         return statements.Mode(True, flag[1])
     if name == "autocast" and constant(arguments.value(None, "enabled")) is not False:
         return statements.Mode(
-            autocast=tensor_calls.dtype_named(arguments.find(1, "dtype")) or "float16"
+            autocast=promotion.dtype_named(arguments.find(1, "dtype")) or "float16"
         )
     return None
 
@@ -185,8 +169,7 @@ def _operation(state: State, name: str, arguments: Arguments, site: Site) -> Val
     if name not in OPERATIONS or (name == "where" and len(arguments.values()) == 1):
         if not name.islower() or not any(references(value) for value in arguments.values()):
             return None
-        result = tensor_calls.unlisted(state, arguments, site)
-        result.obj.made_by = f"torch.{name}"
+        result = tensor_calls.unlisted_function(state, name, arguments, site)
         return may_hand_back(state, result, arguments.values()) if name in MAY_GIVE_BACK else result
     if name == "pad":
         name = _PADDINGS.get(constant(arguments.value(2, "mode")), name)
@@ -226,16 +209,19 @@ def _factory(state: State, name: str, arguments: Arguments, site: Site) -> Value
     result = state.fresh("tensor", site)
     obj = result.obj
     obj.made_by = name
+    obj.rank = ranks.of_factory(last, arguments)
+    given = [each.value for each in arguments.positional]
+    if last == "tensor" or last.endswith("Tensor"):
+        obj.cast_from = [ref.obj for ref, _ in reachable(state, given, into_objects=False)]
     if "dtype" in arguments.keywords or arguments.more_keywords or "out" in arguments.keywords:
-        obj.dtype = tensor_calls.dtype_named(arguments.find(None, "dtype"))
-    elif last.endswith("_like"):
-        obj.dtype = first.obj.dtype if type(first) is Reference else None
-    elif last in ("tensor", "arange", "full"):
-        given = [a.value for a in arguments.positional]
-        obj.dtype = _inferred(given[1:2] if last == "full" else given)
-        obj.is_scalar = last == "tensor" and type(first) is Const
+        obj.dtype = promotion.dtype_named(arguments.find(None, "dtype"))
+    elif last in ("tensor", "arange", "full") or last.endswith("_like"):
+        deciding = given[1:2] if last == "full" else given if last == "arange" else given[:1]
+        promotion.of(deciding).give_to(obj)
         if last == "tensor" and type(first) is Reference and first.obj.kind == "array":
             obj.inputs = (first.obj,)
+    elif last == "normal" and any(map(references, arguments.values())):
+        obj.categories = dtypes.FLOATS
     else:
         obj.dtype = dtypes.named(name) or (
             "int64" if last in ("randint", "randperm") else "float32"
@@ -253,29 +239,16 @@ def _factory(state: State, name: str, arguments: Arguments, site: Site) -> Value
     return result
 
 
-def _inferred(values: list[Value]) -> str | None:
-    """The dtype that torch gives to these Python numbers, or nested lists of them."""
-    found: str | None = "bool" if values else None
-    for value in values:
-        seq = sequences.contents(value)
-        inner = (
-            _inferred([*seq.head, *(v for v, _ in seq.tail)])
-            if seq
-            else tensor_calls.number_dtype(value)
-        )
-        found = dtypes.promote(found, inner)
-    return found
-
-
 def _as_tensor(state: State, value: Value, arguments: Arguments, site: Site) -> Value:
     if type(value) is not Reference or value.obj.kind == "number":
         return _factory(state, "torch.tensor", arguments, site)
-    if value.obj.kind == "tensor" and not arguments.keywords:
+    if value.obj.kind == "tensor" and len(arguments.values()) == 1:
         return value
     result = tensor_views.probable_copy(state, value, site)
     result.obj.kind, result.obj.certain = "tensor", True
-    if "dtype" in arguments.keywords:
-        result.obj.dtype = tensor_calls.dtype_named(arguments.find(None, "dtype"))
+    if dtype := arguments.find(1, "dtype"):
+        promotion.exactly(promotion.dtype_named(dtype)).give_to(result.obj)
+        result.obj.inputs, result.obj.cast_from = (), (value.obj,)
     if not value.obj.meta.graph_nodes:
         result.obj.meta.need = NeedsGrad.NO
     return result

@@ -2,39 +2,44 @@
 
 from __future__ import annotations
 
-from functools import reduce
-
 from autofix.inference import autodiff
 from autofix.inference.conditions import ALWAYS, DOUBTFUL, TRAINING, PathCondition
 from autofix.inference.events import CopyPoint, Form, Use, Write
-from autofix.inference.models import tensor_views
+from autofix.inference.models import promotion, ranks, tensor_views
 from autofix.inference.reading import reachable
 from autofix.inference.state import State
 from autofix.inference.tables import dtypes
-from autofix.inference.tables.operations import LABEL_ROLES, OPERATIONS, RESULT, Operation
+from autofix.inference.tables.operations import (
+    LABEL_ROLES,
+    OPERATIONS,
+    POSITIONS,
+    RANKS,
+    RESULT,
+    SAME_DTYPE_OPERANDS,
+    UNLISTED_DTYPES,
+    Operation,
+)
 from autofix.inference.values import (
     AbstractObject,
     Argument,
     Arguments,
     AutogradMeta,
     Const,
-    External,
     Kind,
     NeedsGrad,
     Reference,
     TupleValue,
     Value,
     constant,
-    options,
     references,
 )
 from autofix.semantic.module import Site
 
 Bound = dict[str, Argument]
 
-_SCALAR_DTYPES = {bool: "bool", int: "int64", float: "float32"}
 _MAY_BE_NUMBERS = frozenset({"other", "exponent", "value", "src", "min", "max", "dim", "p"})
 _TAKE_CLASSES = ("cross_entropy", "nll_loss")
+_NUMBERS_INDEX = ("one_hot", "bincount")
 _AUTOCAST_LOWERS = ("linear", "conv", "matmul", "mm", "bmm")
 
 
@@ -105,22 +110,53 @@ def _compute(
         kind, meta.need = "array", NeedsGrad.NO
     obj = AbstractObject(meta, kind, site, certain=kind is not None)
     deciding = [bound[p].value for p in _deciding(operation) if p in bound]
-    sources = reachable(state, deciding, into_objects=False)
-    obj.dtype = dtype_named(bound.get("dtype")) or _dtype(
-        state, operation, deciding, sources, bound
-    )
-    obj.inputs = [ref.obj for ref, _ in sources]
-    if operation.reduces:
-        obj.is_scalar = "dim" not in bound and not arguments.more_keywords
-    elif operation.name.endswith(("_loss", "_div", "entropy", "_logits")):
-        obj.is_scalar = _reduces_loss(bound, arguments)
-    elif operation.parameters[0] == "input" and operation.name not in ("repeat", "tile"):
-        obj.is_scalar = bool(operands) and all(ref.obj.is_scalar for ref, _ in operands)
+    # A number is an input only as long as a caller may yet show its dtype.
+    obj.inputs = [
+        *(
+            v.obj
+            for v in deciding
+            if type(v) is Reference and v.obj.kind == "number" and not v.obj.dtype
+        ),
+        *(ref.obj for ref, _ in reachable(state, deciding, into_objects=False)),
+    ]
+    _element(state, operation, deciding, bound, kind == "array").give_to(obj)
+    obj.rank = _rank(operation, bound, arguments, kind == "tensor")
+    if kind == "array":
+        obj.certain = all(source.certain for source in obj.inputs)
+        obj.sizes = (
+            operands[0][0].obj.sizes
+            if len(operands) == 1
+            and RANKS.get(operation.name) == "broadcast"
+            and obj.rank == operands[0][0].obj.rank
+            else ()
+        )
+    elif operation.name in POSITIONS and operation.dtype == "int64":
+        obj.made_by = f"torch.{operation.name}"
     if dtypes.is_integral(obj.dtype):
         meta.need, meta.graph_nodes = NeedsGrad.NO, ()
     result = Reference(obj)
     _note_saves(state, operation, bound, result, site)
     return result
+
+
+def _rank(operation: Operation, bound: Bound, arguments: Arguments, is_tensor: bool) -> int | None:
+    name, rule = operation.name, RANKS.get(operation.name)
+    if name.endswith(("_loss", "_div", "entropy", "_logits")):
+        return 0 if _reduces_loss(bound, arguments) else None
+    # NumPy gives `dot` and `repeat` other meanings.
+    if arguments.more or arguments.more_keywords or (name in ("dot", "repeat") and not is_tensor):
+        return None
+    if rule == "sizes":
+        return ranks.count([each.value for each in arguments.positional[1:]]) or None
+    named = {parameter: each.value for parameter, each in bound.items()}
+    if rule == "reduced" and (extra := arguments.positional[len(operation.parameters) :]):
+        # After `dim`, some take `unbiased` and others `keepdim`.
+        named["keepdim"] = (
+            extra[0].value if name not in ("var", "std") and is_tensor else TupleValue()
+        )
+    if name in ("var", "std") and type(constant(named.get("dim"))) is bool:
+        del named["dim"]
+    return ranks.under(rule, [named[p] for p in operation.parameters if p in named], named)
 
 
 def _reduces_loss(bound: Bound, arguments: Arguments) -> bool:
@@ -137,53 +173,21 @@ def _deciding(operation: Operation) -> tuple[str, ...]:
     return ("weight",) if "weight" in operation.parameters[:2] else operation.parameters[:1]
 
 
-def _dtype(
-    state: State,
-    operation: Operation,
-    deciding: list[Value],
-    sources: autodiff.Operands,
-    bound: Bound,
-) -> str | None:
-    if operation.dtype in ("bool", "int64"):
-        return operation.dtype
+def _element(
+    state: State, operation: Operation, deciding: list[Value], bound: Bound, is_numpy: bool
+) -> promotion.Element:
+    if "dtype" in bound and constant(bound["dtype"].value) is not None:
+        return promotion.exactly(promotion.dtype_named(bound["dtype"]))
     if state.autocast and operation.name.startswith(_AUTOCAST_LOWERS):
-        return state.autocast
-    shaped = [ref.obj.dtype for ref, _ in sources if not ref.obj.is_scalar]
-    scalars = [ref.obj.dtype for ref, _ in sources if ref.obj.is_scalar]
-    if any(len(options(value)) > 1 for value in deciding) and len({*shaped, *scalars}) > 1:
-        return None
-    dtype = reduce(dtypes.promote, shaped or scalars or [None])
-    for scalar in (*scalars, *(found for value in deciding for found in _number_dtypes(value))):
-        dtype = dtypes.with_scalar(dtype, scalar)
-    if operation.dtype == "summed" and dtypes.is_integral(dtype):
-        return "int64"
-    if operation.dtype == "floating" and dtypes.is_integral(dtype):
-        return dtype if "rounding_mode" in bound else "float32"
-    return dtype
-
-
-def _number_dtypes(value: Value) -> list[str | None]:
-    return [
-        number_dtype(option)
-        for option, _ in options(value)
-        if type(option) is Const or (type(option) is Reference and option.obj.kind == "number")
-    ]
-
-
-def number_dtype(value: Value) -> str | None:
-    if type(value) is Reference:
-        return value.obj.dtype
-    return _SCALAR_DTYPES.get(type(constant(value)))
-
-
-def dtype_named(argument: Argument | None) -> str | None:
-    """The dtype that an argument such as `torch.long` or `x.dtype` stands for."""
-    value = argument.value if argument else None
-    if type(value) is External:
-        return dtypes.named(value.name)
-    if type(value) is Const and isinstance(value.value, str):
-        return dtypes.named(value.value)
-    return value.obj.dtype if type(value) is Reference and value.obj.kind == "dtype" else None
+        return promotion.exactly(state.autocast)
+    rule = operation.dtype
+    if "rounding_mode" in bound:
+        rule = "promoted"
+    elif is_numpy and operation.name == "div":
+        rule = "divided"
+    elif is_numpy and operation.name == "matmul" and "other" in bound:
+        deciding = [*deciding, bound["other"].value]
+    return promotion.of(deciding, rule, is_numpy=is_numpy)
 
 
 def _note_saves(
@@ -200,6 +204,12 @@ def _note_saves(
             is_real = parameter == "target" and operation.name not in _TAKE_CLASSES
             role = "targets" if is_real else LABEL_ROLES[parameter]
             note_use(state, role, bound[parameter].value, site)
+    if operation.name in _NUMBERS_INDEX:
+        note_use(state, "indices", bound["input"].value, site)
+    elif operation.name in SAME_DTYPE_OPERANDS and not state.autocast:
+        _note_single_precision(
+            state, [bound[p].value for p in operation.parameters[:2] if p in bound], site
+        )
     if "output_size" in operation.parameters and not _keeps_positions(bound.get("output_size")):
         return
     for parameter, needed_by in operation.saves if meta.need else ():
@@ -217,6 +227,17 @@ def _note_saves(
             )
             doubt = _doubt(operation, saved.value)
             autodiff.save(state, saved, meta, site, operation.name, role, need, doubt)
+
+
+def _note_single_precision(state: State, operands: list[Value], site: Site) -> None:
+    """An operand must be float32 if the other one is, as a layer's weight is until it is cast."""
+    for one, other in zip(operands, operands[::-1], strict=True):
+        if type(other) is Reference and other is not one:
+            obj = other.obj
+            if obj.dtype == "float32" or (
+                obj.meta.is_state and not obj.dtype and obj.categories == dtypes.FLOATS
+            ):
+                note_use(state, "float32", one, site)
 
 
 def _keeps_positions(size: Argument | None) -> bool:
@@ -260,10 +281,11 @@ def _with_indices(
     if values.obj.kind != "tensor" or (
         second and references(second.value) and "dim" not in arguments.keywords
     ):
-        values.obj.kind, values.obj.certain = None, False
+        values.obj.kind, values.obj.certain, values.obj.rank = None, False, None
         return values
     indices = state.fresh("tensor", site)
-    indices.obj.dtype = "int64"
+    indices.obj.dtype, indices.obj.rank = "int64", values.obj.rank
+    indices.obj.made_by = f"torch.{operation.name}"
     autodiff.save(state, Argument(indices), meta, site, operation.name, "indices", meta.need)
     return TupleValue((values, indices), fields=("values", "indices"))
 
@@ -325,13 +347,34 @@ def unlisted(
     return Reference(AbstractObject(meta, None, site))
 
 
+def unlisted_function(state: State, name: str, arguments: Arguments, site: Site) -> Reference:
+    """A function of torch without a row, of which the tables may know the dtype."""
+    result = unlisted(state, arguments, site)
+    obj, operands = result.obj, [each.value for each in arguments.positional]
+    obj.made_by, operands = f"torch.{name}", operands[: 2 if name in ("complex", "polar") else 1]
+    rule = UNLISTED_DTYPES.get(name)
+    if name in ("stft", "istft") and not arguments.more_keywords:
+        flag = constant(arguments.value(None, "return_complex") or Const(None))
+        if flag is True:
+            rule = "complex"
+        elif flag is False or (flag is None and name == "istft" and len(arguments.positional) < 10):
+            rule = "magnitude"
+    elif rule:
+        obj.rank = ranks.under("broadcast", operands, {})
+    if rule:
+        obj.kind, obj.certain = "tensor", True
+        obj.inputs = [ref.obj for value in operands for ref, _ in references(value)]
+        promotion.of(operands, rule).give_to(obj)
+    return result
+
+
 def einsum(state: State, arguments: Arguments, site: Site) -> Value:
     operands = [a for a in arguments.positional if references(a.value)]
     result = unlisted(state, arguments, site)
     result.obj.kind, result.obj.certain = "tensor", True
     meta = result.obj.meta
     if len(operands) == 1 and type(operands[0].value) is Reference:
-        return autodiff.perhaps_shared(operands[0].value, meta, site)
+        return tensor_views.ranked(autodiff.perhaps_shared(operands[0].value, meta, site), None)
     for operand in operands:
         others = [
             pair for other in operands if other is not operand for pair in references(other.value)

@@ -6,10 +6,10 @@ import ast
 
 from autofix.inference import autodiff
 from autofix.inference.conditions import ALWAYS
-from autofix.inference.models import tensor_calls, tensor_views
+from autofix.inference.models import numpy_calls, promotion, ranks, tensor_calls, tensor_views
 from autofix.inference.reading import held_by, read
 from autofix.inference.state import State
-from autofix.inference.tables import dtypes
+from autofix.inference.tables import arrays, dtypes
 from autofix.inference.tables.operations import (
     NEW_METHODS,
     NOT_WRITES,
@@ -20,6 +20,7 @@ from autofix.inference.tables.operations import (
 )
 from autofix.inference.values import (
     NONE,
+    AbstractObject,
     Argument,
     Arguments,
     AutogradMeta,
@@ -71,12 +72,15 @@ def attribute(state: State, ref: Reference, name: str, site: Site) -> Value | No
         found = state.fresh("dtype", site)
         found.obj.dtype = obj.dtype
         return found
-    if name in ("ndim", "device", "is_cuda", "requires_grad"):
-        return state.memo.setdefault(
-            (obj, name), state.number() if name == "ndim" else state.fresh("other")
-        )
+    if name == "ndim" or (name == "size" and obj.kind == "array" and obj.certain):
+        return state.memo.setdefault((obj, name), natural(state))
+    if name in ("device", "is_cuda", "requires_grad"):
+        return state.memo.setdefault((obj, name), state.fresh("other"))
     if name in _TRANSPOSES and obj.kind:
-        return tensor_views.make(state, OPERATIONS[_TRANSPOSES[name]], ref, Arguments(), site)
+        view = tensor_views.make(state, OPERATIONS[_TRANSPOSES[name]], ref, Arguments(), site)
+        if name in ("real", "imag") and type(view) is Reference:
+            promotion.of([ref], "real").give_to(tensor_views.ranked(view, obj.rank).obj)
+        return view
     if name == "data" and (
         obj.kind == "tensor" or obj.meta.leaf or obj.meta.need > NeedsGrad.UNKNOWN
     ):
@@ -93,9 +97,30 @@ def attribute(state: State, ref: Reference, name: str, site: Site) -> Value | No
 
 
 def _shape(state: State, ref: Reference) -> Value:
-    return state.memo.setdefault(
-        (ref.obj, "shape"), TupleValue(tail=[(state.number("int64"), ALWAYS)])
-    )
+    rank = ref.obj.rank
+    if (key := (ref.obj, "shape", rank)) not in state.memo:
+        sizes = tuple(natural(state) for _ in range(rank or 0))
+        state.memo[key] = TupleValue(sizes, [(natural(state), ALWAYS)] if rank is None else ())
+    return state.memo[key]
+
+
+def natural(state: State) -> Reference:
+    """A size or a count."""
+    number = state.number("int64")
+    number.obj.is_natural = True
+    return number
+
+
+def note_store(obj: AbstractObject, name: str, value: Value) -> None:
+    """Assigning to some attributes changes a tensor or an array itself.
+
+    An object has one description for all times, so it keeps what holds before and after.
+    """
+    if name in ("shape", "dtype") or (name == "data" and ranks.of(value) != obj.rank):
+        obj.rank, obj.sizes = None, ()
+    if name in ("data", "dtype") and obj.dtype_categories != dtypes.ANY:
+        new = promotion.of([value]) if name == "data" else promotion.Element()
+        promotion.either([promotion.Element(obj.dtype, obj.dtype_categories), new]).give_to(obj)
 
 
 def set_requires_grad(state: State, ref: Reference, flag: Value | None, site: Site) -> None:
@@ -142,6 +167,14 @@ def call(
     ref = receiver.value
     assert type(ref) is Reference
     obj = ref.obj
+    if name == "item":
+        read(state, ref, ALWAYS, site)
+        number = state.number()
+        promotion.as_number(promotion.of([ref])).give_to(number.obj)
+        number.obj.cast_from = (obj,)
+        return number
+    if name in arrays.METHODS and (obj.kind == "array" or (obj.kind is None and name == "astype")):
+        return numpy_calls.method(state, ref, name, arguments, site)
     if name in OPERATIONS and _can_be_operation(ref, name, arguments):
         is_torch = (
             obj.kind == "tensor" or name not in SHARED_WITH_NUMPY or _shows_torch(name, arguments)
@@ -153,7 +186,9 @@ def call(
             )
         return tensor_calls.apply(state, name, arguments.after(receiver), site, is_torch)
     if obj.kind == "array":
-        return _array_method(state, ref, name, arguments, site)
+        if name == "resize":
+            obj.rank, obj.sizes = None, ()
+        return numpy_calls.method(state, ref, name, arguments, site)
     if name in dtypes.CASTS or name in ("to", "type", "type_as", "cuda", "cpu"):
         return _converted(state, ref, name, arguments, site)
     if name == "backward":
@@ -169,10 +204,11 @@ def call(
     if name == "detach_":
         obj.meta.need, obj.meta.graph_nodes = NeedsGrad.NO, ()
         return ref
-    if name in ("item", "tolist"):
+    if name == "tolist":
         read(state, ref, ALWAYS, site)
-        items = new_list(TupleValue(tail=[(state.fresh("other"), ALWAYS)]))
-        return state.number(obj.dtype) if name == "item" else items
+        return new_list(TupleValue(tail=[(state.fresh("other"), ALWAYS)]))
+    if name in ("angle", "stft", "istft") and obj.kind == "tensor":
+        return tensor_calls.unlisted_function(state, name, arguments.after(receiver), site)
     found = _only_on_tensors(state, ref, name, arguments, site)
     if found is not None:
         obj.kind = "tensor"
@@ -224,12 +260,13 @@ def _only_on_tensors(
 ) -> Value | None:
     if name == "size" and (arguments.positional or arguments.keywords):
         return state.memo.setdefault(
-            (ref.obj, name, constant(arguments.value(0, "dim"))), state.number("int64")
+            (ref.obj, name, constant(arguments.value(0, "dim"))), natural(state)
         )
     if name == "size":
         return _shape(state, ref)
     if name in _COUNTS:
-        return state.memo.setdefault((ref.obj, name), state.number("int64"))
+        count = state.number("int64") if name == "get_device" else natural(state)
+        return state.memo.setdefault((ref.obj, name), count)
     if name == "contiguous":
         ref.obj.kind = "tensor"
         return tensor_views.contiguous(state, ref, site)
@@ -240,7 +277,11 @@ def _only_on_tensors(
     if name in NEW_METHODS and (name != "new" or ref.obj.kind):
         result = state.fresh("tensor", site)
         explicit = arguments.find(None, "dtype")
-        result.obj.dtype = tensor_calls.dtype_named(explicit) if explicit else ref.obj.dtype
+        element = (
+            promotion.exactly(promotion.dtype_named(explicit)) if explicit else promotion.of([ref])
+        )
+        element.give_to(result.obj)
+        result.obj.rank = ranks.of_factory(name.removeprefix("new_"), arguments)
         if constant(arguments.value(None, "requires_grad")) is True:
             set_requires_grad(state, result, None, site)
         return result
@@ -249,7 +290,8 @@ def _only_on_tensors(
             ref.obj.layout = "strided"
         elif name == "set_":
             state.escaped += [ref, *arguments.values()]
-        ref.obj.is_scalar = False
+        if name.startswith(("squeeze", "unsqueeze", "resize", "set", "as_strided")):
+            ref.obj.rank = None
         return ref
     if name == "retain_grad":
         state.escaped.append(ref)  # A copy would not keep its gradient.
@@ -274,31 +316,22 @@ def _converted(state: State, ref: Reference, name: str, arguments: Arguments, si
         return tensor_calls.apply(state, "clone", Arguments([Argument(ref)]), site)
     for argument in given:
         value = argument.value
-        if dtype := tensor_calls.dtype_named(argument):
+        if dtype := promotion.dtype_named(argument):
             return tensor_views.cast(state, ref, dtype, site)
         if type(value) is Reference and value.obj.kind in ("dtype", "tensor"):
             return tensor_views.cast(state, ref, value.obj.dtype, site, like=value.obj)
     hint = given[0].site.text.lower() if given[0].site else ""
     if name != "to" or "dtype" in arguments.keywords or "type" in hint:
-        return tensor_views.cast(state, ref, None, site, like=ref.obj)
+        other = given[0].value
+        like = other.obj if name == "type_as" and type(other) is Reference else None
+        return tensor_views.cast(state, ref, None, site, like)
     result = tensor_views.moved(state, ref, site, str(constant(given[0].value)).startswith("cuda"))
     if references(given[0].value) and "dev" not in hint:
         # The argument may be a dtype or a tensor as well as a device.
-        result = autodiff.view(state, result, site, "to") if ref.obj.dtype else result
-        result.obj.restriction, result.obj.dtype = ref.obj.restriction, None
-    return result
-
-
-def _array_method(
-    state: State, ref: Reference, name: str, arguments: Arguments, site: Site
-) -> Value:
-    read(state, ref, ALWAYS, site)
-    if name in ("item", "tolist", "tobytes", "tostring"):
-        return state.number() if name == "item" else state.fresh("other")
-    result = state.fresh("array", site)
-    if name in ("copy", "astype"):
-        named = tensor_calls.dtype_named(arguments.find(0, "dtype"))
-        result.obj.dtype = ref.obj.dtype if name == "copy" else named
+        if ref.obj.dtype_categories != dtypes.ANY:
+            result = tensor_views.ranked(autodiff.view(state, result, site, "to"), ref.obj.rank)
+            promotion.Element().give_to(result.obj)
+        result.obj.restriction = ref.obj.restriction
     return result
 
 

@@ -7,23 +7,22 @@ from collections.abc import Hashable
 
 from autofix.inference import autodiff
 from autofix.inference.conditions import ALWAYS, DOUBTFUL
-from autofix.inference.models import strides
+from autofix.inference.models import promotion, ranks, strides
 from autofix.inference.state import State
 from autofix.inference.tables import dtypes
-from autofix.inference.tables.operations import Operation
+from autofix.inference.tables.operations import RANKS, Operation
 from autofix.inference.values import (
-    CONTENTS,
     AbstractObject,
     Arguments,
     Const,
     Layout,
-    ListValue,
     NeedsGrad,
     Reference,
     Restriction,
     TupleValue,
     Value,
     constant,
+    size_key,
 )
 from autofix.semantic.module import Site
 
@@ -38,6 +37,50 @@ def make(
 ) -> Value:
     if type(value) is not Reference:
         return state.fresh(None, site)
+    result = _shared(state, operation, value, arguments, site)
+    rank = _rank(operation.name, value, arguments)
+    for each in _items(result) if isinstance(result, TupleValue) else [result]:
+        each.obj.rank = rank
+        if operation.dtype != "same":
+            promotion.of([value], operation.dtype).give_to(each.obj)
+        elif operation.name == "view" and _may_name_dtype(value, arguments):
+            each.obj.dtype, each.obj.categories, each.obj.rank = None, dtypes.ANY, None
+            each.obj.certain &= value.obj.kind == "tensor"
+        elif operation.name == "reshape" and value.obj.kind == "array":
+            each.obj.sizes = _size_keys(arguments)
+    return result
+
+
+def ranked(ref: Reference, rank: int | None) -> Reference:
+    ref.obj.rank = rank
+    return ref
+
+
+def _items(seq: TupleValue) -> list[Reference]:
+    return [v for v in (*seq.head, *(v for v, _ in seq.tail)) if type(v) is Reference]
+
+
+def _may_name_dtype(ref: Reference, arguments: Arguments) -> bool:
+    is_named = "dtype" in arguments.keywords or promotion.dtype_named(arguments.find(1))
+    return bool(is_named) or ref.obj.kind == "array"
+
+
+def _rank(name: str, ref: Reference, arguments: Arguments) -> int | None:
+    given = [each.value for each in arguments.positional[1:]]
+    if arguments.more or arguments.more_keywords:
+        return None
+    if RANKS.get(name) == "sizes":
+        return ranks.count(given) if given else None
+    if name == "flatten":
+        first = constant(arguments.value(1, "start_dim") or Const(0))
+        is_to_the_end = arguments.find(2, "end_dim") is None
+        return first + 1 if type(first) is int and first >= 0 and is_to_the_end else None
+    return ranks.under(RANKS.get(name), [ref, *given], {})
+
+
+def _shared(
+    state: State, operation: Operation, value: Reference, arguments: Arguments, site: Site
+) -> Reference | TupleValue:
     name, old = operation.name, value.obj
     if operation.result == "detached":
         return autodiff.detached(value, site, shares_version=True)
@@ -76,14 +119,13 @@ def make(
 
 def _sizes(arguments: Arguments) -> tuple[Value, ...] | None:
     sizes = tuple(argument.value for argument in arguments.positional[1:])
-    if len(sizes) == 1 and type(seq := _row(sizes[0])) is TupleValue:
+    if len(sizes) == 1 and (seq := ranks.as_sequence(sizes[0])):
         return None if seq.tail else seq.head
     return None if arguments.more else sizes
 
 
 def _size_keys(arguments: Arguments) -> tuple[Hashable, ...]:
-    sizes = _sizes(arguments) or ()
-    return tuple(size.value if type(size) is Const else size for size in sizes)
+    return tuple(map(size_key, _sizes(arguments) or ()))
 
 
 def _swapped(sizes: tuple[Hashable, ...], arguments: Arguments) -> tuple[Hashable, ...]:
@@ -94,10 +136,6 @@ def _swapped(sizes: tuple[Hashable, ...], arguments: Arguments) -> tuple[Hashabl
     swapped = list(sizes)
     swapped[one], swapped[other] = sizes[other], sizes[one]
     return tuple(swapped)
-
-
-def _row(value: Value | None) -> Value | None:
-    return value.slots[CONTENTS] if type(value) is ListValue else value
 
 
 def _flattens(name: str, arguments: Arguments) -> bool:
@@ -137,7 +175,7 @@ def _divided(
     count: object = None
     if name != "unbind":
         sections = arguments.value(1, "chunks") or arguments.value(None, "split_size_or_sections")
-        if type(row := _row(sections)) is TupleValue and not row.tail and name.startswith("split"):
+        if (row := ranks.as_sequence(sections)) and not row.tail and name.startswith("split"):
             count = len(row.head)
         elif name == "chunk":
             count = constant(sections)
@@ -166,6 +204,7 @@ def pieces(
     def piece(index: int | None) -> Reference:
         part = None if index is None else (division, index)
         made = autodiff.view(state, ref, site, name, layout, part)
+        made.obj.rank = ranks.shifted(ref.obj.rank, -1)
         if restricted:
             made.obj.restriction = restriction
         return made
@@ -175,7 +214,9 @@ def pieces(
     return TupleValue(tail=[(piece(None), ALWAYS)])
 
 
-def rearranged(state: State, ref: Reference, pattern: object, site: Site, repeats: bool) -> Value:
+def rearranged(
+    state: State, ref: Reference, pattern: object, site: Site, repeats: bool
+) -> Reference:
     """einops reshapes, permutes, expands if it repeats, and reshapes again."""
     before, _, after = str(pattern).partition("->")
     axes_before, axes_after = (re.findall(r"[^\W\d]\w*|\.\.\.", side) for side in (before, after))
@@ -218,13 +259,19 @@ def cast(
         same = autodiff.view(state, ref, site, "to")
         same.obj.restriction, same.obj.is_view = old.restriction, old.is_view
         same.obj.stops_gradient = old.stops_gradient
-        same.obj.expansion, same.obj.is_scalar = old.expansion, old.is_scalar
-        same.obj.dtype, same.obj.inputs = dtype or (None if like else old.dtype), ()
+        same.obj.expansion, same.obj.rank = old.expansion, old.rank
+        same.obj.cast_from, same.obj.categories = (
+            (old,),
+            like.dtype_categories if like else dtypes.ANY,
+        )
+        same.obj.dtype, same.obj.inputs = dtype, ()
         if old.meta.need >= NeedsGrad.LIKELY:
             return same
         copy = _converted(state, ref, dtype, site, shares=True)
         return state.join([(same, DOUBTFUL), (copy, ALWAYS)])
-    return _converted(state, ref, dtype, site, shares=not (dtype and old.dtype))
+    result = _converted(state, ref, dtype, site, shares=not (dtype and old.dtype))
+    result.obj.categories = like.dtype_categories if like else dtypes.ANY
+    return result
 
 
 def _converted(
@@ -234,11 +281,11 @@ def _converted(
     meta = autodiff.computed(
         state, [(ref, ALWAYS)], site, differentiable=not dtypes.is_integral(dtype)
     )
-    result = Reference(AbstractObject(meta, old.kind, site, old.certain, is_scalar=old.is_scalar))
+    result = Reference(AbstractObject(meta, old.kind, site, old.certain, rank=old.rank))
     if shares:
         result = autodiff.perhaps_shared(ref, meta, site)
     result.obj.dtype, result.obj.inputs, result.obj.layout = dtype, (), old.layout
-    result.obj.cast_of = None if shares else old
+    result.obj.cast_of, result.obj.cast_from = None if shares else old, (old,)
     return result
 
 

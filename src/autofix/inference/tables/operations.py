@@ -18,7 +18,34 @@ Result = Literal[
     "dropped",  # A copy in training, the input itself in evaluation.
     "with indices",  # Given `dim`, a pair of values and indices.
 ]
-Dtype = Literal["same", "promoted", "floating", "summed", "bool", "int64"]
+Dtype = Literal[
+    "same",  # That of the first operand.
+    "promoted",  # That of all operands together, as are the next ones.
+    "floating",  # Integers become floats.
+    "divided",  # Likewise, but in NumPy always the widest.
+    "rounded",  # Integers may become floats.
+    "summed",  # Integers become the widest.
+    "real",  # Complex numbers become floats.
+    "magnitude",  # Integers and complex numbers become floats.
+    "complex",
+    "bool",
+    "int64",
+    "float64",
+]
+Rank = (
+    int
+    | Literal[
+        "same",  # That of the first operand, where a list has one more than its items.
+        "broadcast",  # The highest among the operands.
+        "product",  # That of a matrix product.
+        "like",  # That of the second operand.
+        "added",  # One more.
+        "removed",  # One fewer.
+        "joined",  # That of the items of a list.
+        "reduced",  # Without the axes that `dim` names, or without any.
+        "sizes",  # One for each size that is given.
+    ]
+)
 
 RESULT = "result"
 LABEL_ROLES = {
@@ -78,7 +105,9 @@ def _rows(
         )
 
 
-_rows("view view_as squeeze unsqueeze unflatten view_as_real view_as_complex", result="view")
+_rows("view view_as squeeze unsqueeze unflatten", result="view")
+_rows("view_as_real", result="view", dtype="real")
+_rows("view_as_complex", result="view", dtype="complex")
 _rows("atleast_1d atleast_2d atleast_3d conj positive", result="view")
 _rows("t narrow select diagonal unfold as_strided", result="strided")
 _rows("transpose permute movedim moveaxis swapaxes swapdims adjoint", result="permuted")
@@ -100,7 +129,8 @@ _rows("selu", "input inplace", "input", in_place_saves_result=True)
 _rows("relu6 silu hardswish hardsigmoid mish", "input inplace", "input")
 _rows("hardtanh", "input min_val max_val inplace", "input")
 _rows("threshold", "input threshold value inplace", "input")
-_rows("gelu softplus logsigmoid glu abs square normalize", saves="input")
+_rows("gelu softplus logsigmoid glu square normalize", saves="input")
+_rows("abs", saves="input", dtype="real")
 _rows("softsign", saves="input", dtype="floating")
 _rows("log log2 log10 log1p sin cos asin acos atan sinh cosh erf", saves="input", dtype="floating")
 _rows("erfc logit lgamma digamma sinc", saves="input", dtype="floating")
@@ -114,11 +144,12 @@ _rows("cosine_similarity", "input x2", "input:input x2:x2", dtype="promoted")
 _rows("logaddexp", "input other", "input other", dtype="promoted")
 _rows("clamp clip", "input min max", "input")
 _rows("clamp_min clamp_max", "input other", "input")
-_rows("var", "input dim", "input", reduces=True)
-_rows("std amax amin", "input dim", "input result", reduces=True)
+_rows("var", "input dim", "input", dtype="real", reduces=True)
+_rows("std", "input dim", "input result", dtype="real", reduces=True)
+_rows("amax amin", "input dim", "input result", reduces=True)
 _rows("logsumexp", "input dim", "input result", dtype="floating", reduces=True)
 _rows("prod", "input dim", "input result", dtype="summed", reduces=True)
-_rows("norm vector_norm", "input p dim", "input result", reduces=True)
+_rows("norm vector_norm", "input p dim", "input result", dtype="real", reduces=True)
 _rows("cumprod", "input dim", "input result", dtype="summed")
 _rows("cdist", "input x2", "input x2 result")
 _rows("pow", "input exponent", "input exponent result:exponent", dtype="promoted")
@@ -193,6 +224,57 @@ _rows("all any", "input dim", dtype="bool", reduces=True)
 _rows("argmax argmin", "input dim", dtype="int64", reduces=True)
 _rows("argsort nonzero multinomial bincount one_hot", dtype="int64")
 
+_BY_RANK: dict[Rank, str] = {
+    "same": """conj positive t narrow transpose permute movedim moveaxis swapaxes swapdims adjoint
+    split split_with_sizes chunk tensor_split detach dropout dropout1d dropout2d dropout3d sigmoid
+    tanh exp exp2 expm1 sqrt rsqrt reciprocal tan softmax log_softmax softmin inverse relu
+    leaky_relu elu celu selu relu6 silu hardswish hardsigmoid mish hardtanh threshold gelu softplus
+    logsigmoid glu abs square normalize softsign log log2 log10 log1p sin cos asin acos atan sinh
+    cosh erf erfc cumprod cumsum linear conv1d conv2d conv3d conv_transpose1d conv_transpose2d
+    conv_transpose3d prelu layer_norm group_norm batch_norm instance_norm max_pool1d max_pool2d
+    max_pool3d avg_pool1d avg_pool2d avg_pool3d adaptive_avg_pool1d adaptive_avg_pool2d
+    adaptive_avg_pool3d grid_sample index_select gather scatter scatter_add index_add index_copy
+    index_fill masked_fill bitwise_not neg floor ceil round trunc sign tril triu clone flip roll pad
+    interpolate sort topk logical_not isnan isinf isfinite argsort multinomial stack""",
+    "broadcast": """add sub subtract mul multiply div divide true_divide floor_divide remainder fmod
+    pow maximum minimum atan2 logaddexp clamp clip clamp_min clamp_max addcmul addcdiv where eq ne
+    lt le gt ge logical_and logical_or logical_xor bitwise_and bitwise_or bitwise_xor""",
+    "product": "matmul",
+    "like": "view_as reshape_as expand_as",
+    "added": "unsqueeze view_as_real unfold one_hot embedding",
+    "removed": "select unbind diagonal view_as_complex",
+    "joined": "cat concat concatenate",
+    "sizes": "view reshape expand broadcast_to repeat",
+    0: "dot",
+    1: "ravel mv masked_select bincount",
+    2: "mm addmm outer ger",
+    3: "bmm baddbmm",
+}
+RANKS: dict[str, Rank] = {
+    **{name: rank for rank, names in _BY_RANK.items() for name in names.split()},
+    **{name: "reduced" for name, row in OPERATIONS.items() if row.reduces},
+}
+
+_BY_DTYPE: dict[Dtype, str] = {
+    "complex": """complex polar fft.fft fft.ifft fft.rfft fft.ihfft fft.fft2 fft.ifft2 fft.rfft2
+    fft.fftn fft.ifftn fft.rfftn""",
+    "magnitude": "angle imag fft.irfft fft.hfft fft.irfft2 fft.irfftn",
+    "real": "real",
+    "same": "fft.fftshift fft.ifftshift",
+}
+UNLISTED_DTYPES = {name: rule for rule, names in _BY_DTYPE.items() for name in names.split()}
+"""Functions without a row that keep the rank of their operands, and the dtype that they give."""
+
+POSITIONS = frozenset(
+    "argmax argmin argsort nonzero multinomial max min sort topk kthvalue".split()
+)
+"""Where these give integers besides the values of their input, those are positions in it."""
+
+SAME_DTYPE_OPERANDS = frozenset(
+    "matmul mm bmm mv dot linear conv1d conv2d conv3d conv_transpose2d".split()
+)
+"""These refuse two operands whose dtypes differ."""
+
 OUT_OF_PLACE_TWINS = frozenset(
     """add sub mul div pow neg abs exp log sqrt rsqrt reciprocal square sigmoid tanh relu sin cos
     clamp clip clamp_min clamp_max floor ceil round tril triu masked_fill masked_scatter scatter
@@ -223,7 +305,8 @@ FILLS_EVERY_REPEAT = frozenset({"fill", "zero", "masked_fill", "index_fill", "in
 
 FACTORIES = frozenset(
     """tensor zeros ones empty full rand randn randint randperm arange linspace logspace eye normal
-    zeros_like ones_like empty_like full_like rand_like randn_like randint_like""".split()
+    zeros_like ones_like empty_like full_like rand_like randn_like randint_like hann_window
+    hamming_window blackman_window bartlett_window""".split()
 )
 NEW_METHODS = frozenset({"new", "new_zeros", "new_ones", "new_empty", "new_full", "new_tensor"})
 
