@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from autofix import Settings
-from autofix.engine.failures import Failure, TracebackFrame
 from autofix.engine.observing import ObservingPlanner
+from autofix.failures import Failure, TracebackFrame
 from autofix.source.discovery import discover
 from sandbox import program
 

@@ -69,7 +69,6 @@ class Fault:
     """The calls that lead from the cause's function to the write."""
     backward: Site | None = None
     remedies: tuple[Remedy, ...] = ()
-    assumption: str = ""
     conflicting_read: Site | None = None
     """A read that relies on the write, or uses what it made stale."""
     only_on_cpu: bool = False

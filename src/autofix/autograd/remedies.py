@@ -35,7 +35,6 @@ class Choice:
     remedies: tuple[Remedy, ...] = ()
     conflicting_read: Site | None = None
     only_on_cpu: bool = False
-    assumption = ""
 
     @property
     def is_safe(self) -> bool:
@@ -48,7 +47,7 @@ class Choice:
 
 
 class Chooser:
-    def __init__(self, builder: ContextBuilder, project: object = None) -> None:
+    def __init__(self, builder: ContextBuilder) -> None:
         classes = Classes(References(builder.names))
         self._builder = builder
         self._judge, self._widening = CopyPointJudge(builder, classes), Widening(builder, classes)

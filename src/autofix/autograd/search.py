@@ -29,7 +29,7 @@ _MODULE_ONLY = re.compile(r"(\w+\.)*(Module|object)")
 def faults_in(
     units: Mapping[Site, Suspicion], project: Project, builder: ContextBuilder
 ) -> list[Fault]:
-    chooser, found = Chooser(builder, project), dict[object, Fault]()
+    chooser, found = Chooser(builder), dict[object, Fault]()
     for unit, suspicion in units.items():
         is_unlikely = suspicion is Suspicion.CALLERS and not builder.has_work_to_spare
         if builder.is_too_long(unit) or (is_unlikely and not builder.is_called_in_training(unit)):
@@ -260,7 +260,6 @@ def _fault(choices: list[tuple[Hazard, Choice]]) -> Fault:
         else (),
         backward=hazard.backward,
         remedies=tuple(dict.fromkeys(remedy for _, each in usable for remedy in each.remedies)),
-        assumption=choice.assumption,
         conflicting_read=choice.conflicting_read or hazard.conflicting_read,
         only_on_cpu=choice.only_on_cpu,
         later_loss=later[0] if later else None,

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 from autofix.autograd.fault import Fault, Remedy
 from autofix.engine.facts import Facts
 from autofix.engine.rule import (
-    UNTESTED,
     Finding,
     Fix,
     Note,
@@ -60,6 +59,7 @@ from autofix.rewrite.templates import code
 from autofix.semantic.answers import (
     NO,
     UNKNOWN,
+    UNTESTED,
     YES,
     Answer,
     Found,
@@ -94,7 +94,7 @@ from autofix.semantic.syntax import (
 )
 
 if TYPE_CHECKING:
-    from autofix.engine.failures import Failure as Failure
+    from autofix.failures import Failure as Failure
     from autofix.inference.possibilities import Inferred as Inferred
     from autofix.inference.possibilities import Possibility as Possibility
 

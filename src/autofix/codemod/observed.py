@@ -7,7 +7,8 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from autofix.engine.rule import UNTESTED, Fix
+from autofix.engine.rule import Fix
+from autofix.semantic.answers import UNTESTED
 from autofix.semantic.defuse import reaching
 from autofix.semantic.module import Site
 from autofix.semantic.syntax import function_around
@@ -15,11 +16,11 @@ from autofix.source.file import position
 
 if TYPE_CHECKING:
     from autofix.engine.facts import Facts
-    from autofix.engine.failures import Access as Access
-    from autofix.engine.failures import Failure as Failure
-    from autofix.engine.failures import InPlaceError as InPlaceError
-    from autofix.engine.failures import TracebackFrame as TracebackFrame
-    from autofix.engine.failures import ValueRecord as ValueRecord
+    from autofix.failures import Access as Access
+    from autofix.failures import Failure as Failure
+    from autofix.failures import InPlaceError as InPlaceError
+    from autofix.failures import TracebackFrame as TracebackFrame
+    from autofix.failures import ValueRecord as ValueRecord
     from autofix.rewrite.edits import Edit
 
 _OPERATIONS = (ast.Call, ast.AugAssign, ast.Subscript, ast.BinOp, ast.UnaryOp)

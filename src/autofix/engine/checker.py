@@ -26,7 +26,7 @@ from autofix.source.parsing import deep_stack
 
 if TYPE_CHECKING:
     from autofix.engine.cache.answers import Answers
-    from autofix.engine.failures import Failure
+    from autofix.failures import Failure
     from autofix.rewrite.editor import Editor
 
 

@@ -11,12 +11,12 @@ from pathlib import Path
 from autofix.engine.changeset import ChangeSet, Diagnostic
 from autofix.engine.checks import Progress
 from autofix.engine.earlier import Earlier
-from autofix.engine.failures import Failure
 from autofix.engine.planner import Planner
 from autofix.engine.proposal import Proposal, ProposedFix, Span
 from autofix.engine.registry import selected_rules
 from autofix.engine.settings import Settings
 from autofix.errors import AutofixError
+from autofix.failures import Failure
 from autofix.source.discovery import Tree
 from autofix.source.file import SourceFile
 

@@ -13,21 +13,17 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from autofix.engine.facts import Facts
 from autofix.rewrite.edits import Edit
-from autofix.semantic.answers import UNKNOWN, YES, Answer, all_of, unknown
+from autofix.semantic.answers import UNKNOWN, YES, Answer, all_of
 from autofix.semantic.module import Site
 
 if TYPE_CHECKING:
-    from autofix.engine.failures import Failure
+    from autofix.failures import Failure
 
 Severity = Literal["error", "warning"]
 Safety = Literal["safe", "unsafe"]
 GROUPS = ("autograd", "torch", "numpy", "python", "vision", "transformers", "deprecated")
 CUSTOM = "custom"
 """The group of users' own codemods, unless they name another."""
-
-
-UNTESTED = unknown("no reference run has confirmed it")
-"""The answer for a guess that `autofix run` can prove by comparing with a reference run."""
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from dataclasses import replace
 
 from autofix.engine.facts import Facts
 from autofix.engine.proposal import Assumption, Proof, Proposal, ProposedFix
-from autofix.engine.rule import UNTESTED, Finding, Fix, Note
-from autofix.semantic.answers import Answer, Found, all_of, unknown
+from autofix.engine.rule import Finding, Fix, Note
+from autofix.semantic.answers import UNTESTED, Answer, Found, all_of, unknown
 from autofix.semantic.module import Site
 
 

@@ -43,6 +43,8 @@ class Answer:
 
 
 YES, NO, UNKNOWN = Answer(True), Answer(False), Answer(None)
+UNTESTED = Answer(None, "no reference run has confirmed it")
+"""The answer for a guess that `autofix run` can prove by comparing with a reference run."""
 
 
 def known(truth: bool) -> Answer:
@@ -64,7 +66,7 @@ def all_of(answers: Iterable[Answer]) -> Answer:
     for answer in answers:
         if answer.is_no:
             return NO
-        if result.is_yes:
+        if result.is_yes or (result is UNTESTED and answer.is_unknown):
             result = answer
     return result
 

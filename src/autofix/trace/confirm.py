@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from autofix.engine.failures import Failure
 from autofix.engine.observing import ObservingPlanner
 from autofix.engine.proposal import Assumption, Proposal, ProposedFix
 from autofix.errors import AutofixError
+from autofix.failures import Failure
 from autofix.trace import symptoms
 from autofix.trace.observations import blamed_frames
 

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from autofix.engine.failures import Failure, TracebackFrame
+from autofix.failures import Failure, TracebackFrame
 from autofix.source.statements import own_parts, parsed, scope_at, statements_in
 
 # No value causes these.

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from autofix.engine.failures import ErrorKind, Failure, TracebackFrame
 from autofix.engine.observing import ObservingPlanner
+from autofix.failures import ErrorKind, Failure, TracebackFrame
 from autofix.trace.confirm import proposals_for
 from autofix.trace.consequences import may_follow
 from autofix.trace.launch import Mode

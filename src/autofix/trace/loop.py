@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from autofix.engine.failures import Failure
 from autofix.engine.observing import ObservingPlanner
 from autofix.engine.proposal import Proposal
 from autofix.engine.workspace import display_path
+from autofix.failures import Failure
 from autofix.trace.confirm import proposals_for
 from autofix.trace.evidence import is_past, is_shown_mended
 from autofix.trace.launch import Mode

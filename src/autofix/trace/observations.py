@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-from autofix.engine.failures import Access as Access
-from autofix.engine.failures import ErrorKind as ErrorKind
-from autofix.engine.failures import Failure as Failure
-from autofix.engine.failures import InPlaceError as InPlaceError
-from autofix.engine.failures import Stack as Stack
-from autofix.engine.failures import TracebackFrame as TracebackFrame
-from autofix.engine.failures import ValueRecord as ValueRecord
+from autofix.failures import Access as Access
+from autofix.failures import ErrorKind as ErrorKind
+from autofix.failures import Failure as Failure
+from autofix.failures import InPlaceError as InPlaceError
+from autofix.failures import Stack as Stack
+from autofix.failures import TracebackFrame as TracebackFrame
+from autofix.failures import ValueRecord as ValueRecord
 from autofix.report.words import count
 
 

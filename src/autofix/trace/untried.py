@@ -7,7 +7,7 @@ import builtins
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from autofix.engine.failures import TracebackFrame
+from autofix.failures import TracebackFrame
 from autofix.report.words import count
 from autofix.source.statements import own_parts, parsed, scope_at, statements_in
 from autofix.trace.observations import Line, Outcome
