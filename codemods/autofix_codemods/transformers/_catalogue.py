@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TypeVar
 
-from autofix.codemod import Code, Facts, Row, Symbol
+from autofix.codemod import Code, Facts, Row, Symbol, fitting
 
 from . import _table as table
 from ._help_only_uses import only_informs
 from ._restored import restored
 from ._successors import ADVICE, COPY_IT, PLACEHOLDERS, VALUES, renames
 
-_T = TypeVar("_T")
 # Other families had other functions under these names.
-_OTHERS_OWN = r"(bloom|falcon|idefics|mpt)\._(expand|make_causal)_mask$"
+_OTHERS_OWN = {r"modeling_(bloom|falcon|idefics|mpt)\._(expand|make_causal)_mask": True}
 
 
 class TransformersCatalogue:
@@ -43,32 +40,24 @@ class TransformersCatalogue:
         new = Symbol(place, place if is_module else None)
         return replace(row, new=new, needs=step.since, is_module=is_module)
 
-    def starred(self, module: str, facts: Facts) -> Mapping[str, Row]:
-        entry, found = table.entry(module), {}
-        for word, fate in (entry.names | entry.unstarred).items() if entry else ():
-            if word.encode() in facts.module.words and not word.startswith("_"):
-                name = f"{module}.{word}"
-                unstarred = Row(name, fate.gone, Symbol(name))
-                found[word] = self.row(name, facts.module.tree, facts) or unstarred
-        return found
+    def starred(self, module: str) -> Mapping[str, str]:
+        entry = table.entry(module)
+        fates = entry.names | entry.unstarred if entry else {}
+        return {word: fate.gone for word, fate in fates.items() if not word.startswith("_")}
 
 
 def _curated(row: Row, place: str, at: ast.AST, facts: Facts) -> Row:
-    """`place` is the last that the thing had."""
+    """Looks a name without a successor up in the curated lists, by the last `place` it had."""
     word = place.rpartition(".")[2]
-    if renamed := _fitting(renames(), place):
+    if renamed := fitting(renames(), place):
         return replace(row, new=Symbol(renamed.new), needs=renamed.needs, assumes=renamed.assumes)
-    if (definition := restored(word)) and not re.search(_OTHERS_OWN, place):
+    if (definition := restored(word)) and not fitting(_OTHERS_OWN, place):
         return replace(row, new=definition, is_stand_in=True)
-    if value := _fitting(VALUES, place):
+    if value := fitting(VALUES, place):
         return replace(row, new=Code(value), is_stand_in=True)
-    if placeholder := _fitting(PLACEHOLDERS, place):
+    if placeholder := fitting(PLACEHOLDERS, place):
         value, assumes = placeholder
-        if (is_idle := only_informs(at, facts)) or assumes:
+        if (is_idle := only_informs(facts.site(at), facts).is_yes) or assumes:
             assumes = "" if is_idle else assumes
             return replace(row, new=Code(value), assumes=assumes, is_stand_in=True)
-    return replace(row, advice=_fitting(ADVICE, place) or COPY_IT)
-
-
-def _fitting(patterns: Mapping[str, _T], name: str) -> _T | None:
-    return next((v for key, v in patterns.items() if re.search(rf"\.(?:{key})$", name)), None)
+    return replace(row, advice=fitting(ADVICE, place) or COPY_IT)

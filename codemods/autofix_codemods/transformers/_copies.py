@@ -3,28 +3,27 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, ProjectModule
+from autofix.codemod import Facts, Library, ProjectModule, Site, statements
 
 from . import _table as table
 
-_COPYRIGHT = r"(?im)^#.*(copyright|©).*hugging ?face"
-_HALLMARKS = frozenset(
+HALLMARKS = frozenset(
     "PreTrainedModel PretrainedConfig PreTrainedConfig PreTrainedTokenizer PreTrainedTokenizerBase "
-    "PreTrainedTokenizerFast add_start_docstrings ModelOutput BaseModelOutput ACT2FN".split()
+    "PreTrainedTokenizerFast add_start_docstrings ModelOutput BaseModelOutput ACT2FN "
+    "add_start_docstrings_to_model_forward AddedToken BatchEncoding GenerationMixin "
+    "LogitsProcessorList TrainingArguments".split()
 )
 _SUBPACKAGES = ("generation", "utils", "pipelines", "data", "integrations")
 
 
 def lost_imports(facts: Facts) -> Iterator[tuple[ast.ImportFrom, str]]:
-    module = facts.module
-    relative = [
-        node
-        for node in module.statements_on(module.lines_holding(["from ."]), module.tree)
-        if isinstance(node, ast.ImportFrom) and node.level
-    ]
+    library = facts.names.origin(facts.module, ast.ImportFrom(table.PACKAGE, [], 0))
+    if not isinstance(library, Library):
+        return
+    everything = statements(facts.module.tree.body)
+    relative = [each for each in everything if isinstance(each, ast.ImportFrom) and each.level]
     lost = [statement for statement in relative if _leads_nowhere(statement, facts)]
     if not lost:
         return
@@ -34,7 +33,7 @@ def lost_imports(facts: Facts) -> Iterator[tuple[ast.ImportFrom, str]]:
     }
     names = {alias.name for statement in meant for alias in statement.names}
     of_a_model = any(table.family_module(name.rpartition(".")[2]) for name in meant.values())
-    if not (names & _HALLMARKS or of_a_model or re.search(_COPYRIGHT, module.source.text)):
+    if not (names & HALLMARKS or of_a_model):
         return
     yield from meant.items()
     beside = [s for s in relative if s.level == 1 and s not in lost]
@@ -45,13 +44,21 @@ def lost_imports(facts: Facts) -> Iterator[tuple[ast.ImportFrom, str]]:
 def _is_top_level(facts: Facts) -> bool:
     """Whether the project imports the file by its bare name only, so that it has no package."""
     path = facts.module.path
-    if facts.project.module(path.parent):
+    if facts.names.module_of(ProjectModule(path.parent)):
         return False
-    texts = [facts.project.read(other) for other in facts.project.mentioning(path.stem)]
-    stem = re.escape(path.stem).encode()
-    is_bare = any(re.search(rb"(?m)^\s*(from|import) %b\b" % stem, text) for text in texts)
-    inside = rb"(?m)^\s*((from|import) (?!transformers\.)\S*\.|from \S+ import .*\b)%b\b" % stem
-    return is_bare and not any(re.search(inside, text) for text in texts)
+    importers = facts.references.importers(facts.module)
+    spellings = {name for each in importers for name in _imported_names(each)}
+    own = {name for name in spellings if name.rpartition(".")[2] == path.stem}
+    return {name for name in own if not table.is_inside(name)} == {path.stem}
+
+
+def _imported_names(file: Site) -> Iterator[str]:
+    for node in ast.walk(file.node):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield (origin := "." * node.level + (node.module or ""))
+            yield from (f"{origin}.{alias.name}" for alias in node.names)
 
 
 def _leads_nowhere(statement: ast.ImportFrom, facts: Facts) -> bool:
@@ -62,12 +69,12 @@ def _leads_nowhere(statement: ast.ImportFrom, facts: Facts) -> bool:
     found = facts.names.module_of(origin)
     if found is None and origin.path.suffix == ".py":
         return False
-    if found and (found.has_star_import or b"__getattr__" in found.words):
+    if found and (found.has_star_import or found.occurrences("__getattr__")):
         return False
     return not any(
         alias.name == "*"
-        or facts.project.submodule(origin.path, alias.name)
-        or (found and alias.name.encode() in found.words)
+        or facts.names.member(origin, alias.name)
+        or (found and found.occurrences(alias.name))
         for alias in statement.names
     )
 

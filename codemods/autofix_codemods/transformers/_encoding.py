@@ -3,15 +3,34 @@
 from __future__ import annotations
 
 import ast
-import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from autofix.codemod import Code, Edit, Facts, Finding, Operand, change_call, last_name, safe
+from autofix.codemod import (
+    Answer,
+    Code,
+    Facts,
+    Finding,
+    Fix,
+    Operand,
+    Option,
+    Options,
+    Site,
+    change_call,
+    is_pure,
+    literal,
+    options_of,
+    proven,
+    rename_option,
+)
 
-from ._spreads import spread_items
-from ._tokenizers import is_list, is_tokens, may_be_none
+from ._forwarding import UNSHARED, is_partial, is_unshared
+from ._tokenizers import is_list, is_text
 
+KEYWORDS = (
+    "pad_to_max_length truncation_strategy is_pretokenized return_attention_masks "
+    "return_special_tokens_masks"
+).split()
 RENAMED = {
     "truncation_strategy": "truncation",
     "is_pretokenized": "is_split_into_words",
@@ -21,17 +40,16 @@ RENAMED = {
     "return_lengths": "return_length",
     "batch_text_or_text_pairs": "text",
 }
+_PADDED = 'padding="max_length", truncation=True'
 
 
 @dataclass
 class Encoding:
     call: ast.Call
     facts: Facts
-    is_partial: bool = False
-    """More arguments come later."""
     obstacle: str = ""
     """What a person has to do, if no edit can be made."""
-    assumes: list[str] = field(default_factory=list)
+    requires: dict[str, Answer] = field(default_factory=dict)
     callee: Operand | None = None
     values: dict[ast.expr, Operand] = field(default_factory=dict)
     remove: list[ast.expr] = field(default_factory=list)
@@ -40,19 +58,29 @@ class Encoding:
     def __post_init__(self) -> None:
         self.given = {keyword.arg: keyword.value for keyword in self.call.keywords}
         self.remove += [v for k, v in self.given.items() if RENAMED.get(k or "", 0) in self.given]
+        self.options = options_of(self.facts.site(self.call), self.facts.defuse)
 
-    def edit(self) -> Edit:
-        return change_call(
+    @property
+    def pads_anyway(self) -> bool:
+        return literal(self.given.get("padding")) not in (..., False, None)
+
+    def fix(self) -> Fix | None:
+        edit = change_call(
             self.call,
             callee=self.callee,
             values=self.values,
             rename={**RENAMED, "pad_to_max_length": "padding"},
             remove=self.remove,
             add=self.add,
+        ).inside(self.facts.module)
+        fix = Fix(
+            "it pads and truncates as before", [edit], self.requires, needs="transformers 3.2"
         )
+        return None if self.obstacle else fix
 
-    def call_the_tokenizer(self, tokenizer: ast.expr, is_batch: bool) -> None:
-        self.callee = tokenizer
+    def call_the_tokenizer(self, is_batch: bool) -> None:
+        assert isinstance(self.call.func, ast.Attribute)
+        self.callee = self.call.func.value
         texts = self.call.args[: 1 if is_batch else 2]
         # Other parameters have come in between, and the old order depends on the release.
         flag, rest = self.call.args[len(texts) : len(texts) + 1], self.call.args[len(texts) + 1 :]
@@ -65,13 +93,22 @@ class Encoding:
         texts += [self.given[key] for key in keys if key in self.given]
         for text in texts:
             self._keep_batch(text) if is_batch else self._keep_single(text)
-        is_opaque = None in self.given and not spread_items(self.call, self.facts)
-        if is_opaque and self.facts.project.holding("pad_to_max_length"):
-            self.assumes.append("the `**` argument holds no `pad_to_max_length`")
-        if literal(self.given.get("return_overflowing_tokens"), False) is not False:
-            self.assumes.append(
-                "the code takes overflowing tokens as further rows, as a fast tokenizer gave them"
-            )
+        self.requires["the `**` argument holds no old keyword"] = proven(self._shows_keywords())
+        overflow = "return_overflowing_tokens"
+        asks = (
+            literal(self.given[overflow])
+            if overflow in self.given
+            else self.options.named(overflow)
+        )
+        claim = "the code takes overflowing tokens as further rows, as a fast tokenizer gave them"
+        self.requires[claim] = proven(not asks)
+
+    def _shows_keywords(self) -> bool:
+        """A function's own `**kwargs` hold only the keywords that the project writes somewhere."""
+        if self.options.entries.is_complete:
+            return True
+        is_own = all(self.facts.is_parameter(k.value) for k in self.call.keywords if not k.arg)
+        return is_own and not self.facts.references.is_named(*sorted({*KEYWORDS} - {*self.given}))
 
     def _keep_batch(self, texts: ast.expr) -> None:
         """The old method took any iterable, such as a column of a data frame."""
@@ -82,27 +119,27 @@ class Encoding:
     def _keep_single(self, text: ast.expr) -> None:
         if {"is_split_into_words", "is_pretokenized"} & self.given.keys():
             return
-        name = last_name(text)
-        if is_tokens(text, self.facts):
+        if (answer := is_text(text, self.facts)).is_no:
             self.obstacle = (
                 "This passes a list of tokens, which a call of the tokenizer takes for a batch. "
                 "Pass the text, or whole words with `is_split_into_words=True`."
             )
-        elif re.search(r"(?i)(^|_)(tokens?|toks|ids|words|pieces|tokenized)(_|\d|$)", name):
-            self.assumes.append(f"`{name}` is a string, and not a list of tokens")
+        self.requires[f"`{self.facts.text(text)}` is a string, and not a list of tokens"] = answer
 
     def keep_padding(self) -> None:
         if (flag := self.given.get("pad_to_max_length")) is None:
             return
         length = self.given.get("max_length")
-        if not literal(flag, False) or literal(self.given.get("padding"), False) not in (
-            False,
-            ...,
-        ):
+        may_get_length = (
+            is_partial(self.call, self.facts)
+            or len(self.call.args) > 3
+            or not self.options.holds("max_length").is_no
+        )
+        if not literal(flag) or self.pads_anyway:
             self.remove.append(flag)
         elif "padding" in self.given:
             self.obstacle = "`pad_to_max_length` counted where `padding` was false; merge the two."
-        elif length is None and (self.is_partial or None in self.given or len(self.call.args) > 3):
+        elif length is None and may_get_length:
             self.obstacle = (
                 'With a `max_length`, pass `padding="max_length", truncation=True`; '
                 'without, `padding="longest"`.'
@@ -111,46 +148,58 @@ class Encoding:
             self._pad(flag, length)
 
     def _pad(self, flag: ast.expr, length: ast.expr | None) -> None:
-        """A length alone truncated, but does not once `padding` is passed."""
+        """A length alone truncates, but it does not once `padding` is passed."""
         padding: Operand = '"max_length"'
         truncation: Operand | None = "True"
-        if length is None or literal(length, ...) is None:
+        if length is None or literal(length) is None:
             padding, truncation = '"longest"', None
-        elif may_be_none(length, self.facts):
+        elif "none" in self.facts.value(length).kinds:
+            self.requires["`max_length` can be evaluated again"] = is_pure(length, self.facts)
             padding = Code('"longest" if $length is None else "max_length"', length=length)
             truncation = Code("$length is not None", length=length)
-        if literal(flag, False) is ...:
+        if literal(flag) is ...:
             padding = Code("$padding if $flag else False", padding=padding, flag=flag)
         self.values[flag] = padding
         if truncation and not {"truncation", "truncation_strategy"} & self.given.keys():
             self.add["truncation"] = truncation
-            if None in self.given:
-                self.assumes.append("the `**` argument holds neither `padding` nor `truncation`")
+            is_set_twice = self.options.holds("padding", "truncation", "truncation_strategy")
+            self.requires["the `**` argument holds no `padding` or `truncation`"] = ~is_set_twice
 
 
-def spread_findings(call: ast.Call, facts: Facts) -> Iterator[Finding]:
-    items = spread_items(call, facts)
-    names = {item.name for item in items} | {keyword.arg for keyword in call.keywords}
-    for item in items:
-        if item.name not in (*RENAMED, "pad_to_max_length") or not literal(item.value, False):
+def spread_findings(
+    call: ast.Call,
+    options: Options,
+    is_alike: Callable[[Site], Answer],
+    when: Mapping[str, Answer],
+    facts: Facts,
+) -> Iterator[Finding]:
+    names = {each.name for each in options.entries} | {keyword.arg for keyword in call.keywords}
+    for option in options.named(*RENAMED, "pad_to_max_length"):
+        if not literal(option.value.node):
             continue
-        message, edit = f"tokenizers no longer take `{item.name}`", None
-        if item.name in RENAMED and RENAMED[item.name] not in names:
-            edit = item.renamed(RENAMED[item.name])
-        elif isinstance(item.holder, ast.Call) and len(call.keywords) == 1:
-            new = Encoding(item.holder, facts)
-            new.keep_padding()
-            is_whole = all(other.holder is item.holder for other in items)
-            edit = new.edit() if is_whole and not (new.obstacle or new.assumes) else None
-        if edit and item.is_private:
-            yield Finding(item.key, message, fix=safe("it pads and truncates as before", edit))
-        else:
-            new_name = RENAMED.get(item.name, 'padding="max_length", truncation=True')
-            yield Finding(item.key, message, advice=f"Pass `{new_name}`.")
+        new, fix = RENAMED.get(option.name), None
+        if new and new not in names:
+            fix = Fix("only the keyword's name changed", [rename_option(option, new)])
+        elif not new and (table := _whole_table(call, options, option)):
+            encoding = Encoding(table, facts.about(option.key))
+            encoding.keep_padding()
+            fix = encoding.fix()
+        yield Finding(
+            option.key,
+            f"tokenizers no longer take `{option.name}`",
+            fix=fix and fix.given(UNSHARED, is_unshared(options, is_alike)),
+            advice="" if fix else f"Pass `{new or _PADDED}`.",
+            when={**when, "the call gets it": options.holds(option.name)},
+        )
 
 
-def literal(node: ast.expr | None, omitted: object) -> object:
-    """`...` where the source does not show the value."""
-    if node is None:
-        return omitted
-    return node.value if isinstance(node, ast.Constant) else ...
+def _whole_table(call: ast.Call, options: Options, option: Option) -> ast.Call | None:
+    """The call of `dict` that holds every keyword of each call that gets the option."""
+    table = option.key.module.parent(option.key.node)
+    calls = [call, *(each.node for each in options.readers if isinstance(each.node, ast.Call))]
+    is_whole = (
+        options.entries.is_complete
+        and all(each.key.module.parent(each.key.node) is table for each in options.entries)
+        and all(len(each.keywords) == 1 for each in calls)
+    )
+    return table if is_whole and isinstance(table, ast.Call) else None

@@ -4,36 +4,40 @@ from __future__ import annotations
 
 import ast
 
-from autofix.codemod import Facts, is_taken_from
+from autofix.codemod import UNKNOWN, YES, Answer, Facts, Site, literal, proven
 
-_UNREAD_ATTRIBUTES = ("pretrained_model_archive_map", "pretrained_config_archive_map")
+_UNREAD_ATTRIBUTES = (
+    "pretrained_model_archive_map",
+    "pretrained_config_archive_map",
+    "load_tf_weights",
+)
 _DEEPEST = 4
 
 
-def only_informs(at: ast.AST, facts: Facts, depth: int = 0) -> bool:
-    """It ends up only in help texts, and in class attributes that the library no longer reads.
+def only_informs(site: Site, facts: Facts, depth: int = 0) -> Answer:
+    """Whether an expression, or a name in an import, ends up only where it changes no result.
 
-    `at` is an expression, or a name in an import.
+    That is in a help text, or in a class attribute that the library no longer reads.
     """
-    if isinstance(at, ast.alias):
-        return _all_reads_inform(at.asname or at.name, facts, depth)
-    for outer in facts.ancestors(at):
-        if isinstance(outer, ast.keyword) and outer.arg in ("help", "metadata"):
-            return "choices" not in ast.unparse(outer)
-        if isinstance(outer, ast.Assign) and isinstance(name := outer.targets[0], ast.Name):
-            if isinstance(facts.parent(outer), ast.ClassDef):
-                is_hook = name.id in (*_UNREAD_ATTRIBUTES, "load_tf_weights")
-                return is_hook and not facts.project.holding(f"cls.{name.id}", f"self.{name.id}")
-            return depth < _DEEPEST and _all_reads_inform(name.id, facts, depth + 1)
-        if isinstance(outer, ast.stmt):
-            break
-    return False
+    if isinstance(site.node, ast.alias):
+        return _reads_only_inform(site, facts, depth)
+    for outer in site.module.ancestors(site.node):
+        match outer, site.module.parent(outer):
+            case ast.keyword("help"), _:
+                return YES
+            case ast.Dict(keys, values), ast.keyword("metadata"):
+                inside = {site.node, *site.module.ancestors(site.node)}
+                used = (key for key, value in zip(keys, values, strict=True) if value in inside)
+                return proven(literal(next(used, None)) == "help")
+            case ast.Assign([ast.Name(name) as target]), ast.ClassDef():
+                is_unread = facts.defuse.reads_of(site.at(target)).is_empty.is_yes
+                return proven(name in _UNREAD_ATTRIBUTES and is_unread)
+            case ast.Assign([ast.Name() as target]), _ if depth < _DEEPEST:
+                return _reads_only_inform(site.at(target), facts, depth + 1)
+            case ast.stmt(), _:
+                break
+    return UNKNOWN
 
 
-def _all_reads_inform(name: str, facts: Facts, depth: int) -> bool:
-    module = facts.module
-    return not is_taken_from(name, facts) and all(
-        only_informs(node, facts, depth)
-        for node in module.nodes_on(module.lines_naming(name))
-        if isinstance(node, ast.Name) and node.id == name and isinstance(node.ctx, ast.Load)
-    )
+def _reads_only_inform(target: Site, facts: Facts, depth: int) -> Answer:
+    return facts.defuse.reads_of(target).all(lambda read: only_informs(read, facts, depth))

@@ -1,32 +1,46 @@
-"""Whether a class, a call or an object is the library's tokenizer, trainer or its arguments."""
+"""Whether a class or an object is the library's tokenizer, trainer or training arguments."""
 
 from __future__ import annotations
 
 import ast
-import re
+from collections.abc import Iterator
 
-from autofix.codemod import Facts, Library, Site, is_super, last_name
-from autofix_codemods._written import text_around
+from autofix.codemod import (
+    NO,
+    Answer,
+    Facts,
+    Found,
+    Instance,
+    Library,
+    Site,
+    function_around,
+    is_super,
+    known,
+    last_name,
+    method,
+    unknown,
+)
 
-_CALLBACK_EVENT = "on_"
+Class = Site | Library
+Kind = str | tuple[str, ...]
+"""How the names of some of the library's classes end. An empty string stands for any class."""
+
+TRAINER, ARGUMENTS = "Trainer", "TrainingArguments"
+TOKENIZER = ("Tokenizer", "TokenizerFast", "TokenizerBase")
 
 
-def library_class(cls: Site | Library | None, ending: str, facts: Facts) -> str | None:
-    """The name of the library's class that `cls` is or extends, if that ends as the pattern."""
-    if cls is None:
-        return None
-    for name in facts.classes.library_bases(cls):
-        if name.startswith("transformers.") and re.search(f"(?:{ending})$", name):
-            return name.rpartition(".")[2]
-    return None
+def library_class(cls: Class | None, kind: Kind, facts: Facts) -> str:
+    """The name of the library's class of that kind which `cls` is or extends, or else empty."""
+    bases = facts.classes.library_bases(cls) if cls else []
+    names = (name for name in bases if name.startswith("transformers.") and name.endswith(kind))
+    return next(names, "").rpartition(".")[2]
 
 
-def classes_named(node: ast.expr, facts: Facts) -> list[Site | Library]:
-    """The classes that an expression can stand for. Empty unless the source shows them all."""
-    if is_super(node):
-        return list(filter(None, [facts.classes.around(facts.site(node))]))
-    sources = facts.instances.sources(facts.site(node))
-    found = [facts.names.resolve(each.module, each.node) for each in sources]
+def classes_named(site: Site, facts: Facts) -> list[Class]:
+    """The classes that an expression can stand for. It is empty unless the source shows all."""
+    if is_super(site.node):
+        return list(filter(None, [facts.classes.around(site)]))
+    found = [facts.names.resolve(each.module, each.node) for each in facts.instances.sources(site)]
     classes = [
         each
         for each in found
@@ -36,161 +50,118 @@ def classes_named(node: ast.expr, facts: Facts) -> list[Site | Library]:
     return classes if len(classes) == len(found) else []
 
 
-def is_partial(call: ast.Call, facts: Facts) -> bool:
-    return bool(call.args) and facts.library_name(call.func) == "functools.partial"
+def receiver(member: Site) -> Site:
+    """The `x` of `x.name` or `x.name(...)`. Any other callee is its own receiver."""
+    match member.node:
+        case ast.Attribute(value) | ast.Call(ast.Attribute(value)) | ast.Call(value):
+            return member.at(value)
+    return member
 
 
-def constructed(call: ast.Call, ending: str, facts: Facts) -> list[Site | Library]:
-    """The classes that the call builds or initialises, if each is or extends a library class."""
-    callee = call.func
-    if is_partial(call, facts):
-        callee = call.args[0]
-    elif isinstance(callee, ast.Attribute) and callee.attr == "__init__":
-        callee = callee.value
-    classes = classes_named(callee, facts)
-    return classes if all(library_class(cls, ending, facts) for cls in classes) else []
+def objects(site: Site, facts: Facts) -> Found[Instance]:
+    """What an expression can hold, with the training arguments that the library hands out."""
+    if is_super(site.node):
+        return Found(tuple(Instance(cls, site) for cls in classes_named(site, facts)))
+    found, missing = list[Instance](), ""
+    for source in facts.instances.sources(site):
+        made = [Instance(cls, source) for cls in facts.instances.classes_of(source)]
+        if not (made := [*filter(_is_of_a_class, made)] or [*_handed_out(source, facts)]):
+            missing = f"the source does not show the class of `{source.text}`"
+        found += made
+    return Found(tuple(found), missing)
 
 
-def gets_to_library(
-    call: ast.Call, cls: Site | Library, keyword: str | None, facts: Facts, method: str = "__init__"
-) -> bool:
-    """Whether each method of the project on the way hands the argument on in a `**` or `*`."""
-    if isinstance(cls, Library):
-        return True
-    starts_above = is_super(getattr(call.func, "value", call))
-    for owner in facts.classes.own(cls)[starts_above:]:
-        if keyword and declares(owner, keyword):
-            return False
-        if not (found := facts.classes.declared(owner, method)):
-            continue
-        if not isinstance(function := found.node, ast.FunctionDef):
-            return False
-        rest = function.args.kwarg if keyword else function.args.vararg
-        named = [*function.args.args, *function.args.kwonlyargs]
-        text = found.module.source.segment(function)
-        if rest is None or len(re.findall(rf"\*{rest.arg}\b", text)) < 2:
-            return False
-        if keyword and (
-            keyword in (a.arg for a in named) or re.search(rf"""["']{keyword}["']""", text)
-        ):
-            return False
-        if not keyword and len(function.args.args) > 1:
-            return False
-    return True
+def instances(site: Site, kind: Kind, facts: Facts) -> list[Instance]:
+    return [each for each in objects(site, facts) if library_class(each.cls, kind, facts)]
 
 
-def declares(cls: Site, name: str) -> bool:
-    """As a field of a dataclass, a class attribute or a method."""
-    return any(
-        getattr(each, "name", None) == name
-        or any(getattr(target, "id", None) == name for target in _targets(each))
-        for each in getattr(cls.node, "body", ())
-    )
+def is_instance(site: Site, kind: Kind, facts: Facts) -> Answer:
+    """It is yes if each possible object is of that kind, and no if none is."""
+    found = objects(site, facts)
+    truths = {bool(library_class(each.cls, kind, facts)) for each in found}
+    if found.is_complete and len(truths) < 2:
+        return known(True in truths)
+    return unknown(found.missing or f"`{site.text}` holds objects of several classes")
 
 
-def inherits_own(cls: Site | Library, name: str, facts: Facts) -> bool:
-    """Whether the project's part of a class declares the name."""
-    return isinstance(cls, Site) and any(declares(each, name) for each in facts.classes.own(cls))
+def _is_of_a_class(made: Instance) -> bool:
+    """A library's function may return anything."""
+    name = made.cls.name if isinstance(made.cls, Library) else ""
+    return name.startswith("builtins.") or not name.rpartition(".")[2].islower()
 
 
-def has_own(cls: Site | Library, name: str, facts: Facts) -> bool:
-    """Whether the project's part of a class declares the attribute or sets it on `self`."""
-    return isinstance(cls, Site) and any(
-        declares(owner, name)
-        or re.search(
-            rf"self\.{name}(,[\w., ]*|:[^=\n]*)? *=[^=]", owner.module.source.segment(owner.node)
-        )
-        for owner in facts.classes.own(cls)
-    )
+def _handed_out(source: Site, facts: Facts) -> Iterator[Instance]:
+    """A trainer keeps its arguments in `args` and passes them first to each callback event."""
+    arguments = Instance(Library(f"transformers.{ARGUMENTS}"), source)
+    match source.node, source.module.parent(source.node):
+        case ast.Attribute(owner, "args"), _:
+            yield from [arguments] * is_instance(source.at(owner), TRAINER, facts).is_yes
+        case ast.arg(), ast.arguments(args=[_, first, *_]) if first is source.node:
+            event = function_around(source)
+            yield from [arguments] * bool(event and is_event(source.at(event), facts))
+        case ast.Subscript(_, ast.Constant(int(index))), _:
+            yield from _parsed(source, index, facts)
+        case ast.Name(ctx=ast.Store()) | ast.Attribute(ctx=ast.Store()) as target, ast.Tuple(
+            targets
+        ) | ast.List(targets):
+            yield from _parsed(source, targets.index(target), facts)
 
 
-def _targets(statement: ast.stmt) -> list[ast.expr]:
-    if isinstance(statement, ast.AnnAssign):
-        return [statement.target]
-    return statement.targets if isinstance(statement, ast.Assign) else []
+def is_event(function: Site, facts: Facts) -> bool:
+    is_named = isinstance(function.node, ast.FunctionDef) and function.node.name.startswith("on_")
+    return is_named and bool(library_class(facts.classes.around(function), "Callback", facts))
 
 
-def instance_of(node: ast.expr, ending: str, facts: Facts) -> list[Site | Library]:
-    """The classes that an object can have, if each is or extends such a library class."""
-    if is_super(node):
-        classes = classes_named(node, facts)
-    else:
-        sources = facts.instances.sources(facts.site(node))
-        found = [facts.instances.classes_of(s) or _handed_over(s, facts) for s in sources]
-        classes = [cls for each in found for cls in each] if all(found) else []
-    return classes if all(library_class(cls, ending, facts) for cls in classes) else []
+def _parsed(source: Site, index: int, facts: Facts) -> Iterator[Instance]:
+    """`HfArgumentParser` makes an object of each class it is given, which counts as its origin."""
+    for call in facts.instances.collections(source):
+        is_parsing = method(call.node).startswith("parse_")
+        for parser in instances(receiver(call), "HfArgumentParser", facts) if is_parsing else ():
+            match parser.origin.node:
+                case ast.Call(_, [given, *_]) | ast.Call(_, [], [ast.keyword(_, given), *_]):
+                    listed = facts.defuse.origin(parser.origin.at(given)).node
+                    items = listed.elts if isinstance(listed, ast.Tuple | ast.List) else [given]
+                    for named in map(parser.origin.at, items[index : index + 1]):
+                        yield from (Instance(cls, named) for cls in classes_named(named, facts))
 
 
-def _handed_over(source: Site, facts: Facts) -> list[Site | Library]:
-    """Training arguments that the library gives out: from a parser, a trainer, or to a callback."""
-    arguments: list[Site | Library] = [Library("transformers.TrainingArguments")]
-    node, module = source.node, source.module
-    if isinstance(node, ast.Attribute) and node.attr == "args":
-        owners = facts.instances.of(source.at(node.value))
-        if not owners or not all(library_class(o.cls, "Trainer", facts) for o in owners):
-            return []
-        return _own_arguments(facts) or arguments
-    if isinstance(node, ast.arg):
-        function = next(up for up in module.ancestors(node) if hasattr(up, "body"))
-        is_event = getattr(function, "name", "").startswith(_CALLBACK_EVENT) and node.arg == "args"
-        is_callback = is_event and library_class(facts.classes.around(source), "Callback", facts)
-        return (_own_arguments(facts) or arguments) if is_callback else []
-    return _parsed(source, facts) if isinstance(node, ast.Name | ast.Subscript) else []
+def declares(cls: Site, name: str, facts: Facts) -> bool:
+    """Whether the class's own body has the name as a field, a class attribute or a method."""
+    assert isinstance(cls.node, ast.ClassDef)
+    fields = (last_name(each.target) for each in cls.node.body if isinstance(each, ast.AnnAssign))
+    return name in fields or facts.classes.declared(cls, name) is not None
 
 
-def _own_arguments(facts: Facts) -> list[Site | Library]:
-    """The project's subclasses of `TrainingArguments`, any of which a trainer may have."""
-    found: list[Site | Library] = []
-    for path in facts.project.holding("Arguments):"):
-        if module := facts.project.module(path):
-            for node in module.statements_on(module.lines_holding(["Arguments):"]), module.tree):
-                site = Site(module, node)
-                if isinstance(node, ast.ClassDef) and library_class(site, "Arguments", facts):
-                    found.append(site)
-    return found
-
-
-def _parsed(source: Site, facts: Facts) -> list[Site | Library]:
-    """`a, b = parser.parse_args_into_dataclasses()` gives one object of each class it was given."""
-    module, node = source.module, source.node
-    places: list[tuple[ast.expr, int]] = []
-    match node:
-        case ast.Subscript(value, ast.Constant(int(index))):
-            places.append((value, index))
-        case ast.Name(name):
-            for each in module.statements_on(module.lines_holding([".parse_"]), module.tree):
-                match each:
-                    case ast.Assign([ast.Tuple(targets)], value):
-                        names = [getattr(target, "id", "") for target in targets]
-                        places += [(value, names.index(name))] if name in names else []
-    found: list[Site | Library] = []
-    for call, index in places:
-        match call:
-            case ast.Call(ast.Attribute(parser)):
-                for made in facts.instances.of(source.at(parser)):
-                    found += _dataclass_at(made.origin, made.cls, index, facts)
-    return found
-
-
-def _dataclass_at(
-    made: Site, cls: Site | Library, index: int, facts: Facts
-) -> list[Site | Library]:
-    given = getattr(made.node, "args", None)
-    if not (given and library_class(cls, "HfArgumentParser", facts)):
+def own_classes(found: Instance, facts: Facts) -> list[Site]:
+    """The project's classes whose methods may run on the object."""
+    if isinstance(found.cls, Library):
         return []
-    listed = getattr(given[0], "elts", given[:1])[index : index + 1]
-    found = [facts.names.resolve(made.module, each) for each in listed]
-    return [each for each in found if isinstance(each, Site | Library)]
+    return [*(facts.classes.own if found.is_exact else facts.classes.family)(found.cls)]
 
 
-def is_asked_for(read: ast.Attribute, facts: Facts) -> bool:
-    """Whether the code around it looks if the attribute exists."""
-    pattern = rf"""hasattr\(.*["']{read.attr}["']"""
-    return re.search(pattern, text_around(read, facts)) is not None
+def has_own(found: Instance, name: str, facts: Facts) -> bool:
+    """Whether the project's part of the object's class declares the name or sets it on `self`."""
+    return any(
+        declares(cls, name, facts)
+        or any(map(_is_set_on_self, cls.module.occurrences(name, cls.node)))
+        for cls in own_classes(found, facts)
+    )
 
 
-def is_supplied(read: ast.Attribute, facts: Facts) -> bool:
-    """Whether it is asked for, or the project sets it on an object of the same name."""
-    owner = last_name(read.value)
-    is_set = owner != "self" and facts.project.holding(f"{owner}.{read.attr} = ")
-    return bool(is_set) or is_asked_for(read, facts)
+def _is_set_on_self(node: ast.AST) -> bool:
+    match node:
+        case ast.Attribute(ast.Name("self"), _, ast.Store()):
+            return True
+    return False
+
+
+def is_missing(read: ast.Attribute, kind: Kind, facts: Facts) -> Answer:
+    """Whether the project neither supplies an attribute that the library lost, nor tests for it."""
+    site, name = facts.site(read), read.attr
+    if any(has_own(each, name, facts) for each in instances(receiver(site), kind, facts)):
+        return NO
+    stores = facts.references.attributes(name, ast.Store, site, of_self=False)
+    if any(last_name(receiver(store).node) == last_name(read.value) for store in stores):
+        return NO
+    is_set = stores.any(lambda store: is_instance(receiver(store), kind, facts))
+    return ~(is_set | facts.is_guarded(read, errors=["AttributeError"], names=[name]))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from autofix.codemod import Definition, Facts, Fix, change_call, is_super, safe
+from autofix.codemod import Definition, Facts, Fix, change_call, is_super
 
 # The method is looked up by a string, which also keeps the rule from reporting its own fix.
 _SOURCE = '''\
@@ -38,4 +38,4 @@ def restored_call(method: ast.Attribute, facts: Facts) -> Fix | None:
     field, filling = _PARTS[name]
     function = Definition(name, _SOURCE.format(name=name, field=field, filling=filling))
     edit = change_call(call, callee=function, prepend=[method.value])
-    return safe("the special tokens go to the same places", edit)
+    return Fix("the special tokens go to the same places", [edit], either_way=True)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
+
+from autofix.codemod import fitting
 
 PACKAGE = "transformers"
 
@@ -63,7 +64,7 @@ def entry(module: str) -> Entry | None:
 
 
 def fate(name: str) -> Fate | None:
-    """One step: the new name may have a fate of its own."""
+    """What became of a name in one step. The new name may have a fate of its own."""
     if own := entry(name):
         return own.fate
     module, _, word = name.rpartition(".")
@@ -82,8 +83,8 @@ def fate(name: str) -> Fate | None:
 
 
 def _of_other_framework(name: str) -> Fate | None:
-    pattern = r"\.((TF|Flax)[A-Z]\w*[a-z]\w*|(TF|FLAX)_\w+|modeling_(tf|flax)_\w+(\.\w+|\.\*)?)$"
-    return Fate(f"{PACKAGE} 5.0") if is_inside(name) and re.search(pattern, name) else None
+    pattern = r"(TF|Flax)[A-Z]\w*[a-z]\w*|(TF|FLAX)_\w+|modeling_(tf|flax)_\w+(\.\w+|\.\*)?"
+    return fitting({pattern: Fate(f"{PACKAGE} 5.0")}, name) if is_inside(name) else None
 
 
 def _numbers(release: str) -> list[int]:

@@ -3,27 +3,39 @@
 from __future__ import annotations
 
 import ast
-import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from autofix.codemod import (
+    Answer,
     Code,
     Edit,
     Facts,
     Finding,
+    Fix,
     Operand,
     Site,
     change_call,
     insert_after,
-    safe,
+    last_name,
+    literal,
+    options_of,
+    proven,
+    remove_option,
+    rename_option,
 )
 
-from ._objects import declares, instance_of
-from ._spreads import spread_items
+from ._forwarding import HANDED_ON, UNSHARED, constructed, is_partial, is_unshared, reaches_library
+from ._objects import ARGUMENTS
 from ._training_fields import FIELDS, Field
+from ._training_uses import accesses, is_any_arguments, lookups
 
-ARGUMENTS = "TrainingArguments"
+_REASON = "it trains with the same settings"
+
+
+def reaches(call: Site, keyword: str | None, facts: Facts) -> Answer:
+    return reaches_library(call, constructed(call, ARGUMENTS, facts), keyword, facts)
 
 
 @dataclass
@@ -34,20 +46,24 @@ class Rewrite:
     values: dict[ast.expr, Operand] = field(default_factory=dict)
     remove: list[ast.expr] = field(default_factory=list)
     after: list[Edit] = field(default_factory=list)
+    requires: dict[str, Answer] = field(default_factory=dict)
 
-    def edits(self) -> list[Edit]:
+    def fix(self) -> Fix:
         edit = change_call(self.call, rename=self.rename, values=self.values, remove=self.remove)
-        return [edit, *self.after]
+        return Fix(_REASON, [edit, *self.after], self.requires)
 
     def take(self, name: str, given: Mapping[str | None, ast.expr]) -> str:
-        """Returns advice if the keyword cannot be rewritten."""
+        """Plans the edit of one keyword, or returns advice if there is none."""
         old, value = FIELDS[name], given[name]
-        is_default = ast.unparse(value) == ast.unparse(ast.parse(old.default))
+        is_default = literal(value) == ast.literal_eval(old.default)
         if not old.new:
             return old.advice if old.advice and not is_default else self._drop(name, value)
         if is_default and (old.new in given or old.write != "$value" or old.default == "None"):
             self.remove.append(value)
             return ""
+        if options_of(self.facts.site(self.call), self.facts.defuse).named(old.new):
+            return f"Pass only `{old.new}`, with the value that should count."
+        self.requires |= _unseen_by_name(name, self.facts)
         if name == "warmup_ratio":
             return self._warm_up(value, given.get(old.new))
         if old.new in given or old.new in self.rename.values():
@@ -59,16 +75,17 @@ class Rewrite:
 
     def _warm_up(self, ratio: ast.expr, steps: ast.expr | None) -> str:
         """A number of steps won over the ratio, unless it was zero."""
-        if getattr(ratio, "value", None) == 1:
+        if literal(ratio) == 1:
             return "`warmup_steps=1` would be one step; pass the number of training steps."
         if steps is not None and isinstance(steps, ast.Constant) and steps.value:
             self.remove.append(ratio)
             return ""
-        if any(_reads("warmup_steps", self.facts)):
+        if (is_read := self._is_read("warmup_steps")).is_yes:
             return (
                 "Pass it as `warmup_steps`. The project reads that field, and has to call "
                 "`get_warmup_steps(total)` instead, as it would get the fraction."
             )
+        self.requires["no code reads `warmup_steps`, which gets the fraction"] = ~is_read
         self.rename["warmup_ratio"] = "warmup_steps"
         if steps is not None:
             self.remove.append(steps)
@@ -77,81 +94,78 @@ class Rewrite:
         return ""
 
     def _drop(self, name: str, value: ast.expr) -> str:
-        """The trainer does without it. Code that reads it back gets it as a plain attribute."""
-        if any(_reads(name, self.facts)):
-            statement = self.facts.parent(self.call)
-            if not isinstance(statement, ast.Assign) or _mentions(value, statement.targets[0]):
-                return f"The project reads `{name}` back; set it as an attribute after the call."
-            code = Code(f"$args.{name} = $value", args=statement.targets[0], value=value)
-            self.after.append(insert_after(statement, code))
+        """The trainer does without the field. Code that reads it back gets a plain attribute."""
+        is_read, statement = self._is_read(name), self.facts.parent(self.call)
+        if not is_read.is_no and isinstance(statement, ast.Assign):
+            target = statement.targets[0]
+            is_moved_past = last_name(target) in map(last_name, ast.walk(value))
+            if not (is_moved_past or is_partial(self.call, self.facts)):
+                code = Code(f"$args.{name} = $value", args=target, value=value)
+                self.after.append(insert_after(statement, code))
+                self.remove.append(value)
+                return ""
+        if is_read.is_yes:
+            return f"The project reads `{name}` back; set it as an attribute after the call."
+        self.requires |= _droppable(name, self.facts.site(value), is_read, self.facts)
         self.remove.append(value)
         return ""
 
+    def _is_read(self, name: str) -> Answer:
+        return _is_read(name, self.call, self.facts)
 
-def _mentions(value: ast.expr, target: ast.expr) -> bool:
-    return ast.unparse(target) in (ast.unparse(node) for node in ast.walk(value))
+
+def _is_read(name: str, call: ast.Call, facts: Facts) -> Answer:
+    """Whether code reads a field of training arguments, other than to pass it to this call."""
+    reads = accesses(name, ast.Load, facts)
+    outside = reads.where(lambda each: call not in each.module.ancestors(each.node))
+    return is_any_arguments(outside, facts) | is_any_arguments(lookups(name, facts), facts)
+
+
+def _unseen_by_name(name: str, facts: Facts) -> dict[str, Answer]:
+    """After a rename, `getattr` with a default would silently give that default."""
+    return {
+        f"no code looks `{name}` up by a string": ~is_any_arguments(lookups(name, facts), facts)
+    }
+
+
+def _droppable(name: str, value: Site, is_read: Answer, facts: Facts) -> dict[str, Answer]:
+    calls = (each for each in ast.walk(value.node) if isinstance(each, ast.Call))
+    is_own = any(isinstance(facts.names.resolve(value.module, c.func), Site) for c in calls)
+    return {
+        f"no code reads `{name}` back": ~is_read,
+        f"nothing depends on evaluating `{value.text}`": proven(not is_own),
+    }
 
 
 def written(old: Field, value: ast.expr) -> Operand:
-    if isinstance(value, ast.Constant) and (
-        choices := re.match(r"(.*) if .* else (.*)", old.write)
-    ):
-        return choices[1 if value.value else 2]
+    if_true, is_choice, if_false = old.write.partition(" if $value else ")
+    if is_choice and isinstance(value, ast.Constant):
+        return if_true if value.value else if_false
     return Code(old.write, value=value)
 
 
-def spread_findings(
-    call: ast.Call, is_lost: Callable[[str], bool], facts: Facts
-) -> Iterator[Finding]:
-    items = spread_items(call, facts)
-    names = {item.name for item in items} | {keyword.arg for keyword in call.keywords}
-    for item in (item for item in items if is_lost(item.name)):
-        old, message = FIELDS[item.name], f"`TrainingArguments` no longer takes `{item.name}`"
-        reason = "it trains with the same settings"
-        is_plain = old.new and old.new not in names and old.write == "$value"
-        if (
-            item.is_private
-            and is_plain
-            and (old.read == "$value" or not any(_reads(old.new, facts)))
-        ):
-            fix = safe(reason, item.renamed(old.new), needs=f"transformers {old.since}")
-            yield Finding(item.key, message, fix=fix)
-        elif item.is_private and not (old.new or old.advice or any(_reads(item.name, facts))):
-            yield Finding(item.key, message, fix=safe(reason, item.removed()))
-        else:
-            advice = f"Pass `{old.new}` instead." if old.new else old.advice or "Leave it out."
-            yield Finding(item.key, message, advice=advice)
-
-
-def _reads(name: str, facts: Facts) -> Iterator[ast.AST]:
-    """In this file where the object is shown to be such arguments; in others, by the name."""
-    for path in facts.project.holding(f".{name}"):
-        module = facts.project.module(path)
-        for node in module.nodes_on(module.lines_holding([f".{name}"])) if module else ():
-            if isinstance(node, ast.Attribute) and node.attr == name:
-                owner = ast.unparse(node.value)
-                is_named = re.search(r"train\w*_arg|(self|trainer)\.args$", owner)
-                is_here = module is facts.module
-                if (
-                    instance_of(node.value, ARGUMENTS, facts)
-                    if is_here and not is_named
-                    else is_named
-                ):
-                    yield node
-
-
-def is_passed(name: str, facts: Facts) -> bool:
-    """Whether the project may build its arguments with that keyword."""
-    places = facts.project.holding(f"{name}=", f"{name} =", f'"{name}":', f"'{name}':")
-    return any(b"Arguments(" in facts.project.read(path) for path in places)
-
-
-def has_copy(name: str, facts: Facts) -> bool:
-    """Whether the project has its own copy of the class, which may arrive instead."""
-    header = "class TrainingArguments:"
-    for path in facts.project.holding(header):
-        if module := facts.project.module(path):
-            classes = module.statements_on(module.lines_holding([header]), module.tree)
-            if any(declares(Site(module, cls), name) for cls in classes):
-                return True
-    return False
+def spread_findings(call: ast.Call, gone: Sequence[str], facts: Facts) -> Iterator[Finding]:
+    site = facts.site(call)
+    options = options_of(site, facts.defuse)
+    names = {each.name for each in options.entries} | {keyword.arg for keyword in call.keywords}
+    for option in options.named(*gone):
+        name, old, fix = option.name, FIELDS[option.name], None
+        if old.new and old.new not in names and old.write == "$value":
+            requires = _unseen_by_name(name, facts)
+            if old.read != "$value":
+                requires[f"no code reads `{old.new}`"] = ~_is_read(old.new, call, facts)
+            edits = [rename_option(option, old.new)]
+            fix = Fix(_REASON, edits, requires, needs=f"transformers {old.since}")
+        elif not (old.new or old.advice):
+            requires = _droppable(name, option.value, _is_read(name, call, facts), facts)
+            fix = Fix(_REASON, [remove_option(option)], requires)
+        is_private = is_unshared(options, partial(reaches, keyword=name, facts=facts))
+        advice = f"Pass `{old.new}` instead." if old.new else old.advice or "Leave it out."
+        fix = fix and fix.given(UNSHARED, is_private)
+        yield Finding(
+            option.key,
+            f"`TrainingArguments` no longer takes `{name}`",
+            fix=fix,
+            advice="" if fix and fix.holds.is_yes else advice,
+            when={HANDED_ON: reaches(site, name, facts), "the call gets it": options.holds(name)},
+        )

@@ -8,15 +8,17 @@ Example:
     +     kwargs["processing_class"].save_pretrained(args.output_dir)
 
 Safety:
-    Safe. A parameter of the old name that the method reads is reported.
+    Safe, unless the project itself calls the event with `tokenizer=`. A parameter of the old name
+    that the method reads is reported.
 """
 
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, replace, safe
+from autofix.codemod import Answer, Facts, Finding, Fix, Site, known, literal, replace
 
 from ._gate import library_rule
+from ._objects import is_event
 
 MESSAGE = "a callback no longer gets `tokenizer`"
 
@@ -30,21 +32,33 @@ MESSAGE = "a callback no longer gets `tokenizer`"
     needs_texts=("TrainerCallback",),
 )
 def check(event: ast.FunctionDef, facts: Facts) -> Iterator[Finding]:
-    if not event.name.startswith("on_") or "processing_class" in facts.module.source.segment(event):
+    site = facts.site(event)
+    if not is_event(site, facts) or facts.occurrences("processing_class", event):
         return
-    from ._objects import library_class
+    for node in facts.occurrences("tokenizer", event):
+        if isinstance(node, ast.arg) and facts.defuse.reads_of(site.at(node)).items:
+            yield Finding(node, MESSAGE, advice="Call the parameter `processing_class`.")
+    reads = facts.defuse.reads_of(site.at(event.args.kwarg)) if event.args.kwarg else ()
+    if keys := [key for read in reads for key in _keys(read.node, facts)]:
+        calls = facts.references.method_calls(event.name, site)
+        fix = Fix(
+            "only the key changed",
+            [replace(key, '"processing_class"') for key in keys],
+            {"only the trainer passes the tokenizer": ~calls.any(_passes_tokenizer)},
+            needs="transformers 4.46",
+        )
+        yield Finding(keys[0], MESSAGE, fix=fix)
 
-    if not library_class(facts.classes.around(facts.site(event)), "Callback", facts):
-        return
-    rest = event.args.kwarg.arg if event.args.kwarg else None
-    nodes = list(ast.walk(event))
-    for node in nodes:
-        match node:
-            case ast.Subscript(ast.Name(name), key) | ast.Call(
-                ast.Attribute(ast.Name(name), "get" | "pop"), [key, *_]
-            ) if name == rest and getattr(key, "value", None) == "tokenizer":
-                edit = replace(key, '"processing_class"')
-                fix = safe("only the key changed", edit, needs="transformers 4.46")
-                yield Finding(key, MESSAGE, fix=fix)
-            case ast.arg("tokenizer") if any(getattr(n, "id", "") == "tokenizer" for n in nodes):
-                yield Finding(node, MESSAGE, advice="Call the parameter `processing_class`.")
+
+def _keys(table: ast.AST, facts: Facts) -> Iterator[ast.expr]:
+    match list(facts.ancestors(table))[:2]:
+        case [ast.Subscript(_, key) | ast.Compare(key), _] | [
+            ast.Attribute(_, "get" | "pop"),
+            ast.Call(_, [key, *_]),
+        ] if literal(key) == "tokenizer":
+            yield key
+
+
+def _passes_tokenizer(call: Site) -> Answer:
+    assert isinstance(call.node, ast.Call)
+    return known(any(keyword.arg == "tokenizer" for keyword in call.node.keywords))

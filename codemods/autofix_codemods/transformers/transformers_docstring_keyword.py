@@ -13,7 +13,7 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, change_call, rule, safe
+from autofix.codemod import Facts, Finding, Fix, change_call, rule
 
 
 @rule(
@@ -29,7 +29,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     name = facts.callee(call)
     if name.startswith("transformers.") and name.endswith(".add_code_sample_docstrings"):
         edit = change_call(call, rename={"tokenizer_class": "processor_class"})
-        fix = safe("only the keyword's name changed", edit, needs="transformers 4.12")
+        fix = Fix("only the keyword's name changed", [edit], needs="transformers 4.12")
         yield Finding(
             call, "`add_code_sample_docstrings` no longer takes `tokenizer_class`", fix=fix
         )

@@ -16,6 +16,8 @@ from collections.abc import Iterator
 from autofix.codemod import Facts, Finding, method
 
 from ._gate import library_rule
+from ._objects import receiver
+from ._tokenizers import is_tokenizer, is_tokens
 
 
 @library_rule(
@@ -26,10 +28,8 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         return
     if any(keyword.arg in ("is_split_into_words", "is_pretokenized") for keyword in call.keywords):
         return
-    from ._tokenizers import is_tokenizer, is_tokens
-
-    tokenizer = getattr(call.func, "value", call.func)
-    if is_tokenizer(tokenizer, "encode", facts) and is_tokens(call.args[0], facts):
+    is_other = is_tokenizer(receiver(facts.site(call)), "encode", facts).is_no
+    if not is_other and is_tokens(facts.site(call.args[0]), facts):
         advice = "Pass the text, or call `convert_tokens_to_ids` and add the special tokens."
         message = "a list of tokens is encoded as a batch of texts"
         yield Finding(call, message, severity="warning", advice=advice)

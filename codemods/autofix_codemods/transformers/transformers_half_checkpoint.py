@@ -15,37 +15,86 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, Note, Symbol, change_call, rule, safe, unsafe
+from autofix.codemod import (
+    Facts,
+    Finding,
+    Fix,
+    Note,
+    Site,
+    Symbol,
+    change_call,
+    literal,
+    method,
+    options_of,
+    proven,
+)
+
+from ._forwarding import loaded, reaches_library
+from ._gate import library_rule
+from ._objects import library_class
+from ._precision import half_saves, is_cast_at_once, is_same_place
 
 MESSAGE = "a half-precision checkpoint is no longer loaded as float32"
-
-
-@rule(
-    "transformers-half-checkpoint",
-    group="transformers",
-    on=ast.Module,
-    triggers=["from_pretrained"],
-    breaks_in="transformers 5.0",
+PUBLISHED_IN_HALF = tuple(
+    "opt- galactica bloom pythia gpt-neox falcon mpt- mistral mixtral vicuna codegen qwen gemma "
+    "phi-".split()
 )
-def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
-    if facts.project.find(facts.module.path, "transformers"):
+SET_THE_DTYPE = ("dtype", "torch_dtype", "quantization_config", "load_in_8bit", "load_in_4bit")
+
+
+@library_rule(
+    "transformers-half-checkpoint",
+    __doc__,
+    on=ast.Call,
+    triggers=["from_pretrained"],
+    breaks_in="5.0",
+)
+def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
+    if method(call) != "from_pretrained" or not call.args:
         return
-    from ._precision import half_saves, is_published_in_half, loads_without_dtype, same_place
-
+    if any(keyword.arg in SET_THE_DTYPE for keyword in call.keywords):
+        return
+    site, path, saves = facts.site(call), call.args[0], half_saves(facts)
+    here = [save for save in saves if is_same_place(save, site, facts)]
+    is_near = literal(path) is ... and any(save.module is site.module for save in saves)
+    if not (here or is_near or _is_published_in_half(path, facts)):
+        return
+    if not _loads_a_model(site, facts) or is_cast_at_once(site, facts):
+        return
+    if not saves and _knows_the_new_default(facts):
+        return
     keyword = "dtype" if facts.target.always_has("transformers 4.56") else "torch_dtype"
-    for call in loads_without_dtype(facts):
-        edit = change_call(call, add={keyword: Symbol("torch.float32")})
-        saves = half_saves(facts)
-        here = [save for save in saves if same_place(save, call, facts)]
-        notes = [Note(save, "a half-precision model is saved here") for save in (here or saves)[:1]]
-        is_near = any(save.module is facts.module for save in saves)
-        if here:
-            fix = safe("old releases loaded float32", edit, needs="transformers 4.9")
-            yield Finding(call, MESSAGE, notes, fix)
-        elif is_published_in_half(call, facts) or (is_near and not _is_literal(call)):
-            fix = unsafe("the code expects float32, as before", edit, needs="transformers 4.9")
-            yield Finding(call, MESSAGE, notes, fix, "warning")
+    sets_default = facts.references.is_named("set_default_dtype", "set_default_tensor_type")
+    fix = Fix(
+        "old releases loaded float32",
+        [change_call(call, add={keyword: Symbol("torch.float32")})],
+        {"torch's default dtype is float32": proven(not sets_default)},
+        needs="transformers 4.9",
+    )
+    notes = [Note(save, "a half-precision model is saved here") for save in (here or saves)[:1]]
+    when = {"the code expects float32 from a half-precision checkpoint": proven(bool(here))}
+    yield Finding(call, MESSAGE, notes, fix, when=when)
 
 
-def _is_literal(call: ast.Call) -> bool:
-    return isinstance(call.args[0], ast.Constant)
+def _is_published_in_half(path: ast.expr, facts: Facts) -> bool:
+    found = facts.resolve(path)
+    name = literal(found.node if isinstance(found, Site) else facts.origin(path))
+    owner, _, model = name.lower().partition("/") if isinstance(name, str) else ("", "", "")
+    return bool(owner) and (model.startswith(PUBLISHED_IN_HALF) or "llama" in model)
+
+
+def _loads_a_model(call: Site, facts: Facts) -> bool:
+    """Whether the call leaves the dtype of a model to the library."""
+    classes = loaded(call, facts)
+    names = [library_class(cls, "", facts) for cls in classes]
+    return (
+        all("Model" in name or name.partition("For")[2][:1].isupper() for name in names)
+        and reaches_library(call, classes, "dtype", facts, "from_pretrained").is_yes
+        and options_of(call, facts.defuse).holds(*SET_THE_DTYPE).is_no
+    )
+
+
+def _knows_the_new_default(facts: Facts) -> bool:
+    """The keyword `dtype` came shortly before the new default."""
+    keywords = (each for each in facts.occurrences("dtype") if isinstance(each, ast.keyword))
+    return any(method(facts.parent(each)) == "from_pretrained" for each in keywords)

@@ -16,15 +16,34 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, Operand, Symbol, change_call, safe, unsafe
+from autofix.codemod import (
+    UNKNOWN,
+    Answer,
+    Code,
+    Facts,
+    Finding,
+    Fix,
+    Operand,
+    Option,
+    Options,
+    Site,
+    Symbol,
+    all_of,
+    change_call,
+    literal,
+    options_of,
+    remove_option,
+    rename_option,
+)
 
+from ._forwarding import HANDED_ON, UNSHARED, is_unshared, loaded, reaches_library
 from ._gate import library_rule
-from ._spreads import Item, spread_items
+from ._objects import library_class
 
 QUANTIZING = ("load_in_8bit", "load_in_4bit")
 DROPPED = ("use_auth_token", "resume_download", "use_flash_attention_2", *QUANTIZING)
 RENAMED = {"use_auth_token": "token"}
-_NO_MODEL = "Config|Tokenizer(Fast)?|Processor(Fast)?|FeatureExtractor"
+_NO_MODEL = ("Config", "Tokenizer", "Processor", "Fast", "FeatureExtractor")
 
 
 @library_rule(
@@ -35,44 +54,42 @@ _NO_MODEL = "Config|Tokenizer(Fast)?|Processor(Fast)?|FeatureExtractor"
     breaks_in="5.0",
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
-    if not isinstance(call.func, ast.Attribute) or call.func.attr != "from_pretrained":
+    if not any(keyword.arg in (*DROPPED, "from_tf", None) for keyword in call.keywords):
         return
-    from ._objects import classes_named, gets_to_library, library_class
-
-    classes = classes_named(call.func.value, facts)
-    if not classes or not all(library_class(cls, "", facts) for cls in classes):
+    site = facts.site(call)
+    if not (classes := loaded(site, facts)):
         return
     given = {
-        k.arg: k.value
-        for k in call.keywords
-        if k.arg and all(gets_to_library(call, c, k.arg, facts, "from_pretrained") for c in classes)
+        k.arg: k.value for k in call.keywords if k.arg and not _reaches(site, k.arg, facts).is_no
     }
     if not any(library_class(cls, _NO_MODEL, facts) for cls in classes):
         yield from _model(call, given, facts)
-        for item in spread_items(call, facts):
-            if item.name in DROPPED and all(
-                gets_to_library(call, cls, item.name, facts, "from_pretrained") for cls in classes
-            ):
-                yield _spread(item)
+        options = options_of(site, facts.defuse)
+        yield from (_spread(site, each, options, facts) for each in options.named(*DROPPED))
     elif "token" not in given and _may_be_text(given.get("use_auth_token")):
-        edit = change_call(call, rename=RENAMED)
-        fix = unsafe("the checkpoint needs this token", edit, needs="transformers 4.32")
+        edits = [change_call(call, rename=RENAMED)]
+        requires = {"the checkpoint needs this token": UNKNOWN}
+        fix = Fix("the token is sent again", edits, requires, needs="transformers 4.32")
         yield Finding(call, "`use_auth_token` is ignored", fix=fix, severity="warning")
 
 
+def _reaches(call: Site, keyword: str, facts: Facts) -> Answer:
+    return reaches_library(call, loaded(call, facts), keyword, facts, "from_pretrained")
+
+
 def _model(call: ast.Call, given: dict[str, ast.expr], facts: Facts) -> Iterator[Finding]:
-    if getattr(given.get("from_tf"), "value", None) is True:
+    if literal(given.get("from_tf")) is True:
         advice = "Load it once with transformers 4.57, and save it as a PyTorch checkpoint."
         yield Finding(call, "TensorFlow checkpoints can no longer be loaded", advice=advice)
     if not (old := [keyword for keyword in DROPPED if keyword in given]):
         return
     message = "`from_pretrained` no longer takes " + " or ".join(f"`{each}`" for each in old)
-    used = {k: given[k] for k in old if getattr(given[k], "value", True) not in (False, None)}
+    used = {k: given[k] for k in old if literal(given[k]) not in (False, None)}
     add: dict[str, Operand] = {}
     needs = "transformers 4.32" if "use_auth_token" in old else None
     if bits := {key: used[key] for key in QUANTIZING if key in used}:
         others = [key for key in given if key.startswith(("bnb_", "llm_int8", "quantization_"))]
-        if others or None in (keyword.arg for keyword in call.keywords):
+        if others or not options_of(facts.site(call), facts.defuse).entries.is_empty.is_yes:
             yield Finding(call, message, advice="Move them all into one `BitsAndBytesConfig`.")
             return
         template = f"$config({', '.join(f'{key}=${key}' for key in bits)})"
@@ -89,21 +106,28 @@ def _model(call: ast.Call, given: dict[str, ast.expr], facts: Facts) -> Iterator
         needs = "transformers 4.36"
     remove = [given[key] for key in old if key not in RENAMED or "token" in given]
     edit = change_call(call, rename=RENAMED, remove=remove, add=add)
-    yield Finding(call, message, fix=safe("the same files are loaded", edit, needs=needs))
+    when = {HANDED_ON: all_of(_reaches(facts.site(call), each, facts) for each in old)}
+    fix = Fix("the same files are loaded", [edit], needs=needs)
+    yield Finding(call, message, fix=fix, when=when)
 
 
-def _spread(item: Item) -> Finding:
-    message = f"`from_pretrained` no longer takes `{item.name}`"
-    if not item.is_private or item.name not in (*RENAMED, "resume_download"):
-        advice = "`autofix explain transformers-loading-keyword` shows today's keywords."
-        return Finding(item.key, message, advice=advice)
-    edit = item.renamed(RENAMED[item.name]) if item.name in RENAMED else item.removed()
-    fix = safe("the same files are loaded", edit, needs="transformers 4.32")
-    return Finding(item.key, message, fix=fix)
+def _spread(call: Site, option: Option, options: Options, facts: Facts) -> Finding:
+    name, fix = option.name, None
+    advice = "`autofix explain transformers-loading-keyword` shows today's keywords."
+    if name in (*RENAMED, "resume_download"):
+        edit = rename_option(option, RENAMED[name]) if name in RENAMED else remove_option(option)
+        requires = {UNSHARED: is_unshared(options, lambda other: _reaches(other, name, facts))}
+        fix, advice = (
+            Fix("the same files are loaded", [edit], requires, needs="transformers 4.32"),
+            "",
+        )
+    message = f"`from_pretrained` no longer takes `{name}`"
+    when = {HANDED_ON: _reaches(call, name, facts), "the call gets it": options.holds(name)}
+    return Finding(option.key, message, fix=fix, advice=advice, when=when)
 
 
 def _may_be_text(value: ast.expr | None) -> bool:
     """True and None both send the stored token today."""
     if isinstance(value, ast.IfExp):
         return _may_be_text(value.body) or _may_be_text(value.orelse)
-    return value is not None and not isinstance(getattr(value, "value", ...), bool | None)
+    return value is not None and not isinstance(literal(value), bool | None)

@@ -21,17 +21,10 @@ PACKAGES = ("pytorch_pretrained_bert", "pytorch_transformers")
 
 
 @rule("transformers-predecessor", group="transformers", on=ast.Module, triggers=PACKAGES)
-def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
-    module = facts.module
-    for node in module.nodes_on(module.lines_holding(PACKAGES)):
-        if isinstance(node, ast.Import):
-            name = node.names[0].name
-        elif isinstance(node, ast.ImportFrom) and not node.level:
-            name = node.module or ""
-        else:
-            continue
-        package = name.partition(".")[0]
-        if package in PACKAGES and not facts.project.find(module.path, package):
+def check(tree: ast.Module, facts: Facts) -> Iterator[Finding]:
+    imports = [(node, package) for node in ast.walk(tree) if (package := _package(node))]
+    for node, package in imports:
+        if facts.references.imports(facts.module, package):
             advice = (
                 "Keep that package installed, or port the calls by hand: with only the import "
                 "renamed, argument order, outputs and optimizers give other results."
@@ -39,3 +32,10 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
             message = f"`{package}` is a separate package, which transformers does not provide"
             yield Finding(node, message, severity="warning", advice=advice)
             return
+
+
+def _package(node: ast.AST) -> str | None:
+    match node:
+        case ast.Import([ast.alias(name), *_]) | ast.ImportFrom(str(name), level=0):
+            return next((each for each in PACKAGES if each == name.partition(".")[0]), None)
+    return None

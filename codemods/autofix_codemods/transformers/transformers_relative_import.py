@@ -12,39 +12,26 @@ Example:
     + from transformers.models.bert.configuration_bert import BertConfig
 
 Safety:
-    Safe. The module has to be one that the library had, and the file has to show its origin: by the
-    library's copyright line, or by a broken import of a name or a model that the library has.
+    Safe. The module has to be one that the library had, and the file has to show its origin by a
+    broken import of a name or a model that only the library has.
 """
 
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, make_absolute, rule, safe
+from autofix.codemod import Facts, Finding, Fix, make_absolute, rule
 
-SIGNS = (
-    b"HuggingFace",
-    b"PreTrained",
-    b".modeling_",
-    b".configuration_",
-    b".tokenization_",
-    b"ACT2FN",
-    b".file_utils",
-)
+from ._copies import HALLMARKS, lost_imports
+
+SIGNS = (*HALLMARKS, ".modeling_", ".configuration_", ".tokenization_", ".file_utils")
 
 
-@rule("transformers-relative-import", group="transformers", on=ast.Module)
+@rule("transformers-relative-import", group="transformers", on=ast.Module, triggers=SIGNS)
 def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
-    data = facts.module.source.data
-    if b"from ." not in data or facts.project.find(facts.module.path, "transformers"):
-        return
-    if not any(sign in data for sign in SIGNS):
-        return
-    from ._copies import lost_imports
-
     for statement, module in lost_imports(facts):
         written = "." * statement.level + (statement.module or "")
         message = (
             f"`{written}` leads nowhere in this project; the file was copied from transformers"
         )
-        fix = safe("it names the module that was meant", make_absolute(statement, module))
+        fix = Fix("it names the module that was meant", [make_absolute(statement, module)])
         yield Finding(statement, message, fix=fix)

@@ -8,15 +8,29 @@ Example:
     + labels = tokenizer(text_target=summaries, max_length=64, truncation=True)
 
 Safety:
-    Safe, where the block uses the tokenizer only by calling it. Other blocks are reported.
+    Safe, where the block uses the tokenizer only by calling it. It is unsafe if the block also
+    calls the project's own code, which may use the tokenizer too. Other blocks are reported.
 """
 
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Call, Facts, Finding, lift_body, method, replace, safe
+from autofix.codemod import (
+    Answer,
+    Call,
+    Facts,
+    Finding,
+    Fix,
+    all_of,
+    lift_body,
+    method,
+    proven,
+    replace,
+)
 
 from ._gate import library_rule
+from ._objects import receiver
+from ._tokenizers import IS_TOKENIZER, is_tokenizer
 
 NAME = "as_target_tokenizer"
 MESSAGE = f"tokenizers no longer have `{NAME}`"
@@ -24,36 +38,37 @@ TARGETS = {"text": "text_target", "text_pair": "text_pair_target"}
 
 
 @library_rule(
-    "transformers-target-tokenizer",
-    __doc__,
-    on=ast.With,
-    triggers=[NAME],
-    breaks_in="5.0",
+    "transformers-target-tokenizer", __doc__, on=ast.With, triggers=[NAME], breaks_in="5.0"
 )
 def check(block: ast.With, facts: Facts) -> Iterator[Finding]:
-    from ._tokenizers import is_tokenizer
-
     manager = next((i.context_expr for i in block.items if method(i.context_expr) == NAME), None)
-    tokenizer = getattr(getattr(manager, "func", None), "value", None)
-    if manager is None or tokenizer is None or not is_tokenizer(tokenizer, NAME, facts, False):
+    if manager is None:
         return
+    tokenizer = receiver(facts.site(manager))
+    when = {IS_TOKENIZER: is_tokenizer(tokenizer, NAME, facts)}
     nodes = [node for statement in block.body for node in ast.walk(statement)]
-    spelled = ast.unparse(tokenizer)
-    uses = [n for n in nodes if isinstance(n, type(tokenizer)) and ast.unparse(n) == spelled]
-    calls = [n for n in nodes if isinstance(n, ast.Call) and n.func in uses and _is_plain(n)]
-    old = [call for call in calls if call.args or any(k.arg in TARGETS for k in call.keywords)]
-    if len(block.items) > 1 or block.items[0].optional_vars or not uses or len(calls) < len(uses):
-        yield Finding(
-            manager, MESSAGE, advice="Pass the targets to the tokenizer as `text_target=`."
-        )
-    elif old:
-        edits = [replace(call, _with_targets(call)) for call in old]
-        fix = safe("the same text is encoded as a target", *edits, needs="transformers 4.22")
-        yield Finding(old[0], f"{MESSAGE}, so this has to pass `text_target`", fix=fix)
-    else:
-        # The calls were mended in the pass before, as two edits cannot overlap.
-        fix = safe("the calls name their targets", lift_body(block), needs="transformers 4.22")
-        yield Finding(manager, MESSAGE, fix=fix)
+    alike = (node for node in nodes if isinstance(node, type(tokenizer.node)))
+    uses = [node for node in alike if ast.dump(node) == ast.dump(tokenizer.node)]
+    calls = [node for node in nodes if isinstance(node, ast.Call)]
+    direct = [call for call in calls if call.func in uses and _is_plain(call)]
+    if len(block.items) > 1 or block.items[0].optional_vars or not 0 < len(uses) <= len(direct):
+        advice = "Pass the targets to the tokenizer as `text_target=`."
+        yield Finding(manager, MESSAGE, advice=advice, when=when)
+        return
+    is_alone = all_of(_is_library_call(call, facts) for call in calls if call not in direct)
+    requires = {"the other calls in the block do not use the tokenizer": is_alone}
+    old = [call for call in direct if call.args or any(k.arg in TARGETS for k in call.keywords)]
+    # Two edits cannot overlap, so the block goes in the pass after its calls are mended.
+    edits = [replace(call, _with_targets(call)) for call in old] or [lift_body(block)]
+    fix = Fix("the same text is encoded as a target", edits, requires, needs="transformers 4.22")
+    message = f"{MESSAGE}, so this has to pass `text_target`" if old else MESSAGE
+    yield Finding(old[0] if old else manager, message, fix=fix, when=when)
+
+
+def _is_library_call(call: ast.Call, facts: Facts) -> Answer:
+    name = method(call)
+    is_foreign = name and facts.references.defines(name, facts.file).is_no
+    return proven(bool(facts.callee(call) or is_foreign))
 
 
 def _is_plain(call: ast.Call) -> bool:

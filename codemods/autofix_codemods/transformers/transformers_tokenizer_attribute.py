@@ -9,16 +9,20 @@ Example:
     + block_size = tokenizer.model_max_length
 
 Safety:
-    The renames and the functions are safe. The rest is reported, as a warning where some
-    tokenizers still have it.
+    The functions are safe, and so are the renames where the source shows that the object is one of
+    the library's tokenizers. The rest is reported, as a warning where some tokenizers still have
+    it.
 """
 
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, Severity, called, replace, safe
+from autofix.codemod import Code, Facts, Finding, Fix, Severity, called, replace
 
 from ._gate import library_rule
+from ._objects import TOKENIZER, instances, is_missing
+from ._special_tokens import restored_call
+from ._tokenizers import IS_TOKENIZER, is_tokenizer
 
 RENAMED = {
     "max_len": ("model_max_length", "4.0", "2.9"),
@@ -55,26 +59,24 @@ def check(node: ast.Attribute, facts: Facts) -> Iterator[Finding]:
         return
     if name in UNCALLED and called(node, facts):
         return
-    # `self.max_len` is everywhere, and is seldom a tokenizer's.
-    if name == "max_len" and "tok" not in facts.text(node.value).lower():
+    owner = facts.site(node.value)
+    if (is_library := is_tokenizer(owner, name, facts)).is_no:
         return
-    from ._objects import instance_of, is_supplied
-    from ._special_tokens import restored_call
-    from ._tokenizers import is_tokenizer
-
-    if not is_tokenizer(node.value, name, facts) or is_supplied(node, facts):
+    if name in PYTHON_ONLY and instances(owner, "PreTrainedTokenizer", facts):
         return
-    if name in PYTHON_ONLY and instance_of(node.value, "PreTrainedTokenizer", facts):
-        return
+    when = {
+        IS_TOKENIZER: is_library,
+        "the project does not supply it": is_missing(node, TOKENIZER, facts),
+    }
     if name in RENAMED:
         new, gone, since = RENAMED[name]
         edit = replace(node, Code(f"$tokenizer.{new}", tokenizer=node.value))
-        fix = safe(f"`{new}` is the same thing", edit, needs=f"transformers {since}")
+        fix = Fix(f"`{new}` is the same thing", [edit], needs=f"transformers {since}")
         message = f"tokenizers no longer have `{name}`"
-        yield Finding(node, message, fix=fix, breaks_in=f"transformers {gone}")
+        yield Finding(node, message, fix=fix, breaks_in=f"transformers {gone}", when=when)
         return
     severity: Severity = "error" if name in GONE else "warning"
     message = f"{'' if name in GONE else 'most '}tokenizers no longer have `{name}`"
     restoring = restored_call(node, facts)
     advice = "" if restoring else GONE.get(name, _USE_LEGACY)
-    yield Finding(node, message, (), restoring, severity, advice, breaks_in="transformers 5.0")
+    yield Finding(node, message, (), restoring, severity, advice, "transformers 5.0", when)

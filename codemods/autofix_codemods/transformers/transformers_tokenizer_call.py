@@ -10,22 +10,23 @@ Example:
 
 Safety:
     Safe. A list of tokens was one sequence to `encode_plus` and is a batch to the call, so that is
-    reported, and the fix is unsafe where only a name suggests it. It is also unsafe with
-    `return_overflowing_tokens`, whose result has another shape today.
+    reported. The fix is unsafe where the text may be such a list, where the object may be another
+    tokenizer, where `**` hides keywords, and with `return_overflowing_tokens`, whose result has
+    another shape today.
 """
 
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, is_super, safe, unsafe
+from autofix.codemod import Answer, Facts, Finding, Site, is_super, literal, method, options_of
 
+from ._encoding import KEYWORDS, Encoding, spread_findings
+from ._forwarding import is_partial
 from ._gate import library_rule
+from ._objects import TOKENIZER, has_own, instances
+from ._tokenizers import IS_TOKENIZER, is_tokenizer
 
 METHODS = ("encode_plus", "batch_encode_plus")
-KEYWORDS = (
-    "pad_to_max_length truncation_strategy is_pretokenized return_attention_masks "
-    "return_special_tokens_masks"
-).split()
 
 
 @library_rule(
@@ -36,52 +37,48 @@ KEYWORDS = (
     breaks_in="4.52",
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
-    method = getattr(call.func, "attr", "")
-    old = [k.arg for k in call.keywords if k.arg in KEYWORDS and getattr(k.value, "value", True)]
+    old = [k.arg for k in call.keywords if k.arg in KEYWORDS and literal(k.value)]
     is_spread = any(keyword.arg is None for keyword in call.keywords)
-    if method not in METHODS and not old and not is_spread:
+    if not (method(call) in METHODS or old or (is_spread and facts.references.is_named(*KEYWORDS))):
         return
-    from ._encoding import Encoding, spread_findings
-    from ._objects import has_own, instance_of, is_partial
-    from ._tokenizers import TOKENIZER, is_tokenizer
+    site = facts.site(call)
+    tokenizer, name = _callee(site, facts)
+    options = options_of(site, facts.defuse)
+    keywords = [*old, *(each.name for each in options.named(*KEYWORDS))]
+    if not keywords and name not in METHODS:
+        return
+    when = {IS_TOKENIZER: is_tokenizer(tokenizer, name, facts, keywords)}
+    if when[IS_TOKENIZER].is_no:
+        return
 
-    is_bound = is_partial(call, facts)
-    tokenizer = call.args[0] if is_bound else call.func
-    method = getattr(tokenizer, "attr", "")
-    if isinstance(tokenizer, ast.Attribute) and method in (*METHODS, "encode", "__call__"):
-        tokenizer = tokenizer.value
-    else:
-        method = "__call__"
-    is_telling = method in METHODS or (method == "encode" and bool(old))
-    if not is_tokenizer(tokenizer, method, facts, by_name=not is_telling):
-        return
+    def is_alike(other: Site) -> Answer:
+        return is_tokenizer(*_callee(other, facts), facts, keywords)
+
     # The dict comes first: the call must not start to run while it still ignores a keyword.
-    if spread := list(spread_findings(call, facts)):
+    if spread := list(spread_findings(call, options, is_alike, when, facts)):
         yield from spread
         return
-    new = Encoding(call, facts, is_bound)
+    new = Encoding(call, facts)
     since = "transformers " + ("4.52" if set(old) & set(KEYWORDS[:2]) else "5.0")
-    if method in METHODS and not is_bound and (not old or facts.target.reaches("transformers 5.0")):
-        message = f"tokenizers no longer have `{method}`"
-        new.call_the_tokenizer(tokenizer, is_batch=method == "batch_encode_plus")
-        own = instance_of(tokenizer, TOKENIZER, facts)
-        if is_super(tokenizer) or any(has_own(cls, "__call__", facts) for cls in own):
+    if method(call) in METHODS and (not old or facts.target.reaches("transformers 5.0")):
+        message = f"tokenizers no longer have `{name}`"
+        new.call_the_tokenizer(is_batch=name == "batch_encode_plus")
+        found = instances(tokenizer, TOKENIZER, facts)
+        if is_super(tokenizer.node) or any(has_own(each, "__call__", facts) for each in found):
             new.obstacle = "Call the library's `__call__`, through `super()`."
-    elif not old or (old == ["pad_to_max_length"] and _pads_anyway(call)):
+    elif not old or (old == ["pad_to_max_length"] and new.pads_anyway):
         return
     else:
         message = "tokenizers no longer take " + " or ".join(f"`{keyword}`" for keyword in old)
     new.keep_padding()
-    fix = None
-    if new.assumes and not new.obstacle:
-        fix = unsafe(" and ".join(new.assumes), new.edit())
-    elif not new.obstacle:
-        fix = safe("it pads and truncates as before", new.edit(), needs="transformers 3.2")
-    yield Finding(call, message, fix=fix, advice=new.obstacle, breaks_in=since)
+    yield Finding(call, message, fix=new.fix(), advice=new.obstacle, breaks_in=since, when=when)
 
 
-def _pads_anyway(call: ast.Call) -> bool:
-    return any(
-        k.arg == "padding" and isinstance(k.value, ast.Constant) and k.value.value
-        for k in call.keywords
-    )
+def _callee(call: Site, facts: Facts) -> tuple[Site, str]:
+    """The object that may be a tokenizer, and its method that gets the keywords."""
+    assert isinstance(call.node, ast.Call)
+    match call.node.args[0] if is_partial(call.node, facts.about(call)) else call.node.func:
+        case ast.Attribute(owner, name) if name in (*METHODS, "encode", "__call__"):
+            return call.at(owner), name
+        case callee:
+            return call.at(callee), "__call__"

@@ -1,25 +1,43 @@
 """`Trainer` takes its tokenizer as `processing_class`, and has a new parameter after `model_init`.
 
 A `compute_metrics` that is passed by position now becomes the loss function. `train` calls its
-`model_path` `resume_from_checkpoint`.
+`model_path` `resume_from_checkpoint`, and raises for a folder without a saved training state, from
+which it used to start afresh.
 
 Example:
     - Trainer(model, args, train_dataset=data, tokenizer=tokenizer)
     + Trainer(model, args, train_dataset=data, processing_class=tokenizer)
 
 Safety:
-    Safe. Positional arguments get their old keywords, which is unsafe unless their names show the
-    old order. `prediction_loss_only` and `tb_writer` are reported.
+    Safe. Positional arguments get their old keywords, which is unsafe unless their values show the
+    old order. `model_path` is safe where the model was loaded from that folder, since resuming now
+    loads the weights too. `prediction_loss_only` and `tb_writer` are reported.
 """
 
 import ast
-import dataclasses
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, Severity, change_call, method, safe, unsafe
+from autofix.codemod import (
+    Answer,
+    Edit,
+    Facts,
+    Finding,
+    Fix,
+    Site,
+    change_call,
+    is_super,
+    last_name,
+    literal,
+    method,
+    options_of,
+    proven,
+    rename_option,
+)
 
+from ._forwarding import HANDED_ON, UNSHARED, constructed, is_partial, is_unshared, reaches_library
 from ._gate import library_rule
-from ._spreads import Item, spread_items
+from ._objects import TRAINER, receiver
+from ._resuming import resumed
 
 UNMOVED = 7
 MOVED = ("compute_metrics", "callbacks", "optimizers", "preprocess_logits_for_metrics")
@@ -38,67 +56,76 @@ GONE = {
     needs_texts=("Trainer",),
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
-    given = {keyword.arg: keyword.value for keyword in call.keywords}
-    resumes = "model_path" in given and method(call) == "train"
-    if not (resumes or len(call.args) > UNMOVED or given.keys() & {"tokenizer", None, *GONE}):
+    site, given = facts.site(call), {keyword.arg: keyword.value for keyword in call.keywords}
+    if "model_path" in given and method(call) == "train":
+        yield from resumed(call, given["model_path"], facts)
         return
-    from ._objects import constructed, gets_to_library, instance_of, is_partial
-
-    if resumes and isinstance(call.func, ast.Attribute):
-        classes = instance_of(call.func.value, "Trainer", facts)
-        if classes and all(gets_to_library(call, c, "model_path", facts, "train") for c in classes):
-            yield _renamed(call, "model_path", "resume_from_checkpoint", "4.3")
+    if len(call.args) <= UNMOVED and given.keys().isdisjoint(["tokenizer", None, *GONE]):
         return
-    if not (classes := constructed(call, "Trainer", facts)):
+    if not constructed(site, TRAINER, facts):
         return
-    lost = [k for k in (*given, None) if all(gets_to_library(call, c, k, facts) for c in classes)]
-    if "tokenizer" in lost and "processing_class" not in given:
-        yield _renamed(call, "tokenizer", "processing_class", "4.46")
-    for item in (item for item in spread_items(call, facts) if item.name == "tokenizer"):
-        if all(gets_to_library(call, cls, item.name, facts) for cls in classes):
-            yield _renamed_item(item)
-    for name in (name for name in GONE if name in lost):
-        yield Finding(given[name], f"`Trainer` no longer takes `{name}`", advice=GONE[name])
-    if (
-        None in lost
-        and b"compute_loss_func" not in facts.module.words
-        and not is_partial(call, facts)
-    ):
+    if "processing_class" not in given:
+        yield from _tokenizer(call, facts)
+    for name in (name for name in GONE if name in given):
+        when = {HANDED_ON: _reaches(site, name, facts)}
+        yield Finding(
+            given[name], f"`Trainer` no longer takes `{name}`", advice=GONE[name], when=when
+        )
+    if not facts.occurrences("compute_loss_func") and not is_partial(call, facts):
         yield from _shifted(call, facts)
 
 
-def _renamed(call: ast.Call, old: str, new: str, since: str) -> Finding:
-    edit = change_call(call, rename={old: new})
-    fix = safe("only the keyword's name changed", edit, needs=f"transformers {since}")
-    return Finding(
-        call, f"`Trainer` no longer takes `{old}`", fix=fix, breaks_in="transformers 5.0"
-    )
+def _reaches(call: Site, keyword: str | None, facts: Facts) -> Answer:
+    return reaches_library(call, constructed(call, TRAINER, facts), keyword, facts)
 
 
-def _renamed_item(item: Item) -> Finding:
-    edit, advice = item.renamed("processing_class"), "Pass it as `processing_class`."
-    fix = safe("only the keyword's name changed", edit, needs="transformers 4.46")
-    found = Finding(item.key, "`Trainer` no longer takes `tokenizer`", breaks_in="transformers 5.0")
-    return (
-        dataclasses.replace(found, fix=fix)
-        if item.is_private
-        else dataclasses.replace(found, advice=advice)
-    )
+def _tokenizer(call: ast.Call, facts: Facts) -> Iterator[Finding]:
+    site, old, new = facts.site(call), "tokenizer", "processing_class"
+    when = {HANDED_ON: _reaches(site, old, facts)}
+
+    def found(at: Site, edit: Edit, requires: dict[str, Answer]) -> Finding:
+        fix = Fix("only the keyword's name changed", [edit], requires, needs="transformers 4.46")
+        message = f"`Trainer` no longer takes `{old}`"
+        return Finding(at, message, fix=fix, breaks_in="transformers 5.0", when=when)
+
+    if any(keyword.arg == old for keyword in call.keywords):
+        yield found(site, change_call(call, rename={old: new}), {})
+        return
+    options = options_of(site, facts.defuse)
+    when["the call gets it"] = options.holds(old)
+    for option in options.named(old):
+        is_private = is_unshared(options, lambda other: _reaches(other, old, facts))
+        yield found(option.key, rename_option(option, new), {UNSHARED: is_private})
 
 
 def _shifted(call: ast.Call, facts: Facts) -> Iterator[Finding]:
-    passes_self = bool(call.args) and getattr(call.args[0], "id", "") == "self"
-    moved = call.args[UNMOVED + passes_self :]
-    if not 0 < len(moved) <= len(MOVED) or any(isinstance(a, ast.Starred) for a in call.args):
+    passes_self = method(call) == "__init__" and not is_super(receiver(facts.site(call)).node)
+    moved = dict(zip(MOVED, call.args[UNMOVED + passes_self :], strict=False))
+    if len(call.args) > UNMOVED + passes_self + len(MOVED):
         return
-    if all(getattr(each, "value", ...) is None for each in moved):
+    if any(isinstance(each, ast.Starred) for each in call.args):
         return
-    edit = change_call(call, remove=moved, add=dict(zip(MOVED, moved, strict=False)))
-    hints = zip(("metric", "callback", "optim"), moved, strict=False)
-    is_shown = any(hint in facts.text(value).lower() for hint, value in hints)
-    fix = (
-        safe("each keeps its parameter", edit) if is_shown else unsafe("the order is the old", edit)
-    )
+    if all(literal(each) is None for each in moved.values()):
+        return
+    when = {
+        HANDED_ON: _reaches(facts.site(call), None, facts),
+        "the arguments are in the old order": proven(
+            any(_fits(*it, facts) for it in moved.items())
+        ),
+    }
+    fix = Fix("each keeps its parameter", [change_call(call, remove=[*moved.values()], add=moved)])
     message = "`compute_loss_func` now comes before `compute_metrics`"
-    severity: Severity = "error" if is_shown else "warning"
-    yield Finding(call, message, fix=fix, severity=severity, breaks_in="transformers 4.46")
+    yield Finding(call, message, fix=fix, breaks_in="transformers 4.46", when=when)
+
+
+def _fits(parameter: str, value: ast.expr, facts: Facts) -> bool:
+    """Whether a value suits its old parameter, and not the one that has that place today."""
+    if facts.is_parameter(value):
+        return last_name(value) == parameter
+    defined = facts.resolve(value)
+    match parameter, defined.node if isinstance(defined, Site) else facts.origin(value):
+        case "compute_metrics", ast.FunctionDef(args=takes) | ast.Lambda(args=takes):
+            return len(takes.args) == 1 and not takes.vararg
+        case ("callbacks", ast.List()) | ("optimizers", ast.Tuple()):
+            return True
+    return False

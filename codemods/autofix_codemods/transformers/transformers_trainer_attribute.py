@@ -15,9 +15,10 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, replace, safe, unsafe
+from autofix.codemod import UNKNOWN, Code, Facts, Finding, Fix, replace
 
 from ._gate import library_rule
+from ._objects import TRAINER, instances, is_instance, is_missing
 
 RENAMED = {
     "tokenizer": ("5.0", "processing_class", "4.46"),
@@ -55,28 +56,28 @@ NAMES = ("prediction_loop", *RENAMED, *FLAGS, *GONE)
 def check(node: ast.Attribute, facts: Facts) -> Iterator[Finding]:
     if node.attr not in NAMES or not isinstance(node.ctx, ast.Load):
         return
-    from ._objects import has_own, instance_of, is_supplied
-
-    classes = instance_of(node.value, "Trainer", facts)
-    is_own = any(has_own(cls, node.attr, facts) for cls in classes)
-    if classes and not is_own and not is_supplied(node, facts):
-        yield _finding(node)
-
-
-def _finding(node: ast.Attribute) -> Finding:
+    owner = facts.site(node.value)
+    if not instances(owner, TRAINER, facts):
+        return
+    when = {
+        "it is a trainer": is_instance(owner, TRAINER, facts),
+        "the project does not supply it": is_missing(node, TRAINER, facts),
+    }
     name, fix, advice = node.attr, None, ""
     if name in RENAMED:
         gone, new, since = RENAMED[name]
         edit = replace(node, Code(f"$trainer.{new}", trainer=node.value))
-        fix = safe(f"`{new}` is the same thing", edit, needs=f"transformers {since}")
+        fix = Fix(f"`{new}` is the same thing", [edit], needs=f"transformers {since}")
     elif name == "prediction_loop":
         gone, edit = "5.0", replace(node, Code("$trainer.evaluation_loop", trainer=node.value))
-        fix = unsafe("the result, which has a fourth field, is not unpacked", edit)
+        requires = {"the result, which has a fourth field, is not unpacked": UNKNOWN}
+        fix = Fix("the loop gives the same results", [edit], requires)
     elif name in FLAGS:
         gone = FLAGS[name]
         edit = replace(node, "None" if name == "fsdp" else "False")
-        fix = unsafe("it trains without `fp16` and sharding", edit)
+        fix = Fix("the flag was off", [edit], {"it trains without `fp16` and sharding": UNKNOWN})
     else:
         gone, advice = GONE[name]
     message = f"`Trainer` no longer has `{name}`"
-    return Finding(node, message, fix=fix, advice=advice, breaks_in=f"transformers {gone}")
+    since = f"transformers {gone}"
+    yield Finding(node, message, fix=fix, advice=advice, breaks_in=since, when=when)

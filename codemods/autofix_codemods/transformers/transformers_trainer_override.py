@@ -24,13 +24,15 @@ from autofix.codemod import (
     Edit,
     Facts,
     Finding,
+    Fix,
     add_attribute,
     change_function,
     insert_before,
-    safe,
+    known,
 )
 
 from ._gate import library_rule
+from ._objects import TRAINER, library_class
 
 # For each method: the new parameter, its place if it is passed by position, and since when.
 ADDED = {
@@ -57,12 +59,10 @@ CHANGED = {"_maybe_log_save_evaluate": ("start_time", "4.47"), "_save_checkpoint
 def check(function: ast.FunctionDef, facts: Facts) -> Iterator[Finding]:
     cls = facts.parent(function)
     if function.name in (*ADDED, *CHANGED) and isinstance(cls, ast.ClassDef):
-        from ._objects import library_class
-
         # A mixin becomes a trainer in the classes that use it.
         site, is_mixin = facts.site(cls), not cls.bases and function.name in ADDED
         users = facts.classes.subclasses(site) if is_mixin else [site]
-        if any(library_class(user, "Trainer", facts) for user in users):
+        if any(library_class(user, TRAINER, facts) for user in users):
             yield from _override(function, cls, facts)
 
 
@@ -81,10 +81,15 @@ def _override(function: ast.FunctionDef, cls: ast.ClassDef, facts: Facts) -> Ite
     takes_it = signature.kwarg if place is None else signature.vararg or len(signature.args) > place
     if new in names or takes_it:
         return
-    edits = [change_function(function, trailing={new: "None"})]
+    # The parameter must not hide a variable of an outer scope, such as a global `start_time`.
+    uses = {type(n.ctx) for n in facts.occurrences(new, function) if isinstance(n, ast.Name)}
+    hides = uses == {ast.Load}
+    parameter = f"_{new}" if hides and place else new
+    edits = [change_function(function, trailing={parameter: "None"})]
     if name == "compute_loss" and signature.args:
         edits += _unscaled(function, cls, facts)
-    fix = safe("the method computes what it did", *edits)
+    requires = {f"the method read no outer `{new}`": known(not hides or parameter != new)}
+    fix = Fix("the method computes what it did", edits, requires)
     message = f"`Trainer` now passes `{new}` to `{name}`"
     yield Finding(function, message, fix=fix, breaks_in=f"transformers {since}")
 

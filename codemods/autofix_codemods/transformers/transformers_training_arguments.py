@@ -9,16 +9,20 @@ Example:
     + TrainingArguments("out", eval_strategy="epoch")
 
 Safety:
-    Safe. Reported are a field without a successor that is set, an old and a new field that are both
-    passed, positional arguments after the first, and `optim="adamw_hf"`.
+    Safe, unless code that autofix cannot mend may read the field back, or a dropped value calls the
+    project's own code. Reported are a field without a successor that is set, an old and a new field
+    that are both passed, positional arguments after the first, and `optim="adamw_hf"`.
 """
 
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, safe
+from autofix.codemod import Facts, Finding, all_of, literal, method
 
+from ._forwarding import HANDED_ON, constructed, is_partial
 from ._gate import library_rule
+from ._objects import ARGUMENTS
+from ._training_calls import Rewrite, reaches, spread_findings
 from ._training_fields import FIELDS
 
 
@@ -31,49 +35,38 @@ from ._training_fields import FIELDS
     needs_texts=("TrainingArguments",),
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
-    given = {keyword.arg: keyword.value for keyword in call.keywords}
-    if given.keys().isdisjoint([*FIELDS, None]) and "Arguments" not in facts.text(call.func):
+    site, given = facts.site(call), {keyword.arg: keyword.value for keyword in call.keywords}
+    if given.keys().isdisjoint([*FIELDS, None, "optim"]) and len(call.args) < 2:
         return
-    from ._objects import constructed, gets_to_library, is_partial
-    from ._training_calls import ARGUMENTS, Rewrite, spread_findings
-
-    classes = constructed(call, ARGUMENTS, facts)
-    if not classes:
+    if not constructed(site, ARGUMENTS, facts):
         return
-
-    def is_lost(name: str | None) -> bool:
-        is_gone = name in FIELDS and facts.target_at(call).reaches(
-            f"transformers {FIELDS[name].gone}"
-        )
-        return is_gone and all(gets_to_library(call, cls, name, facts) for cls in classes)
-
-    if len(call.args) > 1 + is_partial(call, facts) and all(
-        gets_to_library(call, cls, None, facts) for cls in classes
-    ):
+    if len(call.args) > 1 + is_partial(call, facts) and method(call) != "__init__":
         message, advice = "the fields have another order", "Pass all but `output_dir` by keyword."
-        if not isinstance(call.func, ast.Attribute) or call.func.attr != "__init__":
-            yield Finding(call, message, advice=advice, breaks_in="transformers 5.0")
-    if getattr(given.get("optim"), "value", None) == "adamw_hf":
+        when = {HANDED_ON: reaches(site, None, facts)}
+        yield Finding(call, message, advice=advice, breaks_in="transformers 5.0", when=when)
+    if literal(given.get("optim")) == "adamw_hf":
         advice = (
             '`"adamw_torch"` takes other steps; for the old ones give the trainer `optimizers=`.'
         )
         message = "the optimizer `adamw_hf` was removed"
         yield Finding(given["optim"], message, advice=advice, breaks_in="transformers 4.50")
-    yield from spread_findings(call, is_lost, facts)
     # Each keyword has its own releases, so a range may allow one edit and not another.
-    target, new, mended = facts.target_at(call), Rewrite(call, facts), []
-    for name in (name for name in given if name and is_lost(name)):
-        old = FIELDS[name]
+    target, new, mended = facts.target_at(call), Rewrite(call, facts), {}
+    gone = [name for name, old in FIELDS.items() if target.reaches(f"transformers {old.gone}")]
+    yield from spread_findings(call, gone, facts)
+    for name in (name for name in given if name and name in gone):
+        old, is_lost = FIELDS[name], reaches(site, name, facts)
+        if is_lost.is_no:
+            continue
         if old.since and not target.always_has(f"transformers {old.since}"):
             advice = f"`{old.new}` needs transformers {old.since}; narrow the target."
         else:
             advice = new.take(name, given)
         if advice:
-            yield Finding(
-                given[name], f"`TrainingArguments` no longer takes `{name}`", advice=advice
-            )
+            message = f"`TrainingArguments` no longer takes `{name}`"
+            yield Finding(given[name], message, advice=advice, when={HANDED_ON: is_lost})
         else:
-            mended.append(f"`{name}`")
+            mended[f"`{name}`"] = is_lost
     if mended:
         message = f"`TrainingArguments` no longer takes {' or '.join(mended)}"
-        yield Finding(call, message, fix=safe("it trains with the same settings", *new.edits()))
+        yield Finding(call, message, fix=new.fix(), when={HANDED_ON: all_of(mended.values())})

@@ -6,21 +6,49 @@ trainer never sees the value. The arguments are followed from their constructor,
 names.
 
 Example:
-    - if training_args.no_cuda and not training_args.overwrite_output_dir:
-    + if training_args.use_cpu and not getattr(training_args, "overwrite_output_dir", False):
+    - if training_args.no_cuda or training_args.group_by_length:
+    + if training_args.use_cpu or training_args.train_sampling_strategy == "group_by_length":
 
 Safety:
-    Safe. A dropped field reads as its old default, since no command line can set it any more.
-    `logging_dir`, whose default depended on the time, and declarations in a subclass are reported.
+    Safe. A renamed field that is also assigned is mended in every place or in none. A dropped field
+    that the script reads from its command line is declared again, so the option still works; any
+    other reads as its old default. `logging_dir`, whose default depended on the time, and
+    declarations in a subclass are reported.
 """
 
 import ast
 from collections.abc import Iterator
+from typing import Any
 
-from autofix.codemod import Code, Facts, Finding, replace, safe
+from autofix.codemod import (
+    Answer,
+    Code,
+    Facts,
+    Finding,
+    Fix,
+    Instance,
+    Site,
+    all_of,
+    last_name,
+    proven,
+    replace,
+)
 
+from ._forwarding import constructed
 from ._gate import library_rule
+from ._objects import (
+    ARGUMENTS,
+    declares,
+    instances,
+    is_instance,
+    is_missing,
+    library_class,
+    own_classes,
+)
+from ._parsed_fields import declaration, is_parsed
+from ._training_calls import written
 from ._training_fields import FIELDS
+from ._training_uses import accesses, lookups
 
 
 @library_rule(
@@ -32,48 +60,108 @@ from ._training_fields import FIELDS
     needs_texts=("TrainingArguments", "Trainer"),
 )
 def check(node: ast.Attribute | ast.AnnAssign, facts: Facts) -> Iterator[Finding]:
-    name = node.attr if isinstance(node, ast.Attribute) else getattr(node.target, "id", "")
-    if name not in FIELDS:
-        return
-    from . import _objects as objects
-    from ._training_calls import ARGUMENTS, has_copy, is_passed, written
-
-    old, gone = FIELDS[name], f"transformers {FIELDS[name].gone}"
     if isinstance(node, ast.AnnAssign):
-        cls = facts.site(facts.parent(node) or node)
-        is_field = isinstance(cls.node, ast.ClassDef) and objects.library_class(
-            cls, ARGUMENTS, facts
-        )
-        if is_field and old.new and old.new.encode() not in facts.module.words:
-            advice = f"Declare `{old.new}` instead, or set that from it in `__post_init__`."
-            yield Finding(
-                node, f"the trainer no longer reads `{name}`", advice=advice, breaks_in=gone
-            )
+        yield from _declaration(node, facts)
         return
-    classes = objects.instance_of(node.value, ARGUMENTS, facts)
-    if not classes or any(objects.has_own(cls, name, facts) for cls in classes if not old.new):
+    found = instances(facts.site(node.value), ARGUMENTS, facts) if node.attr in FIELDS else []
+    if not found or any(_is_declared(each, node.attr, facts) for each in found):
         return
-    if any(objects.inherits_own(cls, name, facts) for cls in classes) or has_copy(name, facts):
-        return
-    message, statement = f"`TrainingArguments` no longer has `{name}`", facts.parent(node)
-    new = Code(f"$args.{old.new}", args=node.value)
-    if not old.new:
-        if not isinstance(node.ctx, ast.Load) or objects.is_supplied(node, facts):
-            return
-        if name == "logging_dir" or is_passed(name, facts):
-            advice = "Keep the value in a variable of your own."
-            yield Finding(node, message, advice=advice, breaks_in=gone)
-            return
-        edits = [replace(node, Code(f'getattr($args, "{name}", {old.default})', args=node.value))]
+    if FIELDS[node.attr].new:
+        yield _renamed(node, facts)
     elif isinstance(node.ctx, ast.Load):
-        if objects.is_asked_for(node, facts):
-            return
+        yield _dropped(node, found, facts)
+
+
+def _declaration(node: ast.AnnAssign, facts: Facts) -> Iterator[Finding]:
+    name, cls = last_name(node.target), facts.parent(node)
+    old = FIELDS.get(name)
+    if not (old and old.new and isinstance(cls, ast.ClassDef)) or facts.occurrences(old.new):
+        return
+    if library_class(facts.site(cls), ARGUMENTS, facts):
+        advice = f"Declare `{old.new}` instead, or set that from it in `__post_init__`."
+        message = f"the trainer no longer reads `{name}`"
+        yield Finding(node, message, advice=advice, breaks_in=f"transformers {old.gone}")
+
+
+def _is_declared(found: Instance, name: str, facts: Facts) -> bool:
+    """What the library hands out may be of any subclass, or of the project's copy of the class."""
+    if isinstance(found.cls, Site) or not isinstance(found.origin.node, ast.arg | ast.Attribute):
+        return any(declares(cls, name, facts) for cls in own_classes(found, facts))
+    owners = map(facts.classes.around, facts.references.definitions(name, found.origin))
+    return any(
+        library_class(cls, ARGUMENTS, facts) or cls.node.name == ARGUMENTS
+        for cls in owners
+        if cls and isinstance(cls.node, ast.ClassDef)
+    )
+
+
+def _finding(node: ast.Attribute, is_fault: Answer, facts: Facts, **fields: Any) -> Finding:
+    when = {
+        "it holds training arguments": is_instance(facts.site(node.value), ARGUMENTS, facts),
+        "the project does not supply the field": is_fault,
+    }
+    message = f"`TrainingArguments` no longer has `{node.attr}`"
+    since = f"transformers {FIELDS[node.attr].gone}"
+    return Finding(node, message, breaks_in=since, when=when, **fields)
+
+
+def _dropped(node: ast.Attribute, found: list[Instance], facts: Facts) -> Finding:
+    name, old, is_fault = node.attr, FIELDS[node.attr], is_missing(node, ARGUMENTS, facts)
+    if name == "logging_dir" or _is_passed(name, facts):
+        return _finding(node, is_fault, facts, advice="Keep the value in a variable of your own.")
+    # A field that changed the training stays out of the parser, which then goes on refusing it.
+    parsed = [] if old.advice else [each for each in found if is_parsed(each, facts)]
+    edits = [declaration(name, each) for each in dict.fromkeys(parsed)]
+    if edits and all(edits):
+        fix = Fix("the option and its default stay", [*filter(None, edits)], either_way=True)
+    else:
+        edit = replace(node, Code(f'getattr($args, "{name}", {old.default})', args=node.value))
+        requires = {f"no command line passes `--{name}`": proven(not parsed)}
+        fix = Fix("nothing sets it, so it has its default", [edit], requires, either_way=True)
+    return _finding(node, is_fault, facts, fix=fix)
+
+
+def _is_passed(name: str, facts: Facts) -> bool:
+    """Whether the project may build training arguments with that keyword."""
+    for each in facts.references.named(name, facts.file):
+        match each.node, each.module.parent(each.node):
+            case ast.keyword(), ast.Call(callee) if last_name(callee) in ("dict", "update"):
+                return True
+            case ast.keyword(), ast.Call() as call if constructed(each.at(call), ARGUMENTS, facts):
+                return True
+            case ast.Constant(), ast.Dict() | ast.Subscript(ctx=ast.Store()):
+                return True
+    return False
+
+
+def _renamed(node: ast.Attribute, facts: Facts) -> Finding:
+    """An assignment and the reads that see it have to get the new name together."""
+    name, old, statement = node.attr, FIELDS[node.attr], facts.parent(node)
+    new, edits, requires = Code(f"$args.{old.new}", args=node.value), [], {}
+    if isinstance(node.ctx, ast.Load):
         edits = [replace(node, Code(old.read, value=new))]
     elif isinstance(statement, ast.Assign) and statement.targets == [node]:
         edits = [replace(node, new)]
         if old.write != "$value":
             edits.append(replace(statement.value, written(old, statement.value)))
-    else:
-        return
-    fix = safe("the value is the same", *edits, needs=old.since and f"transformers {old.since}")
-    yield Finding(node, message, fix=fix, breaks_in=gone)
+        if name == "warmup_ratio":
+            requires[f"nothing else uses `{old.new}`"] = proven(
+                not facts.references.is_named(old.new)
+            )
+    stores = accesses(name, ast.Store, facts)
+    if is_assigned := not stores.is_empty.is_yes:
+        is_shown = all_of(
+            owners.all(lambda owner: is_instance(owner, ARGUMENTS, facts))
+            for owners in (stores, accesses(name, ast.Load, facts))
+        )
+        is_shown &= proven(lookups(name, facts).is_empty.is_yes)
+        requires[f"each other use of `{name}` concerns another object"] = is_shown
+    fix = Fix("the value is the same", edits, requires, needs=f"transformers {old.since}")
+    return _finding(
+        node,
+        ~facts.is_guarded(node, errors=["AttributeError"], names=[name]),
+        facts,
+        fix=fix if edits else None,
+        advice="" if edits else f"Set `{old.new}` instead.",
+        together=f"the field `{name}`" * is_assigned,
+    )

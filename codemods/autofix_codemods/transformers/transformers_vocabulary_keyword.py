@@ -15,9 +15,11 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, change_call, safe
+from autofix.codemod import Facts, Finding, Fix, change_call, last_name
 
+from ._forwarding import HANDED_ON, constructed, is_partial, reaches_library
 from ._gate import library_rule
+from ._objects import TOKENIZER, library_class
 
 WORD_PIECE = (
     "Bert ConvBert DistilBert Electra Funnel LayoutLM LayoutLMv2 Lxmert MPNet MobileBert Splinter "
@@ -42,28 +44,33 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     given = {keyword.arg: keyword.value for keyword in call.keywords if keyword.arg in FILES}
     if "tokenizer_file" in (keyword.arg for keyword in call.keywords):
         return
-    if not given and not (call.args and ".model" in facts.text(call.args[0])):
+    if not given and not (call.args and _names_a_model_file(call.args[0])):
         return
-    from ._objects import constructed, gets_to_library, library_class
-
-    classes = constructed(call, "Tokenizer(Fast)?", facts)
-    if not classes or not all(gets_to_library(call, c, FILES[0], facts) for c in classes):
+    site = facts.site(call)
+    if not (classes := constructed(site, TOKENIZER, facts)):
         return
-    families = {str(library_class(c, "", facts)).rpartition("Tokenizer")[0] for c in classes}
+    when = {HANDED_ON: reaches_library(site, classes, FILES[0], facts)}
+    families = {library_class(cls, "", facts).rpartition("Tokenizer")[0] for cls in classes}
     if families <= set(SENTENCE_PIECE):
+        message = "this tokenizer no longer reads a SentencePiece file"
         advice = "Put it in a folder under its usual name, and call `from_pretrained` on that."
-        yield Finding(call, "this tokenizer no longer reads a SentencePiece file", advice=advice)
+        yield Finding(call, message, advice=advice, when=when)
     elif given and families <= {*WORD_PIECE, *BYTE_PAIR}:
-        message = f"the tokenizer ignores `{next(iter(given))}`, so every word is unknown"
-        is_plain = all(gets_to_library(call, cls, None, facts) for cls in classes)
-        if (
-            is_plain
-            and list(FILES[len(call.args) : len(call.args) + len(given)]) == sorted(given)[::-1]
-        ):
-            paths = [given[key] for key in FILES if key in given]
+        following = FILES[len(call.args) : len(call.args) + len(given)]
+        is_plain = reaches_library(site, classes, None, facts).is_yes and not is_partial(
+            call, facts
+        )
+        if is_plain and set(following) == set(given):
+            paths = [given[key] for key in following]
             edit = change_call(call, remove=paths, append=paths)
-            yield Finding(call, message, fix=safe("every release reads them by position", edit))
+            fix = Fix("every release reads them by position", [edit])
         else:
             edit = change_call(call, rename={"vocab_file": "vocab", "merges_file": "merges"})
-            fix = safe("only the keyword's name changed", edit, needs="transformers 5.0")
-            yield Finding(call, message, fix=fix)
+            fix = Fix("only the keyword's name changed", [edit], needs="transformers 5.0")
+        message = f"the tokenizer ignores `{next(iter(given))}`, so every word is unknown"
+        yield Finding(call, message, fix=fix, when=when)
+
+
+def _names_a_model_file(path: ast.expr) -> bool:
+    texts = (part.value for part in ast.walk(path) if isinstance(part, ast.Constant))
+    return last_name(path).startswith("model") or any(".model" in str(text) for text in texts)

@@ -19,11 +19,10 @@ from autofix.engine.safety import with_patches
 from autofix.libraries.call_rows import CallRow
 from autofix.libraries.constructors import construction, constructions, own_method, provider
 from autofix.libraries.effects import can_reorder, is_pure
-from autofix.libraries.looked_up_names import Catalogue, looked_up_names
-from autofix.libraries.name_findings import is_taken_from
+from autofix.libraries.looked_up_names import fitting, looked_up_names
 from autofix.libraries.option_edits import remove_option, rename_option
 from autofix.libraries.removed_names import removed_names
-from autofix.libraries.rows import Row, called, dropped, inline, moved, within
+from autofix.libraries.rows import Catalogue, Row, called, dropped, inline, moved, within
 from autofix.libraries.torch_calls import HIDDEN, TorchCall, torch_call
 from autofix.rewrite.class_edits import (
     add_attribute,
@@ -160,6 +159,7 @@ __all__ = [
     "default_of",
     "dropped",
     "extend_tuple",
+    "fitting",
     "flags_of",
     "function_around",
     "inline",
@@ -168,7 +168,6 @@ __all__ = [
     "is_plain",
     "is_pure",
     "is_super",
-    "is_taken_from",
     "known",
     "last_name",
     "lift_body",

@@ -22,7 +22,7 @@ from autofix.semantic.scopes import bindings
 
 # Modules made by earlier releases are known by this, so it must never change.
 _DOCSTRING = "Definitions that {} no longer has, with their old behaviour."
-_LOADS_BY_PATH = ("spec_from_file_location", "run_path", "load_source", "SourceFileLoader", "exec(")
+_LOADS_BY_PATH = ("spec_from_file_location", "run_path", "load_source", "SourceFileLoader", "exec")
 _ONLY_DECLARES = Import | ast.FunctionDef | ast.ClassDef | ast.Assign | ast.AnnAssign
 
 
@@ -37,7 +37,7 @@ class Home(NamedTuple):
 
 
 def home_of(definition: Definition, package: str, statement: ast.stmt, facts: Facts) -> Home | None:
-    """For the import `statement`, if the module is there or another file needs it too."""
+    """The shared module for an import, if it exists already or another file needs it too."""
     project, docstring = facts.project, _DOCSTRING.format(package)
     if not (home := _route(package, statement, facts)):
         return None
@@ -83,7 +83,11 @@ def _route(package: str, statement: ast.stmt, facts: Facts) -> Home | None:
     module, project = facts.module, facts.project
     folder = module.path.parent
     # A notebook is often taken elsewhere alone, and so is a module that `setup.py` lists by name.
-    if module.path.suffix != ".py" or project.holding("py_modules") or _has_lost_import(facts):
+    if (
+        module.path.suffix != ".py"
+        or facts.references.is_named("py_modules")
+        or _has_lost_import(facts)
+    ):
         return None
     prefix, after = next(_neighbours(statement, facts), None) or (_prefix_by_use(facts), statement)
     if prefix is None:
@@ -129,7 +133,7 @@ def _prefix_by_use(facts: Facts) -> str | None:
     """For a file that imports no neighbour, what follows from how it can be reached."""
     module, project = facts.module, facts.project
     folder, spellings = module.path.parent, _spellings(facts)
-    if project.holding(*_LOADS_BY_PATH) or len(spellings) > 1:
+    if facts.references.is_named(*_LOADS_BY_PATH) or len(spellings) > 1:
         return None
     if folder in project.roots and not project.module(folder) and "." not in spellings:
         return ""
@@ -144,7 +148,7 @@ def _prefix_by_use(facts: Facts) -> str | None:
 def _spellings(facts: Facts) -> set[str]:
     """How others import the file: "" for by its bare name, and "." for as part of a package."""
     path, project, found = facts.module.path, facts.project, set[str]()
-    for other in filter(None, map(project.module, project.mentioning(path.stem))):
+    for other in (each.module for each in facts.references.importers(facts.module)):
         for node in other.nodes_on(other.lines_naming(path.stem)):
             for spelled in restored.modules_named(node) if isinstance(node, Import) else ():
                 dotted = spelled.lstrip(".")
@@ -169,12 +173,12 @@ def _needs(facts: Facts, definition: Definition, package: str, home: Home) -> bo
         for alias, whole in parts.items()
         if whole.endswith(f".{name}")
         and facts.guards.reaching(module, alias)
-        and len(module.lines_naming(alias.asname or name)) > 1
+        and facts.defuse.reads_of(facts.site(alias)).items
         and not restored.host_of(definition, package, statement, alias, facts)
         and not restored.common_ground(definition, package, statement, alias, facts)
     ]
-    for node in module.nodes_on(module.lines_naming(name)):
-        if isinstance(node, ast.Attribute) and node.attr == name:
+    for node in module.occurrences(name):
+        if isinstance(node, ast.Attribute):
             whole = mentions.attribute_name(facts.names, module, node) or ""
             if whole.startswith(f"{package}."):
                 statements.append(_import_of(package, facts))

@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Callable, Iterator, Mapping
-from typing import Protocol
+from typing import TypeVar
 
 from autofix.engine.facts import Facts
 from autofix.engine.rule import Finding, Rule, rule
-from autofix.libraries.rows import Row
+from autofix.libraries.lookup import Lookup
+from autofix.libraries.rows import Catalogue
+
+T = TypeVar("T")
 
 
-class Catalogue(Protocol):
-    def row(self, name: str, at: ast.AST, facts: Facts) -> Row | None:
-        """What stands for the name on the releases that get to `at`."""
-
-    def starred(self, module: str, facts: Facts) -> Mapping[str, Row]:
-        """The words of this file that `from module import *` once gave and no longer does."""
+def fitting(patterns: Mapping[str, T], name: str) -> T | None:
+    """The value of the first key, a regular expression, that matches the end of a dotted name."""
+    return next((v for key, v in patterns.items() if re.search(rf"\.(?:{key})$", name)), None)
 
 
 def looked_up_names(
@@ -26,8 +27,6 @@ def looked_up_names(
 
     def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
         if not facts.project.find(facts.module.path, package):
-            from autofix.libraries.lookup import Lookup
-
             yield from Lookup(package, load()).check(facts)
 
     return rule(id, group=group, on=ast.Module, triggers=[package], doc=doc)(check)

@@ -11,9 +11,8 @@ from collections.abc import Iterator, Mapping
 from autofix.engine.facts import Facts
 from autofix.engine.rule import Finding
 from autofix.libraries import compat_module, restored
-from autofix.libraries.looked_up_names import Catalogue
 from autofix.libraries.name_findings import NameFindings, lacks
-from autofix.libraries.rows import Row
+from autofix.libraries.rows import Catalogue, Row
 from autofix.rewrite.code import Code, Definition, Operand, Symbol
 from autofix.rewrite.edits import Edit, define, insert_after, rebind
 from autofix.semantic import mentions
@@ -29,7 +28,11 @@ class Lookup(NameFindings):
 
     def row_for(self, name: str, at: ast.AST, facts: Facts) -> Row | None:
         row = self._catalogue.row(name, at, facts)
-        return row if row and lacks(row, facts, at) and not _is_probed(name, at, facts) else None
+        if row is None or not lacks(row, facts, at):
+            return None
+        parts = name.split(".")
+        asked = {*parts[1:], *(".".join(parts[:end]) for end in range(2, len(parts) + 1))}
+        return None if facts.is_guarded(at, names=asked).is_yes else row
 
     def check(self, facts: Facts) -> Iterator[Finding]:
         package, owners = self._package, set()
@@ -49,7 +52,7 @@ class Lookup(NameFindings):
                     yield from self._of_read(node, _reachable(row, node, facts), facts)
 
     def _of_read(self, read: ast.expr, row: Row, facts: Facts) -> Iterator[Finding]:
-        """With the definition taken from the folder's module, and failing that in the file."""
+        """Offers a definition from the folder's shared module first, then one in the file."""
         new, package = row.new, self._package
         edits = isinstance(new, Definition) and compat_module.for_read(new, package, read, facts)
         for finding in self.of_use(read, row, facts):
@@ -81,14 +84,17 @@ class Lookup(NameFindings):
     def _starred(self, star: ast.ImportFrom, facts: Facts) -> Iterator[Finding]:
         module = facts.module
         wanted: dict[tuple[object, ...], list[tuple[ast.Name, Row, str]]] = defaultdict(list)
-        for word, row in sorted(self._catalogue.starred(star.module or "", facts).items()):
+        for word, gone in sorted(self._catalogue.starred(star.module or "").items()):
+            if word.encode() not in module.words:
+                continue
+            name = f"{star.module}.{word}"
+            row = self._catalogue.row(name, module.tree, facts) or Row(name, gone, Symbol(name))
             reads = [
                 node
-                for node in module.nodes_on(module.lines_naming(word))
+                for node in module.occurrences(word)
                 if isinstance(node, ast.Name)
-                and node.id == word
                 and not lookup(module, word, node)[1]
-                and facts.resolve(node) in (None, Library(f"{star.module}.{word}"))
+                and facts.resolve(node) in (None, Library(name))
                 and not facts.guards.is_dead(module, node)
             ]
             if not reads or not lacks(row, facts, star):
@@ -142,7 +148,8 @@ def _other_branch(statement: Import, facts: Facts) -> list[ast.stmt]:
     """The body of its `try`, or the other side of a version check that cannot be worked out."""
     outer = facts.parent(statement)
     if isinstance(outer, ast.ExceptHandler):
-        return getattr(facts.parent(outer), "body", [])
+        attempt = facts.parent(outer)
+        return attempt.body if isinstance(attempt, ast.Try) else []
     if not isinstance(outer, ast.If) or facts.guards.outcome(facts.module, outer.test) is not None:
         return []
     if not re.search(r"(?i)version|\d[._]\d|v\d", ast.unparse(outer.test)):
@@ -150,22 +157,8 @@ def _other_branch(statement: Import, facts: Facts) -> list[ast.stmt]:
     return outer.orelse if statement in outer.body else outer.body
 
 
-def _is_probed(name: str, at: ast.AST, facts: Facts) -> bool:
-    """Whether a test around it asks for the name, as `hasattr` and `find_spec` do."""
-    parts = name.split(".")
-    asked = {*parts[1:], *(".".join(parts[:end]) for end in range(2, len(parts) + 1))}
-    return any(
-        isinstance(node, ast.Constant) and node.value in asked
-        for outer in facts.ancestors(at)
-        if isinstance(outer, ast.If | ast.IfExp)
-        for call in ast.walk(outer.test)
-        if isinstance(call, ast.Call)
-        for node in call.args
-    )
-
-
 def _import_of(names: Mapping[str, str]) -> Code:
-    """Binds local names to things of one module."""
+    """An import statement that binds local names to members of one module."""
     listed = []
     for local, name in names.items():
         owner, _, last = name.rpartition(".")

@@ -4,22 +4,22 @@ from __future__ import annotations
 
 import ast
 import dataclasses
-import re
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
 
 from autofix.engine.facts import Facts
-from autofix.engine.rule import Finding, Fix, Note, safe, unsafe
+from autofix.engine.rule import Finding, Fix, Note
 from autofix.libraries.rows import Row
 from autofix.rewrite.code import Code, Definition, Operand, Symbol
 from autofix.rewrite.edits import Edit, rebind, replace
 from autofix.semantic import mentions
-from autofix.semantic.answers import UNKNOWN
+from autofix.semantic.answers import NO, UNKNOWN
 from autofix.semantic.mentions import Import
+from autofix.semantic.module import Site
 from autofix.semantic.names import ProjectModule
-from autofix.semantic.scopes import STAR, bindings, lookup
+from autofix.semantic.scopes import STAR, bindings
 from autofix.semantic.target import split_release
 
 _MOST_LISTED = 4
@@ -27,11 +27,11 @@ _MOST_LISTED = 4
 
 class NameFindings(ABC):
     still_work = False
-    """The names only warn so far."""
+    """The names are only deprecated so far."""
 
     @abstractmethod
     def row_for(self, name: str, at: ast.AST, facts: Facts) -> Row | None:
-        """`at` is the use, or the name in an import."""
+        """The row of a name that is gone. `at` is the use, or the name in an import."""
 
     def of_use(self, use: ast.expr, row: Row, facts: Facts) -> Iterator[Finding]:
         parent = facts.parent(use)
@@ -41,14 +41,12 @@ class NameFindings(ABC):
         edit = row.shortcut(use, facts) if row.shortcut else None
         if edit is None and row.new is not None:
             edit = replace(use, _spelled_like(use, row))
-        yield from _unless_patched(
-            self.finding(use, [row], [edit] if edit else [], facts), row, facts
-        )
+        yield self.finding(use, [row], [edit] if edit else [], facts)
 
     def of_import(
         self, statement: Import, parts: dict[ast.alias, str], facts: Facts
     ) -> Iterator[Finding]:
-        """One finding for the names with safe successors, and one for each other name."""
+        """Yields one finding for the names with safe successors, and one for each other name."""
         plain: dict[ast.alias, tuple[Row, Operand | None]] = {}
         for alias, name in parts.items():
             row = self.row_for(name, alias, facts)
@@ -56,46 +54,37 @@ class NameFindings(ABC):
                 continue
             if row.is_hidden and row.old == name and isinstance(statement, ast.ImportFrom):
                 continue
-            is_dotted = isinstance(statement, ast.Import) and "." in name and not alias.asname
-            at = statement if len(statement.names) == 1 else alias
             if facts.guards.is_dead(facts.module, alias):
                 continue
-            if not isinstance(row.new, Symbol) and _is_overridden(statement, alias, facts):
-                plain[alias] = _unused(row), None
+            is_dotted = isinstance(statement, ast.Import) and "." in name and not alias.asname
+            at = statement if len(statement.names) == 1 else alias
+            new = row.new
+            if not isinstance(new, Symbol) and _is_overridden(statement, alias, facts):
+                row, new = _unused(row), None
+            elif _is_idle(alias, row, is_dotted, facts):
+                # `import torch._six` also binds `torch`.
+                top = name.partition(".")[0]
+                keeps_top = (
+                    is_dotted and not self.row_for(top, alias, facts) and _reads(alias, facts)
+                )
+                row, new = _unused(row), Symbol(top) if keeps_top else None
+            elif new is None or is_dotted:
+                yield self.finding(at, [row], [], facts)
                 continue
-            is_idle_stand_in = row.is_stand_in and not _is_needed(alias, name, False, facts)
-            if row.new is None or is_dotted or is_idle_stand_in:
-                is_idle = is_dotted and row.is_hidden
-                if alias.name == STAR or (
-                    not is_idle and _is_needed(alias, name, is_dotted, facts)
-                ):
-                    yield self.finding(at, [row], [], facts)
-                else:
-                    # `import torch._six` also binds `torch`.
-                    top = name.partition(".")[0]
-                    keeps_top = (
-                        is_dotted
-                        and not self.row_for(top, alias, facts)
-                        and _reads(top, alias, facts)
-                    )
-                    new = Symbol(top) if keeps_top else None
-                    plain[alias] = _unused(row), new
-            elif _assumption(row, facts) or (
-                row.needs and not facts.target_at(statement).always_has(row.needs)
-            ):
-                yield self.finding(at, [row], [rebind(statement, {alias: row.new})], facts)
+            is_held_back = row.needs and not facts.target_at(statement).always_has(row.needs)
+            if is_held_back or _assumption(row, facts) or _patches(row, facts):
+                yield self.finding(at, [row], [rebind(statement, {alias: new})], facts)
             else:
-                plain[alias] = row, row.new
+                plain[alias] = row, new
         if plain:
             rows = [row for row, _ in plain.values()]
             for edits in self.rebindings(statement, {a: v for a, (_, v) in plain.items()}, facts):
-                found = self.finding(statement, rows, edits, facts)
-                yield from _unless_patched(found, rows[0], facts)
+                yield self.finding(statement, rows, edits, facts)
 
     def rebindings(
         self, statement: Import, new: Mapping[ast.alias, Operand | None], facts: Facts
     ) -> Iterator[list[Edit]]:
-        """The better first. The engine applies the first that it may."""
+        """Yields the ways to mend an import, the best first. The engine applies one of them."""
         yield [rebind(statement, new)]
 
     def finding(
@@ -106,42 +95,38 @@ class NameFindings(ABC):
         if len(names) > _MOST_LISTED:
             names[_MOST_LISTED - 1 :] = [f"{len(names) - _MOST_LISTED + 1} more names"]
         last = max((row.gone for row in rows), key=split_release)
-        when = "in" if all(row.gone == last for row in rows) else "by"
+        since = "in" if all(row.gone == last for row in rows) else "by"
         listed = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
         verb = "were" if len(names) > 1 else "was"
         happened = "deprecated" if self.still_work else "removed"
-        fix: Fix | None = None
-        doubt = first.doubt(at, facts)
-        if edits and (assumption := doubt or _assumption(first, facts)):
-            fix = unsafe(assumption, *edits, needs=first.needs)
-        elif edits:
-            fix = safe(_reason(rows), *edits, needs=first.needs)
+        claim, doubt = _assumption(first, facts), first.doubt(at, facts)
+        requires = {claim: UNKNOWN} if claim else {}
+        when = {doubt: UNKNOWN} if doubt else {}
         checks = facts.guards.deciding_checks(facts.module, at)
+        notes = [Note(check, "this check sends the target releases here") for check in checks]
+        if patches := _patches(first, facts):
+            is_here = any(patch.module is facts.module for patch in patches)
+            when["the project does not put the name back first"] = NO if is_here else UNKNOWN
+            notes = [Note(patches[0], "the project puts it back here, which has to run first")]
+        is_dropped = not any(row.new or row.shortcut for row in rows)
+        fix = Fix(_reason(rows), edits, requires, either_way=is_dropped, needs=first.needs)
         return Finding(
             at,
-            f"{listed} {verb} {happened} {when} {_release_name(last)}",
-            [Note(check, "this check sends the target releases here") for check in checks],
-            fix,
-            "warning" if self.still_work or doubt else first.severity,
+            f"{listed} {verb} {happened} {since} {_release_name(last)}",
+            notes,
+            fix if edits else None,
+            "warning" if self.still_work else first.severity,
             "" if edits else first.advice or "Import its successor, and use that instead.",
+            when=when,
         )
 
 
-def _unless_patched(finding: Finding, row: Row, facts: Facts) -> Iterator[Finding]:
-    """A project that puts the name back works, as long as that code runs first."""
-    patches = [
-        patch
-        for patch in facts.references.patches(row.old, facts.file)
-        if mentions.may_run_with(facts.project, patch.module, facts.module)
+def _patches(row: Row, facts: Facts) -> list[Site]:
+    """Where the project puts the name back, in code that may run along with this file."""
+    found = facts.references.patches(row.old, facts.file)
+    return [
+        each for each in found if mentions.may_run_with(facts.project, each.module, facts.module)
     ]
-    if not patches:
-        yield finding
-    elif all(patch.module is not facts.module for patch in patches):
-        fix = finding.fix and finding.fix.given(
-            "the project's own stand-in is the same thing", UNKNOWN
-        )
-        note = Note(patches[0], "the project puts it back here, which has to run first")
-        yield dataclasses.replace(finding, severity="warning", notes=[note], fix=fix)
 
 
 def lacks(row: Row, facts: Facts, at: ast.AST) -> bool:
@@ -182,21 +167,14 @@ def _spelled_like(use: ast.expr, row: Row) -> Operand:
     return row.new
 
 
-def _reads(local: str, alias: ast.alias, facts: Facts) -> list[ast.Name]:
-    """The live reads of the name that an import binds."""
-    module = facts.module
-    return [
-        node
-        for node in module.nodes_on(module.lines_holding([local]))
-        if isinstance(node, ast.Name)
-        and node.id == local
-        and any(binding.alias is alias for binding in lookup(module, local, node)[1])
-        and facts.guards.reaching(module, node)
-    ]
+def _reads(alias: ast.alias, facts: Facts) -> list[Site]:
+    """The reads that an import reaches on some target release."""
+    reads = facts.defuse.reads_of(facts.site(alias))
+    return [read for read in reads if facts.guards.reaching(read.module, read.node)]
 
 
 def _unused(row: Row) -> Row:
-    return dataclasses.replace(row, new=None, needs=None, assumes="")
+    return dataclasses.replace(row, new=None, needs=None, assumes="", shortcut=None)
 
 
 def _is_overridden(statement: Import, alias: ast.alias, facts: Facts) -> bool:
@@ -210,36 +188,20 @@ def _is_overridden(statement: Import, alias: ast.alias, facts: Facts) -> bool:
         if isinstance(later, ast.ImportFrom) and later.names[0].name == STAR:
             origin = facts.names.origin(module, later)
             other = facts.names.module_of(origin) if isinstance(origin, ProjectModule) else None
-            if other and b"__all__" not in other.words and not local.startswith("_"):
+            if other and not other.occurrences("__all__") and not local.startswith("_"):
                 bound = bindings(other, other.tree).get(local, [])
                 if any(each.node in other.tree.body for each in bound):
                     return True
     return False
 
 
-def _is_needed(alias: ast.alias, name: str, is_dotted: bool, facts: Facts) -> bool:
-    """Whether this file uses what the import brings, or another file may take it from here."""
-    module, local = facts.module, alias.asname or alias.name.partition(".")[0]
+def _is_idle(alias: ast.alias, row: Row, is_dotted: bool, facts: Facts) -> bool:
+    """Whether an import can go, as it has no plain successor and no file uses what it brings."""
     if is_dotted:
-        return any(
-            f"{facts.library_name(outer)}.".startswith(f"{name}.")
-            for read in _reads(local, alias, facts)
-            for outer in facts.ancestors(read)
-            if isinstance(outer, ast.Attribute)
+        return row.is_hidden or not any(
+            facts.library_name(node) == alias.name and facts.guards.reaching(facts.module, node)
+            for node in facts.occurrences(alias.name.rpartition(".")[2])
         )
-    if _reads(local, alias, facts) or re.search(rf"""["']{local}["']""", module.source.text):
-        return True
-    return is_taken_from(local, facts)
-
-
-def is_taken_from(local: str, facts: Facts) -> bool:
-    """Whether another file may take a name from this one."""
-    module = facts.module
-    if module.path.name == "__init__.py":
-        return True
-    others = set(facts.project.mentioning(local)) & set(facts.project.mentioning(module.path.stem))
-    stem = re.escape(module.path.stem)
-    taken = re.compile(
-        rf"\b{stem}(?:\.| import (?:\([^)]*|.*)\b)(?:{local}\b)|{stem} import \*".encode()
-    )
-    return any(taken.search(facts.project.code(path)) for path in others - {module.path})
+    if alias.name == STAR or (row.new and not row.is_stand_in) or _reads(alias, facts):
+        return False
+    return facts.references.is_imported(facts.module, alias.asname or alias.name).is_no

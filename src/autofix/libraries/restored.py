@@ -16,9 +16,9 @@ from autofix.engine.facts import Facts
 from autofix.rewrite.code import Definition
 from autofix.semantic import mentions
 from autofix.semantic.mentions import Import
-from autofix.semantic.module import Module
+from autofix.semantic.module import Module, Site
 from autofix.semantic.names import Library
-from autofix.semantic.scopes import bindings, lookup
+from autofix.semantic.scopes import STAR, bindings, lookup
 
 _FOR_SHARED_CODE = r"(?i)util|optim|common|helper|misc|tools|compat"
 
@@ -49,27 +49,25 @@ def common_ground(
     )
 
     def suits(host: Module) -> bool:
-        stem = host.path.stem
+        if not re.search(_FOR_SHARED_CODE, host.path.stem) or host.occurrences(name):
+            return False
+        importers = facts.references.importers(host)
+        imports = [found for each in importers for found in _imports_of(host, each.module, facts)]
         return (
-            re.search(_FOR_SHARED_CODE, stem) is not None
-            and name.encode() not in host.words
+            importers.is_complete
             and all(needed in bindings(host, host.tree) for needed in definition.imports)
-            and not project.holding(f"{stem} import *")
-            and any(_imports(path, host, facts) for path in sorted(others))
+            and all(statement.names[0].name != STAR for _, statement in imports)
+            and any(path in others for path, _ in imports)
         )
 
     return _first_usable((host for host in hosts if suits(host.module)), facts)
 
 
-def _imports(path: Path, host: Module, facts: Facts) -> bool:
-    mentions_it = path in facts.project.mentioning(host.path.stem)
-    module = facts.project.module(path) if mentions_it else None
-    return module is not None and any(
-        each.module is host
-        for statement in module.tree.body
-        if isinstance(statement, Import)
-        for each in _hosts(module, statement, facts)
-    )
+def _imports_of(host: Module, importer: Module, facts: Facts) -> Iterator[tuple[Path, Import]]:
+    for statement in importer.tree.body:
+        if isinstance(statement, Import):
+            named = (each.module for each in _hosts(importer, statement, facts))
+            yield from [(importer.path, statement)] * (host in named)
 
 
 def _first_usable(hosts: Iterable[Host], facts: Facts) -> Host | None:
@@ -120,14 +118,14 @@ def modules_named(statement: Import) -> Iterator[str]:
 
 
 def _offers(host: Module, definition: Definition, package: str, facts: Facts) -> bool:
-    """It has the definition, or imports and uses the removed name, so its own fix brings it."""
+    """Whether a module has the definition, or uses the removed name and so gets it by a fix."""
     name = definition.name
     bound = bindings(host, host.tree).get(name, []) if name.encode() in host.words else []
     if len(bound) != 1 or bound[0].node not in host.tree.body:
         return False
     found = facts.names.name(host, name, host.tree)
     if not isinstance(found, Library):
-        return definition.is_written_as(getattr(found, "node", None))
-    reads = [n for n in host.nodes_on(host.lines_naming(name)) if getattr(n, "id", "") == name]
+        return isinstance(found, Site) and definition.is_written_as(found.node)
+    reads = (node for node in host.occurrences(name) if isinstance(node, ast.Name))
     is_the_removed = found.name.startswith(f"{package}.") and found.name.endswith(f".{name}")
     return is_the_removed and any(facts.guards.reaching(host, read) for read in reads)

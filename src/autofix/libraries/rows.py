@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 from autofix.engine.facts import Facts
 from autofix.engine.rule import Severity
@@ -26,27 +26,39 @@ class Row:
     needs: str | None = None
     """The first release that has `new`, unless all have."""
     assumes: str | Callable[[Facts], str] = ""
-    """Makes the fix unsafe."""
+    """What must hold for `new` to be the same thing. The source cannot show it."""
     doubt: Callable[[ast.AST, Facts], str] = lambda use, facts: ""
-    """What has to hold for a use to be a fault at all. If anything, the finding is a warning."""
+    """Gives what must hold for a use to be a fault at all, if the source does not show it."""
     advice: str = ""
     shortcut: Shortcut | None = None
     """A plainer edit than `new` for some uses, such as a direct call."""
     is_module: bool = False
-    """What has no row of its own inside it shares its fate."""
+    """The name is a module, and each member without a row of its own shares its fate."""
     is_hidden: bool = False
-    """A module that had the name of a function, which remains. Only importing it fails."""
+    """The module had the name of a function that remains, so only importing it fails."""
     is_stand_in: bool = False
     """`new` is written into the file, so an import that nothing needs is dropped instead."""
     back: str | None = None
     """The first release that has it again."""
     severity: Severity = "error"
-    """A warning, where another package may supply the name."""
+    """It is a warning where another package may supply the name."""
+
+
+class Catalogue(Protocol):
+    """Makes rows on demand, for a library that has lost too many names to list."""
+
+    def row(self, name: str, at: ast.AST, facts: Facts) -> Row | None:
+        """What stands for the name on the releases that get to `at`."""
+
+    def starred(self, module: str) -> Mapping[str, str]:
+        """The words that `from module import *` no longer gives, each with the release since."""
 
 
 def moved(gone: str, table: Mapping[str, str], **fields: Any) -> list[Row]:
-    """From old names to new ones. A key may list several, and a value that ends in a dot keeps
-    each one's last part: `{"collections.Set collections.Sized": "collections.abc."}`.
+    """Makes rows of a table from old names to new ones.
+
+    A key may list several names, and a value that ends in a dot keeps the last part of each:
+    `{"collections.Set collections.Sized": "collections.abc."}`.
     """
     rows = []
     for olds, new in table.items():
@@ -58,7 +70,7 @@ def moved(gone: str, table: Mapping[str, str], **fields: Any) -> list[Row]:
 
 
 def dropped(gone: str, table: Mapping[str, str], **fields: Any) -> list[Row]:
-    """From names that have no mechanical successor to advice."""
+    """Makes rows of a table from names that have no mechanical successor to advice."""
     return [
         Row(old, gone, advice=advice, **fields)
         for olds, advice in table.items()

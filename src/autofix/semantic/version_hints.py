@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from dataclasses import dataclass
 from typing import cast
 
@@ -13,7 +12,6 @@ from autofix.semantic.scopes import STAR, bindings
 _HINTS = ("version", "VERSION", "attr(torch", "attr(np", "attr(Image", "PY2", "PY3")
 _PROBES = ("hasattr", "getattr", "callable")
 _CONVERSIONS = ("int", "float", "str", "bool", "tuple", "list", "map", "any", "all")
-_OUTER_NAMES = re.compile(r"(?:global|nonlocal) +([\w, ]+)")
 
 
 @dataclass(frozen=True)
@@ -21,9 +19,9 @@ class VersionHints:
     variables: frozenset[str]
     """Names in any scope that are assigned near a mention of a version."""
     attributes: dict[str, ast.expr]
-    """Likewise `self.name`, where the file assigns it just once."""
+    """The attributes that are assigned just once, near a mention of a version."""
     rebound: frozenset[str]
-    """Names that a function may assign from afar."""
+    """The names that some function declares `global` or `nonlocal`."""
 
 
 def version_hints(module: Module) -> VersionHints:
@@ -47,9 +45,14 @@ def may_be_version_check(module: Module, test: ast.expr) -> bool:
         elif isinstance(test, ast.Compare):
             test = test.comparators[0] if _is_literal(test.left) else test.left
         elif isinstance(test, ast.Call):
-            if getattr(test.func, "id", "") in (*_PROBES, *_CONVERSIONS) and test.args:
-                test = test.args[-1 if getattr(test.func, "id", "") == "map" else 0]
-            elif isinstance(getattr(test.func, "value", None), ast.Constant) and test.args:
+            callee = test.func
+            if (
+                isinstance(callee, ast.Name)
+                and callee.id in (*_PROBES, *_CONVERSIONS)
+                and test.args
+            ):
+                test = test.args[-1 if callee.id == "map" else 0]
+            elif isinstance(callee, ast.Attribute) and _is_literal(callee.value) and test.args:
                 test = test.args[0]
             elif all(_is_literal(a) or may_be_version_check(module, a) for a in test.args):
                 test = test.func
@@ -76,7 +79,6 @@ def _is_literal(node: ast.expr) -> bool:
 
 
 def _collect(module: Module) -> VersionHints:
-    text = module.source.text
     variables, attributes = set[str](), dict[str, ast.expr]()
     hints = set(_HINTS)
     # The second round finds what is derived from the first, as `major = parts[0]`.
@@ -84,25 +86,26 @@ def _collect(module: Module) -> VersionHints:
         for node in module.nodes_on(module.lines_holding(hints)):
             if isinstance(node, ast.alias):
                 variables.add(node.asname or node.name.partition(".")[0])
-            elif isinstance(node, ast.Import | ast.ImportFrom):
-                continue
             elif isinstance(node, ast.Assign) and _mentions(module, node.value, hints):
                 for part in (part for target in node.targets for part in ast.walk(target)):
                     if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store):
                         variables.add(part.id)
-                if isinstance(target := node.targets[0], ast.Attribute):
-                    stores = re.findall(rf"\.{target.attr}\s*[-+|&]?=(?!=)", text)
-                    if len(stores) == 1:
-                        attributes[target.attr] = node.value
+                target = node.targets[0]
+                if isinstance(target, ast.Attribute) and _stores(module, target.attr) == 1:
+                    attributes[target.attr] = node.value
         hints = {name for name in variables if len(name) > 2 and "version" not in name}
-    lines = (module.source.lines[n - 1] for n in module.lines_holding(["import"]))
-    if any("    import " in line or "\timport " in line for line in lines):
+    if module.lines_holding(["    import ", "\timport "]):
         variables |= {"torch", "sys", "np", "numpy", "torchvision", "six"}
-    rebound = _OUTER_NAMES.findall(text) if module.words & {b"global", b"nonlocal"} else []
-    names = frozenset(name for listed in rebound for name in listed.replace(",", " ").split())
-    return VersionHints(frozenset(variables), attributes, names)
+    declaring = module.nodes_on(module.lines_holding(["global ", "nonlocal "]))
+    outer = (each.names for each in declaring if isinstance(each, ast.Global | ast.Nonlocal))
+    return VersionHints(frozenset(variables), attributes, frozenset[str]().union(*outer))
+
+
+def _stores(module: Module, attribute: str) -> int:
+    named = module.occurrences(attribute)
+    return sum(isinstance(n, ast.Attribute) and isinstance(n.ctx, ast.Store) for n in named)
 
 
 def _mentions(module: Module, node: ast.expr, hints: set[str]) -> bool:
-    text = module.source.segment(node)
+    text = module.code.segment(node)
     return any(hint in text for hint in hints)

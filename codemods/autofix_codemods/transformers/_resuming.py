@@ -1,0 +1,83 @@
+"""What becomes of `Trainer.train(model_path=...)`."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from autofix.codemod import (
+    Answer,
+    Code,
+    Definition,
+    Facts,
+    Finding,
+    Fix,
+    Instance,
+    Operand,
+    Site,
+    all_of,
+    change_call,
+    literal,
+    method,
+    proven,
+)
+
+from ._forwarding import HANDED_ON, reaches_library
+from ._objects import TRAINER, instances, is_instance, receiver
+
+_RESUMABLE = Definition(
+    "resumable",
+    '''\
+def resumable(folder):
+    """The folder if it holds a saved training state. Otherwise None, which starts afresh."""
+    files = ("trainer_state.json", "optimizer.pt")
+    has_state = folder and any(os.path.isfile(os.path.join(folder, name)) for name in files)
+    return folder if has_state else None''',
+    ["os"],
+)
+
+
+def resumed(call: ast.Call, path: ast.expr, facts: Facts) -> Iterator[Finding]:
+    site = facts.site(call)
+    if not (trainers := instances(receiver(site), TRAINER, facts)):
+        return
+    values: dict[ast.expr, Operand] = {}
+    requires = {}
+    if literal(path) is not None:
+        values[path] = Code("$resumable($path)", resumable=_RESUMABLE, path=path)
+        is_loaded = all_of(_is_loaded_from(site.at(path), each, facts) for each in trainers)
+        requires["the model was loaded from that folder, whose weights resuming loads"] = is_loaded
+    edit = change_call(call, rename={"model_path": "resume_from_checkpoint"}, values=values)
+    classes = [each.cls for each in trainers]
+    yield Finding(
+        call,
+        "`Trainer` no longer takes `model_path`",
+        fix=Fix("it resumes where it did before", [edit], requires, needs="transformers 4.3"),
+        breaks_in="transformers 5.0",
+        when={
+            "it is a trainer": is_instance(receiver(site), TRAINER, facts),
+            HANDED_ON: reaches_library(site, classes, "model_path", facts, "train"),
+        },
+    )
+
+
+def _is_loaded_from(path: Site, trainer: Instance, facts: Facts) -> Answer:
+    """Whether each `from_pretrained` that makes the trainer's model is given that folder."""
+    match trainer.origin.node:
+        case ast.Call(_, first, keywords):
+            models = [*first[:1], *(each.value for each in keywords if each.arg == "model")]
+        case _:
+            models = []
+    made = [each for model in models for each in facts.instances.sources(trainer.origin.at(model))]
+    loaded = [
+        _spellings(each.at(each.node.args[0]), facts)
+        for each in made
+        if isinstance(each.node, ast.Call)
+        and each.node.args
+        and method(each.node) == "from_pretrained"
+    ]
+    return proven(bool(loaded) and all(each == _spellings(path, facts) for each in loaded))
+
+
+def _spellings(path: Site, facts: Facts) -> set[str]:
+    return {ast.dump(source.node) for source in facts.instances.sources(path)}
