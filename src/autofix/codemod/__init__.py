@@ -24,7 +24,8 @@ from autofix.libraries.option_edits import remove_option, rename_option
 from autofix.libraries.removed_names import removed_names
 from autofix.libraries.rows import Catalogue, Row, called, dropped, inline, moved, within
 from autofix.libraries.torch_calls import HIDDEN, TorchCall, torch_call
-from autofix.rewrite.class_edits import (
+from autofix.rewrite.calls import change_call
+from autofix.rewrite.classes import (
     add_attribute,
     add_base,
     add_block,
@@ -33,25 +34,18 @@ from autofix.rewrite.class_edits import (
     replace_block,
 )
 from autofix.rewrite.code import Call, Code, Definition, Operand, Symbol
-from autofix.rewrite.edits import (
-    Edit,
-    as_list,
+from autofix.rewrite.edits import Edit, as_list, remove_item, replace
+from autofix.rewrite.functions import change_function, extend_tuple
+from autofix.rewrite.imports import make_absolute, make_relative, rebind
+from autofix.rewrite.statements import (
     bind_result,
-    change_call,
-    change_function,
     comment_above,
-    extend_tuple,
     insert_after,
     insert_before,
     lift_body,
-    make_absolute,
-    make_relative,
     out_of_place,
     put_under,
-    rebind,
-    remove_item,
     remove_statement,
-    replace,
     replace_statement,
 )
 from autofix.rewrite.templates import code

@@ -15,7 +15,9 @@ from typing import NamedTuple
 from autofix.engine.facts import Facts
 from autofix.libraries import restored
 from autofix.rewrite.code import Code, Definition
-from autofix.rewrite.edits import Edit, append_definition, insert_after, rely_on, replace
+from autofix.rewrite.definitions import append_definition
+from autofix.rewrite.edits import Edit, replace
+from autofix.rewrite.statements import insert_after, rely_on
 from autofix.semantic import mentions
 from autofix.semantic.mentions import Import
 from autofix.semantic.scopes import bindings

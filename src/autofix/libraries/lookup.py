@@ -14,7 +14,10 @@ from autofix.libraries import compat_module, restored
 from autofix.libraries.name_findings import NameFindings, lacks
 from autofix.libraries.rows import Catalogue, Row
 from autofix.rewrite.code import Code, Definition, Operand, Symbol
-from autofix.rewrite.edits import Edit, define, insert_after, rebind
+from autofix.rewrite.definitions import define
+from autofix.rewrite.edits import Edit
+from autofix.rewrite.imports import rebind
+from autofix.rewrite.statements import insert_after
 from autofix.semantic import mentions
 from autofix.semantic.mentions import Import
 from autofix.semantic.names import Library

@@ -13,7 +13,8 @@ from autofix.engine.facts import Facts
 from autofix.engine.rule import Finding, Fix, Note
 from autofix.libraries.rows import Row
 from autofix.rewrite.code import Code, Definition, Operand, Symbol
-from autofix.rewrite.edits import Edit, rebind, replace
+from autofix.rewrite.edits import Edit, replace
+from autofix.rewrite.imports import rebind
 from autofix.semantic import mentions
 from autofix.semantic.answers import NO, UNKNOWN
 from autofix.semantic.mentions import Import

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import ast
 
-from autofix.rewrite.edits import Edit, change_call, remove_item, remove_statement, replace
+from autofix.rewrite.calls import change_call
+from autofix.rewrite.edits import Edit, remove_item, replace
+from autofix.rewrite.statements import remove_statement
 from autofix.semantic.options import Option
 
 

@@ -1,26 +1,48 @@
-"""Edits that add a base, a member or a block of statements to a class."""
+"""Edits that add a base, a member or a block of statements to a class, in any file.
+
+New code is written with four spaces, and gets the file's indentation. `imports` are what the code
+names by their last part, as `torch` or `transformers.initialization`. Several fixes may ask for the
+same addition, which is then made once.
+"""
 
 from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, Concatenate
 
-from autofix.rewrite.editor import Editor
+from autofix.rewrite.edits import Edit, P
 from autofix.rewrite.splice import CannotEdit
-from autofix.semantic.module import FunctionNode, first_line
+from autofix.semantic.module import FunctionNode, Site, first_line
 from autofix.semantic.names import Library
 from autofix.semantic.scopes import lookup
 from autofix.source.file import position
 
+if TYPE_CHECKING:
+    from autofix.rewrite.editor import Editor
 
+
+def _at_site(
+    build: Callable[Concatenate[Editor, Any, P], None],
+) -> Callable[Concatenate[Site, P], Edit]:
+    """Is like `edit`, for a function whose node is given as a site."""
+
+    def deferred(at: Site, /, *args: P.args, **kwargs: P.kwargs) -> Edit:
+        return Edit(lambda editor: build(editor, at.node, *args, **kwargs), at.module)
+
+    return deferred
+
+
+@_at_site
 def add_base(editor: Editor, cls: ast.ClassDef, symbol: str) -> None:
     offset = editor.source.span(cls.bases[-1])[1]
     editor.splice(offset, offset, f", {_named(editor, symbol, cls)}", shared=True)
 
 
+@_at_site
 def add_attribute(editor: Editor, cls: ast.ClassDef, code: str) -> None:
-    """Below the docstring and the attributes that open the class."""
+    """Adds the code below the docstring and the attributes that open the class."""
     opening = [s for s in cls.body if position(s) < _first_definition(cls)]
     text = _indented(editor, code, cls.body[0], ())
     newline = editor.source.newline
@@ -31,19 +53,25 @@ def add_attribute(editor: Editor, cls: ast.ClassDef, code: str) -> None:
         _insert_below(editor, opening[-1], gap + text)
 
 
-def add_method(editor: Editor, cls: ast.ClassDef, code: str, imports: Sequence[str]) -> None:
+@_at_site
+def add_method(editor: Editor, cls: ast.ClassDef, code: str, imports: Sequence[str] = ()) -> None:
     text = _indented(editor, code, cls.body[0], imports)
     _insert_below(editor, cls.body[-1], editor.source.newline + text)
 
 
-def add_block(editor: Editor, before: ast.stmt, code: str, imports: Sequence[str]) -> None:
+@_at_site
+def add_block(editor: Editor, before: ast.stmt, code: str, imports: Sequence[str] = ()) -> None:
     _insert(editor, _top(editor, before), _indented(editor, code, before, imports))
 
 
-def add_block_after(editor: Editor, after: ast.stmt, code: str, imports: Sequence[str]) -> None:
+@_at_site
+def add_block_after(
+    editor: Editor, after: ast.stmt, code: str, imports: Sequence[str] = ()
+) -> None:
     _insert_below(editor, after, _indented(editor, code, after, imports))
 
 
+@_at_site
 def replace_block(editor: Editor, statement: ast.stmt, code: str) -> None:
     editor.replace_text(statement, _indented(editor, code, statement, ()).strip())
 
@@ -54,7 +82,7 @@ def _first_definition(cls: ast.ClassDef) -> tuple[int, int, int, int]:
 
 
 def _named(editor: Editor, symbol: str, at: ast.AST) -> str:
-    """A package through its usual name, and anything else through `from ... import`."""
+    """Spells a package by its usual name, and anything else through `from ... import`."""
     home, _, name = symbol.rpartition(".")
     if home and editor.names.name(editor.module, name, at) == Library(symbol):
         return name
@@ -76,7 +104,7 @@ def _indented(editor: Editor, code: str, like: ast.stmt, imports: Sequence[str])
 
 
 def _top(editor: Editor, statement: ast.stmt) -> int:
-    """Its first line, or that of the comments above it."""
+    """Returns its first line, or that of the comments above it."""
     line = first_line(statement)
     while editor.source.lines[line - 2].lstrip().startswith("#"):
         line -= 1

@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 
 from autofix.rewrite.code import Definition
+from autofix.rewrite.edits import edit
 from autofix.rewrite.splice import CannotEdit
 from autofix.rewrite.splicer import Splicer
 from autofix.semantic.module import first_line
@@ -14,7 +15,13 @@ from autofix.semantic.scopes import lookup
 from autofix.source.file import position
 
 
-def define(
+@edit
+def define(splicer: Splicer, definition: Definition) -> None:
+    """Adds the definition below the file's opening imports."""
+    add_definition(splicer, definition, splicer.module.tree.body[-1])
+
+
+def add_definition(
     splicer: Splicer, definition: Definition, at: ast.AST, replacing: ast.AST | None = None
 ) -> str:
     """Adds the definition below the file's opening imports, unless an earlier fix has.
@@ -61,8 +68,12 @@ def define(
     return definition.name
 
 
+@edit
 def append_definition(splicer: Splicer, definition: Definition, docstring: str) -> None:
-    """Each piece is a splice of its own, so that fixes which make one module share the pieces."""
+    """Adds a definition at the end of a module. An empty module gets the docstring first.
+
+    Each piece is a splice of its own, so that fixes which make one module share the pieces.
+    """
     module, source = splicer.module, splicer.source
     body = module.tree.body
     top = source.line_start(position(body[0])[2] + 1) if body else 0
@@ -75,7 +86,7 @@ def append_definition(splicer: Splicer, definition: Definition, docstring: str) 
 
 
 def _add_to_cell(splicer: Splicer, anchor: ast.stmt, lines: Sequence[str]) -> None:
-    """Right below the imports, in their cell, and so not on top of whatever cell comes next."""
+    """Adds the lines below the imports, in their cell and not at the top of the next one."""
     source, body = splicer.source, splicer.module.tree.body
     if anchor is body[0]:
         line, lines = first_line(anchor), [*lines, "", ""]

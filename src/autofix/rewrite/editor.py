@@ -16,12 +16,11 @@ import libcst as cst
 from autofix.rewrite import arguments, precedence
 from autofix.rewrite.arguments import bracketed
 from autofix.rewrite.code import Built, Call, Code, Definition, Operand, Symbol
-from autofix.rewrite.definitions import define
+from autofix.rewrite.definitions import add_definition
 from autofix.rewrite.splice import CannotEdit, Splice
-from autofix.rewrite.splicer import Splicer
+from autofix.rewrite.splicer import Splicer, comments, parse_expression
 from autofix.semantic.module import first_line
 from autofix.source.file import HIDE_STRAY_BYTES, SHOW_STRAY_BYTES
-from autofix.source.new_syntax import parse_any_release
 from autofix.source.scanning import CLOSERS, OPENERS, tokens
 
 _Node = TypeVar("_Node", bound=cst.CSTNode)
@@ -72,7 +71,7 @@ class Editor(Splicer):
         if isinstance(operand, Call):
             return self._build_call(operand)
         if isinstance(operand, Definition):
-            return cst.Name(define(self, operand, at))
+            return cst.Name(add_definition(self, operand, at))
         if isinstance(operand, str):
             operand = Code(operand)
         if isinstance(operand, ast.AST):
@@ -176,20 +175,6 @@ class Editor(Splicer):
         if strings and self.source.segment(strings[-1]).endswith('"'):
             return text.replace('"', "'")
         return text
-
-
-def comments(text: str) -> list[str]:
-    found = tokens(text.encode("utf-8", "surrogateescape"))
-    return [
-        each.text.decode("utf-8", "surrogateescape") for each in found if each.kind == "comment"
-    ]
-
-
-def parse_expression(text: str) -> ast.expr:
-    """`text` is taken from the file, so it may have syntax that this Python lacks."""
-    statement = parse_any_release(text.translate(HIDE_STRAY_BYTES)).body[0]
-    assert isinstance(statement, ast.Expr)
-    return statement.value
 
 
 def _holds(operand: Operand, node: ast.expr) -> bool:

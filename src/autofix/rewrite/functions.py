@@ -4,23 +4,34 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from autofix.rewrite import precedence
 from autofix.rewrite.code import Operand
-from autofix.rewrite.editor import Editor, parse_expression
+from autofix.rewrite.edits import edit
 from autofix.rewrite.splice import CannotEdit
+from autofix.rewrite.splicer import parse_expression
 from autofix.semantic.module import first_line
 from autofix.source.file import position
 
+if TYPE_CHECKING:
+    from autofix.rewrite.editor import Editor
 
+
+@edit
 def change_function(
     editor: Editor,
     function: ast.FunctionDef,
-    decorator: str | None,
-    first: str | None,
-    leading: Sequence[str],
-    trailing: Mapping[str, Operand | None],
+    *,
+    decorator: str | None = None,
+    first: str | None = None,
+    leading: Sequence[str] = (),
+    trailing: Mapping[str, Operand | None] | None = None,
 ) -> None:
+    """Changes a method's header: `first` renames `self` there, and `leading` parameters follow it.
+
+    `trailing` parameters, each with its default or None, go after all others but `**kwargs`.
+    """
     source, signature = editor.source, function.args
     positional = [*signature.posonlyargs, *signature.args]
     if not positional:
@@ -64,7 +75,14 @@ def _after_brackets(editor: Editor, default: ast.AST) -> int:
     return end
 
 
-def extend_tuple(editor: Editor, node: ast.expr, before: int, after: int, spread: bool) -> None:
+@edit
+def extend_tuple(
+    editor: Editor, node: ast.expr, *, before: int = 0, after: int = 0, spread: bool = False
+) -> None:
+    """Adds so many `None`s to a returned tuple, or to a lone value, or with `spread` to `*value`.
+
+    The expression itself is not rebuilt, so the same fix may edit inside it.
+    """
     start, end = editor.source.span(node)
     opening, closing = "None, " * before, ", None" * after
     if isinstance(node, ast.Tuple) and node.elts:

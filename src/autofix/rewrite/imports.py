@@ -4,24 +4,30 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
-import libcst as cst
-
-from autofix.rewrite import precedence, statements
+from autofix.rewrite import precedence
 from autofix.rewrite.cell_imports import Import
 from autofix.rewrite.code import Definition, Operand, Symbol
-from autofix.rewrite.definitions import define
-from autofix.rewrite.editor import Editor
+from autofix.rewrite.definitions import add_definition
+from autofix.rewrite.edits import edit
+from autofix.rewrite.statements import remove_statement
 from autofix.semantic.names import Library
 from autofix.semantic.scopes import bindings, lookup
 from autofix.source.file import position
 
-_Comma = cst.Comma | cst.MaybeSentinel
+if TYPE_CHECKING:
+    import libcst as cst
+
+    from autofix.rewrite.editor import Editor
+
 _Name = tuple[str, str]
 """What is imported, and the name that it gets."""
 
 
+@edit
 def rebind(editor: Editor, statement: Import, new: Mapping[ast.alias, Operand | None]) -> None:
+    """Binds the names that an import gives to other things, or with None no longer at all."""
     imports: dict[str, list[_Name]] = {}
     values: dict[str, Operand] = {}
     definitions: dict[str, Definition] = {}
@@ -55,7 +61,7 @@ def rebind(editor: Editor, statement: Import, new: Mapping[ast.alias, Operand | 
     for local, definition in definitions.items():
         _define_as(editor, statement, definition, local)
     if not lines:
-        statements.remove(editor, statement)
+        remove_statement(statement).build(editor)
     elif editor.starts_its_line(statement):
         editor.replace_text(
             statement, (source.newline + source.indent(statement.lineno)).join(lines)
@@ -64,7 +70,20 @@ def rebind(editor: Editor, statement: Import, new: Mapping[ast.alias, Operand | 
         editor.replace_text(statement, "; ".join(lines))
 
 
+@edit
+def make_relative(editor: Editor, statement: Import) -> None:
+    """`from a import b` becomes `from .a import b`, and `import a` becomes `from . import a`."""
+    at, text = editor.source.span(statement)[0], "from . "
+    if isinstance(statement, ast.ImportFrom):
+        at, text = editor.source.text.index((statement.module or "")[0], at + len("from")), "."
+    editor.splice(at, at, text)
+
+
+@edit
 def make_absolute(editor: Editor, statement: ast.ImportFrom, module: str) -> None:
+    """Takes the same names from `module`."""
+    import libcst as cst
+
     old = editor.small_statement(editor.source.segment(statement))
     space = cst.SimpleWhitespace(" ")
     new = old.with_changes(
@@ -95,6 +114,8 @@ def _import_lines(
     imports: dict[str, list[_Name]],
 ) -> list[str]:
     """The statement with what stays in it, then a statement for each other module."""
+    import libcst as cst
+
     old = editor.small_statement(editor.source.segment(statement))
     assert isinstance(old, cst.Import | cst.ImportFrom)
     own = getattr(statement, "module", None) or ""
@@ -136,8 +157,10 @@ def _import_lines(
     return lines
 
 
-def _closing(own: _Comma, last: _Comma) -> _Comma:
+def _closing(own: object, last: cst.Comma | cst.MaybeSentinel) -> cst.Comma | cst.MaybeSentinel:
     """The comma that ended the list, with the comment of the name that now ends it."""
+    import libcst as cst
+
     if not (isinstance(own, cst.Comma) and isinstance(last, cst.Comma)):
         return last
     gap, own_gap = last.whitespace_after, own.whitespace_after
@@ -172,7 +195,7 @@ def _define_as(editor: Editor, statement: Import, definition: Definition, local:
     last = _last_import_of_run(editor, statement)
     is_at_top = last in editor.module.tree.body[:-1]
     at = _next_statement(editor, last) if is_at_top else statement
-    define(editor, definition.renamed(local), at, statement)
+    add_definition(editor, definition.renamed(local), at, statement)
 
 
 def _last_import_of_run(editor: Editor, statement: Import) -> ast.stmt:

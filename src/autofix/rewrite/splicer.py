@@ -11,6 +11,9 @@ from autofix.rewrite.spelling import Speller
 from autofix.rewrite.splice import Splice
 from autofix.semantic.module import Module
 from autofix.semantic.names import Names
+from autofix.source.file import HIDE_STRAY_BYTES
+from autofix.source.new_syntax import parse_any_release
+from autofix.source.scanning import tokens
 
 
 class Splicer:
@@ -48,3 +51,17 @@ class Splicer:
                 if unit := inner.removeprefix(around):
                     return unit
         return "    "
+
+
+def comments(text: str) -> list[str]:
+    found = tokens(text.encode("utf-8", "surrogateescape"))
+    return [
+        each.text.decode("utf-8", "surrogateescape") for each in found if each.kind == "comment"
+    ]
+
+
+def parse_expression(text: str) -> ast.expr:
+    """`text` is taken from the file, so it may have syntax that this Python lacks."""
+    statement = parse_any_release(text.translate(HIDE_STRAY_BYTES)).body[0]
+    assert isinstance(statement, ast.Expr)
+    return statement.value

@@ -4,19 +4,33 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Sequence
-
-import libcst as cst
+from typing import TYPE_CHECKING
 
 from autofix.rewrite import precedence
-from autofix.rewrite.arguments import bracketed
 from autofix.rewrite.code import Code, Operand
-from autofix.rewrite.editor import Editor, comments
+from autofix.rewrite.edits import edit
 from autofix.rewrite.splice import CannotEdit
+from autofix.rewrite.splicer import comments
 from autofix.semantic.module import first_line
 from autofix.source.file import position
 
+if TYPE_CHECKING:
+    from autofix.rewrite.editor import Editor
 
-def out_of_place(editor: Editor, write: ast.AugAssign, keep_dtype: bool) -> None:
+
+@edit
+def replace_statement(editor: Editor, statement: ast.stmt, new: Code) -> None:
+    """Replaces one simple statement with another."""
+    editor.replace(statement, editor.build_statement(new, statement))
+
+
+@edit
+def out_of_place(editor: Editor, write: ast.AugAssign, *, keep_dtype: bool = False) -> None:
+    """Turns `x += y` into `x = x + y`, or into `x = (x + y).to(x.dtype)`."""
+    import libcst as cst
+
+    from autofix.rewrite.arguments import bracketed
+
     old = cst.ensure_type(editor.small_statement(editor.source.segment(write)), cst.AugAssign)
     shape = ast.BinOp(write.target, write.op, write.value)
     loose = precedence.strength(write.value) < precedence.needed(shape, write.value)
@@ -29,16 +43,32 @@ def out_of_place(editor: Editor, write: ast.AugAssign, keep_dtype: bool) -> None
     editor.replace(write, cst.Assign([cst.AssignTarget(old.target)], value))
 
 
+@edit
 def bind_result(editor: Editor, statement: ast.Expr, target: ast.expr) -> None:
-    variable = editor.expression(target)
-    assert isinstance(variable, cst.BaseAssignTargetExpression)
+    """Turns the statement `f(x)` into `target = f(x)`."""
     start = editor.source.span(statement)[0]
-    editor.splice(start, start, editor.print(cst.AssignTarget(variable)))
+    editor.splice(start, start, f"{editor.print(editor.expression(target))} = ")
 
 
-def insert_before(editor: Editor, statement: ast.stmt, code: Code) -> None:
+@edit
+def comment_above(editor: Editor, statement: ast.stmt, comment: str) -> None:
+    """The statement must start its line."""
+    source, line = editor.source, first_line(statement)
+    start = source.line_start(line)
+    editor.splice(start, start, source.indent(line) + comment + source.newline)
+
+
+@edit
+def rely_on(editor: Editor, statement: ast.stmt) -> None:
+    """Changes nothing, but makes the fix one that builds on those that wrote the statement."""
+    start = editor.source.span(statement)[0]
+    editor.splice(start, start, "")
+
+
+@edit
+def insert_before(editor: Editor, statement: ast.stmt, new: Code) -> None:
     source = editor.source
-    text = editor.print(editor.build_statement(code, statement))
+    text = editor.print(editor.build_statement(new, statement))
     if editor.starts_its_line(statement):
         line = first_line(statement)
         offset, text = source.line_start(line), source.indent(line) + text + source.newline
@@ -47,9 +77,10 @@ def insert_before(editor: Editor, statement: ast.stmt, code: Code) -> None:
     editor.splice(offset, offset, text)
 
 
-def insert_after(editor: Editor, statement: ast.stmt, code: Code) -> None:
+@edit
+def insert_after(editor: Editor, statement: ast.stmt, new: Code) -> None:
     source, last_line = editor.source, position(statement)[2]
-    text = editor.print(editor.build_statement(code, statement))
+    text = editor.print(editor.build_statement(new, statement))
     if _has_its_lines(editor, statement):
         offset = _line_end(editor, last_line)
         text = source.newline + source.indent(first_line(statement)) + text
@@ -58,7 +89,9 @@ def insert_after(editor: Editor, statement: ast.stmt, code: Code) -> None:
     editor.splice(offset, offset, text)
 
 
-def remove(editor: Editor, statement: ast.stmt) -> None:
+@edit
+def remove_statement(editor: Editor, statement: ast.stmt) -> None:
+    """Its comments stay, and a `pass` takes its place if the block would be empty."""
     source, block = editor.source, editor.module.block(statement)
     if not _has_its_lines(editor, statement):
         editor.replace_text(statement, "pass")
@@ -88,8 +121,11 @@ def _line_end(editor: Editor, line: int) -> int:
     return editor.source.line_start(line) + len(editor.source.lines[line - 1].rstrip("\r\n"))
 
 
+@edit
 def put_under(editor: Editor, statements: Sequence[ast.stmt], manager: Operand) -> None:
     """Puts neighbouring statements into a `with` block."""
+    import libcst as cst
+
     source, first, last = editor.source, statements[0], statements[-1]
     if source.cells and source.lines[first.lineno - 1].lstrip().startswith("%"):
         raise CannotEdit("it stands behind a magic")
@@ -123,8 +159,11 @@ def put_under(editor: Editor, statements: Sequence[ast.stmt], manager: Operand) 
     editor.splice(start, end, opening + text + closing)
 
 
+@edit
 def lift_body(editor: Editor, block: ast.With) -> None:
     """Puts the statements of a `with` block in its place."""
+    import libcst as cst
+
     source = editor.source
     indent, start = source.indent(block.lineno), source.span(block)[0]
     end = _line_end(editor, position(block)[2])
