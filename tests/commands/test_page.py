@@ -48,7 +48,7 @@ def test_each_fix_stands_side_by_side_with_its_reason(opened):
     assert why.bounding_box()["x"] < old.bounding_box()["x"] < new.bounding_box()["x"]
     assert old.bounding_box()["y"] == new.bounding_box()["y"]
     assert "Choose one." in page.locator("#left").inner_text()
-    assert "half.py" in page.locator("#skipped + ul").inner_text()
+    assert "half.py" in page.locator("h2:text('Skipped') + ul").inner_text()
 
 
 def test_filters(opened):

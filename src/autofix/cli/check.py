@@ -12,7 +12,7 @@ from autofix.cli.terminal import say
 from autofix.report.annotations import workflow_commands
 from autofix.report.json_report import json_report
 from autofix.report.sarif import sarif
-from autofix.report.summary import unchecked
+from autofix.report.summary import about_the_gaps, remark_paragraphs
 from autofix.report.text import diagnostic
 from autofix.report.words import account, count, place, printable
 
@@ -53,7 +53,7 @@ def check(scan: Scan, style: str, traceback: BinaryIO | None) -> None:
     elif report := _FOR_MACHINES[style](changes):
         click.echo(report)
     closing = [
-        *unchecked(changes),
+        *remark_paragraphs(about_the_gaps(changes)),
         *_conclusion(suspects, is_certain),
         account(changes, done=False),
     ]

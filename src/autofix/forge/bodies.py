@@ -7,14 +7,8 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 
 from autofix.engine.changeset import ChangeSet, Diagnostic
-from autofix.report.markdown import (
-    code,
-    finding_item,
-    prose,
-    sections,
-    summary_lines,
-    unchecked_lists,
-)
+from autofix.report.markdown import code, finding_item, prose, remark_lines, section, summary_lines
+from autofix.report.summary import about_the_gaps
 from autofix.report.words import count, headline, place
 
 TITLE = "Fix code that breaks on current PyTorch and Python"
@@ -70,11 +64,10 @@ def summary_comment(
     lines = [SUMMARY, f"## autofix: {opening}"]
     if fixable := sum(finding.id in changes.applied for finding in rest):
         lines += ["", f"`autofix fix --in-place` mends {fixable:,} of them."]
-    lines += sections(
-        ("In the changed files", [finding_item(f) for f in rest if f.location.path in paths]),
-        *unchecked_lists(changes),
-        ("In other files", [finding_item(f) for f in rest if f.location.path not in paths]),
-    )
+    inside = [finding_item(f) for f in rest if f.location.path in paths]
+    outside = [finding_item(f) for f in rest if f.location.path not in paths]
+    lines += section("In the changed files", inside)
+    lines += [*remark_lines(about_the_gaps(changes)), *section("In other files", outside)]
     return _fitted(lines, limit)
 
 

@@ -5,17 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from autofix.engine.changeset import ChangeSet, Diagnostic, Skipped
-from autofix.report.summary import branch_sections, by_rule, line_list, totals, worth_knowing
-from autofix.report.words import (
-    CODE_SPAN,
-    INCOMPLETE,
-    account,
-    next_step,
-    place,
-    printable,
-    why_incomplete,
-)
+from autofix.engine.changeset import ChangeSet, Diagnostic
+from autofix.report import summary
+from autofix.report.words import CODE_SPAN, account, next_step, place, printable
 
 _BACKTICKS = re.compile("`+")
 # Anything else could be markup, a mention, a reference or a link to some forge.
@@ -71,38 +63,24 @@ def markdown(changes: ChangeSet, *, done: bool, commands: Sequence[str] = ()) ->
 def summary_lines(changes: ChangeSet, *, done: bool) -> Iterator[str]:
     """Each line is whole in itself, so the text may be cut after any."""
     has_fixes = changes.applied or changes.earlier.commits
-    yield f"## autofix: {totals(changes) if has_fixes else 'no fixes'}"
+    yield f"## autofix: {summary.totals(changes) if has_fixes else 'no fixes'}"
     yield ""
     yield account(changes, done)
-    for entry in by_rule(changes):
+    for entry in summary.by_rule(changes):
         yield from ("", f"### {code(entry.rule.id)}: {entry.size}", "")
         yield from (prose(entry.rule.summary), "")
         for (safety, reason), places in entry.reasons.items():
             yield f"- **{safety}**: {prose(reason)}"
-            yield from (f"  - {code(path)}: {line_list(at)}" for path, at in places.items())
-    for title, rows in branch_sections(changes):
-        yield from sections((title, [f"- {code(where)}: {prose(text)}" for where, text in rows]))
-    noted = [f"- {code(place(f.location))}: {prose(f.advice)}" for f in worth_knowing(changes)]
-    yield from sections(
-        ("Fixed, but worth a look", noted),
-        ("Left for a person", [finding_item(finding) for finding in changes.left]),
-        ("Files whose fixes were held back", file_items(changes.held_back)),
-        *unchecked_lists(changes),
-    )
+            yield from (f"  - {code(path)}: {summary.line_list(at)}" for path, at in places.items())
+    yield from remark_lines(summary.about_the_fixes(changes))
+    yield from section("Left for a person", [finding_item(finding) for finding in changes.left])
+    yield from remark_lines(summary.about_the_gaps(changes))
 
 
-def unchecked_lists(changes: ChangeSet) -> Iterator[tuple[str, list[str]]]:
-    yield "Skipped", file_items(changes.skipped)
-    remarks = ((place(each.location), why_incomplete(each)) for each in changes.incomplete)
-    yield INCOMPLETE, [f"- {code(where)}: {prose(why)}" for where, why in remarks]
+def remark_lines(remarks: summary.Remarks) -> Iterator[str]:
+    for title, items in remarks.items():
+        yield from section(title, [f"- {code(where)}: {prose(text)}" for where, text in items])
 
 
-def sections(*lists: tuple[str, Sequence[str]]) -> Iterator[str]:
-    """Each list under its title, unless it is empty."""
-    for title, items in lists:
-        if items:
-            yield from ("", f"### {title}", "", *items)
-
-
-def file_items(files: Sequence[Skipped]) -> list[str]:
-    return [f"- {code(file.path)}: {prose(file.reason)}" for file in files]
+def section(title: str, items: Sequence[str]) -> list[str]:
+    return ["", f"### {title}", "", *items] if items else []

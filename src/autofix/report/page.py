@@ -12,16 +12,8 @@ from itertools import groupby
 
 from autofix.engine.changeset import ChangeSet, Diagnostic
 from autofix.report.side_by_side import context_rows, rows
-from autofix.report.summary import totals
-from autofix.report.words import (
-    CODE_SPAN,
-    INCOMPLETE,
-    account,
-    part,
-    place,
-    printable,
-    why_incomplete,
-)
+from autofix.report.summary import Remarks, about_the_gaps, totals
+from autofix.report.words import CODE_SPAN, account, part, place, printable
 
 _FILTERS = """\
 <form id="filters">
@@ -40,7 +32,6 @@ def page(changes: ChangeSet) -> str:
     )
     policy = f"default-src 'none'; style-src {_pinned(css)}; script-src {_pinned(script)}"
     title = f"autofix: {totals(changes) if changes.applied else 'no fixes'}"
-    incomplete = [(place(each.location), why_incomplete(each)) for each in changes.incomplete]
     return "\n".join(
         [
             '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
@@ -52,8 +43,7 @@ def page(changes: ChangeSet) -> str:
             *_overview(changes),
             *_section("fixes", "Fixes", changes.fixed, changes),
             *_section("left", "Left for a person", changes.left, changes),
-            *_remarks("skipped", "Skipped", [(file.path, file.reason) for file in changes.skipped]),
-            *_remarks("incomplete", INCOMPLETE, incomplete),
+            *_remarks(about_the_gaps(changes)),
             f"<script>{script}</script>\n</body>\n</html>\n",
         ]
     )
@@ -117,9 +107,9 @@ def _card(finding: Diagnostic, changes: ChangeSet) -> Iterator[str]:
     yield "</div></article>"
 
 
-def _remarks(id: str, title: str, remarks: Sequence[tuple[str, str]]) -> Iterator[str]:
-    if remarks:
-        yield f'<h2 id="{id}">{title}</h2><ul>'
-        for where, remark in remarks:
-            yield f"<li><code>{_text(where)}</code>: {_prose(remark)}</li>"
-        yield "</ul>"
+def _remarks(remarks: Remarks) -> Iterator[str]:
+    for title, items in remarks.items():
+        if items:
+            yield f"<h2>{title}</h2><ul>"
+            yield from (f"<li><code>{_text(at)}</code>: {_prose(text)}</li>" for at, text in items)
+            yield "</ul>"

@@ -16,11 +16,7 @@ from autofix.source.differences import LineMatcher
 
 _CONTEXT = 3
 _WIDEST_BAR = 40
-
-
-def _git_lines(data: bytes) -> list[bytes]:
-    """To git a lone carriage return ends no line."""
-    return io.BytesIO(data).readlines()
+_NO_LINE_END = b"\n\\ No newline at end of file\n"
 
 
 def patch_folder(changes: Sequence[FileChange]) -> Path:
@@ -45,22 +41,18 @@ def patch(changes: Sequence[FileChange]) -> bytes:
 
 
 @lru_cache(maxsize=32)
-def _body(change: FileChange) -> tuple[bytes, ...]:
-    """Kept, as the totals ask for it again."""
-    return tuple(_lines_of_body(change))
-
-
-def _lines_of_body(change: FileChange) -> Iterator[bytes]:
-    old, new = _git_lines(change.before), _git_lines(change.after)
+def _body(change: FileChange) -> Sequence[bytes]:
+    """Returns the lines of a file's hunks. They are kept, as the totals ask for them again."""
+    # Unlike `splitlines`, git ends no line at a lone carriage return.
+    old, new = io.BytesIO(change.before).readlines(), io.BytesIO(change.after).readlines()
+    body = []
     for group in LineMatcher(old, new).get_grouped_opcodes(_CONTEXT):
         (_, i, _, k, _), (_, _, j, _, m) = group[0], group[-1]
-        yield b"@@ -%d,%d +%d,%d @@\n" % (i + (j > i), j - i, k + (m > k), m - k)
+        body.append(b"@@ -%d,%d +%d,%d @@\n" % (i + (j > i), j - i, k + (m > k), m - k))
         for tag, i, j, k, m in group:
             sides = [(b" ", old[i:j])] if tag == "equal" else [(b"-", old[i:j]), (b"+", new[k:m])]
-            for sign, lines in sides:
-                for line in lines:
-                    end = b"" if line.endswith(b"\n") else b"\n\\ No newline at end of file\n"
-                    yield sign + line + end
+            body += (sign + line for sign, lines in sides for line in lines)
+    return [line if line.endswith(b"\n") else line + _NO_LINE_END for line in body]
 
 
 def _label(name: bytes) -> bytes:

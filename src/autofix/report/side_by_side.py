@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
 from functools import lru_cache
 from html import escape
 from itertools import groupby, zip_longest
@@ -14,11 +12,11 @@ from pygments.token import Comment, Keyword, Number, Operator, String, is_token_
 
 from autofix.engine.lines import LineEdit, bare
 from autofix.report.words import printable
+from autofix.source.differences import differences
 from autofix.source.file import SourceFile
 
 _CONTEXT = 2
 _LONGEST_HIGHLIGHTED = 1_000
-_PIECE = re.compile(r"\w+|.")
 _CLASSES = ((Comment, "c"), (String, "s"), (Number, "n"), (Keyword, "k"), (Operator.Word, "k"))
 _LEXER = PythonLexer()
 
@@ -57,13 +55,11 @@ def _differences(old: str, new: str) -> tuple[frozenset[int], frozenset[int]]:
     """The offsets of the characters that each side does not share with the other."""
     if max(len(old), len(new)) > _LONGEST_HIGHLIGHTED:
         return frozenset(), frozenset()
-    before, after = list(_PIECE.finditer(old)), list(_PIECE.finditer(new))
-    matcher = SequenceMatcher(None, [p[0] for p in before], [p[0] for p in after], autojunk=False)
-    removed, added = set[int](), set[int]()
-    for tag, i, j, k, m in matcher.get_opcodes():
-        if tag != "equal":
-            removed.update(at for piece in before[i:j] for at in range(*piece.span()))
-            added.update(at for piece in after[k:m] for at in range(*piece.span()))
+    removed, added, growth = set[int](), set[int](), 0
+    for start, end, text in differences(old, new):
+        removed.update(range(start, end))
+        added.update(range(start + growth, start + growth + len(text)))
+        growth += len(text) - (end - start)
     return frozenset(removed), frozenset(added)
 
 

@@ -24,6 +24,8 @@ from autofix.report.words import (
 
 Places = dict[str, set[int]]
 """Line numbers by path, and in a notebook by cell."""
+Remarks = dict[str, list[tuple[str, str]]]
+"""Lists by their titles. Each item is a place and what is said about it."""
 
 
 class RuleSummary(NamedTuple):
@@ -72,23 +74,30 @@ def totals(changes: ChangeSet) -> str:
     return f"{size} (+{added:,} -{removed:,})"
 
 
-def worth_knowing(changes: ChangeSet) -> list[Diagnostic]:
-    """Findings that are fixed, yet have something more to tell the author."""
-    return [finding for finding in changes.fixed if finding.advice]
+def about_the_fixes(changes: ChangeSet) -> Remarks:
+    earlier = changes.earlier
+    return {
+        "Kept from the branch": [
+            (", ".join(commit.files), f"{', '.join(commit.rules)}, {count(commit.fixes, 'fix')}")
+            for commit in earlier.commits
+        ],
+        "Earlier fixes that were dropped": [
+            (each.place, f"{each.rule}, since {each.reason}" if each.rule else each.reason)
+            for each in earlier.dropped
+        ],
+        "Fixed, but worth a look": [
+            (place(finding.location), finding.advice) for finding in changes.fixed if finding.advice
+        ],
+    }
 
 
-def branch_sections(changes: ChangeSet) -> Iterator[tuple[str, list[tuple[str, str]]]]:
-    """What became of the branch's earlier fixes: titles, with a place and a remark for each row."""
-    kept = [
-        (", ".join(commit.files), f"{', '.join(commit.rules)}, {count(commit.fixes, 'fix')}")
-        for commit in changes.earlier.commits
-    ]
-    yield "Kept from the branch", kept
-    dropped = [
-        (it.place, f"{it.rule}, since {it.reason}" if it.rule else it.reason)
-        for it in changes.earlier.dropped
-    ]
-    yield "Earlier fixes that were dropped", dropped
+def about_the_gaps(changes: ChangeSet) -> Remarks:
+    """Lists what the run could not write, read or fully analyse."""
+    return {
+        "Files whose fixes were held back": [(it.path, it.reason) for it in changes.held_back],
+        "Skipped": [(file.path, file.reason) for file in changes.skipped],
+        INCOMPLETE: [(place(each.location), why_incomplete(each)) for each in changes.incomplete],
+    }
 
 
 def summary(changes: ChangeSet) -> Iterator[str]:
@@ -100,21 +109,14 @@ def summary(changes: ChangeSet) -> Iterator[str]:
             lines.append(f"  {label}: {printable(reason)}")
             lines.extend(f"    {printable(p)}:{line_list(at)}" for p, at in places.items())
         yield "\n".join(lines)
-    for title, rows in branch_sections(changes):
-        yield from _section(title, (printable(f"{where}: {remark}") for where, remark in rows))
-    noted = (f"{place(f.location)}: {f.advice}" for f in worth_knowing(changes))
-    yield from _section("Fixed, but worth a look", map(printable, noted))
+    yield from remark_paragraphs(about_the_fixes(changes))
     yield from _section("Left for a person", (line for f in changes.left for line in _left(f)))
-    held = (f"{file.path}: {file.reason}" for file in changes.held_back)
-    yield from _section("Files whose fixes were held back", map(printable, held))
-    yield from unchecked(changes)
+    yield from remark_paragraphs(about_the_gaps(changes))
 
 
-def unchecked(changes: ChangeSet) -> Iterator[str]:
-    """Yields the paragraphs that list skipped files, and functions that were not fully analysed."""
-    yield from _section("Skipped", (printable(f"{s.path}: {s.reason}") for s in changes.skipped))
-    scopes = (f"{place(each.location)}: {why_incomplete(each)}" for each in changes.incomplete)
-    yield from _section(INCOMPLETE, map(printable, scopes))
+def remark_paragraphs(remarks: Remarks) -> Iterator[str]:
+    for title, items in remarks.items():
+        yield from _section(title, (printable(f"{where}: {remark}") for where, remark in items))
 
 
 def _left(finding: Diagnostic) -> Iterator[str]:

@@ -21,7 +21,7 @@ from autofix.rewrite.splice import CannotEdit, Splice
 from autofix.rewrite.splicer import Splicer, comments, parse_expression
 from autofix.semantic.module import first_line
 from autofix.source.file import HIDE_STRAY_BYTES, SHOW_STRAY_BYTES
-from autofix.source.scanning import CLOSERS, OPENERS, tokens
+from autofix.source.scanning import code_tokens
 
 _Node = TypeVar("_Node", bound=cst.CSTNode)
 _REFUSALS = (cst.ParserSyntaxError, cst.CSTLogicError, cst.CSTValidationError, UnicodeError)
@@ -55,7 +55,7 @@ class Editor(Splicer):
         found = cst.ensure_type(self.small_statement(f"({text})"), cst.Expr).value
         if isinstance(node, ast.Tuple | ast.GeneratorExp) and len(found.lpar) == 1:
             return found
-        if _has_bare_line_end(text):
+        if any(token.kind == "newline" for token in code_tokens(text.encode("utf-8", "replace"))):
             return found
         return found.with_changes(lpar=found.lpar[1:], rpar=found.rpar[:-1])
 
@@ -181,15 +181,6 @@ def _holds(operand: Operand, node: ast.expr) -> bool:
     if isinstance(operand, Code):
         return any(_holds(inner, node) for inner in operand.operands.values())
     return operand is node
-
-
-def _has_bare_line_end(text: str) -> bool:
-    depth = 0
-    for token in tokens(text.encode("utf-8", "replace")) if "\n" in text or "\r" in text else ():
-        depth += (token.text in OPENERS) - (token.text in CLOSERS)
-        if token.kind == "newline" and not depth:
-            return True
-    return False
 
 
 def _name_holes(template: str) -> str:

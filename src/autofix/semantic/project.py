@@ -15,7 +15,7 @@ from autofix.semantic.layout import Layout
 from autofix.semantic.module import Module, Site, code_of
 from autofix.semantic.searches import TEXT, WORD, Searches
 from autofix.source.file import SourceFile, Unreadable
-from autofix.source.reading import read_program
+from autofix.source.reading import read_source
 
 CONTENT, IMPORT, MEMBER = "content", "import", "member"
 FILES, PACKAGES, ROOTS, SIZE = "files", "packages", "roots", "size"
@@ -123,7 +123,7 @@ class Project:
 
     def _unedited(self, path: Path) -> bytes:
         if (data := self._contents.get(path)) is None:
-            data = read_program(path)
+            data = read_source(path).data
             if self._read_bytes > _READ_BYTES_KEPT:
                 self._contents, self._code, self._read_bytes = {}, {}, 0
             self._contents[path] = data

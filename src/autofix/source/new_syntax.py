@@ -9,16 +9,24 @@ from __future__ import annotations
 import ast
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import accumulate, groupby
-from keyword import iskeyword
 from typing import Any
 
 from autofix.source import parsing
 from autofix.source.except_lists import bare_lists, reads_as_python_2
-from autofix.source.scanning import CLOSERS, OPENERS, Token, blank, tokens
+from autofix.source.scanning import (
+    CLOSERS,
+    EDGE,
+    OPENERS,
+    Token,
+    blank,
+    closing,
+    code_tokens,
+    ends_a_value,
+    item_end,
+)
 
-_EDGE = Token("newline", b"\n", 0, 0)
 _BEFORE_STATEMENT = (b"\n", b"\r", b"\r\n", b";", b":")
 _Restore = Callable[[Any], ast.AST]
 
@@ -55,7 +63,7 @@ class _Lowered:
         self._real = text.encode("utf-8", "replace")
         self._data = bytearray(self._real)
         self._restores: dict[tuple[int, type[ast.AST]], _Restore] = {}
-        code = [_EDGE, *_code(tokens(self._real)), _EDGE, _EDGE, _EDGE]
+        code = [EDGE, *code_tokens(self._real), EDGE, EDGE, EDGE]
         self._lower_stars(code)
         self._lower_strings(code)
         # Last, as this blanks type parameters, whatever they hold.
@@ -85,23 +93,23 @@ class _Lowered:
         restore = self._restores.get((starts[node.lineno - 1] + node.col_offset, type(node)))
         return ast.copy_location(restore(node), node) if restore else node
 
-    def _write(self, start: int, end: int, opening: bytes = b"", closing: bytes = b"") -> None:
-        middle = blank(self._real[start + len(opening) : end - len(closing)])
-        self._data[start:end] = (opening + middle + closing)[: end - start]
+    def _write(self, start: int, end: int, opening: bytes = b"", ending: bytes = b"") -> None:
+        middle = blank(self._real[start + len(opening) : end - len(ending)])
+        self._data[start:end] = (opening + middle + ending)[: end - start]
 
     def _lower_statements(self, code: Sequence[Token]) -> None:
         for index in range(1, len(code) - 3):
             before, word, name, after = code[index - 1 : index + 3]
             if word.text in (b"def", b"class") and after.text == b"[":
-                closing = _closing(code, index + 2)
-                if code[closing + 1].text == b"(":
-                    self._write(after.start, code[closing + 1].end, b"(")
+                end = closing(code, index + 2)
+                if code[end + 1].text == b"(":
+                    self._write(after.start, code[end + 1].end, b"(")
                 else:
-                    self._write(after.start, code[closing].end, b"(", b")")
+                    self._write(after.start, code[end].end, b"(", b")")
             elif before.text not in _BEFORE_STATEMENT:
                 continue
             elif word.text == b"type" and name.kind == "word" and after.text in (b"=", b"["):
-                last = index + 1 if after.text == b"=" else _closing(code, index + 2)
+                last = index + 1 if after.text == b"=" else closing(code, index + 2)
                 if code[last + 1].text == b"=" and name.text not in (b"in", b"is", b"if", b"or"):
                     self._write(word.start, code[last].end, b"(" + name.text, b")")
             elif word.text == b"lazy" and name.text in (b"import", b"from"):
@@ -116,15 +124,17 @@ class _Lowered:
         for index in range(1, len(code) - 3):
             before, token = code[index - 1], code[index]
             if token.text in OPENERS:
-                in_subscript.append(token.text == b"[" and _ends_a_value(before))
+                in_subscript.append(token.text == b"[" and ends_a_value(before))
             elif token.text in CLOSERS and len(in_subscript) > 1:
                 in_subscript.pop()
-            elif token.text == b"**" and before.text == b"{" and _has_for(code, index):
+            elif (
+                token.text == b"**" and before.text == b"{" and item_end(code, index).text == b"for"
+            ):
                 self._write(token.start, token.end, b"0:")
             elif token.text == b"*" and (
                 (is_old and in_subscript[-1] and before.text in (b"[", b","))
                 or (is_old and before.text == b":" and code[index - 3].text == b"*")
-                or (before.text in OPENERS and _has_for(code, index))
+                or (before.text in OPENERS and item_end(code, index).text == b"for")
             ):
                 self._write(token.start, token.end, b"+")
                 self._restores[token.start, ast.UnaryOp] = _starred
@@ -141,41 +151,13 @@ class _Lowered:
                 for start, end in (field for string in strings for field in string.fields):
                     expression = self._real[start:end]
                     self._write(start - 1, min(end + 1, len(self._real)), b"(" + expression, b")")
-                    waiting.append(list(_code(tokens(self._real[:end], start), depth=1)))
+                    waiting.append(list(code_tokens(self._real[:end], start, depth=1)))
 
     def _lower_except_lists(self, lists: Sequence[tuple[Token, Sequence[Token]]]) -> None:
         for keyword, header in lists:
             for comma in (token for token in header if token.text == b","):
                 self._write(comma.start, comma.end, b" " if comma is header[-1] else b"|")
             self._restores[keyword.start, ast.ExceptHandler] = _with_tuple
-
-
-def _code(found: Iterator[Token], depth: int = 0) -> Iterator[Token]:
-    """Without comments, and without the line ends inside brackets."""
-    for token in found:
-        depth += (token.text in OPENERS) - (token.text in CLOSERS)
-        if token.kind != "comment" and not (token.kind == "newline" and depth > 0):
-            yield token
-
-
-def _closing(code: Sequence[Token], opening: int) -> int:
-    depth = 0
-    for index in range(opening, len(code) - 3):
-        depth += (code[index].text in OPENERS) - (code[index].text in CLOSERS)
-        if not depth:
-            return index
-    return opening
-
-
-def _has_for(code: Sequence[Token], index: int) -> bool:
-    """Whether the first item in a bracket is a comprehension's."""
-    while code[index].text not in (b",", b"for", *CLOSERS) and code[index] is not _EDGE:
-        index = (_closing(code, index) if code[index].text in OPENERS else index) + 1
-    return code[index].text == b"for"
-
-
-def _ends_a_value(token: Token) -> bool:
-    return token.text in CLOSERS or (token.kind == "word" and not iskeyword(token.text.decode()))
 
 
 def _is_new(strings: Sequence[Token]) -> bool:

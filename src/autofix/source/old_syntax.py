@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import io
-import keyword
 import re
-import tokenize
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from autofix.source.differences import spliced
 from autofix.source.file import SourceFile
+from autofix.source.scanning import EDGE, Token, code_tokens, ends_a_value, item_end
 
 ASYNC, STARRED, PYTHON_2 = "async-keyword", "lone-starred-expression", "python2-syntax"
 _COPYING_METHODS = ("cuda", "copy_", "to", "type")
 _OPENERS, _CLOSERS = ("(", "[", "{"), (")", "]", "}")
-_SPACE = (tokenize.COMMENT, tokenize.NL, tokenize.INDENT, tokenize.DEDENT)
 
 
 @dataclass(frozen=True)
@@ -29,13 +26,6 @@ class Repair:
     edits: tuple[tuple[int, int, str], ...]
     reason: str
     is_safe: bool = True
-
-
-@dataclass(frozen=True)
-class _Token:
-    text: str
-    start: int
-    end: int
 
 
 def repairs(source: SourceFile, error: SyntaxError) -> list[Repair]:
@@ -78,31 +68,17 @@ def _applied(text: str, found: Sequence[Repair]) -> str:
 
 
 def _token_repairs(text: str) -> list[Repair]:
-    tokens = _tokens(text) if "async" in text or re.search(r"\(\s*\*", text) else []
+    if "async" not in text and not re.search(r"\(\s*\*", text):
+        return []
+    # With one byte for each character, a token's offsets count characters.
+    data = re.sub(r"[^\0-\x7f]", "_", text).encode()
+    tokens = [EDGE, *code_tokens(data), EDGE]
     return [*_async_names(tokens), *_lone_stars(tokens)]
 
 
-def _tokens(text: str) -> list[_Token]:
-    """With an empty token at each end, so that every real one has two neighbours."""
-    lines = io.StringIO(text, newline="").readlines()
-    starts = [0]
-    for line in lines:
-        starts.append(starts[-1] + len(line))
-    tokens = [_Token("", 0, 0)]
-    try:
-        for token in tokenize.generate_tokens(iter(lines).__next__):
-            if token.type not in _SPACE and token.start[0] <= len(lines):
-                start = starts[token.start[0] - 1] + token.start[1]
-                shown = "\n" if token.type == tokenize.NEWLINE else token.string
-                tokens.append(_Token(shown, start, start + len(token.string)))
-    except (tokenize.TokenError, SyntaxError, UnicodeError):
-        return []
-    return [*tokens, _Token("", len(text), len(text))]
-
-
-def _async_names(tokens: list[_Token]) -> Iterator[Repair]:
+def _async_names(tokens: list[Token]) -> Iterator[Repair]:
     """Every `async` that is a name gets the one torch chose, so wrappers still match."""
-    texts = [token.text for token in tokens]
+    texts = ["\n" if token.kind == "newline" else token.text.decode() for token in tokens]
     uses = [
         index
         for index, text in enumerate(texts)
@@ -151,22 +127,14 @@ def _opener(texts: list[str], index: int) -> int:
     return 0
 
 
-def _lone_stars(tokens: list[_Token]) -> Iterator[Repair]:
+def _lone_stars(tokens: list[Token]) -> Iterator[Repair]:
     """Up to Python 3.8, `f((*a))` meant `f(*a)`."""
     for index, opening in enumerate(tokens[:-1]):
-        if opening.text != "(" or tokens[index + 1].text != "*":
+        if opening.text != b"(" or tokens[index + 1].text != b"*":
             continue
-        before = tokens[index - 1].text
-        if before in _CLOSERS or (before.isidentifier() and not keyword.iskeyword(before)):
-            continue
-        depth = 0
-        for token in (tokens[at] for at in range(index, len(tokens))):
-            depth += (token.text in _OPENERS) - (token.text in _CLOSERS)
-            if depth == 1 and token.text == ",":
-                break
-            if depth == 0:
-                edits = (opening.start, opening.end, ""), (token.start, token.end, "")
-                message = "a starred expression cannot stand alone in brackets since Python 3.9"
-                reason = "the brackets had no effect"
-                yield Repair(STARRED, opening.start, token.end, message, edits, reason)
-                break
+        end = item_end(tokens, index + 1)
+        if end.text == b")" and not ends_a_value(tokens[index - 1]):
+            edits = (opening.start, opening.end, ""), (end.start, end.end, "")
+            message = "a starred expression cannot stand alone in brackets since Python 3.9"
+            reason = "the brackets had no effect"
+            yield Repair(STARRED, opening.start, end.end, message, edits, reason)

@@ -13,16 +13,8 @@ MOST_CODE_BYTES = 5_000_000
 MOST_NOTEBOOK_BYTES = 200_000_000
 
 
-def read_program(path: Path) -> bytes:
-    """The code in a file: all its bytes, or a notebook's code cells. Raises Unreadable.
-
-    The result depends on the file's bytes and suffix alone, and is all that rules get to see.
-    """
-    return read_source(path).data
-
-
 def read_source(path: Path) -> SourceFile:
-    """Raises Unreadable."""
+    """Returns all that rules see of a file, or of a notebook's code cells. Raises Unreadable."""
     return source_of(path, read_stored(path))
 
 

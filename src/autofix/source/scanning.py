@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from keyword import iskeyword
 from typing import NamedTuple
 
 _TOKEN = re.compile(
@@ -29,12 +30,45 @@ class Token(NamedTuple):
     """Where the expressions of an f-string or t-string stand."""
 
 
+EDGE = Token("newline", b"\n", 0, 0)
+"""Pads a list of tokens, so that every real one has its neighbours."""
+
+
 def tokens(data: bytes, at: int = 0, nesting: int = 0) -> Iterator[Token]:
     while (found := _TOKEN.match(data, at)) and (kind := found.lastgroup):
         start, at, fields = found.start(kind), found.end(), list[tuple[int, int]]()
         if kind == "string":
             at = _string_end(data, found[kind], at, fields, nesting)
         yield Token(kind, data[start:at], start, at, tuple(fields))
+
+
+def code_tokens(data: bytes, at: int = 0, depth: int = 0) -> Iterator[Token]:
+    """Yields the tokens but for comments, and for the line ends inside brackets."""
+    for token in tokens(data, at):
+        depth += (token.text in OPENERS) - (token.text in CLOSERS)
+        if token.kind != "comment" and not (token.kind == "newline" and depth > 0):
+            yield token
+
+
+def closing(code: Sequence[Token], opening: int) -> int:
+    """Returns the index of the bracket that closes one, or its own if none does."""
+    depth = 0
+    for index in range(opening, len(code)):
+        depth += (code[index].text in OPENERS) - (code[index].text in CLOSERS)
+        if not depth:
+            return index
+    return opening
+
+
+def ends_a_value(token: Token) -> bool:
+    return token.text in CLOSERS or (token.kind == "word" and not iskeyword(token.text.decode()))
+
+
+def item_end(code: Sequence[Token], index: int) -> Token:
+    """Returns the comma, `for`, closing bracket or line end that ends an item in brackets."""
+    while code[index].text not in (b",", b"for", *CLOSERS) and code[index].kind != "newline":
+        index = (closing(code, index) if code[index].text in OPENERS else index) + 1
+    return code[index]
 
 
 def blank(data: bytes) -> bytes:

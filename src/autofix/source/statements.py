@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import ast
-import difflib
-import warnings
 from collections.abc import Iterator
+
+from autofix.source.differences import LineMatcher
+from autofix.source.new_syntax import parse_any_release
+from autofix.source.parsing import Unreadable
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _BLOCKS = (ast.stmt, ast.ExceptHandler, ast.match_case)
@@ -13,10 +15,8 @@ _BLOCKS = (ast.stmt, ast.ExceptHandler, ast.match_case)
 
 def parsed(source: bytes) -> ast.Module | None:
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            return ast.parse(source)
-    except (SyntaxError, ValueError):
+        return parse_any_release(source, source.decode(errors="replace"))
+    except (SyntaxError, Unreadable):
         return None
 
 
@@ -78,7 +78,7 @@ def _last_line(node: ast.stmt | ast.ExceptHandler) -> int:
 
 def changed_lines(before: bytes, after: bytes) -> list[int]:
     """Numbered as in `after`."""
-    matcher = difflib.SequenceMatcher(None, before.splitlines(), after.splitlines())
+    matcher = LineMatcher(before.splitlines(), after.splitlines())
     return [
         index + 1
         for tag, _, _, start, end in matcher.get_opcodes()
