@@ -42,7 +42,7 @@ class Destination:
     def choose(
         cls, scan: Scan, branch: str | None, in_place: bool, summary_file: Path | None
     ) -> Destination:
-        """Call this first, so that a wrong choice fails before the work is done."""
+        """Checks the choice. It comes first, so that a wrong one fails before the work."""
         if in_place:
             if branch is not None:
                 raise click.UsageError("--branch and --in-place cannot be used together.")
@@ -69,7 +69,7 @@ class Destination:
     def deliver(
         self, changes: ChangeSet, try_out: Callable[[ChangeSet], Trial | None] = lambda _: None
     ) -> NoReturn:
-        """`try_out` is given the fixes that were delivered."""
+        """Writes or commits the fixes, passes those to `try_out`, reports, and exits."""
         closing, commands = list[str](), list[str]()
         if self.branch is None:
             changes = write_in_place(changes)

@@ -32,7 +32,7 @@ def read_branch(
 
 
 class _Scope:
-    """What a scan has to say about an earlier fix. Of what it did not look at, it says nothing."""
+    """A scan's objections to earlier fixes. It has none to what it did not check."""
 
     def __init__(self, scan: Scan, fresh: ChangeSet) -> None:
         self._scan, self._fresh = scan, fresh

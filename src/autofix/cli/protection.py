@@ -31,7 +31,7 @@ def stores_around(folder: Path) -> list[Path]:
 
 
 def warn_of_unfinished_runs(folder: Path) -> None:
-    """Every scanning command does this, as the files may not be the user's own at the moment."""
+    """Warns that a run which is active or was cut off may have changed the files."""
     for store in stores_around(folder):
         from autofix.trace.snapshot import location
 

@@ -43,7 +43,7 @@ def review(scan: Scan, branch: str | None, in_place: bool, summary: Path | None)
 
 
 def _without_unsound(changes: ChangeSet) -> ChangeSet:
-    """All the fixes together were compiled, but a person's choice among them was not."""
+    """Holds back the files that do not compile with only the fixes that were taken."""
     unsound = (
         change.path
         for change in changes.changes

@@ -84,7 +84,7 @@ def scanning(command: Command) -> Command:
 
 
 def scanning_here(command: Command) -> Command:
-    """The same without PATHS, for a command whose arguments are something else."""
+    """Adds the shared options without PATHS, for a command that has other arguments."""
 
     @functools.wraps(command)
     def with_scan(paths: Sequence[Path] = (), **given: Any) -> None:
@@ -121,6 +121,6 @@ def _overridden(saved: Settings, given: dict[str, Any]) -> Settings:
 
 
 def _from_here(pattern: str) -> str:
-    """A path on the command line starts at the working directory, not at the settings file."""
+    """Anchors a path at the working directory, and not at the settings file."""
     is_path = "/" in pattern.rstrip("/")
     return os.path.join(glob.escape(str(Path.cwd().resolve())), pattern) if is_path else pattern

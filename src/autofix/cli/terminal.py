@@ -19,7 +19,7 @@ _BAR = "Checking [%(bar)s] %(info)s"
 
 
 def say(text: str = "", *, err: bool = False, nl: bool = True) -> None:
-    """For people. What a program will read goes through `click.echo`."""
+    """Prints text for people. Output for programs goes through `click.echo`."""
     if os.environ.get("GITHUB_ACTIONS"):
         # The runner would obey a file name or a line of code that looks like one of its commands.
         text = _RUNNER_COMMAND.sub(r"\g<0>\\", text)

@@ -135,11 +135,11 @@ class ChangeSet:
         return frozenset([*(file.path for file in self.skipped), *partly])
 
     def code_at(self, at: Location | LineEdit) -> SourceFile:
-        """The file, or the notebook's cell, in which these lines count."""
+        """Returns the file, or the notebook's cell, in which these lines count."""
         return self._programs[at.path].cell(at.cell)
 
     def on_disk(self, at: Location) -> Location:
-        """A place in a notebook's cell as a place in its JSON."""
+        """Converts a location in a notebook's cell to one in its JSON."""
         position = self._programs[at.path].stored_position
         start, end = (
             position(at.cell, at.line, at.column),
@@ -182,7 +182,7 @@ class ChangeSet:
         return replace(rest, held_back=(*self.held_back, *held))
 
     def edits_alone(self, findings: Iterable[Diagnostic]) -> list[LineEdit] | None:
-        """These fixes and those they build on, as edits to the files as the user has them.
+        """Returns these fixes and those they build on, as edits to the user's files.
 
         None if a fix that was left out of the plan cannot be told apart from the ones before it.
         """
@@ -206,7 +206,7 @@ class ChangeSet:
         return [e for path, each in files for e in stored_edits(self._programs[path], list(each))]
 
     def by_rule(self) -> list[tuple[str, ChangeSet]]:
-        """One step a rule, each with the fixes of all steps so far, so the last has them all."""
+        """Returns one step for each rule. Each step also has the fixes of the earlier ones."""
         fixed = sorted(self.fixed, key=lambda finding: finding.id)
         rule_of = {finding.id: finding.rule for finding in fixed}
         needs: dict[str, set[str]] = {finding.rule: set() for finding in fixed}

@@ -71,7 +71,7 @@ class Checker:
 
     @deep_stack()
     def explain(self, failure: Failure, path: Path) -> FileResult:
-        """What the rules make of a failure that a run showed, each rule's best edit first."""
+        """Returns the rules' findings for a failure of a run, each rule's best edit first."""
         self.project.begin_file(path)
         result = FileResult(path)
         if module := self.project.module(path):
@@ -144,7 +144,7 @@ def _failure(rule: Rule, problem: BaseException) -> str:
 
 
 def _for_target(rule: Rule, finding: Finding, facts: Facts) -> Finding | None:
-    """The finding, if a release that it breaks gets there, with a fix that all of them can run."""
+    """Drops a finding that no target release reaches, and a fix that one cannot run."""
     site = facts.site(finding.at)
     target = facts.guards.reaching(site.module, site.node)
     if target is None or facts.guards.is_dead(site.module, site.node) or is_suppressed(rule, site):

@@ -115,14 +115,14 @@ def _can_fork() -> bool:
 
 
 def _is_pool_worker() -> bool:
-    """`multiprocessing` lets no daemonic process, such as a `Pool`'s worker, start others."""
+    """Whether this process is daemonic, as a `Pool`'s worker is, and so may start no others."""
     from multiprocessing import current_process
 
     return current_process().daemon
 
 
 def _cores() -> int:
-    """A container or a cluster job may use fewer cores than the machine has."""
+    """Counts the usable cores, which in a container may be fewer than the machine has."""
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1

@@ -14,7 +14,7 @@ BUILT_IN = "autofix_codemods"
 
 
 def built_in_rules() -> list[tuple[str, Rule]]:
-    """Each with the name of a module that holds it."""
+    """Returns each rule with the name of a module that holds it."""
     with _loading(BUILT_IN):
         found = {
             id(member): (module.__name__, member)

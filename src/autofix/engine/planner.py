@@ -48,7 +48,7 @@ def plan(
 def plan_on(
     earlier: Earlier, paths: Sequence[Path], settings: Settings, progress: Progress | None
 ) -> ChangeSet:
-    """As `plan`, for the files as the earlier fixes leave them."""
+    """Plans for the files as the earlier fixes leave them."""
     tree = discover(paths, settings.exclude, settings.root.resolve())
     planner = Planner(tree, settings, earlier)
     changes = planner.run(progress)
@@ -277,7 +277,7 @@ class _Claims:
                 bucket.append(change)
 
     def collide_with(self, change: Change) -> bool:
-        """Two fixes may ask for the very same change, such as one import."""
+        """Whether a change overlaps another. Two fixes may share one, such as an import."""
         _, start, end = change.span
         near = (other for bucket in self._buckets_of(change) for other in bucket)
         return any(start < o.span.end and o.span.start < end and o != change for o in near)

@@ -13,7 +13,7 @@ _RENAMED_OR_LAST = re.compile(r"[ \t\f]*(?:as\b|[#;)\\\r\n]|$)")
 
 
 def nodes_for(rule: Rule, module: Module, present: Set[str]) -> Sequence[ast.AST]:
-    """`present` are the rule's trigger words that the file has."""
+    """Returns the nodes that a rule must see. `present` are its triggers that the file has."""
     lacks_word = rule.needs_word and rule.needs_word.encode() not in module.words
     if lacks_word and not module.has_star_import:
         return ()
@@ -33,7 +33,7 @@ def _lines_with(module: Module, words: Set[str]) -> Sequence[int]:
 
 
 def _aliases(module: Module, words: Set[str]) -> Iterator[str]:
-    """Other names for the trigger words, from `import word as name` and `name = lib.word`."""
+    """Yields the triggers' other names, from `import word as name` and `name = lib.word`."""
     texts = module.code.lines
     words = {word for word in words if word.isidentifier()}
     lines = {n for word in words for n in module.lines_naming(word) if _renames(texts[n - 1], word)}

@@ -56,7 +56,7 @@ class ProposedFix(NamedTuple):
         return f"assumes that {claims}" if claims and self.effect else claims or self.effect
 
     def after(self, proof: Proof) -> ProposedFix:
-        """The fix without the assumptions that this proof settles."""
+        """Returns the fix without the assumptions that this proof settles."""
         return self._replace(assumptions=tuple(a for a in self.assumptions if a.proof != proof))
 
 

@@ -20,7 +20,7 @@ Files = Iterable[str | os.PathLike[str]]
 
 @cache
 def all_rules(cached: bool = False) -> tuple[Rule, ...]:
-    """The installed rules, sorted by id. If `cached`, each is imported when it is first used."""
+    """Returns the installed rules by id. If `cached`, each is imported on its first use."""
     rules: dict[str, Rule] = {}
     _add(rules, rule_index().rules if cached else (rule for _, rule in built_in_rules()))
     plugged_in: dict[str, Rule] = {}
@@ -37,7 +37,7 @@ def rules_version() -> str:
 
 
 def own_rules(codemods: Files) -> dict[str, Rule]:
-    """The rules in the files given with `--codemod`, in the order in which they run."""
+    """Returns the rules in the files given with `--codemod`, in the order in which they run."""
     rules: dict[str, Rule] = {}
     for file in codemods:
         from autofix.engine.own.loading import rules_in_file
@@ -47,13 +47,13 @@ def own_rules(codemods: Files) -> dict[str, Rule]:
 
 
 def available_rules(codemods: Files = (), cached: bool = False) -> list[Rule]:
-    """A user's rule keeps its id, even when a later release has a rule of that id."""
+    """Returns the installed rules and the user's, which replace those of the same id."""
     own = own_rules(codemods)
     return [*(rule for rule in all_rules(cached) if rule.id not in own), *own.values()]
 
 
 def _add(rules: dict[str, Rule], found: Iterable[Rule]) -> None:
-    """A rule may turn up twice, where one module imports it from another."""
+    """Refuses two rules of one id. The same rule may come twice, if a module imports it."""
     for rule in found:
         known = rules.setdefault(rule.id, rule)
         if known.check is not rule.check and (known.file or known.doc != rule.doc):
@@ -69,7 +69,7 @@ def find_rule(id: str, codemods: Files = ()) -> Rule:
 
 
 def selected_rules(settings: Settings) -> list[Rule]:
-    """A rule's id outranks its group, and `ignore` outranks `select`.
+    """Picks the rules. A rule's id outranks its group, and `ignore` outranks `select`.
 
     To name a codemod file is to select its rules, unless `select` picks among them.
     """

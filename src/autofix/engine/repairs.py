@@ -27,7 +27,7 @@ from autofix.source.old_syntax import Repair, repairs
 def propose_repairs(
     source: SourceFile, error: SyntaxError, rules: Mapping[str, Rule], result: FileResult
 ) -> None:
-    """The file counts as skipped until the repairs are applied and it is checked again."""
+    """Proposes the repairs. The file counts as skipped until it is checked again with them."""
     result.skipped = f"does not parse: line {error.lineno or 1}: {error.msg}"
     found, text_only = repairs(source, error), Module(source, ast.Module([], []))
     for repair in found:
@@ -41,7 +41,7 @@ def propose_repairs(
 
 
 def propose_cell_repairs(source: SourceFile, rules: Mapping[str, Rule], result: FileResult) -> None:
-    """A notebook counts as skipped while one of its cells does not parse, yet the rest is done."""
+    """Proposes repairs for the cells that do not parse, and marks the notebook as skipped."""
     reasons = []
     for cell, problem in source.faulty_cells.items():
         alone = FileResult(source.path, skipped=f"is {problem}")

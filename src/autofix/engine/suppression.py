@@ -18,7 +18,7 @@ _EVERY_RULE = "*"
 
 
 def is_suppressed(rule: Rule, site: Site) -> bool:
-    """The comment may stand on any line of a simple statement, or of a compound one's header."""
+    """Whether a comment in the simple statement, or in the header, silences the rule."""
     if not _comments(site.module):
         return False
     node = site.node

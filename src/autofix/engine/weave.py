@@ -51,7 +51,7 @@ class Weave:
         ]
 
     def with_hunks(self, hunks: Mapping[Hunk, frozenset[int]]) -> Weave:
-        """Hunks refer to `content()` and do not overlap. Those at one offset keep their order."""
+        """Applies disjoint hunks of `content()`. Those at one offset keep their order."""
         woven, starts = list[_Run](), self._starts
         index = offset = 0
 

@@ -10,24 +10,24 @@ from autofix.engine.proposal import FileResult
 
 
 class WorkQueue:
-    """Neighbouring files import each other, so each worker gets one stretch of the list."""
+    """Neighbouring files import each other, so each worker gets one chunk of the list."""
 
-    def __init__(self, paths: Sequence[Path], seats: int) -> None:
+    def __init__(self, paths: Sequence[Path], workers: int) -> None:
         self._waiting = set(paths)
-        ends = [len(paths) * seat // seats for seat in range(seats + 1)]
-        self._stretches = [deque(paths[ends[seat] : ends[seat + 1]]) for seat in range(seats)]
-        self._parsed = [deque[Path]() for _ in range(seats)]
+        ends = [len(paths) * slot // workers for slot in range(workers + 1)]
+        self._chunks = [deque(paths[ends[slot] : ends[slot + 1]]) for slot in range(workers)]
+        self._parsed = [deque[Path]() for _ in range(workers)]
 
-    def next(self, seat: int, last: FileResult | None) -> Path | None:
+    def next(self, slot: int, last: FileResult | None) -> Path | None:
         """A file that was parsed for another's sake goes first, while its tree is at hand."""
-        parsed, stretch = self._parsed[seat], self._stretches[seat]
+        parsed, chunk = self._parsed[slot], self._chunks[slot]
         if last:
             parsed.extend(sorted(last.consulted & self._waiting))
         while self._waiting:
-            if parsed or stretch:
-                path = (parsed or stretch).popleft()
+            if parsed or chunk:
+                path = (parsed or chunk).popleft()
             else:
-                path = max(self._stretches, key=len).pop()
+                path = max(self._chunks, key=len).pop()
             if path in self._waiting:
                 self._waiting.remove(path)
                 return path

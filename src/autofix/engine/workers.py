@@ -26,28 +26,28 @@ class Workers:
         self._workers: dict[int, _Worker] = {}
 
     def check(self, paths: Sequence[Path], jobs: int) -> Iterator[FileResult]:
-        """Each worker has one file at a time, so it is clear which file it died of."""
+        """Hands each worker one file at a time, so that a crash can be blamed on that file."""
         queue = WorkQueue(paths, jobs)
         busy: dict[Any, tuple[int, Path]] = {}
 
-        def hand_out(seat: int, last: FileResult | None) -> None:
-            if (path := queue.next(seat, last)) is not None:
-                if seat not in self._workers:
-                    self._workers[seat] = _Worker(self._checker, self._remake)
-                self._workers[seat].send(path)
-                busy[self._workers[seat].pipe] = seat, path
+        def hand_out(slot: int, last: FileResult | None) -> None:
+            if (path := queue.next(slot, last)) is not None:
+                if slot not in self._workers:
+                    self._workers[slot] = _Worker(self._checker, self._remake)
+                self._workers[slot].send(path)
+                busy[self._workers[slot].pipe] = slot, path
 
-        for seat in range(jobs):
-            hand_out(seat, None)
+        for slot in range(jobs):
+            hand_out(slot, None)
         while busy:
             for pipe in wait(busy):
-                seat, path = busy.pop(pipe)
+                slot, path = busy.pop(pipe)
                 try:
-                    result = self._workers[seat].pipe.recv()
+                    result = self._workers[slot].pipe.recv()
                 except (EOFError, OSError):
-                    how = _described(self._workers.pop(seat).stop(grace_seconds=1))
+                    how = _described(self._workers.pop(slot).stop(grace_seconds=1))
                     result = FileResult(path, skipped=f"the process that checked it {how}")
-                hand_out(seat, result)
+                hand_out(slot, result)
                 yield result
 
     def stop(self) -> None:
@@ -100,7 +100,7 @@ def _serve(make_checker: Callable[[], Checker], pipe: Any) -> None:
 
 
 def _end_with_parent() -> None:
-    """A worker that is busy with a long check would not notice by itself that autofix is gone."""
+    """Ends the worker when autofix is gone, even in the middle of a long check."""
     parent = multiprocessing.parent_process()
     assert parent
     parent.join()

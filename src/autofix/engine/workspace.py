@@ -175,7 +175,7 @@ def _hunks(fixes: _Fixes) -> dict[Path, dict[Hunk, frozenset[int]]]:
 
 
 def _rank(change: Change) -> tuple[bool, bool]:
-    """At one place, imports come first, then definitions after their blank lines, then the rest."""
+    """Orders the changes at one place: imports, then definitions, then the rest."""
     opens_blank = bool(change.hunks) and change.hunks[0].data[:1].isspace()
     return not change.shared, change.shared and opens_blank
 

@@ -57,7 +57,7 @@ class Forge(ABC):
 
     @abstractmethod
     def requests(self, branch: str, base: str, *, is_open: bool) -> Iterator[Request]:
-        """Those from this repository's own branch. A fork may have one of the same name."""
+        """Yields the requests from this repository's branch, and not from a fork's."""
 
     @abstractmethod
     def request(self, number: int) -> Request: ...
@@ -91,7 +91,7 @@ class Forge(ABC):
         return next(self.requests(branch, base, is_open=True), None)
 
     def open_request(self, branch: str, base: str, title: str, body: str) -> Request | None:
-        """None in a dry run."""
+        """Opens a request, or finds the one that is open. Returns None in a dry run."""
         try:
             return self.post_request(branch, base, title, body) or self.find_open(branch, base)
         except Refused as refusal:

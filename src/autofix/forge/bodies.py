@@ -80,5 +80,5 @@ def _fitted(lines: Sequence[str], limit: int) -> str:
 
 
 def same(stored: str, body: str) -> bool:
-    """Forges trim texts, and their web forms change line ends."""
+    """Whether two texts agree but for the trimming and line ends that forges change."""
     return stored.replace("\r\n", "\n").strip() == body.strip()

@@ -14,7 +14,7 @@ import httpx
 from autofix.errors import AutofixError
 
 Json = dict[str, Any]
-Rehearsal = Callable[[str, str, Json], None]
+DryRunHook = Callable[[str, str, Json], None]
 """Takes the method, URL and body of a write that a dry run does not send."""
 
 TIMEOUT = httpx.Timeout(30, connect=10)
@@ -25,15 +25,15 @@ _MOST_REDIRECTS = 3
 
 
 class Refused(AutofixError):
-    """The forge answered no."""
+    """The forge refused a request."""
 
     def __init__(self, status: int, message: str) -> None:
         super().__init__(message)
         self.status = status
 
 
-class _Trouble(Exception):
-    """A failure that may pass."""
+class _TransientError(Exception):
+    """A transient failure, which is worth a retry."""
 
     def __init__(
         self, what: str | Refused, *, wait: float | None = None, may_finish: bool = False
@@ -52,13 +52,13 @@ class Client:
         token: str | None,
         permissions: str,
         lagging_status: int | None,
-        rehearse: Rehearsal | None,
+        dry_run: DryRunHook | None,
     ) -> None:
         self._lagging_status = lagging_status
         self._api = api_url
         self._token = token
         self._permissions = permissions
-        self._rehearse = rehearse
+        self._dry_run = dry_run
         headers = {"User-Agent": "autofix", "Accept": "application/json"}
         if token:
             headers["Authorization"] = f"Bearer {token}"
@@ -89,8 +89,8 @@ class Client:
         raise AutofixError(f"{self._api}{path} has more than {_MOST_PAGES} pages")
 
     def update(self, method: str, path: str, body: Json) -> None:
-        if self._rehearse:
-            self._rehearse(method, self._api + path, body)
+        if self._dry_run:
+            self._dry_run(method, self._api + path, body)
         else:
             self._send(method, path, body)
 
@@ -99,8 +99,8 @@ class Client:
 
         A failure does not show that nothing was made, so `exists` is asked before each retry.
         """
-        if self._rehearse:
-            self._rehearse("POST", self._api + path, body)
+        if self._dry_run:
+            self._dry_run("POST", self._api + path, body)
             return None
         may_finish = False
         for attempt in range(_ATTEMPTS):
@@ -108,12 +108,12 @@ class Client:
                 if not may_finish:
                     made: Json = self._json(self._once("POST", path, body), dict)
                     return made
-            except _Trouble as problem:
-                trouble, may_finish = problem, problem.may_finish
-            self._pause(trouble, attempt)
+            except _TransientError as problem:
+                failure, may_finish = problem, problem.may_finish
+            self._pause(failure, attempt)
             if exists():
                 return None
-        raise self._gave_up(trouble)
+        raise self._gave_up(failure)
 
     def _send(
         self,
@@ -125,11 +125,11 @@ class Client:
         for attempt in range(_ATTEMPTS):
             try:
                 return self._once(method, path, body, params)
-            except _Trouble as problem:
-                trouble = problem
+            except _TransientError as problem:
+                failure = problem
             if attempt < _ATTEMPTS - 1:
-                self._pause(trouble, attempt)
-        raise self._gave_up(trouble)
+                self._pause(failure, attempt)
+        raise self._gave_up(failure)
 
     def _once(
         self, method: str, path: str, body: Json | None, params: httpx.QueryParams | None = None
@@ -142,31 +142,31 @@ class Client:
                 response = self._http.send(moved)
         except httpx.RequestError as problem:
             what = self._redacted(str(problem) or type(problem).__name__)
-            raise _Trouble(what, may_finish=isinstance(problem, httpx.ReadTimeout)) from None
+            raise _TransientError(what, may_finish=isinstance(problem, httpx.ReadTimeout)) from None
         if response.is_success:
             return response
         status, said = response.status_code, self._redacted(_said(response))
         if (wait := _rate_limit_wait(response, said)) is not None:
-            raise _Trouble(f"rate limit reached: {said}", wait=wait)
+            raise _TransientError(f"rate limit reached: {said}", wait=wait)
         if status >= 500:
-            raise _Trouble(
+            raise _TransientError(
                 f"{status} {said}", wait=_retry_after(response), may_finish=status == 504
             )
         what = f"{method} {self._api}{path} was refused: {status} {said.rstrip('.')}"
         refusal = Refused(status, ". ".join(filter(None, [what, self._advice(status, said)])))
-        raise _Trouble(refusal) if status == self._lagging_status else refusal
+        raise _TransientError(refusal) if status == self._lagging_status else refusal
 
-    def _pause(self, trouble: _Trouble, attempt: int) -> None:
-        if trouble.wait and trouble.wait > _LONGEST_WAIT:
-            minutes = round(trouble.wait / 60)
-            raise AutofixError(f"{self._api}: {trouble}. Run again in {minutes} minutes")
-        sleep(max(trouble.wait or 0, 2**attempt))
+    def _pause(self, failure: _TransientError, attempt: int) -> None:
+        if failure.wait and failure.wait > _LONGEST_WAIT:
+            minutes = round(failure.wait / 60)
+            raise AutofixError(f"{self._api}: {failure}. Run again in {minutes} minutes")
+        sleep(max(failure.wait or 0, 2**attempt))
 
-    def _gave_up(self, trouble: _Trouble) -> AutofixError:
-        if isinstance(trouble.what, Refused):
-            return trouble.what
+    def _gave_up(self, failure: _TransientError) -> AutofixError:
+        if isinstance(failure.what, Refused):
+            return failure.what
         return AutofixError(
-            f"{self._api} kept failing: {str(trouble).rstrip('.')}. "
+            f"{self._api} kept failing: {str(failure).rstrip('.')}. "
             "Check that the forge is up and --api-url is right, then run again"
         )
 
@@ -195,7 +195,7 @@ class Client:
 
 
 def _stays(request: httpx.Request, moved: httpx.Request) -> bool:
-    """A renamed repository redirects within the forge. A write must not turn into a read."""
+    """Whether a redirect keeps the origin and the method, as that of a renamed project does."""
     here, there = ((r.method, r.url.scheme, r.url.netloc) for r in (request, moved))
     return here == there
 
@@ -212,7 +212,7 @@ def _said(response: httpx.Response) -> str:
 
 
 def _flat(value: object) -> Iterator[str]:
-    """Each forge, and each of GitHub's endpoints, nests its reasons in its own way."""
+    """Yields the reasons in an error, which each forge and endpoint nests in its own way."""
     if isinstance(value, Mapping):
         yield from _flat(value.get("message") or [f"{k} {v}" for k, v in value.items()])
     elif isinstance(value, list):

@@ -11,7 +11,7 @@ import httpx
 
 from autofix.errors import AutofixError
 from autofix.forge.base import Forge
-from autofix.forge.client import TIMEOUT, Client, Rehearsal
+from autofix.forge.client import TIMEOUT, Client, DryRunHook
 from autofix.forge.gitea import Gitea
 from autofix.forge.github import GitHub
 from autofix.forge.gitlab import GitLab
@@ -30,12 +30,12 @@ class Host:
     token_variables: tuple[str, ...]
     token: str | None = field(repr=False)
 
-    def connect(self, rehearse: Rehearsal | None) -> Forge:
+    def connect(self, dry_run: DryRunHook | None) -> Forge:
         forge = _FORGES[self.kind]
-        if not self.token and not rehearse:
+        if not self.token and not dry_run:
             names = " or ".join(self.token_variables)
             raise AutofixError(f"no token is set; put one with {forge.permissions} in {names}")
-        client = Client(self.api.url, self.token, forge.permissions, forge.lagging_status, rehearse)
+        client = Client(self.api.url, self.token, forge.permissions, forge.lagging_status, dry_run)
         return forge(client, self.project)
 
 
@@ -54,7 +54,7 @@ def locate(remote: Address, kind: str | None, api_url: str | None) -> Host:
 
 
 def _from_ci(remote: Address) -> tuple[str | None, Address | None]:
-    """A CI job knows its own forge. That counts only if the remote is on it."""
+    """Returns the forge and the API that a CI job names, if the remote is on that forge."""
     actions = "gitea" if os.environ.get("GITEA_ACTIONS") else "github"
     for kind, server, api in (
         (actions, "GITHUB_SERVER_URL", "GITHUB_API_URL"),

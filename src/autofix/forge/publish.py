@@ -29,7 +29,7 @@ class Publisher:
     remote: Remote
     base: str
     name: str
-    rehearse_push: Callable[[Branch], None] | None = None
+    show_push: Callable[[Branch], None] | None = None
 
     def publish(self, changes: ChangeSet, branch: Branch | None) -> Outcome:
         repository, noun = self.remote.repository, self.forge.noun
@@ -84,7 +84,7 @@ class Publisher:
         return start != repository.head() and repository.is_ancestor("HEAD", start)
 
     def _settled_before(self, changes: ChangeSet, is_behind: bool) -> Request | None:
-        """A merged change counts only if this checkout may predate the merge."""
+        """Finds a closed request for this change. A merged one counts if the checkout is behind."""
         marker = bodies.request_marker(changes)
         for closed in self.forge.requests(self.name, self.base, is_open=False):
             if closed.body.startswith(marker) and (is_behind or not closed.is_merged):
@@ -92,8 +92,8 @@ class Publisher:
         return None
 
     def _push(self, branch: Branch, replacing: str | None) -> None:
-        if self.rehearse_push:
-            self.rehearse_push(branch)
+        if self.show_push:
+            self.show_push(branch)
         else:
             self.remote.push(branch.tip, self.name, replacing)
 
@@ -112,4 +112,4 @@ class Publisher:
 
     def _did(self, verb: str, what: str) -> Outcome:
         past = f"{verb.capitalize().removesuffix('e')}ed"
-        return Outcome(f"Would {verb} {what}" if self.rehearse_push else f"{past} {what}")
+        return Outcome(f"Would {verb} {what}" if self.show_push else f"{past} {what}")

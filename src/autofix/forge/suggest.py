@@ -63,7 +63,7 @@ def review_request(forge: Forge, request: Request, changes: ChangeSet) -> str:
 
 
 def _offers(changes: ChangeSet, files: Mapping[str, FileDiff], limit: int) -> Iterator[_Offer]:
-    """Each is whole in itself: taking it, and no other, leaves working code."""
+    """Yields suggestions of which each leaves working code if it alone is taken."""
     in_file: dict[str, list[tuple[LineEdit, Diagnostic]]] = defaultdict(list)
     for finding in changes.fixed:
         if not finding.fix or not finding.fix.paths <= files.keys():
@@ -91,7 +91,7 @@ def _is_shown(block: LineEdit, files: Mapping[str, FileDiff]) -> bool:
 
 
 def _overlapping(blocks: list[tuple[LineEdit, Diagnostic]]) -> list[list[Diagnostic]]:
-    """A forge applies only one suggestion a line."""
+    """Groups the findings whose lines overlap, as a forge applies one suggestion a line."""
     groups: list[list[Diagnostic]] = []
     stop = 0
     for block, finding in sorted(blocks, key=lambda pair: pair[0].line):
@@ -103,7 +103,7 @@ def _overlapping(blocks: list[tuple[LineEdit, Diagnostic]]) -> list[list[Diagnos
 
 
 def _block(changes: ChangeSet, findings: Sequence[Diagnostic]) -> LineEdit | None:
-    """All the edits of these fixes as one that replaces at least a line, if there is such a one."""
+    """Joins the edits of these fixes into one that replaces at least a line, if it can."""
     edits = changes.edits_alone(findings)
     if not edits or len({edit.path for edit in edits}) > 1:
         return None
@@ -120,7 +120,7 @@ def _block(changes: ChangeSet, findings: Sequence[Diagnostic]) -> LineEdit | Non
 
 
 def _survives_a_suggestion(source: SourceFile, first: int) -> bool:
-    """Forges write UTF-8, know no BOM, and do not count a lone carriage return as a line end."""
+    """Whether a forge keeps the bytes. It writes UTF-8, and knows no BOM or lone CR."""
     data = source.data
     if b"\r" in data.replace(b"\r\n", b"") or (first == 1 and data.startswith(b"\xef\xbb\xbf")):
         return False

@@ -33,7 +33,7 @@ def _annotation(level: str, title: str, lines: list[str], at: Location) -> str:
 
 
 def _in_workspace(path: str) -> str:
-    """GitHub reads paths from the top of the checkout, wherever the step runs."""
+    """Returns the path from the top of the checkout, which is how GitHub reads it."""
     whole, top = Path(path).resolve(), Path(os.environ.get("GITHUB_WORKSPACE", ".")).resolve()
     return whole.relative_to(top).as_posix() if whole.is_relative_to(top) else path
 

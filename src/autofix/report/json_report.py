@@ -47,5 +47,5 @@ def _fix(fix: SuggestedFix) -> dict[str, object]:
 
 
 def _fields(at: Location | LineEdit) -> dict[str, object]:
-    """Only what lies in a notebook has a `cell`."""
+    """Returns the fields that are set, so only a place in a notebook has a `cell`."""
     return {name: value for name, value in asdict(at).items() if value is not None}

@@ -32,7 +32,7 @@ def _longest_run(text: str) -> int:
 
 
 def prose(text: str) -> str:
-    """A message, whose code spans are kept. Any word that is not plain becomes one too."""
+    """Escapes a message. Its code spans stay, and each word that is not plain becomes one."""
     # Forges find mentions after they undo backslash escapes, so only a code span is inert.
     parts: list[str] = []
     for index, part in enumerate(CODE_SPAN.split(printable(text))):
@@ -61,7 +61,7 @@ def markdown(changes: ChangeSet, *, done: bool, commands: Sequence[str] = ()) ->
 
 
 def summary_lines(changes: ChangeSet, *, done: bool) -> Iterator[str]:
-    """Each line is whole in itself, so the text may be cut after any."""
+    """Yields lines that each stand alone, so that the text may be cut after any."""
     has_fixes = changes.applied or changes.earlier.commits
     yield f"## autofix: {summary.totals(changes) if has_fixes else 'no fixes'}"
     yield ""

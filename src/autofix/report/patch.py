@@ -20,7 +20,7 @@ _NO_LINE_END = b"\n\\ No newline at end of file\n"
 
 
 def patch_folder(changes: Sequence[FileChange]) -> Path:
-    """Where the patch applies: here, unless a file lies outside, as `git apply` refuses `..`."""
+    """Returns the working directory, unless a file lies outside: `git apply` refuses `..`."""
     here = Path.cwd().resolve()
     if all(change.absolute_path.is_relative_to(here) for change in changes):
         return here
@@ -66,7 +66,7 @@ def _label(name: bytes) -> bytes:
 
 
 def coloured(patch: bytes) -> Iterator[str]:
-    """The lines of a patch for a terminal."""
+    """Yields the lines of a patch for a terminal."""
     for raw in patch.splitlines():
         line = printable(raw.decode("utf-8", "surrogateescape"))
         if line.startswith(("--- ", "+++ ")):
@@ -76,7 +76,7 @@ def coloured(patch: bytes) -> Iterator[str]:
 
 
 def line_counts(change: FileChange) -> tuple[int, int]:
-    """Lines added and removed."""
+    """Counts the lines that are added, and those that are removed."""
     signs = [line[:1] for line in _body(change)]
     return signs.count(b"+"), signs.count(b"-")
 

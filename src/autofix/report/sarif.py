@@ -115,7 +115,7 @@ def _region(start: tuple[int, int], end: tuple[int, int]) -> Json:
 
 
 def _replacement(edit: LineEdit, source: SourceFile) -> Json:
-    """Only the characters that differ, so that two fixes on one line can both be taken."""
+    """Replaces only the characters that differ, so that two fixes can share a line."""
     old, new = ("".join(f"{line}\n" for line in side) for side in (edit.old, edit.new))
     start, tail = common_ends(old, new)
     if tail == 0 and start and old[start - 1] == "\n":

@@ -22,7 +22,7 @@ _LEXER = PythonLexer()
 
 
 def rows(edits: Sequence[LineEdit], source: SourceFile) -> Iterator[str]:
-    """The edits are one file's, in order."""
+    """Yields the rows for the sorted edits of one file."""
     shown = 0
     for edit, following in zip_longest(edits, edits[1:]):
         start = max(shown, edit.line - _CONTEXT, 1)
@@ -52,7 +52,7 @@ def _changed_row(number: int, old: str | None, new: str | None) -> str:
 
 
 def _differences(old: str, new: str) -> tuple[frozenset[int], frozenset[int]]:
-    """The offsets of the characters that each side does not share with the other."""
+    """Returns the offsets of the characters that each side does not share with the other."""
     if max(len(old), len(new)) > _LONGEST_HIGHLIGHTED:
         return frozenset(), frozenset()
     removed, added, growth = set[int](), set[int](), 0

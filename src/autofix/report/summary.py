@@ -101,7 +101,7 @@ def about_the_gaps(changes: ChangeSet) -> Remarks:
 
 
 def summary(changes: ChangeSet) -> Iterator[str]:
-    """Paragraphs for a terminal."""
+    """Yields the summary's paragraphs for a terminal."""
     for entry in by_rule(changes):
         lines = [f"{style(entry.rule.id, bold=True)}: {entry.size}", f"  {entry.rule.summary}"]
         for (safety, reason), places in entry.reasons.items():

@@ -61,7 +61,7 @@ def _fix(fix: SuggestedFix, path: str, gutter: int) -> Iterator[str]:
 
 
 def _excerpt(source: SourceFile, at: Location) -> tuple[str, int, int]:
-    """The line as shown, and the widths of what precedes the mark and of the mark."""
+    """Returns the line as shown, the width before the mark, and the width of the mark."""
     line = "".join(source.lines[at.line - 1 : at.line]).rstrip("\r\n")
     start = at.column - 1
     end = at.end_column - 1 if at.end_line == at.line else len(line)

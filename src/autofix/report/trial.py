@@ -39,7 +39,7 @@ class Trial:
 
 
 def trial_text(trial: Trial) -> Iterator[str]:
-    """Paragraphs."""
+    """Yields the trial's paragraphs for a terminal."""
     if lines := trial.last_lines:
         yield "\n  ".join([style("The program's output ends with", bold=True), *lines])
     verdict = style(trial.verdict, fg="green" if trial.passed else "red", bold=True)

@@ -20,7 +20,7 @@ _MOST_NAMED = 3
 
 
 def printable(text: str) -> str:
-    """One line that cannot steer a terminal and can be encoded as UTF-8."""
+    """Returns one line that cannot steer a terminal and can be encoded as UTF-8."""
     return _UNPRINTABLE.sub(lambda found: _escape(found[0]), text)
 
 
@@ -44,12 +44,12 @@ def place(location: Location) -> str:
 
 
 def part(at: Location | LineEdit) -> str:
-    """The file, or the notebook's cell, in which the lines count."""
+    """Names the file, or the notebook's cell, in which the lines count."""
     return at.path if at.cell is None else f"{at.path}:cell {at.cell}"
 
 
 def account(changes: ChangeSet, done: bool) -> str:
-    """The line that closes every run. `done` tells fixes that were made from those on offer."""
+    """Returns the line of totals. `done` says that the fixes were made, and not only offered."""
     files = f"Read {count(changes.files_read, 'file')}, skipped {len(changes.skipped):,}."
     if cells := changes.writing_cells:
         files += f" Passed over {count(cells, '%%writefile cell')}; check the written files."
@@ -78,7 +78,7 @@ def why_incomplete(scope: Incomplete) -> str:
 
 
 def next_step(finding: Diagnostic, selection: Sequence[str] = ()) -> str:
-    """What a person can do about a finding that was left. `selection` has the rules to keep."""
+    """Says what a person can do about an open finding. `selection` has the rules to keep."""
     if finding.fix and finding.fix.safety == "unsafe":
         rules = ",".join([finding.rule, *selection])
         flag = f"--select {rules}" if finding.fix.on_request else "--unsafe-fixes"
@@ -87,13 +87,13 @@ def next_step(finding: Diagnostic, selection: Sequence[str] = ()) -> str:
 
 
 def headline(finding: Diagnostic) -> str:
-    """The message, for formats that can point only at a notebook's JSON."""
+    """Returns the message with its cell, for formats that point only at a notebook's JSON."""
     at = finding.location
     return ("" if at.cell is None else f"Cell {at.cell}, line {at.line}: ") + finding.message
 
 
 def explanation(finding: Diagnostic) -> list[str]:
-    """The finding as plain lines, for formats that have only a text field."""
+    """Returns the finding as plain lines, for formats that have only a text field."""
     lines = [headline(finding), *(f"{place(r.location)}: {r.message}" for r in finding.related)]
     if finding.advice:
         lines.append(finding.advice)

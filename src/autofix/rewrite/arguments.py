@@ -49,7 +49,7 @@ def _breaks(gap: _Gap) -> bool:
 
 
 def _with_comment_of(own: _Gap | None, gap: _Gap) -> _Gap:
-    """`gap`, with the comment that ends the line in `own` instead of its own."""
+    """Returns `gap`, with the comment that ends the line in `own` instead of its own."""
     if not isinstance(gap, cst.ParenthesizedWhitespace):
         return gap
     if isinstance(own, cst.ParenthesizedWhitespace):

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 def _at_site(
     build: Callable[Concatenate[Editor, Any, P], None],
 ) -> Callable[Concatenate[Site, P], Edit]:
-    """Is like `edit`, for a function whose node is given as a site."""
+    """Works as `edit` does, for a function whose node is given as a site."""
 
     def deferred(at: Site, /, *args: P.args, **kwargs: P.kwargs) -> Edit:
         return Edit(lambda editor: build(editor, at.node, *args, **kwargs), at.module)

@@ -54,7 +54,7 @@ class Definition:
         return Definition(name, source, self.imports)
 
     def is_written_as(self, node: ast.AST | None) -> bool:
-        """A file may spell its imports differently, so a definition is known by its docstring."""
+        """Compares by docstring, as a file may spell its imports differently."""
         if not isinstance(node, ast.FunctionDef | ast.ClassDef):
             return False
         summary = (ast.get_docstring(node) or "").partition("\n")[0]

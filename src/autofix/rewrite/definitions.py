@@ -106,7 +106,7 @@ def _assigned(statement: ast.stmt) -> str:
 
 
 def _is_same(found: ast.AST, wanted: ast.stmt) -> bool:
-    """The file may spell its imports differently, so a function is known by its docstring."""
+    """Compares by docstring, as the file may spell its imports differently."""
     documented = ast.FunctionDef | ast.ClassDef
     if isinstance(found, documented) and isinstance(wanted, documented):
         return ast.get_docstring(found) == ast.get_docstring(wanted)
@@ -114,7 +114,7 @@ def _is_same(found: ast.AST, wanted: ast.stmt) -> bool:
 
 
 def _first_after_imports(tree: ast.Module, user: ast.AST) -> ast.stmt:
-    """The statement after the last import that comes before any definition, and before `user`."""
+    """Returns the statement after the last import before any definition and before `user`."""
     index = int(ast.get_docstring(tree) is not None)
     for after, statement in enumerate(tree.body, 1):
         if statement is user or isinstance(statement, ast.FunctionDef | ast.ClassDef):

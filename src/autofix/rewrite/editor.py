@@ -50,7 +50,7 @@ class Editor(Splicer):
         return cst.ensure_type(self.parse(text).body[0], cst.SimpleStatementLine).body[0]
 
     def expression(self, node: ast.AST) -> cst.BaseExpression:
-        """The expression as written, in brackets only if its lines need them to stay joined."""
+        """Parses an expression. It keeps brackets only if its lines need them to stay joined."""
         text = self.source.segment(node)
         found = cst.ensure_type(self.small_statement(f"({text})"), cst.Expr).value
         if isinstance(node, ast.Tuple | ast.GeneratorExp) and len(found.lpar) == 1:
@@ -63,7 +63,7 @@ class Editor(Splicer):
         return cst.ensure_type(self.expression(node), cst.Call).with_changes(lpar=[], rpar=[])
 
     def build(self, operand: Operand, at: ast.AST, needed: int) -> cst.BaseExpression:
-        """An operand as code for the place `at`, bracketed if it binds less than `needed`."""
+        """Builds an operand for the place `at`, bracketed if it binds less than `needed`."""
         if isinstance(operand, Symbol):
             return cst.parse_expression(self.speller.spell(operand.name, at, operand.home))
         if isinstance(operand, Built):
@@ -84,7 +84,7 @@ class Editor(Splicer):
         return bracketed(built, precedence.strength(shape) < needed)
 
     def _build_call(self, call: Call) -> cst.Call:
-        """The arguments take the old ones' places in order; a comment follows its own argument."""
+        """Puts the arguments in the old ones' places. A comment follows its own argument."""
         old, written = self.call(call.like), arguments.written(call.like)
         wanted = [*((None, each) for each in call.positional), *call.keywords.items()]
         placed: arguments.Placed = []
@@ -138,7 +138,7 @@ class Editor(Splicer):
         self.replace_text(node, text)
 
     def _frees_brackets(self, node: ast.expr, text: str) -> bool:
-        """The old operation needed the brackets around it, and the new code does not."""
+        """Whether the old operation needed the brackets around it, and the new code does not."""
         needed = precedence.needed(self.module.parent(node), node)
         if not isinstance(node, ast.BinOp | ast.Compare) or "\n" in text or "\r" in text:
             return False
@@ -149,7 +149,7 @@ class Editor(Splicer):
         self.replace_text(node, self.print(new))
 
     def replace_text(self, node: ast.AST, text: str, margin: int = 0) -> None:
-        """Comments that the new text lacks move to their own lines above the statement."""
+        """Replaces a node. Comments that the new text lacks move above the statement."""
         start, end = self.source.span(node)
         start, end = start - margin, end + margin
         # As in `return(x)`, the neighbours may touch a bracket that is now a word.
@@ -168,7 +168,7 @@ class Editor(Splicer):
             self._splices.append(Splice(offset, offset, "".join(moved), origin=start))
 
     def _quoted_for(self, node: ast.AST, text: str) -> str:
-        """Before Python 3.12, code in an f-string cannot hold the string's own kind of quote."""
+        """Swaps the quotes in an f-string, whose code cannot hold its own before Python 3.12."""
         if '"' not in text or '"' in self.source.segment(node):
             return text
         strings = [up for up in self.module.ancestors(node) if isinstance(up, ast.JoinedStr)]

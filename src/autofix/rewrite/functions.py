@@ -68,7 +68,7 @@ def _printed(editor: Editor, operand: Operand, at: ast.AST) -> str:
 
 
 def _after_brackets(editor: Editor, default: ast.AST) -> int:
-    """The end of a default value, counting the brackets around it."""
+    """Returns the end of a default value, counting the brackets around it."""
     text, (start, end) = editor.source.text, editor.source.span(default)
     for _ in range(text.count("(", text.rindex("=", 0, start), start)):
         end = text.index(")", end) + 1
@@ -102,7 +102,7 @@ def extend_tuple(
 
 
 def _has_own_brackets(editor: Editor, node: ast.Tuple) -> bool:
-    """`(a, b)` has, and `(a), (b)` has not."""
+    """Whether a tuple is in brackets, as `(a, b)` is and `(a), (b)` is not."""
     text = editor.source.segment(node)
     if not text.startswith("("):
         return False

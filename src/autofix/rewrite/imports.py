@@ -96,7 +96,7 @@ def make_absolute(editor: Editor, statement: ast.ImportFrom, module: str) -> Non
 
 
 def _way_to_import(symbol: Symbol, statement: Import, local: str) -> tuple[str, str] | None:
-    """The module after `from`, which is empty for a plain import, and the name after `import`."""
+    """Returns the module after `from`, empty for a plain import, and the name to import."""
     owner, _, name = symbol.name.rpartition(".")
     if not owner or (
         symbol.home == symbol.name and (name != local or isinstance(statement, ast.Import))
@@ -113,7 +113,7 @@ def _import_lines(
     leaving: Mapping[ast.alias, object],
     imports: dict[str, list[_Name]],
 ) -> list[str]:
-    """The statement with what stays in it, then a statement for each other module."""
+    """Returns the statement with what stays in it, then a statement for each other module."""
     import libcst as cst
 
     old = editor.small_statement(editor.source.segment(statement))
@@ -158,7 +158,7 @@ def _import_lines(
 
 
 def _closing(own: object, last: cst.Comma | cst.MaybeSentinel) -> cst.Comma | cst.MaybeSentinel:
-    """The comma that ended the list, with the comment of the name that now ends it."""
+    """Returns the comma that ended the list, with the comment of the name that now ends it."""
     import libcst as cst
 
     if not (isinstance(own, cst.Comma) and isinstance(last, cst.Comma)):
@@ -171,7 +171,7 @@ def _closing(own: object, last: cst.Comma | cst.MaybeSentinel) -> cst.Comma | cs
 
 
 def _is_imported_above(editor: Editor, statement: Import, local: str, symbol: Symbol) -> bool:
-    """Or just below: nothing can use the name between two imports of libraries."""
+    """Whether an import above, or in the same run of imports, already binds the name so."""
     module = editor.module
     block = module.block(statement)
     for other in block[: block.index(_last_import_of_run(editor, statement)) + 1]:
@@ -199,7 +199,7 @@ def _define_as(editor: Editor, statement: Import, definition: Definition, local:
 
 
 def _last_import_of_run(editor: Editor, statement: Import) -> ast.stmt:
-    """Where a file's imports end. A package's own modules may need the name before that."""
+    """Returns the last of the file's imports, unless other modules may need the name sooner."""
     module = editor.module
     last: ast.stmt = statement
     cell = module.source.cell_at(statement.lineno)

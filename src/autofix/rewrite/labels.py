@@ -38,13 +38,13 @@ def labels_kept(module: Module, edit: Splice) -> Iterator[Splice]:
 
 
 def _code_span(source: SourceFile, code: ast.expr) -> tuple[int, int]:
-    """Before Python 3.12, a bare tuple's own span includes the braces."""
+    """Returns the span of a field's code. Before Python 3.12 a tuple's includes the braces."""
     parts = code.elts if isinstance(code, ast.Tuple) and code.elts else [code]
     return source.span(parts[0])[0], source.span(parts[-1])[1]
 
 
 def _check_same(source: SourceFile, string: ast.AST, before: Splice, after: Splice) -> None:
-    """Quotes and backslashes in the code mean something else as text."""
+    """Refuses a label that changes, as quotes and backslashes mean something else in text."""
     (start, end), text = source.span(string), source.text
     new = text[start : before.start] + before.text + text[before.end : after.start]
     new += after.text + text[after.end : end]

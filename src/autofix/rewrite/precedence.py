@@ -33,7 +33,7 @@ _NODES: dict[type[ast.AST], int] = {
 
 
 def strength(node: ast.AST) -> int:
-    """How tightly an expression holds together."""
+    """Returns how tightly an expression holds together."""
     if isinstance(node, ast.BinOp | ast.BoolOp | ast.UnaryOp):
         return _OPERATORS[type(node.op)]
     if isinstance(node, ast.Constant) and type(node.value) is int:
@@ -42,7 +42,7 @@ def strength(node: ast.AST) -> int:
 
 
 def needed(parent: ast.AST | None, child: ast.AST) -> int:
-    """The least strength that can stand in the place of `child` without brackets."""
+    """Returns the least strength that can stand in the place of `child` without brackets."""
     if isinstance(parent, ast.BinOp):
         if isinstance(parent.op, ast.Pow):
             return AWAIT if child is parent.left else UNARY

@@ -26,7 +26,7 @@ class Speller:
         self.imports: list[Splice] = []
 
     def spell(self, symbol: str, at: ast.AST, home: str | None = None) -> str:
-        """`home` is the module to import; by default, all of `symbol` but its last part."""
+        """Spells a symbol. `home` is the module to import, by default all but its last part."""
         home = home or symbol.rpartition(".")[0] or symbol
         if home == "builtins":
             name = symbol.partition(".")[2]
@@ -73,7 +73,7 @@ class Speller:
         )
 
     def _imported(self, at: ast.AST) -> Iterator[tuple[str, str, str]]:
-        """Each import that has surely run at `at`: its name, its meaning, the module it loads."""
+        """Yields the name, meaning and loaded module of each import that has run at `at`."""
         module = self._module
         enclosing = {*module.ancestors(at), module.tree}
         scopes = list(scopes_around(module, at))

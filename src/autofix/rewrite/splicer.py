@@ -61,7 +61,7 @@ def comments(text: str) -> list[str]:
 
 
 def parse_expression(text: str) -> ast.expr:
-    """`text` is taken from the file, so it may have syntax that this Python lacks."""
+    """Parses code from the file, which may have syntax that this Python lacks."""
     statement = parse_any_release(text.translate(HIDE_STRAY_BYTES)).body[0]
     assert isinstance(statement, ast.Expr)
     return statement.value

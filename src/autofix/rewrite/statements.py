@@ -91,7 +91,7 @@ def insert_after(editor: Editor, statement: ast.stmt, new: Code) -> None:
 
 @edit
 def remove_statement(editor: Editor, statement: ast.stmt) -> None:
-    """Its comments stay, and a `pass` takes its place if the block would be empty."""
+    """Removes a statement. Its comments stay, and an empty block gets a `pass`."""
     source, block = editor.source, editor.module.block(statement)
     if not _has_its_lines(editor, statement):
         editor.replace_text(statement, "pass")

@@ -10,7 +10,7 @@ _LIBRARY_NAME = re.compile(r"(?<![\w.$])(?:torch|builtins|functools)(?:\.\w+)+")
 
 
 def code(template: str, /, **operands: Operand) -> Code:
-    """A template in which names such as `torch.fft.fft` follow the file's imports."""
+    """Makes a template in which names such as `torch.fft.fft` follow the file's imports."""
 
     def hole(found: re.Match[str]) -> str:
         name = found[0].replace(".", "_")

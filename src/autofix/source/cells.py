@@ -44,7 +44,7 @@ class Cell:
         return min(inside, (len(self._line_lengths), self._line_lengths[-1] + 1))
 
     def parse(self) -> list[ast.stmt]:
-        """Lines count in the program, and an error's in the cell. Raises Unreadable too."""
+        """Parses the cell. Nodes count lines in the program, and errors in the cell."""
         try:
             body = ast.increment_lineno(parse_any_release(self._code), self.line - 2).body
         except SyntaxError as problem:
@@ -85,7 +85,7 @@ def split(program: bytes) -> list[Cell]:
 def parse_cells(
     cells: list[Cell], line_starts: Sequence[int]
 ) -> tuple[ast.Module, dict[Cell, SyntaxError | Unreadable]]:
-    """The cells that parse as one module, and what is wrong with each of the others."""
+    """Returns the cells that parse as one module, and the error of each other cell."""
     body, faults = [], dict[Cell, SyntaxError | Unreadable]()
     for cell in cells:
         try:

@@ -84,7 +84,7 @@ def _leads_to(link: Path, targets: set[str]) -> bool:
 
 
 def _reached_by_leaving_links(paths: Sequence[Path], targets: Iterable[Path]) -> frozenset[Path]:
-    """`*` names links as well, and their files may be shared with other projects."""
+    """Returns the targets named only through links out of a project, which may be shared."""
     leaving, direct = list[Path](), list[Path]()
     for given in paths:
         (leaving if _leaves_project(given.absolute()) else direct).append(given.resolve())
@@ -96,7 +96,7 @@ def _reached_by_leaving_links(paths: Sequence[Path], targets: Iterable[Path]) ->
 
 
 def _leaves_project(path: Path) -> bool:
-    """Outside a repository, a link to a folder may well be the way into the project."""
+    """Whether a link leads out of the project. Outside a repository, only links to files do."""
     for link in filter(Path.is_symlink, (path, *path.parents)):
         folder = link.parent.resolve()
         home = project_root(folder) if link.is_file() else _repository(folder)
@@ -120,7 +120,7 @@ def _repository(folder: Path) -> str | None:
 
 
 def project_root(folder: Path) -> Path:
-    """The enclosing repository, else the outermost enclosing package, else the folder."""
+    """Returns the enclosing repository, else the outermost enclosing package, else the folder."""
     return Path(_repository(folder) or _outermost_package(folder))
 
 
@@ -131,7 +131,7 @@ def _outermost_package(folder: Path) -> Path:
 
 
 def _excluding(patterns: Sequence[str], base: Path, named: Path) -> Callable[[str], bool]:
-    """A pattern with a slash matches from `base`; one without matches any name below `named`."""
+    """Makes the test for `exclude`. A pattern with a slash matches from `base`, others any name."""
     names, globs, start = list[str](), list[str](), len(str(named).rstrip(os.sep)) + 1
     for pattern in (pattern.rstrip("/") for pattern in patterns):
         if "/" in pattern:

@@ -14,7 +14,7 @@ _DEFINING = (b"import", b"class")
 
 
 def bare_lists(code: Sequence[Token]) -> Iterator[tuple[Token, Sequence[Token]]]:
-    """Each `except` with a comma outside brackets, and its tokens outside brackets."""
+    """Yields each `except` with a comma outside brackets, and its tokens outside brackets."""
     keyword, header, depth = None, list[Token](), 0
     for token in code:
         if token.text == b"except":
@@ -52,7 +52,7 @@ def _is_exception(text: bytes, defined: set[bytes]) -> bool:
 
 
 def _defined_names(code: Sequence[Token]) -> Iterator[bytes]:
-    """Those that are imported, are classes, or are assigned and start with a capital."""
+    """Yields the names that are imported, are classes, or are assigned and capitalised."""
     is_defining = False
     for token, following in pairwise(code):
         is_defining = token.text in _DEFINING or (is_defining and token.kind != "newline")

@@ -112,13 +112,13 @@ class SourceFile:
         return tree
 
     def compiles(self) -> bool:
-        """On this Python or a newer one. Of a notebook, every cell that parses must."""
+        """Whether this or a newer Python compiles it, or each of its cells that parses."""
         if self.cells:
             return all(cell.soundness() != 1 for cell in self.cells)
         return self._soundness() >= 2
 
     def is_sound_edit_of(self, before: SourceFile) -> bool:
-        """It must parse, and compile wherever `before` did."""
+        """Whether the file parses, and compiles wherever `before` did."""
         if before.cells:
             return bool(self.cells) and is_sound_edit(before.cells, self.cells)
         level = self._soundness()
@@ -138,7 +138,7 @@ class SourceFile:
         return split(self.data)
 
     def without_magics(self) -> SourceFile:
-        """With blanks for what is not Python. Only a parsed source knows its faulty cells."""
+        """Blanks what is not Python. Only a parsed source knows its faulty cells."""
         data = bytearray(self.data)
         for cell in self.cells:
             python = blank(cell.data) if cell in self.faulty_cells else cell.python
@@ -150,7 +150,7 @@ class SourceFile:
         return self.cells[index - 1] if self.cells else None
 
     def cell(self, number: int | None) -> SourceFile:
-        """One cell as a file of its own, or for None the whole."""
+        """Returns one cell as a file of its own, or for None the whole file."""
         return self._cell_files.get(number, self)
 
     @cached_property
@@ -167,7 +167,7 @@ class SourceFile:
         return self
 
     def as_stored(self, data: bytes) -> bytes:
-        """What goes on the disk if `data` takes the place of `self.data`."""
+        """Returns what goes on the disk if `data` takes the place of `self.data`."""
         return data
 
     def stored_change(self, cell: int | None, data: bytes) -> tuple[int, int, bytes]:
@@ -184,7 +184,7 @@ class SourceFile:
         return min(bisect_right(self._starts, offset), len(self.lines))
 
     def lines_of(self, offsets: Iterable[int]) -> list[int]:
-        """Sorted, and each once."""
+        """Returns the lines of these offsets, sorted and each once."""
         if not (wanted := list(offsets)):
             return []
         starts, last = self._starts, len(self.lines)
@@ -195,7 +195,7 @@ class SourceFile:
         return text[: len(text) - len(text.lstrip(" \t\f"))].rpartition("\f")[2]
 
     def offset(self, line: int, utf8_column: int) -> int:
-        """The offset of an `ast` position, whose columns count UTF-8 bytes in any encoding."""
+        """Converts an `ast` position, whose columns count UTF-8 bytes in any encoding."""
         text = self.lines[line - 1]
         if not text.isascii():
             before = text.encode("utf-8", "surrogateescape")[:utf8_column]
@@ -222,13 +222,13 @@ class SourceFile:
         return self._byte_starts[min(line, len(self._byte_starts)) - 1]
 
     def line_and_column(self, byte_offset: int) -> tuple[int, int]:
-        """Both count from 1; the column counts characters."""
+        """Returns the line and the column in characters, both counted from 1."""
         line = self.byte_line(byte_offset)
         return line, len(self.decode(self.data[self._byte_starts[line - 1] : byte_offset])) + 1
 
 
 def position(node: ast.AST) -> tuple[int, int, int, int]:
-    """Start line and column, end line and column. A module sits at its first character."""
+    """Returns the start's line and column, then the end's. A module is at its first character."""
     fields = node.__dict__
     if "lineno" not in fields:
         return 1, 0, 1, 0

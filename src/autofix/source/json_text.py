@@ -20,7 +20,7 @@ _CHARACTER = re.compile(
 
 
 def items(raw: str, start: int) -> Iterator[tuple[int, int]]:
-    """Where the values of an array stand, or the keys and values of an object, in turn."""
+    """Yields the span of each value of an array, or of each key and value of an object."""
     at = _next(raw, start + 1)
     while raw[at] not in "]}":
         end = _DECODER.raw_decode(raw, at)[1]
@@ -29,7 +29,7 @@ def items(raw: str, start: int) -> Iterator[tuple[int, int]]:
 
 
 def member(raw: str, start: int, key: str) -> int:
-    """Where the value starts. Of two with one key, the last counts."""
+    """Returns the start of a key's value. Of two with one key, the last counts."""
     found = list(items(raw, start))
     pairs = zip(found[::2], found[1::2], strict=True)
     return [value[0] for (at, _), value in pairs if _DECODER.raw_decode(raw, at)[0] == key][-1]
@@ -63,7 +63,7 @@ class Text:
         return cls(raw, [each.span() for string in found for each in string], separator)
 
     def edit(self, old: str, new: str, is_ascii: bool) -> tuple[int, int, str]:
-        """The stretch of the JSON that holds `old`, and what it must be to hold `new`."""
+        """Returns the span of the JSON that holds `old`, and what it must be to hold `new`."""
         spans, pieces, done = self.characters, list[tuple[str, str]](), 0
         # Each piece is some spelled text, and what must follow it if another piece does.
         for start, end, text in [*differences(old, new), (len(old), len(old), "")]:

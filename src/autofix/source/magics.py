@@ -27,19 +27,19 @@ _TIMED = re.compile(rb"%(?:time|timeit|prun|memit)(?:[ \t]+-(?:[nrpl][ \t]*\d+|[
 
 
 def is_python(cell: bytes) -> bool:
-    """False for `%%bash`, `%%writefile` and the like."""
+    """Whether IPython runs a cell as Python, as it does not `%%bash` or `%%writefile`."""
     magic = _CELL_MAGIC.match(cell)
     return not magic or magic[2] in _RUN_AS_PYTHON
 
 
 def writes_python(cell: bytes) -> bool:
-    """True for `%%writefile model.py`."""
+    """Whether a cell writes a Python file, as `%%writefile model.py` does."""
     magic = _CELL_MAGIC.match(cell)
     return bool(magic and magic[2] in (b"writefile", b"file") and re.search(rb"\.py\b", magic[1]))
 
 
 def is_indented(cell: bytes) -> bool:
-    """IPython takes the first line's indentation off every line."""
+    """Whether the first line is indented, which IPython takes off every line."""
     return bool(_INDENTED.match(cell))
 
 
@@ -55,7 +55,7 @@ def magics(cell: bytes) -> list[bytes]:
 
 
 def _masks(cell: bytes) -> Iterator[tuple[int, int, bytes]]:
-    """Each stretch that is not Python, and what its blanks start with."""
+    """Yields each span that is not Python, and what its blanks start with."""
     at = 0
     if bare := _BARE_MAGIC.fullmatch(cell):
         if not _simple_statements(bare[1]):
@@ -77,14 +77,14 @@ def _masks(cell: bytes) -> Iterator[tuple[int, int, bytes]]:
 
 
 def _mask(cell: bytes, start: int, end: int, before: bytes, whole: bytes) -> tuple[int, int, bytes]:
-    """The code after `%time` stays."""
+    """Masks a magic, but leaves the code after `%time`."""
     if (timed := _TIMED.match(cell, start)) and _simple_statements(cell[timed.end() : end]):
         return start, timed.end(), before
     return start, end, whole
 
 
 def _python_end(cell: bytes, start: int) -> tuple[int, bool]:
-    """Where the next line of code starts, or the magic in `x = !ls`; and which of the two."""
+    """Returns the next line's start, or that of the magic in `x = !ls`, and if it is that."""
     depth, before = 0, b""
     for token in tokens(cell, start):
         if depth <= 0 and token.kind == "newline":

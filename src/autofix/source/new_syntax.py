@@ -56,7 +56,7 @@ def soundness(code: bytes | str, text: str = "", allows_await: bool = False) -> 
 
 
 class _Lowered:
-    """`text` is the file in old syntax. It is empty if no new form was found."""
+    """A file in old syntax. Its `text` is empty if no new form was found."""
 
     def __init__(self, text: str) -> None:
         # A byte that is not UTF-8 can only stand in a comment, and `?` is as long.
@@ -118,7 +118,7 @@ class _Lowered:
                 self._write(name.start, name.end)
 
     def _lower_stars(self, code: Sequence[Token]) -> None:
-        """`a[*b]` and `*args: *Ts` before 3.11, and `[*a for a in b]`."""
+        """Lowers `[*a for a in b]`, and before Python 3.11 `a[*b]` and `*args: *Ts`."""
         is_old = sys.version_info < (3, 11)
         in_subscript = [False]
         for index in range(1, len(code) - 3):
@@ -140,7 +140,7 @@ class _Lowered:
                 self._restores[token.start, ast.UnaryOp] = _starred
 
     def _lower_strings(self, code: Sequence[Token]) -> None:
-        """`f"a{x}b{y}"` becomes `[_ (x) (y)]`, so that the code in it stays in sight."""
+        """Lowers `f"a{x}b{y}"` to `[_ (x) (y)]`, so that the code in it is still analysed."""
         waiting = [code]
         while waiting:
             for is_string, run in groupby(waiting.pop(), lambda token: token.kind == "string"):

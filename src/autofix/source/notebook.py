@@ -14,7 +14,7 @@ from autofix.source.magics import is_python, writes_python
 
 
 class Notebook(SourceFile):
-    """As a `SourceFile` it is the program, which `cells` lays out. Raises Unreadable."""
+    """A source file whose data is the program that `cells` lays out. Raises Unreadable."""
 
     def __init__(self, path: Path, stored: bytes) -> None:
         self._stored = SourceFile(path, stored)
@@ -89,7 +89,7 @@ def count_writing_cells(stored: bytes) -> int:
 
 
 def _read(stored: bytes) -> tuple[dict[int, str], bool]:
-    """The source of each code cell, by its number, and if the kernel is Python 3."""
+    """Returns the source of each code cell by number, and whether the kernel is Python 3."""
     if not stored.strip():
         return {}, False
     try:
@@ -137,6 +137,6 @@ def _names_python_3(metadata: Any) -> bool:
 
 
 def _is_python_cell(cell: Any) -> bool:
-    """VS Code lets a cell have a language of its own."""
+    """Whether a cell is Python. VS Code lets each have a language of its own."""
     editor = (cell.get("metadata") or {}).get("vscode")
     return not isinstance(editor, dict) or editor.get("languageId", "python") == "python"

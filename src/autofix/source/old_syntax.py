@@ -17,7 +17,7 @@ _OPENERS, _CLOSERS = ("(", "[", "{"), (")", "]", "}")
 
 @dataclass(frozen=True)
 class Repair:
-    """Offsets count characters."""
+    """The edits that mend one piece of old syntax. Offsets count characters."""
 
     kind: str
     start: int
@@ -29,7 +29,7 @@ class Repair:
 
 
 def repairs(source: SourceFile, error: SyntaxError) -> list[Repair]:
-    """Edits that together make the file compile, or none at all."""
+    """Returns edits that together make the file compile, or none at all."""
     found = _token_repairs(source.text)
     if not found or not _compiles(source, _applied(source.text, found)):
         found = _python_2_repairs(source, error)
@@ -77,7 +77,7 @@ def _token_repairs(text: str) -> list[Repair]:
 
 
 def _async_names(tokens: list[Token]) -> Iterator[Repair]:
-    """Every `async` that is a name gets the one torch chose, so wrappers still match."""
+    """Renames each `async` that is a name as torch did, so that wrappers still match."""
     texts = ["\n" if token.kind == "newline" else token.text.decode() for token in tokens]
     uses = [
         index
@@ -113,12 +113,12 @@ def _async_names(tokens: list[Token]) -> Iterator[Repair]:
 
 
 def _ends_item(texts: list[str], index: int) -> bool:
-    """As in `[self.async for ...]`."""
+    """Whether `async` ends an expression, as in `[self.async for ...]`."""
     return texts[index - 1] in (".", "=", "(", "[")
 
 
 def _opener(texts: list[str], index: int) -> int:
-    """The bracket that a token stands in, or 0."""
+    """Returns the index of the bracket that a token stands in, or 0."""
     depth = 0
     for at in range(index - 1, 0, -1):
         depth += (texts[at] in _CLOSERS) - (texts[at] in _OPENERS)
@@ -128,7 +128,7 @@ def _opener(texts: list[str], index: int) -> int:
 
 
 def _lone_stars(tokens: list[Token]) -> Iterator[Repair]:
-    """Up to Python 3.8, `f((*a))` meant `f(*a)`."""
+    """Removes the inner brackets of `f((*a))`, which meant `f(*a)` up to Python 3.8."""
     for index, opening in enumerate(tokens[:-1]):
         if opening.text != b"(" or tokens[index + 1].text != b"*":
             continue

@@ -24,7 +24,7 @@ class Unreadable(Exception):
 
 @contextmanager
 def deep_stack() -> Iterator[None]:
-    """Room to recurse through any tree that is within the limits."""
+    """Raises the recursion limit far enough for any tree that is within the limits."""
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, MOST_LEVELS * _FRAMES_PER_LEVEL + 1_000))
     try:
@@ -52,7 +52,7 @@ def parse(code: bytes | str) -> ast.Module:
 
 
 def compiles(code: bytes | str, allows_await: bool = False) -> bool:
-    """Stricter than parsing: it also rejects, say, a keyword that is passed twice."""
+    """Whether code compiles. Unlike parsing, that rejects a keyword which is passed twice."""
     flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT if allows_await else 0
     try:
         with warnings.catch_warnings():

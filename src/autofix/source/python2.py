@@ -22,7 +22,7 @@ _SIGNS = re.compile(
 
 
 def translations(text: str) -> Iterator[str]:
-    """The file as Python 3: first with `print` as a statement, then as a function."""
+    """Yields the file as Python 3: first with `print` as a statement, then as a function."""
     if "\r" in text and "\n" not in text:  # fissix knows no such line ends.
         yield from (new.replace("\n", "\r") for new in translations(text.replace("\r", "\n")))
         return

@@ -19,7 +19,7 @@ def read_source(path: Path) -> SourceFile:
 
 
 def source_of(path: Path, stored: bytes) -> SourceFile:
-    """The file at this path, if it held these bytes. Raises Unreadable."""
+    """Returns the file at this path, if it held these bytes. Raises Unreadable."""
     if not is_notebook(path):
         return SourceFile(path, stored)
     from autofix.source.notebook import Notebook
@@ -31,7 +31,7 @@ def source_of(path: Path, stored: bytes) -> SourceFile:
 
 
 def writing_cells(path: Path) -> int:
-    """How many cells of a notebook write a Python file, whose code is no part of its program."""
+    """Counts a notebook's cells that write a Python file, whose code is not checked."""
     if not is_notebook(path):
         return 0
     from autofix.source.notebook import count_writing_cells
@@ -43,7 +43,7 @@ def writing_cells(path: Path) -> int:
 
 
 def read_stored(path: Path) -> bytes:
-    """The file as it is on the disk. Raises Unreadable."""
+    """Returns the file as it is on the disk. Raises Unreadable."""
     most = MOST_NOTEBOOK_BYTES if is_notebook(path) else MOST_CODE_BYTES
     try:
         status = os.stat(path)

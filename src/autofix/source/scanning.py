@@ -72,7 +72,7 @@ def item_end(code: Sequence[Token], index: int) -> Token:
 
 
 def blank(data: bytes) -> bytes:
-    """Spaces and line ends, which leave every position as it is."""
+    """Replaces all but line ends with spaces, which keeps every position."""
     return data.translate(_NOT_LINE_ENDS)
 
 

@@ -21,7 +21,7 @@ def parsed(source: bytes) -> ast.Module | None:
 
 
 def scope_at(tree: ast.Module, line: int) -> ast.AST:
-    """The innermost function or class whose body holds the line, else the module."""
+    """Returns the innermost function or class whose body holds the line, else the module."""
     around = (
         node
         for node in ast.walk(tree)
@@ -31,7 +31,7 @@ def scope_at(tree: ast.Module, line: int) -> ast.AST:
 
 
 def statements_in(block: ast.AST) -> Iterator[ast.stmt]:
-    """In the order of the source, at any depth, but not inside other functions and classes."""
+    """Yields the statements in source order, but not those of inner functions and classes."""
     for child in ast.iter_child_nodes(block):
         if isinstance(child, _BLOCKS) and not isinstance(child, _DEFINITIONS):
             if isinstance(child, ast.stmt):
@@ -40,17 +40,17 @@ def statements_in(block: ast.AST) -> Iterator[ast.stmt]:
 
 
 def own_children(statement: ast.AST) -> Iterator[ast.AST]:
-    """The children of a simple statement, or of a compound statement's header."""
+    """Yields the children of a simple statement, or of a compound statement's header."""
     return (child for child in ast.iter_child_nodes(statement) if not isinstance(child, _BLOCKS))
 
 
 def own_parts(statement: ast.AST) -> Iterator[ast.AST]:
-    """Those children, and all nodes below them."""
+    """Yields those children, and all nodes below them."""
     return (part for child in own_children(statement) for part in ast.walk(child))
 
 
 def statement_spans(source: bytes) -> dict[int, range]:
-    """For each line that runs, the lines of its statement; of a compound one, of its header."""
+    """Maps each line that runs to the lines of its simple statement or of its header."""
     if (tree := parsed(source)) is None:
         return {}
     spans: dict[int, range] = {}
@@ -77,7 +77,7 @@ def _last_line(node: ast.stmt | ast.ExceptHandler) -> int:
 
 
 def changed_lines(before: bytes, after: bytes) -> list[int]:
-    """Numbered as in `after`."""
+    """Returns the changed lines, numbered as in `after`."""
     matcher = LineMatcher(before.splitlines(), after.splitlines())
     return [
         index + 1

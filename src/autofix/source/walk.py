@@ -27,7 +27,7 @@ class Walker:
         self._ignored_in = cache(ignored.in_repository)
 
     def files(self, top: str, repository: str | None, recurse: bool = True) -> list[str]:
-        """A folder that is ignored as a whole was asked for, so it is read as a whole."""
+        """Lists the source files. A named folder that is ignored as a whole is read in full."""
         left_out = self._ignored_in(repository) if repository else None
         if not left_out or top == repository:
             return self._walk(top, left_out, recurse)
@@ -91,14 +91,14 @@ def _is_source(name: str) -> bool:
 
 
 def _is_subpackage(path: str) -> bool:
-    """A download has only tracked files, so its pattern `data/` is not meant for a subpackage."""
+    """Whether a folder is a subpackage, which a pattern such as `data/` is not meant for."""
     folders = path, os.path.dirname(path)
     is_package = all(os.path.exists(os.path.join(each, "__init__.py")) for each in folders)
     return is_package and not os.path.islink(path)
 
 
 def _is_environment(folder: str, names: Mapping[str, object]) -> bool:
-    """Before 2020, virtualenv wrote no `pyvenv.cfg`."""
+    """Whether a folder is an environment. Before 2020, virtualenv wrote no `pyvenv.cfg`."""
     if "pyvenv.cfg" in names or "conda-meta" in names:
         return True
     return any(
@@ -108,7 +108,7 @@ def _is_environment(folder: str, names: Mapping[str, object]) -> bool:
 
 
 def _leads_to_code(link: str) -> bool:
-    """Most links lead to data. Only the first names in the folder are looked at."""
+    """Whether the first names in a linked folder include code. Most links lead to data."""
     try:
         with os.scandir(link) as entries:
             names = [entry.name for entry, _ in zip(entries, range(1_000), strict=False)]

@@ -48,7 +48,7 @@ class Staged:
         return str(self._name) if self._unnamed is None else f"{_OPEN_FILES}/{self._unnamed}"
 
     def swap_in(self, at: Path | None = None) -> None:
-        """After its own target, it can also take the place `at`, as a hard link."""
+        """Replaces the target. After that, it can also replace the file `at` as a hard link."""
         target = at or self.target
         name = target.with_name(self._name.name)
         try:
@@ -117,7 +117,7 @@ def write_report(file: Path, text: str) -> None:
 
 
 def _is_stream(file: Path) -> bool:
-    """`/dev/stdout` counts even where it leads to a regular file, which the shell holds open."""
+    """Whether a file is a stream. `/dev/stdout` is, even if it leads to a regular file."""
     if os.path.abspath(file).startswith(("/dev/std", "/dev/fd/", "/proc/")):
         return True
     return file.exists() and not stat.S_ISREG(file.stat().st_mode)

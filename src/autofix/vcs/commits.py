@@ -45,7 +45,7 @@ class Commit:
         return cls(Draft(fields[0][1], message), parents, seal.strip(), is_signed)
 
     def is_ours(self, branch: str) -> bool:
-        """True until someone amends, rewords, rebases or moves it. It vouches for its parents."""
+        """Whether nobody has amended, reworded, rebased or moved this commit or its parents."""
         return self.seal == _seal(self.draft, self.parents, branch)
 
 
@@ -58,7 +58,7 @@ def _seal(draft: Draft, parents: Sequence[str], branch: str) -> str:
 def draft_commits(
     repository: Repository, base: str, changes: ChangeSet, tracked: Mapping[str, Tracked]
 ) -> list[Draft]:
-    """The commits that are kept from the branch come first."""
+    """Builds each commit's tree and message. Those that are kept from the branch come first."""
     drafts, done, start = [], frozenset[int](), changes.only(lambda _: False)
     stored = {path: start.content(path) for path in tracked}
     with tempfile.TemporaryDirectory(prefix="autofix-") as scratch:
@@ -148,7 +148,7 @@ def holds(repository: Repository, tip: str, base: str, drafts: Sequence[Draft]) 
 
 
 def own_commits(repository: Repository, tip: str, branch: str) -> list[tuple[str, Commit]]:
-    """The commits at the end of the branch that autofix made and `HEAD` lacks, oldest first."""
+    """Returns autofix's commits at the end of the branch that `HEAD` lacks, oldest first."""
     found = []
     while (commit := Commit.read(repository, tip)).is_ours(branch):
         if repository.is_ancestor(tip, "HEAD"):
@@ -159,7 +159,7 @@ def own_commits(repository: Repository, tip: str, branch: str) -> list[tuple[str
 
 
 def built_on(repository: Repository, tip: str, branch: str) -> str:
-    """The base of the run that made this branch."""
+    """Returns the base of the run that made this branch."""
     if commits := own_commits(repository, tip, branch):
         return commits[0][1].parents[0]
     last = Commit.read(repository, tip)

@@ -31,7 +31,7 @@ class Version:
         return statement_spans(self._data)
 
     def context(self, line: int, with_reads: bool) -> object:
-        """The statement on the line, and the code that gives its names their values.
+        """Returns the statement on the line, and the code that gives its names their values.
 
         `with_reads` adds all else in the function that uses its variables. It is None for a file
         that is not plain Python 3.
@@ -103,5 +103,5 @@ def _name(node: ast.AST, use: type[ast.expr_context]) -> str:
 
 
 def _dump(statement: ast.stmt) -> str:
-    """A compound statement counts without its blocks."""
+    """Returns a statement's syntax as text. A compound statement counts without its blocks."""
     return " ".join(map(ast.dump, own_children(statement)))

@@ -39,7 +39,7 @@ def write_in_place(changes: ChangeSet) -> ChangeSet:
 
 
 def _batches(changes: ChangeSet) -> list[list[FileChange]]:
-    """Files go together if one fix edits them, or if they are hard links to one another."""
+    """Groups the files that one fix edits, or that are hard links to one another."""
     files = {change.path: change for change in changes.changes}
     linked: dict[object, set[str]] = {}
     for change in files.values():
@@ -54,7 +54,7 @@ def _batches(changes: ChangeSet) -> list[list[FileChange]]:
 
 
 def _needed_together(changes: ChangeSet) -> Iterator[frozenset[str]]:
-    """The files of each fix, with the new ones of the fixes that it builds on."""
+    """Yields the files of each fix, with the new ones of the fixes that it builds on."""
     paths = {finding.id: finding.fix.paths for finding in changes.fixed if finding.fix}
     for finding in changes.fixed:
         earlier = (paths[id] & changes.new_paths for id in finding.requires & paths.keys())
@@ -129,7 +129,7 @@ def _put_back(changes: Sequence[FileChange]) -> None:
 
 
 class _Folders:
-    """Two runs take turns in a folder, so that the second sees what the first has written."""
+    """Locks on folders, so that the second of two runs sees what the first has written."""
 
     def __init__(self) -> None:
         self._swept: set[Path] = set()
@@ -137,7 +137,7 @@ class _Folders:
 
     @contextmanager
     def locked(self, folder: Path) -> Iterator[None]:
-        """Where the system has no such locks, the run goes on without."""
+        """Holds the folder's lock. Where the system has no such locks, the run goes on without."""
         with ExitStack() as cleanup:
             with suppress(OSError):
                 cleanup.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))

@@ -14,7 +14,7 @@ from autofix.engine.changeset import ChangeSet
 from autofix.engine.earlier import Dropped, Earlier, KeptCommit
 from autofix.engine.workspace import display_path
 from autofix.vcs.commits import own_commits
-from autofix.vcs.moving import Files, Judge, Mover, lines_of
+from autofix.vcs.moving import Files, Mover, ScanResult, lines_of
 from autofix.vcs.patches import Drift, LineHunk, line_hunks
 from autofix.vcs.repository import Repository
 from autofix.vcs.tracked import Tracked, committable, files_at
@@ -29,7 +29,7 @@ It takes the rule's id, the file, and whether the file is on the disk as `HEAD` 
 def earlier_fixes(
     repository: Repository, branch: str, tip: str, fresh: ChangeSet, objection: Objection
 ) -> Earlier:
-    """`fresh` is the plan that takes no notice of the branch."""
+    """Reads the branch's fixes. `fresh` is the plan that takes no notice of the branch."""
     if not (commits := own_commits(repository, tip, branch)):
         return Earlier(tip)
     base, top = commits[0][1].parents[0], repository.top
@@ -52,7 +52,7 @@ def earlier_fixes(
     def rests_on_reads(rule: str) -> bool:
         return rule in fresh.rules and fresh.rule(rule).group == "autograd"
 
-    mover, kept = Mover(top, head, Judge(objects, made, rests_on_reads)), list[KeptCommit]()
+    mover, kept = Mover(top, head, ScanResult(objects, made, rests_on_reads)), list[KeptCommit]()
     for oid, commit in commits:
         names = [name for name in changed[oid] if renamed.get(name, name) not in merged]
         moved = mover.move(commit.draft.message, read(commit.parents[0], names), read(oid, names))
@@ -84,7 +84,7 @@ def with_left_out(
 
 
 def _merged(base: Files, tip: Files, head: Files) -> Iterator[str]:
-    """The files whose edits `HEAD` has taken by a squash or a rebase."""
+    """Yields the files whose edits `HEAD` has taken by a squash or a rebase."""
     for name in tip.keys() & head.keys():
         drift = Drift(lines_of(base, name), lines_of(head, name))
         if all(map(drift.has_already, line_hunks(drift.then, lines_of(tip, name)))):
@@ -98,7 +98,7 @@ def _blobs(changes: ChangeSet, tracked: Mapping[str, Tracked]) -> dict[str, byte
 def _lacking(
     head: Files, wanted: Mapping[str, bytes], made: Mapping[str, bytes]
 ) -> Iterator[tuple[str, LineHunk]]:
-    """The changes to `head` that `wanted` has and `made` has not."""
+    """Yields the changes to `head` that `wanted` has and `made` has not."""
     for name, content in wanted.items():
         lines = lines_of(head, name)
         others = set(line_hunks(lines, made[name].splitlines(True))) if name in made else set()
@@ -108,7 +108,7 @@ def _lacking(
 
 
 def _checked_out(top: Path, name: str, head: Files, blob: bytes) -> bytes | None:
-    """The blob with the line ends of the working file. None if the user has changed that file."""
+    """Gives a blob the working file's line ends. Returns None if the user changed that file."""
     on_disk = (top / name).read_bytes() if (top / name).is_file() else None
     committed = head[name][1] if name in head else None
     if on_disk == committed:

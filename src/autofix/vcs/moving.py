@@ -28,8 +28,8 @@ _REMARK = "Some of these places have changed since, and their edits were dropped
 
 
 @dataclass(frozen=True)
-class Judge:
-    """What today's scan knows."""
+class ScanResult:
+    """What today's scan knows about the branch's edits."""
 
     objection: Callable[[str, str], str]
     """Takes a rule's id and a file's name, and says why the scan is against that fix, if it is."""
@@ -58,8 +58,8 @@ class _Edit:
 class Mover:
     """Takes the commits one by one, oldest first."""
 
-    def __init__(self, top: Path, head: Files, judge: Judge) -> None:
-        self._top, self._judge, self._files = top, judge, dict(head)
+    def __init__(self, top: Path, head: Files, scan: ScanResult) -> None:
+        self._top, self._scan, self._files = top, scan, dict(head)
         self.dropped: list[Dropped] = []
 
     def move(self, message: str, before: Files, after: Files) -> KeptCommit | None:
@@ -67,24 +67,24 @@ class Mover:
         rules = tuple(subject[1].split(", ")) if subject else ()
         fixes = int(subject[2].replace(",", "")) if subject and subject[2] else 0
         edits = [edit for name in after for edit in self._edits(name, rules, before, after)]
-        spots = [edit for edit in edits if not edit.hunk.is_shared]
-        are_separate = min(fixes, _places(message)) >= len(spots)
+        unshared = [edit for edit in edits if not edit.hunk.is_shared]
+        are_separate = min(fixes, _places(message)) >= len(unshared)
         while True:
-            _drop_related(edits, spots, are_separate)
+            _drop_related(edits, unshared, are_separate)
             files = self._patch(edits, after)
             if not (stale := list(self._stale(edits, rules, after, files))):
                 break
             for edit in stale:
                 edit.drop(_AROUND)
-        for edit in spots or edits:
+        for edit in unshared or edits:
             if edit.why_not and not edit.is_made_again:
                 place = f"{display_path(self._top / edit.name)}:{edit.hunk.start + 1}"
                 self.dropped.append(Dropped(", ".join(rules), place, edit.why_not))
         if not files:
             return None
         self._files |= files
-        left = sum(edit.moved is not None for edit in spots)
-        if left == len(spots):
+        left = sum(edit.moved is not None for edit in unshared)
+        if left == len(unshared):
             return KeptCommit(rules, fixes or left, message, files)
         fixes, body = min(left, fixes or left), message.partition("\n")[2]
         size = f"{count(fixes, 'fix')} in {count(len(files), 'file')}"
@@ -95,9 +95,9 @@ class Mover:
         self, name: str, rules: tuple[str, ...], before: Files, after: Files
     ) -> Iterator[_Edit]:
         drift = Drift(lines_of(before, name), lines_of(self._files, name))
-        made = self._judge.made.get(name)
+        made = self._scan.made.get(name)
         fresh = Drift(drift.now, drift.now if made is None else made.splitlines(True))
-        objection = next(filter(None, (self._judge.objection(rule, name) for rule in rules)), "")
+        objection = next(filter(None, (self._scan.objection(rule, name) for rule in rules)), "")
         if (name in before) != (name in self._files):
             objection = "the file is gone" if name in before else "a file has taken its name"
         for hunk in line_hunks(drift.then, lines_of(after, name)):
@@ -119,8 +119,8 @@ class Mover:
     def _stale(
         self, edits: list[_Edit], rules: tuple[str, ...], after: Files, files: Files
     ) -> Iterator[_Edit]:
-        """The edits that fit the text, but may mean something else in it than they did."""
-        with_reads = any(map(self._judge.rests_on_reads, rules))
+        """Yields the edits that fit the text, but may mean something else in it than they did."""
+        with_reads = any(map(self._scan.rests_on_reads, rules))
         for name, (_, data) in files.items():
             if data == after[name][1]:
                 continue
@@ -139,25 +139,25 @@ class Mover:
 
 
 def _places(message: str) -> float:
-    """How many lines the message lists. Two fixes on one line count once."""
+    """Counts the lines that the message lists. Two fixes on one line count once."""
     if LIST_IS_CUT in message:
         return math.inf
     return len({(path, n) for path, lines in _PLACES.findall(message) for n in lines.split(", ")})
 
 
-def _drop_related(edits: list[_Edit], spots: list[_Edit], are_separate: bool) -> None:
-    """Half a fix can turn an error into wrong numbers, and a diff does not show the halves."""
-    with_spots = {edit.name for edit in spots}
-    with_work = {edit.name for edit in spots if edit.moved}
+def _drop_related(edits: list[_Edit], unshared: list[_Edit], are_separate: bool) -> None:
+    """Drops the edits that may belong with a dropped one, as half a fix can change numbers."""
+    with_unshared = {edit.name for edit in unshared}
+    with_work = {edit.name for edit in unshared if edit.moved}
 
-    def is_idle(edit: _Edit) -> bool:
-        """It is an import or a definition that no edit which is left can need."""
-        is_unused = edit.name not in with_work if edit.name in with_spots else not with_work
-        return edit.hunk.is_shared and bool(spots) and is_unused
+    def is_needless(edit: _Edit) -> bool:
+        """Whether it is an import or a definition that no remaining edit can need."""
+        is_unused = edit.name not in with_work if edit.name in with_unshared else not with_work
+        return edit.hunk.is_shared and bool(unshared) and is_unused
 
-    failed = (edit for edit in edits if edit.why_not and not is_idle(edit))
+    failed = (edit for edit in edits if edit.why_not and not is_needless(edit))
     is_torn = any(edit.hunk.is_shared or not are_separate for edit in failed)
-    for edit in edits if is_torn else filter(is_idle, edits):
+    for edit in edits if is_torn else filter(is_needless, edits):
         edit.drop(_TOGETHER)
 
 

@@ -29,7 +29,7 @@ class LineHunk(NamedTuple):
 
 
 def line_hunks(before: Lines, after: Lines) -> Iterator[LineHunk]:
-    """Neighbouring lines that were changed one by one are separate hunks."""
+    """Yields the changes. Neighbouring lines that changed one by one are separate hunks."""
     for tag, start, end, first, last in LineMatcher(before, after).get_opcodes():
         if tag == "equal":
             continue
@@ -53,7 +53,7 @@ def patched(lines: Lines, hunks: Iterable[LineHunk]) -> list[bytes]:
 
 
 def new_line(hunk: LineHunk, hunks: Iterable[LineHunk]) -> int:
-    """The line, counted from 1, at which the hunk starts once all the hunks are applied."""
+    """Returns the line, counted from 1, at which the hunk starts once all are applied."""
     return hunk.start + 1 + sum(len(it.new) - (it.end - it.start) for it in hunks if it < hunk)
 
 
@@ -88,7 +88,7 @@ class Drift:
         return False
 
     def moved(self, hunk: LineHunk) -> LineHunk | None:
-        """None if the lines that it replaces, or stands between, have changed."""
+        """Moves a hunk. Returns None if the lines that it replaces or lies between changed."""
         if hunk.start < hunk.end:
             start = self._line_now.get(hunk.start)
             length = hunk.end - hunk.start

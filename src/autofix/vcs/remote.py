@@ -72,14 +72,14 @@ class Remote:
         return cls(repository, name, address, Address.parse(push_url))
 
     def with_token(self, user: str, token: str, forge_host: str) -> Remote:
-        """Over SSH, or to another host than the forge's, git keeps to its own credentials."""
+        """Returns the remote with the token, unless it uses SSH or is not on the forge's host."""
         host = self.push_address.host
         if not self.push_address.is_web or forge_host not in (host, f"api.{host}"):
             return self
         return replace(self, credentials=base64.b64encode(f"{user}:{token}".encode()).decode())
 
     def tips(self, *branches: str) -> dict[str, str]:
-        """The last commit of each of these branches that exists, fetched if we lack it."""
+        """Returns the last commit of each of these branches that exists, and fetches it."""
         refs = {f"refs/heads/{branch}": branch for branch in branches}
         rows = (row.split("\t") for row in self._run("ls-remote", [], list(refs)).splitlines())
         tips = {refs[ref]: oid for oid, ref in rows if ref in refs}

@@ -35,7 +35,7 @@ class Repository:
 
     @classmethod
     def around(cls, folder: Path) -> Repository:
-        """The repository that holds `folder`, which must have a commit to build on."""
+        """Returns the repository that holds `folder`, which must have a commit to build on."""
         if not shutil.which("git"):
             raise AutofixError(f"git is not on PATH, so no branch can be made. {_WAYS_OUT}")
         # Hooks get these. They count from the working directory, and we run git in another.
@@ -85,14 +85,14 @@ class Repository:
         return os.fsdecode(self.run(*arguments, data=data, env=env)).removesuffix("\n")
 
     def ask(self, *arguments: str) -> str | None:
-        """For commands that answer no by failing."""
+        """Runs a command that answers no by failing, and then returns None."""
         try:
             return self.text(*arguments)
         except GitError:
             return None
 
     def move_ref(self, ref: str, new: str, old: str | None) -> None:
-        """Git gets to finish even if our process group is killed, or its lock file would stay."""
+        """Moves a ref. Git finishes even if autofix is killed, or its lock file would stay."""
         arguments = "update-ref", "--no-deref", "-m", "autofix", ref, new, old or ""
         self.run(*arguments, outlives_us=True)
 
@@ -107,7 +107,7 @@ class Repository:
         return ref.removeprefix("refs/heads/") if ref else None
 
     def is_being_rebased(self, branch: str) -> bool:
-        """In any worktree. Git does not list such a branch as checked out."""
+        """Whether any worktree is rebasing the branch. Git does not list it as checked out."""
         common = self.top / self.text("rev-parse", "--git-common-dir")
         return any(
             note.read_bytes().strip() == os.fsencode(f"refs/heads/{branch}")
@@ -130,5 +130,5 @@ class Repository:
         return dict(zip(fields[1::3], fields[2::3], strict=True))
 
     def name_of(self, path: Path) -> str | None:
-        """The path as git spells it, if it lies in this repository."""
+        """Returns the path as git spells it, if it lies in this repository."""
         return path.relative_to(self.top).as_posix() if path.is_relative_to(self.top) else None

@@ -92,7 +92,7 @@ def _why_absent(repository: Repository, name: str) -> str:
 def files_at(
     repository: Repository, commit: str, names: Sequence[str]
 ) -> dict[str, tuple[str, bytes]]:
-    """The mode and content of those of the regular files that the commit has."""
+    """Returns the mode and content of each of these regular files that the commit has."""
     entries = _entries(repository, commit)
     blobs = _regular_blobs(repository, entries, names)
     return {name: (entries[name][0], blob) for name, blob in blobs.items()}
@@ -106,7 +106,7 @@ def _regular_blobs(
 
 
 def _entries(repository: Repository, commit: str) -> dict[str, tuple[str, str]]:
-    """The mode and object id of each path."""
+    """Returns the mode and object id of each path."""
     entries = {}
     for row in repository.text("ls-tree", "-rz", "--full-tree", commit).split("\0")[:-1]:
         details, _, name = row.partition("\t")

@@ -21,7 +21,7 @@ _MAKERS: dict[str, Callable[..., object]] = {
 
 
 def encode(value: object) -> object:
-    """Whatever JSON lacks becomes a list: the name of its type, then its parts."""
+    """Writes a value that JSON lacks as a list: the name of its type, then its parts."""
     if isinstance(value, str | int | None):
         return value
     if isinstance(value, bytes):

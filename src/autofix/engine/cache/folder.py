@@ -28,7 +28,7 @@ def location() -> Path | None:
 
 
 def load(name: str) -> Any:
-    """None if the record is missing, damaged, or someone else's."""
+    """Returns None if the record is missing, damaged, or someone else's."""
     if (folder := location()) is None:
         return None
     try:

@@ -80,7 +80,7 @@ class Results:
         return is_touched
 
     def get(self, paths: Sequence[Path]) -> dict[Path, FileResult]:
-        """The results that hold for the project as it is now."""
+        """Returns the results that hold for the project as it is now."""
         facts, layout, found = self._facts, self._layout, {}
         about_layout = {number for number, fact in enumerate(facts) if fact[0] in ABOUT_LAYOUT}
 
@@ -141,7 +141,7 @@ class Results:
             used.append(entry)
 
     def save(self) -> None:
-        """Call this last."""
+        """Writes the record. The object cannot be used afterwards."""
         # What was learnt of a file that changed meanwhile may be of either version.
         if not self._is_changed or any(stamp(n) != s for n, s in self._stamps.items()):
             return
@@ -183,5 +183,5 @@ class Results:
 
 
 def _top(names: Sequence[str]) -> str:
-    """`names` are sorted, so all share what the first and the last do."""
+    """Returns the common folder of sorted names, which is that of the first and the last."""
     return os.path.commonpath([names[0], names[-1]]) if names else ""

@@ -57,7 +57,7 @@ def rule_index() -> RuleIndex:
 
 
 def sources_of(module: str) -> list[str]:
-    """The files of the top-level package or module."""
+    """Returns the files of the top-level package or module."""
     spec = find_spec(module.partition(".")[0])
     if spec is None or spec.submodule_search_locations is None:
         return [spec.origin] if spec and spec.origin else []

@@ -10,7 +10,7 @@ from autofix.engine.rule import CUSTOM, Rule, Transform
 
 
 def transform_rule(name: str, doc: str, transform: Transform) -> Rule:
-    """`RenameOldAPI` and `rename_old_api` both get the id `rename-old-api`."""
+    """Makes a rule. `RenameOldAPI` and `rename_old_api` both get the id `rename-old-api`."""
     spaced = re.sub(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name)
     id = "-".join(re.findall(r"[^\W_]+", spaced)).lower() or "codemod"
     text = inspect.cleandoc(doc)

@@ -53,7 +53,7 @@ def rewrites(source: SourceFile, result: Transformed) -> Iterator[Rewrite]:
 
 
 def _past_notebook_parts(own: Sequence[str], plain: Sequence[str], first: int, stop: int) -> int:
-    """A cell's heading and its magics look like comments, which go when their statement does."""
+    """Skips a cell's heading and magics, which a codemod takes for comments and may delete."""
     past = first
     for n in range(first, stop):
         if plain[n].strip()[:1] not in ("", "#"):
@@ -68,7 +68,7 @@ def _lines(text: str) -> list[str]:
 
 
 def _differences(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, int, int, int]]:
-    """As small as they can be made, so that neighbouring edits are found one by one."""
+    """Yields the smallest changed line ranges, so that neighbouring edits stay apart."""
     same, tail = common_ends(old, new)
     matcher = SequenceMatcher(None, old[same : len(old) - tail], new[same : len(new) - tail])
     blocks = [[same + n for n in at] for tag, *at in matcher.get_opcodes() if tag != "equal"]
@@ -107,7 +107,7 @@ def _with_lost_parts(own: str, printed: str, new: str) -> str:
 
 
 def _with_line_ends(source: SourceFile, first: int, stop: int, text: str) -> str:
-    """Each line ends as the one that it replaces did, and further lines as their neighbour."""
+    """Ends each line like the one that it replaces, and further lines like their neighbour."""
     near = source.lines[first:stop] or source.lines[max(first - 1, 0) :][:1]
     ends = [line[len(line.rstrip("\r\n")) :] for line in near]
     lines = text.split("\n")[:-1]

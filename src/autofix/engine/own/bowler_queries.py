@@ -22,7 +22,7 @@ from autofix.source.grammar import load_grammar
 
 @contextmanager
 def disarmed_bowler() -> Iterator[list[Any]]:
-    """Meanwhile `write()`, `diff()` and their kin only put their query on the list."""
+    """Makes `write()`, `diff()` and the like only add their query to the yielded list."""
     executed: list[Any] = []
 
     def execute(query: Any, **options: Any) -> Any:
@@ -53,7 +53,7 @@ def disarmed_bowler() -> Iterator[list[Any]]:
 
 
 class _OnImport:
-    """Bowler is slow to import, so it is left to those who use it."""
+    """An import hook that runs a function once a module loads, as Bowler loads slowly."""
 
     def __init__(self, name: str, then: Callable[[ModuleType], None]) -> None:
         self._name, self._then = name, then
@@ -114,7 +114,7 @@ class _Runner:
         return self._processed(text, new, name) if self._query.processors else new
 
     def _processed(self, old: str, new: str, name: str) -> str:
-        """A query's processors see each hunk of the diff, and may turn it down."""
+        """Shows each hunk of the diff to the query's processors, and drops those they refuse."""
         before, after = (io.StringIO(text).readlines() for text in (old, new))
         kept, done = list[str](), 0
         for group in SequenceMatcher(None, before, after).get_grouped_opcodes():

@@ -33,7 +33,7 @@ def bundles(
     rewrites: Sequence[Rewrite],
     is_silenced: Callable[[Place], bool],
 ) -> list[Bundle]:
-    """Places are tied by a name that comes or goes, a line that moves, or blocks that change."""
+    """Groups the places that share an added or removed name, a moved line or a changed block."""
     old_names, new_names = _bound(module.tree), _bound(new_tree)
     gone, fresh = old_names - new_names, new_names - old_names
     places = places_of(module, rewrites)
@@ -73,7 +73,7 @@ def bundles(
 
 
 def _scopes(node: ast.Module | ast.ClassDef) -> list[range]:
-    """The lines, counted from 0, of each method and of each other statement at the top."""
+    """Returns the lines, counted from 0, of each method and each other top-level statement."""
     inner = (
         _scopes(each)
         if isinstance(each, ast.ClassDef)
@@ -84,14 +84,14 @@ def _scopes(node: ast.Module | ast.ClassDef) -> list[range]:
 
 
 def _around(place: Place, scopes: Sequence[range]) -> set[range]:
-    """An insertion belongs to what ends just before it, too."""
+    """Returns the scopes that a place touches. An insertion also touches the one before it."""
     first, stop = place.first - (place.first == place.stop), max(place.stop, place.first + 1)
     start = bisect_right(scopes, first, key=lambda scope: scope.stop)
     return set(scopes[start : bisect_left(scopes, stop, key=lambda scope: scope.start)])
 
 
 def _keeping(place: Place, names: set[str], fresh: set[str]) -> list[Place]:
-    """An import that a silenced line relies on stays, and its successor goes after it."""
+    """Keeps an import that a silenced line relies on, and puts its successor after it."""
     if not (place.is_import and place.words_removed & names):
         return [place]
     indent, end = place.source.indent(place.first + 1), place.source.newline
@@ -118,7 +118,7 @@ def _is_imported(tree: ast.Module, name: str) -> bool:
 
 
 def _bound(tree: ast.AST) -> set[str]:
-    """The names and attributes that get a value somewhere."""
+    """Returns the names and attributes that get a value somewhere."""
     names = set[str]()
     for node in ast.walk(tree):
         if isinstance(node, ast.alias):

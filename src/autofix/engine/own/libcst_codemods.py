@@ -53,7 +53,7 @@ def _entry_classes(module: ModuleType) -> list[type[Codemod]]:
 
 
 def _names_used(kind: type, module: ModuleType) -> set[str]:
-    """Through the module's functions and lists too."""
+    """Returns the classes that a class names, also through the module's functions and lists."""
     names, seen = set[str](), set[int]()
     waiting: list[object] = [*vars(kind).values()]
     for each in waiting:
@@ -73,7 +73,7 @@ def _names_used(kind: type, module: ModuleType) -> set[str]:
 
 
 def _arguments(kind: type[Codemod]) -> dict[str, Any]:
-    """The defaults of the command's own options, which LibCST's runner passes to it."""
+    """Returns the defaults of the command's own options, which LibCST's runner passes to it."""
     import argparse
 
     parser = argparse.ArgumentParser(add_help=False)

@@ -30,7 +30,7 @@ def rules_in_file(file: Path) -> Sequence[Rule]:
 
 
 def installed_rules(imported: Callable[[], Iterable[ModuleType]]) -> list[Rule]:
-    """`imported` imports the modules of an entry point one by one."""
+    """Collects the rules of the modules that `imported` imports one by one."""
     rules = []
     with printing_to_stderr(), disarmed_bowler() as executed:
         for module in imported():
@@ -91,7 +91,7 @@ def _remedy(code: bytes) -> str:
 
 @contextmanager
 def _as_script(file: Path) -> Iterator[None]:
-    """The file can import its neighbours, but they hide no installed module and get no bytecode."""
+    """Lets the file import its neighbours. They hide no installed module and get no bytecode."""
     saved = sys.argv, sys.dont_write_bytecode
     sys.argv, sys.dont_write_bytecode = [str(file), "."], True
     sys.path.append(folder := str(file.parent))
@@ -104,7 +104,7 @@ def _as_script(file: Path) -> Iterator[None]:
 
 
 def explained(problem: BaseException, file: Path | None) -> str:
-    """The error in one line, with the last line of the codemod that it passed through."""
+    """Describes an error in one line, with the codemod's last line that it passed through."""
     if isinstance(problem, AutofixError):
         return str(problem)
     text = ": ".join(filter(None, [type(problem).__name__, " ".join(str(problem).split())]))

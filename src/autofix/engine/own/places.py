@@ -106,7 +106,7 @@ def _by_statement(
 
 
 def _continued_lines(tree: ast.Module) -> Iterator[int]:
-    """The lines, counted from 0, that go on with a statement or a header from the line before."""
+    """Yields the lines, counted from 0, that continue a statement or a header."""
     for node in ast.walk(tree):
         if isinstance(node, ast.stmt) and not isinstance(node, ast.Match):
             body = getattr(node, "body", None)
@@ -139,7 +139,7 @@ def _statements(text: str) -> list[ast.stmt] | None:
 
 
 def imports_in(text: str) -> list[ast.stmt] | None:
-    """None if the text holds anything else."""
+    """Returns the imports in a text, or None if it holds anything else."""
     found = _statements(text)
     is_pure = all(isinstance(each, ast.Import | ast.ImportFrom) for each in found or ())
     return found if is_pure else None

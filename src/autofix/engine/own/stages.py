@@ -22,7 +22,7 @@ _BLOCKED = "No edit is offered: it would break a line that has an `autofix: igno
 
 
 def stages(module: Module, rules: Sequence[Rule]) -> list[FileResult]:
-    """One result for each codemod that has something to say. Raises Unreadable if one fails."""
+    """Returns a result for each codemod that has findings. Raises Unreadable if one fails."""
     found = []
     for rule in rules:
         try:
@@ -77,7 +77,7 @@ def _proposal(rule: Rule, bundle: Bundle) -> Proposal:
 
 
 def _change(place: Place) -> Change:
-    """New lines count as shared, which puts them ahead of an edit to the line that follows."""
+    """Marks new lines as shared, which puts them ahead of an edit to the next line."""
     source = place.source
     start, end = source.line_start(place.first + 1), source.line_start(place.stop + 1)
     span = Span(source.path, source.byte_offset(start), source.byte_offset(end))
