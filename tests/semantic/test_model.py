@@ -257,3 +257,9 @@ def test_uses_pass_variables_views_and_the_given_operators(facts_of):
 def test_a_value_is_meant_for_a_use_that_nothing_can_take_over(facts_of, body, answer):
     facts = facts_of(f"def f(flag):\n    a = make()\n    {body}\n")
     assert facts.is_meant_for(call(facts, "make"), [facts.site(call(facts, "use"))]) == answer
+
+
+def test_a_projects_own_copy_is_not_the_installed_package(facts_of):
+    facts = facts_of("", other="import attrs, yaml", yaml="")
+    used = [facts.references.may_use(facts.module, name) for name in ("attrs", "yaml", "toml")]
+    assert used == [True, False, False]

@@ -1,15 +1,12 @@
-"""Keeps the rules on calls from costing anything in projects that they cannot concern."""
+"""Declares a rule that runs only in projects that use the installed transformers."""
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from autofix.codemod import Facts, Finding, Rule, rule
-from autofix_codemods._written import lines_naming_any
-
-Check = Callable[[Any, Facts], Iterable[Finding]]
 
 
 def library_rule(
@@ -18,40 +15,27 @@ def library_rule(
     *,
     on: type[ast.AST] | tuple[type[ast.AST], ...],
     triggers: Iterable[str],
-    breaks_in: str,
+    breaks_in: str = "5.0",
     needs_texts: tuple[str, ...] = (),
-) -> Callable[[Check], Rule]:
-    """As `rule`, where the project uses the installed library and holds one of `needs_texts`."""
+) -> Callable[[Callable[[Any, Facts], Iterable[Finding]]], Rule]:
+    """As `rule`. With `needs_texts`, the project must name one of those classes or its variant."""
     words = tuple(triggers)
+    classes = [prefix + name for name in needs_texts for prefix in ("", "Seq2Seq")]
 
-    def make(check: Check) -> Rule:
-        def gated(_: ast.Module, facts: Facts) -> Iterator[Finding]:
-            module, project = facts.module, facts.project
-            if not uses_the_library(facts) or (needs_texts and not project.holding(*needs_texts)):
-                return
-            lines = lines_naming_any(words, facts)
-            if on is ast.Call:  # A keyword may come out of a dict on another line.
-                lines.update(module.lines_holding(["(**", ", **", "  **", "\t**", ",**"]))
-            for node in module.nodes_on(sorted(lines)):
-                if isinstance(node, on):
-                    yield from check(node, facts)
+    def applies(facts: Facts) -> bool:
+        return (
+            facts.references.may_use(facts.module, "transformers")
+            and (not classes or facts.references.is_named(*classes))
+            and (on is not ast.Call or any(map(facts.occurrences, words)))
+        )
 
-        since = f"transformers {breaks_in}"
-        return rule(
-            id, group="transformers", on=ast.Module, triggers=words, breaks_in=since, doc=doc
-        )(gated)
-
-    return make
-
-
-def uses_the_library(facts: Facts) -> bool:
-    """The installed one, and not a copy that the project holds."""
-    if facts.project.find(facts.module.path, "transformers"):
-        return False
-    if b"transformers" in facts.module.words:
-        return True
-    if not facts.project.is_large:
-        return bool(facts.project.holding("transformers"))
-    # In a large project, one file that uses the library says little about the others.
-    users = facts.project.holding("from transformers", "import transformers")
-    return any(not facts.imported_paths.isdisjoint((user, user.parent)) for user in users)
+    return rule(
+        id,
+        group="transformers",
+        on=on,
+        # A call may get a keyword from a dict that is written on another line.
+        triggers=(*words, "**") if on is ast.Call else words,
+        breaks_in=f"transformers {breaks_in}",
+        doc=doc,
+        applies=applies,
+    )

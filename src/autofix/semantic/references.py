@@ -139,6 +139,10 @@ class References:
         other = self.names.module_of(origin) if isinstance(origin, ProjectModule) else None
         return origin == ProjectModule(home) or bool(other and other.has_star_import)
 
+    def may_use(self, module: Module, package: str) -> bool:
+        """Whether the project names a top-level package, and the file sees no copy in its place."""
+        return not self.project.find(module.path, package) and self.is_named(package)
+
     def imports(self, module: Module, package: str) -> bool:
         """Whether a file imports from a top-level package outside the project."""
         if self.project.find(module.path, package):

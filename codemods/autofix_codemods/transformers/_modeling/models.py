@@ -17,7 +17,6 @@ from autofix.codemod import (
     statements,
 )
 from autofix_codemods._written import lines_naming_any
-from autofix_codemods.transformers._gate import uses_the_library
 from autofix_codemods.transformers._modeling import families
 
 FileCheck = Callable[[Facts], Iterable[Finding]]
@@ -32,7 +31,7 @@ def model_rule(
 
     def make(check: FileCheck) -> Rule:
         def gated(_: ast.Module, facts: Facts) -> Iterable[Finding]:
-            return check(facts) if uses_the_library(facts) else ()
+            return check(facts) if facts.references.may_use(facts.module, "transformers") else ()
 
         return rule(
             id, group="transformers", on=ast.Module, triggers=triggers, breaks_in=breaks_in, doc=doc
