@@ -49,9 +49,9 @@ def python2(n: int) -> str:
 KINDS: dict[str, tuple[Callable[[int], str], int]] = {
     "branches": (branches, 60),
     "residuals": (residuals, 130),
-    "fixes": (fixes, 600),
-    "cells": (cells, 400),
-    "python2": (python2, 700),
+    "fixes": (fixes, 1500),
+    "cells": (cells, 800),
+    "python2": (python2, 1500),
 }
 
 

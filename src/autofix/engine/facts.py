@@ -12,7 +12,7 @@ from autofix.semantic.answers import Answer, Found
 from autofix.semantic.classes import Classes
 from autofix.semantic.defuse import DefUse
 from autofix.semantic.guards import Guards
-from autofix.semantic.mentions import imported_paths
+from autofix.semantic.imports import imported_paths
 from autofix.semantic.module import Module, Site
 from autofix.semantic.names import Names, Referent
 from autofix.semantic.project import Project

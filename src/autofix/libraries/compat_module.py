@@ -18,8 +18,8 @@ from autofix.rewrite.code import Code, Definition
 from autofix.rewrite.definitions import append_definition
 from autofix.rewrite.edits import Edit, replace
 from autofix.rewrite.statements import insert_after, rely_on
-from autofix.semantic import mentions
-from autofix.semantic.mentions import Import
+from autofix.semantic.imports import attribute_name, imports_from
+from autofix.semantic.module import Import
 from autofix.semantic.scopes import bindings
 
 # Modules made by earlier releases are known by this, so it must never change.
@@ -77,7 +77,7 @@ def for_read(definition: Definition, package: str, read: ast.expr, facts: Facts)
 
 
 def _import_of(package: str, facts: Facts) -> ast.stmt | None:
-    imports = mentions.imports_from(facts.names, facts.module, [package])
+    imports = imports_from(facts.names, facts.module, [package])
     return next((each for each, _ in imports if each in facts.module.tree.body), None)
 
 
@@ -171,7 +171,7 @@ def _needs(facts: Facts, definition: Definition, package: str, home: Home) -> bo
     module, name = facts.module, definition.name
     statements: list[ast.stmt | None] = [
         statement
-        for statement, parts in mentions.imports_from(facts.names, module, [package])
+        for statement, parts in imports_from(facts.names, module, [package])
         for alias, whole in parts.items()
         if whole.endswith(f".{name}")
         and facts.guards.reaching(module, alias)
@@ -181,7 +181,7 @@ def _needs(facts: Facts, definition: Definition, package: str, home: Home) -> bo
     ]
     for node in module.occurrences(name):
         if isinstance(node, ast.Attribute):
-            whole = mentions.attribute_name(facts.names, module, node) or ""
+            whole = attribute_name(facts.names, module, node) or ""
             if whole.startswith(f"{package}."):
                 statements.append(_import_of(package, facts))
     routes = (_route(package, each, facts) for each in statements if each)

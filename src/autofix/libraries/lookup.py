@@ -18,8 +18,8 @@ from autofix.rewrite.definitions import define
 from autofix.rewrite.edits import Edit
 from autofix.rewrite.imports import rebind
 from autofix.rewrite.statements import insert_after
-from autofix.semantic import mentions
-from autofix.semantic.mentions import Import
+from autofix.semantic.imports import attribute_name, imports_from
+from autofix.semantic.module import Import
 from autofix.semantic.names import Library
 from autofix.semantic.scopes import STAR, lookup
 
@@ -39,7 +39,7 @@ class Lookup(NameFindings):
 
     def check(self, facts: Facts) -> Iterator[Finding]:
         package, owners = self._package, set()
-        for statement, parts in mentions.imports_from(facts.names, facts.module, [package]):
+        for statement, parts in imports_from(facts.names, facts.module, [package]):
             parts = {a: name for a, name in parts.items() if name.partition(".")[0] == package}
             owners |= {f"{a.asname or a.name.partition('.')[0]}." for a in parts}
             if not parts or self._is_spare(statement, facts):
@@ -66,7 +66,7 @@ class Lookup(NameFindings):
 
     def _read(self, node: ast.Attribute, facts: Facts) -> Row | None:
         """A name that was taken from a moved module is mended where that is imported."""
-        name = mentions.attribute_name(facts.names, facts.module, node)
+        name = attribute_name(facts.names, facts.module, node)
         if not (name and isinstance(node.ctx, ast.Load)):
             return None
         owner = self.row_for(name.rpartition(".")[0], node, facts)

@@ -15,10 +15,9 @@ from autofix.libraries.rows import Row
 from autofix.rewrite.code import Code, Definition, Operand, Symbol
 from autofix.rewrite.edits import Edit, replace
 from autofix.rewrite.imports import rebind
-from autofix.semantic import mentions
 from autofix.semantic.answers import NO, UNKNOWN
-from autofix.semantic.mentions import Import
-from autofix.semantic.module import Site
+from autofix.semantic.imports import may_run_with
+from autofix.semantic.module import Import, Site
 from autofix.semantic.names import ProjectModule
 from autofix.semantic.scopes import STAR, bindings
 from autofix.semantic.target import split_release
@@ -125,9 +124,7 @@ class NameFindings(ABC):
 def _patches(row: Row, facts: Facts) -> list[Site]:
     """Where the project puts the name back, in code that may run along with this file."""
     found = facts.references.patches(row.old, facts.file)
-    return [
-        each for each in found if mentions.may_run_with(facts.project, each.module, facts.module)
-    ]
+    return [each for each in found if may_run_with(facts.project, each.module, facts.module)]
 
 
 def lacks(row: Row, facts: Facts, at: ast.AST) -> bool:

@@ -11,7 +11,7 @@ from autofix.engine.rule import Finding, Rule, rule
 from autofix.libraries.name_findings import NameFindings, lacks
 from autofix.libraries.rows import Row
 from autofix.rewrite.code import Symbol
-from autofix.semantic import mentions
+from autofix.semantic.imports import imports_from, uses
 from autofix.semantic.module import Module
 
 
@@ -47,10 +47,10 @@ class _Table(NameFindings):
         if not rows:
             return
         packages = {old.partition(".")[0] for old in rows}
-        for statement, parts in mentions.imports_from(facts.names, module, packages, present):
+        for statement, parts in imports_from(facts.names, module, packages):
             yield from self.of_import(statement, parts, facts)
         readable = {old for old, row in rows.items() if not row.is_hidden}
-        for use, name in mentions.uses(facts.names, module, readable):
+        for use, name in uses(facts.names, module, readable):
             if not self._is_outranked(use, rows[name], facts) and lacks(rows[name], facts, use):
                 yield from self.of_use(use, rows[name], facts)
 

@@ -14,9 +14,8 @@ from typing import NamedTuple
 
 from autofix.engine.facts import Facts
 from autofix.rewrite.code import Definition
-from autofix.semantic import mentions
-from autofix.semantic.mentions import Import
-from autofix.semantic.module import Module, Site
+from autofix.semantic.imports import leads_to
+from autofix.semantic.module import Import, Module, Site
 from autofix.semantic.names import Library
 from autofix.semantic.scopes import STAR, bindings, lookup
 
@@ -71,7 +70,7 @@ def _imports_of(host: Module, importer: Module, facts: Facts) -> Iterator[tuple[
 
 
 def _first_usable(hosts: Iterable[Host], facts: Facts) -> Host | None:
-    usable = (h for h in hosts if not mentions.leads_to(facts.project, h.module, facts.module))
+    usable = (h for h in hosts if not leads_to(facts.project, h.module, facts.module))
     return next(usable, None)
 
 

@@ -7,10 +7,8 @@ import sys
 from itertools import pairwise
 from typing import cast
 
-from autofix.semantic.module import Module, first_line
+from autofix.semantic.module import Import, Module, first_line
 from autofix.source.file import position
-
-Import = ast.Import | ast.ImportFrom
 
 
 def place_in_notebook(module: Module, at: ast.AST, top: str) -> tuple[int, str]:

@@ -7,11 +7,11 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from autofix.rewrite import precedence
-from autofix.rewrite.cell_imports import Import
 from autofix.rewrite.code import Definition, Operand, Symbol
 from autofix.rewrite.definitions import add_definition
 from autofix.rewrite.edits import edit
 from autofix.rewrite.statements import remove_statement
+from autofix.semantic.module import Import
 from autofix.semantic.names import Library
 from autofix.semantic.scopes import bindings, lookup
 from autofix.source.file import position

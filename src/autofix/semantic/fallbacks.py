@@ -7,8 +7,7 @@ from collections.abc import Iterator
 
 from autofix.semantic.installation import Installation
 from autofix.semantic.lifetimes import ADDED, REMOVED
-from autofix.semantic.mentions import Import
-from autofix.semantic.module import Module
+from autofix.semantic.module import Import, Module
 from autofix.semantic.names import Library, Names
 from autofix.semantic.scopes import STAR, bound_by, lookup, statements
 

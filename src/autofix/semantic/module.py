@@ -19,6 +19,7 @@ from autofix.source.file import SourceFile, position
 from autofix.source.prose import without_prose
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
+Import = ast.Import | ast.ImportFrom
 _WORD_CHARACTER = re.compile(r"\w")
 _WALRUS = re.compile(rb"=(?<=:=)")
 _BEFORE_A_CELL = re.compile(b"(?=%s)" % MARK)
@@ -66,9 +67,15 @@ class Module:
     def has_walrus(self) -> bool:
         return bool(_WALRUS.search(self.code.data))
 
+    @cached_property
+    def imports(self) -> list[Import]:
+        """The import statements of all scopes, in source order."""
+        near = self.nodes_on(self.lines_naming("import"))
+        return [node for node in near if isinstance(node, Import)]
+
     def release(self) -> None:
         """Frees the tree at once, though dead traces, which are cycles, still point here."""
-        self.tree = ast.Module([], [])
+        self.tree, self.imports = ast.Module([], []), []
         for table in (self.memo, self._parents, self._found_at, self._named_on, self._occurrences):
             table.clear()
 

@@ -12,7 +12,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from autofix.semantic.answers import Answer, Found, unknown
-from autofix.semantic.mentions import imported_paths
+from autofix.semantic.imports import imported_paths
 from autofix.semantic.module import FunctionNode, Module, Site
 from autofix.semantic.names import Names, ProjectModule
 from autofix.semantic.scopes import STAR, bindings
