@@ -2,7 +2,6 @@
 
 import ast
 import itertools
-from textwrap import dedent
 
 import pytest
 
@@ -10,7 +9,6 @@ from autofix.codemod import (
     NO,
     UNKNOWN,
     YES,
-    Facts,
     Found,
     always_follows,
     bind,
@@ -18,20 +16,7 @@ from autofix.codemod import (
     signature_of,
 )
 from autofix.semantic import references
-from autofix.semantic.project import Project
-from autofix.semantic.target import Target
 from autofix.source.prose import without_prose
-
-
-@pytest.fixture
-def facts_of(tmp_path):
-    def make(main, **others):
-        for name, text in {"main": main, **others}.items():
-            (tmp_path / f"{name}.py").write_text(dedent(text))
-        project = Project(sorted(tmp_path.glob("*.py")))
-        return Facts(project, project.parse(tmp_path / "main.py"), Target.parse(()))
-
-    return make
 
 
 def call(facts, name):

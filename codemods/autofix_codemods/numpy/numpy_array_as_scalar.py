@@ -1,7 +1,7 @@
 """An array with axes no longer counts as a number, even if it has one element.
 
-`int(np.random.choice(n, 1))` and `"%f" % a` raise a TypeError. The rule sees an array's axes only
-where the call that makes it shows them.
+`int(np.random.choice(n, 1))` and `"%f" % a` raise a TypeError. The rule needs the source to show
+that the array has axes.
 
 Example:
     - index = int(np.where(labels == wanted)[0])
@@ -14,20 +14,12 @@ Safety:
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, Symbol, observed, replace, rule, safe
-from autofix_codemods.numpy._ranks import MAKERS, rank
+from autofix.codemod import Code, Facts, Finding, Fix, Symbol, literal, observed, replace, rule
 
 MESSAGE = "`{}` is an array, which no longer converts to a number"
-CONVERSIONS = ("builtins.float", "builtins.int")
-# Each starts with a literal, which lets the search skip ahead quickly.
-CONVERTING = (
-    re.compile(r"t\((?:(?<=float\()|(?<=[^\w.]int\())"),
-    re.compile(r"""%(?:(?<=[\s"']\s%)|(?<=[^\s(\[,=]["']%))"""),
-    re.compile(r"\](?:(?<=\[[0-3]\])|(?<=\s\])) ?=(?!=)"),
-)
+SAME = "it is the same number"
 
 
 def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
@@ -50,40 +42,54 @@ def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
             squeeze = Symbol("numpy.squeeze")
             edits = [replace(v, Code("$squeeze($array)", squeeze=squeeze, array=v)) for v in group]
             message = MESSAGE.format(facts.text(group[0]))
-            yield Finding(group[0], message, fix=safe("it is the same number", *edits))
+            yield Finding(group[0], message, fix=Fix(SAME, edits))
 
 
 @rule(
     "numpy-array-as-scalar",
     group="numpy",
-    on=ast.Module,
+    on=(ast.Call, ast.BinOp, ast.Assign),
+    triggers=["float", "int", "%", "] =", "]="],
     breaks_in="numpy 2.4",
     needs_word="numpy",
     explain=explain,
 )
-def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
-    module = facts.module
-    if module.words.isdisjoint(MAKERS):
-        return
-    lines = sorted({line for pattern in CONVERTING for line in module.lines_matching(pattern)})
-    for node in module.nodes_on(lines):
-        for value in _taken_as_numbers(node, facts):
-            if rank(value, facts):
-                edit = replace(value, Code("$array.item()", array=value))
-                message = MESSAGE.format(facts.text(value))
-                yield Finding(value, message, fix=safe("it is the same number", edit))
+def check(node: ast.AST, facts: Facts) -> Iterator[Finding]:
+    for value in _taken_as_numbers(node, facts):
+        if _rank(value, facts):
+            fix = Fix(SAME, [replace(value, Code("$array.item()", array=value))])
+            when = {"the error is not expected": ~facts.is_guarded(node, errors=["TypeError"])}
+            yield Finding(value, MESSAGE.format(facts.text(value)), fix=fix, when=when)
 
 
 def _taken_as_numbers(node: ast.AST, facts: Facts) -> list[ast.expr]:
     match node:
         case ast.Call(ast.Name("float" | "int"), [value]):
-            return [value] if rank(value, facts) and facts.callee(node) in CONVERSIONS else []
+            return [value] if facts.callee(node).startswith("builtins.") else []
         case ast.BinOp(ast.Constant(str(template)), ast.Mod(), values):
-            kinds = re.findall(r"%[-+ #\d.]*([a-zA-Z])", template.replace("%%", ""))
+            fields = template.replace("%%", "").split("%")[1:]
+            kinds = [field.lstrip("-+ #.0123456789")[:1] for field in fields]
             given = values.elts if isinstance(values, ast.Tuple) else [values]
             if len(kinds) == len(given):
-                return [value for kind, value in zip(kinds, given, strict=True) if kind in "dfeg"]
-        case ast.Assign([ast.Subscript() as element], value):
-            holds_numbers = b"object" not in facts.module.words
-            return [value] if holds_numbers and rank(element, facts) == 0 else []
+                return [v for kind, v in zip(kinds, given, strict=True) if kind in tuple("dfeg")]
+        case ast.Assign([ast.Subscript(array, index)], value):
+            indices = index.elts if isinstance(index, ast.Tuple) else [index]
+            if all(type(literal(each)) is int for each in indices):
+                return [value] if _holds_numbers_at(array, len(indices), facts) else []
     return []
+
+
+def _holds_numbers_at(array: ast.expr, depth: int, facts: Facts) -> bool:
+    """An array of objects or of records can hold a whole array in one element."""
+    if _rank(array, facts) != depth:
+        return False
+    shown = facts.value(array, follow_callers=False)
+    return (shown.is_floating | shown.is_integral).is_yes
+
+
+def _rank(node: ast.expr, facts: Facts) -> int | None:
+    """The rank of what is surely an array. Inference is slow, so a NumPy call must lead to it."""
+    if not any(facts.callee(e.node).startswith("numpy.") for e in facts.backward_slice(node)):
+        return None
+    shown = facts.value(node, follow_callers=False)
+    return shown.rank if shown.is_a("array").is_yes else None

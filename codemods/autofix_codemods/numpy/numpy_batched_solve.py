@@ -15,9 +15,7 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, bind, change_call, rule, safe, unsafe
-from autofix_codemods._written import written
-from autofix_codemods.numpy._ranks import rank, sizes
+from autofix.codemod import Code, Facts, Finding, Fix, bind, change_call, proven, rule
 
 
 @rule("numpy-batched-solve", group="numpy", on=ast.Call, triggers=["solve"], breaks_in="numpy 2.0")
@@ -25,15 +23,20 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     given = bind(call, "a, b") if facts.callee(call) == "numpy.linalg.solve" else None
     if given is None or given.hidden:
         return
-    axes, vectors = rank(given["a"], facts) or 0, given["b"]
-    if axes > 2 and rank(vectors, facts) == axes - 1:
-        columns = Code("$vectors[..., None]", vectors=vectors)
-        edit = change_call(call, values={vectors: columns}, around=Code("$call[..., 0]"))
-        message = f"`np.linalg.solve` now takes `{facts.text(vectors)}` for matrices, not vectors"
-        shape = sizes(vectors, facts)
-        is_identity = facts.callee(written(vectors, facts)) in ("numpy.eye", "numpy.identity")
-        if shape and shape == sizes(given["a"], facts)[:-1] and not is_identity:
-            yield Finding(call, message, fix=safe("each vector is solved as one column", edit))
-        elif not is_identity:
-            fix = unsafe("the code was written for NumPy 1", edit)
-            yield Finding(call, message, fix=fix, severity="warning")
+    vectors = given["b"]
+    left, right = facts.value(given["a"]), facts.value(vectors)
+    if not right.rank or right.rank < 2 or left.rank != right.rank + 1:
+        return
+    if any(each.made_by in ("numpy.eye", "numpy.identity") for each in right.possibilities):
+        return
+    shapes = {each.sizes[:-1] for each in left.possibilities}
+    shapes |= {each.sizes for each in right.possibilities}
+    is_one_each = len(shapes) == 1 and len(shapes.pop()) == right.rank
+    columns = Code("$vectors[..., None]", vectors=vectors)
+    edit = change_call(call, values={vectors: columns}, around=Code("$call[..., 0]"))
+    yield Finding(
+        call,
+        f"`np.linalg.solve` now takes `{facts.text(vectors)}` for matrices, not vectors",
+        fix=Fix("each vector is solved as one column", [edit]),
+        when={"the code was written for NumPy 1": proven(is_one_each)},
+    )

@@ -14,8 +14,7 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, Symbol, bind, change_call, rule, safe
-from autofix_codemods._written import written
+from autofix.codemod import Code, Facts, Finding, Fix, Symbol, bind, change_call, rule
 
 
 @rule(
@@ -41,13 +40,13 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         remove=[given["sep"]] if "sep" in given else [],
         around=Code("$call.copy()"),
     )
-    fix = safe("the copy holds the same numbers and can be written to", edit)
+    fix = Fix("the copy holds the same numbers and can be written to", [edit])
     yield Finding(call, "`np.fromstring` without `sep` was removed in NumPy 2.3", fix=fix)
 
 
 def _is_text(node: ast.expr, facts: Facts) -> bool:
-    """`frombuffer` refuses text."""
+    """Whether the data is a `str`, which `frombuffer` refuses."""
     values = facts.value(node).possibilities
     is_literal = bool(values) and all(isinstance(each.constant, str) for each in values)
-    made = written(node, facts)
+    made = facts.origin(node)
     return is_literal or isinstance(made, ast.JoinedStr) or facts.callee(made) == "builtins.str"

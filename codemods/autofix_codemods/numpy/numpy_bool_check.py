@@ -13,7 +13,7 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, Symbol, replace, rule, unsafe
+from autofix.codemod import UNKNOWN, Facts, Finding, Fix, Symbol, replace, rule
 
 BUILTINS = {"numpy.bool": "bool", "numpy.long": "int"}
 
@@ -27,16 +27,16 @@ BUILTINS = {"numpy.bool": "bool", "numpy.long": "int"}
     needs_word="numpy",
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
-    if len(call.args) != 2:
+    if len(call.args) != 2 or facts.callee(call) != "builtins.isinstance":
         return
     kinds = call.args[1].elts if isinstance(call.args[1], ast.Tuple) else [call.args[1]]
-    for kind in kinds:
-        if getattr(kind, "attr", "") not in ("bool", "long"):
-            continue
-        builtin = BUILTINS.get(facts.library_name(kind) or "")
-        is_listed = any(getattr(other, "id", "") == builtin for other in kinds)
-        if builtin and not is_listed and facts.callee(call) == "builtins.isinstance":
+    listed = {facts.library_name(kind): kind for kind in kinds}
+    for alias, builtin in BUILTINS.items():
+        if (kind := listed.get(alias)) and f"builtins.{builtin}" not in listed:
             edit = replace(kind, Symbol(f"builtins.{builtin}"))
-            message = f"`{facts.text(kind)}` no longer matches a Python `{builtin}`"
-            fix = unsafe("the code was written for NumPy 1", edit)
-            yield Finding(kind, message, fix=fix, severity="warning")
+            yield Finding(
+                kind,
+                f"`{facts.text(kind)}` no longer matches a Python `{builtin}`",
+                fix=Fix(f"it stood for `{builtin}`", [edit]),
+                when={"the code was written for NumPy 1": UNKNOWN},
+            )

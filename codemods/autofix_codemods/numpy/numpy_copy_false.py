@@ -15,8 +15,19 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, Symbol, bind, change_call, default_of, rule, safe
-from autofix_codemods.numpy._expected import is_expected
+from autofix.codemod import (
+    Code,
+    Facts,
+    Finding,
+    Fix,
+    Symbol,
+    bind,
+    change_call,
+    default_of,
+    function_around,
+    literal,
+    rule,
+)
 
 SIGNATURE = "object, dtype=, *, copy=, order=, subok=, ndmin=, like="
 
@@ -37,11 +48,10 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         return
     flag, is_literal = given["copy"], given.literal("copy") in (False, 0)
     flags = [False] if is_literal else [each.constant for each in facts.value(flag).possibilities]
-    if False not in flags or _is_meant(call, flag, facts):
+    if False not in flags or _is_for_numpy_2(call, flag, facts):
         return
-    if set(given) == {"object", "copy"} and facts.value(
-        given["object"], follow_callers=False
-    ).is_always("array"):
+    converts = set(given) != {"object", "copy"}
+    if not converts and facts.value(given["object"], follow_callers=False).is_a("array").is_yes:
         return
     needs = None
     if is_literal and given.omits("ndmin") and given.literal("subok", False) in (False, True):
@@ -51,19 +61,22 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     else:
         new = "None" if is_literal else Code("$flag or None", flag=flag)
         edit, needs = change_call(call, values={flag: new}), "numpy 2.0"
-    fix = safe("it copies only when it must, as before", edit, needs=needs)
-    yield Finding(call, "`copy=False` now fails when a copy is needed", fix=fix)
+    yield Finding(
+        call,
+        "`copy=False` now fails when a copy is needed",
+        fix=Fix("it copies only when it must, as before", [edit], needs=needs),
+        when={"the error is not expected": ~facts.is_guarded(call, errors=["ValueError"])},
+    )
 
 
-def _is_meant(call: ast.Call, flag: ast.expr, facts: Facts) -> bool:
-    """The code was written for NumPy 2, where False forbids a copy and None allows one."""
-    function = next((up for up in facts.ancestors(call) if isinstance(up, ast.FunctionDef)), None)
-    if function:
+def _is_for_numpy_2(call: ast.Call, flag: ast.expr, facts: Facts) -> bool:
+    """Whether the code knows that False forbids a copy and None allows one."""
+    if function := function_around(facts.site(call)):
         named = (*function.args.args, *function.args.kwonlyargs)
         for parameter in (each for each in named if each.arg in ("copy", facts.text(flag))):
             default = default_of(facts.site(parameter), function)
-            if function.name == "__array__" or (default and default.text == "None"):
+            if function.name == "__array__" or (default and literal(default.node) is None):
                 return True
-    old = facts.target.parse(["numpy==1.26"])
-    never_ran = Facts(facts.project, facts.module, old).guards.reaching(facts.module, call) is None
-    return never_ran or is_expected(call, "ValueError", facts)
+    releases = facts.target.parse(["numpy>=1.26"])
+    checks = facts.guards.controlling_tests(facts.module, call)
+    return any(facts.guards.differs_by_release(facts.module, test, releases) for test in checks)

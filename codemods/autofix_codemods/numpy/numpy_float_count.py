@@ -15,8 +15,20 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, Symbol, bind, observed, replace, rule, safe
-from autofix_codemods._written import is_float
+from autofix.codemod import (
+    YES,
+    Answer,
+    Code,
+    Facts,
+    Finding,
+    Fix,
+    Symbol,
+    bind,
+    observed,
+    proven,
+    replace,
+    rule,
+)
 
 NAMES = ("linspace", "logspace", "geomspace")
 
@@ -24,7 +36,7 @@ NAMES = ("linspace", "logspace", "geomspace")
 def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
     for call in observed.failing(failure, "cannot be interpreted as an integer", facts):
         if isinstance(call, ast.Call) and (count := _count(call, facts)):
-            yield _finding(call, count, facts)
+            yield _finding(call, count, facts, YES)
 
 
 @rule(
@@ -36,8 +48,10 @@ def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
     explain=explain,
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
-    if (count := _count(call, facts)) and is_float(count, facts):
-        yield _finding(call, count, facts)
+    values = facts.value(count) if (count := _count(call, facts)) else None
+    if count and values and any(each.is_floating for each in values.possibilities):
+        is_float = values.present.all(lambda each: proven(each.is_floating))
+        yield _finding(call, count, facts, is_float)
 
 
 def _count(call: ast.Call, facts: Facts) -> ast.expr | None:
@@ -46,8 +60,9 @@ def _count(call: ast.Call, facts: Facts) -> ast.expr | None:
     return given.get("num") if given else None
 
 
-def _finding(call: ast.Call, count: ast.expr, facts: Facts) -> Finding:
+def _finding(call: ast.Call, count: ast.expr, facts: Facts, is_float: Answer) -> Finding:
     name = facts.callee(call).removeprefix("numpy.")
     edit = replace(count, Code("$int($count)", int=Symbol("builtins.int"), count=count))
     message = f"`np.{name}` takes an integer count, and `{facts.text(count)}` is a float"
-    return Finding(call, message, fix=safe("NumPy cut the fraction off in the same way", edit))
+    fix = Fix("NumPy cut the fraction off in the same way", [edit], either_way=True)
+    return Finding(call, message, fix=fix, when={"the count is a float": is_float})

@@ -17,20 +17,22 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import (
+    YES,
+    Answer,
     Code,
     Facts,
     Finding,
+    Fix,
     Site,
     Symbol,
     as_list,
     change_call,
+    known,
     method,
     observed,
     replace,
     rule,
-    safe,
 )
-from autofix_codemods._written import written
 
 STACKING = ("stack", "vstack", "hstack", "dstack", "column_stack", "row_stack")
 ITERATORS = {f"builtins.{name}" for name in ("map", "zip", "filter", "reversed", "iter", "set")}
@@ -59,33 +61,36 @@ def _findings(call: ast.Call, facts: Facts, was_refused: bool) -> Iterator[Findi
     given = [*call.args[:1], *(k.value for k in call.keywords if k.arg in ("arrays", "tup", "a"))]
     if owner != "numpy" or not given:
         return
-    items, source = given[0], written(given[0], facts)
-    is_generator = was_refused or _is_generator(source, facts)
-    if name == "sum" and is_generator:
-        if call.args and all(keyword.arg not in ("out", None) for keyword in call.keywords):
+    items = given[0]
+    if name == "sum" and call.args and all(k.arg not in ("out", None) for k in call.keywords):
+        if (is_shown := _is_generator(items, facts)) or was_refused:
             ignored = [*call.args[1:], *(keyword.value for keyword in call.keywords)]
             edit = change_call(call, callee=Symbol("builtins.sum"), remove=ignored)
-            fix = safe("`np.sum` passed a generator, and nothing else, to the builtin", edit)
+            reason = "`np.sum` passed a generator, and nothing else, to the builtin"
+            fix = Fix(reason, [edit], either_way=is_shown)
             yield Finding(call, "`np.sum` refuses a generator", fix=fix, breaks_in="numpy 2.4")
-    elif name in STACKING and (is_generator or _is_iterator(source, facts)):
+    elif name in STACKING:
         listed = Code("$list($items)", list=Symbol("builtins.list"), items=items)
         edit = as_list(items) if isinstance(items, ast.GeneratorExp) else replace(items, listed)
-        message = f"`np.{name}` takes a sequence, and no longer any iterable"
-        fix = safe("the list holds the same arrays", edit)
-        yield Finding(call, message, fix=fix, breaks_in="numpy 1.25")
+        yield Finding(
+            call,
+            f"`np.{name}` takes a sequence, and no longer any iterable",
+            fix=Fix("the list holds the same arrays", [edit], either_way=True),
+            breaks_in="numpy 1.25",
+            when={"it is not a sequence": YES if was_refused else _is_iterator(items, facts)},
+        )
 
 
 def _is_generator(node: ast.expr, facts: Facts) -> bool:
-    made_by = facts.resolve(node.func) if isinstance(node, ast.Call) else None
-    if isinstance(made_by, Site) and isinstance(function := made_by.node, ast.FunctionDef):
-        parts = list(ast.walk(function))[1:]
-        is_flat = not function.decorator_list and not any(
-            isinstance(p, ast.FunctionDef) for p in parts
-        )
-        return is_flat and any(isinstance(part, ast.Yield | ast.YieldFrom) for part in parts)
-    return isinstance(node, ast.GeneratorExp)
+    source = facts.origin(node)
+    if isinstance(source, ast.Call) and isinstance(facts.resolve(source.func), Site):
+        return facts.value(source, follow_callers=False).is_a("generator").is_yes
+    return isinstance(source, ast.GeneratorExp)
 
 
-def _is_iterator(node: ast.expr, facts: Facts) -> bool:
-    name = facts.callee(node)
-    return name in ITERATORS or name.startswith("itertools.") or method(node) == "values"
+def _is_iterator(node: ast.expr, facts: Facts) -> Answer:
+    """Gives no where nothing suggests an iterator or a view, as a finding needs evidence."""
+    name = facts.callee(source := facts.origin(node))
+    if method(source) == "values":
+        return facts.value(source).is_a("view")
+    return known(name in ITERATORS or name.startswith("itertools.") or _is_generator(node, facts))

@@ -14,13 +14,21 @@ Safety:
 """
 
 import ast
-import re
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, Fix, Severity, Symbol, replace, rule, safe, unsafe
-from autofix_codemods._written import written
-from autofix_codemods.numpy._expected import is_expected
-from autofix_codemods.numpy._ranks import rank
+from autofix.codemod import (
+    UNKNOWN,
+    YES,
+    Answer,
+    Code,
+    Facts,
+    Finding,
+    Fix,
+    Symbol,
+    literal,
+    replace,
+    rule,
+)
 
 RANGES = {
     f"{sign}int{bits}": range(2**bits) if sign else range(-(2 ** (bits - 1)), 2 ** (bits - 1))
@@ -29,59 +37,80 @@ RANGES = {
 }
 SMALL = ("uint8", "int8", "uint16", "int16")
 OPERATORS = ast.Add | ast.Sub | ast.Mult | ast.FloorDiv | ast.Mod | ast.BitAnd | ast.BitOr
-BESIDE_A_NUMBER = re.compile(r"[-+*/%&|] ?(?:\d\d|-\d)|-\d+ ?[*+]|\d\d ?[-+*/%&|]|int8\(")
-SAME = "NumPy 1 widened it in this way"
+
+
+def _named_dtypes(facts: Facts) -> list[str]:
+    return [name for name in SMALL if facts.occurrences(name)]
 
 
 @rule(
     "numpy-integer-overflow",
     group="numpy",
-    on=ast.Module,
-    triggers=SMALL,
+    on=ast.BinOp,
     breaks_in="numpy 2.0",
     needs_word="numpy",
+    applies=lambda facts: bool(_named_dtypes(facts)),
 )
-def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
-    module = facts.module
-    if not module.lines_holding(
-        mark + name for name in SMALL for mark in ("np.", "numpy.", "'", '"')
-    ):
+def check(node: ast.BinOp, facts: Facts) -> Iterator[Finding]:
+    if not isinstance(node.op, OPERATORS):
         return
-    for node in module.nodes_on(module.lines_matching(BESIDE_A_NUMBER)):
-        if isinstance(node, ast.BinOp) and isinstance(node.op, OPERATORS):
-            for small, other in ((node.left, node.right), (node.right, node.left)):
-                if (number := _integer(other)) is None or _integer(small) is not None:
-                    continue
-                fix = _for_literal(small, number, node, facts) or _for_array(small, number, facts)
-                if fix and not is_expected(node, "OverflowError", facts):
-                    message = f"`{facts.text(small)}` is no longer widened to fit the result"
-                    severity: Severity = "error" if fix.holds.is_yes else "warning"
-                    yield Finding(node, message, fix=fix, severity=severity)
+    for small, other in ((node.left, node.right), (node.right, node.left)):
+        if not isinstance(number := literal(other), int) or literal(small) is not ...:
+            continue
+        if dtype := _too_narrow_dtype(small, number, facts):
+            needed = (RANGES[dtype][0], RANGES[dtype][-1], number)
+            fitting = (name for name, held in RANGES.items() if all(n in held for n in needed))
+            # NumPy 1 took one element to int64, and an array to the narrowest dtype that fits.
+            wide = "int64" if facts.value(small).rank == 0 else next(fitting, "int64")
+            claim = f"`{facts.text(small)}` is an array, not one element"
+            fix = _widening(small, wide).given(claim, _shows_its_form(small, dtype, facts))
+            when = {"the error is not expected": ~facts.is_guarded(node, errors=["OverflowError"])}
+        elif _wraps_unawares(node, small, number, facts):
+            fix = _widening(small, "int64")
+            when = {"the result is not meant to wrap around": UNKNOWN}
+        else:
+            continue
+        message = f"`{facts.text(small)}` is no longer widened to fit the result"
+        yield Finding(node, message, fix=fix, when=when)
 
 
-def _integer(node: ast.expr) -> int | None:
-    match node:
-        case ast.Constant(int(value)):
-            return value
-        case ast.UnaryOp(ast.USub(), ast.Constant(int(value))):
-            return -value
-    return None
+def _widening(small: ast.expr, dtype: str) -> Fix:
+    new = Code("$small.astype($dtype)", small=small, dtype=Symbol(f"numpy.{dtype}"))
+    return Fix("NumPy 1 widened it in this way", [replace(small, new)])
 
 
-def _for_literal(small: ast.expr, number: int, node: ast.BinOp, facts: Facts) -> Fix | None:
-    """As `np.uint8(200)`."""
-    match made := written(small, facts):
-        case ast.Call(ast.Attribute(attr=dtype), [ast.Constant(int(value))]) if (
-            dtype in SMALL and facts.callee(made) == f"numpy.{dtype}"
-        ):
-            edit = replace(small, Code("$wide($small)", wide=Symbol("numpy.int64"), small=small))
-            if number not in RANGES[dtype]:
-                return safe(SAME, edit)
+def _too_narrow_dtype(small: ast.expr, number: int, facts: Facts) -> str | None:
+    narrow = [name for name in _named_dtypes(facts) if number not in RANGES[name]]
+    if not narrow or (shown := facts.value(small)).kinds != {"array"}:
+        return None
+    return next((name for name in narrow if shown.has_dtype(name).is_yes), None)
+
+
+def _shows_its_form(small: ast.expr, dtype: str, facts: Facts) -> Answer:
+    """Whether it is known to be one element, or known to be an array with axes."""
+    shown = facts.value(small)
+    if shown.rank is not None:
+        return YES
+    for each in shown.possibilities:
+        match each.made_at and each.made_at.node:
+            case ast.Call() if each.made_by != f"numpy.{dtype}":
+                pass
+            case ast.Subscript(_, ast.Tuple(indices)) if ast.Slice in map(type, indices):
+                pass
+            case _:
+                return UNKNOWN
+    return YES
+
+
+def _wraps_unawares(node: ast.BinOp, small: ast.expr, number: int, facts: Facts) -> bool:
+    """Whether the result of a literal such as `np.uint8(200)` overflows, and nothing allows it."""
+    dtype = facts.callee(made := facts.origin(small)).removeprefix("numpy.")
+    match made:
+        case ast.Call(_, [ast.Constant(int(value))]) if dtype in SMALL:
             a, b = (value, number) if small is node.left else (number, value)
             result = {ast.Add: a + b, ast.Sub: a - b, ast.Mult: a * b}.get(type(node.op), 0)
-            if result not in RANGES[dtype] and not _means_to_wrap(node, dtype, facts):
-                return unsafe("the result is not meant to wrap around", edit)
-    return None
+            return result not in RANGES[dtype] and not _means_to_wrap(node, dtype, facts)
+    return False
 
 
 def _means_to_wrap(node: ast.BinOp, dtype: str, facts: Facts) -> bool:
@@ -95,37 +124,4 @@ def _means_to_wrap(node: ast.BinOp, dtype: str, facts: Facts) -> bool:
                 facts.callee(item.context_expr) == "numpy.errstate" for item in items
             ):
                 return True
-    return is_expected(node, "RuntimeWarning", facts)
-
-
-def _names_a_dtype(node: ast.expr, facts: Facts) -> bool:
-    root = next((part for part in ast.walk(node) if isinstance(part, ast.Name)), node)
-    texts = (facts.module.source.segment(each) for each in [node, *facts.assigned_values(root)])
-    return any(name in text for text in texts for name in SMALL)
-
-
-def _for_array(small: ast.expr, number: int, facts: Facts) -> Fix | None:
-    # Tracing is dear, so it needs a sign: the dtype nearby, or a factor that packs bytes.
-    if number in RANGES["uint8"] or not (
-        number in (256, 257, 65536) or _names_a_dtype(small, facts)
-    ):
-        return None
-    shown = facts.value(small, follow_callers=facts.is_parameter(small))
-    old = str(next(iter(shown.dtypes), None))
-    if (
-        not shown.is_always("array")
-        or shown.dtypes != {old}
-        or old not in SMALL
-        or number in RANGES[old]
-    ):
-        return None
-    needed = (RANGES[old][0], RANGES[old][-1], number)
-    wide = next((name for name, held in RANGES.items() if all(n in held for n in needed)), "int64")
-    # One element of an array went to int64 instead.
-    axes = rank(small, facts)
-    dtype = Symbol(f"numpy.{'int64' if axes == 0 else wide}")
-    edit = replace(small, Code("$small.astype($dtype)", small=small, dtype=dtype))
-    makers = [each.made_at and each.made_at.node for each in shown.possibilities]
-    if axes is not None or all(isinstance(maker, ast.Call) for maker in makers):
-        return safe(SAME, edit)
-    return unsafe(f"`{facts.text(small)}` is an array, not one element", edit)
+    return facts.is_guarded(node, errors=["RuntimeWarning", "OverflowError"]).is_yes

@@ -16,8 +16,19 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, Symbol, observed, replace, rule, safe
-from autofix_codemods._written import text_around
+from autofix.codemod import (
+    YES,
+    Answer,
+    Code,
+    Facts,
+    Finding,
+    Fix,
+    Symbol,
+    observed,
+    replace,
+    rule,
+    running_scope,
+)
 
 
 def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
@@ -25,71 +36,48 @@ def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
         if isinstance(node, ast.Subscript):
             held = observed.value(node.slice, failure)
             if held.kind == "list" if held else isinstance(node.slice, ast.Call):
-                yield _finding(node, facts)
+                yield _finding(node, YES, facts)
 
 
 @rule(
     "numpy-list-index",
     group="numpy",
-    on=ast.Module,
-    triggers=["slice"],
+    on=ast.Subscript,
     breaks_in="numpy 1.23",
     needs_word="numpy",
     explain=explain,
+    applies=lambda facts: bool(facts.occurrences("slice")),
 )
-def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
-    module = facts.module
-    near = list(module.nodes_on(module.lines_naming("slice")))
-    lists = {name for node in near if (name := _list_filled_by(node, facts))}
-    lines = {
-        *module.lines_naming("slice"),
-        *(n for name in lists for n in module.lines_naming(name)),
-    }
-    for node in module.nodes_on(sorted(lines)):
-        if not isinstance(node, ast.Subscript):
-            continue
-        index = node.slice
-        is_named = isinstance(index, ast.Name) and index.id in lists
-        if not (is_named or _holds_slices(index, facts)) or not _is_array(node.value, facts):
-            continue
-        if not is_named or facts.value(index, follow_callers=False).is_always("list"):
-            yield _finding(node, facts)
+def check(node: ast.Subscript, facts: Facts) -> Iterator[Finding]:
+    if not _may_hold_slices(node.slice, facts):
+        return
+    index = facts.value(node.slice, follow_callers=False)
+    if not index.is_a("list").is_yes or not any("slice" in e.items for e in index.possibilities):
+        return
+    indexed = facts.value(node.value).present
+    is_likely = indexed.kinds == {None} and not facts.occurrences("torch")
+    if is_likely or ("array" in indexed.kinds and "instance" not in indexed.kinds):
+        yield _finding(node, indexed.is_a("array"), facts)
 
 
-def _finding(node: ast.Subscript, facts: Facts) -> Finding:
+def _may_hold_slices(index: ast.expr, facts: Facts) -> bool:
+    """Inference is slow, so the index must be a list from a function that names `slice`."""
+    steps = facts.backward_slice(index)
+    lists = steps.where(
+        lambda step: (
+            isinstance(step.node, ast.List | ast.ListComp)
+            or facts.callee(step.node) == "builtins.list"
+        )
+    )
+    return any(facts.occurrences("slice", running_scope(made)) for made in lists)
+
+
+def _finding(node: ast.Subscript, is_array: Answer, facts: Facts) -> Finding:
     index = node.slice
     edit = replace(index, Code("$tuple($index)", tuple=Symbol("builtins.tuple"), index=index))
-    message = f"`{facts.text(index)}` is a list with slices, which no longer indexes arrays"
-    return Finding(node, message, fix=safe("NumPy read the list as this tuple", edit))
-
-
-def _is_array(node: ast.expr, facts: Facts) -> bool:
-    if b"torch" not in facts.module.words:
-        return facts.value(node, follow_callers=False).kinds <= {"array", None}
-    is_near = any(word in text_around(node, facts) for word in ("np.", "numpy"))
-    return is_near and "array" in facts.value(node, follow_callers=False).kinds
-
-
-def _list_filled_by(node: ast.AST, facts: Facts) -> str | None:
-    match node:
-        case ast.Assign([ast.Name(name)], value) if _holds_slices(value, facts):
-            return name
-        case ast.AugAssign(ast.Name(name), _, value) if _holds_slices(value, facts):
-            return name
-        case ast.Call(ast.Attribute(ast.Name(name), "append"), [item]) if _is_slice(item, facts):
-            return name
-    return None
-
-
-def _holds_slices(node: ast.expr, facts: Facts) -> bool:
-    if isinstance(node, ast.BinOp):
-        return _holds_slices(node.left, facts) or _holds_slices(node.right, facts)
-    if isinstance(node, ast.ListComp):
-        return _is_slice(node.elt, facts)
-    return isinstance(node, ast.List) and any(_is_slice(item, facts) for item in node.elts)
-
-
-def _is_slice(node: ast.expr, facts: Facts) -> bool:
-    if isinstance(node, ast.IfExp):
-        return _is_slice(node.body, facts) or _is_slice(node.orelse, facts)
-    return facts.callee(node) == "builtins.slice"
+    return Finding(
+        node,
+        f"`{facts.text(index)}` is a list with slices, which no longer indexes arrays",
+        fix=Fix("NumPy read the list as this tuple", [edit], either_way=True),
+        when={f"`{facts.text(node.value)}` is an array": is_array},
+    )

@@ -16,7 +16,6 @@ Safety:
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
 
 from autofix.codemod import (
@@ -25,14 +24,14 @@ from autofix.codemod import (
     Edit,
     Facts,
     Finding,
+    Fix,
     Symbol,
     change_call,
+    known,
     observed,
     replace,
     rule,
-    safe,
 )
-from autofix_codemods._written import written
 
 MESSAGE = "the rows differ in length, which now needs `dtype=object`"
 REASON = "NumPy used to choose that dtype itself"
@@ -92,8 +91,8 @@ def _observed(
     call: ast.Call, rows: list[ast.expr], failure: observed.Failure, *edits: Edit
 ) -> Finding:
     """A function that now returns several results, and once returned one, gives the same error."""
-    shape = re.search(r"detected shape was \((\d+),\)", failure.message)
-    length = int(shape[1]) if shape else 0
+    shape = failure.message.partition("detected shape was (")[2].partition(",)")[0]
+    length = int(shape) if shape.isdigit() else 0
     for each in rows:
         held = observed.value(each, failure)
         is_pair = held is not None and held.kind == "tuple" and length == 2
@@ -101,7 +100,7 @@ def _observed(
         if is_pair or (held and held.mixed) or (is_unseen_result and 0 < length <= MOST_RESULTS):
             fix = observed.guess(REASON, ROWS_AS_BEFORE, *edits)
             return Finding(call, UNEVEN, fix=fix, advice=UNPACK)
-    return Finding(call, MESSAGE, fix=safe(REASON, *edits))
+    return Finding(call, MESSAGE, fix=Fix(REASON, edits))
 
 
 @rule(
@@ -116,13 +115,12 @@ def _observed(
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     if len(call.args) != 1 or any(keyword.arg in ("dtype", None) for keyword in call.keywords):
         return
-    rows = written(call.args[0], facts)
-    # A list under a name may be padded before it gets here.
-    if rows is not call.args[0] and len(facts.module.lines_holding([facts.text(call.args[0])])) > 2:
-        return
+    rows = facts.origin(given := call.args[0])
     if _is_ragged([rows]) and facts.callee(call).removeprefix("numpy.") in MAKERS:
         edit = change_call(call, add={"dtype": Symbol("builtins.object")})
-        yield Finding(call, MESSAGE, fix=safe(REASON, edit))
+        is_only_use = facts.readers(rows).all(lambda read: known(read.node is given))
+        when = {"nothing pads the rows before they get here": is_only_use}
+        yield Finding(call, MESSAGE, fix=Fix(REASON, [edit]), when=when)
 
 
 def _is_ragged(level: list[ast.expr]) -> bool:

@@ -13,30 +13,37 @@ Safety:
 """
 
 import ast
-import re
 from collections.abc import Iterator
 
 from autofix.codemod import (
+    NO,
+    UNKNOWN,
+    Answer,
     Call,
     Code,
     Definition,
     Edit,
     Facts,
     Finding,
+    Fix,
     Symbol,
     change_call,
+    last_name,
+    literal,
     method,
+    proven,
     replace,
     replace_statement,
     rule,
-    safe,
-    unsafe,
 )
-from autofix_codemods._written import is_probed, project_defines
-from autofix_codemods.numpy._array_likes import KEEP_THEIRS, derives_from_another_class
 
 GONE = {"tostring": "numpy 2.3", **dict.fromkeys(("ptp", "itemset", "newbyteorder"), "numpy 2.0")}
-MASKED = re.compile(rb"\b(?:np|numpy)\.ma\b|from numpy import .*\bma\b")
+KEPT_BY = {
+    "ptp": ("numpy.ma.", "numpy.matrix", "numpy.asmatrix"),
+    "newbyteorder": ("numpy.dtype",),
+    "tostring": ("svgwrite.",),
+}
+"""How the names begin of the library calls whose results still have the method."""
 ITEMSET = Definition(
     "_itemset",
     '''def _itemset(array, index, value):
@@ -48,54 +55,56 @@ ITEMSET = Definition(
 @rule("numpy-removed-method", group="numpy", on=ast.Call, triggers=GONE)
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     name = method(call)
-    if (
-        name not in GONE
-        or not isinstance(call.func, ast.Attribute)
-        or facts.library_name(call.func)
-    ):
+    if name not in GONE or not isinstance(call.func, ast.Attribute) or facts.callee(call):
         return
     array = call.func.value
-    if (name == "tostring" and not _takes_an_order(call)) or is_probed(call, "tobytes", facts):
+    if (name == "tostring" and not _takes_an_order(call)) or _is_fallback(call, facts):
         return
-    has_namesake = project_defines(name, facts)
-    shown = facts.value(array, follow_callers=has_namesake)
-    if "dtype" in facts.text(array).rpartition(".")[2] or shown.kinds & {"instance", "dtype"}:
+    if (is_array := _is_array(array, name, facts)).is_no:
         return
-    if any((each.made_by or "").startswith(KEEP_THEIRS) for each in shown.possibilities):
-        return
-    if derives_from_another_class(array, name, facts):
-        return
-    is_array = shown.is_always("array")
-    if has_namesake and not is_array:
-        return
-    message = f"arrays no longer have the method `{name}`"
-    if (edit := _edit(call, array, facts)) is None:
-        yield Finding(call, message, advice="Assign to the element.", breaks_in=GONE[name])
-    elif (is_array and name != "ptp") or _has_no_rival(name, is_array, facts):
-        yield Finding(call, message, fix=safe("it does the same", edit), breaks_in=GONE[name])
-    else:
-        fix = unsafe(f"`{facts.text(array)}` is an array", edit)
-        yield Finding(call, message, fix=fix, severity="warning", breaks_in=GONE[name])
+    edit = _edit(call, array, facts)
+    yield Finding(
+        call,
+        f"arrays no longer have the method `{name}`",
+        fix=Fix("it does the same", [edit]) if edit else None,
+        advice="" if edit else "Assign to the element.",
+        breaks_in=GONE[name],
+        when={f"`{facts.text(array)}` is an array": is_array},
+    )
 
 
 def _takes_an_order(call: ast.Call) -> bool:
     """ElementTree's `tostring` takes an element."""
-    is_literal = all(getattr(each, "value", "") in ("C", "F", "A") for each in call.args)
+    is_literal = all(literal(each) in ("C", "F", "A") for each in call.args)
     return is_literal and all(keyword.arg == "order" for keyword in call.keywords)
 
 
-def _has_no_rival(name: str, is_array: bool, facts: Facts) -> bool:
-    """Whether the file shows no sign of another class that still has the method."""
-    words = facts.module.words
+def _is_fallback(call: ast.Call, facts: Facts) -> bool:
+    """Whether the code first asks for the method or for `tobytes`, or tries both."""
+    tries = (up for up in facts.ancestors(call) if isinstance(up, ast.Try))
+    is_tried = method(call) == "tostring" and any(facts.occurrences("tobytes", up) for up in tries)
+    return is_tried or facts.is_guarded(call, names=[method(call), "tobytes"]).is_yes
+
+
+def _is_array(node: ast.expr, name: str, facts: Facts) -> Answer:
+    """Gives no where the source suggests another class that has the method."""
+    shown = facts.value(node).present
+    if not (is_array := shown.is_a("array")).is_unknown:
+        return is_array
+    makers = (each.made_by or "" for each in facts.sources(node))
+    if any(maker.startswith(KEPT_BY.get(name, ())) for maker in makers):
+        return NO
+    if shown.kinds & {"instance", "dtype"} or "dtype" in last_name(node):
+        return NO
+    if not (is_own := facts.references.defines(name, facts.site(node))).is_no:
+        return UNKNOWN if shown.kinds == {"array"} or is_own.is_unknown else NO
+    # Only arrays have such a method, unless the project uses one of the classes that kept it.
+    if name == "ptp":
+        return proven(not facts.references.is_named("ma", "masked_array"))
     if name == "tostring":
-        return b"svgwrite" not in words and not words.isdisjoint(
-            [b"numpy", b"np", b"cv2", b"array"]
-        )
-    if name == "ptp" and not is_array:
-        project = facts.project
-        if any(MASKED.search(project.read(path)) for path in project.mentioning("ma")):
-            return False
-    return name == "itemset" or (name == "ptp" and words.isdisjoint([b"ma", b"masked_array"]))
+        has_arrays = any(map(facts.occurrences, ("numpy", "np", "cv2", "array")))
+        return proven(has_arrays and not facts.references.is_named("svgwrite"))
+    return proven(name == "itemset")
 
 
 def _edit(call: ast.Call, array: ast.expr, facts: Facts) -> Edit | None:
@@ -123,7 +132,7 @@ def _assignment(call: ast.Call, array: ast.expr, facts: Facts) -> Edit | None:
     *index, value = call.args
     if len(index) == 1 and isinstance(index[0], ast.Tuple):
         index, target = index[0].elts, "$array"
-    elif len(index) == 1 and not facts.value(index[0], follow_callers=False).is_always("number"):
+    elif len(index) == 1 and not facts.value(index[0]).is_a("number").is_yes:
         return replace(call, Call(call, ITEMSET, [array, *call.args]))
     else:
         target = "$array" if len(index) > 1 else "$array.flat"

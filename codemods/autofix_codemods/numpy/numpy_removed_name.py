@@ -24,6 +24,7 @@ from autofix.codemod import (
     change_call,
     dropped,
     inline,
+    literal,
     moved,
     removed_names,
     within,
@@ -61,15 +62,14 @@ def _flat_isin(use: ast.expr, facts: Facts) -> Edit | None:
 
 
 def _float_asarray(use: ast.expr, facts: Facts) -> Edit | None:
-    if (call := called(use, facts)) is None or isinstance(
-        call.args[0] if call.args else None, ast.Starred
-    ):
+    call = called(use, facts)
+    if call is None or any(isinstance(each, ast.Starred) for each in call.args):
         return None
     dtypes = [*call.args[1:], *(k.value for k in call.keywords if k.arg != "a")]
     if not dtypes:
         add = {"dtype": Symbol("builtins.float")}
         return change_call(call, callee=Symbol("numpy.asarray"), add=add)
-    name = facts.library_name(dtypes[0]) or str(getattr(dtypes[0], "value", ""))
+    name = facts.library_name(dtypes[0]) or str(literal(dtypes[0]))
     is_float = name.rpartition(".")[2] in FLOATS
     return change_call(call, callee=Symbol("numpy.asarray")) if is_float else None
 

@@ -15,8 +15,19 @@ import ast
 from collections.abc import Iterator
 from itertools import pairwise
 
-from autofix.codemod import Call, Facts, Finding, bind, change_call, replace, rule, safe, unsafe
-from autofix_codemods._written import written
+from autofix.codemod import (
+    Answer,
+    Call,
+    Facts,
+    Finding,
+    Fix,
+    bind,
+    change_call,
+    literal,
+    proven,
+    replace,
+    rule,
+)
 
 OLD = {
     **dict.fromkeys(("histogram", "histogram2d", "histogramdd"), "normed"),
@@ -36,31 +47,29 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         return
     since, fix = "numpy 2.4", None
     if old == "interpolation":
-        fix = safe(SAME, change_call(call, rename={old: "method"}), needs="numpy 1.22")
+        fix = Fix(SAME, [change_call(call, rename={old: "method"})], needs="numpy 1.22")
     elif old == "newshape" and (all_ := bind(call, "a, newshape, order=")) and not all_.hidden:
         order = {"order": all_["order"]} if "order" in all_ else {}
-        fix = safe(SAME, replace(call, Call(call, call.func, [all_["a"], all_["newshape"]], order)))
+        new = Call(call, call.func, [all_["a"], all_["newshape"]], order)
+        fix = Fix(SAME, [replace(call, new)])
     elif old == "normed" and "density" in given:
-        since, fix = "numpy 1.24", safe("`density` won", change_call(call, remove=[given[old]]))
+        edit = change_call(call, remove=[given[old]])
+        since, fix = "numpy 1.24", Fix("`normed` was ignored where `density` was given", [edit])
     elif old == "normed":
-        since, edit = "numpy 1.24", change_call(call, rename={old: "density"})
-        is_same = (
-            name != "histogram"
-            or _has_equal_bins(call, facts)
-            or not getattr(given[old], "value", 1)
-        )
-        fix = safe(SAME, edit) if is_same else unsafe("the bins are of equal width", edit)
+        since, fix = "numpy 1.24", Fix(SAME, [change_call(call, rename={old: "density"})])
+        if name == "histogram" and literal(given[old]):
+            fix = fix.given("the bins are of equal width", _has_equal_bins(call, facts))
     advice = "" if fix else "Pass the shape by position."
     yield Finding(call, f"`np.{name}` takes no `{old}`", fix=fix, advice=advice, breaks_in=since)
 
 
-def _has_equal_bins(call: ast.Call, facts: Facts) -> bool:
+def _has_equal_bins(call: ast.Call, facts: Facts) -> Answer:
+    """Never gives no, as `density` is what the author of unequal bins most likely meant."""
     given = bind(call, "a, bins=, *args, **kwargs")
     if given is None or "bins" not in given:
-        return given is not None and given.omits("bins")
-    bins = written(given["bins"], facts)
+        return proven(given is not None and given.omits("bins"))
     if isinstance(edges := given.literal("bins"), list | tuple):
-        return len({round(b - a, 12) for a, b in pairwise(edges)}) == 1
-    is_even = facts.callee(bins) in ("numpy.linspace", "numpy.arange", "builtins.range")
-    kinds = facts.value(given["bins"]).kinds
-    return is_even or (bool(kinds) and kinds <= {"number", "str"})
+        return proven(len({round(b - a, 12) for a, b in pairwise(edges)}) == 1)
+    bins = facts.value(given["bins"])
+    is_even = bins.all(lambda each: proven(each.made_by in ("numpy.linspace", "numpy.arange")))
+    return is_even | bins.is_a("number", "str", "range")

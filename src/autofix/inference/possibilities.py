@@ -46,6 +46,8 @@ class Possibility:
     """The number of dimensions, which is 0 for a number."""
     sizes: tuple[Hashable, ...] = ()
     """For an array, a key for each size that its maker shows. Equal keys mean equal sizes."""
+    items: frozenset[ValueKind | None] = frozenset()
+    """For a list, the kinds that it holds when its function ends."""
     is_natural: bool = False
     """It is a Python int that is not negative."""
     is_position: bool = False

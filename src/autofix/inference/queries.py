@@ -17,6 +17,7 @@ from autofix.inference.tables import dtypes
 from autofix.inference.tables.operations import POSITIONS
 from autofix.inference.tables.standard_library import RESULTS
 from autofix.inference.values import (
+    CONTENTS,
     AbstractObject,
     Const,
     DictValue,
@@ -206,7 +207,14 @@ def _describe(value: Value) -> Possibility:
         case TupleValue():
             return Possibility("generator" if value.lazy and value.kind == "tuple" else value.kind)
         case ListValue():
-            return Possibility("set" if value.is_set else "list")
+            return Possibility("set" if value.is_set else "list", items=_item_kinds(value))
         case DictValue():
             return Possibility("dict")
     return Possibility("slice" if type(value) is Slice else "other")
+
+
+def _item_kinds(container: ListValue) -> frozenset[ValueKind | None]:
+    seqs = (seq for seq, _ in options(container.slots[CONTENTS]) if type(seq) is TupleValue)
+    items = (item for seq in seqs for item in (*seq.head, *(each for each, _ in seq.tail)))
+    found = (each for item in items for each, _ in options(item))
+    return frozenset("list" if type(each) is ListValue else _describe(each).kind for each in found)

@@ -14,6 +14,7 @@ from autofix.semantic.scopes import statements
 from autofix.semantic.syntax import last_name
 
 _EXPECTING = ("raises", "suppress", "warns")
+_PASSING_ON = ast.Return | ast.Tuple | ast.Name | ast.Constant | ast.Load
 _TYPE_TESTS = ("isinstance", "hasattr", "type", "is_tensor", "callable")
 
 
@@ -60,13 +61,18 @@ def _handlers(site: Site, errors: set[str]) -> Iterator[Answer]:
                 return
             case ast.Try(body, handlers) if inner in body:
                 if any(errors & caught_by(handler) for handler in handlers):
-                    is_alone = len(list(statements(body))) == 1
+                    is_alone = sum(map(_may_raise, statements(body))) <= 1
                     yield YES if is_alone else unknown("a handler may be meant for another line")
             case ast.With(items, body) if inner in body:
                 yield any_of(_expects(item.context_expr, errors) for item in items)
             case ast.Call():
                 yield _expects(outer, errors)
         inner = outer
+
+
+def _may_raise(statement: ast.stmt) -> bool:
+    """Any statement may, but for one that only returns variables and literals."""
+    return not all(isinstance(part, _PASSING_ON) for part in ast.walk(statement))
 
 
 def _expects(call: ast.expr, errors: set[str]) -> Answer:

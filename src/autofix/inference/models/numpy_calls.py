@@ -94,7 +94,10 @@ def _describe(state: State, obj: AbstractObject, name: str, arguments: Arguments
     else:
         obj.inputs = [*numbers, *sources]
         if is_plain:
-            promotion.of(operands, row.dtype, is_numpy=True).give_to(obj)
+            # These first make an array of a number, which then counts as one.
+            converted = {"dot": 2, "outer": 2, "clip": 1}.get(name, 0)
+            deciding = [*(TupleValue((v,)) for v in operands[:converted]), *operands[converted:]]
+            promotion.of(deciding, row.dtype, is_numpy=True).give_to(obj)
     # Most functions give a tensor, a table or a masked array back as one.
     is_ours = all(each.kind != "tensor" and each.certain for each in (*sources, *numbers))
     obj.certain = is_plain and (

@@ -57,6 +57,8 @@ def dtype_named(argument: Argument | None) -> str | None:
 
 def of(values: Iterable[Value], rule: Dtype = "same", *, is_numpy: bool = False) -> Element:
     """The element of the result of an operation on `values`, which may be nested lists."""
+    if rule in CATEGORY:
+        return exactly(rule)
     found = _combined([_alternatives(value, is_numpy, 0) for value in values], is_numpy)
     return either([_under(rule, each, is_numpy) for each in found])
 
@@ -143,8 +145,6 @@ def _array_with_scalar(array: Element, scalar: Element) -> str | None:
 def _under(rule: Dtype, operands: Element, is_numpy: bool) -> Element:
     """Applies an operation's own rule to its promoted operands."""
     dtype, categories = operands.dtype, operands.categories
-    if rule in CATEGORY:
-        return exactly(rule)
     if rule in ("real", "magnitude"):
         dtype = dtypes.PARTS.get(dtype, dtype)
         categories = categories & ~COMPLEXES | (FLOATS if categories & COMPLEXES else 0)

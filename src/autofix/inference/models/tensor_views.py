@@ -15,6 +15,7 @@ from autofix.inference.values import (
     AbstractObject,
     Arguments,
     Const,
+    External,
     Layout,
     NeedsGrad,
     Reference,
@@ -46,6 +47,8 @@ def make(
         elif operation.name == "view" and _may_name_dtype(value, arguments):
             each.obj.dtype, each.obj.categories, each.obj.rank = None, dtypes.ANY, None
             each.obj.certain &= value.obj.kind == "tensor"
+            if type(viewed_as := arguments.value(1)) is External:
+                each.obj.made_by = viewed_as.name
         elif operation.name == "reshape" and value.obj.kind == "array":
             each.obj.sizes = _size_keys(arguments)
     return result

@@ -28,9 +28,10 @@ _rows("zeros_like ones_like empty_like", "a dtype", "same", "same")
 _rows("full_like", "a fill_value dtype", "same", "same")
 _rows("array asarray asanyarray astype", "a dtype", "same", "same")
 _rows("ascontiguousarray", "a dtype", "same", None)
-_rows("copy flip fliplr flipud roll tril triu transpose swapaxes moveaxis", "a", "same", "same")
+_rows("copy flip fliplr flipud roll transpose swapaxes moveaxis", "a", "same", "same")
+_rows("byteswap", "a", "same", "same")
 _rows("arange", "a b step dtype", "promoted", 1)
-_rows("linspace logspace", "a b num", "floating", None)
+_rows("linspace logspace", "a b num", "divided", None)
 _rows("eye", "N M k dtype", "float64", 2)
 _rows("identity", "n dtype", "float64", 2)
 _rows("frombuffer fromfile fromstring", "source dtype", "float64", 1)
@@ -51,7 +52,6 @@ _rows("arcsin arccos arctan sinh cosh", "a", "floating", "same")
 _rows("floor ceil trunc", "a", "rounded", "same")
 _rows("negative sign round around", "a", "same", "same")
 _rows("abs absolute real imag", "a", "real", "same")
-_rows("angle", "a", "magnitude", "same")
 _rows(
     "add subtract multiply power maximum minimum mod floor_divide", "a b", "promoted", "broadcast"
 )
@@ -87,14 +87,13 @@ _rows("concatenate", "a axis", "same", "joined")
 _rows("vstack hstack", "a", "same", None)
 
 _rows("fft.fft fft.ifft fft.rfft fft.fft2 fft.ifft2 fft.rfft2", "a", "complex", "same")
-_rows("fft.fftn fft.ifftn fft.rfftn", "a", "complex", "same")
 _rows("fft.irfft fft.irfft2 fft.irfftn", "a", "magnitude", "same")
 _rows("fft.fftshift fft.ifftshift", "a", "same", "same")
 _rows("fft.fftfreq fft.rfftfreq", "n", "float64", 1)
 
 METHODS = frozenset(
     """astype copy clip round dot sum prod cumsum cumprod max min mean std var all any argmax argmin
-    argsort repeat""".split()
+    argsort repeat byteswap""".split()
 )
 """The methods that copy, and take the parameters of the function of their name."""
 
@@ -108,6 +107,3 @@ CONVERSIONS = frozenset(
     "array asarray ascontiguousarray arange linspace logspace full random.choice".split()
 )
 """The functions that give a plain array, whatever class their operands are of."""
-
-OTHER_CLASSES = ("numpy.ma.", "numpy.mat", "numpy.asmatrix", "numpy.char.", "numpy.rec.")
-"""The beginnings of the names that make a subclass with methods of its own."""
