@@ -16,10 +16,25 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, Fix, Symbol, literal, observed, replace, rule
+from autofix.codemod import (
+    Code,
+    Facts,
+    Finding,
+    Fix,
+    Symbol,
+    literal,
+    method,
+    observed,
+    replace,
+    rule,
+)
+from autofix_codemods.numpy._calls import comes_from, names_any
 
 MESSAGE = "`{}` is an array, which no longer converts to a number"
 SAME = "it is the same number"
+MAKERS = """array asarray zeros ones empty full eye identity arange linspace frombuffer fromfile
+reshape ravel unique outer where nonzero flatnonzero argwhere random""".split()
+"""The names in NumPy that lead to an array whose rank the source shows."""
 
 
 def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
@@ -53,6 +68,7 @@ def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
     breaks_in="numpy 2.4",
     needs_word="numpy",
     explain=explain,
+    applies=lambda facts: names_any(MAKERS, facts),
 )
 def check(node: ast.AST, facts: Facts) -> Iterator[Finding]:
     for value in _taken_as_numbers(node, facts):
@@ -88,8 +104,8 @@ def _holds_numbers_at(array: ast.expr, depth: int, facts: Facts) -> bool:
 
 
 def _rank(node: ast.expr, facts: Facts) -> int | None:
-    """The rank of what is surely an array. Inference is slow, so a NumPy call must lead to it."""
-    if not any(facts.callee(e.node).startswith("numpy.") for e in facts.backward_slice(node)):
+    """The rank of what is surely an array."""
+    if method(node) == "item" or not comes_from(node, MAKERS, facts):
         return None
     shown = facts.value(node, follow_callers=False)
     return shown.rank if shown.is_a("array").is_yes else None

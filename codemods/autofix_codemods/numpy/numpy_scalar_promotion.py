@@ -15,13 +15,17 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Code, Facts, Finding, Fix, Symbol, method, proven, replace, rule
+from autofix_codemods.numpy._calls import comes_from, names_any
 
-FUNCTIONS = {
-    f"numpy.{name}" for name in "sqrt exp log log2 log10 sin cos tanh power float64".split()
-}
+FUNCTIONS = ("sqrt", "exp", "log", "log2", "log10", "sin", "cos", "tanh", "power", "float64")
 NARROW = ("float32", "float16")
 CASTS = ("astype", "float", "double", "half", "type", "type_as")
 OPERATORS = ast.Add | ast.Sub | ast.Mult | ast.Div | ast.Pow
+
+
+def _applies(facts: Facts) -> bool:
+    strings = (e for name in NARROW for e in facts.occurrences(name) if isinstance(e, ast.Constant))
+    return (any(strings) or names_any(NARROW, facts)) and names_any(FUNCTIONS, facts)
 
 
 @rule(
@@ -30,16 +34,13 @@ OPERATORS = ast.Add | ast.Sub | ast.Mult | ast.Div | ast.Pow
     on=ast.BinOp,
     breaks_in="numpy 2.0",
     needs_word="numpy",
-    applies=lambda facts: any(map(facts.occurrences, NARROW)),
+    applies=_applies,
 )
 def check(node: ast.BinOp, facts: Facts) -> Iterator[Finding]:
     if not isinstance(node.op, OPERATORS) or _is_cast(node, facts):
         return
     for array, scalar in ((node.left, node.right), (node.right, node.left)):
-        if isinstance(array, ast.Constant) or not _is_double_scalar(scalar, facts):
-            continue
-        shown = facts.value(array)
-        if shown.kinds != {"array"} or not shown.has_dtype(*NARROW).is_yes or shown.rank == 0:
+        if not (comes_from(scalar, FUNCTIONS, facts) and _is_widened(array, scalar, facts)):
             continue
         new = Code("$float($scalar)", float=Symbol("builtins.float"), scalar=scalar)
         is_refused = bool(facts.roles(node, among=["float32"]))
@@ -51,12 +52,16 @@ def check(node: ast.BinOp, facts: Facts) -> Iterator[Finding]:
         )
 
 
-def _is_double_scalar(node: ast.expr, facts: Facts) -> bool:
-    """Inference is slow, so one of the functions that often get a plain number must lead to it."""
-    if not any(facts.callee(each.node) in FUNCTIONS for each in facts.backward_slice(node)):
+def _is_widened(array: ast.expr, scalar: ast.expr, facts: Facts) -> bool:
+    # What the function shows by itself often spares the search through its callers.
+    local = facts.value(array, follow_callers=False)
+    if local.rank == 0 or not local.kinds <= {"array", None}:
         return False
-    shown = facts.value(node)
-    return shown.kinds == {"array"} and (shown.has_rank(0) & shown.has_dtype("float64")).is_yes
+    shown = facts.value(array)
+    if shown.kinds != {"array"} or shown.rank == 0 or not shown.has_dtype(*NARROW).is_yes:
+        return False
+    other = facts.value(scalar)
+    return other.kinds == {"array"} and (other.has_rank(0) & other.has_dtype("float64")).is_yes
 
 
 def _is_cast(node: ast.expr, facts: Facts) -> bool:

@@ -80,11 +80,10 @@ class Values:
             updates = self._updates(place)
             if updates.is_empty.is_yes:
                 continue
-            old = value_of(self._builder, first, follow_callers)
-            whole = value_of(self._builder, _whole(first), follow_callers)
-            is_array = whole.present.is_a("tensor", "array").is_yes
-            if is_array:
-                old = whole
+            old = value_of(self._builder, _whole(first), follow_callers)
+            is_array = old.present.is_a("tensor", "array").is_yes
+            if not is_array and _whole(first) != first:
+                old = value_of(self._builder, first, follow_callers)
             values = [each for each in updates if not (each.is_in_place and is_array)]
             if not updates.is_complete or (values and depth == _DEEPEST):
                 yield _UNKNOWN
