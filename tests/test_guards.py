@@ -135,6 +135,7 @@ def test_outcome_is_what_python_gives(check, tmp_path, monkeypatch):
     [
         ("if torch.__version__ >= '1.10': pass", "torch==1.9", True),  # Still a plain string.
         ("if NEW: pass", "torch>=1.8", True),
+        ("OK = NEW  # global OK\nif OK: pass", "torch>=1.8", True),
         ("if NEW: pass", "torch>=1.7", None),
         ("if NEW: pass", "torch<1.8", False),
         ("if Version(torch.__version__) >= Version('1.7.1'): pass", "torch>=1.7", None),

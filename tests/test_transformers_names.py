@@ -9,7 +9,7 @@ import pytest
 
 from autofix import Settings, plan
 from autofix_codemods.transformers import _table as table
-from autofix_codemods.transformers._successors import renames
+from autofix_codemods.transformers._successors import RENAMES
 from autofix_codemods.transformers._training_fields import FIELDS
 from installed import exists, load_transformers, look_up
 from programs import run_main
@@ -51,7 +51,7 @@ def test_each_listed_name_is_gone_and_its_fix_runs(module, tmp_path):
 
 
 def test_each_curated_successor_exists():
-    assert [each.new for each in renames().values() if not exists(each.new)] == []
+    assert [each.new for each in RENAMES.values() if not exists(each.new)] == []
 
 
 def test_the_families_copies_of_the_summary_are_alike():

@@ -177,7 +177,7 @@ def test_a_fix_of_a_later_pass_builds_on_the_one_that_made_the_module(box):
     files = {
         "a.py": early,
         "b.py": early,
-        "c.py": f"# Copyright HuggingFace\n{late}",
+        "c.py": f"from ...utils import ModelOutput\n{late}",
         "base.py": "",
     }
     plan = autofix.plan([box.write({f"p/{name}": text for name, text in files.items()}).folder])

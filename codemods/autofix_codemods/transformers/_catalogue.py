@@ -11,45 +11,45 @@ from autofix.codemod import Code, Facts, Row, Symbol, fitting
 from . import _table as table
 from ._help_only_uses import only_informs
 from ._restored import restored
-from ._successors import ADVICE, COPY_IT, PLACEHOLDERS, VALUES, renames
+from ._successors import ADVICE, COPY_IT, PLACEHOLDERS, RENAMES, VALUES
 
 # Other families had other functions under these names.
 _OTHERS_OWN = {r"modeling_(bloom|falcon|idefics|mpt)\._(expand|make_causal)_mask": True}
 
 
-class TransformersCatalogue:
-    def row(self, name: str, at: ast.AST, facts: Facts) -> Row | None:
-        if not (first := table.fate(name)):
-            return None
-        target, place, step, fate = facts.target_at(at), name, first, first
-        while fate.new:
-            place, step = fate.new, fate
-            following = table.fate(place)
-            if following is None or not target.reaches(following.gone):
-                break
-            fate = following
-        owner = table.entry(name.rpartition(".")[0])
-        went_with_module = owner and owner.fate and owner.fate.gone == first.gone
-        is_module = table.entry(name) is not None
-        row = Row(name.rpartition(".")[0] if went_with_module else name, first.gone)
-        if not fate.new:
-            return _curated(replace(row, old=name, is_module=is_module), place, at, facts)
-        if step.at_top_since and step.since and not target.always_has(step.since):
-            top = f"{table.PACKAGE}.{place.rpartition('.')[2]}"
-            return replace(row, new=Symbol(top), needs=step.at_top_since)
-        new = Symbol(place, place if is_module else None)
-        return replace(row, new=new, needs=step.since, is_module=is_module)
+def row_of(name: str, at: ast.AST, facts: Facts) -> Row | None:
+    if not (first := table.fate(name)):
+        return None
+    target, place, step, fate = facts.target_at(at), name, first, first
+    while fate.new:
+        place, step = fate.new, fate
+        following = table.fate(place)
+        if following is None or not target.reaches(following.gone):
+            break
+        fate = following
+    owner = table.entry(name.rpartition(".")[0])
+    went_with_module = owner and owner.fate and owner.fate.gone == first.gone
+    is_module = table.entry(name) is not None
+    row = Row(name.rpartition(".")[0] if went_with_module else name, first.gone)
+    if not fate.new:
+        return _curated(replace(row, old=name, is_module=is_module), place, at, facts)
+    if step.at_top_since and step.since and not target.always_has(step.since):
+        top = f"{table.PACKAGE}.{place.rpartition('.')[2]}"
+        return replace(row, new=Symbol(top), needs=step.at_top_since)
+    new = Symbol(place, place if is_module else None)
+    return replace(row, new=new, needs=step.since, is_module=is_module)
 
-    def starred(self, module: str) -> Mapping[str, str]:
-        entry = table.entry(module)
-        fates = entry.names | entry.unstarred if entry else {}
-        return {word: fate.gone for word, fate in fates.items() if not word.startswith("_")}
+
+def lost_by_star(module: str) -> Mapping[str, str]:
+    entry = table.entry(module)
+    fates = entry.names | entry.unstarred if entry else {}
+    return {word: fate.gone for word, fate in fates.items() if not word.startswith("_")}
 
 
 def _curated(row: Row, place: str, at: ast.AST, facts: Facts) -> Row:
     """Looks a name without a successor up in the curated lists, by the last `place` it had."""
     word = place.rpartition(".")[2]
-    if renamed := fitting(renames(), place):
+    if renamed := fitting(RENAMES, place):
         return replace(row, new=Symbol(renamed.new), needs=renamed.needs, assumes=renamed.assumes)
     if (definition := restored(word)) and not fitting(_OTHERS_OWN, place):
         return replace(row, new=definition, is_stand_in=True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Library, ProjectModule, Site, statements
+from autofix.codemod import Facts, Library, ProjectModule, import_prefixes, statements
 
 from . import _table as table
 
@@ -43,22 +43,8 @@ def lost_imports(facts: Facts) -> Iterator[tuple[ast.ImportFrom, str]]:
 
 def _is_top_level(facts: Facts) -> bool:
     """Whether the project imports the file by its bare name only, so that it has no package."""
-    path = facts.module.path
-    if facts.names.module_of(ProjectModule(path.parent)):
-        return False
-    importers = facts.references.importers(facts.module)
-    spellings = {name for each in importers for name in _imported_names(each)}
-    own = {name for name in spellings if name.rpartition(".")[2] == path.stem}
-    return {name for name in own if not table.is_inside(name)} == {path.stem}
-
-
-def _imported_names(file: Site) -> Iterator[str]:
-    for node in ast.walk(file.node):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield (origin := "." * node.level + (node.module or ""))
-            yield from (f"{origin}.{alias.name}" for alias in node.names)
+    is_in_package = facts.names.module_of(ProjectModule(facts.module.path.parent))
+    return not is_in_package and import_prefixes(facts) == {""}
 
 
 def _leads_nowhere(statement: ast.ImportFrom, facts: Facts) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from autofix.codemod import (
@@ -24,7 +24,7 @@ from autofix.codemod import (
     rename_option,
 )
 
-from ._forwarding import UNSHARED, is_partial, is_unshared
+from ._forwarding import in_dict, is_partial
 from ._tokenizers import is_list, is_text
 
 KEYWORDS = (
@@ -73,9 +73,8 @@ class Encoding:
             remove=self.remove,
             add=self.add,
         ).inside(self.facts.module)
-        fix = Fix(
-            "it pads and truncates as before", [edit], self.requires, needs="transformers 3.2"
-        )
+        reason = "it pads and truncates as before"
+        fix = Fix(reason, [edit], self.requires, needs="transformers 3.2")
         return None if self.obstacle else fix
 
     def call_the_tokenizer(self, is_batch: bool) -> None:
@@ -94,12 +93,8 @@ class Encoding:
         for text in texts:
             self._keep_batch(text) if is_batch else self._keep_single(text)
         self.requires["the `**` argument holds no old keyword"] = proven(self._shows_keywords())
-        overflow = "return_overflowing_tokens"
-        asks = (
-            literal(self.given[overflow])
-            if overflow in self.given
-            else self.options.named(overflow)
-        )
+        key = "return_overflowing_tokens"
+        asks = literal(self.given[key]) if key in self.given else self.options.named(key)
         claim = "the code takes overflowing tokens as further rows, as a fast tokenizer gave them"
         self.requires[claim] = proven(not asks)
 
@@ -167,12 +162,9 @@ class Encoding:
 
 
 def spread_findings(
-    call: ast.Call,
-    options: Options,
-    is_alike: Callable[[Site], Answer],
-    when: Mapping[str, Answer],
-    facts: Facts,
+    call: ast.Call, gets_it: Callable[[Site], Answer], facts: Facts
 ) -> Iterator[Finding]:
+    options = options_of(facts.site(call), facts.defuse)
     names = {each.name for each in options.entries} | {keyword.arg for keyword in call.keywords}
     for option in options.named(*RENAMED, "pad_to_max_length"):
         if not literal(option.value.node):
@@ -184,13 +176,9 @@ def spread_findings(
             encoding = Encoding(table, facts.about(option.key))
             encoding.keep_padding()
             fix = encoding.fix()
-        yield Finding(
-            option.key,
-            f"tokenizers no longer take `{option.name}`",
-            fix=fix and fix.given(UNSHARED, is_unshared(options, is_alike)),
-            advice="" if fix else f"Pass `{new or _PADDED}`.",
-            when={**when, "the call gets it": options.holds(option.name)},
-        )
+        message, advice = f"tokenizers no longer take `{option.name}`", f"Pass `{new or _PADDED}`."
+        found = Finding(option.key, message, fix=fix, advice=advice)
+        yield in_dict(found, option, facts.site(call), gets_it, facts)
 
 
 def _whole_table(call: ast.Call, options: Options, option: Option) -> ast.Call | None:

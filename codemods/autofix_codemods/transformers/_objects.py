@@ -36,20 +36,6 @@ def library_class(cls: Class | None, kind: Kind, facts: Facts) -> str:
     return next(names, "").rpartition(".")[2]
 
 
-def classes_named(site: Site, facts: Facts) -> list[Class]:
-    """The classes that an expression can stand for. It is empty unless the source shows all."""
-    if is_super(site.node):
-        return list(filter(None, [facts.classes.around(site)]))
-    found = [facts.names.resolve(each.module, each.node) for each in facts.instances.sources(site)]
-    classes = [
-        each
-        for each in found
-        if isinstance(each, Library)
-        or (isinstance(each, Site) and isinstance(each.node, ast.ClassDef))
-    ]
-    return classes if len(classes) == len(found) else []
-
-
 def receiver(member: Site) -> Site:
     """The `x` of `x.name` or `x.name(...)`. Any other callee is its own receiver."""
     match member.node:
@@ -61,7 +47,7 @@ def receiver(member: Site) -> Site:
 def objects(site: Site, facts: Facts) -> Found[Instance]:
     """What an expression can hold, with the training arguments that the library hands out."""
     if is_super(site.node):
-        return Found(tuple(Instance(cls, site) for cls in classes_named(site, facts)))
+        return Found(tuple(Instance(cls, site) for cls in facts.instances.classes_named(site)))
     found, missing = list[Instance](), ""
     for source in facts.instances.sources(site):
         made = [Instance(cls, source) for cls in facts.instances.classes_of(source)]
@@ -101,10 +87,8 @@ def _handed_out(source: Site, facts: Facts) -> Iterator[Instance]:
             yield from [arguments] * bool(event and is_event(source.at(event), facts))
         case ast.Subscript(_, ast.Constant(int(index))), _:
             yield from _parsed(source, index, facts)
-        case ast.Name(ctx=ast.Store()) | ast.Attribute(ctx=ast.Store()) as target, ast.Tuple(
-            targets
-        ) | ast.List(targets):
-            yield from _parsed(source, targets.index(target), facts)
+        case _, ast.Tuple(targets, ast.Store()) | ast.List(targets, ast.Store()):
+            yield from _parsed(source, [*map(source.at, targets)].index(source), facts)
 
 
 def is_event(function: Site, facts: Facts) -> bool:
@@ -122,7 +106,16 @@ def _parsed(source: Site, index: int, facts: Facts) -> Iterator[Instance]:
                     listed = facts.defuse.origin(parser.origin.at(given)).node
                     items = listed.elts if isinstance(listed, ast.Tuple | ast.List) else [given]
                     for named in map(parser.origin.at, items[index : index + 1]):
-                        yield from (Instance(cls, named) for cls in classes_named(named, facts))
+                        classes = facts.instances.classes_named(named)
+                        yield from (Instance(cls, named) for cls in classes)
+
+
+def is_about(call: Site, path: Site, facts: Facts) -> bool:
+    """Whether a call's first argument comes from sources that are written as those of a path."""
+    assert isinstance(call.node, ast.Call)
+    both = [*map(call.at, call.node.args[:1]), path]
+    *given, wanted = ({ast.dump(s.node) for s in facts.instances.sources(each)} for each in both)
+    return given == [wanted]
 
 
 def declares(cls: Site, name: str, facts: Facts) -> bool:
@@ -132,27 +125,10 @@ def declares(cls: Site, name: str, facts: Facts) -> bool:
     return name in fields or facts.classes.declared(cls, name) is not None
 
 
-def own_classes(found: Instance, facts: Facts) -> list[Site]:
-    """The project's classes whose methods may run on the object."""
-    if isinstance(found.cls, Library):
-        return []
-    return [*(facts.classes.own if found.is_exact else facts.classes.family)(found.cls)]
-
-
 def has_own(found: Instance, name: str, facts: Facts) -> bool:
     """Whether the project's part of the object's class declares the name or sets it on `self`."""
-    return any(
-        declares(cls, name, facts)
-        or any(map(_is_set_on_self, cls.module.occurrences(name, cls.node)))
-        for cls in own_classes(found, facts)
-    )
-
-
-def _is_set_on_self(node: ast.AST) -> bool:
-    match node:
-        case ast.Attribute(ast.Name("self"), _, ast.Store()):
-            return True
-    return False
+    owners = facts.instances.family(found)
+    return any(declares(c, name, facts) or any(facts.instances.stores(c, name)) for c in owners)
 
 
 def is_missing(read: ast.Attribute, kind: Kind, facts: Facts) -> Answer:
@@ -165,3 +141,19 @@ def is_missing(read: ast.Attribute, kind: Kind, facts: Facts) -> Answer:
         return NO
     is_set = stores.any(lambda store: is_instance(receiver(store), kind, facts))
     return ~(is_set | facts.is_guarded(read, errors=["AttributeError"], names=[name]))
+
+
+def field_users(name: str, facts: Facts, *forms: type[ast.AST]) -> Found[Site]:
+    """The objects that may be training arguments, and on which the project uses that field.
+
+    `Load` and `Store` are the forms of an attribute, and `Constant` is a lookup by a string.
+    """
+    named, found = facts.references.named(name, facts.file), []
+    for each in named:
+        match each.node, each.module.parent(each.node):
+            case ast.Attribute(owner, _, form), _ if type(form) in forms:
+                found.append(each.at(owner))
+            case ast.Constant(), ast.Call(ast.Name("getattr" | "hasattr" | "setattr"), [owner, *_]):
+                found += [each.at(owner)] * (ast.Constant in forms)
+    possible = (each for each in found if not is_instance(each, ARGUMENTS, facts).is_no)
+    return Found(tuple(possible), named.missing)

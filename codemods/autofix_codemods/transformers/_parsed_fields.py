@@ -15,14 +15,19 @@ from autofix.codemod import (
     replace,
 )
 
+from ._objects import field_users
 from ._training_fields import FIELDS
 
+# A field that changed the training stays out of the parser, which then goes on refusing it.
+KEPT = [
+    name for name, old in FIELDS.items() if not (old.new or old.advice or name == "logging_dir")
+]
 _SUBCLASS = '''\
 @dataclasses.dataclass
 class Script{base}(transformers.{base}):
     """Adds the options that this script reads and transformers has dropped."""
 
-    {field}'''
+    {fields}'''
 
 
 def is_parsed(found: Instance, facts: Facts) -> bool:
@@ -30,18 +35,24 @@ def is_parsed(found: Instance, facts: Facts) -> bool:
     return facts.names.resolve(found.origin.module, found.origin.node) == found.cls
 
 
-def declaration(name: str, parsed: Instance) -> Edit | None:
+def declaration(name: str, parsed: Instance, facts: Facts) -> Edit | None:
     """Declares the field in the class that the parser gets, or in a new subclass of it."""
-    (cls, origin), default = parsed, ast.literal_eval(FIELDS[name].default)
-    field = f"{name}: {type(default).__name__} = {FIELDS[name].default}"
-    if default is None or not isinstance(origin.node, ast.expr):
-        return None
+    cls, origin = parsed
     if isinstance(cls, Site):
-        return add_attribute(cls, field) if _is_dataclass(cls) else None
+        return add_attribute(cls, _field(name)) if _is_dataclass(cls) else None
+    assert isinstance(origin.node, ast.expr)
+    # The subclass has each field that is read, so that all their fixes add the same one.
+    read = (each for each in KEPT if each == name or field_users(each, facts, ast.Load).items)
     base = cls.name.rpartition(".")[2]
-    source = _SUBCLASS.format(base=base, field=field)
+    source = _SUBCLASS.format(base=base, fields="\n    ".join(map(_field, read)))
     subclass = Definition(f"Script{base}", source, ["dataclasses", "transformers"])
     return replace(origin.node, subclass).inside(origin.module)
+
+
+def _field(name: str) -> str:
+    default = FIELDS[name].default
+    kind = "int" if default == "None" else type(ast.literal_eval(default)).__name__
+    return f"{name}: {kind} = {default}"
 
 
 def _is_dataclass(cls: Site) -> bool:

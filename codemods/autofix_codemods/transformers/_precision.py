@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Site, always_follows, can_follow, last_name, method
+from autofix.codemod import Facts, Site, always_follows, call_on, can_follow, last_name, method
 
 from ._objects import receiver
 
@@ -32,18 +32,6 @@ def half_saves(facts: Facts) -> list[Site]:
         return []
     saves = facts.references.method_calls("save_pretrained", facts.file)
     return [save for save in saves if any(d in _HALVES for d in _dtypes(receiver(save), facts))]
-
-
-def is_same_place(save: Site, load: Site, facts: Facts) -> bool:
-    match save.node, load.node:
-        case ast.Call(_, [written, *_]), ast.Call(_, [read, *_]):
-            saved, loaded = (
-                {ast.dump(each.node) for each in facts.instances.sources(path)}
-                for path in (save.at(written), load.at(read))
-            )
-            is_near = save.module is load.module or isinstance(written, ast.Constant)
-            return saved == loaded and is_near
-    return False
 
 
 def _dtypes(model: Site, facts: Facts, depth: int = 0) -> Iterator[str]:
@@ -77,10 +65,8 @@ def _dtypes(model: Site, facts: Facts, depth: int = 0) -> Iterator[str]:
 
 def _call_on(model: Site) -> Site | None:
     """The call of a method that returns the model, maybe in another dtype."""
-    match list(model.module.ancestors(model.node))[:2]:
-        case [ast.Attribute(_, name) as member, ast.Call(callee) as call] if callee is member:
-            return model.at(call) if name in (*_DTYPES, *_RETURN_THE_MODEL) else None
-    return None
+    call = call_on(model)
+    return model.at(call) if call and method(call) in (*_DTYPES, *_RETURN_THE_MODEL) else None
 
 
 def _cast(call: ast.AST) -> str:

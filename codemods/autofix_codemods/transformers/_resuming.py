@@ -16,6 +16,7 @@ from autofix.codemod import (
     Operand,
     Site,
     all_of,
+    bind,
     change_call,
     literal,
     method,
@@ -23,12 +24,12 @@ from autofix.codemod import (
 )
 
 from ._forwarding import HANDED_ON, reaches_library
-from ._objects import TRAINER, instances, is_instance, receiver
+from ._objects import TRAINER, instances, is_about, is_instance, receiver
 
 _RESUMABLE = Definition(
-    "resumable",
+    "checkpoint_or_none",
     '''\
-def resumable(folder):
+def checkpoint_or_none(folder):
     """The folder if it holds a saved training state. Otherwise None, which starts afresh."""
     files = ("trainer_state.json", "optimizer.pt")
     has_state = folder and any(os.path.isfile(os.path.join(folder, name)) for name in files)
@@ -56,28 +57,15 @@ def resumed(call: ast.Call, path: ast.expr, facts: Facts) -> Iterator[Finding]:
         breaks_in="transformers 5.0",
         when={
             "it is a trainer": is_instance(receiver(site), TRAINER, facts),
-            HANDED_ON: reaches_library(site, classes, "model_path", facts, "train"),
+            HANDED_ON: reaches_library(site, classes, "train", "model_path", facts),
         },
     )
 
 
 def _is_loaded_from(path: Site, trainer: Instance, facts: Facts) -> Answer:
     """Whether each `from_pretrained` that makes the trainer's model is given that folder."""
-    match trainer.origin.node:
-        case ast.Call(_, first, keywords):
-            models = [*first[:1], *(each.value for each in keywords if each.arg == "model")]
-        case _:
-            models = []
-    made = [each for model in models for each in facts.instances.sources(trainer.origin.at(model))]
-    loaded = [
-        _spellings(each.at(each.node.args[0]), facts)
-        for each in made
-        if isinstance(each.node, ast.Call)
-        and each.node.args
-        and method(each.node) == "from_pretrained"
-    ]
-    return proven(bool(loaded) and all(each == _spellings(path, facts) for each in loaded))
-
-
-def _spellings(path: Site, facts: Facts) -> set[str]:
-    return {ast.dump(source.node) for source in facts.instances.sources(path)}
+    made = trainer.origin
+    given = bind(made.node, "model=, *rest, **rest") if isinstance(made.node, ast.Call) else None
+    models = facts.instances.sources(made.at(given["model"])) if given else []
+    loads = [each for each in models if method(each.node) == "from_pretrained"]
+    return proven(bool(loads) and all(is_about(load, path, facts) for load in loads))

@@ -27,74 +27,71 @@ _LABELS = "its callers pass the targets as `labels`"
 _BERT_LEGACY = "models.bert.tokenization_bert_legacy"
 
 
-def renames() -> dict[str, Renamed]:
-    return {
-        r"(Bert|Roberta|XLNet|Bart)LayerNorm|modeling_bart\.LayerNorm": Renamed(
-            "torch.nn.LayerNorm"
-        ),
-        # These three files had the tanh form under the plain name.
-        r"modeling_(gpt2|openai|xlnet)\.gelu": _library("activations.gelu_new", "2.5"),
-        r"gelu|_gelu_python": Renamed("torch.nn.functional.gelu", "torch 1.2"),
-        r"swish|_silu_python": Renamed("torch.nn.functional.silu", "torch 1.7"),
-        r"mish|_mish_python": Renamed("torch.nn.functional.mish", "torch 1.9"),
-        r"modeling_gpt2\.MLP": _model("gpt2", "GPT2MLP", "4.6"),
-        # Each family has a copy of these, and the copies are alike.
-        r"SequenceSummary": _model("gpt2", "GPT2SequenceSummary", "4.52"),
-        r"PoolerStartLogits": _model("xlm", "XLMPoolerStartLogits", "4.52"),
-        r"PoolerEndLogits": _model("xlm", "XLMPoolerEndLogits", "4.52"),
-        r"PoolerAnswerClass": _model("xlm", "XLMPoolerAnswerClass", "4.52"),
-        r"SQuADHead": _model("xlm", "XLMSQuADHead", "4.52"),
-        r"SquadHeadOutput": _model("xlm", "XLMSquadHeadOutput", "4.52"),
-        r"T5DenseReluDense": _model(
-            "t5", "T5DenseActDense", "4.20", 'the config has `feed_forward_proj="relu"`'
-        ),
-        r"T5DenseGatedGeluDense": _model(
-            "t5", "T5DenseGatedActDense", "4.20", 'the config has `feed_forward_proj="gated-gelu"`'
-        ),
-        r"T5WithLMHeadModel": _library("T5ForConditionalGeneration", "2.6", _LABELS),
-        r"BartForMaskedLM": _library("BartForConditionalGeneration", "2.6", _LABELS),
-        r"AutoModelForVision2Seq": _library("AutoModelForImageTextToText", "4.46"),
-        r"MT5Tokenizer": _library("T5Tokenizer", "2.3"),
-        r"MT5TokenizerFast": _library("T5TokenizerFast", "3.4"),
-        r"BasicTokenizer": _library(f"{_BERT_LEGACY}.BasicTokenizer", "5.0"),
-        r"WordpieceTokenizer": _library(f"{_BERT_LEGACY}.WordpieceTokenizer", "5.0"),
-        r"whitespace_tokenize": _library(f"{_BERT_LEGACY}.whitespace_tokenize", "5.0"),
-        r"tokenization_\w*bert\.load_vocab": _library(f"{_BERT_LEGACY}.load_vocab", "5.0"),
-        r"bytes_to_unicode": _library("convert_slow_tokenizer.bytes_to_unicode", "4.41"),
-        r"add_start_docstrings_to_callable": _library(
-            "file_utils.add_start_docstrings_to_model_forward", "3.5"
-        ),
-        r"CausalLMOutputWithPastAndCrossAttentions": _library(
-            "modeling_outputs.CausalLMOutputWithCrossAttentions", "3.5"
-        ),
-        r"(GreedySearch|Sample|ContrastiveSearch)DecoderOnlyOutput": _library(
-            "generation.GenerateDecoderOnlyOutput", "4.37"
-        ),
-        r"(GreedySearch|Sample|ContrastiveSearch)EncoderDecoderOutput": _library(
-            "generation.GenerateEncoderDecoderOutput", "4.37"
-        ),
-        r"Beam(Search|Sample)DecoderOnlyOutput": _library(
-            "generation.GenerateBeamDecoderOnlyOutput", "4.37"
-        ),
-        r"Beam(Search|Sample)EncoderDecoderOutput": _library(
-            "generation.GenerateBeamEncoderDecoderOutput", "4.37"
-        ),
-        r"(GreedySearch|Sample|ContrastiveSearch)Output": _library(
-            "generation.utils.GenerateNonBeamOutput", "4.37"
-        ),
-        r"Beam(Search|Sample)Output": _library("generation.utils.GenerateBeamOutput", "4.37"),
-        r"LogitsWarper": _library("LogitsProcessor", "3.5"),
-        r"EvaluationStrategy": _library("IntervalStrategy", "4.4"),
-        r"is_tpu_available": _library("is_torch_xla_available", "4.39"),
-        r"is_torch_bf16_available": _library("utils.is_torch_bf16_gpu_available", "4.21"),
-        r"_model_unwrap": _library("modeling_utils.unwrap_model", "4.4"),
-        r"cached_property": Renamed("functools.cached_property", "python 3.8"),
-        r"importlib_metadata": Renamed("importlib.metadata", "python 3.8"),
-        r"get_full_repo_name": Renamed("huggingface_hub.get_full_repo_name"),
-        r"(PYTORCH_)?TRANSFORMERS_CACHE|PYTORCH_PRETRAINED_BERT_CACHE|default_cache_path": Renamed(
-            "huggingface_hub.constants.HF_HUB_CACHE", "transformers 4.36"
-        ),
-    }
+RENAMES = {
+    r"(Bert|Roberta|XLNet|Bart)LayerNorm|modeling_bart\.LayerNorm": Renamed("torch.nn.LayerNorm"),
+    # These three files had the tanh form under the plain name.
+    r"modeling_(gpt2|openai|xlnet)\.gelu": _library("activations.gelu_new", "2.5"),
+    r"gelu|_gelu_python": Renamed("torch.nn.functional.gelu", "torch 1.2"),
+    r"swish|_silu_python": Renamed("torch.nn.functional.silu", "torch 1.7"),
+    r"mish|_mish_python": Renamed("torch.nn.functional.mish", "torch 1.9"),
+    r"modeling_gpt2\.MLP": _model("gpt2", "GPT2MLP", "4.6"),
+    # Each family has a copy of these, and the copies are alike.
+    r"SequenceSummary": _model("gpt2", "GPT2SequenceSummary", "4.52"),
+    r"PoolerStartLogits": _model("xlm", "XLMPoolerStartLogits", "4.52"),
+    r"PoolerEndLogits": _model("xlm", "XLMPoolerEndLogits", "4.52"),
+    r"PoolerAnswerClass": _model("xlm", "XLMPoolerAnswerClass", "4.52"),
+    r"SQuADHead": _model("xlm", "XLMSQuADHead", "4.52"),
+    r"SquadHeadOutput": _model("xlm", "XLMSquadHeadOutput", "4.52"),
+    r"T5DenseReluDense": _model(
+        "t5", "T5DenseActDense", "4.20", 'the config has `feed_forward_proj="relu"`'
+    ),
+    r"T5DenseGatedGeluDense": _model(
+        "t5", "T5DenseGatedActDense", "4.20", 'the config has `feed_forward_proj="gated-gelu"`'
+    ),
+    r"T5WithLMHeadModel": _library("T5ForConditionalGeneration", "2.6", _LABELS),
+    r"BartForMaskedLM": _library("BartForConditionalGeneration", "2.6", _LABELS),
+    r"AutoModelForVision2Seq": _library("AutoModelForImageTextToText", "4.46"),
+    r"MT5Tokenizer": _library("T5Tokenizer", "2.3"),
+    r"MT5TokenizerFast": _library("T5TokenizerFast", "3.4"),
+    r"BasicTokenizer": _library(f"{_BERT_LEGACY}.BasicTokenizer", "5.0"),
+    r"WordpieceTokenizer": _library(f"{_BERT_LEGACY}.WordpieceTokenizer", "5.0"),
+    r"whitespace_tokenize": _library(f"{_BERT_LEGACY}.whitespace_tokenize", "5.0"),
+    r"tokenization_\w*bert\.load_vocab": _library(f"{_BERT_LEGACY}.load_vocab", "5.0"),
+    r"bytes_to_unicode": _library("convert_slow_tokenizer.bytes_to_unicode", "4.41"),
+    r"add_start_docstrings_to_callable": _library(
+        "file_utils.add_start_docstrings_to_model_forward", "3.5"
+    ),
+    r"CausalLMOutputWithPastAndCrossAttentions": _library(
+        "modeling_outputs.CausalLMOutputWithCrossAttentions", "3.5"
+    ),
+    r"(GreedySearch|Sample|ContrastiveSearch)DecoderOnlyOutput": _library(
+        "generation.GenerateDecoderOnlyOutput", "4.37"
+    ),
+    r"(GreedySearch|Sample|ContrastiveSearch)EncoderDecoderOutput": _library(
+        "generation.GenerateEncoderDecoderOutput", "4.37"
+    ),
+    r"Beam(Search|Sample)DecoderOnlyOutput": _library(
+        "generation.GenerateBeamDecoderOnlyOutput", "4.37"
+    ),
+    r"Beam(Search|Sample)EncoderDecoderOutput": _library(
+        "generation.GenerateBeamEncoderDecoderOutput", "4.37"
+    ),
+    r"(GreedySearch|Sample|ContrastiveSearch)Output": _library(
+        "generation.utils.GenerateNonBeamOutput", "4.37"
+    ),
+    r"Beam(Search|Sample)Output": _library("generation.utils.GenerateBeamOutput", "4.37"),
+    r"LogitsWarper": _library("LogitsProcessor", "3.5"),
+    r"EvaluationStrategy": _library("IntervalStrategy", "4.4"),
+    r"is_tpu_available": _library("is_torch_xla_available", "4.39"),
+    r"is_torch_bf16_available": _library("utils.is_torch_bf16_gpu_available", "4.21"),
+    r"_model_unwrap": _library("modeling_utils.unwrap_model", "4.4"),
+    r"cached_property": Renamed("functools.cached_property", "python 3.8"),
+    r"importlib_metadata": Renamed("importlib.metadata", "python 3.8"),
+    r"get_full_repo_name": Renamed("huggingface_hub.get_full_repo_name"),
+    r"(PYTORCH_)?TRANSFORMERS_CACHE|PYTORCH_PRETRAINED_BERT_CACHE|default_cache_path": Renamed(
+        "huggingface_hub.constants.HF_HUB_CACHE", "transformers 4.36"
+    ),
+}
 
 
 VALUES = {

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 
 from autofix.codemod import (
     Answer,
@@ -26,16 +25,12 @@ from autofix.codemod import (
     rename_option,
 )
 
-from ._forwarding import HANDED_ON, UNSHARED, constructed, is_partial, is_unshared, reaches_library
-from ._objects import ARGUMENTS
+from ._forwarding import LibraryMethod, is_partial
+from ._objects import ARGUMENTS, field_users, is_instance
 from ._training_fields import FIELDS, Field
-from ._training_uses import accesses, is_any_arguments, lookups
 
+CONSTRUCTOR = LibraryMethod(ARGUMENTS)
 _REASON = "it trains with the same settings"
-
-
-def reaches(call: Site, keyword: str | None, facts: Facts) -> Answer:
-    return reaches_library(call, constructed(call, ARGUMENTS, facts), keyword, facts)
 
 
 @dataclass
@@ -63,7 +58,7 @@ class Rewrite:
             return ""
         if options_of(self.facts.site(self.call), self.facts.defuse).named(old.new):
             return f"Pass only `{old.new}`, with the value that should count."
-        self.requires |= _unseen_by_name(name, self.facts)
+        self.requires |= _renamable(name, self.call, self.facts)
         if name == "warmup_ratio":
             return self._warm_up(value, given.get(old.new))
         if old.new in given or old.new in self.rename.values():
@@ -80,7 +75,7 @@ class Rewrite:
         if steps is not None and isinstance(steps, ast.Constant) and steps.value:
             self.remove.append(ratio)
             return ""
-        if (is_read := self._is_read("warmup_steps")).is_yes:
+        if (is_read := _is_used("warmup_steps", self.call, self.facts)).is_yes:
             return (
                 "Pass it as `warmup_steps`. The project reads that field, and has to call "
                 "`get_warmup_steps(total)` instead, as it would get the fraction."
@@ -95,7 +90,7 @@ class Rewrite:
 
     def _drop(self, name: str, value: ast.expr) -> str:
         """The trainer does without the field. Code that reads it back gets a plain attribute."""
-        is_read, statement = self._is_read(name), self.facts.parent(self.call)
+        is_read, statement = _is_used(name, self.call, self.facts), self.facts.parent(self.call)
         if not is_read.is_no and isinstance(statement, ast.Assign):
             target = statement.targets[0]
             is_moved_past = last_name(target) in map(last_name, ast.walk(value))
@@ -110,22 +105,17 @@ class Rewrite:
         self.remove.append(value)
         return ""
 
-    def _is_read(self, name: str) -> Answer:
-        return _is_read(name, self.call, self.facts)
+
+def _is_used(name: str, call: ast.Call, facts: Facts, *forms: type[ast.AST]) -> Answer:
+    """Whether code uses a field of training arguments, other than to pass it to this call."""
+    users = field_users(name, facts, *forms or (ast.Load, ast.Constant))
+    outside = users.where(lambda each: call not in each.module.ancestors(each.node))
+    return outside.any(lambda each: is_instance(each, ARGUMENTS, facts))
 
 
-def _is_read(name: str, call: ast.Call, facts: Facts) -> Answer:
-    """Whether code reads a field of training arguments, other than to pass it to this call."""
-    reads = accesses(name, ast.Load, facts)
-    outside = reads.where(lambda each: call not in each.module.ancestors(each.node))
-    return is_any_arguments(outside, facts) | is_any_arguments(lookups(name, facts), facts)
-
-
-def _unseen_by_name(name: str, facts: Facts) -> dict[str, Answer]:
+def _renamable(name: str, call: ast.Call, facts: Facts) -> dict[str, Answer]:
     """After a rename, `getattr` with a default would silently give that default."""
-    return {
-        f"no code looks `{name}` up by a string": ~is_any_arguments(lookups(name, facts), facts)
-    }
+    return {f"no code looks `{name}` up by a string": ~_is_used(name, call, facts, ast.Constant)}
 
 
 def _droppable(name: str, value: Site, is_read: Answer, facts: Facts) -> dict[str, Answer]:
@@ -151,21 +141,15 @@ def spread_findings(call: ast.Call, gone: Sequence[str], facts: Facts) -> Iterat
     for option in options.named(*gone):
         name, old, fix = option.name, FIELDS[option.name], None
         if old.new and old.new not in names and old.write == "$value":
-            requires = _unseen_by_name(name, facts)
+            requires = _renamable(name, call, facts)
             if old.read != "$value":
-                requires[f"no code reads `{old.new}`"] = ~_is_read(old.new, call, facts)
+                requires[f"no code reads `{old.new}`"] = ~_is_used(old.new, call, facts)
             edits = [rename_option(option, old.new)]
             fix = Fix(_REASON, edits, requires, needs=f"transformers {old.since}")
         elif not (old.new or old.advice):
-            requires = _droppable(name, option.value, _is_read(name, call, facts), facts)
+            requires = _droppable(name, option.value, _is_used(name, call, facts), facts)
             fix = Fix(_REASON, [remove_option(option)], requires)
-        is_private = is_unshared(options, partial(reaches, keyword=name, facts=facts))
         advice = f"Pass `{old.new}` instead." if old.new else old.advice or "Leave it out."
-        fix = fix and fix.given(UNSHARED, is_private)
-        yield Finding(
-            option.key,
-            f"`TrainingArguments` no longer takes `{name}`",
-            fix=fix,
-            advice="" if fix and fix.holds.is_yes else advice,
-            when={HANDED_ON: reaches(site, name, facts), "the call gets it": options.holds(name)},
-        )
+        message = f"`TrainingArguments` no longer takes `{name}`"
+        found = Finding(option.key, message, fix=fix, advice=advice)
+        yield CONSTRUCTOR.in_dict(found, option, site, facts)

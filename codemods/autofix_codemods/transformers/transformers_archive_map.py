@@ -19,7 +19,7 @@ from autofix.codemod import Code, Facts, Finding, Fix, Instance, replace
 
 from ._gate import library_rule
 from ._help_only_uses import only_informs
-from ._objects import classes_named, has_own, is_missing, library_class
+from ._objects import has_own, is_missing, library_class
 
 NAMES = ("pretrained_config_archive_map", "pretrained_model_archive_map")
 
@@ -31,7 +31,7 @@ def check(node: ast.Attribute, facts: Facts) -> Iterator[Finding]:
     if node.attr not in NAMES or not isinstance(node.ctx, ast.Load):
         return
     owner = facts.site(node.value)
-    classes = [cls for cls in classes_named(owner, facts) if library_class(cls, "", facts)]
+    classes = [c for c in facts.instances.classes_named(owner) if library_class(c, "", facts)]
     if all(has_own(Instance(cls, owner), node.attr, facts) for cls in classes):
         return
     fix = Fix(

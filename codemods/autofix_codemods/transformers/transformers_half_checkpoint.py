@@ -29,10 +29,10 @@ from autofix.codemod import (
     proven,
 )
 
-from ._forwarding import loaded, reaches_library
+from ._forwarding import FROM_PRETRAINED
 from ._gate import library_rule
-from ._objects import library_class
-from ._precision import half_saves, is_cast_at_once, is_same_place
+from ._objects import is_about, library_class
+from ._precision import half_saves, is_cast_at_once
 
 MESSAGE = "a half-precision checkpoint is no longer loaded as float32"
 PUBLISHED_IN_HALF = tuple(
@@ -54,10 +54,13 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         return
     if any(keyword.arg in SET_THE_DTYPE for keyword in call.keywords):
         return
-    site, path, saves = facts.site(call), call.args[0], half_saves(facts)
-    here = [save for save in saves if is_same_place(save, site, facts)]
-    is_near = literal(path) is ... and any(save.module is site.module for save in saves)
-    if not (here or is_near or _is_published_in_half(path, facts)):
+    site, path, saves = facts.site(call), facts.site(call.args[0]), half_saves(facts)
+    near = [save for save in saves if save.module is site.module]
+    # A computed path may be written alike in another file, and be another place.
+    is_fixed = saves and all(literal(s.node) is not ... for s in facts.instances.sources(path))
+    here = [save for save in (saves if is_fixed else near) if is_about(save, path, facts)]
+    is_near = near and literal(path.node) is ...
+    if not (here or is_near or _is_published_in_half(call.args[0], facts)):
         return
     if not _loads_a_model(site, facts) or is_cast_at_once(site, facts):
         return
@@ -85,11 +88,10 @@ def _is_published_in_half(path: ast.expr, facts: Facts) -> bool:
 
 def _loads_a_model(call: Site, facts: Facts) -> bool:
     """Whether the call leaves the dtype of a model to the library."""
-    classes = loaded(call, facts)
-    names = [library_class(cls, "", facts) for cls in classes]
+    names = [library_class(cls, "", facts) for cls in FROM_PRETRAINED.classes(call, facts)]
     return (
         all("Model" in name or name.partition("For")[2][:1].isupper() for name in names)
-        and reaches_library(call, classes, "dtype", facts, "from_pretrained").is_yes
+        and FROM_PRETRAINED.gets(call, "dtype", facts).is_yes
         and options_of(call, facts.defuse).holds(*SET_THE_DTYPE).is_no
     )
 

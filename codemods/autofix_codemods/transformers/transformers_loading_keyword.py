@@ -18,15 +18,12 @@ from collections.abc import Iterator
 
 from autofix.codemod import (
     UNKNOWN,
-    Answer,
     Code,
     Facts,
     Finding,
     Fix,
     Operand,
     Option,
-    Options,
-    Site,
     Symbol,
     all_of,
     change_call,
@@ -36,7 +33,7 @@ from autofix.codemod import (
     rename_option,
 )
 
-from ._forwarding import HANDED_ON, UNSHARED, is_unshared, loaded, reaches_library
+from ._forwarding import FROM_PRETRAINED, HANDED_ON
 from ._gate import library_rule
 from ._objects import library_class
 
@@ -57,24 +54,19 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     if not any(keyword.arg in (*DROPPED, "from_tf", None) for keyword in call.keywords):
         return
     site = facts.site(call)
-    if not (classes := loaded(site, facts)):
+    if not (classes := FROM_PRETRAINED.classes(site, facts)):
         return
-    given = {
-        k.arg: k.value for k in call.keywords if k.arg and not _reaches(site, k.arg, facts).is_no
-    }
+    handed_on = (k for k in call.keywords if not FROM_PRETRAINED.gets(site, k.arg, facts).is_no)
+    given = {keyword.arg: keyword.value for keyword in handed_on if keyword.arg}
     if not any(library_class(cls, _NO_MODEL, facts) for cls in classes):
         yield from _model(call, given, facts)
-        options = options_of(site, facts.defuse)
-        yield from (_spread(site, each, options, facts) for each in options.named(*DROPPED))
+        for option in options_of(site, facts.defuse).named(*DROPPED):
+            yield FROM_PRETRAINED.in_dict(_entry(option), option, site, facts)
     elif "token" not in given and _may_be_text(given.get("use_auth_token")):
         edits = [change_call(call, rename=RENAMED)]
         requires = {"the checkpoint needs this token": UNKNOWN}
         fix = Fix("the token is sent again", edits, requires, needs="transformers 4.32")
         yield Finding(call, "`use_auth_token` is ignored", fix=fix, severity="warning")
-
-
-def _reaches(call: Site, keyword: str, facts: Facts) -> Answer:
-    return reaches_library(call, loaded(call, facts), keyword, facts, "from_pretrained")
 
 
 def _model(call: ast.Call, given: dict[str, ast.expr], facts: Facts) -> Iterator[Finding]:
@@ -96,34 +88,27 @@ def _model(call: ast.Call, given: dict[str, ast.expr], facts: Facts) -> Iterator
         if not any(isinstance(value, ast.Constant) for value in bits.values()):
             template += f" if {' or '.join(f'${key}' for key in bits)} else None"
         config = Symbol("transformers.BitsAndBytesConfig")
-        add["quantization_config"], needs = (
-            Code(template, config=config, **bits),
-            "transformers 4.32",
-        )
+        add["quantization_config"] = Code(template, config=config, **bits)
+        needs = "transformers 4.32"
     if (flash := used.get("use_flash_attention_2")) and "attn_implementation" not in given:
         choice = "" if isinstance(flash, ast.Constant) else " if $flash else None"
         add["attn_implementation"] = Code(f'"flash_attention_2"{choice}', flash=flash)
         needs = "transformers 4.36"
     remove = [given[key] for key in old if key not in RENAMED or "token" in given]
     edit = change_call(call, rename=RENAMED, remove=remove, add=add)
-    when = {HANDED_ON: all_of(_reaches(facts.site(call), each, facts) for each in old)}
+    when = {HANDED_ON: all_of(FROM_PRETRAINED.gets(facts.site(call), each, facts) for each in old)}
     fix = Fix("the same files are loaded", [edit], needs=needs)
     yield Finding(call, message, fix=fix, when=when)
 
 
-def _spread(call: Site, option: Option, options: Options, facts: Facts) -> Finding:
-    name, fix = option.name, None
-    advice = "`autofix explain transformers-loading-keyword` shows today's keywords."
-    if name in (*RENAMED, "resume_download"):
-        edit = rename_option(option, RENAMED[name]) if name in RENAMED else remove_option(option)
-        requires = {UNSHARED: is_unshared(options, lambda other: _reaches(other, name, facts))}
-        fix, advice = (
-            Fix("the same files are loaded", [edit], requires, needs="transformers 4.32"),
-            "",
-        )
-    message = f"`from_pretrained` no longer takes `{name}`"
-    when = {HANDED_ON: _reaches(call, name, facts), "the call gets it": options.holds(name)}
-    return Finding(option.key, message, fix=fix, advice=advice, when=when)
+def _entry(option: Option) -> Finding:
+    name, message = option.name, f"`from_pretrained` no longer takes `{option.name}`"
+    if name not in (*RENAMED, "resume_download"):
+        advice = "`autofix explain transformers-loading-keyword` shows today's keywords."
+        return Finding(option.key, message, advice=advice)
+    edit = rename_option(option, RENAMED[name]) if name in RENAMED else remove_option(option)
+    fix = Fix("the same files are loaded", [edit], needs="transformers 4.32")
+    return Finding(option.key, message, fix=fix)
 
 
 def _may_be_text(value: ast.expr | None) -> bool:

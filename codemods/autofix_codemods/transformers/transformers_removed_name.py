@@ -16,21 +16,14 @@ Safety:
     reported with what to do, or dropped from the import if nothing uses it.
 """
 
-from __future__ import annotations
+import ast
+from collections.abc import Iterator
 
-from autofix.codemod import Catalogue, looked_up_names
+from autofix.codemod import Facts, Finding, NameLookup, rule
 
-
-def _load() -> Catalogue:
-    from . import _catalogue
-
-    return _catalogue.TransformersCatalogue()
+from ._catalogue import lost_by_star, row_of
 
 
-check = looked_up_names(
-    "transformers-removed-name",
-    group="transformers",
-    package="transformers",
-    load=_load,
-    doc=__doc__,
-)
+@rule("transformers-removed-name", group="transformers", on=ast.Module, triggers=["transformers"])
+def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
+    return NameLookup("transformers", row_of, lost_by_star).check(facts)

@@ -47,15 +47,14 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     keywords = [*old, *(each.name for each in options.named(*KEYWORDS))]
     if not keywords and name not in METHODS:
         return
-    when = {IS_TOKENIZER: is_tokenizer(tokenizer, name, facts, keywords)}
-    if when[IS_TOKENIZER].is_no:
-        return
 
-    def is_alike(other: Site) -> Answer:
+    def encodes(other: Site) -> Answer:
         return is_tokenizer(*_callee(other, facts), facts, keywords)
 
+    if (is_library := encodes(site)).is_no:
+        return
     # The dict comes first: the call must not start to run while it still ignores a keyword.
-    if spread := list(spread_findings(call, options, is_alike, when, facts)):
+    if spread := list(spread_findings(call, encodes, facts)):
         yield from spread
         return
     new = Encoding(call, facts)
@@ -71,6 +70,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     else:
         message = "tokenizers no longer take " + " or ".join(f"`{keyword}`" for keyword in old)
     new.keep_padding()
+    when = {IS_TOKENIZER: is_library}
     yield Finding(call, message, fix=new.fix(), advice=new.obstacle, breaks_in=since, when=when)
 
 

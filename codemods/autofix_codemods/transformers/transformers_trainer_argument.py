@@ -18,7 +18,6 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import (
-    Answer,
     Edit,
     Facts,
     Finding,
@@ -34,11 +33,12 @@ from autofix.codemod import (
     rename_option,
 )
 
-from ._forwarding import HANDED_ON, UNSHARED, constructed, is_partial, is_unshared, reaches_library
+from ._forwarding import HANDED_ON, LibraryMethod, is_partial
 from ._gate import library_rule
 from ._objects import TRAINER, receiver
 from ._resuming import resumed
 
+CONSTRUCTOR = LibraryMethod(TRAINER)
 UNMOVED = 7
 MOVED = ("compute_metrics", "callbacks", "optimizers", "preprocess_logits_for_metrics")
 GONE = {
@@ -62,58 +62,48 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         return
     if len(call.args) <= UNMOVED and given.keys().isdisjoint(["tokenizer", None, *GONE]):
         return
-    if not constructed(site, TRAINER, facts):
+    if not CONSTRUCTOR.classes(site, facts):
         return
     if "processing_class" not in given:
         yield from _tokenizer(call, facts)
     for name in (name for name in GONE if name in given):
-        when = {HANDED_ON: _reaches(site, name, facts)}
-        yield Finding(
-            given[name], f"`Trainer` no longer takes `{name}`", advice=GONE[name], when=when
-        )
+        message = f"`Trainer` no longer takes `{name}`"
+        when = {HANDED_ON: CONSTRUCTOR.gets(site, name, facts)}
+        yield Finding(given[name], message, advice=GONE[name], when=when)
     if not facts.occurrences("compute_loss_func") and not is_partial(call, facts):
         yield from _shifted(call, facts)
 
 
-def _reaches(call: Site, keyword: str | None, facts: Facts) -> Answer:
-    return reaches_library(call, constructed(call, TRAINER, facts), keyword, facts)
-
-
 def _tokenizer(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     site, old, new = facts.site(call), "tokenizer", "processing_class"
-    when = {HANDED_ON: _reaches(site, old, facts)}
 
-    def found(at: Site, edit: Edit, requires: dict[str, Answer]) -> Finding:
-        fix = Fix("only the keyword's name changed", [edit], requires, needs="transformers 4.46")
+    def found(at: Site, edit: Edit, advice: str = "") -> Finding:
+        fix = Fix("only the keyword's name changed", [edit], needs="transformers 4.46")
         message = f"`Trainer` no longer takes `{old}`"
-        return Finding(at, message, fix=fix, breaks_in="transformers 5.0", when=when)
+        when = {HANDED_ON: CONSTRUCTOR.gets(site, old, facts)}
+        return Finding(at, message, fix=fix, advice=advice, breaks_in="transformers 5.0", when=when)
 
     if any(keyword.arg == old for keyword in call.keywords):
-        yield found(site, change_call(call, rename={old: new}), {})
-        return
-    options = options_of(site, facts.defuse)
-    when["the call gets it"] = options.holds(old)
-    for option in options.named(old):
-        is_private = is_unshared(options, lambda other: _reaches(other, old, facts))
-        yield found(option.key, rename_option(option, new), {UNSHARED: is_private})
+        yield found(site, change_call(call, rename={old: new}))
+    for option in options_of(site, facts.defuse).named(old):
+        finding = found(option.key, rename_option(option, new), f"Pass it as `{new}`.")
+        yield CONSTRUCTOR.in_dict(finding, option, site, facts)
 
 
 def _shifted(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     passes_self = method(call) == "__init__" and not is_super(receiver(facts.site(call)).node)
-    moved = dict(zip(MOVED, call.args[UNMOVED + passes_self :], strict=False))
-    if len(call.args) > UNMOVED + passes_self + len(MOVED):
+    shifted = call.args[UNMOVED + passes_self :]
+    if len(shifted) > len(MOVED) or all(literal(each) is None for each in shifted):
         return
     if any(isinstance(each, ast.Starred) for each in call.args):
         return
-    if all(literal(each) is None for each in moved.values()):
-        return
+    moved = dict(zip(MOVED, shifted, strict=False))
+    is_old = any(_fits(parameter, value, facts) for parameter, value in moved.items())
     when = {
-        HANDED_ON: _reaches(facts.site(call), None, facts),
-        "the arguments are in the old order": proven(
-            any(_fits(*it, facts) for it in moved.items())
-        ),
+        HANDED_ON: CONSTRUCTOR.gets(facts.site(call), None, facts),
+        "the arguments are in the old order": proven(is_old),
     }
-    fix = Fix("each keeps its parameter", [change_call(call, remove=[*moved.values()], add=moved)])
+    fix = Fix("each keeps its parameter", [change_call(call, remove=shifted, add=moved)])
     message = "`compute_loss_func` now comes before `compute_metrics`"
     yield Finding(call, message, fix=fix, breaks_in="transformers 4.46", when=when)
 

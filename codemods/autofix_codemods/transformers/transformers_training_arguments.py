@@ -19,10 +19,9 @@ from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, all_of, literal, method
 
-from ._forwarding import HANDED_ON, constructed, is_partial
+from ._forwarding import HANDED_ON, is_partial
 from ._gate import library_rule
-from ._objects import ARGUMENTS
-from ._training_calls import Rewrite, reaches, spread_findings
+from ._training_calls import CONSTRUCTOR, Rewrite, spread_findings
 from ._training_fields import FIELDS
 
 
@@ -38,11 +37,11 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     site, given = facts.site(call), {keyword.arg: keyword.value for keyword in call.keywords}
     if given.keys().isdisjoint([*FIELDS, None, "optim"]) and len(call.args) < 2:
         return
-    if not constructed(site, ARGUMENTS, facts):
+    if not CONSTRUCTOR.classes(site, facts):
         return
     if len(call.args) > 1 + is_partial(call, facts) and method(call) != "__init__":
         message, advice = "the fields have another order", "Pass all but `output_dir` by keyword."
-        when = {HANDED_ON: reaches(site, None, facts)}
+        when = {HANDED_ON: CONSTRUCTOR.gets(site, None, facts)}
         yield Finding(call, message, advice=advice, breaks_in="transformers 5.0", when=when)
     if literal(given.get("optim")) == "adamw_hf":
         advice = (
@@ -55,7 +54,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     gone = [name for name, old in FIELDS.items() if target.reaches(f"transformers {old.gone}")]
     yield from spread_findings(call, gone, facts)
     for name in (name for name in given if name and name in gone):
-        old, is_lost = FIELDS[name], reaches(site, name, facts)
+        old, is_lost = FIELDS[name], CONSTRUCTOR.gets(site, name, facts)
         if is_lost.is_no:
             continue
         if old.since and not target.always_has(f"transformers {old.since}"):

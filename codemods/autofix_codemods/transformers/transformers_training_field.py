@@ -28,27 +28,24 @@ from autofix.codemod import (
     Fix,
     Instance,
     Site,
-    all_of,
     last_name,
     proven,
     replace,
 )
 
-from ._forwarding import constructed
 from ._gate import library_rule
 from ._objects import (
     ARGUMENTS,
     declares,
+    field_users,
     instances,
     is_instance,
     is_missing,
     library_class,
-    own_classes,
 )
-from ._parsed_fields import declaration, is_parsed
-from ._training_calls import written
+from ._parsed_fields import KEPT, declaration, is_parsed
+from ._training_calls import CONSTRUCTOR, written
 from ._training_fields import FIELDS
-from ._training_uses import accesses, lookups
 
 
 @library_rule(
@@ -86,7 +83,7 @@ def _declaration(node: ast.AnnAssign, facts: Facts) -> Iterator[Finding]:
 def _is_declared(found: Instance, name: str, facts: Facts) -> bool:
     """What the library hands out may be of any subclass, or of the project's copy of the class."""
     if isinstance(found.cls, Site) or not isinstance(found.origin.node, ast.arg | ast.Attribute):
-        return any(declares(cls, name, facts) for cls in own_classes(found, facts))
+        return any(declares(cls, name, facts) for cls in facts.instances.family(found))
     owners = map(facts.classes.around, facts.references.definitions(name, found.origin))
     return any(
         library_class(cls, ARGUMENTS, facts) or cls.node.name == ARGUMENTS
@@ -109,9 +106,8 @@ def _dropped(node: ast.Attribute, found: list[Instance], facts: Facts) -> Findin
     name, old, is_fault = node.attr, FIELDS[node.attr], is_missing(node, ARGUMENTS, facts)
     if name == "logging_dir" or _is_passed(name, facts):
         return _finding(node, is_fault, facts, advice="Keep the value in a variable of your own.")
-    # A field that changed the training stays out of the parser, which then goes on refusing it.
-    parsed = [] if old.advice else [each for each in found if is_parsed(each, facts)]
-    edits = [declaration(name, each) for each in dict.fromkeys(parsed)]
+    parsed = [each for each in found if name in KEPT and is_parsed(each, facts)]
+    edits = [declaration(name, each, facts) for each in dict.fromkeys(parsed)]
     if edits and all(edits):
         fix = Fix("the option and its default stay", [*filter(None, edits)], either_way=True)
     else:
@@ -127,7 +123,7 @@ def _is_passed(name: str, facts: Facts) -> bool:
         match each.node, each.module.parent(each.node):
             case ast.keyword(), ast.Call(callee) if last_name(callee) in ("dict", "update"):
                 return True
-            case ast.keyword(), ast.Call() as call if constructed(each.at(call), ARGUMENTS, facts):
+            case ast.keyword(), ast.Call() as call if CONSTRUCTOR.classes(each.at(call), facts):
                 return True
             case ast.Constant(), ast.Dict() | ast.Subscript(ctx=ast.Store()):
                 return True
@@ -144,17 +140,12 @@ def _renamed(node: ast.Attribute, facts: Facts) -> Finding:
         edits = [replace(node, new)]
         if old.write != "$value":
             edits.append(replace(statement.value, written(old, statement.value)))
-        if name == "warmup_ratio":
-            requires[f"nothing else uses `{old.new}`"] = proven(
-                not facts.references.is_named(old.new)
-            )
-    stores = accesses(name, ast.Store, facts)
-    if is_assigned := not stores.is_empty.is_yes:
-        is_shown = all_of(
-            owners.all(lambda owner: is_instance(owner, ARGUMENTS, facts))
-            for owners in (stores, accesses(name, ast.Load, facts))
-        )
-        is_shown &= proven(lookups(name, facts).is_empty.is_yes)
+        is_shared = name == "warmup_ratio" and facts.references.is_named(old.new)
+        requires[f"nothing else uses `{old.new}`"] = proven(not is_shared)
+    if is_assigned := not field_users(name, facts, ast.Store).is_empty.is_yes:
+        users = field_users(name, facts, ast.Store, ast.Load)
+        is_shown = users.all(lambda each: is_instance(each, ARGUMENTS, facts))
+        is_shown &= proven(field_users(name, facts, ast.Constant).is_empty.is_yes)
         requires[f"each other use of `{name}` concerns another object"] = is_shown
     fix = Fix("the value is the same", edits, requires, needs=f"transformers {old.since}")
     return _finding(

@@ -17,7 +17,7 @@ from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, Fix, change_call, last_name
 
-from ._forwarding import HANDED_ON, constructed, is_partial, reaches_library
+from ._forwarding import HANDED_ON, LibraryMethod, is_partial
 from ._gate import library_rule
 from ._objects import TOKENIZER, library_class
 
@@ -30,6 +30,7 @@ SENTENCE_PIECE = (
     "Albert Barthez BigBird DebertaV2 FNet LayoutXLM Llama MBart Pegasus Reformer RemBert T5 XGLM "
     "XLMRoberta XLNet"
 ).split()
+CONSTRUCTOR = LibraryMethod(TOKENIZER)
 FILES = ("vocab_file", "merges_file")
 
 
@@ -47,9 +48,9 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     if not given and not (call.args and _names_a_model_file(call.args[0])):
         return
     site = facts.site(call)
-    if not (classes := constructed(site, TOKENIZER, facts)):
+    if not (classes := CONSTRUCTOR.classes(site, facts)):
         return
-    when = {HANDED_ON: reaches_library(site, classes, FILES[0], facts)}
+    when = {HANDED_ON: CONSTRUCTOR.gets(site, FILES[0], facts)}
     families = {library_class(cls, "", facts).rpartition("Tokenizer")[0] for cls in classes}
     if families <= set(SENTENCE_PIECE):
         message = "this tokenizer no longer reads a SentencePiece file"
@@ -57,9 +58,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         yield Finding(call, message, advice=advice, when=when)
     elif given and families <= {*WORD_PIECE, *BYTE_PAIR}:
         following = FILES[len(call.args) : len(call.args) + len(given)]
-        is_plain = reaches_library(site, classes, None, facts).is_yes and not is_partial(
-            call, facts
-        )
+        is_plain = CONSTRUCTOR.gets(site, None, facts).is_yes and not is_partial(call, facts)
         if is_plain and set(following) == set(given):
             paths = [given[key] for key in following]
             edit = change_call(call, remove=paths, append=paths)

@@ -17,12 +17,13 @@ from autofix.engine.rule import (
 )
 from autofix.engine.safety import with_patches
 from autofix.libraries.call_rows import CallRow
+from autofix.libraries.compat_module import import_prefixes
 from autofix.libraries.constructors import construction, constructions, own_method, provider
 from autofix.libraries.effects import can_reorder, is_pure
-from autofix.libraries.looked_up_names import fitting, looked_up_names
+from autofix.libraries.lookup import NameLookup
 from autofix.libraries.option_edits import remove_option, rename_option
 from autofix.libraries.removed_names import removed_names
-from autofix.libraries.rows import Catalogue, Row, called, dropped, inline, moved, within
+from autofix.libraries.rows import Row, called, dropped, fitting, inline, moved, within
 from autofix.libraries.torch_calls import HIDDEN, TorchCall, torch_call
 from autofix.rewrite.calls import change_call
 from autofix.rewrite.classes import (
@@ -102,7 +103,6 @@ __all__ = [
     "BoundArguments",
     "Call",
     "CallRow",
-    "Catalogue",
     "Code",
     "Definition",
     "Edit",
@@ -113,6 +113,7 @@ __all__ = [
     "Found",
     "Instance",
     "Library",
+    "NameLookup",
     "Note",
     "Operand",
     "Option",
@@ -156,6 +157,7 @@ __all__ = [
     "fitting",
     "flags_of",
     "function_around",
+    "import_prefixes",
     "inline",
     "insert_after",
     "insert_before",
@@ -166,7 +168,6 @@ __all__ = [
     "last_name",
     "lift_body",
     "literal",
-    "looked_up_names",
     "make_absolute",
     "make_relative",
     "method",

@@ -127,14 +127,14 @@ def _neighbours(statement: ast.stmt, facts: Facts) -> Iterator[tuple[str, ast.st
         elif found != path and project.submodule(path.parent, name) == found:
             # Of two modules with that name, Python may be giving it the other.
             namesakes = (project.submodule(up, name) for up in path.parent.parents)
-            if prefix or not (any(namesakes) or "." in _spellings(facts)):
+            if prefix or not (any(namesakes) or "." in import_prefixes(facts)):
                 yield prefix, host.imported_by
 
 
 def _prefix_by_use(facts: Facts) -> str | None:
     """For a file that imports no neighbour, what follows from how it can be reached."""
     module, project = facts.module, facts.project
-    folder, spellings = module.path.parent, _spellings(facts)
+    folder, spellings = module.path.parent, import_prefixes(facts)
     if facts.references.is_named(*_LOADS_BY_PATH) or len(spellings) > 1:
         return None
     if folder in project.roots and not project.module(folder) and "." not in spellings:
@@ -147,7 +147,7 @@ def _prefix_by_use(facts: Facts) -> str | None:
     return "." if module.path.name == "__init__.py" else next(iter(spellings), None)
 
 
-def _spellings(facts: Facts) -> set[str]:
+def import_prefixes(facts: Facts) -> set[str]:
     """How others import the file: "" for by its bare name, and "." for as part of a package."""
     path, project, found = facts.module.path, facts.project, set[str]()
     for other in (each.module for each in facts.references.importers(facts.module)):

@@ -1,4 +1,4 @@
-"""Asks a catalogue about each name that a file takes from one package."""
+"""Finds removed names of a library that has lost too many of them to list as rows."""
 
 from __future__ import annotations
 
@@ -6,13 +6,13 @@ import ast
 import dataclasses
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from autofix.engine.facts import Facts
 from autofix.engine.rule import Finding
 from autofix.libraries import compat_module, restored
 from autofix.libraries.name_findings import NameFindings, lacks
-from autofix.libraries.rows import Catalogue, Row
+from autofix.libraries.rows import Row
 from autofix.rewrite.code import Code, Definition, Operand, Symbol
 from autofix.rewrite.definitions import define
 from autofix.rewrite.edits import Edit
@@ -24,13 +24,16 @@ from autofix.semantic.names import Library
 from autofix.semantic.scopes import STAR, lookup
 
 
-class Lookup(NameFindings):
-    def __init__(self, package: str, catalogue: Catalogue) -> None:
-        self._package = package
-        self._catalogue = catalogue
+@dataclasses.dataclass
+class NameLookup(NameFindings):
+    package: str
+    row: Callable[[str, ast.AST, Facts], Row | None]
+    """Gives what stands for a name on the releases that get to a node."""
+    starred: Callable[[str], Mapping[str, str]]
+    """Gives the words that a module's `import *` has lost, each with the release that lost it."""
 
     def row_for(self, name: str, at: ast.AST, facts: Facts) -> Row | None:
-        row = self._catalogue.row(name, at, facts)
+        row = self.row(name, at, facts)
         if row is None or not lacks(row, facts, at):
             return None
         parts = name.split(".")
@@ -38,7 +41,9 @@ class Lookup(NameFindings):
         return None if facts.is_guarded(at, names=asked).is_yes else row
 
     def check(self, facts: Facts) -> Iterator[Finding]:
-        package, owners = self._package, set()
+        package, owners = self.package, set()
+        if facts.project.find(facts.module.path, package):
+            return
         for statement, parts in imports_from(facts.names, facts.module, [package]):
             parts = {a: name for a, name in parts.items() if name.partition(".")[0] == package}
             owners |= {f"{a.asname or a.name.partition('.')[0]}." for a in parts}
@@ -56,7 +61,7 @@ class Lookup(NameFindings):
 
     def _of_read(self, read: ast.expr, row: Row, facts: Facts) -> Iterator[Finding]:
         """Offers a definition from the folder's shared module first, then one in the file."""
-        new, package = row.new, self._package
+        new, package = row.new, self.package
         edits = isinstance(new, Definition) and compat_module.for_read(new, package, read, facts)
         for finding in self.of_use(read, row, facts):
             if finding.fix and edits:
@@ -80,18 +85,18 @@ class Lookup(NameFindings):
         imports = [each for each in other if isinstance(each, ast.ImportFrom)]
         names = [(f"{s.module}.{alias.name}", alias) for s in imports for alias in s.names]
         return 0 < len(imports) == len(other) and all(
-            name.startswith(f"{self._package}.") and not self.row_for(name, at, facts)
+            name.startswith(f"{self.package}.") and not self.row_for(name, at, facts)
             for name, at in names
         )
 
     def _starred(self, star: ast.ImportFrom, facts: Facts) -> Iterator[Finding]:
         module = facts.module
         wanted: dict[tuple[object, ...], list[tuple[ast.Name, Row, str]]] = defaultdict(list)
-        for word, gone in sorted(self._catalogue.starred(star.module or "").items()):
+        for word, gone in sorted(self.starred(star.module or "").items()):
             if word.encode() not in module.words:
                 continue
             name = f"{star.module}.{word}"
-            row = self._catalogue.row(name, module.tree, facts) or Row(name, gone, Symbol(name))
+            row = self.row(name, module.tree, facts) or Row(name, gone, Symbol(name))
             reads = [
                 node
                 for node in module.occurrences(word)
@@ -125,11 +130,11 @@ class Lookup(NameFindings):
         for alias, operand in new.items():
             if not isinstance(operand, Definition):
                 continue
-            if host := restored.host_of(operand, self._package, statement, alias, facts):
+            if host := restored.host_of(operand, self.package, statement, alias, facts):
                 taken[alias] = [_take(operand, alias, host)]
-            elif host := restored.common_ground(operand, self._package, statement, alias, facts):
+            elif host := restored.common_ground(operand, self.package, statement, alias, facts):
                 placed[alias] = [_take(operand, alias, host), define(operand).inside(host.module)]
-            elif home := compat_module.home_of(operand, self._package, statement, facts):
+            elif home := compat_module.home_of(operand, self.package, statement, facts):
                 (placed if home.edits else taken)[alias] = list(home.edits)
                 if home.imported_by.lineno > statement.lineno:
                     (placed if home.edits else taken)[alias].append(_take(operand, alias, home))

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, TypeVar
 
 from autofix.engine.facts import Facts
 from autofix.engine.rule import Severity
@@ -13,6 +14,7 @@ from autofix.rewrite.code import Code, Operand, Symbol
 from autofix.rewrite.edits import Edit, replace
 from autofix.semantic.arguments import bind
 
+T = TypeVar("T")
 Shortcut = Callable[[ast.expr, Facts], Edit | None]
 
 
@@ -44,16 +46,6 @@ class Row:
     """It is a warning where another package may supply the name."""
 
 
-class Catalogue(Protocol):
-    """Makes rows on demand, for a library that has lost too many names to list."""
-
-    def row(self, name: str, at: ast.AST, facts: Facts) -> Row | None:
-        """What stands for the name on the releases that get to `at`."""
-
-    def starred(self, module: str) -> Mapping[str, str]:
-        """The words that `from module import *` no longer gives, each with the release since."""
-
-
 def moved(gone: str, table: Mapping[str, str], **fields: Any) -> list[Row]:
     """Makes rows of a table from old names to new ones.
 
@@ -81,6 +73,11 @@ def dropped(gone: str, table: Mapping[str, str], **fields: Any) -> list[Row]:
 def within(owner: str, names: str) -> str:
     """A key for `moved` or `dropped`: `within("numpy", "NaN NAN")`."""
     return " ".join(f"{owner}.{name}" for name in names.split())
+
+
+def fitting(patterns: Mapping[str, T], name: str) -> T | None:
+    """The value of the first key, a regular expression, that matches the end of a dotted name."""
+    return next((v for key, v in patterns.items() if re.search(rf"\.(?:{key})$", name)), None)
 
 
 def inline(signature: str, template: str, **symbols: Operand) -> Shortcut:

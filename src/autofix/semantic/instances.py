@@ -107,17 +107,24 @@ class Instances:
             case ast.arg("self") if cls := self._class_of_receiver(source):
                 return [cls]
             case ast.arg(_, ast.expr() as annotation):
-                named = [source.at(annotation)]
+                return self._as_classes([source.at(annotation)])
             case ast.Call(ast.Attribute(parser, "parse_args")):
                 parsers = {each.cls for each in self.of(source.at(parser))}
                 is_standard = parsers == {Library("argparse.ArgumentParser")}
                 return [Library("argparse.Namespace")] if is_standard else []
             case ast.Call(ast.Attribute(owner, name)) if name in _FACTORIES:
-                named = self.sources(source.at(owner))
+                return self._as_classes(self.sources(source.at(owner)))
             case ast.Call():
-                named = self.sources(source.at(node.func))
-            case _:
-                return []
+                return self._as_classes(self.sources(source.at(node.func)))
+        return []
+
+    def classes_named(self, site: Site) -> list[Site | Library]:
+        """The classes that an expression can stand for. It is empty unless the source shows all."""
+        if is_super(site.node):
+            return list(filter(None, [self._classes.around(site)]))
+        return self._as_classes(self.sources(site))
+
+    def _as_classes(self, named: list[Site]) -> list[Site | Library]:
         found = [self._names.resolve(each.module, each.node) for each in named]
         classes = [
             each
@@ -255,8 +262,8 @@ class Instances:
         unseen = value.at(node.value) if node.attr == "module" else value
         found = [] if owners.items and owners.is_complete else [unseen]
         for owner in owners:
-            family = self._family(owner)
-            stores = [store for cls in family for store in self._stores(cls, node.attr)]
+            family = self.family(owner)
+            stores = [store for cls in family for store in self.stores(cls, node.attr)]
             found += [*map(_Value, stores), *([] if stores and family.is_complete else [unseen])]
         if not owners.items:
             return found
@@ -264,7 +271,7 @@ class Instances:
         found += [_Value(store) for store in outside if self._may_store_on(store, owners)]
         return found if outside.is_complete else [*found, value]
 
-    def _family(self, owner: Instance) -> Found[Site]:
+    def family(self, owner: Instance) -> Found[Site]:
         """The project's classes whose methods may run on the object."""
         if isinstance(owner.cls, Library):
             return Found()
@@ -272,7 +279,8 @@ class Instances:
             return Found(tuple(self._classes.own(owner.cls)))
         return self._classes.family(owner.cls)
 
-    def _stores(self, cls: Site, name: str) -> Iterator[Site]:
+    def stores(self, cls: Site, name: str) -> Iterator[Site]:
+        """Where a class sets an attribute, on `self` or in its body."""
         for node in cls.module.occurrences(name, cls.node):
             if is_of_self(node) and is_access(cls.module, node, ast.Store):
                 yield cls.at(node)

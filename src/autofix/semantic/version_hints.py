@@ -32,46 +32,38 @@ def version_hints(module: Module) -> VersionHints:
 
 def may_be_version_check(module: Module, test: ast.expr) -> bool:
     """False if the first thing that the condition reads is an ordinary local value."""
-    while True:
-        if isinstance(test, ast.Name):
+    match test:
+        case ast.Name(name):
             names = bindings(module, module.tree)
-            if test.id in names or test.id in version_hints(module).variables:
+            if name in names or name in version_hints(module).variables:
                 return True
-            return STAR in names and (test.id.isupper() or "ver" in test.id or "torch" in test.id)
-        if isinstance(test, ast.Attribute):
-            if isinstance(test.value, ast.Name) and test.value.id in ("self", "cls"):
-                return test.attr in version_hints(module).attributes
-            test = test.value
-        elif isinstance(test, ast.Compare):
-            test = test.comparators[0] if _is_literal(test.left) else test.left
-        elif isinstance(test, ast.Call):
-            callee = test.func
-            if (
-                isinstance(callee, ast.Name)
-                and callee.id in (*_PROBES, *_CONVERSIONS)
-                and test.args
-            ):
-                test = test.args[-1 if callee.id == "map" else 0]
-            elif isinstance(callee, ast.Attribute) and _is_literal(callee.value) and test.args:
-                test = test.args[0]
-            elif all(_is_literal(a) or may_be_version_check(module, a) for a in test.args):
-                test = test.func
-            else:
-                return False
-        elif isinstance(test, ast.UnaryOp):
-            test = test.operand
-        elif isinstance(test, ast.Subscript):
-            test = test.value
-        elif isinstance(test, ast.BinOp):
-            test = test.right if isinstance(test.left, ast.Constant) else test.left
-        elif isinstance(test, ast.GeneratorExp | ast.ListComp):
-            test = test.generators[0].iter
-        elif isinstance(test, ast.BoolOp):
-            return any(may_be_version_check(module, part) for part in test.values)
-        elif isinstance(test, ast.Tuple | ast.List) and test.elts:
-            test = test.elts[0]
-        else:
-            return False
+            return STAR in names and (name.isupper() or "ver" in name or "torch" in name)
+        case ast.Attribute(ast.Name("self" | "cls"), name):
+            return name in version_hints(module).attributes
+        case ast.BoolOp(_, parts):
+            return any(may_be_version_check(module, part) for part in parts)
+    first = _first_read(module, test)
+    return first is not None and may_be_version_check(module, first)
+
+
+def _first_read(module: Module, node: ast.expr) -> ast.expr | None:
+    match node:
+        case ast.Attribute(first) | ast.Subscript(first) | ast.UnaryOp(_, first):
+            return first
+        case ast.Compare(left, _, [right, *_]) | ast.BinOp(left, _, right):
+            return right if _is_literal(left) else left
+        case ast.Call(ast.Name(name), [_, *_] as given) if name in (*_PROBES, *_CONVERSIONS):
+            return given[-1 if name == "map" else 0]
+        case ast.Call(ast.Attribute(ast.Constant()), [first, *_]):
+            return first
+        case ast.Call(callee, given):
+            is_fixed = all(_is_literal(a) or may_be_version_check(module, a) for a in given)
+            return callee if is_fixed else None
+        case ast.GeneratorExp(_, loops) | ast.ListComp(_, loops):
+            return loops[0].iter
+        case ast.Tuple([first, *_]) | ast.List([first, *_]):
+            return first
+    return None
 
 
 def _is_literal(node: ast.expr) -> bool:
