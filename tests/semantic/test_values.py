@@ -65,6 +65,12 @@ def test_what_only_looks_like_a_plain_array_is_not_proven_one(value_of, code):
         ("def f(shape): use(torch.zeros(shape))", None),
         ("def f(a): use(torch.ones(2) if a else torch.ones(2, 2))", None),
         ("x = torch.ones(2); x.unsqueeze_(0); use(x)", None),
+        ("def f(n):\n x = torch.ones(2)\n for _ in range(n): x = x[None]\n use(x)", None),
+        ("def f():\n x = torch.ones(())\n while x.dim() < 4: x = x[None]\n use(x * 2)", None),
+        ("x = torch.empty(0); torch.mm(torch.eye(2), torch.eye(2), out=x); use(x)", None),
+        ("use(np.ones((2, 2)).mean(0, None, None, True))", None),
+        ("use(np.array({1, 2}))", None),
+        ("use(np.ones((2, 2)).nonzero()[0])", 1),
         ("x = np.ones(2); x.shape = (1, 2); use(x)", None),
     ],
 )

@@ -102,7 +102,11 @@ def _values(log: EventLog, node: ast.AST) -> Iterator[Value]:
         usual = [
             o for o, inner in possible if not (inner & UNUSUAL and conditions.skips_loop(inner))
         ]
-        yield from usual or (option for option, _ in possible)
+        # A loop that adds or drops axes does so on every pass, and only a few passes are walked.
+        walked = {each.obj.rank for each in usual if type(each) is Reference}
+        shaped = (o.obj for o, _ in possible if type(o) is Reference and o.obj.kind != "number")
+        is_steady = None in walked or not walked or all(obj.rank in walked for obj in shaped)
+        yield from usual if usual and is_steady else (option for option, _ in possible)
 
 
 def _objects(log: EventLog, node: ast.AST) -> list[AbstractObject]:

@@ -130,6 +130,8 @@ def _torch(state: State, home: str, name: str, arguments: Arguments, site: Site)
         result = _operation(state, name, arguments, site)
         if result and (out := arguments.value(None, "out")):
             autodiff.write(state, out, site, "function", name)
+            for target, _ in references(out):
+                target.obj.rank = None  # It is resized to fit the result.
         return result
     if home == "torch.fft" and f"fft.{name}" in UNLISTED_DTYPES:
         return tensor_calls.unlisted_function(state, f"fft.{name}", arguments, site)

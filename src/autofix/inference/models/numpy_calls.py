@@ -15,6 +15,7 @@ from autofix.inference.values import (
     AbstractObject,
     Argument,
     Arguments,
+    ListValue,
     Reference,
     TupleValue,
     Value,
@@ -87,6 +88,8 @@ def _describe(state: State, obj: AbstractObject, name: str, arguments: Arguments
     sources = [ref.obj for ref, _ in reachable(state, operands, into_objects=False)]
     numbers = [v.obj for v in operands if type(v) is Reference and v.obj.kind == "number"]
     is_plain = not (arguments.more or arguments.more_keywords or named.keys() & _CHANGE_THE_RESULT)
+    is_plain &= row.rank != "reduced" or len(arguments.positional) <= len(row.parameters)
+    is_plain &= not any(map(_is_one_object, operands))
     if "dtype" in named and constant(named["dtype"]) is not None:
         obj.dtype, obj.cast_from = promotion.dtype_named(Argument(named["dtype"])), sources
         if obj.dtype is None:
@@ -107,6 +110,13 @@ def _describe(state: State, obj: AbstractObject, name: str, arguments: Arguments
         _measure(obj, name, operands, named, arguments)
     if obj.rank == 0 and name.startswith("random.") and name != "random.choice":
         obj.kind, obj.dtype = "number", dtypes.DEFAULT.get(obj.dtype_categories)
+
+
+def _is_one_object(value: Value) -> bool:
+    """NumPy does not look into a set, an iterator or a view of a dict."""
+    if type(value) is TupleValue:
+        return value.kind not in ("tuple", "range")
+    return type(value) is ListValue and value.is_set
 
 
 def _is_sized_draw(name: str, named: dict[str, Value]) -> bool:

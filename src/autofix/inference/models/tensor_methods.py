@@ -173,6 +173,8 @@ def call(
         promotion.as_number(promotion.of([ref])).give_to(number.obj)
         number.obj.cast_from = (obj,)
         return number
+    if name == "nonzero" and obj.kind == "array" and obj.certain:
+        return numpy_calls.call(state, "numpy.nonzero", arguments.after(receiver), site)
     if name in arrays.METHODS and (obj.kind == "array" or (obj.kind is None and name == "astype")):
         return numpy_calls.method(state, ref, name, arguments, site)
     if name in OPERATIONS and _can_be_operation(ref, name, arguments):
