@@ -66,10 +66,12 @@ def test_later_fixes_point_into_the_users_file_and_need_the_repair(tmp_path):
 
 @pytest.mark.parametrize("bom", [b"", b"\xef\xbb\xbf"])
 def test_doubtful_division_is_reported_until_a_person_has_looked(bom, tmp_path):
-    first = planned(tmp_path, bom + b"@cache\r\ndef mean(a, n):\r\n    print a / n\r\n")
+    first = planned(
+        tmp_path, bom + b"@cache\r\ndef mean(a, n):\r\n    print a / n, [round(*a)]\r\n"
+    )
     comment, rest = first.changes[0].after.split(b"\r\n", 1)
     assert comment.startswith(bom + b"# ")
-    assert rest == b"@cache\r\ndef mean(a, n):\r\n    print(a / n)\r\n"
+    assert rest == b"@cache\r\ndef mean(a, n):\r\n    print(a / n, [round(*a)])\r\n"
     second = planned(tmp_path, comment + b"\r\n" + rest)
     assert [finding.rule for finding in second.left] == ["python2-division"]
     assert not second.changes

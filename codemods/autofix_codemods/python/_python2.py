@@ -1,52 +1,45 @@
-"""What shows that a file was written for Python 2, or that it cannot have been."""
+"""The claims that the rules about Python 2 share."""
+
+from __future__ import annotations
 
 import ast
-import re
+from typing import TYPE_CHECKING
 
-from autofix.codemod import Facts
+from autofix.codemod import NO, UNKNOWN, YES, Answer, Facts, last_name, method
 
-MARK = "# Translated from Python 2"
-_ONLY_PYTHON_3 = (b"super().", b' f"', b'(f"', b") -> ", b" f'", b"(f'", b"async def ")
-_ONLY_PYTHON_2 = (b"xrange", b"iteritems", b"itervalues", b"iterkeys", b"has_key", b"cPickle")
-_KNOWS_BOTH = (b"PY2", b"PY3", b"version_info", b"six")
+if TYPE_CHECKING:
+    from autofix.codemod import Possibility
 
-
-def was_translated(facts: Facts) -> bool:
-    """It had Python 2 syntax when this run began."""
-    return facts.module.path in facts.project.translated
-
-
-def says_python2(facts: Facts) -> bool:
-    data = facts.module.source.data
-    if data.startswith(b"#!") and b"python2" in data.partition(b"\n")[0]:
-        return True
-    mark = MARK.encode()
-    return mark in data and bool(re.search(rb"(?m)^(?:\xef\xbb\xbf)?" + mark, data))
+RAN_ON_PYTHON_2 = "the file was written for Python 2"
+RUNS_ON_PYTHON_3 = "Python 3 runs this branch"
+_LOADERS = ("json.load", "json.loads", "pickle.load", "yaml.load", "yaml.safe_load", "torch.load")
 
 
 def may_be_python2(facts: Facts) -> bool:
     """Much Python 2 parses today, so all that can be seen is that nothing rules it out."""
-    memo, data = facts.module.memo, facts.module.source.data
-    if may_be_python2 not in memo:
-        memo[may_be_python2] = was_translated(facts) or not any(s in data for s in _ONLY_PYTHON_3)
-    return bool(memo[may_be_python2])
+    return not facts.dialect.is_python2.is_no
 
 
-def looks_like_python2(facts: Facts) -> bool:
-    """Enough to read an unknown object as Python 2's own, though not to change a result."""
-    words = facts.module.words
-    has_old_names = not words.isdisjoint(_ONLY_PYTHON_2) and words.isdisjoint(_KNOWS_BOTH)
-    return was_translated(facts) or says_python2(facts) or (has_old_names and may_be_python2(facts))
+def says_python2(facts: Facts) -> bool:
+    """A rule about results that change silently needs this much of a sign."""
+    return facts.dialect.is_python2.is_yes or facts.dialect.declares_python2
 
 
-def may_be_guarded(use: ast.AST, facts: Facts) -> str:
-    """A file that serves both Pythons may tell them apart in a way that we cannot follow."""
-    knows_both = not facts.module.words.isdisjoint(_KNOWS_BOTH)
-    is_chosen = any(
-        isinstance(up, ast.If | ast.IfExp) and not _is_main(up) for up in facts.ancestors(use)
-    )
-    return "Python 3 runs this branch" if knows_both and is_chosen else ""
+def is_dict(owner: ast.expr, facts: Facts) -> Answer:
+    """Whether an object on which a method of dicts is called is one, as loaded data must be."""
+    origin = facts.origin(owner)
+    if (
+        last_name(origin) in ("__dict__", "_modules", "_parameters")
+        or method(origin) == "state_dict"
+    ):
+        return YES
+    return facts.value(owner).present.all(_is_dict)
 
 
-def _is_main(branch: ast.If | ast.IfExp) -> bool:
-    return "__main__" in ast.unparse(branch.test)
+def _is_dict(value: Possibility) -> Answer:
+    maker = (value.made_by or "").rpartition(".")[2]
+    if value.made_by in _LOADERS or maker in ("vars", "state_dict"):
+        return YES
+    if value.kind is None and maker[:1].isupper():
+        return UNKNOWN if "Dict" in maker else NO
+    return value.is_a("dict")

@@ -14,49 +14,61 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, Symbol, method, replace, rule, safe, unsafe
-from autofix_codemods._written import is_probed, project_defines
-from autofix_codemods.python._dicts import is_dict
-from autofix_codemods.python._python2 import may_be_guarded, may_be_python2, was_translated
+from autofix.codemod import (
+    YES,
+    Answer,
+    Code,
+    Facts,
+    Finding,
+    Fix,
+    Symbol,
+    known,
+    proven,
+    replace,
+    rule,
+)
+from autofix_codemods.python._list_uses import is_looped_over
+from autofix_codemods.python._python2 import RUNS_ON_PYTHON_3, is_dict, may_be_python2
 
 NAMES = ("iteritems", "iterkeys", "itervalues", "has_key")
+KEPT_BY = ("lmdb", "rocksdb", "diskcache")
 
 
 @rule("python2-dict-method", group="python", on=ast.Call, triggers=NAMES)
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
-    name = method(call)
-    if name not in NAMES or not isinstance(call.func, ast.Attribute) or call.keywords:
-        return
-    is_function = not (facts.library_name(call.func) or "os.").startswith(("os.", "sys."))
-    if len(call.args) != (name == "has_key") or is_function:
-        return
-    new, owner = name.removeprefix("iter"), call.func.value
-    if project_defines(name, facts) or is_probed(call, "__contains__" if call.args else new, facts):
-        return
-    # Some libraries kept these names.
-    if not call.args and facts.module.words & {b"lmdb", b"rocksdb", b"diskcache"}:
-        return
-    if call.args:
-        code = Code("$key in $owner", key=call.args[0], owner=owner)
-    elif getattr(facts.parent(call), "iter", None) is call:
-        code = Code(f"$owner.{new}()", owner=owner)
-    else:
-        code = Code(f"$iter($owner.{new}())", iter=Symbol("builtins.iter"), owner=owner)
-    message = f"the method `{name}` was removed in Python 3"
-    if doubt := may_be_guarded(call, facts) or _may_have_it(owner, facts):
-        yield Finding(call, message, fix=unsafe(doubt, replace(call, code)), severity="warning")
-    else:
-        yield Finding(call, message, fix=safe("it gives the same result", replace(call, code)))
+    match call:
+        case ast.Call(ast.Attribute(owner, "has_key" as name), [key], []):
+            new, code = "__contains__", Code("$key in $owner", key=key, owner=owner)
+        case ast.Call(ast.Attribute(owner, name), [], []) if name in NAMES[:3]:
+            new = name.removeprefix("iter")
+            code = Code(f"$owner.{new}()", owner=owner)
+            if not is_looped_over(call, facts):
+                code = Code("$iter($view)", iter=Symbol("builtins.iter"), view=code)
+        case _:
+            return
+    if not (facts.library_name(owner) or "os.").startswith(("os.", "sys.")):
+        return  # It is a library's function.
+    is_guarded = facts.is_guarded(call, errors=["AttributeError"], names=[name, new])
+    when = {
+        "the object lacks the method": _lacks(name, owner, facts),
+        "the code has no fallback": ~is_guarded,
+        RUNS_ON_PYTHON_3: facts.dialect.runs_on_python3(call),
+    }
+    fix = Fix("it gives the same result", [replace(call, code)])
+    yield Finding(call, f"the method `{name}` was removed in Python 3", fix=fix, when=when)
 
 
-def _may_have_it(owner: ast.expr, facts: Facts) -> str:
-    known = was_translated(facts) or is_dict(owner, facts)
-    if known is None:
-        return "" if may_be_python2(facts) else "it is a dict"
-    return "" if known or _lost_it(owner, facts) else "it is a dict"
-
-
-def _lost_it(owner: ast.expr, facts: Facts) -> bool:
-    """pandas dropped `iteritems` too, and a project's class does not define it."""
-    found = facts.value(owner).possibilities
-    return all(each.kind == "instance" or "pandas" in (each.made_by or "") for each in found)
+def _lacks(name: str, owner: ast.expr, facts: Facts) -> Answer:
+    """Only the project's own classes and a few libraries still have these methods."""
+    if (is_a_dict := is_dict(owner, facts)).is_yes:
+        return YES
+    is_kept = name != "has_key" and any(facts.references.imports(facts.module, k) for k in KEPT_BY)
+    is_undefined = ~facts.references.defines(name, facts.file) & known(not is_kept)
+    if is_a_dict.is_unknown or facts.dialect.is_python2.is_yes:
+        is_plain = may_be_python2(facts) and not facts.references.is_named(*KEPT_BY)
+        return is_undefined & proven(is_plain)
+    values = facts.value(owner).possibilities
+    has_lost_it = all(
+        each.kind == "instance" or "pandas" in (each.made_by or "") for each in values
+    )
+    return is_undefined & proven(has_lost_it)

@@ -1,102 +1,175 @@
 """In Python 2, `/` on two integers rounded down.
 
-In a file that was Python 2, each `/` that may have had integers on both sides is reported, unless
-the file imports `division` from `__future__`. If one is left in doubt, a comment at the top of the
-translated file records that it was Python 2, and the warnings stay until that comment is removed.
-In a file that only could be Python 2, a `/` is reported where its result is a size or a bound.
+In a file that was Python 2, each `/` that may have had integers on both sides is mended, unless the
+file imports `division` from `__future__`. Where the source does not show the types, a small
+function tests them when the code runs. In a file that only could be Python 2, a `/` is mended where
+its result is a size or a bound, and the file's other divisions get warnings. If one is left in
+doubt, a comment at the top records that, and the warnings stay until the comment is removed.
 
 Example:
-    - middle = items[len(items) / 2]
-    + middle = items[len(items) // 2]
+    - middle, mean = items[len(items) / 2], total / count
+    + middle, mean = items[len(items) // 2], _old_div(total, count)
 
 Safety:
-    Safe where both sides are integers, or the result is used where only an integer worked.
-    Otherwise the fix assumes integers.
+    Safe where only an integer works, or the file had Python 2 syntax. The test of the types is
+    unsafe if the project keeps a result of `math.floor`, `math.ceil` or `round`, which was a float.
+    Without Python 2 syntax, a `/` that raises is only mended together with those that surely
+    give other numbers.
 """
+
+from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from autofix.codemod import (
+    NO,
+    TRANSLATION_MARKER,
+    YES,
+    Answer,
     Code,
+    Definition,
+    Edit,
     Facts,
     Finding,
+    Fix,
+    Severity,
+    all_of,
+    call_with,
     comment_above,
+    is_pure,
+    must_be_integer,
     replace,
     replace_statement,
     rule,
-    safe,
-    unsafe,
+    unknown,
 )
-from autofix_codemods._written import is_float, written
-from autofix_codemods.python._integer_contexts import must_be_integer
-from autofix_codemods.python._python2 import MARK, may_be_python2, says_python2, was_translated
+from autofix_codemods.python._python2 import RAN_ON_PYTHON_2, may_be_python2, says_python2
 
-REMINDER = f"{MARK}, where 7 / 2 was 3. Check each `/`, then remove this comment."
+if TYPE_CHECKING:
+    from autofix.codemod import Inferred
+
+Division = ast.BinOp | ast.AugAssign
+REMINDER = f"{TRANSLATION_MARKER}, where 7 / 2 was 3. Check each `/`, then remove this comment."
 MESSAGE = "this `/` rounded down in Python 2 if both sides were integers"
+ROUNDINGS = ("math.floor", "math.ceil", "builtins.round")
+ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Pow)
+HELPER = '''def _old_{i}div(a, b):
+    """`{sign}` as in Python 2, where integers gave integers, in arrays and tensors too."""
+    for x in (a, b):
+        dtype = str(x.dtype) if type(x).__module__ in ("numpy", "torch") else ""
+        if not (isinstance(x, int) or "int" in dtype or "bool" in dtype):
+            return operator.{i}truediv(a, b)
+    return a.{div}(b, rounding_mode="trunc") if hasattr(a, "div") else operator.{i}floordiv(a, b)'''
+DIVIDE = Definition("_old_div", HELPER.format(i="", sign="/", div="div"), ["operator"])
+DIVIDE_IN_PLACE = Definition("_old_idiv", HELPER.format(i="i", sign="/=", div="div_"), ["operator"])
 
 
-@rule("python2-division", group="python", on=ast.Module)
+@rule("python2-division", group="python", on=ast.Module, triggers=["/"], applies=may_be_python2)
 def check(tree: ast.Module, facts: Facts) -> Iterator[Finding]:
-    was_python_2, shows_it = was_translated(facts), says_python2(facts)
-    if not may_be_python2(facts) or _divides_truly(tree):
-        return
-    findings = list(_divisions(was_python_2, was_python_2 or shows_it, facts))
+    dialect = facts.dialect
+    findings = list(_findings(dialect.classic_divisions(), facts))
     yield from findings
-    # Mending one `/` can settle the next, so the comment waits for those.
-    if findings and not shows_it and all(each.severity == "warning" for each in findings):
-        fix = safe("it only adds a comment", comment_above(tree.body[0], REMINDER))
+    doubts = [each for each in findings if each.fix and not each.fix.holds.is_yes]
+    # In a translated file, mending one `/` can settle the next, so the comment waits for those.
+    can_wait = dialect.is_python2.is_yes and len(doubts) < len(findings)
+    if doubts and not can_wait and not dialect.declares_python2:
+        fix = Fix("it only adds a comment", [comment_above(tree.body[0], REMINDER)])
         message = "a `/` is left in doubt, and nothing would show later that this was Python 2"
-        yield Finding(findings[0].at, message, fix=fix, severity="warning")
+        yield Finding(doubts[0].at, message, fix=fix, severity="warning")
 
 
-def _divisions(was_python_2: bool, is_suspect: bool, facts: Facts) -> Iterator[Finding]:
-    # Walked to the end first, or each question about an operand would search its line again.
-    for node in list(facts.module.nodes_on(facts.module.lines_holding(["/"]))):
-        match node:
-            case ast.BinOp(left, ast.Div(), right):
-                edit = replace(node, Code("$left // $right", left=left, right=right))
-            case ast.AugAssign(left, ast.Div(), right):
-                edit = replace_statement(node, Code("$left //= $right", left=left, right=right))
-            case _:
+def _findings(divisions: list[Division], facts: Facts) -> Iterator[Finding]:
+    is_python2 = facts.dialect.is_python2
+    needed = (each for each in divisions if must_be_integer(facts.site(each), facts))
+    failing = dict.fromkeys(each for each in needed if not _has_integers(each, facts).is_no)
+    is_suspect = says_python2(facts) or bool(failing)
+    if not (is_suspect or facts.dialect.has_old_names):
+        return
+    others = {each: _has_integers(each, facts) for each in divisions if each not in failing}
+    whole = [each for each in others if others[each].is_yes]
+    # Mending only the divisions that raise would let the program run with other numbers.
+    is_joined = failing and whole and not is_python2.is_yes
+    together = f"the division of integers in {facts.module.path.name}" if is_joined else ""
+    for each in [*failing, *whole]:
+        requires = {} if each in failing else {RAN_ON_PYTHON_2: is_python2}
+        fix = Fix("both sides are integers", [_floor(each)], requires)
+        severity: Severity = "error" if fix.holds.is_yes else "warning"
+        yield Finding(each, MESSAGE, fix=fix, severity=severity, together=together)
+    if (is_suspect or whole) and (unclear := [each for each in others if others[each].is_unknown]):
+        keeps_types = _keeps_its_types(facts)
+        yield from (_tested(each, keeps_types, facts) for each in unclear)
+
+
+def _tested(node: Division, keeps_types: Answer, facts: Facts) -> Finding:
+    """The finding for a `/` whose types the source does not show."""
+    left, right = _operands(node)
+    requires = {RAN_ON_PYTHON_2: facts.dialect.is_python2}
+    requires["neither side comes from `floor`, `ceil` or `round`"] = keeps_types
+    if isinstance(node, ast.BinOp):
+        edit = replace(node, Code("$divide($a, $b)", divide=DIVIDE, a=left, b=right))
+    else:
+        requires["the target can be evaluated twice"] = is_pure(left, facts)
+        new = Code("$a = $divide($a, $b)", divide=DIVIDE_IN_PLACE, a=left, b=right)
+        edit = replace_statement(node, new)
+    fix = Fix("it rounds down only for integers, as Python 2 did", [edit], requires)
+    return Finding(node, MESSAGE, fix=fix, severity="warning")
+
+
+def _operands(node: Division) -> tuple[ast.expr, ast.expr]:
+    return (node.left, node.right) if isinstance(node, ast.BinOp) else (node.target, node.value)
+
+
+def _floor(node: Division) -> Edit:
+    a, b = _operands(node)
+    if isinstance(node, ast.BinOp):
+        return replace(node, Code("$a // $b", a=a, b=b))
+    return replace_statement(node, Code("$a //= $b", a=a, b=b))
+
+
+def _has_integers(node: Division, facts: Facts) -> Answer:
+    """Whether both sides were integers. What `/` does to tensors is another rule's matter."""
+    if any(_is_made_float(side, facts) for side in _operands(node)):
+        return NO
+    values = _values(node, facts)
+    return all_of(each.is_a("number", "array") & each.is_integral for each in values)
+
+
+def _values(node: Division, facts: Facts) -> list[Inferred]:
+    """The callers are followed only if one side is an integer, as that is slow."""
+    alone = [facts.value(side, follow_callers=False) for side in _operands(node)]
+    follows = any(each.is_integral.is_yes for each in alone)
+    return [facts.value(side, follow_callers=follows).present for side in _operands(node)]
+
+
+def _is_made_float(node: ast.expr, facts: Facts) -> bool:
+    """Holds for `count * 1.0` whatever `count` is, and for what gave a float in Python 2."""
+    match origin := facts.origin(node):
+        case ast.BinOp(left, _, right):
+            parts = (facts.value(part, follow_callers=False) for part in (left, right))
+            return any(part.is_floating.is_yes for part in parts)
+    return facts.callee(origin) in ROUNDINGS
+
+
+def _keeps_its_types(facts: Facts) -> Answer:
+    """Whether the project passes on no number that was a float in Python 2 and is now an int."""
+    for name in ROUNDINGS:
+        for callee in facts.references.named(name.partition(".")[2], facts.file):
+            there, call = facts.about(callee), callee.module.parent(callee.node)
+            if not isinstance(call, ast.Call) or there.callee(call) != name or call.args[1:]:
                 continue
-        is_needed = isinstance(node, ast.expr) and must_be_integer(node, facts)
-        if not is_suspect and (not is_needed or b"sympy" in facts.module.words):
-            continue
-        sides = [_is_integer(side, facts) for side in (left, right)]
-        if True in sides and None in sides:
-            sides = [_is_integer(side, facts, follow_callers=True) for side in (left, right)]
-        if False in sides:
-            continue
-        is_whole = was_python_2 and all(sides)
-        if is_needed or (is_whole and not any(_may_invert(side, facts) for side in (left, right))):
-            yield Finding(node, MESSAGE, fix=safe("both sides are integers", edit))
-        else:
-            fix = unsafe("both sides are integers, and the file ran on Python 2", edit)
-            yield Finding(node, MESSAGE, fix=fix, severity="warning")
+            uses = there.uses(call, ARITHMETIC) if may_be_python2(there) else ()
+            if not all(_ends_here(use, there) for use in uses):
+                return unknown(f"`{there.text(call)}` was a float")
+    return YES
 
 
-def _divides_truly(tree: ast.Module) -> bool:
-    futures = (s for s in tree.body if isinstance(s, ast.ImportFrom) and s.module == "__future__")
-    return any(alias.name == "division" for future in futures for alias in future.names)
-
-
-def _may_invert(node: ast.expr, facts: Facts) -> bool:
-    """`2 ** -n` is a float."""
-    operations = (n for n in ast.walk(written(node, facts)) if isinstance(n, ast.BinOp))
-    return any(isinstance(n.op, ast.Pow) and "-" in ast.unparse(n.right) for n in operations)
-
-
-def _is_integer(node: ast.expr, facts: Facts, follow_callers: bool = False) -> bool | None:
-    """None if the source does not show. What `/` does to tensors is another rule's matter."""
-    if is_float(node, facts):
-        return False
-    if facts.callee(node) in ("builtins.len", "builtins.int"):
-        return True
-    values = facts.value(node, follow_callers=follow_callers).possibilities
-    if values and all(each.is_floating or each.kind == "tensor" for each in values):
-        return False
-    is_whole = all(
-        each.kind in ("number", "array") and "int" in (each.dtype or "") for each in values
+def _ends_here(use: ast.expr, facts: Facts) -> bool:
+    """Whether a number's type has no bearing on what follows its use."""
+    taker = facts.callee(call) if (call := call_with(facts.site(use))) else ""
+    is_consumed = taker.startswith(
+        ("builtins.int", "builtins.float", "builtins.print", "torch.nn.")
     )
-    return (bool(values) and is_whole) or None
+    is_compared = isinstance(facts.parent(use), ast.Compare)
+    return is_consumed or is_compared or facts.value(use, follow_callers=False).is_floating.is_yes

@@ -15,40 +15,30 @@ import ast
 import codecs
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, replace, rule, safe, unsafe
-from autofix_codemods.python._python2 import may_be_guarded, says_python2, was_translated
+from autofix.codemod import Code, Facts, Finding, Fix, replace, rule
+from autofix_codemods.python._python2 import RAN_ON_PYTHON_2, says_python2
 
 MESSAGE = "this prints `b'...'`, not the text"
 ADVICE = "Print the text, and give the encoding to the stream."
 
 
-@rule("python2-printed-bytes", group="python", on=ast.Module, triggers=["encode"])
-def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
-    if not (was_translated(facts) or says_python2(facts)):
+@rule(
+    "python2-printed-bytes", group="python", on=ast.Call, triggers=["encode"], applies=says_python2
+)
+def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
+    match call:
+        case ast.Call(ast.Attribute(text, "encode"), [ast.Constant(str(encoding)), *_]):
+            is_printed = facts.callee(facts.parent(call) or call) == "builtins.print"
+        case _:
+            return
+    if not is_printed or not facts.dialect.runs_on_python3(call).is_yes:
         return
-    for call in facts.module.nodes_on(facts.module.lines_naming("encode")):
-        match call:
-            case ast.Call(ast.Attribute(text, "encode"), [ast.Constant(str(encoding)), *_]):
-                printer = facts.parent(call)
-            case _:
-                continue
-        if not printer or facts.callee(printer) != "builtins.print" or may_be_guarded(call, facts):
-            continue
-        edit = replace(call, Code("$text", text=text))
-        if encoding.lower() not in ("utf-8", "utf8", "utf_8"):
-            # A tokenizer has an `encode` too, which takes any text.
-            if _is_codec(encoding):
-                yield Finding(call, MESSAGE, advice=ADVICE, severity="warning")
-        elif was_translated(facts):
-            yield Finding(call, MESSAGE, fix=safe("the same text is printed", edit))
-        else:
-            fix = unsafe("the file ran on Python 2", edit)
-            yield Finding(call, MESSAGE, fix=fix, severity="warning")
-
-
-def _is_codec(name: str) -> bool:
     try:
-        codecs.lookup(name)
+        codec = codecs.lookup(encoding).name
     except (LookupError, ValueError):
-        return False
-    return True
+        return  # A tokenizer has an `encode` too, which takes any text.
+    if codec == "utf-8":
+        fix = Fix("the same text is printed", [replace(call, Code("$text", text=text))])
+        yield Finding(call, MESSAGE, fix=fix, when={RAN_ON_PYTHON_2: facts.dialect.is_python2})
+    else:
+        yield Finding(call, MESSAGE, advice=ADVICE, severity="warning")

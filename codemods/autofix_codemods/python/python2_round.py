@@ -14,8 +14,8 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Definition, Facts, Finding, change_call, rule, safe, unsafe
-from autofix_codemods.python._python2 import says_python2, was_translated
+from autofix.codemod import Definition, Facts, Finding, Fix, bind, change_call, rule
+from autofix_codemods.python._python2 import RAN_ON_PYTHON_2, says_python2
 
 ROUND = Definition(
     "_round",
@@ -28,20 +28,9 @@ ROUND = Definition(
 MESSAGE = "`round` now takes a half to the even neighbour, not away from zero"
 
 
-@rule("python2-round", group="python", on=ast.Module, triggers=["round"])
-def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
-    if not (was_translated(facts) or says_python2(facts)):
-        return
-    for call in facts.module.nodes_on(facts.module.lines_naming("round")):
-        match call:
-            case ast.Call(_, [number], []) if facts.callee(call) == "builtins.round":
-                edit = change_call(call, callee=ROUND)
-            case _:
-                continue
-        if isinstance(number, ast.Starred):
-            continue
-        if was_translated(facts):
-            yield Finding(call, MESSAGE, fix=safe("it rounds as Python 2 did", edit))
-        else:
-            fix = unsafe("the file ran on Python 2", edit)
-            yield Finding(call, MESSAGE, fix=fix, severity="warning")
+@rule("python2-round", group="python", on=ast.Call, triggers=["round"], applies=says_python2)
+def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
+    given = bind(call, "number") if facts.callee(call) == "builtins.round" else None
+    if given and not given.hidden:
+        fix = Fix("it rounds as Python 2 did", [change_call(call, callee=ROUND)])
+        yield Finding(call, MESSAGE, fix=fix, when={RAN_ON_PYTHON_2: facts.dialect.is_python2})

@@ -13,37 +13,34 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Call, Code, Facts, Finding, Site, Symbol, method, replace, rule, safe
-from autofix_codemods._written import project_defines
-from autofix_codemods.python._python2 import may_be_guarded, may_be_python2
+from autofix.codemod import NO, Call, Code, Facts, Finding, Fix, Site, Symbol, method, replace, rule
+from autofix_codemods.python._python2 import may_be_python2
 
+NAMES = ("sort", "sorted")
 MESSAGE = "sorting no longer takes a function that compares two items"
 
 
-@rule("python2-sort-cmp", group="python", on=ast.Module, triggers=["sort", "sorted"])
-def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
-    module = facts.module
-    lines = module.lines_holding(["sorted(", ".sort("]) if may_be_python2(facts) else []
-    for call in module.nodes_on(lines):
-        is_function = facts.callee(call) == "builtins.sorted"
-        if not isinstance(call, ast.Call) or not (is_function or method(call) == "sort"):
-            continue
-        keywords = {keyword.arg or "**": keyword.value for keyword in call.keywords}
-        extra = call.args[is_function:]
-        compare = keywords.pop("cmp", None) or (extra[0] if extra else None)
-        if compare is None or isinstance(compare, ast.Starred) or may_be_guarded(call, facts):
-            continue
-        if not is_function and (
-            (extra and not _takes_two(compare, facts)) or project_defines("sort", facts)
-        ):
-            continue
-        if keywords.keys() - {"reverse"} or extra[1:] or isinstance(compare, ast.Constant):
-            advice = "Pass one `key`: `functools.cmp_to_key` makes one of such a function."
-            yield Finding(call, MESSAGE, advice=advice)
-            continue
-        key = Code("$to_key($compare)", to_key=Symbol("functools.cmp_to_key"), compare=compare)
-        new = Call(call, call.func, call.args[:is_function], {"key": key, **keywords})
-        yield Finding(call, MESSAGE, fix=safe("the order is the same", replace(call, new)))
+@rule("python2-sort-cmp", group="python", on=ast.Call, triggers=NAMES, applies=may_be_python2)
+def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
+    is_function = facts.callee(call) == "builtins.sorted"
+    keywords = {keyword.arg or "**": keyword.value for keyword in call.keywords}
+    extra = call.args[is_function:]
+    compare = keywords.pop("cmp", None) or (extra[0] if extra else None)
+    if compare is None or isinstance(compare, ast.Starred):
+        return
+    if not is_function and (method(call) != "sort" or (extra and not _takes_two(compare, facts))):
+        return
+    if not facts.dialect.runs_on_python3(call).is_yes:
+        return
+    is_own = NO if is_function else facts.references.defines("sort", facts.file)
+    when = {"it sorts a list": ~is_own}
+    if keywords.keys() - {"reverse"} or extra[1:] or isinstance(compare, ast.Constant):
+        advice = "Pass one `key`: `functools.cmp_to_key` makes one of such a function."
+        yield Finding(call, MESSAGE, advice=advice, when=when)
+        return
+    key = Code("$to_key($compare)", to_key=Symbol("functools.cmp_to_key"), compare=compare)
+    new = Call(call, call.func, call.args[:is_function], {"key": key, **keywords})
+    yield Finding(call, MESSAGE, fix=Fix("the order is the same", [replace(call, new)]), when=when)
 
 
 def _takes_two(node: ast.expr, facts: Facts) -> bool:

@@ -15,9 +15,10 @@ Safety:
 
 import ast
 from collections.abc import Iterator
+from functools import partial
 
-from autofix.codemod import Code, Facts, Finding, Severity, Site, insert_after, rule, safe, unsafe
-from autofix_codemods.python._python2 import may_be_python2, was_translated
+from autofix.codemod import Code, Facts, Finding, Fix, Site, insert_after, last_name, proven, rule
+from autofix_codemods.python._python2 import RAN_ON_PYTHON_2, may_be_python2
 
 NEW_NAMES = {
     "next": "__next__",
@@ -26,73 +27,62 @@ NEW_NAMES = {
     "__rdiv__": "__rtruediv__",
     "__idiv__": "__itruediv__",
 }
-TRIGGERS = (*NEW_NAMES, "__cmp__", "__metaclass__")
 
 
-@rule("python2-special-method", group="python", on=ast.Module, triggers=TRIGGERS)
-def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
-    if not may_be_python2(facts):
-        return
-    lines = facts.module.lines_holding(["def next(", *TRIGGERS[1:]])
-    for owner in facts.module.nodes_on(lines):
-        if isinstance(owner, ast.ClassDef):
-            yield from _findings(owner, facts)
-
-
-def _findings(owner: ast.ClassDef, facts: Facts) -> Iterator[Finding]:
-    members = {_name(member): member for member in owner.body}
-    severity: Severity = "error" if was_translated(facts) else "warning"
-    if "__cmp__" in members and members.keys().isdisjoint(("__lt__", "__eq__")):
+@rule(
+    "python2-special-method",
+    group="python",
+    on=ast.ClassDef,
+    triggers=(*NEW_NAMES, "__cmp__", "__metaclass__"),
+    applies=may_be_python2,
+)
+def check(node: ast.ClassDef, facts: Facts) -> Iterator[Finding]:
+    cls, classes = facts.site(node), facts.classes
+    declared = partial(classes.declared, cls)
+    when = {RAN_ON_PYTHON_2: facts.dialect.is_python2}
+    if (compare := declared("__cmp__")) and not (declared("__lt__") or declared("__eq__")):
         advice = "Define `__eq__` and `__lt__`, and add `functools.total_ordering`."
         yield Finding(
-            members["__cmp__"], "`__cmp__` is no longer called", [], None, severity, advice
+            _statement(compare), "`__cmp__` is no longer called", advice=advice, when=when
         )
-    metaclass = members.get("__metaclass__")
     # Without ABCMeta a class loses only a check, and much Python 3 code runs that way.
-    if metaclass and not owner.keywords and "ABCMeta" not in ast.unparse(metaclass):
+    if (
+        (meta := declared("__metaclass__"))
+        and not node.keywords
+        and last_name(meta.node) != "ABCMeta"
+    ):
         advice = "Write it after the bases, as `metaclass=`."
-        yield Finding(metaclass, "`__metaclass__` has no effect", [], None, severity, advice)
+        yield Finding(_statement(meta), "`__metaclass__` has no effect", advice=advice, when=when)
     for old, new in NEW_NAMES.items():
-        if old not in members or new in members or not _bases_are_known(owner, new, facts):
+        if not (member := declared(old)) or node.decorator_list or _may_have(new, cls, facts):
             continue
-        is_next = old == "next"
-        if is_next and not _is_own_iterator(members.get("__iter__")):
+        if old == "next" and not _returns_self(declared("__iter__")):
             continue
-        edit = insert_after(members[old], Code(f"{new} = {old}"))
-        fix = safe("the same method is called", edit)
-        if is_next and _has_subclass(owner, facts):
-            fix = unsafe("no subclass has a `next` of its own", edit)
-        elif severity == "warning" and not is_next:
-            fix = unsafe("the file was written for Python 2", edit)
-        level: Severity = "error" if fix.holds.is_yes else severity
-        yield Finding(members[old], f"Python 3 calls `{new}`, not `{old}`", [], fix, level)
+        heirs = classes.subclasses(cls)
+        is_final = heirs.is_complete and not any(classes.declared(each, old) for each in heirs)
+        requires = {f"no subclass has its own `{old}`": proven(is_final)}
+        edit = insert_after(_statement(member), Code(f"{new} = {old}"))
+        fix = Fix("the same method is called", [edit], requires)
+        # An iterator without `__next__` raises, so it is a fault in any file.
+        is_fault = {} if old == "next" else when
+        yield Finding(
+            _statement(member), f"Python 3 calls `{new}`, not `{old}`", fix=fix, when=is_fault
+        )
 
 
-def _name(member: ast.stmt) -> str:
-    targets = getattr(member, "targets", [None])
-    return getattr(member, "name", None) or getattr(targets[0], "id", "")
+def _statement(member: Site) -> ast.stmt:
+    return member.module.statement(member.node)
 
 
-def _is_own_iterator(method: ast.stmt | None) -> bool:
-    return isinstance(method, ast.FunctionDef) and ast.unparse(method.body[-1]) == "return self"
+def _may_have(name: str, cls: Site, facts: Facts) -> bool:
+    """Whether the class, one of its bases or an assignment may supply the method."""
+    is_shown = all(isinstance(each, Site) for each in facts.classes.order(cls))
+    stores = facts.references.attributes(name, ast.Store, cls)
+    return not is_shown or bool(facts.classes.member(cls, name) or stores.items)
 
 
-def _bases_are_known(owner: ast.ClassDef, new: str, facts: Facts) -> bool:
-    """A base class, or the code around, may supply the new name."""
-    bases = [facts.resolve(base) for base in owner.bases if ast.unparse(base) != "object"]
-    modules = [facts.module, *(base.module for base in bases if isinstance(base, Site))]
-    if f".{new} =" in facts.module.source.text or owner.decorator_list:
-        return False
-    is_inherited = bool(bases) and any(f"def {new}(" in each.source.text for each in modules)
-    return len(modules) > len(bases) and not is_inherited
-
-
-def _has_subclass(owner: ast.ClassDef, facts: Facts) -> bool:
-    modules = filter(None, map(facts.project.module, facts.project.mentioning(owner.name)))
-    return any(
-        isinstance(node, ast.ClassDef)
-        and any(ast.unparse(base).endswith(owner.name) for base in node.bases)
-        and "next" in map(_name, node.body)
-        for module in modules
-        for node in module.nodes_on(module.lines_naming(owner.name))
-    )
+def _returns_self(method: Site | None) -> bool:
+    match method and method.node:
+        case ast.FunctionDef(body=[*_, ast.Return(ast.Name("self"))]):
+            return True
+    return False

@@ -14,8 +14,7 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, Symbol, bind, change_call, replace, rule, safe
-from autofix_codemods._written import is_float
+from autofix.codemod import Code, Facts, Finding, Fix, Symbol, bind, change_call, replace, rule
 
 WHOLE = {
     "math.factorial": "python 3.10",
@@ -32,17 +31,24 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         yield from _encoding(call, name)
     elif name in ("builtins.open", "io.open", "codecs.open"):
         yield from _mode(call, facts)
-    elif name in WHOLE and (floats := [each for each in call.args if is_float(each, facts)]):
+    elif name in WHOLE and (floats := [each for each in call.args if _is_float(each, facts)]):
         whole = [replace(f, Code("$int($f)", int=Symbol("builtins.int"), f=f)) for f in floats]
-        fix = safe("only whole numbers were ever accepted", *whole)
+        fix = Fix("only whole numbers were ever accepted", whole)
         yield Finding(call, f"`{name}` no longer takes floats", fix=fix, breaks_in=WHOLE[name])
+
+
+def _is_float(node: ast.expr, facts: Facts) -> bool:
+    match facts.origin(node):
+        case ast.BinOp(op=ast.Div()):
+            return True
+    return facts.value(node, follow_callers=False).is_floating.is_yes
 
 
 def _encoding(call: ast.Call, name: str) -> Iterator[Finding]:
     keywords = {keyword.arg: keyword.value for keyword in call.keywords}
     # A decoder class of one's own is handed the keyword, and may want it.
     if "encoding" in keywords and "cls" not in keywords:
-        fix = safe("Python 3 ignored it", change_call(call, remove=[keywords["encoding"]]))
+        fix = Fix("Python 3 ignored it", [change_call(call, remove=[keywords["encoding"]])])
         yield Finding(call, f"`{name}` takes no `encoding`", fix=fix, breaks_in="python 3.9")
 
 
@@ -52,5 +58,5 @@ def _mode(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         quote = facts.text(given["mode"])[-1]
         plain = "r" + mode.replace("U", "").replace("r", "")
         edit = replace(given["mode"], quote + plain + quote)
-        fix = safe("text is always read with universal newlines", edit)
+        fix = Fix("text is always read with universal newlines", [edit])
         yield Finding(call, 'the mode "U" was removed', fix=fix, breaks_in="python 3.11")

@@ -14,8 +14,7 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, Symbol, change_call, method, replace, rule, safe
-from autofix_codemods._written import is_probed, project_defines
+from autofix.codemod import Code, Facts, Finding, Fix, Symbol, change_call, method, replace, rule
 
 NAMES = ("getchildren", "getiterator", "isAlive")
 
@@ -25,10 +24,14 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     name = method(call)
     if name not in NAMES or not isinstance(call.func, ast.Attribute):
         return
-    if project_defines(name, facts) or not _is_of_the_standard_library(name, facts):
+    if not _may_be_standard(name, facts):
         return
-    if is_probed(call, "is_alive" if name == "isAlive" else "iter", facts):
-        return
+    new = "is_alive" if name == "isAlive" else "iter"
+    is_guarded = facts.is_guarded(call, errors=["AttributeError"], names=[name, new])
+    when = {
+        "the project does not define the method": ~facts.references.defines(name, facts.file),
+        "the code has no fallback": ~is_guarded,
+    }
     owner, listed = call.func.value, Symbol("builtins.list")
     if name == "isAlive":
         edit = change_call(call, callee=Code("$thread.is_alive", thread=owner))
@@ -37,14 +40,14 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         edit = change_call(call, callee=Code("$tree.iter", tree=owner), around=around)
     else:
         edit = replace(call, Code("$list($element)", list=listed, element=owner))
-    fix = safe("it gives the same result", edit)
-    yield Finding(call, f"the method `{name}` was removed in Python 3.9", fix=fix)
+    fix = Fix("it gives the same result", [edit])
+    yield Finding(call, f"the method `{name}` was removed in Python 3.9", fix=fix, when=when)
 
 
-def _is_of_the_standard_library(name: str, facts: Facts) -> bool:
-    mentioning, words = facts.project.mentioning, facts.module.words
+def _may_be_standard(name: str, facts: Facts) -> bool:
+    """The file's own imports decide between `xml` and lxml, and else the project's do."""
+    is_named = facts.references.is_named
     if name == "isAlive":
-        return bool(mentioning("threading"))
-    if b"lxml" in words or b"xml" in words:
-        return b"lxml" not in words
-    return bool(mentioning("xml")) and not mentioning("lxml")
+        return is_named("threading")
+    imported = [each for each in ("xml", "lxml") if facts.references.imports(facts.module, each)]
+    return imported == ["xml"] if imported else is_named("xml") and not is_named("lxml")

@@ -18,6 +18,7 @@ import ast
 import dataclasses
 
 from autofix.codemod import (
+    Answer,
     Code,
     Definition,
     Edit,
@@ -29,11 +30,12 @@ from autofix.codemod import (
     dropped,
     inline,
     moved,
+    proven,
     removed_names,
     replace,
     within,
 )
-from autofix_codemods.python._python2 import may_be_guarded
+from autofix_codemods.python._python2 import RUNS_ON_PYTHON_3
 
 ABSTRACT = """
     AsyncGenerator AsyncIterable AsyncIterator Awaitable ByteString Callable Collection Container
@@ -116,14 +118,14 @@ def _full_argspec(use: ast.expr, facts: Facts) -> Edit | None:
 
 
 def _math_gcd(use: ast.expr, facts: Facts) -> Edit | None:
-    def is_count(node: ast.expr) -> bool:
-        if isinstance(node, ast.Call):
-            return facts.library_name(node.func) == "builtins.len"
-        return isinstance(node, ast.Constant) and type(node.value) is int
-
     call = called(use, facts)
-    is_plain = call and len(call.args) == 2 and all(map(is_count, call.args))
-    return replace(use, Symbol("math.gcd")) if is_plain else None
+    values = (facts.value(each, follow_callers=False) for each in (call.args if call else ()))
+    counts = [value.all(lambda each: proven(each.is_natural)).is_yes for value in values]
+    return replace(use, Symbol("math.gcd")) if counts == [True, True] else None
+
+
+def _on_python3(use: ast.AST, facts: Facts) -> dict[str, Answer]:
+    return {RUNS_ON_PYTHON_3: facts.dialect.runs_on_python3(use)}
 
 
 PYTHON_3 = [
@@ -258,6 +260,6 @@ PYTHON_2 = [
 ROWS = [
     *PYTHON_3,
     *(dataclasses.replace(row, severity="warning") for row in DISTUTILS),
-    *(dataclasses.replace(row, doubt=may_be_guarded) for row in PYTHON_2),
+    *(dataclasses.replace(row, when=_on_python3) for row in PYTHON_2),
 ]
 check = removed_names("python-removed-name", group="python", rows=ROWS, doc=__doc__)

@@ -8,7 +8,7 @@ Example:
     + chosen = random.sample(list(set(ids) - seen), 5)
 
 Safety:
-    Safe.
+    Safe. A sequence gives the same draws as a list of it.
 """
 
 from __future__ import annotations
@@ -17,28 +17,32 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import (
+    NO,
+    UNKNOWN,
+    YES,
+    Answer,
     Code,
     Facts,
     Finding,
+    Fix,
     Symbol,
     bind,
+    last_name,
     method,
     observed,
     replace,
     rule,
-    safe,
 )
 
 SET_METHODS = ("keys", "items", "union", "intersection", "difference", "symmetric_difference")
-SET_OPERATORS = ast.Sub | ast.BitAnd | ast.BitOr | ast.BitXor
 
 
 def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
     for call in observed.failing(failure, "Population must be a sequence", facts):
-        if not isinstance(call, ast.Call) or not ast.unparse(call.func).endswith("sample"):
+        if not isinstance(call, ast.Call) or last_name(call.func) != "sample":
             continue
         if (given := bind(call, "population, k")) and "population" in given:
-            yield _finding(call, given["population"], facts)
+            yield _finding(call, given["population"], YES, facts)
 
 
 @rule(
@@ -52,35 +56,39 @@ def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     given = bind(call, "population, k") if _is_sample(call, facts) else None
-    if given and "population" in given and _is_set(items := given["population"], facts):
-        yield _finding(call, items, facts)
+    if given and (items := given.get("population")):
+        yield _finding(call, items, _is_set(items, facts), facts)
 
 
-def _finding(call: ast.Call, items: ast.expr, facts: Facts) -> Finding:
+def _finding(call: ast.Call, items: ast.expr, is_set: Answer, facts: Facts) -> Finding:
     edit = replace(items, Code("$list($items)", list=Symbol("builtins.list"), items=items))
     message = f"`random.sample` takes a sequence, and `{facts.text(items)}` is a set"
-    return Finding(call, message, fix=safe("it drew from the set in this very order", edit))
+    fix = Fix("it drew from the set in this very order", [edit], either_way=True)
+    return Finding(call, message, fix=fix, when={"it is a set": is_set})
 
 
 def _is_sample(call: ast.Call, facts: Facts) -> bool:
-    if method(call) == "sample" and isinstance(call.func, ast.Attribute):
-        generators = facts.assigned_values(call.func.value)
-        if any(facts.callee(each) == "random.Random" for each in [call.func.value, *generators]):
-            return True
+    match call.func:
+        case ast.Attribute(owner, "sample") if not facts.callee(call):
+            makers = (facts.about(each).callee(each.node) for each in facts.definitions(owner))
+            return "random.Random" in makers
     return facts.callee(call) == "random.sample"
 
 
-def _is_set(node: ast.expr, facts: Facts, depth: int = 0) -> bool:
-    if isinstance(node, ast.BinOp) and isinstance(node.op, SET_OPERATORS):
-        return depth < 6 and any(
-            _is_set(side, facts, depth + 1) for side in (node.left, node.right)
-        )
-    if values := facts.assigned_values(node):
-        # After `ids = ids - seen`, it is still what the other assignments make it.
-        own = [v for v in values if facts.text(getattr(v, "left", v)) != facts.text(node)]
-        return depth < 6 and bool(own) and all(_is_set(v, facts, depth + 1) for v in own)
-    return (
-        isinstance(node, ast.Set | ast.SetComp)
-        or facts.callee(node) in ("builtins.set", "builtins.frozenset")
-        or method(node) in SET_METHODS
-    )
+def _is_set(node: ast.expr, facts: Facts) -> Answer:
+    """It is no where nothing suggests a set, since a finding needs some evidence."""
+    value = facts.value(node)
+    if not (is_set := value.present.is_a("set", "view")).is_unknown:
+        return is_set
+    sources = [each.node for each in facts.definitions(node)]
+    is_likely = value.kinds & {"set", "view"} or any(map(_looks_like_a_set, sources))
+    return UNKNOWN if is_likely else NO
+
+
+def _looks_like_a_set(node: ast.AST) -> bool:
+    match node:
+        case ast.BinOp(left, ast.Sub() | ast.BitAnd() | ast.BitOr() | ast.BitXor(), right):
+            return _looks_like_a_set(left) or _looks_like_a_set(right)
+        case ast.Set() | ast.SetComp() | ast.Call(ast.Name("set" | "frozenset")):
+            return True
+    return method(node) in SET_METHODS

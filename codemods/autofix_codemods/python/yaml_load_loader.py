@@ -1,21 +1,41 @@
 """`yaml.load` needs a `Loader` since PyYAML 6.
 
 `FullLoader` is the last default that it had. It reads tags such as `!!python/tuple`, which
-`safe_load` refuses. It does not build arbitrary objects: a file with `!!python/object/apply` needs
-`yaml.Loader`, which runs code from the file, and that choice is left to you.
+`safe_load` refuses, but it builds no objects. A project that dumps objects needs `yaml.Loader`, the
+default up to PyYAML 3.13, to read them back. That loader runs code from the file.
 
 Example:
     - config = yaml.load(file)
     + config = yaml.load(file, Loader=yaml.FullLoader)
 
 Safety:
-    Safe.
+    Safe with `FullLoader`, and with `yaml.Loader` where the source shows that the data is the
+    program's own dump. Where it only may be, the fix assumes that the data can be trusted.
 """
 
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, Symbol, bind, change_call, rule, safe
+from autofix.codemod import (
+    BoundArguments,
+    Facts,
+    Finding,
+    Fix,
+    Note,
+    Site,
+    Symbol,
+    bind,
+    change_call,
+    last_name,
+    literal,
+    proven,
+    reaching,
+    rule,
+)
+
+PLAIN_KINDS = (None, "number", "str", "none", "list", "tuple", "dict", "set")
+MOST_STEPS = 4
+MAKE_OBJECTS = ("parse_args", "defaultdict")
 
 
 @rule(
@@ -30,7 +50,73 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     if (name := facts.callee(call)) not in ("yaml.load", "yaml.load_all"):
         return
     given = bind(call, "stream, Loader=")
-    if given is not None and given.omits("Loader"):
+    if given is None or not given.omits("Loader"):
+        return
+    message = f"`{name}` needs a `Loader`"
+    source = _place(facts.site(given.get("stream", call)), facts)
+    dumps = dict(_dumps_of_objects(facts))
+    own = [dump for dump, place in dumps.items() if _is_same(source, place)]
+    # A file whose name is written out is taken to be no dump that goes by another name.
+    if own or (dumps and not isinstance(literal(source.node), str)):
+        edit = change_call(call, add={"Loader": Symbol("yaml.Loader")})
+        requires = {"the data can be trusted to run code": proven(bool(own))}
+        fix = Fix("it reads the objects that the program has written", [edit], requires)
+        notes = [Note([*own, *dumps][0], "this writes objects, which `FullLoader` refuses")]
+        yield Finding(call, message, notes, fix)
+    else:
         edit = change_call(call, add={"Loader": Symbol("yaml.FullLoader")})
-        fix = safe("`FullLoader` was the default", edit, needs="pyyaml 5.1")
-        yield Finding(call, f"`{name}` needs a `Loader`", fix=fix)
+        fix = Fix("`FullLoader` was the default", [edit], needs="pyyaml 5.1")
+        yield Finding(call, message, fix=fix)
+
+
+def _dumps_of_objects(facts: Facts) -> Iterator[tuple[Site, Site]]:
+    """Each call that writes more than plain data, with the place that the text goes to."""
+    for callee in facts.references.named("dump", facts.file):
+        there, call = facts.about(callee), callee.module.parent(callee.node)
+        if isinstance(call, ast.Call) and there.callee(call) == "yaml.dump":
+            given = bind(call, "data, stream=, *args, **kwargs")
+            if given and "data" in given and _holds_objects(given["data"], there):
+                yield callee.at(call), _place(callee.at(_stream(call, given, there)), there)
+
+
+def _stream(dump: ast.Call, given: BoundArguments, facts: Facts) -> ast.expr:
+    match facts.parent(dump):
+        case ast.Call(ast.Attribute(file, "write")):
+            return file
+    return given.get("stream", dump)
+
+
+def _holds_objects(data: ast.expr, facts: Facts) -> bool:
+    match facts.origin(data):
+        case ast.Dict(values=parts) | ast.List(parts) | ast.Tuple(parts):
+            return any(_holds_objects(part, facts) for part in parts)
+        case ast.Call(ast.Name("dict"), [], keywords):
+            return any(_holds_objects(each.value, facts) for each in keywords)
+    values = facts.value(data).possibilities
+    makers = [(each.made_by or "").rpartition(".")[2] for each in values]
+    makers += [last_name(made.func)] if isinstance(made := facts.origin(data), ast.Call) else []
+    is_made_by_class = any(name[:1].isupper() or name in MAKE_OBJECTS for name in makers)
+    return is_made_by_class or any(each.kind not in PLAIN_KINDS for each in values)
+
+
+def _place(stream: Site, facts: Facts, depth: int = 0) -> Site:
+    """The path that a file was opened from, or else the expression that gives the text."""
+    stream = facts.defuse.origin(stream)
+    match stream.node if depth < MOST_STEPS else None:
+        case ast.Call(ast.Attribute(inner, "read")) | ast.Call(ast.Name("open"), [inner, *_]):
+            return _place(stream.at(inner), facts, depth + 1)
+        case ast.Name() as name if len(bound := reaching(stream.module, name)) == 1:
+            if isinstance(item := stream.module.parent(bound[0].node), ast.withitem):
+                return _place(stream.at(item.context_expr), facts, depth + 1)
+    return stream
+
+
+def _is_same(one: Site, other: Site) -> bool:
+    """Whether two expressions are written alike, over the same definitions of their variables."""
+    if ast.dump(one.node) != ast.dump(other.node):
+        return False
+    return all(
+        reaching(one.module, a) == reaching(other.module, b)
+        for a, b in zip(ast.walk(one.node), ast.walk(other.node), strict=True)
+        if isinstance(a, ast.Name) and isinstance(b, ast.Name) and a.id != "self"
+    )

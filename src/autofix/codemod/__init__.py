@@ -20,6 +20,7 @@ from autofix.libraries.call_rows import CallRow
 from autofix.libraries.compat_module import import_prefixes
 from autofix.libraries.constructors import construction, constructions, own_method, provider
 from autofix.libraries.effects import can_reorder, is_pure
+from autofix.libraries.integer_uses import must_be_integer
 from autofix.libraries.lookup import NameLookup
 from autofix.libraries.option_edits import remove_option, rename_option
 from autofix.libraries.removed_names import removed_names
@@ -67,12 +68,15 @@ from autofix.semantic.arguments import BoundArguments, bind, signature_of
 from autofix.semantic.command_line import declared_options, flags_of
 from autofix.semantic.control_flow import always_follows, can_follow, running_scope
 from autofix.semantic.defuse import assigned_value, reaching
+from autofix.semantic.dialect import TRANSLATION_MARKER
 from autofix.semantic.instances import Instance
 from autofix.semantic.module import Site
 from autofix.semantic.names import Library, ProjectModule
 from autofix.semantic.options import Option, Options, options_of
 from autofix.semantic.patterns import AnyOf
+from autofix.semantic.references import is_of_self
 from autofix.semantic.scopes import statements
+from autofix.semantic.siblings import Siblings
 from autofix.semantic.signatures import arguments_of, default_of, returned_by
 from autofix.semantic.syntax import (
     call_on,
@@ -95,6 +99,7 @@ if TYPE_CHECKING:
 __all__ = [
     "HIDDEN",
     "NO",
+    "TRANSLATION_MARKER",
     "UNKNOWN",
     "UNTESTED",
     "YES",
@@ -123,6 +128,7 @@ __all__ = [
     "Row",
     "Rule",
     "Severity",
+    "Siblings",
     "Site",
     "Symbol",
     "TorchCall",
@@ -161,6 +167,7 @@ __all__ = [
     "inline",
     "insert_after",
     "insert_before",
+    "is_of_self",
     "is_plain",
     "is_pure",
     "is_super",
@@ -172,6 +179,7 @@ __all__ = [
     "make_relative",
     "method",
     "moved",
+    "must_be_integer",
     "operation_on",
     "options_of",
     "out_of_place",

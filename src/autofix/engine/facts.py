@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, cast
 from autofix.semantic.answers import Answer, Found
 from autofix.semantic.classes import Classes
 from autofix.semantic.defuse import DefUse
+from autofix.semantic.dialect import Dialect
 from autofix.semantic.guards import Guards
 from autofix.semantic.imports import imported_paths
 from autofix.semantic.module import Module, Site
@@ -43,6 +44,7 @@ class Facts:
         self.references = References(self.names)
         self.classes = Classes(self.references)
         self.defuse = DefUse(self.classes)
+        self.dialect = Dialect(module, project, self.guards)
         self.file = Site(module, module.tree)
 
     def about(self, site: Site) -> Facts:

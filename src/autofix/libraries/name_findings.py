@@ -99,9 +99,9 @@ class NameFindings(ABC):
         listed = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
         verb = "were" if len(names) > 1 else "was"
         happened = "deprecated" if self.still_work else "removed"
-        claim, doubt = _assumption(first, facts), first.doubt(at, facts)
+        claim = _assumption(first, facts)
         requires = {claim: UNKNOWN} if claim else {}
-        when = {doubt: UNKNOWN} if doubt else {}
+        when = dict(first.when(at, facts))
         checks = facts.guards.deciding_checks(facts.module, at)
         notes = [Note(check, "this check sends the target releases here") for check in checks]
         if patches := _patches(first, facts):

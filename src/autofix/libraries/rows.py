@@ -12,6 +12,7 @@ from autofix.engine.facts import Facts
 from autofix.engine.rule import Severity
 from autofix.rewrite.code import Code, Operand, Symbol
 from autofix.rewrite.edits import Edit, replace
+from autofix.semantic.answers import Answer
 from autofix.semantic.arguments import bind
 
 T = TypeVar("T")
@@ -29,8 +30,8 @@ class Row:
     """The first release that has `new`, unless all have."""
     assumes: str | Callable[[Facts], str] = ""
     """What must hold for `new` to be the same thing. The source cannot show it."""
-    doubt: Callable[[ast.AST, Facts], str] = lambda use, facts: ""
-    """Gives what must hold for a use to be a fault at all, if the source does not show it."""
+    when: Callable[[ast.AST, Facts], Mapping[str, Answer]] = lambda use, facts: {}
+    """What has to hold for a use to be a fault at all, as for a finding."""
     advice: str = ""
     shortcut: Shortcut | None = None
     """A plainer edit than `new` for some uses, such as a direct call."""

@@ -126,13 +126,17 @@ def running_scope(site: Site) -> ast.AST:
     )
 
 
-def can_follow(later: Site, first: Site) -> bool:
-    """Whether `later` may run in another step after `first`. In another scope it always may."""
+def can_follow(later: Site, first: Site, avoiding: Site | None = None) -> bool:
+    """Whether `later` may run in another step after `first`, without `avoiding` in between.
+
+    In another scope it always may.
+    """
     scope = running_scope(first)
     if running_scope(later) is not scope:
         return True
     flow = control_flow(first.module, scope)
-    return flow.step_of(later) in flow.after(flow.step_of(first), lambda step: False)
+    stops = [flow.step_of(avoiding)] if avoiding and running_scope(avoiding) is scope else []
+    return flow.step_of(later) in flow.after(flow.step_of(first), stops.__contains__)
 
 
 def always_follows(later: Sequence[Site], first: Site) -> bool:

@@ -6,10 +6,11 @@ import ast
 from collections.abc import Iterator
 from typing import cast
 
-from autofix.semantic.answers import Found
+from autofix.semantic.answers import YES, Answer, Found, proven
 from autofix.semantic.classes import Classes
-from autofix.semantic.control_flow import control_flow, running_scope
+from autofix.semantic.control_flow import always_follows, can_follow, control_flow, running_scope
 from autofix.semantic.module import Module, Site
+from autofix.semantic.references import is_of_self
 from autofix.semantic.scopes import Binding, Comprehension, lookup
 
 _LONGEST_CHAIN = 12
@@ -20,6 +21,7 @@ class DefUse:
 
     def __init__(self, classes: Classes) -> None:
         self._classes = classes
+        self.references = classes.references
 
     def definitions(self, read: Site) -> Found[Site]:
         """The expressions whose value a variable or an attribute may hold where it is read."""
@@ -52,6 +54,20 @@ class DefUse:
         reads = dict.fromkeys(read for each in found for read in each)
         return Found(tuple(reads), max(each.missing for each in found))
 
+    def reaches(self, value: Site, read: Site) -> Answer:
+        """Whether a reader of the value surely gets it on some path, whatever else it may get."""
+        if read == value:
+            return YES
+        if not isinstance(read.node, ast.Name):
+            stores = self._classes.accesses(read, ast.Store).where(lambda s: is_of_self(s.node))
+            return proven(is_of_self(read.node) and len(stores.items) == 1)
+        bound = [read.at(each.node) for each in reaching(read.module, read.node)]
+        if len(bound) == 1:
+            return YES
+        # The conditions that choose a definition may also decide whether the read runs.
+        is_last = not any(can_follow(each, value, avoiding=read) for each in bound)
+        return proven(is_last and always_follows([read], value))
+
     def reads_of(self, target: Site) -> Found[Site]:
         """The reads that one binding reaches: a stored name or attribute, a parameter, an import.
 
@@ -68,9 +84,9 @@ class DefUse:
             and any(_is_of(b, module, node) for b in reaching(module, read))
         )
         if isinstance(scope, ast.ClassDef):
-            others = self._classes.references.attributes(name, ast.Load, target)
+            others = self.references.attributes(name, ast.Load, target)
             return Found((*reads, *others), others.missing)
-        if scope is module.tree and not self._classes.references.is_imported(module, name).is_no:
+        if scope is module.tree and not self.references.is_imported(module, name).is_no:
             return Found(reads, f"another file may read `{name}`")
         is_dumped = any(module.occurrences(word, scope) for word in ("locals", "globals"))
         return Found(reads, f"`{name}` may be looked up by its name" if is_dumped else "")

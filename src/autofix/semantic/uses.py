@@ -50,16 +50,24 @@ def is_meant_for(value: Site, ends: Sequence[Site], defuse: DefUse) -> Answer:
 
     The ends are places that the value may get to, in any function.
     """
-    reads, end_nodes = uses(value, defuse).items, {end.node for end in ends}
-    others = [read for read in reads if end_nodes.isdisjoint([read, *value.module.ancestors(read)])]
+    is_stored = _is_stored_in_attribute(value)
+    reads = defuse.readers(value).items if is_stored else [*map(value.at, uses(value, defuse))]
+    end_nodes = {end.node for end in ends}
+    others = [r for r in reads if end_nodes.isdisjoint([r.node, *r.module.ancestors(r.node)])]
     if len(reads) == 1 or not others:
         return proven(bool(ends))
     elsewhere = (end for end in ends if running_scope(end) is not running_scope(value))
-    return proven(always_follows(ends, value) or any(map(_always_runs, elsewhere)))
+    return proven(always_follows(ends, value) or any(_always_runs(e, defuse) for e in elsewhere))
 
 
-def _always_runs(site: Site) -> bool:
+def _always_runs(site: Site, defuse: DefUse) -> bool:
     match running_scope(site):
+        case ast.FunctionDef(name) if (
+            name != "forward"
+            and not name.startswith("__")
+            and (len(defuse.references.named(name, site).items) == 1)
+        ):
+            return False  # Nothing calls the function.
         case ast.FunctionDef(body=[first, *_]) | ast.Module([first, *_]):
             return always_follows([site], site.at(first))
     return False
