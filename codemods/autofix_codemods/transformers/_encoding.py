@@ -148,7 +148,7 @@ class Encoding:
         truncation: Operand | None = "True"
         if length is None or literal(length) is None:
             padding, truncation = '"longest"', None
-        elif "none" in self.facts.value(length).kinds:
+        elif not self.facts.value(length).is_a("none").is_no:
             self.requires["`max_length` can be evaluated again"] = is_pure(length, self.facts)
             padding = Code('"longest" if $length is None else "max_length"', length=length)
             truncation = Code("$length is not None", length=length)

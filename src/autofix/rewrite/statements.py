@@ -171,10 +171,14 @@ def lift_body(editor: Editor, block: ast.With) -> None:
     parsed = editor.parse(header + source.text[start:end] + source.newline)
     outer = cst.ensure_type(parsed.body[0], cst.If) if indent else None
     old = cst.ensure_type(outer.body.body[0] if outer else parsed.body[0], cst.With)
-    if not isinstance(old.body, cst.IndentedBlock) or old.body.header.comment:
+    if not isinstance(old.body, cst.IndentedBlock):
         raise CannotEdit("the `with` line holds more than its header")
-    new: cst.CSTNode = parsed.with_changes(body=old.body.body)
+    first, *rest = old.body.body
+    if comment := old.body.header.comment:
+        above = [cst.EmptyLine(comment=comment), *getattr(first, "leading_lines", ())]
+        first = first.with_changes(leading_lines=above)
+    new: cst.CSTNode = parsed.with_changes(body=[first, *rest])
     if outer:
-        new = outer.with_changes(body=outer.body.with_changes(body=old.body.body, indent=indent))
+        new = outer.with_changes(body=outer.body.with_changes(body=[first, *rest], indent=indent))
     text = editor.print(new).removeprefix(header.rstrip(" \t")).strip()
     editor.splice(start, end, text)
