@@ -50,6 +50,10 @@ class TracebackFrame:
     """In a fault's project frames: the names, attributes and constant subscripts of the statement
     that share memory with the tensor, as source text. Taken when the place is first reached."""
 
+    @property
+    def in_torch(self) -> bool:
+        return "torch" in self.path.parts
+
 
 Stack = tuple[TracebackFrame, ...]
 """Outermost call first, as in a traceback."""

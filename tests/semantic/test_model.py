@@ -8,6 +8,7 @@ import pytest
 from autofix.codemod import (
     NO,
     UNKNOWN,
+    UNTESTED,
     YES,
     Found,
     always_follows,
@@ -16,6 +17,7 @@ from autofix.codemod import (
     signature_of,
 )
 from autofix.semantic import references
+from autofix.semantic.defuse import reads_after
 from autofix.source.prose import without_prose
 
 
@@ -248,3 +250,27 @@ def test_a_projects_own_copy_is_not_the_installed_package(facts_of):
     facts = facts_of("", other="import attrs, yaml", yaml="")
     used = [facts.references.may_use(facts.module, name) for name in ("attrs", "yaml", "toml")]
     assert used == [True, False, False]
+
+
+def test_a_reference_run_does_not_settle_a_guess_that_has_another_unknown():
+    assert (UNTESTED & YES) is UNTESTED
+    assert (UNTESTED & UNKNOWN) is (UNKNOWN & UNTESTED) is UNKNOWN
+
+
+@pytest.mark.parametrize(
+    ("body", "count"),
+    [
+        ("use(x); g(x)", 1),
+        ("g(x, use(x), x)", 1),
+        ("x = use(x); g(x)", 0),
+        ("use(x); x = 1; g(x)", 0),
+        ("while y: g(x); use(0)", 1),
+        ("for x in y: g(x); use(0)", 0),
+        ("later = lambda: x; use(0)", 1),
+    ],
+)
+def test_the_reads_after_a_call_are_those_that_may_get_the_same_value(facts_of, body, count):
+    facts = facts_of(f"def f(x, y):\n    {body}\n")
+    site = facts.site(call(facts, "use"))
+    assert len(reads_after("x", site).items) == count
+    assert reads_after("x", site).is_complete and not reads_after("g", site).is_complete

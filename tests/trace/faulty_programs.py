@@ -241,7 +241,7 @@ def keeps_nothing():
         y.sum().backward()
         return dropped() is None
 
-    ledger = sys.modules["torch.utils._python_dispatch"]._get_current_dispatch_mode().scribe.ledger
+    log = sys.modules["torch.utils._python_dispatch"]._get_current_dispatch_mode().logger.log
     weight, sizes = torch.ones(3, requires_grad=True), []
     for _ in range(3):
         for _ in range(200):
@@ -249,7 +249,7 @@ def keeps_nothing():
             (weight * weight).sum().backward()
             with torch.no_grad():
                 weight[:2] -= 0.001
-        ledger.sweep()
+        log.sweep()
         gc.collect()
         sizes.append(len(gc.get_objects()))
     print("objects gained:", sizes[2] - sizes[1])

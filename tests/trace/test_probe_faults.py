@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from probed import Folder
 
-from autofix.trace.observations import ErrorKind
+from autofix.failures import ErrorKind
 
 SOURCE = Path(__file__).with_name("faulty_programs.py")
 LINES = SOURCE.read_text().splitlines()

@@ -10,7 +10,7 @@ import re
 import pytest
 from probed import Folder
 
-from autofix.trace.observations import ErrorKind
+from autofix.failures import ErrorKind
 from random_programs import generate
 
 COUNT = 100

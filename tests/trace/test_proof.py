@@ -8,11 +8,12 @@ import pytest
 from probed import Folder
 
 from autofix.errors import AutofixError
+from autofix.failures import Failure
 from autofix.trace import proof
 from autofix.trace.comparison import first_difference
 from autofix.trace.launch import Mode, Program
-from autofix.trace.observations import BackwardPass, Digest, Failure, Outcome
-from autofix.trace.proof import EditedLines, Verdict, prove
+from autofix.trace.observations import BackwardPass, Digest, Outcome
+from autofix.trace.proof import Verdict, prove
 
 TRAINING = """
     import torch
@@ -65,7 +66,7 @@ def test_a_right_edit_has_equal_gradients(judge):
     found = judge("gate = gate + 1")
     assert found.verdict is Verdict.EQUAL
     assert "3 backward passes match the unedited program with saved tensors cloned" in found.detail
-    assert [(lines.first, lines.last) for lines in found.unreached] == [(8, 8)]
+    assert [line for _, line in found.unreached] == [8]
 
 
 def test_an_edit_that_only_silences_the_error_is_caught(judge):
@@ -179,7 +180,7 @@ def test_the_edited_program_runs_untraced_and_idle_edits_are_listed(monkeypatch)
 
     monkeypatch.setattr(proof, "launch", launch)
     unreached = prove(Program(("python",), FILE.parent), EDITS).unreached
-    assert unreached == (EditedLines(FILE, 1, 1), EditedLines(FILE, 3, 4))
+    assert unreached == ((FILE, 1), (FILE, 3))
 
 
 def test_a_missing_old_python_is_a_clear_error():

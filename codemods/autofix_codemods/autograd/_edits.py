@@ -7,11 +7,14 @@ from collections.abc import Iterator, Sequence
 
 from autofix.codemod import (
     Code,
+    Definition,
     Edit,
     Fix,
     Remedy,
     Symbol,
     bind_result,
+    change_call,
+    insert_after,
     insert_before,
     out_of_place,
     put_under,
@@ -19,49 +22,101 @@ from autofix.codemod import (
 )
 
 _NOTHING_ELSE_READS = "no other reference to this memory is read after the write"
+_SAME_VIEWS = "the slices are the same views, so the whole tensor still sees the write"
 _REASONS = {
     "turn off flag": "nothing reads the layer's input after the call",
     "clone": "every read gets the values that it got before",
-    "clone values": "the model gets the same values",
     "no_grad": "the same values are stored, and no gradient can pass through this write",
+    "save copies": "this statement saves copies for backward, which takes more memory",
+    **dict.fromkeys(("slices", "slices of result", "slices of rows"), _SAME_VIEWS),
 }
-READ_FIRST = "the source is read in full before the target changes"
-CLONE_VALUES = (
-    "{key: value.clone() if $is_tensor(value) else value for key, value in $mapping.items()}"
-)
+_CLONES = {
+    "tensor": "$it.clone()",
+    "tensor or None": "$it if $it is None else $it.clone()",
+    "mapping": "{key: value.clone() if $is_tensor(value) else value for key, value in $it.items()}",
+    "sequence": "[item.clone() if $is_tensor(item) else item for item in $it]",
+}
+_WITHOUT_FLAG = '{key: value for key, value in $options.items() if key != "inplace"}'
+_SLICES = '''\
+def {name}_as_slices(tensor, {size}, dim=0):
+    """Like `{name}`, but the pieces may be written in place."""
+    start, slices = 0, []
+    for piece in tensor.{name}({size}, dim):
+        slices.append(tensor.narrow(dim, start, piece.size(dim)))
+        start += piece.size(dim)
+    return tuple(slices)
+'''
+_SELECTIONS = '''\
+def unbind_as_slices(tensor, dim=0):
+    """Like `unbind`, but the pieces may be written in place."""
+    return tuple(tensor.select(dim, index) for index in range(tensor.size(dim)))
+'''
+_ANY_PIECES = '''\
+def as_slices(pieces):
+    """The same views, each made by a call of its own, so that it may be written in place."""
+    return tuple(
+        piece._base.as_strided(piece.size(), piece.stride(), piece.storage_offset())
+        for piece in pieces
+    )
+'''
+_HELPERS = {
+    "chunk": Definition("chunk_as_slices", _SLICES.format(name="chunk", size="chunks")),
+    "split": Definition("split_as_slices", _SLICES.format(name="split", size="split_size")),
+    "unbind": Definition("unbind_as_slices", _SELECTIONS),
+    "slices of rows": Definition("unbind_as_slices", _SELECTIONS),
+    "slices of result": Definition("as_slices", _ANY_PIECES),
+}
 
 
 def fix_for(remedies: Sequence[Remedy], other_numbers: str = "") -> Fix:
-    """`other_numbers` is the reason for an edit that is meant to change what a CPU computes."""
+    """Builds the fix. `other_numbers` is its reason if it is meant to change a CPU's results."""
     edits = [edit.inside(each.site.module) for each in remedies for edit in _edits(each)]
     reason = other_numbers or _REASONS.get(remedies[0].kind, _NOTHING_ELSE_READS)
-    fix = Fix(reason, edits, keeps_reference=not other_numbers)
+    needs = "torch 1.10" if remedies[0].kind == "save copies" else None
+    fix = Fix(reason, edits, needs=needs, keeps_reference=not other_numbers)
     for claim, answer in (pair for each in remedies for pair in each.requires.items()):
         fix = fix.given(claim, answer)
     return fix
 
 
 def _edits(remedy: Remedy) -> Iterator[Edit]:
-    node = remedy.site.node
-    if isinstance(node, ast.AugAssign) and remedy.kind == "out of place":
-        yield out_of_place(node, keep_dtype=remedy.keeps_dtype)
-    elif remedy.kind == "no_grad":
-        yield put_under(remedy.statements, Code("$no_grad()", no_grad=Symbol("torch.no_grad")))
-    elif isinstance(node, ast.expr):
-        yield from _expression_edits(remedy, node)
+    statements = remedy.statements
+    match remedy.kind, remedy.site.node:
+        case "out of place", ast.AugAssign() as node:
+            yield out_of_place(node, keep_dtype=remedy.keeps_dtype)
+        case "drop underscore", ast.Call(ast.Attribute(tensor, name) as method):
+            if remedy.variable and statements and isinstance(statements[0], ast.Expr):
+                yield bind_result(statements[0], remedy.variable)
+            yield replace(method, Code(f"$tensor.{name[:-1]}", tensor=tensor))
+        case "turn off flag", ast.expr() as node:
+            yield replace(node, "False")
+        case "drop flag", ast.expr() as node:
+            yield replace(node, Code(_WITHOUT_FLAG, options=node))
+        case "add flag", ast.Call() as node:
+            yield change_call(node, add={"inplace": "False"})
+        case "clone", ast.expr() as node:
+            yield replace(node, _clone(remedy, node))
+        case "clone before", ast.expr() as node:
+            copy = Code("$name = $copy", name=node, copy=_clone(remedy, node))
+            yield insert_before(statements[0], copy)
+        case "return", ast.expr() as node:
+            yield insert_after(statements[0], Code("return $name", name=node))
+        case "no_grad", _:
+            yield put_under(statements, Code("$no_grad()", no_grad=Symbol("torch.no_grad")))
+        case "save copies", _:
+            hooks = Symbol("torch.autograd.graph.saved_tensors_hooks", home="torch")
+            code = "$hooks($clone, lambda saved: saved)"
+            yield put_under(statements, Code(code, hooks=hooks, clone=Symbol("torch.clone")))
+        case "slices", ast.Call(ast.Attribute(_, name)) as node:
+            yield change_call(
+                node,
+                callee=_HELPERS[name.removesuffix("_with_sizes")],
+                prepend=[remedy.variable] if remedy.variable else [],
+                rename={"split_size_or_sections": "split_size", "input": "tensor"},
+            )
+        case ((("slices of result" | "slices of rows") as kind), ast.expr() as node):
+            yield replace(node, Code("$helper($pieces)", helper=_HELPERS[kind], pieces=node))
 
 
-def _expression_edits(remedy: Remedy, node: ast.expr) -> Iterator[Edit]:
-    if remedy.kind == "turn off flag":
-        yield replace(node, "False")
-    elif remedy.kind == "clone":
-        yield replace(node, Code("$tensor.clone()", tensor=node))
-    elif remedy.kind == "clone before":
-        yield insert_before(remedy.statements[0], Code("$name = $name.clone()", name=node))
-    elif remedy.kind == "clone values":
-        yield replace(node, Code(CLONE_VALUES, mapping=node, is_tensor=Symbol("torch.is_tensor")))
-    elif isinstance(node, ast.Call) and isinstance(method := node.func, ast.Attribute):
-        for statement in remedy.statements:
-            if remedy.variable and isinstance(statement, ast.Expr):
-                yield bind_result(statement, remedy.variable)
-        yield replace(method, Code(f"$tensor.{method.attr[:-1]}", tensor=method.value))
+def _clone(remedy: Remedy, node: ast.expr) -> Code:
+    return Code(_CLONES[remedy.contents], it=node, is_tensor=Symbol("torch.is_tensor"))

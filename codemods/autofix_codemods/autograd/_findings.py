@@ -2,13 +2,48 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Callable, Iterator, Sequence
+from functools import wraps
 
-from autofix.codemod import Facts, Fault, Finding, Note, observed, proven
-from autofix_codemods.autograd._edits import READ_FIRST, fix_for
+from autofix.codemod import (
+    UNTESTED,
+    Facts,
+    Fault,
+    FaultKind,
+    Finding,
+    Note,
+    Rule,
+    Site,
+    observed,
+    proven,
+    rule,
+)
+from autofix_codemods.autograd._edits import fix_for
 
+_READ_FIRST = "the source is read in full before the target changes"
 _AS_ON_A_GPU = "on a GPU the move to the device makes this copy already"
+_RELIES = "this read relies on the write"
 _MOST_CALLS_SHOWN = 3
+
+
+def fault_rule(
+    id: str, *kinds: FaultKind, breaks_in: str | None = None
+) -> Callable[[Callable[[Fault], Finding]], Rule]:
+    """Makes a rule of a function that words a fault, whether the source or a run shows it."""
+
+    def make(describe: Callable[[Fault], Finding]) -> Rule:
+        @wraps(describe)
+        def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
+            return (describe(fault) for kind in kinds for fault in facts.autograd_faults(kind))
+
+        def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
+            return map(describe, observed.in_place_faults(failure, kinds, facts))
+
+        register = rule(id, group="autograd", on=ast.Module, breaks_in=breaks_in, explain=explain)
+        return register(check)
+
+    return make
 
 
 def finding(
@@ -19,37 +54,25 @@ def finding(
     notes: Sequence[Note] = (),
     advice: str = "",
 ) -> Finding:
-    """`cause` labels the line that causes the fault; `choice` is said if no edit is safe."""
-    other_numbers = READ_FIRST if fault.kind == "overlap" else _AS_ON_A_GPU * fault.only_on_cpu
+    """Builds a finding. `cause` labels the causing line, and `choice` is advice for a person."""
+    other_numbers = _READ_FIRST if fault.kind == "overlap" else _AS_ON_A_GPU * fault.only_on_cpu
     fix = fix_for(fault.remedies, other_numbers) if fault.remedies else None
-    if fix is None or not fix.holds.is_yes:
+    if fix is None or not (fix.holds.is_yes or fix.holds is UNTESTED):
         advice = f"{choice} {advice}".strip()
-    found = [Note(fault.cause, cause)] if fault.cause != fault.site else []
-    found += [
-        Note(call, "this call leads to the write") for call in fault.calls[-_MOST_CALLS_SHOWN:]
+    is_stale = fault.kind == "stale pieces"
+    places = [
+        (fault.library_write and fault.site, f"the write is in {fault.library_write}"),
+        (fault.cause != fault.site and fault.cause, cause),
+        (fault.view, "the view is made here"),
+        *((call, "this call leads to the write") for call in fault.calls[-_MOST_CALLS_SHOWN:]),
+        (fault.backward, "backward needs the saved values here"),
+        (fault.conflicting_read, "a piece is used here" if is_stale else _RELIES),
     ]
-    if fault.backward:
-        found.append(Note(fault.backward, "backward needs the saved values here"))
-    if fault.conflicting_read and fault.kind != "stale pieces":
-        found.append(Note(fault.conflicting_read, "this read relies on the write"))
+    found = [Note(at, text) for at, text in places if isinstance(at, Site)]
     when = {"this code fails as it stands": proven(fault.is_certain)}
     return Finding(fault.site, message, [*found, *notes], fix, advice=advice, when=when)
 
 
-def from_run(rule: str) -> Callable[[observed.Failure, Facts], Iterator[Finding]]:
-    """A rule's `explain`, which is loaded only when a run has failed."""
-
-    def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
-        from autofix_codemods.autograd._observed import findings
-
-        return findings(rule, failure, facts)
-
-    return explain
-
-
 def named(operation: str) -> str:
-    return (
-        operation
-        if " " in operation or operation in ("iteration", "indexing")
-        else f"`{operation}`"
-    )
+    is_prose = " " in operation or operation in ("iteration", "indexing")
+    return operation if is_prose else f"`{operation}`"

@@ -10,22 +10,18 @@ Example:
 
 Safety:
     The fix leaves the tensor that was expanded as it is. It is safe when no other reference to the
-    expanded tensor is read after the write.
+    expanded tensor is read after the write. Otherwise the expansion is cloned where it is made.
 """
 
-import ast
-from collections.abc import Iterator
-
-from autofix.codemod import Facts, Finding, rule
-from autofix_codemods.autograd._findings import finding, from_run
+from autofix.codemod import Fault, Finding
+from autofix_codemods.autograd._findings import fault_rule, finding
 
 
-@rule("expanded-write", group="autograd", on=ast.Module, explain=from_run("expanded-write"))
-def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
-    for fault in facts.autograd_faults("expanded"):
-        yield finding(
-            fault,
-            f"{fault.subject} repeats its elements and is written in place",
-            "it is expanded here",
-            "Use `repeat` in place of the expansion, so that every position has its own memory.",
-        )
+@fault_rule("expanded-write", "expanded")
+def check(fault: Fault) -> Finding:
+    return finding(
+        fault,
+        f"{fault.subject} repeats its elements and is written in place",
+        "it is expanded here",
+        "Use `repeat` in place of the expansion, so that every position has its own memory.",
+    )

@@ -12,26 +12,16 @@ Safety:
     Safe when nothing reads the Function's input after the write.
 """
 
-import ast
-from collections.abc import Iterator
-
-from autofix.codemod import Facts, Finding, rule
-from autofix_codemods.autograd._findings import finding, from_run
+from autofix.codemod import Fault, Finding
+from autofix_codemods.autograd._findings import fault_rule, finding, named
 
 
-@rule(
-    "function-output-write",
-    group="autograd",
-    on=ast.Module,
-    breaks_in="torch 1.7",
-    explain=from_run("function-output-write"),
-)
-def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
-    for fault in facts.autograd_faults("function"):
-        yield finding(
-            fault,
-            f"{fault.subject} is a view that `{fault.operation}` returned and is written in place",
-            "the Function is applied here",
-            "Return a clone from the Function if its input should stay as it is, or change the "
-            "input before applying it.",
-        )
+@fault_rule("function-output-write", "function", breaks_in="torch 1.7")
+def check(fault: Fault) -> Finding:
+    return finding(
+        fault,
+        f"{fault.subject} is a view that {named(fault.operation)} returned and is written in place",
+        "the Function is applied here",
+        "Return a clone from the Function if its input should stay as it is, or change the "
+        "input before applying it.",
+    )

@@ -16,21 +16,17 @@ Safety:
     change, so the fix is unsafe.
 """
 
-import ast
-from collections.abc import Iterator
-
-from autofix.codemod import Facts, Finding, rule
-from autofix_codemods.autograd._findings import finding, from_run
+from autofix.codemod import Fault, Finding
+from autofix_codemods.autograd._findings import fault_rule, finding
 
 
-@rule("leaf-write", group="autograd", on=ast.Module, explain=from_run("leaf-write"))
-def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
-    for fault in facts.autograd_faults("leaf"):
-        yield finding(
-            fault,
-            f"{fault.subject} is, or is a view of, a leaf that needs a gradient, and is written "
-            "in place with gradients on",
-            "this shows it to be such a leaf",
-            "To change the stored values, write under `torch.no_grad()`. To change only this "
-            "computation, use a new tensor. The two give different gradients.",
-        )
+@fault_rule("leaf-write", "leaf")
+def check(fault: Fault) -> Finding:
+    return finding(
+        fault,
+        f"{fault.subject} is, or is a view of, a leaf that needs a gradient, and is written "
+        "in place with gradients on",
+        "this shows it to be such a leaf",
+        "To change the stored values, write under `torch.no_grad()`. To change only this "
+        "computation, use a new tensor. The two give different gradients.",
+    )

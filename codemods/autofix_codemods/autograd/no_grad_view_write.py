@@ -13,35 +13,25 @@ Safety:
     Safe when nothing reads the view's base after the write.
 """
 
-import ast
-from collections.abc import Iterator
-
-from autofix.codemod import Facts, Finding, rule
-from autofix_codemods.autograd._findings import finding, from_run
+from autofix.codemod import Fault, Finding
+from autofix_codemods.autograd._findings import fault_rule, finding
 
 
-@rule(
-    "no-grad-view-write",
-    group="autograd",
-    on=ast.Module,
-    breaks_in="torch 1.7",
-    explain=from_run("no-grad-view-write"),
-)
-def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
-    for fault in facts.autograd_faults("no_grad"):
-        yield finding(
+@fault_rule("no-grad-view-write", "no_grad", "stale view", breaks_in="torch 1.7")
+def check(fault: Fault) -> Finding:
+    if fault.kind == "no_grad":
+        return finding(
             fault,
             f"{fault.subject} is a view made with gradients off and is written with them on",
             "the view is made here",
             "Make the view with gradients on if the write should be trained, or else move the "
             "write under `torch.no_grad()`.",
         )
-    for fault in facts.autograd_faults("stale view"):
-        yield finding(
-            fault,
-            f"{fault.subject} is written in place while a view of it that was made with gradients "
-            "off is still in use",
-            "the view is made here",
-            "Make the view after the write, with gradients on if it should be trained. If it "
-            "should keep the old values, clone it where it is made.",
-        )
+    return finding(
+        fault,
+        f"{fault.subject} is written in place while a view of it that was made with gradients "
+        "off is still in use",
+        "the view is made here",
+        "Make the view after the write, with gradients on if it should be trained. If it "
+        "should keep the old values, clone it where it is made.",
+    )

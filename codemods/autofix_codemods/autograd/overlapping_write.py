@@ -11,19 +11,15 @@ Safety:
     The copy gives what the statement says: all of the source is read before the target changes.
 """
 
-import ast
-from collections.abc import Iterator
-
-from autofix.codemod import Facts, Finding, rule
-from autofix_codemods.autograd._findings import finding, from_run
+from autofix.codemod import Fault, Finding
+from autofix_codemods.autograd._findings import fault_rule, finding
 
 
-@rule("overlapping-write", group="autograd", on=ast.Module, explain=from_run("overlapping-write"))
-def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
-    for fault in facts.autograd_faults("overlap"):
-        yield finding(
-            fault,
-            f"{fault.subject} is written from a part of its own memory",
-            "this overlaps the target",
-            "Clone the source.",
-        )
+@fault_rule("overlapping-write", "overlap")
+def check(fault: Fault) -> Finding:
+    return finding(
+        fault,
+        f"{fault.subject} is written from a part of its own memory",
+        "this overlaps the target",
+        "Clone the source.",
+    )

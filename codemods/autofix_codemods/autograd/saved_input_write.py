@@ -13,21 +13,17 @@ Safety:
     gets a clone to save, and the write stays as it is.
 """
 
-import ast
-from collections.abc import Iterator
-
-from autofix.codemod import Facts, Finding, rule
-from autofix_codemods.autograd._findings import finding, from_run, named
+from autofix.codemod import Fault, Finding
+from autofix_codemods.autograd._findings import fault_rule, finding, named
 
 
-@rule("saved-input-write", group="autograd", on=ast.Module, explain=from_run("saved-input-write"))
-def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
-    for fault in facts.autograd_faults("saved input"):
-        operation = named(fault.operation)
-        saves = "saved" if fault.is_certain else "may have saved"
-        yield finding(
-            fault,
-            f"{fault.subject} is written in place after {operation} {saves} it for backward",
-            f"{operation} takes it here",
-            "Give the operation a clone, or move the write after backward.",
-        )
+@fault_rule("saved-input-write", "saved input")
+def check(fault: Fault) -> Finding:
+    operation = named(fault.operation)
+    saves = "saved" if fault.is_certain else "may have saved"
+    return finding(
+        fault,
+        f"{fault.subject} is written in place after {operation} {saves} it for backward",
+        f"{operation} takes it here",
+        "Give the operation a clone, or move the write after backward.",
+    )

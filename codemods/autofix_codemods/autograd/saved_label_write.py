@@ -13,31 +13,27 @@ Safety:
     clone. A write before any save is left alone.
 """
 
-import ast
-from collections.abc import Iterator
-
-from autofix.codemod import Facts, Finding, Note, rule
-from autofix_codemods.autograd._findings import finding, from_run, named
+from autofix.codemod import Fault, Finding, Note
+from autofix_codemods.autograd._findings import fault_rule, finding, named
 
 
-@rule("saved-label-write", group="autograd", on=ast.Module, explain=from_run("saved-label-write"))
-def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
-    for fault in facts.autograd_faults("saved label"):
-        operation, notes, advice = named(fault.operation), [], ""
-        message = f"{fault.subject} is written in place after {operation} saved it as {fault.role}"
-        if fault.only_on_cpu:
-            message += "; this fails on CPU only"
-        if fault.later_loss:
-            notes = [Note(fault.later_loss, "this loss gets the changed labels")]
-            advice = (
-                "On any device, this write also changes the labels that the loss then gets. "
-                "The fix keeps that; if it is not meant, write to a copy on this line."
-            )
-        yield finding(
-            fault,
-            message,
-            f"{operation} saves it here",
-            "Clone it for the write, or move the write after backward.",
-            notes,
-            advice,
+@fault_rule("saved-label-write", "saved label")
+def check(fault: Fault) -> Finding:
+    operation, notes, advice = named(fault.operation), [], ""
+    message = f"{fault.subject} is written in place after {operation} saved it as {fault.role}"
+    if fault.only_on_cpu:
+        message += "; this fails on CPU only"
+    if fault.later_loss:
+        notes = [Note(fault.later_loss, "this loss gets the changed labels")]
+        advice = (
+            "On any device, this write also changes the labels that the loss then gets. "
+            "The fix keeps that; if it is not meant, write to a copy on this line."
         )
+    return finding(
+        fault,
+        message,
+        f"{operation} saves it here",
+        "Clone it for the write, or move the write after backward.",
+        notes,
+        advice,
+    )

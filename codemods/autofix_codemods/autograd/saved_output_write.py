@@ -14,21 +14,17 @@ Safety:
     cloned where it is made, which all references then share.
 """
 
-import ast
-from collections.abc import Iterator
-
-from autofix.codemod import Facts, Finding, rule
-from autofix_codemods.autograd._findings import finding, from_run, named
+from autofix.codemod import Fault, Finding
+from autofix_codemods.autograd._findings import fault_rule, finding, named
 
 
-@rule("saved-output-write", group="autograd", on=ast.Module, explain=from_run("saved-output-write"))
-def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
-    for fault in facts.autograd_faults("saved result"):
-        operation = named(fault.operation)
-        yield finding(
-            fault,
-            f"{fault.subject} is the output of {operation}, which backward needs, and is written "
-            "in place",
-            f"{operation} saves its output here",
-            "Compute the new value out of place, and pass it to whatever should see it.",
-        )
+@fault_rule("saved-output-write", "saved result")
+def check(fault: Fault) -> Finding:
+    operation = named(fault.operation)
+    return finding(
+        fault,
+        f"{fault.subject} is the output of {operation}, which backward needs, and is written "
+        "in place",
+        f"{operation} saves its output here",
+        "Compute the new value out of place, and pass it to whatever should see it.",
+    )

@@ -14,20 +14,16 @@ Safety:
     Always unsafe: the source shows neither that the model writes, nor that nothing relies on it.
 """
 
-import ast
-from collections.abc import Iterator
-
-from autofix.codemod import Facts, Finding, rule
-from autofix_codemods.autograd._findings import finding
+from autofix.codemod import Fault, Finding
+from autofix_codemods.autograd._findings import fault_rule, finding
 
 
-@rule("shared-model-inputs", group="autograd", on=ast.Module)
-def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
-    for fault in facts.autograd_faults("shared inputs"):
-        yield finding(
-            fault,
-            f"{fault.subject} goes to a second model before the first one's backward, and a "
-            "library model may write to its inputs",
-            "the first model may save these inputs here",
-            'If backward fails with "modified by an inplace operation", pass clones.',
-        )
+@fault_rule("shared-model-inputs", "shared inputs")
+def check(fault: Fault) -> Finding:
+    return finding(
+        fault,
+        f"{fault.subject} goes to a second model before the first one's backward, and a "
+        "library model may write to its inputs",
+        "the first model may save these inputs here",
+        'If backward fails with "modified by an inplace operation", pass clones.',
+    )

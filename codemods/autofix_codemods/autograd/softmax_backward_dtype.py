@@ -71,7 +71,7 @@ def _may_be_dtype(node: ast.expr, facts: Facts) -> bool:
 
 
 def _is_tensor(node: ast.expr, call: ast.Call, facts: Facts) -> Answer:
-    """What is also the gradient or the output is a tensor, and a dtype has no arithmetic."""
+    """Whether it is a tensor, as a repeated argument or a result of arithmetic must be."""
     is_repeated = any(ast.dump(other) == ast.dump(node) for other in call.args[:2])
     if is_repeated or isinstance(node, ast.BinOp) or _was_saved(node, facts):
         return YES

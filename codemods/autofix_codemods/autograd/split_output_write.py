@@ -15,45 +15,32 @@ Safety:
     project could, and not offered when the project does.
 """
 
-import ast
-from collections.abc import Iterator
-
-from autofix.codemod import Facts, Finding, Note, rule
-from autofix_codemods.autograd._findings import finding, from_run, named
+from autofix.codemod import Fault, Finding
+from autofix_codemods.autograd._findings import fault_rule, finding, named
 
 
-@rule(
-    "split-output-write",
-    group="autograd",
-    on=ast.Module,
-    breaks_in="torch 1.7",
-    explain=from_run("split-output-write"),
-)
-def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
-    for fault in facts.autograd_faults("pieces"):
-        yield finding(
+@fault_rule("split-output-write", "pieces", "stale pieces", "kept pieces", breaks_in="torch 1.7")
+def check(fault: Fault) -> Finding:
+    if fault.kind == "pieces":
+        return finding(
             fault,
             f"{fault.subject} is an output of {named(fault.operation)} and is written in place",
             "the view is made here",
             "If the whole tensor should change, take the pieces as slices, which may be written. "
             "If only this piece should, compute it out of place.",
         )
-    for fault in facts.autograd_faults("stale pieces"):
-        yield finding(
+    if fault.kind == "stale pieces":
+        return finding(
             fault,
             f"{fault.subject} is written in place while outputs of {named(fault.operation)} that "
             "share its memory are still in use",
             "the views are made here",
             "If the pieces should see the write, cut them after it. If not, write to a copy.",
-            [Note(fault.conflicting_read, "a piece is used here")]
-            if fault.conflicting_read
-            else [],
         )
-    for fault in facts.autograd_faults("kept pieces"):
-        yield finding(
-            fault,
-            f"{fault.subject} cuts a parameter into views that the module keeps, and autograd "
-            "refuses them after the first optimizer step",
-            "the parameter is made here",
-            "Keep the parameter itself and cut it where the pieces are used.",
-        )
+    return finding(
+        fault,
+        f"{fault.subject} cuts a parameter into views that the module keeps, and autograd "
+        "refuses them after the first optimizer step",
+        "the parameter is made here",
+        "Keep the parameter itself and cut it where the pieces are used.",
+    )

@@ -13,26 +13,16 @@ Safety:
     Never edited. Both ways to mend it change the numbers, so the author has to choose.
 """
 
-import ast
-from collections.abc import Iterator
-
-from autofix.codemod import Facts, Finding, rule
-from autofix_codemods.autograd._findings import finding, from_run, named
+from autofix.codemod import Fault, Finding
+from autofix_codemods.autograd._findings import fault_rule, finding, named
 
 
-@rule(
-    "step-before-backward",
-    group="autograd",
-    on=ast.Module,
-    breaks_in="torch 1.5",
-    explain=from_run("step-before-backward"),
-)
-def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
-    for fault in facts.autograd_faults("step"):
-        yield finding(
-            fault,
-            "this updates weights that a later backward still needs",
-            f"{named(fault.operation)} saves a weight here",
-            "Either call every backward before the first step, which uses the old weights, or "
-            "compute the later loss again after the step, which uses the new ones.",
-        )
+@fault_rule("step-before-backward", "step", breaks_in="torch 1.5")
+def check(fault: Fault) -> Finding:
+    return finding(
+        fault,
+        "this updates weights that a later backward still needs",
+        f"{named(fault.operation)} saves a weight here",
+        "Either call every backward before the first step, which uses the old weights, or "
+        "compute the later loss again after the step, which uses the new ones.",
+    )

@@ -1,1 +1,1 @@
-"""Reads in-place faults, and the edits that would mend them, off the traces."""
+"""This package finds in-place faults in the interpreter's logs, and chooses their edits."""

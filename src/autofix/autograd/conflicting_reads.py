@@ -13,7 +13,7 @@ from autofix.inference.events import CopyPoint, EventLog, Read, Write
 from autofix.inference.values import AbstractObject, Reference, Storage
 
 Access = Read | Write
-"""Code that is not followed may write wherever it reads, so a read can stand for a write."""
+"""An access that may write. A read counts where its code is not followed."""
 Excuse = Callable[[CopyPoint, Access, Read], bool]
 """Whether a read that misses a write does no harm."""
 
@@ -27,7 +27,7 @@ def storages_at(points: Iterable[CopyPoint]) -> list[Storage]:
 
 
 def _side(ref: Reference, point: CopyPoint) -> CopyPoint | AbstractObject | None:
-    """Gives None outside. Inside, a copy that the edit could turn into a view is a side too."""
+    """Gives the side of the point that a reference is on: None, the point, or a later copy."""
     copy = None
     for earlier in ref.lineage():
         if earlier.copy_point is point:

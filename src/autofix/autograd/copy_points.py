@@ -29,7 +29,7 @@ _WHOLE_STACK = "no code that takes the stack of layers apart needs to see the wr
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Claims:
     requires: Mapping[str, Answer]
     """The claims on which a copy depends."""
     conflicting_read: Site | None = None
@@ -39,18 +39,15 @@ class Verdict:
     def holds(self) -> Answer:
         return all_of(self.requires.values())
 
-    def given(self, claim: str, answer: Answer) -> Verdict:
-        return _joined([self, Verdict({claim: answer})])
 
-
-def _joined(verdicts: Iterable[Verdict]) -> Verdict:
-    """The first refuted verdict, or else all the claims together. None at all prove nothing."""
+def _joined(parts: Iterable[Claims]) -> Claims:
+    """The first part that is refuted, or else all parts together. No part at all proves nothing."""
     requires: dict[str, Answer] = {}
-    for verdict in verdicts:
-        if verdict.holds.is_no:
-            return verdict
-        requires |= {c: requires.get(c, YES) & answer for c, answer in verdict.requires.items()}
-    return Verdict(requires or {UNNOTICED: UNKNOWN})
+    for claims in parts:
+        if claims.holds.is_no:
+            return claims
+        requires |= {c: requires.get(c, YES) & answer for c, answer in claims.requires.items()}
+    return Claims(requires or {UNNOTICED: UNKNOWN})
 
 
 class CopyPointJudge:
@@ -58,28 +55,28 @@ class CopyPointJudge:
         self._builder, self._classes = builder, classes
         self.hooks = Hooks(builder, classes)
         self._wrappers = Wrappers(classes)
-        self._verdicts: dict[object, Verdict] = {}
+        self._judged: dict[object, Claims] = {}
 
     def judge(
         self, point: CopyPoint, seen: Sequence[EventLog], excuse: Excuse | None = None
-    ) -> Verdict:
-        """An edit changes every pass through its line, so all of them are examined."""
+    ) -> Claims:
+        """Judges a copy on every pass through its line, since an edit changes them all."""
         key = (point.kind, point.site, point.statement, excuse, tuple(seen))
-        if key not in self._verdicts:
-            self._verdicts[key] = _joined(self._at_point(point, seen, excuse))
-        return self._verdicts[key]
+        if key not in self._judged:
+            self._judged[key] = _joined(self._at_point(point, seen, excuse))
+        return self._judged[key]
 
-    def judge_expression(self, site: Site, *, is_cloned: bool) -> Verdict:
+    def judge_expression(self, site: Site, *, is_cloned: bool) -> Claims:
         """Judges a copy of any expression's value, whether or not a write to it is in sight.
 
         With `is_cloned`, the copy is made by `.clone()`, so the value must be a tensor.
         """
 
-        def judge(log: EventLog) -> Iterator[Verdict]:
+        def judge(log: EventLog) -> Iterator[Claims]:
             for point in _passes(log, "expression", site):
-                yield Verdict({_CAN_COPY: known(not is_cloned or _can_copy(log, point))})
+                yield Claims({_CAN_COPY: known(not is_cloned or _can_copy(log, point))})
                 yield from self._in_log(log, point, None)
-                yield Verdict({_UNSEEN_WRITER: proven(not _may_be_written_later(log, point))})
+                yield Claims({_UNSEEN_WRITER: proven(not _may_be_written_later(log, point))})
 
         question = Question(
             lambda log: _joined(judge(log)).holds.is_unknown, copied=site.node, concerns_fault=True
@@ -92,7 +89,7 @@ class CopyPointJudge:
 
     def _at_point(
         self, point: CopyPoint, seen: Sequence[EventLog], excuse: Excuse | None
-    ) -> Iterator[Verdict]:
+    ) -> Iterator[Claims]:
         def passes(log: EventLog) -> list[CopyPoint]:
             return _passes(log, point.kind, point.site)
 
@@ -104,31 +101,31 @@ class CopyPointJudge:
         if point.kind == "flag":
             units = self._users_of_flag(point, [each for log in seen for each in passes(log)])
             is_whole = is_stack_taken_apart(point.site, self._classes).is_no
-            yield Verdict({_CAN_COPY: known(units is not None), _WHOLE_STACK: proven(is_whole)})
+            yield Claims({_CAN_COPY: known(units is not None), _WHOLE_STACK: proven(is_whole)})
         question = Question(is_open, lambda log: storages_at(passes(log)), concerns_fault=True)
         logs = [log for unit in units or () for log in self._logs(unit, question)]
         for log in dict.fromkeys([*seen, *logs]):
             for each in passes(log):
-                yield Verdict({_CAN_COPY: known(_can_copy(log, each))})
+                yield Claims({_CAN_COPY: known(_can_copy(log, each))})
                 yield from self._in_log(log, each, excuse)
 
-    def _in_log(self, log: EventLog, point: CopyPoint, excuse: Excuse | None) -> Iterator[Verdict]:
+    def _in_log(self, log: EventLog, point: CopyPoint, excuse: Excuse | None) -> Iterator[Claims]:
         storages = storages_at([point])
         writes = [write for storage in storages for write in storage.writes]
         reads = [read for storage in storages for read in storage.reads]
         for _, read in conflicting_reads(log, point, writes, reads, excuse):
             if read.site:
-                yield Verdict({UNNOTICED: NO}, read.site)
+                yield Claims({UNNOTICED: NO}, read.site)
             is_argument = read.ref.obj.meta.storage.is_argument
-            yield Verdict({_UNSEEN_CALLER if is_argument else _UNSEEN_READER: UNKNOWN})
+            yield Claims({_UNSEEN_CALLER if is_argument else _UNSEEN_READER: UNKNOWN})
         kept = [*self.hooks.reads(log, storages), *self._wrappers.reads(log, storages)]
         for _, read in conflicting_reads(log, point, writes, kept, excuse):
-            yield Verdict({_unseen_by(read): UNKNOWN})
+            yield Claims({_unseen_by(read): UNKNOWN})
         given = [each for each in log.unseen_arguments if each.ref.obj.meta.storage in storages]
         for call, read in conflicting_reads(log, point, given, [*reads, *kept], excuse):
             if call.site and call.site != read.site and may_write(call.site, self._classes):
-                yield Verdict({f"`{call.site.text}` does not write to the tensor": UNKNOWN})
-        yield Verdict({UNNOTICED: YES, **dict.fromkeys(_gaps(log, point), UNKNOWN)})
+                yield Claims({f"`{call.site.text}` does not write to the tensor": UNKNOWN})
+        yield Claims({UNNOTICED: YES, **dict.fromkeys(_gaps(log, point), UNKNOWN)})
 
     def _users_of_flag(self, point: CopyPoint, passes: list[CopyPoint]) -> list[Site] | None:
         """The functions that can call the layer that is built at a point, or None if unknown."""

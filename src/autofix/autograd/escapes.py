@@ -139,7 +139,7 @@ class Escapes:
                     self.may_be_stored = True
 
     def _put_into(self, container: Site) -> None:
-        """A container that the function itself makes is followed. Any other outlives the call."""
+        """Follows a container that the function makes. Any other container outlives the call."""
         if not isinstance(container.node, ast.Name) or not _is_local(container):
             self.may_be_stored = True
             return

@@ -32,9 +32,16 @@ RemedyKind = Literal[
     "turn off flag",  # The site is the value of `inplace`.
     "clone before",  # The site is a variable.
     "clone",  # The site is an expression.
-    "clone values",  # The site is a mapping.
     "no_grad",  # The site is the first statement.
+    "drop flag",  # The site is the mapping behind a layer's `**`.
+    "add flag",  # The site is the call that builds a layer.
+    "return",  # The site is the variable that a hook is to return.
+    "save copies",  # The site is in the statement that saves.
+    "slices",  # The site is a call of `split`, `chunk` or `unbind`.
+    "slices of result",  # The site is another call that gives pieces.
+    "slices of rows",  # The site is a tensor that is iterated over or unpacked.
 ]
+Contents = Literal["tensor", "tensor or None", "mapping", "sequence"]
 
 
 @dataclass(frozen=True)
@@ -46,8 +53,10 @@ class Remedy:
     statements: tuple[ast.stmt, ...] = ()
     """The statement that the edit is in or goes before; for `no_grad`, all that it takes in."""
     variable: ast.expr | None = None
-    """What has to take the result of a method that stood alone."""
+    """What takes the result of a method that stood alone; for `slices`, the method's object."""
     keeps_dtype: bool = False
+    contents: Contents = "tensor"
+    """What the cloned expression holds."""
 
 
 @dataclass(frozen=True)
@@ -75,3 +84,7 @@ class Fault:
     """A move to a GPU on the way would copy the tensor."""
     later_loss: Site | None = None
     """A loss that takes the labels as the write leaves them."""
+    view: Site | None = None
+    """Where a run saw the view being made that ties the write to its cause."""
+    library_write: str = ""
+    """The function and the line of the write, where a run saw it in an installed library."""

@@ -46,7 +46,7 @@ class Hooks:
         self._hooks: list[Hook] | None = None
 
     def reads(self, log: EventLog, storages: Sequence[Storage]) -> Iterator[Read]:
-        """What a hook has kept of these storages can be read at any later time."""
+        """Yields a read, after all other events, of what each hook keeps of these storages."""
         for hook in self._keeping(log.root):
             for call in log.module_calls:
                 values = [argument.value for argument in call.inputs if "input" in hook.kept]

@@ -11,7 +11,7 @@ _ELEMENTWISE = frozenset({"copy", "add", "sub", "mul", "div", "pow"})
 
 
 def with_source(write: Write) -> bool | None:
-    """True if it raises or gives wrong numbers, False if only the order of copying saves it."""
+    """Gives True for an overlap that fails, False for one that works by luck, and else None."""
     sources = references(write.value.value if write.value else None)
     is_view = any(s.obj.meta is write.ref.obj.meta and s.obj.is_view for s, _ in sources)
     if not is_view or write.operation not in _ELEMENTWISE:

@@ -69,7 +69,7 @@ def _is_taken(layer: Site) -> Answer:
 
 
 def _is_key(text: Site) -> Answer:
-    """A string picks no layer if it names one that is being built, or an initialiser's gain."""
+    """Whether a string may pick a layer. One that names a new layer or a gain does not."""
     match text.module.parent(text.node):
         case ast.Tuple([_, last]) | ast.Call(args=[_, last]):
             return known(not isinstance(last, ast.Call))

@@ -14,11 +14,12 @@ from autofix.autograd.hazards import Hazard, hazard_of
 from autofix.autograd.widening import Widening, may_be_number
 from autofix.inference import queries
 from autofix.inference.callers import unit_of
-from autofix.inference.contexts import ContextBuilder
+from autofix.inference.contexts import ContextBuilder, Question
 from autofix.inference.events import CopyPoint, EventLog, Read, Save, Write
 from autofix.inference.values import NeedsGrad
 from autofix.semantic.answers import UNKNOWN, Answer, all_of, proven
 from autofix.semantic.classes import Classes
+from autofix.semantic.defuse import DefUse
 from autofix.semantic.module import FunctionNode, Site
 from autofix.semantic.references import References
 from autofix.semantic.scopes import statements
@@ -27,7 +28,8 @@ from autofix.semantic.syntax import last_name, method
 _MOST_POINTS_JUDGED = 8
 _AT_THE_WRITE = ("augmented", "method", "flag")
 _REPEATS = "the expansion repeats elements on every run"
-_MEANT_TO_CHANGE = "the stored parameter is meant to change, with no gradient through this line"
+MEANT_TO_CHANGE = "the stored parameter is meant to change, with no gradient through this line"
+NOT_MEANT_TO_CHANGE = "the stored parameter is not meant to change"
 
 
 @dataclass(frozen=True)
@@ -49,12 +51,12 @@ class Choice:
 class Chooser:
     def __init__(self, builder: ContextBuilder) -> None:
         classes = Classes(References(builder.names))
-        self._builder = builder
+        self._builder, self.names, self.defuse = builder, builder.names, DefUse(classes)
         self._judge, self._widening = CopyPointJudge(builder, classes), Widening(builder, classes)
         self._chosen: set[tuple[str, Site]] = set()
 
     def choose(self, hazard: Hazard, logs: Sequence[EventLog]) -> Choice:
-        """The `logs` are all those in which the write's function runs."""
+        """Chooses the edit for a hazard, given all the logs in which the write's function runs."""
         if hazard.kind in ("step", "stale view"):
             return Choice()
         if hazard.kind == "overlap":
@@ -74,11 +76,24 @@ class Chooser:
 
     def at_expression(self, site: Site) -> Choice:
         """A clone of the expression's value, which all references made from it then share."""
-        verdict = self._judge.judge_expression(site, is_cloned=True)
-        remedies = () if verdict.holds.is_no else (Remedy("clone", site, verdict.requires),)
-        return Choice(remedies, verdict.conflicting_read)
+        claims = self._judge.judge_expression(site, is_cloned=True)
+        remedies = () if claims.holds.is_no else (Remedy("clone", site, claims.requires),)
+        return Choice(remedies, claims.conflicting_read)
 
-    def at_point(
+    def at_statement(self, write: Site) -> Choice:
+        """The first safe edit within a write's statement, or else a read that relies on it."""
+        question = Question(lambda log: True, concerns_fault=True)
+        logs = self._builder.contexts(unit_of(write), question).all
+        inside = set(ast.walk(write.module.statement(write.node)))
+        writes = (each for log in logs for each in log.writes if each.site.node in inside)
+        passed = (ref.copy_point for each in writes for ref in each.ref.lineage())
+        points = {(p.kind, p.site): p for p in passed if p and p.site.node in inside}
+        kinds = ("augmented", "method", "before")
+        ordered = (point for kind in kinds for point in points.values() if point.kind == kind)
+        choices = [self._at_point(point, logs) for point in ordered]
+        return max(choices, key=lambda c: (c.is_safe, bool(c.conflicting_read)), default=Choice())
+
+    def _at_point(
         self, point: CopyPoint, logs: Sequence[EventLog], excuse: Excuse | None = None
     ) -> Choice:
         """The edit at one copy point, unless it cannot be written or would be noticed."""
@@ -87,9 +102,9 @@ class Chooser:
         remedy = remedy_at(point, {}, may_widen)
         if remedy is None or (may_widen and may_be_number(point, logs)):
             return Choice()
-        verdict = self._judge.judge(point, logs, excuse)
-        remedies = () if verdict.holds.is_no else (replace(remedy, requires=verdict.requires),)
-        return Choice(remedies, verdict.conflicting_read)
+        claims = self._judge.judge(point, logs, excuse)
+        remedies = () if claims.holds.is_no else (replace(remedy, requires=claims.requires),)
+        return Choice(remedies, claims.conflicting_read)
 
     def _by_copy_point(self, hazard: Hazard, logs: Sequence[EventLog]) -> Choice:
         fallback, conflicting_read = Choice(), hazard.conflicting_read
@@ -100,7 +115,7 @@ class Chooser:
                 and moves_after(point, hazard.write.ref)
             )
             excuse = _copied_by_gpu if only_on_cpu else _excuse_for(hazard)
-            choice = self.at_point(point, logs, excuse)
+            choice = self._at_point(point, logs, excuse)
             if choice.is_safe and hazard.kind == "expanded":
                 choice = choice.given(_REPEATS, proven(not self._may_work(point, hazard, logs)))
             if choice.is_safe:
@@ -112,7 +127,7 @@ class Chooser:
         return fallback if fallback.remedies else Choice(conflicting_read=conflicting_read)
 
     def _may_work(self, point: CopyPoint, hazard: Hazard, logs: Sequence[EventLog]) -> bool:
-        """To the size that it has, `expand` is a plain view, whose base sees the write."""
+        """Whether the write may work today, as it does if `expand` keeps the size."""
         is_sized = method(hazard.cause.node).startswith(("expand", "broadcast"))
         return is_sized and self._judge.judge(point, logs, _unseen_beyond).holds.is_no
 
@@ -139,23 +154,23 @@ class Chooser:
         return sorted(mending, key=rank)
 
     def _sibling_aliases(self, hazard: Hazard, logs: Sequence[EventLog]) -> Iterator[Remedy]:
-        """A GPU run copies at every move, so each alias that this line writes through is cloned."""
+        """Yields a clone of each alias that this line writes through, as a move to a GPU makes."""
         write = hazard.write
         for other in write.ref.obj.meta.storage.writes:
             for ref in other.ref.lineage() if other.site == write.site else ():
                 point = ref.copy_point
                 if point and point.kind == "alias" and moves_after(point, other.ref):
-                    choice = self.at_point(point, logs, _copied_by_gpu)
+                    choice = self._at_point(point, logs, _copied_by_gpu)
                     yield from choice.remedies if choice.is_safe else ()
                     break
 
     def _at_save(self, save: Save, hazard: Hazard, logs: Sequence[EventLog]) -> Remedy | None:
-        """A copy for the saving operation changes nothing but what is saved."""
+        """Gives the saving operation a clone, which changes nothing but what is saved."""
         if unit_of(save.site) != unit_of(hazard.write.site):
             # A clone at the call is better than one inside a layer that other code uses too.
             for point in [ref.copy_point for ref in save.ref.lineage()][::-1]:
                 if point and point.kind == "expression" and not is_inside(hazard.write.ref, point):
-                    choice = self.at_point(point, logs)
+                    choice = self._at_point(point, logs)
                     if choice.is_safe:
                         return choice.remedies[0]
         operand = save.operand
@@ -185,8 +200,8 @@ class Chooser:
             return untracked
         choice = self._by_copy_point(hazard, logs)
         if choice.remedies or takes_gradient or not untracked.remedies:
-            return choice.given("the stored parameter is not meant to change", proven(is_trained))
-        return untracked.given(_MEANT_TO_CHANGE, UNKNOWN)
+            return choice.given(NOT_MEANT_TO_CHANGE, proven(is_trained))
+        return untracked.given(MEANT_TO_CHANGE, UNKNOWN)
 
 
 def _mends(point: CopyPoint, hazard: Hazard) -> bool:
@@ -205,7 +220,7 @@ def _mends(point: CopyPoint, hazard: Hazard) -> bool:
 
 
 def _is_never_filled(hazard: Hazard) -> bool:
-    """A write that torch accepts on an expansion reaches all its repeats, unlike one to a clone."""
+    """Whether torch refuses every write to the expansion. A fill would reach all its repeats."""
     writes = hazard.write.ref.obj.meta.storage.writes
     expanded = (each for each in writes if any(ref.obj.expansion for ref in each.ref.lineage()))
     return all(hazard_of(hazard.log, each) for each in expanded)
@@ -222,7 +237,7 @@ def _copied_by_gpu(point: CopyPoint, write: Access, read: Read) -> bool:
 
 
 def _beyond_expansion(point: CopyPoint, write: Access, read: Read) -> bool:
-    """The write never worked on repeated elements, so nothing can rely on it reaching the base."""
+    """Excuses a read of the base, since a write to repeated elements never reached it."""
     if write.ref.obj.expansion is None and not is_inside(write.ref, point):
         return False
     return not any(ref.obj.expansion for ref in read.ref.lineage())
@@ -241,7 +256,7 @@ def _excuse_for(hazard: Hazard) -> Excuse | None:
     end = next((b.time for b in hazard.log.backwards if b.time > hazard.write.time), None)
 
     def outlives_the_pass(point: CopyPoint, write: Access, read: Read) -> bool:
-        """Autograd never let a pass change its parameters, so only reads within it count."""
+        """Excuses a read in a later pass, since autograd never let a pass change its parameters."""
         if not is_inside(write.ref, point) or read.site is None:
             return True
         in_this_pass = point in hazard.log.copy_points and point.time <= hazard.write.time
@@ -251,7 +266,7 @@ def _excuse_for(hazard: Hazard) -> Excuse | None:
 
 
 def _may_collect(write: Write) -> bool:
-    """A new, unused leaf takes a value that may be trained, which `no_grad` would cut off."""
+    """Whether a new, unused leaf takes a value whose gradient `no_grad` would cut off."""
     meta = write.ref.obj.meta
     storage = meta.storage
     if not write.value_need or meta.is_state or storage.is_argument:

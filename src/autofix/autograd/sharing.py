@@ -1,4 +1,4 @@
-"""Faults whose write is not in the source: it is a library model's, or the optimizer's."""
+"""Finds the faults whose write is a library model's or the optimizer's."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from autofix.inference.values import AbstractObject, DictValue, NeedsGrad, Refer
 from autofix.semantic.answers import UNKNOWN
 from autofix.semantic.module import Site
 
-_NOT_RELIED_ON = "nothing relies on this model changing its inputs"
+_NOT_RELIED_ON = {"nothing relies on this model changing its inputs": UNKNOWN}
 _LABEL_WORDS = ("label", "position", "target")
 
 
@@ -88,6 +88,6 @@ def _shared_inputs(unit: Site, log: EventLog) -> Iterator[Fault]:
                     first.site,
                     is_certain=False,
                     backward=backward.site,
-                    remedies=(Remedy("clone values", mapping, {_NOT_RELIED_ON: UNKNOWN}),),
+                    remedies=(Remedy("clone", mapping, _NOT_RELIED_ON, contents="mapping"),),
                 )
                 break

@@ -81,7 +81,7 @@ def _beginning(key: ast.expr) -> str:
 
 
 def _is_handed_on(function: Site) -> bool:
-    """A library may call a function that is passed as a value, or called in a lambda."""
+    """Whether a function is passed as a value or called in a lambda, so a library may call it."""
     around = list(function.module.ancestors(function.node))
     is_called = isinstance(around[0], ast.Call) and around[0].func is function.node
     return not is_called or any(isinstance(outer, ast.Lambda) for outer in around)

@@ -22,9 +22,8 @@ _CONVERSIONS = ("from_numpy", "as_tensor", "tensor")
 
 
 class Widening:
-    """Data whose dtype is not inferred can be float64 only if the project makes such tensors.
-
-    It does so by naming that dtype, or by turning NumPy's arrays into tensors.
+    """Finds float64 operands. One whose dtype is not inferred can be one only if the project makes
+    such tensors, by naming that dtype or by converting NumPy's arrays.
     """
 
     def __init__(self, builder: ContextBuilder, classes: Classes) -> None:
@@ -57,7 +56,7 @@ class Widening:
         return self._classes.names.library_name(site.module, site.node) or ""
 
     def _names_double(self, mention: Site) -> Answer:
-        """NumPy's own float64 counts only where an array becomes a tensor."""
+        """Whether a mention is of torch's float64. NumPy's counts only where it is converted."""
         library = self._library_name(mention)
         is_member = isinstance(mention.node, ast.Attribute | ast.Constant) and not library
         return known(library.startswith("torch.") or is_member)
@@ -79,7 +78,7 @@ class Widening:
         return self._is_double(result)
 
     def _loads_doubles(self, function: Site) -> Answer:
-        """A loader turns the NumPy arrays that a dataset returns into tensors of their dtype."""
+        """Whether a dataset returns float64 arrays, which a loader turns into such tensors."""
         if not isinstance(function.node, FunctionNode):
             return NO
         called = (node.func for node in ast.walk(function.node) if isinstance(node, ast.Call))
@@ -98,7 +97,7 @@ class Widening:
 
 
 def may_be_number(point: CopyPoint, logs: Sequence[EventLog]) -> bool:
-    """A total that starts as 0 has no dtype to keep."""
+    """Whether the target may be a Python number, such as a total that starts as 0."""
     runs = (
         c for log in logs for c in log.copy_points if (c.site, c.kind) == (point.site, point.kind)
     )

@@ -1,4 +1,4 @@
-"""Decorators and overrides run in place of an interpreted function, and may keep its tensors."""
+"""Finds the decorators and overrides that may keep the tensors of an interpreted call."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ class Wrappers:
         self._classes, self._defuse = classes, DefUse(classes)
 
     def reads(self, log: EventLog, storages: Sequence[Storage]) -> Iterator[Read]:
-        """What a wrapper has kept of these storages can be read at any later time."""
+        """Yields a read, after all other events, of what each wrapper keeps of these storages."""
         for call in log.open_calls:
             inputs = list(held(call.arguments.values(), storages))
             outputs = list(held([call.output], storages))

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from autofix.autograd.fault import Fault, Remedy
+from autofix.autograd.fault import Fault, FaultKind, Remedy
 from autofix.engine.facts import Facts
 from autofix.engine.rule import (
     Finding,
@@ -113,6 +113,7 @@ __all__ = [
     "Edit",
     "Facts",
     "Fault",
+    "FaultKind",
     "Finding",
     "Fix",
     "Found",

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from autofix.engine.rule import Fix
@@ -15,10 +16,9 @@ from autofix.semantic.syntax import function_around
 from autofix.source.file import position
 
 if TYPE_CHECKING:
+    from autofix.autograd.fault import Fault, FaultKind
     from autofix.engine.facts import Facts
-    from autofix.failures import Access as Access
     from autofix.failures import Failure as Failure
-    from autofix.failures import InPlaceError as InPlaceError
     from autofix.failures import TracebackFrame as TracebackFrame
     from autofix.failures import ValueRecord as ValueRecord
     from autofix.rewrite.edits import Edit
@@ -44,6 +44,16 @@ def running(frame: TracebackFrame | None, facts: Facts) -> list[Site]:
     found = found or [n for n in reversed(nodes) if isinstance(n, _OPERATIONS)]
     statements = [n for n in nodes if isinstance(n, ast.stmt)]
     return [Site(module, node) for node in found or statements[-1:]]
+
+
+def in_place_faults(failure: Failure, kinds: Collection[FaultKind], facts: Facts) -> list[Fault]:
+    """An in-place error of one of these kinds, once for each way to mend it, the best first."""
+    from autofix.autograd.observed.faults import faults_of, kind_of
+    from autofix.autograd.remedies import Chooser
+
+    if failure.fault is None or kind_of(failure.fault) not in kinds:
+        return []
+    return faults_of(failure, partial(running, facts=facts), Chooser(facts.contexts), facts.guards)
 
 
 def failing(failure: Failure, pattern: str, facts: Facts) -> list[ast.AST]:

@@ -70,6 +70,9 @@ class Proposal(NamedTuple):
     fix: ProposedFix | None
     together: str = ""
 
+    def without_fix(self, why: str) -> Proposal:
+        return self._replace(fix=None, advice=f"{self.advice} No edit is offered: {why}.".strip())
+
 
 class Evidence(NamedTuple):
     """What a check asked of the project, for the cache."""

@@ -12,6 +12,8 @@ from autofix.engine.rule import Finding, Fix, Note
 from autofix.semantic.answers import UNTESTED, Answer, Found, all_of, unknown
 from autofix.semantic.module import Site
 
+_MATCHES = "the program failed without this edit, and gives the reference's numbers with it"
+
 
 def judged(finding: Finding) -> Finding | None:
     """A finding with its derived severity, and without a refuted fix. None if it is no fault."""
@@ -38,6 +40,30 @@ def _unknown(claims: Mapping[str, Answer], proof: Proof | None) -> Iterator[Assu
             yield Assumption(claim, "reference")
         elif answer.is_unknown:
             yield Assumption(f"{claim} ({answer.reason})" if answer.reason else claim, proof)
+
+
+def can_be_tried(proposal: Proposal) -> bool:
+    """Whether it is a warning whose fix a failure, and then a reference run, can prove."""
+    fix = proposal.fix
+    if fix is None or fix.on_request or proposal.severity == "error":
+        return False
+    # For a write that may be relied on, the rule's `explain` has edits that rest on less.
+    return not (fix.keeps_reference and fix.after("failure").assumptions)
+
+
+def after_failure(proposal: Proposal, *, is_at_it: bool) -> Proposal:
+    """The finding as an error, once a run has failed as it predicts, at its line or further on.
+
+    A failure on another line settles no assumption, unless the edit keeps the numbers in any case.
+    Those that are left are for a reference run to prove.
+    """
+    if (fix := proposal.fix) and can_be_tried(proposal):
+        left = fix.after("failure") if is_at_it or fix.keeps_reference else fix
+        on_trial = tuple(Assumption(each.claim, "reference") for each in left.assumptions)
+        effect = _MATCHES if on_trial else fix.effect
+        fix = fix._replace(effect=effect, assumptions=on_trial, either_way=not on_trial)
+        proposal = proposal._replace(fix=fix, advice=proposal.advice if on_trial else "")
+    return proposal._replace(severity="error")
 
 
 def doubting_patches(finding: Finding, site: Site, facts: Facts) -> Finding:
@@ -70,8 +96,7 @@ def _with(proposal: Proposal, group: list[Proposal]) -> Proposal:
     if not proposal.fix:
         return proposal
     if len(fixes) < len(group):
-        why = f"No edit is offered: {proposal.together} cannot be mended in every place."
-        return proposal._replace(fix=None, advice=f"{proposal.advice} {why}".strip())
+        return proposal.without_fix(f"{proposal.together} cannot be mended in every place")
     fix = proposal.fix._replace(
         changes=tuple(dict.fromkeys(change for each in fixes for change in each.changes)),
         assumptions=tuple(dict.fromkeys(claim for each in fixes for claim in each.assumptions)),

@@ -105,6 +105,25 @@ def reaching(module: Module, read: ast.Name) -> list[Binding]:
     return cast(list[Binding], module.memo[key])
 
 
+def reads_after(name: str, site: Site) -> Found[Site]:
+    """The reads that may get what a variable holds once `site` has been evaluated."""
+    module, function = site.module, running_scope(site)
+    scope, bound = lookup(module, name, site.node)
+    if not bound or not (scope is function or isinstance(scope, Comprehension)):
+        return Found((), f"`{name}` outlives the call")
+    flow, mentions = control_flow(module, function), _variable(module, name, scope)
+    stores = {flow.step_of(site.at(node)) for node in mentions if not _is_read(module, node)}
+    here = flow.step_of(site)
+    later = set() if here in stores else set(flow.after(here, stores.__contains__))
+
+    def is_later(read: Site) -> bool:
+        step, is_to_the_right = flow.step_of(read), read.order[1][2:] > site.order[1][2:]
+        in_closure = running_scope(read) is not function
+        return in_closure or step in later or (step is here and is_to_the_right)
+
+    return Found(tuple(site.at(n) for n in mentions if _is_read(module, n))).where(is_later)
+
+
 def _along_the_flow(
     module: Module, read: ast.Name, scope: ast.AST, bound: list[Binding]
 ) -> list[Binding]:

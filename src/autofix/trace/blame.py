@@ -15,7 +15,7 @@ from autofix.trace.runner import Runner, Stage, edits_of
 
 
 def must_keep_numbers(finding: Diagnostic, changes: ChangeSet) -> bool:
-    """Other fixes bring back the numbers of an old release or a GPU, which the reference lacks."""
+    """Whether a fix must match the reference. Others restore old or GPU numbers."""
     rule = changes.rule(finding.rule)
     is_users_own = rule.file is not None or rule.group == CUSTOM
     return is_users_own or (finding.fix is not None and finding.fix.keeps_reference)
@@ -48,7 +48,7 @@ def changing(
 
 
 def changing_output(stage: Stage, proof: Proof, runner: Runner) -> list[Diagnostic]:
-    """An edit may keep the gradients and still hide a write from a metric that is printed."""
+    """Finds a fix that keeps the gradients but changes what the program prints."""
     changes, suspects = stage.plan.changes, observed_suspects(stage)
     if proof.verdict is not Verdict.EQUAL or not proof.reference or not proof.reference.ok:
         return []
@@ -60,7 +60,7 @@ def changing_output(stage: Stage, proof: Proof, runner: Runner) -> list[Diagnost
 
 
 def _printed(outcome: Outcome) -> set[str]:
-    """Without warnings, which quote the code, and without the first line, which may be cut."""
+    """The printed lines, without warnings, which quote code, and a first line that may be cut."""
     text = re.sub(r"(?m)^.*\.py:\d+.*\n(?:  .*\n)?", "", outcome.output)
     return set(text.splitlines()[len(text) > 20_000 :])
 

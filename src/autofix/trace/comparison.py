@@ -41,7 +41,7 @@ _Mismatch = tuple[str, float | None, float | None]
 def first_difference(
     expected: Passes, actual: Passes, whole: bool, loose: bool = False
 ) -> Difference | None:
-    """`whole` says that both runs were complete, so that they must also have as many passes."""
+    """Finds where two runs part. If both were `whole`, they must also have as many passes."""
     tolerance = _OTHER_RELEASE if loose else _SAME_RELEASE
     found = []
     for process in sorted({each.process for each in (*expected, *actual)}):
@@ -63,7 +63,7 @@ def compared(expected: Passes, actual: Passes) -> list[BackwardPass]:
 
 
 def has_numbers(passes: Passes) -> bool:
-    """Without them, equal runs prove nothing."""
+    """Whether some gradient is finite and not 0. If none is, equal runs prove nothing."""
     return any(0 < digest.norm < math.inf for each in passes for digest in each.gradients)
 
 
@@ -98,7 +98,7 @@ def _step(step: int, process: str) -> str:
 
 
 def starts_alike(expected: Passes, actual: Passes, difference: Difference) -> bool:
-    """Whether chance treated both runs alike up to their difference."""
+    """Whether both runs had the same weights and random numbers up to their difference."""
     pairs = list(
         zip(_of(expected, difference.process), _of(actual, difference.process), strict=False)
     )

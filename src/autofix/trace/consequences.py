@@ -16,10 +16,10 @@ _INDEPENDENT = {"ImportError", "ModuleNotFoundError", "SyntaxError"}
 def may_follow(
     earlier: list[TracebackFrame], later: Failure, read: Callable[[Path], bytes]
 ) -> bool:
-    """`earlier` has the project's frames of the first failure, numbered as the later run's are.
+    """Whether the later failure may depend on the statement at which `earlier` frames failed.
 
-    In the last function that both failures share, this follows the names that the first statement
-    may have changed. If that cannot be done, the answer is yes.
+    Both are numbered alike. In the last function that they share, this follows the names that the
+    first statement may have changed. If that cannot be done, the answer is yes.
     """
     if later.type in _INDEPENDENT:
         return False
@@ -43,7 +43,7 @@ def may_follow(
 
 
 def _follow(tree: ast.Module, first: int, last: int) -> tuple[bool, set[str]]:
-    """Whether the statement on the first line has a say in that on the last, and in which names."""
+    """Whether the last line's statement depends on the first line's, and the tainted names."""
     tainted, modules, conditional_until, is_reached = set[str](), _imported(tree), 0, True
     for statement in statements_in(scope_at(tree, last)):
         parts = list(own_parts(statement))

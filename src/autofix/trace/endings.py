@@ -54,7 +54,7 @@ class Python:
 def bad_ends(
     pythons: Sequence[Python], was_stopped: bool, ran_tests: bool
 ) -> tuple[list[Python], list[Python]]:
-    """Those that make the run fail, and those that do not but are worth a word.
+    """Gives the Pythons that make the run fail, and those that failed but are excused.
 
     `was_stopped` says that autofix ended the command, so that a running Python is fine.
     """
@@ -65,7 +65,7 @@ def bad_ends(
 
 
 def _is_excused(python: Python, fine: Sequence[Python], ran_tests: bool) -> bool:
-    """Scripts ask Python questions, start helpers and stop them, and tests expect failures."""
+    """Whether a failed Python was only a query, a dismissed helper or an expected test failure."""
     if python.is_running:
         return bool(fine) and not (python.in_project and python.has_trained)
     later = [it for it in fine if it.is_running or it.last_seen >= python.last_seen]

@@ -10,20 +10,18 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from autofix.report.words import without_colour
-from autofix.trace.endings import Python
-from autofix.trace.observations import (
+from autofix.failures import (
     Access,
-    BackwardPass,
-    Digest,
     ErrorKind,
     Failure,
     InPlaceError,
-    Line,
     Stack,
     TracebackFrame,
     ValueRecord,
 )
+from autofix.report.words import without_colour
+from autofix.trace.endings import Python
+from autofix.trace.observations import BackwardPass, Digest, Line
 
 Json = dict[str, Any]
 
@@ -49,7 +47,7 @@ class Events:
         return list(dict.fromkeys(event["text"] for event in self._of("note")))
 
     def pythons(self, ended: Set[int]) -> list[Python]:
-        """In the order of their starts."""
+        """Lists the Python processes in the order of their starts."""
         found, dismissed = {}, {event["target"] for event in self._of("dismissal")}
         for event in self._of("start"):
             pid = event["pid"]
@@ -168,7 +166,7 @@ class Events:
         return TracebackFrame(**_fields(frame, path=self._path(frame["path"]), values=values))
 
     def _path(self, real: str) -> Path:
-        """As the caller spells it, which may be through a link."""
+        """Gives the path as the caller spells it, which may be through a link."""
         path = Path(real)
         if real in self._spelling:
             return self._spelling[real]

@@ -17,7 +17,7 @@ _FORGIVEN = (ErrorKind.SAVED, ErrorKind.MULTI_VIEW, ErrorKind.VIEW_BASE)
 
 
 def is_past(failure: Failure, before: Stage, after: Stage, runner: Runner) -> bool:
-    """The failure is gone, and not because the edit made the program fail sooner."""
+    """Whether the failure is gone, and not because the edit made the program fail sooner."""
     found = {_identity(each, after.plan) for each in after.outcome.failures}
     if _identity(failure, before.plan) in found or after.outcome.steps < before.outcome.steps:
         return False
@@ -31,7 +31,7 @@ def is_past(failure: Failure, before: Stage, after: Stage, runner: Runner) -> bo
 
 
 def is_shown_mended(failure: Failure, before: Stage, after: Stage, runner: Runner) -> bool:
-    """To get further is not enough: what stops the program now must not come from the edit."""
+    """Whether the program now runs, or stops for a reason that cannot come from the edit."""
     outcome, new = after.outcome, _new_failure(before, after)
     if outcome.ok or outcome.steps > before.outcome.steps or (outcome.failures and not new):
         return True
@@ -72,7 +72,7 @@ def _words(failure: Failure) -> tuple[str, str]:
 
 
 def _identity(failure: Failure, plan: ObservingPlanner) -> object:
-    """The same for one fault before and after an edit, so its places are the user's own."""
+    """Identifies a failure by its places in the user's files, which an edit does not move."""
 
     def place(frame: TracebackFrame | None) -> object:
         if frame is None:

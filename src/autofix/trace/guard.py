@@ -19,7 +19,7 @@ def _kill(group: int) -> None:
 
 
 def _kill_registered(reports: str) -> None:
-    """Launchers such as torchrun give each worker a group of its own."""
+    """Kills the process groups that registered, as each worker of torchrun has its own."""
     for name in os.listdir(reports):
         if name.endswith(".group"):
             with open(os.path.join(reports, name)) as file:
@@ -31,7 +31,7 @@ def _kill_registered(reports: str) -> None:
 
 
 def _kill_strays(scratch: str) -> None:
-    """A process that has left its group still has the probe's folder in its environment."""
+    """Kills the processes that left their group but have the probe in their environment."""
     for file in glob.glob("/proc/[0-9]*/environ"):
         with suppress(OSError), open(file, "rb") as environment:
             if os.fsencode(os.path.join(scratch, "boot")) in environment.read():

@@ -12,11 +12,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from autofix.errors import AutofixError
+from autofix.failures import ErrorKind
 from autofix.report.words import without_colour
 from autofix.source.statements import statement_spans
 from autofix.trace.endings import bad_ends
 from autofix.trace.events import Events
-from autofix.trace.observations import ErrorKind, Line, Outcome
+from autofix.trace.observations import Line, Outcome
 from autofix.trace.overlay import prepare_command, write_overlay
 from autofix.trace.probe.kinds import fault_kind
 from autofix.trace.processes import Ending, supervise
@@ -60,9 +61,9 @@ class Program:
     timeout: float | None = None
     """Seconds for each run."""
     echo: Callable[[str], None] | None = None
-    """Is given the command's output as it comes."""
+    """This function gets the command's output as it comes."""
     snapshot: Snapshot | None = None
-    """Undoes what each run does to the files."""
+    """The snapshot that undoes what each run does to the files."""
 
 
 def launch(
@@ -169,7 +170,7 @@ def _outcome(ending: Ending, events: Events, spans: Mapping[Line, range]) -> Out
 
 
 def _spans(watch: Collection[Line], edits: Mapping[Path, bytes]) -> dict[Line, range]:
-    """Python may report any line of a statement, and not the one that was edited."""
+    """Maps each watched line to its statement's lines, since Python may report any of them."""
     by_file = {
         path: statement_spans(edits[path] if path in edits else path.read_bytes())
         for path in {path for path, _ in watch}

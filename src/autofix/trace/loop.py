@@ -11,7 +11,6 @@ from autofix.trace.evidence import is_past, is_shown_mended
 from autofix.trace.launch import Mode
 from autofix.trace.observations import Line, blamed_frames
 from autofix.trace.runner import Runner, Stage, edits_of
-from autofix.trace.symptoms import RIGHT_FOR_ANY_VALUE
 
 NOT_MADE = "This failure needs a person's choice."
 _TRACING_DISTURBS = "That failure comes only with tracing, so the next runs are not traced."
@@ -32,7 +31,7 @@ def mend(plan: ObservingPlanner, runner: Runner) -> Stage:
 
 
 def _is_from_tracing(stage: Stage, runner: Runner) -> bool:
-    """Some of torch, such as `torch.jit.trace`, does not work under a dispatch mode."""
+    """Whether only the traced run fails, as `torch.jit.trace` does under a dispatch mode."""
     traced = stage.outcome
     has_crashed = bool(traced.failures) or (traced.exit_status or 0) < 0
     if not has_crashed or traced.torch_version is None:
@@ -45,7 +44,7 @@ def _is_from_tracing(stage: Stage, runner: Runner) -> bool:
 
 
 def _next(stage: Stage, runner: Runner) -> Stage:
-    """Mends one failure. Of the several that a test runner reports, any may be ours."""
+    """Mends the first failure that can be mended, since a test runner may report several."""
     ends = []
     for failure in stage.outcome.failures:
         if (
@@ -62,7 +61,7 @@ def _next(stage: Stage, runner: Runner) -> Stage:
 
 
 def _is_tests(failure: Failure) -> bool:
-    """Other handled exceptions belong to the program's own fallbacks."""
+    """Whether a test raised it. Other handled exceptions belong to the program's own fallbacks."""
     return any(frame.in_project and frame.function.startswith("test") for frame in failure.stack)
 
 
@@ -74,14 +73,14 @@ def _mend_failure(failure: Failure, stage: Stage, runner: Runner) -> Stage:
             left.append(proposal)
             continue
         if not runner.can_trace(trial.changes):
-            untried = _without_fix(proposal, "no attempt was left to try one")
+            untried = proposal.without_fix("no attempt was left to try one")
             return Stage(plan.adopt(untried), stage.outcome, _out_of_attempts(runner))
         after = Stage(trial, runner.run(trial.changes))
         if not is_past(failure, stage, after, runner):
-            futile.append(_without_fix(proposal, "none that was tried mended it"))
+            futile.append(proposal.without_fix("none that was tried mended it"))
             continue
-        if proposal.rule in RIGHT_FOR_ANY_VALUE or (proposal.fix and proposal.fix.either_way):
-            return after
+        if proposal.fix and proposal.fix.either_way and not proposal.fix.assumptions:
+            return after  # The edit is right for any value, so a later failure says nothing of it.
         # The next failure may be a second fault, or this one in another form. Mending on tells.
         while not (is_shown := is_shown_mended(failure, stage, after, runner)):
             if not after.outcome.failures or (further := _next(after, runner)).stopped:
@@ -89,7 +88,7 @@ def _mend_failure(failure: Failure, stage: Stage, runner: Runner) -> Stage:
             after = further
         if is_shown:
             return after
-        futile.insert(0, _without_fix(proposal, _led_to(after)))
+        futile.insert(0, proposal.without_fix(_led_to(after)))
     if left:
         return Stage(plan.adopt(left[0]), stage.outcome, NOT_MADE)
     if futile:
@@ -113,12 +112,6 @@ def _led_to(stage: Stage) -> str:
 def place_of(plan: ObservingPlanner, line: Line) -> str:
     """A line of the edited code, as the user's file has it."""
     return f"{display_path(line[0])}:{plan.original_place(*line, 0)[0]}"
-
-
-def _without_fix(proposal: Proposal, why: str) -> Proposal:
-    return proposal._replace(
-        fix=None, advice=f"{proposal.advice} No edit is offered: {why}.".strip()
-    )
 
 
 def _out_of_attempts(runner: Runner) -> str:

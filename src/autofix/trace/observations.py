@@ -5,13 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-from autofix.failures import Access as Access
-from autofix.failures import ErrorKind as ErrorKind
-from autofix.failures import Failure as Failure
-from autofix.failures import InPlaceError as InPlaceError
-from autofix.failures import Stack as Stack
-from autofix.failures import TracebackFrame as TracebackFrame
-from autofix.failures import ValueRecord as ValueRecord
+from autofix.failures import Failure, Stack, TracebackFrame
 from autofix.report.words import count
 
 
@@ -23,12 +17,12 @@ class Digest:
     dtype: str
     shape: tuple[int, ...]
     samples: tuple[tuple[int, float], ...]
-    """Flat index and value: of every element if there are few."""
+    """Pairs of a flat index and its value, for every element if there are few."""
     norm: float
     projection: float
     """The product with a fixed vector, which depends on every element and its position."""
     weight: float = 0.0
-    """Of a gradient: the projection of the tensor that it belongs to."""
+    """For a gradient, the projection of the tensor that it belongs to."""
 
 
 @dataclass(frozen=True)
@@ -36,13 +30,13 @@ class BackwardPass:
     """One call of `backward` or `autograd.grad`."""
 
     process: str
-    """The same in every run of a command: empty for the first, else such as `rank 1`."""
+    """A label that is the same in every run: empty for the first process, else as `rank 1`."""
     step: int
-    """From 1."""
+    """The number of the step, counted from 1."""
     losses: tuple[Digest, ...]
     gradients: tuple[Digest, ...]
     random_state: int | None = None
-    """Stands for the state of torch's generator. None while nothing has been drawn."""
+    """A number that identifies the state of torch's generator, or None if nothing was drawn."""
     is_scaled: bool = False
     """A loss scaler may be at work, which lets gradients overflow and then skips the step."""
 
@@ -65,14 +59,14 @@ class Outcome:
     """Those of the watched lines whose statement began to run."""
     steps: int = 0
     passes: tuple[BackwardPass, ...] = ()
-    """Empty in a traced run."""
+    """The recorded backward passes. A traced run records none."""
     probed: bool = True
     """False if no Python process loaded the probe. Then the edits were not in force either."""
     torch_version: str | None = None
     environments: frozenset[str] = frozenset()
     """The `sys.prefix` of each process that loaded torch."""
     runs: int = 1
-    """2 if the command was run again, slowly, to find the cause of a failure."""
+    """The number of runs, which is 2 if a slower one had to find the cause of a failure."""
     notes: tuple[str, ...] = ()
     """Sentences for the user, such as what cannot be traced."""
     hidden_failure: str = ""
@@ -88,7 +82,7 @@ class Outcome:
 
     @property
     def ok(self) -> bool:
-        """It ran to its end or to the step limit, and swallowed no in-place fault."""
+        """Whether it ran to its end or to the step limit, and swallowed no in-place fault."""
         has_ended = self.exit_status == 0 or self.stopped_at_limit
         return has_ended and not self.failures and not self.hidden_failure
 

@@ -86,7 +86,7 @@ def check_command(command: Sequence[str]) -> None:
 
 
 def environment_of(python: str) -> str:
-    """Its `sys.prefix`."""
+    """Asks an interpreter for its `sys.prefix`."""
     command = [find_python(python), "-c", "import sys; print(sys.prefix)"]
     answer = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
     return os.fsdecode(answer.stdout).strip().rpartition("\n")[2]
@@ -110,7 +110,7 @@ def _under(python: str, command: list[str]) -> list[str]:
 
 
 def _write_shim(path: Path, boot: str, target: str | None) -> None:
-    """Shell scripts often say `PYTHONPATH=. python ...`, which alone would drop the probe."""
+    """Writes a launcher that puts the probe back after a script has set PYTHONPATH."""
     folder, boot = shlex.quote(str(path.parent)), shlex.quote(boot)
     find = f"""\
 rest= IFS=:

@@ -27,17 +27,17 @@ _INSTALLED = ("site-packages", "dist-packages")
 @dataclass(frozen=True)
 class PastedFrame:
     parts: tuple[str, ...]
-    """Of the path, below `site-packages` if that is in it. A notebook cell has none."""
+    """The parts of the path, below any `site-packages`. A notebook cell has none."""
     is_installed: bool
     line: int
     code: str
-    """Starts with the frame's line of code, if the paste has it."""
+    """The text from the frame's line of code on, if the paste has that line."""
 
 
 @dataclass(frozen=True)
 class Pasted:
     text: str
-    """On one line, with single spaces."""
+    """The whole paste on one line, with single spaces."""
     frames: tuple[PastedFrame, ...]
 
 
@@ -52,7 +52,7 @@ def read_pasted(data: bytes) -> Pasted:
 
 
 def _decoded(data: bytes) -> str:
-    """PowerShell redirects in UTF-16."""
+    """Decodes the end of a paste, which is UTF-16 if PowerShell redirected it."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return data.decode("utf-16", "replace")[-_MOST_BYTES:]
     return data[-_MOST_BYTES:].decode("utf-8", "replace")

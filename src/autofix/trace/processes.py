@@ -59,7 +59,7 @@ def supervise(
     echo: Callable[[str], None] | None,
     held: Sequence[int] = (),
 ) -> Ending:
-    """The descriptors in `held` stay open until the command has stopped, even if autofix dies."""
+    """Runs the command. The `held` descriptors stay open until it stops, even if autofix dies."""
     script = str(Path(__file__).with_name("guard.py"))
     with subprocess.Popen(
         [sys.executable, "-I", "-S", script, str(scratch)],

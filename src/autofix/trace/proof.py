@@ -33,24 +33,16 @@ class Verdict(Enum):
 
 
 @dataclass(frozen=True)
-class EditedLines:
-    """Adjacent changed lines, numbered as in the edited file."""
-
-    path: Path
-    first: int
-    last: int
-
-
-@dataclass(frozen=True)
 class Proof:
     verdict: Verdict
     detail: str
-    """Follows the verdict after a colon: what was compared with what, why not, or what differs."""
+    """The text after the verdict: what was compared with what, why not, or what differs."""
     outcome: Outcome
     """The untraced run of the edited program."""
     difference: Difference | None = None
-    """Also one that chance may explain, which leaves the runs not compared."""
-    unreached: tuple[EditedLines, ...] = ()
+    """The first difference, even one that randomness may explain."""
+    unreached: tuple[Line, ...] = ()
+    """The first line of each edited block that did not run."""
     reference: Outcome | None = None
     """The run that it was compared with."""
 
@@ -73,7 +65,8 @@ def prove(
         find_python(against)  # Before any time is spent.
     edited = _edited_lines(edits, {})
     outcome = launch(program, edits, Mode.RECORD, watch=[*edited, *watch])
-    unreached = _merged([line for line in edited if line not in outcome.reached])
+    missed = [line for line in edited if line not in outcome.reached]
+    unreached = tuple((path, line) for path, line in missed if (path, line - 1) not in missed)
     return replace(_judge(program, edits, outcome, baseline, against), unreached=unreached)
 
 
@@ -192,7 +185,7 @@ def _references(
 def _best_reference(
     program: Program, outcome: Outcome, candidates: Iterator[_Version]
 ) -> tuple[_Version, Outcome]:
-    """The first that gets as far as the edited program, else the one that gets furthest."""
+    """Picks the first reference that gets as far as the edited program, or else the furthest."""
     tried = []
     for reference in candidates:
         expected = reference.run(program)
@@ -215,13 +208,3 @@ def _edited_lines(edits: Mapping[Path, bytes], base: Mapping[Path, bytes]) -> li
         before = base.get(path) or (path.read_bytes() if path.exists() else b"")
         lines += [(path, line) for line in changed_lines(before, after) if line in runnable]
     return lines
-
-
-def _merged(lines: list[Line]) -> tuple[EditedLines, ...]:
-    blocks: list[EditedLines] = []
-    for path, line in lines:
-        if blocks and (blocks[-1].path, blocks[-1].last) == (path, line - 1):
-            blocks[-1] = replace(blocks[-1], last=line)
-        else:
-            blocks.append(EditedLines(path, line, line))
-    return tuple(blocks)

@@ -29,7 +29,7 @@ class Runner:
         self.is_tracing = True
 
     def give_up_tracing(self) -> None:
-        """From now on the runs that look for failures leave torch's operations alone."""
+        """Makes the later runs that look for failures leave torch's operations alone."""
         self.is_tracing = False
         self._outcomes = {}
 

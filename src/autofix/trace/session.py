@@ -144,7 +144,7 @@ def _judge(stage: Stage, runner: Runner, against: str | None) -> _Judgement:
 
 
 def _judge_failure(stage: Stage, runner: Runner) -> _Judgement:
-    """The steps before the failure can still show a NaN, or speak against an edit."""
+    """Judges the steps before a failure, which can still show a NaN or speak against an edit."""
     changes, outcome, suspects = stage.plan.changes, stage.outcome, observed_suspects(stage)
     if outcome.compiles and stage.stopped == UNEXPLAINED:
         compiled = runner.run(changes, Mode.COMPILED)
@@ -226,6 +226,6 @@ def _proved(stage: Stage, proof: Proof, runner: Runner, calls: dict[Line, str]) 
         proof.detail,
         proof.verdict in (Verdict.EQUAL, Verdict.NOT_COMPARED),
         notes,
-        list(dict.fromkeys(where((each.path, each.first)) for each in proof.unreached)),
+        list(dict.fromkeys(map(where, proof.unreached))),
         outcome.output if proof.verdict is Verdict.FAILS else "",
     )

@@ -22,8 +22,7 @@ _statement_spans = lru_cache(maxsize=8)(statement_spans)
 
 
 def suspects(pasted: Pasted, changes: ChangeSet) -> list[Diagnostic]:
-    """Those that fit the error best. Several, if the paste cannot tell them apart."""
-    names = symptoms.missing_names(pasted.text)
+    """Picks the findings that fit the error best: several, if the paste cannot tell them apart."""
     nodes = _nodes(pasted)
     rules = {f.rule for f in changes.findings}
     rules = {rule for rule in rules if symptoms.is_symptom(pasted.text, rule)}
@@ -31,7 +30,8 @@ def suspects(pasted: Pasted, changes: ChangeSet) -> list[Diagnostic]:
     has_own_frames = any(not frame.is_installed for frame in pasted.frames)
     scores: dict[Diagnostic, tuple[bool, int, bool, bool]] = {}
     for finding in changes.findings:
-        is_named = symptoms.mentions(finding.message, names)
+        # Only quoted code counts, since a name such as `weights` is also a word of many messages.
+        is_named = symptoms.is_missed_in(" ".join(finding.message.split("`")[1::2]), pasted.text)
         if not is_named and finding.rule not in rules:
             continue
         is_here = _is_shown(finding.location, pasted.frames, changes)
@@ -44,7 +44,7 @@ def suspects(pasted: Pasted, changes: ChangeSet) -> list[Diagnostic]:
 
 
 def is_certain(pasted: Pasted, found: Sequence[Diagnostic], changes: ChangeSet) -> bool:
-    """An error that comes late has many causes, so the paste must point to this one."""
+    """Whether one finding fits, and the paste points to it if its error has many causes."""
     if len(found) != 1:
         return False
     finding = found[0]
@@ -60,7 +60,7 @@ def _nodes(pasted: Pasted) -> set[str]:
 
 
 def _fits_node(finding: Diagnostic, nodes: set[str]) -> bool:
-    """The error names the operation that made, saved or last wrote the tensor."""
+    """Whether the error names the operation that made, saved or last wrote the tensor."""
     if finding.rule == "step-before-backward":
         return not nodes.isdisjoint(_WEIGHT_NODES)
     spans = re.findall(r"`([^`]*)`", finding.message)[1:]
@@ -69,7 +69,7 @@ def _fits_node(finding: Diagnostic, nodes: set[str]) -> bool:
 
 
 def _is_shown(at: Location, frames: Iterable[PastedFrame], changes: ChangeSet) -> bool:
-    """By line number or, since the paste may come from another version, by the line's code."""
+    """Whether a frame is at the location, by its number or, for another version, by its code."""
     source = changes.sources[at.path]
     lines = [" ".join(line.split()) for line in source.lines[at.line - 1 : at.end_line]]
     # An error in a statement of several lines, such as an import, may be shown at its first.

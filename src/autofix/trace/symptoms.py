@@ -1,8 +1,9 @@
-"""Which rule's faults end in which error."""
+"""Tables the errors in which each rule's faults end."""
 
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 SAVED = r"modified by an in-?place operation"
 _WHOLE = r"\[(?:torch\.(?:\w+\.)?|CPU|CUDA|MPS)(?:Long|Int|Bool|Byte)(?:Tensor|Type)"
@@ -80,20 +81,6 @@ _LATER = {
     "transformer-is-causal": r"unexpected keyword argument '\w*is_causal'",
     "zero-grad-none": r"'NoneType' object has no attribute|NoneType' and|and 'NoneType'",
 }
-# The warnings of these rules doubt only what kind of object is there, which the error shows.
-SETTLED_BY_THE_ERROR = frozenset(
-    """
-    istft-complex-input iterator-next numpy-removed-method packed-lengths-device python2-dict-method
-    scalar-indexing softmax-backward-dtype stft-return-complex
-    """.split()
-)
-# Their edits give what the old call gave for any value, so a later failure says nothing of them.
-RIGHT_FOR_ANY_VALUE = frozenset(
-    """
-    adam-integer-beta iterator-next numpy-generator-argument numpy-list-index packed-lengths-device
-    random-sample-set scheduler-verbose softmax-backward-dtype view-of-strided-result
-    """.split()
-)
 _MISSING_NAME = re.compile(
     r"(?:no attribute|cannot import name|No module named|keyword argument|arguments?:)"
     r" ['\"`]?([\w.]{1,200})|`(?:\w+\.)?(\w{1,80})` was removed"
@@ -111,12 +98,12 @@ def is_late_symptom(error: str, rule: str) -> bool:
     return rule in _LATER and bool(re.search(_LATER[rule], error))
 
 
-def missing_names(error: str) -> set[str]:
-    """The attributes, modules and keywords that the error finds missing, for rules of any kind."""
+def is_missed_in(code: str, error: str) -> bool:
+    """Whether the code names an attribute, a module or a keyword that the error finds missing."""
+    return not _missing_names(error).isdisjoint(re.findall(r"\w+", code))
+
+
+@lru_cache(maxsize=1)
+def _missing_names(error: str) -> set[str]:
     found = (first or second for first, second in _MISSING_NAME.findall(error))
     return {name.rstrip(".").rpartition(".")[2] for name in found} - _NO_CLUE
-
-
-def mentions(text: str, names: set[str]) -> bool:
-    """As code, since a name such as `weights` is also a word of many messages."""
-    return not names.isdisjoint(re.findall(r"\w+", " ".join(text.split("`")[1::2])))

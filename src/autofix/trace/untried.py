@@ -53,7 +53,7 @@ def _callees(statement: ast.stmt) -> Iterator[str]:
 def untried_note(
     outcome: Outcome, calls: dict[Line, str], where: Callable[[Line], str], in_script: bool
 ) -> str:
-    """`in_script` says that a shell or another program started the Python."""
+    """Words what the step limit left untried. `in_script` means that a shell started the Python."""
     stop = f", at {where((at[-1].path, at[-1].line))}" if (at := outcome.stopped_in) else ""
     text = (
         f"It was stopped after {count(outcome.steps, 'step')}{stop}. That left untried the later "

@@ -24,7 +24,7 @@ _IN_A_COPY = (
 def verify(
     command: str, edits: Mapping[Path, bytes], echo: Callable[[str], None], snapshot: Snapshot
 ) -> Trial:
-    """`edits` are the fixes that are not in the files."""
+    """Runs the command as if the files held `edits`, and reports its outcome."""
     program = Program(("sh", "-c", command), Path.cwd().resolve(), echo=echo, snapshot=snapshot)
     outcome, notes = launch(program, edits, Mode.PLAIN), []
     if edits and not outcome.probed:
@@ -51,7 +51,7 @@ def _in_a_copy(program: Program, edits: Mapping[Path, bytes]) -> Outcome:
 
 
 def _mirror(folder: Path, copy: Path, edits: Mapping[Path, bytes], entered: set[Path]) -> None:
-    """Data is linked. Scripts are copied, or Python would import their unedited neighbours."""
+    """Links the data and copies the scripts, or Python would import their unedited neighbours."""
     copy.mkdir()
     for path in {*folder.iterdir(), *(path for path in edits if path.parent == folder)}:
         if path in entered:

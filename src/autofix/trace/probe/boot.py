@@ -1,4 +1,4 @@
-"""Is copied to a folder on PYTHONPATH as `sitecustomize`. Python 2 must be able to parse it."""
+"""This file is copied to PYTHONPATH as `sitecustomize`. Python 2 must be able to parse it."""
 
 import os
 import sys

@@ -52,7 +52,7 @@ def _running() -> Iterator[int]:
 
 
 def _dismiss(original: Any, pid: int, number: int) -> None:
-    """A program may stop a helper that it has started."""
+    """Notes that the program signals another process, so that this one's end is no failure."""
     __tracebackhide__ = True
     if number and pid != os.getpid():
         emit("dismissal", target=pid)
@@ -66,7 +66,7 @@ def _report(status: Any) -> None:
 
 
 def _have_libc_report() -> None:
-    """Python's exit handlers are not told the status. Those of glibc are, and `fputc` is one."""
+    """Has glibc write the exit status through `fputc`, as `atexit` is not told it."""
     import ctypes
 
     libc = ctypes.CDLL(None)
@@ -78,7 +78,7 @@ def _have_libc_report() -> None:
 
 
 def _report_last_exit_call() -> None:
-    """Without glibc. This misses `raise SystemExit`."""
+    """Reports the status of the last `sys.exit` where there is no glibc. It misses `SystemExit`."""
     statuses: List[Any] = [0]
 
     def exit(original: Any, status: Any = None) -> None:

@@ -51,7 +51,7 @@ class Extent:
         return False
 
     def is_left_alone(self, path: str) -> bool:
-        """For a path that the snapshot does not cover."""
+        """Whether a path outside the snapshot is a cache or a repository, which is not put back."""
         own = [os.path.join(root, name) for root in self.roots for name in _NEVER_TOUCHED]
         if any(path == each or is_under(path, each) for each in [*self.libraries, *own]):
             return True

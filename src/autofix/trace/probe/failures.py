@@ -16,7 +16,7 @@ from .places import in_project, is_probe, outwards, place, real_path
 from .session import emit, flag, harmless
 from .values import describe_all
 
-Passage = Tuple[FrameType, int, int]
+StackEntry = Tuple[FrameType, int, int]
 """A frame, with the instruction and the line at which the exception passed it."""
 
 _MOST_HANDLED = 200
@@ -26,7 +26,7 @@ _DETAILS = "_autofix_details"
 class Reporter:
     def __init__(self) -> None:
         # The tracer replaces these three.
-        self.explain: Optional[Callable[[str, str, List[Passage]], Dict[str, Any]]] = None
+        self.explain: Optional[Callable[[str, str, List[StackEntry]], Dict[str, Any]]] = None
         self.untraced: Callable[[], ContextManager[Any]] = ExitStack
         self.origins: Callable[[Any], List[Dict[str, Any]]] = lambda values: []
         self.in_test = False
@@ -39,12 +39,12 @@ class Reporter:
         return known
 
     def saw(self, error: BaseException) -> None:
-        """For an exception in flight. A test may expect it, so there its runner is the judge."""
+        """Reports an exception in flight, unless a test is running, which may expect it."""
         if not self.in_test:
             self.report(error)
 
     def report(self, error: Optional[BaseException], fate: str = "handled") -> None:
-        """`fate` is `handled`, `fatal` (handled by giving up) or `uncaught`."""
+        """Reports an exception as `handled`, `fatal` (the program gave up) or `uncaught`."""
         with harmless(), self.untraced():
             for _ in range(10):
                 if not isinstance(error, Exception):
@@ -63,17 +63,17 @@ class Reporter:
                 return
             self._count += 1
             details["id"] = f"{os.getpid()}-{self._count}"
-            passages = _passages(error)
+            calls = _calls(error)
             if kind and "fault" not in details:
                 details["fault"] = {"kind": kind}
                 with harmless():
-                    if self.explain and passages:
-                        details["fault"] = self.explain(kind, message, passages)
-            if passages and "origins" not in details:
+                    if self.explain and calls:
+                        details["fault"] = self.explain(kind, message, calls)
+            if calls and "origins" not in details:
                 with harmless():
-                    frame, _, line = passages[-1]
+                    frame, _, line = calls[-1]
                     details["origins"] = self.origins(named_by_statement(frame, line).values())
-            stack = _stack(error, passages)
+            stack = _stack(error, calls)
             emit("failure", type=type(error).__name__, message=message, stack=stack, **details)
         if fate != "handled":
             emit("fate", id=details["id"], fate=fate)
@@ -82,7 +82,7 @@ class Reporter:
 reporter = Reporter()
 
 
-def _passages(error: BaseException) -> List[Passage]:
+def _calls(error: BaseException) -> List[StackEntry]:
     entry = error.__traceback__
     callers = outwards(entry.tb_frame.f_back) if entry else ()
     found = [(frame, frame.f_lasti, frame.f_lineno) for frame in callers][::-1]
@@ -92,13 +92,13 @@ def _passages(error: BaseException) -> List[Passage]:
     return without_probe(found)[-200:]
 
 
-def without_probe(passages: List[Passage]) -> List[Passage]:
-    """Also drops what the tracer calls to run an operation, and what starts an edited script."""
-    kept: List[Passage] = []
-    for passage in passages:
-        code = passage[0].f_code
+def without_probe(calls: List[StackEntry]) -> List[StackEntry]:
+    """Drops the probe's frames, and those that run an operation or start an edited script."""
+    kept: List[StackEntry] = []
+    for call in calls:
+        code = call[0].f_code
         if not is_probe(code.co_filename):
-            kept.append(passage)
+            kept.append(call)
         elif code.co_name == "__torch_dispatch__":
             break
         elif code.co_name == "run_main":
@@ -106,11 +106,11 @@ def without_probe(passages: List[Passage]) -> List[Passage]:
     return kept
 
 
-def _stack(error: BaseException, passages: List[Passage]) -> List[Dict[str, Any]]:
+def _stack(error: BaseException, calls: List[StackEntry]) -> List[Dict[str, Any]]:
     stack = []
-    for index, (frame, instruction, line) in enumerate(passages):
+    for index, (frame, instruction, line) in enumerate(calls):
         entry = place(frame.f_code, instruction, line)
-        if entry["in_project"] or index == len(passages) - 1:
+        if entry["in_project"] or index == len(calls) - 1:
             with harmless():
                 named = named_by_statement(frame, line, all_locals=True)
                 entry["values"] = describe_all(named.items())
@@ -148,8 +148,8 @@ def _as_without_probe(entry: Any) -> Any:
     while entry is not None:
         entries.append((entry.tb_frame, entry.tb_lasti, entry.tb_lineno))
         kind, entry = type(entry), entry.tb_next
-    for passage in reversed(without_probe(entries)):
-        entry = kind(entry, *passage)
+    for call in reversed(without_probe(entries)):
+        entry = kind(entry, *call)
     return entry
 
 
@@ -171,7 +171,7 @@ def _exit(original: Any, *args: Any, **kwargs: Any) -> None:
 
 
 def _formatted(original: Any, self: Any, *args: Any, **kwargs: Any) -> None:
-    """Logging, `print_exc`, process pools and DataLoader workers all come through here."""
+    """Reports an exception that logging, a process pool or a DataLoader worker formats."""
     error = args[1] if len(args) > 1 else None
     entry = getattr(error, "__traceback__", None)
     if entry is not None and (not reporter.in_test or _in_worker()):

@@ -1,5 +1,5 @@
-"""What has happened to each live storage. It holds no tensor, and is bounded by the program's
-places, not by how often they are passed."""
+"""Logs the accesses to each live storage. The log holds no tensor, and its size depends on the
+number of call paths, not on how often they run."""
 
 import sys
 from types import FrameType
@@ -22,8 +22,8 @@ _CALL, _WRAPPED_CALL = (
     for name in ("_call_impl", "_wrapped_call_impl")
 )
 _DEEPEST_STACK = 150
-_MOST_SITES = 20_000
-_PASSAGES_KEPT = 4
+_MOST_CALL_PATHS = 20_000
+_RECORDS_KEPT = 4
 _FEWEST_THINNED = 32
 
 
@@ -35,7 +35,7 @@ class CallPath:
         self.grad_enabled = grad_enabled
         self.in_optimizer = False
         self.in_backward = False
-        self.calls = [(each.f_code, at, line) for each, at, line in _passages(frame)]
+        self.calls = [(each.f_code, at, line) for each, at, line in _calls(frame)]
         self.holders: Dict[str, List[List[str]]] = {}
         self.layer_built: List[Dict[str, Any]] = []
         self.operands: Optional[List[Dict[str, Any]]] = None
@@ -43,7 +43,7 @@ class CallPath:
     def find_holders(self, argument: str, storage: int, frame: FrameType) -> None:
         self.holders[argument] = [
             holders(each, line, storage) if in_project(each.f_code.co_filename) else []
-            for each, _, line in _passages(frame)
+            for each, _, line in _calls(frame)
         ]
 
     def stack(self, argument: str) -> List[Dict[str, Any]]:
@@ -53,7 +53,7 @@ class CallPath:
         return stack
 
 
-def _passages(frame: FrameType) -> List[Tuple[FrameType, int, int]]:
+def _calls(frame: FrameType) -> List[Tuple[FrameType, int, int]]:
     inward = [(each, each.f_lasti, each.f_lineno) for each in outwards(frame)][::-1]
     return without_probe(inward)[-_DEEPEST_STACK:]
 
@@ -63,10 +63,10 @@ def holders(frame: FrameType, line: int, storage: int) -> List[str]:
     return [name for name, it in named.items() if is_tensor(it) and storage_id(it) == storage]
 
 
-class Touch(NamedTuple):
-    """One passage of a site. The history stores it as a plain tuple."""
+class StorageEvent(NamedTuple):
+    """One access to a storage. The history stores it as a plain tuple."""
 
-    site: CallPath
+    call_path: CallPath
     role: str
     argument: str
     time: int
@@ -74,50 +74,50 @@ class Touch(NamedTuple):
     tensor: int
     """The tensor's address."""
     link: int
-    """Of a use, the number of its backward node. Of a view, the address of what it is cut from."""
+    """For a use, the number of its backward node. For a view, the address of its base."""
     form: Any
-    """Of a use, the shape and the dtype."""
+    """For a use, the shape and the dtype."""
 
 
-_NO_SITES: FrozenSet[CallPath] = frozenset()
+_NO_CALL_PATHS: FrozenSet[CallPath] = frozenset()
 
 
 class History:
-    __slots__ = ("is_written", "origins", "passages", "reference", "thin_at")
+    __slots__ = ("is_written", "origins", "records", "reference", "thin_at")
 
     def __init__(self, reference: int) -> None:
         self.reference = reference
         self.is_written = False
-        self.origins = _NO_SITES
-        self.passages: List[Tuple[Any, ...]] = []
+        self.origins = _NO_CALL_PATHS
+        self.records: List[Tuple[Any, ...]] = []
         self.thin_at = _FEWEST_THINNED
-        """Most storages die with a few passages, so they are thinned only at this length."""
+        """Most storages die with a few records, so they are thinned only at this length."""
 
     def thin(self) -> None:
-        """Keeps the last few passages of each site."""
+        """Keeps the last few records of each call path."""
         kept: Dict[Tuple[Any, ...], List[Tuple[Any, ...]]] = {}
-        count = len(self.passages)  # Another thread may add more.
-        for passage in self.passages[:count]:
-            own = kept.setdefault(passage[:3], [])
-            if own and passage[1] is USE and own[-1][4] == passage[4]:
+        count = len(self.records)  # Another thread may add more.
+        for record in self.records[:count]:
+            own = kept.setdefault(record[:3], [])
+            if own and record[1] is USE and own[-1][4] == record[4]:
                 own.pop()  # Of the uses of one version, backward meets the last first.
-            own.append(passage)
-        self.passages[:count] = [each for own in kept.values() for each in own[-_PASSAGES_KEPT:]]
-        self.thin_at = 2 * len(self.passages) + _FEWEST_THINNED
+            own.append(record)
+        self.records[:count] = [each for own in kept.values() for each in own[-_RECORDS_KEPT:]]
+        self.thin_at = 2 * len(self.records) + _FEWEST_THINNED
 
-    def touches(self) -> List[Touch]:
+    def events(self) -> List[StorageEvent]:
         self.thin()
-        return sorted((Touch(*each) for each in self.passages), key=lambda touch: touch.time)
+        return sorted((StorageEvent(*each) for each in self.records), key=lambda event: event.time)
 
 
-class Ledger:
+class AccessLog:
     def __init__(self) -> None:
         self.histories: Dict[int, History] = {}
-        self._sites: Dict[Tuple[Any, ...], CallPath] = {}
+        self._call_paths: Dict[Tuple[Any, ...], CallPath] = {}
         self._sweep_at = 256
 
-    def site(self, op: str, innermost: FrameType, grad_enabled: bool) -> CallPath:
-        # Hashing a code object is slow. The site keeps it alive, so its address serves.
+    def call_path(self, op: str, innermost: FrameType, grad_enabled: bool) -> CallPath:
+        # Hashing a code object is slow. The call path keeps it alive, so its address serves.
         parts: List[Any] = [op, grad_enabled]
         frame: Optional[FrameType] = innermost
         while frame is not None:
@@ -127,11 +127,11 @@ class Ledger:
                 parts.append(frame.f_lasti)
             frame = frame.f_back
         # Recursion over trees has no end of stacks. Then their inner ends must do.
-        key = tuple(parts if len(self._sites) < _MOST_SITES else parts[:16])
-        site = self._sites.get(key)
-        if site is None:
-            site = self._sites[key] = CallPath(op, innermost, grad_enabled)
-        return site
+        key = tuple(parts if len(self._call_paths) < _MOST_CALL_PATHS else parts[:16])
+        call_path = self._call_paths.get(key)
+        if call_path is None:
+            call_path = self._call_paths[key] = CallPath(op, innermost, grad_enabled)
+        return call_path
 
     def open(self, storage: Any) -> History:
         if len(self.histories) >= self._sweep_at:
@@ -140,10 +140,10 @@ class Ledger:
         history = self.histories[storage._cdata] = History(storage._weak_ref())
         return history
 
-    def written(self) -> List[List[Touch]]:
+    def written(self) -> List[List[StorageEvent]]:
         """The history of each live storage that has been written."""
         self.sweep()
-        return [each.touches() for each in list(self.histories.values()) if each.is_written]
+        return [each.events() for each in list(self.histories.values()) if each.is_written]
 
     def sweep(self) -> None:
         storages = torch.UntypedStorage

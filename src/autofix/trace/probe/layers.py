@@ -36,7 +36,7 @@ def _initialise(original: Any, layer: Any, *args: Any, **kwargs: Any) -> None:
 
 
 def where_built(frames: Iterable[FrameType]) -> Stack:
-    """Of the in-place layer that one of these frames is running."""
+    """Gives the stack that built the in-place layer which one of these frames is running."""
     for frame in frames:
         if frame.f_code.co_name == "forward" and frame.f_code.co_filename in _FILES:
             layer = frame.f_locals.get("self")

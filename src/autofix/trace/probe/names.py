@@ -15,7 +15,7 @@ _MOST_ITEMS = 32
 
 
 def named_by_statement(frame: FrameType, line: int, all_locals: bool = False) -> Dict[str, Any]:
-    """By source text. The items of a small container count as named with it."""
+    """Maps source text to what a statement names, and to the items of small containers."""
     variables = _variables(frame)
     scope = collections.ChainMap(variables, frame.f_globals)
     found: Dict[str, Any] = {}

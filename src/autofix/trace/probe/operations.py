@@ -1,11 +1,11 @@
-"""Decides what of one tensor operation goes into the ledger. It runs for every operation."""
+"""Decides what of one tensor operation goes into the access log. It runs for every operation."""
 
 import itertools
 import sys
 from types import FrameType
 from typing import Any, Dict, List, Tuple
 
-from .history import READ, USE, VIEW, WRITE, CallPath, Ledger
+from .history import READ, USE, VIEW, WRITE, AccessLog, CallPath
 from .layers import where_built
 from .origins import Origins
 from .places import outwards
@@ -64,11 +64,11 @@ class Schema:
         return describe_all(named)
 
 
-class Scribe:
-    def __init__(self, ledger: Ledger) -> None:
-        self.ledger = ledger
-        self.origins = Origins(ledger)
-        self._histories = ledger.histories
+class OperationLogger:
+    def __init__(self, log: AccessLog) -> None:
+        self.log = log
+        self.origins = Origins(log)
+        self._histories = log.histories
         self._clock = itertools.count(1)
         self.in_step = self.in_backward = 0
 
@@ -77,10 +77,10 @@ class Scribe:
             self.origins.ran(schema.op, args, kwargs, result, caller)
         grad_enabled = _is_grad_enabled()
         if schema.is_view:
-            site = self.ledger.site(schema.op, caller, grad_enabled)
+            call_path = self.log.call_path(schema.op, caller, grad_enabled)
             source = getattr(args[0], "_cdata", 0)
             for view in (result,) if isinstance(result, Tensor) else tensors_in(result):
-                self.enter(site, VIEW, "result", view, None, source)
+                self.enter(call_path, VIEW, "result", view, None, source)
             return
         operands = schema.tensors(args, kwargs)
         written = schema.written
@@ -90,28 +90,28 @@ class Scribe:
             operands = [each for each in operands if self._matters(each[1], each[0] in written)]
             if not operands:
                 return
-        site = self.ledger.site(schema.op, caller, grad_enabled)
+        call_path = self.log.call_path(schema.op, caller, grad_enabled)
         node = _next_node() - 1
         for name, tensor in operands:
             if name not in written:
-                self.enter(site, USE if may_save else READ, name, tensor, caller, node)
+                self.enter(call_path, USE if may_save else READ, name, tensor, caller, node)
         # Writes come second: `x *= x[0]` spoils what it has just saved.
         for name, tensor in operands if written else ():
             if name in written:
-                self.enter(site, WRITE, name, tensor, caller)
+                self.enter(call_path, WRITE, name, tensor, caller)
                 is_update = not grad_enabled and tensor.requires_grad and is_leaf(tensor)
-                site.in_optimizer = self.in_step > 0 and is_update
-                site.in_backward = self.in_backward > 0
-                if site.operands is None:
-                    site.operands = schema.describe(args, kwargs)
-                    site.layer_built = where_built(outwards(caller))
+                call_path.in_optimizer = self.in_step > 0 and is_update
+                call_path.in_backward = self.in_backward > 0
+                if call_path.operands is None:
+                    call_path.operands = schema.describe(args, kwargs)
+                    call_path.layer_built = where_built(outwards(caller))
         if is_recorded and schema.may_save_result:
             for tensor in (result,) if isinstance(result, Tensor) else tensors_in(result):
                 # The version of what was written rises only after the mode has returned.
-                self.enter(site, USE, "result", tensor, None, node, 1 if written else 0)
+                self.enter(call_path, USE, "result", tensor, None, node, 1 if written else 0)
 
     def _matters(self, tensor: Any, is_written: bool) -> bool:
-        """Only a write to what was saved or viewed, and a read after such a write."""
+        """Whether it is a write to what was saved or viewed, or a read after such a write."""
         try:
             history = self._histories.get(_storage_address(tensor))
         except (RuntimeError, ValueError):
@@ -120,7 +120,7 @@ class Scribe:
 
     def enter(
         self,
-        site: CallPath,
+        call_path: CallPath,
         role: str,
         argument: str,
         tensor: Any,
@@ -130,15 +130,16 @@ class Scribe:
     ) -> None:
         try:
             address = _storage_address(tensor)
-            history = self._histories.get(address) or self.ledger.open(tensor.untyped_storage())
+            history = self._histories.get(address) or self.log.open(tensor.untyped_storage())
             form = (tensor.shape, tensor.dtype) if role is USE else None
             time, version = next(self._clock), tensor._version + ahead
         except (RuntimeError, ValueError):  # Sparse, nested and inference tensors.
             return
         if role is WRITE:
             history.is_written = True
-        if caller is not None and argument not in site.holders:
-            site.find_holders(argument, address, caller)
-        history.passages.append((site, role, argument, time, version, tensor._cdata, link, form))
-        if len(history.passages) > history.thin_at:
+        if caller is not None and argument not in call_path.holders:
+            call_path.find_holders(argument, address, caller)
+        record = call_path, role, argument, time, version, tensor._cdata, link, form
+        history.records.append(record)
+        if len(history.records) > history.thin_at:
             history.thin()

@@ -3,7 +3,7 @@
 from types import FrameType
 from typing import Any, Dict, FrozenSet, Iterable, List
 
-from .history import CallPath, Ledger
+from .history import AccessLog, CallPath
 from .values import dtype_name, is_tensor, storage_id
 
 _PROMOTING = frozenset({"div", "clamp", "clamp_min", "clamp_max"})
@@ -17,8 +17,8 @@ _MOST_ORIGINS = 8
 
 
 class Origins:
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
+    def __init__(self, log: AccessLog) -> None:
+        self._log = log
         self.watched = _PROMOTING | set(_MAKING)
         """The operations that `ran` has to see."""
 
@@ -27,7 +27,7 @@ class Origins:
             return
         if op in _MAKING:
             if dtype_name(result.dtype) == _MAKING[op]:
-                self._mark(result, frozenset({self._ledger.site(op, caller, True)}))
+                self._mark(result, frozenset({self._log.call_path(op, caller, True)}))
             return
         if not result.is_floating_point():
             return
@@ -41,22 +41,22 @@ class Origins:
         inherited = [self._of(each) for each in floats]
         if not all(inherited):
             return
-        sites: FrozenSet[CallPath] = frozenset().union(*inherited)
+        call_paths: FrozenSet[CallPath] = frozenset().union(*inherited)
         if op == "div" or (op in _PROMOTING and not floats):
-            sites |= {self._ledger.site(op, caller, True)}
-        if 0 < len(sites) <= _MOST_ORIGINS:
-            self._mark(result, sites)
+            call_paths |= {self._log.call_path(op, caller, True)}
+        if 0 < len(call_paths) <= _MOST_ORIGINS:
+            self._mark(result, call_paths)
             self.watched = _PASSING | set(_MAKING)
 
     def _of(self, value: Any) -> FrozenSet[CallPath]:
-        history = self._ledger.histories.get(storage_id(value) or 0) if is_tensor(value) else None
+        history = self._log.histories.get(storage_id(value) or 0) if is_tensor(value) else None
         return history.origins if history else frozenset()
 
-    def _mark(self, tensor: Any, sites: FrozenSet[CallPath]) -> None:
+    def _mark(self, tensor: Any, call_paths: FrozenSet[CallPath]) -> None:
         storage = tensor.untyped_storage()
-        (self._ledger.histories.get(storage._cdata) or self._ledger.open(storage)).origins = sites
+        (self._log.histories.get(storage._cdata) or self._log.open(storage)).origins = call_paths
 
     def behind(self, values: Iterable[Any]) -> List[Dict[str, Any]]:
-        sites = {site for value in values for site in self._of(value)}
-        found = [{"op": site.op, "stack": site.stack("")} for site in sites]
+        call_paths = {call_path for value in values for call_path in self._of(value)}
+        found = [{"op": call_path.op, "stack": call_path.stack("")} for call_path in call_paths]
         return sorted(found, key=repr)

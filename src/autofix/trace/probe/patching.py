@@ -22,7 +22,7 @@ def wrap(owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
 
 
 def wrap_builtin(module: Any, name: str, wrapper: Callable[..., Any]) -> None:
-    """As `wrap`, but the function does not turn into a method when a class holds it."""
+    """Wraps a function so that it does not turn into a method when a class holds it."""
     original = getattr(module, name)
     wrapped = functools.update_wrapper(_Unbound(wrapper, original), original)
     wrapped.__module__ = module.__name__  # Pickle looks it up there.

@@ -10,7 +10,7 @@ from .names import named_by_statement
 from .patching import after_import, wrap
 from .places import in_project, outwards
 from .session import emit, harmless
-from .training import Backward, Observer, graph_of, tensors_in
+from .training import BackwardCall, Observer, graph_of, tensors_in
 from .values import dtype_name
 
 torch: Any = sys.modules["torch"]
@@ -40,7 +40,7 @@ class Recorder(Observer):
         if hasattr(amp, "GradScaler"):
             wrap(amp.GradScaler, "scale", scale)
 
-    def backward(self, call: Backward, run: Callable[[], Any]) -> Any:
+    def backward(self, call: BackwardCall, run: Callable[[], Any]) -> Any:
         __tracebackhide__ = True
         if self._is_done:
             return run()
@@ -63,7 +63,7 @@ class Recorder(Observer):
         for leaf in leaves + [root for root in roots if root.is_leaf]:
             self._leaves[id(leaf)] = leaf
 
-    def _record(self, call: Backward, result: Any) -> None:
+    def _record(self, call: BackwardCall, result: Any) -> None:
         self._passes += 1
         leaves = [leaf for leaf in self._leaves.values() if leaf.grad is not None]
         tensors = [leaf.grad for leaf in leaves] if call.accumulates else tensors_in(result)
@@ -120,7 +120,7 @@ class Recorder(Observer):
         }
 
     def _sums(self, tensor: Any) -> List[float]:
-        """In pieces, so that a large model needs no second copy of itself."""
+        """Computes the norm and the projection in pieces, to avoid a copy of the tensor."""
         if self._pattern is None:
             index = torch.arange(_CHUNK, dtype=torch.float64, device="cpu")
             self._pattern = (index * index % 8191).sin().sign() + (index % 8191 == 0).double()
@@ -134,7 +134,7 @@ class Recorder(Observer):
         return [squares**0.5, projection]
 
     def _random_state(self) -> Optional[int]:
-        """The next number, because the state's own layout differs between releases."""
+        """Gives the generator's next number, as its state's layout differs between releases."""
         state = torch.get_rng_state()
         copy = torch.Generator()
         copy.manual_seed(torch.initial_seed())

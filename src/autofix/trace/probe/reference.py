@@ -1,4 +1,4 @@
-"""Autograd as old code meant it: a write never spoils a saved tensor, and every view takes one."""
+"""Makes autograd work as old code meant: no write spoils a save, and any view takes a write."""
 
 import sys
 from typing import Any, Tuple
@@ -31,7 +31,7 @@ def install() -> None:
 
 
 class _Hooks:
-    """They step aside for `torch.func`, which refuses to work under any."""
+    """The hooks that clone saved tensors. They step aside for `torch.func`, which refuses any."""
 
     def __init__(self) -> None:
         self._context = torch.autograd.graph.saved_tensors_hooks(_pack, _unpack)

@@ -3,14 +3,14 @@
 import re
 from typing import Any, Iterator, List, Optional, Tuple
 
-from .history import USE, WRITE, Ledger, Touch
+from .history import USE, WRITE, AccessLog, StorageEvent
 from .kinds import fault_kind
 from .training import graph_of
 from .values import dtype_name
-from .write_history import Json, access, story
+from .write_history import Json, access, accesses_after
 
 
-def explain_saved(ledger: Ledger, message: str, roots: List[Any]) -> Json:
+def explain_saved(log: AccessLog, message: str, roots: List[Any]) -> Json:
     """The save that torch names, and what followed it."""
     named = [
         (node, field)
@@ -19,13 +19,13 @@ def explain_saved(ledger: Ledger, message: str, roots: List[Any]) -> Json:
     ]
     # Backward meets the newest node first.
     node, field = max(named, key=lambda each: node_number(each[0]), default=(None, ""))
-    found = _find_save(ledger.written(), node, field, message)
+    found = _find_save(log.written(), node, field, message)
     if found is None:
         return {"kind": "saved"}
-    save, touches = found
+    save, events = found
     shape, dtype = save.form
     return dict(
-        story(save, touches),
+        accesses_after(save, events),
         kind="saved",
         saved=access(save),
         node=node.name() if node is not None else "",
@@ -43,7 +43,7 @@ def node_number(node: Any) -> int:
 
 
 def stale_nodes(roots: List[Any]) -> Iterator[Tuple[Any, str, str]]:
-    """Asks torch itself: reading a saved tensor makes the same check as backward does."""
+    """Yields the nodes with a spoilt save. Reading a saved tensor makes backward's own check."""
     for node in graph_of(roots):
         fields = [name[4:] for name in dir(node) if name.startswith("_raw_saved_")]
         for field in fields:
@@ -68,17 +68,17 @@ def _claim(message: str) -> Optional[Tuple[Tuple[int, ...], int, int]]:
 
 
 def _find_save(
-    written: List[List[Touch]], node: Any, field: str, message: str
-) -> Optional[Tuple[Touch, List[Touch]]]:
+    written: List[List[StorageEvent]], node: Any, field: str, message: str
+) -> Optional[Tuple[StorageEvent, List[StorageEvent]]]:
     claim = _claim(message)
     if claim is None:
         return None
     shape, found, expected = claim
     name = _letters(node.name().split("Backward")[0]) if node is not None else ""
     best: Any = None
-    for touches in written:
-        writes = [touch for touch in touches if touch.role is WRITE]
-        for use in touches:
+    for events in written:
+        writes = [event for event in events if event.role is WRITE]
+        for use in events:
             if use.role is not USE or use.time > writes[-1].time:
                 continue
             is_node = node is not None and use.link == node_number(node) != -1
@@ -88,13 +88,13 @@ def _find_save(
                 is_node,
                 use.form[0] == shape,
                 any(write.version == found - 1 for write in writes),
-                bool(name) and _letters(use.site.op).startswith(name),
+                bool(name) and _letters(use.call_path.op).startswith(name),
                 field.startswith(use.argument),
-                use.site.op not in ("sum", "mean"),
+                use.call_path.op not in ("sum", "mean"),
                 use.time,
             )
             if best is None or rank > best[0]:
-                best = rank, use, touches
+                best = rank, use, events
     return best and best[1:]  # type: ignore[no-any-return]
 
 

@@ -1,4 +1,4 @@
-"""What autofix asked of this run, and the way back to it."""
+"""Holds the settings of this run, and writes the reports that autofix reads."""
 
 import fcntl
 import json
@@ -18,7 +18,7 @@ def own_file(suffix: str) -> str:
 
 
 def emit(event: str, **fields: Any) -> None:
-    """Appends at once, since the process may be killed at any time."""
+    """Appends an event to the report at once, since the process may be killed at any time."""
     line = json.dumps(dict(fields, event=event, time=time.time())) + "\n"
     with suppress(OSError), _open(own_file(".events"), "a") as file:
         file.write(line)
@@ -50,7 +50,7 @@ def note_trouble(error: BaseException) -> None:
 
 @contextmanager
 def harmless() -> Iterator[None]:
-    """A fault of the probe must not become a fault of the program."""
+    """Turns an exception of the probe into a note, so that the program does not fail on it."""
     try:
         yield
     except Exception as error:
@@ -58,7 +58,7 @@ def harmless() -> Iterator[None]:
 
 
 def wait_to_be_stopped() -> None:
-    """Neither returns nor raises, because `finally` blocks and exit handlers save checkpoints.
+    """Sleeps until it is killed, because `finally` blocks and exit handlers save checkpoints.
 
     Exiting would let a shell script go on, and cut off the other ranks in their last step.
     """

@@ -55,7 +55,7 @@ def _find_new_module(original: Any, finder: Any, name: str, *args: Any, **kwargs
 
 
 def _stats(original: Any, loader: Any, path: str) -> Any:
-    """No bytecode of the real file has the date of an edited one, so none is taken for it."""
+    """Gives an edited file a date that no cached bytecode has, so that none is loaded for it."""
     copy = edited_copy(path)
     stats = original(loader, copy or path)
     return dict(stats, mtime=-stats["mtime"]) if copy else stats

@@ -29,7 +29,7 @@ def start() -> None:
 
 
 def _pass_probe_on(original: Any, *args: Any, **kwargs: Any) -> None:
-    """A program that sets its children's PYTHONPATH would have them run without the edits."""
+    """Keeps the probe on the PYTHONPATH of a child whose environment the program sets."""
     environment = os.environ if kwargs.get("env") is None else kwargs["env"]
     search = environment.get("PYTHONPATH", "")
     if len(args) < 12 and isinstance(search, str) and settings["boot"] not in search:

@@ -1,4 +1,4 @@
-"""Sees every tensor operation through a dispatch mode, and enters what matters in the ledger.
+"""Sees every tensor operation through a dispatch mode, and enters what matters in the access log.
 
 It sets no `saved_tensors_hooks`: they would switch torch's own version check off.
 """
@@ -12,14 +12,14 @@ from typing import Any, Callable, Dict, Iterator
 
 from . import layers
 from .failures import reporter
-from .history import USE, WRITE, Ledger
+from .history import USE, WRITE, AccessLog
 from .kinds import fault_kind
-from .operations import Schema, Scribe
+from .operations import OperationLogger, Schema
 from .patching import wrap
 from .refusals import explain_refusal, explain_stale_view
 from .saves import explain_saved
 from .session import harmless, note_trouble, settings
-from .training import Backward, Observer
+from .training import BackwardCall, Observer
 
 torch: Any = sys.modules["torch"]
 dispatch: Any = importlib.import_module("torch.utils._python_dispatch")
@@ -33,9 +33,9 @@ class _Mode(dispatch.TorchDispatchMode):  # type: ignore[misc]
     def _should_skip_dynamo(cls) -> bool:
         return False  # Skipping it imports it, which takes seconds. Traced runs do not compile.
 
-    def __init__(self, scribe: Scribe) -> None:
+    def __init__(self, logger: OperationLogger) -> None:
         super().__init__()
-        self.scribe = scribe
+        self.logger = logger
         self.schemas: Dict[int, Schema] = {}
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
@@ -48,14 +48,14 @@ class _Mode(dispatch.TorchDispatchMode):  # type: ignore[misc]
             result = schema.run(*args, **kwargs)
         except Exception as error:
             with harmless():
-                origins = self.scribe.origins.behind(it for _, it in schema.tensors(args, kwargs))
+                origins = self.logger.origins.behind(it for _, it in schema.tensors(args, kwargs))
                 operands = schema.describe(args, kwargs)
                 reporter.details(error).update(op=schema.op, operands=operands, origins=origins)
             raise
         try:
             caller = sys._getframe().f_back
             if caller is not None:
-                self.scribe.ran(schema, args, kwargs, result, caller)
+                self.logger.ran(schema, args, kwargs, result, caller)
         except Exception as error:
             note_trouble(error)
         return result
@@ -63,13 +63,13 @@ class _Mode(dispatch.TorchDispatchMode):  # type: ignore[misc]
 
 class Tracer(Observer):
     def __init__(self) -> None:
-        self.ledger = Ledger()
-        self._scribe = Scribe(self.ledger)
-        self._mode = _Mode(self._scribe)
-        reporter.origins = self._scribe.origins.behind
+        self.log = AccessLog()
+        self._logger = OperationLogger(self.log)
+        self._mode = _Mode(self._logger)
+        reporter.origins = self._logger.origins.behind
         layers.install()
-        reporter.untraced = self.paused
-        reporter.explain = lambda *failure: explain_refusal(self.ledger, *failure)
+        reporter.untraced = self._paused
+        reporter.explain = lambda *failure: explain_refusal(self.log, *failure)
         wrap(torch.autograd.function.FunctionCtx, "save_for_backward", self._save_for_backward)
         wrap(torch.optim.Optimizer, "zero_grad", self._zero_grad)
         wrap(threading.Thread, "_bootstrap_inner", self._run_thread)
@@ -83,28 +83,19 @@ class Tracer(Observer):
         return is_innermost
 
     @contextmanager
-    def paused(self) -> Iterator[None]:
-        left = self._leave()
+    def _paused(self, is_wanted: bool = True) -> Iterator[None]:
+        left = is_wanted and self._leave()
         try:
             yield
         finally:
             if left:
                 dispatch._push_mode(self._mode)
 
-    def _untraced(self, run: Callable[..., Any], *args: Any) -> Any:
-        """As `paused`, for what happens in every step, where a context manager's cost shows."""
-        __tracebackhide__ = True
-        left = self._leave()
-        try:
-            return run(*args)
-        finally:
-            if left:
-                dispatch._push_mode(self._mode)
-
     def _zero_grad(self, original: Any, *args: Any, **kwargs: Any) -> Any:
-        """By default it writes no tensor, but its profiler calls are slow under a mode."""
+        """Runs the default `zero_grad` untraced. It writes no tensor, and is slow under a mode."""
         __tracebackhide__ = True
-        return original(*args, **kwargs) if args[1:] or kwargs else self._untraced(original, *args)
+        with self._paused(not (args[1:] or kwargs)):
+            return original(*args, **kwargs)
 
     def _run_thread(self, original: Any, thread: Any) -> None:
         # A daemon thread that is inside the mode when Python exits aborts the process.
@@ -121,38 +112,39 @@ class Tracer(Observer):
         original(context, *tensors)
         with harmless():
             caller = sys._getframe(2)
-            site = self.ledger.site("save_for_backward", caller, True)
+            call_path = self.log.call_path("save_for_backward", caller, True)
             node = context._sequence_nr() if hasattr(context, "_sequence_nr") else -1
             for index, tensor in enumerate(tensors):
                 if isinstance(tensor, Tensor):
-                    self._scribe.enter(site, USE, str(index), tensor, caller, node)
+                    self._logger.enter(call_path, USE, str(index), tensor, caller, node)
 
-    def backward(self, call: Backward, run: Callable[[], Any]) -> Any:
+    def backward(self, call: BackwardCall, run: Callable[[], Any]) -> Any:
         __tracebackhide__ = True
-        self._scribe.in_backward += 1
+        self._logger.in_backward += 1
         try:
             # Two thirds of all operations run here, and they hardly ever are at fault.
-            return run() if call.create_graph or settings["thorough"] else self._untraced(run)
+            with self._paused(not (call.create_graph or settings["thorough"])):
+                return run()
         except RuntimeError as error:
             details = reporter.details(error)
             kind = None if "fault" in details else fault_kind(str(error))
-            with harmless(), self.paused():
+            with harmless(), self._paused():
                 if kind == "view-base":
-                    details["fault"] = explain_stale_view(self.ledger, str(error), call.roots)
+                    details["fault"] = explain_stale_view(self.log, str(error), call.roots)
                 elif kind == "saved":
-                    details["fault"] = explain_saved(self.ledger, str(error), call.roots)
+                    details["fault"] = explain_saved(self.log, str(error), call.roots)
             raise
         finally:
-            self._scribe.in_backward -= 1
+            self._logger.in_backward -= 1
 
     def step(self, optimizer: Any, has_closure: bool, run: Callable[[], Any]) -> Any:
         __tracebackhide__ = True
-        if has_closure or self._scribe.in_step:
-            self._scribe.in_step += 1
+        if has_closure or self._logger.in_step:
+            self._logger.in_step += 1
             try:
                 return run()
             finally:
-                self._scribe.in_step -= 1
+                self._logger.in_step -= 1
         # A step is many small operations, and the versions tell what they wrote.
         try:
             groups = optimizer.param_groups
@@ -160,16 +152,17 @@ class Tracer(Observer):
         except Exception as error:
             before = []
             note_trouble(error)
-        self._scribe.in_step += 1
+        self._logger.in_step += 1
         try:
-            result = self._untraced(run)
+            with self._paused():
+                result = run()
         finally:
-            self._scribe.in_step -= 1
+            self._logger.in_step -= 1
         with harmless():
-            site = self.ledger.site("step", sys._getframe(), False)
-            site.in_optimizer = True
+            call_path = self.log.call_path("step", sys._getframe(), False)
+            call_path.in_optimizer = True
             for parameter, version in before:
                 ahead = version - parameter._version
                 if ahead:
-                    self._scribe.enter(site, WRITE, "", parameter, None, 0, ahead)
+                    self._logger.enter(call_path, WRITE, "", parameter, None, 0, ahead)
         return result

@@ -20,7 +20,7 @@ _PATIENCE = 10
 _MOST_ACCUMULATED = 128
 
 
-class Backward:
+class BackwardCall:
     """The arguments of one call of `backward` or `autograd.grad`."""
 
     def __init__(self, name: str, args: Tuple[Any, ...], kwargs: Dict[str, Any]) -> None:
@@ -40,7 +40,7 @@ def tensors_in(value: Any) -> List[Any]:
 
 
 def _has_values(tensor: Any) -> bool:
-    """`torch.compile` and `torch.func` run passes of their own, on stand-ins."""
+    """Whether a tensor is real, and not a placeholder of `torch.compile` or `torch.func`."""
     is_transformed = _are_transforms_active()
     is_fake = type(tensor).__module__.startswith("torch._subclasses")
     return not (is_transformed or is_fake or tensor.device.type == "meta")
@@ -58,9 +58,9 @@ def graph_of(roots: List[Any]) -> Iterator[Any]:
 
 
 class Observer:
-    """Is handed each backward pass and each step, to run."""
+    """An observer gets each backward pass and each optimizer step, and has to run it."""
 
-    def backward(self, call: Backward, run: Callable[[], Any]) -> Any:
+    def backward(self, call: BackwardCall, run: Callable[[], Any]) -> Any:
         return run()
 
     def step(self, optimizer: Any, has_closure: bool, run: Callable[[], Any]) -> Any:
@@ -81,7 +81,7 @@ class _Progress:
 
     def backward(self, original: Any, *args: Any, **kwargs: Any) -> Any:
         __tracebackhide__ = True
-        call = Backward(original.__name__, args, kwargs)
+        call = BackwardCall(original.__name__, args, kwargs)
         if not all(map(_has_values, call.roots)):
             return original(*args, **kwargs)
         call.is_nested = self.in_backward > 0

@@ -81,7 +81,7 @@ def _describe(value: Any) -> Optional[Dict[str, Any]]:
 
 
 def _holds_mapping_and_row(items: Any) -> bool:
-    """It looks one level down too, as into a list of what a function returned."""
+    """Whether the items, or those of a tuple among them, mix a dict with rows."""
     rows = [items, *(item for item in items[:2000] if type(item) is tuple)]
     return any(
         any(issubclass(type(item), dict) for item in row[:2000]) and _shape(row) is None
@@ -106,7 +106,7 @@ def dtype_name(dtype: Any) -> str:
 
 
 def _shape(value: Any, depth: int = 0) -> Optional[Tuple[int, ...]]:
-    """None if it is ragged. Long lists are sampled, more thinly at each level."""
+    """Gives the shape of nested lists, or None if they are ragged. Long lists are sampled."""
     if is_tensor(value) or _is(value, "numpy", "ndarray"):
         return tuple(value.shape)
     if type(value) not in (list, tuple) or depth > 3:

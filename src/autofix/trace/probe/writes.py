@@ -83,7 +83,7 @@ class _Backups:
         self._thread = threading.local()
 
     def before(self, effect: Optional[str], file: Any, folder: Optional[int] = None) -> None:
-        """If the backup fails, as on a full disk, the program gets the error and writes nothing."""
+        """Backs a file up. If that fails, as on a full disk, the program gets the error."""
         if not effect or getattr(self._thread, "is_busy", False):
             return
         self._thread.is_busy = True  # The backup itself opens files.
@@ -127,7 +127,7 @@ class _Backups:
         write_json(self._store.record_of(path), entry)
 
     def _as_first_seen(self, entry: Entry) -> Entry:
-        """A file with several names may already have been changed through another."""
+        """Gives the first entry of a file that may have changed under another name."""
         first = self._recorded(entry.inode)
         if first is None:
             write_json(self._store.record_of(entry.inode), entry)
@@ -196,7 +196,7 @@ def _renew(path: str, status: os.stat_result) -> bool:
 
 
 def _effect_of_mode(mode: Any) -> Optional[str]:
-    """The mode is a string, as for `open`, or the flags of `os.open`."""
+    """Tells what opening does to a file, from the mode of `open` or the flags of `os.open`."""
     if isinstance(mode, int):
         is_new, empties = bool(mode & os.O_EXCL), bool(mode & os.O_TRUNC)
         changes = bool(mode & (os.O_WRONLY | os.O_RDWR | os.O_CREAT))

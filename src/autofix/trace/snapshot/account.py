@@ -16,7 +16,7 @@ _MOST_NAMED = 10
 
 @dataclass(frozen=True)
 class Account:
-    """All paths are absolute. Sentences show those under `here` as relative."""
+    """What the snapshot has to tell. Its paths are absolute, and are shown relative to `here`."""
 
     exposed: Sequence[str] = ()
     """The files that a writer which the probe does not see would change for good."""

@@ -28,7 +28,7 @@ class Aside:
             raise
 
     def _place_for(self, path: str) -> str:
-        """A path that held two things in one run gets a second folder, such as `run-1.2`."""
+        """Picks where a file is set aside. A second one at the same path goes to `run-1.2`."""
         is_inside = path.startswith(self._root + os.sep)
         below = path[len(self._root) :] if is_inside else f"{os.sep}outside{path}"
         for number in count(1):

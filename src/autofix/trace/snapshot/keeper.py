@@ -98,7 +98,7 @@ def recover(folder: Path) -> Account:
 
 
 def _start(store: Store, root: str, roots: Sequence[str]) -> tuple[Keeper, Account]:
-    """The account has the gaps."""
+    """Takes the snapshot, and gives its keeper and an account of what it cannot protect."""
     extent = Extent(roots, os.path.realpath(Path.home()), library_folders())
     listing = Listing(extent, store.folder)
     manifest, leases = take(store, extent, listing, root), Leases(store)
@@ -125,7 +125,7 @@ def _start(store: Store, root: str, roots: Sequence[str]) -> tuple[Keeper, Accou
 
 
 def _report(account: Account) -> bool:
-    """False if autofix is gone."""
+    """Sends an account to autofix, and gives False if autofix is gone."""
     try:
         with open(sys.stdout.fileno(), "w", closefd=False) as stream:
             print(json.dumps(asdict(account)), file=stream)

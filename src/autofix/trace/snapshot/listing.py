@@ -65,5 +65,5 @@ class Listing:
 
 
 def is_plain(mode: int) -> bool:
-    """Sockets, pipes and devices hold no data to keep."""
+    """Whether it is a file, a folder or a link. Sockets, pipes and devices hold no data to keep."""
     return stat.S_IFMT(mode) in (stat.S_IFREG, stat.S_IFDIR, stat.S_IFLNK)

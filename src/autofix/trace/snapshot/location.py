@@ -113,7 +113,7 @@ def _is_locked(file: Path) -> bool:
 
 
 def is_active(store: Path) -> bool:
-    """If autofix was killed, this waits for its keeper, which is putting the files back."""
+    """Whether an autofix uses the store. After a killed one, this waits for its keeper."""
     while not (is_owned := _is_locked(store / OWNER_LOCK)) and _is_locked(store / KEEPER_LOCK):
         time.sleep(0.05)
     return is_owned

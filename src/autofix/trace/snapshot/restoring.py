@@ -93,7 +93,7 @@ class Restoration:
             self.errors[path] = f"{path}: {problem.strerror or problem}"
 
     def _is_blocked(self, path: str) -> bool:
-        """Below a path that could not be cleared, a link of the run's may lead anywhere."""
+        """Whether it is below a path that could not be cleared, where a link may lead anywhere."""
         return any(path == failed or is_under(path, failed) for failed in self.errors)
 
     def _restore_folders(self, folders: list[Entry]) -> None:
@@ -255,7 +255,7 @@ def _status(path: str) -> os.stat_result | None:
 
 
 def _stays(path: str, status: os.stat_result) -> bool:
-    """Bytecode changes no result, and a socket or a pipe may be another program's."""
+    """Whether a new path stays: bytecode changes no result, and a pipe may be another program's."""
     return not is_plain(status.st_mode) or "__pycache__" in path.split(os.sep)[-2:]
 
 

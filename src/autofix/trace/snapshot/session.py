@@ -42,7 +42,7 @@ class Snapshot:
     """The files of a project, kept from the first run until the end of the `with` block."""
 
     def __init__(self, folders: Sequence[Path], tell: Callable[[str], None]) -> None:
-        """The projects of these folders are covered."""
+        """Covers the projects that these folders belong to."""
         roots = list(dict.fromkeys(project_root(folder.resolve()) for folder in folders))
         self._all_roots = [root for root in roots if set(roots).isdisjoint(root.parents)]
         self._tell, self._here = tell, Path.cwd().resolve()
@@ -134,6 +134,6 @@ class Snapshot:
 
 
 def _is_too_wide(root: Path) -> bool:
-    """Other users and programs write under such a folder, and their work must not be undone."""
+    """Whether other users and programs write under the folder, whose work must not be undone."""
     home, temporary = Path.home().resolve(), Path(tempfile.gettempdir()).resolve()
     return root in home.parents or root == Path(root.anchor) or root == temporary

@@ -55,7 +55,7 @@ def take(store: Store, extent: Extent, listing: Listing, root: str) -> Manifest:
 
 
 def _is_more_than_content(entry: Entry) -> bool:
-    """A copy cannot bring back an owner or a hard link.
+    """Whether the file has another owner or hard link, which a copy cannot bring back.
 
     Other files with a copy get no link, since `gzip` and its kin refuse a file that has one.
     """
@@ -64,7 +64,7 @@ def _is_more_than_content(entry: Entry) -> bool:
 
 
 def _worth_copying(files: Sequence[Entry], roots: Sequence[str], free: int) -> Iterator[Entry]:
-    """The smallest first, without data sets, until a budget is spent."""
+    """Yields the files to copy, the smallest first and without data sets, up to a budget."""
 
     def kind(entry: Entry) -> tuple[str, str]:
         root = next((each for each in roots if is_under(entry.path, each)), "")
