@@ -274,3 +274,21 @@ def test_the_reads_after_a_call_are_those_that_may_get_the_same_value(facts_of, 
     site = facts.site(call(facts, "use"))
     assert len(reads_after("x", site).items) == count
     assert reads_after("x", site).is_complete and not reads_after("g", site).is_complete
+
+
+@pytest.mark.parametrize(
+    ("expression", "hints"),
+    [
+        ("ids[0] + 1", {"integer"}),
+        ("(given > 0).unsqueeze(1)", {"bool"}),
+        ("given.view(-1)", {"outside"}),
+        ("given * 0.5", {"float"}),
+        ("rate", set()),
+        ("given.size(0)", set()),
+    ],
+)
+def test_dtype_hints_follow_the_operands_that_decide_the_dtype(facts_of, expression, hints):
+    facts = facts_of(
+        f"def f(given, rate=0.1):\n    best, ids = given.topk(2)\n    use({expression})\n"
+    )
+    assert facts.dtype_hints(argument(facts)) == hints

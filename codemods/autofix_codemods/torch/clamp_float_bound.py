@@ -8,122 +8,110 @@ Example:
     + cells.clamp_(0, int(extent - 1))
 
 Safety:
-    Safe: only this use of the bound is truncated. `clamp` is edited only where its result indexes.
+    Safe where the tensor always holds integers and the bound is a single number: only this use of
+    the bound is truncated. `clamp` is edited only where its result indexes, and is unsafe where
+    another branch may want the floats.
 """
 
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, Operand, bind, method, observed, replace, rule, safe
-from autofix_codemods.torch._calls import code, local_uses
-from autofix_codemods.torch._hints import can_search_callers, comes_from, may_be_integer_tensor
-from autofix_codemods.torch._values import INTEGERS, shown
+from autofix.codemod import (
+    YES,
+    Facts,
+    Finding,
+    Fix,
+    Operand,
+    Site,
+    all_of,
+    bind,
+    code,
+    is_pure,
+    last_name,
+    literal,
+    observed,
+    proven,
+    replace,
+    rule,
+)
 
-MESSAGE = "a float bound makes this integer tensor float"
-WHOLE = ("int", "NoneType")
+MESSAGE, SAME = "a float bound makes this integer tensor float", "the bound was truncated"
 BY_DTYPE = "$old if $tensor.is_floating_point() else $cut"
-NAMES = ("clamp", "clamp_")
-CASTS = ("long", "int", "to", "type", "type_as")
-RANKINGS = ("argsort", "argmax", "argmin", "nonzero", "bucketize", "searchsorted")
-TO_INTEGERS = re.compile(r"\.(long|int)\(\)")
 
 
 def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
     raised = observed.failing(failure, "result type Float can't be cast", facts)
-    sites = [*map(facts.site, raised), *observed.origins(failure, "clamp", facts)]
-    for site in sites:
-        call = site.node
-        if not isinstance(call, ast.Call) or not re.search(
-            r"\b(clamp|clip)", ast.unparse(call.func)
-        ):
+    for site in [*map(facts.site, raised), *observed.origins(failure, "clamp", facts)]:
+        call, there = site.node, facts.about(site)
+        if not isinstance(call, ast.Call) or not last_name(call.func).startswith(("clamp", "clip")):
             continue
-        is_function = facts.names.library_name(site.module, call.func) is not None
-        bounds = [
-            bound
-            for bound in observed.arguments(call)[is_function:]
-            if not isinstance(bound, ast.Constant) or isinstance(bound.value, float)
-        ]
-        held = [observed.value(bound, failure) if call in raised else None for bound in bounds]
-        if any(value and value.shape for value in held) or "inf" in ast.unparse(call):
+        receiver = [call.func.value] if isinstance(call.func, ast.Attribute) else []
+        tensor, *bounds = [*([] if there.callee(call) else receiver), *observed.arguments(call)]
+        bounds = _open_bounds(bounds, there)
+        held = {b: observed.value(b, failure) if call in raised else None for b in bounds}
+        if any(value and value.shape for value in held.values()):
             continue
-        floats = [b for b, v in zip(bounds, held, strict=True) if not v or v.kind not in WHOLE]
-        new = {bound: _truncated(bound) for bound in floats}
-        tensor = observed.arguments(call)[0] if is_function else getattr(call.func, "value", call)
-        if observed.is_shared(tensor, site, facts):
+        new = {
+            b: _truncated(b) for b, v in held.items() if not v or v.kind not in ("int", "NoneType")
+        }
+        is_repeatable = YES
+        if not there.value(tensor).is_integral.is_yes:
             new = {old: code(BY_DTYPE, old=old, tensor=tensor, cut=cut) for old, cut in new.items()}
-        edits = [replace(bound, new[bound]).inside(site.module) for bound in floats]
-        if edits:
-            yield Finding(site, MESSAGE, fix=safe("the bound was truncated", *edits))
+            is_repeatable = is_pure(tensor, there)
+        if edits := [replace(old, cut).inside(site.module) for old, cut in new.items()]:
+            fix = Fix(SAME, edits, {"the tensor can be evaluated twice": is_repeatable})
+            yield Finding(site, MESSAGE, fix=fix)
 
 
 @rule(
     "clamp-float-bound",
     group="torch",
     on=ast.Call,
-    triggers=NAMES,
+    triggers=("clamp", "clamp_"),
     breaks_in="torch 1.9",
     explain=explain,
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
-    name, function = method(call), facts.library_name(call.func)
-    if name not in NAMES or function not in (None, f"torch.{name}"):
+    name, function = last_name(call.func), facts.callee(call)
+    if name not in ("clamp", "clamp_") or function not in ("", f"torch.{name}"):
         return
-    given = bind(call, "input, min=, max=", method=function is None)
+    given = bind(call, "input, min=, max=", method=not function)
     if not given or given.hidden:
         return
-    if can_search_callers(facts):
-        is_worth = name == "clamp_" or may_be_integer_tensor(given["input"], facts)
-    else:
-        is_worth = name == "clamp_" and comes_from(TO_INTEGERS, given["input"], facts)
-    if not is_worth:
+    bounds = _open_bounds([given[end] for end in ("min", "max") if end in given], facts)
+    hints = facts.dtype_hints(given["input"]) if bounds else set()
+    if not ("integer" in hints or (name == "clamp_" and "outside" in hints)):
         return
-    bounds = [
-        given[end] for end in ("min", "max") if end in given and type(given.literal(end)) is not int
-    ]
-    dtypes = (
-        {each.dtype for each in shown(given["input"], facts, can_search_callers(facts))}
-        if bounds
-        else set()
-    )
-    if not dtypes or not dtypes <= set(INTEGERS):
+    clamped = facts.value(given["input"]).present
+    if not (clamped.integer_tensors and clamped.is_integral.is_yes):
         return
-    floats = [bound for bound in bounds if _is_one_float(bound, facts)]
-    if floats and (name == "clamp_" or _indexes_uncast(call, facts)):
-        edits = (replace(bound, _truncated(bound)) for bound in floats)
-        fix = safe("the bound was truncated", *edits)
-        yield Finding(call, MESSAGE, fix=fix)
+    floats = [b for b in bounds if any(each.is_floating for each in facts.value(b).possibilities)]
+    roles = facts.roles(call, ["indices"]) if floats and name == "clamp" else []
+    indexing = [site for _, site in roles]
+    if floats and (indexing or name == "clamp_"):
+        is_single = all_of(facts.value(bound).has_rank(0) for bound in floats)
+        if not indexing:
+            # `clamp_` refuses float bounds today, and took no tensor of several bounds before.
+            is_single |= proven(not any("none" in facts.value(b).kinds for b in floats))
+        edits = [replace(bound, _truncated(bound)) for bound in floats]
+        fix = Fix(SAME, edits, {"each bound is a single number": is_single})
+        is_needed = facts.is_meant_for(call, indexing) if indexing else YES
+        yield Finding(call, MESSAGE, fix=fix, when={"the result has to be integers": is_needed})
 
 
-def _indexes_uncast(call: ast.Call, facts: Facts) -> bool:
-    users = (up for use in local_uses(call, facts) for up in _computed_from(use, facts))
-    is_cast = any(method(up) in (*CASTS, *RANKINGS) or isinstance(up, ast.Compare) for up in users)
-    return not is_cast and any(role == "indices" for role, _ in facts.roles(call))
+def _open_bounds(bounds: list[ast.expr], facts: Facts) -> list[ast.expr]:
+    """The bounds that may be finite floats."""
 
+    def is_infinite(step: Site) -> bool:
+        return last_name(step.node) == "inf" or literal(step.node) in ("inf", "-inf")
 
-def _computed_from(use: ast.expr, facts: Facts) -> Iterator[ast.AST]:
-    """The use and the expressions around it, up to the subscript that it indexes."""
-    inner: ast.AST = use
-    for outer in facts.ancestors(use):
-        yield inner
-        if not isinstance(outer, ast.expr) or getattr(outer, "slice", None) is inner:
-            return
-        inner = outer
+    unsettled = (bound for bound in bounds if not isinstance(literal(bound), int | None))
+    return [bound for bound in unsettled if not any(map(is_infinite, facts.backward_slice(bound)))]
 
 
 def _truncated(bound: ast.expr) -> Operand:
     if isinstance(bound, ast.Constant) and isinstance(bound.value, float) and bound.value < 2**53:
         return str(int(bound.value))
     return code("builtins.int($bound)", bound=bound)
-
-
-def _is_one_float(bound: ast.expr, facts: Facts) -> bool:
-    """A tensor of several bounds is newer than the truncation."""
-    possible = shown(bound, facts, can_search_callers(facts))
-    is_element = any(isinstance(node, ast.Subscript) for node in ast.walk(bound))
-    is_single = all(each.kind == "number" or each.is_scalar or is_element for each in possible)
-    return (
-        is_single and any(each.is_floating for each in possible) and "inf" not in ast.unparse(bound)
-    )

@@ -12,39 +12,43 @@ Safety:
     Safe where the result is used as an index or stored in an integer tensor, or where positions
     from `topk`, `argmax` or the like are split into quotient and remainder. Unsafe where another
     remainder is the only sign, where only one branch needs an index, or where the tensor may also
-    hold floats. `//` would differ for negative values.
+    hold floats. If an operand may be a float, the new code tests the dtype when it runs. `//` would
+    differ for negative values.
 """
 
 from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from autofix.codemod import (
-    AnyOf,
+    YES,
+    Answer,
     Code,
     Definition,
-    Edit,
     Facts,
     Finding,
+    Fix,
     Note,
-    Site,
+    Operand,
+    all_of,
+    always_follows,
+    bind,
+    call_on,
+    call_with,
     change_call,
+    code,
+    function_around,
+    is_pure,
     observed,
+    operation_on,
+    proven,
     replace,
     replace_statement,
     rule,
-    safe,
-    unsafe,
-)
-from autofix_codemods.torch._calls import code
-from autofix_codemods.torch._divisions import (
-    Division,
-    division_at,
-    divisions,
-    doubt_about,
-    needs_integer,
-    remainder_beside,
+    running_scope,
+    subscript_by,
 )
 
 MESSAGE = "dividing integer tensors now gives floats"
@@ -59,8 +63,18 @@ def divide_by_dtype(dividend, divisor):
 ''',
     ["torch"],
 )
-SIGN = AnyOf(r"/(?<!//)(?!/)", r"div_?\(")
-TRUNCATE, NEEDS = 'rounding_mode="trunc"', "torch 1.8"
+ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Mod)
+ROUNDINGS = "long int floor floor_ ceil trunc trunc_ round type to type_as".split()
+TAKE_INDICES = ("index_select", "gather", "take", "embedding", "scatter", "scatter_")
+NEAREST_MENTIONS = 8
+
+
+class Division(NamedTuple):
+    node: ast.BinOp | ast.AugAssign | ast.Call
+    dividend: ast.expr
+    divisor: ast.expr
+    written: ast.expr | None = None
+    """The tensor that takes the result in place."""
 
 
 def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
@@ -68,52 +82,182 @@ def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
     # `x /= 2.5` on integers never worked.
     is_whole = not any("float" in (each.dtype or each.kind) for each in failure.operands)
     sites = [*map(facts.site, raised * is_whole), *observed.origins(failure, "div", facts)]
-    found = [
-        (site, division)
+    fixes = {
+        site: _fix(division, facts.about(site))
         for site in sites
-        if (division := division_at(site.node, Facts(facts.project, site.module, facts.target)))
-    ]
-    if found:
-        edits = [_observed_edit(each, site, facts).inside(site.module) for site, each in found]
-        uses = [site for site in observed.running(failure.frame, facts)[:1] if site not in sites]
-        notes = [Note(site, "this needs integers") for site in uses]
-        fix = safe("it truncates, as it did", *edits, needs=NEEDS)
-        yield Finding(found[0][0], MESSAGE, notes, fix)
+        if (division := _division(site.node, facts.about(site)))
+    }
+    if fixes:
+        edits = [edit.inside(site.module) for site, fix in fixes.items() for edit in fix.edits]
+        first, fix = next(iter(fixes.items()))
+        holds = all_of(each.holds for each in fixes.values())
+        fix = Fix(fix.reason, edits, dict.fromkeys(fix.requires, holds), needs=fix.needs)
+        users = [site for site in observed.running(failure.frame, facts)[:1] if site not in sites]
+        yield Finding(first, MESSAGE, [Note(site, "this needs integers") for site in users], fix)
 
 
 @rule(
     "integer-division",
     group="torch",
-    on=ast.Module,
-    triggers=["torch"],
+    on=(ast.BinOp, ast.AugAssign, ast.Call),
+    triggers=("/", "div", "div_"),
+    needs_word="torch",
     breaks_in="torch 1.6",
     explain=explain,
 )
-def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
-    for division in divisions(SIGN, facts):
-        node = division.node
-        if reason := needs_integer(division, facts):
-            doubt = doubt_about(division, reason, facts)
-            make = unsafe if doubt else safe
-            fix = make(doubt or "it truncates, as it did", _edit(division), needs=NEEDS)
-            notes: list[Note] = [] if reason.at is node else [reason]
-            yield Finding(node, MESSAGE, notes, fix, "warning" if doubt else "error")
-        elif reason := remainder_beside(division, facts):
-            fix = unsafe("the code does not want the fraction", _edit(division), needs=NEEDS)
-            yield Finding(node, MESSAGE, [reason], fix, "warning")
+def check(node: ast.AST, facts: Facts) -> Iterator[Finding]:
+    division = _division(node, facts)
+    if not division or not _is_worth_asking(division, facts):
+        return
+    dividend = facts.value(division.dividend)
+    if "tensor" not in dividend.kinds or any(each.is_floating for each in dividend.possibilities):
+        return
+    if facts.value(division.divisor, follow_callers=False).is_floating.is_yes:
+        return
+    signs = [*_signs(division, facts)]
+    if sign := next((each for each in signs if each[1].is_yes), signs[0] if signs else None):
+        note, is_needed = sign
+        when = {"the code does not want the fraction": is_needed}
+        yield Finding(
+            node, MESSAGE, [note] * (note.at is not node), _fix(division, facts), when=when
+        )
 
 
-def _observed_edit(division: Division, site: Site, facts: Facts) -> Edit:
-    a, b = division.dividend, division.divisor
-    if isinstance(division.node, ast.BinOp) and observed.is_shared(a, site, facts):
-        return replace(division.node, Code("$divide($a, $b)", divide=HELPER, a=a, b=b))
-    return _edit(division)
+def _division(node: ast.AST, facts: Facts) -> Division | None:
+    match node:
+        case ast.BinOp(a, ast.Div(), b):
+            return Division(node, a, b)
+        case ast.AugAssign(a, ast.Div(), b):
+            return Division(node, a, b, a)
+        case ast.Call(ast.Attribute(owner, "div" | "div_" as name)):
+            function = facts.callee(node)
+            given = bind(node, "input, other, *, out=", method=not function)
+            if function in ("", "torch.div") and given and not given.hidden:
+                written = owner if name == "div_" else given.get("out")
+                return Division(node, given["input"], given["other"], written)
+    return None
 
 
-def _edit(division: Division) -> Edit:
-    node, a, b = division.node, division.dividend, division.divisor
-    if isinstance(node, ast.Call):
-        return change_call(node, add={"rounding_mode": '"trunc"'})
+def _is_worth_asking(division: Division, facts: Facts) -> bool:
+    """Inference is slow, so the nearby code has to leave room for a fault."""
+    node, hints = division.node, facts.dtype_hints(division.dividend)
+    if not hints - {"float"} or facts.dtype_hints(division.divisor) == {"float"}:
+        return False
+    if (function := function_around(facts.site(node))) and function.name.startswith(HELPER.name):
+        return False
+    is_integer = hints != {"outside"}
+    start = division.dividend
+    while isinstance(start, ast.BinOp) and isinstance(start.op, ast.Add | ast.Sub):
+        start = start.left
+    is_given = facts.is_parameter(start) or isinstance(start, ast.Attribute)
+    if division.written or not isinstance(node, ast.expr):
+        return is_integer or is_given or division.written is not division.dividend
+    if any(operation_on(facts.site(use)) in ROUNDINGS for use in facts.uses(node)):
+        return False  # Code that rounds the quotient itself still works.
+    uses = facts.uses(node, ARITHMETIC)
+    if any(_indexed(use, facts) or operation_on(facts.site(use)) in TAKE_INDICES for use in uses):
+        return True
+    if not is_integer:
+        # A helper may return the quotient of what it is given, as the length after a convolution.
+        sums = facts.uses(node, (ast.Add, ast.Sub))
+        uses = sums.where(lambda use: is_given and not call_with(facts.site(use)))
+    return any(map(facts.is_handed_on, uses)) or bool(_remainder(division, facts))
+
+
+def _signs(division: Division, facts: Facts) -> Iterator[tuple[Note, Answer]]:
+    """The places that ask for an integer, each with whether it rules out the fraction."""
+    node, dividend = division.node, facts.value(division.dividend)
+    integers = dividend.integer_tensors
+    is_position = proven(bool(integers) and all(each.is_position for each in integers))
+    if division.written:
+        stored = facts.value(division.written).present
+        if stored.integer_tensors and not any(s.is_floating for s in stored.possibilities):
+            yield Note(node, ""), stored.is_integral
+    if integers and (remainder := _remainder(division, facts)):
+        # With a true quotient, `a - q * n` is always zero, but `t % n` is still of use.
+        is_subtracted = isinstance(remainder, ast.BinOp) and isinstance(remainder.op, ast.Sub)
+        note = Note(remainder, "this takes the remainder of the same division")
+        yield note, proven(is_subtracted) | is_position
+    if isinstance(node, ast.expr):
+        ends, keys = [], []
+        for use in facts.uses(node) if integers else ():
+            if subscript := _indexed(use, facts):
+                is_mapping = facts.value(subscript.value).is_a("dict", "instance")
+                if is_mapping.is_no or (is_mapping.is_unknown and subscript_by(facts.site(use))):
+                    ends.append(facts.site(subscript))
+                elif is_mapping.is_unknown:
+                    keys.append(facts.site(subscript))
+        ends += [site for _, site in facts.roles(node, ["indices"])]
+        for first in [*ends, *keys][:1]:
+            note = Note(first, "the result is an index here")
+            yield note, is_position | facts.is_meant_for(node, ends)
+
+
+def _indexed(use: ast.expr, facts: Facts) -> ast.Subscript | None:
+    """The subscript whose index is the tensor or its `item()`."""
+    number = call_on(facts.site(use)) if operation_on(facts.site(use)) == "item" else None
+    return subscript_by(facts.site(number or use))
+
+
+def _remainder(division: Division, facts: Facts) -> ast.AST | None:
+    """Finds `a % n` beside `a / n`, or `a - q * n` after `q = a / n`."""
+    node, a, n = division[:3]
+    name = next((part for part in ast.walk(a) if isinstance(part, ast.Name)), None)
+    if name is None:
+        return None
+    mentions = facts.occurrences(name.id, running_scope(facts.site(node)))
+    here = mentions.index(name) if name in mentions else 0
+    quotients = facts.uses(node).items if isinstance(node, ast.expr) else ()
+    for mention in mentions[max(here - NEAREST_MENTIONS, 0) : here + NEAREST_MENTIONS]:
+        for outer, _ in zip(facts.ancestors(mention), range(NEAREST_MENTIONS), strict=False):
+            match outer:
+                case ast.BinOp(left, ast.Mod(), right) | ast.AugAssign(left, ast.Mod(), right):
+                    operands = [left, right]
+                case ast.Call(ast.Attribute(owner, "fmod" | "fmod_" | "remainder"), given):
+                    operands = [owner, *given][-2:]
+                case ast.BinOp(left, ast.Sub(), ast.BinOp(one, ast.Mult(), other)) if (
+                    one in quotients or other in quotients
+                ):
+                    operands = [left, other if one in quotients else one]
+                case _:
+                    continue
+            if [*map(ast.unparse, operands)] == [ast.unparse(a), ast.unparse(n)]:
+                return outer
+    return None
+
+
+def _fix(division: Division, facts: Facts) -> Fix:
+    node, a, b, written = division
+    mode: Operand = '"trunc"'
+    is_tensor = facts.value(a).present.is_a("tensor")
+    is_whole = (is_tensor & _divides_integers(division, facts)).is_yes
+    if written and not is_whole:
+        mode = Code('None if $tensor.is_floating_point() else "trunc"', tensor=written)
     if isinstance(node, ast.AugAssign):
-        return replace_statement(node, Code(f"$a.div_($b, {TRUNCATE})", a=a, b=b))
-    return replace(node, code(f"torch.div($a, $b, {TRUNCATE})", a=a, b=b))
+        # An index that is a tensor gives a copy, which has to be stored back.
+        store = "$a = " * isinstance(a, ast.Subscript)
+        new = Code(store + "$a.div_($b, rounding_mode=$mode)", a=a, b=b, mode=mode)
+        edit = replace_statement(node, new)
+    elif not (written or is_whole):
+        edit = replace(node, Code("$divide($a, $b)", divide=HELPER, a=a, b=b))
+    elif isinstance(node, ast.Call):
+        edit = change_call(node, add={"rounding_mode": mode})
+    else:
+        edit = replace(node, code('torch.div($a, $b, rounding_mode="trunc")', a=a, b=b))
+    requires = {
+        "the target can be evaluated twice": is_pure(written, facts) if written else YES,
+        "the target is always a tensor": is_tensor if isinstance(node, ast.AugAssign) else YES,
+    }
+    return Fix("it truncates integers, as it did", [edit], requires, needs="torch 1.8")
+
+
+def _divides_integers(division: Division, facts: Facts) -> Answer:
+    node, a, b, written = division
+    if written:
+        return facts.value(written).present.is_integral
+    assert isinstance(node, ast.expr)
+    # A quotient that always indexes would have failed with floats on every release.
+    indices = [facts.site(use) for use in facts.uses(node) if subscript_by(facts.site(use))]
+    if indices and always_follows(indices, facts.site(node)):
+        return YES
+    return facts.value(a).present.is_integral & facts.value(b).present.is_integral

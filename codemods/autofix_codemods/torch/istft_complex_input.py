@@ -7,35 +7,70 @@ Example:
     + wave = torch.istft(torch.view_as_complex(pairs.contiguous()), 512)
 
 Safety:
-    Safe where the source shows real pairs. A name that may hold either form is converted only
-    when it is not complex.
+    Safe. A spectrum that the source does not prove real is converted only when it is not complex.
 """
 
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, replace, rule, safe, unsafe
-from autofix_codemods.torch._calls import code, is_plain, torch_call
-from autofix_codemods.torch._values import is_complex, is_real_pairs, knows_complex
+from autofix.codemod import (
+    Code,
+    Definition,
+    Facts,
+    Finding,
+    Fix,
+    code,
+    is_plain,
+    last_name,
+    replace,
+    rule,
+    torch_call,
+)
 
+MESSAGE = "`torch.istft` takes a complex tensor, not real pairs"
 SIGNATURES = {"istft": "input, n_fft, *args, **kwargs"}
-CONVERTED, NEEDS = "torch.view_as_complex($x.contiguous())", "torch 1.7"
+CONVERTED = "torch.view_as_complex($x.contiguous())"
+HELPER = Definition(
+    "as_complex",
+    '''\
+def as_complex(spectrum):
+    """Real pairs become complex numbers, and a complex tensor passes unchanged."""
+    return spectrum if spectrum.is_complex() else torch.view_as_complex(spectrum.contiguous())
+''',
+    ["torch"],
+)
+MAKE_COMPLEX = "return_complex view_as_complex complex polar complex64 complex128 cfloat".split()
 
 
 @rule("istft-complex-input", group="torch", on=ast.Call, triggers=SIGNATURES, breaks_in="torch 2.0")
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     old = torch_call(call, facts, SIGNATURES)
-    spectrum = old.arguments.get("input") if old else None
-    if spectrum is None or is_complex(spectrum, facts):
+    if not old or (spectrum := old.arguments.get("input")) is None:
         return
-    message = "`torch.istft` takes a complex tensor, not real pairs"
-    converted = replace(spectrum, code(CONVERTED, x=spectrum))
-    if is_real_pairs(spectrum, facts):
-        fix = safe("the pairs are the same numbers", converted, needs=NEEDS)
-        yield Finding(call, message, fix=fix)
-    elif not knows_complex(facts):
-        fix = unsafe("the spectrum is real pairs", converted, needs=NEEDS)
-        if is_plain(spectrum):
-            either = code(f"$x if $x.is_complex() else {CONVERTED}", x=spectrum)
-            fix = safe("a complex tensor passes unchanged", replace(spectrum, either), needs=NEEDS)
-        yield Finding(call, message, fix=fix, severity="warning")
+    value = facts.value(spectrum)
+    is_real = ~value.is_complex
+    may_be_pairs = any(each.is_floating for each in value.possibilities)
+    if _is_converted(spectrum) or (not may_be_pairs and _is_newer(spectrum, facts)):
+        return
+    if is_real.is_yes:
+        new = code(CONVERTED, x=spectrum)
+    elif is_plain(spectrum):
+        new = code(f"$x if $x.is_complex() else {CONVERTED}", x=spectrum)
+    else:
+        new = Code("$convert($x)", convert=HELPER, x=spectrum)
+    edits, either_way = [replace(spectrum, new)], old.is_torchs.is_yes
+    fix = Fix("the pairs are the same numbers", edits, either_way=either_way, needs="torch 1.7")
+    yield Finding(call, MESSAGE, fix=fix, when={"the spectrum is real": is_real, **old.when})
+
+
+def _is_converted(spectrum: ast.expr) -> bool:
+    return any(last_name(part) in ("is_complex", HELPER.name) for part in ast.walk(spectrum))
+
+
+def _is_newer(spectrum: ast.expr, facts: Facts) -> bool:
+    """Whether the file makes complex tensors, and nothing suggests that this is a pair."""
+    nearby = [step.node for step in facts.backward_slice(spectrum)]
+    if any(facts.callee(each) in ("torch.view_as_real", "torch.stack") for each in nearby[:2]):
+        return False
+    is_imaginary = (isinstance(n, ast.Constant) and type(n.value) is complex for n in nearby)
+    return any(is_imaginary) or any(map(facts.occurrences, MAKE_COMPLEX))

@@ -8,20 +8,36 @@ Example:
     + images, labels = next(batches)
 
 Safety:
-    Safe where the source shows that the object comes from `iter` or another built-in iterator.
+    Safe where the object always comes from `iter` or another built-in iterator, and cannot be one
+    of the project's own with a `next`.
 """
 
 from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from autofix.codemod import Facts, Finding, method, observed, replace, rule, safe, unsafe
-from autofix_codemods.torch._calls import code
-from autofix_codemods.torch._project import project_defines
-from autofix_codemods.torch._values import shown
+from autofix.codemod import (
+    Answer,
+    Facts,
+    Finding,
+    Fix,
+    Site,
+    code,
+    last_name,
+    literal,
+    method,
+    observed,
+    proven,
+    replace,
+    rule,
+)
 
-MESSAGE = "iterators have no `next` method"
+if TYPE_CHECKING:
+    from autofix.codemod import Possibility
+
+MESSAGE, SAME = "iterators have no `next` method", "`next()` calls the same code"
 MAKERS = tuple(f"builtins.{name}" for name in ("iter", "enumerate", "zip", "map", "reversed"))
 
 
@@ -30,7 +46,7 @@ def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
         match call := facts.parent(node) if isinstance(node, ast.Attribute) else node:
             case ast.Call(ast.Attribute(iterator, "next"), [], []):
                 edit = replace(call, code("builtins.next($iterator)", iterator=iterator))
-                yield Finding(call, MESSAGE, fix=safe("`next()` calls the same code", edit))
+                yield Finding(call, MESSAGE, fix=Fix(SAME, [edit], either_way=True))
 
 
 @rule(
@@ -44,31 +60,45 @@ def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     match call:
         case ast.Call(ast.Attribute(iterator, "next"), [], []) if not facts.library_name(iterator):
-            possible = shown(iterator, facts)
+            value, definitions = facts.value(iterator), facts.definitions(iterator)
         case _:
             return
-    if any(each.kind == "instance" for each in possible):
+    if "instance" in value.kinds:
         return
-    sources = [iterator, *facts.assigned_values(iterator)]
-    makers = {
-        facts.library_name(each.func) or ("__iter__" if method(each) == "__iter__" else None)
-        for each in sources
-        if isinstance(each, ast.Call)
-    }
-    makers |= {each.made_by for each in possible}
-    is_made = any(name and name.startswith((*MAKERS, "itertools.", "__iter__")) for name in makers)
-    is_own = project_defines("next", facts)
-    edit = replace(call, code("builtins.next($iterator)", iterator=iterator))
-    if is_made and not (is_own and _may_be_own(sources, facts)):
-        yield Finding(call, MESSAGE, fix=safe("`next()` calls the same code", edit))
-    elif not is_own and not any(makers) and "iter" in ast.unparse(iterator).lower():
-        yield Finding(call, MESSAGE, fix=unsafe("it is an iterator", edit), severity="warning")
+    made = [p.made_at for p in value.possibilities if p.made_at and _is_built_in(p).is_yes]
+    made += [site for site in definitions if _makes_iterator(site, facts)]
+    has_own = not facts.references.defines("next", facts.site(call)).is_no
+    if has_own and (not made or any(_may_be_own(site, facts.about(site)) for site in made)):
+        return
+    is_iterator = value.all(_is_built_in) | definitions.all(
+        lambda site: proven(site in made or literal(site.node) is None)
+    )
+    is_suspect = "iter" in last_name(iterator).lower() and not any(
+        each.made_by for each in value.possibilities
+    )
+    if made or is_suspect:
+        edit = replace(call, code("builtins.next($iterator)", iterator=iterator))
+        is_unguarded = ~facts.is_guarded(call, errors=["AttributeError"], names=["next"])
+        when = {"it is an iterator": is_iterator, "no handler expects this": is_unguarded}
+        fix = Fix(SAME, [edit], either_way=is_iterator.is_yes)
+        yield Finding(call, MESSAGE, fix=fix, when=when)
 
 
-def _may_be_own(sources: list[ast.expr], facts: Facts) -> bool:
+def _is_built_in(value: Possibility) -> Answer:
+    return proven(value.kind == "none" or _is_maker(value.made_by or ""))
+
+
+def _is_maker(function: str) -> bool:
+    return function in MAKERS or function.startswith("itertools.")
+
+
+def _makes_iterator(site: Site, facts: Facts) -> bool:
+    return _is_maker(facts.about(site).callee(site.node)) or method(site.node) == "__iter__"
+
+
+def _may_be_own(made: Site, facts: Facts) -> bool:
     """`iter` of the project's own object may give one that has a `next`."""
-    calls = [each for each in sources if isinstance(each, ast.Call)]
-    if any(facts.library_name(call.func) is None for call in calls):
-        return True
-    iterated = [call.args[0] for call in calls if call.args]
-    return any(each.kind == "instance" for node in iterated for each in shown(node, facts))
+    match made.node:
+        case ast.Call(ast.Name("iter"), [iterable]) | ast.Call(ast.Attribute(iterable, "__iter__")):
+            return "instance" in facts.value(iterable).kinds
+    return False

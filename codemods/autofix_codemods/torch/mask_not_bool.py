@@ -9,159 +9,165 @@ Example:
     + scores.masked_fill(future.bool(), -1e9)
 
 Safety:
-    Safe. A mask that `~` has turned into 254 and 255 is left to `byte-mask-inversion` first.
+    Safe, unless `~` may have turned the mask into 254 and 255, which are both true. Such a mask is
+    converted only after `byte-mask-inversion` has mended it.
 """
 
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
 
 from autofix.codemod import (
+    YES,
+    Answer,
     Code,
     Facts,
     Finding,
+    Fix,
     Note,
-    Operand,
-    bind,
+    Site,
+    all_of,
+    is_pure,
+    known,
     last_name,
     observed,
+    proven,
     replace,
     rule,
-    safe,
 )
-from autofix_codemods.torch._calls import is_plain
-from autofix_codemods.torch._hints import (
-    can_search_callers,
-    makes_byte_masks,
-    may_be_integer_tensor,
-    may_have_byte_masks,
+from autofix_codemods.torch._masks import (
+    BYTE_NAMES,
+    MASKING,
+    is_masked_again,
+    selecting_mask,
 )
-from autofix_codemods.torch._subtractions import taken_from_one
-from autofix_codemods.torch._values import INTEGERS, shown
 
-METHODS = ("masked_fill", "masked_fill_", "masked_select", "masked_scatter", "masked_scatter_")
 KEYWORDS = (
     *("key_padding_mask", "attn_mask", "src_mask", "tgt_mask", "memory_mask"),
     *("src_key_padding_mask", "tgt_key_padding_mask", "memory_key_padding_mask"),
 )
+ATTENTION = (
+    *("MultiheadAttention", "multi_head_attention_forward", "Transformer", "TransformerEncoder"),
+    *("TransformerDecoder", "TransformerEncoderLayer", "TransformerDecoderLayer"),
+)
 SAME, NEEDS = "it selects the same elements", "torch 1.2"
 SUBTRACTED = "the mask must be bool, which a difference never is"
+INVERTED = "It holds 254 or 255, as after `~` on bytes. Convert it before it is inverted."
 # Attention also takes None, and adds a float mask to its scores.
 OPTIONAL = "$mask if $mask is None or $mask.is_floating_point() else $mask.bool()"
-ATTENTION = re.compile(
-    r"MultiheadAttention|multi_head_attention_forward|nn\.Transformer|Transformer(En|De)coder"
-)
 
 
 def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
     refused = r"only supports? bool(ean)? mask|expected BoolTensor|only bool and floating types"
+    if "dtype float" in failure.message or "dtype double" in failure.message:
+        return
     for call in observed.failing(failure, refused, facts):
-        if not isinstance(call, ast.Call) or re.search(r"dtype (float|double)", failure.message):
+        if not isinstance(call, ast.Call):
             continue
         held = observed.held_by_arguments(call, failure)
-        masks = _selecting_masks(call, facts) or [
-            *(given for given, value in held if value.dtype == "uint8"),
-            *(
-                k.value
-                for k in call.keywords
-                if k.arg in KEYWORDS and f" {k.arg} " in failure.message
-            ),
-        ]
-        for mask in dict.fromkeys(masks):
-            yield _observed(mask, call, failure, facts)
+        named = (
+            k.value for k in call.keywords if k.arg in KEYWORDS and k.arg in failure.message.split()
+        )
+        others = [*(given for given, value in held if value.dtype == "uint8"), *named]
+        selecting = selecting_mask(call, facts)
+        for mask in [selecting] if selecting else dict.fromkeys(others):
+            yield _observed(mask, mask is not selecting, failure, facts)
 
 
-def _observed(mask: ast.expr, call: ast.Call, failure: observed.Failure, facts: Facts) -> Finding:
+def _observed(
+    mask: ast.expr, is_optional: bool, failure: observed.Failure, facts: Facts
+) -> Finding:
     message = "the mask must be bool, not an integer tensor"
-    inverted = [
-        node
-        for source in (mask, *facts.assigned_values(mask))
-        for node in ast.walk(source)
-        if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Invert)
-    ]
-    for site in () if inverted else observed.origins(failure, "bitwise_not", facts):
-        if isinstance(site.node, ast.UnaryOp):
-            bytes_ = site.node.operand
-            edit = replace(bytes_, Code("$mask.bool()", mask=bytes_)).inside(site.module)
-            notes = [Note(site, "this was meant to invert it")]
-            fix = safe("it inverts the mask, as it did", edit, needs=NEEDS)
-            return Finding(mask, message, notes, fix)
+    nearby = (each.at(part) for each in facts.definitions(mask) for part in ast.walk(each.node))
+    for site in (*nearby, *observed.origins(failure, "bitwise_not", facts)):
+        match site.node:
+            case ast.UnaryOp(ast.Invert(), operand) if not _ends_in_bool(operand):
+                edit = replace(operand, Code("$mask.bool()", mask=operand)).inside(site.module)
+                fix = Fix("it inverts the mask, as it did", [edit], needs=NEEDS)
+                return Finding(mask, message, [Note(site, "this was meant to invert it")], fix)
     held = [observed.value(mask, failure), *(v for v in failure.operands if v.name == "mask")]
-    if not inverted and any(value and value.inverted_bytes for value in held):
-        advice = "It holds 254 or 255, as after `~` on bytes. Convert it before it is inverted."
-        return Finding(mask, message, advice=advice)
-    # On bytes, `~` gives 254 and 255, which would both be True.
-    target = inverted[0].operand if inverted else mask
-    template = "$mask.bool()"
-    if not inverted and not _selecting_masks(call, facts) and facts.is_parameter(mask):
-        template = OPTIONAL
-    edit = replace(target, Code(template, mask=target))
-    return Finding(mask, message, fix=safe(SAME, edit, needs=NEEDS))
+    if any(value and value.inverted_bytes for value in held):
+        return Finding(mask, message, advice=INVERTED)
+    return Finding(mask, message, fix=_converted(mask, is_optional, facts))
 
 
 @rule(
     "mask-not-bool",
     group="torch",
     on=ast.Call,
-    triggers=(*METHODS, *KEYWORDS),
+    triggers=(*MASKING, *KEYWORDS),
     breaks_in="torch 2.0",
     explain=explain,
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
-    selecting = _selecting_masks(call, facts)
-    for mask in selecting or _attention_masks(call, facts):
-        if isinstance(mask, ast.Compare) or ast.unparse(mask).endswith(".bool()"):
+    selecting = selecting_mask(call, facts)
+    for mask in [selecting] if selecting else _attention_masks(call, facts):
+        match mask:
+            case ast.BinOp(ast.Constant(1), ast.Sub(), kept) if selecting:
+                # A known dtype allows a plainer edit.
+                if not facts.value(kept).dtypes - {None}:
+                    fix = Fix(SAME, [replace(mask, Code("$kept != 1", kept=kept))])
+                    yield Finding(mask, SUBTRACTED, fix=fix, when=_is_torchs(call, facts))
+                    continue
+        if not facts.dtype_hints(mask) & {"integer", "outside"}:
             continue
-        if selecting and (kept := _unknown_complement(mask, facts)):
-            edit = replace(mask, Code("$kept != 1", kept=kept))
-            yield Finding(mask, SUBTRACTED, fix=safe(SAME, edit))
-            continue
-        # Only a byte mask ever came from afar and worked.
-        from_afar = may_have_byte_masks(facts)
-        if not from_afar and not may_be_integer_tensor(mask, facts):
-            continue
-        possible = shown(mask, facts, from_afar, thorough=makes_byte_masks(facts))
-        wrong = [each for each in possible if each.kind == "tensor" and each.dtype in INTEGERS]
-        made = [each.made_at for each in wrong if each.made_at]
-        if not wrong or any(isinstance(getattr(at.node, "op", None), ast.Invert) for at in made):
-            continue
-        converted: Operand | None = Code("$mask.bool()", mask=mask)
-        if not selecting and (len(wrong) < len(possible) or "none" in facts.value(mask).kinds):
-            converted = Code(OPTIONAL, mask=mask) if is_plain(mask) else None
-        fix = safe(SAME, replace(mask, converted), needs=NEEDS) if converted else None
-        notes = [
-            Note(at, f"it is {wrong[0].dtype} from here") for at in made[:1] if at.node is not mask
-        ]
-        advice = "" if fix else "Convert it with `.bool()` where it is an integer tensor."
-        message = f"the mask must be bool, not {wrong[0].dtype}"
-        yield Finding(mask, message, notes, fix, advice=advice)
+        makes_bytes = any(map(facts.occurrences, BYTE_NAMES))
+        if wrong := facts.value(mask, thorough=makes_bytes).integer_tensors:
+            dtype, made = wrong[0].dtype, wrong[0].made_at
+            notes = (
+                [Note(made, f"it is {dtype} from here")] if made and made.node is not mask else []
+            )
+            upstream = [made, *(each.made_at for each in facts.sources(mask))]
+            fix = _converted(mask, not selecting, facts).given(
+                "no `~` has turned the mask into 254 and 255",
+                all_of(_keeps_zeros(site, facts.about(site)) for site in upstream if site),
+            )
+            message = f"the mask must be bool, not {dtype}"
+            yield Finding(mask, message, notes, fix, when=_is_torchs(call, facts))
 
 
-def _unknown_complement(mask: ast.expr, facts: Facts) -> ast.expr | None:
-    """The `keep` of `1 - keep`, unless its dtype is known and allows a plainer edit."""
-    kept = taken_from_one(mask)
-    if kept is None or b"torch" not in facts.module.words:
-        return None
-    possible = shown(kept, facts, can_search_callers(facts))
-    return None if any(each.dtype for each in possible) else kept
+def _converted(mask: ast.expr, is_optional: bool, facts: Facts) -> Fix:
+    is_tested = is_optional and not facts.value(mask).is_integral.is_yes
+    edit = replace(mask, Code(OPTIONAL if is_tested else "$mask.bool()", mask=mask))
+    requires = {"the mask can be evaluated twice": is_pure(mask, facts) if is_tested else YES}
+    return Fix(SAME, [edit], requires, needs=NEEDS)
 
 
-def _selecting_masks(call: ast.Call, facts: Facts) -> list[ast.expr]:
-    if last_name(call.func) not in METHODS:
-        return []
-    function = facts.library_name(call.func)
-    given = bind(call, "input, mask, *args, **kwargs", method=function is None)
-    is_torchs = function is None or function.startswith("torch.")
-    return [given["mask"]] if given and "mask" in given and is_torchs else []
+def _keeps_zeros(site: Site, facts: Facts) -> Answer:
+    match site.node:
+        case ast.UnaryOp(ast.Invert(), operand) if not is_masked_again(site.node, facts):
+            return facts.value(operand).has_dtype("bool")
+    return YES
+
+
+def _ends_in_bool(node: ast.expr) -> bool:
+    return isinstance(node, ast.Call) and last_name(node.func) == "bool"
 
 
 def _attention_masks(call: ast.Call, facts: Facts) -> list[ast.expr]:
     masks = [each.value for each in call.keywords if each.arg in KEYWORDS]
-    masks = [mask for mask in masks if not isinstance(mask, ast.IfExp)]
-    if not masks or not ATTENTION.search(facts.module.source.text):
+    if not masks or not any(map(facts.occurrences, ATTENTION)):
         return []
-    built = [each.func for each in facts.assigned_values(call.func) if isinstance(each, ast.Call)]
-    names = [facts.library_name(callee) or "" for callee in (call.func, *built)]
-    return masks if any(n.startswith("torch.") and ATTENTION.search(n) for n in names) else []
+    callees = [facts.site(call), *facts.definitions(call.func)]
+    is_attention = any(_calls_attention(each, facts).is_yes for each in callees)
+    return [mask for mask in masks if is_attention and not isinstance(mask, ast.IfExp)]
+
+
+def _calls_attention(site: Site, facts: Facts) -> Answer:
+    callee = facts.about(site).callee(site.node)
+    return known(callee.startswith("torch.") and callee.rpartition(".")[2] in ATTENTION)
+
+
+def _is_torchs(call: ast.Call, facts: Facts) -> dict[str, Answer]:
+    match call.func:
+        case _ if facts.callee(call):
+            answer = YES
+        case ast.Attribute(tensor, name) if name in MASKING:
+            is_own = facts.references.defines(name, facts.site(call))
+            answer = YES if is_own.is_no else facts.value(tensor).is_a("tensor")
+        case layer:
+            answer = proven(
+                facts.definitions(layer).all(lambda d: _calls_attention(d, facts)).is_yes
+            )
+    return {"the call goes to torch": answer}

@@ -12,59 +12,49 @@ Safety:
 """
 
 import ast
-import re
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, replace, rule, unsafe
-from autofix_codemods.torch._calls import code, lines_with
-from autofix_codemods.torch._hints import can_search_callers
-from autofix_codemods.torch._values import is_tensor
+from autofix.codemod import UNKNOWN, Facts, Finding, Fix, code, method, replace, rule
 
-SIGN = re.compile(r"//")
+MESSAGE = "`//` now rounds negative values down, not towards zero"
 ADVICE = (
     'Write `rounding_mode="trunc"` for code from before torch 1.13, and "floor" for later code.'
 )
+MAKERS = ("torch.arange", "torch.tensor", "torch.LongTensor")
 
 
 @rule(
     "negative-floor-division",
     group="torch",
-    on=ast.Module,
-    triggers=("arange", "tensor", "LongTensor"),
+    on=ast.BinOp,
+    triggers=["//"],
+    needs_word="torch",
     breaks_in="torch 1.13",
 )
-def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
-    if not can_search_callers(facts) and "arange(-" not in facts.module.source.text:
+def check(node: ast.BinOp, facts: Facts) -> Iterator[Finding]:
+    if not isinstance(node.op, ast.FloorDiv) or not _shows_negatives(
+        facts.origin(node.left), facts
+    ):
         return
-    for node in lines_with(SIGN, facts):
-        match node:
-            case ast.BinOp(a, ast.FloorDiv(), b) if _is_negative_tensor(a, facts):
-                edit = replace(node, code('torch.div($a, $b, rounding_mode="trunc")', a=a, b=b))
-                fix = unsafe(
-                    "the code was written for torch 1.12 or older", edit, needs="torch 1.8"
-                )
-                message = "`//` now rounds negative values down, not towards zero"
-                yield Finding(node, message, [], fix, "warning", ADVICE)
-
-
-def _is_negative_tensor(node: ast.expr, facts: Facts) -> bool:
-    values = facts.assigned_values(node) if isinstance(node, ast.Name) else [node]
-    return len(values) == 1 and _shows_negatives(values[0], facts) and is_tensor(node, facts)
+    if "tensor" in facts.value(node.left).kinds:
+        new = code('torch.div($a, $b, rounding_mode="trunc")', a=node.left, b=node.right)
+        requires = {"the code was written for torch 1.12 or older": UNKNOWN}
+        fix = Fix("it truncates, as it did", [replace(node, new)], requires, needs="torch 1.8")
+        yield Finding(node, MESSAGE, [], fix, "warning", ADVICE)
 
 
 def _shows_negatives(node: ast.expr, facts: Facts) -> bool:
     match node:
-        case ast.Call(callee, [first, *_]):
-            is_made = facts.library_name(callee) in (
-                "torch.arange",
-                "torch.tensor",
-                "torch.LongTensor",
-            )
-            numbers = getattr(first, "elts", [first])
-            return is_made and any(
-                isinstance(getattr(each, "op", None), ast.USub) for each in numbers
-            )
+        case ast.Call(_, [first, *_]) if facts.callee(node) in MAKERS:
+            return any(isinstance(part, ast.USub) for part in ast.walk(first))
         case ast.BinOp(left, ast.Sub(), right):
-            # All differences of two ranges, as in `i[:, None] - j[None]`.
-            return all(re.search(r"None|unsqueeze", ast.unparse(side)) for side in (left, right))
+            # These are all the differences of two ranges, as in `i[:, None] - j[None]`.
+            return _adds_an_axis(left) and _adds_an_axis(right)
     return False
+
+
+def _adds_an_axis(node: ast.expr) -> bool:
+    return any(
+        method(part) == "unsqueeze" or (isinstance(part, ast.Constant) and part.value is None)
+        for part in ast.walk(node)
+    )

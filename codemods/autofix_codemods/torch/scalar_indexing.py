@@ -15,23 +15,27 @@ Safety:
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, Site, observed, replace, rule, safe, unsafe
-from autofix_codemods._written import GAP
-from autofix_codemods.torch._calls import scope_of
-from autofix_codemods.torch._hints import can_search_callers
-from autofix_codemods.torch._values import shown
+from autofix.codemod import (
+    Code,
+    Facts,
+    Finding,
+    Fix,
+    bind,
+    call_on,
+    last_name,
+    method,
+    observed,
+    proven,
+    reaching,
+    replace,
+    rule,
+    running_scope,
+)
 
-MESSAGE = "a tensor without axes cannot be indexed"
-FIRST = {
-    b"data": re.compile(rf"\.data\[{GAP}0{GAP}\]"),
-    b"numpy": re.compile(rf"\.numpy\({GAP}\)\[{GAP}0{GAP}\]"),
-    b"cpu": re.compile(rf"\.cpu\({GAP}\)\[{GAP}0{GAP}\]"),
-}
+MESSAGE, SAME = "a tensor without axes cannot be indexed", "it is the same element"
 CONVERSIONS = ("numpy", "cpu", "detach")
-_FLAT = re.compile(r"\.(?:(?:view|reshape)\(-1\)|flatten\(\))(?:\.(?:float|double|long)\(\))?$")
 
 
 def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
@@ -42,52 +46,45 @@ def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
                     new = Code("$tensor.reshape(-1)[0]", tensor=indexed)
                 else:
                     new = Code("$tensor.item()", tensor=_unwrapped(indexed))
-                yield Finding(node, MESSAGE, fix=safe("it is the same element", replace(node, new)))
+                yield Finding(node, MESSAGE, fix=Fix(SAME, [replace(node, new)]))
 
 
 @rule(
     "scalar-indexing",
     group="torch",
-    on=ast.Module,
+    on=ast.Subscript,
     triggers=("data", "numpy", "cpu"),
+    applies=lambda facts: facts.references.is_named("torch"),
     explain=explain,
 )
-def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
-    module = facts.module
-    patterns = (pattern for word, pattern in FIRST.items() if word in module.words)
-    for node in module.nodes_on(sorted({n for p in patterns for n in module.lines_matching(p)})):
-        if not isinstance(node, ast.Subscript) or not isinstance(node.ctx, ast.Load):
-            continue
-        tensor = _unwrapped(node.value)
-        if getattr(node.slice, "value", None) != 0 or tensor is node.value:
-            continue
-        possible = shown(tensor, facts, can_search_callers(facts))
-        if {each.kind for each in possible} - {None, "tensor"}:
-            continue
+def check(node: ast.Subscript, facts: Facts) -> Iterator[Finding]:
+    match node:
+        case ast.Subscript(indexed, ast.Constant(0), ast.Load()):
+            tensor = _unwrapped(indexed)
+        case _:
+            return
+    if tensor is indexed or last_name(tensor) == "self":
+        return
+    value = facts.value(tensor)
+    if value.kinds - {None, "none", "tensor"}:
+        return
+    ranks = {each.rank for each in value.possibilities if each.kind != "none"}
+    has_no_axes = proven(ranks == {0})
+    if isinstance(facts.parent(node), ast.Attribute | ast.Subscript):
+        # What follows needs a tensor, and works today if the element has axes of length one.
+        if has_no_axes.is_yes:
+            yield Finding(node, MESSAGE, fix=Fix(SAME, [replace(node, indexed)]))
+        return
+    if ranks and not ranks & {0, None}:
+        return
+    is_single = not has_no_axes.is_yes and _starts_backward(tensor, facts)
+    is_named_loss = any("loss" in last_name(part).lower() for part in ast.walk(tensor))
+    if 0 in ranks or is_single or (is_named_loss and "tensor" not in value.kinds):
         edit = replace(node, Code("$tensor.item()", tensor=tensor))
-        scalars = [each.is_scalar or _reduces_flat(each.made_at) for each in possible if each.kind]
-        if isinstance(facts.parent(node), ast.Attribute | ast.Subscript):
-            # What follows needs a tensor, and works today if the element has axes of length one.
-            if scalars and all(scalars):
-                fix = safe("it is the same element", replace(node, node.value))
-                yield Finding(node, MESSAGE, fix=fix)
-        elif (scalars and all(scalars)) or _starts_backward(tensor, facts):
-            yield Finding(node, MESSAGE, fix=safe("`item()` gives the same number", edit))
-        elif (
-            any(scalars)
-            or any(each.is_scalar for each in possible)
-            or (not scalars and "loss" in ast.unparse(tensor).lower())
-        ):
-            fix = unsafe("the tensor has a single element", edit)
-            yield Finding(node, MESSAGE, fix=fix, severity="warning")
-
-
-def _reduces_flat(made: Site | None) -> bool:
-    """`x.view(-1).float().sum(0)` reduces the only axis."""
-    match made and made.node:
-        case ast.Call(ast.Attribute(inner, "sum" | "mean"), [ast.Constant(0)], []):
-            return bool(_FLAT.search(ast.unparse(inner)))
-    return False
+        fix = Fix("`item()` gives the same number", [edit], either_way=is_single)
+        is_unguarded = ~facts.is_guarded(node, errors=["IndexError"])
+        when = {"the tensor has no axes": has_no_axes, "no handler expects this": is_unguarded}
+        yield Finding(node, MESSAGE, fix=fix, when=when)
 
 
 def _unwrapped(node: ast.expr) -> ast.expr:
@@ -100,17 +97,14 @@ def _unwrapped(node: ast.expr) -> ast.expr:
 
 
 def _starts_backward(tensor: ast.expr, facts: Facts) -> bool:
-    """The name has one value, or is not assigned between its `backward()` and here."""
+    """Whether each definition that reaches here also reaches a `backward()` without a gradient."""
     if not isinstance(tensor, ast.Name):
         return False
-    nodes = list(ast.walk(scope_of(tensor, facts)))
-    names = [node for node in nodes if isinstance(node, ast.Name) and node.id == tensor.id]
-    stores = [name.lineno for name in names if isinstance(name.ctx, ast.Store)]
-    for node in nodes:
-        match node:
-            case ast.Call(ast.Attribute(ast.Name(tensor.id), "backward"), [], keywords):
-                first, last = sorted((node.lineno, tensor.lineno))
-                is_seeded = any(keyword.arg in ("gradient", None) for keyword in keywords)
-                if not is_seeded and not any(first < line < last for line in stores):
-                    return True
-    return False
+    started = set()
+    for mention in facts.occurrences(tensor.id, running_scope(facts.site(tensor))):
+        call = call_on(facts.site(mention))
+        if call and method(call) == "backward" and isinstance(mention, ast.Name):
+            given = bind(call, "gradient=, *args, **kwargs")
+            if given is not None and given.omits("gradient"):
+                started.update(reaching(facts.module, mention))
+    return bool(started) and started.issuperset(reaching(facts.module, tensor))

@@ -9,16 +9,17 @@ Example:
     + hits[:k].reshape(-1)
 
 Safety:
-    Safe, unless the result or the tensor is written to: `reshape` copies here, so the other would
-    no longer see the write. A `view` is left alone where the source shows that it works: of a
-    single row, or merging axes that are still in order.
+    `reshape` copies here, so it is safe where neither the result nor the tensor has to see a write
+    to the other. Otherwise the tensor is made contiguous where it is computed, if that is in the
+    same function. A `view` is left alone where the source shows that it works: of a single row, or
+    merging axes that are still in order.
 """
 
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from autofix.codemod import (
     Code,
@@ -26,121 +27,121 @@ from autofix.codemod import (
     Finding,
     Fix,
     Note,
+    Site,
+    bind,
     change_call,
+    last_name,
+    literal,
+    method,
     observed,
     replace,
     rule,
-    safe,
-    unsafe,
 )
-from autofix_codemods._written import GAP
-from autofix_codemods.torch._calls import lines_with, local_uses, method_on, scope_of
-from autofix_codemods.torch._hints import can_search_callers, comes_from, root
-from autofix_codemods.torch._strides import breaks_view
-from autofix_codemods.torch._values import shown
+from autofix.codemod.copies import is_copy_unnoticed
 
 MESSAGE = "this tensor is no longer contiguous, so `view` fails"
 SAME = "the elements come in the same order"
-FLATTENS = re.compile(
-    rf"\.view\((?<!contiguous\(\)\.view\(){GAP}(?:(?:\({GAP})?-1\b|[^,]+,{GAP}-1(?:{GAP},)?{GAP}\))"
-)
-COMPARES = re.compile(r"\.(?:eq|ne|gt|lt|ge|le)\(| [=!<>]= | [<>] ")
-REORDERS = re.compile(r"\.(?:t\([\s)]|T\b|transpose\(|permute\()")
+UNNOTICED = "no write has to be shared between the copy and the tensor"
+REORDERINGS = ("t", "T", "transpose", "permute")
 
 
 def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
     failing, fixes = observed.failing(failure, "view size is not compatible", facts), {}
     for call in failing:
         match call:
-            case ast.Call(ast.Attribute(tensor, "view" | "view_as" as name)):
-                method = Code(f"$tensor.{name.replace('view', 'reshape')}", tensor=tensor)
-                fixes[call] = _reshaped(call, method, facts)
+            case ast.Call(ast.Attribute(tensor, "view" | "view_as")):
+                fixes[call] = _fix(call, tensor, facts)
                 yield Finding(call, MESSAGE, fix=fixes[call])
     if len(fixes) > 1 and all(fix.holds.is_yes for fix in fixes.values()):
         # Without columns, a second failure on the line looks like the first.
         edits = [edit for fix in fixes.values() for edit in fix.edits]
-        yield Finding(next(iter(fixes)), MESSAGE, fix=safe(SAME, *edits))
+        yield Finding(next(iter(fixes)), MESSAGE, fix=Fix(SAME, edits, either_way=True))
     for call in () if fixes else failing:
         for given, held in observed.held_by_arguments(call, failure):
             if held.kind == "tensor" and held.contiguous is False:
-                edit = replace(given, Code("$tensor.contiguous()", tensor=given))
-                yield Finding(given, MESSAGE, fix=safe(SAME, edit))
+                yield Finding(given, MESSAGE, fix=_contiguous(given, facts))
 
 
 @rule(
     "view-of-strided-result",
     group="torch",
-    on=ast.Module,
+    on=ast.Call,
     triggers=["view"],
     breaks_in="torch 1.7",
     explain=explain,
 )
-def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
-    source = facts.module.source
-    for call in lines_with(FLATTENS, facts) if REORDERS.search(source.text) else ():
-        match call:
-            case ast.Call(ast.Attribute(tensor, "view"), sizes, []) if _flattens(sizes):
-                start = getattr(scope_of(call, facts), "lineno", 1)
-            case _:
-                continue
-        before = source.text[source.line_start(start) : source.span(call)[1]]
-        if ast.unparse(tensor).endswith(".contiguous()") or not REORDERS.search(before):
-            continue
-        if not can_search_callers(facts) and not comes_from(COMPARES, tensor, facts, 1):
-            continue
-        causes = [each.reordered_at for each in shown(tensor, facts, False) if each.reordered_at]
-        causes = [cause for cause in causes if breaks_view(cause, call, facts)]
-        if not causes:
-            continue
-        fix = _reshaped(call, Code("$tensor.reshape", tensor=tensor), facts)
-        notes = [Note(causes[0], "the result of an operation on this keeps its strides")]
-        yield Finding(call, MESSAGE, notes, fix)
+def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
+    match call:
+        case ast.Call(ast.Attribute(tensor, "view"), _, []):
+            sizes = _numbers(call)
+        case _:
+            return
+    # Other views may only split an axis, which works with any strides.
+    if len(sizes) > 2 or -1 not in sizes or method(tensor) == "contiguous":
+        return
+    if not any(last_name(step.node) in REORDERINGS for step in facts.backward_slice(tensor)):
+        return
+    possible = facts.value(tensor, follow_callers=False).possibilities
+    causes = sorted({p.reordered_at for p in possible if p.reordered_at}, key=lambda at: at.order)
+    for cause in [each for each in causes if _breaks(each, tensor, sizes, facts)][:1]:
+        notes = [Note(cause, "the result of an operation on this keeps its strides")]
+        yield Finding(call, MESSAGE, notes, _fix(call, tensor, facts))
 
 
-def _reshaped(call: ast.Call, method: Code, facts: Facts) -> Fix:
-    edit = change_call(call, callee=method)
-    if _is_updated(call, facts) or any(_is_written(use, facts) for use in local_uses(call, facts)):
-        return unsafe("the write through it need not reach the tensor", edit)
-    if _source_changes(call, facts):
-        return unsafe("it need not see the later write to the tensor", edit)
-    return safe(SAME, edit)
+def _fix(view: ast.Call, tensor: ast.expr, facts: Facts) -> Fix:
+    callee = Code(f"$tensor.{method(view).replace('view', 'reshape')}", tensor=tensor)
+    requires = {UNNOTICED: is_copy_unnoticed(view, facts)}
+    reshaped = Fix(SAME, [change_call(view, callee=callee)], requires, either_way=True)
+    while isinstance(tensor, ast.Subscript):
+        tensor = tensor.value
+    origin = facts.origin(tensor)
+    if reshaped.holds.is_yes or origin is tensor or method(origin) == "contiguous":
+        return reshaped
+    packed = _contiguous(origin, facts).given("it is a tensor", facts.value(origin).is_a("tensor"))
+    return packed if packed.holds.is_yes else reshaped
 
 
-def _source_changes(call: ast.Call, facts: Facts) -> bool:
-    """The result gets a name, and the tensor that it views is written afterwards."""
-    assignment, name = facts.parent(call), ast.unparse(root(call.func.__dict__["value"]))
-    if not isinstance(assignment, ast.Assign) or name in map(ast.unparse, assignment.targets):
-        return False
-    return any(
-        _is_written(node, facts) or getattr(facts.parent(node), "target", None) is node
-        for node in ast.walk(scope_of(call, facts))
-        if isinstance(node, ast.Name | ast.Attribute)
-        and node.lineno > call.lineno
-        and ast.unparse(node) == name
-    )
+def _contiguous(tensor: ast.expr, facts: Facts) -> Fix:
+    edit = replace(tensor, Code("$tensor.contiguous()", tensor=tensor))
+    return Fix(SAME, [edit], {UNNOTICED: is_copy_unnoticed(tensor, facts)}, either_way=True)
 
 
-def _flattens(sizes: list[ast.expr]) -> bool:
-    """Other views may only split an axis, which works with any strides."""
-    if len(sizes) == 1 and isinstance(sizes[0], ast.Tuple):
-        sizes = sizes[0].elts
-    return len(sizes) <= 2 and "-1" in map(ast.unparse, sizes)
+def _numbers(call: ast.Call) -> list[object]:
+    """The sizes or axes of a call, with `...` for those that are computed."""
+    match call.args:
+        case [ast.Tuple(items) | ast.List(items)] | items:
+            return [literal(each) for each in items]
 
 
-def _is_updated(call: ast.Call, facts: Facts) -> bool:
-    """The result gets a name, and `+=` or the like follows on that name."""
-    names = {ast.unparse(target) for target in getattr(facts.parent(call), "targets", [])}
-    return any(
-        isinstance(node, ast.AugAssign)
-        and node.lineno >= call.lineno
-        and ast.unparse(node.target) in names
-        for node in ast.walk(scope_of(call, facts))
-    )
+def _breaks(cause: Site, tensor: ast.expr, sizes: list[object], facts: Facts) -> bool:
+    """Whether the view merges axes that the transposition has put out of order."""
+    is_flattened = len(sizes) == 1 or 1 in sizes
+    match cause.node:
+        case ast.Call(ast.Attribute(_, "permute")) as call if not is_flattened:
+            merged = _numbers(call)[:-1] if sizes[0] == -1 else _numbers(call)[1:]
+            return not all(isinstance(a, int) and b == a + 1 for a, b in pairwise(merged))
+        case (
+            ast.Call(ast.Attribute(_, "t"), [matrix])
+            | ast.Call(ast.Attribute(matrix, "t"))
+            | ast.Attribute(matrix)
+        ):
+            # A matrix that keeps two axes may well keep their sizes too.
+            made = facts.about(cause).value(matrix, follow_callers=False).possibilities
+            earlier = [each.made_at.node for each in made if each.made_at]
+            return is_flattened and not any(map(_has_one_line, (tensor, *earlier)))
+    return True
 
 
-def _is_written(use: ast.expr, facts: Facts) -> bool:
-    parent = facts.parent(use)
-    is_stored = (
-        isinstance(parent, ast.Subscript) and type(parent.ctx) is ast.Store and parent.value is use
-    )
-    return is_stored or method_on(use, facts).endswith("_")
+def _has_one_line(matrix: ast.AST) -> bool:
+    """Whether a matrix has one row or one column, so that its strides do not matter."""
+    match matrix:
+        case ast.Subscript(_, ast.Slice(None, ast.Constant(1))):
+            return True
+        case ast.Call(ast.Attribute(owner, "topk")):
+            given = bind(matrix, "input, k, *args, **kwargs", method=last_name(owner) != "torch")
+            return given is not None and given.literal("k") == 1
+        case ast.Call(ast.Attribute(_, "view" | "reshape")):
+            return _numbers(matrix) in ([-1, 1], [1, -1])
+        case ast.Call(keywords=keywords):
+            return any(each.arg == "keepdim" and literal(each.value) is True for each in keywords)
+    return False

@@ -22,11 +22,12 @@ from autofix.semantic.references import References
 from autofix.semantic.scopes import lookup
 from autofix.semantic.slicing import backward_slice
 from autofix.semantic.target import Target
-from autofix.semantic.uses import Operators, is_meant_for, uses
+from autofix.semantic.uses import Operators, is_handed_on, is_meant_for, uses
 
 if TYPE_CHECKING:
     from autofix.autograd.fault import Fault, FaultKind
     from autofix.inference.contexts import ContextBuilder
+    from autofix.inference.dtype_hints import Hint
     from autofix.inference.possibilities import Inferred, Possibility
     from autofix.inference.updates import Values
     from autofix.semantic.instances import Instances
@@ -86,6 +87,10 @@ class Facts:
     def uses(self, node: ast.AST, through: Operators = ()) -> Found[ast.expr]:
         """Where this file consumes a value, past variables, views and the given operators."""
         return uses(self.site(node), self.defuse, through)
+
+    def is_handed_on(self, use: ast.AST) -> bool:
+        """Whether one of a value's `uses` lets it leave the function."""
+        return is_handed_on(self.site(use), self.names)
 
     def is_meant_for(self, node: ast.AST, ends: Sequence[Site]) -> Answer:
         """Whether a value that may get to `ends` always does, or has no other use."""
@@ -151,6 +156,12 @@ class Facts:
     def backward_slice(self, node: ast.AST) -> Found[Site]:
         """The expressions of this file that one is computed from. It needs no interpreter."""
         return backward_slice(self.site(node), self.defuse)
+
+    def dtype_hints(self, node: ast.AST) -> set[Hint]:
+        """What the nearby code suggests about a dtype. It only tells whether to ask `value`."""
+        from autofix.inference.dtype_hints import dtype_hints
+
+        return dtype_hints(self.site(node), self.defuse, self.names)
 
     def roles(
         self, node: ast.AST, among: Collection[str] = ("indices", "mask", "labels", "targets")

@@ -111,6 +111,15 @@ class Inferred:
         """The value where it is not None, as an operand must be."""
         return Inferred(frozenset(each for each in self.possibilities if each.kind != "none"))
 
+    def tensors(self, *names: str) -> list[Possibility]:
+        """The possibilities that are tensors of one of these dtypes, in source order."""
+        found = (p for p in self.possibilities if p.kind == "tensor" and p.dtype in names)
+        return sorted(found, key=lambda p: (str(p.made_at and p.made_at.order), p.dtype))
+
+    @property
+    def integer_tensors(self) -> list[Possibility]:
+        return self.tensors(*(name for name in dtypes.INTEGRAL if name != "bool"))
+
     def is_always(self, kind: ValueKind) -> bool:
         return self.kinds == {kind}
 

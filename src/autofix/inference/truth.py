@@ -148,8 +148,8 @@ def _decide_one(state: State, op: type[ast.cmpop], left: Value, right: Value) ->
         if type(left) is Reference and type(right) is External and left.obj.kind == "dtype":
             # Code that serves old and new torch converts its byte masks under such a test.
             wanted = dtypes.named(right.name)
-            if left.obj.dtype == "uint8" and wanted:
-                return known(wanted == "uint8")
+            if left.obj.dtype in ("uint8", "bool") and wanted:
+                return known(wanted == left.obj.dtype)
         if op is ast.Is and type(left) is Reference and type(right) is Reference:
             state.escaped += (left, right)  # A copy would be another object.
     return state.conditions.named((op.__name__, _key(left), _key(right)))

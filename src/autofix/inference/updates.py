@@ -195,7 +195,8 @@ def _deciding_operands(names: Names, site: Site) -> Iterable[ast.AST]:
 
 def _stored_in(made_at: Site) -> Iterator[tuple[Site, Site]]:
     """The attribute of `self` that the statement around an expression assigns, and its value."""
-    match made_at.module.statement(made_at.node):
+    is_expression = isinstance(made_at.node, ast.expr)
+    match made_at.module.statement(made_at.node) if is_expression else None:
         case ast.Assign(targets, value):
             yield from ((made_at.at(t), made_at.at(value)) for t in targets if is_of_self(t))
 

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Callable, Iterable
 
 from autofix.semantic.answers import Found
-from autofix.semantic.defuse import DefUse, reaching
+from autofix.semantic.defuse import DefUse, assigned_value, reaching
 from autofix.semantic.module import Site
 
 Operands = Callable[[Site], Iterable[ast.AST]]
@@ -30,11 +30,25 @@ def backward_slice(start: Site, defuse: DefUse, operands: Operands = every_opera
         if isinstance(site.node, ast.Name):
             earlier += defuse.definitions(site)
             for binding in reaching(site.module, site.node):
-                match site.module.parent(binding.node):
-                    case ast.AugAssign(target, _, value):
-                        earlier += [site.at(target), site.at(value)]
-                    case ast.For(_, items) | ast.comprehension(_, items):
-                        earlier.append(site.at(items))
+                target = site.at(binding.node)
+                earlier += filter(None, [assigned_whole(target)])
+                if isinstance(site.module.parent(binding.node), ast.AugAssign):
+                    earlier.append(target)
         pending += [each for each in dict.fromkeys(earlier) if each not in found]
         found.update(dict.fromkeys(earlier))
     return Found(tuple(found))
+
+
+def assigned_whole(target: Site) -> Site | None:
+    """The expression that gives a target its value, updates it, or has its value as an item."""
+    match outer := target.module.parent(target.node):
+        case ast.Tuple(ctx=ast.Store()):
+            return assigned_value(target) or assigned_whole(target.at(outer))
+        case (
+            ast.Assign(value=value)
+            | ast.AugAssign(value=value)
+            | ast.For(iter=value)
+            | ast.comprehension(iter=value)
+        ) if value is not target.node:
+            return target.at(value)
+    return None

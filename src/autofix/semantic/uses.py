@@ -9,7 +9,8 @@ from autofix.semantic.answers import Answer, Found, proven
 from autofix.semantic.control_flow import always_follows, running_scope
 from autofix.semantic.defuse import DefUse
 from autofix.semantic.module import Site
-from autofix.semantic.syntax import call_on
+from autofix.semantic.names import Names
+from autofix.semantic.syntax import call_on, call_with
 
 Operators = tuple[type[ast.operator], ...]
 _MOST_STEPS = 24
@@ -58,6 +59,14 @@ def is_meant_for(value: Site, ends: Sequence[Site], defuse: DefUse) -> Answer:
         return proven(bool(ends))
     elsewhere = (end for end in ends if running_scope(end) is not running_scope(value))
     return proven(always_follows(ends, value) or any(_always_runs(e, defuse) for e in elsewhere))
+
+
+def is_handed_on(use: Site, names: Names) -> bool:
+    """Whether a value is returned, stored, or passed to a function outside the libraries."""
+    if call := call_with(use):
+        return not names.library_name(use.module, call.func)
+    keepers = ast.Return | ast.Lambda | ast.Assign | ast.Tuple | ast.Dict
+    return isinstance(use.module.parent(use.node), keepers)
 
 
 def _always_runs(site: Site, defuse: DefUse) -> bool:

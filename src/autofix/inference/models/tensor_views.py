@@ -240,7 +240,8 @@ def rearranged(
 
 
 def contiguous(state: State, ref: Reference, site: Site) -> Reference:
-    return ref if ref.obj.layout == "dense" else _repacked(state, ref, site)
+    is_packed = ref.obj.layout == "dense" and not strides.reordered_at(ref.obj)
+    return ref if is_packed else _repacked(state, ref, site)
 
 
 def cast(
