@@ -125,7 +125,8 @@ def _finding(node: ast.AST, masks: list[ast.expr], facts: Facts) -> Finding:
     is_repeatable = all_of(is_pure(mask, facts) for mask in doubtful)
     requires = {"the mask can be evaluated twice": is_repeatable}
     fix = Fix("the values are the same", edits, requires, needs="torch 1.2")
-    return Finding(node, MESSAGE, fix=fix)
+    when = {"no handler expects the error": ~facts.is_guarded(node, errors=["RuntimeError"])}
+    return Finding(node, MESSAGE, fix=fix, when=when)
 
 
 def _is_bool_tensor(node: ast.expr, facts: Facts) -> bool:

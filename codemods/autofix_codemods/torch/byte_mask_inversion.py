@@ -10,7 +10,8 @@ Example:
 Safety:
     Safe where the source shows a uint8 tensor whose inverse is used as a mask. The comparison
     selects the right elements for bools, for 0 and 1, and for 0 and 255. A mask that the source
-    shows to be made of 0 and 255 is left alone.
+    shows to be made of 0 and 255 is left alone. Unsafe where the bytes come from NumPy, as those of
+    an image do, and the inverse may have other uses.
 """
 
 import ast
@@ -47,11 +48,15 @@ def check(node: ast.UnaryOp, facts: Facts) -> Iterator[Finding]:
     if not value.tensors("uint8") or any(map(_scales_to_full_bytes, facts.backward_slice(mask))):
         return
     for _, use in facts.roles(node, ["mask"])[:1]:
-        keeps_bytes = value.has_dtype("uint8").is_yes and not serves_as_bool(node, facts).is_yes
+        is_selector = serves_as_bool(node, facts)
+        keeps_bytes = value.has_dtype("uint8").is_yes and not is_selector.is_yes
         new = Code("($mask == 0).byte()" if keeps_bytes else "$mask == 0", mask=mask)
-        # What has an unknown dtype is bool or uint8, since nothing else could serve as a mask.
-        is_mask = proven(value.dtypes <= {"uint8", "bool", None})
-        requires = {"the operand is always a mask": is_mask}
+        is_image = any((s.kind, s.dtype) == ("array", "uint8") for s in facts.sources(mask))
+        requires = {
+            # What has an unknown dtype is bool or uint8, since nothing else could serve as a mask.
+            "the operand is always a mask": proven(value.dtypes <= {"uint8", "bool", None}),
+            "no other use needs the 255s of an image": is_selector | proven(not is_image),
+        }
         fix = Fix("0 and 1 change places, as they did", [replace(node, new)], requires)
         yield Finding(node, MESSAGE, [Note(use, "it is used as a mask here")], fix)
 

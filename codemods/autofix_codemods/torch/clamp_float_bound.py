@@ -97,7 +97,8 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
             is_single |= proven(not any("none" in facts.value(b).kinds for b in floats))
         edits = [replace(bound, _truncated(bound)) for bound in floats]
         fix = Fix(SAME, edits, {"each bound is a single number": is_single})
-        is_needed = facts.is_meant_for(call, indexing) if indexing else YES
+        is_unguarded = ~facts.is_guarded(call, errors=["RuntimeError"])
+        is_needed = facts.is_meant_for(call, indexing) if indexing else is_unguarded
         yield Finding(call, MESSAGE, fix=fix, when={"the result has to be integers": is_needed})
 
 

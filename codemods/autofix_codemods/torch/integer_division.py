@@ -172,7 +172,8 @@ def _signs(division: Division, facts: Facts) -> Iterator[tuple[Note, Answer]]:
     if division.written:
         stored = facts.value(division.written).present
         if stored.integer_tensors and not any(s.is_floating for s in stored.possibilities):
-            yield Note(node, ""), stored.is_integral
+            is_unguarded = ~facts.is_guarded(node, errors=["RuntimeError"])
+            yield Note(node, ""), stored.is_integral & is_unguarded
     if integers and (remainder := _remainder(division, facts)):
         # With a true quotient, `a - q * n` is always zero, but `t % n` is still of use.
         is_subtracted = isinstance(remainder, ast.BinOp) and isinstance(remainder.op, ast.Sub)

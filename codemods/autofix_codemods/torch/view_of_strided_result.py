@@ -85,7 +85,8 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     causes = sorted({p.reordered_at for p in possible if p.reordered_at}, key=lambda at: at.order)
     for cause in [each for each in causes if _breaks(each, tensor, sizes, facts)][:1]:
         notes = [Note(cause, "the result of an operation on this keeps its strides")]
-        yield Finding(call, MESSAGE, notes, _fix(call, tensor, facts))
+        when = {"no handler expects the error": ~facts.is_guarded(call, errors=["RuntimeError"])}
+        yield Finding(call, MESSAGE, notes, _fix(call, tensor, facts), when=when)
 
 
 def _fix(view: ast.Call, tensor: ast.expr, facts: Facts) -> Fix:

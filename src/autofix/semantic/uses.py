@@ -6,8 +6,8 @@ import ast
 from collections.abc import Sequence
 
 from autofix.semantic.answers import Answer, Found, proven
-from autofix.semantic.control_flow import always_follows, running_scope
-from autofix.semantic.defuse import DefUse
+from autofix.semantic.control_flow import always_follows, can_follow, running_scope
+from autofix.semantic.defuse import DefUse, reaching
 from autofix.semantic.module import Site
 from autofix.semantic.names import Names
 from autofix.semantic.syntax import call_on, call_with
@@ -51,14 +51,17 @@ def is_meant_for(value: Site, ends: Sequence[Site], defuse: DefUse) -> Answer:
 
     The ends are places that the value may get to, in any function.
     """
+    scope = running_scope(value)
+    ends = [end for end in ends if running_scope(end) is scope or _may_be_called(end, defuse)]
     is_stored = _is_stored_in_attribute(value)
     reads = defuse.readers(value).items if is_stored else [*map(value.at, uses(value, defuse))]
     end_nodes = {end.node for end in ends}
-    others = [r for r in reads if end_nodes.isdisjoint([r.node, *r.module.ancestors(r.node)])]
-    if len(reads) == 1 or not others:
+    at_ends = [r for r in reads if not end_nodes.isdisjoint([r.node, *r.module.ancestors(r.node)])]
+    if len(reads) in (1, len(at_ends)):
         return proven(bool(ends))
-    elsewhere = (end for end in ends if running_scope(end) is not running_scope(value))
-    return proven(always_follows(ends, value) or any(_always_runs(e, defuse) for e in elsewhere))
+    is_kept = not any(_may_be_replaced(value, read) for read in at_ends)
+    elsewhere = (end for end in ends if running_scope(end) is not scope)
+    return proven((is_kept and always_follows(ends, value)) or any(map(_always_runs, elsewhere)))
 
 
 def is_handed_on(use: Site, names: Names) -> bool:
@@ -69,14 +72,22 @@ def is_handed_on(use: Site, names: Names) -> bool:
     return isinstance(use.module.parent(use.node), keepers)
 
 
-def _always_runs(site: Site, defuse: DefUse) -> bool:
+def _may_be_called(site: Site, defuse: DefUse) -> bool:
     match running_scope(site):
-        case ast.FunctionDef(name) if (
-            name != "forward"
-            and not name.startswith("__")
-            and (len(defuse.references.named(name, site).items) == 1)
-        ):
-            return False  # Nothing calls the function.
+        case ast.FunctionDef(name) if name != "forward" and not name.startswith("__"):
+            return len(defuse.references.named(name, site).items) > 1
+    return True
+
+
+def _may_be_replaced(value: Site, read: Site) -> bool:
+    """Whether a later assignment on some path may give the read another value."""
+    bound = reaching(read.module, read.node) if isinstance(read.node, ast.Name) else []
+    later = [each for each in bound if can_follow(read.at(each.node), value)]
+    return len(bound) > 1 and any(each.value is not value.node for each in later)
+
+
+def _always_runs(site: Site) -> bool:
+    match running_scope(site):
         case ast.FunctionDef(body=[first, *_]) | ast.Module([first, *_]):
             return always_follows([site], site.at(first))
     return False
