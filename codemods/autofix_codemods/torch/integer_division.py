@@ -31,7 +31,6 @@ from autofix.codemod import (
     Finding,
     Fix,
     Note,
-    Operand,
     all_of,
     always_follows,
     bind,
@@ -52,6 +51,7 @@ from autofix.codemod import (
 )
 
 MESSAGE = "dividing integer tensors now gives floats"
+SAME, REPEATABLE = "it truncates integers, as it did", "the target can be evaluated twice"
 HELPER = Definition(
     "divide_by_dtype",
     '''\
@@ -60,6 +60,18 @@ def divide_by_dtype(dividend, divisor):
     if torch.is_tensor(dividend) and not torch.result_type(dividend, divisor).is_floating_point:
         return torch.div(dividend, divisor, rounding_mode="trunc")
     return dividend / divisor
+''',
+    ["torch"],
+)
+IN_PLACE = Definition(
+    "divide_by_dtype_",
+    '''\
+def divide_by_dtype_(target, divisor):
+    """Divides as `/=` did: integer tensors are truncated, and anything else gets the fraction."""
+    if torch.is_tensor(target) and not (target.is_floating_point() or target.is_complex()):
+        return target.div_(divisor, rounding_mode="trunc")
+    target /= divisor
+    return target
 ''',
     ["torch"],
 )
@@ -89,9 +101,8 @@ def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
     }
     if fixes:
         edits = [edit.inside(site.module) for site, fix in fixes.items() for edit in fix.edits]
-        first, fix = next(iter(fixes.items()))
-        holds = all_of(each.holds for each in fixes.values())
-        fix = Fix(fix.reason, edits, dict.fromkeys(fix.requires, holds), needs=fix.needs)
+        requires = {REPEATABLE: all_of(each.holds for each in fixes.values())}
+        first, fix = next(iter(fixes)), Fix(SAME, edits, requires, needs="torch 1.8")
         users = [site for site in observed.running(failure.frame, facts)[:1] if site not in sites]
         yield Finding(first, MESSAGE, [Note(site, "this needs integers") for site in users], fix)
 
@@ -229,27 +240,23 @@ def _remainder(division: Division, facts: Facts) -> ast.AST | None:
 
 def _fix(division: Division, facts: Facts) -> Fix:
     node, a, b, written = division
-    mode: Operand = '"trunc"'
     is_tensor = facts.value(a).present.is_a("tensor")
     is_whole = (is_tensor & _divides_integers(division, facts)).is_yes
-    if written and not is_whole:
-        mode = Code('None if $tensor.is_floating_point() else "trunc"', tensor=written)
     if isinstance(node, ast.AugAssign):
         # An index that is a tensor gives a copy, which has to be stored back.
         store = "$a = " * isinstance(a, ast.Subscript)
-        new = Code(store + "$a.div_($b, rounding_mode=$mode)", a=a, b=b, mode=mode)
-        edit = replace_statement(node, new)
+        new = Code(store + '$a.div_($b, rounding_mode="trunc")', a=a, b=b)
+        either = Code("$a = $divide($a, $b)", divide=IN_PLACE, a=a, b=b)
+        edit = replace_statement(node, new if is_whole else either)
     elif not (written or is_whole):
         edit = replace(node, Code("$divide($a, $b)", divide=HELPER, a=a, b=b))
     elif isinstance(node, ast.Call):
-        edit = change_call(node, add={"rounding_mode": mode})
+        by_dtype = Code('None if $tensor.is_floating_point() else "trunc"', tensor=written or a)
+        edit = change_call(node, add={"rounding_mode": '"trunc"' if is_whole else by_dtype})
     else:
         edit = replace(node, code('torch.div($a, $b, rounding_mode="trunc")', a=a, b=b))
-    requires = {
-        "the target can be evaluated twice": is_pure(written, facts) if written else YES,
-        "the target is always a tensor": is_tensor if isinstance(node, ast.AugAssign) else YES,
-    }
-    return Fix("it truncates integers, as it did", [edit], requires, needs="torch 1.8")
+    requires = {REPEATABLE: is_pure(written, facts) if written else YES}
+    return Fix(SAME, [edit], requires, needs="torch 1.8")
 
 
 def _divides_integers(division: Division, facts: Facts) -> Answer:
