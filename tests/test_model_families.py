@@ -35,7 +35,9 @@ def test_the_base_classes_lack_what_is_restored():
         assert not hasattr(library.GPT2LMHeadModel, name)
 
 
-@pytest.mark.parametrize("family", ["bert", "bart", "gpt2", "roformer", "big_bird", "t5"])
+@pytest.mark.parametrize(
+    "family", ["bert", "bart", "gpt2", "gpt_neo", "roformer", "big_bird", "t5"]
+)
 def test_models_are_told_by_their_names(family):
     library = load_transformers()
     module = getattr(getattr(library.models, family), f"modeling_{family}")

@@ -74,8 +74,8 @@ def _is_for_numpy_2(call: ast.Call, flag: ast.expr, facts: Facts) -> bool:
     if function := function_around(facts.site(call)):
         named = (*function.args.args, *function.args.kwonlyargs)
         for parameter in (each for each in named if each.arg in ("copy", facts.text(flag))):
-            default = default_of(facts.site(parameter), function)
-            if function.name == "__array__" or (default and literal(default.node) is None):
+            default = default_of(parameter, function)
+            if function.name == "__array__" or literal(default) is None:
                 return True
     releases = facts.target.parse(["numpy>=1.26"])
     checks = facts.guards.controlling_tests(facts.module, call)

@@ -159,8 +159,7 @@ def _settings(use: Use, made: ast.Call, constructor: ast.FunctionDef | None) -> 
         raise Obstacle(use.site, "the constructor's arguments are not written out")
     settings: list[Operand] = []
     for parameter in constructor.args.args[1:] if constructor else ():
-        written = constructor and default_of(use.site.at(parameter), constructor)
-        default = written and written.node
+        default = constructor and default_of(parameter, constructor)
         if (name := parameter.arg) in given:
             settings.append(given[name])
         elif default and isinstance(literal(default), int | float | str | tuple | None):

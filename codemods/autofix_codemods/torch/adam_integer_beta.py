@@ -107,7 +107,7 @@ def _written_values(node: ast.expr, facts: Facts) -> Iterator[object]:
             values += [keyword.value for keyword in keywords if keyword.arg == "default"]
     elif isinstance(node, ast.Name) and (function := function_around(site)):
         parameters = (each for each in function.args.args if each.arg == node.id)
-        values += [d.node for each in parameters if (d := default_of(site.at(each), function))]
+        values += [d for each in parameters if (d := default_of(each, function))]
     for value in values:
         is_pair = isinstance(value, ast.Tuple | ast.List)
         yield (tuple(map(literal, ast.iter_child_nodes(value))) if is_pair else literal(value))

@@ -8,14 +8,27 @@ Example:
       weights = model(ids, output_attentions=True).attentions
 
 Safety:
-    Safe: eager attention is what old releases computed.
+    Safe: eager attention is what old releases computed. Unsafe where `**` may pass a choice.
 """
 
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, Library, Note, Site, change_call, method, safe
-from autofix_codemods.transformers._modeling import calls, configs, families, models
+from autofix.codemod import (
+    Facts,
+    Finding,
+    Fix,
+    Library,
+    Note,
+    Site,
+    any_of,
+    change_call,
+    literal,
+    method,
+)
+
+from ._gate import library_rule
+from ._modeling import calls, configs, families
 
 ASKS, CHOICE = "output_attentions", "attn_implementation"
 MESSAGE = "the attentions come back empty"
@@ -25,47 +38,39 @@ ALWAYS_EAGER = (
 )
 
 
-@models.model_rule("attentions-need-eager", __doc__, [ASKS])
-def check(facts: Facts) -> Iterator[Finding]:
-    for node in models.nodes_naming([ASKS], facts):
-        if not (isinstance(node, ast.keyword) and node.arg == ASKS):
-            continue
-        call = facts.site(facts.parent(node) or node)
-        if not configs.is_literal(node.value, True) or _chooses_later(facts):
-            continue
-        for name, origin in calls.library_models(call, facts):
-            if _is_fused(f"transformers.{name}"):
-                yield from _choose_eager(node, origin, configs.made_with(origin, facts), facts)
-        # A config that is built with the keyword, as opposed to loaded, does not choose by itself.
-        built = facts.resolve(getattr(call.node, "func", node))
-        if isinstance(built, Library) and configs.is_config(built, facts) and _is_fused(built.name):
-            yield from _choose_eager(node, call, [call], facts)
-
-
-def _chooses_later(facts: Facts) -> bool:
-    return any(facts.project.mentioning(f"{start}_{CHOICE}") for start in ("", "set"))
-
-
-def _is_fused(name: str) -> bool:
-    family = families.family_of(name)
-    return not family or family.name not in ALWAYS_EAGER.split()
-
-
-def _choose_eager(at: ast.AST, origin: Site, made: list[Site], facts: Facts) -> Iterator[Finding]:
-    if any(configs.value_given(CHOICE, each, facts) for each in (origin, *made)):
+@library_rule("attentions-need-eager", __doc__, on=ast.keyword, triggers=[ASKS])
+def check(keyword: ast.keyword, facts: Facts) -> Iterator[Finding]:
+    if keyword.arg != ASKS or literal(keyword.value) is not True:
         return
-    is_loaded = [method(m.node) == "from_pretrained" for m in made]
-    if any(is_loaded) and any(configs.value_given(ASKS, each, facts) for each in (origin, *made)):
+    call = facts.parent(keyword)
+    if not isinstance(call, ast.Call) or facts.references.is_named(f"_{CHOICE}", f"set_{CHOICE}"):
         return
+    made = [(f"transformers.{n}", at) for n, at in calls.library_models(facts.site(call), facts)]
+    # A config that is built with the keyword, as opposed to loaded, does not choose by itself.
+    if isinstance(built := facts.resolve(call.func), Library) and configs.is_config(built, facts):
+        made.append((built.name, facts.site(call)))
+    for name, origin in made:
+        if not (family := families.family_of(name)) or family.name not in ALWAYS_EAGER.split():
+            yield from _choose_eager(keyword, origin, facts)
+
+
+def _choose_eager(at: ast.AST, origin: Site, facts: Facts) -> Iterator[Finding]:
+    made = configs.made_with(origin, facts)
+    is_loaded = any(method(each.node) == "from_pretrained" for each in made)
+    for name in (CHOICE, ASKS) if is_loaded else (CHOICE,):
+        if any(configs.value_given(name, each, facts) for each in (origin, *made)):
+            return
     notes = [Note(origin, "the model is made here")] if at not in ast.walk(origin.node) else []
     edits = [
         change_call(each.node, add={CHOICE: '"eager"'}).inside(each.module)
         for each in made
         if isinstance(each.node, ast.Call) and facts.instances.classes_of(each)
     ]
-    if len(edits) == len(made):
-        fix = safe("old releases always attended this way", *edits, needs="transformers 4.36")
-        yield Finding(at, MESSAGE, notes, fix)
-    else:
+    if not edits or len(edits) < len(made):
         advice = f'Build the model with `{CHOICE}="eager"`.'
         yield Finding(at, MESSAGE, notes, severity="warning", advice=advice)
+        return
+    is_unchosen = facts.references.named(CHOICE, facts.file).is_empty
+    is_unchosen |= ~any_of(calls.options(each, facts).holds(CHOICE) for each in made)
+    fix = Fix("old releases always attended this way", edits, needs="transformers 4.36")
+    yield Finding(at, MESSAGE, notes, fix, when={f"`**` passes no `{CHOICE}`": is_unchosen})

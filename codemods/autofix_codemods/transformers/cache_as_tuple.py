@@ -15,7 +15,9 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import Facts, Finding, Note, Site, method
-from autofix_codemods.transformers._modeling import calls, models
+
+from ._gate import library_rule
+from ._modeling import calls
 
 FIELD = "past_key_values"
 MESSAGE = f"`{FIELD}` has to be a `Cache`, not a tuple or a list"
@@ -23,21 +25,13 @@ ADVICE = (
     "Pass a new `DynamicCache(pairs)` to each call, or an `EncoderDecoderCache` of two. "
     "The model adds to it."
 )
-CUTS = ("split", "chunk", "unbind")
 
 
-@models.model_rule("cache-as-tuple", __doc__, [FIELD])
-def check(facts: Facts) -> Iterator[Finding]:
-    module = facts.module
-    for given in module.nodes_on(module.lines_holding([f"{FIELD}="])):
-        if not isinstance(given, ast.keyword) or given.arg != FIELD:
-            continue
-        call = facts.parent(given)
-        if not isinstance(call, ast.Call) or facts.is_parameter(given.value):
-            continue
-        sources = facts.instances.sources(facts.site(given.value))
-        built = [source for source in sources if _is_sequence(source)]
-        if built and len(built) == len(sources) and calls.library_models(facts.site(call), facts):
+@library_rule("cache-as-tuple", __doc__, on=ast.keyword, triggers=[FIELD])
+def check(given: ast.keyword, facts: Facts) -> Iterator[Finding]:
+    if given.arg == FIELD and calls.library_models(facts.site(facts.parent(given) or given), facts):
+        built = facts.instances.sources(facts.site(given.value))
+        if built and all(map(_is_sequence, built)):
             notes = [Note(built[0], "it is made here")] if built[0].node is not given.value else []
             yield Finding(given.value, MESSAGE, notes, advice=ADVICE)
 
@@ -46,4 +40,4 @@ def _is_sequence(site: Site) -> bool:
     match site.node:
         case ast.Tuple() | ast.List() | ast.ListComp() | ast.Call(ast.Name("tuple" | "list")):
             return True
-    return method(site.node) in CUTS
+    return method(site.node) in ("split", "chunk", "unbind")

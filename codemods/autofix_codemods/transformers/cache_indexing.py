@@ -13,28 +13,27 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, Site
-from autofix_codemods.transformers._modeling import calls, models
+from autofix.codemod import Facts, Finding, Site, last_name
+
+from ._gate import library_rule
+from ._modeling import calls
+from ._objects import receiver
 
 FIELD = "past_key_values"
 ADVICE = "Read `cache.layers[i].keys` and `.values`, or use `get_seq_length` and `crop`."
 
 
-@models.model_rule("cache-indexing", __doc__, [FIELD])
-def check(facts: Facts) -> Iterator[Finding]:
-    names = {FIELD}
-    for node in models.nodes_naming([FIELD], facts):
-        if isinstance(node, ast.Assign) and getattr(node.value, "attr", "") == FIELD:
-            names.update(target.id for target in node.targets if isinstance(target, ast.Name))
-    for node in facts.module.nodes_on(facts.module.lines_holding(f"{name}[" for name in names)):
-        if isinstance(node, ast.Subscript) and ast.unparse(node.value).split(".")[-1] in names:
-            sources = facts.instances.sources(facts.site(node.value))
-            if sources and all(_is_cache(source, facts) for source in sources):
-                yield Finding(node, "the cache cannot be indexed", advice=ADVICE)
+@library_rule("cache-indexing", __doc__, on=ast.Subscript, triggers=[FIELD])
+def check(node: ast.Subscript, facts: Facts) -> Iterator[Finding]:
+    if last_name(node.value) and any(
+        isinstance(n, ast.Attribute) for n in facts.occurrences(FIELD)
+    ):
+        sources = facts.instances.sources(facts.site(node.value))
+        if sources and all(_is_cache(source, facts) for source in sources):
+            yield Finding(node, "the cache cannot be indexed", advice=ADVICE)
 
 
 def _is_cache(site: Site, facts: Facts) -> bool:
-    if not (isinstance(site.node, ast.Attribute) and site.node.attr == FIELD):
-        return False
-    results = facts.instances.sources(site.at(site.node.value))
+    is_field = isinstance(site.node, ast.Attribute) and site.node.attr == FIELD
+    results = facts.instances.sources(receiver(site)) if is_field else []
     return bool(results) and all(calls.library_models(result, facts) for result in results)

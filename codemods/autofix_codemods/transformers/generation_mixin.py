@@ -14,9 +14,14 @@ Safety:
 
 import ast
 from collections.abc import Iterator
+from dataclasses import replace
 
-from autofix.codemod import Facts, Finding, Site, add_base, add_method, safe
-from autofix_codemods.transformers._modeling import configs, families, models
+from autofix.codemod import UNKNOWN, Facts, Finding, Fix, Site, add_base, add_method, method
+
+from ._gate import library_rule
+from ._modeling import configs, families, models
+from ._modeling.assembly import Assembly
+from ._objects import receiver
 
 HOOK = "prepare_inputs_for_generation"
 OWN_CACHE = '''
@@ -28,47 +33,59 @@ def _supports_default_dynamic_cache(cls):
 NO_CACHE = OWN_CACHE.replace("its keys and values in tuples", "no keys and values")
 
 
-@models.model_rule("generation-mixin", __doc__, ["class", "generate"], "transformers 4.50")
-def check(facts: Facts) -> Iterator[Finding]:
-    for model in models.models_here(facts):
-        hook = models.method(model, HOOK, facts)
-        if not hook or not _may_generate(model, facts):
-            continue
-        above = [
-            c
-            for c in facts.classes.own(model)[1:]
-            if models.is_model(c, facts) and models.method(c, HOOK, facts)
-        ]
-        if _lacks_mixin(model, facts) and not any(map(_hands_mixin_on, above)):
-            yield _add_mixin(models.header(model), model)
-        if not above and _keeps_tuples(model, hook, facts):
-            fix = safe("it gets the tuples that it returned", add_method(model, OWN_CACHE))
-            message = "`generate` passes a `Cache` object, and this model expects tuples"
-            yield Finding(models.header(hook), message, fix=fix, breaks_in="transformers 5.0")
-        elif not above and _has_no_layers(model, hook, facts):
-            fix = safe("it never took a cache", add_method(model, NO_CACHE))
-            message = "`generate` builds a cache from `num_hidden_layers`, which the config lacks"
-            yield Finding(models.header(hook), message, fix=fix, breaks_in="transformers 4.56")
-    for node in models.nodes_naming(["generate"], facts):
-        match node:
-            case ast.Call(ast.Attribute(receiver, "generate")):
-                for cls, _ in facts.instances.of(facts.site(receiver)):
-                    if not isinstance(cls, Site) or models.method(cls, HOOK, facts):
-                        continue
-                    if models.is_model(cls, facts) and _lacks_mixin(cls, facts):
-                        yield _add_mixin(facts.site(node), cls)
+@library_rule(
+    "generation-mixin",
+    __doc__,
+    on=(ast.ClassDef, ast.Call),
+    triggers=["class", "generate"],
+    breaks_in="4.50",
+)
+def check(node: ast.ClassDef | ast.Call, facts: Facts) -> Iterator[Finding]:
+    site = facts.site(node)
+    if method(node) == "generate":
+        for cls, _ in facts.instances.of(receiver(site)):
+            is_plain = models.is_model(cls, facts) and not models.method(cls, HOOK, facts)
+            if isinstance(cls, Site) and is_plain and _lacks_mixin(cls, facts):
+                yield _add_mixin(site, cls)
+    elif isinstance(node, ast.ClassDef) and models.is_model(site, facts):
+        for finding in _check_model(site, facts):
+            generates = models.is_called(facts, "generate", by=("Seq2SeqTrainer", "pipeline"))
+            if generates.is_no and models.is_handed_out(site, facts):
+                generates = UNKNOWN
+            yield replace(finding, when={"the model generates": generates})
+
+
+def _check_model(model: Site, facts: Facts) -> Iterator[Finding]:
+    if not (hook := models.method(model, HOOK, facts)):
+        return
+    ancestors = (each for each in facts.classes.own(model)[1:] if models.is_model(each, facts))
+    above = [each for each in ancestors if models.method(each, HOOK, facts)]
+    if _lacks_mixin(model, facts) and not any(map(_hands_mixin_on, above)):
+        yield _add_mixin(models.header(model), model)
+    is_declared = facts.classes.member(model, "_supports_default_dynamic_cache")
+    if above or is_declared or models.is_recent(model):
+        return
+    if _keeps_tuples(model, hook, facts):
+        edit = add_method(model, OWN_CACHE)
+        fix = Fix("it gets the tuples that it returned", [edit], either_way=True)
+        message = "`generate` passes a `Cache` object, and this model expects tuples"
+        yield Finding(models.header(hook), message, fix=fix, breaks_in="transformers 5.0")
+    elif not hook.module.occurrences("past_key_values") and _has_no_layers(model, facts):
+        fix = Fix("it never took a cache", [add_method(model, NO_CACHE)], either_way=True)
+        message = "`generate` builds a cache from `num_hidden_layers`, which the config lacks"
+        yield Finding(models.header(hook), message, fix=fix, breaks_in="transformers 4.56")
 
 
 def _add_mixin(at: Site, model: Site) -> Finding:
     edit = add_base(model, "transformers.GenerationMixin")
-    fix = safe("it is the same `generate`", edit, needs="transformers 4.25")
+    fix = Fix("it is the same `generate`", [edit], either_way=True, needs="transformers 4.25")
     return Finding(at, f"`{models.name_of(model)}` has no `generate`", fix=fix)
 
 
 def _lacks_mixin(model: Site, facts: Facts) -> bool:
     own = facts.classes.member(model, "generate")
-    calls_base = own and "super(" in own.module.source.segment(own.node)
-    return not _has_mixin(model, facts) and (not own or bool(calls_base))
+    needs_base = not own or own.module.occurrences("super", own.node)
+    return bool(needs_base) and not _has_mixin(model, facts)
 
 
 def _has_mixin(model: Site, facts: Facts) -> bool:
@@ -85,35 +102,20 @@ def _hands_mixin_on(base: Site) -> bool:
     return "PreTrainedModel" not in models.name_of(base)
 
 
-def _may_generate(model: Site, facts: Facts) -> bool:
-    is_called = any(models.project_calls("generate", facts))
-    by_others = any(map(facts.project.mentioning, ("Seq2SeqTrainer", "pipeline")))
-    return is_called or by_others or models.is_handed_out(model, facts)
-
-
 def _keeps_tuples(model: Site, hook: Site, facts: Facts) -> bool:
-    """The layers are the file's own, and it knows nothing of cache objects."""
-    words = model.module.words
-    if models.library_model(model, facts) or not words.isdisjoint((b"Cache", b"DynamicCache")):
+    """Whether the layers are the file's own, and it knows nothing of cache objects."""
+    knows_caches = facts.occurrences("Cache") or facts.occurrences("DynamicCache")
+    if knows_caches or not hook.module.occurrences("past_key_values", hook.node):
         return False
-    if facts.classes.member(model, "_supports_default_dynamic_cache") or models.is_recent(model):
-        return False
-    if "past_key_values" not in hook.module.source.segment(hook.node):
-        return False
-    from autofix_codemods.transformers._modeling.assembly import Assembly
-
-    inside = (slots[-1].part for _, slots in Assembly(model, facts).root.walk())
-    return not any(part.is_model and part.is_open for part in inside)
+    root = Assembly.of(model, facts).root
+    inside = (slots[-1].part for _, slots in root.walk())
+    return not any(part.is_model and part.is_open for part in (root, *inside))
 
 
-def _has_no_layers(model: Site, hook: Site, facts: Facts) -> bool:
-    """A model without a cache, whose own config does not say how many layers it has."""
-    if b"past_key_values" in hook.module.words or models.is_recent(model):
-        return False
-    if facts.classes.member(model, "_supports_default_dynamic_cache"):
-        return False
+def _has_no_layers(model: Site, facts: Facts) -> bool:
+    """Whether the model has a config of its own, which does not say how many layers there are."""
     found = configs.config_of_model(model, facts)
     own = [c for c in found if isinstance(c, Site) and not models.family_of(c, facts)]
     places = (at for c in own for at in (*facts.classes.own(c), *facts.references.to(c)))
-    is_told = any(b"num_hidden_layers" in at.module.words for at in places)
+    is_told = any(at.module.occurrences("num_hidden_layers") for at in places)
     return 0 < len(own) == len(found) and not is_told

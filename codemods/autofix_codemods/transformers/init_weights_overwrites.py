@@ -15,46 +15,46 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, Site, safe
-from autofix_codemods.transformers._modeling import models
+from autofix.codemod import Facts, Finding, Fix, Site, any_of
+
+from ._gate import library_rule
+from ._modeling import initialisers, models
+from ._modeling.assembly import Assembly
 
 MESSAGE = "`from_pretrained` runs this after loading, and it overwrites the loaded values"
+ADVICE = "Write with `torch.nn.init` or `transformers.initialization`."
 
 
-@models.model_rule("init-weights-overwrites", __doc__, triggers=["class"])
-def check(facts: Facts) -> Iterator[Finding]:
-    writes: dict[ast.stmt, Site] = {}
+@library_rule("init-weights-overwrites", __doc__, on=ast.Module, triggers=["class"])
+def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
+    harmed: dict[tuple[Site, Site], list[Site]] = {}
     for model in models.models_here(facts):
-        function = models.method(model, "_init_weights", facts)
-        if function and ".data" in function.module.source.segment(function.node):
-            found = _overwriting(model, function, facts)
-            if found and models.may_be_loaded_inside(model, facts):
-                writes.update(dict.fromkeys(found, function))
-    for write, function in writes.items():
-        from autofix_codemods.transformers._modeling.initialisers import guarded_writes
-
-        if edits := guarded_writes(function, [write], facts):
-            edits = [edit.inside(function.module) for edit in edits]
-            yield Finding(
-                function.at(write), MESSAGE, fix=safe("it draws the same numbers", *edits)
-            )
-        else:
-            advice = "Write with `torch.nn.init` or `transformers.initialization`."
-            yield Finding(function.at(write), MESSAGE, advice=advice)
+        if function := models.method(model, "_init_weights", facts):
+            for write in _overwriting(model, function, facts):
+                harmed.setdefault((function, write), []).append(model)
+    for (function, write), users in harmed.items():
+        edits = initialisers.guarded_writes(function, [write.module.statement(write.node)], facts)
+        fix = Fix("it draws the same numbers", edits, either_way=True) if edits else None
+        when = {models.LOADED: any_of(models.is_loaded_inside(each, facts) for each in users)}
+        yield Finding(write, MESSAGE, fix=fix, advice="" if fix else ADVICE, when=when)
 
 
-def _overwriting(model: Site, function: Site, facts: Facts) -> list[ast.stmt]:
-    from autofix_codemods.transformers._modeling.assembly import Assembly
-    from autofix_codemods.transformers._modeling.initialisers import unguarded_writes
-
+def _overwriting(model: Site, function: Site, facts: Facts) -> Iterator[Site]:
+    writes = {
+        function.at(statement): names
+        for statement, names in initialisers.writes(function)
+        if "data" in names and not _asks_if_loaded(function.at(statement), facts)
+    }
     if (5, 0) in facts.target.releases("transformers"):
-        return unguarded_writes(function, None, facts)
-    if not facts.project.mentioning("persistent"):
-        return []
-    found = []
-    for part in Assembly(model, facts).root.own_parts():
-        lost = [f".{name}." for name, held in part.held.items() if held.kind == "transient"]
-        if lost and isinstance(part.cls, Site) and part.has_tensors():
-            writes = unguarded_writes(function, part.cls, facts)
-            found += [w for w in writes if not any(name in ast.unparse(w) for name in lost)]
-    return found
+        yield from writes
+    elif writes and facts.references.is_named("persistent"):
+        for part in Assembly.of(model, facts).root.own_parts():
+            lost = {name for name, buffer in part.buffers.items() if not buffer.is_persistent}
+            if lost and isinstance(part.cls, Site) and part.has_tensors():
+                others = (w for w, names in writes.items() if lost.isdisjoint(names))
+                yield from (w for w in others if initialisers.may_run_for(w, part.cls, facts))
+
+
+def _asks_if_loaded(write: Site, facts: Facts) -> bool:
+    tests = facts.guards.controlling_tests(write.module, write.node)
+    return any(write.module.occurrences("_is_hf_initialized", test) for test in tests)

@@ -16,8 +16,21 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, Library, Site, replace, safe, unsafe
-from autofix_codemods.transformers._modeling import calls, families, models, stacks
+from autofix.codemod import (
+    Facts,
+    Finding,
+    Fix,
+    Library,
+    Site,
+    last_name,
+    literal,
+    proven,
+    replace,
+)
+
+from ._gate import library_rule
+from ._modeling import calls, families, models
+from ._objects import receiver
 
 BERTS = ("Bert", "Roberta", "XLMRoberta", "Camembert", "Electra", "Ernie")
 LAYERS = (
@@ -33,70 +46,102 @@ STACKS = tuple(f"{family}Encoder" for family in BERTS)
 COLLECTED = ("output_hidden_states", "output_attentions")
 
 
-@models.model_rule("library-layer-call", __doc__, (*LAYERS, *STACKS, *stacks.WORDS))
-def check(facts: Facts) -> Iterator[Finding]:
-    if models.is_recent(facts.site(facts.module.tree)) or not _names_a_layer(facts):
-        return
-    for node in ast.walk(facts.module.tree):
+@library_rule(
+    "library-layer-call", __doc__, on=ast.Module, triggers=(*LAYERS, *STACKS, "layer", "h")
+)
+def check(tree: ast.Module, facts: Facts) -> Iterator[Finding]:
+    named = (facts.library_name(n) for word in (*LAYERS, *STACKS) for n in facts.occurrences(word))
+    lists = (facts.site(n) for word in ("layer", "h") for n in facts.occurrences(word))
+    is_concerned = any(families.class_name(name or "") for name in named) or any(
+        _member_of(each, facts) for each in lists
+    )
+    for node in ast.walk(tree) if is_concerned and not models.is_recent(facts.file) else ():
         if isinstance(node, ast.Call) and (name := _layer(facts.site(node), facts)):
             yield from _check_arguments(node, name)
         elif isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Constant):
-            sources = facts.instances.sources(facts.site(node.value))
-            names = [_layer(source, facts) for source in sources]
-            if names and all(name in LAYERS for name in names) and not _is_fed_back(node, facts):
-                message = f"`{names[0]}` returns a tensor, so this index picks one sample"
-                is_bert = all(name.startswith(BERTS) for name in names)
-                edit, needs = replace(node, node.value), f"transformers 5.{0 if is_bert else 4}"
-                if node.slice.value == 0 and is_bert and stacks.feeds_next(node, sources, facts):
-                    fix = safe("the next layer takes the whole batch", edit, needs=needs)
-                    yield Finding(node, message, fix=fix)
-                elif node.slice.value == 0:
-                    fix = unsafe("the code expects the old tuple", edit, needs=needs)
-                    yield Finding(node, message, fix=fix, severity="warning")
-                else:
-                    advice = "Get attentions and caches from the whole model, or copy the layer."
-                    yield Finding(node, message, severity="warning", advice=advice)
-
-
-def _names_a_layer(facts: Facts) -> bool:
-    if stacks.may_be_reached(facts):
-        return True
-    named = (facts.library_name(n) or "" for n in models.nodes_naming((*LAYERS, *STACKS), facts))
-    return any(map(families.class_name, named))
+            yield from _check_index(node, facts)
 
 
 def _layer(call: Site, facts: Facts) -> str:
-    if (inside := stacks.layer_of_model(call, facts)) in LAYERS:
-        return inside
-    if call.module.words.isdisjoint(name.encode() for name in (*LAYERS, *STACKS)):
+    """The name of the library's layer or stack that a call runs, or an empty string."""
+    if not isinstance(call.node, ast.Call):
         return ""
-    found = {each.cls for each, _ in calls.called(call, facts)}
-    name = (
-        families.class_name(only.name)
-        if len(found) == 1 and isinstance(only := found.pop(), Library)
-        else ""
-    )
-    return name if name in (*LAYERS, *STACKS) else ""
+    sources = facts.instances.sources(call.at(call.node.func))
+    lists = [each for source in sources for each in facts.instances.collections(source)]
+    names = {_member_of(each, facts) for each in lists} or {
+        families.class_name(each.cls.name) if isinstance(each.cls, Library) else ""
+        for each, _ in calls.called(call, facts)
+    }
+    return name if len(names) == 1 and (name := names.pop()) in (*LAYERS, *STACKS) else ""
 
 
-def _is_fed_back(index: ast.Subscript, facts: Facts) -> bool:
-    """As in `x = layer(x)`, which shows that the code expects a tensor."""
-    values = facts.assigned_values(index.value)
-    return any(
-        ast.unparse(index.value) in map(ast.unparse, getattr(v, "args", ())) for v in values
-    ) and not isinstance(facts.parent(index), ast.Assign)
+def _member_of(layers: Site, facts: Facts) -> str:
+    """The class of the layers in a library model's list, such as `bert.encoder.layer`."""
+    match layers.node:
+        case ast.Attribute(ast.Attribute(model, "encoder"), "layer"):
+            kind, path = "Layer", ("encoder", "layer")
+        case ast.Attribute(model, "h"):
+            kind, path = "Block", ("h", "h")
+        case _:
+            return ""
+    # A subclass may have put layers of its own there.
+    classes = {each.cls for each in models.instances_at(layers.at(model), facts)}
+    found = [families.family_of(c.name) if isinstance(c, Library) else None for c in classes]
+    names = {family.name + kind if family else "" for family in found}
+    if len(names) != 1 or not all(names):
+        return ""
+    mentions = (each for word in path for each in facts.references.named(word, layers))
+    return "" if any(map(_replaces_layers, mentions)) else names.pop()
+
+
+def _replaces_layers(site: Site) -> bool:
+    if not isinstance(site.node, ast.Attribute) or last_name(receiver(site).node) == "self":
+        return False
+    match site.module.parent(site.node):
+        case ast.Subscript(ctx=ast.Store()) | ast.Attribute(_, "append" | "insert" | "extend"):
+            return True
+    return isinstance(site.node.ctx, ast.Store)
+
+
+def _check_index(index: ast.Subscript, facts: Facts) -> Iterator[Finding]:
+    sources = facts.instances.sources(facts.site(index.value))
+    names = [_layer(source, facts) for source in sources]
+    if not names or not all(name in LAYERS for name in names):
+        return
+    inputs = (each for call in sources for each in vars(call.node)["args"])
+    is_fed_back = ast.unparse(index.value) in map(ast.unparse, inputs)
+    if is_fed_back and not isinstance(facts.parent(index), ast.Assign):
+        return  # As in `x = layer(x)`, which shows that the code expects a tensor.
+    message = f"`{names[0]}` returns a tensor, so this index picks one sample"
+    if literal(index.slice) != 0:
+        advice = "Get attentions and caches from the whole model, or copy the layer."
+        yield Finding(index, message, severity="warning", advice=advice)
+        return
+    is_bert = all(name.startswith(BERTS) for name in names)
+    expects = proven(is_bert and len(sources) == 1 and _feeds_next(index, sources[0], facts))
+    edit, needs = replace(index, index.value), f"transformers 5.{0 if is_bert else 4}"
+    requires = {"the code expects the old tuple": expects}
+    fix = Fix("the next layer takes the whole batch", [edit], requires, needs=needs)
+    yield Finding(index, message, fix=fix, severity="error" if expects.is_yes else "warning")
+
+
+def _feeds_next(index: ast.Subscript, call: Site, facts: Facts) -> bool:
+    """Whether a loop passes the value to its layer again, and needs no more of the old tuple."""
+    match call.node:
+        case ast.Call(_, [ast.Name() as first, *rest], keywords) if len(rest) < 2:
+            is_plain = all(each.arg == "attention_mask" for each in keywords)
+            is_only_use = facts.readers(call).items == (facts.site(index.value),)
+            is_passed = facts.site(index) in facts.definitions(call.at(first))
+            return is_plain and is_only_use and is_passed
+    return False
 
 
 def _check_arguments(call: ast.Call, name: str) -> Iterator[Finding]:
     if name.startswith(BERTS) and len(call.args) > 3:
+        message = f"`{name}` has lost its third parameter, `head_mask`"
         advice = "Pass everything after the attention mask by keyword, without the head mask."
-        yield Finding(
-            call.args[2],
-            f"`{name}` has lost its third parameter, `head_mask`",
-            advice=advice,
-            severity="warning",
-        )
+        yield Finding(call.args[2], message, severity="warning", advice=advice)
     for keyword in call.keywords if name in STACKS else ():
-        if keyword.arg in COLLECTED and getattr(keyword.value, "value", None) is True:
+        if keyword.arg in COLLECTED and literal(keyword.value) is True:
             advice = "Loop over its `layer` list, or call the whole model."
             yield Finding(keyword, f"`{name}` ignores `{keyword.arg}`", advice=advice)

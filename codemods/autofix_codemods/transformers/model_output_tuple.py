@@ -14,50 +14,69 @@ Safety:
 """
 
 import ast
-import re
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, change_call, replace, safe
-from autofix_codemods.transformers._modeling import calls, models
+from autofix.codemod import Code, Facts, Finding, Fix, Instance, Site, change_call, literal, replace
 
-# The end of a list of targets, a tuple beside a `+`, or a `*` in one.
-CANDIDATE = (
-    r", *\*?[\w.]* *[)\]]? *= |\) *= |^ *\] *= |\) \+ \w|\+ \(.*,|[(,] ?\*\w|^ *\w+(, ?\w+)+=\w"
+from ._gate import library_rule
+from ._modeling import calls, configs, models
+
+DEEPEST = 4
+
+
+@library_rule(
+    "model-output-tuple",
+    __doc__,
+    on=(ast.Tuple, ast.List, ast.Starred),
+    triggers=[",", "*"],
+    breaks_in="4.0",
 )
+def check(node: ast.Tuple | ast.List | ast.Starred, facts: Facts) -> Iterator[Finding]:
+    if not (value := _used_as_tuple(node, facts)):
+        return
+    sources = facts.instances.sources(site := facts.site(value))
+    if not any(_returns_mapping(source, facts) for source in sources):
+        return
+    if not all(
+        calls.called(s, facts) or isinstance(s.node, ast.BinOp | ast.Tuple) for s in sources
+    ):
+        return
+    is_direct = sources == [site] and calls.library_models(site, facts)
+    if isinstance(value, ast.Call) and is_direct and all(each.arg for each in value.keywords):
+        edit = change_call(value, add={"return_dict": "False"})
+    else:
+        edit = replace(value, Code("$result[:]", result=value))
+    fix = Fix("the tuple holds the same values", [edit], either_way=True, needs="transformers 3.1")
+    yield Finding(value, "the model returns a mapping, which is used as a tuple", fix=fix)
 
 
-@models.model_rule("model-output-tuple", __doc__, (), "transformers 4.0")
-def check(facts: Facts) -> Iterator[Finding]:
-    for node in _used_as_tuples(facts):
-        site = facts.site(node)
-        sources = facts.instances.sources(site)
-        if not any(calls.returns_mapping(source, facts) for source in sources):
-            continue
-        if not all(
-            calls.called(s, facts) or isinstance(s.node, ast.BinOp | ast.Tuple) for s in sources
-        ):
-            continue
-        is_direct = sources == [site] and not calls.spread_tables(site, facts)
-        if isinstance(node, ast.Call) and is_direct and calls.library_models(site, facts):
-            edit = change_call(node, add={"return_dict": "False"})
-        else:
-            edit = replace(node, Code("$result[:]", result=node))
-        fix = safe("the tuple holds the same values", edit, needs="transformers 3.1")
-        yield Finding(node, "the model returns a mapping, which is used as a tuple", fix=fix)
+def _used_as_tuple(node: ast.expr, facts: Facts) -> ast.expr | None:
+    """What is unpacked into the node, added to it, or spread by it."""
+    match node, facts.parent(node):
+        case ast.Starred(value, ast.Load()), ast.Tuple() | ast.Call():
+            return value
+        case _, ast.Assign([target], ast.Call() | ast.Name() as value) if target is node:
+            return value
+        case ast.Tuple(), ast.BinOp(left, ast.Add(), right):
+            return next((it for it in (left, right) if isinstance(it, ast.Call | ast.Name)), None)
+    return None
 
 
-def _used_as_tuples(facts: Facts) -> Iterator[ast.expr]:
-    module = facts.module
-    lines = module.lines_matching(re.compile(CANDIDATE, re.MULTILINE))
-    for node in module.nodes_on(lines):
-        match node:
-            case ast.Assign([ast.Tuple() | ast.List()], ast.Call() | ast.Name() as value):
-                yield value
-            case ast.BinOp(left, ast.Add(), right) if ast.Tuple in (type(left), type(right)):
-                yield from (s for s in (left, right) if isinstance(s, ast.Call | ast.Name))
-            case ast.Tuple(items) | ast.Call(args=items):
-                yield from (
-                    item.value
-                    for item in items
-                    if isinstance(item, ast.Starred) and isinstance(item.ctx, ast.Load)
-                )
+def _returns_mapping(call: Site, facts: Facts, depth: int = 0) -> bool:
+    """Whether the call of a model gives a `ModelOutput` where old releases gave a tuple."""
+    found = calls.called(call, facts) if depth <= DEEPEST else []
+    if not found or any(each.name == "return_dict" for each in calls.passed(call, facts)):
+        return False
+    return any(_gives_mapping(each, forward, facts, depth) for each, forward in found)
+
+
+def _gives_mapping(instance: Instance, forward: Site | None, facts: Facts, depth: int) -> bool:
+    if forward and not forward.module.occurrences("use_return_dict", forward.node):
+        results = facts.instances.results(forward)
+        return bool(results) and all(_returns_mapping(r, facts, depth + 1) for r in results)
+    if not (forward or models.library_model(instance.cls, facts)):
+        return False
+    made = [instance.origin, *configs.made_with(instance.origin, facts)]
+    given = (configs.value_given("return_dict", each, facts) for each in made)
+    turned_off = [value for value in given if value and literal(value.node) is not True]
+    return len(turned_off) < max(len(made) - 1, 1)

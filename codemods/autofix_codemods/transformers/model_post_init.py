@@ -16,42 +16,67 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, Site, add_block_after, change_call, safe
-from autofix_codemods.transformers._modeling import models
+from autofix.codemod import (
+    YES,
+    Answer,
+    Code,
+    Facts,
+    Finding,
+    Fix,
+    Site,
+    add_block_after,
+    change_call,
+    method,
+)
+
+from ._gate import library_rule
+from ._modeling import models
+from ._modeling.assembly import Assembly
+from ._objects import receiver
 
 BOOKKEEPING = "with no_init_weights():\n    self.post_init()"
 IMPORTS = ["transformers.initialization.no_init_weights"]
 
 
-@models.model_rule("model-post-init", __doc__, triggers=["class", "init_weights"])
-def check(facts: Facts) -> Iterator[Finding]:
-    for model in models.models_here(facts):
-        constructor = models.method(model, "__init__", facts, inherited=False)
-        if not constructor or _is_set_up(model, facts):
-            continue
-        own = models.method(model, "init_weights", facts)
-        if calls := [c for c in models.own_calls(constructor, "init_weights") if not c.args]:
-            if (
-                not own
-                or models.own_calls(own, "init_weights")
-                or models.may_be_loaded(model, facts)
-            ):
-                yield from map(_rename, calls)
-        elif models.may_be_loaded(model, facts) and not _is_left_to_others(model, facts):
-            yield _add_call(constructor, has_own=own is not None)
-    for node in models.nodes_naming(["init_weights"], facts):
-        match node:
-            case ast.Call(ast.Attribute(receiver, "init_weights"), []):
-                found = [each.cls for each in facts.instances.of(facts.site(receiver))]
-                if found and all(isinstance(c, Site) and _is_never_set_up(c, facts) for c in found):
-                    yield _rename(node)
+@library_rule(
+    "model-post-init", __doc__, on=(ast.ClassDef, ast.Call), triggers=["class", "init_weights"]
+)
+def check(node: ast.ClassDef | ast.Call, facts: Facts) -> Iterator[Finding]:
+    site = facts.site(node)
+    if isinstance(node, ast.ClassDef):
+        yield from _check_model(site, facts) if models.is_model(site, facts) else ()
+    elif method(node) == "init_weights" and not node.args:
+        found = [each.cls for each in facts.instances.of(receiver(site))]
+        if found and all(isinstance(c, Site) and _is_never_set_up(c, facts) for c in found):
+            yield _rename(node, YES)
 
 
-def _rename(call: ast.Call) -> Finding:
+def _check_model(model: Site, facts: Facts) -> Iterator[Finding]:
+    constructor = models.method(model, "__init__", facts, inherited=False)
+    if not constructor or _is_set_up(model, facts):
+        return
+    own = models.method(model, "init_weights", facts)
+    if calls := [c for c in models.own_calls(constructor, "init_weights") if not c.args]:
+        is_librarys = not own or models.own_calls(own, "init_weights")
+        raises = YES if is_librarys else models.is_loaded(model, facts)
+        yield from (_rename(call, raises) for call in calls)
+    elif not (loaded := models.is_loaded(model, facts)).is_no and not _is_left_to_others(
+        model, facts
+    ):
+        fix = None if own else _add_call(constructor)
+        message = "`from_pretrained` raises, because the constructor does not call `post_init`"
+        advice = "" if fix else "End it with `self.post_init()`, which calls `self.init_weights()`."
+        when = {models.LOADED: loaded}
+        yield Finding(models.header(constructor), message, fix=fix, advice=advice, when=when)
+
+
+def _rename(call: ast.Call, raises: Answer) -> Finding:
     assert isinstance(call.func, ast.Attribute)
     edit = change_call(call, callee=Code("$model.post_init", model=call.func.value))
-    fix = safe("`post_init` calls `init_weights`", edit, needs="transformers 4.13")
-    return Finding(call, "the model is not set up without `post_init`", fix=fix)
+    reason = "`post_init` calls `init_weights`"
+    fix = Fix(reason, [edit], either_way=True, needs="transformers 4.13")
+    when = {"the library ties or loads the model": raises}
+    return Finding(call, "the model is not set up without `post_init`", fix=fix, when=when)
 
 
 def _is_never_set_up(model: Site, facts: Facts) -> bool:
@@ -67,35 +92,27 @@ def _initialises(model: Site, facts: Facts) -> bool:
 
 
 def _is_set_up(model: Site, facts: Facts) -> bool:
-    if models.library_model(model, facts) or facts.classes.member(model, "post_init"):
-        return True
-    for owner in facts.classes.own(model):
-        for word in ("post_init", "all_tied_weights_keys"):
-            nodes = owner.module.nodes_on(owner.module.lines_naming(word), owner.node)
-            if any(word in (getattr(node, "attr", ""), getattr(node, "id", "")) for node in nodes):
-                return True
-    return False
+    return bool(models.library_model(model, facts)) or any(
+        owner.module.occurrences(word, owner.node)
+        for owner in facts.classes.own(model)
+        for word in ("post_init", "all_tied_weights_keys")
+    )
 
 
 def _is_left_to_others(model: Site, facts: Facts) -> bool:
-    """Some code that the constructor runs gets the call, or the subclasses do."""
-    from autofix_codemods.transformers._modeling.assembly import Assembly
-
-    if _initialises(model, facts) or Assembly(model, facts).is_set_up:
+    """Whether some code that the constructor runs gets the call, or the subclasses do."""
+    if _initialises(model, facts) or Assembly.of(model, facts).is_set_up:
         return True
     heirs = facts.classes.subclasses(model).items
     all_build = all(models.method(c, "__init__", facts, inherited=False) for c in heirs)
     return bool(heirs) and all_build and not models.loading_call(model, facts, heirs=False)
 
 
-def _add_call(constructor: Site, has_own: bool) -> Finding:
-    assert isinstance(constructor.node, ast.FunctionDef)
-    message = "`from_pretrained` raises, because the constructor does not call `post_init`"
-    returns = any(isinstance(each, ast.Return) for each in models.body_of(constructor))
-    has_self = any(each.arg == "self" for each in constructor.node.args.args[:1])
-    if has_own or returns or not has_self:
-        advice = "End it with `self.post_init()`, which calls `self.init_weights()`."
-        return Finding(models.header(constructor), message, advice=advice)
-    edit = add_block_after(constructor.at(constructor.node.body[-1]), BOOKKEEPING, IMPORTS)
-    fix = safe("no weight is initialised again", edit, needs="transformers 5.0")
-    return Finding(models.header(constructor), message, fix=fix)
+def _add_call(constructor: Site) -> Fix | None:
+    match constructor.node:
+        case ast.FunctionDef(_, ast.arguments(args=[ast.arg("self"), *_]), [*_, last]):
+            if not any(isinstance(each, ast.Return) for each in models.body_of(constructor)):
+                edit = add_block_after(constructor.at(last), BOOKKEEPING, IMPORTS)
+                reason = "no weight is initialised again"
+                return Fix(reason, [edit], either_way=True, needs="transformers 5.0")
+    return None

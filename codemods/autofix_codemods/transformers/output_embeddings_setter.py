@@ -14,36 +14,32 @@ Safety:
 """
 
 import ast
-import re
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, Site, add_method, safe
-from autofix_codemods.transformers._modeling import models
+from autofix.codemod import Facts, Finding, Fix, Site, add_method
+
+from ._modeling import models
+from ._objects import receiver
 
 GETTER, SETTER = "get_output_embeddings", "set_output_embeddings"
 
 
-@models.model_rule("output-embeddings-setter", __doc__, [GETTER])
-def check(facts: Facts) -> Iterator[Finding]:
-    for model in models.models_here(facts):
-        getter = models.method(model, GETTER, facts, inherited=False)
-        if not getter or models.method(model, SETTER, facts) or models.library_model(model, facts):
-            continue
-        match models.body_of(getter):
-            case [ast.Return(ast.Attribute() | ast.Subscript() as head)]:
-                place = ast.unparse(head)
-                if place == "self.lm_head" or not re.fullmatch(r"self\.[\w.\[\]-]+", place):
-                    continue
-                if _may_be_resized(model, facts):
-                    setter = f"def {SETTER}(self, new_embeddings):\n    {place} = new_embeddings"
-                    fix = safe("it stores what the getter reads", add_method(model, setter))
-                    message = f"`resize_token_embeddings` raises without `{SETTER}`"
-                    yield Finding(models.header(getter), message, fix=fix)
-
-
-def _may_be_resized(model: Site, facts: Facts) -> bool:
-    for _, receiver in models.project_calls("resize_token_embeddings", facts):
-        found = [each.cls for each in facts.instances.of(receiver)]
-        if not found or any(isinstance(c, Site) and model in facts.classes.own(c) for c in found):
-            return True
-    return False
+@models.model_rule("output-embeddings-setter", __doc__, GETTER)
+def check(model: Site, facts: Facts) -> Iterator[Finding]:
+    getter = models.method(model, GETTER, facts, inherited=False)
+    if not getter or models.method(model, SETTER, facts) or models.library_model(model, facts):
+        return
+    match models.body_of(getter):
+        case [ast.Return(ast.Attribute() | ast.Subscript() as head)]:
+            place = ast.unparse(head)
+            if place == "self.lm_head" or not place.startswith("self.") or "(" in place:
+                return
+            calls = facts.references.method_calls("resize_token_embeddings", model)
+            is_resized = calls.any(lambda call: models.is_instance(receiver(call), model, facts))
+            setter = f"def {SETTER}(self, new_embeddings):\n    {place} = new_embeddings"
+            fix = Fix(
+                "it stores what the getter reads", [add_method(model, setter)], either_way=True
+            )
+            message = f"`resize_token_embeddings` raises without `{SETTER}`"
+            when = {"the model's embeddings are resized": is_resized}
+            yield Finding(models.header(getter), message, fix=fix, when=when)

@@ -15,35 +15,39 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, Site, add_attribute, safe
-from autofix_codemods.transformers._modeling import configs, families, models
+from autofix.codemod import Facts, Finding, Fix, Site, add_attribute
+
+from ._gate import library_rule
+from ._modeling import configs, families, models
 
 NAMES = (*families.BASE_DEFAULTS, *families.FAMILY_WORDS.split())
 
 
-@models.model_rule("removed-config-attribute", __doc__, NAMES, "transformers 4.0")
-def check(facts: Facts) -> Iterator[Finding]:
-    if models.is_recent(facts.site(facts.module.tree)):
+@library_rule(
+    "removed-config-attribute", __doc__, on=ast.Attribute, triggers=NAMES, breaks_in="4.0"
+)
+def check(node: ast.Attribute, facts: Facts) -> Iterator[Finding]:
+    name, lacking = node.attr, {}
+    if name not in NAMES or not isinstance(node.ctx, ast.Load) or models.is_recent(facts.file):
         return
-    for node in models.nodes_naming(NAMES, facts):
-        if not (isinstance(node, ast.Attribute) and node.attr in NAMES):
-            continue
-        if not isinstance(node.ctx, ast.Load) or configs.is_asked_for(node, facts):
-            continue
-        name, lacking = node.attr, {}
-        for config, origin in configs.configs_at(facts.site(node.value), facts):
-            default = configs.lost_default(config, name, facts)
-            if default and not configs.is_given(name, origin, facts):
+    for config, origin in configs.configs_at(facts.site(node.value), facts):
+        if default := configs.lost_default(config, name, facts):
+            made = configs.made_with(origin, facts)
+            if not (made and all(configs.value_given(name, each, facts) for each in made)):
                 lacking[config] = default
-        if len(defaults := set(lacking.values())) != 1:
-            continue
-        default = defaults.pop()
-        own = [config for config in lacking if isinstance(config, Site)]
-        if len(own) == len(lacking) and default != "{}":
-            edits = [add_attribute(config, f"{name} = {default}") for config in own]
-        else:
-            edits = [configs.read_with_default(node, default, facts)]
-        since = families.GONE_BEFORE_5.get(name, "5.0")
-        message = f"the config no longer has a default for `{name}`"
-        fix = safe(f"the default was {default}", *edits)
-        yield Finding(node, message, fix=fix, breaks_in=f"transformers {since}")
+    if len(defaults := set(lacking.values())) != 1:
+        return
+    default = defaults.pop()
+    own = [config for config in lacking if isinstance(config, Site)]
+    if len(own) == len(lacking) and default != "{}":
+        edits = [add_attribute(config, f"{name} = {default}") for config in own]
+    else:
+        edits = [configs.read_with_default(node, default, facts)]
+    is_guarded = facts.is_guarded(node, errors=["AttributeError"], names=[name])
+    yield Finding(
+        node,
+        f"the config no longer has a default for `{name}`",
+        fix=Fix(f"the default was {default}", edits, either_way=True),
+        breaks_in=f"transformers {families.GONE_BEFORE_5.get(name, '5.0')}",
+        when={"the code is not prepared for that": ~is_guarded},
+    )

@@ -15,11 +15,11 @@ Safety:
 """
 
 import ast
-import re
 from collections.abc import Iterator
 
 from autofix.codemod import (
     Definition,
+    Edit,
     Facts,
     Finding,
     Fix,
@@ -28,43 +28,51 @@ from autofix.codemod import (
     add_method,
     change_call,
     is_super,
-    safe,
+    method,
+    proven,
 )
-from autofix_codemods.transformers._modeling import families, models
-from autofix_codemods.transformers._modeling.restored import METHODS, WITHOUT_SUCCESSOR
+
+from ._gate import library_rule
+from ._modeling import families, models
+from ._modeling.restored import METHODS, WITHOUT_SUCCESSOR
+from ._objects import Class, receiver
 
 NAMES = (*METHODS, *WITHOUT_SUCCESSOR)
-REASON = "the definition does what the library's did"
 # These outlived 5.0.
 LATER = ("get_extended_attention_mask", "invert_attention_mask")
 
 
-@models.model_rule("removed-model-method", __doc__, triggers=NAMES)
-def check(facts: Facts) -> Iterator[Finding]:
-    for node in models.nodes_naming(NAMES, facts):
-        match node:
-            case ast.Call(ast.Attribute(receiver, name)) if name in NAMES:
-                classes = _receivers(facts.site(receiver), facts)
-                if classes and all(_lacks(c, name, receiver, facts) for c in classes):
-                    fix = _fix(node, name, classes, facts)
-                    advice = "" if fix else WITHOUT_SUCCESSOR.get(name, "Copy it from 4.x.")
-                    since = "transformers 5.1" if name in LATER else None
-                    message = f"models no longer have `{name}`"
-                    yield Finding(node.func, message, fix=fix, advice=advice, breaks_in=since)
+@library_rule("removed-model-method", __doc__, on=ast.Call, triggers=NAMES)
+def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
+    name, model = method(call), receiver(facts.site(call))
+    if name not in NAMES:
+        return
+    if is_inherited := is_super(model.node):
+        classes = facts.instances.classes_named(model)
+    else:
+        classes = list(dict.fromkeys(each.cls for each in models.instances_at(model, facts)))
+    if not classes or not all(_lacks(each, name, is_inherited, facts) for each in classes):
+        return
+    edits = _restore(call, classes, facts)
+    is_patched = facts.references.attributes(name, ast.Store, facts.file).items
+    when = {
+        "the code does not ask for it first": ~facts.is_guarded(call, names=[name]),
+        "the project does not supply it": proven(not is_patched),
+    }
+    yield Finding(
+        call.func,
+        f"models no longer have `{name}`",
+        fix=Fix("the definition does what the library's did", edits) if edits else None,
+        advice="" if edits else WITHOUT_SUCCESSOR[name],
+        breaks_in="transformers 5.1" if name in LATER else None,
+        when=when,
+    )
 
 
-def _receivers(receiver: Site, facts: Facts) -> list[Site | Library]:
-    if is_super(receiver.node):
-        return list(filter(None, [facts.classes.around(receiver)]))
-    return list(dict.fromkeys(each.cls for each in models.instances_at(receiver, facts)))
-
-
-def _lacks(cls: Site | Library, name: str, receiver: ast.expr, facts: Facts) -> bool:
-    if f'"{name}"' in facts.module.source.text.replace("'", '"'):  # As in `hasattr`.
-        return False
+def _lacks(cls: Class, name: str, is_inherited: bool, facts: Facts) -> bool:
     if isinstance(cls, Library):
         return families.is_model(cls.name)
-    if facts.classes.member(cls, name, after=cls if is_super(receiver) else None):
+    if facts.classes.member(cls, name, after=cls if is_inherited else None):
         return False
     bases = facts.classes.library_bases(cls)
     has_mixin = any(families.class_name(base) == "ModuleUtilsMixin" for base in bases)
@@ -72,26 +80,21 @@ def _lacks(cls: Site | Library, name: str, receiver: ast.expr, facts: Facts) -> 
     return are_known and (has_mixin or models.is_model(cls, facts))
 
 
-def _fix(call: ast.Call, name: str, classes: list[Site | Library], facts: Facts) -> Fix | None:
+def _restore(call: ast.Call, classes: list[Class], facts: Facts) -> list[Edit]:
     assert isinstance(call.func, ast.Attribute)
+    name, model = call.func.attr, call.func.value
     own = [cls for cls in classes if isinstance(cls, Site)]
-    can_prune = len(own) == len(classes) and not any(models.library_model(c, facts) for c in own)
+    can_prune = own == classes and not any(models.library_model(cls, facts) for cls in own)
     if name not in METHODS or (name == "prune_heads" and not can_prune):
-        return None
+        return []
     source = METHODS[name]
     if "FILL" in source:
-        source = source.replace("FILL", _fill(name, facts))
-    is_inherited = is_super(call.func.value)
-    if len(own) == len(classes) and not is_inherited:
+        others = [vars(each.node) for each in facts.references.method_calls(name, facts.file)]
+        is_old = all(len(each["args"]) + len(each["keywords"]) > 2 for each in others)
+        source = source.replace("FILL", "-10000.0" if is_old else "torch.finfo(dtype).min")
+    if own == classes and not is_super(model):
         roots = dict.fromkeys(models.root_of(cls, facts) for cls in own)
-        return safe(REASON, *(add_method(root, source, ["torch"]) for root in roots))
-    source = re.sub(r"\bself\b", "model", source).strip() + "\n"
+        return [add_method(root, source, ["torch"]) for root in roots]
+    source = source.replace("self", "model").lstrip()
     function = Definition(name, source, ["torch"] if "torch." in source else [])
-    model = "self" if is_inherited else call.func.value
-    return safe(REASON, change_call(call, callee=function, prepend=[model]))
-
-
-def _fill(name: str, facts: Facts) -> str:
-    calls = (call.node for call, _ in models.project_calls(name, facts))
-    is_old = all(len(c.args) + len(c.keywords) > 2 for c in calls if isinstance(c, ast.Call))
-    return "-10000.0" if is_old else "torch.finfo(dtype).min"
+    return [change_call(call, callee=function, prepend=["self" if is_super(model) else model])]

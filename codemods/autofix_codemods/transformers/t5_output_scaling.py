@@ -14,20 +14,22 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, Library, replace, safe
-from autofix_codemods.transformers._modeling import configs, models
+from autofix.codemod import Code, Facts, Finding, Fix, Library, replace
+
+from ._gate import library_rule
+from ._modeling import configs
 
 OLD = "tie_word_embeddings"
 
 
-@models.model_rule("t5-output-scaling", __doc__, [OLD])
-def check(facts: Facts) -> Iterator[Finding]:
-    for node in models.nodes_naming([OLD], facts):
-        match node:
-            case ast.If(ast.Attribute(config, name) as test, [first, *_]) if name == OLD:
-                found = {cls for cls, _ in configs.configs_at(facts.site(config), facts)}
-                is_t5 = all(isinstance(c, Library) and c.name.endswith(".T5Config") for c in found)
-                if found and is_t5 and "-0.5" in ast.unparse(first):
-                    edit = replace(test, Code("$config.scale_decoder_outputs", config=config))
-                    fix = safe("it holds what was passed", edit, needs="transformers 5.0")
-                    yield Finding(test, f"`{OLD}` of a `T5Config` is always True", fix=fix)
+@library_rule("t5-output-scaling", __doc__, on=ast.If, triggers=[OLD])
+def check(node: ast.If, facts: Facts) -> Iterator[Finding]:
+    match node.test:
+        case ast.Attribute(config, name) if name == OLD and "-0.5" in ast.unparse(node.body[0]):
+            found = {cls for cls, _ in configs.configs_at(facts.site(config), facts)}
+            if found and all(
+                isinstance(c, Library) and c.name.endswith(".T5Config") for c in found
+            ):
+                edit = replace(node.test, Code("$config.scale_decoder_outputs", config=config))
+                fix = Fix("it holds what was passed", [edit], needs="transformers 5.0")
+                yield Finding(node.test, f"`{OLD}` of a `T5Config` is always True", fix=fix)

@@ -15,8 +15,9 @@ Safety:
 import ast
 from collections.abc import Iterable, Iterator
 
-from autofix.codemod import Facts, Finding, Note, Site, is_super
-from autofix_codemods.transformers._gate import library_rule
+from autofix.codemod import Facts, Finding, Note, Site, is_super, last_name, own_method, proven
+
+from ._gate import library_rule
 
 BASE = "PreTrainedTokenizer"
 ADVICE = "Call `super().__init__` after the vocabulary is loaded."
@@ -28,25 +29,22 @@ def check(definition: ast.ClassDef, facts: Facts) -> Iterator[Finding]:
     if len(bases) != 1 or not (bases[0].startswith("transformers.") and bases[0].endswith(BASE)):
         return
     cls = facts.site(definition)
-    constructor = facts.classes.declared(cls, "__init__")
-    if constructor is None or not isinstance(constructor.node, ast.FunctionDef):
-        return
-    body = constructor.node.body
-    call = next(filter(_calls_base, body), None)
-    if call is None:
+    body = constructor.body if (constructor := own_method(cls, "__init__")) else []
+    if not (call := next(filter(_calls_base, body), None)):
         return
     before, after = body[: body.index(call)], body[body.index(call) + 1 :]
-    is_set = _attributes(_reached(before, cls, facts), ast.Store)
-    late = _attributes(after, ast.Store)
-    reader = facts.classes.declared(cls, "get_vocab")
-    reading = _reached([reader.node], cls, facts) if reader else []
-    if any(map(_may_do_without, reading)):
-        return
+    early, late = _reached(before, cls, facts), _attributes(after, ast.Store)
+    reader = own_method(cls, "get_vocab")
+    reading = _reached([reader], cls, facts) if reader else []
     for name, read in _attributes(reading, ast.Load).items():
-        if name in late and name not in is_set and not facts.classes.declared(cls, name):
+        is_set = name in _attributes(early, ast.Store) or facts.classes.declared(cls, name)
+        if name in late and not is_set:
             notes = [Note(read, "`get_vocab` reads it here"), Note(late[name], "it is set here")]
             message = f"the base class needs `self.{name}`, which is not set yet"
-            yield Finding(call, message, notes, advice=ADVICE)
+            parts = (node for each in reading for node in ast.walk(each))
+            is_read = proven(not any(isinstance(n, ast.Try | ast.If | ast.IfExp) for n in parts))
+            is_read &= ~facts.is_guarded(read, errors=["AttributeError"], names=[name])
+            yield Finding(call, message, notes, advice=ADVICE, when={"it is read": is_read})
             return
 
 
@@ -64,7 +62,7 @@ def _attributes(code: Iterable[ast.AST], use: type[ast.expr_context]) -> dict[st
         for node in ast.walk(each)
         if isinstance(node, ast.Attribute)
         and isinstance(node.ctx, use)
-        and getattr(node.value, "id", "") == "self"
+        and last_name(node.value) == "self"
     }
 
 
@@ -75,10 +73,3 @@ def _reached(code: Iterable[ast.AST], cls: Site, facts: Facts) -> list[ast.AST]:
         members = (facts.classes.declared(cls, name) for name in _attributes([each], ast.Load))
         found += [member.node for member in members if member and member.node not in found]
     return found
-
-
-def _may_do_without(code: ast.AST) -> bool:
-    return any(
-        isinstance(node, ast.Try | ast.If | ast.IfExp) or getattr(node, "id", "") == "hasattr"
-        for node in ast.walk(code)
-    )

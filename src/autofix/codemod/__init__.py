@@ -64,7 +64,7 @@ from autofix.semantic.answers import (
     proven,
     unknown,
 )
-from autofix.semantic.arguments import BoundArguments, bind, signature_of
+from autofix.semantic.arguments import BoundArguments, bind, default_of, signature_of
 from autofix.semantic.command_line import declared_options, flags_of
 from autofix.semantic.control_flow import always_follows, can_follow, running_scope
 from autofix.semantic.defuse import assigned_value, reaching
@@ -77,7 +77,6 @@ from autofix.semantic.patterns import AnyOf
 from autofix.semantic.references import is_of_self
 from autofix.semantic.scopes import statements
 from autofix.semantic.siblings import Siblings
-from autofix.semantic.signatures import arguments_of, default_of, returned_by
 from autofix.semantic.syntax import (
     call_on,
     call_with,
@@ -141,7 +140,6 @@ __all__ = [
     "all_of",
     "always_follows",
     "any_of",
-    "arguments_of",
     "as_list",
     "assigned_value",
     "bind",
@@ -199,7 +197,6 @@ __all__ = [
     "replace",
     "replace_block",
     "replace_statement",
-    "returned_by",
     "rule",
     "running_scope",
     "safe",

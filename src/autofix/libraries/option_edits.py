@@ -13,7 +13,8 @@ from autofix.semantic.options import Option
 def rename_option(option: Option, new: str) -> Edit:
     key, module = option.key.node, option.key.module
     if isinstance(key, ast.expr):
-        return replace(key, f'"{new}"').inside(module)
+        quote = option.key.text[-1]
+        return replace(key, quote + new + quote).inside(module)
     call = module.parent(key)
     assert isinstance(call, ast.Call)
     return change_call(call, rename={option.name: new}).inside(module)

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator
 
 from autofix.semantic.answers import Found
-from autofix.semantic.module import Site
+from autofix.semantic.module import Module, Site
 from autofix.semantic.names import Library
 from autofix.semantic.references import References, is_access, is_of_self
 from autofix.semantic.scopes import bindings, scopes_around
@@ -73,6 +73,12 @@ class Classes:
         """As `member`, without inheritance."""
         bound = bindings(cls.module, cls.node).get(name)
         return cls.at(bound[-1].value or bound[-1].node) if bound else None
+
+    @staticmethod
+    def defined_in(module: Module) -> list[Site]:
+        """The classes of a file, at any depth."""
+        named = module.nodes_on(module.lines_naming("class"))
+        return [Site(module, node) for node in named if isinstance(node, ast.ClassDef)]
 
     @staticmethod
     def around(site: Site) -> Site | None:

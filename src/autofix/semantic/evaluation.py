@@ -12,12 +12,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from autofix.semantic.arguments import bind, default_of, signature_of
+from autofix.semantic.defuse import reaching
 from autofix.semantic.installation import Installation, TorchVersion, Unknown
 from autofix.semantic.module import Module, Site
 from autofix.semantic.names import Library, Names, ProjectModule
-from autofix.semantic.scopes import Binding, bindings, lookup, parameters
+from autofix.semantic.scopes import Binding, bindings, parameters
 from autofix.semantic.version_hints import version_hints
-from autofix.source.file import position
 
 Runs = Callable[[Module, ast.AST], bool | None]
 """Whether a statement surely runs, never runs, or may run when its scope does."""
@@ -112,8 +113,8 @@ class Evaluator:
 
     def _compute(self, node: ast.AST, frame: _Environment) -> object:
         match node:
-            case ast.Name(name):
-                return self._name(name, node, frame)
+            case ast.Name():
+                return self._name(node, frame)
             case ast.Attribute(owner, name):
                 return self._attribute(owner, name, frame)
             case ast.Constant(value):
@@ -190,7 +191,7 @@ class Evaluator:
             module = self._names.module_of(owner)
             bound = bindings(module, module.tree).get(name) if module else None
             if module and bound and not any(binding.alias for binding in bound):
-                return self._bound(name, bound, module, None)
+                return self._bound(name, bound, module)
             return self._referent(self._names.member(owner, name))
         if name in _FIELDS:
             return getattr(owner, name)
@@ -205,27 +206,17 @@ class Evaluator:
             raise Unknown
         return found
 
-    def _name(self, name: str, at: ast.AST, frame: _Environment) -> object:
-        if name in frame.variables:
-            return frame.variables[name]
-        module = frame.module
-        scope, bound = lookup(module, name, at)
-        if not bound:
-            return self._referent(self._names.name(module, name, at))
-        is_own_scope = scope is not module.tree or not any(
-            isinstance(outer, ast.FunctionDef | ast.Lambda) for outer in module.ancestors(at)
-        )
-        return self._bound(name, bound, module, at if is_own_scope else None)
+    def _name(self, node: ast.Name, frame: _Environment) -> object:
+        if node.id in frame.variables:
+            return frame.variables[node.id]
+        if bound := reaching(frame.module, node):
+            return self._bound(node.id, bound, frame.module)
+        return self._referent(self._names.resolve(frame.module, node))
 
-    def _bound(self, name: str, bound: list[Binding], module: Module, at: ast.AST | None) -> object:
-        """The value of the last binding before `at`, if no later one may replace it."""
+    def _bound(self, name: str, bound: list[Binding], module: Module) -> object:
+        """The value that the bindings agree on, back to the last one that surely runs."""
         if name in version_hints(module).rebound:
             raise Unknown
-        if at is not None and len(bound) > 1:
-            if any(isinstance(outer, ast.For | ast.While) for outer in module.ancestors(at)):
-                at = None
-            else:
-                bound = [b for b in bound if position(b.node)[2:] <= position(at)[:2]]
         if len(bound) == 1:
             return self._binding(name, bound[0], module)
         values = []
@@ -267,33 +258,31 @@ class Evaluator:
         if function == Library("builtins.map") and len(call.args) == 2:
             convert = self._installation.function(self._value(call.args[0], frame).name)
             return [convert(item) for item in self._plain(call.args[1], frame)]
+        if isinstance(function, Site):
+            return self._helper(function, call, frame)
         read = self._plain
         if isinstance(function, Library):
             if function.name in ("builtins.hasattr", "builtins.getattr", "builtins.callable"):
                 read = self._value
             function = self._installation.function(function.name)
-        elif isinstance(function, Site):
-            read = self._value
         arguments = [read(argument, frame) for argument in call.args]
         keywords = {keyword.arg or "": read(keyword.value, frame) for keyword in call.keywords}
-        if isinstance(function, Site):
-            return self._helper(function, arguments, keywords)
         result = function(*arguments, **keywords)
         if isinstance(result, Library):
             self._probed.append(result)
         return result
 
-    def _helper(self, helper: Site, arguments: list[object], keywords: dict[str, object]) -> object:
+    def _helper(self, helper: Site, call: ast.Call, frame: _Environment) -> object:
         function = helper.node
         if not isinstance(function, ast.FunctionDef) or function.args.vararg:
             raise Unknown
         if any("cache" not in ast.dump(decorator) for decorator in function.decorator_list):
             raise Unknown
-        names = [parameter.arg for parameter in parameters(function.args)]
-        given = {**dict(zip(names, arguments, strict=False)), **keywords}
-        positional = [*function.args.posonlyargs, *function.args.args]
-        for parameter, default in zip(positional[::-1], function.args.defaults[::-1], strict=False):
-            if parameter.arg not in given:
+        if (bound := bind(call, signature_of(function))) is None or bound.hidden:
+            raise Unknown
+        given = {name: self._value(argument, frame) for name, argument in bound.items()}
+        for parameter in parameters(function.args):
+            if parameter.arg not in given and (default := default_of(parameter, function)):
                 given[parameter.arg] = self._value(default, _Environment(helper.module))
         result = self._block(function.body, _Environment(helper.module, given))
         return None if result is _NOTHING else result

@@ -60,20 +60,20 @@ class Guards:
     def reaching(self, module: Module, node: ast.AST) -> Target | None:
         """The target, narrowed to the releases that may run `node`. None if there are none."""
         if node not in self._reaching:
-            self._reaching[node] = self._narrowed(module, list(self._conditions(module, node)))
+            self._reaching[node] = self._narrowed(module, list(self.conditions(module, node)))
         return self._reaching[node]
 
     def deciding_checks(self, module: Module, node: ast.AST) -> list[ast.expr]:
         """The version checks that lead every target release to `node`."""
         return [
             test
-            for test, needed in self._conditions(module, node)
+            for test, needed in self.conditions(module, node)
             if not isinstance(test, ast.Try | ast.Constant) and self.outcome(module, test) == needed
         ]
 
     def controlling_tests(self, module: Module, node: ast.AST) -> list[ast.expr]:
         """The conditions around `node`, and those of the early exits before it."""
-        return [test for test, _ in self._conditions(module, node) if isinstance(test, ast.expr)]
+        return [test for test, _ in self.conditions(module, node) if isinstance(test, ast.expr)]
 
     def _narrowed(self, module: Module, conditions: list[Condition]) -> Target | None:
         def passes(on: Installation) -> bool:
@@ -139,7 +139,8 @@ class Guards:
             inner = outer
         return False
 
-    def _conditions(self, module: Module, node: ast.AST) -> Iterator[Condition]:
+    def conditions(self, module: Module, node: ast.AST) -> Iterator[Condition]:
+        """The outcomes that it takes for `node` to run, from the inside outwards."""
         for outer in module.ancestors(node):
             yield from _branch(outer, node)
             # A module that refuses today's release has to be mended all the same.

@@ -66,6 +66,8 @@ class Instances:
         self._sources: dict[Site, list[Site]] = {}
         self._active: set[_Value] = set()
         self._steps = 0
+        self._cuts = 0
+        """How often a cycle or a budget has ended a search, whose result is then not kept."""
 
     def possible(self, site: Site) -> Found[Instance]:
         """The objects of a known class that an expression can hold."""
@@ -84,12 +86,12 @@ class Instances:
 
     def sources(self, site: Site) -> list[Site]:
         """The expressions, targets and parameters at which following ends. `None` is left out."""
-        if self._active or site not in self._sources:
+        if (found := self._sources.get(site)) is None:
+            cuts = self._cuts
             found = list(dict.fromkeys(each.site for each in self._trace(_Value(site))))
-            if self._active:  # The answer may be cut short by the question around it.
-                return found
-            self._sources[site] = found
-        return self._sources[site]
+            if not self._active or self._cuts == cuts:
+                self._sources[site] = found
+        return found
 
     def results(self, function: Site) -> list[Site]:
         """The sources of what one of the project's functions returns."""
@@ -135,16 +137,16 @@ class Instances:
         return classes if len(classes) == len(found) else []
 
     def _trace(self, start: _Value) -> list[_Value]:
-        if start in self._active:
-            return []
-        if len(self._active) > _DEEPEST:
-            return [start]
+        if start in self._active or len(self._active) > _DEEPEST:
+            self._cuts += 1
+            return [] if start in self._active else [start]
         if not self._active:
             self._steps = 0
         self._active.add(start)
         found, seen, pending = [], {start}, [start]
         for value in pending:
             self._steps += 1
+            self._cuts += self._steps > _MOST_STEPS
             if isinstance(value.site.node, ast.Constant) and value.site.node.value is None:
                 continue
             following = self._following(value) if self._steps <= _MOST_STEPS else [value]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -41,13 +41,21 @@ class Options:
         return self.entries.any(lambda each: known(each.name in names))
 
 
-def options_of(call: Site, defuse: DefUse) -> Options:
-    """Reads all the `**` arguments of a call. Without any, the result is empty and complete."""
+def options_of(
+    call: Site, defuse: DefUse, sources: Callable[[Site], list[Site]] = lambda table: []
+) -> Options:
+    """Reads all the `**` arguments of a call. Without any, the result is empty and complete.
+
+    With the points-to analysis as `sources`, it also reads the dicts that other functions make.
+    """
     assert isinstance(call.node, ast.Call)
     search = _Search(defuse)
     for keyword in call.node.keywords:
         if keyword.arg is None:
             search.add_table(call.at(keyword.value))
+            for table in sources(call.at(keyword.value)) if search.missing else ():
+                search.unseen = search.missing
+                search.add_table(table)
     readers = [search.add_use(use) for use in search.uses()]
     others = (reader for use, reader in filter(None, readers) if use not in search.tables)
     return Options(

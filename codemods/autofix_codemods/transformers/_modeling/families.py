@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from functools import cache
 from typing import NamedTuple
 
@@ -63,13 +62,13 @@ GONE_BEFORE_5 = {
     "n_ctx": "4.13",
 }
 _SHORT = {
-    "ids": "bos_token_id eos_token_id pad_token_id",
-    "bert": "is_decoder add_cross_attention",
-    "start": "decoder_start_token_id",
-    "absolute": 'position_embedding_type="absolute"',
-    "checkpoints": "gradient_checkpointing=False",
-    "words": "embeddings.word_embeddings",
-    "bart3": "add_bias_logits=False add_final_layer_norm=False normalize_before=False "
+    "$ids": "bos_token_id eos_token_id pad_token_id",
+    "$bert": "is_decoder add_cross_attention",
+    "$start": "decoder_start_token_id",
+    "$absolute": 'position_embedding_type="absolute"',
+    "$checkpoints": "gradient_checkpointing=False",
+    "$words": "embeddings.word_embeddings",
+    "$bart3": "add_bias_logits=False add_final_layer_norm=False normalize_before=False "
     "normalize_embedding=True static_position_embeddings=False extra_pos_embeddings=2 "
     "force_bos_token_to_be_generated=False do_blenderbot_90_layernorm=False",
 }
@@ -126,11 +125,12 @@ XLM transformer embeddings $ids
 XLMRoberta roberta $words $ids $bert use_cache $absolute $checkpoints
 XLNet transformer word_embedding $ids
 """
-_AFTER_FAMILY = (
-    r"(Config|Model|Pre[Tt]rainedModel|For[A-Z]\w+|LMHeadModel|DoubleHeadsModel|WithLMHeadModel"
-    r"|EncoderModel|Encoder|Decoder|Stack)$"
-)
-_MODEL = r"(?!TF|Flax|DataCollator)\w*(Model|Model(With|For)\w+|[^o]For[A-Z]\w+)$"
+_STACKS = ("Encoder", "Decoder", "Stack")
+# What follows the family in the name of a class, with the longer of two alike endings first.
+_ENDINGS = (
+    "Config PreTrainedModel PretrainedModel WithLMHeadModel LMHeadModel DoubleHeadsModel "
+    "EncoderModel Model"
+).split()
 
 
 class Family(NamedTuple):
@@ -145,8 +145,8 @@ class Family(NamedTuple):
 @cache
 def families() -> dict[str, Family]:
     found = {}
-    for row in re.sub(r"\$(\w+)", lambda short: _SHORT[short[1]], _TABLE).strip().splitlines():
-        name, prefix, embeddings, *words = row.split()
+    for row in _TABLE.strip().splitlines():
+        name, prefix, embeddings, *words = " ".join(_SHORT.get(w, w) for w in row.split()).split()
         kept = {*words, "tie_word_embeddings"}
         lost = {key: default for key, default in BASE_DEFAULTS.items() if key not in kept}
         lost.update(word.partition("=")[::2] for word in words if "=" in word)
@@ -159,22 +159,42 @@ def class_name(dotted: str) -> str:
     return dotted.rpartition(".")[2] if dotted.startswith("transformers.") else ""
 
 
+@cache
 def family_of(dotted: str) -> Family | None:
     name = class_name(dotted).replace("PretrainedBartModel", "BartPreTrainedModel")
-    return families().get(re.sub(_AFTER_FAMILY, "", name, count=1))
+    stems = (name.removesuffix(end) for end in (*_ENDINGS, *_STACKS) if name.endswith(end))
+    return families().get(_before_task(name) or next(stems, ""))
+
+
+def _before_task(name: str) -> str:
+    """The `Bert` of `BertForMaskedLM`, or an empty string."""
+    stem, _, task = name.rpartition("For")
+    return stem if task[:1].isupper() else ""
 
 
 def is_abstract(dotted: str) -> bool:
     """Whether it is `PreTrainedModel` or a family's subclass of it, which build nothing."""
-    return bool(re.search(r"Pre[Tt]rained(Bart)?Model$", class_name(dotted)))
+    return class_name(dotted).lower().endswith(("pretrainedmodel", "pretrainedbartmodel"))
 
 
+@cache
 def is_model(dotted: str) -> bool:
-    name = class_name(dotted)
-    if name.endswith(("Encoder", "Decoder", "Stack")):
-        family = family_of(dotted)
+    name, family = class_name(dotted), family_of(dotted)
+    if name.endswith(_STACKS):
         return family is not None and family.embeddings.endswith(("shared", ".embed_tokens"))
-    return bool(re.match(_MODEL, name)) and not re.search(r"Output|Head$|Config", name)
+    if name.startswith(("TF", "Flax", "DataCollator")) or "Output" in name or "Config" in name:
+        return False
+    is_named_so = name.endswith("Model") or "ModelWith" in name or _before_task(name)
+    return bool(is_named_so) and not name.endswith("Head")
+
+
+def input_embeddings(dotted: str) -> str:
+    """The path of the layer that a model's `get_input_embeddings` returns, if it is known."""
+    family, name = family_of(dotted), class_name(dotted)
+    if family is None or name.endswith(_STACKS):
+        return ""
+    is_bare = name == f"{family.name}Model" or family.name.endswith("T5")
+    return family.embeddings if is_bare else f"{family.prefix}.{family.embeddings}"
 
 
 def generates(dotted: str) -> bool:

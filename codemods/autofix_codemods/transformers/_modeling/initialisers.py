@@ -3,11 +3,20 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
 
-from autofix.codemod import Edit, Facts, Site, Symbol, change_call, replace_block
-from autofix_codemods.transformers._modeling import models
+from autofix.codemod import (
+    Edit,
+    Facts,
+    Site,
+    Symbol,
+    change_call,
+    last_name,
+    method,
+    replace_block,
+)
+
+from . import models
 
 _COUNTERPARTS = {
     "normal_": "normal_",
@@ -15,94 +24,46 @@ _COUNTERPARTS = {
     "zero_": "zeros_",
     "fill_": "constant_",
 }
-_BELOW = ("named_parameters", "parameters", "modules", "named_modules", "children")
 
 
 def visited_by(function: Site) -> str:
-    assert isinstance(function.node, ast.FunctionDef)
-    return "".join(each.arg for each in function.node.args.args[1:2])
+    """The name of the parameter that holds the module to initialise."""
+    return "".join(each.arg for each in models.parameters(function)[1:2])
 
 
-def write_into_a_child(function: Site) -> Site | None:
-    """The first write that reaches from the visited module into one of its layers."""
-    module = visited_by(function)
+def writes(function: Site) -> Iterator[tuple[ast.stmt, list[str]]]:
+    """Each statement that writes in place, with the parts of the dotted name that it writes to."""
     for statement in models.body_of(function):
-        if (target := _written(statement)) is None:
-            continue
-        names = ast.unparse(target).partition("[")[0].removesuffix(".data").split(".")
-        if names[0] in (module, "self") and len(names) > 2 and names[-1] in ("weight", "bias"):
-            return function.at(statement)
-        tests = " ".join(ast.unparse(test) for test in _tests_around(function.at(statement)))
-        around = function.module.ancestors(statement)
-        loops = {ast.unparse(loop.iter) for loop in around if isinstance(loop, ast.For)}
-        # A loop that asks nothing, or only for one of torch's layers, does the same for each layer.
-        is_choosy = (
-            re.search(r"isinstance|'(?!(weight|bias)')[\w.]+'", tests) and "nn." not in tests
-        )
-        if is_choosy and not loops.isdisjoint(f"{module}.{each}()" for each in _BELOW):
-            return function.at(statement)
-    return None
+        match statement:
+            case ast.Expr(ast.Call(ast.Attribute(owner, name), args)) if name.endswith("_") or (
+                last_name(owner) == "init"
+            ):
+                target = args[0] if args and last_name(owner) == "init" else owner
+                yield statement, ast.unparse(target).partition("[")[0].split(".")
 
 
-def unguarded_writes(function: Site, owner: Site | None, facts: Facts) -> list[ast.stmt]:
-    """The writes through `.data` that may run when a module of the class, or any, is visited."""
-    found = []
-    for statement in models.body_of(function):
-        target, site = _written(statement), function.at(statement)
-        is_guarded = "_is_hf_initialized" in "".join(map(ast.unparse, _tests_around(site)))
-        is_direct = target and re.search(r"\.data\b", ast.unparse(target)) and not is_guarded
-        if is_direct and _may_run_for(site, owner, facts):
-            found.append(statement)
-    return found
+def tests_passed(site: Site, facts: Facts) -> list[ast.expr]:
+    """The conditions that are true where a node runs."""
+    conditions = facts.guards.conditions(site.module, site.node)
+    return [test for test, is_true in conditions if is_true and isinstance(test, ast.expr)]
 
 
-def touches(function: Site, owner: Site, name: str, facts: Facts) -> bool:
-    """Whether it names the attribute, unless that is of another kind of module."""
-    module = visited_by(function)
-    for node in function.module.nodes_on(function.module.lines_naming(name), function.node):
-        if name in (getattr(node, "attr", None), getattr(node, "value", None)):
-            is_direct = ast.unparse(node) == f"{module}.{name}"
-            if not is_direct or _may_run_for(function.at(node), owner, facts):
-                return True
-    return False
+def may_run_for(site: Site, owner: Site, facts: Facts) -> bool:
+    """Whether a node of `_init_weights` may run when a module of that class is visited."""
+    return not any(_rules_out(site.at(test), owner, facts) for test in tests_passed(site, facts))
 
 
-def _may_run_for(site: Site, owner: Site | None, facts: Facts) -> bool:
-    return not any(_rules_out(site.at(test), owner, facts) for test in _tests_around(site))
-
-
-def _rules_out(test: Site, owner: Site | None, facts: Facts) -> bool:
+def _rules_out(test: Site, owner: Site, facts: Facts) -> bool:
     match test.node:
         case ast.BoolOp(ast.And(), values):
             return any(_rules_out(test.at(value), owner, facts) for value in values)
-        case ast.Call(ast.Name("isinstance"), [_, classes]) if owner:
-            named = (
-                facts.names.resolve(test.module, c) for c in getattr(classes, "elts", [classes])
-            )
+        case ast.Call(ast.Name("isinstance"), [_, classes]):
+            listed = classes.elts if isinstance(classes, ast.Tuple) else [classes]
+            named = (facts.names.resolve(test.module, each) for each in listed)
             return not any(each and each in facts.classes.order(owner) for each in named)
-        case ast.Compare(_, [ast.Is()], [ast.Name("self")]) if owner:
+        case ast.Compare(_, [ast.Is()], [ast.Name("self")]):
             return not models.is_model(owner, facts)
     return False
-
-
-def _tests_around(statement: Site) -> Iterator[ast.expr]:
-    """The conditions that hold where it stands."""
-    inner = statement.node
-    for outer in statement.module.ancestors(inner):
-        if isinstance(outer, ast.If) and (inner in outer.body or inner is outer.test):
-            yield outer.test
-        inner = outer
-
-
-def _written(statement: ast.stmt) -> ast.expr | None:
-    match statement:
-        case ast.Expr(
-            ast.Call(ast.Attribute(ast.Name("init") | ast.Attribute(attr="init")), [first, *_])
-        ):
-            return first
-        case ast.Expr(ast.Call(ast.Attribute(target, name))) if name.endswith("_"):
-            return target
-    return None
 
 
 def guarded_writes(function: Site, body: list[ast.stmt], facts: Facts) -> list[Edit] | None:
@@ -110,20 +71,19 @@ def guarded_writes(function: Site, body: list[ast.stmt], facts: Facts) -> list[E
     edits = []
     for statement in body:
         match statement:
-            case ast.Expr(ast.Call(func, args) as call) if (
-                name := facts.library_name(func) or ""
+            case ast.Expr(ast.Call(func, [first, *_]) as call) if (
+                facts.names.library_name(function.module, func) or ""
             ).startswith(("torch.nn.init.", "transformers.initialization.")):
-                if args and isinstance(first := args[0], ast.Attribute) and first.attr == "data":
+                if isinstance(first, ast.Attribute) and first.attr == "data":
                     edits.append(change_call(call, values={first: first.value}))
-                elif not (args and isinstance(args[0], ast.Name | ast.Attribute)):
+                elif not last_name(first):
                     return None
             case ast.Expr(
                 ast.Call(ast.Attribute(ast.Subscript(ast.Attribute(tensor, "data")), "zero_"))
             ):
                 test = f'if not getattr({ast.unparse(tensor)}, "_is_hf_initialized", False):'
-                edits.append(
-                    replace_block(function.at(statement), f"{test}\n    {ast.unparse(statement)}")
-                )
+                block = f"{test}\n    {ast.unparse(statement)}"
+                edits.append(replace_block(function.at(statement), block))
             case ast.Expr(ast.Call(ast.Attribute(ast.Attribute(tensor, "data"), name)) as call) if (
                 name in _COUNTERPARTS
             ):
@@ -131,8 +91,9 @@ def guarded_writes(function: Site, body: list[ast.stmt], facts: Facts) -> list[E
                 edits.append(change_call(call, callee=callee, prepend=[tensor]))
             case ast.Expr(ast.Constant()) | ast.If() | ast.For() | ast.Pass() | ast.Return(None):
                 pass
-            case ast.Assign([ast.Name()], value) if "_(" not in ast.unparse(value):
-                pass
+            case ast.Assign([ast.Name()], value):
+                if any(method(each).endswith("_") for each in ast.walk(value)):
+                    return None
             case _:
                 return None
-    return edits
+    return [edit.inside(function.module) for edit in edits]

@@ -3,107 +3,104 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 
 from autofix.codemod import (
+    NO,
+    UNKNOWN,
+    YES,
+    Answer,
     Facts,
     Finding,
     Instance,
     Library,
     Rule,
     Site,
+    any_of,
     is_super,
-    rule,
+    known,
+    last_name,
+    literal,
     statements,
 )
-from autofix_codemods._written import lines_naming_any
-from autofix_codemods.transformers._modeling import families
 
-FileCheck = Callable[[Facts], Iterable[Finding]]
-# Names that came with the last 4.x releases or with 5.0.
-_RECENT = (b"PreTrainedConfig", b"auto_docstring", b"can_return_tuple", b"TransformersKwargs")
+from .._gate import library_rule
+from .._objects import Class, receiver
+from . import families
+
+ModelCheck = Callable[[Site, Facts], Iterable[Finding]]
+LOADED = "the model is loaded with `from_pretrained`"
+SAVED = "the project saves a model or generates"
+TRAINERS = ("Trainer", "Seq2SeqTrainer")
+# These names came with the last 4.x releases or with 5.0.
+_RECENT = ("PreTrainedConfig", "auto_docstring", "can_return_tuple", "TransformersKwargs")
 
 
-def model_rule(
-    id: str, doc: str | None, triggers: Iterable[str], breaks_in: str = "transformers 5.0"
-) -> Callable[[FileCheck], Rule]:
-    """A rule on whole files, which does no work unless the project uses the installed library."""
+def model_rule(id: str, doc: str | None, trigger: str = "class") -> Callable[[ModelCheck], Rule]:
+    """Declares a rule that is asked about each model class whose code holds the trigger word."""
 
-    def make(check: FileCheck) -> Rule:
-        def gated(_: ast.Module, facts: Facts) -> Iterable[Finding]:
-            return check(facts) if facts.references.may_use(facts.module, "transformers") else ()
+    def make(check: ModelCheck) -> Rule:
+        @library_rule(id, doc, on=ast.ClassDef, triggers=[trigger])
+        def check_class(node: ast.ClassDef, facts: Facts) -> Iterable[Finding]:
+            return check(facts.site(node), facts) if is_model(facts.site(node), facts) else ()
 
-        return rule(
-            id, group="transformers", on=ast.Module, triggers=triggers, breaks_in=breaks_in, doc=doc
-        )(gated)
+        return check_class
 
     return make
 
 
 def is_recent(site: Site) -> bool:
     """Whether the file was written with today's conventions in view."""
-    return not site.module.words.isdisjoint(_RECENT) or bool(
-        site.module.lines_holding(["import initialization as init"])
-    )
+    imported = (n for n in site.module.occurrences("initialization") if isinstance(n, ast.alias))
+    return any(map(site.module.occurrences, _RECENT)) or any(n.asname == "init" for n in imported)
 
 
-def is_model(cls: Site, facts: Facts) -> bool:
-    is_known = None not in facts.classes.order(cls)
+def is_model(cls: Class, facts: Facts) -> bool:
+    is_known = isinstance(cls, Library) or None not in facts.classes.order(cls)
     return is_known and any(map(families.is_model, facts.classes.library_bases(cls)))
 
 
-def classes_here(facts: Facts) -> list[Site]:
-    found = facts.module.statements_on(facts.module.lines_naming("class"), facts.module.tree)
-    return [facts.site(node) for node in found if isinstance(node, ast.ClassDef)]
-
-
 def models_here(facts: Facts) -> list[Site]:
-    return [cls for cls in classes_here(facts) if is_model(cls, facts)]
+    return [cls for cls in facts.classes.defined_in(facts.module) if is_model(cls, facts)]
 
 
-def name_of(cls: Site | Library) -> str:
-    return (
-        cls.name.rpartition(".")[2] if isinstance(cls, Library) else getattr(cls.node, "name", "")
-    )
+def name_of(cls: Class) -> str:
+    return cls.name.rpartition(".")[2] if isinstance(cls, Library) else str(vars(cls.node)["name"])
 
 
-def library_model(cls: Site | Library, facts: Facts) -> str | None:
+def library_model(cls: Class, facts: Facts) -> str | None:
     """The library's complete model that `cls` is or extends, as `transformers.BertModel`."""
     names = facts.classes.library_bases(cls)
     return next((n for n in names if families.is_model(n) and not families.is_abstract(n)), None)
 
 
-def family_of(cls: Site | Library, facts: Facts) -> families.Family | None:
-    names = facts.classes.library_bases(cls)
-    return next(filter(None, map(families.family_of, names)), None)
+def family_of(cls: Class, facts: Facts) -> families.Family | None:
+    return next(filter(None, map(families.family_of, facts.classes.library_bases(cls))), None)
 
 
-def base_model_prefix(cls: Site | Library, facts: Facts) -> str:
+def base_model_prefix(cls: Class, facts: Facts) -> str:
     if isinstance(cls, Site) and (declared := facts.classes.member(cls, "base_model_prefix")):
-        return str(getattr(declared.node, "value", ""))
+        return str(literal(declared.node))
     family = family_of(cls, facts)
     return family.prefix if family else ""
 
 
 def instances_at(site: Site, facts: Facts) -> list[Instance]:
     """As `facts.instances.of`, and knows the base model inside a library model with a head."""
-    found: list[Instance] = []
-    for source in facts.instances.sources(site):
-        classes = facts.instances.classes_of(source)
-        made = [Instance(cls, source) for cls in classes] or _base_models(source, facts)
-        if not made:
-            return []
-        found += made
-    return found
+    found = [
+        [Instance(cls, source) for cls in facts.instances.classes_of(source)]
+        or _base_models(source, facts)
+        for source in facts.instances.sources(site)
+    ]
+    return [each for made in found for each in made] if all(found) else []
 
 
 def _base_models(site: Site, facts: Facts) -> list[Instance]:
-    if not isinstance(site.node, ast.Attribute):
-        return []
     found = []
-    for cls, origin in facts.instances.of(site.at(site.node.value)):
+    owners = facts.instances.of(receiver(site)) if isinstance(site.node, ast.Attribute) else []
+    for cls, origin in owners:
         family = family_of(cls, facts) if library_model(cls, facts) else None
-        if not family or site.node.attr not in (family.prefix, "base_model"):
+        if not family or last_name(site.node) not in (family.prefix, "base_model"):
             return []
         found.append(Instance(Library(f"transformers.{family.name}Model"), origin))
     return found
@@ -114,13 +111,20 @@ def root_of(cls: Site, facts: Facts) -> Site:
     return [cls, *(each for each in facts.classes.own(cls) if is_model(each, facts))][-1]
 
 
-def method(cls: Site, name: str, facts: Facts, inherited: bool = True) -> Site | None:
-    found = facts.classes.member(cls, name) if inherited else facts.classes.declared(cls, name)
+def method(cls: Class | None, name: str, facts: Facts, inherited: bool = True) -> Site | None:
+    look_up = facts.classes.member if inherited else facts.classes.declared
+    found = look_up(cls, name) if isinstance(cls, Site) else None
     return found if found and isinstance(found.node, ast.FunctionDef) else None
 
 
+def parameters(function: Site | None) -> list[ast.arg]:
+    """The positional parameters of a method, with its `self`."""
+    is_function = function and isinstance(function.node, ast.FunctionDef)
+    return list(vars(function.node)["args"].args) if function and is_function else []
+
+
 def body_of(function: Site | None) -> list[ast.stmt]:
-    """Its statements at any depth, without the docstring."""
+    """The statements of a method at any depth, without the docstring."""
     if function is None or not isinstance(function.node, ast.FunctionDef):
         return []
     return list(statements(function.node.body[ast.get_docstring(function.node) is not None :]))
@@ -128,109 +132,84 @@ def body_of(function: Site | None) -> list[ast.stmt]:
 
 def own_calls(function: Site | None, *names: str) -> list[ast.Call]:
     """The statements of a method that call `self.NAME` or `super().NAME`."""
-    calls = (each.value for each in body_of(function) if isinstance(each, ast.Expr | ast.Return))
-    return [
-        call
-        for call in calls
-        if isinstance(call, ast.Call)
-        and isinstance(call.func, ast.Attribute)
-        and call.func.attr in names
-        and (is_super(call.func.value) or getattr(call.func.value, "id", "") == "self")
-    ]
+    found = []
+    for statement in body_of(function):
+        match statement:
+            case ast.Expr(call) | ast.Return(call):
+                match call:
+                    case ast.Call(ast.Attribute(owner, name)) if name in names:
+                        found += [call] * (is_super(owner) or last_name(owner) == "self")
+    return found
 
 
-def nodes_naming(words: Iterable[str], facts: Facts) -> Iterator[ast.AST]:
-    return facts.module.nodes_on(sorted(lines_naming_any(words, facts)))
-
-
-def project_nodes(word: str, facts: Facts) -> Iterator[Site]:
-    """The project's nodes on the lines that hold the word."""
-    for path in facts.project.mentioning(word):
-        if module := facts.project.module(path):
-            yield from (Site(module, node) for node in module.nodes_on(module.lines_naming(word)))
-
-
-def project_calls(name: str, facts: Facts) -> Iterator[tuple[Site, Site]]:
-    """Each call of a method of that name, with what it is called on."""
-    for call in facts.references.method_calls(name, facts.file):
-        assert isinstance(call.node, ast.Call) and isinstance(call.node.func, ast.Attribute)
-        yield call, call.at(call.node.func.value)
-
-
-def is_handed_out(cls: Site, facts: Facts) -> bool:
-    """Whether the project never builds the class, or passes the class itself around."""
-    is_used = False
-    for each in (cls, *facts.classes.subclasses(cls)):
-        for use in facts.references.to(each):
-            match use.module.parent(use.node):
-                case ast.Call(func) if func is use.node:
-                    is_used = True
-                case ast.Attribute(attr=name):
-                    is_used |= name.startswith("from_")
-                case ast.Call(ast.Name("super" | "isinstance")) | ast.ClassDef() | ast.arg():
-                    pass
-                case ast.Tuple() as several if _is_a_class_test(use.at(several)):
-                    pass
-                case _:
-                    return True
-    return not is_used
-
-
-def _is_a_class_test(classes: Site) -> bool:
-    call = classes.module.parent(classes.node)
-    return isinstance(call, ast.Call) and getattr(call.func, "id", "") == "isinstance"
+def header(definition: Site) -> Site:
+    """A part of the first line of a class or method, so that a finding does not span its body."""
+    parts = definition.node.bases if isinstance(definition.node, ast.ClassDef) else []
+    return definition.at([*parts, *parameters(definition), definition.node][0])
 
 
 def loading_call(cls: Site, facts: Facts, heirs: bool = True) -> Site | None:
     """Where `from_pretrained` is called on the class or, with `heirs`, on a subclass."""
     for each in (cls, *(facts.classes.subclasses(cls) if heirs else ())):
         for use in facts.references.to(each):
-            if getattr(use.module.parent(use.node), "attr", "") == "from_pretrained":
+            if last_name(use.module.parent(use.node)) == "from_pretrained":
                 return use
     return None
 
 
-def may_be_loaded(cls: Site, facts: Facts) -> bool:
-    if loading_call(cls, facts) or is_handed_out(cls, facts):
-        return True
-    for _, receiver in project_calls("from_pretrained", facts):
-        node = receiver.node
-        if isinstance(node, ast.Call) and node.args:  # As in `type(model).from_pretrained`.
-            node = node.args[0]
-        elif isinstance(node, ast.Attribute) and node.attr == "__class__":
-            node = node.value
-        for instance in facts.instances.of(receiver.at(node)):
-            if isinstance(instance.cls, Site) and cls in facts.classes.order(instance.cls):
+def is_handed_out(cls: Site, facts: Facts) -> bool:
+    """Whether the project never builds the class, or passes the class itself around."""
+    is_used = False
+    for use in (u for c in (cls, *facts.classes.subclasses(cls)) for u in facts.references.to(c)):
+        ancestors = use.module.ancestors(use.node)
+        match next(up for up in ancestors if not isinstance(up, ast.Tuple)):
+            case ast.Call(func) if func is use.node:
+                is_used = True
+            case ast.Attribute(_, name):
+                is_used |= name.startswith("from_")
+            case ast.Call(ast.Name("super" | "isinstance")) | ast.ClassDef() | ast.arg():
+                pass
+            case _:
                 return True
-    return False
+    return not is_used
 
 
-def may_be_loaded_inside(model: Site, facts: Facts, depth: int = 0) -> bool:
-    """By itself, or as a part of another model."""
-    if may_be_loaded(model, facts):
-        return True
-    users = {facts.classes.around(use) for use in facts.references.to(model)} - {model}
-    outer = [user for user in users if user and is_model(user, facts)]
-    return depth < 3 and any(may_be_loaded_inside(user, facts, depth + 1) for user in outer)
+def is_loaded(cls: Site, facts: Facts) -> Answer:
+    """It is unknown for a class that code outside the project may load."""
+    if loading_call(cls, facts):
+        return YES
+    if is_handed_out(cls, facts):
+        return UNKNOWN
+    for call in facts.references.method_calls("from_pretrained", facts.file):
+        match receiver(call).node:
+            case ast.Call(_, [model]) | ast.Attribute(model, "__class__") | model:
+                if is_instance(call.at(model), cls, facts).is_yes:
+                    return YES
+    return NO
 
 
-def may_be_saved(cls: Site, facts: Facts) -> bool:
-    words = ("save_pretrained", "push_to_hub", "Trainer", "Seq2SeqTrainer")
-    return any(map(facts.project.mentioning, words)) or may_be_loaded_inside(cls, facts)
+def is_loaded_inside(model: Site, facts: Facts, depth: int = 0) -> Answer:
+    """Whether the model is loaded by itself, or as a part of another model."""
+    if (alone := is_loaded(model, facts)).is_yes or depth == 3:
+        return alone
+    users = dict.fromkeys(map(facts.classes.around, facts.references.to(model)))
+    outer = (user for user in users if user and user != model and is_model(user, facts))
+    return alone | any_of(is_loaded_inside(user, facts, depth + 1) for user in outer)
 
 
-def generates_or_saves(facts: Facts) -> bool:
-    by_trainer = any(map(facts.project.mentioning, ("Trainer", "Seq2SeqTrainer")))
-    return by_trainer or any(
-        any(project_calls(name, facts)) for name in ("generate", "save_pretrained")
+def is_instance(site: Site, cls: Site, facts: Facts) -> Answer:
+    """Whether some object that an expression holds is of the class."""
+    return facts.instances.possible(site).any(
+        lambda each: known(isinstance(each.cls, Site) and cls in facts.classes.own(each.cls))
     )
 
 
-def header(definition: Site) -> Site:
-    """A part of the first line of a class or method, so that a finding does not span its body."""
-    node = definition.node
-    if isinstance(node, ast.ClassDef) and node.bases:
-        return definition.at(node.bases[0])
-    if isinstance(node, ast.FunctionDef) and node.args.args:
-        return definition.at(node.args.args[0])
-    return definition
+def is_called(facts: Facts, *methods: str, by: Iterable[str] = ()) -> Answer:
+    """Whether the project calls one of the methods. `by` names library code that may do so."""
+    calls = (facts.references.method_calls(name, facts.file) for name in methods)
+    by_library = UNKNOWN if facts.references.is_named(*by) else NO
+    return any_of(~each.is_empty for each in calls) | by_library
+
+
+def generates_or_saves(facts: Facts) -> Answer:
+    return is_called(facts, "generate", "save_pretrained", by=TRAINERS)

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from autofix.codemod import Library, Site
-from autofix_codemods.transformers._modeling import families
+
+from . import families
 
 Path = tuple[str, ...]
 EACH = "*"
-"""Stands in a path for every member of a list."""
+"""In a path, this stands for every member of a list."""
 _PARAMETERS = {"Embedding": "weight", "Linear": "weight bias", "LayerNorm": "weight bias"}
 _HEADS = ("LMPredictionHead", "LMHead", "AlbertMLMHead")
 _HOLD_A_HEAD = ("OnlyMLMHead", "PreTrainingHeads")
@@ -22,42 +24,41 @@ class Slot(NamedTuple):
     is_sure: bool = True
     """False if a condition that the source does not decide leads to the assignment."""
     is_late: bool = False
-    """First assigned after the model tied its weights."""
+    """Whether it is first assigned after the model has tied its weights."""
 
     @property
     def is_fixed(self) -> bool:
         return self.is_sure and not self.is_late
 
 
-class Held(NamedTuple):
-    """A tensor that a module keeps and that is no parameter."""
-
-    at: Site
-    value: Site
-    formula: ast.expr | None
-    """Computes it again from `self.config` of the model, if that can be done."""
-    kind: str
-    """`persistent`, `transient` or `attribute`."""
-    is_sure: bool = True
+class Buffer(NamedTuple):
+    registration: Site
+    is_persistent: bool
+    is_sure: bool
 
 
+@dataclass(eq=False)
 class Part:
-    def __init__(self, cls: Site | Library | None, is_open: bool = True) -> None:
-        self.cls = cls
-        self.is_open = is_open
-        """Whether it has members that the source does not show."""
-        self.is_model = False
-        self.is_tensor = False
-        self.made_at: Site | None = None
-        self.slots: dict[str, Slot] = {}
-        self.others: list[Part] = []
-        """Members that a later assignment, perhaps in another branch, replaced."""
-        self.values: dict[str, ast.expr | None] = {}
-        self.held: dict[str, Held] = {}
-        self.home: tuple[Part, str] | None = None
-        """Where it was first stored."""
-        self.constructor: Callable[[], object] | None = None
-        """Of a model inside another, which is followed only once something looks into it."""
+    """A module or a parameter."""
+
+    cls: Site | Library | None = None
+    is_open: bool = True
+    """Whether it has members that the source does not show."""
+    is_model: bool = False
+    is_tensor: bool = False
+    made_at: Site | None = None
+    slots: dict[str, Slot] = field(default_factory=dict)
+    others: list[Part] = field(default_factory=list)
+    """Members that a later assignment, perhaps in another branch, replaced."""
+    buffers: dict[str, Buffer] = field(default_factory=dict)
+    assigned: dict[str, Site] = field(default_factory=dict)
+    """The expression that each plain attribute is first given."""
+    formulas: dict[str, ast.expr | None] = field(default_factory=dict)
+    """What computes each buffer and plain attribute again from the model's `self.config`."""
+    home: tuple[Part, str] | None = None
+    """Where it was first stored."""
+    constructor: Callable[[], object] | None = None
+    """A model inside another is built only once something looks into it."""
 
     def build(self) -> None:
         if self.constructor:
@@ -66,8 +67,8 @@ class Part:
 
     def store(self, name: str, slot: Slot) -> None:
         self.build()
-        if name in self.held:
-            self.held[name] = self.held[name]._replace(formula=None)
+        if name in self.buffers:
+            self.formulas[name] = None
         if old := self.slots.get(name):
             if old.part is slot.part and old.is_sure:
                 return
@@ -79,8 +80,15 @@ class Part:
     def member(self, name: str) -> Part | None:
         self.build()
         if name not in self.slots and self.is_open and not self.is_tensor:
-            self.store(name, Slot(tensor() if name in ("weight", "bias") else Part(None)))
+            self.store(name, Slot(Part(is_tensor=name in ("weight", "bias"))))
         return self.slots[name].part if name in self.slots else None
+
+    def item(self, key: object) -> Part | None:
+        """The member of a dict or list of modules, by a literal key."""
+        indices = [name for name in self.slots if name.isdigit()]
+        if isinstance(key, int) and -len(indices) <= key < len(indices):
+            key = indices[key]
+        return self.member(key) if isinstance(key, str) else None
 
     def at(self, dotted: str) -> Part | None:
         name, _, rest = dotted.partition(".")
@@ -96,7 +104,7 @@ class Part:
         return tuple(reversed(path))
 
     def walk(self, above: tuple[Part, ...] = ()) -> Iterator[tuple[Path, list[Slot]]]:
-        """Every path down from here, with the slots along it."""
+        """Yields every path down from here, with the slots along it."""
         for name, slot in self.slots.items():
             if slot.part is not self and slot.part not in above:
                 yield (name,), [slot]
@@ -108,7 +116,7 @@ class Part:
         return self.is_tensor or any(slots[-1].part.is_tensor for _, slots in self.walk())
 
     def own_parts(self) -> list[Part]:
-        """Itself and what it may hold, down to the next model."""
+        """The part and all that it may hold, down to the next model."""
         found = [self]
         for part in found:
             inner = [*(slot.part for slot in part.slots.values()), *part.others]
@@ -116,12 +124,6 @@ class Part:
                 each for each in dict.fromkeys(inner) if not each.is_model and each not in found
             ]
         return found
-
-
-def tensor() -> Part:
-    part = Part(None, is_open=False)
-    part.is_tensor = True
-    return part
 
 
 def furnish(part: Part, library_class: str, has_bias: bool = True) -> None:
@@ -138,12 +140,3 @@ def furnish(part: Part, library_class: str, has_bias: bool = True) -> None:
         bias, decoder = part.member("bias"), part.member("decoder")
         if bias and decoder:
             decoder.store("bias", Slot(bias))
-
-
-def input_embeddings(part: Part, library_class: str) -> Part | None:
-    """What `get_input_embeddings` of a library model returns."""
-    family, name = families.family_of(library_class), families.class_name(library_class)
-    if family is None or name.endswith(("Encoder", "Decoder", "Stack")):
-        return None
-    is_bare = name == f"{family.name}Model" or family.name.endswith("T5")
-    return part.at(family.embeddings if is_bare else f"{family.prefix}.{family.embeddings}")

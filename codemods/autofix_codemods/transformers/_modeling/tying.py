@@ -4,70 +4,60 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from typing import NamedTuple
 
-from autofix.codemod import Facts, Site
-from autofix_codemods.transformers._modeling import models
-from autofix_codemods.transformers._modeling.assembly import Assembly
-from autofix_codemods.transformers._modeling.parts import Part, Path, Slot
+from autofix.codemod import Facts, Site, literal
+
+from . import models
+from .assembly import Assembly
+from .parts import EACH, Part, Path, Slot
 
 TABLE = "_tied_weights_keys"
 
 
-class Ties(NamedTuple):
-    table: dict[str, str]
-    by_library: bool
-    """Whether the library made one of the ties, so that it is missing today."""
-    is_lost: bool
-    """Whether a getter promises a tie that could not be followed."""
-    in_constructor: bool
-    unsure: list[Site]
-    by_hand: dict[str, str]
-    """What the constructors share themselves."""
-    unconditional: dict[str, str]
-    """The single tensors among those, which loading has to tie whatever the config says."""
+def listed(model: Site, facts: Facts) -> list[str]:
+    """The names in the class's table or 4.x list."""
+    declared = facts.classes.member(model, TABLE)
+    table = literal(declared.node) if declared else ()
+    return [str(name) for name in table] if isinstance(table, list | tuple | dict) else []
 
 
-def ties_of(model: Site, facts: Facts, listed: list[str]) -> Ties:
-    """`listed` are the names in a 4.x list, which stand in for a missing getter."""
-    assembly = Assembly(model, facts)
-    root, in_constructor = assembly.root, assembly.has_tied
-    assembly.has_tied = False
-    by_hand = _table(root)
-    unconditional = {
-        target: source
-        for target, source in by_hand.items()
-        if _holder(root, target) is not _holder(root, source) and not assembly.has_asked_to_tie
-    }
-    override = models.method(model, "tie_weights", facts)
-    is_lost = False
-    if not override or models.own_calls(override, "tie_weights"):
-        is_lost = not _tie_head(assembly, model, listed)
-        for part in root.own_parts():
-            assembly.ask(part, "_tie_weights")
-    by_library = _table(root).items() - by_hand.items()
-    if override:
+class Ties:
+    def __init__(self, model: Site, facts: Facts) -> None:
+        assembly = Assembly.of(model, facts)
+        root, self.unsure = assembly.root, assembly.unsure_shares
+        self.in_constructor, assembly.has_tied = assembly.has_tied, False
+        self.holds_models = any(slot.part.is_model for slot in root.slots.values())
+        self.by_hand = _table(root)
+        """What the constructors share themselves."""
+        self.unconditional = {
+            target: source
+            for target, source in self.by_hand.items()
+            if _holder(root, target) is not _holder(root, source) and not assembly.has_asked_to_tie
+        }
+        """The single tensors among those, which loading has to tie whatever the config says."""
+        self.is_lost = False
+        """Whether a getter promises a tie that could not be followed."""
+        override = models.method(model, "tie_weights", facts)
+        if not override or models.own_calls(override, "tie_weights"):
+            self.is_lost = not _tie_head(assembly, model)
+            for part in root.own_parts():
+                assembly.ask(part, "_tie_weights")
+        self.by_library = bool(_table(root).items() - self.by_hand.items())
+        """Whether the library made one of the ties, so that it is missing today."""
         assembly.ask(root, "tie_weights")
-    return Ties(
-        _table(root),
-        bool(by_library),
-        is_lost,
-        in_constructor,
-        assembly.unsure_shares,
-        by_hand,
-        unconditional,
-    )
+        self.table = _table(root)
 
 
 def _holder(root: Part, dotted: str) -> Part | None:
     return root.at(dotted.rpartition(".")[0]) if "." in dotted else root
 
 
-def _tie_head(assembly: Assembly, model: Site, listed: list[str]) -> bool:
+def _tie_head(assembly: Assembly, model: Site) -> bool:
+    """Ties as the library did, and gives False if the getters cannot be followed."""
     root = assembly.root
     if models.method(model, "get_output_embeddings", assembly.facts):
         head = assembly.ask(root, "get_output_embeddings")
-    elif "lm_head.weight" in listed:
+    elif "lm_head.weight" in listed(model, assembly.facts):
         head = root.member("lm_head")
     else:
         return True
@@ -86,8 +76,8 @@ def _tie_head(assembly: Assembly, model: Site, listed: list[str]) -> bool:
         part = end
         while part.home and part is not root:
             owner, name = part.home
-            if name in owner.slots and not isinstance(owner.values.get(name), ast.Constant):
-                owner.slots[name] = owner.slots[name]._replace(is_sure=name != "*")
+            if name in owner.slots and not isinstance(owner.formulas.get(name), ast.Constant):
+                owner.slots[name] = owner.slots[name]._replace(is_sure=name != EACH)
             part = owner
     reached = [slots[-1].part for _, slots in root.walk() if _is_fixed(slots)]
     return head in reached and source in reached
