@@ -8,9 +8,11 @@ import pytest
 import autofix
 from autofix.inference.callers import CallerIndex
 from autofix.semantic import project as projects
+from autofix.semantic.classes import Classes
 from autofix.semantic.module import Site
 from autofix.semantic.names import Names
 from autofix.semantic.project import Project
+from autofix.semantic.references import References
 from autofix.source.file import SourceFile
 
 EXAMPLE = Path(__file__).parent.parent / "examples" / "old_model"
@@ -22,23 +24,31 @@ def write(folder, **texts):
     return [folder / f"{name}.py" for name in texts]
 
 
+def callers_of_first(files, *, member=False):
+    """The callers of the first file's first definition, and the files that were parsed for it."""
+    project = Project(sorted(files))
+    module = project.parse(files[0])
+    node = module.tree.body[0].body[0] if member else module.tree.body[0]
+    found = CallerIndex(Classes(References(Names(project)))).of(Site(module, node))
+    assert found.is_complete
+    return {unit.module.path for unit in found}, project.consulted
+
+
 @pytest.mark.parametrize(
     ("text", "calls"),
     [
         ("from lib import helper\nhelper()\n", True),
         ("from lib import (\n    other,\n    helper as h,\n)\nh()\n", True),
-        ("from lib import helper; helper()\n", True),
+        ("from lib import other, \\\n    helper; helper()\n", True),
+        ("from lib import *\nhelper()\n", True),
         ("import lib\nprint(f'{lib.helper()}')\n", True),
         ("from lib import (other, helper)\nx = 1  # helper()\nhelper_2()\n", False),
         ("from lib import helper\ndef f() -> helper:\n    '''Like helper().'''\n", False),
     ],
 )
-def test_only_files_that_may_call_are_parsed(tmp_path, text, calls):
+def test_the_text_search_skips_no_caller(tmp_path, text, calls):
     lib, user = write(tmp_path, lib="def helper(): pass\n", user=text)
-    project = Project([lib, user])
-    module = project.parse(lib)
-    found = CallerIndex(project, Names(project)).of(Site(module, module.tree.body[0]))
-    assert bool(found.units) == (user in project.consulted) == calls
+    assert callers_of_first([lib, user])[0] == ({user} if calls else set())
 
 
 @pytest.mark.parametrize("odd", ["", "\f", "\v", "\x1c", "\x85", "\u2028"])
@@ -55,38 +65,12 @@ def test_findings_do_not_depend_on_the_trees_kept(monkeypatch):
     assert autofix.plan([EXAMPLE], settings).findings == expected
 
 
-def test_callers_are_sought_only_in_packages_that_can_import_the_callee(tmp_path, monkeypatch):
-    calls = "from {} import helper\nhelper()\n"
-    texts = {
-        "one/lib/__init__.py": "def helper(): pass\n",
-        "two/lib/__init__.py": "",
-        "two/lib/user.py": calls.format("lib"),
-        "one/wrapper/__init__.py": "from lib import helper\n",
-        "one/app/__init__.py": calls.format("wrapper"),
-        "one/script.py": calls.format("lib"),
-    }
-    for name, text in texts.items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text)
-    monkeypatch.setattr(projects, "_MANY_FILES", 0)
-    project = Project(sorted(tmp_path / name for name in texts))
-    module = project.parse(tmp_path / "one/lib/__init__.py")
-    found = CallerIndex(project, Names(project)).of(Site(module, module.tree.body[0]))
-    assert found.is_complete
-    assert {unit.module.path.parent.name for unit in found.units} == {"app", "one"}
-    assert tmp_path / "two/lib/user.py" not in project.consulted
-
-
 def test_a_copy_that_names_the_class_in_a_comment_is_no_caller(tmp_path):
     own = "class {}:\n    def mask(self): pass\n    def run(self): self.mask()\n"
     copies = {f"copy{n}": "# Copied from lib.Net\n" + own.format("Copy") for n in range(3)}
     child = "from lib import Net\n" + own.format("Child(Net)")
     files = write(tmp_path, lib=own.format("Net"), child=child, **copies)
-    project = Project(sorted(files))
-    module = project.parse(files[0])
-    found = CallerIndex(project, Names(project)).of(Site(module, module.tree.body[0].body[0]))
-    assert found.is_complete
-    assert {unit.module.path for unit in found.units} == project.consulted == set(files[:2])
+    assert callers_of_first(files, member=True) == (set(files[:2]), set(files[:2]))
 
 
 @pytest.mark.parametrize(
@@ -114,26 +98,3 @@ def test_a_trigger_word_counts_under_another_name(tmp_path, renaming):
     write(tmp_path, a=f"{renaming}\nstate = read('file')\n")
     findings = autofix.plan(tmp_path, autofix.Settings(cache=False)).findings
     assert [finding.rule for finding in findings] == ["torch-load-pickle"]
-
-
-UNPACKING = {
-    "models": "from transformers import BertModel\nbert = BertModel.from_pretrained('folder')\n",
-    "steps": "def step(model, ids):\n    states, pooled = model(ids)\n",
-    "train": "from models import bert\nfrom steps import step\nstep(bert, 1)\na, b = bert(1)\n",
-}
-
-
-@pytest.mark.parametrize(
-    ("limit", "edited"),
-    [
-        (None, ["steps.py", "train.py"]),
-        ("autofix.semantic.instances._SHARED_SEARCHES", ["train.py"]),
-        ("autofix.semantic.project._MANY_FILES", ["train.py"]),
-    ],
-)
-def test_a_large_project_follows_models_less_far(tmp_path, monkeypatch, limit, edited):
-    write(tmp_path, **UNPACKING)
-    if limit:
-        monkeypatch.setattr(limit, 0)
-    changes = autofix.plan(tmp_path, autofix.Settings(cache=False)).changes
-    assert [change.absolute_path.name for change in changes] == edited

@@ -102,7 +102,7 @@ class CopyPointJudge:
             units = self._users_of_flag(point, [each for log in seen for each in passes(log)])
             is_whole = is_stack_taken_apart(point.site, self._classes).is_no
             yield Claims({_CAN_COPY: known(units is not None), _WHOLE_STACK: proven(is_whole)})
-        question = Question(is_open, lambda log: storages_at(passes(log)), concerns_fault=True)
+        question = Question(is_open, concerns_fault=True)
         logs = [log for unit in units or () for log in self._logs(unit, question)]
         for log in dict.fromkeys([*seen, *logs]):
             for each in passes(log):

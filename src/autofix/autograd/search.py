@@ -5,43 +5,31 @@ from __future__ import annotations
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from autofix.autograd import hazards, sharing
 from autofix.autograd.fault import Fault
 from autofix.autograd.hazards import Hazard
 from autofix.autograd.remedies import Choice, Chooser
-from autofix.autograd.writers import Suspicion
 from autofix.inference.callers import scope_of, unit_of
 from autofix.inference.conditions import DOUBTFUL
 from autofix.inference.contexts import ContextBuilder, Contexts, Question
 from autofix.inference.events import EventLog, Write
 from autofix.inference.values import NeedsGrad, Storage
 from autofix.semantic.module import Site
-from autofix.semantic.project import Project
 from autofix.source.file import position
 
 _MOST_HAZARDS_A_LINE = 12
 _MODULE_ONLY = re.compile(r"(\w+\.)*(Module|object)")
 
 
-def faults_in(
-    units: Mapping[Site, Suspicion], project: Project, builder: ContextBuilder
-) -> list[Fault]:
+def faults_in(units: Sequence[Site], builder: ContextBuilder) -> list[Fault]:
     chooser, found = Chooser(builder), dict[object, Fault]()
-    for unit, suspicion in units.items():
-        is_unlikely = suspicion is Suspicion.CALLERS and not builder.has_work_to_spare
-        if builder.is_too_long(unit) or (is_unlikely and not builder.is_called_in_training(unit)):
-            continue
+    for unit in units:
         writes = _Writes(unit)
         cheap_pass = Question(
-            writes.is_unsettled,
-            writes.storages,
-            is_answered=writes.is_faulty,
-            longest_caller=writes.longest_caller,
-            least_work=writes.least_work,
-            is_cheap_pass=True,
+            writes.is_unsettled, writes.storages, is_answered=writes.is_faulty, is_cheap_pass=True
         )
         cheaply = builder.contexts(unit, cheap_pass)
         if not any(map(writes.is_faulty, (cheaply.own, *cheaply.outer))):
@@ -90,19 +78,6 @@ class _Writes:
             is_spoilt = any(hazards.hazard_of(log, write) for write in self.writes(log))
             self._is_faulty[log] = is_spoilt or any(sharing.faults_in(self._unit, log))
         return self._is_faulty[log]
-
-    def longest_caller(self, log: EventLog) -> int:
-        """A method such as `masked_fill_` on an argument is worth tracing a whole training loop."""
-        is_plain_write = any(
-            w.form in ("method", "store") and w.ref.obj.meta.storage.is_argument
-            for w in self.writes(log)
-        )
-        return 1_000 if is_plain_write else 120
-
-    def least_work(self, log: EventLog) -> int:
-        """A block that starts with an in-place layer, or keeps pieces, is often at fault."""
-        is_likely = any(w.layer and w.ref.obj.meta.storage.is_argument for w in self.writes(log))
-        return 2_500 if is_likely or log.kept_items else 0
 
     def is_unconfirmed(self, log: EventLog) -> bool:
         """No caller of a training loop can take back a fault that the loop itself shows."""

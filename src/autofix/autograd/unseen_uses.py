@@ -48,7 +48,7 @@ def has_hidden_caller(unit: Site, callers: CallerIndex) -> bool:
     name = unit.node.name
     if name != "forward" and any(map(name.startswith, _computed_names(unit))):
         return True
-    units = callers.of(unit).units if is_called_by_name(unit) else ()
+    units = callers.of(unit).items if is_called_by_name(unit) else ()
     return any(
         _is_handed_on(Site(module, node))
         for module in dict.fromkeys(caller.module for caller in units)

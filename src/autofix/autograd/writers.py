@@ -1,331 +1,255 @@
-"""Picks out the few functions of a file whose writes could be faults."""
+"""Picks out the functions of a file that may write to a tensor. Only those are interpreted.
+
+The patterns search code without its comments, and serve only to skip work.
+"""
 
 from __future__ import annotations
 
 import ast
 import re
 from collections.abc import Iterator
-from enum import Enum, auto
+from typing import cast
 
-from autofix.autograd.screening import Origin, Screen
-from autofix.autograd.syntax import callee_name, is_number, root_of
+from autofix.inference.callers import code_matches, name_of, scope_of, unit_of
 from autofix.inference.tables.operations import NOT_WRITES
-from autofix.inference.tables.training import is_trained_name
+from autofix.semantic.classes import Classes
+from autofix.semantic.defuse import assigned_value
 from autofix.semantic.module import FunctionNode, Module, Site
-from autofix.semantic.patterns import AnyOf
 from autofix.semantic.project import Project
+from autofix.semantic.references import is_of_self
+from autofix.semantic.scopes import lookup, parameters
+from autofix.semantic.syntax import last_name
 
 # Each pattern starts with a literal, which lets the search skip ahead quickly.
-_AUGMENTED = re.compile(r"=(?<=[-+*/%&|^]=)(?! *[\"'\[])")
-_STORE = re.compile(r"\](?<![\"']\])(?:, *[\w.\[\]:, ]+?)? *=(?!=)")
 _METHOD = re.compile(r"_\((?<!__\()")
-_STEP = re.compile(r"\.step\(")
+_CANDIDATES = (
+    _METHOD,
+    re.compile(r"=(?<=[-+*/%&|^]=)"),
+    re.compile(r"\](?<![\"']\])(?:, *[\w.\[\]:, ]+?)? *=(?!=)"),
+    re.compile(r"inplace"),
+    re.compile(r"True(?<!=True)(?<!= True)[\s),]"),
+    re.compile(r"self\.\w+(?:\.append\(|[\w., ]*=).*\b(?:list|tuple|chunk|split|unbind)\("),
+)
 _SPREAD = re.compile(r"\*\*(?!kw)[A-Za-z_][\w.]*\s*[,)]")
-_KEPT = re.compile(
-    r"self\.\w+(?:\.append\(|[\w., ]*=).*\b(?:list|tuple|chunk|split|unbind)\((?![\"'])"
-)
-_CUTTING = ("list", "tuple", "chunk", "split", "unbind")
-_TRUE = re.compile(r"True(?<!=True)(?<!= True)[\s),]")
-_FLAGGED = re.compile(r"(?:LU6?|lu6?|out\w*|[Hh]ard\w+|[Mm]ish)\((?:.*|[^()]*)True")
 _TAKES_FLAG = re.compile(r"(?:LU6?|(?:e|si)lu6?|[Dd]ropout\w*|[Hh]ard\w+|[Mm]ish)$")
-_UNTRACKED = re.compile("no_grad|inference_mode")
 _BACKWARD = re.compile(r"backward\(")
-_TENSOR_WORK = AnyOf(
-    "def forward",
-    r"torch\b(?!\.(?:load|save|device|cuda|distributed))",
-    r"\.(?:(?<=\bF\.)|(?:view|chunk|unbind|expand|expand_as|backward|parameters|named_parameters"
-    r"|grad|weight|bias|unsqueeze|permute|softmax|sigmoid|relu|tanh|exp|norm)\b)",
-    r"dim=(?<!\wdim=)",
+_UNTRACKED = ("no_grad", "inference_mode")
+_TENSOR_WORK = re.compile(
+    r"def forward|backward\(|requires_grad|dim=|torch\b(?!\.(?:load|save|device|cuda|distributed))"
+    r"|\.(?:(?<=\bF\.)|(?:view|chunk|unbind|expand|expand_as|apply|(?:named_)?parameters|grad"
+    r"|weight|bias|unsqueeze|permute|softmax|sigmoid|relu|tanh|exp|norm)\b)"
 )
-_MAKES_GRAPHS = AnyOf(
-    r"\.(?:(?:chunk|unbind|expand|expand_as|meshgrid|broadcast_to|apply)\("
-    r"|split\((?:(?<=torch\.split\()|(?:\s[^()]*|.*)dim))",
-    r"backward\(",
-    r"repeat\((?<!\wrepeat\()(?:.*\n){0,6}?.*->",
+_GIVE_NO_TENSOR = frozenset(
+    """Counter OrderedDict defaultdict dict format item join len list numel numpy size sorted str
+    time tolist""".split()
 )
-_LEAVES = AnyOf(r"\.(?:weight|bias|grad\b)", r"parameters\(", r"Parameter\(", "requires_grad")
-_IN_CALLS = ("_(", "inplace", "True", "**", ".step(")
-_TEXT = (ast.JoinedStr, ast.List, ast.Tuple, ast.ListComp, ast.Dict, ast.DictComp, ast.Lambda)
+_NO_TENSORS = (ast.JoinedStr, ast.List, ast.Tuple, ast.ListComp, ast.Dict, ast.DictComp, ast.Lambda)
 
 
-class Suspicion(Enum):
-    CALLERS = auto()
-    """The function shows no gradients of its own, so a fault needs a caller that trains."""
-    ITSELF = auto()
-
-
-def writing_units(module: Module, project: Project) -> dict[Site, Suspicion]:
+def writing_units(module: Module, project: Project) -> list[Site]:
     if not _may_handle_tensors(module, project):
-        return {}
-    found: dict[Site, Suspicion] = {}
-    screens: dict[ast.AST, Screen] = {}
+        return []
+    found: dict[Site, None] = {}
     for statement in module.statements_on(_candidate_lines(module), module.tree):
-        scopes = list(module.ancestors(statement))
-        unit = next((n for n in scopes if isinstance(n, FunctionNode)), module.tree)
-        owner = next((n for n in scopes if isinstance(n, ast.ClassDef)), None)
-        site = Site(module, unit)
-        if found.get(site) is Suspicion.ITSELF:
-            continue
-        if unit not in screens:
-            screens[unit] = Screen(module, unit, owner)
-        writes = _Writes(module, unit, owner, screens[unit], statement)
-        for user in writes.layer_users():
-            found[site.at(user)] = Suspicion.ITSELF
-        for suspicion in writes.suspicions():
-            if found.get(site) is not Suspicion.ITSELF:
-                found[site] = suspicion
-    return found
+        site = Site(module, statement)
+        unit, calls = unit_of(site), list(_calls_in(statement))
+        if any(map(_sets_flag, calls)):
+            found.update(dict.fromkeys(_layer_users(unit)))
+        if unit not in found and (
+            any(_may_write(unit, target) for target in _targets(site))
+            or any(_is_suspect(unit, site.at(call)) for call in calls)
+        ):
+            found[unit] = None
+    return list(found)
 
 
 def _may_handle_tensors(module: Module, project: Project) -> bool:
     """A file that does not import torch counts if one that does names it, or it has `x.add_(`."""
-    data = module.source.data
-    if b"import torch" in data or b"from torch" in data or module.has_star_import:
+    code = module.code.text
+    if "import torch" in code or "from torch" in code or module.has_star_import:
         return True
-    if b"import tensorflow" in data or b"import jax" in data:
+    if "import tensorflow" in code or "import jax" in code:
         return False
-    if _METHOD.search(module.source.text):
-        return True
     name = module.path.parent.name if module.path.stem == "__init__" else module.path.stem
-    return project.mentions_together(name, "torch")
+    return bool(_METHOD.search(code)) or project.mentions_together(name, "torch")
 
 
 def _candidate_lines(module: Module) -> list[int]:
-    text, texts = module.source.text, module.source.lines
-    patterns = [_AUGMENTED, _STORE, _METHOD]
-    patterns += [_SPREAD] if "no_grad" in text or "inference_mode" in text else []
-    if b"step" in module.words and ("retain_graph" in text or text.count("backward(") > 1):
-        patterns.append(_STEP)
-    lines = {line for pattern in patterns for line in module.lines_matching(pattern)}
-    lines.update(module.lines_holding(["inplace"]))
-    flags = module.lines_matching(_TRUE)
-    lines.update(n for n in flags if _FLAGGED.search("".join(texts[max(n - 4, 0) : n])))
-    cuts = module.lines_holding(f"{word}(" for word in _CUTTING if word.encode() in module.words)
-    lines.update(n for n in cuts if _KEPT.search(texts[n - 1]))
+    lines = {line for pattern in _CANDIDATES for line in module.lines_matching(pattern)}
+    if module.lines_holding(_UNTRACKED):
+        lines.update(module.lines_matching(_SPREAD))
+    if module.code.text.count("backward(") > 1 or b"retain_graph" in module.words:
+        lines.update(module.lines_holding([".step("]))
     return sorted(lines)
 
 
-class _Writes:
-    """The writes in one statement, or in the header of a compound one."""
-
-    def __init__(
-        self,
-        module: Module,
-        unit: ast.AST,
-        owner: ast.ClassDef | None,
-        screen: Screen,
-        statement: ast.stmt,
-    ) -> None:
-        self._module, self._unit, self._owner = module, unit, owner
-        self._screen, self._statement = screen, statement
-        self._name = getattr(unit, "name", "")
-        is_simple = not hasattr(statement, "body")
-        text = module.source.segment(statement) if is_simple else "_("
-        self._text = text
-        self._calls: list[ast.Call] = []
-        if any(word in text for word in _IN_CALLS) or _KEPT.search(text):
-            for part in ast.iter_child_nodes(statement):
-                if isinstance(part, ast.expr | ast.withitem):
-                    self._calls += (n for n in ast.walk(part) if isinstance(n, ast.Call))
-
-    def layer_users(self) -> list[ast.AST]:
-        """An in-place layer that a constructor builds writes when the other methods call it."""
-        if not any(map(_sets_flag, self._calls)):
-            return []
-        body = self._owner.body if self._owner and self._name == "__init__" else []
-        methods: list[ast.AST] = [
-            m
-            for m in body
-            if isinstance(m, FunctionNode) and m is not self._unit and len(m.args.args) > 1
-        ]
-        return methods or [self._unit]
-
-    def suspicions(self) -> Iterator[Suspicion]:
-        statement = self._statement
-        if isinstance(statement, ast.AugAssign) and not _is_text(statement.value):
-            yield from self._written(statement.target, is_store=False)
-        if isinstance(statement, ast.Assign) and not _is_text(statement.value):
-            for target in (
-                t for whole in statement.targets for t in getattr(whole, "elts", [whole])
-            ):
-                if isinstance(target, ast.Subscript) and not _is_text(
-                    target.slice, (ast.JoinedStr,)
-                ):
-                    yield from self._written(target, is_store=True)
-        for call in self._calls:
-            yield from self._called(call)
-
-    def _called(self, call: ast.Call) -> Iterator[Suspicion]:
-        name, receiver = callee_name(call), getattr(call.func, "value", None)
-        if (
-            name.endswith("_")
-            and name[0] != "_"
-            and name not in NOT_WRITES
-            and receiver is not None
-        ):
-            if getattr(receiver, "attr", None) == "init" or getattr(receiver, "id", None) == "init":
-                yield from [Suspicion.ITSELF] * self._is_in_pass()
-            else:
-                is_function = getattr(receiver, "id", "") in ("torch", "F") and call.args
-                yield from self._written(
-                    call.args[0] if is_function else receiver, False, is_method=True
-                )
-        elif name == "step":
-            yield from [Suspicion.ITSELF] * self._screen.has(_BACKWARD)
-        elif name in ("chunk", "split", "unbind") and _KEPT.search(self._text):
-            yield from [Suspicion.ITSELF] * (self._name != "forward" and self._is_module())
-        elif name in ("list", "tuple") and _KEPT.search(self._text) and call.args:
-            # In a constructor, a list of a plain name is nearly always a list of sizes.
-            is_passed = isinstance(call.args[0], ast.Name) and self._name != "__init__"
-            is_whole = is_passed or getattr(call.args[0], "attr", "") in ("weight", "bias")
-            yield from [Suspicion.ITSELF] * (
-                is_whole and self._name != "forward" and self._is_module()
-            )
-        elif any(
-            k.arg is None and not getattr(k.value, "id", "").startswith("kw") for k in call.keywords
-        ) and self._may_call_teacher(call):
-            is_trained = is_trained_name(self._name) or self._is_in_pass()
-            yield Suspicion.ITSELF if is_trained else Suspicion.CALLERS
-
-    def _is_in_pass(self) -> bool:
-        return self._name == "forward" or self._screen.has(_BACKWARD)
-
-    def _written(
-        self, target: ast.expr, is_store: bool, is_method: bool = False
-    ) -> Iterator[Suspicion]:
-        root, link = root_of(target), target
-        while link is not root:
-            # A write through `.data` has a version counter of its own, so nothing can refuse it.
-            if getattr(link, "attr", "") in ("data", "__dict__", "environ"):
-                return
-            link = link.func if isinstance(link, ast.Call) else link.__dict__["value"]
-        holder = target.value if is_store and isinstance(target, ast.Subscript) else target
-        if isinstance(root, ast.Name):
-            origin = self._screen.origin(root.id, self._statement)
-        elif isinstance(root, ast.Attribute):
-            origin = self._screen.attribute_origin(root.attr)
-            if origin is Origin.OTHER and self._screen.assigns(root.attr, _LEAVES):
-                yield Suspicion.ITSELF
-        else:
-            origin = Origin.OTHER
-        value = getattr(self._statement, "value", None)
-        is_step = isinstance(getattr(self._statement, "op", None), ast.Add | ast.Sub)
-        is_counting = (
-            is_step
-            and type(getattr(value, "value", None)) is int
-            and not self._screen.has(_MAKES_GRAPHS)
-        )
-        if holder is not root and origin is not Origin.PLAIN and not _only_indexes(holder, root):
-            origin = Origin.OTHER
-        if (
-            origin is Origin.CONTAINER
-            and holder is not root
-            and not (is_counting or (is_store and not _has_axes(target)))
-        ):
-            origin = Origin.OTHER
-        if (
-            origin is Origin.PLAIN
-            and isinstance(root, ast.Attribute)
-            and (is_method or _has_axes(target))
-        ):
-            origin = Origin.OTHER
-        if origin is Origin.OTHER and self._may_have_graph(root):
-            yield Suspicion.ITSELF
-        elif origin in (Origin.OTHER, Origin.ARGUMENT) and isinstance(self._unit, FunctionNode):
-            is_tensor = is_method or self._screen.has(_TENSOR_WORK) or origin is Origin.ARGUMENT
-            if is_tensor or self._may_be_passed(root, target):
-                yield Suspicion.CALLERS
-
-    def _may_have_graph(self, root: ast.expr) -> bool:
-        """Whether the write could fail whoever calls the function."""
-        source = self._module.source
-        value = getattr(self._statement, "value", None)
-        given = getattr(value, "args", []) if isinstance(self._statement, ast.Expr) else [value]
-        overlaps = any(
-            isinstance(each, ast.Subscript | ast.Attribute | ast.Call)
-            and source.segment(root_of(each)) == source.segment(root)
-            and (
-                not isinstance(each, ast.Call) or callee_name(each) in ("t", "transpose", "permute")
-            )
-            for each in given
-        )
-        named = (each.id for each in given if isinstance(each, ast.Name))
-        overlaps = overlaps or any(
-            self._screen.is_cut_from(name, source.segment(root)) for name in named
-        )
-        return bool(
-            is_trained_name(self._name)
-            or overlaps
-            or self._screen.has(_MAKES_GRAPHS)
-            or (
-                self._screen.has(_LEAVES)
-                and (
-                    _LEAVES.search(self._text)
-                    or not isinstance(root, ast.Name)
-                    or self._screen.is_named_with(root.id, _LEAVES)
-                )
-            )
-        )
-
-    def _may_be_passed(self, root: ast.expr, target: ast.expr) -> bool:
-        """In code that shows no tensor work, only a write that looks like a tensor's counts."""
-        assert isinstance(self._unit, FunctionNode)
-        is_parameter = any(getattr(root, "id", None) == each.arg for each in self._unit.args.args)
-        index = getattr(target, "slice", None)
-        return (
-            (is_parameter and target is root)
-            or isinstance(index, ast.Tuple | ast.Compare | ast.UnaryOp | ast.Slice)
-            or getattr(index, "value", None) is ...
-            or (is_parameter and is_number(self._statement.__dict__["value"]))
-        )
-
-    def _is_module(self) -> bool:
-        owner = self._owner
-        return owner is not None and (
-            any(getattr(member, "name", "") == "forward" for member in owner.body)
-            or any(ast.unparse(base).endswith("Module") for base in owner.bases)
-        )
-
-    def _may_call_teacher(self, call: ast.Call) -> bool:
-        """A model, not a method, is called with gradients off."""
-        module, name = self._module, callee_name(call)
-        is_method = isinstance(call.func, ast.Attribute) and (
-            name == "generate" or f"def {name}(" in module.source.text
-        )
-        if is_method or not name[:1].islower():
-            return False
-        for outer in module.ancestors(self._statement):
-            managers = [item.context_expr for item in getattr(outer, "items", ())]
-            for each in (*managers, *getattr(outer, "decorator_list", ())):
-                if _UNTRACKED.search(module.source.segment(each)):
-                    return True
-        return False
-
-
-def _only_indexes(node: ast.expr, root: ast.expr) -> bool:
-    while node is not root:
-        if isinstance(node, ast.Call) and callee_name(node).endswith("_"):
-            node = node.func.__dict__["value"]
-        elif isinstance(node, ast.Subscript):
-            node = node.value
-        else:
-            return False
-    return True
-
-
-def _has_axes(target: ast.expr) -> bool:
-    return isinstance(getattr(target, "slice", None), ast.Tuple | ast.Slice | ast.Compare)
-
-
-def _is_text(node: ast.expr, kinds: tuple[type[ast.expr], ...] = _TEXT) -> bool:
-    while isinstance(node, ast.BinOp):
-        node = node.left
-    return isinstance(node, kinds) or isinstance(getattr(node, "value", None), str | bytes)
+def _calls_in(statement: ast.stmt) -> Iterator[ast.Call]:
+    """The calls in a simple statement, or in the header of a compound one."""
+    for part in ast.iter_child_nodes(statement):
+        if isinstance(part, ast.expr | ast.withitem):
+            yield from (node for node in ast.walk(part) if isinstance(node, ast.Call))
 
 
 def _sets_flag(call: ast.Call) -> bool:
     for keyword in call.keywords:
         if keyword.arg == "inplace":
-            return getattr(keyword.value, "value", True) is not False
-    is_true = any(getattr(argument, "value", None) is True for argument in call.args)
-    return is_true and _TAKES_FLAG.search(callee_name(call)) is not None
+            return not (isinstance(keyword.value, ast.Constant) and keyword.value.value is False)
+    is_true = any(isinstance(each, ast.Constant) and each.value is True for each in call.args)
+    return is_true and _TAKES_FLAG.search(last_name(call.func)) is not None
+
+
+def _layer_users(unit: Site) -> list[Site]:
+    """An in-place layer that a constructor builds writes when the other methods call it."""
+    owner = scope_of(unit)
+    is_constructor = name_of(unit.node) == "__init__"
+    members = owner.body if isinstance(owner, ast.ClassDef) and is_constructor else []
+    methods = (m for m in members if isinstance(m, FunctionNode) and len(m.args.args) > 1)
+    return [unit.at(method) for method in methods if method is not unit.node] or [unit]
+
+
+def _targets(statement: Site) -> list[ast.expr]:
+    """What a statement may write to in place, unless that plainly is no tensor."""
+    match statement.node:
+        case ast.AugAssign(target, _, value) if not _is_no_tensor(value):
+            held = _assigned_to(statement.at(target))
+            is_counter = _is_integer(value) and any(map(_is_integer, held))
+            return [] if is_counter or _are_plain(held) else [target]
+        case ast.Assign(wholes, value) if not _is_no_tensor(value):
+            parts = (t for w in wholes for t in (w.elts if isinstance(w, ast.Tuple) else [w]))
+            return [
+                part
+                for part in parts
+                if isinstance(part, ast.Subscript)
+                and not _is_no_tensor(part.slice, (ast.JoinedStr,))
+                and not _are_plain(_assigned_to(statement.at(part.value)))
+            ]
+    return []
+
+
+def _assigned_to(place: Site) -> list[ast.AST | None]:
+    """What a variable, or an attribute of `self`, is given anywhere in its scope or class."""
+    module, node = place.module, place.node
+    if isinstance(node, ast.Name):
+        scope, bound = lookup(module, node.id, node)
+        if not bound or any(isinstance(each.node, ast.arg) or each.alias for each in bound):
+            return []
+    elif is_of_self(node) and (cls := Classes.around(place)):
+        scope = cls.node
+    else:
+        return []
+    if (key := (_assigned_to, scope, last_name(node))) not in module.memo:
+        found = module.memo[key] = list[ast.AST | None]()
+        for each in module.occurrences(last_name(node), scope):
+            match each, module.parent(each):
+                case _, ast.AugAssign(target, _, value) if target is each:
+                    # A number that is added shows nothing of what the variable holds.
+                    found += [] if _is_plain(value) else [None]
+                case ast.Name(ctx=ast.Store()) | ast.Attribute(ctx=ast.Store()), _:
+                    given = assigned_value(place.at(each))
+                    found.append(given.node if given else None)
+    return cast(list[ast.AST | None], module.memo[key])
+
+
+def _are_plain(nodes: list[ast.AST | None]) -> bool:
+    return bool(nodes) and all(map(_is_plain, nodes))
+
+
+def _is_integer(node: ast.AST | None) -> bool:
+    return isinstance(node, ast.Constant) and type(node.value) is int
+
+
+def _is_plain(node: ast.AST | None) -> bool:
+    """Whether an expression has the form of a number, a string, a container or a NumPy array."""
+    match node:
+        case ast.BinOp(left, _, right):
+            return _is_no_tensor(node) or (_is_plain(left) and _is_plain(right))
+        case ast.Call(callee):
+            return last_name(callee) in _GIVE_NO_TENSOR or _root(callee) in ("np", "numpy")
+    return isinstance(node, (ast.Constant, *_NO_TENSORS))
+
+
+def _is_no_tensor(node: ast.expr, kinds: tuple[type[ast.expr], ...] = _NO_TENSORS) -> bool:
+    while isinstance(node, ast.BinOp):
+        node = node.left
+    is_text = isinstance(node, ast.Constant) and isinstance(node.value, str | bytes)
+    return is_text or isinstance(node, kinds)
+
+
+def _may_write(unit: Site, target: ast.expr) -> bool:
+    """In code that shows no tensor work, only a write to an argument or along axes counts."""
+    if (root := _root(target)) is None:
+        return False
+    if code_matches(unit, _TENSOR_WORK):
+        return True
+    given = parameters(unit.node.args) if isinstance(unit.node, FunctionNode) else []
+    match target:
+        case ast.Subscript(_, ast.Tuple() | ast.Compare() | ast.UnaryOp() | ast.Slice()):
+            return True
+        case ast.Subscript(_, ast.Constant(index)) if index is ...:
+            return True
+    return any(each.arg == root != "self" for each in given)
+
+
+def _root(node: ast.expr) -> str | None:
+    """The variable that a written expression starts from, or an empty string.
+
+    It is None for a write through `.data`, which has its own version and is never refused.
+    """
+    while isinstance(node, ast.Call | ast.Attribute | ast.Subscript):
+        if last_name(node) in ("data", "__dict__", "environ"):
+            return None
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return last_name(node)
+
+
+def _is_suspect(unit: Site, site: Site) -> bool:
+    """Whether a call writes, keeps the pieces of a tensor, or shares a model's inputs."""
+    call, function = site.node, name_of(unit.node)
+    assert isinstance(call, ast.Call)
+    name = last_name(call.func)
+    trains = function == "forward" or code_matches(unit, _BACKWARD)
+    match call:
+        case ast.Call(ast.Attribute(receiver)) if _is_writing_method(name):
+            return trains if last_name(receiver) == "init" else _root(receiver) is not None
+        case _ if name == "step":
+            return code_matches(unit, _BACKWARD)
+        case _ if name in ("chunk", "split", "unbind"):
+            return _is_kept_by_module(unit, site)
+        case ast.Call(_, [whole, *_]) if name in ("list", "tuple"):
+            # In a constructor, a list of a plain name is nearly always a list of sizes.
+            is_passed = isinstance(whole, ast.Name) and function != "__init__"
+            is_whole = is_passed or last_name(whole) in ("weight", "bias")
+            return is_whole and _is_kept_by_module(unit, site)
+    spreads = any(k.arg is None and not last_name(k.value).startswith("kw") for k in call.keywords)
+    return spreads and name[:1].islower() and name != "generate" and _is_untracked(site)
+
+
+def _is_writing_method(name: str) -> bool:
+    return name.endswith("_") and name[0] != "_" and name not in NOT_WRITES
+
+
+def _is_kept_by_module(unit: Site, call: Site) -> bool:
+    """Whether a module's method, other than `forward`, may store the result in an attribute."""
+    owner = scope_of(unit)
+    if not isinstance(owner, ast.ClassDef) or name_of(unit.node) == "forward":
+        return False
+    match call.module.statement(call.node):
+        case ast.Assign([ast.Tuple([place, *_]) | place, *_]):
+            pass
+        case ast.Expr(ast.Call(ast.Attribute(place, "append"))):
+            pass
+        case _:
+            return False
+    is_module = any(last_name(base).endswith("Module") for base in owner.bases)
+    return is_of_self(place) and (is_module or "forward" in map(name_of, owner.body))
+
+
+def _is_untracked(site: Site) -> bool:
+    for outer in site.module.ancestors(site.node):
+        managers = (
+            [item.context_expr for item in outer.items] if isinstance(outer, ast.With) else []
+        )
+        for each in outer.decorator_list if isinstance(outer, FunctionNode) else managers:
+            if any(last_name(part) in _UNTRACKED for part in ast.walk(each)):
+                return True
+    return False

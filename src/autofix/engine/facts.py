@@ -205,10 +205,10 @@ class Facts:
             return []
         from autofix.autograd import search
 
-        return search.faults_in(units, self.project, self.contexts)
+        return search.faults_in(units, self.contexts)
 
     @cached_property
     def contexts(self) -> ContextBuilder:
         from autofix.inference.contexts import ContextBuilder
 
-        return ContextBuilder(self.project, self.names, self.guards)
+        return ContextBuilder(self.classes, self.guards)

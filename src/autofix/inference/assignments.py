@@ -83,9 +83,7 @@ def place_of(state: State, node: ast.expr) -> Place | None:
 
 def copy_point_before(state: State, node: ast.expr) -> tuple[Place, CopyPoint, Value] | None:
     """What `node` would hold if `node = node.clone()` stood before this statement."""
-    place = (
-        place_of(state, node) if state.frame.statement and not state.focus.is_cheap_pass else None
-    )
+    place = place_of(state, node) if state.frame.statement and state.focus.notes_copies else None
     if place is None or not references(value := narrow(place[0][place[1]], state.when)):
         return None
     point = state.copy_point("before", state.site(node))
@@ -148,7 +146,7 @@ def _updated(
             return tensor_calls.in_place(state, name, arguments, site, "augmented", point)[0]
         if type(old) is InstanceValue:
             state.escaped.append(value.value)
-        if point and not state.focus.is_cheap_pass and not references(old):
+        if point and state.focus.notes_copies and not references(old):
             state.through(point, old)
         return operators.binary(state, statement.op, Argument(old, current.site), value, site)
 

@@ -63,7 +63,7 @@ def evaluate(state: State, node: ast.Call) -> Value:
                 receiver.value,
                 lambda one: method(state, Argument(one, receiver.site), name, arguments, site),
             )
-        if not state.focus.is_cheap_pass and getattr(function.value, "id", "") == "self":
+        if state.focus.notes_copies and getattr(function.value, "id", "") == "self":
             state.log.open_calls.append(OpenCall(site, None, arguments, result, state.when))
     else:
         callee = expressions.evaluate(state, function)
@@ -150,7 +150,7 @@ def _arguments(state: State, node: ast.Call, rebindings: list[_Rebinding] | None
 def _argument(state: State, node: ast.expr, rebindings: list[_Rebinding] | None) -> Argument:
     """The variable is rebound only if the callee writes, which keeps joins small."""
     argument = expressions.argument(state, node)
-    if rebindings is None or state.focus.is_cheap_pass or not references(argument.value):
+    if rebindings is None or not state.focus.notes_copies or not references(argument.value):
         return argument
     value = argument.value
     if isinstance(node, ast.Name) and (found := assignments.copy_point_before(state, node)):

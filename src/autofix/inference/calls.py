@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import islice
 
 from autofix.inference import (
     autodiff,
@@ -16,6 +18,7 @@ from autofix.inference import (
     statements,
     unknown_calls,
 )
+from autofix.inference.callers import code_matches
 from autofix.inference.conditions import ALWAYS, TRAINING
 from autofix.inference.events import Backward, ModuleCall, OpenCall
 from autofix.inference.joining import bounded, concatenate
@@ -43,14 +46,16 @@ from autofix.inference.values import (
     Value,
     options,
 )
+from autofix.semantic import scopes
 from autofix.semantic.module import FunctionNode, Site
 
-# Work is counted in expressions. These bounds keep a trace near the cost of parsing its files.
 _ALLOWANCE = 1_200
-_LEAN_ALLOWANCE = 150
-_LEAN_AFTER = 12_000
+"""The work, counted in expressions, for one call that leaves the focus."""
+_LATE_ALLOWANCE = 150
+_LATE_AFTER = 12_000
 _TRIVIAL = 30
-_TRIVIAL_LINES = 5
+_TRIVIAL_STATEMENTS = 4
+_BACKWARD = re.compile(r"backward\(")
 _DEEPEST_CALL = 16
 _TURN_OFF_GRADIENTS = ("no_grad", "inference_mode", "once_differentiable")
 
@@ -73,7 +78,7 @@ def call(state: State, callee: Value, arguments: Arguments, site: Site) -> Value
         result = _call_instance(state, callee, arguments, site)
     else:
         result = unknown_calls.model(state, callee, arguments, site)
-    if not state.focus.is_cheap_pass:
+    if state.focus.notes_copies:
         state.log.module_calls.append(
             ModuleCall(site, callee, arguments.positional, result, state.when)
         )
@@ -124,7 +129,8 @@ def unknown_arguments(state: State) -> Arguments:
 def construct(state: State, of: Class, arguments: Arguments, site: Site) -> Value:
     instance = InstanceValue(of, state.when, pending=arguments)
     state.instances.append(instance)
-    if not of.is_module or leads_to_focus(state, instance):
+    is_lazy = of.is_module or state.focus.expanded is not None
+    if not is_lazy or leads_to_focus(state, instance):
         _initialise(state, instance, site)
     return instance
 
@@ -155,33 +161,31 @@ def finish_building(state: State, instance: InstanceValue) -> None:
         of = instance.of
         with aside(state, Frame(of.module, None, {}, in_focus=True), instance.born):
             _initialise(state, instance, Site(of.module, of.node))
+        for action in instance.once_built:
+            layers.for_each_weight(state, instance, action)
 
 
 @contextmanager
 def aside(state: State, frame: Frame, when: int = ALWAYS) -> Iterator[None]:
     """For what really ran earlier, and so must outlast the branch that first needs it."""
-    saved = (
-        state.frame,
-        state.when,
-        state.tracking,
-        state.journal,
-        state.forward_depth,
-        state.open_loops,
-    )
-    passes, left, was_aside = state.passes, state.allowance - state.work, state.is_aside
-    state.is_aside = True
-    state.frame, state.when, state.tracking, state.journal = frame, when, ALWAYS, []
-    state.forward_depth, state.open_loops, state.passes = 0, 0, 1
+    entered = {
+        "frame": frame,
+        "when": when,
+        "tracking": ALWAYS,
+        "journal": [],
+        "forward_depth": 0,
+        "open_loops": 0,
+        "passes": 1,
+        "is_early_pass": False,
+        "is_aside": True,
+    }
+    saved, left = {name: getattr(state, name) for name in entered}, state.allowance - state.work
+    for name, value in entered.items():
+        setattr(state, name, value)
     yield
-    (
-        state.frame,
-        state.when,
-        state.tracking,
-        state.journal,
-        state.forward_depth,
-        state.open_loops,
-    ) = saved
-    state.passes, state.allowance, state.is_aside = passes, state.work + left, was_aside
+    for name, value in saved.items():
+        setattr(state, name, value)
+    state.allowance = state.work + left
 
 
 def leads_to_focus(state: State, value: Value) -> bool:
@@ -227,7 +231,7 @@ def call_function(state: State, function: Function, arguments: Arguments, site: 
     )
     _bind(state, function, arguments, frame, site)
     result = enter(state, frame, is_forward)
-    if not state.focus.is_cheap_pass and getattr(node, "decorator_list", None):
+    if state.focus.notes_copies and getattr(node, "decorator_list", None):
         state.log.open_calls.append(OpenCall(site, function, arguments, result, state.when))
     return result
 
@@ -237,15 +241,17 @@ def _allowance(state: State, function: Function, site: Site) -> int:
     node, expanded = function.node, state.focus.expanded
     if getattr(node, "name", "") == "__init__":
         return _ALLOWANCE if expanded is None else _ALLOWANCE // 4
-    source = function.module.source
-    if (
-        expanded is None
-        or site.node in expanded
-        or source.text.find("backward(", *source.span(node)) >= 0
-    ):
+    definition = Site(function.module, node)
+    if expanded is None or site.node in expanded or code_matches(definition, _BACKWARD):
         allowance = _ALLOWANCE // 2 if state.focus.is_cheap_pass else _ALLOWANCE
-        return allowance if state.work < _LEAN_AFTER else _LEAN_ALLOWANCE
-    return _TRIVIAL if (node.end_lineno or 0) - node.lineno < _TRIVIAL_LINES else 0
+        return allowance if state.work < _LATE_AFTER else _LATE_ALLOWANCE
+    state.log.expandable.add(site.node)
+    return _TRIVIAL if isinstance(node, ast.Lambda) or _is_trivial(node) else 0
+
+
+def _is_trivial(function: FunctionNode) -> bool:
+    body = function.body[ast.get_docstring(function, clean=False) is not None :]
+    return not any(islice(scopes.statements(body), _TRIVIAL_STATEMENTS, None))
 
 
 def enter(state: State, frame: Frame, is_trained: bool) -> Value:

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import ast
-import os
-import re
 
 from autofix.inference import sequences
+from autofix.inference.callers import name_of, unit_of
 from autofix.inference.conditions import ALWAYS, UNUSUAL
 from autofix.inference.state import State
 from autofix.inference.values import (
@@ -18,10 +17,10 @@ from autofix.inference.values import (
     Value,
     constant,
 )
-from autofix.semantic.module import FunctionNode, Site
+from autofix.semantic.module import Site
+from autofix.semantic.references import is_change, is_of_self
 
 _TESTS = (ast.If, ast.IfExp, ast.BoolOp, ast.UnaryOp, ast.Compare, ast.For, ast.comprehension)
-_CHANGE = r"\s*(?:[-+|&]?=[^=]|\.(?:append|extend|insert)\()"
 
 
 def as_tested(state: State, owner: Value, name: str, value: Value, site: Site) -> Value:
@@ -37,24 +36,22 @@ def as_tested(state: State, owner: Value, name: str, value: Value, site: Site) -
         return value
     key = (owner, name, value)
     if key not in state.memo:
-        is_changed = _by_a_method(owner, name) or _from_outside(state, name)
+        is_changed = _is_changed(state, owner, name, site)
         other = (state.fresh(None, site), UNUSUAL | state.conditions.fresh()[0])
         state.memo[key] = UnionValue([(value, ALWAYS), other]) if is_changed else value
     return state.memo[key]
 
 
-def _by_a_method(owner: Value, name: str) -> bool:
-    change = re.compile(rf"self\.{re.escape(name)}{_CHANGE}")
-    return any(
-        change.search(of.module.source.text, *of.module.source.span(method))
-        for of in (owner.of.lineage if type(owner) is InstanceValue else ())
-        for method in of.node.body
-        if isinstance(method, FunctionNode) and method.name != "__init__"
+def _is_changed(state: State, owner: Value, name: str, site: Site) -> bool:
+    """Whether a method other than the constructor changes the attribute, or any other code does."""
+    lineage = owner.of.lineage if type(owner) is InstanceValue else ()
+    return (
+        any(
+            is_of_self(node)
+            and is_change(of.module, node)
+            and name_of(unit_of(Site(of.module, node)).node) != "__init__"
+            for of in lineage
+            for node in of.module.occurrences(name, of.node)
+        )
+        or not state.classes.references.is_changed_from_outside(name, site).is_no
     )
-
-
-def _from_outside(state: State, name: str) -> bool:
-    word, project = re.escape(name), state.names.project
-    change = rf"""\.{word}(?<!\bself\.{word}){_CHANGE}|setattr\([^,\n]+,\s*["']{word}["']"""
-    search = re.compile(os.fsencode(change)).search
-    return any(search(project.code(path)) for path in project.mentioning(name))

@@ -22,16 +22,15 @@ from autofix.inference.values import (
     options,
     references,
 )
+from autofix.semantic.classes import Classes
 from autofix.semantic.guards import Guards
 from autofix.semantic.module import FunctionNode, Site
-from autofix.semantic.names import Names
 
-# What training frameworks call, and what people call a function that computes a loss.
 _STACK_NEEDED = 12_000
 
 
-def interpret(root: Site, focus: Focus, names: Names, guards: Guards) -> EventLog:
-    state = State(root, focus, names, guards)
+def interpret(root: Site, focus: Focus, classes: Classes, guards: Guards) -> EventLog:
+    state = State(root, focus, classes, guards)
     state.frame.in_focus = True
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, _STACK_NEEDED))
@@ -46,7 +45,7 @@ def interpret(root: Site, focus: Focus, names: Names, guards: Guards) -> EventLo
         left, state.log.is_partial = [], True
     finally:
         sys.setrecursionlimit(limit)
-    if (state.log.writes or focus.copied) and not focus.is_cheap_pass:
+    if (state.log.writes or focus.copied) and focus.notes_copies:
         state.log.escaped = state.escaped
         # Whoever holds these, or an object's attributes, may read them at any later time.
         kept = [*left, *state.memo.values(), *state.instances, *state.escaped]

@@ -186,6 +186,8 @@ class EventLog:
     entered: set[ast.AST] = field(default_factory=set)
     unfollowed: set[str] = field(default_factory=set)
     """The names of methods and functions that were called on something unknown, or skipped."""
+    expandable: set[ast.AST] = field(default_factory=set)
+    """The calls that a lean run would follow further if it were asked to."""
     idle_layers: set[Layer] = field(default_factory=set)
     """In-place layers that were built and not called."""
     kept_items: list[Site] = field(default_factory=list)

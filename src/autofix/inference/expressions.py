@@ -245,7 +245,7 @@ def _yield(state: State, node: ast.Yield | ast.YieldFrom) -> Value:
     else:
         state.frame.yields.append((value, state.when))
     read_all(state, [value], state.site(node))
-    if state.frame.function and not state.focus.is_cheap_pass:
+    if state.frame.function and state.focus.notes_copies:
         state.frame.suspended += named_in(state, state.frame.function.node)
     state.tracking_at_yield = state.tracking
     return state.fresh(None)

@@ -51,7 +51,8 @@ def _is_instance(state: State, wanted: list[Value], value: Value) -> Truth:
     if type(value) is InstanceValue and is_decidable:
         if any(each in value.of.lineage for each in wanted):
             return truth.YES
-        if not names or not value.of.library_bases:
+        is_concrete = all(name.startswith(("torch.", "builtins.", "numpy.")) for name in names)
+        if not names or (is_concrete and not value.of.library_bases):
             return truth.NO
     elif (
         type(value) is Layer

@@ -38,7 +38,8 @@ def _plan(state: State, seq: TupleValue) -> tuple[Sequence[Value], Options]:
         return seq.head, [
             (sequences.item(state, TupleValue(tail=seq.tail), state.number()), ALWAYS)
         ]
-    return seq.head, sequences.later_passes(state, seq, count) if seq.tail else ()
+    later = sequences.later_passes(state, seq, count) if seq.tail else ()
+    return seq.head, later[-1:] if state.is_early_pass and len(seq.tail) == 1 else later
 
 
 def _one_by_one(state: State, value: Value, node: ast.expr) -> tuple[TupleValue, set[Lazy]]:
@@ -73,7 +74,7 @@ def while_loop(state: State, node: ast.While) -> bool:
         expressions.test(state, node.test)
         return statements.execute(state, node.body)
 
-    count = 2 if state.passes * 2 <= _MOST_PASSES_IN_ALL else 1
+    count = 2 if state.passes * 2 <= _MOST_PASSES_IN_ALL and not state.is_early_pass else 1
     return _run_loop(state, node, [], [(one_pass, ALWAYS)] * count)
 
 
@@ -96,7 +97,7 @@ def _run_loop(
         state.open_loops += 1
         writes = len(state.log.writes)
         alive = _possible_passes(state, loop, possible)
-        if alive and len(state.log.writes) > writes and not state.focus.is_cheap_pass:
+        if alive and len(state.log.writes) > writes and state.focus.notes_copies:
             _read_in_later_passes(state, node)
         state.open_loops -= 1
         if not alive and not loop.breaks:
@@ -120,11 +121,16 @@ def _run_loop(
 def _possible_passes(
     state: State, loop: Loop, possible: list[tuple[Callable[[], bool], PathCondition]]
 ) -> bool:
+    """Only the last pass repeats its inner loops, so nested loops add up and do not multiply."""
     is_cheap_pass = state.focus.is_cheap_pass and len(possible) == 2
+    was_early = state.is_early_pass
     # The first pass may know that its counter is 0, so the second is the one that stands for all.
-    for body, when in possible[::-1] if is_cheap_pass else possible:
+    for number, (body, when) in enumerate(possible[::-1] if is_cheap_pass else possible, 1):
         writes, repeated = len(state.log.writes), state.frame.repeated_loops
-        if not _perhaps(state, when, partial(_one_pass, state, loop, body)):
+        state.is_early_pass = was_early or (number < len(possible) and not is_cheap_pass)
+        is_alive = _perhaps(state, when, partial(_one_pass, state, loop, body))
+        state.is_early_pass = was_early
+        if not is_alive:
             return False
         new = state.log.writes[writes:]
         has_written = any(write.function is state.focus.watched or write.layer for write in new)

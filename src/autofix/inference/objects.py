@@ -109,24 +109,14 @@ def from_referent(state: State, referent: Referent | None) -> Value:
 def class_of(
     state: State, module: Module, node: ast.ClassDef, closure: Frame | None = None
 ) -> Class:
-    if node in state.classes:
-        return state.classes[node]
-    made = state.classes[node] = Class(module, node, closure)
-    inherited: list[Class] = []
-    for expression in node.bases:
-        base = state.names.resolve(
-            module,
-            getattr(expression, "value", expression)
-            if isinstance(expression, ast.Subscript)
-            else expression,
-        )
-        if isinstance(base, Site) and isinstance(base.node, ast.ClassDef):
-            parent = class_of(state, base.module, base.node)
-            inherited = [each for each in inherited if each not in parent.lineage] + parent.lineage
-            made.library_bases += parent.library_bases
-        elif base != Library("builtins.object"):
-            made.library_bases.append(base.name if isinstance(base, Library) else "")
-    made.lineage = [made, *inherited]
+    if node in state.class_values:
+        return state.class_values[node]
+    made = state.class_values[node] = Class(module, node, closure)
+    for each in state.classes.order(Site(module, node)):
+        if isinstance(each, Site):
+            made.lineage.append(class_of(state, each.module, cast(ast.ClassDef, each.node)))
+        else:
+            made.library_bases.append(each.name if each else "")
     names = made.library_bases
     made.is_function = any(name.startswith("torch.autograd") for name in names)
     made.is_module = not made.is_function and (
@@ -269,11 +259,7 @@ def set_attribute(state: State, owner: Value, name: str, value: Value, site: Sit
         if type(target) is InstanceValue:
             calls.finish_building(state, target)
             slots = target.slots
-            if (
-                not state.is_aside
-                and not state.focus.is_cheap_pass
-                and _has_setter(target.of, name)
-            ):
+            if not state.is_aside and state.focus.notes_copies and _has_setter(target.of, name):
                 state.escaped.append(value)
         elif type(target) is Layer or type(target) is DictValue:
             slots = target.slots

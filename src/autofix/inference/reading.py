@@ -115,8 +115,8 @@ def deferred(
     state: State, seq: TupleValue, given: Iterable[Value], site: Site, code: ast.AST | None = None
 ) -> TupleValue:
     """`row` as an iterator, which reads `given` and the variables of `code` when it is used."""
-    if state.focus.is_cheap_pass:
-        return seq
+    if not state.focus.notes_copies:
+        return replace(seq, lazy=Lazy((), state.time, site))
     sources = [*given, *(named_in(state, code) if code else ())]
     sources += [v for s in sources if type(s) is TupleValue and s.lazy for v in s.lazy.sources]
     lazy = Lazy(list(dict.fromkeys(sources)), state.tick(), site)
@@ -150,7 +150,8 @@ def read(
 ) -> None:
     for each in (ref, *ref.obj.meta.storage.hidden):
         storage = each.obj.meta.storage
-        if storage.writes or state.focus.copied:
+        is_wanted = state.focus.notes_copies or each.obj.restriction is not None
+        if is_wanted and (storage.writes or state.focus.copied):
             is_used = tracked and (each is ref or ref.obj.meta.storage.is_lost)
             storage.reads.append(Read(each, state.tick(), state.when | when, site, is_used))
 
@@ -166,6 +167,6 @@ def may_hand_back(state: State, result: Reference, given: Iterable[Value]) -> Re
 
 def read_all(state: State, values: Iterable[Value], site: Site | None) -> None:
     # A scout looks for faults, not for who would notice an edit.
-    if (state.log.writes or state.focus.copied) and not state.focus.is_cheap_pass:
+    if (state.log.writes or state.focus.copied) and state.focus.notes_copies:
         for ref, when in reachable(state, values, into_objects=True):
             read(state, ref, when, site)

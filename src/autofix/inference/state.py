@@ -27,9 +27,9 @@ from autofix.inference.values import (
     Value,
     options,
 )
+from autofix.semantic.classes import Classes
 from autofix.semantic.guards import Guards
 from autofix.semantic.module import Module, Site
-from autofix.semantic.names import Names
 
 Changes = dict[tuple[int, Hashable], tuple[Slots, Value | None]]
 
@@ -91,9 +91,9 @@ class Frame:
 class Focus:
     watched: ast.AST
     """The function under study, whose values are recorded."""
-    functions: frozenset[ast.AST]
+    functions: frozenset[ast.AST] = frozenset()
     """It and its callers. They are followed in full, and others only as far as is cheap."""
-    classes: frozenset[ast.AST]
+    classes: frozenset[ast.AST] = frozenset()
     """The classes that those are methods of."""
     by_name: tuple[tuple[str, Site], ...] = ()
     """Methods that are the project's only ones of their name, so any receiver may be theirs."""
@@ -101,8 +101,8 @@ class Focus:
     """If given, the only calls out of focus that are followed, besides trivial ones."""
     is_cheap_pass: bool = False
     """A loop gets its second pass only if the first one wrote to something."""
-    most_work: int = 70_000
-    """The number of expressions, roughly, after which the walk is given up."""
+    notes_copies: bool = False
+    """Copy points and reads are recorded, as the question whether a copy is noticed needs."""
     copied: ast.AST | None = None
     """An expression that gets a copy point. Reads are then noted even before any write."""
 
@@ -112,11 +112,12 @@ class BudgetExhausted(Exception):
 
 
 class State:
-    def __init__(self, root: Site, focus: Focus, names: Names, guards: Guards) -> None:
+    def __init__(self, root: Site, focus: Focus, classes: Classes, guards: Guards) -> None:
         self.log = EventLog(root)
         self.conditions = self.log.conditions
         self.focus = focus
-        self.names = names
+        self.classes = classes
+        self.names = classes.names
         self.guards = guards
         self.frame = Frame(root.module, None, {})
         self.stack: list[Frame] = []
@@ -134,6 +135,8 @@ class State:
         """How many loops of unknown length are running. Counting is not exact inside them."""
         self.last_counts: set[Value] = set()
         """The counters of the passes that stand for the last one of their loops."""
+        self.is_early_pass = False
+        """Whether a running loop will make another pass through the current statement."""
         self.passes = 1
         """How many times the running loops repeat the current statement."""
         self.depth = 0
@@ -142,7 +145,7 @@ class State:
         """The `work` at which calls out of focus stop being followed."""
         self.globals: dict[Module, Slots] = {}
         self.memo: dict[Hashable, Value] = {}
-        self.classes: dict[ast.AST, Class] = {}
+        self.class_values: dict[ast.AST, Class] = {}
         self.escaped: list[Value] = []
         """What was stored in a place that is not followed, such as a class or a module."""
         self.iterators: tuple[Lazy, ...] = ()
@@ -194,6 +197,8 @@ class State:
 
     def through(self, point: CopyPoint, value: Value) -> Value:
         """The value as it is known after `cut`."""
+        if not self.focus.notes_copies:
+            return value
         passed, before = [], len(point.references)
         for option, when in options(value):
             if type(option) is Reference and option.obj.kind in (None, "tensor"):

@@ -39,6 +39,8 @@ from autofix.inference.values import (
 )
 from autofix.semantic.module import FunctionNode
 
+_MOST_WORK = 100_000
+"""The number of expressions, roughly, after which a run is given up."""
 _DEEPEST_NESTING = 50
 _SIMPLE = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Expr, ast.Return)
 
@@ -54,7 +56,7 @@ class Mode(Value):
 
 def execute(state: State, body: Sequence[ast.stmt]) -> bool:
     frame = state.frame
-    if state.work > state.focus.most_work:
+    if state.work > _MOST_WORK:
         raise BudgetExhausted
     for statement in body:
         if state.is_aside and state.focus.is_cheap_pass and _builds_nothing(state, statement):
@@ -92,12 +94,7 @@ def _assign(state: State, node: ast.Assign | ast.AnnAssign) -> bool:
     targets = node.targets if isinstance(node, ast.Assign) else [node.target]
     value, site = expressions.evaluate(state, node.value), state.site(node.value)
     is_alias = isinstance(node.value, ast.Name | ast.Subscript | ast.Attribute)
-    if (
-        is_alias
-        and type(targets[0]) is ast.Name
-        and references(value)
-        and not state.focus.is_cheap_pass
-    ):
+    if is_alias and type(targets[0]) is ast.Name and references(value) and state.focus.notes_copies:
         value = state.through(state.copy_point("alias", site), value)
     for target in targets:
         assignments.assign(state, target, value, site)

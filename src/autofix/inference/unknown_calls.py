@@ -61,9 +61,10 @@ def result_of(
     read_all(state, given, site)
     operands = reachable(state, given, into_objects=False)
     meta = autodiff.computed(state, operands, site, at_least)
-    state.log.unseen_arguments += [
-        Read(ref, state.time, state.when | when, site) for ref, when in operands
-    ]
+    if state.focus.notes_copies:
+        state.log.unseen_arguments += [
+            Read(ref, state.time, state.when | when, site) for ref, when in operands
+        ]
     if state.tracking is not None and kind is None:
         meta.need = min(max(meta.need, NeedsGrad.UNKNOWN), NeedsGrad.LIKELY)
     else:
@@ -112,16 +113,17 @@ def skipped(state: State, arguments: Arguments, site: Site, is_model: bool) -> V
         _save_inputs(state, arguments, result, site)
     if is_lean:
         call = next((f.call_site for f in state.stack if not f.in_focus and f.call_site), site).node
-        taken = reachable(state, arguments.values(), into_objects=False)
+        taken = [result]
         if is_model and state.focus.is_cheap_pass:
-            # That a model may save them is all that a scout has to know.
+            # A cheap pass only has to know that the model may save its arguments.
             for argument in arguments.keywords.values():
                 meta = result.obj.meta
                 autodiff.save(
                     state, argument, meta, site, "the model", "input", meta.need, DOUBTFUL
                 )
-            taken = []
-        for ref, _ in (*taken, (result, ALWAYS)):
+        elif call in state.log.expandable:
+            taken += (ref for ref, _ in reachable(state, arguments.values(), into_objects=False))
+        for ref in taken if call in state.log.expandable else ():
             ref.obj.meta.storage.skipped_calls += (call,)
     return result
 

@@ -33,6 +33,7 @@ SequenceKind = Literal["tuple", "range", "view", "iterator", "generator"]
 Layout = Literal["dense", "strided", "permuted"]
 Slots = dict[Hashable, "Value"]
 Options = Sequence[tuple["Value", PathCondition]]
+WeightAction = Callable[["Reference"], None]
 Part = tuple[Hashable, Hashable]
 """A way to divide a tensor or a list, and which share this is."""
 
@@ -149,6 +150,8 @@ class InstanceValue(Value):
     """Attributes that were read but never seen assigned."""
     pending: Arguments | None = None
     """A submodule's constructor runs when the submodule is first used, as most never are."""
+    once_built: tuple[WeightAction, ...] = ()
+    """What has been done to all its weights while the constructor was pending."""
 
 
 @dataclass(slots=True, eq=False)
@@ -226,8 +229,8 @@ class AutogradMeta:
     """Computed by a model, not merely from parameters."""
     need_before: NeedsGrad | None = None
     """If it has `need` only on the paths of its steps: what it has on the others."""
-    stands_for: Callable[[bool], list[Reference]] | None = None
-    """For an item of `parameters()`: lists them all, if asked to, building idle submodules."""
+    stands_for: Callable[[WeightAction], None] | None = None
+    """For an item of `parameters()`, this applies an action to each of them."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -89,7 +89,7 @@ class Classes:
         """The direct and indirect subclasses."""
         found, missing = [cls], ""
         for known in found:
-            uses = self.references.to(known)
+            uses = self.references.to(known, as_base=True)
             missing = missing or uses.missing
             for use in uses:
                 parent = use.module.parent(use.node)

@@ -9,6 +9,7 @@ import ast
 import os
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from operator import eq
 from pathlib import Path
 
 from autofix.semantic.answers import Answer, Found, unknown
@@ -18,10 +19,17 @@ from autofix.semantic.names import Names, ProjectModule
 from autofix.semantic.scopes import STAR, bindings
 
 _MOST_FILES = 48
-"""One question parses no more files than this. If more could match, its answer is incomplete."""
-_FROM_ANOTHER_FILE = r"import\s*(?:\([^)]*|(?:.|\\\r?\n)*)\b{0}\b|\.\s*{0}\b|import\s*\*"
-_DEFINED = r"(?:def|class)\s+{0}\b|\s{0}\s*[:=]"
+"""If more files could match, the answer is incomplete, and only the nearest few are parsed."""
+_FEW_FILES = 3
+_EXTENDING = ("append", "extend", "insert")
+# Patterns are kept apart and start with a literal, as the search can then skip ahead quickly.
+_DOT, _DOT_OF_ANOTHER = r"\.\s*", r"\.(?<!\bself\.)\s*"
+_IMPORTED = r"import\s*(?:\*|(?:\([^)]*|(?:.*\\\r?\n)*.*)\b{0}\b)"
+_FROM_ANOTHER_FILE = (_IMPORTED, _DOT + r"{0}\b")
+_AS_A_BASE = (r"class\s+\w+[^:]*\b{0}\b", r"{0}\s+as\b")
+_DEFINED = (r"def\s+{0}\b", r"class\s+{0}\b")
 _ASSIGNED = r"{0}\s*(?:[-+*/%&|^@<>]*=(?!=)|[,:\])]|in\b)"
+_QUOTED = r"""{0}(?<=["']{0})["']"""
 
 
 class References:
@@ -36,10 +44,13 @@ class References:
 
     def named(self, word: str, near: Site) -> Found[Site]:
         """Each name, attribute, keyword, parameter, definition, import or string of that word."""
-        return self._search(word, "", near, lambda module: module.occurrences(word))
+        return self._search(word, (), near, lambda module: module.occurrences(word))
 
-    def to(self, definition: Site) -> Found[Site]:
-        """The expressions that name one of the project's functions or classes, under any alias."""
+    def to(self, definition: Site, *, as_base: bool = False) -> Found[Site]:
+        """The expressions that name one of the project's functions or classes, under any alias.
+
+        With `as_base`, files that cannot have it among the bases of a class are left out.
+        """
         assert isinstance(definition.node, ast.ClassDef | FunctionNode)
         name = definition.node.name
 
@@ -50,14 +61,22 @@ class References:
                     if self.names.resolve(module, node) == definition:
                         yield node
 
-        return self._search(name, _FROM_ANOTHER_FILE, definition, in_module, key=definition)
+        patterns = _AS_A_BASE if as_base else _FROM_ANOTHER_FILE
+        return self._search(name, patterns, definition, in_module, key=definition)
 
     def attributes(
-        self, name: str, use: type[ast.expr_context], near: Site, *, of_self: bool = True
+        self,
+        name: str,
+        use: type[ast.expr_context],
+        near: Site,
+        *,
+        of_self: bool = True,
+        beside: str = "",
     ) -> Found[Site]:
         """The loads or the stores of `anything.name`. The target of `+=` is both.
 
-        Without `of_self`, `self.name` is left out, which spares most files of a large project.
+        Without `of_self`, `self.name` is left out. If more than a few files match, `beside` limits
+        the search to those that also hold this word, and the result is then incomplete.
         """
 
         def in_module(module: Module) -> Iterator[ast.AST]:
@@ -65,9 +84,37 @@ class References:
                 if is_access(module, node, use) and (of_self or not is_of_self(node)):
                     yield node
 
-        dot = r"\.\s*" if of_self else r"\.(?<!\bself\.)\s*"
-        pattern = dot + (_ASSIGNED if use is ast.Store else r"{0}\b")
-        return self._search(name, pattern, near, in_module, key=use.__name__)
+        pattern = (_DOT if of_self else _DOT_OF_ANOTHER) + (
+            _ASSIGNED if use is ast.Store else r"{0}\b"
+        )
+        return self._search(name, (pattern,), near, in_module, use.__name__, beside)
+
+    def is_changed_from_outside(self, name: str, near: Site) -> Answer:
+        """Whether the attribute is assigned or extended other than through `self`."""
+
+        def in_module(module: Module) -> Iterator[ast.AST]:
+            for node in module.occurrences(name):
+                match module.parent(node):
+                    case ast.Call(ast.Name("setattr"), [_, key, _]) if key is node:
+                        yield node
+                    case _ if is_change(module, node) and not is_of_self(node):
+                        yield node
+
+        changed = rf"{_DOT_OF_ANOTHER}(?:{_ASSIGNED}|{{0}}\.(?:{'|'.join(_EXTENDING)}))"
+        patterns = (changed, r"""setattr\([^,]+,\s*["']{0}["']""")
+        return ~self._search(name, patterns, near, in_module, first_only=True).is_empty
+
+    def is_unique(self, definition: Site) -> bool:
+        """Whether the project has no other function or class of this one's name."""
+        name = definition.node.__dict__["name"]
+
+        def in_module(module: Module) -> Iterator[ast.AST]:
+            named = module.occurrences(name)
+            others = (node for node in named if node is not definition.node)
+            return (node for node in others if isinstance(node, FunctionNode | ast.ClassDef))
+
+        others = self._search(name, _DEFINED, definition, in_module, definition, first_only=True)
+        return others.is_empty.is_yes
 
     def method_calls(self, name: str, near: Site) -> Found[Site]:
         """The calls of `anything.name(...)`."""
@@ -78,7 +125,7 @@ class References:
                 if isinstance(call, ast.Call) and call.func is node and hasattr(node, "attr"):
                     yield call
 
-        return self._search(name, r"\.\s*{0}\s*\(", near, in_module)
+        return self._search(name, (_DOT + r"{0}\s*\(",), near, in_module)
 
     def definitions(self, name: str, near: Site) -> Found[Site]:
         """The functions, methods and classes of that name, and the class attributes' targets."""
@@ -92,20 +139,29 @@ class References:
                 ):
                     yield node
 
-        return self._search(name, _DEFINED, near, in_module)
+        return self._search(name, (*_DEFINED, r"{0}(?<=\s{0})\s*[:=]"), near, in_module)
 
     def defines(self, name: str, near: Site) -> Answer:
         """Whether some object of the project may have a member of that name, of its own making."""
         stores = self.attributes(name, ast.Store, near)
         return ~(self.definitions(name, near).is_empty & stores.is_empty)
 
-    def strings(self, text: str, near: Site) -> Found[Site]:
-        """The string literals that are exactly this word, as `getattr` or a registry takes it."""
+    def strings(self, text: str, near: Site, *, dotted: bool = False) -> Found[Site]:
+        """The string literals that are exactly this word, as `getattr` or a registry takes it.
+
+        With `dotted`, the word may also be one part of a path such as "layer4.relu".
+        """
 
         def in_module(module: Module) -> Iterator[ast.AST]:
-            return (node for node in module.occurrences(text) if isinstance(node, ast.Constant))
+            for node in module.nodes_on(module.lines_naming(text)):
+                match node:
+                    case ast.Constant(str(value)) if text in (
+                        value.split(".") if dotted else [value]
+                    ):
+                        yield node
 
-        return self._search(text, r"""["']{0}["']""", near, in_module)
+        pattern = r"""["'](?:[\w.]*\.)?{0}["'.]""" if dotted else _QUOTED
+        return self._search(text, (pattern,), near, in_module)
 
     def is_imported(self, module: Module, name: str) -> Answer:
         """Whether another file takes a top-level name from this one, or `__all__` offers it."""
@@ -163,7 +219,7 @@ class References:
             return [other.tree] if home in imported_paths(self.project, other) else []
 
         near = Site(module, module.tree)
-        return self._search(home.stem, "", near, in_module, key=home)
+        return self._search(home.stem, (), near, in_module, key=home)
 
     def patches(self, symbol: str, near: Site) -> Found[Site]:
         """Where the project itself sets a library name: by `=`, `setattr` or `sys.modules`."""
@@ -176,8 +232,8 @@ class References:
                 elif isinstance(node, ast.Constant):
                     yield from self._setattr_calls(module, owner, name)
 
-        pattern = r"""\.\s*{0}\s*=(?!=)|\A(?=(?s:.*)setattr)(?s:.*)["']{0}["']"""
-        stored = self._search(name, pattern, near, in_module, key=symbol)
+        patterns = (_DOT + r"{0}\s*=(?!=)", r"""setattr\([^,]+,\s*(?:["']{0}["']|[^"'\s])""")
+        stored = self._search(name, patterns, near, in_module, key=symbol)
         keys = [symbol, owner] if "." in owner else [symbol]
         return Found((*dict.fromkeys(stored), *self._registrations(keys)), stored.missing)
 
@@ -206,27 +262,53 @@ class References:
     def _search(
         self,
         word: str,
-        pattern: str,
+        patterns: tuple[str, ...],
         near: Site,
         in_module: Callable[[Module], Iterable[ast.AST]],
         key: Hashable = None,
+        beside: str = "",
+        first_only: bool = False,
     ) -> Found[Site]:
-        """Asks each file that holds the word and matches the pattern, the nearest first."""
+        """Asks each file that holds the word and matches a pattern, the nearest first."""
         here = near.module.path
-        if (key := (word, pattern, here, key)) not in self._found:
-            matches = re.compile(os.fsencode(pattern.format(re.escape(word)))).search
-            others = (path for path in self.project.mentioning(word) if path != here)
-            paths = [path for path in others if matches(self.project.code(path))]
-            paths.sort(key=lambda path: -len(set(path.parents).intersection(here.parents)))
-            modules = [near.module, *map(self.project.module, paths[:_MOST_FILES])]
-            missing = ""
-            if len(paths) > _MOST_FILES:
-                missing = f"more than {_MOST_FILES} files name `{word}`"
-            elif None in modules:
-                missing = f"a file that names `{word}` does not parse"
-            sites = (Site(each, node) for each in modules if each for node in in_module(each))
+        if (key := (word, patterns, here, key, beside)) not in self._found:
+            sites = [near.at(node) for node in in_module(near.module)]
+            paths, missing = self._files(word, patterns, here, beside)
+            for path in paths:
+                if first_only and sites:
+                    break
+                if module := self.project.module(path):
+                    sites += (Site(module, node) for node in in_module(module))
+                else:
+                    missing = missing or f"a file that names `{word}` does not parse"
             self._found[key] = Found(tuple(sites), missing)
         return self._found[key]
+
+    def _files(
+        self, word: str, patterns: Sequence[str], here: Path, beside: str
+    ) -> tuple[list[Path], str]:
+        """The other files to parse, and why they may not be all."""
+        paths, missing = [path for path in self.project.mentioning(word) if path != here], ""
+        if paths and patterns:
+            compiled = [re.compile(os.fsencode(each.format(re.escape(word)))) for each in patterns]
+            paths = [p for p in paths if any(c.search(self.project.code(p)) for c in compiled)]
+        if beside and len(paths) > _FEW_FILES:
+            wanted = set(self.project.mentioning(beside))
+            if not wanted.issuperset(paths):
+                missing = f"files that do not name `{beside}` use `{word}` too"
+                paths = [path for path in paths if path in wanted]
+        paths.sort(key=lambda path: -sum(map(eq, path.parts[:-1], here.parts)))
+        if len(paths) > _MOST_FILES:
+            return paths[:_FEW_FILES], f"more than {_MOST_FILES} files name `{word}`"
+        return paths, missing
+
+
+def is_change(module: Module, node: ast.AST) -> bool:
+    """Whether a node stores an attribute, or adds to the list that it holds."""
+    match module.parent(node):
+        case ast.Attribute(_, method) if method in _EXTENDING:
+            return isinstance(node, ast.Attribute)
+    return is_access(module, node, ast.Store)
 
 
 def is_of_self(node: ast.AST) -> bool:

@@ -29,6 +29,7 @@ from autofix.inference.values import (
     TupleValue,
     UnionValue,
     Value,
+    WeightAction,
     constant,
     options,
     references,
@@ -195,21 +196,22 @@ def attribute(state: State, layer: Layer, name: str, site: Site) -> Value:
     return state.memo[key]
 
 
-def weights(state: State, owner: Value, build_idle: bool) -> list[Reference]:
-    found, seen, pending = [], set[Value](), [owner]
+def for_each_weight(state: State, owner: Value, action: WeightAction) -> None:
+    """Applies `action` to the weights, and later to those of submodules that are not yet built."""
+    seen, pending = set[Value](), [owner]
     while pending:
         value = pending.pop()
         if value in seen:
             continue
         seen.add(value)
         if type(value) is Reference and value.obj.meta.is_state and value.obj.meta.leaf:
-            found.append(value)
+            action(value)
         elif type(value) is InstanceValue and value.of.is_module:
-            if build_idle:
-                calls.finish_building(state, value)
+            value.once_built += (action,) if value.pending else ()
             pending += value.slots.values()
         elif type(value) is Layer and value.name != OPTIMIZER:
-            found += [value.weight] if value.weight else []
+            if value.weight:
+                action(value.weight)
             pending += [*value.slots.values(), state.memo.get((value, "bias"), NONE)]
         elif type(value) is DictValue:
             pending += value.slots.values()
@@ -217,15 +219,15 @@ def weights(state: State, owner: Value, build_idle: bool) -> list[Reference]:
             pending += [*value.head, *(item for item, _ in value.tail)]
         elif type(value) is UnionValue:
             pending += [option for option, _ in value.options]
-    return found
 
 
 def _any_parameter(state: State, owner: Value, site: Site) -> Reference:
     key = (owner.obj if type(owner) is Reference else owner, "parameters")
     if key not in state.memo:
-        needs = [weight.obj.meta.need for weight in weights(state, owner, False)]
+        needs = list[NeedsGrad]()
+        for_each_weight(state, owner, lambda weight: needs.append(weight.obj.meta.need))
         ref = new_parameter(state, site, need=max(needs, default=NeedsGrad.LIKELY))
-        ref.obj.meta.stands_for = partial(weights, state, owner)
+        ref.obj.meta.stands_for = partial(for_each_weight, state, owner)
         ref.obj.meta.storage.is_argument = (
             type(owner) is Reference and owner.obj.meta.storage.is_argument
         )
@@ -245,8 +247,7 @@ def method(state: State, owner: Value, name: str, arguments: Arguments, site: Si
     if name in _RETURN_SELF:
         named = (promotion.dtype_named(Argument(value)) for value in arguments.values())
         if dtype := dtypes.CASTS.get(name) or next(filter(None, named), None):
-            for weight in weights(state, owner, False):
-                weight.obj.dtype = dtype
+            for_each_weight(state, owner, lambda weight: setattr(weight.obj, "dtype", dtype))
         return owner
     if name == "requires_grad_":
         tensor_methods.set_requires_grad(
@@ -311,7 +312,10 @@ def _step(state: State, optimizer: Layer, site: Site) -> Value:
         meta = ref.obj.meta
         # A filtered list may well leave out the weights that matter.
         state.when = start | (DOUBTFUL if when & ~start else ALWAYS)
-        for weight in meta.stands_for(False) if meta.stands_for else [ref]:
+        weights = [] if meta.stands_for else [ref]
+        if meta.stands_for:
+            meta.stands_for(weights.append)
+        for weight in weights:
             if weight.obj.meta.leaf and weight.obj.meta.saves:
                 autodiff.write(state, weight, site, "step", "step")
     state.tracking, state.when = tracking, start
@@ -345,6 +349,7 @@ def deep_copy(state: State, value: Value, site: Site, depth: int = 0) -> Value:
             state.when,
             {k: copied(v) for k, v in value.slots.items()},
             pending=value.pending,
+            once_built=value.once_built,
         )
         state.instances.append(twin)
         return twin

@@ -128,18 +128,24 @@ def set_requires_grad(state: State, ref: Reference, flag: Value | None, site: Si
     meta = ref.obj.meta
     # After a write, an edit would leave the other references without the flag.
     meta.storage.is_lost |= bool(meta.storage.writes) and wanted is True
-    others = [weight.obj.meta for weight in meta.stands_for(True)] if meta.stands_for else []
-    for each in (meta, *others):
+    when, is_conditional = state.when, wanted is False and _is_conditional(state)
+
+    def set_flag(weight: Reference) -> None:
+        each = weight.obj.meta
         if wanted is True:
             if each.need < NeedsGrad.LIKELY or each.leaf:
                 each.leaf = each.leaf or site
             each.need = NeedsGrad.YES
-        elif wanted is False and not _is_conditional(state):
+        elif wanted is False and not is_conditional:
             each.need = NeedsGrad.NO
-        elif wanted is False and each.leaf and state.when:
-            each.frozen_when = (*each.frozen_when, state.when)
+        elif wanted is False and each.leaf and when:
+            each.frozen_when = (*each.frozen_when, when)
         else:
             _may_be_frozen(each)
+
+    set_flag(ref)
+    if meta.stands_for:
+        meta.stands_for(set_flag)
 
 
 def _is_conditional(state: State) -> bool:
