@@ -108,19 +108,6 @@ class Facts:
         protection = Protection(self.guards, self.defuse)
         return protection.is_guarded(self.site(node), errors, names, typed)
 
-    def assigned_values(self, node: ast.AST) -> list[ast.expr]:
-        """What live code in this file assigns to a name, or to any attribute of that name."""
-        module, found = self.module, []
-        if isinstance(node, ast.Name):
-            found = [b.value for b in lookup(module, node.id, node)[1] if b.value]
-        elif isinstance(node, ast.Attribute):
-            for other in module.statements_on(module.lines_holding([f".{node.attr}"]), module.tree):
-                if isinstance(other, ast.Assign) and any(
-                    getattr(target, "attr", None) == node.attr for target in other.targets
-                ):
-                    found.append(other.value)
-        return [value for value in found if self.guards.reaching(module, value)]
-
     def is_parameter(self, node: ast.AST) -> bool:
         bound = lookup(self.module, node.id, node)[1] if isinstance(node, ast.Name) else []
         return any(isinstance(binding.node, ast.arg) for binding in bound)

@@ -62,10 +62,6 @@ class Possibility:
     constant: object = ...
 
     @property
-    def is_scalar(self) -> bool:
-        return self.rank == 0 and self.kind not in ("number", "array")
-
-    @property
     def is_floating(self) -> bool:
         return not self.categories & dtypes.INTEGERS and self.categories != dtypes.COMPLEXES
 
@@ -119,9 +115,6 @@ class Inferred:
     @property
     def integer_tensors(self) -> list[Possibility]:
         return self.tensors(*(name for name in dtypes.INTEGRAL if name != "bool"))
-
-    def is_always(self, kind: ValueKind) -> bool:
-        return self.kinds == {kind}
 
     def all(self, test: Callable[[Possibility], Answer]) -> Answer:
         truths = {test(each).truth for each in self.possibilities}
