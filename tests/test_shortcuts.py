@@ -73,15 +73,12 @@ def test_a_copy_that_names_the_class_in_a_comment_is_no_caller(tmp_path):
     assert callers_of_first(files, member=True) == (set(files[:2]), set(files[:2]))
 
 
-@pytest.mark.parametrize(
-    "texts", [["def f("], [".f = ", ".f="], ["def f(", "def g("], ["f = "], [" f"], [".é.f("]]
-)
-def test_the_index_changes_no_search_for_a_text(tmp_path, texts):
-    lines = ["def f(): 1", "def g(): 1", "x.f = 1", "x.f=1", "elf = far", "x.é.f()", "undef f("]
-    files = sorted(write(tmp_path, **{f"m{n}": line for n, line in enumerate(lines)}))
-    indexed = Project(files)
-    indexed.searches.index()
-    assert indexed.holding(*texts) == Project(files).holding(*texts) != ()
+def test_the_word_index_has_whole_words_of_code_and_follows_edits(tmp_path):
+    a, b, c = write(tmp_path, a="x.é = f('g')\n", b="elf = g  # f\n", c="'''f'''\n")
+    project = Project([a, b, c])
+    assert [list(project.mentioning(word)) for word in ("f", "g", "é")] == [[a], [a, b], [a]]
+    project.edit({a: b"g\n", c: b"f(g)\n"})
+    assert (list(project.mentioning("g")), list(project.mentioning("g", "f"))) == ([a, b, c], [c])
 
 
 @pytest.mark.parametrize(

@@ -193,15 +193,15 @@ def test_the_cache_is_private_json_outside_the_project(box, cache):
 
 
 def test_a_record_does_not_grow_with_the_number_of_edits(box, cache, checked):
-    def facts_after(edits):
+    def replies_after(edits):
         for number in edits:
             box.write({"parts.py": f"{VIEWS}version = {number}\n"})
             assert "model.py" in checked()
         records = [json.loads(zlib.decompress(each.read_bytes()))[1] for each in cache.iterdir()]
-        return sum(len(record.get("facts", ())) for record in records)
+        return sum(len(record.get("replies", ())) for record in records)
 
     box.write({"model.py": MODEL, "other.py": BROKEN})
-    assert 0 < facts_after(range(4)) == facts_after(range(4, 8))
+    assert 0 < replies_after(range(4)) == replies_after(range(4, 8))
     assert checked() == []
 
 

@@ -18,7 +18,7 @@ from autofix.codemod import (
 )
 from autofix.semantic import references
 from autofix.semantic.defuse import reads_after
-from autofix.source.prose import without_prose
+from autofix.source.words import without_prose
 
 
 def call(facts, name):

@@ -71,7 +71,7 @@ def _may_handle_tensors(module: Module, project: Project) -> bool:
     if "import tensorflow" in code or "import jax" in code:
         return False
     name = module.path.parent.name if module.path.stem == "__init__" else module.path.stem
-    return bool(_METHOD.search(code)) or project.mentions_together(name, "torch")
+    return bool(_METHOD.search(code)) or bool(project.mentioning(name, "torch"))
 
 
 def _candidate_lines(module: Module) -> list[int]:

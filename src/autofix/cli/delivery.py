@@ -71,10 +71,6 @@ def conclude(changes: ChangeSet, findings: Sequence[Diagnostic], trial: Trial | 
     finish(changes, findings)
 
 
-def report(changes: ChangeSet, closing: Sequence[str], *, done: bool) -> None:
-    say(paragraphs(changes, closing, done))
-
-
 def paragraphs(
     changes: ChangeSet, closing: Sequence[str], done: bool, trial: Trial | None = None
 ) -> str:

@@ -10,7 +10,7 @@ from typing import NoReturn
 import click
 
 from autofix import AutofixError, ChangeSet
-from autofix.cli.delivery import report, summary_option, write_summary
+from autofix.cli.delivery import paragraphs, summary_option, write_summary
 from autofix.cli.keeping import plan_for_branch
 from autofix.cli.scan import Scan, finish, scanning
 from autofix.cli.terminal import note, say
@@ -82,7 +82,7 @@ def pr(
         kept = f". The fixes are on the local branch {name}" if made and not dry_run else ""
         raise AutofixError(f"{problem}{kept}") from None
     changes = changes if outcome.is_delivered else changes.only(lambda _: False)
-    report(changes, [printable(outcome.news)], done=not dry_run)
+    say(paragraphs(changes, [printable(outcome.news)], done=not dry_run))
     finish(changes, changes.findings if dry_run else changes.left)
 
 

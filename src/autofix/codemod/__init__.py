@@ -73,7 +73,6 @@ from autofix.semantic.instances import Instance
 from autofix.semantic.module import Site
 from autofix.semantic.names import Library, ProjectModule
 from autofix.semantic.options import Option, Options, options_of
-from autofix.semantic.patterns import AnyOf
 from autofix.semantic.references import is_of_self
 from autofix.semantic.scopes import statements
 from autofix.semantic.siblings import Siblings
@@ -103,7 +102,6 @@ __all__ = [
     "UNTESTED",
     "YES",
     "Answer",
-    "AnyOf",
     "BoundArguments",
     "Call",
     "CallRow",

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import ast
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from autofix.engine import safety
 from autofix.engine.facts import Facts
-from autofix.engine.prefilter import nodes_for
+from autofix.engine.prefilter import nodes_for, triggers_in
 from autofix.engine.proposal import Change, FileResult, Proposal, ProposedFix, Span, digest
 from autofix.engine.repairs import propose_cell_repairs, propose_repairs
 from autofix.engine.rule import GROUPS, Finding, Fix, LazyMapping, Rule
@@ -25,7 +23,7 @@ from autofix.source.file import SourceFile, Unreadable
 from autofix.source.parsing import deep_stack
 
 if TYPE_CHECKING:
-    from autofix.engine.cache.answers import Answers
+    from autofix.engine.cache.fingerprints import Fingerprints
     from autofix.failures import Failure
     from autofix.rewrite.editor import Editor
 
@@ -39,13 +37,12 @@ class Checker:
         self, project: Project, rules: Sequence[Rule], installed: Sequence[Rule], target: Target
     ) -> None:
         self.project = project
-        self.answers: Answers | None = None
+        self.fingerprints: Fingerprints | None = None
         """Set this to have each result say what it depends on."""
         removed = LazyMapping(lambda: {k: v for rule in installed for k, v in rule.removed.items()})
         self._target = replace(target, removed=removed)
         wanted = [r for r in rules if r.breaks_in is None or target.reaches(r.breaks_in)]
         self._rules = [rule for rule in wanted if not (rule.is_repair or rule.transform)]
-        self._untriggered = [n for n, rule in enumerate(self._rules) if not rule.triggers]
         self._transforms = [rule for rule in wanted if rule.transform]
         self._codemod_files = {rule.file for rule in rules}
         self.transformed: set[Path] = set()
@@ -65,7 +62,7 @@ class Checker:
         except Exception as problem:
             result = FileResult(path, skipped=f"internal error: {problem!r}")
         else:
-            result.evidence = self.answers.evidence() if self.answers else None
+            result.dependencies = self.fingerprints.dependencies() if self.fingerprints else None
         result.consulted = frozenset(self.project.consulted)
         return result
 
@@ -98,36 +95,17 @@ class Checker:
             self._run_rules(Facts(self.project, module, self._target), result)
         result.incomplete = tuple(sorted(_named(site, result) for site in self.project.exhausted))
 
-    @cached_property
-    def _by_trigger(self) -> dict[bytes, list[int]]:
-        numbers = defaultdict(list)
-        for number, rule in enumerate(self._rules):
-            for word in rule.trigger_words:
-                numbers[word].append(number)
-        return numbers
-
-    @cached_property
-    def _trigger_words(self) -> frozenset[bytes]:
-        return frozenset(self._by_trigger)
-
-    @cached_property
-    def _trigger_signs(self) -> list[bytes]:
-        return [word for word in self._by_trigger if not word.decode().isidentifier()]
-
     def _run_rules(self, facts: Facts, result: FileResult) -> None:
-        present: dict[int, set[str]] = {number: set() for number in self._untriggered}
-        signs = [sign for sign in self._trigger_signs if sign in facts.module.code.data]
-        for word in (*self._trigger_words & facts.module.words, *signs):
-            for number in self._by_trigger[word]:
-                present.setdefault(number, set()).add(word.decode())
-        for number in sorted(present):
-            rule = self._rules[number]
+        for rule in self._rules:
+            present = triggers_in(facts.module, rule)
+            if rule.triggers and not present:
+                continue
             if rule.file and facts.module.path in self._codemod_files:
                 continue
             try:
                 if rule.applies and not rule.applies(facts):
                     continue
-                for node in nodes_for(rule, facts.module, present[number]):
+                for node in nodes_for(rule, facts.module, present):
                     for finding in rule.check(node, facts):
                         if kept := _for_target(rule, finding, facts):
                             result.proposals.append(_propose(rule, kept, facts, result))

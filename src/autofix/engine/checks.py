@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from autofix.engine.cache.answers import Answers
+from autofix.engine.cache.fingerprints import Fingerprints
 from autofix.engine.cache.results import Results
 from autofix.engine.checker import Checker
 from autofix.engine.proposal import FileResult
@@ -31,8 +31,6 @@ Progress = Callable[[int, int], None]
 
 # Below this, starting a worker costs more than it saves.
 _FILES_PER_WORKER = 20
-# From here on, the checks are sure to search for so many words that an index pays.
-_FILES_WORTH_AN_INDEX = 40
 
 
 class Checks:
@@ -75,19 +73,19 @@ class Checks:
         return after.is_sound_edit_of(before)
 
     def _open_cache(self) -> Results | None:
-        if self.checker.answers is None:
+        if self.checker.fingerprints is None:
             return None
         selected = (rule.id for rule in selected_rules(self._settings))
         key = [rules_version(), *selected, *self._settings.target]
-        return Results(self.checker.project, self.checker.answers, key)
+        return Results(self.checker.project, self.checker.fingerprints, key)
 
     def _afresh(self, paths: Sequence[Path]) -> Iterator[FileResult]:
         if not paths:
             return
-        if len(paths) >= _FILES_WORTH_AN_INDEX:
-            self.checker.project.searches.index()
         wanted = self._settings.jobs or min(_cores(), len(paths) // _FILES_PER_WORKER)
         self._jobs = max(self._jobs, min(wanted, len(paths)), 1)
+        if self._jobs > 1:  # Forked workers then share one index.
+            self.checker.project.words.build()
         wants_workers = self._jobs > 1 or (self._settings.isolated and _can_fork())
         if self._is_running and wants_workers and not _is_pool_worker():
             from autofix.engine.workers import Workers
@@ -106,7 +104,7 @@ def _checker(files: Sequence[Path], roots: Sequence[Path], settings: Settings) -
     checker = Checker(Project(files, roots), rules, all_rules(settings.cache), target)
     # There is no telling what else a codemod file or a whole-file codemod reads.
     if settings.cache and not settings.codemods and not any(rule.transform for rule in rules):
-        checker.answers = Answers(checker.project)
+        checker.fingerprints = Fingerprints(checker.project)
     return checker
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from autofix.engine.changeset import ChangeSet, Diagnostic
 from autofix.engine.checks import Progress
 from autofix.engine.earlier import Earlier
-from autofix.engine.planner import Planner
+from autofix.engine.planner import Planner, withdrawn
 from autofix.engine.proposal import Proposal, ProposedFix, Span
 from autofix.engine.registry import selected_rules
 from autofix.engine.settings import Settings
@@ -43,12 +43,12 @@ class Doubts:
 
 
 class ObservingPlanner(Planner):
-    """Stays as it is once started: `adopt` gives a new plan, so that an edit can be tried out."""
+    """A plan that never changes once started. `adopt` gives a new one, to try an edit."""
 
     changes: ChangeSet
     adopted: tuple[Diagnostic, ...] = ()
     _originals: dict[Path, SourceFile]
-    """Of every file that this plan or one of its relatives may have edited."""
+    """The original of each file that this plan or a related one may have edited."""
 
     _doubts: Doubts
     _guessed: frozenset[object] = frozenset()
@@ -80,11 +80,11 @@ class ObservingPlanner(Planner):
         return self._settings.select or sorted(set(groups))
 
     def open_proposals(self) -> Iterator[Proposal]:
-        """What the rules found in the source, and have not fixed."""
+        """Yields what the rules found in the source, and have not fixed."""
         return (proposal for result in self._results.values() for proposal in result.proposals)
 
     def explain(self, failure: Failure, path: Path) -> list[Proposal]:
-        """Ways to mend a failure of `changes`, which showed in the file at `path`."""
+        """Returns ways to mend a failure of `changes`, which showed in the file at `path`."""
         self._show_files()
         result = self._checker.explain(failure, path)
         if not self._workspace.admit(result):
@@ -92,32 +92,32 @@ class ObservingPlanner(Planner):
         return list(dict.fromkeys(result.proposals))
 
     def observed(self) -> list[Diagnostic]:
-        """The findings of `changes` that runs showed, in the order of the runs."""
+        """Returns the findings of `changes` that runs showed, in the order of the runs."""
         findings = {replace(finding, id=-1): finding for finding in self.changes.findings}
         return [findings[each] for each in self.adopted if each in findings]
 
     def guesses(self) -> list[Diagnostic]:
-        """The guessed edits that have been made, and are called safe so far."""
+        """Returns the guessed edits that have been made, and are called safe so far."""
         made = (each for each in self.changes.fixed if fix_key(each) in self._guessed)
         return [each for each in made if each.fix and each.fix.safety == "safe"]
 
     def read(self, path: Path) -> bytes:
-        """A file as this plan leaves it."""
+        """Returns a file as this plan leaves it."""
         weaves = self._workspace.weaves
         return weaves[path].content() if path in weaves else path.read_bytes()
 
     def edited_line(self, path: Path, original: int) -> int:
-        """The last line of an edited file that stands for this line of the user's."""
+        """Returns the last line of an edited file that stands for this line of the user's."""
         lines = range(1, self.read(path).count(b"\n") + 2)
         return bisect_right(lines, original, key=lambda n: self.original_place(path, n, 0)[0])
 
     def lines_of(self, span: Span) -> range:
-        """In the file as this plan leaves it."""
+        """Returns a span's lines in the file as this plan leaves it."""
         source = self._source(span.path)
         return range(source.line_and_column(span.start)[0], source.line_and_column(span.end)[0] + 1)
 
     def original_place(self, path: Path, line: int, column: int | None) -> tuple[int, int]:
-        """Where the code that ends at this place of an edited file ends in the user's."""
+        """Maps the end of some code in an edited file to its end in the user's file."""
         if path not in self._workspace.weaves:
             return line, column or 0
         source, original = self._source(path), self._workspace.originals[path]
@@ -144,12 +144,11 @@ class ObservingPlanner(Planner):
         if fix and _is_guess(fix) and fix_key(finding) not in self._doubts.unconfirmed:
             finding, fix = super()._describe(proposal._replace(fix=fix.after("reference")))
         if fix and (why := self._doubts.vetoed.get(fix_key(finding))):
-            advice = f"{finding.advice} No edit is offered: {why}.".strip()
-            return replace(finding, fix=None, advice=advice), None
+            return withdrawn(finding, why), None
         return finding, fix
 
     def adopt(self, proposal: Proposal) -> ObservingPlanner:
-        """The plan with this finding, its fix if that is wanted, and the fixes that follow."""
+        """Returns the plan with this finding, its fix if wanted, and the fixes that follow."""
         other = copy(self)
         other._workspace, other._results = self._workspace.copy(), dict(self._results)
         other._open = {path: list(entries) for path, entries in self._open.items()}
@@ -162,7 +161,7 @@ class ObservingPlanner(Planner):
         return other
 
     def _show_files(self) -> None:
-        """Related plans share one project, which has to hold the files as this one leaves them."""
+        """Gives this plan's files to the project, which related plans share."""
         files = {path: source.data for path, source in self._originals.items()}
         files |= {path: weave.content() for path, weave in self._workspace.weaves.items()}
         self._checker.project.edit(files)
@@ -180,7 +179,7 @@ class ObservingPlanner(Planner):
         self._check(stale)
 
     def _without_guesses(self, changes: ChangeSet) -> ChangeSet:
-        """What a run showed of a line replaces what that rule read there."""
+        """Drops a rule's static finding on a line where a run showed one."""
         seen = {(f.rule, f.location.path, f.location.line) for f in self.adopted}
         kept = (
             finding

@@ -163,12 +163,12 @@ class Planner:
         ):
             outside, is_linked = display_path(min(others)), min(others) in self._tree.read_only
             how = "was given only through a link" if is_linked else "was not given"
-            return _withdrawn(finding, f"it would change {outside}, which {how}"), None
+            return withdrawn(finding, f"it would change {outside}, which {how}"), None
         if finding.fix and not finding.fix.edits:
-            return _withdrawn(finding, "the edit would change nothing"), None
+            return withdrawn(finding, "the edit would change nothing"), None
         if fix and _attempt(finding) in self._tried:
             self.futile.add(_attempt(finding))
-            return _withdrawn(finding, "the edit did not mend it"), None
+            return withdrawn(finding, "the edit did not mend it"), None
         return finding, fix
 
     def _may_edit(self, path: Path) -> bool:
@@ -221,7 +221,7 @@ class Planner:
         for id, (path, index, _) in chosen.items():
             finding = self._open[path][index][0]
             if id in broken:
-                self._open[path][index] = _withdrawn(finding, "the result would not compile"), None
+                self._open[path][index] = withdrawn(finding, "the result would not compile"), None
             else:
                 self._fixed.append(replace(finding, id=id))
                 self._tried.add(_attempt(finding))
@@ -294,5 +294,5 @@ def _attempt(finding: Diagnostic) -> object:
     return finding.rule, finding.location, finding.message, tuple((e.path, e.line) for e in edits)
 
 
-def _withdrawn(finding: Diagnostic, why: str) -> Diagnostic:
+def withdrawn(finding: Diagnostic, why: str) -> Diagnostic:
     return replace(finding, fix=None, advice=f"{finding.advice} No edit is offered: {why}.".strip())

@@ -5,11 +5,23 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator, Sequence, Set
+from functools import cache
 
 from autofix.engine.rule import Rule
 from autofix.semantic.module import Module
 
 _RENAMED_OR_LAST = re.compile(r"[ \t\f]*(?:as\b|[#;)\\\r\n]|$)")
+
+
+def triggers_in(module: Module, rule: Rule) -> set[str]:
+    """Returns the rule's trigger words and operators that the file's code has."""
+    words = {word.decode() for word in rule.trigger_words & module.words}
+    return words.union(sign for sign in _signs(rule.triggers) if sign in module.code.text)
+
+
+@cache
+def _signs(triggers: tuple[str, ...]) -> list[str]:
+    return [each for each in triggers if not each.isidentifier()]
 
 
 def nodes_for(rule: Rule, module: Module, present: Set[str]) -> Sequence[ast.AST]:

@@ -74,14 +74,14 @@ class Proposal(NamedTuple):
         return self._replace(fix=None, advice=f"{self.advice} No edit is offered: {why}.".strip())
 
 
-class Evidence(NamedTuple):
+class Dependencies(NamedTuple):
     """What a check asked of the project, for the cache."""
 
-    answers: dict[tuple[str, ...], str]
-    searches: dict[tuple[str, ...], list[str]]
-    """In full, each search that the worker has not told of before."""
+    fingerprints: dict[tuple[str, ...], str]
+    words: dict[str, list[str]]
+    """The files that hold each word which the worker has not sent before."""
     on_disk: dict[str, str]
-    """The answers about the contents of unedited files."""
+    """The fingerprints of the unedited files that were read."""
 
 
 @dataclass
@@ -95,7 +95,7 @@ class FileResult:
     """Of each file that an offset refers to, to notice one that changes during the run."""
     stages: list[FileResult] | None = None
     """What whole-file codemods propose if they ran, each for the file as the last one leaves it."""
-    evidence: Evidence | None = None
+    dependencies: Dependencies | None = None
     """None for a result that is not to be cached."""
     incomplete: tuple[tuple[Span, str], ...] = ()
     """The functions whose analysis ran out of budget, each with its qualified name."""

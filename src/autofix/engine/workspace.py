@@ -18,10 +18,10 @@ from autofix.engine.lines import LineEdit, line_edits
 from autofix.engine.proposal import Change, FileResult, ProposedFix, Span, digest
 from autofix.engine.weave import Weave
 from autofix.rewrite.splice import Hunk
-from autofix.semantic.module import words_in
 from autofix.source.differences import differences, spliced
 from autofix.source.file import SourceFile, Unreadable
 from autofix.source.reading import read_source, source_of
+from autofix.source.words import words_in
 
 _KEYWORDS = frozenset(word.encode() for word in keyword.kwlist)
 _Fixes = Mapping[int, ProposedFix]

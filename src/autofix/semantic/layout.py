@@ -88,13 +88,6 @@ class Layout:
                 return top
         return None
 
-    @cached_property
-    def packages(self) -> tuple[str, ...]:
-        """The outermost packages, each ending in a separator."""
-        folders = set(map(Path, self._package_folders))
-        outermost = (folder for folder in folders if folders.isdisjoint(folder.parents))
-        return tuple(sorted(os.path.join(folder, "") for folder in outermost))
-
     def _roots(self, folder: Path) -> list[Path]:
         """The folders from which a file in `folder` may import."""
         if folder not in self._roots_of:

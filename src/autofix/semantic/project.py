@@ -1,31 +1,29 @@
-"""The files of a project, parsed on demand. It notes every question, for the cache's sake."""
+"""The files of a project, parsed on demand. It records each query, for the cache."""
 
 from __future__ import annotations
 
 import ast
 import os
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
 from autofix.semantic.layout import Layout
-from autofix.semantic.module import Module, Site, code_of
-from autofix.semantic.searches import TEXT, WORD, Searches
+from autofix.semantic.module import Module, Site
 from autofix.source.file import SourceFile, Unreadable
 from autofix.source.reading import read_source
+from autofix.source.words import WordIndex, code_of
 
-CONTENT, IMPORT, MEMBER = "content", "import", "member"
-FILES, PACKAGES, ROOTS, SIZE = "files", "packages", "roots", "size"
-Question = tuple[str, ...]
-"""One of those kinds or a `Search`'s, then its arguments."""
+CONTENT, FILES, IMPORT, MEMBER, ROOTS, WORD = "content files import member roots word".split()
+Query = tuple[str, ...]
+"""One of those kinds, then its arguments."""
 
 # Syntax trees take about 35 times the memory of their source.
 _PARSED_BYTES_KEPT = 4_000_000
 _READ_BYTES_KEPT = 32_000_000
-_MANY_FILES = 400
 _folder_of = lru_cache(maxsize=256)(os.path.dirname)
 
 
@@ -33,14 +31,14 @@ class Project:
     def __init__(self, files: Sequence[Path], roots: Sequence[Path] = ()) -> None:
         self.consulted: set[Path] = set()
         """The files whose syntax trees were asked for since `begin_file`."""
-        self.asked: set[Question] = set()
+        self.asked: set[Query] = set()
         """All that was asked since `begin_file`. A file's result follows from the answers."""
         self.exhausted: set[Site] = set()
         """The functions and scripts whose analysis has run out of budget since `begin_file`."""
         self.translated: set[Path] = set()
         """The files that were Python 2 when the run began."""
         self.edited: dict[Path, bytes] = {}
-        self.searches = Searches(files, self._searchable)
+        self.words = WordIndex(files, self._searchable)
         self.layout = Layout(files)
         self._files, self._roots = files, roots
         self._modules: dict[Path, Module | SyntaxError | Unreadable] = {}
@@ -50,30 +48,11 @@ class Project:
         self._contents: dict[Path, bytes] = {}
         self._read_bytes = 0
         self._requests: Counter[Path] = Counter()
-        self._common: tuple[Sequence[Path], frozenset[Path]] = (), frozenset()
 
     @property
     def files(self) -> Sequence[Path]:
         self.asked.add((FILES,))
         return self._files
-
-    @property
-    def size(self) -> int:
-        """The number of files, rounded up so that one more seldom changes it."""
-        self.asked.add((SIZE,))
-        step: int = 10 ** max(len(str(len(self._files))) - 2, 1)
-        return -(-len(self._files) // step) * step
-
-    @property
-    def is_large(self) -> bool:
-        """Too large to search all of it on a guess."""
-        return self.size > _MANY_FILES
-
-    @property
-    def packages(self) -> tuple[str, ...]:
-        """The folders of the outermost packages, each ending in a separator."""
-        self.asked.add((PACKAGES,))
-        return self.layout.packages
 
     @property
     def roots(self) -> Sequence[Path]:
@@ -82,12 +61,12 @@ class Project:
         return self._roots
 
     def begin_file(self, path: Path) -> None:
-        """Trees are dropped only here, so a node keeps its identity while a file is checked."""
+        """Starts a check. Trees are dropped only here, so nodes keep their identity during one."""
         self.consulted, self.asked, self.exhausted = set(), set(), set()
         self._drop_trees(path)
 
     def _drop_trees(self, wanted: Path) -> None:
-        """Drops the longest unused, but last those that several other files asked for."""
+        """Drops the least recently used trees, and last those that several checks asked for."""
         if self._parsed_bytes <= _PARSED_BYTES_KEPT:
             return
         kept = list(self._modules)
@@ -103,7 +82,7 @@ class Project:
             module.release()
 
     def edit(self, edited: Mapping[Path, bytes]) -> None:
-        """Read these bytes from now on. A file that a fix has made joins the project."""
+        """Serves these bytes from now on. A file that a fix has made joins the project."""
         if new := edited.keys() - self.layout.known:
             self._files = sorted([*self._files, *new])
             self.layout = Layout(self._files)
@@ -112,7 +91,7 @@ class Project:
                 self.edited[path] = data
                 self._drop(path)
                 self._edited_code[path] = code_of(SourceFile(path, data))
-                self.searches.edit(path, self._edited_code[path])
+                self.words.edit(path, self._edited_code[path])
 
     def read(self, path: Path) -> bytes:
         self.asked.add((CONTENT, str(path)))
@@ -140,7 +119,7 @@ class Project:
         return code
 
     def code(self, path: Path) -> bytes:
-        """The file without its prose, to tell whether it is worth parsing."""
+        """Returns the file without its prose, to tell whether it is worth parsing."""
         self.asked.add((CONTENT, str(path)))
         return self._edited_code[path] if path in self.edited else self._searchable(path)
 
@@ -165,7 +144,7 @@ class Project:
         return found
 
     def module(self, path: Path) -> Module | None:
-        """The module of a file or a package folder, if it has one that parses."""
+        """Returns the module of a file or a package folder, if it has one that parses."""
         if path not in self.layout.known:
             self.asked.add((CONTENT, str(path)))
             path = path / "__init__.py"
@@ -178,30 +157,21 @@ class Project:
             return None
 
     def new_module(self, path: Path) -> Module:
-        """An empty module for a fix to fill, where the project has no file."""
+        """Returns an empty module for a fix to fill, where the project has no file."""
         self.consulted.add(path)
         self.asked.add((CONTENT, str(path)))
         return Module(SourceFile(path, b""), ast.Module([], []))
 
-    def mentioning(self, word: str) -> Sequence[Path]:
-        """The files that hold `word` as a whole word, in code or in a short string."""
-        self.asked.add(search := (WORD, word))
-        return self.searches.find(search)
-
-    def mentions_together(self, word: str, common_word: str) -> bool:
-        """Whether one file holds both."""
-        common = self.mentioning(common_word)
-        if self._common[0] is not common:
-            self._common = common, frozenset(common)
-        return not self._common[1].isdisjoint(self.mentioning(word))
-
-    def holding(self, *texts: str) -> Sequence[Path]:
-        """The files that hold one of these texts."""
-        self.asked.add(search := (TEXT, *texts))
-        return self.searches.find(search)
+    def mentioning(self, *words: str) -> Collection[Path]:
+        """Returns the files that hold all these whole words, in code or in a short string."""
+        self.asked.update((WORD, word) for word in words)
+        fewest, *others = sorted(map(self.words.find, words), key=len)
+        for found in others:
+            fewest = [path for path in fewest if path in found]
+        return fewest
 
     def find(self, importer: Path, dotted: str, level: int = 0) -> Path | None:
-        """The file or package folder that an import names, or None if it is not the project's."""
+        """Returns the file or package folder that an import names, if it is the project's."""
         folder = _folder_of(str(importer))
         self.asked.add((IMPORT, folder, dotted, str(level)))
         return self.layout.find(folder, dotted, level)

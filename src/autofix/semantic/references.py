@@ -247,11 +247,10 @@ class References:
                     yield from [call] * (self.names.library_name(module, target) == owner)
 
     def _registrations(self, keys: Sequence[str]) -> Iterator[Site]:
-        paths = self.project.holding(*(f"{quote}{key}{quote}" for key in keys for quote in "\"'"))
-        registering = set(self.project.holding("modules[", "modules.setdefault") if paths else ())
-        for module in filter(
-            None, map(self.project.module, sorted(registering.intersection(paths)))
-        ):
+        project = self.project
+        paths = {p for key in keys for p in project.mentioning("sys", "modules", *key.split("."))}
+        paths = {p for p in paths if any(key.encode() in project.code(p) for key in keys)}
+        for module in filter(None, map(project.module, sorted(paths))):
             for node in module.nodes_on(module.lines_holding(keys)):
                 match node:
                     case ast.Subscript(table, ast.Constant(key), ast.Store()) | ast.Call(

@@ -43,7 +43,8 @@ class Siblings:
         if any(each.partition(".")[0] == name for each in self._imports_of(found)):
             return False
         is_elsewhere = any(project.submodule(above, name) for above in folder.parents)
-        return not is_elsewhere and not project.holding("sys.path", "addsitedir")
+        sets_path = (b"sys.path" in project.code(p) for p in project.mentioning("sys", "path"))
+        return not (is_elsewhere or project.mentioning("addsitedir") or any(sets_path))
 
     def _supplies(self, dotted: str, statement: Import) -> bool:
         """A package's own `datasets.py` lacks what is taken from the library of that name."""
@@ -105,7 +106,7 @@ class Siblings:
 
     def _imports_of(self, path: Path) -> Iterator[str]:
         if module := self._project.module(path):
-            for node in module.nodes_on(module.lines_naming("import")):
+            for node in module.imports:
                 yield from _absolute_names(node)
 
 

@@ -1,7 +1,7 @@
-"""Each file's result from earlier runs, with all that its check asked of the project.
+"""Each file's result from earlier runs, with the queries that its check made of the project.
 
-A check learns about the project through those questions alone. So while they get the same
-answers, under the same rules and settings, it would give the same result.
+A check learns about the project through those queries alone. While they get the same replies,
+under the same rules and settings, it would give the same result.
 """
 
 from __future__ import annotations
@@ -14,51 +14,51 @@ from pathlib import Path
 from typing import Any
 
 from autofix.engine.cache import folder
-from autofix.engine.cache.answers import ABOUT_LAYOUT, Answers, short
 from autofix.engine.cache.encoding import decode, encode
+from autofix.engine.cache.fingerprints import ABOUT_LAYOUT, Fingerprints, fingerprint
 from autofix.engine.cache.stamps import is_settled, stamp
 from autofix.engine.proposal import FileResult, digest
-from autofix.semantic.project import CONTENT, Project
+from autofix.semantic.project import CONTENT, WORD, Project
 from autofix.source.file import SourceFile
 
 # Beside those of this run, for a change that is undone, or another branch.
 _OLDER_ENTRIES_KEPT = 2
 _MOST_EDITS_KEPT = 5_000
-_EMPTY: dict[str, Any] = {"files": [], "searches": [], "facts": [], "entries": {}, "sound": []}
+_EMPTY: dict[str, Any] = {"files": [], "words": {}, "replies": [], "entries": {}, "sound": []}
 
-Fact = tuple[str, ...]
-"""A question, then its answer. Many checks share one, so entries hold its number."""
+Reply = tuple[str, ...]
+"""A query, then the fingerprint of its reply. Checks share many, so entries hold their numbers."""
 Entry = list[Any]
-"""The list of files in short; the facts; those that name the consulted files; the result."""
+"""The layout's fingerprint, the replies, those about the consulted files, and the result."""
 
 
 class Results:
-    def __init__(self, project: Project, answers: Answers, key: Sequence[str]) -> None:
+    def __init__(self, project: Project, fingerprints: Fingerprints, key: Sequence[str]) -> None:
         """`key` stands for the rules and the settings."""
-        self._project, self._answers = project, answers
-        self._paths = answers.paths
-        self._listing = project.layout, short(self._paths)
-        self._name = short([_top(list(self._paths)), *key])
+        self._project, self._fingerprints = project, fingerprints
+        self._paths = fingerprints.paths
+        self._listing = project.layout, fingerprint(self._paths)
+        self._name = fingerprint([_top(list(self._paths)), *key])
         self._stamped_at = time.time_ns()
         self._stamps = {name: stamp(name) for name in self._paths}
         record = folder.load(self._name) or _EMPTY
-        self._facts: list[Fact] = list(map(tuple, record["facts"]))
-        self._numbers = {fact: number for number, fact in enumerate(self._facts)}
+        self._replies: list[Reply] = list(map(tuple, record["replies"]))
+        self._numbers = {reply: number for number, reply in enumerate(self._replies)}
         self._older: dict[str, list[Entry]] = record["entries"]
         self._used: dict[str, list[Entry]] = {}
         self._sound = dict.fromkeys(record["sound"])
-        self._is_changed = self._catch_up(record["files"], record["searches"])
+        self._is_changed = self._catch_up(record["files"], record["words"])
 
     @property
     def _layout(self) -> str:
-        """The list of files in short. It grows when a fix makes a file."""
+        """The fingerprint of the list of files, which grows when a fix makes a file."""
         if self._listing[0] is not self._project.layout:
-            self._listing = self._project.layout, short(self._project.files)
+            self._listing = self._project.layout, fingerprint(self._project.files)
         return self._listing[1]
 
-    def _catch_up(self, files: list[list[str]], searches: list[list[Any]]) -> bool:
+    def _catch_up(self, files: list[list[str]], words: dict[str, list[int]]) -> bool:
         """Takes over what is known of the files. Returns whether any has been touched since."""
-        answers, paths = self._answers, self._paths
+        fingerprints, paths = self._fingerprints, self._paths
         changed, is_touched = dict(paths), len(files) != len(paths)
         for name, old_stamp, content in files:
             if name not in paths:
@@ -66,27 +66,24 @@ class Results:
             elif old_stamp == self._stamps[name]:
                 del changed[name]
                 if content:
-                    answers.on_disk[name] = content
+                    fingerprints.on_disk[name] = content
             else:
                 is_touched = True
-                if content and content == answers.to((CONTENT, name)):
+                if content and content == fingerprints.of((CONTENT, name)):
                     del changed[name]
         by_number = [paths.get(name) for name, _, _ in files]
-        known = {
-            tuple(search): tuple(filter(None, map(by_number.__getitem__, numbers)))
-            for search, numbers in searches
-        }
-        self._project.searches.take_over(known, set(changed.values()))
+        known = {word: filter(None, map(by_number.__getitem__, at)) for word, at in words.items()}
+        self._project.words.resume(known, changed.values())
         return is_touched
 
     def get(self, paths: Sequence[Path]) -> dict[Path, FileResult]:
         """Returns the results that hold for the project as it is now."""
-        facts, layout, found = self._facts, self._layout, {}
-        about_layout = {number for number, fact in enumerate(facts) if fact[0] in ABOUT_LAYOUT}
+        replies, layout, found = self._replies, self._layout, {}
+        about_layout = {number for number, reply in enumerate(replies) if reply[0] in ABOUT_LAYOUT}
 
         @cache
         def holds(number: int) -> bool:
-            return self._answers.to(facts[number][:-1]) == facts[number][-1]
+            return self._fingerprints.of(replies[number][:-1]) == replies[number][-1]
 
         for path in paths:
             name = str(path)
@@ -101,34 +98,37 @@ class Results:
 
     def _result(self, path: Path, entry: Entry) -> FileResult:
         skipped, proposals, digests, incomplete = decode(entry[3]) or (None, [], {}, ())
-        names = (self._facts[number][1] for number in entry[2])
+        names = (self._replies[number][1] for number in entry[2])
         consulted = frozenset(self._paths.get(name) or Path(name) for name in names)
         return FileResult(path, proposals, skipped, consulted, digests, incomplete=incomplete)
 
     def put(self, result: FileResult) -> None:
-        if (evidence := result.evidence) is None:
+        if (used := result.dependencies) is None:
             return
         self._is_changed = True
-        self._project.searches.known.update(
-            (search, tuple(self._paths[name] for name in names))
-            for search, names in evidence.searches.items()
-        )
-        self._answers.on_disk.update(evidence.on_disk)
-        facts = {q: self._number((*q, answer)) for q, answer in sorted(evidence.answers.items())}
-        consulted = [facts[CONTENT, name] for name in sorted(map(str, result.consulted))]
+        for word, names in used.words.items():
+            self._project.words.known[word] = dict.fromkeys(self._paths[name] for name in names)
+        self._fingerprints.on_disk.update(used.on_disk)
+        replies = {q: self._number((*q, answer)) for q, answer in sorted(used.fingerprints.items())}
+        consulted = [replies[CONTENT, name] for name in sorted(map(str, result.consulted))]
         rest = result.skipped, result.proposals, result.digests, result.incomplete
-        entry = [self._layout, list(facts.values()), consulted, encode(rest) if any(rest) else None]
+        entry = [
+            self._layout,
+            list(replies.values()),
+            consulted,
+            encode(rest) if any(rest) else None,
+        ]
         self._use(str(result.path), entry)
 
-    def _number(self, fact: Fact) -> int:
-        if fact not in self._numbers:
-            self._numbers[fact] = len(self._facts)
-            self._facts.append(fact)
-        return self._numbers[fact]
+    def _number(self, reply: Reply) -> int:
+        if reply not in self._numbers:
+            self._numbers[reply] = len(self._replies)
+            self._replies.append(reply)
+        return self._numbers[reply]
 
     def is_sound_edit(self, before: SourceFile, after: SourceFile) -> bool:
         """Spares the compiler the edits that it has passed before."""
-        key = short([after.path, digest(before.data).hex(), digest(after.data).hex()])
+        key = fingerprint([after.path, digest(before.data).hex(), digest(after.data).hex()])
         if key not in self._sound:
             if not after.is_sound_edit_of(before):
                 return False
@@ -146,34 +146,31 @@ class Results:
         if not self._is_changed or any(stamp(n) != s for n, s in self._stamps.items()):
             return
         entries = {name: kept for name in self._paths if (kept := self._entries(name))}
-        facts = self._drop_unused_facts([entry for each in entries.values() for entry in each])
-        asked = {fact[:-1] for fact in facts}
-        known = self._project.searches.known
+        replies = self._drop_unused_replies([entry for each in entries.values() for entry in each])
+        asked = {reply[1] for reply in replies if reply[0] == WORD}
+        known = self._project.words.known
         number = {path: at for at, path in enumerate(self._paths.values())}
+        settled = {name: s for name, s in self._stamps.items() if is_settled(s, self._stamped_at)}
+        on_disk = self._fingerprints.on_disk
         record = {
-            "files": [
-                [
-                    name,
-                    s if is_settled(s, self._stamped_at) else "",
-                    self._answers.on_disk.get(name),
-                ]
-                for name, s in self._stamps.items()
-            ],
-            "searches": [[s, [number[p] for p in known[s]]] for s in known if s in asked],
-            "facts": facts,
+            "files": [[name, settled.get(name), on_disk.get(name)] for name in self._paths],
+            "words": {
+                word: [number[path] for path in known[word]] for word in asked & known.keys()
+            },
+            "replies": replies,
             "entries": entries,
             "sound": list(self._sound)[-_MOST_EDITS_KEPT:],
         }
         folder.save(self._name, record)
 
-    def _drop_unused_facts(self, entries: Sequence[Entry]) -> list[Fact]:
-        """Gives those that are left, and renumbers the entries."""
+    def _drop_unused_replies(self, entries: Sequence[Entry]) -> list[Reply]:
+        """Returns those that are left, and renumbers the entries."""
         used = sorted(set[int]().union(*(entry[1] for entry in entries)))
-        if len(used) < len(self._facts):
+        if len(used) < len(self._replies):
             renumbered = {old: new for new, old in enumerate(used)}.__getitem__
             for entry in entries:
                 entry[1:3] = (list(map(renumbered, numbers)) for numbers in entry[1:3])
-        return [self._facts[number] for number in used]
+        return [self._replies[number] for number in used]
 
     def _entries(self, name: str) -> list[Entry]:
         older = self._older.get(name, [])

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from autofix.engine.cache import folder
-from autofix.engine.cache.answers import short
+from autofix.engine.cache.fingerprints import fingerprint
 from autofix.engine.cache.stamps import is_settled, stamp
 from autofix.engine.installed import BUILT_IN, built_in_rules, plug_ins
 from autofix.engine.proposal import digest
@@ -38,17 +38,17 @@ class RuleIndex(NamedTuple):
 
 @cache
 def rule_index() -> RuleIndex:
-    name, stamped_at = short([sys.executable, __file__, *sys.path]), time.time_ns()
+    name, stamped_at = fingerprint([sys.executable, __file__, *sys.path]), time.time_ns()
     sources = [*sources_of("autofix"), *sources_of(BUILT_IN)]
     # Installing anything changes a folder on the path.
     stamps = [stamp(path or ".") for path in (sys.executable, *sys.path, *sources)]
     record = folder.load(name)
-    if not record or record["stamps"] != short([*sources, *stamps]):
+    if not record or record["stamps"] != fingerprint([*sources, *stamps]):
         record = {
-            "stamps": short([*sources, *stamps]),
+            "stamps": fingerprint([*sources, *stamps]),
             "rules": [_listed(module, rule) for module, rule in built_in_rules()],
             "plug_ins": plug_ins(),
-            "version": short([sys.version, *_releases(), contents(sources)]),
+            "version": fingerprint([sys.version, *_releases(), contents(sources)]),
         }
         if all(is_settled(each, stamped_at) for each in stamps):
             folder.save(name, record)
@@ -74,7 +74,7 @@ def contents(sources: list[str]) -> str:
     for path in sources:
         with suppress(OSError):
             digests.append(digest(Path(path).read_bytes()).hex())
-    return short(digests)
+    return fingerprint(digests)
 
 
 def _releases() -> Iterator[str]:
