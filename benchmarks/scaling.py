@@ -8,16 +8,15 @@ from __future__ import annotations
 
 import argparse
 import json
-import os
-import resource
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+from speed import AUTOFIX, measure
+
 MOST_RATIO = 12
-FIX = [sys.executable, "-m", "autofix", "fix", "--in-place", "--no-cache", "--jobs", "1"]
+FIX = [*AUTOFIX, "fix", "--in-place", "--no-cache", "--jobs", "1"]
 
 
 def branches(n: int) -> str:
@@ -56,18 +55,13 @@ KINDS: dict[str, tuple[Callable[[int], str], int]] = {
 
 
 def cpu_seconds(kind: str, size: int, scratch: Path) -> float:
-    file = scratch / ("program.ipynb" if kind == "cells" else "program.py")
-    file.write_text(KINDS[kind][0](size))
-    # An installed package has its bytecode, so here a first run leaves it for the later ones.
-    environment = {**os.environ, "PYTHONPYCACHEPREFIX": str(scratch / "bytecode")}
-    environment.pop("PYTHONDONTWRITEBYTECODE", None)
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    done = subprocess.run([*FIX, file], env=environment, capture_output=True, text=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    file.unlink()
-    if done.returncode not in (0, 1) or "skipped 0" not in done.stdout:
-        sys.exit(f"{done.stdout}{done.stderr}\nautofix failed on {size} {kind}")
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "program.ipynb" if kind == "cells" else "program.py")
+        file.write_text(text := KINDS[kind][0](size))
+        cost = measure(FIX, file.parent, scratch)
+        if kind != "branches" and size > 1 and file.read_text() == text:
+            sys.exit(f"autofix did not edit {size} {kind}")
+    return cost.cpu
 
 
 def main() -> int:

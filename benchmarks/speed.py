@@ -47,13 +47,6 @@ class Bench:
         self._original, self._scratch, self._rounds = original, scratch, rounds
         self._tree = self._copy("tree")
         self._files = sorted(path.relative_to(self._tree) for path in self._tree.rglob("*.py"))
-        # An installed package has its bytecode, so here a first run leaves it for the later ones.
-        self._environment = {
-            **os.environ,
-            "PYTHONPYCACHEPREFIX": str(scratch / "bytecode"),
-            "XDG_CACHE_HOME": str(scratch / "cache"),
-        }
-        self._environment.pop("PYTHONDONTWRITEBYTECODE", None)
         self._measure([*AUTOFIX, "diff"])
 
     def whole_tree(self) -> Iterator[str]:
@@ -116,25 +109,36 @@ class Bench:
         return list(zip(*rounds, strict=True))
 
     def _measure(self, command: Sequence[object], folder: Path | None = None) -> Cost:
-        with tempfile.TemporaryFile("w+", errors="replace") as errors:
-            started = time.perf_counter()
-            process = subprocess.Popen(
-                list(map(str, command)),
-                cwd=folder or self._tree,
-                env=self._environment,
-                stdout=subprocess.DEVNULL,
-                stderr=errors,
-            )
-            _, status, usage = os.wait4(process.pid, 0)
-            wall = time.perf_counter() - started
-            process.returncode = os.waitstatus_to_exitcode(status)
-            errors.seek(0)
-            said = errors.read()
-        failures = "Traceback", "No module named", "internal error"
-        if process.returncode not in (0, 1) or any(failure in said for failure in failures):
-            sys.exit(f"{said}\n{command[:4]} failed with exit code {process.returncode}")
-        peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-        return Cost(usage.ru_utime + usage.ru_stime, wall, peak_bytes / 1e6)
+        return measure(command, folder or self._tree, self._scratch)
+
+
+def measure(command: Sequence[object], folder: Path, scratch: Path) -> Cost:
+    # An installed package has its bytecode, so here a first run leaves it for the later ones.
+    environment = {
+        **os.environ,
+        "PYTHONPYCACHEPREFIX": str(scratch / "bytecode"),
+        "XDG_CACHE_HOME": str(scratch / "cache"),
+    }
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
+    with tempfile.TemporaryFile("w+", errors="replace") as errors:
+        started = time.perf_counter()
+        process = subprocess.Popen(
+            list(map(str, command)),
+            cwd=folder,
+            env=environment,
+            stdout=subprocess.DEVNULL,
+            stderr=errors,
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        wall = time.perf_counter() - started
+        process.returncode = os.waitstatus_to_exitcode(status)
+        errors.seek(0)
+        said = errors.read()
+    failures = "Traceback", "No module named", "internal error"
+    if process.returncode not in (0, 1) or any(failure in said for failure in failures):
+        sys.exit(f"{said}\n{command[:4]} failed with exit code {process.returncode}")
+    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return Cost(usage.ru_utime + usage.ru_stime, wall, peak_bytes / 1e6)
 
 
 def _paired(
