@@ -1,4 +1,4 @@
-"""Built-in rules ask the semantic model. The import contracts cannot see attributes, but this can."""
+"""Built-in rules ask the semantic model. This checks what the import contracts cannot see."""
 
 import ast
 from pathlib import Path
