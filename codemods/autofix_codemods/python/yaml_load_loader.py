@@ -10,7 +10,8 @@ Example:
 
 Safety:
     Safe with `FullLoader`, and with `yaml.Loader` where the source shows that the data is the
-    program's own dump. Where it only may be, the fix assumes that the data can be trusted.
+    program's own dump. Where it only may be, or where the project extends `yaml.Loader`, the fix
+    assumes that the data can be trusted.
 """
 
 import ast
@@ -35,6 +36,7 @@ from autofix.codemod import (
 
 PLAIN_KINDS = (None, "number", "str", "none", "list", "tuple", "dict", "set")
 MOST_STEPS = 4
+EXTENDING = ("add_constructor", "add_multi_constructor", "add_implicit_resolver")
 MAKE_OBJECTS = ("parse_args", "defaultdict")
 
 
@@ -57,16 +59,26 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     dumps = dict(_dumps_of_objects(facts))
     own = [dump for dump, place in dumps.items() if _is_same(source, place)]
     # A file whose name is written out is taken to be no dump that goes by another name.
-    if own or (dumps and not isinstance(literal(source.node), str)):
+    likely = own or ([] if isinstance(literal(source.node), str) else [*dumps])
+    notes = [Note(each, "this writes objects, which `FullLoader` refuses") for each in likely]
+    notes += [Note(each, "this extends `yaml.Loader` alone") for each in _extensions(facts)]
+    if notes:
         edit = change_call(call, add={"Loader": Symbol("yaml.Loader")})
         requires = {"the data can be trusted to run code": proven(bool(own))}
         fix = Fix("it reads the objects that the program has written", [edit], requires)
-        notes = [Note([*own, *dumps][0], "this writes objects, which `FullLoader` refuses")]
-        yield Finding(call, message, notes, fix)
+        yield Finding(call, message, notes[:1], fix)
     else:
         edit = change_call(call, add={"Loader": Symbol("yaml.FullLoader")})
         fix = Fix("`FullLoader` was the default", [edit], needs="pyyaml 5.1")
         yield Finding(call, message, fix=fix)
+
+
+def _extensions(facts: Facts) -> Iterator[Site]:
+    """The calls that teach `yaml.Loader` something that `FullLoader` does not learn."""
+    for name in EXTENDING:
+        for call in facts.references.method_calls(name, facts.file):
+            if "yaml.Loader" in map(facts.about(call).library_name, ast.walk(call.node)):
+                yield call
 
 
 def _dumps_of_objects(facts: Facts) -> Iterator[tuple[Site, Site]]:

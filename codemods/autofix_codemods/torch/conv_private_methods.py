@@ -25,9 +25,9 @@ from autofix.codemod import (
     Found,
     Library,
     bind,
+    can_repeat,
     change_call,
     constructions,
-    is_plain,
     is_super,
     known,
     last_name,
@@ -95,8 +95,8 @@ def _check_method(call: ast.Call, method: ast.Attribute, facts: Facts) -> Iterat
             )
         else:
             edit = change_call(call, add={"num_spatial_dims": _axes(layer)})
-    can_repeat = isinstance(layer, Code) or is_plain(layer)
-    fix = Fix("the layer's own setting is passed", [edit], needs=needs) if can_repeat else None
+    is_repeatable = isinstance(layer, Code) or can_repeat(layer, facts)
+    fix = Fix("the layer's own setting is passed", [edit], needs=needs) if is_repeatable else None
     advice = "" if fix else "Give the layer a name, and run autofix again."
     message = f"the signature of the private `{method.attr}` changed"
     when = {"the method is that of torch's layer": _is_torchs(method, facts)}

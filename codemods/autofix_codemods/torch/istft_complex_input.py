@@ -19,8 +19,8 @@ from autofix.codemod import (
     Facts,
     Finding,
     Fix,
+    can_repeat,
     code,
-    is_plain,
     last_name,
     replace,
     rule,
@@ -54,7 +54,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         return
     if is_real.is_yes:
         new = code(CONVERTED, x=spectrum)
-    elif is_plain(spectrum):
+    elif can_repeat(spectrum, facts):
         new = code(f"$x if $x.is_complex() else {CONVERTED}", x=spectrum)
     else:
         new = Code("$convert($x)", convert=HELPER, x=spectrum)

@@ -23,8 +23,8 @@ from autofix.codemod import (
     Fix,
     Site,
     Symbol,
+    can_repeat,
     change_call,
-    is_plain,
     last_name,
     replace,
     rule,
@@ -63,7 +63,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         )
         edit = change_call(call, values={classes: Code(template, **holes)}, around=both)
     message = "torch's own schedulers are no longer instances of `_LRScheduler`"
-    if plateau in named or is_plain(subject):
+    if plateau in named or can_repeat(subject, facts):
         fix = Fix("the same schedulers pass the check", [edit], needs="torch 2.0")
         yield Finding(call, message, fix=fix)
     else:

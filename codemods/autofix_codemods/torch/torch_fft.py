@@ -25,8 +25,8 @@ from autofix.codemod import (
     Operand,
     Symbol,
     TorchCall,
+    can_repeat,
     code,
-    is_plain,
     replace,
     rule,
     torch_call,
@@ -86,6 +86,6 @@ def _length(old: TorchCall) -> Operand | None:
             return length
         case ast.Attribute(_, "shape") | ast.Subscript(ast.Attribute(_, "shape")) as sizes:
             return Code("$sizes[0]", sizes=sizes)
-        case None if is_plain(pairs := old.arguments["input"]):
+        case None if can_repeat(pairs := old.arguments["input"], old.facts):
             return Code("2 * $x.shape[-2] - 1", x=pairs)
     return None

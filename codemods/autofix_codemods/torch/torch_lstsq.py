@@ -21,7 +21,7 @@ from autofix.codemod import (
     Finding,
     Symbol,
     can_reorder,
-    is_plain,
+    can_repeat,
     literal,
     replace,
     rule,
@@ -45,6 +45,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         and targets
         and matrix
         and old.arguments.omits("out")
+        and can_repeat(matrix, facts)
         and _cuts_to_columns(facts.parent(use.node), matrix)
         and facts.value(targets).rank == 2
         and can_reorder(targets, matrix, facts).is_yes
@@ -59,7 +60,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
 def _cuts_to_columns(use: ast.AST | None, matrix: ast.expr) -> bool:
     """Holds for `[:A.size(1)]` and `[:A.shape[1]]`, where `A` is the matrix."""
     match use:
-        case ast.Subscript(_, ast.Slice(None | ast.Constant(0), stop, None)) if is_plain(matrix):
+        case ast.Subscript(_, ast.Slice(None | ast.Constant(0), stop, None)):
             match stop:
                 case ast.Call(ast.Attribute(owner, "size"), [axis]) | ast.Subscript(
                     ast.Attribute(owner, "shape") | ast.Call(ast.Attribute(owner, "size")), axis

@@ -19,7 +19,18 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, Fix, Note, change_call, last_name, method, proven, rule
+from autofix.codemod import (
+    Facts,
+    Finding,
+    Fix,
+    Note,
+    change_call,
+    is_pure,
+    last_name,
+    method,
+    proven,
+    rule,
+)
 
 LISTING = ("parameters", "named_parameters", "items", "values", "zero_grad")
 OF_A_MODEL = ("weight", "bias", "param")
@@ -119,5 +130,4 @@ def _may_fill_gradients(node: ast.AST, facts: Facts) -> bool:
         return True
     if facts.library_name(node.func) or name in LISTING or name.endswith("_"):
         return False
-    receiver = node.func
-    return not any(map(_is_grad, ast.walk(receiver))) and name not in ("clone", "detach", "to")
+    return not (any(map(_is_grad, ast.walk(node.func))) or is_pure(node, facts).is_yes)

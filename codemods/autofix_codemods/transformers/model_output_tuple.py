@@ -10,7 +10,8 @@ Example:
 
 Safety:
     Safe: the tuple holds the same values. A result that has a name, or comes through one of the
-    project's modules, is sliced with `[:]`, which gives that tuple.
+    project's modules, is sliced with `[:]`, which gives that tuple. One that is also passed on
+    becomes a tuple at its call.
 """
 
 import ast
@@ -41,13 +42,26 @@ def check(node: ast.Tuple | ast.List | ast.Starred, facts: Facts) -> Iterator[Fi
         calls.called(s, facts) or isinstance(s.node, ast.BinOp | ast.Tuple) for s in sources
     ):
         return
-    is_direct = sources == [site] and calls.library_models(site, facts)
-    if isinstance(value, ast.Call) and is_direct and all(each.arg for each in value.keywords):
-        edit = change_call(value, add={"return_dict": "False"})
+    made, call = sources[0], sources[0].node
+    is_near = len(sources) == 1 and made.module is facts.module
+    is_direct = (
+        is_near
+        and (made == site or _is_passed_on(made, facts))
+        and calls.library_models(made, facts)
+    )
+    if isinstance(call, ast.Call) and is_direct and all(each.arg for each in call.keywords):
+        edit = change_call(call, add={"return_dict": "False"})
     else:
         edit = replace(value, Code("$result[:]", result=value))
     fix = Fix("the tuple holds the same values", [edit], either_way=True, needs="transformers 3.1")
     yield Finding(value, "the model returns a mapping, which is used as a tuple", fix=fix)
+
+
+def _is_passed_on(result: Site, facts: Facts) -> bool:
+    """Whether other code gets the result too. It got a tuple, and may test for one."""
+    users = [each.module.parent(each.node) for each in facts.readers(result)]
+    is_read_by_name = any(isinstance(user, ast.Attribute) for user in users)
+    return not is_read_by_name and any(isinstance(user, ast.Call | ast.keyword) for user in users)
 
 
 def _used_as_tuple(node: ast.expr, facts: Facts) -> ast.expr | None:

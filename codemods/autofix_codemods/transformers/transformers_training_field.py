@@ -77,7 +77,9 @@ def _declaration(node: ast.AnnAssign, facts: Facts) -> Iterator[Finding]:
     if library_class(facts.site(cls), ARGUMENTS, facts):
         advice = f"Declare `{old.new}` instead, or set that from it in `__post_init__`."
         message = f"the trainer no longer reads `{name}`"
-        yield Finding(node, message, advice=advice, breaks_in=f"transformers {old.gone}")
+        is_unread = facts.references.attributes(name, ast.Load, facts.file).is_empty
+        when = {"the field is not for the project's own use": proven(is_unread.is_yes)}
+        yield Finding(node, message, advice=advice, breaks_in=f"transformers {old.gone}", when=when)
 
 
 def _is_declared(found: Instance, name: str, facts: Facts) -> bool:

@@ -19,7 +19,7 @@ from autofix.engine.safety import with_patches
 from autofix.libraries.call_rows import CallRow
 from autofix.libraries.compat_module import import_prefixes
 from autofix.libraries.constructors import construction, constructions, own_method, provider
-from autofix.libraries.effects import can_reorder, is_pure
+from autofix.libraries.effects import can_reorder, can_repeat, is_pure
 from autofix.libraries.integer_uses import must_be_integer
 from autofix.libraries.lookup import NameLookup
 from autofix.libraries.option_edits import remove_option, rename_option
@@ -147,6 +147,7 @@ __all__ = [
     "called",
     "can_follow",
     "can_reorder",
+    "can_repeat",
     "change_call",
     "change_function",
     "code",

@@ -84,13 +84,13 @@ class Checker:
             module = self.project.parse(path)
         except SyntaxError as problem:
             source = SourceFile(path, self.project.read(path))
-            propose_repairs(source, problem, self._repairs, result)
+            propose_repairs(source, problem, self._repairs, result, self.project)
             return
         if self._transforms and path not in self.transformed and path not in self._codemod_files:
             from autofix.engine.own.stages import stages
 
             result.stages = stages(module, self._transforms)
-        propose_cell_repairs(module.source, self._repairs, result)
+        propose_cell_repairs(module.source, self._repairs, result, self.project)
         if not result.stages:
             self._run_rules(Facts(self.project, module, self._target), result)
         result.incomplete = tuple(sorted(_named(site, result) for site in self.project.exhausted))

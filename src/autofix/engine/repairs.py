@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from autofix.engine.proposal import (
@@ -20,12 +22,17 @@ from autofix.engine.rule import Rule
 from autofix.engine.suppression import silences
 from autofix.rewrite.splice import CannotEdit, Hunk, Splice, hunks
 from autofix.semantic.module import Module
+from autofix.semantic.project import Project
 from autofix.source.file import SourceFile, Unreadable
-from autofix.source.old_syntax import Repair, repairs
+from autofix.source.old_syntax import ASYNC, Repair, repairs
 
 
 def propose_repairs(
-    source: SourceFile, error: SyntaxError, rules: Mapping[str, Rule], result: FileResult
+    source: SourceFile,
+    error: SyntaxError,
+    rules: Mapping[str, Rule],
+    result: FileResult,
+    project: Project,
 ) -> None:
     """Proposes the repairs. The file counts as skipped until it is checked again with them."""
     result.skipped = f"does not parse: line {error.lineno or 1}: {error.msg}"
@@ -35,19 +42,32 @@ def propose_repairs(
         if repair.kind not in rules or silences(rules[repair.kind], text_only, line, line):
             result.skipped += f"; the rule {repair.kind} would repair it"
             return
+    if any(repair.kind == ASYNC for repair in found) and _may_read_async_by_name(project):
+        claim = "none of the project's own methods looks `async` up in its `**` options"
+        found = [replace(repair, is_safe=False, reason=claim) for repair in found]
     if found:
         result.digests[source.path] = digest(source.data)
         result.proposals += [_proposal(source, repair) for repair in found]
 
 
-def propose_cell_repairs(source: SourceFile, rules: Mapping[str, Rule], result: FileResult) -> None:
+def _may_read_async_by_name(project: Project) -> bool:
+    """Reads the text, as a file that has the word seldom parses."""
+    texts = map(project.code, project.mentioning("async"))
+    return any(b"**" in text and re.search(rb"""["']async["']""", text) for text in texts)
+
+
+def propose_cell_repairs(
+    source: SourceFile, rules: Mapping[str, Rule], result: FileResult, project: Project
+) -> None:
     """Proposes repairs for the cells that do not parse, and marks the notebook as skipped."""
     reasons = []
     for cell, problem in source.faulty_cells.items():
         alone = FileResult(source.path, skipped=f"is {problem}")
         if isinstance(problem, SyntaxError):
             with suppress(Unreadable, CannotEdit):
-                propose_repairs(SourceFile(Path(), cell.python, "utf-8"), problem, rules, alone)
+                propose_repairs(
+                    SourceFile(Path(), cell.python, "utf-8"), problem, rules, alone, project
+                )
         reasons.append(f"cell {cell.number} {alone.skipped}")
         result.proposals += [_moved(each, source.path, cell.start) for each in alone.proposals]
     if reasons:

@@ -11,7 +11,7 @@ from autofix.semantic.classes import Classes
 from autofix.semantic.control_flow import always_follows, can_follow, control_flow, running_scope
 from autofix.semantic.module import Module, Site
 from autofix.semantic.references import is_of_self
-from autofix.semantic.scopes import Binding, Comprehension, lookup
+from autofix.semantic.scopes import Binding, Comprehension, is_rebound, lookup
 
 _LONGEST_CHAIN = 12
 
@@ -146,7 +146,7 @@ def _is_walrus(module: Module, binding: Binding) -> bool:
 
 def _bound_from_inside(module: Module, name: str, scope: ast.AST) -> Iterator[Binding]:
     """The assignments under `global` or `nonlocal`, which may run at any time."""
-    if module.words.isdisjoint((b"global", b"nonlocal")):
+    if not is_rebound(module, name):
         return
     for node in _variable(module, name, scope):
         if isinstance(node.ctx, ast.Store) and running_scope(Site(module, node)) is not scope:

@@ -17,7 +17,7 @@ from autofix.semantic.defuse import reaching
 from autofix.semantic.installation import Installation, TorchVersion, Unknown
 from autofix.semantic.module import Module, Site
 from autofix.semantic.names import Library, Names, ProjectModule
-from autofix.semantic.scopes import Binding, bindings, parameters
+from autofix.semantic.scopes import Binding, bindings, is_rebound, parameters
 from autofix.semantic.version_hints import version_hints
 
 Runs = Callable[[Module, ast.AST], bool | None]
@@ -215,7 +215,7 @@ class Evaluator:
 
     def _bound(self, name: str, bound: list[Binding], module: Module) -> object:
         """The value that the bindings agree on, back to the last one that surely runs."""
-        if name in version_hints(module).rebound:
+        if is_rebound(module, name):
             raise Unknown
         if len(bound) == 1:
             return self._binding(name, bound[0], module)

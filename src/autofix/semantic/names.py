@@ -12,8 +12,7 @@ from pathlib import Path
 
 from autofix.semantic.module import FunctionNode, Module, Site
 from autofix.semantic.project import Project
-from autofix.semantic.scopes import STAR, Binding, bindings, lookup
-from autofix.semantic.version_hints import version_hints
+from autofix.semantic.scopes import STAR, Binding, bindings, is_rebound, lookup
 
 _LONGEST_CHAIN = 12
 _STAR_FROM_OUTSIDE = re.compile(rb"from (?!\.\w)\S+ import \*")
@@ -77,7 +76,9 @@ class Names:
 
     def name(self, module: Module, name: str, at: ast.AST, depth: int = 0) -> Referent | None:
         """What `name` would mean if it stood at `at`."""
-        _, bound = lookup(module, name, at)
+        scope, bound = lookup(module, name, at)
+        if scope is module.tree and is_rebound(module, name):
+            return None
         if bound:
             if bound[0].alias is None:
                 return self._agreed(module, bound, depth)
@@ -92,7 +93,7 @@ class Names:
         if hasattr(builtins, name):
             return Library(f"builtins.{name}")
         if name in _PYTHON_2_BUILTINS and STAR not in bindings(module, module.tree):
-            return None if name in version_hints(module).rebound else Library(f"builtins.{name}")
+            return Library(f"builtins.{name}")
         return self._starred_library(module, name)
 
     def member(self, owner: Referent, name: str, depth: int = 0) -> Referent | None:
@@ -106,7 +107,7 @@ class Names:
             # `from . import name` in a package's own __init__ names the submodule.
             bound = [b for b in bound if not self._imports_from(module, b, owner, name)]
             if bound:
-                return self._agreed(module, bound, depth + 1)
+                return None if is_rebound(module, name) else self._agreed(module, bound, depth + 1)
             if not submodule:
                 return self._starred(module, name, depth + 1)
         return ProjectModule(submodule) if submodule else None

@@ -29,6 +29,7 @@ _FROM_ANOTHER_FILE = (_IMPORTED, _DOT + r"{0}\b")
 _AS_A_BASE = (r"class\s+\w+[^:]*\b{0}\b", r"{0}\s+as\b")
 _DEFINED = (r"def\s+{0}\b", r"class\s+{0}\b")
 _ASSIGNED = r"{0}\s*(?:[-+*/%&|^@<>]*=(?!=)|[,:\])]|in\b)"
+_SETS_ON_ANOTHER = re.compile(rb"setattr\(\s*(?!self\b)")
 _QUOTED = r"""{0}(?<=["']{0})["']"""
 
 
@@ -226,25 +227,32 @@ class References:
         owner, _, name = symbol.rpartition(".")
 
         def in_module(module: Module) -> Iterator[ast.AST]:
-            for node in module.occurrences(name):
-                if is_access(module, node, ast.Store):
-                    yield from [node] * (self.names.library_name(module, node) == symbol)
-                elif isinstance(node, ast.Constant):
-                    yield from self._setattr_calls(module, owner, name)
+            stores = (n for n in module.occurrences(name) if is_access(module, n, ast.Store))
+            return (node for node in stores if self.names.library_name(module, node) == symbol)
 
-        patterns = (_DOT + r"{0}\s*=(?!=)", r"""setattr\([^,]+,\s*(?:["']{0}["']|[^"'\s])""")
-        stored = self._search(name, patterns, near, in_module, key=symbol)
+        stored = self._search(name, (_DOT + r"{0}\s*=(?!=)",), near, in_module, key=symbol)
         keys = [symbol, owner] if "." in owner else [symbol]
-        return Found((*dict.fromkeys(stored), *self._registrations(keys)), stored.missing)
+        others = (*self._setattr_calls(owner, name, near), *self._registrations(keys))
+        return Found((*stored, *others), stored.missing)
 
-    def _setattr_calls(self, module: Module, owner: str, name: str) -> Iterator[ast.AST]:
-        """A call with a computed name counts too, since the file has the name as a string."""
-        for callee in module.occurrences("setattr"):
-            match call := module.parent(callee):
-                case ast.Call(_, [_, ast.Constant(key), _]) if key != name:
-                    pass
-                case ast.Call(_, [target, _, _]):
-                    yield from [call] * (self.names.library_name(module, target) == owner)
+    def _setattr_calls(self, owner: str, name: str, near: Site) -> Iterator[Site]:
+        """A computed name counts too, if the project has it as a string or as a definition."""
+        paths = self.project.mentioning("setattr", *{_top(owner)} - {"builtins"})
+        paths = [path for path in paths if _SETS_ON_ANOTHER.search(self.project.code(path))]
+        for module in filter(None, map(self.project.module, paths)):
+            for callee in module.occurrences("setattr"):
+                match call := module.parent(callee):
+                    case ast.Call(_, [target, key, _]) if self.names.library_name(
+                        module, target
+                    ) == owner and self._may_spell(key, name, near):
+                        yield Site(module, call)
+
+    def _may_spell(self, key: ast.expr, name: str, near: Site) -> bool:
+        if isinstance(key, ast.Constant):
+            return key.value == name
+        return not (
+            self.strings(name, near).is_empty & self.definitions(name, near).is_empty
+        ).is_yes
 
     def _registrations(self, keys: Sequence[str]) -> Iterator[Site]:
         project = self.project

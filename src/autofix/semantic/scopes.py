@@ -43,6 +43,19 @@ def lookup(module: Module, name: str, at: ast.AST) -> tuple[ast.AST, list[Bindin
     return module.tree, []
 
 
+def is_rebound(module: Module, name: str) -> bool:
+    """Whether some function binds the name under `global` or `nonlocal`, at an unknown time."""
+    if is_rebound not in module.memo:
+        module.memo[is_rebound] = {
+            each
+            for node in module.nodes_on(module.lines_holding(["global ", "nonlocal "]))
+            if isinstance(node, ast.Global | ast.Nonlocal)
+            and isinstance(scope := next(scopes_around(module, node)), FunctionNode)
+            for each in bound_by(scope.body).keys() & node.names
+        }
+    return name in cast(set[str], module.memo[is_rebound])
+
+
 def scopes_around(module: Module, node: ast.AST) -> Iterator[ast.AST]:
     """Innermost first. A class body counts only for code that stands directly in it."""
     nested = False

@@ -20,8 +20,6 @@ class VersionHints:
     """Names in any scope that are assigned near a mention of a version."""
     attributes: dict[str, ast.expr]
     """The attributes that are assigned just once, near a mention of a version."""
-    rebound: frozenset[str]
-    """The names that some function declares `global` or `nonlocal`."""
 
 
 def version_hints(module: Module) -> VersionHints:
@@ -88,9 +86,7 @@ def _collect(module: Module) -> VersionHints:
         hints = {name for name in variables if len(name) > 2 and "version" not in name}
     if module.lines_holding(["    import ", "\timport "]):
         variables |= {"torch", "sys", "np", "numpy", "torchvision", "six"}
-    declaring = module.nodes_on(module.lines_holding(["global ", "nonlocal "]))
-    outer = (each.names for each in declaring if isinstance(each, ast.Global | ast.Nonlocal))
-    return VersionHints(frozenset(variables), attributes, frozenset[str]().union(*outer))
+    return VersionHints(frozenset(variables), attributes)
 
 
 def _stores(module: Module, attribute: str) -> int:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import ast
 
 from autofix.codemod import (
+    UNKNOWN,
+    Answer,
     Facts,
     Instance,
     Library,
@@ -13,6 +15,7 @@ from autofix.codemod import (
     Site,
     function_around,
     is_super,
+    known,
     method,
     options_of,
 )
@@ -34,14 +37,26 @@ def called(call: Site, facts: Facts) -> list[tuple[Instance, Site | None]]:
     return [
         (it, facts.classes.member(it.cls, "forward", after) if isinstance(it.cls, Site) else None)
         for it in models.instances_at(callee, facts)
+        if not _is_wrapped(it, facts).is_yes
     ]
+
+
+def _is_wrapped(model: Instance, facts: Facts) -> Answer:
+    """Whether the project assigns another `forward` to the object."""
+
+    def is_on_it(store: Site) -> Answer:
+        holders = models.instances_at(receiver(store), facts)
+        return known(model in holders) if holders else UNKNOWN
+
+    return facts.references.attributes("forward", ast.Store, model.origin).any(is_on_it)
 
 
 def library_models(call: Site, facts: Facts) -> list[tuple[str, Site]]:
     """The library models whose `forward` gets the arguments, and where each is made."""
     found = []
     for instance, forward in called(call, facts):
-        if forward or not (name := models.library_model(instance.cls, facts)):
+        name = models.library_model(instance.cls, facts)
+        if forward or not name or not _is_wrapped(instance, facts).is_no:
             return []
         found.append((families.class_name(name), instance.origin))
     return found
