@@ -148,6 +148,39 @@ def test_a_store_in_another_file_counts_in_a_project_of_any_size(value_of, step,
     assert value_of(METER, heir=HEIR.format(step), **padding).is_integral.truth is is_integral
 
 
+COUNTER = """
+class Counter:
+    dtype = torch.long
+    def __init__(self): self.is_soft, self.cast = False, lambda x: x.long()
+    def count(self, x): return x.long()
+    @property
+    def start(self): return torch.zeros(2).long()
+    def read(self, x): use({})
+"""
+BUILT = "class Heir(Counter):\n    def __init__(self): super().__init__(); "
+
+
+@pytest.mark.parametrize(
+    ("read", "change"),
+    [
+        ("self.count(x)", "class Heir(Counter):\n    def count(self, x): return x.float()"),
+        ("self.count(x)", "class Mixin:\n    count = abs\nclass Heir(Mixin, Counter): pass"),
+        ("self.count(x)", "def soften(counter): counter.count = abs"),
+        ("self.count(x)", "setattr(Counter, 'count', max)"),
+        ("self.count(x)", BUILT + "self.count = abs"),
+        ("self.cast(x)", BUILT + "self.cast = abs"),
+        ("self.cast(x)", "def soften(counter): counter.cast = abs"),
+        ("self.start", "class Heir(Counter):\n    start = torch.zeros(2)"),
+        ("torch.ones(2, dtype=self.dtype)", "class Heir(Counter):\n    dtype = torch.float"),
+        ("x.float() if self.is_soft else x.long()", BUILT + "self.is_soft = True"),
+    ],
+)
+def test_a_member_of_self_may_be_overridden_or_assigned(value_of, read, change):
+    code = COUNTER.format(read)
+    assert value_of(code + "class Heir(Counter): pass").is_integral.is_yes
+    assert value_of(code + change).is_integral.is_unknown
+
+
 def test_a_search_that_is_cut_short_gives_unknown(value_of, monkeypatch):
     monkeypatch.setattr(references, "_MOST_FILES", 0)
     assert value_of(METER, heir=HEIR.format("1")).is_integral.is_unknown

@@ -11,6 +11,7 @@ from itertools import islice
 
 from autofix.inference import (
     autodiff,
+    changed_attributes,
     expressions,
     mappings,
     objects,
@@ -161,6 +162,7 @@ def finish_building(state: State, instance: InstanceValue) -> None:
         of = instance.of
         with aside(state, Frame(of.module, None, {}, in_focus=True), instance.born):
             _initialise(state, instance, Site(of.module, of.node))
+        changed_attributes.add_other_stores(state, instance)
         for action in instance.once_built:
             layers.for_each_weight(state, instance, action)
 

@@ -74,7 +74,7 @@ def callable_for(state: State, definition: Site) -> Function:
     if "classmethod" in decorators:
         return replace(function, receiver=owner)
     if (parent, "self") not in state.memo:
-        instance = state.memo[parent, "self"] = InstanceValue(owner, state.when)
+        instance = state.memo[parent, "self"] = InstanceValue(owner, state.when, is_exact=False)
         state.instances.append(instance)
         if node.name != "__init__":
             instance.pending = calls.unknown_arguments(state)

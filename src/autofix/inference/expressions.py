@@ -136,9 +136,7 @@ def _other(state: State, node: ast.expr) -> Value:
 def _attribute(state: State, node: ast.Attribute) -> Value:
     owner, site = evaluate(state, node.value), state.site(node)
     value = objects.attribute(state, owner, node.attr, site)
-    if state.focus.expanded is None and not state.focus.is_cheap_pass:
-        return changed_attributes.as_tested(state, owner, node.attr, value, site)
-    return value
+    return changed_attributes.as_tested(state, owner, node.attr, value, site)
 
 
 def _subscript(state: State, node: ast.Subscript) -> Value:

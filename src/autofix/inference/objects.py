@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import cast
 
-from autofix.inference import calls, expressions, sequences
+from autofix.inference import calls, changed_attributes, expressions, sequences
 from autofix.inference.conditions import EVALUATING, TRAINING
 from autofix.inference.joining import narrow
 from autofix.inference.models import indexing, layers, tensor_methods
@@ -229,7 +229,11 @@ def _instance_attribute(state: State, instance: InstanceValue, name: str, site: 
     if found := class_member(state, instance.of, name):
         # A class-level None is a placeholder that someone may have replaced.
         if constant(found) is not None:
-            return _bound_member(state, found, instance, instance.of, site)
+            members = changed_attributes.with_overrides(state, instance, name, found)
+            return state.each(
+                narrow(members, state.when),
+                lambda member: _bound_member(state, member, instance, instance.of, site),
+            )
     elif name == "__class__":
         return instance.of
     elif instance.of.is_module:

@@ -152,6 +152,8 @@ class InstanceValue(Value):
     """A submodule's constructor runs when the submodule is first used, as most never are."""
     once_built: tuple[WeightAction, ...] = ()
     """What has been done to all its weights while the constructor was pending."""
+    is_exact: bool = True
+    """Otherwise it is the `self` of an unseen caller, and may be of a subclass."""
 
 
 @dataclass(slots=True, eq=False)

@@ -24,6 +24,7 @@ class Classes:
         self.references = references
         self.project, self.names = references.project, references.names
         self._orders: dict[Site, list[Ancestor]] = {}
+        self._subclasses: dict[Site, Found[Site]] = {}
 
     def bases(self, cls: Site) -> Iterator[Ancestor]:
         for base in getattr(cls.node, "bases", ()):
@@ -87,6 +88,8 @@ class Classes:
 
     def subclasses(self, cls: Site) -> Found[Site]:
         """The direct and indirect subclasses."""
+        if cls in self._subclasses:
+            return self._subclasses[cls]
         found, missing = [cls], ""
         for known in found:
             uses = self.references.to(known, as_base=True)
@@ -96,7 +99,7 @@ class Classes:
                 is_base = isinstance(parent, ast.ClassDef) and use.node in parent.bases
                 if parent and is_base and use.at(parent) not in found:
                     found.append(use.at(parent))
-        return Found(tuple(found[1:]), missing)
+        return self._subclasses.setdefault(cls, Found(tuple(found[1:]), missing))
 
     def family(self, cls: Site) -> Found[Site]:
         """The project's classes whose methods may run with an instance of `cls` as `self`."""
