@@ -14,6 +14,7 @@ from autofix.codemod import (
     always_follows,
     bind,
     can_follow,
+    options_of,
     signature_of,
 )
 from autofix.semantic import references
@@ -292,3 +293,35 @@ def test_dtype_hints_follow_the_operands_that_decide_the_dtype(facts_of, express
         f"def f(given, rate=0.1):\n    best, ids = given.topk(2)\n    use({expression})\n"
     )
     assert facts.dtype_hints(argument(facts)) == hints
+
+
+@pytest.mark.parametrize(
+    "store",
+    [
+        "a.x, b = c",
+        "[b, a.x] = c",
+        "(\n a.x,  # first\n\n b\n) = c",
+        "a.x, \\\n b = c",
+        "for a.x, b in c: pass",
+        "with c as (a.x, b): pass",
+    ],
+)
+def test_a_store_among_several_targets_is_found_in_another_file(facts_of, store):
+    facts = facts_of("", other=store)
+    assert facts.references.attributes("x", ast.Store, facts.file).is_empty.is_no
+
+
+def test_options_that_another_function_makes_are_found_with_their_readers_unseen(facts_of):
+    facts = facts_of("def step(batch): use(**batch)\nstep({'past': 1})")
+    options = options_of(facts.site(call(facts, "use")), facts.defuse, facts.instances.sources)
+    assert options.holds("past").is_yes
+    assert not options.readers.is_complete
+
+
+def test_side_questions_do_not_use_up_the_budget_of_the_points_to_analysis(facts_of, monkeypatch):
+    monkeypatch.setattr("autofix.semantic.instances._MOST_STEPS", 12)
+    code = "class A:\n def __init__(self, x): self.x = x\n def f(self): use(self.x)\nA(dict())"
+    facts = facts_of(code, other="class B: pass\nb = B()\n" + "b.x = 0\n" * 20)
+    assert [each.text for each in facts.instances.sources(facts.site(argument(facts)))] == [
+        "dict()"
+    ]

@@ -29,11 +29,13 @@ ADVICE = (
 
 @library_rule("cache-as-tuple", __doc__, on=ast.keyword, triggers=[FIELD])
 def check(given: ast.keyword, facts: Facts) -> Iterator[Finding]:
-    if given.arg == FIELD and calls.library_models(facts.site(facts.parent(given) or given), facts):
-        built = facts.instances.sources(facts.site(given.value))
-        if built and all(map(_is_sequence, built)):
-            notes = [Note(built[0], "it is made here")] if built[0].node is not given.value else []
-            yield Finding(given.value, MESSAGE, notes, advice=ADVICE)
+    call = facts.site(facts.parent(given) or given)
+    if given.arg != FIELD or facts.is_parameter(given.value) or facts.callee(call.node):
+        return
+    built = facts.instances.sources(facts.site(given.value))
+    if built and all(map(_is_sequence, built)) and calls.library_models(call, facts):
+        notes = [Note(built[0], "it is made here")] if built[0].node is not given.value else []
+        yield Finding(given.value, MESSAGE, notes, advice=ADVICE)
 
 
 def _is_sequence(site: Site) -> bool:

@@ -17,11 +17,14 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import (
+    Answer,
     Facts,
     Finding,
     Fix,
     Library,
     Site,
+    any_of,
+    known,
     last_name,
     literal,
     proven,
@@ -30,7 +33,6 @@ from autofix.codemod import (
 
 from ._gate import library_rule
 from ._modeling import calls, families, models
-from ._objects import receiver
 
 BERTS = ("Bert", "Roberta", "XLMRoberta", "Camembert", "Electra", "Ernie")
 LAYERS = (
@@ -64,43 +66,49 @@ def check(tree: ast.Module, facts: Facts) -> Iterator[Finding]:
 
 def _layer(call: Site, facts: Facts) -> str:
     """The name of the library's layer or stack that a call runs, or an empty string."""
-    if not isinstance(call.node, ast.Call):
-        return ""
-    sources = facts.instances.sources(call.at(call.node.func))
-    lists = [each for source in sources for each in facts.instances.collections(source)]
-    names = {_member_of(each, facts) for each in lists} or {
+    names = {_member_of(each, facts) for each in _lists(call, facts)} or {
         families.class_name(each.cls.name) if isinstance(each.cls, Library) else ""
         for each, _ in calls.called(call, facts)
     }
     return name if len(names) == 1 and (name := names.pop()) in (*LAYERS, *STACKS) else ""
 
 
+def _lists(call: Site, facts: Facts) -> list[Site]:
+    """The lists from which the code takes what it calls."""
+    callee = [call.at(call.node.func)] if isinstance(call.node, ast.Call) else []
+    sources = (source for each in callee for source in facts.instances.sources(each))
+    return [each for source in sources for each in facts.instances.collections(source)]
+
+
 def _member_of(layers: Site, facts: Facts) -> str:
     """The class of the layers in a library model's list, such as `bert.encoder.layer`."""
     match layers.node:
         case ast.Attribute(ast.Attribute(model, "encoder"), "layer"):
-            kind, path = "Layer", ("encoder", "layer")
+            kind = "Layer"
         case ast.Attribute(model, "h"):
-            kind, path = "Block", ("h", "h")
+            kind = "Block"
         case _:
             return ""
     # A subclass may have put layers of its own there.
     classes = {each.cls for each in models.instances_at(layers.at(model), facts)}
     found = [families.family_of(c.name) if isinstance(c, Library) else None for c in classes]
     names = {family.name + kind if family else "" for family in found}
-    if len(names) != 1 or not all(names):
-        return ""
-    mentions = (each for word in path for each in facts.references.named(word, layers))
-    return "" if any(map(_replaces_layers, mentions)) else names.pop()
+    is_known = len(names) == 1 and all(names)
+    return names.pop() if is_known and not _is_refilled(layers, facts).is_yes else ""
 
 
-def _replaces_layers(site: Site) -> bool:
-    if not isinstance(site.node, ast.Attribute) or last_name(receiver(site).node) == "self":
-        return False
-    match site.module.parent(site.node):
-        case ast.Subscript(ctx=ast.Store()) | ast.Attribute(_, "append" | "insert" | "extend"):
-            return True
-    return isinstance(site.node.ctx, ast.Store)
+def _is_refilled(layers: Site, facts: Facts) -> Answer:
+    """Whether the project puts other layers into some list of that name."""
+    name, references = last_name(layers.node), facts.references
+    reads = references.attributes(name, ast.Load, layers, of_self=False)
+    is_item_set = reads.any(lambda read: known(_is_item_set(read)))
+    words = (name, "encoder") if name == "layer" else (name,)
+    return is_item_set | any_of(references.is_changed_from_outside(it, layers) for it in words)
+
+
+def _is_item_set(read: Site) -> bool:
+    item = read.module.parent(read.node)
+    return isinstance(item, ast.Subscript) and isinstance(item.ctx, ast.Store)
 
 
 def _check_index(index: ast.Subscript, facts: Facts) -> Iterator[Finding]:
@@ -120,7 +128,11 @@ def _check_index(index: ast.Subscript, facts: Facts) -> Iterator[Finding]:
     is_bert = all(name.startswith(BERTS) for name in names)
     expects = proven(is_bert and len(sources) == 1 and _feeds_next(index, sources[0], facts))
     edit, needs = replace(index, index.value), f"transformers 5.{0 if is_bert else 4}"
-    requires = {"the code expects the old tuple": expects}
+    lists = (it for call in sources for it in _lists(call, facts) if _member_of(it, facts))
+    requires = {
+        "the code expects the old tuple": expects,
+        "the model has its own layers": ~any_of(_is_refilled(each, facts) for each in lists),
+    }
     fix = Fix("the next layer takes the whole batch", [edit], requires, needs=needs)
     yield Finding(index, message, fix=fix, severity="error" if expects.is_yes else "warning")
 

@@ -29,7 +29,7 @@ _WRAPPERS = ("DataParallel", "copy.deepcopy", "copy.copy", "torch.compile")
 _SEQUENCES = ("nn.ModuleList", "builtins.list", "builtins.tuple", "builtins.reversed")
 _PLAIN_DECORATORS = ("staticmethod", "classmethod", "no_grad", "inference_mode")
 _MOST_STEPS = 600
-"""One question visits no more expressions than this."""
+"""A question visits no more expressions than this, and neither do all those inside it together."""
 _DEEPEST = 24
 
 
@@ -64,6 +64,7 @@ class Instances:
         self._classes, self._references, self._names = classes, classes.references, names
         self._defuse = DefUse(classes)
         self._sources: dict[Site, list[Site]] = {}
+        self._possible: dict[Site, Found[Instance]] = {}
         self._active: set[_Value] = set()
         self._steps = 0
         self._cuts = 0
@@ -71,12 +72,16 @@ class Instances:
 
     def possible(self, site: Site) -> Found[Instance]:
         """The objects of a known class that an expression can hold."""
-        found, missing = list[Instance](), ""
+        if site in self._possible:
+            return self._possible[site]
+        found, missing, cuts = list[Instance](), "", self._cuts
         for source in self.sources(site):
             classes = self.classes_of(source)
             found += [Instance(cls, source) for cls in classes]
             if not classes or any(map(_is_function, classes)):
                 missing = f"the source does not show the class of `{source.text}`"
+        if self._cuts == cuts:
+            self._possible[site] = Found(tuple(found), missing)
         return Found(tuple(found), missing)
 
     def of(self, site: Site) -> list[Instance]:
@@ -87,10 +92,11 @@ class Instances:
     def sources(self, site: Site) -> list[Site]:
         """The expressions, targets and parameters at which following ends. `None` is left out."""
         if (found := self._sources.get(site)) is None:
-            cuts = self._cuts
+            cuts, steps = self._cuts, self._steps
             found = list(dict.fromkeys(each.site for each in self._trace(_Value(site))))
             if not self._active or self._cuts == cuts:
-                self._sources[site] = found
+                # A kept answer is free, so the budget does not depend on what was asked before.
+                self._sources[site], self._steps = found, steps
         return found
 
     def results(self, function: Site) -> list[Site]:
@@ -146,10 +152,11 @@ class Instances:
         found, seen, pending = [], {start}, [start]
         for value in pending:
             self._steps += 1
-            self._cuts += self._steps > _MOST_STEPS
             if isinstance(value.site.node, ast.Constant) and value.site.node.value is None:
                 continue
-            following = self._following(value) if self._steps <= _MOST_STEPS else [value]
+            is_spent = (self._steps if len(self._active) > 1 else len(seen)) > _MOST_STEPS
+            self._cuts += is_spent
+            following = [value] if is_spent else self._following(value)
             found += [value] if value in following else []
             pending += [each for each in dict.fromkeys(following) if each not in seen]
             seen.update(following)
@@ -321,7 +328,7 @@ class Instances:
         # Callers treat `forward` as a call of the module, and a factory as one of the class.
         if name == "forward" or name in _FACTORIES:
             return [value]
-        if not self._references.definitions(name, value.site).items:
+        if not self._references.definitions(name, value.site, assigned=False).items:
             return [value]
         methods = self._methods(receiver.site, name)
         found = [result for each in methods for result in self._entered(each, value)]

@@ -28,7 +28,9 @@ _IMPORTED = r"import\s*(?:\*|(?:\([^)]*|(?:.*\\\r?\n)*.*)\b{0}\b)"
 _FROM_ANOTHER_FILE = (_IMPORTED, _DOT + r"{0}\b")
 _AS_A_BASE = (r"class\s+\w+[^:]*\b{0}\b", r"{0}\s+as\b")
 _DEFINED = (r"def\s+{0}\b", r"class\s+{0}\b")
-_ASSIGNED = r"{0}\s*(?:[-+*/%&|^@<>]*=(?!=)|[,:\])]|in\b)"
+# The rest of a list of targets. Its alternatives start differently, so a search never backtracks.
+_AMONG_TARGETS = r"(?=[,\])])(?:[^=:\n,(\[\\]|[,(\[\\]\s*(?!\s)|\n(?=\s*[\])]))*?(?:[=:]|\bin\b)"
+_ASSIGNED = r"{0}\s*(?:[-+*/%&|^@<>]*=(?!=)|:|in\b|" + _AMONG_TARGETS + ")"
 _SETS_ON_ANOTHER = re.compile(rb"setattr\(\s*(?!self\b)")
 _QUOTED = r"""{0}(?<=["']{0})["']"""
 
@@ -128,8 +130,11 @@ class References:
 
         return self._search(name, (_DOT + r"{0}\s*\(",), near, in_module)
 
-    def definitions(self, name: str, near: Site) -> Found[Site]:
-        """The functions, methods and classes of that name, and the class attributes' targets."""
+    def definitions(self, name: str, near: Site, *, assigned: bool = True) -> Found[Site]:
+        """The functions, methods and classes of that name, and the class attributes' targets.
+
+        Without `assigned`, files that only assign the name are left out.
+        """
 
         def in_module(module: Module) -> Iterator[ast.AST]:
             for node in module.occurrences(name):
@@ -140,7 +145,8 @@ class References:
                 ):
                     yield node
 
-        return self._search(name, (*_DEFINED, r"{0}(?<=\s{0})\s*[:=]"), near, in_module)
+        patterns = (*_DEFINED, r"{0}(?<=\s{0})\s*[:=]") if assigned else _DEFINED
+        return self._search(name, patterns, near, in_module)
 
     def defines(self, name: str, near: Site) -> Answer:
         """Whether some object of the project may have a member of that name, of its own making."""
