@@ -66,13 +66,35 @@ def test_later_fixes_point_into_the_users_file_and_need_the_repair(tmp_path):
 
 @pytest.mark.parametrize("bom", [b"", b"\xef\xbb\xbf"])
 def test_doubtful_division_is_reported_until_a_person_has_looked(bom, tmp_path):
-    first = planned(
-        tmp_path, bom + b"@cache\r\ndef mean(a, n):\r\n    print a / n, [round(*a)]\r\n"
-    )
-    comment, rest = first.changes[0].after.split(b"\r\n", 1)
+    code = b"@cache\r\ndef mean(a, n):\r\n    return a / n, range(n %s 2)\r\n"
+    comment, rest = planned(tmp_path, bom + code % b"/").changes[0].after.split(b"\r\n", 1)
     assert comment.startswith(bom + b"# ")
-    assert rest == b"@cache\r\ndef mean(a, n):\r\n    print(a / n, [round(*a)])\r\n"
+    assert rest == code % b"//"
     second = planned(tmp_path, comment + b"\r\n" + rest)
     assert [finding.rule for finding in second.left] == ["python2-division"]
     assert not second.changes
     assert not planned(tmp_path, rest).findings
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"print 1\nclass Score:\n    def __cmp__(self, other): return 0\n",
+        b"print 1\nclass Sizes:\n    last = [n for n in (1, 2)], n\n",
+        b"import cPickle\nclass Score:\n    def __cmp__(self, other): return 0\n",
+        b"def mean(table, n):\n    for value in table.itervalues():\n        yield value / n\n",
+    ],
+)
+def test_file_keeps_failing_while_it_could_give_other_results(data, tmp_path):
+    result = planned(tmp_path, data)
+    assert not result.changes
+    assert any("line 3 gives the same results" in f.fix.reason for f in result.left if f.fix)
+    assert planned(tmp_path, data, unsafe_fixes=True).changes
+
+
+def test_unsafe_fixes_mend_every_division_before_the_old_name_goes(tmp_path):
+    result = planned(
+        tmp_path, b"def f(a, b):\n    return xrange(3), a / b / b\n", unsafe_fixes=True
+    )
+    assert result.changes[0].after.endswith(b"range(3), _old_div(_old_div(a, b), b)\n")
+    assert {finding.fix.safety for finding in result.fixed} == {"unsafe"}

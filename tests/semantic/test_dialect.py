@@ -28,11 +28,31 @@ def test_only_syntax_rules_out_python_2(text, is_ruled_out, facts_of):
         ("import _pickle as cPickle", False),
         ("try:\n    import cPickle\nexcept ImportError:\n    pass", False),
         ("import six\nsix.itervalues(d)", False),
-        ("frame.iteritems()", False),
+        ("import pandas\nframe.iteritems()", False),
+        ("table.iteritems()", True),
+        ("from multiprocessing import Queue", False),
+        ("try:\n    xrange(3)\nexcept KeyboardInterrupt:\n    pass", True),
     ],
 )
 def test_old_names(text, is_sign, facts_of):
     assert facts_of(text).dialect.has_old_names == is_sign
+
+
+@pytest.mark.parametrize(
+    ("text", "is_proven"),
+    [
+        ("import cPickle as pickle", True),
+        ("for step in steps:\n    {}.has_key(step)", True),
+        ("def count():\n    xrange(3)\n    count()\ncount()", True),
+        ("def count():\n    xrange(3)\n    count()", False),
+        ("if verbose:\n    xrange(3)", False),
+        ("table.iteritems()", False),
+        ("class Net:\n    def train(self):\n        xrange(3)\nother.train()", False),
+        ("import cPickle\nprint(f'{x}')", False),
+    ],
+)
+def test_an_old_name_proves_python_2_only_if_it_always_runs(text, is_proven, facts_of):
+    assert facts_of(text).dialect.is_python2.is_yes == is_proven
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import ast
 
-from autofix.codemod import Facts, Site, bind, can_follow, last_name, literal
+from autofix.codemod import Facts, Site, bind, call_with, can_follow, last_name, literal
 
 ITERATORS = ("map", "filter", "zip")
 _CHANGE = ("append", "extend", "insert", "pop", "remove", "reverse", "sort")
@@ -17,6 +17,8 @@ _NEED_A_SEQUENCE = (
     *(f"numpy.{name}" for name in "mean std median concatenate".split()),
     *(f"torch.{name}" for name in "cat stack tensor Tensor LongTensor FloatTensor".split()),
 )
+_READ_ONCE = """list tuple set frozenset dict sorted sum any all min max enumerate iter zip map
+    filter reduce OrderedDict Counter join extend update zip_longest _listed _filter""".split()
 _ANY_OBJECT_FITS = ("object", "object_", "O", "str", "str_", "bool", "bool_")
 
 
@@ -71,6 +73,33 @@ def second_pass(call: ast.Call, reads: list[Site], facts: Facts) -> ast.AST | No
     made = facts.site(call)
     again = (b for a in loops for b in loops if can_follow(b, a, avoiding=made))
     return next((each.node for each in again), None)
+
+
+def is_used_up_at_once(call: ast.Call, facts: Facts) -> bool:
+    """Whether the items are read once, straight away, and their source stays as it is meanwhile."""
+    match facts.parent(call):
+        case ast.For(body=body):
+            sources = [call.func.value] if isinstance(call.func, ast.Attribute) else call.args
+            changed = {_changed_by(part) for each in body for part in ast.walk(each)}
+            return changed.isdisjoint(map(ast.unparse, sources))
+        case ast.Call(callee, [_, *more]) if call_with(facts.site(call)):
+            is_compared = last_name(callee) in ("min", "max") and more
+            is_counted = last_name(callee) == "len" and isinstance(call.func, ast.Attribute)
+            return is_counted or (last_name(callee) in _READ_ONCE and not is_compared)
+        case ast.Compare(_, [ast.In() | ast.NotIn()], [container]):
+            return container is call
+        case ast.Starred() | ast.Assign([ast.Tuple()]):
+            return True
+    return is_looped_over(call, facts)
+
+
+def _changed_by(node: ast.AST) -> str:
+    match node:
+        case ast.Subscript(owner, _, ast.Store() | ast.Del()):
+            return ast.unparse(owner)
+        case ast.Attribute(owner, name) if name in (*_CHANGE, "update", "setdefault", "clear"):
+            return ast.unparse(owner)
+    return ""
 
 
 def is_looped_over(node: ast.AST, facts: Facts) -> bool:

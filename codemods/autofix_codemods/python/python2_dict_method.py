@@ -1,6 +1,7 @@
 """Dicts have no `iteritems`, `iterkeys`, `itervalues` or `has_key`.
 
-A project that defines a method of such a name is left alone, as is a call that has a fallback.
+Nor have they `viewkeys` and the like. A call that has a fallback is left alone. Where the project
+defines a method of such a name, only an object that is shown to be a dict gets a safe fix.
 
 Example:
     - for name, weight in state.iteritems():
@@ -15,6 +16,7 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import (
+    UNKNOWN,
     YES,
     Answer,
     Code,
@@ -27,10 +29,10 @@ from autofix.codemod import (
     replace,
     rule,
 )
-from autofix_codemods.python._list_uses import is_looped_over
+from autofix_codemods.python._list_uses import is_used_up_at_once
 from autofix_codemods.python._python2 import RUNS_ON_PYTHON_3, is_dict, may_be_python2
 
-NAMES = ("iteritems", "iterkeys", "itervalues", "has_key")
+NAMES = ("iteritems", "iterkeys", "itervalues", "viewitems", "viewkeys", "viewvalues", "has_key")
 KEPT_BY = ("lmdb", "rocksdb", "diskcache")
 
 
@@ -39,10 +41,13 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     match call:
         case ast.Call(ast.Attribute(owner, "has_key" as name), [key], []):
             new, code = "__contains__", Code("$key in $owner", key=key, owner=owner)
-        case ast.Call(ast.Attribute(owner, name), [], []) if name in NAMES[:3]:
-            new = name.removeprefix("iter")
+        case ast.Call(ast.Attribute(owner, name), [], []) if name in NAMES[:-1]:
+            new = name.removeprefix("iter").removeprefix("view")
             code = Code(f"$owner.{new}()", owner=owner)
-            if not is_looped_over(call, facts):
+            if name.startswith("view"):  # `keys()` would be taken for Python 2's list.
+                view = Symbol(f"collections.abc.{new.title()}View")
+                code = Code("$view($owner)", view=view, owner=owner)
+            elif not is_used_up_at_once(call, facts):
                 code = Code("$iter($view)", iter=Symbol("builtins.iter"), view=code)
         case _:
             return
@@ -64,6 +69,8 @@ def _lacks(name: str, owner: ast.expr, facts: Facts) -> Answer:
         return YES
     is_kept = name != "has_key" and any(facts.references.imports(facts.module, k) for k in KEPT_BY)
     is_undefined = ~facts.references.defines(name, facts.file) & known(not is_kept)
+    if is_a_dict.is_unknown and facts.dialect.is_python2.is_yes and is_undefined.is_no:
+        return UNKNOWN
     if is_a_dict.is_unknown or facts.dialect.is_python2.is_yes:
         is_plain = may_be_python2(facts) and not facts.references.is_named(*KEPT_BY)
         return is_undefined & proven(is_plain)

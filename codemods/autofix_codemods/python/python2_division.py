@@ -11,9 +11,9 @@ Example:
     + middle, mean = items[len(items) // 2], _old_div(total, count)
 
 Safety:
-    Safe where only an integer works, or the file had Python 2 syntax. The test of the types is
+    Safe where only an integer works, or only Python 2 could run the file. The test of the types is
     unsafe if the project keeps a result of `math.floor`, `math.ceil` or `round`, which was a float.
-    Without Python 2 syntax, a `/` that raises is only mended together with those that surely
+    In other files, a `/` that raises is only mended together with those that surely
     give other numbers.
 """
 
@@ -36,7 +36,6 @@ from autofix.codemod import (
     Fix,
     Severity,
     all_of,
-    call_with,
     comment_above,
     is_pure,
     must_be_integer,
@@ -45,7 +44,12 @@ from autofix.codemod import (
     rule,
     unknown,
 )
-from autofix_codemods.python._python2 import RAN_ON_PYTHON_2, may_be_python2, says_python2
+from autofix_codemods.python._python2 import (
+    RAN_ON_PYTHON_2,
+    may_be_python2,
+    passes_its_type_on,
+    says_python2,
+)
 
 if TYPE_CHECKING:
     from autofix.codemod import Inferred
@@ -54,7 +58,6 @@ Division = ast.BinOp | ast.AugAssign
 REMINDER = f"{TRANSLATION_MARKER}, where 7 / 2 was 3. Check each `/`, then remove this comment."
 MESSAGE = "this `/` rounded down in Python 2 if both sides were integers"
 ROUNDINGS = ("math.floor", "math.ceil", "builtins.round")
-ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Pow)
 HELPER = '''def _old_{i}div(a, b):
     """`{sign}` as in Python 2, where integers gave integers, in arrays and tensors too."""
     for x in (a, b):
@@ -68,13 +71,11 @@ DIVIDE_IN_PLACE = Definition("_old_idiv", HELPER.format(i="i", sign="/=", div="d
 
 @rule("python2-division", group="python", on=ast.Module, triggers=["/"], applies=may_be_python2)
 def check(tree: ast.Module, facts: Facts) -> Iterator[Finding]:
-    dialect = facts.dialect
-    findings = list(_findings(dialect.classic_divisions(), facts))
+    findings = list(_findings(facts.dialect.classic_divisions(), facts))
     yield from findings
     doubts = [each for each in findings if each.fix and not each.fix.holds.is_yes]
-    # In a translated file, mending one `/` can settle the next, so the comment waits for those.
-    can_wait = dialect.is_python2.is_yes and len(doubts) < len(findings)
-    if doubts and not can_wait and not dialect.declares_python2:
+    # Otherwise the sign stays, since the engine holds back the fixes that would remove it.
+    if doubts and not says_python2(facts):
         fix = Fix("it only adds a comment", [comment_above(tree.body[0], REMINDER)])
         message = "a `/` is left in doubt, and nothing would show later that this was Python 2"
         yield Finding(doubts[0].at, message, fix=fix, severity="warning")
@@ -84,8 +85,7 @@ def _findings(divisions: list[Division], facts: Facts) -> Iterator[Finding]:
     is_python2 = facts.dialect.is_python2
     needed = (each for each in divisions if must_be_integer(facts.site(each), facts))
     failing = dict.fromkeys(each for each in needed if not _has_integers(each, facts).is_no)
-    is_suspect = says_python2(facts) or bool(failing)
-    if not (is_suspect or facts.dialect.has_old_names):
+    if not (failing or says_python2(facts)):
         return
     others = {each: _has_integers(each, facts) for each in divisions if each not in failing}
     whole = [each for each in others if others[each].is_yes]
@@ -97,7 +97,7 @@ def _findings(divisions: list[Division], facts: Facts) -> Iterator[Finding]:
         fix = Fix("both sides are integers", [_floor(each)], requires)
         severity: Severity = "error" if fix.holds.is_yes else "warning"
         yield Finding(each, MESSAGE, fix=fix, severity=severity, together=together)
-    if (is_suspect or whole) and (unclear := [each for each in others if others[each].is_unknown]):
+    if unclear := [each for each in others if others[each].is_unknown]:
         keeps_types = _keeps_its_types(facts)
         yield from (_tested(each, keeps_types, facts) for each in unclear)
 
@@ -159,17 +159,6 @@ def _keeps_its_types(facts: Facts) -> Answer:
             there, call = facts.about(callee), callee.module.parent(callee.node)
             if not isinstance(call, ast.Call) or there.callee(call) != name or call.args[1:]:
                 continue
-            uses = there.uses(call, ARITHMETIC) if may_be_python2(there) else ()
-            if not all(_ends_here(use, there) for use in uses):
+            if may_be_python2(there) and passes_its_type_on(call, there):
                 return unknown(f"`{there.text(call)}` was a float")
     return YES
-
-
-def _ends_here(use: ast.expr, facts: Facts) -> bool:
-    """Whether a number's type has no bearing on what follows its use."""
-    taker = facts.callee(call) if (call := call_with(facts.site(use))) else ""
-    is_consumed = taker.startswith(
-        ("builtins.int", "builtins.float", "builtins.print", "torch.nn.")
-    )
-    is_compared = isinstance(facts.parent(use), ast.Compare)
-    return is_consumed or is_compared or facts.value(use, follow_callers=False).is_floating.is_yes

@@ -1,7 +1,9 @@
 """`map`, `filter`, `zip`, `range` and a dict's `keys`, `values` and `items` no longer give lists.
 
 Code that indexes, adds, sorts or shuffles the result raises, and NumPy silently makes an array of
-one object of it. An iterator that is looped over twice is empty the second time.
+one object of it. An iterator that is looped over twice is empty the second time. In a file that was
+Python 2, each result is made a list unless it is used up at once. There `filter` keeps a string or
+a tuple, and `map` pads the shorter sequences with None.
 
 Example:
     - order = range(len(samples))
@@ -9,10 +11,11 @@ Example:
       random.shuffle(order)
 
 Safety:
-    Safe where the use raises without a list, or the file had Python 2 syntax. Elsewhere the code
-    may rely on today's result, as of `range(2) == [0, 1]`, and an object that the source does not
-    show to be a dict may be a table. A second loop over an iterator may be meant to go on from the
-    first. Dicts now keep the order of insertion, where Python 2 had an arbitrary one.
+    Safe where the use raises without a list, or only Python 2 could run the file. Elsewhere the
+    code may rely on today's result, as of `range(2) == [0, 1]`, and a second loop over an iterator
+    may be meant to go on from the first. Where the object may be a table or the project's own, an
+    added function tests the result when the code runs. Dicts now keep the order of insertion, where
+    Python 2 had an arbitrary one.
 """
 
 import ast
@@ -23,6 +26,8 @@ from autofix.codemod import (
     UNKNOWN,
     Answer,
     Code,
+    Definition,
+    Edit,
     Facts,
     Finding,
     Fix,
@@ -30,14 +35,15 @@ from autofix.codemod import (
     Site,
     Symbol,
     change_call,
+    code,
     is_of_self,
     proven,
-    replace,
     rule,
 )
 from autofix_codemods.python._list_uses import (
     ITERATORS,
     is_looped_over,
+    is_used_up_at_once,
     needs_a_list,
     raises_without_a_list,
     second_pass,
@@ -45,6 +51,7 @@ from autofix_codemods.python._list_uses import (
 from autofix_codemods.python._python2 import (
     RAN_ON_PYTHON_2,
     RUNS_ON_PYTHON_3,
+    builtin_called,
     is_dict,
     may_be_python2,
     says_python2,
@@ -53,26 +60,53 @@ from autofix_codemods.python._python2 import (
 VIEWS = ("keys", "values", "items")
 NAMES = (*ITERATORS, "range", *VIEWS)
 LIST = Symbol("builtins.list")
+LISTED = Definition(
+    "_listed",
+    '''def _listed(result):
+    """A dict's keys, values or items as a list, as in Python 2. Any other object stays as it is."""
+    return list(result) if isinstance(result, collections.abc.MappingView) else result''',
+    ["collections.abc"],
+)
+FILTER = Definition(
+    "_filter",
+    '''def _filter(function, items):
+    """`filter` as in Python 2, where a string gave a string and a tuple a tuple."""
+    kept = list(filter(function, items))
+    if isinstance(items, (str, bytes)):
+        return "".join(kept) if isinstance(items, str) else bytes(kept)
+    return tuple(kept) if isinstance(items, tuple) else kept''',
+)
 
 
 @rule("python2-lazy-result", group="python", on=ast.Call, triggers=NAMES, applies=may_be_python2)
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
+    name, taker = builtin_called(call, facts), builtin_called(facts.parent(call), facts)
     match call:
         case ast.Call(ast.Attribute(_, name), [], []) if name in VIEWS:
             yield from _used_as_list(call, name, facts)
-        case ast.Call(ast.Name(name)) if (
-            name not in NAMES or facts.callee(call) != f"builtins.{name}"
-        ):
+        case ast.Call(ast.Attribute()):
             pass
-        case ast.Call(ast.Name("map"), [ast.Constant(None), _, *_]):
+        case ast.Call(_, [ast.Constant(None), _, *_]) if name == "map":
             yield _padding(call)
-        case ast.Call(ast.Name("filter")) if digits := _parsed_digits(call, facts):
-            fix = Fix(
-                "it gave a string of a string", [replace(digits, Code('"".join($c)', c=call))]
-            )
+        case ast.Call(_, [function, *rows]) if name == "map" and _may_pad(rows, taker, facts):
+            starmap, longest = Symbol("itertools.starmap"), Symbol("itertools.zip_longest")
+            around = code("builtins.list($map($f, $call))", map=starmap, f=function)
+            edit = change_call(call, callee=longest, remove=[function], around=around)
+            fix = Fix("shorter sequences are still padded with None", [edit])
+            when = {RAN_ON_PYTHON_2: facts.dialect.is_python2}
+            yield Finding(call, "`map` now stops at the shortest sequence", fix=fix, when=when)
+        case _ if name == "filter" and taker in ("int", "float"):
+            edit = change_call(call, around=Code('"".join($call)'))
+            fix = Fix("it gave a string of a string", [edit])
             yield Finding(call, "`filter` no longer gives a string", fix=fix)
-        case ast.Call(ast.Name(name)):
+        case _ if name in NAMES:
             yield from _used_as_list(call, name, facts)
+
+
+def _may_pad(rows: list[ast.expr], taker: str, facts: Facts) -> bool:
+    """`iter(map(...))` is what `itertools.imap` becomes, which did not pad."""
+    has_several = len(rows) > 1 or any(isinstance(each, ast.Starred) for each in rows)
+    return has_several and taker != "iter" and says_python2(facts)
 
 
 def _padding(call: ast.Call) -> Finding:
@@ -87,16 +121,9 @@ def _padding(call: ast.Call) -> Finding:
     return Finding(call, message, fix=Fix("shorter sequences are still padded with None", [edit]))
 
 
-def _parsed_digits(call: ast.Call, facts: Facts) -> ast.expr | None:
-    """The argument in `int(filter(...))`, which a translation has wrapped in `list`."""
-    outer = facts.parent(call)
-    given = outer if isinstance(outer, ast.Call) and facts.callee(outer) == LIST.name else call
-    is_number = facts.callee(facts.parent(given) or given) in ("builtins.int", "builtins.float")
-    return given if is_number else None
-
-
 def _used_as_list(call: ast.Call, name: str, facts: Facts) -> Iterator[Finding]:
-    if is_looped_over(call, facts):
+    was_a_list = name != "range" and says_python2(facts) and not is_used_up_at_once(call, facts)
+    if is_looped_over(call, facts) and not was_a_list:
         return
     made = facts.site(call)
     reads = [r for r in facts.readers(call) if r.module is facts.module]
@@ -106,20 +133,40 @@ def _used_as_list(call: ast.Call, name: str, facts: Facts) -> Iterator[Finding]:
     if needing:
         use, note = (failing or needing)[0].node, "this needs a list"
         when = {RAN_ON_PYTHON_2: proven(bool(failing)) | facts.dialect.is_python2}
+    elif was_a_list:
+        use, note, when = call, "", {RAN_ON_PYTHON_2: facts.dialect.is_python2}
     elif name in ITERATORS and (again := second_pass(call, reads, facts)):
         use, note = again, "this may find it used up"
         when = {"each loop wants all the items": UNKNOWN}
     else:
         return
     when[RUNS_ON_PYTHON_3] = facts.dialect.runs_on_python3(use)
+    edit = _filtered(call, facts) if name == "filter" else _wrapped(call, LIST)
     if isinstance(call.func, ast.Attribute):
-        when["it is a dict"] = _is_view(call.func.value, name, facts)
-    edit = change_call(call, around=Code("$list($call)", list=LIST))
-    if name == "filter" and call.args[1:] and facts.value(call.args[1]).is_a("str").is_yes:
-        edit = change_call(call, around=Code('"".join($call)'))
+        is_view = _is_view(call.func.value, name, facts)
+        if is_view.is_yes or not says_python2(facts):
+            when["it is a dict"] = is_view
+        elif facts.value(call.func.value).is_a("tensor", "array").is_yes:
+            return
+        else:
+            edit = _wrapped(call, LISTED)
     notes = [Note(use, note)] if use is not call else []
     fix = Fix("the items are the same", [edit])
     yield Finding(call, f"`{name}` no longer gives a list", notes, fix, when=when)
+
+
+def _wrapped(call: ast.Call, function: Symbol | Definition) -> Edit:
+    return change_call(call, around=Code("$function($call)", function=function))
+
+
+def _filtered(call: ast.Call, facts: Facts) -> Edit:
+    """Gives the result the type that Python 2 gave it."""
+    items = facts.value(call.args[-1] if call.args else call)
+    if items.is_a("str").is_yes:
+        return change_call(call, around=Code('"".join($call)'))
+    if items.is_a("str", "tuple", "instance").is_no:
+        return _wrapped(call, LIST)
+    return change_call(call, callee=FILTER)
 
 
 def _surely_fails(made: Site, read: Site, facts: Facts) -> bool:
@@ -134,6 +181,7 @@ def _is_view(owner: ast.expr, name: str, facts: Facts) -> Answer:
     if not (is_a_dict := is_dict(owner, facts)).is_unknown:
         return is_a_dict
     others = ["pandas", *(["sparse", "to_sparse", "indices", "nested"] if name == "values" else [])]
+    is_own = facts.references.defines(name, facts.file)
     if any(map(facts.occurrences, others)) or facts.references.definitions(name, facts.file).items:
         return NO
-    return proven(name != "values" and (says_python2(facts) or facts.dialect.has_old_names))
+    return proven(says_python2(facts) and is_own.is_no and not facts.references.is_named(*others))

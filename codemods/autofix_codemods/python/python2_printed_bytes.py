@@ -7,8 +7,8 @@ Example:
     + print(sentence)
 
 Safety:
-    Safe for UTF-8 in a file that had Python 2 syntax. Another encoding is reported, since it now
-    belongs to the stream. A file that only says it is Python 2 gets a warning.
+    Safe for UTF-8 in a file that only Python 2 could run. Another encoding is reported, since it
+    now belongs to the stream. A file with weaker signs gets a warning.
 """
 
 import ast

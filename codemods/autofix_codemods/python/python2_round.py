@@ -1,36 +1,64 @@
 """In Python 2, `round` took a half away from zero and gave a float.
 
-It now takes a half to the even neighbour, so `int(round(2.5))` is 2 where it was 3. Only files
-that were Python 2 are looked at, and only calls without a number of digits.
+It now takes a half to the even neighbour, so `int(round(2.5))` is 2 where it was 3. `math.floor`
+and `math.ceil` gave floats too, and are converted where the type is passed on. Only files that were
+Python 2 are looked at.
 
 Example:
     - width = int(round(size * 0.5))
     + width = int(_round(size * 0.5))
 
 Safety:
-    Safe in a file that had Python 2 syntax. A file that only says it is Python 2 gets a warning.
+    Safe in a file that only Python 2 could run. A file with weaker signs gets a warning.
 """
 
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Definition, Facts, Finding, Fix, bind, change_call, rule
-from autofix_codemods.python._python2 import RAN_ON_PYTHON_2, says_python2
+from autofix.codemod import (
+    Definition,
+    Facts,
+    Finding,
+    Fix,
+    change_call,
+    code,
+    function_around,
+    must_be_integer,
+    rule,
+)
+from autofix_codemods.python._python2 import (
+    RAN_ON_PYTHON_2,
+    builtin_called,
+    passes_its_type_on,
+    says_python2,
+)
 
 ROUND = Definition(
     "_round",
-    '''def _round(number):
-    """The nearest whole float. A half goes away from zero, as in Python 2."""
-    fraction, whole = math.modf(number)
-    return whole + math.copysign(abs(fraction) >= 0.5, fraction)''',
-    ["math"],
+    '''def _round(number, ndigits=0):
+    """The nearest float with that many digits. A half goes away from zero, as in Python 2."""
+    number, scale = float(number), fractions.Fraction(10) ** ndigits
+    if math.isfinite(number) and (fractions.Fraction(number) * scale).denominator == 2:
+        number *= 1 + 2**-52
+    return round(number, ndigits)''',
+    ["fractions", "math"],
 )
 MESSAGE = "`round` now takes a half to the even neighbour, not away from zero"
+NAMES = ("round", "floor", "ceil")
 
 
-@rule("python2-round", group="python", on=ast.Call, triggers=["round"], applies=says_python2)
+@rule("python2-round", group="python", on=ast.Call, triggers=NAMES, applies=says_python2)
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
-    given = bind(call, "number") if facts.callee(call) == "builtins.round" else None
-    if given and not given.hidden:
+    site, when = facts.site(call), {RAN_ON_PYTHON_2: facts.dialect.is_python2}
+    if builtin_called(call, facts) == "round" and not ROUND.is_written_as(function_around(site)):
         fix = Fix("it rounds as Python 2 did", [change_call(call, callee=ROUND)])
-        yield Finding(call, MESSAGE, fix=fix, when={RAN_ON_PYTHON_2: facts.dialect.is_python2})
+        yield Finding(call, MESSAGE, fix=fix, when=when)
+    elif (name := facts.callee(call)) in ("math.floor", "math.ceil") and _matters(call, facts):
+        edit = change_call(call, around=code("builtins.float($call)"))
+        fix = Fix("it gives a float, as in Python 2", [edit])
+        yield Finding(call, f"`{name}` now gives an integer", fix=fix, when=when)
+
+
+def _matters(call: ast.Call, facts: Facts) -> bool:
+    """Old NumPy took a float as a size, where today only the integer works."""
+    return passes_its_type_on(call, facts) and not must_be_integer(facts.site(call), facts)

@@ -1,15 +1,16 @@
 """Python 2 files do not parse today.
 
 `print` and `exec` statements, `except E, e`, old literals, tuple parameters and mixed tabs are
-translated, and `map`, `zip`, `range` and `dict.keys` keep giving lists where it can matter. The
-file is then checked like any other, and `python2-division` looks at each `/` in it.
+translated, and `range` keeps giving a list where it can matter. The file is then checked like any
+other, and the other `python2-` rules mend what would silently give other results.
 
 Example:
     - print "epoch", epoch
     + print("epoch", epoch)
 
 Safety:
-    Safe for the statements that it changes. Syntax does not show where bytes and text were mixed.
+    Safe unless one of those rules is left with a finding that it cannot mend safely. Syntax does
+    not show where bytes and text were mixed.
 """
 
 from autofix.codemod import repair_rule

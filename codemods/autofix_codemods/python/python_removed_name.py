@@ -16,6 +16,7 @@ Safety:
 
 import ast
 import dataclasses
+from functools import partial
 
 from autofix.codemod import (
     Answer,
@@ -27,6 +28,7 @@ from autofix.codemod import (
     Symbol,
     called,
     change_call,
+    code,
     dropped,
     inline,
     moved,
@@ -35,7 +37,13 @@ from autofix.codemod import (
     replace,
     within,
 )
-from autofix_codemods.python._python2 import RUNS_ON_PYTHON_3
+from autofix_codemods.python._list_uses import is_used_up_at_once
+from autofix_codemods.python._python2 import (
+    CONVERSIONS,
+    RUNS_ON_PYTHON_3,
+    builtin_called,
+    says_python2,
+)
 
 ABSTRACT = """
     AsyncGenerator AsyncIterable AsyncIterator Awaitable ByteString Callable Collection Container
@@ -122,6 +130,23 @@ def _math_gcd(use: ast.expr, facts: Facts) -> Edit | None:
     values = (facts.value(each, follow_callers=False) for each in (call.args if call else ()))
     counts = [value.all(lambda each: proven(each.is_natural)).is_yes for value in values]
     return replace(use, Symbol("math.gcd")) if counts == [True, True] else None
+
+
+def _converted(new: str, conversion: str, use: ast.expr, facts: Facts) -> Edit | None:
+    """Python 2 had the new name with another meaning. A conversion shows which one is meant."""
+    if not (call := called(use, facts)) or not says_python2(facts):
+        return None
+    if new == "input" and builtin_called(facts.parent(call), facts) in CONVERSIONS:
+        return None
+    if new in ("zip", "filter") and is_used_up_at_once(call, facts):
+        return None
+    around = code(f"builtins.{conversion}($call)")
+    return change_call(call, callee=Symbol(f"builtins.{new}"), around=around)
+
+
+def _renamed(old: str, new: str, conversion: str) -> Row:
+    shortcut = partial(_converted, new, conversion)
+    return Row(old, "python 3.0", Symbol(f"builtins.{new}"), shortcut=shortcut)
 
 
 def _on_python3(use: ast.AST, facts: Facts) -> dict[str, Answer]:
@@ -214,7 +239,6 @@ PYTHON_2 = [
         "python 3.0",
         {
             "builtins.xrange": "builtins.range",
-            "builtins.raw_input": "builtins.input",
             "builtins.long": "builtins.int",
             "builtins.unichr": "builtins.chr",
             "builtins.basestring": "builtins.str",
@@ -222,9 +246,6 @@ PYTHON_2 = [
             "builtins.reduce": "functools.",
             "builtins.reload": "importlib.",
             "builtins.intern": "sys.",
-            "itertools.izip": "builtins.zip",
-            "itertools.imap": "builtins.map",
-            "itertools.ifilter": "builtins.filter",
             "itertools.izip_longest": "itertools.zip_longest",
             "itertools.ifilterfalse": "itertools.filterfalse",
             "sys.maxint": "sys.maxsize",
@@ -238,6 +259,8 @@ PYTHON_2 = [
             within("urllib2", "HTTPError URLError"): "urllib.error.",
         },
     ),
+    _renamed("builtins.raw_input", "input", "str"),
+    *(_renamed(f"itertools.i{name}", name, "iter") for name in ("zip", "map", "filter")),
     Row("builtins.unicode", "python 3.0", UNICODE, shortcut=_plain_str),
     Row("builtins.cmp", "python 3.0", CMP),
     *dropped(

@@ -67,7 +67,7 @@ from autofix.semantic.answers import (
 from autofix.semantic.arguments import BoundArguments, bind, default_of, signature_of
 from autofix.semantic.command_line import declared_options, flags_of
 from autofix.semantic.control_flow import always_follows, can_follow, running_scope
-from autofix.semantic.defuse import assigned_value, reaching
+from autofix.semantic.defuse import assigned_value, leaked_reads, reaching
 from autofix.semantic.dialect import TRANSLATION_MARKER
 from autofix.semantic.instances import Instance
 from autofix.semantic.module import Site
@@ -171,6 +171,7 @@ __all__ = [
     "is_super",
     "known",
     "last_name",
+    "leaked_reads",
     "lift_body",
     "literal",
     "make_absolute",

@@ -16,6 +16,7 @@ from autofix.engine.repairs import propose_cell_repairs, propose_repairs
 from autofix.engine.rule import GROUPS, Finding, Fix, LazyMapping, Rule
 from autofix.engine.suppression import is_suppressed, silences
 from autofix.rewrite.splice import CannotEdit, hunks
+from autofix.semantic.answers import NO, Answer, known
 from autofix.semantic.module import FunctionNode, Module, Site
 from autofix.semantic.project import Project
 from autofix.semantic.target import Target
@@ -78,6 +79,14 @@ class Checker:
                     if kept := _for_target(rule, finding, facts):
                         result.proposals.append(_propose(rule, kept, facts, result))
         return result
+
+    @deep_stack()
+    def signs_of_python2(self, path: Path) -> Answer:
+        """Yes if a file as it now is needs Python 2, and unknown if it only has its names."""
+        if not (module := self.project.module(path)):
+            return NO
+        dialect = Facts(self.project, module, self._target).dialect
+        return dialect.is_python2 & known(dialect.is_python2.is_yes or dialect.has_old_names)
 
     def _check(self, path: Path, result: FileResult) -> None:
         try:

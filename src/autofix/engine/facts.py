@@ -45,7 +45,7 @@ class Facts:
         self.references = References(self.names)
         self.classes = Classes(self.references)
         self.defuse = DefUse(self.classes)
-        self.dialect = Dialect(module, project, self.guards)
+        self.dialect = Dialect(module, self.defuse, self.guards)
         self.file = Site(module, module.tree)
 
     def about(self, site: Site) -> Facts:

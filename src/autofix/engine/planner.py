@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import count
@@ -21,6 +21,7 @@ from autofix.engine.changeset import (
 from autofix.engine.checks import Checks, Progress
 from autofix.engine.earlier import Earlier
 from autofix.engine.proposal import Change, FileResult, Proposal, ProposedFix
+from autofix.engine.python2 import STARTING, claim_about, held_back, open_differences
 from autofix.engine.registry import available_rules
 from autofix.engine.safety import joined
 from autofix.engine.settings import Settings
@@ -52,13 +53,23 @@ def plan_on(
     tree = discover(paths, settings.exclude, settings.root.resolve())
     planner = Planner(tree, settings, earlier)
     changes = planner.run(progress)
-    # Other fixes may have built on one that proved futile, so it takes a fresh start to undo.
-    return Planner(tree, settings, earlier, planner.futile).run(None) if planner.futile else changes
+    # Other fixes may have built on one that proved futile or rash, so undoing takes a fresh start.
+    futile, held = planner.futile, planner.rash
+    while planner.rash or (futile and planner.futile is futile):
+        planner = Planner(tree, settings, earlier, futile, held)
+        changes = planner.run(None)
+        held = {**held, **planner.rash}
+    return changes
 
 
 class Planner:
     def __init__(
-        self, tree: Tree, settings: Settings, earlier: Earlier, futile: Iterable[object] = ()
+        self,
+        tree: Tree,
+        settings: Settings,
+        earlier: Earlier,
+        futile: Iterable[object] = (),
+        held: Mapping[Path, str] | None = None,
     ) -> None:
         self._earlier = earlier
         self._tree = tree
@@ -80,6 +91,14 @@ class Planner:
         self._tried = set(futile)
         self.futile: set[object] = set()
         """The attempts after which their finding was still there."""
+        self._held = dict(held or {})
+        self._started = set[Path]()
+
+    @property
+    def rash(self) -> dict[Path, str]:
+        """The claim for each Python 2 file that a safe fix let start with a difference left."""
+        left = {path: self._differences(path) for path in self._started}
+        return {path: claim_about(found[0]) for path, found in left.items() if found}
 
     def run(self, progress: Progress | None) -> ChangeSet:
         with self._checks.running():
@@ -121,6 +140,17 @@ class Planner:
     def _list(self, path: Path, proposals: Iterable[Proposal]) -> None:
         in_order = sorted(dict.fromkeys(proposals), key=lambda p: (p.span, p.rule))
         self._open[path] = [self._describe(proposal) for proposal in in_order]
+        if any(each.rule in STARTING for each in in_order) and (claim := self._claim(path)):
+            self._open[path] = [self._describe(held_back(each, claim)) for each in in_order]
+
+    def _claim(self, path: Path) -> str:
+        """What must hold before a file may start, if it is Python 2 and has a difference left."""
+        if path not in self._held and (left := self._differences(path)):
+            return "" if self._checker.signs_of_python2(path).is_no else claim_about(left[0])
+        return self._held.get(path, "")
+
+    def _differences(self, path: Path) -> list[Diagnostic]:
+        return open_differences(finding for finding, _ in self._open[path])
 
     def _apply_stages(self) -> list[Path]:
         """Applies what the whole-file codemods propose. Returns the files to check again."""
@@ -203,6 +233,8 @@ class Planner:
                     continue
                 if only_repairs and not self._rules[finding.rule].is_repair:
                     continue
+                if finding.rule in STARTING and self._waits(path):
+                    continue
                 if any(map(claims.collide_with, fix.changes)):
                     continue
                 # A fault can show from several files; it is fixed once.
@@ -218,7 +250,7 @@ class Planner:
         if not chosen:
             return None
         edited, broken = self._workspace.apply({id: fix for id, (_, _, fix) in chosen.items()})
-        for id, (path, index, _) in chosen.items():
+        for id, (path, index, fix) in chosen.items():
             finding = self._open[path][index][0]
             if id in broken:
                 self._open[path][index] = withdrawn(finding, "the result would not compile"), None
@@ -227,10 +259,25 @@ class Planner:
                 self._tried.add(_attempt(finding))
                 if self._rules[finding.rule].is_repair:
                     self._repairs[path].append(id)
-                if finding.rule == PYTHON_2 and not self._workspace.originals[path].names_python_3:
-                    self._checker.project.translated.add(path)
+                if finding.rule in STARTING:
+                    self._note_start(path, finding.rule, fix)
         self._checker.project.edit(edited)
         return [path for path, result in self._results.items() if result.consulted & edited.keys()]
+
+    def _waits(self, path: Path) -> bool:
+        """Whether unsafe fixes are due that need the signs of Python 2, which a start removes."""
+        is_due = self._settings.unsafe_fixes and any(each.fix for each in self._differences(path))
+        if is_due and (claim := self._claim(path)):
+            self._held[path] = claim
+        return is_due and path in self._held
+
+    def _note_start(self, path: Path, rule: str, fix: ProposedFix) -> None:
+        """Remembers that a file was Python 2, since the fix removes the sign of it."""
+        if path in self._started or self._workspace.originals[path].names_python_3:
+            return
+        if rule == PYTHON_2 or self._checker.signs_of_python2(path).is_yes:
+            self._checker.project.translated.add(path)
+            self._started.update([] if fix.assumptions else [path])
 
     def _change_set(self) -> ChangeSet:
         # A fault can show from several files; it is reported once.

@@ -11,7 +11,15 @@ from autofix.semantic.classes import Classes
 from autofix.semantic.control_flow import always_follows, can_follow, control_flow, running_scope
 from autofix.semantic.module import Module, Site
 from autofix.semantic.references import is_of_self
-from autofix.semantic.scopes import Binding, Comprehension, is_rebound, lookup
+from autofix.semantic.scopes import (
+    Binding,
+    Comprehension,
+    bindings,
+    is_rebound,
+    lookup,
+    scopes_around,
+    statements,
+)
 
 _LONGEST_CHAIN = 12
 
@@ -122,6 +130,58 @@ def reads_after(name: str, site: Site) -> Found[Site]:
         return in_closure or step in later or (step is here and is_to_the_right)
 
     return Found(tuple(site.at(n) for n in mentions if _is_read(module, n))).where(is_later)
+
+
+def leaked_reads(name: str, comprehension: Site) -> list[ast.Name]:
+    """The reads that would get a comprehension's variable if it leaked, as in Python 2."""
+    module, node = comprehension.module, comprehension.node
+    around = list(scopes_around(module, node))
+    host = next(scope for scope in around if not isinstance(scope, ast.ListComp))
+    declared = statements(host.body) if isinstance(host, ast.FunctionDef) else ()
+    if any(isinstance(each, ast.Global) and name in each.names for each in declared):
+        return [each for each in _variable(module, name, module.tree) if _is_read(module, each)]
+    flow = control_flow(module, function := running_scope(comprehension))
+    bound = bindings(module, function).get(name, [])
+    stores = {flow.step_of(comprehension.at(b.node)) for b in bound if not _is_walrus(module, b)}
+    here = flow.step_of(comprehension)
+    is_replaced = here in stores and here is not function
+    later = set() if is_replaced else set(flow.after(here, stores.__contains__))
+
+    def sees_it(read: ast.Name) -> bool:
+        path = [read, *module.ancestors(read)]
+        scopes = [s for s in scopes_around(module, read) if not _is_evaluated_first(s, path)]
+        if host not in scopes:
+            return False
+        inner = [s for s in scopes[: scopes.index(host)] if name in bindings(module, s)]
+        if node in inner or any(each not in around for each in inner):
+            return False
+        site = comprehension.at(read)
+        if running_scope(site) is not function:
+            return not is_replaced
+        step = flow.step_of(site)
+        if step is here and node not in path and _may_come_after(path, comprehension):
+            return True
+        return step in later and not inner and host is function
+
+    named = (each for each in module.occurrences(name, host) if isinstance(each, ast.Name))
+    return [each for each in named if _is_read(module, each) and sees_it(each)]
+
+
+def _is_evaluated_first(scope: ast.AST, path: list[ast.AST]) -> bool:
+    """The first iterable of a comprehension is evaluated before its variables are bound."""
+    return isinstance(scope, Comprehension) and scope.generators[0].iter in path
+
+
+def _may_come_after(path: list[ast.AST], first: Site) -> bool:
+    """Whether a node, given with its ancestors, may run after another part of its statement."""
+    match next(up for up in first.module.ancestors(first.node) if up in path):
+        case ast.Assign(value=value):
+            return value not in path
+        case ast.IfExp(test):
+            return test not in path
+        case ast.ListComp(last) | ast.SetComp(last) | ast.GeneratorExp(last):
+            return last in path
+    return first.at(path[0]).order > first.order
 
 
 def _along_the_flow(

@@ -12,8 +12,8 @@ from autofix.source.file import Unreadable
 from autofix.source.grammar import load_grammar
 
 _SYNTAX = ("except", "exec", "ne", "numliterals", "paren", "print", "raise", "repr", "tuple_params")
-# These keep what a statement did: results that were lists stay lists where it can matter.
-_MEANING = ("dict", "filter", "has_key", "map", "metaclass", "nonzero", "xrange", "zip")
+# What depends on the object, as `keys`, `filter` and `iteritems` do, is left to the rules.
+_MEANING = ("metaclass", "nonzero", "xrange")
 _SIGNS = re.compile(
     r"\bprint\b|\bexec\b|\b(?:except|raise)\b.*,|<>|`|\b0\d|\d[lL]\b|\b[uU][rR]['\"]|^ *\t"
     r"|\b(?:lambda|def\b.*[(,])\s*\(",
