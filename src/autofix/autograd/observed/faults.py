@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 from dataclasses import replace
 
 from autofix.autograd.fault import Fault, FaultKind
@@ -11,7 +10,7 @@ from autofix.autograd.observed.remedies import ObservedError
 from autofix.autograd.remedies import Chooser
 from autofix.failures import Access, ErrorKind, Failure, InPlaceError
 from autofix.semantic.guards import Guards
-from autofix.semantic.syntax import last_name
+from autofix.semantic.syntax import method
 
 _KINDS: dict[ErrorKind, FaultKind] = {
     ErrorKind.MULTI_VIEW: "pieces",
@@ -86,9 +85,10 @@ def _operation(error: InPlaceError, alias: FrameSite | None) -> str:
         return "a custom Function or a backward hook"
     if error.kind is ErrorKind.SAVED:
         name = (error.saved.op if error.saved else error.node).lstrip("_").removesuffix("_forward")
-    else:
-        name = last_name(alias.node.func) if alias and isinstance(alias.node, ast.Call) else ""
-    return name or (error.alias and error.alias.op) or "an operation"
+        return name or "an operation"
+    if alias and method(alias.node).endswith(("chunk", "split", "unbind")):
+        return method(alias.node)  # To torch, a `chunk` is a `split`.
+    return (error.alias and error.alias.op.replace("unbind", "iteration")) or "an operation"
 
 
 def _library_write(write: Access) -> str:
