@@ -1,5 +1,6 @@
 """Makes autograd work as old code meant: no write spoils a save, and any view takes a write."""
 
+import inspect
 import sys
 from typing import Any, Tuple
 
@@ -18,10 +19,11 @@ def install() -> None:
         wrap(torch, name, _ordinary_pieces)
         # TorchScript knows operations by identity, and would try to compile the wrapper.
         torch.jit._builtins._register_builtin(getattr(torch, name), "aten::" + name)
-    apply = vars(torch.autograd.Function)["apply"].__func__
+    # Since torch 2.14 this is a native class method, which has no `__func__`.
+    apply = inspect.getattr_static(torch.autograd.Function, "apply")
 
     def applied(function: Any, *args: Any, **kwargs: Any) -> Any:
-        result = apply(function, *args, **kwargs)
+        result = apply.__get__(None, function)(*args, **kwargs)
         # A module's backward hooks look for this function's node, so its views are cloned later.
         return result if function.__name__ == "BackwardHookFunction" else _own_outputs(result)
 
