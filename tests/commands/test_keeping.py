@@ -82,7 +82,7 @@ VERBOSE = "import torch\ntorch.optim.lr_scheduler.StepLR(\n    o,\n    1,\n    v
 @pytest.mark.parametrize(
     ("source", "old", "new", "stale"),
     [
-        (MASK, "x > 0", "torch.sigmoid(x)", ".byte()"),
+        (MASK, "x > 0", "torch.sigmoid(x)", "~mask"),
         (CAST, "(x)", "(x, float=False)", "astype(float)"),
         (LONG, "dict(", "dict(  # autofix: ignore", "a=float"),
     ],
