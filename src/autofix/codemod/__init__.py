@@ -36,7 +36,7 @@ from autofix.rewrite.classes import (
     replace_block,
 )
 from autofix.rewrite.code import Call, Code, Definition, Operand, Symbol
-from autofix.rewrite.edits import Edit, as_list, remove_item, replace
+from autofix.rewrite.edits import Edit, as_list, replace
 from autofix.rewrite.functions import change_function, extend_tuple
 from autofix.rewrite.imports import make_absolute, make_relative, rebind
 from autofix.rewrite.statements import (
@@ -188,7 +188,6 @@ __all__ = [
     "put_under",
     "reaching",
     "rebind",
-    "remove_item",
     "remove_option",
     "remove_statement",
     "removed_names",

@@ -66,6 +66,8 @@ class Module:
 
     def lines_naming(self, word: str, within: ast.AST | None = None) -> list[int]:
         """Returns the lines, of the file or of one node, with `word` as a whole word."""
+        if word.isidentifier() and word.encode() not in self.words:
+            return []
         if (found := self._named_on.get((word, within))) is None:
             text, size = self.code.text, len(word)
             found = self._named_on[word, within] = self.code.lines_of(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import codecs
+import re
 import tokenize
 from bisect import bisect_right
 from collections import Counter
@@ -18,6 +19,7 @@ from autofix.source.new_syntax import parse_any_release, soundness
 from autofix.source.parsing import Unreadable as Unreadable
 from autofix.source.scanning import blank
 
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n|\Z)")
 # `str.splitlines` breaks at these too, and Python's tokenizer does not.
 _OTHER_BREAKS = "\v\f\x1c\x1d\x1e\x85\u2028\u2029"
 # LibCST takes no surrogates, which stand for stray bytes. Noncharacters and their neighbours do.
@@ -55,7 +57,7 @@ class SourceFile:
         if self.data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             raise Unreadable("its encoding is UTF-16, which Python does not read")
         # Python's parser allows stray bytes in comments, and `tokenize` does not.
-        lines = (line.decode(errors="replace").encode() for line in self.data.splitlines(True))
+        lines = (line[0].decode(errors="replace").encode() for line in _LINE.finditer(self.data))
         try:
             declared, _ = tokenize.detect_encoding(lines.__next__)
         except SyntaxError as problem:
