@@ -113,3 +113,9 @@ def test_rule_is_documented_and_has_fixtures(rule):
     kinds = {path.name.split(".")[1] for path in (FIXTURES / rule.id).iterdir()}
     assert "keep" in kinds
     assert kinds & {"before", "unsafe", "report"}
+
+
+def test_expansion_that_may_keep_its_size_is_no_error(tmp_path):
+    fixture = FIXTURES / "expanded-write" / "one_row_of_a_buffer.report.py"
+    found = plan([lay_out(fixture, tmp_path / "project")], Settings()).findings
+    assert [finding.severity for finding in found] == ["warning"]

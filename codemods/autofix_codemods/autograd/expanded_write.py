@@ -11,6 +11,7 @@ Example:
 Safety:
     The fix leaves the tensor that was expanded as it is. It is safe when no other reference to the
     expanded tensor is read after the write. Otherwise the expansion is cloned where it is made.
+    A write that other code relies on is only a warning if the sizes are computed, and so may be 1.
 """
 
 from autofix.codemod import Fault, Finding

@@ -23,7 +23,7 @@ from autofix.semantic.defuse import DefUse
 from autofix.semantic.module import FunctionNode, Site
 from autofix.semantic.references import References
 from autofix.semantic.scopes import statements
-from autofix.semantic.syntax import last_name, method
+from autofix.semantic.syntax import last_name, literal, method
 
 _MOST_POINTS_JUDGED = 8
 _AT_THE_WRITE = ("augmented", "method", "flag")
@@ -37,6 +37,8 @@ class Choice:
     remedies: tuple[Remedy, ...] = ()
     conflicting_read: Site | None = None
     only_on_cpu: bool = False
+    may_work: bool = False
+    """Other code relies on the write, which works if an expansion keeps the size."""
 
     @property
     def is_safe(self) -> bool:
@@ -72,6 +74,8 @@ class Chooser:
             at_expansion = self.at_expression(hazard.cause)
             if at_expansion.is_safe:
                 return at_expansion
+            is_relied_on = choice.conflicting_read or hazard.write.ref.obj.meta.is_state
+            return replace(choice, may_work=bool(is_relied_on) and _may_keep_size(hazard.cause))
         return choice
 
     def at_expression(self, site: Site) -> Choice:
@@ -128,6 +132,9 @@ class Chooser:
 
     def _may_work(self, point: CopyPoint, hazard: Hazard, logs: Sequence[EventLog]) -> bool:
         """Whether the write may work today, as it does if `expand` keeps the size."""
+        meta = hazard.write.ref.obj.meta
+        if meta.is_state and meta.need < NeedsGrad.LIKELY and _may_keep_size(hazard.cause):
+            return True  # The next call reads the buffer.
         is_sized = method(hazard.cause.node).startswith(("expand", "broadcast"))
         return is_sized and self._judge.judge(point, logs, _unseen_beyond).holds.is_no
 
@@ -217,6 +224,14 @@ def _mends(point: CopyPoint, hazard: Hazard) -> bool:
         return first.expansion is not None
     restriction = hazard.write.ref.obj.restriction
     return hazard.kind in ("leaf", "stale pieces") or first.restriction is restriction
+
+
+def _may_keep_size(expansion: Site) -> bool:
+    """Whether the sizes are computed. Sizes that are all written out are taken to repeat."""
+    match expansion.node:
+        case ast.Call(ast.Attribute(_, name), sizes) if name.startswith(("expand", "broadcast")):
+            return not all(isinstance(literal(size), int) for size in sizes)
+    return False
 
 
 def _is_never_filled(hazard: Hazard) -> bool:

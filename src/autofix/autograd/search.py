@@ -227,7 +227,7 @@ def _fault(choices: list[tuple[Hazard, Choice]]) -> Fault:
         subject=hazards.subject_of(write),
         operation=hazard.operation,
         cause=hazard.cause,
-        is_certain=hazard.is_certain,
+        is_certain=hazard.is_certain and not choice.may_work,
         role=hazard.saves[0].role if hazard.saves else "",
         calls=tuple(call for call in write.callers if call not in saved_calls)
         if hazard.cause.module is not write.site.module
