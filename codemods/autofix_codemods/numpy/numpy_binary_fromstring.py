@@ -8,13 +8,26 @@ Example:
     + samples = np.frombuffer(payload, dtype=np.int16).copy()
 
 Safety:
-    Safe.
+    Safe, unless the data is text on only some paths.
 """
 
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, Fix, Symbol, bind, change_call, rule
+from autofix.codemod import (
+    NO,
+    YES,
+    Answer,
+    Code,
+    Facts,
+    Finding,
+    Fix,
+    Symbol,
+    bind,
+    change_call,
+    proven,
+    rule,
+)
 
 
 @rule(
@@ -31,7 +44,8 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     if given is None or given.literal("sep", "") != "":
         return
     data = given.get("string")
-    encoded = {data: Code("$text.encode()", text=data)} if data and _is_text(data, facts) else {}
+    is_text = _is_text(data, facts) if data else NO
+    encoded = {data: Code("$text.encode()", text=data)} if data and is_text.is_yes else {}
     edit = change_call(
         call,
         callee=Symbol("numpy.frombuffer"),
@@ -40,13 +54,15 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         remove=[given["sep"]] if "sep" in given else [],
         around=Code("$call.copy()"),
     )
-    fix = Fix("the copy holds the same numbers and can be written to", [edit])
+    requires = {"the data is always bytes or always text": is_text | ~is_text}
+    fix = Fix("the copy holds the same numbers and can be written to", [edit], requires)
     yield Finding(call, "`np.fromstring` without `sep` was removed in NumPy 2.3", fix=fix)
 
 
-def _is_text(node: ast.expr, facts: Facts) -> bool:
-    """Whether the data is a `str`, which `frombuffer` refuses."""
-    values = facts.value(node).possibilities
-    is_literal = bool(values) and all(isinstance(each.constant, str) for each in values)
+def _is_text(node: ast.expr, facts: Facts) -> Answer:
+    """Whether the data is a `str`, which `frombuffer` refuses. Data is taken to be bytes."""
     made = facts.origin(node)
-    return is_literal or isinstance(made, ast.JoinedStr) or facts.callee(made) == "builtins.str"
+    if isinstance(made, ast.JoinedStr) or facts.callee(made) == "builtins.str":
+        return YES
+    are_text = {isinstance(each.constant, str) for each in facts.value(node).possibilities}
+    return proven(False not in are_text) if True in are_text else NO

@@ -93,7 +93,7 @@ def _shows_its_form(small: ast.expr, dtype: str, facts: Facts) -> Answer:
         return YES
     for each in shown.possibilities:
         match each.made_at and each.made_at.node:
-            case ast.Call() if each.made_by != f"numpy.{dtype}":
+            case ast.Call() if each.rank != 0 and each.made_by != f"numpy.{dtype}":
                 pass
             case ast.Subscript(_, ast.Tuple(indices)) if ast.Slice in map(type, indices):
                 pass

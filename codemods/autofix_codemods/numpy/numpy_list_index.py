@@ -8,7 +8,8 @@ Example:
     + index = [slice(None)] * image.ndim; crop = image[tuple(index)]
 
 Safety:
-    Safe: a tuple is what NumPy made of the list.
+    Safe: a tuple is what NumPy made of the list. A list that may also hold only integers goes
+    through a small function that tests it when the program runs.
 """
 
 from __future__ import annotations
@@ -20,6 +21,7 @@ from autofix.codemod import (
     YES,
     Answer,
     Code,
+    Definition,
     Facts,
     Finding,
     Fix,
@@ -28,6 +30,17 @@ from autofix.codemod import (
     replace,
     rule,
     running_scope,
+)
+
+HELPER = Definition(
+    "as_index",
+    '''\
+def as_index(index):
+    """A short list counts as a tuple unless it holds only numbers, as up to NumPy 1.22."""
+    is_short = isinstance(index, list) and len(index) <= 32
+    return tuple(index) if is_short and not all(map(numpy.isscalar, index)) else index
+''',
+    ["numpy"],
 )
 
 
@@ -72,9 +85,17 @@ def _may_hold_slices(index: ast.expr, facts: Facts) -> bool:
     return any(facts.occurrences("slice", running_scope(made)) for made in lists)
 
 
+def _always_holds_slices(index: ast.expr, facts: Facts) -> bool:
+    if isinstance(index, ast.List):
+        return any(facts.callee(each) == "builtins.slice" for each in index.elts)
+    held = [each.items for each in facts.value(index, follow_callers=False).possibilities]
+    return bool(held) and all("slice" in kinds and kinds <= {"slice", "none"} for kinds in held)
+
+
 def _finding(node: ast.Subscript, is_array: Answer, facts: Facts) -> Finding:
     index = node.slice
-    edit = replace(index, Code("$tuple($index)", tuple=Symbol("builtins.tuple"), index=index))
+    convert = Symbol("builtins.tuple") if _always_holds_slices(index, facts) else HELPER
+    edit = replace(index, Code("$convert($index)", convert=convert, index=index))
     return Finding(
         node,
         f"`{facts.text(index)}` is a list with slices, which no longer indexes arrays",

@@ -7,14 +7,14 @@ Example:
     + scaled = features.astype(np.float32) / float(np.sqrt(2))
 
 Safety:
-    Safe where the result gets, uncast, to a layer or a product with a float32 tensor, which
+    Safe where the result always gets, uncast, to a layer or a product with a float32 tensor, which
     refuses it. Elsewhere, code for NumPy 2 may want float64.
 """
 
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, Fix, Symbol, method, proven, replace, rule
+from autofix.codemod import Code, Facts, Finding, Fix, Symbol, method, replace, rule
 from autofix_codemods.numpy._calls import comes_from, names_any
 
 FUNCTIONS = ("sqrt", "exp", "log", "log2", "log10", "sin", "cos", "tanh", "power", "float64")
@@ -43,12 +43,12 @@ def check(node: ast.BinOp, facts: Facts) -> Iterator[Finding]:
         if not (comes_from(scalar, FUNCTIONS, facts) and _is_widened(array, scalar, facts)):
             continue
         new = Code("$float($scalar)", float=Symbol("builtins.float"), scalar=scalar)
-        is_refused = bool(facts.roles(node, among=["float32"]))
+        refusing = [site for _, site in facts.roles(node, among=["float32"])]
         yield Finding(
             node,
             f"`{facts.text(scalar)}` is a NumPy scalar, so the result is now float64",
             fix=Fix("the array keeps its dtype, as it did", [replace(scalar, new)]),
-            when={"the code was written for NumPy 1": proven(is_refused)},
+            when={"the code was written for NumPy 1": facts.is_meant_for(node, refusing)},
         )
 
 

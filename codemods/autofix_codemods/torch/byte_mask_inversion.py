@@ -52,9 +52,11 @@ def check(node: ast.UnaryOp, facts: Facts) -> Iterator[Finding]:
         keeps_bytes = value.has_dtype("uint8").is_yes and not is_selector.is_yes
         new = Code("($mask == 0).byte()" if keeps_bytes else "$mask == 0", mask=mask)
         is_image = any((s.kind, s.dtype) == ("array", "uint8") for s in facts.sources(mask))
+        # An unknown dtype is bool or uint8 if it has to serve as a mask, as nothing else could.
+        others = value.dtypes - {"uint8", "bool"}
+        is_mask = not others or (others == {None} and is_selector.is_yes)
         requires = {
-            # What has an unknown dtype is bool or uint8, since nothing else could serve as a mask.
-            "the operand is always a mask": proven(value.dtypes <= {"uint8", "bool", None}),
+            "the operand is always a mask": proven(is_mask),
             "no other use needs the 255s of an image": is_selector | proven(not is_image),
         }
         fix = Fix("0 and 1 change places, as they did", [replace(node, new)], requires)

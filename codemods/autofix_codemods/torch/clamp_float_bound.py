@@ -94,12 +94,17 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         is_single = all_of(facts.value(bound).has_rank(0) for bound in floats)
         if not indexing:
             # `clamp_` refuses float bounds today, and took no tensor of several bounds before.
-            is_single |= proven(not any("none" in facts.value(b).kinds for b in floats))
+            is_single |= proven(not any(_may_be_none(bound, facts) for bound in floats))
         edits = [replace(bound, _truncated(bound)) for bound in floats]
         fix = Fix(SAME, edits, {"each bound is a single number": is_single})
         is_unguarded = ~facts.is_guarded(call, errors=["RuntimeError"])
         is_needed = facts.is_meant_for(call, indexing) if indexing else is_unguarded
         yield Finding(call, MESSAGE, fix=fix, when={"the result has to be integers": is_needed})
+
+
+def _may_be_none(bound: ast.expr, facts: Facts) -> bool:
+    is_computed = isinstance(facts.origin(bound), ast.BinOp | ast.UnaryOp)
+    return not is_computed and not facts.value(bound).kinds.isdisjoint(["none", None])
 
 
 def _open_bounds(bounds: list[ast.expr], facts: Facts) -> list[ast.expr]:

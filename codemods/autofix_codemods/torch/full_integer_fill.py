@@ -10,8 +10,8 @@ Example:
 
 Safety:
     Safe: float32 was the dtype, unless the project changes the default, which is then looked up.
-    Unsafe where only one branch needs floats, or where the only sign is that floats of unknown
-    value are written into it. A result that also serves as indices or class labels is left alone.
+    Unsafe where only one branch needs floats, or where the only sign is that floats are written
+    into it. A result that also serves as indices or class labels is left alone.
 """
 
 from __future__ import annotations
@@ -83,7 +83,6 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     floats = [value for use in nearby if (value := _float_written(use, facts))]
     ends = [facts.site(use) for use in nearby if _needs_floats(use, facts)]
     ends += [site for _, site in facts.roles(call, ["targets"])]
-    ends += [facts.site(facts.parent(v) or v) for v in floats if _fractions(v, facts)]
     signs: list[ast.AST | Site] = [*ends, *floats]
     if signs and not facts.roles(call, ["indices", "labels"]):
         notes = [Note(signs[0], "it is used as floats here")]
@@ -132,10 +131,6 @@ def _float_written(use: ast.expr, facts: Facts) -> ast.expr | None:
         case _:
             return None
     possible = facts.value(value, follow_callers=False).possibilities
-    is_unknown = any(each.is_floating and each.constant is ... for each in possible)
-    return value if is_unknown or _fractions(value, facts) else None
-
-
-def _fractions(value: ast.expr, facts: Facts) -> list[float]:
-    constants = (each.constant for each in facts.value(value, follow_callers=False).possibilities)
-    return [each for each in constants if isinstance(each, float) and not each.is_integer()]
+    floats = (each.constant for each in possible if each.is_floating)
+    is_whole = all(isinstance(each, float) and each.is_integer() for each in floats)
+    return None if is_whole else value

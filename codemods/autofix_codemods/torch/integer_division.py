@@ -121,7 +121,8 @@ def check(node: ast.AST, facts: Facts) -> Iterator[Finding]:
     if not division or not _is_worth_asking(division, facts):
         return
     dividend = facts.value(division.dividend)
-    if "tensor" not in dividend.kinds or any(each.is_floating for each in dividend.possibilities):
+    has_floats = any(each.is_floating for each in dividend.possibilities)
+    if "tensor" not in dividend.kinds or (has_floats and not dividend.integer_tensors):
         return
     if facts.value(division.divisor, follow_callers=False).is_floating.is_yes:
         return
@@ -179,7 +180,6 @@ def _signs(division: Division, facts: Facts) -> Iterator[tuple[Note, Answer]]:
     """The places that ask for an integer, each with whether it rules out the fraction."""
     node, dividend = division.node, facts.value(division.dividend)
     integers = dividend.integer_tensors
-    is_position = proven(bool(integers) and all(each.is_position for each in integers))
     if division.written:
         stored = facts.value(division.written).present
         if stored.integer_tensors and not any(s.is_floating for s in stored.possibilities):
@@ -189,7 +189,7 @@ def _signs(division: Division, facts: Facts) -> Iterator[tuple[Note, Answer]]:
         # With a true quotient, `a - q * n` is always zero, but `t % n` is still of use.
         is_subtracted = isinstance(remainder, ast.BinOp) and isinstance(remainder.op, ast.Sub)
         note = Note(remainder, "this takes the remainder of the same division")
-        yield note, proven(is_subtracted) | is_position
+        yield note, proven(is_subtracted or all(each.is_position for each in integers))
     if isinstance(node, ast.expr):
         ends, keys = [], []
         for use in facts.uses(node) if integers else ():
@@ -202,7 +202,7 @@ def _signs(division: Division, facts: Facts) -> Iterator[tuple[Note, Answer]]:
         ends += [site for _, site in facts.roles(node, ["indices"])]
         for first in [*ends, *keys][:1]:
             note = Note(first, "the result is an index here")
-            yield note, is_position | facts.is_meant_for(node, ends)
+            yield note, facts.is_meant_for(node, ends)
 
 
 def _indexed(use: ast.expr, facts: Facts) -> ast.Subscript | None:

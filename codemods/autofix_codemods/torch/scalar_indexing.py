@@ -9,7 +9,7 @@ Example:
 
 Safety:
     Safe where the source shows a tensor without axes, or calls `backward()` on it, which needs a
-    single element.
+    single element. In that case the new code tests for axes when it runs.
 """
 
 from __future__ import annotations
@@ -65,6 +65,8 @@ def check(node: ast.Subscript, facts: Facts) -> Iterator[Finding]:
             return
     if tensor is indexed or last_name(tensor) == "self":
         return
+    if isinstance(choice := facts.parent(node), ast.IfExp) and method(choice.test) == "dim":
+        return
     value = facts.value(tensor)
     if value.kinds - {None, "none", "tensor"}:
         return
@@ -80,7 +82,9 @@ def check(node: ast.Subscript, facts: Facts) -> Iterator[Finding]:
     is_single = not has_no_axes.is_yes and _starts_backward(tensor, facts)
     is_named_loss = any("loss" in last_name(part).lower() for part in ast.walk(tensor))
     if 0 in ranks or is_single or (is_named_loss and "tensor" not in value.kinds):
-        edit = replace(node, Code("$tensor.item()", tensor=tensor))
+        # With the shape (1,), the old line still works and gives a tensor.
+        new = "$old if $tensor.dim() else $tensor.item()" if is_single else "$tensor.item()"
+        edit = replace(node, Code(new, old=node, tensor=tensor))
         fix = Fix("`item()` gives the same number", [edit], either_way=is_single)
         is_unguarded = ~facts.is_guarded(node, errors=["IndexError"])
         when = {"the tensor has no axes": has_no_axes, "no handler expects this": is_unguarded}
