@@ -83,31 +83,25 @@ def _edits(betas: ast.expr, facts: Facts) -> list[Edit]:
             if isinstance(beta, ast.Constant)
             else replace(beta, code("builtins.float($beta)", beta=beta))
             for beta in betas.elts
-            if _may_be_int(beta, facts)
+            if int in map(type, _written_values(beta, facts))
         ]
     pairs = (pair for pair in _written_values(betas, facts) if isinstance(pair, tuple | list))
     has_int = any(type(beta) is int for pair in pairs for beta in pair)
     return [replace(betas, code(FLOATS, betas=betas))] if has_int else []
 
 
-def _may_be_int(beta: ast.expr, facts: Facts) -> bool:
-    if int in map(type, _written_values(beta, facts)):
-        return True
-    inferred = () if isinstance(beta, ast.Constant) else facts.value(beta).possibilities
-    return any(type(each.constant) is int for each in inferred)
-
-
 def _written_values(node: ast.expr, facts: Facts) -> Iterator[object]:
-    """The literals that the expression is given: by assignment, or as a default."""
-    site = facts.site(node)
-    values: list[ast.AST] = [each.node for each in facts.definitions(node)]
-    if isinstance(node, ast.Attribute):
-        for option in declared_options(node.attr, site, facts.references):
-            keywords = (k for k in ast.iter_child_nodes(option.node) if isinstance(k, ast.keyword))
-            values += [keyword.value for keyword in keywords if keyword.arg == "default"]
-    elif isinstance(node, ast.Name) and (function := function_around(site)):
-        parameters = (each for each in function.args.args if each.arg == node.id)
-        values += [d for each in parameters if (d := default_of(each, function))]
+    """The literals that may get to the expression, also as the default of an option."""
+    sources = facts.instances.sources(facts.site(node))
+    values = [each.node for each in (*sources, *facts.definitions(node))]
+    for source in sources:
+        match source.node:
+            case ast.Attribute(_, name):
+                for option in declared_options(name, source, facts.references):
+                    keywords = (k for k in ast.walk(option.node) if isinstance(k, ast.keyword))
+                    values += [keyword.value for keyword in keywords if keyword.arg == "default"]
+            case ast.arg() as parameter if function := function_around(source):
+                values += filter(None, [default_of(parameter, function)])
     for value in values:
         is_pair = isinstance(value, ast.Tuple | ast.List)
         yield (tuple(map(literal, ast.iter_child_nodes(value))) if is_pair else literal(value))
