@@ -132,8 +132,11 @@ class Chooser:
 
     def _may_work(self, point: CopyPoint, hazard: Hazard, logs: Sequence[EventLog]) -> bool:
         """Whether the write may work today, as it does if `expand` keeps the size."""
-        meta = hazard.write.ref.obj.meta
-        if meta.is_state and meta.need < NeedsGrad.LIKELY and _may_keep_size(hazard.cause):
+        write = hazard.write
+        # A buffer that takes a layer's output would keep its graph, and fail in the next step.
+        has_graph = write.need >= NeedsGrad.LIKELY or (write.tracked and write.value_from_layer)
+        is_buffer = write.ref.obj.meta.is_state and not has_graph
+        if is_buffer and _may_keep_size(hazard.cause):
             return True  # The next call reads the buffer.
         is_sized = method(hazard.cause.node).startswith(("expand", "broadcast"))
         return is_sized and self._judge.judge(point, logs, _unseen_beyond).holds.is_no
