@@ -48,7 +48,7 @@ def python2(n: int) -> str:
 KINDS: dict[str, tuple[Callable[[int], str], int]] = {
     "branches": (branches, 60),
     "residuals": (residuals, 130),
-    "fixes": (fixes, 1500),
+    "fixes": (fixes, 1000),
     "cells": (cells, 800),
     "python2": (python2, 1500),
 }

@@ -14,10 +14,9 @@ from autofix.libraries import compat_module, restored
 from autofix.libraries.name_findings import NameFindings, lacks
 from autofix.libraries.rows import Row
 from autofix.rewrite.code import Code, Definition, Operand, Symbol
-from autofix.rewrite.definitions import define
 from autofix.rewrite.edits import Edit
 from autofix.rewrite.imports import rebind
-from autofix.rewrite.statements import insert_after
+from autofix.rewrite.statements import define, insert_after
 from autofix.semantic.imports import attribute_name, imports_from
 from autofix.semantic.module import Import
 from autofix.semantic.names import Library

@@ -1,4 +1,4 @@
-"""Edits that add a function or a class to a file."""
+"""Finds the place for a function or class that a fix needs, and adds it once."""
 
 from __future__ import annotations
 
@@ -7,18 +7,11 @@ import re
 from collections.abc import Sequence
 
 from autofix.rewrite.code import Definition
-from autofix.rewrite.edits import edit
 from autofix.rewrite.splice import CannotEdit
 from autofix.rewrite.splicer import Splicer
 from autofix.semantic.module import first_line
 from autofix.semantic.scopes import lookup
 from autofix.source.file import position
-
-
-@edit
-def define(splicer: Splicer, definition: Definition) -> None:
-    """Adds the definition below the file's opening imports."""
-    add_definition(splicer, definition, splicer.module.tree.body[-1])
 
 
 def add_definition(
@@ -66,23 +59,6 @@ def add_definition(
         offset = source.line_start(line)
         splicer.splice(offset, offset, source.newline * (2 - blank))
     return definition.name
-
-
-@edit
-def append_definition(splicer: Splicer, definition: Definition, docstring: str) -> None:
-    """Adds a definition at the end of a module. An empty module gets the docstring first.
-
-    Each piece is a splice of its own, so that fixes which make one module share the pieces.
-    """
-    module, source = splicer.module, splicer.source
-    body = module.tree.body
-    top = source.line_start(position(body[0])[2] + 1) if body else 0
-    present = {ast.unparse(each) for each in body if isinstance(each, ast.Import)}
-    pieces = [] if body else [(0, f'"""{docstring}"""\n')]
-    pieces += [(top, f"import {n}\n") for n in definition.imports if f"import {n}" not in present]
-    pieces.append((len(source.text), f"\n\n{definition.source}\n"))
-    for offset, text in pieces:
-        splicer.splice(offset, offset, text.replace("\n", source.newline), shared=True)
 
 
 def _add_to_cell(splicer: Splicer, anchor: ast.stmt, lines: Sequence[str]) -> None:
