@@ -28,6 +28,7 @@ from autofix.codemod import (
     all_of,
     code,
     is_pure,
+    last_name,
     literal,
     method,
     observed,
@@ -43,6 +44,10 @@ from autofix_codemods.torch._masks import (
 MESSAGE = "a bool tensor cannot be subtracted or negated"
 WRAPPED = "In uint8 this wrapped around to 255. Cast the mask to the dtype that you mean."
 CAST = "Cast the mask to the dtype that you mean."
+RATES = frozenset(
+    """alpha beta decay dropout eps epsilon gamma lam lambda momentum p prob rate ratio smoothing
+    tau weight""".split()
+)
 IF_BOOL = '$mask.byte() if getattr($mask, "dtype", None) is torch.bool else $mask'
 
 
@@ -88,9 +93,10 @@ def _one(node: ast.AST) -> type | None:
 
 
 def _is_worth_asking(operand: ast.expr, node: ast.AST, facts: Facts) -> bool:
-    """Only the idiom `1 - x` is followed to other functions."""
+    """Only the idiom `1 - x` is followed to other functions, unless `x` is named like a rate."""
     hints = facts.dtype_hints(operand)
-    return "bool" in hints or (_one(node) is not None and "outside" in hints)
+    is_rate = last_name(operand).rpartition("_")[2].rstrip("12") in RATES
+    return "bool" in hints or (_one(node) is not None and "outside" in hints and not is_rate)
 
 
 def _masks_further_on(node: ast.BinOp, facts: Facts) -> Iterator[Finding]:

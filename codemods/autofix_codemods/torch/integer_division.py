@@ -39,6 +39,7 @@ from autofix.codemod import (
     change_call,
     code,
     function_around,
+    is_plain,
     is_pure,
     observed,
     operation_on,
@@ -171,6 +172,7 @@ def _is_worth_asking(division: Division, facts: Facts) -> bool:
         return True
     if not is_integer:
         # A helper may return the quotient of what it is given, as the length after a convolution.
+        is_given &= is_plain(facts.origin(division.divisor))
         sums = facts.uses(node, (ast.Add, ast.Sub))
         uses = sums.where(lambda use: is_given and not call_with(facts.site(use)))
     return any(map(facts.is_handed_on, uses)) or bool(_remainder(division, facts))

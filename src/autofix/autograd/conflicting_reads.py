@@ -8,12 +8,15 @@ dense, after which a `contiguous` or a `reshape` inside no longer copies.
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import cache
+from itertools import takewhile
 
 from autofix.inference.events import CopyPoint, EventLog, Read, Write
 from autofix.inference.values import AbstractObject, Reference, Storage
 
 Access = Read | Write
 """An access that may write. A read counts where its code is not followed."""
+Side = CopyPoint | AbstractObject | None
 Excuse = Callable[[CopyPoint, Access, Read], bool]
 """Whether a read that misses a write does no harm."""
 
@@ -26,16 +29,23 @@ def storages_at(points: Iterable[CopyPoint]) -> list[Storage]:
     return list(dict.fromkeys(ref.obj.meta.storage for at in points for ref, _ in at.references))
 
 
-def _side(ref: Reference, point: CopyPoint) -> CopyPoint | AbstractObject | None:
-    """Gives the side of the point that a reference is on: None, the point, or a later copy."""
-    copy = None
-    for earlier in ref.lineage():
-        if earlier.copy_point is point:
-            has_gaps = earlier.obj.layout != "dense" or earlier.obj.expansion
-            return copy if copy and has_gaps else point
-        if earlier.obj.repacked_at:
-            copy = earlier.obj
-    return None
+class _Sides:
+    """Tells which side of a point a reference is on: None, the point, or a later copy."""
+
+    def __init__(self, point: CopyPoint) -> None:
+        self._known: dict[Reference | None, tuple[Side, bool]] = {None: (None, False)}
+        """Each reference's side, and whether the tensor at the point had gaps."""
+        for ref, _ in point.references:
+            self._known[ref] = point, bool(ref.obj.layout != "dense" or ref.obj.expansion)
+
+    def of(self, ref: Reference) -> Side:
+        new = list(takewhile(lambda each: each not in self._known, ref.lineage()))
+        side, has_gaps = self._known[new[-1].parent if new else ref]
+        for each in reversed(new):
+            if has_gaps and each.obj.repacked_at and isinstance(side, CopyPoint):
+                side = each.obj
+            self._known[each] = side, has_gaps
+        return side
 
 
 def conflicting_reads(
@@ -49,13 +59,14 @@ def conflicting_reads(
     at_point = point.when | log.asserted
     if not log.conditions.possible(at_point):
         at_point = point.when  # The inferred value in an assertion may be too narrow.
-    later = [(read, _side(read.ref, point)) for read in reads if read.time > point.time]
-    for write in (each for each in writes if each.time >= point.time):
-        write_side = _side(write.ref, point)
-        for read, read_side in later:
+    side_of = _Sides(point).of
+    later = [(read, side_of(read.ref)) for read in reads if read.time > point.time]
+    across = cache(lambda side: [pair for pair in later if pair[1] is not side])
+    for write in (each for each in writes if each.time >= point.time and later):
+        write_side = side_of(write.ref)
+        for read, read_side in across(write_side):
             if (
                 read.time > write.time
-                and read_side is not write_side
                 and read.ref.obj.meta.storage is write.ref.obj.meta.storage
                 and not (write_side is point and _is_copied_after(read_side, write))
                 and not _are_apart(read.ref, write.ref)
@@ -65,7 +76,7 @@ def conflicting_reads(
                 yield write, read
 
 
-def _is_copied_after(side: CopyPoint | AbstractObject | None, write: Access) -> bool:
+def _is_copied_after(side: Side, write: Access) -> bool:
     return isinstance(side, AbstractObject) and side.repacked_at > write.time
 
 

@@ -1,4 +1,4 @@
-"""Which nodes of the autograd graph a backward call runs."""
+"""Finds the nodes of the autograd graph that a backward call runs."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ _MOST_PATHS_FOLLOWED = 2_000
 
 
 def reaches(backward: Backward, goal: GraphNode, when: PathCondition) -> PathCondition | None:
-    """None if the backward does not run the node, DOUBTFUL if a setting decides, else ALWAYS."""
+    """Gives ALWAYS if the backward runs the node, DOUBTFUL if a setting decides, or else None."""
     if (path := paths(backward).get(goal)) is None:
         return None
     if not path & DOUBTFUL and consistent(path | when):
@@ -26,7 +26,7 @@ def reaches(backward: Backward, goal: GraphNode, when: PathCondition) -> PathCon
 
 
 def paths(backward: Backward) -> dict[GraphNode, PathCondition]:
-    """For each node behind a backward, the path to it that has the fewest conditions.
+    """Finds for each node behind a backward the path to it that has the fewest conditions.
 
     This summary is computed once. It settles most questions without a search.
     """

@@ -1,4 +1,4 @@
-"""Whether autograd refuses one write of one trace, and why."""
+"""Decides whether autograd refuses one write of one run, and why."""
 
 from __future__ import annotations
 
@@ -40,7 +40,7 @@ class Hazard:
     operation: str
     is_certain: bool
     saves: list[Save] = field(default_factory=list)
-    """Those that a later backward needs."""
+    """The saved tensors that a later backward needs."""
     backward: Site | None = None
     conflicting_read: Site | None = None
 
@@ -115,7 +115,7 @@ def _fills(write: Write) -> bool:
 
 
 def earlier_saves(log: EventLog, write: Write) -> Iterator[Save]:
-    """The saves that this write spoils, whether or not a backward is in sight."""
+    """Yields the saves that this write spoils, whether or not a backward is in sight."""
     saves = write.ref.obj.meta.saves
     end = bisect_left(saves, write.time, key=lambda save: save.step.time)
     for save in saves[max(end - _MOST_SAVES_EXAMINED, 0) : end]:
@@ -126,7 +126,7 @@ def earlier_saves(log: EventLog, write: Write) -> Iterator[Save]:
 
 
 def _is_same_item(save: Save, write: Write) -> bool:
-    """One description may stand for several items of a list, which are different tensors."""
+    """One abstract value may stand for several items of a list, which are different tensors."""
     if not (save.ref.parts and write.ref.parts):
         return True
     saved, written = (
@@ -163,7 +163,7 @@ def _at_backward(log: EventLog, write: Write) -> Hazard | None:
 def _backward_through(
     log: EventLog, save: Save, write: Write
 ) -> tuple[Backward, PathCondition] | None:
-    """The backward that runs the saving node after the write, and how doubtful that is."""
+    """Finds the backward that runs the saving node after the write, and how doubtful it is."""
     when = save.when | write.when
     if when & EVALUATING:
         return None  # What a module does only outside training is not backpropagated.
@@ -252,7 +252,7 @@ def _returned_pieces(log: EventLog, storage: Storage) -> list[tuple[int, Read]]:
 
 
 def subject_of(write: Write) -> str:
-    """The written tensor as the source names it."""
+    """Names the written tensor as the source does."""
     node = write.site.node
     if isinstance(node, ast.Call):
         is_method = write.form == "method" and isinstance(node.func, ast.Attribute)

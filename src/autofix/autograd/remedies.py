@@ -56,6 +56,7 @@ class Chooser:
         self._builder, self.names, self.defuse = builder, builder.names, DefUse(classes)
         self._judge, self._widening = CopyPointJudge(builder, classes), Widening(builder, classes)
         self._chosen: set[tuple[str, Site]] = set()
+        self._choices: dict[object, Choice] = {}
 
     def choose(self, hazard: Hazard, logs: Sequence[EventLog]) -> Choice:
         """Chooses the edit for a hazard, given all the logs in which the write's function runs."""
@@ -101,6 +102,11 @@ class Chooser:
         self, point: CopyPoint, logs: Sequence[EventLog], excuse: Excuse | None = None
     ) -> Choice:
         """The edit at one copy point, unless it cannot be written or would be noticed."""
+        if (key := (point, excuse, *logs)) not in self._choices:
+            self._choices[key] = self._judged(point, logs, excuse)
+        return self._choices[key]
+
+    def _judged(self, point: CopyPoint, logs: Sequence[EventLog], excuse: Excuse | None) -> Choice:
         is_write = point.kind in ("augmented", "method")
         may_widen = is_write and not self._widening.widens(point, logs).is_no
         remedy = remedy_at(point, {}, may_widen)

@@ -1,4 +1,4 @@
-"""Finds a file's in-place faults: traces the functions that write, and their callers as needed."""
+"""Finds a file's in-place faults by interpreting the functions that write, and their callers."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ def faults_in(units: Sequence[Site], builder: ContextBuilder) -> list[Fault]:
 
 
 class _Writes:
-    """The writes that one function answers for, and whether a trace settles them."""
+    """The writes that one function answers for, and whether a log settles them."""
 
     def __init__(self, unit: Site) -> None:
         self._unit = unit
@@ -153,7 +153,7 @@ def _faults_of(unit: Site, contexts: Contexts, chooser: Chooser) -> Iterator[Fau
 def _hazards(
     contexts: Contexts, writes: dict[EventLog, list[Write]]
 ) -> tuple[list[Hazard], list[EventLog]]:
-    """The hazards of one line that count, and the traces that an edit has to respect."""
+    """Gives the hazards of one line that count, and the logs that an edit has to respect."""
     own = contexts.own
 
     def found_in(log: EventLog) -> list[Hazard]:

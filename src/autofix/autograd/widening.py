@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator, Sequence
 
+from autofix.autograd.conflicting_reads import storages_at
 from autofix.inference import queries
 from autofix.inference.contexts import ContextBuilder
 from autofix.inference.events import CopyPoint, EventLog, Write
@@ -31,9 +32,9 @@ class Widening:
         self._has_doubles: Answer | None = None
 
     def widens(self, point: CopyPoint, logs: Sequence[EventLog]) -> Answer:
-        own = (write for ref, _ in point.references for write in ref.obj.meta.storage.writes)
-        others = (write for log in logs for write in log.writes)
-        writes = [write for write in (*own, *others) if write.site == point.site]
+        own = (storage.writes for storage in storages_at([point]))
+        lists, node = (*own, *(log.writes for log in logs)), point.site.node
+        writes = dict.fromkeys(each for found in lists for each in found if each.site.node is node)
         sources = [source for write in writes for source in _undecided_sources(write)]
         if any(write.widens for write in writes) or any(s.dtype == "float64" for s in sources):
             return YES

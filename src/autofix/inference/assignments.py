@@ -1,4 +1,4 @@
-"""Binding targets, and the writes that look like assignments."""
+"""Executes assignments, and the in-place writes that look like them."""
 
 from __future__ import annotations
 
@@ -70,7 +70,7 @@ def _unpack(state: State, targets: list[ast.expr], value: Value, site: Site) -> 
 
 
 def place_of(state: State, node: ast.expr) -> Place | None:
-    """The variable or attribute that `node = ...` would rebind, if `node` reads that very one."""
+    """Finds the variable or attribute that `node = ...` would rebind, if `node` reads it."""
     if isinstance(node, ast.Name):
         slots = objects.home_of(state, node.id)
         return (slots, node.id) if node.id in slots else None
@@ -82,7 +82,7 @@ def place_of(state: State, node: ast.expr) -> Place | None:
 
 
 def copy_point_before(state: State, node: ast.expr) -> tuple[Place, CopyPoint, Value] | None:
-    """What `node` would hold if `node = node.clone()` stood before this statement."""
+    """Gives what `node` would hold if `node = node.clone()` stood before this statement."""
     place = place_of(state, node) if state.frame.statement and state.focus.notes_copies else None
     if place is None or not references(value := narrow(place[0][place[1]], state.when)):
         return None
@@ -170,7 +170,7 @@ def _augment_item(
             new = operators.binary(state, statement.op, current, value, site)
             subscripts.write(state, owner, index, Argument(new), site, "index_put")
         else:
-            # `x[i] = x[i] + y` would still write in place, so there is no cut here.
+            # `x[i] = x[i] + y` would still write in place, so this is no copy point.
             first = len(state.log.writes)
             _updated(state, statement, current, value, None)
             for event in state.log.writes[first:]:

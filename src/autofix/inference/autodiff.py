@@ -1,4 +1,4 @@
-"""The bookkeeping of autograd: graph nodes, saved tensors, views and writes."""
+"""Models the bookkeeping of autograd: graph nodes, saved tensors, views and writes."""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ def need_of(operands: Iterable[tuple[Reference, PathCondition]]) -> NeedsGrad:
 
 
 def _need_here(state: State, operands: Iterable[tuple[Reference, PathCondition]]) -> NeedsGrad:
-    """Like `need_of`, but a write on another branch does not count."""
+    """Works like `need_of`, but a write on another branch does not count."""
     need = NeedsGrad.NO
     for ref, when in operands:
         meta = ref.obj.meta
@@ -58,7 +58,7 @@ def _need_here(state: State, operands: Iterable[tuple[Reference, PathCondition]]
 
 
 def _when_needed(operands: Operands) -> PathCondition:
-    """What holds on every path on which one of these needs a gradient."""
+    """Gives what holds on every path on which an operand needs a gradient."""
     paths = []
     for ref, when in operands:
         meta = ref.obj.meta
@@ -70,7 +70,7 @@ def _when_needed(operands: Operands) -> PathCondition:
 
 
 def mark_tensor(value: Value | None) -> None:
-    """Its use shows that it is a tensor."""
+    """Notes that the use of a value shows it to be a tensor."""
     for ref, _ in references(value):
         ref.obj.kind = "tensor"
 
@@ -91,7 +91,7 @@ def computed(
     at_least: NeedsGrad = NeedsGrad.NO,
     differentiable: bool = True,
 ) -> AutogradMeta:
-    """Reads the operands, and gives the base of a new tensor that is computed from them."""
+    """Reads the operands, and gives the metadata of a tensor that is computed from them."""
     tracked = differentiable and state.tracking is not None
     for ref, when in operands:
         read(state, ref, when, site, tracked)
@@ -158,7 +158,7 @@ def note_viewing(state: State, ref: Reference, site: Site) -> None:
 
 
 def perhaps_shared(ref: Reference, meta: AutogradMeta, site: Site) -> Reference:
-    """A tensor that autograd takes for a new one, but that may share elements with `thing`."""
+    """Makes a tensor that is new to autograd, but may share elements with an existing one."""
     old = ref.obj
     meta.storage = old.meta.storage
     obj = AbstractObject(meta, old.kind, site, old.certain, old.dtype, old.rank, old.categories)
@@ -184,7 +184,7 @@ def write(
     point: CopyPoint | None = None,
     index: ast.expr | None = None,
 ) -> tuple[Value, list[Write]]:
-    """Gives the written tensor as it is known after `cut`."""
+    """Records a write, and gives the references to the tensor that have passed `point`."""
     given = [pair for operand in operands for pair in references(operand.value)]
     tracked = state.tracking is not None
     for ref, when in (*references(target), *given):
@@ -234,7 +234,7 @@ def write(
 
 
 def _add_node(state: State, meta: AutogradMeta, writes: list[Write], given: Operands) -> None:
-    """One node for all the references through which a line may write to `base`."""
+    """Adds one graph node for all the references through which a line may write to a tensor."""
     earlier, gate = meta.graph_nodes, _when_needed([(writes[0].ref, ALWAYS), *given])
     if not earlier:
         meta.need_before = meta.need

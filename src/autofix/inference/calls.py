@@ -19,7 +19,7 @@ from autofix.inference import (
     statements,
     unknown_calls,
 )
-from autofix.inference.callers import code_matches
+from autofix.inference.callers import code_matches, name_of
 from autofix.inference.conditions import ALWAYS, TRAINING
 from autofix.inference.events import Backward, ModuleCall, OpenCall
 from autofix.inference.joining import bounded, concatenate
@@ -53,10 +53,12 @@ from autofix.semantic.module import FunctionNode, Site
 _ALLOWANCE = 1_200
 """The work, counted in expressions, for one call that leaves the focus."""
 _LATE_ALLOWANCE = 150
-_LATE_AFTER = 12_000
+_LATE_AFTER = 3_000
+_LATE_AFTER_FOR_A_FAULT = 6_000
 _TRIVIAL = 30
 _TRIVIAL_STATEMENTS = 4
 _BACKWARD = re.compile(r"backward\(")
+_CHANGES_A_TENSOR = re.compile(r"_\((?<!__\()|\.data\s*=")
 _DEEPEST_CALL = 16
 _TURN_OFF_GRADIENTS = ("no_grad", "inference_mode", "once_differentiable")
 
@@ -169,7 +171,7 @@ def finish_building(state: State, instance: InstanceValue) -> None:
 
 @contextmanager
 def aside(state: State, frame: Frame, when: int = ALWAYS) -> Iterator[None]:
-    """For what really ran earlier, and so must outlast the branch that first needs it."""
+    """Runs code that really ran earlier, so its effects outlast the branch that needs it."""
     entered = {
         "frame": frame,
         "when": when,
@@ -227,7 +229,11 @@ def call_function(state: State, function: Function, arguments: Arguments, site: 
     ):
         state.log.unfollowed.add(name)
         state.log.is_partial |= node in state.focus.functions and len(state.stack) > _DEEPEST_CALL
-        return unknown_calls.skipped(state, arguments, site, is_forward)
+        # A callee may save what it takes. Only a write can change the value's description.
+        uses_arguments = state.focus.is_cheap_pass or code_matches(
+            Site(function.module, node), _CHANGES_A_TENSOR
+        )
+        return unknown_calls.skipped(state, arguments, site, is_forward, uses_arguments)
     frame = Frame(
         function.module, function, {}, function.closure, in_focus=in_focus, call_site=site
     )
@@ -239,16 +245,17 @@ def call_function(state: State, function: Function, arguments: Arguments, site: 
 
 
 def _allowance(state: State, function: Function, site: Site) -> int:
-    """How much work a call from a function in focus to one out of focus may take."""
-    node, expanded = function.node, state.focus.expanded
-    if getattr(node, "name", "") == "__init__":
-        return _ALLOWANCE if expanded is None else _ALLOWANCE // 4
-    definition = Site(function.module, node)
-    if expanded is None or site.node in expanded or code_matches(definition, _BACKWARD):
-        allowance = _ALLOWANCE // 2 if state.focus.is_cheap_pass else _ALLOWANCE
-        return allowance if state.work < _LATE_AFTER else _LATE_ALLOWANCE
+    """Gives the work that a call from a function in focus to one out of focus may take."""
+    node, focus = function.node, state.focus
+    is_late = state.work > (_LATE_AFTER_FOR_A_FAULT if focus.notes_copies else _LATE_AFTER)
+    if name_of(node) == "__init__":
+        return _ALLOWANCE if focus.expanded is None else _ALLOWANCE // 4
+    trains = focus.is_cheap_pass and code_matches(Site(function.module, node), _BACKWARD)
+    if focus.expanded is None or site.node in focus.expanded or trains:
+        allowance = _ALLOWANCE // 2 if focus.is_cheap_pass else _ALLOWANCE
+        return _LATE_ALLOWANCE if is_late else allowance
     state.log.expandable.add(site.node)
-    return _TRIVIAL if isinstance(node, ast.Lambda) or _is_trivial(node) else 0
+    return _TRIVIAL if not is_late and (isinstance(node, ast.Lambda) or _is_trivial(node)) else 0
 
 
 def _is_trivial(function: FunctionNode) -> bool:
@@ -395,7 +402,7 @@ def define(state: State, node: FunctionNode | ast.Lambda, closure: Frame | None)
 
 
 def bind_unknown(state: State, function: Function, frame: Frame, site: Site) -> None:
-    """Binds the parameters as a caller that we cannot see would."""
+    """Binds the parameters as an unseen caller would."""
     arguments = unknown_arguments(state)
     if function.receiver is not None:
         arguments = arguments.after(Argument(function.receiver))

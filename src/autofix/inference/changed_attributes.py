@@ -1,4 +1,4 @@
-"""Attributes that a constructor or a class sets, and that subclasses or other code change."""
+"""Adds to an attribute the values that subclasses and other code give it."""
 
 from __future__ import annotations
 
@@ -85,7 +85,7 @@ def _or_unknown(state: State, value: Value) -> Value:
 
 
 def as_tested(state: State, owner: Value, name: str, value: Value, site: Site) -> Value:
-    """An edit must also respect the branch that such a change switches on."""
+    """Adds an unknown option, as an edit must respect the branch that a change switches on."""
     seq = sequences.contents(value) or TupleValue()
     is_fixed = type(value) is Const or (type(value) is ListValue and not seq.head and not seq.tail)
     function = state.frame.function.node if state.frame.function else None

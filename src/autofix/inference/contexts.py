@@ -31,9 +31,9 @@ _MOST_LEVELS = 5
 _MOST_LEVELS_CHEAP = 3
 _MOST_CALLERS = 16
 _MOST_REFINEMENTS = 2
-_WORK_A_QUESTION = 6_000
+_WORK_A_QUESTION = 4_000
 """No further run is started for a question that has had this much work."""
-_WORK_A_FAULT = 40_000
+_WORK_A_FAULT = 25_000
 _BUILDS_GRAPHS = re.compile(
     r"\.(?:chunk|unbind|expand\w*|parameters|weight|bias|split(?<=torch\.split))\b"
     r"|backward\(|Parameter\(|requires_grad"
@@ -92,7 +92,8 @@ class ContextBuilder:
         )
         focus = _widened(focus, unit)
         search = _Search(self, question, unit)
-        found = Contexts(search.run(unit, focus))
+        own, focus = search.run(unit, focus)
+        found = Contexts(own)
         if not isinstance(unit.node, ast.Module) and question.is_open(found.own):
             found.outer, is_all = search.above(unit, focus, 1)
             found.has_unseen_callers, found.is_mentioned = not is_all, search.is_mentioned
@@ -119,7 +120,9 @@ class _Search:
         self._callers_left = _MOST_CALLERS
         self.is_mentioned = False
 
-    def run(self, root: Site, focus: Focus, refinements: int = _MOST_REFINEMENTS) -> EventLog:
+    def run(
+        self, root: Site, focus: Focus, refinements: int = _MOST_REFINEMENTS
+    ) -> tuple[EventLog, Focus]:
         """Interprets `root`, and again with the skipped calls that matter to the question."""
         log, question = self._builder.interpret(root, focus), self._question
         self._work_left -= log.work
@@ -130,7 +133,7 @@ class _Search:
             if skipped - focus.expanded and not question.is_answered(log) and self._can_go_on():
                 wider = replace(focus, expanded=focus.expanded | skipped)
                 return self.run(root, wider, refinements - 1)
-        return log
+        return log, focus
 
     def _can_go_on(self) -> bool:
         """Whether another run is within the budget. If not, the function is reported."""
@@ -163,7 +166,7 @@ class _Search:
     ) -> tuple[list[EventLog], bool]:
         if self._question.is_cheap_pass and not _may_build_graphs(caller):
             return self.above(caller, focus, level + 1)
-        log = self.run(caller, focus)
+        log, focus = self.run(caller, focus)
         reaches = focus.watched in log.entered
         if not reaches and _is_another_method(callee, log):
             return [], True

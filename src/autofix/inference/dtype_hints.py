@@ -88,6 +88,8 @@ def _call(call: ast.Call, function: str) -> _Step:
     if dtype := dtypes.named(f"torch.{written}") or dtypes.named(f"torch.{name}"):
         is_integer = dtypes.is_integral(dtype)
         return "bool" if dtype == "bool" else "integer" if is_integer else "float", []
+    if written.endswith("dtype") and name in ("to", "type"):
+        return None, []  # The cast is to a model's dtype, whatever the callers pass.
     if name in _BY_NAME:
         return _BY_NAME[name], []
     match call.func:

@@ -1,4 +1,4 @@
-"""Starts a walk at a function or at the top of a script, as an unseen caller would."""
+"""Starts a run at a function or at the top of a script, as an unseen caller would."""
 
 from __future__ import annotations
 
@@ -59,7 +59,7 @@ def interpret(root: Site, focus: Focus, classes: Classes, guards: Guards) -> Eve
 
 
 def callable_for(state: State, definition: Site) -> Function:
-    """A function, or a method of an object that was built with unknown arguments."""
+    """Gives a function, or a method of an object that is built with unknown arguments."""
     module, node = definition.module, definition.node
     assert isinstance(node, FunctionNode)
     parent = next(
@@ -95,7 +95,7 @@ def _run_function(state: State, root: Site) -> list[Value]:
 
 
 def _call_from_outside(state: State, function: Function, site: Site) -> list[Value]:
-    """Gives what the caller can still reach afterwards."""
+    """Calls a function with unknown arguments, and gives what the caller can then reach."""
     frame = Frame(function.module, function, {}, in_focus=True)
     calls.bind_unknown(state, function, frame, site)
     given = list(frame.variables.values())

@@ -1,4 +1,4 @@
-"""What happened during one walk through a function."""
+"""The event log records the writes, reads and calls of one run of the interpreter."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ Form = Literal["augmented", "method", "store", "flag", "function", "step"]
 
 @dataclass(slots=True, eq=False)
 class CopyPoint:
-    """A place where an edit could give all references made from here on their own memory."""
+    """A place where an edit could give all references made from here on their own storage."""
 
     kind: CopyKind
     site: Site
@@ -46,11 +46,11 @@ class CopyPoint:
     without_tensor: list[PathCondition] = field(default_factory=list)
     """The paths on which something else passes here, such as None."""
     in_sequential: bool = False
-    """For a flag: the layer took the output of the one before it."""
+    """A flag's layer took the output of the one before it."""
     statement_time: int = 0
-    """For `before`: when the statement began. A clone would stand before all of it."""
+    """The time at which the statement began. A clone of kind `before` would stand there."""
     rebinds: ast.expr | None = None
-    """For a method that stands alone: the variable that would take its result."""
+    """The variable that would take the result of a method call that stands alone."""
 
 
 @dataclass(slots=True, eq=False)
@@ -59,7 +59,7 @@ class Read:
     time: int
     when: PathCondition
     site: Site | None
-    """None where it is only left for code that the trace does not show."""
+    """This is None where the value is only left for code that the run does not show."""
     tracked: bool = False
     """An operation took it while gradients were on."""
 
@@ -101,7 +101,7 @@ class Write:
     function: ast.AST | None = None
     """The function that was running, or the module."""
     may_be_tensor: bool = True
-    """False where the written value suggests a counter or a dict instead."""
+    """This is false where the written value suggests a counter or a dict instead."""
     callers: tuple[Site, ...] = ()
     """The calls that led here, outermost first."""
 
@@ -112,12 +112,12 @@ class Backward:
     time: int
     when: PathCondition
     site: Site | None
-    """None where it is assumed to follow a `forward`."""
+    """This is None where the backward is assumed to follow a `forward`."""
     retains_graph: bool = False
     since: int = 0
-    """When that `forward` began."""
+    """The time at which that `forward` began."""
     results: list[tuple[Reference, PathCondition]] = field(default_factory=list)
-    """What that `forward` returned."""
+    """The tensors that that `forward` returned."""
     paths: dict[GraphNode, PathCondition] | None = None
     """A summary of the graph behind it, which is computed on first use."""
 
@@ -136,7 +136,7 @@ class ModelCall:
 
 @dataclass(slots=True, eq=False)
 class ModuleCall:
-    """What a forward hook on the callee would be given."""
+    """A call of a module, with the values that a forward hook on it would be given."""
 
     site: Site
     callee: Value
@@ -147,11 +147,11 @@ class ModuleCall:
 
 @dataclass(slots=True, eq=False)
 class OpenCall:
-    """A call that may run project code which the trace does not show."""
+    """A call that may run project code which the run does not show."""
 
     site: Site
     decorated: Function | None
-    """None for a method of `self`, which a subclass may override."""
+    """This is None for a method of `self`, which a subclass may override."""
     arguments: Arguments
     output: Value
     when: PathCondition
@@ -175,14 +175,14 @@ class EventLog:
     module_calls: list[ModuleCall] = field(default_factory=list)
     open_calls: list[OpenCall] = field(default_factory=list)
     unseen_arguments: list[Read] = field(default_factory=list)
-    """What the calls that were not followed got, and so may have written to."""
+    """The arguments of the calls that were not followed, which may have written to them."""
     escaped: list[Value] = field(default_factory=list)
-    """What was stored in a place that is not followed."""
+    """The values that were stored in a place that is not followed."""
     uses: list[Use] = field(default_factory=list)
     kept_pieces: list[tuple[Reference, PathCondition]] = field(default_factory=list)
     """Pieces of a parameter that a module's constructor left in its attributes."""
     values: dict[ast.AST, list[tuple[Value, PathCondition]]] = field(default_factory=dict)
-    """What each expression of the function under study gave."""
+    """The values of each expression of the watched function."""
     entered: set[ast.AST] = field(default_factory=set)
     unfollowed: set[str] = field(default_factory=set)
     """The names of methods and functions that were called on something unknown, or skipped."""
@@ -191,12 +191,12 @@ class EventLog:
     idle_layers: set[Layer] = field(default_factory=set)
     """In-place layers that were built and not called."""
     kept_items: list[Site] = field(default_factory=list)
-    """Where an argument became a list for an attribute, which cuts a tensor into pieces."""
+    """The places where an argument became a list for an attribute, which splits a tensor."""
     asserted: PathCondition = 0
-    """What the constructors assert of their arguments, which holds on every path."""
+    """The conditions that the constructors assert, which hold on every path."""
     divides_parameter: bool = False
     is_exercised: bool = False
-    """The root only built the model; calling it was our doing."""
+    """The root only built the model, and the interpreter itself called it."""
     is_partial: bool = False
     """Part of the code in focus was too large or too deep to follow."""
     work: int = 0

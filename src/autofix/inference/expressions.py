@@ -97,7 +97,7 @@ def test(state: State, node: ast.expr) -> Truth:
 
 @contextmanager
 def sometimes(state: State) -> Iterator[None]:
-    """For a part of a statement that may not run, so that nothing is hoisted out of it."""
+    """Marks a part of a statement that may not run, so that nothing is hoisted out of it."""
     frame, statement = state.frame, state.frame.statement
     frame.statement = None
     yield

@@ -1,4 +1,4 @@
-"""`isinstance`, as far as the source decides it."""
+"""Evaluates `isinstance`, as far as the source decides it."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Merging the values that different paths leave in one place."""
+"""Joins the values that different paths leave in one place."""
 
 from __future__ import annotations
 
@@ -107,7 +107,7 @@ def _join_sequences(
         alike = [(seq.tail[0][0], seq.tail[0][1] | when) for seq, when in seqs]
         present = conditions.any_of([when for _, when in alike])
         if not any(seq.tail[0][1] for seq, _ in seqs):
-            present &= DOUBTFUL | UNUSUAL  # Whichever row it is, its tail is there.
+            present &= DOUBTFUL | UNUSUAL  # Whichever sequence it is, its tail is there.
         repeats = any(seq.repeats for seq, _ in seqs)
         return TupleValue(head, [(join(conditions, alike), present)], seqs[0][0].fields, repeats)
     rests = [[*((item, 0) for item in seq.head[length:]), *seq.tail] for seq, _ in seqs]

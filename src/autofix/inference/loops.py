@@ -1,4 +1,4 @@
-"""Loops and comprehensions. One of unknown length runs twice, to see what a pass leaves behind."""
+"""Executes loops and comprehensions. A loop of unknown length gets two passes."""
 
 from __future__ import annotations
 
@@ -25,11 +25,11 @@ from autofix.semantic.scopes import Comprehension
 
 _MOST_EXACT_PASSES = 6
 _MOST_PASSES_IN_ALL = 32
-"""Bounds the product over nested loops."""
+"""This bounds the product of the passes of nested loops."""
 
 
 def _plan(state: State, seq: TupleValue) -> tuple[Sequence[Value], Options]:
-    """The items that surely come, and those that stand for an unknown number more."""
+    """Gives the items that surely come, and those that stand for an unknown number more."""
     room = _MOST_PASSES_IN_ALL // state.passes
     if len(seq.head) > min(room, _MOST_EXACT_PASSES):
         seq = sequences.loosened(seq)
@@ -43,7 +43,7 @@ def _plan(state: State, seq: TupleValue) -> tuple[Sequence[Value], Options]:
 
 
 def _one_by_one(state: State, value: Value, node: ast.expr) -> tuple[TupleValue, set[Lazy]]:
-    """The items, and the iterators that give them, which go on running between the passes."""
+    """Gives the items, and their iterators, which go on running between the passes."""
     before = state.iterators
     seq = sequences.items(state, value, state.site(node))
     iterators, state.iterators = set(before).difference(state.iterators), before
@@ -152,7 +152,7 @@ def _read_in_later_passes(state: State, loop: ast.For | ast.AsyncFor | ast.While
 
 
 def _carried_names(loop: ast.For | ast.AsyncFor | ast.While) -> list[str]:
-    """Those that a pass may read before it assigns them."""
+    """Lists the variables that a pass may read before it assigns them."""
 
     def names(nodes: Iterable[ast.AST], use: type[ast.expr_context]) -> list[str]:
         parts = (part for node in nodes for part in ast.walk(node))

@@ -1,4 +1,4 @@
-"""Variables, the project's classes, and attributes of all kinds of value."""
+"""Looks up variables, the project's classes, and the attributes of all kinds of value."""
 
 from __future__ import annotations
 
@@ -60,7 +60,7 @@ def variable(state: State, name: str) -> Value:
         and function.node.col_offset
         and not (function.owner and not function.owner.node.col_offset)
     ):
-        # A nested function that is traced on its own knows only its outer imports and definitions.
+        # A nested function that is run on its own knows only its outer imports and definitions.
         scope, bound = lookup(module, name, function.node)
         if scope is not module.tree:
             is_static = all(
@@ -75,7 +75,7 @@ def variable(state: State, name: str) -> Value:
 
 
 def home_of(state: State, name: str) -> Slots:
-    """Where an assignment to `name` goes."""
+    """Gives the variables among which an assignment to `name` stores."""
     frame = state.frame
     return frame.shared_names.get(name, frame.variables) if frame.shared_names else frame.variables
 

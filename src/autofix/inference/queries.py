@@ -64,7 +64,7 @@ class Evaluation:
 
     @property
     def inferred(self) -> Inferred:
-        # A walk that was given up may have missed a value.
+        # A run that was given up may have missed a value.
         unseen = [Possibility(None)] * self._is_partial
         return Inferred(frozenset([*map(_describe, self._values), *unseen]))
 

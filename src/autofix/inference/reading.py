@@ -1,4 +1,4 @@
-"""Noting that a value is read, with everything in it."""
+"""Records that a value is read, with everything in it."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ _MOST_HIDDEN = 64
 def reachable(
     state: State, values: Iterable[Value], into_objects: bool
 ) -> list[tuple[Reference, PathCondition]]:
-    """What may be a tensor among `values` and in the containers they hold."""
+    """Finds the possible tensors among `values` and in the containers that they hold."""
     found, seen = [], set[Value]()
     pending = [(value, ALWAYS) for value in values]
     while pending:
@@ -75,7 +75,7 @@ def _contents(value: Value, into_objects: bool) -> Iterable[Value]:
 
 
 def _overtaken(state: State, lazy: Lazy) -> list[tuple[Reference, PathCondition]]:
-    """What was written since the iterator was made."""
+    """Finds the iterator's sources that were written since it was made."""
     if not state.log.writes or state.log.writes[-1].time < lazy.since:
         return []
     found = reachable(state, lazy.sources, into_objects=False)
@@ -87,7 +87,7 @@ def _overtaken(state: State, lazy: Lazy) -> list[tuple[Reference, PathCondition]
 
 
 def named_in(state: State, code: ast.AST) -> list[Value]:
-    """What the variables that `code` reads hold now. To yield one does not read it again."""
+    """Gives the present values of the variables that `code` reads. A `yield` is no read."""
     nodes = list(ast.walk(code))
     yielded = {node.value for node in nodes if type(node) is ast.Yield}
     names = dict.fromkeys(
@@ -105,7 +105,7 @@ def named_in(state: State, code: ast.AST) -> list[Value]:
 
 
 def held_by(state: State, callback: Value) -> list[Value]:
-    """What it may read when it is called. Of the running function, only the variables it names."""
+    """Gives what a callback may read. Of the running function, it reads only what it names."""
     if type(callback) is not Function or callback.closure is not state.frame:
         return [callback]
     return named_in(state, callback.node)
@@ -114,7 +114,7 @@ def held_by(state: State, callback: Value) -> list[Value]:
 def deferred(
     state: State, seq: TupleValue, given: Iterable[Value], site: Site, code: ast.AST | None = None
 ) -> TupleValue:
-    """`row` as an iterator, which reads `given` and the variables of `code` when it is used."""
+    """Makes `seq` an iterator, which reads `given` and the variables of `code` when it is used."""
     if not state.focus.notes_copies:
         return replace(seq, lazy=Lazy((), state.time, site))
     sources = [*given, *(named_in(state, code) if code else ())]
@@ -129,7 +129,7 @@ def use_up(state: State, done: Collection[Lazy | None]) -> None:
 
 
 def resume_iterators(state: State, writes: Iterable[Write]) -> None:
-    """Their code was traced where they were made, but the rest of it runs after these writes."""
+    """Records the reads of unfinished iterators, whose code may run again after these writes."""
     written = {write.ref.obj.meta.storage for write in writes}
     for lazy in state.iterators:
         for ref, when in reachable(state, lazy.sources, into_objects=True):
@@ -157,7 +157,7 @@ def read(
 
 
 def may_hand_back(state: State, result: Reference, given: Iterable[Value]) -> Reference:
-    """From now on, to read `result` is to read what was given."""
+    """Notes that `result` may be one of the given values, so a read of it also reads them."""
     storage = result.obj.meta.storage
     found = [ref for ref, _ in reachable(state, given, into_objects=False)]
     inner = [each for ref in found for each in ref.obj.meta.storage.hidden]
@@ -166,7 +166,6 @@ def may_hand_back(state: State, result: Reference, given: Iterable[Value]) -> Re
 
 
 def read_all(state: State, values: Iterable[Value], site: Site | None) -> None:
-    # A scout looks for faults, not for who would notice an edit.
     if (state.log.writes or state.focus.copied) and state.focus.notes_copies:
         for ref, when in reachable(state, values, into_objects=True):
             read(state, ref, when, site)

@@ -1,4 +1,4 @@
-"""The state of one walk: the path so far, the frames, and a journal that can undo a branch."""
+"""The state of one run holds the path condition, the frames, and a journal to undo a branch."""
 
 from __future__ import annotations
 
@@ -31,12 +31,17 @@ from autofix.semantic.classes import Classes
 from autofix.semantic.guards import Guards
 from autofix.semantic.module import Module, Site
 
+_MOST_WORK = 100_000
+"""The number of expressions, roughly, after which a run is given up."""
+_MOST_WORK_IN_A_CALLER = 8_000
+"""The same for a run of a caller, unless it decides a fault."""
+
 Changes = dict[tuple[int, Hashable], tuple[Slots, Value | None]]
 
 
 @dataclass(slots=True)
 class Exit:
-    """Where a path leaves a block: its conditions, and what it stored since the block began."""
+    """The conditions of a path that leaves a block, and what it stored since the block began."""
 
     when: PathCondition
     changes: Changes
@@ -59,14 +64,14 @@ class TryBlock:
     """The states that its handlers can start from."""
     stores: int
     writes: int
-    """How long the journal and the list of writes were when the last of those was considered."""
+    """The lengths of the journal and of the list of writes at the last of those states."""
 
 
 @dataclass(slots=True, eq=False)
 class Frame:
     module: Module
     function: Function | None
-    """None for a module's top level."""
+    """This is None at a module's top level."""
     variables: Slots
     outer: Frame | None = None
     mark: int = 0
@@ -79,26 +84,28 @@ class Frame:
     returns: list[tuple[Value, Exit]] = field(default_factory=list)
     yields: list[tuple[Value, PathCondition]] = field(default_factory=list)
     suspended: list[Value] = field(default_factory=list)
-    """What its variables hold at each `yield`, as far as it may read them again."""
+    """The values of a generator's variables at each `yield`, if it may read them again."""
     repeated_loops: int = 0
     loops: list[Loop] = field(default_factory=list)
     try_block: TryBlock | None = None
     shared_names: dict[str, Slots] | None = None
-    """Where the names declared `global` or `nonlocal` live."""
+    """The scope of each name that is declared `global` or `nonlocal`."""
 
 
 @dataclass(frozen=True)
 class Focus:
+    """The part of the program that a run follows in full, and what the run records."""
+
     watched: ast.AST
     """The function under study, whose values are recorded."""
     functions: frozenset[ast.AST] = frozenset()
-    """It and its callers. They are followed in full, and others only as far as is cheap."""
+    """The watched function and its callers. Other functions get only an allowance of work."""
     classes: frozenset[ast.AST] = frozenset()
     """The classes that those are methods of."""
     by_name: tuple[tuple[str, Site], ...] = ()
     """Methods that are the project's only ones of their name, so any receiver may be theirs."""
     expanded: frozenset[ast.AST] | None = None
-    """If given, the only calls out of focus that are followed, besides trivial ones."""
+    """If given, the run is lean: out of focus, it follows only these calls and trivial ones."""
     is_cheap_pass: bool = False
     """A loop gets its second pass only if the first one wrote to something."""
     notes_copies: bool = False
@@ -108,7 +115,7 @@ class Focus:
 
 
 class BudgetExhausted(Exception):
-    """The walk has used up its work."""
+    """The run has used up its work."""
 
 
 class State:
@@ -124,7 +131,7 @@ class State:
         self.when: PathCondition = ALWAYS
         self.time = 0
         self.tracking: PathCondition | None = ALWAYS
-        """When gradients are on; None if they are off."""
+        """The condition under which gradients are on, or None if they are off."""
         self.autocast: str | None = None
         self.tracking_at_yield: PathCondition | None = ALWAYS
         self.is_aside = False
@@ -141,15 +148,17 @@ class State:
         """How many times the running loops repeat the current statement."""
         self.depth = 0
         self.work = 0
+        is_main = root.node is focus.watched or focus.notes_copies
+        self.most_work = _MOST_WORK if is_main else _MOST_WORK_IN_A_CALLER
         self.allowance = 0
         """The `work` at which calls out of focus stop being followed."""
         self.globals: dict[Module, Slots] = {}
         self.memo: dict[Hashable, Value] = {}
         self.class_values: dict[ast.AST, Class] = {}
         self.escaped: list[Value] = []
-        """What was stored in a place that is not followed, such as a class or a module."""
+        """The values stored in a place that is not followed, such as a class or a module."""
         self.iterators: tuple[Lazy, ...] = ()
-        """Those that are not used up, and so may run after any write."""
+        """The iterators that are not used up, and so may run after any write."""
         self.instances: list[InstanceValue] = []
         self.journal: list[tuple[Slots, Hashable, Value | None]] = []
 
@@ -175,7 +184,7 @@ class State:
         )
 
     def argument(self, site: Site | None = None, need: NeedsGrad = NeedsGrad.UNKNOWN) -> Reference:
-        """Something that a caller outside the trace supplies."""
+        """Makes a value that an unseen caller supplies."""
         return Reference(AbstractObject(AutogradMeta(Storage(is_argument=True), need), None, site))
 
     def number(self, dtype: str | None = None) -> Reference:
@@ -196,7 +205,7 @@ class State:
         )
 
     def through(self, point: CopyPoint, value: Value) -> Value:
-        """The value as it is known after `cut`."""
+        """Gives new references to the value, which are known to have passed the copy point."""
         if not self.focus.notes_copies:
             return value
         passed, before = [], len(point.references)
@@ -214,7 +223,7 @@ class State:
         return UnionValue(passed) if type(value) is UnionValue else passed[0][0]
 
     def store(self, slots: Slots, key: Hashable, value: Value | None) -> None:
-        """None deletes."""
+        """Stores a value so that the journal can undo it. A value of None deletes the entry."""
         self.journal.append((slots, key, slots.get(key)))
         if value is None:
             slots.pop(key, None)

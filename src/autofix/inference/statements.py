@@ -39,8 +39,6 @@ from autofix.inference.values import (
 )
 from autofix.semantic.module import FunctionNode
 
-_MOST_WORK = 100_000
-"""The number of expressions, roughly, after which a run is given up."""
 _DEEPEST_NESTING = 50
 _SIMPLE = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Expr, ast.Return)
 
@@ -56,7 +54,7 @@ class Mode(Value):
 
 def execute(state: State, body: Sequence[ast.stmt]) -> bool:
     frame = state.frame
-    if state.work > _MOST_WORK:
+    if state.work > state.most_work:
         raise BudgetExhausted
     for statement in body:
         if state.is_aside and state.focus.is_cheap_pass and _builds_nothing(state, statement):
@@ -72,7 +70,7 @@ def execute(state: State, body: Sequence[ast.stmt]) -> bool:
 
 
 def _builds_nothing(state: State, statement: ast.stmt) -> bool:
-    """A scout needs only the layers of a constructor, not its checks and initialisation."""
+    """A cheap pass needs only a constructor's layers, and not its checks or initialisation."""
     if isinstance(statement, ast.If):
         return not statement.orelse and isinstance(statement.body[-1], ast.Raise)
     call = statement.value if isinstance(statement, ast.Expr) else None
@@ -184,7 +182,7 @@ def _break(state: State, node: ast.Break | ast.Continue) -> bool:
 def _assert(state: State, node: ast.Assert) -> bool:
     holds = expressions.test(state, node.test)[0]
     if holds is None or not consistent(state.when | holds):
-        # Only a literal ends the path for sure: our idea of any other value may be too narrow.
+        # Only a literal ends the path for sure: any other inferred value may be too narrow.
         state.when |= UNUSUAL
         return not isinstance(node.test, ast.Constant)
     function = state.frame.function.node if state.frame.function else None

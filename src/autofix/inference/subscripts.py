@@ -1,4 +1,4 @@
-"""Loading and storing `owner[index]` for every kind of owner."""
+"""Loads and stores `owner[index]` for every kind of owner."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""When a value is true, and what comparisons give."""
+"""Decides when a value is true, and evaluates comparisons."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ from autofix.inference.values import (
 from autofix.semantic.module import Site
 
 Truth = tuple[PathCondition | None, PathCondition | None]
-"""When it is true and when it is false; None for never."""
+"""The conditions under which a test is true and false. None stands for never."""
 YES: Truth = (ALWAYS, None)
 NO: Truth = (None, ALWAYS)
 

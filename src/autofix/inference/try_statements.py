@@ -1,4 +1,4 @@
-"""`try` statements. A handler starts from before the body, or from where that made an alias."""
+"""Executes `try`. A handler starts from before the body, or from where that made an alias."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ def execute(state: State, node: ast.Try) -> bool:
 
     def body() -> Value | None:
         outer, state.when = frame.try_block, start | works
-        # A scout looks for faults, and none is sought on the path of an exception.
+        # A cheap pass looks for faults, and none is sought on the path of an exception.
         frame.try_block = None if state.focus.is_cheap_pass else try_block
         alive = statements.execute(state, node.body)
         frame.try_block = outer
@@ -45,7 +45,7 @@ def execute(state: State, node: ast.Try) -> bool:
 
 
 def _within(state: State, raised: Exit, outer: TryBlock, mark: int) -> Exit:
-    """What no inner handler takes goes on to the outer ones, with what was stored between."""
+    """Passes an exception that no inner handler takes to the outer ones, with the stores."""
     between = {(id(s), key): (s, s.get(key)) for s, key, _ in state.journal[outer.mark : mark]}
     return Exit(raised.when, {**between, **raised.changes})
 

@@ -1,4 +1,4 @@
-"""Calls whose code we do not see. They read all they are given, and are taken to write nothing."""
+"""Models calls whose code is not followed. They read their arguments, and write to nothing."""
 
 from __future__ import annotations
 
@@ -101,10 +101,12 @@ def function(state: State, name: str, arguments: Arguments, site: Site) -> Value
     return result
 
 
-def skipped(state: State, arguments: Arguments, site: Site, is_model: bool) -> Value:
-    """A project function that is too far from the question to be worth following."""
+def skipped(
+    state: State, arguments: Arguments, site: Site, is_model: bool, uses_arguments: bool
+) -> Value:
+    """Gives the result of a project function that is too far from the question to follow."""
     is_lean = state.focus.expanded is not None
-    # A lean trace errs towards gradients, since a fault that it suggests is traced again in full.
+    # A lean run errs towards gradients, since a full run confirms each fault that it suggests.
     result = result_of(
         state, arguments.values(), site, NeedsGrad.LIKELY if is_model or is_lean else NeedsGrad.NO
     )
@@ -121,7 +123,7 @@ def skipped(state: State, arguments: Arguments, site: Site, is_model: bool) -> V
                 autodiff.save(
                     state, argument, meta, site, "the model", "input", meta.need, DOUBTFUL
                 )
-        elif call in state.log.expandable:
+        elif uses_arguments and call in state.log.expandable:
             taken += (ref for ref, _ in reachable(state, arguments.values(), into_objects=False))
         for ref in taken if call in state.log.expandable else ():
             ref.obj.meta.storage.skipped_calls += (call,)
@@ -129,7 +131,7 @@ def skipped(state: State, arguments: Arguments, site: Site, is_model: bool) -> V
 
 
 def model(state: State, callee: Value, arguments: Arguments, site: Site) -> Value:
-    """Calling an object that we know nothing of is taken to run a model."""
+    """Calling an object of unknown class is taken to run a model."""
     result = result_of(state, arguments.values(), site, NeedsGrad.LIKELY)
     result.obj.meta.from_layer = True
     _save_inputs(state, arguments, result, site)

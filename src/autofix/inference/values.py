@@ -1,4 +1,4 @@
-"""Descriptions of the values that a program handles."""
+"""The abstract values that the interpreter computes with."""
 
 from __future__ import annotations
 
@@ -134,7 +134,7 @@ class Class(Value):
     node: ast.ClassDef
     closure: Frame | None
     lineage: list[Class] = field(default_factory=list)
-    """Itself and its base classes in the project, in lookup order."""
+    """The class and its base classes in the project, in lookup order."""
     library_bases: list[str] = field(default_factory=list)
     """An unresolved base is an empty string."""
     is_module: bool = False
@@ -149,9 +149,9 @@ class InstanceValue(Value):
     unknown: Slots = field(default_factory=dict)
     """Attributes that were read but never seen assigned."""
     pending: Arguments | None = None
-    """A submodule's constructor runs when the submodule is first used, as most never are."""
+    """The arguments of a constructor that is put off until the object is first used."""
     once_built: tuple[WeightAction, ...] = ()
-    """What has been done to all its weights while the constructor was pending."""
+    """The changes that were made to all its weights while the constructor was pending."""
     is_exact: bool = True
     """Otherwise it is the `self` of an unseen caller, and may be of a subclass."""
 
@@ -165,7 +165,7 @@ class Layer(Value):
     arguments: Arguments
     slots: Slots = field(default_factory=dict)
     weight: Reference | None = None
-    """Stands for all its parameters."""
+    """This tensor stands for all the layer's parameters."""
 
 
 @dataclass(slots=True, eq=False)
@@ -193,10 +193,10 @@ class GraphNode:
 
 @dataclass(slots=True, eq=False)
 class Storage:
-    """What tensors that may share elements have in common."""
+    """The memory that several tensors may share."""
 
     is_argument: bool = False
-    """It comes from a caller that this walk does not show."""
+    """It comes from a caller that this run does not show."""
     is_kept: bool = False
     """An object held it before the function under study began."""
     is_lost: bool = False
@@ -207,30 +207,30 @@ class Storage:
     """The project's calls that made it or took it, and were not followed."""
     writes: list[Write] = field(default_factory=list)
     reads: list[Read] = field(default_factory=list)
-    """Only those after the first write."""
+    """The reads after the first write."""
     viewings: list[Read] = field(default_factory=list)
-    """Where a view was taken of a piece, likewise."""
+    """The views that were taken of a piece after the first write."""
 
 
 @dataclass(slots=True, eq=False)
 class AutogradMeta:
-    """What autograd keeps for a tensor and all its views."""
+    """The metadata that autograd keeps for a tensor and all its views."""
 
     storage: Storage
     need: NeedsGrad
     graph_nodes: Sequence[tuple[GraphNode, PathCondition]] = ()
     saves: list[Save] = field(default_factory=list)
-    """Shared by all tensors with one version counter."""
+    """All tensors with one version counter share this list."""
     leaf: Site | None = None
-    """Where it shows to be a leaf that can take gradients."""
+    """The place that shows it to be a leaf that can take gradients."""
     frozen_when: tuple[PathCondition, ...] = ()
     """The branches that switch its gradient off."""
     is_state: bool = False
     """A module's parameter or buffer."""
     from_layer: bool = False
-    """Computed by a model, not merely from parameters."""
+    """A model computed it, so it comes from more than parameters."""
     need_before: NeedsGrad | None = None
-    """If it has `need` only on the paths of its steps: what it has on the others."""
+    """If it has `need` only on the paths of its graph nodes, this is its need on the others."""
     stands_for: Callable[[WeightAction], None] | None = None
     """For an item of `parameters()`, this applies an action to each of them."""
 
@@ -273,7 +273,7 @@ class AbstractObject:
     made_by: str | None = None
     """The library function that returned it."""
     truth: tuple[PathCondition, PathCondition] | None = None
-    """For a comparison: when it is true, and when false."""
+    """The conditions under which a comparison is true and false."""
     from_setting: bool = False
     """It came out of a callable that a caller supplies."""
     type_tested: bool = False
@@ -315,7 +315,7 @@ class Reference(Value):
         return Reference(self.obj, self, point, (*self.parts, part) if part else self.parts)
 
     def lineage(self) -> Iterator[Reference]:
-        """Itself first."""
+        """Yields this reference, and then each one that it was made from."""
         ref: Reference | None = self
         while ref is not None:
             yield ref

@@ -26,7 +26,7 @@ from autofix.semantic.module import Site
 def apply(state: State, of: Class, arguments: Arguments, site: Site) -> Value:
     forward = objects.class_member(state, of, "forward")
     if type(forward) is not Function:
-        return unknown_calls.skipped(state, arguments, site, is_model=False)
+        return unknown_calls.skipped(state, arguments, site, is_model=False, uses_arguments=True)
     inputs = [pair for value in arguments.values() for pair in references(value)]
     context, tracking, began = state.fresh("other", site), state.tracking, state.tick()
     has_context = objects.class_member(state, of, "setup_context") is None
