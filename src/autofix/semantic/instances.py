@@ -223,7 +223,8 @@ class Instances:
                     found.append(item)
                     continue
             if not isinstance(each.site.node, ast.Tuple):
-                found += [_Value(added) if added else item for added in self._added(each.site)]
+                later = self._added(each.site, index if type(each.site.node) is ast.Dict else None)
+                found += [_Value(added) if added else item for added in later]
         return found or [item]
 
     def _collections(self, whole: _Value, depth: int = 0) -> list[tuple[_Value, bool]]:
@@ -241,7 +242,7 @@ class Instances:
             found += self._collections(each.at(inner), depth + 1)
         return found
 
-    def _added(self, collection: Site) -> Iterator[Site | None]:
+    def _added(self, collection: Site, key: ast.expr | None) -> Iterator[Site | None]:
         """What is later put into a list or a dict. None stands for items that are not shown."""
         while (outer := collection.module.parent(collection.node)) and self._calls(
             collection.at(outer), _SEQUENCES
@@ -256,8 +257,8 @@ class Instances:
         for read in reads:
             use = read.module.parent(read.node)
             match use, use and read.module.parent(use):
-                case ast.Subscript(whole, ctx=ast.Store()) as target, _ if whole is read.node:
-                    yield read.at(target)
+                case ast.Subscript(whole, index, ast.Store()) as target, _ if whole is read.node:
+                    yield from [read.at(target)] * (not key or _may_be_equal(index, key))
                 case ast.Attribute(attr="append" | "insert"), ast.Call(_, [*_, added]):
                     yield read.at(added)
                 case ast.Attribute(attr="extend" | "update" | "setdefault") | ast.AugAssign(), _:
