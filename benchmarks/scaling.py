@@ -25,8 +25,9 @@ def branches(n: int) -> str:
 
 
 def residuals(n: int) -> str:
-    each = (f"    y = F.relu(F.linear(x, w[{i}]))\n    y += x\n    x = y\n" for i in range(n))
-    return f"import torch.nn.functional as F\ndef f(x, w):\n{''.join(each)}    return x\n"
+    each = (f"        y = self.fc{i}(x).relu()\n        y += x\n        x = y\n" for i in range(n))
+    head = "import torch\nclass Net(torch.nn.Module):\n    def forward(self, x):\n"
+    return f"{head}{''.join(each)}        return x\n"
 
 
 def fixes(n: int) -> str:
