@@ -96,12 +96,12 @@ def test_a_file_that_was_never_read_can_come_to_matter(box, checked):
 
 
 def test_files_that_were_only_searched_for_a_shim_can_change_freely(box, checked):
-    other = "import sys, numpy\nsetattr(sys.modules['own'], 'size', 1)\n"
+    other = "import sys\nsetattr(sys.modules['own'], 'size', 1)\n"
     box.write({"a.py": USES_ALIAS, "b.py": other})
     checked()
     box.write({"b.py": f"{other}x = 1\n"})
     assert checked() == ["b.py"]
-    box.write({"b.py": f"{other}import a\nsetattr(numpy, 'float', float)\n"})
+    box.write({"b.py": f"{other}import a, numpy\nsetattr(numpy, 'float', float)\n"})
     assert checked() == ["a.py", "b.py"]
 
 
