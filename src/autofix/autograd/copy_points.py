@@ -73,7 +73,7 @@ class CopyPointJudge:
         """
 
         def judge(log: EventLog) -> Iterator[Claims]:
-            for point in _passes(log, "expression", site):
+            for point in log.passes["expression", site]:
                 yield Claims({_CAN_COPY: known(not is_cloned or _can_copy(log, point))})
                 yield from self._in_log(log, point, None)
                 yield Claims({_UNSEEN_WRITER: proven(not _may_be_written_later(log, point))})
@@ -91,7 +91,7 @@ class CopyPointJudge:
         self, point: CopyPoint, seen: Sequence[EventLog], excuse: Excuse | None
     ) -> Iterator[Claims]:
         def passes(log: EventLog) -> list[CopyPoint]:
-            return _passes(log, point.kind, point.site)
+            return log.passes[point.kind, point.site]
 
         def is_open(log: EventLog) -> bool:
             objs = (ref.obj for each in passes(log) for ref, _ in each.references)
@@ -121,7 +121,7 @@ class CopyPointJudge:
         kept = [*self.hooks.reads(log, storages), *self._wrappers.reads(log, storages)]
         for _, read in conflicting_reads(log, point, writes, kept, excuse):
             yield Claims({_unseen_by(read): UNKNOWN})
-        given = [each for each in log.unseen_arguments if each.ref.obj.meta.storage in storages]
+        given = [each for storage in storages for each in log.unseen_arguments_of[storage]]
         for call, read in conflicting_reads(log, point, given, [*reads, *kept], excuse):
             if call.site and call.site != read.site and may_write(call.site, self._classes):
                 yield Claims({f"`{call.site.text}` does not write to the tensor": UNKNOWN})
@@ -148,10 +148,6 @@ class CopyPointJudge:
         return [
             unit.at(m) for m in owner.body if isinstance(m, FunctionNode) and m is not unit.node
         ]
-
-
-def _passes(log: EventLog, kind: str, site: Site) -> list[CopyPoint]:
-    return [each for each in log.copy_points if each.kind == kind and each.site == site]
 
 
 def _may_be_written_later(log: EventLog, point: CopyPoint) -> bool:

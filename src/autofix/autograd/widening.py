@@ -33,7 +33,7 @@ class Widening:
 
     def widens(self, point: CopyPoint, logs: Sequence[EventLog]) -> Answer:
         own = (storage.writes for storage in storages_at([point]))
-        lists, node = (*own, *(log.writes for log in logs)), point.site.node
+        lists, node = (*own, *(log.writes_at[point.site] for log in logs)), point.site.node
         writes = dict.fromkeys(each for found in lists for each in found if each.site.node is node)
         sources = [source for write in writes for source in _undecided_sources(write)]
         if any(write.widens for write in writes) or any(s.dtype == "float64" for s in sources):
@@ -99,10 +99,7 @@ class Widening:
 
 def may_be_number(point: CopyPoint, logs: Sequence[EventLog]) -> bool:
     """Whether the target may be a Python number, such as a total that starts as 0."""
-    runs = (
-        c for log in logs for c in log.copy_points if (c.site, c.kind) == (point.site, point.kind)
-    )
-    return any(run.without_tensor for run in runs)
+    return any(each.without_tensor for log in logs for each in log.passes[point.kind, point.site])
 
 
 def _undecided_sources(write: Write) -> Iterator[AbstractObject]:

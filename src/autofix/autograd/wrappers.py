@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from autofix.autograd.escapes import Escapes
@@ -36,14 +37,15 @@ class _Keeper(NamedTuple):
 class Wrappers:
     def __init__(self, classes: Classes) -> None:
         self._classes, self._defuse = classes, DefUse(classes)
+        self._holders = cache(_calls_by_storage)
 
     def reads(self, log: EventLog, storages: Sequence[Storage]) -> Iterator[Read]:
         """Yields a read, after all other events, of what each wrapper keeps of these storages."""
-        for call in log.open_calls:
+        holders = self._holders(log)
+        for index in sorted({index for each in storages for index in holders.get(each, ())}):
+            call = log.open_calls[index]
             inputs = list(held(call.arguments.values(), storages))
             outputs = list(held([call.output], storages))
-            if not inputs and not outputs:
-                continue
             for keeper in (*self._decorators(call), *self._overrides(call, log, bool(outputs))):
                 for ref in inputs * keeper.keeps_input + outputs * keeper.keeps_output:
                     yield Read(ref, sys.maxsize, call.when, keeper.site)
@@ -107,15 +109,28 @@ class Wrappers:
         return Escapes(self._classes, trusts_layers=True)
 
 
+def _calls_by_storage(log: EventLog) -> dict[Storage, list[int]]:
+    """Maps each storage to the indices of the open calls that take or return it."""
+    found: dict[Storage, list[int]] = {}
+    for index, call in enumerate(log.open_calls):
+        for ref in _references([*call.arguments.values(), call.output]):
+            found.setdefault(ref.obj.meta.storage, []).append(index)
+    return found
+
+
 def held(values: Iterable[Value], storages: Sequence[Storage]) -> Iterator[Reference]:
-    """The references to these storages among the values, and in the containers among them."""
+    return (ref for ref in _references(values) if ref.obj.meta.storage in storages)
+
+
+def _references(values: Iterable[Value]) -> Iterator[Reference]:
+    """Yields the references among the values, and in the containers among them."""
     pending, seen = list(values), set[Value]()
     while pending:
         for value, _ in options(pending.pop()):
             if value in seen:
                 continue
             seen.add(value)
-            if type(value) is Reference and value.obj.meta.storage in storages:
+            if type(value) is Reference:
                 yield value
             elif type(value) is TupleValue:
                 pending += [*value.head, *(item for item, _ in value.tail)]

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import ast
+from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal
+from functools import cached_property
+from typing import Literal, TypeVar
 
 from autofix.inference.conditions import Conditions, PathCondition
 from autofix.inference.values import (
@@ -16,6 +19,7 @@ from autofix.inference.values import (
     Layer,
     NeedsGrad,
     Reference,
+    Storage,
     Value,
 )
 from autofix.semantic.module import Site
@@ -29,6 +33,8 @@ CopyKind = Literal[
     "expression",  # An argument or a result is cloned.
 ]
 Form = Literal["augmented", "method", "store", "flag", "function", "step"]
+_Event = TypeVar("_Event")
+_Key = TypeVar("_Key")
 
 
 @dataclass(slots=True, eq=False)
@@ -202,3 +208,25 @@ class EventLog:
     work: int = 0
     memo: dict[object, object] = field(default_factory=dict)
     """Results that follow from the finished log."""
+
+    # These indices may be used only once the log is finished.
+    @cached_property
+    def passes(self) -> dict[tuple[str, Site], list[CopyPoint]]:
+        """The passes through each copy point, by its kind and site."""
+        return _grouped(self.copy_points, lambda point: (point.kind, point.site))
+
+    @cached_property
+    def writes_at(self) -> dict[Site, list[Write]]:
+        return _grouped(self.writes, lambda write: write.site)
+
+    @cached_property
+    def unseen_arguments_of(self) -> dict[Storage, list[Read]]:
+        return _grouped(self.unseen_arguments, lambda read: read.ref.obj.meta.storage)
+
+
+def _grouped(events: list[_Event], key: Callable[[_Event], _Key]) -> dict[_Key, list[_Event]]:
+    """Returns a mapping in which a missing key has no events."""
+    found = defaultdict(list)
+    for event in events:
+        found[key(event)].append(event)
+    return found

@@ -159,7 +159,7 @@ class Module:
         """Returns the statement and its siblings."""
         parent = self.parent(statement)
         blocks: list[list[ast.stmt]] = [getattr(parent, name, []) for name in BLOCKS]
-        return next(block for block in blocks if statement in block)
+        return [each for each in blocks if each and position(each[0]) <= position(statement)][-1]
 
 
 # Not frozen, only because that would double the cost of making one.
