@@ -114,14 +114,14 @@ def _fills(write: Write) -> bool:
     )
 
 
-def earlier_saves(log: EventLog, write: Write) -> Iterator[Save]:
-    """Yields the saves that this write spoils, whether or not a backward is in sight."""
+def earlier_saves(write: Write) -> Iterator[Save]:
+    """Yields the saves that this write may spoil, whether or not a backward is in sight."""
     saves = write.ref.obj.meta.saves
     end = bisect_left(saves, write.time, key=lambda save: save.step.time)
     for save in saves[max(end - _MOST_SAVES_EXAMINED, 0) : end]:
         when = save.when | write.when
         is_spoilt = save.step.time < write.time and _is_same_item(save, write)
-        if is_spoilt and not when & UNUSUAL and log.conditions.possible(when):
+        if is_spoilt and not when & UNUSUAL and consistent(when):
             yield save
 
 
@@ -138,7 +138,7 @@ def _is_same_item(save: Save, write: Write) -> bool:
 
 def _at_backward(log: EventLog, write: Write) -> Hazard | None:
     needed: list[tuple[Save, Backward, bool]] = []
-    for save in earlier_saves(log, write) if log.backwards else ():
+    for save in earlier_saves(write) if log.backwards else ():
         if save.need >= NeedsGrad.LIKELY and (found := _backward_through(log, save, write)):
             is_plain = not (found[1] | save.when | write.when) & DOUBTFUL
             if is_tensor(write.ref) or save.role == RESULT:

@@ -118,12 +118,12 @@ def _hangs_on_callers(log: EventLog, write: Write) -> bool:
         return True
     if meta.is_state and hazards.is_tensor(write.ref) and _joins_graph(write):
         return True  # The next call writes to it again, perhaps before backward.
-    is_spoiling = any(
-        not _is_freed(log, write, s.step.time)
-        for s in hazards.earlier_saves(log, write)
+    is_spoiling = not write.in_forward and any(
+        not _is_freed(log, write, s.step.time) and log.conditions.possible(s.when | write.when)
+        for s in hazards.earlier_saves(write)
         if s.need >= NeedsGrad.LIKELY or not s.when & DOUBTFUL
     )
-    return (is_spoiling and not write.in_forward) or hazards.hazard_of(log, write) is not None
+    return is_spoiling or hazards.hazard_of(log, write) is not None
 
 
 def _joins_graph(write: Write) -> bool:

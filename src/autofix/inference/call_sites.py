@@ -13,7 +13,6 @@ from autofix.inference import (
     sequences,
     unknown_calls,
 )
-from autofix.inference.assignments import Place
 from autofix.inference.events import OpenCall
 from autofix.inference.joining import concatenate
 from autofix.inference.models import tensor_methods
@@ -37,7 +36,7 @@ from autofix.inference.values import (
 )
 from autofix.semantic.module import Site
 
-_Rebinding = tuple[Place, Value, int]
+_Rebinding = tuple["assignments.Place", Value, int]
 
 
 def evaluate(state: State, node: ast.Call) -> Value:

@@ -15,6 +15,7 @@ from autofix.semantic.syntax import last_name
 _CALLED_THROUGH_THE_OBJECT = frozenset({"forward", "__call__", "__init__"})
 _TAKE_A_CLASS = ("isinstance", "issubclass", "super")
 _MOST_CALLERS = 8
+_MOST_MENTIONS = 32
 
 
 def unit_of(site: Site) -> Site:
@@ -79,9 +80,9 @@ class CallerIndex:
         if isinstance(scope.node, FunctionNode):
             return Found((scope,))
         if is_class := not is_called_by_name(unit):
-            mentions = self._references.to(scope)
+            mentions = self._references.to(scope, enough=_MOST_MENTIONS)
         elif isinstance(scope.node, ast.Module):
-            mentions = self._references.to(unit)
+            mentions = self._references.to(unit, enough=_MOST_MENTIONS)
         elif name.startswith("__") and name.endswith("__"):
             return Found((), f"Python itself calls `{name}`")
         else:

@@ -22,7 +22,7 @@ EVALUATING: PathCondition = 1 << 5
 
 _MOST_CONDITIONS = 6_000
 _TRUE_BITS = (4**_MOST_CONDITIONS - 1) // 3
-_MOST_DISJUNCTIONS_EXAMINED = 64
+_MOST_SIDES_EXAMINED = 160
 
 
 def consistent(when: PathCondition) -> bool:
@@ -124,17 +124,17 @@ class Conditions:
         return self._possible[when]
 
     def _search(self, start: PathCondition) -> bool:
-        pending, budget = [(start, ALWAYS)], _MOST_DISJUNCTIONS_EXAMINED
+        pending, budget = [(start, ALWAYS)], _MOST_SIDES_EXAMINED
         while pending:
             when, opened = pending.pop()
             closed = when & self._disjunction_bits & ~opened
             fewest: tuple[PathCondition, list[PathCondition]] | None = None
             while closed and (fewest is None or len(fewest[1]) > 1):
-                if (budget := budget - 1) < 0:
-                    return True
                 # The newest first: they are about the code nearest to the question.
                 bit = 1 << (closed.bit_length() - 1)
                 closed ^= bit
+                if (budget := budget - len(self._disjunctions[bit])) < 0:
+                    return True
                 sides = [side for side in self._disjunctions[bit] if consistent(when | side)]
                 if fewest is None or len(sides) < len(fewest[1]):
                     fewest = bit, sides

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from autofix.inference.conditions import DOUBTFUL, UNUSUAL, Conditions, PathCondition, consistent
 from autofix.inference.values import (
     CONTENTS,
@@ -22,6 +24,7 @@ from autofix.inference.values import (
 
 MOST_OPTIONS = 12
 MOST_ITEMS = 24
+_MOST_HIDDEN = 24
 
 
 def join(conditions: Conditions, candidates: Options) -> Value:
@@ -48,7 +51,7 @@ def join(conditions: Conditions, candidates: Options) -> Value:
         forget([pair for pair in dropped if type(pair[0]) is not Reference])
         hidden = [value for value, _ in dropped if type(value) is Reference]
         hidden += [inner for ref in hidden for inner in ref.obj.meta.storage.hidden]
-        storage = Storage(is_lost=True, hidden=list(dict.fromkeys(hidden)))
+        storage = Storage(is_lost=True, hidden=bounded_hidden(hidden))
         unknown = Reference(AbstractObject(AutogradMeta(storage, NeedsGrad.UNKNOWN), None, None))
         merged[MOST_OPTIONS - 1 :] = [(unknown, conditions.any_of([w for _, w in dropped]))]
     if len(merged) > 1:
@@ -78,6 +81,14 @@ def forget(dropped: Options) -> None:
                 seq = option.slots[CONTENTS]
                 assert type(seq) is TupleValue
                 forget([(item, 0) for item in seq.head if type(item) is Reference])
+
+
+def bounded_hidden(references: Iterable[Reference]) -> list[Reference]:
+    """Keeps the first references that an unknown value may be. The others count as lost."""
+    distinct = list(dict.fromkeys(references))
+    for ref in distinct[_MOST_HIDDEN:]:
+        ref.obj.meta.storage.is_lost = True
+    return distinct[:_MOST_HIDDEN]
 
 
 def concatenate(one: TupleValue, other: TupleValue) -> TupleValue:

@@ -41,6 +41,7 @@ from autofix.semantic.module import FunctionNode, Module, Site
 from autofix.semantic.names import Library, ProjectModule, Referent
 from autofix.semantic.scopes import bindings, lookup
 
+_MOST_NAMES = 32
 IS_TRAINING = UnionValue([(TRUE, TRAINING), (FALSE, EVALUATING)])
 
 
@@ -94,6 +95,8 @@ def from_referent(state: State, referent: Referent | None) -> Value:
         return class_of(state, referent.module, node)
     if node not in state.memo:
         state.memo[node] = state.argument()  # A definition that refers to itself stops here.
+        if _is_registry(referent):
+            return state.memo[node]
         with calls.aside(state, Frame(referent.module, None, {})):
             value = expressions.evaluate(state, cast(ast.expr, node))
         if type(value) is Reference:
@@ -104,6 +107,15 @@ def from_referent(state: State, referent: Referent | None) -> Value:
         if type(value) is not ListValue or (sequences.contents(value) or TupleValue()).head:
             state.memo[node] = value
     return state.memo[node]
+
+
+def _is_registry(value: Site) -> bool:
+    """Whether a global names so many things that loading them all would show only a lost union."""
+    memo, key = value.module.memo, (_is_registry, value.node)
+    if key not in memo:
+        names = {part.id for part in ast.walk(value.node) if isinstance(part, ast.Name)}
+        memo[key] = len(names) > _MOST_NAMES
+    return bool(memo[key])
 
 
 def class_of(

@@ -148,7 +148,9 @@ def consumed(state: State, seq: TupleValue, site: Site) -> TupleValue:
 def read(
     state: State, ref: Reference, when: PathCondition, site: Site | None, tracked: bool = False
 ) -> None:
-    for each in (ref, *ref.obj.meta.storage.hidden):
+    hidden = ref.obj.meta.storage.hidden
+    state.work += len(hidden) // 8
+    for each in (ref, *hidden):
         storage = each.obj.meta.storage
         is_wanted = state.focus.notes_copies or each.obj.restriction is not None
         if is_wanted and (storage.writes or state.focus.copied):

@@ -37,9 +37,12 @@ from autofix.inference.values import (
     constant,
     references,
 )
-from autofix.semantic.module import FunctionNode
+from autofix.semantic.module import FunctionNode, Site
+from autofix.semantic.syntax import last_name
 
 _DEEPEST_NESTING = 50
+_REPORTING = frozenset("add_argument add_scalar debug info print set_description warning".split())
+_FORMATTING = frozenset("float format int item join len mean round size str sum time".split())
 _SIMPLE = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Expr, ast.Return)
 
 
@@ -107,12 +110,28 @@ def _augment(state: State, node: ast.AugAssign) -> bool:
 def _expression(state: State, node: ast.Expr) -> bool:
     if isinstance(node.value, ast.Constant):
         return True
+    is_recorded = state.focus.notes_copies or (
+        state.frame.watched and not state.focus.is_cheap_pass
+    )
+    if not is_recorded and _only_reports(state.site(node.value)):
+        return True
     value = expressions.evaluate(state, node.value)
     if isinstance(node.value, ast.Call):
         if type(value) is Mode and value.switches_tracking:
             state.tracking = value.tracking
         assignments.rebind_after_methods(state, node.value, value)
     return True
+
+
+def _only_reports(call: Site) -> bool:
+    """Whether a statement only prints, logs or declares an option, which changes no value."""
+    if not isinstance(call.node, ast.Call) or last_name(call.node.func) not in _REPORTING:
+        return False
+    memo, key = call.module.memo, (_only_reports, call.node)
+    if key not in memo:
+        called = (part.func for part in ast.walk(call.node) if isinstance(part, ast.Call))
+        memo[key] = all(last_name(each) in _REPORTING | _FORMATTING for each in called)
+    return bool(memo[key])
 
 
 def _return(state: State, node: ast.Return) -> bool:

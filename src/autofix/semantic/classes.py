@@ -14,6 +14,7 @@ from autofix.semantic.scopes import bindings, scopes_around
 Ancestor = Site | Library | None
 """None stands for a class that the source does not show."""
 
+_MOST_SUBCLASSES = 24
 _ADD_NOTHING = ("builtins.object", "typing.", "abc.", "collections.abc.")
 
 
@@ -92,7 +93,10 @@ class Classes:
             return self._subclasses[cls]
         found, missing = [cls], ""
         for known in found:
-            uses = self.references.to(known, as_base=True)
+            if len(found) > _MOST_SUBCLASSES:
+                missing = f"more than {_MOST_SUBCLASSES} classes are related"
+                break
+            uses = self.references.to(known, as_base=True, enough=2 * _MOST_SUBCLASSES)
             missing = missing or uses.missing
             for use in uses:
                 parent = use.module.parent(use.node)

@@ -8,7 +8,9 @@ from __future__ import annotations
 import ast
 import os
 import re
+import sys
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from operator import eq
 from pathlib import Path
 
@@ -49,7 +51,9 @@ class References:
         """Each name, attribute, keyword, parameter, definition, import or string of that word."""
         return self._search(word, (), near, lambda module: module.occurrences(word))
 
-    def to(self, definition: Site, *, as_base: bool = False) -> Found[Site]:
+    def to(
+        self, definition: Site, *, as_base: bool = False, enough: int = sys.maxsize
+    ) -> Found[Site]:
         """The expressions that name one of the project's functions or classes, under any alias.
 
         With `as_base`, files that cannot have it among the bases of a class are left out.
@@ -65,7 +69,7 @@ class References:
                         yield node
 
         patterns = _AS_A_BASE if as_base else _FROM_ANOTHER_FILE
-        return self._search(name, patterns, definition, in_module, key=definition)
+        return self._search(name, patterns, definition, in_module, definition, enough=enough)
 
     def attributes(
         self,
@@ -105,7 +109,7 @@ class References:
 
         changed = rf"{_DOT_OF_ANOTHER}(?:{_ASSIGNED}|{{0}}\.(?:{'|'.join(_EXTENDING)}))"
         patterns = (changed, r"""setattr\([^,]+,\s*["']{0}["']""")
-        return ~self._search(name, patterns, near, in_module, first_only=True).is_empty
+        return ~self._search(name, patterns, near, in_module, enough=1).is_empty
 
     def is_unique(self, definition: Site) -> bool:
         """Whether the project has no other function or class of this one's name."""
@@ -116,7 +120,7 @@ class References:
             others = (node for node in named if node is not definition.node)
             return (node for node in others if isinstance(node, FunctionNode | ast.ClassDef))
 
-        others = self._search(name, _DEFINED, definition, in_module, definition, first_only=True)
+        others = self._search(name, _DEFINED, definition, in_module, definition, enough=1)
         return others.is_empty.is_yes
 
     def method_calls(self, name: str, near: Site) -> Found[Site]:
@@ -280,15 +284,19 @@ class References:
         in_module: Callable[[Module], Iterable[ast.AST]],
         key: Hashable = None,
         beside: str = "",
-        first_only: bool = False,
+        enough: int = sys.maxsize,
     ) -> Found[Site]:
-        """Asks each file that holds the word and matches a pattern, the nearest first."""
+        """Asks each file that holds the word and matches a pattern, the nearest first.
+
+        The search ends, incomplete, once it has `enough` results.
+        """
         here = near.module.path
-        if (key := (word, patterns, here, key, beside)) not in self._found:
+        if (key := (word, patterns, here, key, beside, enough)) not in self._found:
             sites = [near.at(node) for node in in_module(near.module)]
             paths, missing = self._files(word, patterns, here, beside)
             for path in paths:
-                if first_only and sites:
+                if len(sites) >= enough:
+                    missing = f"`{word}` is used in many places"
                     break
                 if module := self.project.module(path):
                     sites += (Site(module, node) for node in in_module(module))
@@ -303,8 +311,8 @@ class References:
         """The other files to parse, and why they may not be all."""
         paths, missing = [path for path in self.project.mentioning(word) if path != here], ""
         if paths and patterns:
-            compiled = [re.compile(os.fsencode(each.format(re.escape(word)))) for each in patterns]
-            paths = [p for p in paths if any(c.search(self.project.code(p)) for c in compiled)]
+            filled = tuple(each.format(re.escape(word)) for each in patterns)
+            paths = [path for path in paths if _matches(filled, self.project.code(path))]
         if beside and len(paths) > _FEW_FILES:
             wanted = set(self.project.mentioning(beside))
             if not wanted.issuperset(paths):
@@ -314,6 +322,12 @@ class References:
         if len(paths) > _MOST_FILES:
             return paths[:_FEW_FILES], f"more than {_MOST_FILES} files name `{word}`"
         return paths, missing
+
+
+@lru_cache(maxsize=8192)
+def _matches(patterns: tuple[str, ...], code: bytes) -> bool:
+    """The result is kept, as many files of a project ask the same of the same other files."""
+    return any(re.search(os.fsencode(pattern), code) for pattern in patterns)
 
 
 def is_change(module: Module, node: ast.AST) -> bool:
