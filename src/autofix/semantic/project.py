@@ -22,7 +22,7 @@ Query = tuple[str, ...]
 """One of those kinds, then its arguments."""
 
 # Syntax trees take about 35 times the memory of their source.
-_PARSED_BYTES_KEPT = 4_000_000
+_PARSED_BYTES_KEPT = 16_000_000
 _READ_BYTES_KEPT = 32_000_000
 _folder_of = lru_cache(maxsize=256)(os.path.dirname)
 
