@@ -24,7 +24,7 @@ from autofix.inference.values import (
 
 MOST_OPTIONS = 12
 MOST_ITEMS = 24
-_MOST_HIDDEN = 24
+_MOST_HIDDEN = 64
 
 
 def join(conditions: Conditions, candidates: Options) -> Value:

@@ -110,7 +110,7 @@ def _augment(state: State, node: ast.AugAssign) -> bool:
 def _expression(state: State, node: ast.Expr) -> bool:
     if isinstance(node.value, ast.Constant):
         return True
-    is_recorded = state.focus.notes_copies or (
+    is_recorded = state.focus.expanded is None or (
         state.frame.watched and not state.focus.is_cheap_pass
     )
     if not is_recorded and _only_reports(state.site(node.value)):
