@@ -41,6 +41,7 @@ from autofix.codemod import (
     function_around,
     is_plain,
     is_pure,
+    last_name,
     observed,
     operation_on,
     proven,
@@ -163,6 +164,7 @@ def _is_worth_asking(division: Division, facts: Facts) -> bool:
     while isinstance(start, ast.BinOp) and isinstance(start.op, ast.Add | ast.Sub):
         start = start.left
     is_given = facts.is_parameter(start) or isinstance(start, ast.Attribute)
+    is_given &= "loss" not in last_name(start)
     if division.written or not isinstance(node, ast.expr):
         return is_integer or is_given or division.written is not division.dividend
     if any(operation_on(facts.site(use)) in ROUNDINGS for use in facts.uses(node)):

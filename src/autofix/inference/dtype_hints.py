@@ -32,6 +32,7 @@ _BY_NAME: dict[str, Hint] = {
     **dict.fromkeys("rand randn zeros ones eye linspace".split(), "float"),
     **dict.fromkeys(["arange", "randint", "randperm", *POSITIONS - {"max", "min"}], "integer"),
 }
+_AXES = ("axis", "d", "dim", "dimension")
 _GIVE_NO_TENSOR = ("size", "dim", "numel", "item", "tolist", "numpy")
 _TAKE_ANY_DTYPE = ("type_as", "tensor", "as_tensor", "from_numpy", "full")
 
@@ -96,10 +97,16 @@ def _call(call: ast.Call, function: str) -> _Step:
         case _ if name in _TAKE_ANY_DTYPE:
             pass
         case _ if function:
-            return "integer" if name in POSITIONS and call.args[1:] else None, call.args[:1]
+            return _position_hint(name, call.args[1:]), call.args[:1]
         case ast.Attribute(receiver) if last_name(receiver) != "self":
-            return "integer" if name in POSITIONS and call.args else None, [receiver]
+            return _position_hint(name, call.args), [receiver]
     return "outside", []
+
+
+def _position_hint(name: str, arguments: Sequence[ast.expr]) -> Hint | None:
+    """`max` and `min` give positions along an axis, but not when they compare two tensors."""
+    axes = (each for each in arguments if type(literal(each)) is int or last_name(each) in _AXES)
+    return "integer" if name in POSITIONS and any(axes) else None
 
 
 def _may_take_tensor(binding: Site) -> bool:

@@ -148,14 +148,14 @@ def consumed(state: State, seq: TupleValue, site: Site) -> TupleValue:
 def read(
     state: State, ref: Reference, when: PathCondition, site: Site | None, tracked: bool = False
 ) -> None:
-    hidden = ref.obj.meta.storage.hidden
+    hidden, when = ref.obj.meta.storage.hidden, state.when | when
     state.work += len(hidden) // 8
     for each in (ref, *hidden):
         storage = each.obj.meta.storage
         is_wanted = state.focus.notes_copies or each.obj.restriction is not None
         if is_wanted and (storage.writes or state.focus.copied):
             is_used = tracked and (each is ref or ref.obj.meta.storage.is_lost)
-            storage.reads.append(Read(each, state.tick(), state.when | when, site, is_used))
+            storage.reads.append(Read(each, state.tick(), when, site, is_used))
 
 
 def may_hand_back(state: State, result: Reference, given: Iterable[Value]) -> Reference:
