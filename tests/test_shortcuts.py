@@ -95,3 +95,23 @@ def test_a_trigger_word_counts_under_another_name(tmp_path, renaming):
     write(tmp_path, a=f"{renaming}\nstate = read('file')\n")
     findings = autofix.plan(tmp_path, autofix.Settings(cache=False)).findings
     assert [finding.rule for finding in findings] == ["torch-load-pickle"]
+
+
+DIVIDING = """import torch
+
+def half(lengths):
+    return lengths / 2
+
+print(torch.arange(9.0)[half(torch.tensor([4, 6]))])
+"""
+
+
+@pytest.mark.parametrize("budget", ["contexts._WORK_A_QUESTION", "state._MOST_WORK"])
+def test_a_spent_budget_is_reported_and_gives_no_edit(tmp_path, monkeypatch, budget):
+    write(tmp_path, a=DIVIDING)
+    settings = autofix.Settings(jobs=1, cache=False)
+    whole = autofix.plan(tmp_path, settings)
+    assert whole.changes and not whole.incomplete
+    monkeypatch.setattr(f"autofix.inference.{budget}", -1)
+    spent = autofix.plan(tmp_path, settings)
+    assert spent.incomplete and not spent.changes

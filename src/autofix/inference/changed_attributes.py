@@ -46,7 +46,8 @@ def with_overrides(state: State, instance: InstanceValue, name: str, member: Val
     is_known = heirs.is_complete and len(overriding) <= _MOST_OVERRIDES
     if type(member) is Function and own and not state.focus.is_cheap_pass:
         is_known = is_known or (hasattr(own.node, "name") and classes.references.is_unique(own))
-        is_known = is_known and not _is_changed(state, instance, name, cls)
+        is_property = "property" in objects.decorator_names(member.node)
+        is_known = is_known and (is_property or not _is_changed(state, instance, name, cls))
     state.memo[key] = members if is_known else _or_unknown(state, members)
     return state.memo[key]
 
