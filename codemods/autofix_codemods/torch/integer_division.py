@@ -77,6 +77,8 @@ def divide_by_dtype_(target, divisor):
 ''',
     ["torch"],
 )
+BY_DTYPE = 'None if $tensor.is_floating_point() else "trunc"'
+BY_DTYPE_OF_OUT = 'None if $tensor is None or $tensor.is_floating_point() else "trunc"'
 ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Mod)
 ROUNDINGS = "long int floor floor_ ceil trunc trunc_ round type to type_as".split()
 TAKE_INDICES = ("index_select", "gather", "take", "embedding", "scatter", "scatter_")
@@ -244,6 +246,7 @@ def _remainder(division: Division, facts: Facts) -> ast.AST | None:
 
 def _fix(division: Division, facts: Facts) -> Fix:
     node, a, b, written = division
+    has_out = written not in (None, a)
     is_tensor = facts.value(a).present.is_a("tensor")
     is_whole = (is_tensor & _divides_integers(division, facts)).is_yes
     if isinstance(node, ast.AugAssign):
@@ -255,12 +258,14 @@ def _fix(division: Division, facts: Facts) -> Fix:
     elif not (written or is_whole):
         edit = replace(node, Code("$divide($a, $b)", divide=HELPER, a=a, b=b))
     elif isinstance(node, ast.Call):
-        by_dtype = Code('None if $tensor.is_floating_point() else "trunc"', tensor=written or a)
+        by_dtype = code(BY_DTYPE_OF_OUT if has_out else BY_DTYPE, tensor=written or a)
         edit = change_call(node, add={"rounding_mode": '"trunc"' if is_whole else by_dtype})
     else:
         edit = replace(node, code('torch.div($a, $b, rounding_mode="trunc")', a=a, b=b))
     requires = {REPEATABLE: is_pure(written, facts) if written else YES}
-    return Fix(SAME, [edit], requires, needs="torch 1.8")
+    # An integer `out` refuses a fraction, so the edit changes only what raises today.
+    only_raises = has_out and facts.is_guarded(node, errors=["RuntimeError"]).is_no
+    return Fix(SAME, [edit], requires, either_way=only_raises, needs="torch 1.8")
 
 
 def _divides_integers(division: Division, facts: Facts) -> Answer:
