@@ -14,6 +14,7 @@ from autofix.codemod import (
     always_follows,
     bind,
     can_follow,
+    is_pure,
     options_of,
     signature_of,
 )
@@ -70,6 +71,11 @@ def test_an_incomplete_search_proves_only_what_it_found():
         ("x = 1\nx = use(x)", "1"),
         ("x, y = 1, 2\nuse(y)", "2"),
         ("x = 1\nc and (x := 2)\nuse(x)", "1 2"),
+        ("x = 1\nwith suppress(E): x = 2\nuse(x)", "1 2"),
+        ("x = 1\nwith lock: x = 2\nuse(x)", "2"),
+        ("x = 1\nmatch c:\n case 0 if (x := 2): raise E\n case _: use(x)", "1 2"),
+        ("x = 1\n[x for x in use(x)]", "1"),
+        ("x = 1\nclass A:\n x = 2\n [y for y in use(x)]", "2"),
         ("x = 1\ndef f(): use(x)\nx = 2", "1 2"),
         ("x = 1\ndef f():\n global x\n x = 2\nuse(x)", "1 2"),
         ("x = 1\ndef f(): x = 2\nuse(x)", "1"),
@@ -325,3 +331,9 @@ def test_side_questions_do_not_use_up_the_budget_of_the_points_to_analysis(facts
     assert [each.text for each in facts.instances.sources(facts.site(argument(facts)))] == [
         "dict()"
     ]
+
+
+@pytest.mark.parametrize(("rest", "answer"), [("", True), (", True", None), (", inplace=c", None)])
+def test_an_activation_in_place_is_not_pure(facts_of, rest, answer):
+    facts = facts_of(f"import torch.nn.functional as F\nuse(F.leaky_relu(x, 0.2{rest}))")
+    assert is_pure(argument(facts), facts).truth is answer

@@ -10,7 +10,7 @@ from autofix.semantic.answers import YES, Answer, all_of, proven, unknown
 from autofix.semantic.control_flow import running_scope
 from autofix.semantic.defuse import reaching
 from autofix.semantic.module import Site
-from autofix.semantic.syntax import is_plain, method
+from autofix.semantic.syntax import is_plain, literal, method
 
 _PURE_METHODS = frozenset(
     """abs add astype bmm clamp clone contiguous cpu cuda detach diag dim div double exp expand
@@ -53,7 +53,9 @@ def _is_pure_step(node: ast.AST, facts: Facts) -> Answer:
             is_tabled = _PURE_FUNCTIONS.fullmatch(name) and not _RANDOM_OR_STATEFUL.search(name)
             # The `get` of a queue takes no key.
             is_method = method(node) in _PURE_METHODS and (arguments or method(node) != "get")
-            writes = any(each.arg in ("out", "inplace") for each in keywords)
+            writes = any(each.arg in ("out", "inplace") for each in keywords) or (
+                name.startswith("torch.nn.functional.") and any(literal(a) is True for a in arguments)
+            )
             is_harmless = not writes and (is_tabled if name else is_method)
         case ast.Attribute(owner, name) if not facts.library_name(node):
             is_harmless = not _runs_own_code(owner, name, facts)

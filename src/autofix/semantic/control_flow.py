@@ -14,11 +14,13 @@ from typing import cast
 
 from autofix.semantic.module import Module, Site
 from autofix.semantic.scopes import Comprehension, scopes_around
+from autofix.semantic.syntax import last_name
 
 Steps = list[ast.AST]
 _END = ast.Pass()
 """Stands for a normal end of the scope. A path that raises never gets here."""
 _TRY = (ast.Try, getattr(ast, "TryStar", ast.Try))
+_SWALLOWING = ("suppress", "raises", "assertRaises")
 
 
 class ControlFlow:
@@ -61,10 +63,14 @@ class ControlFlow:
             case ast.For() | ast.AsyncFor() | ast.While():
                 return self._loop(node)
             case ast.With() | ast.AsyncWith():
-                return self._block(node.body, [node])
+                first = len(self._before) - 1
+                ends = self._block(node.body, [node])
+                return list(self._before)[first:] if any(map(_swallows, node.items)) else ends
             case ast.Match():
-                self._before.update({case: [node] for case in node.cases})
-                return [node, *(end for c in node.cases for end in self._block(c.body, [c]))]
+                # A case that fails its guard has bound its names all the same.
+                tried: Steps = [node, *node.cases]
+                self._before.update({case: tried[:n] for n, case in enumerate(node.cases, 1)})
+                return tried + [end for c in node.cases for end in self._block(c.body, [c])]
             case ast.Return() | ast.Break() | ast.Continue():
                 self._jumps[type(node)].append(node)
                 return []
@@ -99,6 +105,12 @@ class ControlFlow:
         for jumps in self._jumps.values():
             jumps += last if not set(jumps).isdisjoint(inside) else []
         return last if ends else []
+
+
+def _swallows(item: ast.withitem) -> bool:
+    """Whether the code may go on after an error in the body of the `with`."""
+    manager = item.context_expr
+    return isinstance(manager, ast.Call) and last_name(manager.func) in _SWALLOWING
 
 
 def _search(

@@ -149,7 +149,7 @@ def leaked_reads(name: str, comprehension: Site) -> list[ast.Name]:
 
     def sees_it(read: ast.Name) -> bool:
         path = [read, *module.ancestors(read)]
-        scopes = [s for s in scopes_around(module, read) if not _is_evaluated_first(s, path)]
+        scopes = list(scopes_around(module, read))
         if host not in scopes:
             return False
         inner = [s for s in scopes[: scopes.index(host)] if name in bindings(module, s)]
@@ -165,11 +165,6 @@ def leaked_reads(name: str, comprehension: Site) -> list[ast.Name]:
 
     named = (each for each in module.occurrences(name, host) if isinstance(each, ast.Name))
     return [each for each in named if _is_read(module, each) and sees_it(each)]
-
-
-def _is_evaluated_first(scope: ast.AST, path: list[ast.AST]) -> bool:
-    """The first iterable of a comprehension is evaluated before its variables are bound."""
-    return isinstance(scope, Comprehension) and scope.generators[0].iter in path
 
 
 def _may_come_after(path: list[ast.AST], first: Site) -> bool:

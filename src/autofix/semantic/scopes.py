@@ -58,19 +58,20 @@ def is_rebound(module: Module, name: str) -> bool:
 
 def scopes_around(module: Module, node: ast.AST) -> Iterator[ast.AST]:
     """Innermost first. A class body counts only for code that stands directly in it."""
-    nested = False
+    nested, inner = False, node
     for outer in module.ancestors(node):
         if isinstance(outer, _DEFINITIONS):
             # Decorators, defaults and bases belong to the scope outside.
             if isinstance(node, ast.stmt) and not (nested and isinstance(outer, ast.ClassDef)):
                 nested = True
                 yield outer
-        elif isinstance(outer, Comprehension) or (
+        # So does the first iterable of a comprehension.
+        elif (isinstance(outer, Comprehension) and inner is not outer.generators[0].iter) or (
             isinstance(outer, ast.Lambda) and node is outer.body
         ):
             nested = True
             yield outer
-        node = outer
+        inner, node = node, outer
     yield module.tree
 
 
@@ -165,7 +166,8 @@ def _bind_targets(target: ast.expr, found: Bindings) -> None:
 
 
 def _bind_walruses(statement: ast.stmt, found: Bindings) -> None:
-    for child in ast.iter_child_nodes(statement):
+    guards = [case.guard for case in statement.cases] if isinstance(statement, ast.Match) else []
+    for child in (*ast.iter_child_nodes(statement), *guards):
         if isinstance(child, ast.expr | ast.withitem):
             for node in ast.walk(child):
                 if isinstance(node, ast.NamedExpr):
