@@ -100,3 +100,9 @@ def test_a_branch_is_known_by_its_seal_and_rebuilt(box):
 def test_a_branch_keeps_its_fixes(box):
     released_branch(box).autofix("fix", "b.py", status=0)
     assert box.git("show", "autofix/main:a.py") == MENDED
+
+
+def test_a_selected_translation_keeps_its_lists(box):
+    box.write({"a.py": "ages = {'a': 1}\nprint map(str, ages), ages.has_key('a')\n"})
+    [change] = autofix.plan(["."], autofix.Settings(select=["python2-syntax"])).changes
+    assert change.after.endswith(b"print(list(map(str, ages)), 'a' in ages)\n")

@@ -14,6 +14,8 @@ from autofix.engine.settings import Settings
 from autofix.errors import AutofixError
 
 _OFF_BY_DEFAULT = "deprecated"
+_PART_OF = dict.fromkeys(["python2-dict-method", "python2-lazy-result"], "python2-syntax")
+"""A translation needs these rules, so they run whenever its id is selected."""
 
 Files = Iterable[str | os.PathLike[str]]
 
@@ -85,6 +87,8 @@ def selected_rules(settings: Settings) -> list[Rule]:
         for name in (rule.id, rule.group):
             if name in settings.ignore or name in settings.select:
                 return name not in settings.ignore
+        if (whole := _PART_OF.get(rule.id)) and whole in settings.select:
+            return whole not in settings.ignore
         return rule.id in own or (not settings.select and rule.group != _OFF_BY_DEFAULT)
 
     return [rule for rule in rules if wanted(rule)]

@@ -54,7 +54,8 @@ def _is_pure_step(node: ast.AST, facts: Facts) -> Answer:
             # The `get` of a queue takes no key.
             is_method = method(node) in _PURE_METHODS and (arguments or method(node) != "get")
             writes = any(each.arg in ("out", "inplace") for each in keywords) or (
-                name.startswith("torch.nn.functional.") and any(literal(a) is True for a in arguments)
+                name.startswith("torch.nn.functional.")
+                and any(literal(a) is True for a in arguments)
             )
             is_harmless = not writes and (is_tabled if name else is_method)
         case ast.Attribute(owner, name) if not facts.library_name(node):
