@@ -23,6 +23,7 @@ from typing import Any
 from autofix.codemod import (
     Answer,
     Code,
+    Edit,
     Facts,
     Finding,
     Fix,
@@ -134,14 +135,9 @@ def _is_passed(name: str, facts: Facts) -> bool:
 
 def _renamed(node: ast.Attribute, facts: Facts) -> Finding:
     """An assignment and the reads that see it have to get the new name together."""
-    name, old, statement = node.attr, FIELDS[node.attr], facts.parent(node)
-    new, edits, requires = Code(f"$args.{old.new}", args=node.value), [], {}
-    if isinstance(node.ctx, ast.Load):
-        edits = [replace(node, Code(old.read, value=new))]
-    elif isinstance(statement, ast.Assign) and statement.targets == [node]:
-        edits = [replace(node, new)]
-        if old.write != "$value":
-            edits.append(replace(statement.value, written(old, statement.value)))
+    name, old, requires = node.attr, FIELDS[node.attr], {}
+    edits = _renaming(facts.site(node))
+    if edits and isinstance(node.ctx, ast.Store):
         is_shared = name == "warmup_ratio" and facts.references.is_named(old.new)
         requires[f"nothing else uses `{old.new}`"] = proven(not is_shared)
     if is_assigned := not field_users(name, facts, ast.Store).is_empty.is_yes:
@@ -149,6 +145,10 @@ def _renamed(node: ast.Attribute, facts: Facts) -> Finding:
         is_shown = users.all(lambda each: is_instance(each, ARGUMENTS, facts))
         is_shown &= proven(field_users(name, facts, ast.Constant).is_empty.is_yes)
         requires[f"each other use of `{name}` concerns another object"] = is_shown
+        # A use that is suppressed, or in a file that was not given, then withdraws this fix.
+        for owner in users if edits and is_shown.is_yes else ():
+            use = owner.module.parent(owner.node)
+            edits += _renaming(owner.at(use)) if use and use is not node else []
     fix = Fix("the value is the same", edits, requires, needs=f"transformers {old.since}")
     return _finding(
         node,
@@ -158,3 +158,17 @@ def _renamed(node: ast.Attribute, facts: Facts) -> Finding:
         advice="" if edits else f"Set `{old.new}` instead.",
         together=f"the field `{name}`" * is_assigned,
     )
+
+
+def _renaming(use: Site) -> list[Edit]:
+    node = use.node
+    assert isinstance(node, ast.Attribute)
+    old, statement, edits = FIELDS[node.attr], use.module.parent(node), []
+    new = Code(f"$args.{old.new}", args=node.value)
+    if isinstance(node.ctx, ast.Load):
+        edits = [replace(node, Code(old.read, value=new))]
+    elif isinstance(statement, ast.Assign) and statement.targets == [node]:
+        edits = [replace(node, new)]
+        if old.write != "$value":
+            edits.append(replace(statement.value, written(old, statement.value)))
+    return [edit.inside(use.module) for edit in edits]
