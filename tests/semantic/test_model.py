@@ -337,3 +337,13 @@ def test_side_questions_do_not_use_up_the_budget_of_the_points_to_analysis(facts
 def test_an_activation_in_place_is_not_pure(facts_of, rest, answer):
     facts = facts_of(f"import torch.nn.functional as F\nuse(F.leaky_relu(x, 0.2{rest}))")
     assert is_pure(argument(facts), facts).truth is answer
+
+
+@pytest.mark.parametrize(("owner", "values"), [("main", ["1", "2.5"]), ("other", ["1"])])
+def test_another_file_may_assign_a_top_level_variable(facts_of, owner, values):
+    setting = f"import main\nother = make()\n{owner}.rate = 2.5\n"
+    facts = facts_of("rate = 1\ndef f():\n    use(rate)\n", setting=setting)
+    read, is_changed = argument(facts), owner == "main"
+    assert [each.text for each in facts.definitions(read)] == values
+    assert (facts.origin(read) is read) == is_changed
+    assert facts.value(read).is_integral.is_yes != is_changed

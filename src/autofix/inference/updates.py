@@ -136,9 +136,9 @@ class Values:
         scope = lookup(module, node.id, node)[0]
         named = (n for n in module.occurrences(node.id, scope) if isinstance(n, ast.Name))
         same = (n for n in named if isinstance(n.ctx, use) and lookup(module, n.id, n)[0] is scope)
-        return Found(
-            tuple(site for site in map(place.at, same) if running_scope(site) is not scope)
-        )
+        inside = (site for site in map(place.at, same) if running_scope(site) is not scope)
+        outside = references.stores_from_outside(place) if use is ast.Store else Found()
+        return Found((*inside, *outside), outside.missing)
 
     def _is_met(self, store: Site | None, read: Site) -> bool:
         """Whether the store runs before the read in its function, or as its object is built."""

@@ -39,6 +39,9 @@ class DefUse:
             values, missing = [assigned_value(each) for each in accesses], accesses.missing
         elif isinstance(node, ast.Name):
             values, missing = [_value_of(module, b) for b in reaching(module, node)], ""
+            if any(values):
+                stores = self.references.stores_from_outside(read)
+                values, missing = [*values, *map(assigned_value, stores)], stores.missing
         else:
             return Found((read,))
         if not values or None in values:
@@ -50,6 +53,8 @@ class DefUse:
         for _ in range(_LONGEST_CHAIN):
             bound = reaching(site.module, site.node) if isinstance(site.node, ast.Name) else []
             if len(bound) != 1 or not (value := _value_of(site.module, bound[0])):
+                break
+            if not self.references.stores_from_outside(site).is_empty.is_yes:
                 break
             site = value
         return site

@@ -18,7 +18,8 @@ from autofix.semantic.answers import Answer, Found, unknown
 from autofix.semantic.imports import imported_paths
 from autofix.semantic.module import FunctionNode, Module, Site
 from autofix.semantic.names import Names, ProjectModule
-from autofix.semantic.scopes import STAR, bindings
+from autofix.semantic.scopes import STAR, bindings, lookup
+from autofix.semantic.syntax import last_name
 
 _MOST_FILES = 48
 """If more files could match, the answer is incomplete, and only the nearest few are parsed."""
@@ -187,6 +188,20 @@ class References:
 
         near = Site(module, module.tree)
         return ~self._search(name, _FROM_ANOTHER_FILE, near, in_module, key=path).is_empty
+
+    def stores_from_outside(self, variable: Site) -> Found[Site]:
+        """Where other files assign a top-level variable through its module, as `config.rate`."""
+        module, name = variable.module, last_name(variable.node)
+        home = module.path.parent if module.path.name == "__init__.py" else module.path
+        is_named = any(path != module.path for path in self.project.mentioning(name, home.stem))
+        if not is_named or lookup(module, name, variable.node)[0] is not module.tree:
+            return Found()
+
+        def is_on_module(store: Site) -> bool:
+            owner = store.node.value if isinstance(store.node, ast.Attribute) else store.node
+            return self.names.resolve(store.module, owner) == ProjectModule(home)
+
+        return self.attributes(name, ast.Store, variable, of_self=False).where(is_on_module)
 
     def _takes(self, module: Module, node: ast.AST, home: Path) -> bool:
         owner = ProjectModule(home)
