@@ -1,6 +1,7 @@
 """A real Gitea on the loopback address."""
 
 import os
+import re
 import secrets
 import socket
 import subprocess
@@ -80,7 +81,8 @@ def running_gitea(folder):
 
     def token(user, name, scopes):
         words = f"admin user generate-access-token -u {user} -t {name} --scopes {scopes} --raw"
-        return run(words).split()[-1]
+        # Gitea may log to the same stream.
+        return re.search(r"(?m)^[0-9a-f]{40}$", run(words))[0]
 
     run("migrate")
     for user in ("bot", "person"):
