@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from autofix.semantic.answers import Found
 from autofix.semantic.classes import Classes
 from autofix.semantic.module import FunctionNode, Site
-from autofix.semantic.references import is_access, is_of_self
 from autofix.semantic.syntax import last_name
 
 _CALLED_THROUGH_THE_OBJECT = frozenset({"forward", "__call__", "__init__"})
@@ -98,12 +97,7 @@ class CallerIndex:
         name, family = name_of(method.node), self._classes.family(cls)
         owner = "" if self._references.is_unique(method) else cls.node.__dict__["name"]
         others = self._references.attributes(name, ast.Load, method, of_self=False, beside=owner)
-        own = (
-            each.at(node)
-            for each in family
-            for node in each.module.occurrences(name, each.node)
-            if is_of_self(node) and is_access(each.module, node, ast.Load)
-        )
+        own = (use for each in family for use in Classes.on_self(each, name, ast.Load))
         return Found((*own, *others), family.missing or others.missing)
 
 

@@ -87,6 +87,12 @@ class Classes:
         outer = (up for up in site.module.ancestors(site.node) if isinstance(up, ast.ClassDef))
         return next(map(site.at, outer), None)
 
+    @staticmethod
+    def on_self(cls: Site, name: str, use: type[ast.expr_context]) -> list[Site]:
+        """The loads, or the stores, of `self.name` within one class."""
+        named = filter(is_of_self, cls.module.occurrences(name, cls.node))
+        return [cls.at(node) for node in named if is_access(cls.module, node, use)]
+
     def subclasses(self, cls: Site) -> Found[Site]:
         """The direct and indirect subclasses."""
         if cls in self._subclasses:

@@ -18,7 +18,6 @@ from autofix.semantic.defuse import DefUse, reaching
 from autofix.semantic.module import Site
 from autofix.semantic.names import Library, Names
 from autofix.semantic.project import Project
-from autofix.semantic.references import is_access, is_of_self
 from autofix.semantic.scopes import Binding, statements
 from autofix.semantic.syntax import function_around, is_super, last_name, method
 
@@ -291,9 +290,7 @@ class Instances:
 
     def stores(self, cls: Site, name: str) -> Iterator[Site]:
         """Where a class sets an attribute, on `self` or in its body."""
-        for node in cls.module.occurrences(name, cls.node):
-            if is_of_self(node) and is_access(cls.module, node, ast.Store):
-                yield cls.at(node)
+        yield from self._classes.on_self(cls, name, ast.Store)
         declared = self._classes.declared(cls, name)
         if declared and isinstance(declared.node, ast.expr):
             yield declared

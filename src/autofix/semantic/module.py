@@ -37,6 +37,11 @@ class Module:
         self._occurrences: dict[tuple[str, ast.AST | None], list[ast.AST]] = {}
         self._parents: dict[ast.AST, ast.AST] = dict.fromkeys(tree.body, tree)
 
+    @property
+    def import_path(self) -> Path:
+        """What an import of the file names: the file, or the folder of an `__init__.py`."""
+        return self.path.parent if self.path.name == "__init__.py" else self.path
+
     @cached_property
     def words(self) -> set[bytes]:
         return words_in(self.code.data)

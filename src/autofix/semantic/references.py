@@ -180,7 +180,7 @@ class References:
         path = module.path
         if any(isinstance(node, ast.Constant) for node in module.occurrences(name)):
             return unknown(f"the file has `{name}` as a string")
-        home = path.parent if path.name == "__init__.py" else path
+        home = module.import_path
 
         def in_module(other: Module) -> Iterator[ast.AST]:
             if other is not module:
@@ -192,7 +192,7 @@ class References:
     def stores_from_outside(self, variable: Site) -> Found[Site]:
         """Where other files assign a top-level variable through its module, as `config.rate`."""
         module, name = variable.module, last_name(variable.node)
-        home = module.path.parent if module.path.name == "__init__.py" else module.path
+        home = module.import_path
         is_named = any(path != module.path for path in self.project.mentioning(name, home.stem))
         if not is_named or lookup(module, name, variable.node)[0] is not module.tree:
             return Found()
@@ -239,7 +239,7 @@ class References:
 
     def importers(self, module: Module) -> Found[Site]:
         """The files whose imports name this one, each as the site of its tree."""
-        home = module.path.parent if module.path.name == "__init__.py" else module.path
+        home = module.import_path
 
         def in_module(other: Module) -> list[ast.AST]:
             return [other.tree] if home in imported_paths(self.project, other) else []
