@@ -9,7 +9,7 @@ import numpy
 import pytest
 import torch
 
-from autofix.engine.facts import Facts
+from autofix.rules.facts import Facts
 from autofix.semantic.lifetimes import ADDED, REMOVED
 from autofix.semantic.project import Project
 from autofix.semantic.target import Target

@@ -6,8 +6,8 @@ from pathlib import Path
 from autofix.engine.own.adapter import transform_rule
 from autofix.engine.own.alignment import plain_text
 from autofix.engine.own.stages import stages
-from autofix.engine.rule import Transformed
 from autofix.engine.weave import Weave
+from autofix.rules.rule import Transformed
 from autofix.semantic.module import Module
 from autofix.source.file import SourceFile
 

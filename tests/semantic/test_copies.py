@@ -3,7 +3,7 @@
 import pytest
 
 from autofix.codemod.copies import is_copy_unnoticed
-from autofix.engine.facts import Facts
+from autofix.rules.facts import Facts
 from autofix.semantic.project import Project
 from autofix.semantic.target import Target
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from autofix.engine.facts import Facts
+from autofix.rules.facts import Facts
 from autofix.semantic.options import options_of
 from autofix.semantic.project import Project
 from autofix.semantic.target import Target

@@ -6,8 +6,8 @@ from pathlib import Path
 import autofix
 from autofix.cli import main
 from autofix.engine.installed import built_in_rules
-from autofix.engine.rule import GROUPS
 from autofix.forge.detect import _token_variables
+from autofix.rules.rule import GROUPS
 from autofix.semantic.target import KNOWN_RELEASES
 
 ROOT = Path(__file__).parents[2]

@@ -3,18 +3,6 @@
 from typing import TYPE_CHECKING
 
 from autofix.autograd.fault import Fault, FaultKind, Remedy
-from autofix.engine.facts import Facts
-from autofix.engine.rule import (
-    Finding,
-    Fix,
-    Note,
-    Rule,
-    Severity,
-    repair_rule,
-    rule,
-    safe,
-    unsafe,
-)
 from autofix.engine.safety import with_patches
 from autofix.libraries.call_rows import CallRow
 from autofix.libraries.compat_module import import_prefixes
@@ -51,6 +39,18 @@ from autofix.rewrite.statements import (
     replace_statement,
 )
 from autofix.rewrite.templates import code
+from autofix.rules.facts import Facts
+from autofix.rules.rule import (
+    Finding,
+    Fix,
+    Note,
+    Rule,
+    Severity,
+    repair_rule,
+    rule,
+    safe,
+    unsafe,
+)
 from autofix.semantic.answers import (
     NO,
     UNKNOWN,

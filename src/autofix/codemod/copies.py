@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from autofix.engine.facts import Facts
+from autofix.rules.facts import Facts
 from autofix.semantic.answers import Answer
 from autofix.semantic.module import Site
 

@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from autofix.engine.rule import Fix
+from autofix.rules.rule import Fix
 from autofix.semantic.answers import UNTESTED
 from autofix.semantic.defuse import reaching
 from autofix.semantic.module import Site
@@ -17,11 +17,11 @@ from autofix.source.file import position
 
 if TYPE_CHECKING:
     from autofix.autograd.fault import Fault, FaultKind
-    from autofix.engine.facts import Facts
     from autofix.failures import Failure as Failure
     from autofix.failures import TracebackFrame as TracebackFrame
     from autofix.failures import ValueRecord as ValueRecord
     from autofix.rewrite.edits import Edit
+    from autofix.rules.facts import Facts
 
 _OPERATIONS = (ast.Call, ast.AugAssign, ast.Subscript, ast.BinOp, ast.UnaryOp)
 

@@ -14,8 +14,8 @@ from pathlib import Path
 
 from autofix.engine.earlier import KEPT, Earlier
 from autofix.engine.lines import LineEdit, line_edits, stored_edits
-from autofix.engine.rule import Rule, Safety, Severity
 from autofix.engine.weave import Weave
+from autofix.rules.rule import Rule, Safety, Severity
 from autofix.source.file import SourceFile
 
 

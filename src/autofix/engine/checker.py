@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from autofix.engine import safety
-from autofix.engine.facts import Facts
 from autofix.engine.prefilter import nodes_for, triggers_in
 from autofix.engine.proposal import Change, FileResult, Proposal, ProposedFix, Span, digest
 from autofix.engine.repairs import propose_cell_repairs, propose_repairs
-from autofix.engine.rule import GROUPS, Finding, Fix, LazyMapping, Rule
 from autofix.engine.suppression import is_suppressed, silences
 from autofix.rewrite.splice import CannotEdit, hunks
+from autofix.rules.facts import Facts
+from autofix.rules.rule import GROUPS, Finding, Fix, LazyMapping, Rule
 from autofix.semantic.answers import NO, Answer, known
 from autofix.semantic.module import FunctionNode, Module, Site
 from autofix.semantic.project import Project

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from types import ModuleType
 
-from autofix.engine.rule import Rule
 from autofix.errors import AutofixError
+from autofix.rules.rule import Rule
 
 BUILT_IN = "autofix_codemods"
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence, Set
 from functools import cache
 
-from autofix.engine.rule import Rule
+from autofix.rules.rule import Rule
 from autofix.semantic.module import Module
 
 _RENAMED_OR_LAST = re.compile(r"[ \t\f]*(?:as\b|[#;)\\\r\n]|$)")

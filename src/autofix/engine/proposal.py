@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from autofix.engine.rule import Safety, Severity
 from autofix.rewrite.splice import Hunk
+from autofix.rules.rule import Safety, Severity
 
 
 class Span(NamedTuple):

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from autofix.engine.cache.rule_index import contents, rule_index, sources_of
 from autofix.engine.installed import built_in_rules, plug_ins, rules_of
-from autofix.engine.rule import CUSTOM, GROUPS, Rule
 from autofix.engine.settings import Settings
 from autofix.errors import AutofixError
+from autofix.rules.rule import CUSTOM, GROUPS, Rule
 
 _OFF_BY_DEFAULT = "deprecated"
 _PART_OF = dict.fromkeys(["python2-dict-method", "python2-lazy-result"], "python2-syntax")

@@ -18,9 +18,9 @@ from autofix.engine.proposal import (
     Span,
     digest,
 )
-from autofix.engine.rule import Rule
 from autofix.engine.suppression import silences
 from autofix.rewrite.splice import CannotEdit, Hunk, Splice, hunks
+from autofix.rules.rule import Rule
 from autofix.semantic.module import Module
 from autofix.semantic.project import Project
 from autofix.source.file import SourceFile, Unreadable

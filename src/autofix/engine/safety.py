@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
-from autofix.engine.facts import Facts
 from autofix.engine.proposal import Assumption, Proof, Proposal, ProposedFix
-from autofix.engine.rule import Finding, Fix, Note
+from autofix.rules.facts import Facts
+from autofix.rules.rule import Finding, Fix, Note
 from autofix.semantic.answers import UNTESTED, Answer, Found, all_of, unknown
 from autofix.semantic.module import Site
 

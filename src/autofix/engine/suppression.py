@@ -8,7 +8,7 @@ from bisect import bisect_right
 from itertools import accumulate
 from typing import cast
 
-from autofix.engine.rule import Rule
+from autofix.rules.rule import Rule
 from autofix.semantic.module import Module, Site
 from autofix.source.file import SourceFile, position
 from autofix.source.scanning import tokens

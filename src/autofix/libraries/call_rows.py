@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from autofix.engine.facts import Facts
 from autofix.libraries.effects import can_reorder
 from autofix.rewrite.code import Call, Operand, Symbol
 from autofix.rewrite.edits import Edit, replace
 from autofix.rewrite.templates import code
+from autofix.rules.facts import Facts
 from autofix.semantic.arguments import BoundArguments
 
 _HOLE = re.compile(r"\$(\w+)")

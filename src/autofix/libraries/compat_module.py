@@ -12,11 +12,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from autofix.engine.facts import Facts
 from autofix.libraries import restored
 from autofix.rewrite.code import Code, Definition
 from autofix.rewrite.edits import Edit, replace
 from autofix.rewrite.statements import append_definition, insert_after, rely_on
+from autofix.rules.facts import Facts
 from autofix.semantic.imports import attribute_name, imports_from
 from autofix.semantic.module import Import
 from autofix.semantic.scopes import bindings

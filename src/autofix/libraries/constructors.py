@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from autofix.engine.facts import Facts
+from autofix.rules.facts import Facts
 from autofix.semantic.classes import Classes
 from autofix.semantic.module import Site
 from autofix.semantic.names import Library

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 
-from autofix.engine.facts import Facts
+from autofix.rules.facts import Facts
 from autofix.semantic.answers import YES, Answer, all_of, proven, unknown
 from autofix.semantic.control_flow import running_scope
 from autofix.semantic.defuse import reaching

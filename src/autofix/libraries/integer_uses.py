@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from autofix.engine.facts import Facts
+from autofix.rules.facts import Facts
 from autofix.semantic.module import Site
 from autofix.semantic.references import is_of_self
 from autofix.semantic.syntax import call_with, last_name, method, subscript_by

@@ -8,8 +8,6 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 
-from autofix.engine.facts import Facts
-from autofix.engine.rule import Finding
 from autofix.libraries import compat_module, restored
 from autofix.libraries.name_findings import NameFindings, lacks
 from autofix.libraries.rows import Row
@@ -17,6 +15,8 @@ from autofix.rewrite.code import Code, Definition, Operand, Symbol
 from autofix.rewrite.edits import Edit
 from autofix.rewrite.imports import rebind
 from autofix.rewrite.statements import define, insert_after
+from autofix.rules.facts import Facts
+from autofix.rules.rule import Finding
 from autofix.semantic.imports import attribute_name, imports_from
 from autofix.semantic.module import Import
 from autofix.semantic.names import Library

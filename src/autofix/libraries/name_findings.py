@@ -9,12 +9,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
 
-from autofix.engine.facts import Facts
-from autofix.engine.rule import Finding, Fix, Note
 from autofix.libraries.rows import Row
 from autofix.rewrite.code import Code, Definition, Operand, Symbol
 from autofix.rewrite.edits import Edit, replace
 from autofix.rewrite.imports import rebind
+from autofix.rules.facts import Facts
+from autofix.rules.rule import Finding, Fix, Note
 from autofix.semantic.answers import NO, UNKNOWN
 from autofix.semantic.imports import may_run_with
 from autofix.semantic.module import Import, Site

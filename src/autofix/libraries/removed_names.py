@@ -6,11 +6,11 @@ import ast
 import dataclasses
 from collections.abc import Iterable, Iterator
 
-from autofix.engine.facts import Facts
-from autofix.engine.rule import Finding, Rule, rule
 from autofix.libraries.name_findings import NameFindings, lacks
 from autofix.libraries.rows import Row
 from autofix.rewrite.code import Symbol
+from autofix.rules.facts import Facts
+from autofix.rules.rule import Finding, Rule, rule
 from autofix.semantic.imports import imports_from, uses
 from autofix.semantic.module import Module
 

@@ -12,8 +12,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from autofix.engine.facts import Facts
 from autofix.rewrite.code import Definition
+from autofix.rules.facts import Facts
 from autofix.semantic.imports import leads_to
 from autofix.semantic.module import Import, Module, Site
 from autofix.semantic.names import Library

@@ -8,10 +8,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from autofix.engine.facts import Facts
-from autofix.engine.rule import Severity
 from autofix.rewrite.code import Code, Operand, Symbol
 from autofix.rewrite.edits import Edit, replace
+from autofix.rules.facts import Facts
+from autofix.rules.rule import Severity
 from autofix.semantic.answers import Answer
 from autofix.semantic.arguments import bind
 

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from autofix.engine.facts import Facts
+from autofix.rules.facts import Facts
 from autofix.semantic.answers import NO, UNKNOWN, YES, Answer
 from autofix.semantic.arguments import BoundArguments, bind
 from autofix.semantic.syntax import literal, method

@@ -7,8 +7,8 @@ import textwrap
 from collections.abc import Iterator, Sequence
 
 from autofix.engine.registry import all_rules
-from autofix.engine.rule import GROUPS, Rule
 from autofix.report.markdown import fenced
+from autofix.rules.rule import GROUPS, Rule
 
 _SECTION = re.compile(r"^(Example|Safety):\n", re.MULTILINE)
 _INTRODUCTION = """\

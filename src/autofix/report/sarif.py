@@ -10,8 +10,8 @@ from urllib.parse import quote
 
 from autofix.engine.changeset import ChangeSet, Diagnostic, Location
 from autofix.engine.lines import LineEdit
-from autofix.engine.rule import Rule
 from autofix.report.words import INCOMPLETE, headline, printable, why_incomplete
+from autofix.rules.rule import Rule
 from autofix.source.differences import common_ends
 from autofix.source.file import SourceFile
 

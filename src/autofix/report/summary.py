@@ -9,7 +9,6 @@ from typing import NamedTuple
 from click import style
 
 from autofix.engine.changeset import ChangeSet, Diagnostic
-from autofix.engine.rule import Rule, Safety
 from autofix.report.patch import line_counts
 from autofix.report.text import heading
 from autofix.report.words import (
@@ -21,6 +20,7 @@ from autofix.report.words import (
     printable,
     why_incomplete,
 )
+from autofix.rules.rule import Rule, Safety
 
 Places = dict[str, set[int]]
 """Line numbers by path, and in a notebook by cell."""

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from autofix.engine.changeset import ChangeSet, Diagnostic
-from autofix.engine.rule import CUSTOM
+from autofix.rules.rule import CUSTOM
 from autofix.trace.comparison import first_difference
 from autofix.trace.launch import Mode, launch
 from autofix.trace.observations import Outcome

@@ -20,7 +20,7 @@ from autofix.engine.cache.fingerprints import fingerprint
 from autofix.engine.cache.stamps import is_settled, stamp
 from autofix.engine.installed import BUILT_IN, built_in_rules, plug_ins
 from autofix.engine.proposal import digest
-from autofix.engine.rule import LazyMapping, Rule
+from autofix.rules.rule import LazyMapping, Rule
 
 # Another release of these may parse or print another way.
 _LIBRARIES = ("libcst", "fissix", "packaging")

@@ -6,7 +6,7 @@ import ast
 import inspect
 import re
 
-from autofix.engine.rule import CUSTOM, Rule, Transform
+from autofix.rules.rule import CUSTOM, Rule, Transform
 
 
 def transform_rule(name: str, doc: str, transform: Transform) -> Rule:

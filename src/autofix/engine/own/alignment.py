@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from autofix.engine.rule import Transformed
+from autofix.rules.rule import Transformed
 from autofix.source.cells import MARK
 from autofix.source.differences import common_ends
 from autofix.source.file import HIDE_STRAY_BYTES, SHOW_STRAY_BYTES, SourceFile

@@ -14,8 +14,8 @@ from types import ModuleType
 from typing import Any
 
 from autofix.engine.own.adapter import transform_rule
-from autofix.engine.rule import Rule, Transformed
 from autofix.errors import AutofixError
+from autofix.rules.rule import Rule, Transformed
 from autofix.source.file import Unreadable
 from autofix.source.grammar import load_grammar
 

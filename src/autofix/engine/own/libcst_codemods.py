@@ -11,8 +11,8 @@ from types import CodeType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 from autofix.engine.own.adapter import transform_rule
-from autofix.engine.rule import Rule, Transformed
 from autofix.errors import AutofixError
+from autofix.rules.rule import Rule, Transformed
 from autofix.source.file import Unreadable
 
 if TYPE_CHECKING:

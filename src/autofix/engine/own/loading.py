@@ -18,8 +18,8 @@ from autofix.engine.own.bowler_queries import disarmed_bowler, query_rules
 from autofix.engine.own.libcst_codemods import class_rules
 from autofix.engine.own.output import printing_to_stderr
 from autofix.engine.proposal import digest
-from autofix.engine.rule import Rule
 from autofix.errors import AutofixError
+from autofix.rules.rule import Rule
 
 
 def rules_in_file(file: Path) -> Sequence[Rule]:

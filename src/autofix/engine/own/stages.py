@@ -10,10 +10,10 @@ from autofix.engine.own.bundles import Bundle, bundles
 from autofix.engine.own.loading import explained
 from autofix.engine.own.places import Place
 from autofix.engine.proposal import Change, FileResult, Proposal, ProposedFix, Span, digest
-from autofix.engine.rule import Rule, Transformed
 from autofix.engine.suppression import silences
 from autofix.engine.weave import Weave
 from autofix.rewrite.splice import CannotEdit, Splice, hunks
+from autofix.rules.rule import Rule, Transformed
 from autofix.semantic.module import Module
 from autofix.source.differences import common_start
 from autofix.source.file import SourceFile, Unreadable

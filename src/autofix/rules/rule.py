@@ -11,8 +11,8 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from autofix.engine.facts import Facts
 from autofix.rewrite.edits import Edit
+from autofix.rules.facts import Facts
 from autofix.semantic.answers import UNKNOWN, YES, Answer, all_of
 from autofix.semantic.module import Site
 
