@@ -59,6 +59,8 @@ def edited(tmp_path):
         ("f(\n  a,  # one\n  b,  # two\n)", "f(\n  a,  # one\n  b,  # two\n  k=1,\n)"),
         ("f(\n  a,\n  b  # two\n)", "f(\n  a,\n  b,  # two\n  k=1\n)"),
         ("if c:\r\n\tf(\r\n\t\ta,\r\n\t)\r\n", "if c:\r\n\tf(\r\n\t\ta,\r\n\t\tk=1,\r\n\t)\r\n"),
+        ("(f) ( (a) , * b )", "(f) ( (a), * b, k=1 )"),
+        ("f(  # (\n  a,  # ),\n)", "f(  # (\n  a,  # ),\n  k=1,\n)"),
         ("y = (m\n     .f('é'))", "y = (m\n     .f('é', k=1))"),
     ],
 )

@@ -13,6 +13,7 @@ from autofix.engine.prefilter import nodes_for, triggers_in
 from autofix.engine.proposal import Change, FileResult, Proposal, ProposedFix, Span, digest
 from autofix.engine.repairs import propose_cell_repairs, propose_repairs
 from autofix.engine.suppression import is_suppressed, silences
+from autofix.rewrite.editor import Editor
 from autofix.rewrite.splice import CannotEdit, hunks
 from autofix.rules.facts import Facts
 from autofix.rules.rule import GROUPS, Finding, Fix, LazyMapping, Rule
@@ -26,7 +27,6 @@ from autofix.source.parsing import deep_stack
 if TYPE_CHECKING:
     from autofix.engine.cache.fingerprints import Fingerprints
     from autofix.failures import Failure
-    from autofix.rewrite.editor import Editor
 
 
 class _RuleFailed(Exception):
@@ -193,8 +193,6 @@ def _propose(rule: Rule, finding: Finding, facts: Facts, result: FileResult) -> 
 
 
 def _build(rule: Rule, finding: Finding, fix: Fix, facts: Facts, result: FileResult) -> ProposedFix:
-    from autofix.rewrite.editor import Editor
-
     editors: dict[Module, Editor] = {}
     for edit in fix.edits:
         module = edit.module or facts.module

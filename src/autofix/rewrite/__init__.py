@@ -1,1 +1,1 @@
-"""Turns the edits that rules ask for into changes of text, with LibCST."""
+"""Turns the edits that rules ask for into changes of text."""

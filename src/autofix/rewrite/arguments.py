@@ -3,93 +3,97 @@
 from __future__ import annotations
 
 import ast
+import re
+from typing import NamedTuple
 
-import libcst as cst
+from autofix.rewrite.layout import CLOSINGS, GAP, bracketed, breaks, read
+from autofix.source.file import SourceFile, position
 
-_NOTHING = cst.SimpleWhitespace("")
-_TIGHT_EQUAL = cst.AssignEqual(_NOTHING, _NOTHING)
-_Gap = cst.BaseParenthesizableWhitespace
-Placed = list[tuple[cst.Arg, int | None]]
-"""New arguments, each with the index of the old one whose place in the layout it takes."""
-
-
-def bracketed(expression: cst.BaseExpression, wanted: bool = True) -> cst.BaseExpression:
-    if not wanted or expression.lpar:
-        return expression
-    return expression.with_changes(lpar=[cst.LeftParen()], rpar=[cst.RightParen()])
+_AFTER_CALLEE = re.compile(rf"{CLOSINGS}({GAP})\(({GAP})")
+_KEYWORD = re.compile(rf"([^\s=#\\*]*)({GAP}(?:=|\*\*){GAP})")
+_STAR = re.compile(rf"()((?:\*{GAP})?)")
+_AFTER_VALUE = re.compile(rf"{CLOSINGS}((?:{GAP},)?)({GAP})")
 
 
-def written(call: ast.Call) -> list[ast.expr]:
-    """Returns the values of the arguments in source order."""
-    nodes = [*call.args, *(keyword.value for keyword in call.keywords)]
-    return sorted(nodes, key=lambda node: (node.lineno, node.col_offset))
+class Argument(NamedTuple):
+    value: str
+    keyword: str = ""
+    sign: str = ""
+    """The `=`, `*` or `**` before the value, with its spaces."""
+    slot: int | None = None
+    """The index of the old argument whose place in the layout it takes."""
 
 
-def has_one_argument_a_line(call: cst.Call) -> bool:
-    return all(map(_breaks, (call.whitespace_before_args, *map(_gap_after, call.args[:-1]))))
+class WrittenCall:
+    """The text of a call, cut into its callee, its arguments and what stands between them."""
 
+    def __init__(self, source: SourceFile, call: ast.Call) -> None:
+        text, (start, end) = source.text, source.span(call)
+        found = read(_AFTER_CALLEE, text, source.span(call.func)[1], end)
+        self.callee, self.after_callee = text[start : found.start(1)], found[1]
+        self.arguments: list[Argument] = []
+        self.values: list[ast.expr] = []
+        self._newline, self._opening = source.newline, found[2]
+        self._bare_generator: str | None = None
+        self._commas: list[str] = []
+        self._gaps: list[str] = []
+        nodes: list[ast.expr | ast.keyword] = [*call.args, *call.keywords]
+        for slot, node in enumerate(sorted(nodes, key=position)):
+            value = node.value if isinstance(node, ast.keyword) else node
+            before = read(_STAR if value is node else _KEYWORD, text, found.end(), end)
+            last = value
+            # A lone generator shares its brackets with the call.
+            if isinstance(value, ast.GeneratorExp) and source.span(value)[1] == end:
+                last = [value.generators[-1].iter, *value.generators[-1].ifs][-1]
+            found = read(_AFTER_VALUE, text, source.span(last)[1], end - 1)
+            written = text[before.end() : found.start(1)]
+            self._bare_generator = None if last is value else written
+            self.arguments.append(Argument(written, before[1], before[2], slot))
+            self.values.append(value)
+            self._commas.append(found[1])
+            self._gaps.append(found[2])
 
-def new_argument(keyword: str | None, value: cst.BaseExpression) -> cst.Arg:
-    return cst.Arg(value, cst.Name(keyword), _TIGHT_EQUAL) if keyword else cst.Arg(value)
+    @property
+    def has_one_argument_a_line(self) -> bool:
+        return all(map(breaks, (self._opening, *self._gaps[:-1])))
 
+    def listed(self, new: list[Argument]) -> str:
+        """Returns the brackets with the new arguments in them."""
+        if not (new and self.arguments):
+            separators = [", " if each is not new[-1] else "" for each in new]
+        elif [each.slot for each in new] == list(range(len(self.arguments))):
+            separators = [comma + gap for comma, gap in zip(self._commas, self._gaps, strict=True)]
+        else:
+            separators = [self._separator(new, index) for index in range(len(new))]
+        parts = [self._opening] if new else []
+        for each, separator in zip(new, separators, strict=True):
+            needs_brackets = len(new) > 1 and each.value == self._bare_generator
+            parts += [each.keyword, each.sign, bracketed(each.value, needs_brackets), separator]
+        return f"({''.join(parts)})"
 
-def with_arguments(old: cst.Call, placed: Placed) -> cst.Call:
-    opening = old.whitespace_before_args if placed else _NOTHING
-    return old.with_changes(args=_laid_out_like(old, placed), whitespace_before_args=opening)
-
-
-def _gap_after(argument: cst.Arg) -> _Gap:
-    if isinstance(argument.comma, cst.Comma) and not _breaks(argument.whitespace_after_arg):
-        return argument.comma.whitespace_after
-    return argument.whitespace_after_arg
-
-
-def _breaks(gap: _Gap) -> bool:
-    return isinstance(gap, cst.ParenthesizedWhitespace)
-
-
-def _with_comment_of(own: _Gap | None, gap: _Gap) -> _Gap:
-    """Returns `gap`, with the comment that ends the line in `own` instead of its own."""
-    if not isinstance(gap, cst.ParenthesizedWhitespace):
-        return gap
-    if isinstance(own, cst.ParenthesizedWhitespace):
-        return gap.with_changes(first_line=own.first_line, empty_lines=own.empty_lines)
-    return gap.with_changes(first_line=cst.TrailingWhitespace(), empty_lines=())
-
-
-def _laid_out_like(old: cst.Call, placed: Placed) -> list[cst.Arg]:
-    if not old.args or [origin for _, origin in placed] == list(range(len(old.args))):
-        return [
-            argument.with_changes(comma=was.comma, whitespace_after_arg=was.whitespace_after_arg)
-            for (argument, _), was in zip(placed, old.args, strict=False)
-        ] or [argument for argument, _ in placed]
-    gaps = [_gap_after(argument) for argument in old.args]
-    closing, inner = gaps[-1], gaps[:-1]
-    has_comma = isinstance(old.args[-1].comma, cst.Comma)
-    between: _Gap = cst.SimpleWhitespace(" ")
-    if inner and all(map(_breaks, inner)):
-        between = inner[-1]
-    elif not inner and has_comma and _breaks(old.whitespace_before_args):
-        between = old.whitespace_before_args
-    result = []
-    for index, (argument, origin) in enumerate(placed):
-        own = None if origin is None else gaps[origin]
-        is_last = index == len(placed) - 1
-        if len(placed) > 1 and isinstance(argument.value, cst.GeneratorExp):
-            argument = argument.with_changes(value=bracketed(argument.value))
-        if is_last:
-            gap = _with_comment_of(own, closing)
-        elif origin is None or origin == len(inner):
-            gap = _with_comment_of(own, between)
+    def _separator(self, new: list[Argument], index: int) -> str:
+        slot, (*inner, closing) = new[index].slot, self._gaps
+        if index == len(new) - 1:
+            return "," * bool(self._commas[-1]) + self._with_comment_of(slot, closing)
+        if slot is None or slot == len(inner):
+            gap = " "
+            if inner and all(map(breaks, inner)):
+                gap = inner[-1]
+            elif not inner and self._commas[-1] and breaks(self._opening):
+                gap = self._opening
         else:
             # A line break that followed a removed argument passes to the one before it.
-            following = placed[index + 1][1]
-            passed = [each for each in inner[origin : following or origin] if _breaks(each)]
-            gap = _with_comment_of(own, passed[0]) if passed else gaps[origin]
-        if is_last and not has_comma:
-            comma, gap_after = cst.MaybeSentinel.DEFAULT, gap
-            result.append(argument.with_changes(comma=comma, whitespace_after_arg=gap_after))
-        else:
-            separator = cst.Comma(whitespace_after=gap)
-            result.append(argument.with_changes(comma=separator, whitespace_after_arg=_NOTHING))
-    return result
+            gap = next(filter(breaks, inner[slot : new[index + 1].slot or slot]), inner[slot])
+        return "," + self._with_comment_of(slot, gap)
+
+    def _with_comment_of(self, slot: int | None, gap: str) -> str:
+        """Returns `gap`, with the comments that follow an old argument instead of its own."""
+        if not breaks(gap):
+            return gap
+        own = "" if slot is None else self._gaps[slot]
+        indent = gap[len(gap.rstrip(" \t\f")) :]
+        return (own.rstrip(" \t\f") if breaks(own) else self._newline) + indent
+
+
+def new_argument(keyword: str, value: str, slot: int | None = None) -> Argument:
+    return Argument(value, keyword, "=" if keyword else "", slot)

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Collection, Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from autofix.rewrite import precedence
+from autofix.rewrite.arguments import WrittenCall, new_argument
 from autofix.rewrite.code import Built, Code, Operand
+from autofix.rewrite.editor import Editor
 from autofix.rewrite.edits import edit
-
-if TYPE_CHECKING:
-    from autofix.rewrite.editor import Editor
 
 
 @edit
@@ -33,33 +31,23 @@ def change_call(
     `prepend` and `append` go before and after the positional arguments. `around` takes the new
     call in its hole `$call`.
     """
-    import libcst as cst
-
-    from autofix.rewrite.arguments import Placed, new_argument, with_arguments, written
-
-    def built(keyword: str | None, operand: Operand) -> cst.Arg:
-        return new_argument(keyword, editor.build(operand, call, precedence.LAMBDA))
-
-    old = editor.call(call)
-    placed: Placed = [(built(None, new), None) for new in prepend]
-    for index, (node, argument) in enumerate(zip(written(call), old.args, strict=True)):
+    old = WrittenCall(editor.source, call)
+    new = [new_argument("", editor.build(each, call)) for each in prepend]
+    for node, argument in zip(old.values, old.arguments, strict=True):
         if node in remove:
             continue
         if values and node in values:
-            value = editor.build(values[node], call, precedence.LAMBDA)
-            argument = argument.with_changes(value=value)
-        if rename and argument.keyword and argument.keyword.value in rename:
-            keyword = cst.Name(rename[argument.keyword.value])
-            argument = argument.with_changes(keyword=keyword)
-        placed.append((argument, index))
-    by_position = [i for i, (arg, _) in enumerate(placed) if not arg.keyword and arg.star != "**"]
+            argument = argument._replace(value=editor.build(values[node], call))
+        if rename and argument.keyword in rename:
+            argument = argument._replace(keyword=rename[argument.keyword])
+        new.append(argument)
+    by_position = [i for i, each in enumerate(new) if not each.keyword and each.sign[:2] != "**"]
     cut = by_position[-1] + 1 if by_position else 0
-    placed[cut:cut] = [(built(None, new), None) for new in append]
-    placed += [(built(key, new), None) for key, new in (add or {}).items()]
-    new = with_arguments(old, placed)
-    if callee is not None:
-        new = new.with_changes(func=editor.build(callee, call, precedence.ATOM))
+    new[cut:cut] = [new_argument("", editor.build(each, call)) for each in append]
+    new += [new_argument(key, editor.build(each, call)) for key, each in (add or {}).items()]
+    text = old.callee if callee is None else editor.build(callee, call, precedence.ATOM)
+    text += old.after_callee + old.listed(new)
     if around is None:
-        editor.replace(call, new)
+        editor.replace_text(call, text)
     else:
-        editor.replace_expression(call, Code(around.template, **around.operands, call=Built(new)))
+        editor.replace_expression(call, Code(around.template, **around.operands, call=Built(text)))

@@ -10,17 +10,15 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, Concatenate
+from typing import Any, Concatenate
 
+from autofix.rewrite.editor import Editor
 from autofix.rewrite.edits import Edit, P
 from autofix.rewrite.splice import CannotEdit
 from autofix.semantic.module import FunctionNode, Site, first_line
 from autofix.semantic.names import Library
 from autofix.semantic.scopes import lookup
 from autofix.source.file import position
-
-if TYPE_CHECKING:
-    from autofix.rewrite.editor import Editor
 
 
 def _at_site(

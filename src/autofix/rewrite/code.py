@@ -6,10 +6,6 @@ import ast
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    import libcst
 
 
 @dataclass(frozen=True)
@@ -63,9 +59,9 @@ class Definition:
 
 @dataclass(frozen=True)
 class Built:
-    """A call that LibCST has built already."""
+    """A call that has been written out already."""
 
-    node: libcst.Call
+    text: str
 
 
 Operand = ast.expr | Symbol | Code | Call | Definition | Built | str

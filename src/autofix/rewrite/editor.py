@@ -1,124 +1,82 @@
-"""Builds new code for one file with LibCST, from slices of the old code.
-
-Only the slice that changes is parsed, since LibCST on whole files costs a hundred times `ast`.
-"""
+"""Writes new code for one file, from templates and slices of the old code."""
 
 from __future__ import annotations
 
 import ast
 import re
 from collections import Counter
-from collections.abc import Mapping
-from typing import TypeVar
 
-import libcst as cst
-
-from autofix.rewrite import arguments, precedence
-from autofix.rewrite.arguments import bracketed
+from autofix.rewrite import precedence
+from autofix.rewrite.arguments import WrittenCall, new_argument
 from autofix.rewrite.code import Built, Call, Code, Definition, Operand, Symbol
 from autofix.rewrite.definitions import add_definition
+from autofix.rewrite.layout import bracketed
 from autofix.rewrite.splice import CannotEdit, Splice
 from autofix.rewrite.splicer import Splicer, comments, parse_expression
 from autofix.semantic.module import first_line
-from autofix.source.file import HIDE_STRAY_BYTES, SHOW_STRAY_BYTES
 from autofix.source.scanning import code_tokens
 
-_Node = TypeVar("_Node", bound=cst.CSTNode)
-_REFUSALS = (cst.ParserSyntaxError, cst.CSTLogicError, cst.CSTValidationError, UnicodeError)
 _HOLE = re.compile(r"\$(\w+)")
 _HOLE_PREFIX = "_autofix_hole_"
 
 
 class Editor(Splicer):
-    """A splicer that can also parse, build and print code."""
+    """A splicer that can also build code."""
 
-    def print(self, node: cst.CSTNode) -> str:
-        printer = cst.Module([], default_newline=self.source.newline)
-        try:
-            return printer.code_for_node(node).translate(SHOW_STRAY_BYTES)
-        except RecursionError as problem:  # Early releases of Python 3.12 allow 750 levels.
-            raise CannotEdit("it is nested too deeply for LibCST on this Python") from problem
-
-    def parse(self, text: str) -> cst.Module:
-        config = cst.PartialParserConfig(default_newline=self.source.newline)
-        try:
-            return cst.parse_module(text.translate(HIDE_STRAY_BYTES), config)
-        except _REFUSALS as problem:
-            raise CannotEdit("LibCST cannot read this statement") from problem
-
-    def small_statement(self, text: str) -> cst.BaseSmallStatement:
-        return cst.ensure_type(self.parse(text).body[0], cst.SimpleStatementLine).body[0]
-
-    def expression(self, node: ast.AST) -> cst.BaseExpression:
-        """Parses an expression. It keeps brackets only if its lines need them to stay joined."""
+    def expression(self, node: ast.AST) -> str:
+        """Returns an expression's text, in brackets if its items or its lines need them."""
         text = self.source.segment(node)
-        found = cst.ensure_type(self.small_statement(f"({text})"), cst.Expr).value
-        if isinstance(node, ast.Tuple | ast.GeneratorExp) and len(found.lpar) == 1:
-            return found
-        if any(token.kind == "newline" for token in code_tokens(text.encode("utf-8", "replace"))):
-            return found
-        return found.with_changes(lpar=found.lpar[1:], rpar=found.rpar[:-1])
+        try:
+            parse_expression(f"({text})")
+        except SyntaxError as problem:
+            raise CannotEdit("a part of it cannot stand alone") from problem
+        kinds = (token.kind for token in code_tokens(text.encode("utf-8", "replace")))
+        return bracketed(text, isinstance(node, ast.Tuple) or "newline" in kinds)
 
-    def call(self, node: ast.Call) -> cst.Call:
-        return cst.ensure_type(self.expression(node), cst.Call).with_changes(lpar=[], rpar=[])
-
-    def build(self, operand: Operand, at: ast.AST, needed: int) -> cst.BaseExpression:
+    def build(self, operand: Operand, at: ast.AST, needed: int = precedence.LAMBDA) -> str:
         """Builds an operand for the place `at`, bracketed if it binds less than `needed`."""
         if isinstance(operand, Symbol):
-            return cst.parse_expression(self.speller.spell(operand.name, at, operand.home))
+            return self.speller.spell(operand.name, at, operand.home)
         if isinstance(operand, Built):
-            return operand.node
+            return operand.text
         if isinstance(operand, Call):
             return self._build_call(operand)
         if isinstance(operand, Definition):
-            return cst.Name(add_definition(self, operand, at))
+            return add_definition(self, operand, at)
         if isinstance(operand, str):
             operand = Code(operand)
         if isinstance(operand, ast.AST):
             return bracketed(self.expression(operand), precedence.strength(operand) < needed)
-        text = _name_holes(operand.template)
-        shape = ast.parse(text, mode="eval").body
+        shape = ast.parse(_name_holes(operand.template), mode="eval").body
         if isinstance(shape, ast.Name) and shape.id.startswith(_HOLE_PREFIX):
             return self.build(operand.operands[shape.id.removeprefix(_HOLE_PREFIX)], at, needed)
-        built = self._fill(cst.parse_expression(text), shape, operand.operands, at)
-        return bracketed(built, precedence.strength(shape) < needed)
+        return bracketed(self._fill(operand, shape, at), precedence.strength(shape) < needed)
 
-    def _build_call(self, call: Call) -> cst.Call:
+    def _build_call(self, call: Call) -> str:
         """Puts the arguments in the old ones' places. A comment follows its own argument."""
-        old, written = self.call(call.like), arguments.written(call.like)
-        wanted = [*((None, each) for each in call.positional), *call.keywords.items()]
-        placed: arguments.Placed = []
-        for slot, (keyword, operand) in enumerate(wanted):
-            origin = slot if slot < len(written) else None
-            if arguments.has_one_argument_a_line(old):
-                origin = next((i for i, node in enumerate(written) if _holds(operand, node)), None)
-            value = self.build(operand, call.like, precedence.LAMBDA)
-            placed.append((arguments.new_argument(keyword, value), origin))
-        callee = self.build(call.callee, call.like, precedence.ATOM)
-        new = arguments.with_arguments(old, placed)
-        return new.with_changes(func=callee, whitespace_after_func=cst.SimpleWhitespace(""))
+        old, new = WrittenCall(self.source, call.like), []
+        wanted = [*(("", each) for each in call.positional), *call.keywords.items()]
+        for index, (keyword, operand) in enumerate(wanted):
+            slot = index if index < len(old.values) else None
+            if old.has_one_argument_a_line:
+                slot = next((i for i, node in enumerate(old.values) if _holds(operand, node)), None)
+            new.append(new_argument(keyword, self.build(operand, call.like), slot))
+        return self.build(call.callee, call.like, precedence.ATOM) + old.listed(new)
 
-    def build_statement(self, code: Code, at: ast.AST) -> cst.BaseSmallStatement:
-        text = _name_holes(code.template)
-        return self._fill(self.small_statement(text), ast.parse(text), code.operands, at)
+    def build_statement(self, code: Code, at: ast.AST) -> str:
+        return self._fill(code, ast.parse(_name_holes(code.template)), at)
 
-    def _fill(
-        self, template: _Node, shape: ast.AST, operands: Mapping[str, Operand], at: ast.AST
-    ) -> _Node:
-        # Both trees list the holes in source order, so `ast` can say what each place needs.
+    def _fill(self, code: Code, shape: ast.AST, at: ast.AST) -> str:
+        """`shape` is the template's tree, which says how tightly each hole's code must bind."""
         holes = sorted(
-            (child.lineno, child.col_offset, child.id, precedence.needed(parent, child))
+            (child.lineno, child.col_offset, precedence.needed(parent, child))
             for parent in ast.walk(shape)
             for child in ast.iter_child_nodes(parent)
             if isinstance(child, ast.Name) and child.id.startswith(_HOLE_PREFIX)
         )
-        fillings = [
-            self.build(operands[name.removeprefix(_HOLE_PREFIX)], at, needed)
-            for _, _, name, needed in holes
-        ]
-        filled = template.visit(_Filler(fillings))
-        assert isinstance(filled, type(template))
-        return filled
+        needs = (needed for _, _, needed in holes)
+        text = code.template.strip().replace("\n", self.source.newline)
+        return _HOLE.sub(lambda hole: self.build(code.operands[hole[1]], at, next(needs)), text)
 
     def replace_expression(self, node: ast.expr, operand: Operand) -> None:
         parent = self.module.parent(node)
@@ -126,7 +84,7 @@ class Editor(Splicer):
         has_brackets = self.source.text[start - 1 : start] + self.source.text[end : end + 1] == "()"
         is_argument = isinstance(parent, ast.Call) and node is not parent.func
         needed = 0 if has_brackets and not is_argument else precedence.needed(parent, node)
-        text = self.print(self.build(operand, node, needed))
+        text = self.build(operand, node, needed)
         if needed == 0 and self._frees_brackets(node, text):
             self.replace_text(node, text, margin=1)
             return
@@ -144,9 +102,6 @@ class Editor(Splicer):
             return False
         new = parse_expression(f"({text})")
         return precedence.strength(node) < needed <= precedence.strength(new)
-
-    def replace(self, node: ast.AST, new: cst.CSTNode) -> None:
-        self.replace_text(node, self.print(new))
 
     def replace_text(self, node: ast.AST, text: str, margin: int = 0) -> None:
         """Replaces a node. Comments that the new text lacks move above the statement."""
@@ -189,13 +144,3 @@ def _name_holes(template: str) -> str:
 
 def _is_word(character: str) -> bool:
     return character.isalnum() or character == "_"
-
-
-class _Filler(cst.CSTTransformer):
-    def __init__(self, fillings: list[cst.BaseExpression]) -> None:
-        self._fillings = iter(fillings)
-
-    def leave_Name(self, original_node: cst.Name, updated_node: cst.Name) -> cst.BaseExpression:
-        if not original_node.value.startswith(_HOLE_PREFIX):
-            return updated_node
-        return bracketed(next(self._fillings), bool(original_node.lpar))

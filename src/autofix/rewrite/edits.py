@@ -1,7 +1,6 @@
 """What an edit is, and the edits of single expressions.
 
-Each edit is written as a function of an `Editor`. The modules that hold them import LibCST only
-inside those functions, since it loads slowly and most files need no edit.
+Each edit is written as a function of an `Editor`.
 """
 
 from __future__ import annotations
@@ -11,13 +10,11 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
-from typing import TYPE_CHECKING, Concatenate, ParamSpec
+from typing import Concatenate, ParamSpec
 
 from autofix.rewrite.code import Operand
+from autofix.rewrite.editor import Editor
 from autofix.semantic.module import Module
-
-if TYPE_CHECKING:
-    from autofix.rewrite.editor import Editor
 
 P = ParamSpec("P")
 
@@ -51,12 +48,9 @@ def replace(editor: Editor, node: ast.expr, new: Operand) -> None:
 
 @edit
 def remove_item(editor: Editor, table: ast.Dict, key: ast.expr) -> None:
-    old = editor.expression(table)
-    items = list(getattr(old, "elements", ()))
-    removed = items.pop(index := table.keys.index(key))
-    if items and index == len(items):
-        items[-1] = items[-1].with_changes(comma=removed.comma)
-    editor.replace(table, old.with_changes(elements=items))
+    from autofix.rewrite.concrete import without_item
+
+    editor.replace_text(table, without_item(editor.source, table, table.keys.index(key)))
 
 
 @edit

@@ -4,18 +4,15 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from autofix.rewrite import precedence
 from autofix.rewrite.code import Operand
+from autofix.rewrite.editor import Editor
 from autofix.rewrite.edits import edit
 from autofix.rewrite.splice import CannotEdit
 from autofix.rewrite.splicer import parse_expression
 from autofix.semantic.module import first_line
 from autofix.source.file import position
-
-if TYPE_CHECKING:
-    from autofix.rewrite.editor import Editor
 
 
 @edit
@@ -57,14 +54,10 @@ def change_function(
         if len(positional) > 1 and positional[-2].lineno < positional[-1].lineno:
             gap = source.newline + source.indent(positional[-1].lineno)
         texts = [
-            name if default is None else f"{name}={_printed(editor, default, function)}"
+            name if default is None else f"{name}={editor.build(default, function)}"
             for name, default in trailing.items()
         ]
         editor.splice(offset, offset, "".join(f",{gap}{text}" for text in texts))
-
-
-def _printed(editor: Editor, operand: Operand, at: ast.AST) -> str:
-    return editor.print(editor.build(operand, at, precedence.LAMBDA))
 
 
 def _after_brackets(editor: Editor, default: ast.AST) -> int:

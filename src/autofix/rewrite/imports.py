@@ -3,24 +3,24 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from itertools import pairwise
 
-from autofix.rewrite import precedence
 from autofix.rewrite.code import Definition, Operand, Symbol
 from autofix.rewrite.definitions import add_definition
+from autofix.rewrite.editor import Editor
 from autofix.rewrite.edits import edit
+from autofix.rewrite.layout import GAP
 from autofix.rewrite.statements import remove_statement
 from autofix.semantic.module import Import
 from autofix.semantic.names import Library
-from autofix.semantic.scopes import bindings, lookup
+from autofix.semantic.scopes import STAR, bindings, lookup
 from autofix.source.file import position
 
-if TYPE_CHECKING:
-    import libcst as cst
-
-    from autofix.rewrite.editor import Editor
-
+_FROM = re.compile(rf"from({GAP}).*?({GAP})\bimport\b", re.DOTALL)
+_RENAMING = re.compile(rf"{GAP}\bas\b.*", re.DOTALL)
+_LAST_ON_LINE = re.compile(r"[ \t]*,[ \t]*(?:#[^\r\n]*)?(?=[\r\n])")
 _Name = tuple[str, str]
 """What is imported, and the name that it gets."""
 
@@ -47,10 +47,7 @@ def rebind(editor: Editor, statement: Import, new: Mapping[ast.alias, Operand | 
     lines = _import_lines(editor, statement, new, imports)
     below = _last_import_of_run(editor, statement)
     at = _next_statement(editor, below) if below is not statement else statement
-    assignments = [
-        f"{local} = {editor.print(editor.build(value, at, precedence.LAMBDA))}"
-        for local, value in values.items()
-    ]
+    assignments = [f"{local} = {editor.build(value, at)}" for local, value in values.items()]
     source = editor.source
     if below is statement:
         lines += assignments
@@ -82,17 +79,8 @@ def make_relative(editor: Editor, statement: Import) -> None:
 @edit
 def make_absolute(editor: Editor, statement: ast.ImportFrom, module: str) -> None:
     """Takes the same names from `module`."""
-    import libcst as cst
-
-    old = editor.small_statement(editor.source.segment(statement))
-    space = cst.SimpleWhitespace(" ")
-    new = old.with_changes(
-        relative=(),
-        module=cst.parse_expression(module),
-        whitespace_after_from=space,
-        whitespace_before_import=space,
-    )
-    editor.replace(statement, new)
+    old = editor.source.segment(statement)
+    editor.replace_text(statement, _FROM.sub(f"from {module} import", old, count=1))
 
 
 def _way_to_import(symbol: Symbol, statement: Import, local: str) -> tuple[str, str] | None:
@@ -114,40 +102,31 @@ def _import_lines(
     imports: dict[str, list[_Name]],
 ) -> list[str]:
     """Returns the statement with what stays in it, then a statement for each other module."""
-    import libcst as cst
-
-    old = editor.small_statement(editor.source.segment(statement))
-    assert isinstance(old, cst.Import | cst.ImportFrom)
-    own = getattr(statement, "module", None) or ""
-    if isinstance(old.names, cst.ImportStar):
+    if statement.names[0].name == STAR:
         return [f"from {module} import *" for module in imports]
-    is_from = isinstance(old, cst.ImportFrom)
+    source, own = editor.source, getattr(statement, "module", None) or ""
+    start, end = source.span(statement)
+    edges = [start, *(at for alias in statement.names for at in source.span(alias)), end]
+    head, *parts = (source.text[first:last] for first, last in pairwise(edges))
+    is_from = isinstance(statement, ast.ImportFrom)
     if is_from and len(leaving) == len(statement.names) and own not in imports and any(imports):
         # The module with the most names takes the statement over, with its layout and comments.
         own = max(filter(None, imports), key=lambda module: len(imports[module]))
-        dots = [cst.Dot()] * (len(own) - len(own.lstrip(".")))
-        old = old.with_changes(module=cst.parse_expression(own.lstrip(".")), relative=dots)
+        head = _FROM.sub(lambda old: f"from{old[1] or ' '}{own}{old[2] or ' '}import", head, 1)
     arriving = {local: name for name, local in imports.pop(own, [])}
     kept = []
-    assert not isinstance(old.names, cst.ImportStar)
-    for alias, written in zip(statement.names, old.names, strict=True):
+    for alias, written, after in zip(statement.names, parts[::2], parts[1::2], strict=True):
         local = alias.asname or alias.name.partition(".")[0]
         if alias not in leaving:
-            kept.append(written)
+            kept += [written, after]
         elif name := arriving.pop(local, None):
-            asname = None if name == local else written.asname or cst.AsName(cst.Name(local))
-            kept.append(written.with_changes(name=cst.parse_expression(name), asname=asname))
+            renaming = found[0] if (found := _RENAMING.search(written)) else f" as {local}"
+            kept += [name if name == local else name + renaming, after]
     lines = []
     if kept:
-        kept[-1] = kept[-1].with_changes(comma=_closing(kept[-1].comma, old.names[-1].comma))
-        new = old.with_changes(names=kept)
-        if isinstance(new, cst.ImportFrom) and len(kept) == 1 and "\n" not in editor.print(new):
-            bare = kept[0].with_changes(comma=cst.MaybeSentinel.DEFAULT)
-            space = cst.SimpleWhitespace(" ")
-            new = new.with_changes(
-                names=[bare], lpar=None, rpar=None, whitespace_after_import=space
-            )
-        lines.append(editor.print(new))
+        line = "".join([head, *kept[:-1], _closing(kept[-1], parts[-1])])
+        is_short = is_from and len(kept) == 2 and len(line.splitlines()) == 1
+        lines.append(f"{head.rstrip('( ')} {kept[0]}" if is_short else line)
     for module, names in imports.items():
         listed = [name if name == local else f"{name} as {local}" for name, local in names]
         if module:
@@ -157,17 +136,11 @@ def _import_lines(
     return lines
 
 
-def _closing(own: object, last: cst.Comma | cst.MaybeSentinel) -> cst.Comma | cst.MaybeSentinel:
-    """Returns the comma that ended the list, with the comment of the name that now ends it."""
-    import libcst as cst
-
-    if not (isinstance(own, cst.Comma) and isinstance(last, cst.Comma)):
+def _closing(own: str, last: str) -> str:
+    """Returns what ended the list, with the comment of the name that now ends it."""
+    if not (old := _LAST_ON_LINE.match(last)):
         return last
-    gap, own_gap = last.whitespace_after, own.whitespace_after
-    if not isinstance(gap, cst.ParenthesizedWhitespace):
-        return last
-    line = getattr(own_gap, "first_line", cst.TrailingWhitespace())
-    return last.with_changes(whitespace_after=gap.with_changes(first_line=line))
+    return (kept[0] if (kept := _LAST_ON_LINE.match(own)) else ",") + last[old.end() :]
 
 
 def _is_imported_above(editor: Editor, statement: Import, local: str, symbol: Symbol) -> bool:

@@ -1,4 +1,4 @@
-"""Collects changes to a file's text. It needs no LibCST, which `Editor` adds."""
+"""Collects changes to a file's text. `Editor` adds the building of new code."""
 
 from __future__ import annotations
 

@@ -3,52 +3,47 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from autofix.rewrite import precedence
 from autofix.rewrite.code import Code, Definition, Operand
 from autofix.rewrite.definitions import add_definition
+from autofix.rewrite.editor import Editor
 from autofix.rewrite.edits import edit
+from autofix.rewrite.layout import CLOSINGS, GAP, bracketed, read
 from autofix.rewrite.splice import CannotEdit
 from autofix.rewrite.splicer import comments
 from autofix.semantic.module import first_line
 from autofix.source.file import position
 
-if TYPE_CHECKING:
-    from autofix.rewrite.editor import Editor
+_AUGMENTED = re.compile(rf"{CLOSINGS}({GAP})([-+*/%&|^@<>]+)={GAP}")
 
 
 @edit
 def replace_statement(editor: Editor, statement: ast.stmt, new: Code) -> None:
     """Replaces one simple statement with another."""
-    editor.replace(statement, editor.build_statement(new, statement))
+    editor.replace_text(statement, editor.build_statement(new, statement))
 
 
 @edit
 def out_of_place(editor: Editor, write: ast.AugAssign, *, keep_dtype: bool = False) -> None:
     """Turns `x += y` into `x = x + y`, or into `x = (x + y).to(x.dtype)`."""
-    import libcst as cst
-
-    from autofix.rewrite.arguments import bracketed
-
-    old = cst.ensure_type(editor.small_statement(editor.source.segment(write)), cst.AugAssign)
+    source, (start, end) = editor.source, editor.source.span(write)
+    sign = read(_AUGMENTED, source.text, source.span(write.target)[1], end)
     shape = ast.BinOp(write.target, write.op, write.value)
     loose = precedence.strength(write.value) < precedence.needed(shape, write.value)
-    operator = getattr(cst, type(old.operator).__name__.removesuffix("Assign"))()
-    read = old.target.deep_clone()
-    value: cst.BaseExpression = cst.BinaryOperation(read, operator, bracketed(old.value, loose))
-    if keep_dtype:
-        dtype = cst.Attribute(read.deep_clone(), cst.Name("dtype"))
-        value = cst.Call(cst.Attribute(bracketed(value), cst.Name("to")), [cst.Arg(dtype)])
-    editor.replace(write, cst.Assign([cst.AssignTarget(old.target)], value))
+    target = source.text[start : sign.start(1)]
+    value = f"{target} {sign[2]} {bracketed(source.text[sign.end() : end], loose)}"
+    value = f"({value}).to({target}.dtype)" if keep_dtype else value
+    editor.replace_text(write, f"{target} = {value}")
 
 
 @edit
 def bind_result(editor: Editor, statement: ast.Expr, target: ast.expr) -> None:
     """Turns the statement `f(x)` into `target = f(x)`."""
     start = editor.source.span(statement)[0]
-    editor.splice(start, start, f"{editor.print(editor.expression(target))} = ")
+    editor.splice(start, start, f"{editor.expression(target)} = ")
 
 
 @edit
@@ -92,7 +87,7 @@ def append_definition(editor: Editor, definition: Definition, docstring: str) ->
 @edit
 def insert_before(editor: Editor, statement: ast.stmt, new: Code) -> None:
     source = editor.source
-    text = editor.print(editor.build_statement(new, statement))
+    text = editor.build_statement(new, statement)
     if editor.starts_its_line(statement):
         line = first_line(statement)
         offset, text = source.line_start(line), source.indent(line) + text + source.newline
@@ -104,7 +99,7 @@ def insert_before(editor: Editor, statement: ast.stmt, new: Code) -> None:
 @edit
 def insert_after(editor: Editor, statement: ast.stmt, new: Code) -> None:
     source, last_line = editor.source, position(statement)[2]
-    text = editor.print(editor.build_statement(new, statement))
+    text = editor.build_statement(new, statement)
     if _has_its_lines(editor, statement):
         offset = _line_end(editor, last_line)
         text = source.newline + source.indent(first_line(statement)) + text
@@ -148,7 +143,7 @@ def _line_end(editor: Editor, line: int) -> int:
 @edit
 def put_under(editor: Editor, statements: Sequence[ast.stmt], manager: Operand) -> None:
     """Puts neighbouring statements into a `with` block."""
-    import libcst as cst
+    from autofix.rewrite.concrete import under
 
     source, first, last = editor.source, statements[0], statements[-1]
     if source.cells and source.lines[first.lineno - 1].lstrip().startswith("%"):
@@ -170,39 +165,15 @@ def put_under(editor: Editor, statements: Sequence[ast.stmt], manager: Operand) 
         end = source.span(following)[0]
     if not editor.starts_its_line(first):
         start, opening = len(source.text[:start].rstrip(" \t;")), source.newline + indent
-    # The `if` gives the statements the indentation that their later lines already have.
-    header = f"if 1:{source.newline}{indent}" if indent else ""
-    parsed = editor.parse(header + old + source.newline)
-    outer = cst.ensure_type(parsed.body[0], cst.If) if indent else None
-    body = cst.ensure_type(outer.body, cst.IndentedBlock).body if outer else parsed.body
-    item = cst.WithItem(editor.build(manager, first, precedence.LAMBDA))
-    new: cst.CSTNode = cst.With([item], cst.IndentedBlock(body, indent=unit))
-    if outer:
-        new = outer.with_changes(body=outer.body.with_changes(body=[new], indent=indent))
-    text = editor.print(new)[len(header) : -len(source.newline)]
+    text = under(source, old, editor.build(manager, first), indent, unit)
     editor.splice(start, end, opening + text + closing)
 
 
 @edit
 def lift_body(editor: Editor, block: ast.With) -> None:
     """Puts the statements of a `with` block in its place."""
-    import libcst as cst
+    from autofix.rewrite.concrete import body_of
 
     source = editor.source
-    indent, start = source.indent(block.lineno), source.span(block)[0]
-    end = _line_end(editor, position(block)[2])
-    header = f"if 1:{source.newline}{indent}" if indent else ""
-    parsed = editor.parse(header + source.text[start:end] + source.newline)
-    outer = cst.ensure_type(parsed.body[0], cst.If) if indent else None
-    old = cst.ensure_type(outer.body.body[0] if outer else parsed.body[0], cst.With)
-    if not isinstance(old.body, cst.IndentedBlock):
-        raise CannotEdit("the `with` line holds more than its header")
-    first, *rest = old.body.body
-    if comment := old.body.header.comment:
-        above = [cst.EmptyLine(comment=comment), *getattr(first, "leading_lines", ())]
-        first = first.with_changes(leading_lines=above)
-    new: cst.CSTNode = parsed.with_changes(body=[first, *rest])
-    if outer:
-        new = outer.with_changes(body=outer.body.with_changes(body=[first, *rest], indent=indent))
-    text = editor.print(new).removeprefix(header.rstrip(" \t")).strip()
-    editor.splice(start, end, text)
+    start, end = source.span(block)[0], _line_end(editor, position(block)[2])
+    editor.splice(start, end, body_of(source, source.text[start:end], source.indent(block.lineno)))
