@@ -1,13 +1,23 @@
 PYTHON ?= python3
 DEV := .venv
 DEMO := .venv-demo
+LIBRARIES := .venv-libraries
 TOOLS := .tools
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: transformers-names bench speed scaling tracing snapshot revival ecosystem test lint demo docs fuzz screenshot test-tools clean
+.PHONY: transformers-names bench speed scaling tracing snapshot revival ecosystem test test-libraries record lint demo docs fuzz screenshot test-tools clean
 
 test: lint
-	$(DEV)/bin/pytest -n auto --dist loadgroup -ra $(PYTEST_ARGS)
+	$(DEV)/bin/pytest -n auto --dist loadgroup -ra -m 'not libraries' $(PYTEST_ARGS)
+
+# The catalogue's examples, and the fixtures that need more than torch and transformers.
+test-libraries: $(LIBRARIES)/installed
+	$(LIBRARIES)/bin/pytest -n auto --dist loadgroup -ra -m libraries \
+		tests/catalogue tests/test_fixtures.py $(PYTEST_ARGS)
+
+# Downloads old releases from PyPI, and records what the examples of LIBRARY give on them.
+record: $(DEMO)/installed $(TOOLS)/uv/installed
+	PATH="$(CURDIR)/$(TOOLS)/uv/bin:$$PATH" $(DEMO)/bin/python tests/catalogue/examples.py $(LIBRARY)
 
 lint: $(DEV)/installed
 	$(DEV)/bin/ruff format --check .
@@ -67,6 +77,16 @@ $(TOOLS)/peers/installed:
 		torchfix==0.7.0 ruff==0.17.8 ast-grep-cli==0.51.3 pyupgrade==3.22.0
 	touch $@
 
+$(TOOLS)/uv/installed:
+	$(PYTHON) -m venv $(TOOLS)/uv
+	$(TOOLS)/uv/bin/python $(PIP_INSTALL) uv
+	touch $@
+
+$(LIBRARIES)/installed: pyproject.toml tests/catalogue/requirements.txt
+	$(PYTHON) -m venv $(LIBRARIES)
+	$(LIBRARIES)/bin/python $(PIP_INSTALL) -e . -r tests/catalogue/requirements.txt
+	touch $@
+
 $(DEMO)/installed: pyproject.toml
 	$(PYTHON) -m venv $(DEMO)
 	$(DEMO)/bin/python $(PIP_INSTALL) -e .
@@ -99,4 +119,4 @@ define from_npm
 endef
 
 clean:
-	rm -rf $(DEV) $(DEMO) $(TOOLS) .mypy_cache .pytest_cache .ruff_cache
+	rm -rf $(DEV) $(DEMO) $(LIBRARIES) $(TOOLS) .mypy_cache .pytest_cache .ruff_cache

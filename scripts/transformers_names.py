@@ -18,7 +18,7 @@ from pathlib import Path
 
 from transformers_releases import PACKAGE, Release, download
 
-from autofix.semantic.target import KNOWN_RELEASES
+from autofix.engine.registry import known_packages
 
 Version = tuple[int, int]
 TABLE = Path(__file__).parents[1] / "codemods/autofix_codemods/transformers/_names.txt"
@@ -262,7 +262,8 @@ def main() -> None:
     kept = parser.parse_args().wheels
     with tempfile.TemporaryDirectory() as scratch:
         folder = kept or Path(scratch)
-        write(History({v: Release(download(v, folder)) for v in KNOWN_RELEASES[PACKAGE]}))
+        (known,) = (each.releases for each in known_packages() if each.name == PACKAGE)
+        write(History({v: Release(download(v, folder)) for v in known}))
 
 
 if __name__ == "__main__":

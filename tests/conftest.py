@@ -7,7 +7,7 @@ import pytest
 import autofix.autograd.search
 import autofix.rewrite.editor  # noqa: F401
 from autofix.engine.cache.rule_index import rule_index
-from autofix.engine.registry import all_rules
+from autofix.engine.registry import installed
 from sandbox import Sandbox
 
 _FORGE_AND_GIT = ("GIT_", "GITHUB_", "GH_", "GITEA_", "GITLAB_", "CI_", "AUTOFIX_TOKEN")
@@ -22,7 +22,7 @@ def cache_of_the_tests(tmp_path_factory):
 
 
 def forget_rules():
-    all_rules.cache_clear()
+    installed.cache_clear()
     rule_index.cache_clear()
 
 

@@ -1,5 +1,6 @@
 """Runs small programs on the real libraries, each in a fork, so torch is imported only once."""
 
+import importlib
 import math
 import os
 import re
@@ -18,6 +19,7 @@ from autograd_oracle import forgiving_autograd
 from installed import load_torchvision, load_transformers
 
 NUMBER = re.compile(r"-?\d+\.\d*(?:e[-+]?\d+)?")
+SLOW_TO_IMPORT = ("pytorch_lightning", "timm", "pandas", "sklearn", "datasets")
 torch.set_num_threads(1)
 
 
@@ -42,6 +44,10 @@ def run_main(folder, forgiving=False):
     code = b"".join(own.read_bytes() for own in folder.rglob("*.py"))
     if b"transformers" in code:
         load_transformers()
+    for name in SLOW_TO_IMPORT:
+        is_imported = re.search(rf"(import|from) {name}\b".encode(), code)
+        if is_imported and not any(folder.glob(f"{name}*")):
+            importlib.import_module(name)
     with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
         pid = os.fork()
         if pid == 0:

@@ -7,6 +7,8 @@ with a `main.py`:
   `after` must print `NAME.out`, or else what `before` prints with saved tensors cloned.
 - `keep` is a look-alike that runs, and gets no finding.
 - `report` gets a finding and no edit on each line that is marked `# here`, and on no other.
+
+A program whose name starts with `newest_` needs the releases of `make test-libraries`.
 """
 
 import shutil
@@ -15,17 +17,27 @@ from pathlib import Path
 import pytest
 
 from autofix import Settings, plan
-from autofix.engine.registry import all_rules, find_rule
+from autofix.engine.registry import all_rules, find_rule, installed
 from programs import run_main
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
 
-def fixtures(*kinds):
+BASIC_GROUPS = ("autograd", "torch", "numpy", "python", "vision", "transformers", "deprecated")
+
+
+def fixtures(*kinds, run=False):
+    """Those that are `run` on other libraries than the basic ones are for `make test-libraries`."""
     found = sorted(
         p for kind in kinds for end in ("", ".py") for p in FIXTURES.glob(f"*/*.{kind}{end}")
     )
-    return pytest.mark.parametrize("fixture", found, ids=lambda p: f"{p.parent.name}/{p.name}")
+    groups = {rule.id: rule.group for rule in all_rules()}
+    cases = []
+    for path in found:
+        is_basic = groups[path.parent.name] in BASIC_GROUPS and not path.name.startswith("newest_")
+        marks = [pytest.mark.libraries] if run and not is_basic else []
+        cases.append(pytest.param(path, id=f"{path.parent.name}/{path.name}", marks=marks))
+    return pytest.mark.parametrize("fixture", cases)
 
 
 def lay_out(fixture, folder):
@@ -47,7 +59,7 @@ def settings_for(fixture, **changes):
     return Settings(select=[rule.id] if rule.group == "deprecated" else [], **changes)
 
 
-@fixtures("before", "unsafe")
+@fixtures("before", "unsafe", run=True)
 def test_fix_gives_the_old_numbers(fixture, tmp_path):
     rule = find_rule(fixture.parent.name)
     name, kind = fixture.name.split(".")[:2]
@@ -77,7 +89,7 @@ def test_fix_gives_the_old_numbers(fixture, tmp_path):
     assert not [finding for finding in again.findings if finding.severity == "error"]
 
 
-@fixtures("keep")
+@fixtures("keep", run=True)
 def test_look_alike_runs_and_is_left_alone(fixture, tmp_path):
     project = lay_out(fixture, tmp_path / "project")
     outcome = run_main(project)
@@ -112,7 +124,8 @@ def test_rule_is_documented_and_has_fixtures(rule):
     assert "\nSafety:\n" in rule.doc
     kinds = {path.name.split(".")[1] for path in (FIXTURES / rule.id).iterdir()}
     assert "keep" in kinds
-    assert kinds & {"before", "unsafe", "report"}
+    has_examples = any(rule.id in each.rules for each in installed().catalogues)
+    assert has_examples or kinds & {"before", "unsafe", "report"}
 
 
 def test_expansion_that_may_keep_its_size_is_no_error(tmp_path):

@@ -3,14 +3,13 @@
 import ast
 import sys
 import textwrap
-import warnings
 
 import numpy
 import pytest
 import torch
 
+from autofix.engine.registry import known_packages
 from autofix.rules.facts import Facts
-from autofix.semantic.lifetimes import ADDED, REMOVED
 from autofix.semantic.project import Project
 from autofix.semantic.target import Target
 
@@ -61,7 +60,7 @@ def facts_for(tmp_path, code, *target):
     main = tmp_path / "main.py"
     main.write_text(HEAD + textwrap.dedent(code))
     project = Project([main, tmp_path / "compat.py"])
-    return Facts(project, project.parse(main), Target.parse(target))
+    return Facts(project, project.parse(main), Target.parse(target, known_packages()))
 
 
 def outcome(tmp_path, code, *target):
@@ -247,12 +246,3 @@ def test_a_name_means_what_the_live_branch_binds(tmp_path):
     for target, expected in (("torch>=1.8", None), ("torch<1.8", "torch.rfft")):
         facts = facts_for(tmp_path, code, target)
         assert facts.library_name(old_call(facts).func) == expected
-
-
-def test_lifetimes_match_the_installed_libraries():
-    from installed import exists, is_installed
-
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        assert [name for name in ADDED if not exists(name)] == []
-        assert [n for n, gone in REMOVED.items() if is_installed(gone) and exists(n)] == []

@@ -13,7 +13,7 @@ from installed import exists, is_installed, load_torchvision, look_up
 TABLES = {
     rule.id: importlib.import_module(f"autofix_codemods.{rule.group}.{rule.id.replace('-', '_')}")
     for rule in all_rules()
-    if rule.id.endswith(("-removed-name", "-deprecated-name")) and rule.group != "transformers"
+    if rule.removed or rule.id == "numpy-deprecated-name"
 }
 
 

@@ -3,6 +3,7 @@ from textwrap import dedent
 import pytest
 
 from autofix.codemod import Facts
+from autofix.engine.registry import known_packages
 from autofix.semantic.project import Project
 from autofix.semantic.target import Target
 
@@ -13,6 +14,8 @@ def facts_of(tmp_path):
         for name, text in {"main": main, **others}.items():
             (tmp_path / f"{name}.py").write_text(dedent(text))
         project = Project(sorted(tmp_path.glob("*.py")))
-        return Facts(project, project.parse(tmp_path / "main.py"), Target.parse(()))
+        return Facts(
+            project, project.parse(tmp_path / "main.py"), Target.parse((), known_packages())
+        )
 
     return make

@@ -3,6 +3,7 @@
 import pytest
 
 from autofix.codemod.copies import is_copy_unnoticed
+from autofix.engine.registry import known_packages
 from autofix.rules.facts import Facts
 from autofix.semantic.project import Project
 from autofix.semantic.target import Target
@@ -36,6 +37,6 @@ CASES = {
 def test_copy_of_a_view(source, tmp_path):
     (path := tmp_path / "main.py").write_text(START + source)
     project = Project([path])
-    facts = Facts(project, project.parse(path), Target.parse(()))
+    facts = Facts(project, project.parse(path), Target.parse((), known_packages()))
     call = facts.parent(facts.occurrences("view")[0])
     assert is_copy_unnoticed(call, facts).truth is CASES[source]

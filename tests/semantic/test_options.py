@@ -2,6 +2,7 @@
 
 import pytest
 
+from autofix.engine.registry import known_packages
 from autofix.rules.facts import Facts
 from autofix.semantic.options import options_of
 from autofix.semantic.project import Project
@@ -24,7 +25,7 @@ CASES = {
 def options_in(source, folder):
     (path := folder / "main.py").write_text(source)
     project = Project([path])
-    facts = Facts(project, project.parse(path), Target.parse(()))
+    facts = Facts(project, project.parse(path), Target.parse((), known_packages()))
     return options_of(facts.site(facts.parent(facts.occurrences("f")[0])), facts.defuse)
 
 

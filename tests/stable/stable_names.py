@@ -5,10 +5,8 @@ from pathlib import Path
 
 import autofix
 from autofix.cli import main
-from autofix.engine.installed import built_in_rules
+from autofix.engine.registry import all_rules, known_packages
 from autofix.forge.detect import _token_variables
-from autofix.rules.rule import GROUPS
-from autofix.semantic.target import KNOWN_RELEASES
 
 ROOT = Path(__file__).parents[2]
 FROZEN = Path(__file__).with_name("names.txt")
@@ -23,9 +21,9 @@ def current_names():
     for name in main.list_commands(None):
         yield f"command {name}"
         yield from _options(name, main.get_command(None, name))
-    yield from (f"rule {rule.group} {rule.id}" for _, rule in built_in_rules())
-    yield from (f"group {group}" for group in GROUPS)
-    yield from (f"target {package}" for package in KNOWN_RELEASES)
+    yield from (f"rule {rule.group} {rule.id}" for rule in all_rules())
+    yield from (f"group {rule.group}" for rule in all_rules())
+    yield from (f"target {package.name}" for package in known_packages())
     yield from (f"python autofix.{name}" for name in autofix.__all__)
     for forge in ("github", "gitea", "gitlab"):
         for is_known in (True, False):

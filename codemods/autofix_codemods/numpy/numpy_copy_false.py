@@ -77,6 +77,6 @@ def _is_for_numpy_2(call: ast.Call, flag: ast.expr, facts: Facts) -> bool:
             default = default_of(parameter, function)
             if function.name == "__array__" or literal(default) is None:
                 return True
-    releases = facts.target.parse(["numpy>=1.26"])
+    releases = facts.target.spanning("numpy>=1.26")
     checks = facts.guards.controlling_tests(facts.module, call)
     return any(facts.guards.differs_by_release(facts.module, test, releases) for test in checks)

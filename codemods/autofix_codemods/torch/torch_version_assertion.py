@@ -43,4 +43,4 @@ def _is_about_torch(test: ast.expr, facts: Facts) -> bool:
     """Whether the test names torch's version, or another release of torch gives another answer."""
     if any(facts.library_name(node) == "torch.__version__" for node in ast.walk(test)):
         return True
-    return facts.guards.differs_by_release(facts.module, test, facts.target.parse(["torch>=1.0"]))
+    return facts.guards.differs_by_release(facts.module, test, facts.target.spanning("torch>=1.0"))

@@ -55,7 +55,7 @@ codemod_option = click.option(
     "codemods",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     multiple=True,
-    help="Also load the rules, LibCST codemods or Bowler queries in this file. May be repeated.",
+    help="Also load this catalogue file, or this file of rules or codemods. May be repeated.",
 )
 _paths = click.argument(
     "paths", nargs=-1, type=click.Path(exists=True, readable=False, path_type=Path)

@@ -4,16 +4,21 @@ from typing import TYPE_CHECKING
 
 from autofix.autograd.fault import Fault, FaultKind, Remedy
 from autofix.engine.safety import with_patches
+from autofix.libraries.call_edits import HIDDEN, omits, spread_options
 from autofix.libraries.call_rows import CallRow
+from autofix.libraries.calls import LibraryCall, candidate_calls, library_call
 from autofix.libraries.compat_module import import_prefixes
 from autofix.libraries.constructors import construction, constructions, own_method, provider
 from autofix.libraries.effects import can_reorder, can_repeat, is_pure
 from autofix.libraries.integer_uses import must_be_integer
 from autofix.libraries.lookup import NameLookup
 from autofix.libraries.option_edits import remove_option, rename_option
+from autofix.libraries.receivers import is_instance, library_classes
 from autofix.libraries.removed_names import removed_names
+from autofix.libraries.restored_files import definition_in
 from autofix.libraries.rows import Row, called, dropped, fitting, inline, moved, within
-from autofix.libraries.torch_calls import HIDDEN, TorchCall, torch_call
+from autofix.libraries.templates import Template
+from autofix.libraries.torch_calls import TorchCall, torch_call
 from autofix.rewrite.calls import change_call
 from autofix.rewrite.classes import (
     add_attribute,
@@ -116,6 +121,7 @@ __all__ = [
     "Found",
     "Instance",
     "Library",
+    "LibraryCall",
     "NameLookup",
     "Note",
     "Operand",
@@ -129,6 +135,7 @@ __all__ = [
     "Siblings",
     "Site",
     "Symbol",
+    "Template",
     "TorchCall",
     "add_attribute",
     "add_base",
@@ -148,6 +155,7 @@ __all__ = [
     "can_follow",
     "can_reorder",
     "can_repeat",
+    "candidate_calls",
     "change_call",
     "change_function",
     "code",
@@ -156,6 +164,7 @@ __all__ = [
     "constructions",
     "declared_options",
     "default_of",
+    "definition_in",
     "dropped",
     "extend_tuple",
     "fitting",
@@ -165,6 +174,7 @@ __all__ = [
     "inline",
     "insert_after",
     "insert_before",
+    "is_instance",
     "is_of_self",
     "is_plain",
     "is_pure",
@@ -172,6 +182,8 @@ __all__ = [
     "known",
     "last_name",
     "leaked_reads",
+    "library_call",
+    "library_classes",
     "lift_body",
     "literal",
     "make_absolute",
@@ -179,6 +191,7 @@ __all__ = [
     "method",
     "moved",
     "must_be_integer",
+    "omits",
     "operation_on",
     "options_of",
     "out_of_place",
@@ -200,6 +213,7 @@ __all__ = [
     "running_scope",
     "safe",
     "signature_of",
+    "spread_options",
     "statements",
     "subscript_by",
     "torch_call",

@@ -16,7 +16,7 @@ from autofix.engine.suppression import is_suppressed, silences
 from autofix.rewrite.editor import Editor
 from autofix.rewrite.splice import CannotEdit, hunks
 from autofix.rules.facts import Facts
-from autofix.rules.rule import GROUPS, Finding, Fix, LazyMapping, Rule
+from autofix.rules.rule import Finding, Fix, LazyMapping, Rule
 from autofix.semantic.answers import NO, Answer, known
 from autofix.semantic.module import FunctionNode, Module, Site
 from autofix.semantic.project import Project
@@ -136,15 +136,18 @@ def _for_target(rule: Rule, finding: Finding, facts: Facts) -> Finding | None:
     target = facts.guards.reaching(site.module, site.node)
     if target is None or facts.guards.is_dead(site.module, site.node) or is_suppressed(rule, site):
         return None
-    breaks_in = finding.breaks_in or rule.breaks_in
+    breaks_in = finding.breaks_in or finding.changed_in or rule.breaks_in
     if breaks_in and not target.reaches(breaks_in):
         return None
+    if release := finding.changed_in:
+        claim = f"the code was written before {target.titled(release)}"
+        finding = finding.given({claim: facts.predates(release)})
     if finding.fix and (needs := finding.fix.needs) and not target.always_has(needs):
         finding = finding.without_fix(
             f"the new spelling needs {needs}, and the target has older releases. "
             "Narrow the target, or put each spelling under a version check"
         )
-    if rule.group in GROUPS:
+    if not rule.file:
         finding = safety.doubting_patches(finding, site, facts)
     return safety.judged(finding)
 

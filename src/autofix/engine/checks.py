@@ -15,7 +15,7 @@ from autofix.engine.cache.fingerprints import Fingerprints
 from autofix.engine.cache.results import Results
 from autofix.engine.checker import Checker
 from autofix.engine.proposal import FileResult
-from autofix.engine.registry import all_rules, rules_version, selected_rules
+from autofix.engine.registry import all_rules, known_packages, rules_version, selected_rules
 from autofix.engine.settings import Settings
 from autofix.engine.work_queue import WorkQueue
 from autofix.semantic.project import Project
@@ -100,7 +100,8 @@ class Checks:
 
 
 def _checker(files: Sequence[Path], roots: Sequence[Path], settings: Settings) -> Checker:
-    rules, target = selected_rules(settings), Target.parse(settings.target)
+    rules = selected_rules(settings)
+    target = Target.parse(settings.target, known_packages(settings.codemods, settings.cache))
     checker = Checker(Project(files, roots), rules, all_rules(settings.cache), target)
     # There is no telling what else a codemod file or a whole-file codemod reads.
     if settings.cache and not settings.codemods and not any(rule.transform for rule in rules):

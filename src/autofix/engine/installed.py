@@ -1,13 +1,16 @@
-"""Imports the rules of every package in the `autofix.codemods` entry point."""
+"""Finds the rules and catalogue files of each package in the `autofix.codemods` entry point."""
 
 from __future__ import annotations
 
 import importlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
 from types import ModuleType
 
 from autofix.errors import AutofixError
+from autofix.libraries.catalogue import Catalogue
 from autofix.rules.rule import Rule
 
 BUILT_IN = "autofix_codemods"
@@ -23,6 +26,18 @@ def built_in_rules() -> list[tuple[str, Rule]]:
             if isinstance(member, Rule)
         }
     return list(found.values())
+
+
+def catalogues_of(package: str) -> list[Catalogue]:
+    """Returns the TOML files of a package and of those in it, but for the private ones."""
+    with _loading(package):
+        spec = find_spec(package)
+    return [
+        Catalogue(file, ".".join([package, *file.parent.relative_to(folder).parts]))
+        for folder in (spec and spec.submodule_search_locations) or ()
+        for file in sorted(Path(folder).rglob("[!_]*.toml"))
+        if file.name != "pyproject.toml"
+    ]
 
 
 def plug_ins() -> list[str]:

@@ -6,30 +6,54 @@ import os
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from autofix.engine.cache.rule_index import contents, rule_index, sources_of
-from autofix.engine.installed import built_in_rules, plug_ins, rules_of
+from autofix.engine.installed import BUILT_IN, built_in_rules, catalogues_of, plug_ins, rules_of
 from autofix.engine.settings import Settings
 from autofix.errors import AutofixError
-from autofix.rules.rule import CUSTOM, GROUPS, Rule
+from autofix.libraries.catalogue import Catalogue
+from autofix.libraries.catalogue_rules import built_in_catalogue_rules, own_catalogue_rules
+from autofix.rules.rule import CUSTOM, DEPRECATED, Rule
+from autofix.semantic.packages import Package
 
-_OFF_BY_DEFAULT = "deprecated"
 _PART_OF = dict.fromkeys(["python2-dict-method", "python2-lazy-result"], "python2-syntax")
 """A translation needs these rules, so they run whenever its id is selected."""
 
 Files = Iterable[str | os.PathLike[str]]
 
 
+class Installed(NamedTuple):
+    rules: tuple[Rule, ...]
+    catalogues: tuple[Catalogue, ...]
+
+
 @cache
-def all_rules(cached: bool = False) -> tuple[Rule, ...]:
-    """Returns the installed rules by id. If `cached`, each is imported on its first use."""
+def installed(cached: bool = False) -> Installed:
+    """Returns what autofix and its plug-ins hold. If `cached`, rules are imported on first use."""
     rules: dict[str, Rule] = {}
+    catalogues = catalogues_of(BUILT_IN)
     _add(rules, rule_index().rules if cached else (rule for _, rule in built_in_rules()))
+    _add(rules, built_in_catalogue_rules(tuple(catalogues)))
     plugged_in: dict[str, Rule] = {}
     for plug_in in rule_index().plug_ins if cached else plug_ins():
         _add(plugged_in, rules_of(plug_in))
+        for catalogue in catalogues_of(plug_in):
+            _add(plugged_in, own_catalogue_rules(catalogue))
+            catalogues.append(catalogue)
     rules |= plugged_in
-    return tuple(rules[id] for id in sorted(rules))
+    return Installed(tuple(rules[id] for id in sorted(rules)), tuple(catalogues))
+
+
+def all_rules(cached: bool = False) -> tuple[Rule, ...]:
+    return installed(cached).rules
+
+
+def known_packages(codemods: Files = (), cached: bool = False) -> list[Package]:
+    """Returns the libraries that a target can name. Of two files on one, the first describes it."""
+    own = [Catalogue(Path(file)) for file in codemods if Path(file).suffix == ".toml"]
+    packages = (each.package for each in reversed([*installed(cached).catalogues, *own]))
+    return list({package.name: package for package in packages}.values())
 
 
 def rules_version() -> str:
@@ -78,7 +102,7 @@ def selected_rules(settings: Settings) -> list[Rule]:
     rules, own = available_rules(settings.codemods, settings.cache), own_rules(settings.codemods)
     if any(rule.id in settings.select for rule in own.values()):
         own = {}
-    known = [*GROUPS, CUSTOM, *(name for rule in rules for name in (rule.id, rule.group))]
+    known = [CUSTOM, *(name for rule in rules for name in (rule.id, rule.group))]
     for name in (*settings.select, *settings.ignore):
         if name not in known:
             raise _unknown("rule or group", name, known)
@@ -89,7 +113,7 @@ def selected_rules(settings: Settings) -> list[Rule]:
                 return name not in settings.ignore
         if (whole := _PART_OF.get(rule.id)) and whole in settings.select:
             return whole not in settings.ignore
-        return rule.id in own or (not settings.select and rule.group != _OFF_BY_DEFAULT)
+        return rule.id in own or (not settings.select and rule.group != DEPRECATED)
 
     return [rule for rule in rules if wanted(rule)]
 

@@ -112,7 +112,7 @@ class NameFindings(ABC):
         fix = Fix(_reason(rows), edits, requires, either_way=is_dropped, needs=first.needs)
         return Finding(
             at,
-            f"{listed} {verb} {happened} {since} {_release_name(last)}",
+            f"{listed} {verb} {happened} {since} {facts.target.titled(last)}",
             notes,
             fix if edits else None,
             "warning" if self.still_work else first.severity,
@@ -147,12 +147,6 @@ def _reason(rows: Sequence[Row]) -> str:
     if isinstance(new, Definition):
         return "the new code does what the removed code did"
     return "it gives the same value" if new or rows[0].shortcut else "nothing uses it"
-
-
-def _release_name(release: str) -> str:
-    package, version = release.split()
-    shown = {"numpy": "NumPy", "python": "Python", "pillow": "Pillow", "pyyaml": "PyYAML"}
-    return f"{shown.get(package, package)} {version}"
 
 
 def _spelled_like(use: ast.expr, row: Row) -> Operand:

@@ -10,14 +10,14 @@ from autofix.libraries.name_findings import NameFindings, lacks
 from autofix.libraries.rows import Row
 from autofix.rewrite.code import Symbol
 from autofix.rules.facts import Facts
-from autofix.rules.rule import Finding, Rule, rule
+from autofix.rules.rule import DEPRECATED, Finding, Rule, rule
 from autofix.semantic.imports import imports_from, uses
 from autofix.semantic.module import Module
 
 
 def removed_names(id: str, *, group: str, rows: Iterable[Row], doc: str | None) -> Rule:
     """Makes a rule of a table. In the group `deprecated`, the names only warn so far."""
-    table = _Table(rows, still_work=group == "deprecated")
+    table = NameTable(rows, still_work=group == DEPRECATED)
     made = rule(id, group=group, on=ast.Module, triggers=table.by_word, doc=doc)(table.check)
     surely_gone = [
         r for r in table.rows.values() if r.severity == "error" and not (r.back or r.is_hidden)
@@ -26,7 +26,7 @@ def removed_names(id: str, *, group: str, rows: Iterable[Row], doc: str | None) 
     return dataclasses.replace(made, removed=gone)
 
 
-class _Table(NameFindings):
+class NameTable(NameFindings):
     def __init__(self, rows: Iterable[Row], still_work: bool) -> None:
         self.rows = {row.old: row for row in rows}
         self.still_work = still_work
@@ -52,7 +52,7 @@ class _Table(NameFindings):
         readable = {old for old, row in rows.items() if not row.is_hidden}
         for use, name in uses(facts.names, module, readable):
             if not self._is_outranked(use, rows[name], facts) and lacks(rows[name], facts, use):
-                yield from self.of_use(use, rows[name], facts)
+                yield from self.of_use(use, _hooked(rows[name], use, facts), facts)
 
     def _is_outranked(self, use: ast.expr, row: Row, facts: Facts) -> bool:
         """In `torch._six.inf`, the row of `inf` counts and not that of its module."""
@@ -67,11 +67,16 @@ class _Table(NameFindings):
             rest = f".{last}{rest}"
         row = self.rows.get(owner)
         if row is None or not rest:
-            return row
+            return row and _hooked(row, at, facts)
+        row = _hooked(row, at, facts)
         if isinstance(row.new, Symbol) and "._" not in rest and not row.is_hidden:
             return dataclasses.replace(row, new=Symbol(row.new.name + rest), is_module=False)
         advice = row.advice or f"`{rest[1:]}` was private to it; copy it from an old release."
         return dataclasses.replace(row, new=None, advice=advice)
+
+
+def _hooked(row: Row, at: ast.AST, facts: Facts) -> Row:
+    return row.hook(row, at, facts) if row.hook else row
 
 
 def _may_name(module: Module, name: str) -> bool:

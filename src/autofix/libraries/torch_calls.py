@@ -11,7 +11,6 @@ from autofix.semantic.answers import NO, UNKNOWN, YES, Answer
 from autofix.semantic.arguments import BoundArguments, bind
 from autofix.semantic.syntax import literal, method
 
-HIDDEN = "`*` or `**` hides arguments that decide the edit: write them out, and run autofix again."
 _ONLY_TENSORS_HAVE = frozenset(
     "potrf potri potrs pstrf btrifact btrifact_with_info btrisolve gesv gels trtrs".split()
 )

@@ -8,8 +8,9 @@ from collections.abc import Iterator, Sequence
 
 from autofix.engine.registry import all_rules
 from autofix.report.markdown import fenced
-from autofix.rules.rule import GROUPS, Rule
+from autofix.rules.rule import DEPRECATED, Rule
 
+_FIRST = ("autograd", "torch", "numpy", "python", "vision", "transformers")
 _SECTION = re.compile(r"^(Example|Safety):\n", re.MULTILINE)
 _INTRODUCTION = """\
 # Rules
@@ -22,7 +23,8 @@ The group `deprecated` covers code that still works, and runs only when selected
 
 
 def by_group(rules: Sequence[Rule]) -> dict[str, list[Rule]]:
-    groups = dict.fromkeys([*GROUPS, *(rule.group for rule in rules)])
+    others = sorted({rule.group for rule in rules if not rule.file} - {DEPRECATED})
+    groups = dict.fromkeys([*_FIRST, *others, DEPRECATED, *(rule.group for rule in rules)])
     return {g: found for g in groups if (found := [rule for rule in rules if rule.group == g])}
 
 

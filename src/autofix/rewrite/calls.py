@@ -20,6 +20,7 @@ def change_call(
     callee: Operand | None = None,
     values: Mapping[ast.expr, Operand] | None = None,
     rename: Mapping[str, str] | None = None,
+    named: Mapping[ast.expr, str] | None = None,
     remove: Collection[ast.expr] = (),
     add: Mapping[str, Operand] | None = None,
     prepend: Sequence[Operand] = (),
@@ -28,8 +29,8 @@ def change_call(
 ) -> None:
     """`values` and `remove` name arguments by their value nodes, `rename` and `add` by keyword.
 
-    `prepend` and `append` go before and after the positional arguments. `around` takes the new
-    call in its hole `$call`.
+    `named` gives positional arguments their keywords. `prepend` and `append` go before and after
+    the positional arguments. `around` takes the new call in its hole `$call`.
     """
     old = WrittenCall(editor.source, call)
     new = [new_argument("", editor.build(each, call)) for each in prepend]
@@ -40,6 +41,8 @@ def change_call(
             argument = argument._replace(value=editor.build(values[node], call))
         if rename and argument.keyword in rename:
             argument = argument._replace(keyword=rename[argument.keyword])
+        if named and node in named:
+            argument = argument._replace(keyword=named[node], sign="=")
         new.append(argument)
     by_position = [i for i, each in enumerate(new) if not each.keyword and each.sign[:2] != "**"]
     cut = by_position[-1] + 1 if by_position else 0

@@ -6,9 +6,9 @@ import ast
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
-from autofix.semantic.answers import Answer, Found
+from autofix.semantic.answers import UNKNOWN, Answer, Found
 from autofix.semantic.classes import Classes
 from autofix.semantic.defuse import DefUse
 from autofix.semantic.dialect import Dialect
@@ -47,6 +47,8 @@ class Facts:
         self.defuse = DefUse(self.classes)
         self.dialect = Dialect(module, self.defuse, self.guards)
         self.file = Site(module, module.tree)
+        self.memo: dict[object, Any] = {}
+        """For results that several rules share during one check."""
 
     def about(self, site: Site) -> Facts:
         """The facts of the file that a site is in."""
@@ -66,6 +68,10 @@ class Facts:
     def target_at(self, node: ast.AST) -> Target:
         """The target, narrowed to the releases that the version checks let through to `node`."""
         return self.guards.reaching(self.module, node) or self.target
+
+    def predates(self, release: str) -> Answer:
+        """Whether the code was written for a release before this one, as "pillow 7.0"."""
+        return UNKNOWN
 
     def occurrences(self, word: str, within: ast.AST | None = None) -> list[ast.AST]:
         """This file's names, attributes, keywords, definitions, imports and strings of a word."""

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 
 Severity = Literal["error", "warning"]
 Safety = Literal["safe", "unsafe"]
-GROUPS = ("autograd", "torch", "numpy", "python", "vision", "transformers", "deprecated")
+DEPRECATED = "deprecated"
+"""The group for code that still works, which runs only when it is selected."""
 CUSTOM = "custom"
 """The group of users' own codemods, unless they name another."""
 
@@ -87,6 +88,12 @@ class Finding:
     """What must hold for this to be a fault. An unknown makes it a warning, and a no drops it."""
     together: str = ""
     """Names one change, as "the option `--x`". Its findings are all fixed, or none of them is."""
+    changed_in: str | None = None
+    """The release that silently changed the result. Code that was written for it is left alone."""
+
+    def given(self, when: Mapping[str, Answer]) -> Finding:
+        """The same finding with more claims that must hold for it to be a fault."""
+        return replace(self, when={**self.when, **when})
 
     def without_fix(self, why: str) -> Finding:
         return replace(self, fix=None, advice=f"{self.advice} No edit is offered: {why}.".strip())

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
 
 from autofix.semantic.module import FunctionNode
 from autofix.semantic.syntax import literal
@@ -67,7 +70,7 @@ def bind(call: ast.Call, signature: str, *, method: bool = False) -> BoundArgume
     `**kwargs` in the signature takes what is left over. With `method`, the object before the dot
     is the first argument.
     """
-    positional, spellings, required, rest = _parameters(signature)
+    positional, spellings, required, rest, _ = parameters_of(signature)
     written = list(call.args)
     if method:
         if not isinstance(call.func, ast.Attribute):
@@ -92,12 +95,22 @@ def bind(call: ast.Call, signature: str, *, method: bool = False) -> BoundArgume
     return BoundArguments(shown, keywords, frozenset(hidden - set(shown)))
 
 
-def _parameters(signature: str) -> tuple[list[str], dict[str, str], set[str], set[str]]:
-    """The positional parameters, each keyword's parameter, the required ones, and the stars."""
+class Parameters(NamedTuple):
+    positional: list[str]
+    spellings: dict[str, str]
+    """The parameter of each keyword."""
+    required: set[str]
+    stars: set[str]
+    defaults: dict[str, str]
+    """The code of each default that is written out."""
+
+
+@cache
+def parameters_of(signature: str) -> Parameters:
     positional: list[str] = []
     spellings: dict[str, str] = {}
-    required, rest, by_position = set(), set(), True
-    for part in signature.replace(",", " ").split():
+    required, rest, defaults, by_position = set(), set(), {}, True
+    for part in re.findall(r"(?:\([^()]*\)|[^\s,])+", signature):
         if part.startswith("*"):
             by_position = False
             if part != "*":
@@ -109,4 +122,6 @@ def _parameters(signature: str) -> tuple[list[str], dict[str, str], set[str], se
             positional.append(names[0])
         if "=" not in part:
             required.add(names[0])
-    return positional, spellings, required, rest
+        elif default := part.partition("=")[2]:
+            defaults[names[0]] = default
+    return Parameters(positional, spellings, required, rest, defaults)

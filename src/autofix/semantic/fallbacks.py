@@ -6,10 +6,10 @@ import ast
 from collections.abc import Iterator
 
 from autofix.semantic.installation import Installation
-from autofix.semantic.lifetimes import ADDED, REMOVED
 from autofix.semantic.module import Import, Module
 from autofix.semantic.names import Library, Names
 from autofix.semantic.scopes import STAR, bound_by, lookup, statements
+from autofix.semantic.target import Target
 
 _IMPORT_ERRORS = frozenset({"ImportError", "ModuleNotFoundError"})
 _MISSING_NAME = _IMPORT_ERRORS | {"AttributeError", "NameError"}
@@ -39,8 +39,8 @@ def succeeds(names: Names, module: Module, attempt: ast.Try, on: Installation) -
     if caught <= _IMPORT_ERRORS and len(work) < len(attempt.body):
         return True
     fallback = [name for h in attempt.handlers for name in _used(names, module, h) if name]
-    if any(name and _is_successor(name) for name in used):
-        only_old = not any(map(_is_successor, fallback))
+    if any(name and _is_successor(name, on.target) for name in used):
+        only_old = not any(_is_successor(name, on.target) for name in fallback)
         return True if caught <= _MISSING_NAME | {"TypeError"} or only_old else None
     if caught <= {"TypeError", "AttributeError"} and len(calls) == 1:
         callee = names.library_name(module, calls[0].func)
@@ -48,7 +48,9 @@ def succeeds(names: Names, module: Module, attempt: ast.Try, on: Installation) -
     return None
 
 
-def has_fallback(names: Names, module: Module, attempt: ast.Try, node: ast.AST) -> bool:
+def has_fallback(
+    names: Names, module: Module, attempt: ast.Try, node: ast.AST, target: Target
+) -> bool:
     """Whether a handler does the job of `node`, which is in the body, when that fails."""
     statement = module.statement(node)
     if isinstance(statement, Import):
@@ -57,7 +59,7 @@ def has_fallback(names: Names, module: Module, attempt: ast.Try, node: ast.AST) 
     work = [s for s in statements(attempt.body) if not isinstance(s, Import)]
     if len(work) > _MOST_STATEMENTS_TRIED:
         return False
-    errors = _errors_of(names, module, node)
+    errors = _errors_of(names, module, node, target)
     handler = _handler(attempt, errors) if errors else None
     if handler is None:
         return False
@@ -69,19 +71,19 @@ def has_fallback(names: Names, module: Module, attempt: ast.Try, node: ast.AST) 
     # `except: value = 0` handles bad data. Only another spelling makes a broad handler a fallback.
     tried = set(_used(names, module, statement))
     return _same_job(attempt.body, handler.body) and any(
-        name and (_is_successor(name) or (name in tried and isinstance(node, ast.Call)))
+        name and (_is_successor(name, target) or (name in tried and isinstance(node, ast.Call)))
         for name in _used(names, module, handler)
     )
 
 
-def _errors_of(names: Names, module: Module, node: ast.AST) -> frozenset[str]:
+def _errors_of(names: Names, module: Module, node: ast.AST, target: Target) -> frozenset[str]:
     if isinstance(node, ast.Name):
         return frozenset({"NameError"})
     if isinstance(node, ast.Attribute):
         return frozenset({"AttributeError"})
     if not isinstance(node, ast.Call):
         return frozenset()
-    if names.library_name(module, node.func) in REMOVED:
+    if target.removed_in(names.library_name(module, node.func) or ""):
         return frozenset({"AttributeError"})
     return frozenset({"AttributeError", "TypeError", "RuntimeError", "ValueError"})
 
@@ -151,9 +153,9 @@ def _only_names(names: Names, module: Module, statement: ast.stmt) -> bool:
     )
 
 
-def _is_successor(name: str) -> bool:
+def _is_successor(name: str, target: Target) -> bool:
     parts = name.split(".")
-    releases = (ADDED.get(".".join(parts[:end])) for end in range(2, len(parts) + 1))
+    releases = (target.added_in(".".join(parts[:end])) for end in range(2, len(parts) + 1))
     return any(release not in (None, "torch 1.0", "torch 1.1", "torch 1.2") for release in releases)
 
 

@@ -132,7 +132,7 @@ class Guards:
                 break
             in_body = isinstance(outer, ast.Try) and inner in outer.body
             if isinstance(outer, ast.Try) and in_body:
-                if fallbacks.has_fallback(self._names, module, outer, node):
+                if fallbacks.has_fallback(self._names, module, outer, node, self._target):
                     return True
             elif isinstance(outer, ast.With) and inner in outer.body and _expects_a_failure(outer):
                 return True
@@ -181,7 +181,7 @@ class Guards:
         if (
             statement is not first
             and isinstance(first, ast.Import | ast.ImportFrom)
-            and fallbacks.has_fallback(self._names, module, attempt, first)
+            and fallbacks.has_fallback(self._names, module, attempt, first, self._target)
         ):
             yield ast.Try([first], attempt.handlers, [], []), True
 

@@ -39,12 +39,15 @@ def uses(names: Names, module: Module, symbols: Collection[str]) -> Iterator[tup
     dotted = {word for owner, _, word in parts if owner != "builtins"}
     bare = {word for owner, _, word in parts if owner == "builtins" or module.has_star_import}
     bare.difference_update(vars(builtins))
-    for node in module.nodes_on(module.lines_holding([*bare, *(f".{word}" for word in dotted)])):
+    texts = [*bare, *(f".{word}" for word in dotted), *["getattr("] * bool(dotted)]
+    for node in module.nodes_on(module.lines_holding(texts)):
         match node:
             case ast.Attribute(_, word, ast.Load()) if word in dotted:
                 name = attribute_name(names, module, node)
             case ast.Name(word) if word in bare and not lookup(module, word, node)[1]:
                 name = names.library_name(module, node)
+            case ast.Call(ast.Name("getattr"), [owner, ast.Constant(str(word))]) if word in dotted:
+                name = f"{names.library_name(module, owner)}.{word}"
             case _:
                 continue
         if name and name in symbols:

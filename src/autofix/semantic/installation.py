@@ -10,9 +10,8 @@ from functools import total_ordering
 from types import SimpleNamespace
 from typing import Any, NamedTuple, TypeVar
 
-from autofix.semantic.lifetimes import ADDED, PACKAGES, PLUG_INS, REMOVED
 from autofix.semantic.names import Library
-from autofix.semantic.target import KNOWN_RELEASES, Target, split_release
+from autofix.semantic.target import Target, split_release
 
 _T = TypeVar("_T")
 Version = tuple[int, int, int]
@@ -44,7 +43,7 @@ class Installation:
             return self.chosen[package]
         if package in self.target.ranges:
             raise _Undecided(package)
-        return (*KNOWN_RELEASES[package][-1], 0)
+        return (*self.target.newest(package), 0)
 
     def is_at_least(self, since: str) -> bool:
         package, release = split_release(since)
@@ -53,31 +52,30 @@ class Installation:
     def has(self, name: str) -> bool | None:
         """Whether a dotted library name exists."""
         self.questions += 1
+        target, package = self.target, self.target.package_of(name)
         for prefix in _prefixes(name):
-            gone = REMOVED.get(prefix) or self.target.removed.get(prefix)
-            if gone and self.is_at_least(gone):
+            if (gone := target.removed_in(prefix)) and self.is_at_least(gone):
                 return False
-            if prefix in ADDED and not self.is_at_least(ADDED[prefix]):
+            if (added := target.added_in(prefix)) and not self.is_at_least(added):
                 return False
-            if prefix in PLUG_INS:
+            if package and prefix in package.optional:
                 return None
-        if name in ADDED or name in REMOVED or name in self.target.removed:
+        if target.added_in(name) or target.removed_in(name):
             return True
-        top = name.partition(".")[0]
-        if not self.trusting or top == "transformers":
+        if not self.trusting or (package and not package.is_exhaustive):
             return None
-        if top in PACKAGES:
-            return self.version(PACKAGES[top])[:2] == KNOWN_RELEASES[PACKAGES[top]][-1] or None
+        if package:
+            return self.version(package.name)[:2] >= target.newest(package.name) or None
+        top = name.partition(".")[0]
         is_open_ended = top != name and top in ("os", "sys", "builtins")
         return (top in sys.stdlib_module_names and not is_open_ended) or None
 
     def attribute(self, name: str) -> object:
         """The value of a library name where the release decides it, or else the name."""
         owner, _, last = name.rpartition(".")
-        top = name.partition(".")[0]
-        if name in _TORCH_VERSION_ALIASES or (top in PACKAGES and last in _VERSION_ATTRIBUTES):
-            package = PACKAGES.get(top, "torch")
-            text = self._text(package)
+        package = self.target.package_of(name) if last in _VERSION_ATTRIBUTES else None
+        if package or name in _TORCH_VERSION_ALIASES:
+            text = self._text(package.name if package else "torch")
             smart = name == "torch.__version__" and self.is_at_least("torch 1.10")
             return TorchVersion(text) if smart else text
         if last in ("PY2", "PY3"):
@@ -122,14 +120,15 @@ class Installation:
     def _text(self, package: str) -> str:
         return ".".join(map(str, self.version(package)))
 
-    def _distribution(self, package: str) -> str:
-        if package.lower() not in KNOWN_RELEASES:
+    def _distribution(self, name: str) -> str:
+        if not (package := self.target.distribution(name)):
             raise Unknown
-        return self._text(package.lower())
+        return self._text(package.name)
 
     def _hasattr(self, owner: object, name: str) -> bool:
         if isinstance(owner, Library):
-            if name in _VERSION_ATTRIBUTES and owner.name in PACKAGES:
+            is_top = "." not in owner.name and self.target.package_of(owner.name)
+            if name in _VERSION_ATTRIBUTES and is_top:
                 return self.has(f"{owner.name}.{name}") is not False
             if (found := self.has(f"{owner.name}.{name}")) is not None:
                 return found

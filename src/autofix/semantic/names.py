@@ -60,9 +60,9 @@ class Names:
     def resolve(self, module: Module, node: ast.AST, depth: int = 0) -> Referent | None:
         """None where the source does not show one answer."""
         attributes = []
-        while isinstance(node, ast.Attribute):
-            attributes.append(node.attr)
-            node = node.value
+        while step := _member_access(node):
+            node = step[0]
+            attributes.append(step[1])
         if not isinstance(node, ast.Name):
             return None
         found = self.name(module, node.id, node, depth)
@@ -206,6 +206,16 @@ class Names:
         """An otherwise unbound name can only come from a star import, if there is just one."""
         origins = [origin for origin in self._star_origins(module) if isinstance(origin, Library)]
         return Library(f"{origins[0].name}.{name}") if len(origins) == 1 else None
+
+
+def _member_access(node: ast.AST) -> tuple[ast.expr, str] | None:
+    """The owner and the name in `owner.name` or `getattr(owner, "name")`."""
+    match node:
+        case ast.Attribute(owner, name):
+            return owner, name
+        case ast.Call(ast.Name("getattr"), [owner, ast.Constant(str(name))]):
+            return owner, name
+    return None
 
 
 def _is_fallback(module: Module, node: ast.AST) -> bool:

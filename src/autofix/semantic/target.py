@@ -3,55 +3,53 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+import sys
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from autofix.errors import AutofixError
+from autofix.semantic.packages import Package, Release, parse_release
 
-Release = tuple[int, int]
-
-
-def _series(*last_minors: tuple[int, int]) -> tuple[Release, ...]:
-    return tuple((major, minor) for major, last in last_minors for minor in range(last + 1))
-
-
-KNOWN_RELEASES: dict[str, tuple[Release, ...]] = {
-    "torch": _series((1, 13), (2, 13)),
-    "torchvision": _series((0, 28))[2:],
-    "numpy": _series((1, 26), (2, 4))[14:],
-    "python": _series((3, 13))[6:],
-    "transformers": _series((2, 11), (3, 5), (4, 57), (5, 27)),
-    "pillow": _series((5, 4), (6, 2), (7, 2), (8, 4), (9, 5), (10, 4), (11, 3), (12, 3), (13, 0)),
-    "pyyaml": ((3, 13), (5, 1), (5, 2), (5, 3), (5, 4), (6, 0)),
-}
+_NEWEST = (sys.maxsize, 0)
 
 
 @dataclass(frozen=True)
 class Target:
     """A package that is not named stands at the newest release we know."""
 
+    packages: Mapping[str, Package] = field(repr=False)
+    """The libraries of the catalogue, by name."""
     ranges: dict[str, tuple[Release, ...]] = field(default_factory=dict)
     removed: Mapping[str, str] = field(default_factory=dict, repr=False)
-    """The library names that the rules know to be gone, each with the first release without it."""
+    """The names that rules in Python know to be gone, each with the first release without it."""
 
     @classmethod
-    def parse(cls, requirements: Sequence[str]) -> Target:
+    def parse(cls, requirements: Sequence[str], packages: Iterable[Package]) -> Target:
         """Takes requirements such as `torch>=1.8,<2` and `transformers==4.x`."""
-        ranges: dict[str, tuple[Release, ...]] = {}
+        target = cls({package.name: package for package in packages})
         for requirement in requirements:
-            package, releases = _releases(requirement)
-            ranges[package] = tuple(r for r in releases if r in ranges.get(package, releases))
-            if not ranges[package]:
-                oldest, *_, newest = (f"{a}.{b}" for a, b in KNOWN_RELEASES[package])
+            package, releases = target._allowed_by(requirement)
+            earlier = target.ranges.get(package.name, releases)
+            target.ranges[package.name] = tuple(each for each in releases if each in earlier)
+            if not target.ranges[package.name]:
+                known = [f"{major}.{minor}" for major, minor in package.releases]
                 raise AutofixError(
-                    f"target {requirement!r} leaves no release of {package} that autofix knows "
-                    f"({oldest} to {newest})"
+                    f"target {requirement!r} leaves no release of {package.name} that autofix "
+                    f"knows ({known[0]} to {known[-1]})"
                 )
-        return cls(ranges)
+        return target
+
+    def spanning(self, requirement: str) -> Target:
+        """Another target, of the releases that one requirement allows."""
+        return Target.parse([requirement], self.packages.values())
 
     def releases(self, package: str) -> tuple[Release, ...]:
-        """Oldest first, never empty."""
-        return self.ranges.get(package) or KNOWN_RELEASES[package][-1:]
+        """Oldest first, never empty. A library outside the catalogue is newer than any change."""
+        return self.ranges.get(package) or (self.newest(package),)
+
+    def newest(self, package: str) -> Release:
+        known = self.packages.get(package)
+        return next(reversed(known.releases)) if known else _NEWEST
 
     def reaches(self, since: str) -> bool:
         """Whether some target release is at least `since`, as in "torch 1.11"."""
@@ -63,26 +61,49 @@ class Target:
         package, release = split_release(since)
         return self.releases(package)[0] >= release
 
+    def titled(self, since: str) -> str:
+        """The text "numpy 2.0" gives "NumPy 2.0"."""
+        package, release = since.split()
+        return f"{self.packages[package].title} {release}" if package in self.packages else since
+
+    def package_of(self, name: str) -> Package | None:
+        """The library that a dotted name is imported from. The standard library gives None."""
+        top = name.partition(".")[0]
+        return next((each for each in self.packages.values() if top in each.imports), None)
+
+    def distribution(self, name: str) -> Package | None:
+        """The library that a requirement names."""
+        name = re.sub(r"[_.]", "-", name.lower())
+        return next((each for each in self.packages.values() if name in each.distributions), None)
+
+    def added_in(self, name: str) -> str | None:
+        return self._owner(name).added.get(name)
+
+    def removed_in(self, name: str) -> str | None:
+        return self._owner(name).removed.get(name) or self.removed.get(name)
+
+    def _owner(self, name: str) -> Package:
+        return self.package_of(name) or self.packages["python"]
+
+    def _allowed_by(self, requirement: str) -> tuple[Package, list[Release]]:
+        from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
+        name, bounds = re.split(r"(?=[^\w-]|$)", requirement.strip().lower(), maxsplit=1)
+        if not (package := self.distribution(name)):
+            known = ", ".join(sorted(self.packages))
+            raise AutofixError(f"target {requirement!r} names none of {known}")
+        # Breaks come with minor releases, so a patch number says nothing more.
+        bounds = re.sub(r"((?:==|>=)\s*\d+\.\d+)\.\d+", r"\1", bounds.replace(".x", ".*"))
+        bounds = re.sub(r"(==\s*\d+)(?![\d.])", r"\1.*", bounds)
+        try:
+            allowed = SpecifierSet(bounds)
+        except InvalidSpecifier:
+            problem = f"target {requirement!r} is not a range such as torch>=1.8"
+            raise AutofixError(problem) from None
+        return package, [(a, b) for a, b in package.releases if f"{a}.{b}" in allowed]
+
 
 def split_release(since: str) -> tuple[str, Release]:
     """The text "torch 1.11" gives ("torch", (1, 11))."""
     package, version = since.split()
-    major, minor = version.split(".")
-    return package, (int(major), int(minor))
-
-
-def _releases(requirement: str) -> tuple[str, list[Release]]:
-    from packaging.specifiers import InvalidSpecifier, SpecifierSet
-
-    package, bounds = re.split(r"(?=[^\w-]|$)", requirement.strip().lower(), maxsplit=1)
-    if package not in KNOWN_RELEASES:
-        known = ", ".join(sorted(KNOWN_RELEASES))
-        raise AutofixError(f"target {requirement!r} names none of {known}")
-    # Breaks come with minor releases, so a patch number says nothing more.
-    bounds = re.sub(r"((?:==|>=)\s*\d+\.\d+)\.\d+", r"\1", bounds.replace(".x", ".*"))
-    bounds = re.sub(r"(==\s*\d+)(?![\d.])", r"\1.*", bounds)
-    try:
-        allowed = SpecifierSet(bounds)
-    except InvalidSpecifier:
-        raise AutofixError(f"target {requirement!r} is not a range such as torch>=1.8") from None
-    return package, [(a, b) for a, b in KNOWN_RELEASES[package] if f"{a}.{b}" in allowed]
+    return package, parse_release(version)

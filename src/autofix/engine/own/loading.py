@@ -19,12 +19,14 @@ from autofix.engine.own.libcst_codemods import class_rules
 from autofix.engine.own.output import printing_to_stderr
 from autofix.engine.proposal import digest
 from autofix.errors import AutofixError
+from autofix.libraries.catalogue import Catalogue
+from autofix.libraries.catalogue_rules import own_catalogue_rules
 from autofix.rules.rule import Rule
 
 
 def rules_in_file(file: Path) -> Sequence[Rule]:
     try:
-        return _run(file, file.read_bytes())
+        return (_read if file.suffix == ".toml" else _run)(file, file.read_bytes())
     except OSError as problem:
         raise AutofixError(f"the codemod {file} cannot be read: {problem.strerror}") from problem
 
@@ -43,11 +45,24 @@ def _rules_in(module: ModuleType, executed: Sequence[Any]) -> list[Rule]:
     """`executed` are the Bowler queries that the module tried to run as it was imported."""
     written = [found for found in vars(module).values() if isinstance(found, Rule)]
     rules = [*written, *class_rules(module), *query_rules(module, executed)]
-    for name in (name for rule in written for name in (rule.id, rule.group)):
-        if not re.fullmatch(r"\w[\w.-]*", name):
-            raise AutofixError(f"{name!r} cannot be an id or a group; use words joined by hyphens")
+    _check_names(written)
     file = Path(module.__file__ or "").resolve()
     return [replace(rule, file=file) for rule in rules]
+
+
+def _check_names(rules: Iterable[Rule]) -> None:
+    for name in (name for rule in rules for name in (rule.id, rule.group)):
+        if not re.fullmatch(r"\w[\w.-]*", name):
+            raise AutofixError(f"{name!r} cannot be an id or a group; use words joined by hyphens")
+
+
+@cache
+def _read(file: Path, content: bytes) -> tuple[Rule, ...]:
+    """Reads a catalogue file once for each `content` that it has."""
+    if not (rules := own_catalogue_rules(Catalogue(file))):
+        raise AutofixError(f"{file} holds no [[change]]")
+    _check_names(rules)
+    return tuple(rules)
 
 
 @cache

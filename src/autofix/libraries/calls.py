@@ -1,0 +1,224 @@
+"""Which library functions a call gets to, however it is written.
+
+A call may name the function by an alias, take it from a variable, an attribute or `getattr`, go
+through `partial`, `super()` or a subclass, or pass keywords to a function that hands them on.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from autofix.libraries.constructors import provider
+from autofix.rules.facts import Facts
+from autofix.semantic.answers import YES, Answer, proven
+from autofix.semantic.arguments import BoundArguments, bind
+from autofix.semantic.module import Site
+from autofix.semantic.names import Library
+from autofix.semantic.references import is_of_self
+from autofix.semantic.syntax import call_on, is_super, last_name, method
+
+_DEEPEST = 5
+_UNSEEN = ast.Name("unseen")
+_MORE_POSITIONAL, _MORE_KEYWORDS = ast.Starred(_UNSEEN), ast.keyword(None, _UNSEEN)
+
+
+@dataclass(frozen=True)
+class LibraryCall:
+    site: Site
+    """The call as it is written."""
+    name: str
+    """The library's function or class, or its method after the name of its class."""
+    positional: tuple[ast.expr, ...]
+    keywords: tuple[ast.keyword, ...]
+    """The arguments of this call that the library gets. Stars stand for those from elsewhere."""
+    is_reached: Answer = YES
+    """Whether the call goes there, and nowhere else."""
+    is_direct: bool = True
+    """The call gives the function's result, so other code could take its place."""
+    is_partial: bool = False
+    taken: frozenset[str] = frozenset()
+    """The keywords that the project's own code takes on the way."""
+
+    @property
+    def call(self) -> ast.Call:
+        assert isinstance(self.site.node, ast.Call)
+        return self.site.node
+
+    def bind(self, signature: str) -> BoundArguments | None:
+        return bind(ast.Call(self.call.func, [*self.positional], [*self.keywords]), signature)
+
+    def keyword(self, name: str) -> ast.expr | None:
+        return next((each.value for each in self.keywords if each.arg == name), None)
+
+
+def library_call(site: Site, test: Callable[[str], bool], facts: Facts) -> LibraryCall | None:
+    """The call, if it may get to a library function whose full name passes a test."""
+    targets = list(_targets(site, facts, 0))
+    wanted = [each for each in targets if each and test(each.name)]
+    if not wanted:
+        return None
+    is_only = len(wanted) == len(targets) and len({each.positional for each in wanted}) == 1
+    is_direct = len({each.name for each in wanted}) == 1 and all(each.is_direct for each in wanted)
+    is_reached = wanted[0].is_reached & proven(is_only)
+    return replace(wanted[0], is_reached=is_reached, is_direct=is_direct and is_only)
+
+
+def candidate_calls(words: Collection[str], keywords: Collection[str], facts: Facts) -> list[Site]:
+    """The file's calls that may name one of the functions, or that pass one of the keywords."""
+    found: dict[ast.AST | None, None] = {}
+    names = [*words]
+    for name in names:
+        for node in facts.occurrences(name):
+            found |= dict.fromkeys(_calls_through(node, facts))
+            names += [each for each in dict.fromkeys(_aliases(node, facts)) if each not in names]
+    for keyword in keywords:
+        passed = (node for node in facts.occurrences(keyword) if isinstance(node, ast.keyword))
+        found |= dict.fromkeys(map(facts.parent, passed))
+    return [facts.site(call) for call in found if isinstance(call, ast.Call)]
+
+
+def _calls_through(node: ast.AST, facts: Facts) -> Iterator[ast.Call]:
+    """The calls that have the node in their callee, or hand it to `partial`."""
+    for outer in islice(facts.ancestors(node), 3):
+        if isinstance(outer, ast.Call) and (
+            outer.func is node or _is_partial(facts.site(outer), facts)
+        ):
+            yield outer
+        node = outer
+
+
+def _aliases(node: ast.AST, facts: Facts) -> Iterator[str]:
+    """The names that a function gets where it is mentioned without being called."""
+    if isinstance(node, ast.alias) and node.asname:
+        yield node.asname
+    if not isinstance(node, ast.expr):
+        return
+    for outer in facts.ancestors(node):
+        match outer:
+            case ast.Assign(targets, value) if value is node:
+                yield from filter(None, map(last_name, targets))
+            case ast.AnnAssign(target, _, value) if value is node:
+                yield from filter(None, [last_name(target)])
+            case ast.ClassDef(name, bases) if node in bases:
+                yield from (name, "__init__")
+            case ast.keyword(str(name)):
+                yield name
+            case ast.arguments(args=positional, kwonlyargs=others):
+                yield from (each.arg for each in (*positional, *others) if each.arg != "self")
+            case ast.Call(callee) if last_name(callee) in ("partial", "getattr"):
+                node = outer
+                continue
+            case ast.IfExp() | ast.BoolOp() | ast.Dict() | ast.List() | ast.Tuple():
+                node = outer
+                continue
+        return
+
+
+def _is_partial(site: Site, facts: Facts) -> bool:
+    match site.node:
+        case ast.Call(callee, [first, *_]) if not isinstance(first, ast.Starred):
+            return facts.names.library_name(site.module, callee) == "functools.partial"
+    return False
+
+
+def _targets(site: Site, facts: Facts, depth: int) -> Iterator[LibraryCall | None]:
+    """Yields None for each callee that is the project's own, or that the source does not show."""
+    call = site.node
+    assert isinstance(call, ast.Call)
+    written = LibraryCall(site, "", tuple(call.args), tuple(call.keywords))
+    if not _is_partial(site, facts):
+        return _through(site.at(call.func), written, facts, depth)
+    keywords = (*call.keywords, _MORE_KEYWORDS)
+    partly = replace(written, positional=(*call.args[1:],), keywords=keywords)
+    partly = replace(partly, is_direct=False, is_partial=True)
+    return _through(site.at(call.args[0]), partly, facts, depth)
+
+
+def _through(
+    callee: Site, call: LibraryCall, facts: Facts, depth: int
+) -> Iterator[LibraryCall | None]:
+    """Where the arguments of `call` go, if it calls the value of `callee`."""
+    found = _named(callee, facts) if depth <= _DEEPEST else None
+    node = callee.node
+    if isinstance(node, ast.Attribute) and node.attr == "__init__":
+        positional = call.positional[not is_super(node.value) :]
+        call = replace(call, positional=positional, is_direct=False)
+    if isinstance(found, Site) and isinstance(found.node, ast.ClassDef):
+        found, call = provider(found, "__init__", facts), replace(call, is_direct=False)
+    if isinstance(found, Library):
+        yield replace(call, name=found.name.removesuffix(".__init__"))
+    elif found and isinstance(found.node, ast.FunctionDef):
+        yield from list(_handed_on(found, call, facts, depth)) or [None]
+    elif _is_partial(callee, facts) and isinstance(node, ast.Call) and depth <= _DEEPEST:
+        later = replace(call, positional=(_MORE_POSITIONAL,), is_direct=False)
+        later = replace(later, keywords=(*call.keywords, _MORE_KEYWORDS))
+        yield from _through(callee.at(node.args[0]), later, facts, depth + 1)
+    elif depth <= _DEEPEST and (not isinstance(node, ast.Attribute) or is_of_self(node)):
+        for source in facts.instances.sources(callee):
+            yield from [None] if source == callee else _through(source, call, facts, depth + 1)
+    else:
+        yield None
+
+
+def _named(callee: Site, facts: Facts) -> Site | Library | None:
+    """The function, class or method that an expression names without any data flow."""
+    found = facts.names.resolve(callee.module, callee.node)
+    if isinstance(found, Library | Site) or not isinstance(node := callee.node, ast.Attribute):
+        return found if isinstance(found, Library | Site) else None
+    is_own = is_super(node.value) or is_of_self(node)
+    cls = facts.classes.around(callee) if is_own else facts.names.resolve(callee.module, node.value)
+    if not (isinstance(cls, Site) and isinstance(cls.node, ast.ClassDef)):
+        return None
+    member = provider(cls, node.attr, facts, skip=is_super(node.value))
+    if isinstance(member, Library):
+        # What `self` lacks in its class may be an attribute that holds a function.
+        return None if is_of_self(node) else Library(f"{member.name}.{node.attr}")
+    return member
+
+
+def _handed_on(
+    function: Site, call: LibraryCall, facts: Facts, depth: int
+) -> Iterator[LibraryCall | None]:
+    """Follows the keywords that one of the project's functions takes by `**` and passes on."""
+    node = function.node
+    assert isinstance(node, ast.FunctionDef)
+    if not node.args.kwarg:
+        return
+    reads = facts.defuse.reads_of(function.at(node.args.kwarg))
+    spreads = {read: spread for read in reads if (spread := _spread_into(read))}
+    is_plain = proven(all(read in spreads or _is_looked_into(read) for read in reads))
+    taken = {each.arg for each in (*node.args.args, *node.args.kwonlyargs)}
+    strings = (each.value for each in ast.walk(node) if isinstance(each, ast.Constant))
+    taken.update(each for each in strings if isinstance(each, str))
+    for spread in spreads.values():
+        for inner in _targets(function.at(spread), facts, depth + 1):
+            if inner is None:
+                yield None
+                continue
+            own = call.taken | taken | inner.taken
+            keywords = (*(each for each in call.keywords if each.arg not in own), _MORE_KEYWORDS)
+            is_reached = call.is_reached & inner.is_reached & is_plain
+            yield replace(
+                call,
+                name=inner.name,
+                positional=(_MORE_POSITIONAL,),
+                keywords=keywords,
+                is_reached=is_reached,
+                is_direct=False,
+                taken=own,
+            )
+
+
+def _spread_into(read: Site) -> ast.Call | None:
+    match list(islice(read.module.ancestors(read.node), 2)):
+        case [ast.keyword(None), ast.Call() as call]:
+            return call
+    return None
+
+
+def _is_looked_into(read: Site) -> bool:
+    is_read = isinstance(read.module.parent(read.node), ast.Subscript | ast.Compare)
+    return is_read or method(call_on(read)) in ("get", "pop", "setdefault")

@@ -1,0 +1,117 @@
+"""Reads a library's catalogue file. Its changes are parsed only once a project uses the library."""
+
+from __future__ import annotations
+
+import importlib
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache, cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from autofix.errors import AutofixError
+from autofix.libraries import schema
+from autofix.semantic.packages import Package
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+if TYPE_CHECKING:
+    from autofix.libraries.changes import Change
+
+_FIRST_CHANGE = re.compile(r"^[ \t]*\[\[change\]\]|\Z", re.MULTILINE)
+
+
+class Catalogue:
+    def __init__(self, file: Path, home: str = "") -> None:
+        """`home` is the Python package that holds the file and its hooks, if it is in one."""
+        self.file, self._home = file, home
+        with self._naming(""):
+            text = file.read_text("utf-8-sig")
+            head = _FIRST_CHANGE.split(text, maxsplit=1)[0]
+            # The blank lines keep the line numbers of the parser's errors right.
+            self._body = "\n" * head.count("\n") + text[len(head) :]
+            tables = tomllib.loads(head)
+            schema.check(tables, schema.FILE, "library")
+        self.library, self.examples = tables["library"], tables.get("examples", {})
+        self.rules: dict[str, dict[str, str]] = tables.get("rules", {})
+        with self._naming("[library]: "):
+            schema.check(self.library, schema.LIBRARY, "name", "releases")
+        self.package = Package(self.library, self._removed_names)
+        self.load = cache(self._load)
+
+    @cached_property
+    def changes(self) -> list[Change]:
+        from autofix.libraries.changes import Change
+
+        with self._naming(""):
+            tables = tomllib.loads(self._body)
+            if late := sorted(tables.keys() - {"change"}):
+                raise ValueError(f"[{late[0]}] must come before the first [[change]]")
+        found = []
+        for number, table in enumerate(tables.get("change", []), 1):
+            with self._naming(f"change {number}: "):
+                found.append(Change(table, self.package, self.load))
+        return found
+
+    @cached_property
+    def by_word(self) -> dict[bytes, list[Change]]:
+        """The changes that a file with a word may be affected by."""
+        found = defaultdict(list)
+        for change in self.changes:
+            for word in change.words | change.keywords:
+                found[word.encode()].append(change)
+        return dict(found)
+
+    def verify(self) -> None:
+        """Checks all that a run would only read on demand."""
+        with self._naming("[library]: "):
+            newest = max(self.package.releases)
+        with self._naming("[examples]: "):
+            schema.check(self.examples, schema.EXAMPLES)
+        for id, table in self.rules.items():
+            with self._naming(f"[rules.{id}]: "):
+                schema.check(table, schema.RULE, "doc")
+        for number, change in enumerate(self.changes, 1):
+            with self._naming(f"change {number}: "):
+                change.verify()
+                package, release = change.broke_in.split()
+                if package == self.package.name and tuple(map(int, release.split("."))) > newest:
+                    raise ValueError(f"{release} is later than all the library's releases")
+
+    def _removed_names(self) -> dict[str, str]:
+        return {
+            name: change.broke_in
+            for change in self.changes
+            if change.kind == "name" and not change.rule.endswith("deprecated-name")
+            if change["severity"] != "warning" and not (change.back_in or change["hidden"])
+            for name in change.names
+        }
+
+    def _load(self, key: str, name: str) -> Any:
+        """`module.function` names a hook beside the file, or a definition in `restored`."""
+        module, _, member = name.rpartition(".")
+        try:
+            if key == "restore":
+                from autofix.libraries.restored_files import definition_in
+
+                return definition_in(self.file.with_name("restored") / f"{module}.py", member)
+            if self._home:
+                return vars(importlib.import_module(f"{self._home}.{module}"))[member]
+            import runpy
+
+            return runpy.run_path(str(self.file.with_name(f"{module}.py")))[member]
+        except Exception as problem:
+            raise ValueError(f"the {key} {name!r} does not load: {problem!r}") from problem
+
+    @contextmanager
+    def _naming(self, place: str) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, ValueError) as problem:
+            raise AutofixError(f"{self.file}: {place}{problem}") from problem

@@ -1,0 +1,98 @@
+"""One change of a library, as a `[[change]]` table of its catalogue file gives it."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Mapping
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import Any
+
+from autofix.libraries import schema
+from autofix.semantic.arguments import parameters_of
+from autofix.semantic.packages import Package, expand, parse_release
+
+_OPERATIONS = "to value restore rewrite rename drop values keyword_from old_default advice hook"
+
+
+class Change:
+    def __init__(
+        self, table: Mapping[str, Any], package: Package, load: Callable[[str, str], Any]
+    ) -> None:
+        """`load` gives what a key such as `hook` or `restore` names."""
+        self.kind = next((kind for kind in schema.KINDS if kind in table), "")
+        if not self.kind:
+            raise ValueError(f"it needs one of {', '.join(schema.KINDS)}")
+        schema.check(table, schema.KINDS[self.kind], "broke_in")
+        self.table, self.package, self._load = table, package, load
+        self.rule: str = table.get("rule", f"{package.name}-change")
+        self.broke_in = self._release("broke_in")
+        self.needs = self._release("needs") or None
+        self.back_in = self._release("back_in") or None
+        subject, _, signature = table[self.kind].partition("(")
+        self.names = () if self.kind in ("method", "attribute") else tuple(expand(subject))
+        """The functions, classes or modules that it concerns. A `*` stands for any text."""
+        members = table.get("method", table.get("attribute", "")).partition("(")[0]
+        self.members = tuple(expand(members))
+        """The methods or attributes that it concerns, each after the name of its class."""
+        self.signature = table.get("signature", signature.strip().removesuffix(")"))
+        if self.kind in ("call", "method") and not signature:
+            self.signature = "self, " * (self.kind == "method") + "*args, **kwargs"
+
+    def __getitem__(self, key: str) -> Any:
+        """The value of a key, or an empty one of its type."""
+        kind = schema.ANY_KIND[key]
+        return self.table.get(key) or (kind[-1] if isinstance(kind, tuple) else kind)()
+
+    def loaded(self, key: str) -> Any:
+        return self._load(key, self[key]) if self[key] else None
+
+    @property
+    def source(self) -> str:
+        return str(self["source"] or self.package.notes_of(self["broke_in"]))
+
+    @cached_property
+    def keywords(self) -> frozenset[str]:
+        """The arguments that the change is about, where a call has to pass one to be affected."""
+        return frozenset([*self["rename"], *self["drop"], *self["values"], *self["given"]])
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        """The last part of each name, unless it is a pattern."""
+        last = (name.rpartition(".")[2] for name in (*self.names, *self.members))
+        return frozenset(word for word in last if "*" not in word)
+
+    def concerns(self, name: str) -> bool:
+        return any(fnmatchcase(name, each) for each in (*self.names, *self.members))
+
+    def verify(self) -> None:
+        """Raises a ValueError for a fault that would otherwise show only at a matching use."""
+        from autofix.libraries.templates import Template
+
+        if not self.table.keys() & set(_OPERATIONS.split()):
+            raise ValueError(f"it needs one of {_OPERATIONS.replace(' ', ', ')}")
+        if self["severity"] not in ("", "error", "warning"):
+            raise ValueError('severity must be "error" or "warning"')
+        if not all(isinstance(each, dict) for each in self["values"].values()):
+            raise ValueError("each entry of values must be a table from old values to new code")
+        new = [each for table in self["values"].values() for each in table.values()]
+        texts = [self["value"], self["rewrite"], *self["old_default"].values(), *new]
+        holes = {hole for text in texts if text for hole in Template(str(text)).holes}
+        named = {*holes, *self["omitted"], self["keyword_from"]} - {"", "call", "rest", "self"}
+        if unknown := sorted(named - set(parameters_of(self.signature).spellings)):
+            raise ValueError(f"the signature has no parameter {unknown[0]!r}")
+        for table in (self["drop"], self["given"]):
+            for text in table.values() if isinstance(table, dict) else ():
+                try:
+                    ast.literal_eval(text)
+                except (SyntaxError, ValueError):
+                    raise ValueError(f"{text!r} is not a Python literal") from None
+        for key in ("hook", "shortcut", "restore"):
+            self.loaded(key)
+
+    def _release(self, key: str) -> str:
+        """A release is this library's, unless it names another, as "numpy 2.0" does."""
+        package, _, release = str(self[key]).rpartition(" ")
+        if release:
+            parse_release(release)
+        return release and f"{package or self.package.name} {release}"

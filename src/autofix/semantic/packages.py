@@ -1,0 +1,84 @@
+"""What the catalogue says of a library as a whole: its releases, its names and its classes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+from typing import Any
+
+Release = tuple[int, int]
+_BRACES = re.compile(r"\{([^{}]*)\}")
+_PATTERN = re.compile(r"(?:\{[^{}]*\}|[^\s{}])+")
+
+
+class Package:
+    def __init__(self, table: Mapping[str, Any], gone: Callable[[], Mapping[str, str]]) -> None:
+        """`table` is a file's `[library]`, and `gone` gives the names that its changes remove."""
+        self._table, self._gone = table, gone
+        self.name: str = table["name"]
+        self.title: str = table.get("title", self.name)
+        self.distributions = (self.name, *table.get("distributions", ()))
+        """Its names in a requirement."""
+        self.imports = tuple(table.get("imports", [self.name]))
+        self.is_exhaustive: bool = table.get("exhaustive", False)
+        """A name that the catalogue does not list as gone is taken to exist."""
+
+    @cached_property
+    def releases(self) -> dict[Release, str]:
+        """The minor releases, oldest first, each with its ISO date or an empty string."""
+        found: dict[Release, str] = {}
+        for word in self._table["releases"].split():
+            span, _, date = word.partition("@")
+            first, last = parse_release(span.split("..")[0]), parse_release(span.split("..")[-1])
+            if first[0] != last[0]:
+                raise ValueError(f"the range {span} spans major releases; write one for each")
+            found |= {(first[0], minor): date for minor in range(first[1], last[1] + 1)}
+        return dict(sorted(found.items()))
+
+    @cached_property
+    def added(self) -> dict[str, str]:
+        """The names that code probes for, each with its first release, as "torch 1.8"."""
+        return self._by_name(self._table.get("added", {}))
+
+    @cached_property
+    def removed(self) -> dict[str, str]:
+        """The names for which `hasattr` is false, each with the first release without it."""
+        return {**self._gone(), **self._by_name(self._table.get("removed", {}))}
+
+    @cached_property
+    def optional(self) -> frozenset[str]:
+        """The names that other packages add, so that no release says whether they are there."""
+        return frozenset(expand(self._table.get("optional", "")))
+
+    @cached_property
+    def makers(self) -> dict[str, list[str]]:
+        """For each function, method or attribute, the classes that its result can be of."""
+        found: dict[str, list[str]] = {}
+        for cls, makers in self._table.get("classes", {}).items():
+            for maker in dict.fromkeys([cls, *expand(makers)]):
+                found.setdefault(maker, []).append(cls)
+        return found
+
+    def notes_of(self, release: str) -> str:
+        """Where the library describes the changes of a release such as "1.3"."""
+        return str(self._table.get("release_notes", "")).replace("{release}", release)
+
+    def _by_name(self, table: Mapping[str, str]) -> dict[str, str]:
+        return {name: f"{self.name} {at}" for at, names in table.items() for name in expand(names)}
+
+
+def parse_release(text: str) -> Release:
+    if not (found := re.fullmatch(r"(\d+)\.(\d+)", text)):
+        raise ValueError(f"{text!r} is not a minor release such as 1.3")
+    return int(found[1]), int(found[2])
+
+
+def expand(patterns: str) -> Iterator[str]:
+    """Splits at spaces and expands braces as a shell does: `a.{b,c} d` gives `a.b`, `a.c`, `d`."""
+    for pattern in _PATTERN.findall(patterns):
+        if found := _BRACES.search(pattern):
+            for choice in found[1].split(","):
+                yield from expand(pattern.replace(found[0], choice.strip(), 1))
+        else:
+            yield pattern
