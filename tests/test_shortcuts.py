@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import autofix
+from autofix.engine.proposal import FileResult
 from autofix.inference.callers import CallerIndex
 from autofix.semantic import project as projects
 from autofix.semantic.classes import Classes
@@ -115,3 +116,17 @@ def test_a_spent_budget_is_reported_and_gives_no_edit(tmp_path, monkeypatch, bud
     monkeypatch.setattr(f"autofix.inference.{budget}", -1)
     spent = autofix.plan(tmp_path, settings)
     assert spent.incomplete and not spent.changes
+
+
+@pytest.mark.parametrize(
+    ("edited", "matters"),
+    [("x = float(1)\nnet.rate = 2\n", False), ("x = 1\nnet.size = 2\n", True), ("x = 1\n", True)],
+)
+def test_a_search_depends_only_on_the_lines_with_its_word(tmp_path, edited, matters):
+    lib, user = write(tmp_path, lib="rate = 1\n", user="x = 1\nnet.rate = 2\n")
+    project = Project([lib, user])
+    module = project.parse(lib)
+    references = References(Names(project))
+    assert references.is_changed_from_outside("rate", Site(module, module.tree)).is_yes
+    result = FileResult(lib, [], None, project.consulted, project.skimmed, project.sought)
+    assert result.depends_on(project.edit({user: edited.encode()})) == matters

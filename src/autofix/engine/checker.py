@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from autofix.engine import safety
-from autofix.engine.prefilter import nodes_for, triggers_in
+from autofix.engine.prefilter import Prefilter, nodes_for
 from autofix.engine.proposal import Change, FileResult, Proposal, ProposedFix, Span, digest
 from autofix.engine.repairs import propose_cell_repairs, propose_repairs
 from autofix.engine.suppression import is_suppressed, silences
@@ -44,6 +44,7 @@ class Checker:
         self._target = replace(target, removed=removed)
         wanted = [r for r in rules if r.breaks_in is None or target.reaches(r.breaks_in)]
         self._rules = [rule for rule in wanted if not (rule.is_repair or rule.transform)]
+        self._prefilter = Prefilter(self._rules)
         self._transforms = [rule for rule in wanted if rule.transform]
         self._codemod_files = {rule.file for rule in rules}
         self.transformed: set[Path] = set()
@@ -65,6 +66,8 @@ class Checker:
         else:
             result.dependencies = self.fingerprints.dependencies() if self.fingerprints else None
         result.consulted = frozenset(self.project.consulted)
+        result.skimmed = frozenset(self.project.skimmed) - result.consulted
+        result.sought = frozenset(self.project.sought)
         return result
 
     @deep_stack()
@@ -105,10 +108,7 @@ class Checker:
         result.incomplete = tuple(sorted(_named(site, result) for site in self.project.exhausted))
 
     def _run_rules(self, facts: Facts, result: FileResult) -> None:
-        for rule in self._rules:
-            present = triggers_in(facts.module, rule)
-            if rule.triggers and not present:
-                continue
+        for rule, present in self._prefilter.rules_for(facts.module):
             if rule.file and facts.module.path in self._codemod_files:
                 continue
             try:

@@ -56,8 +56,8 @@ def plan_on(
     # Other fixes may have built on one that proved futile or rash, so undoing takes a fresh start.
     futile, held = planner.futile, planner.rash
     while planner.rash or (futile and planner.futile is futile):
-        planner = Planner(tree, settings, earlier, futile, held)
-        changes = planner.run(None)
+        first, planner = planner.first_pass, Planner(tree, settings, earlier, futile, held)
+        changes = planner.run(None, first)
         held = {**held, **planner.rash}
     return changes
 
@@ -93,6 +93,8 @@ class Planner:
         """The attempts after which their finding was still there."""
         self._held = dict(held or {})
         self._started = set[Path]()
+        self.first_pass: Sequence[FileResult] = ()
+        """The results before any fix, which a fresh start need not work out again."""
 
     @property
     def rash(self) -> dict[Path, str]:
@@ -100,10 +102,11 @@ class Planner:
         left = {path: self._differences(path) for path in self._started}
         return {path: claim_about(found[0]) for path, found in left.items() if found}
 
-    def run(self, progress: Progress | None) -> ChangeSet:
+    def run(self, progress: Progress | None, first_pass: Sequence[FileResult] = ()) -> ChangeSet:
         with self._checks.running():
             self._checker.project.edit(self._workspace.start_from(self._earlier.contents))
-            self._check(self._tree.targets, progress)
+            self.first_pass = first_pass or self._checks.of(self._tree.targets, progress)
+            self._take_all(self.first_pass)
             # Repairs go first, so that every other fix is made in sight of the repaired files.
             self._check(self._apply_pass(only_repairs=True) or ())
             self._check(self._apply_stages())
@@ -116,8 +119,11 @@ class Planner:
             self._check(stale)
         return self._change_set()
 
-    def _check(self, paths: Sequence[Path], progress: Progress | None = None) -> None:
-        for result in self._checks.of(paths, progress):
+    def _check(self, paths: Sequence[Path]) -> None:
+        self._take_all(self._checks.of(paths))
+
+    def _take_all(self, results: Iterable[FileResult]) -> None:
+        for result in results:
             self._take(result)
         together = joined(each for result in self._results.values() for each in result.proposals)
         for path, result in self._results.items() if together else ():
@@ -172,7 +178,8 @@ class Planner:
                         self._left_by_stages.append(replace(finding, fix=None))
             else:
                 due.add(path)
-        return [path for path, result in self._results.items() if result.consulted & due]
+        results = self._results.items()
+        return [path for path, result in results if (result.consulted | result.skimmed) & due]
 
     def _describe(self, proposal: Proposal) -> tuple[Diagnostic, ProposedFix | None]:
         workspace, fix = self._workspace, proposal.fix
@@ -261,8 +268,8 @@ class Planner:
                     self._repairs[path].append(id)
                 if finding.rule in STARTING:
                     self._note_start(path, finding.rule, fix)
-        self._checker.project.edit(edited)
-        return [path for path, result in self._results.items() if result.consulted & edited.keys()]
+        changed = self._checker.project.edit(edited)
+        return [path for path, result in self._results.items() if result.depends_on(changed)]
 
     def _waits(self, path: Path) -> bool:
         """Whether unsafe fixes are due that need the signs of Python 2, which a start removes."""

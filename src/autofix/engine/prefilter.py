@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import ast
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
-from functools import cache
 
 from autofix.rules.rule import Rule
 from autofix.semantic.module import Module
@@ -13,15 +13,28 @@ from autofix.semantic.module import Module
 _RENAMED_OR_LAST = re.compile(r"[ \t\f]*(?:as\b|[#;)\\\r\n]|$)")
 
 
-def triggers_in(module: Module, rule: Rule) -> set[str]:
-    """Returns the rule's trigger words and operators that the file's code has."""
-    words = {word.decode() for word in rule.trigger_words & module.words}
-    return words.union(sign for sign in _signs(rule.triggers) if sign in module.code.text)
+class Prefilter:
+    """The rules by their triggers, so that a rule costs nothing in a file that has none of them."""
 
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        self._rules = rules
+        self._untriggered = [index for index, rule in enumerate(rules) if not rule.triggers]
+        self._by_word: dict[bytes, list[int]] = defaultdict(list)
+        self._by_sign: dict[bytes, list[int]] = defaultdict(list)
+        for index, rule in enumerate(rules):
+            for trigger in rule.triggers:
+                table = self._by_word if trigger.isidentifier() else self._by_sign
+                table[trigger.encode()].append(index)
 
-@cache
-def _signs(triggers: tuple[str, ...]) -> list[str]:
-    return [each for each in triggers if not each.isidentifier()]
+    def rules_for(self, module: Module) -> list[tuple[Rule, set[str]]]:
+        """Returns the rules in their order, each with its triggers that the file's code has."""
+        hits = [(word, self._by_word[word]) for word in self._by_word.keys() & module.words]
+        hits += [(sign, rules) for sign, rules in self._by_sign.items() if sign in module.code.data]
+        present = defaultdict(set, {index: set[str]() for index in self._untriggered})
+        for trigger, rules in hits:
+            for index in rules:
+                present[index].add(trigger.decode())
+        return [(self._rules[index], present[index]) for index in sorted(present)]
 
 
 def nodes_for(rule: Rule, module: Module, present: Set[str]) -> Sequence[ast.AST]:

@@ -6,6 +6,7 @@ Offsets count bytes of the files as that pass read them.
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -91,6 +92,9 @@ class FileResult:
     skipped: str | None = None
     """Why the file was not, or not wholly, checked."""
     consulted: frozenset[Path] = frozenset()
+    skimmed: frozenset[Path] = frozenset()
+    sought: frozenset[bytes] = frozenset()
+    """Of the `skimmed` files, only the lines with these words matter."""
     digests: dict[Path, bytes] = field(default_factory=dict)
     """Of each file that an offset refers to, to notice one that changes during the run."""
     stages: list[FileResult] | None = None
@@ -99,6 +103,12 @@ class FileResult:
     """None for a result that is not to be cached."""
     incomplete: tuple[tuple[Span, str], ...] = ()
     """The functions whose analysis ran out of budget, each with its qualified name."""
+
+    def depends_on(self, edits: Mapping[Path, Set[bytes]]) -> bool:
+        """Whether edits may change the result. Each file comes with its changed lines' words."""
+        return not self.consulted.isdisjoint(edits) or any(
+            not self.sought.isdisjoint(edits[path]) for path in self.skimmed.intersection(edits)
+        )
 
 
 def digest(data: bytes) -> bytes:

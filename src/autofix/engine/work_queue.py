@@ -22,7 +22,7 @@ class WorkQueue:
         """A file that was parsed for another's sake goes first, while its tree is at hand."""
         parsed, chunk = self._parsed[slot], self._chunks[slot]
         if last:
-            parsed.extend(sorted(last.consulted & self._waiting))
+            parsed.extend(sorted((last.consulted | last.skimmed) & self._waiting))
         while self._waiting:
             if parsed or chunk:
                 path = (parsed or chunk).popleft()

@@ -14,11 +14,11 @@ from autofix.inference.tables import dtypes
 from autofix.inference.tables.operations import OPERATIONS, POSITIONS
 from autofix.semantic.arguments import bind, default_of
 from autofix.semantic.classes import Classes
-from autofix.semantic.defuse import DefUse, reaching
+from autofix.semantic.defuse import DefUse, assigned_whole, reaching
 from autofix.semantic.module import FunctionNode, Site
 from autofix.semantic.names import Names
 from autofix.semantic.references import is_of_self
-from autofix.semantic.slicing import assigned_whole, backward_slice
+from autofix.semantic.slicing import backward_slice
 from autofix.semantic.syntax import last_name, literal
 
 Hint = Literal["bool", "integer", "float", "outside"]

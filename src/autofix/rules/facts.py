@@ -36,23 +36,29 @@ if TYPE_CHECKING:
 class Facts:
     """Facts about one file, which may draw on the whole project."""
 
-    def __init__(self, project: Project, module: Module, target: Target) -> None:
+    def __init__(
+        self, project: Project, module: Module, target: Target, beside: Facts | None = None
+    ) -> None:
+        """The facts `beside` these, of another file, share what they know of the project."""
         self.project = project
         self.module = module
         self.target = target
-        self.names = Names(project)
-        self.guards = Guards(self.names, target)
-        self.references = References(self.names)
-        self.classes = Classes(self.references)
-        self.defuse = DefUse(self.classes)
+        self.names: Names = beside.names if beside else Names(project)
+        self.guards: Guards = beside.guards if beside else Guards(self.names, target)
+        self.references: References = beside.references if beside else References(self.names)
+        self.classes: Classes = beside.classes if beside else Classes(self.references)
+        self.defuse: DefUse = beside.defuse if beside else DefUse(self.classes)
         self.dialect = Dialect(module, self.defuse, self.guards)
         self.file = Site(module, module.tree)
         self.memo: dict[object, Any] = {}
         """For results that several rules share during one check."""
+        self._others: dict[Module, Facts] = {}
 
     def about(self, site: Site) -> Facts:
         """The facts of the file that a site is in."""
-        return self if site.module is self.module else Facts(self.project, site.module, self.target)
+        if site.module is not self.module and site.module not in self._others:
+            self._others[site.module] = Facts(self.project, site.module, self.target, self)
+        return self._others.get(site.module, self)
 
     def library_name(self, node: ast.AST) -> str | None:
         """The full name of what `node` refers to, as `numpy.float`, unless it is the project's."""

@@ -7,7 +7,7 @@ import inspect
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -161,10 +161,6 @@ class Rule:
     def why(self) -> str:
         """The paragraphs between the summary and the example."""
         return self.doc.partition("\n\n")[2].partition("Example:")[0].strip()
-
-    @cached_property
-    def trigger_words(self) -> frozenset[bytes]:
-        return frozenset(word.encode() for word in self.triggers)
 
 
 def rule(

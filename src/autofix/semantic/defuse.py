@@ -30,6 +30,7 @@ class DefUse:
     def __init__(self, classes: Classes) -> None:
         self._classes = classes
         self.references = classes.references
+        self._inputs: dict[ast.AST, list[Site]] = {}
 
     def definitions(self, read: Site) -> Found[Site]:
         """The expressions whose value a variable or an attribute may hold where it is read."""
@@ -47,6 +48,18 @@ class DefUse:
         if not values or None in values:
             missing = missing or f"`{read.text}` gets a value that is not written out"
         return Found(tuple(filter(None, values)), missing)
+
+    def inputs(self, read: Site) -> list[Site]:
+        """What a variable's value is taken from: its definitions, updates, and loops' iterables."""
+        if (found := self._inputs.get(read.node)) is None:
+            found = list(self.definitions(read))
+            for binding in reaching(read.module, cast(ast.Name, read.node)):
+                target = read.at(binding.node)
+                found += filter(None, [assigned_whole(target)])
+                if isinstance(read.module.parent(binding.node), ast.AugAssign):
+                    found.append(target)
+            self._inputs[read.node] = found
+        return found
 
     def origin(self, site: Site) -> Site:
         """The expression that a variable stands for, as far as one definition reaches each link."""
@@ -255,6 +268,21 @@ def assigned_value(target: Site) -> Site | None:
         case ast.Tuple() | ast.List():
             whole = assigned_value(target.at(outer))
             return whole and _counterpart(target, outer, whole)
+    return None
+
+
+def assigned_whole(target: Site) -> Site | None:
+    """The expression that gives a target its value, updates it, or has its value as an item."""
+    match outer := target.module.parent(target.node):
+        case ast.Tuple(ctx=ast.Store()):
+            return assigned_value(target) or assigned_whole(target.at(outer))
+        case (
+            ast.Assign(value=value)
+            | ast.AugAssign(value=value)
+            | ast.For(iter=value)
+            | ast.comprehension(iter=value)
+        ) if value is not target.node:
+            return target.at(value)
     return None
 
 

@@ -21,6 +21,7 @@ _WORD_CHARACTER = re.compile(r"\w")
 _last_line = attrgetter("end_lineno")
 _NEVER_SEARCHED = frozenset({"ctx", "op", "ops", "attr", "arg", "type_comment", "type_ignores"})
 _LEAVES = frozenset({ast.Name, ast.Constant, ast.alias, ast.MatchSingleton})
+_SIMPLE_STATEMENTS = frozenset({ast.Assign, ast.AugAssign, ast.Expr, ast.Return, ast.Assert})
 BLOCKS = ("body", "orelse", "finalbody")
 
 
@@ -35,6 +36,7 @@ class Module:
         """For results that depend on this file alone."""
         self._named_on: dict[tuple[str, ast.AST | None], list[int]] = {}
         self._occurrences: dict[tuple[str, ast.AST | None], list[ast.AST]] = {}
+        self._parts: dict[ast.AST, list[ast.AST]] = {}
         self._parents: dict[ast.AST, ast.AST] = dict.fromkeys(tree.body, tree)
 
     @property
@@ -63,7 +65,7 @@ class Module:
     def release(self) -> None:
         """Frees the tree at once, though garbage with cycles may still point here."""
         self.tree, self.imports = ast.Module([], []), []
-        for table in (self.memo, self._parents, self._named_on, self._occurrences):
+        for table in (self.memo, self._parents, self._parts, self._named_on, self._occurrences):
             table.clear()
 
     def lines_matching(self, pattern: re.Pattern[str]) -> list[int]:
@@ -106,6 +108,9 @@ class Module:
         stack: list[Any] = [within or self.tree] if lines else []
         while stack:
             node = stack.pop()
+            if type(node) in _SIMPLE_STATEMENTS and node.lineno == node.end_lineno:
+                yield from self._parts.get(node) or self._take_apart(node)
+                continue
             yield node
             for name in _CHILD_FIELDS[type(node)]:
                 field = getattr(node, name, None)
@@ -127,6 +132,20 @@ class Module:
                     ):
                         parents[child] = node
                         stack.append(child)
+
+    def _take_apart(self, statement: ast.stmt) -> list[ast.AST]:
+        """Lists a statement's nodes in preorder. The list is kept, as many rules see one line."""
+        found = self._parts[statement] = []
+        stack: list[ast.AST] = [statement]
+        while stack:
+            found.append(node := stack.pop())
+            for name in _CHILD_FIELDS[type(node)]:
+                field = getattr(node, name, None)
+                for child in reversed(field) if type(field) is list else (field,):
+                    if isinstance(child, ast.AST):
+                        self._parents[child] = node
+                        stack.append(child)
+        return found
 
     def statements_on(self, lines: Sequence[int], within: ast.AST) -> Iterator[ast.stmt]:
         """Yields the statements on the sorted `lines`, a compound one if its header is on one."""

@@ -15,7 +15,7 @@ from autofix.semantic.layout import Layout
 from autofix.semantic.module import Module, Site
 from autofix.source.file import SourceFile, Unreadable
 from autofix.source.reading import read_source
-from autofix.source.words import WordIndex, code_of
+from autofix.source.words import WordIndex, changed_words, code_of
 
 CONTENT, FILES, IMPORT, MEMBER, ROOTS, WORD = "content files import member roots word".split()
 Query = tuple[str, ...]
@@ -31,6 +31,9 @@ class Project:
     def __init__(self, files: Sequence[Path], roots: Sequence[Path] = ()) -> None:
         self.consulted: set[Path] = set()
         """The files whose syntax trees were asked for since `begin_file`."""
+        self.skimmed: set[Path] = set()
+        self.sought: set[bytes] = set()
+        """Of the `skimmed` files, the check has seen only the code around these words."""
         self.asked: set[Query] = set()
         """All that was asked since `begin_file`. A file's result follows from the answers."""
         self.exhausted: set[Site] = set()
@@ -63,6 +66,7 @@ class Project:
     def begin_file(self, path: Path) -> None:
         """Starts a check. Trees are dropped only here, so nodes keep their identity during one."""
         self.consulted, self.asked, self.exhausted = set(), set(), set()
+        self.skimmed, self.sought = set(), set()
         self._drop_trees(path)
 
     def _drop_trees(self, wanted: Path) -> None:
@@ -81,17 +85,23 @@ class Project:
             self._parsed_bytes -= len(module.source.data)
             module.release()
 
-    def edit(self, edited: Mapping[Path, bytes]) -> None:
-        """Serves these bytes from now on. A file that a fix has made joins the project."""
+    def edit(self, edited: Mapping[Path, bytes]) -> dict[Path, set[bytes]]:
+        """Serves these bytes from now on, and returns the words on the lines that have changed.
+
+        A file that a fix has made joins the project.
+        """
         if new := edited.keys() - self.layout.known:
             self._files = sorted([*self._files, *new])
             self.layout = Layout(self._files)
+        changed = {path: set[bytes]() for path in edited}
         for path, data in edited.items():
             if self.edited.get(path) != data:
-                self.edited[path] = data
+                old = self._edited_code[path] if path in self.edited else self._searchable(path)
+                self.edited[path], self._edited_code[path] = data, code_of(SourceFile(path, data))
                 self._drop(path)
-                self._edited_code[path] = code_of(SourceFile(path, data))
                 self.words.edit(path, self._edited_code[path])
+                changed[path] = changed_words(old, self._edited_code[path])
+        return changed
 
     def read(self, path: Path) -> bytes:
         self.asked.add((CONTENT, str(path)))
@@ -126,11 +136,32 @@ class Project:
     def parse(self, path: Path) -> Module:
         """Raises SyntaxError or Unreadable."""
         if path not in self.consulted:
-            self._requests[path] += 1
+            self._request(path)
             self.consulted.add(path)
+        return self._parsed(path)
+
+    def skim(self, path: Path, word: str) -> Module | None:
+        """Returns a file's module, for a yes or no that only the lines with `word` decide.
+
+        An edit elsewhere in the file then spares this check a repeat. To use a node, ask `module`.
+        """
+        if path not in self.consulted:
+            self._request(path)
+            self.skimmed.add(path)
+            self.sought.add(word.encode())
+            with suppress(SyntaxError, Unreadable):
+                if not (module := self._parsed(path)).source.faulty_cells:
+                    return module
+        return self.module(path)
+
+    def _request(self, path: Path) -> None:
+        if path not in self.skimmed:
+            self._requests[path] += 1
             self.asked.add((CONTENT, str(path)))
             if path in self._modules:
                 self._modules[path] = self._modules.pop(path)
+
+    def _parsed(self, path: Path) -> Module:
         if path not in self._modules:
             try:
                 source = SourceFile(path, self._read(path))

@@ -11,10 +11,11 @@ import re
 import sys
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import chain
 from operator import eq
 from pathlib import Path
 
-from autofix.semantic.answers import Answer, Found, unknown
+from autofix.semantic.answers import NO, Answer, Found, any_of, known, unknown
 from autofix.semantic.imports import imported_paths
 from autofix.semantic.module import FunctionNode, Module, Site
 from autofix.semantic.names import Names, ProjectModule
@@ -34,8 +35,10 @@ _DEFINED = (r"def\s+{0}\b", r"class\s+{0}\b")
 # The rest of a list of targets. Its alternatives start differently, so a search never backtracks.
 _AMONG_TARGETS = r"(?=[,\])])(?:[^=:\n,(\[\\]|[,(\[\\]\s*(?!\s)|\n(?=\s*[\])]))*?(?:[=:]|\bin\b)"
 _ASSIGNED = r"{0}\s*(?:[-+*/%&|^@<>]*=(?!=)|:|in\b|" + _AMONG_TARGETS + ")"
-_SETS_ON_ANOTHER = re.compile(rb"setattr\(\s*(?!self\b)")
+_SETS_ON_ANOTHER = r"setattr\(\s*(?!self\b)"
 _QUOTED = r"""{0}(?<=["']{0})["']"""
+_UNPARSED = "a file that names `{}` does not parse"
+_Finder = Callable[[Module], Iterable[ast.AST]]
 
 
 class References:
@@ -43,6 +46,8 @@ class References:
         self.names = names
         self.project = names.project
         self._found: dict[Hashable, Found[Site]] = {}
+        self._answers: dict[Hashable, Answer] = {}
+        self._setattrs: dict[str, list[Site]] = {}
 
     def is_named(self, *words: str) -> bool:
         """Whether code or a short string holds one of the words. A yes is only a suspicion."""
@@ -70,7 +75,9 @@ class References:
                         yield node
 
         patterns = _AS_A_BASE if as_base else _FROM_ANOTHER_FILE
-        return self._search(name, patterns, definition, in_module, definition, enough=enough)
+        return self._search(
+            name, patterns, definition, in_module, definition, enough=enough, resolves=True
+        )
 
     def attributes(
         self,
@@ -110,7 +117,7 @@ class References:
 
         changed = rf"{_DOT_OF_ANOTHER}(?:{_ASSIGNED}|{{0}}\.(?:{'|'.join(_EXTENDING)}))"
         patterns = (changed, r"""setattr\([^,]+,\s*["']{0}["']""")
-        return ~self._search(name, patterns, near, in_module, enough=1).is_empty
+        return self._occurs(name, patterns, near, in_module)
 
     def is_unique(self, definition: Site) -> bool:
         """Whether the project has no other function or class of this one's name."""
@@ -121,8 +128,7 @@ class References:
             others = (node for node in named if node is not definition.node)
             return (node for node in others if isinstance(node, FunctionNode | ast.ClassDef))
 
-        others = self._search(name, _DEFINED, definition, in_module, definition, enough=1)
-        return others.is_empty.is_yes
+        return self._occurs(name, _DEFINED, definition, in_module, definition).is_no
 
     def method_calls(self, name: str, near: Site) -> Found[Site]:
         """The calls of `anything.name(...)`."""
@@ -187,7 +193,9 @@ class References:
                 yield from (n for n in other.occurrences(name) if self._takes(other, n, home))
 
         near = Site(module, module.tree)
-        return ~self._search(name, _FROM_ANOTHER_FILE, near, in_module, key=path).is_empty
+        return ~self._search(
+            name, _FROM_ANOTHER_FILE, near, in_module, key=path, resolves=True
+        ).is_empty
 
     def stores_from_outside(self, variable: Site) -> Found[Site]:
         """Where other files assign a top-level variable through its module, as `config.rate`."""
@@ -245,7 +253,7 @@ class References:
             return [other.tree] if home in imported_paths(self.project, other) else []
 
         near = Site(module, module.tree)
-        return self._search(home.stem, (), near, in_module, key=home)
+        return self._search(home.stem, (), near, in_module, key=home, resolves=True)
 
     def patches(self, symbol: str, near: Site) -> Found[Site]:
         """Where the project itself sets a library name: by `=`, `setattr` or `sys.modules`."""
@@ -255,22 +263,32 @@ class References:
             stores = (n for n in module.occurrences(name) if is_access(module, n, ast.Store))
             return (node for node in stores if self.names.library_name(module, node) == symbol)
 
-        stored = self._search(name, (_DOT + r"{0}\s*=(?!=)",), near, in_module, key=symbol)
+        stored = self._search(
+            name, (_DOT + r"{0}\s*=(?!=)",), near, in_module, key=symbol, resolves=True
+        )
         keys = [symbol, owner] if "." in owner else [symbol]
         others = (*self._setattr_calls(owner, name, near), *self._registrations(keys))
         return Found((*stored, *others), stored.missing)
 
     def _setattr_calls(self, owner: str, name: str, near: Site) -> Iterator[Site]:
         """A computed name counts too, if the project has it as a string or as a definition."""
-        paths = self.project.mentioning("setattr", *{_top(owner)} - {"builtins"})
-        paths = [path for path in paths if _SETS_ON_ANOTHER.search(self.project.code(path))]
-        for module in filter(None, map(self.project.module, paths)):
+        if (package := _top(owner)) not in self._setattrs:
+            paths = self.project.mentioning("setattr", *{package} - {"builtins"})
+            self._setattrs[package] = [call for path in paths for call in self._setattrs_in(path)]
+        for call in self._setattrs[package]:
+            target, key, _ = vars(call.node)["args"]
+            is_on_owner = self.names.library_name(call.module, target) == owner
+            if is_on_owner and self._may_spell(key, name, near):
+                yield call
+
+    def _setattrs_in(self, path: Path) -> Iterator[Site]:
+        """A file's calls of `setattr`, but for those on a parameter or on a loop's variable."""
+        is_worth_parsing = _matches((_SETS_ON_ANOTHER,), self.project.code(path))
+        if module := is_worth_parsing and self.project.skim(path, "setattr"):
             for callee in module.occurrences("setattr"):
                 match call := module.parent(callee):
-                    case ast.Call(_, [target, key, _]) if self.names.library_name(
-                        module, target
-                    ) == owner and self._may_spell(key, name, near):
-                        yield Site(module, call)
+                    case ast.Call(_, [target, _, _]) if _may_be_imported(module, target):
+                        yield Site(self.project.parse(path), call)
 
     def _may_spell(self, key: ast.expr, name: str, near: Site) -> bool:
         if isinstance(key, ast.Constant):
@@ -296,16 +314,18 @@ class References:
         word: str,
         patterns: tuple[str, ...],
         near: Site,
-        in_module: Callable[[Module], Iterable[ast.AST]],
+        in_module: _Finder,
         key: Hashable = None,
         beside: str = "",
         enough: int = sys.maxsize,
+        resolves: bool = False,
     ) -> Found[Site]:
         """Asks each file that holds the word and matches a pattern, the nearest first.
 
-        The search ends, incomplete, once it has `enough` results.
+        The search ends, incomplete, once it has `enough` results. Unless `in_module` `resolves`
+        names, a file without a result is only skimmed.
         """
-        here = near.module.path
+        project, here = self.project, near.module.path
         if (key := (word, patterns, here, key, beside, enough)) not in self._found:
             sites = [near.at(node) for node in in_module(near.module)]
             paths, missing = self._files(word, patterns, here, beside)
@@ -313,12 +333,30 @@ class References:
                 if len(sites) >= enough:
                     missing = f"`{word}` is used in many places"
                     break
-                if module := self.project.module(path):
-                    sites += (Site(module, node) for node in in_module(module))
+                if module := project.module(path) if resolves else project.skim(path, word):
+                    if nodes := list(in_module(module)):
+                        sites += map(Site(project.parse(path), module.tree).at, nodes)
                 else:
-                    missing = missing or f"a file that names `{word}` does not parse"
+                    missing = missing or _UNPARSED.format(word)
             self._found[key] = Found(tuple(sites), missing)
         return self._found[key]
+
+    def _occurs(
+        self,
+        word: str,
+        patterns: tuple[str, ...],
+        near: Site,
+        in_module: _Finder,
+        key: Hashable = None,
+    ) -> Answer:
+        """Whether a search that goes by syntax alone finds anything."""
+        if (key := (word, patterns, near.module.path, key)) not in self._answers:
+            paths, missing = self._files(word, patterns, near.module.path, "")
+            modules = chain([near.module], (self.project.skim(path, word) for path in paths))
+            unparsed = unknown(_UNPARSED.format(word))
+            found = any_of(known(any(in_module(each))) if each else unparsed for each in modules)
+            self._answers[key] = (unknown(missing) if missing else NO) | found
+        return self._answers[key]
 
     def _files(
         self, word: str, patterns: Sequence[str], here: Path, beside: str
@@ -343,6 +381,15 @@ class References:
 def _matches(patterns: tuple[str, ...], code: bytes) -> bool:
     """The result is kept, as many files of a project ask the same of the same other files."""
     return any(re.search(os.fsencode(pattern), code) for pattern in patterns)
+
+
+def _may_be_imported(module: Module, node: ast.expr) -> bool:
+    while isinstance(node, ast.Attribute):
+        node = node.value
+    if not isinstance(node, ast.Name):
+        return False
+    bound = lookup(module, node.id, node)[1]
+    return not bound or any(each.alias or each.value for each in bound)
 
 
 def is_change(module: Module, node: ast.AST) -> bool:

@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 import re
 from codecs import BOM_UTF8
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
@@ -71,6 +71,12 @@ def _updated(word: str, old: Collection[Path], new: Mapping[Path, set[bytes]]) -
 
 def words_in(data: bytes) -> set[bytes]:
     return set(data.removeprefix(BOM_UTF8).translate(_WORD_BYTES).split())
+
+
+def changed_words(old: bytes, new: bytes) -> set[bytes]:
+    """Returns the words of the lines that have come or gone."""
+    before, after = Counter(old.splitlines()), Counter(new.splitlines())
+    return words_in(b" ".join([*(before - after), *(after - before)]))
 
 
 def code_of(source: SourceFile) -> bytes:

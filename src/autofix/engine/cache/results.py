@@ -29,7 +29,8 @@ _EMPTY: dict[str, Any] = {"files": [], "words": {}, "replies": [], "entries": {}
 Reply = tuple[str, ...]
 """A query, then the fingerprint of its reply. Checks share many, so entries hold their numbers."""
 Entry = list[Any]
-"""The layout's fingerprint, the replies, those about the consulted files, and the result."""
+"""The layout's fingerprint, the result, the sought words, and three lists of replies: all of
+them, those about the consulted files, and those about the skimmed ones."""
 
 
 class Results:
@@ -88,7 +89,7 @@ class Results:
         for path in paths:
             name = str(path)
             for entry in (*self._used.get(name, ()), *self._older.get(name, ())):
-                doubtful = set(entry[1]) - about_layout if entry[0] == layout else entry[1]
+                doubtful = set(entry[3]) - about_layout if entry[0] == layout else entry[3]
                 if all(map(holds, doubtful)):
                     entry[0] = layout
                     self._use(name, entry)
@@ -97,10 +98,13 @@ class Results:
         return found
 
     def _result(self, path: Path, entry: Entry) -> FileResult:
-        skipped, proposals, digests, incomplete = decode(entry[3]) or (None, [], {}, ())
-        names = (self._replies[number][1] for number in entry[2])
-        consulted = frozenset(self._paths.get(name) or Path(name) for name in names)
-        return FileResult(path, proposals, skipped, consulted, digests, incomplete=incomplete)
+        skipped, proposals, digests, incomplete = decode(entry[1]) or (None, [], {}, ())
+        names = ((self._replies[number][1] for number in numbers) for numbers in entry[4:])
+        consulted, skimmed = (frozenset(self._paths.get(n) or Path(n) for n in ns) for ns in names)
+        sought = frozenset(entry[2].encode().split())
+        return FileResult(
+            path, proposals, skipped, consulted, skimmed, sought, digests, incomplete=incomplete
+        )
 
     def put(self, result: FileResult) -> None:
         if (used := result.dependencies) is None:
@@ -110,13 +114,14 @@ class Results:
             self._project.words.known[word] = dict.fromkeys(self._paths[name] for name in names)
         self._fingerprints.on_disk.update(used.on_disk)
         replies = {q: self._number((*q, answer)) for q, answer in sorted(used.fingerprints.items())}
-        consulted = [replies[CONTENT, name] for name in sorted(map(str, result.consulted))]
+        parsed = (sorted(map(str, paths)) for paths in (result.consulted, result.skimmed))
         rest = result.skipped, result.proposals, result.digests, result.incomplete
         entry = [
             self._layout,
-            list(replies.values()),
-            consulted,
             encode(rest) if any(rest) else None,
+            b" ".join(sorted(result.sought)).decode(),
+            list(replies.values()),
+            *([replies[CONTENT, name] for name in names] for names in parsed),
         ]
         self._use(str(result.path), entry)
 
@@ -165,11 +170,11 @@ class Results:
 
     def _drop_unused_replies(self, entries: Sequence[Entry]) -> list[Reply]:
         """Returns those that are left, and renumbers the entries."""
-        used = sorted(set[int]().union(*(entry[1] for entry in entries)))
+        used = sorted(set[int]().union(*(entry[3] for entry in entries)))
         if len(used) < len(self._replies):
             renumbered = {old: new for new, old in enumerate(used)}.__getitem__
             for entry in entries:
-                entry[1:3] = (list(map(renumbered, numbers)) for numbers in entry[1:3])
+                entry[3:] = (list(map(renumbered, numbers)) for numbers in entry[3:])
         return [self._replies[number] for number in used]
 
     def _entries(self, name: str) -> list[Entry]:
