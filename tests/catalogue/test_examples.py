@@ -36,12 +36,22 @@ def is_installed(since):
     return not versions or tuple(map(int, re.findall(r"\d+", versions[0])[:2])) >= wanted
 
 
+def just_before(since):
+    """A value for `--from` that is older than the release."""
+    name, (major, minor) = split_release(since)
+    return f"{name}=={major}.{minor - 1}" if minor else f"{name}=={major - 1}"
+
+
 def mended(code, change):
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "main.py").write_text(code)
         groups = {rule.group for rule in installed().rules} - {"deprecated"}
         select = [change.rule, *groups]
-        result = plan([folder], Settings(select=select, unsafe_fixes=True, jobs=1, cache=False))
+        older = [just_before(change.broke_in)] if change["silent"] else []
+        settings = Settings(
+            select=select, unsafe_fixes=True, written_for=older, jobs=1, cache=False
+        )
+        result = plan([folder], settings)
         return result, next((each.after.decode() for each in result.changes), code)
 
 
@@ -87,7 +97,7 @@ def test_example_gives_the_old_result(library, number):
         assert "error" not in after, f"{code}\n{after['error']}"
         assert not old or is_close(after["result"], old["result"]), (code, after, old)
         assert not [finding for finding in result.left if finding.severity == "error"]
-        if not (change["assumes"] or change["silent"] or change["hook"]):
+        if not (change["assumes"] or change["hook"]):
             assert {finding.fix.safety for finding in found} == {"safe"}, found[0].fix.reason
 
 

@@ -51,7 +51,8 @@ class _Scope:
         return {
             (finding.rule, path)
             for finding in self._fresh.findings
-            for path in (finding.location.path, *(finding.fix.paths if finding.fix else ()))
+            for place in (finding.location, *(each.location for each in finding.repeats))
+            for path in (place.path, *(finding.fix.paths if finding.fix else ()))
         }
 
     def objection(self, id: str, file: Path, is_clean: bool) -> str:

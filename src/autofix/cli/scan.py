@@ -65,6 +65,7 @@ _shared = options(
     _many("--ignore", "RULES", "Do not run these rule ids or groups."),
     _many("--exclude", "GLOB", "Leave out matching files and folders. May be repeated."),
     _many("--target", "RANGE", "Versions to run on, as 'torch>=1.8'. May be repeated."),
+    _many("--from", "PKG==VERSION", "The release that the code was written for. May be repeated."),
     codemod_option,
     click.option(
         "--unsafe-fixes/--no-unsafe-fixes",
@@ -112,6 +113,7 @@ def _overridden(saved: Settings, given: dict[str, Any]) -> Settings:
         ignore=(*(name for name in saved.ignore if name not in select), *ignore),
         exclude=(*saved.exclude, *map(_from_here, given.pop("exclude"))),
         target=given.pop("target") or saved.target,
+        written_for=given.pop("from") or saved.written_for,
         unsafe_fixes=saved.unsafe_fixes if unsafe_fixes is None else unsafe_fixes,
         jobs=given.pop("jobs") or saved.jobs,
         cache=not given.pop("no_cache") and saved.cache,

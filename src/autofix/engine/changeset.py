@@ -36,6 +36,8 @@ class Location:
 class Related:
     location: Location
     message: str
+    is_repeat: bool = False
+    """It is another place with the same warning, and not a cause."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,12 @@ class Diagnostic:
     fix: SuggestedFix | None
     requires: frozenset[int] = frozenset()
     """The findings whose fixes this one's fix builds on."""
+    fold: str = ""
+    """The open warnings of a rule that share this are reported as one."""
+
+    @property
+    def repeats(self) -> list[Related]:
+        return [each for each in self.related if each.is_repeat]
 
 
 @dataclass(frozen=True)
@@ -82,6 +90,16 @@ class Incomplete:
     location: Location
     function: str
     """The qualified name, or `<module>` for a file's top-level code."""
+
+
+@dataclass(frozen=True, order=True)
+class WrittenFor:
+    """What told a rule which release of a package the code was written for."""
+
+    package: str
+    basis: str
+    """One of `from`, `pin`, `dates` and `nothing`."""
+    evidence: str
 
 
 @dataclass(frozen=True)
@@ -115,6 +133,7 @@ class ChangeSet:
     earlier: Earlier = field(default_factory=Earlier, repr=False)
     """What the branch held already. Those fixes are in `changes`, but have no findings."""
     incomplete: tuple[Incomplete, ...] = ()
+    written_for: tuple[WrittenFor, ...] = ()
 
     def rule(self, id: str) -> Rule:
         return self.rules[id]

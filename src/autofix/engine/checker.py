@@ -12,6 +12,7 @@ from autofix.engine import safety
 from autofix.engine.prefilter import Prefilter, nodes_for
 from autofix.engine.proposal import Change, FileResult, Proposal, ProposedFix, Span, digest
 from autofix.engine.repairs import propose_cell_repairs, propose_repairs
+from autofix.engine.silent import dated
 from autofix.engine.suppression import is_suppressed, silences
 from autofix.rewrite.editor import Editor
 from autofix.rewrite.splice import CannotEdit, hunks
@@ -106,6 +107,7 @@ class Checker:
         if not result.stages:
             self._run_rules(Facts(self.project, module, self._target), result)
         result.incomplete = tuple(sorted(_named(site, result) for site in self.project.exhausted))
+        result.verdicts = tuple(sorted(self.project.verdicts))
 
     def _run_rules(self, facts: Facts, result: FileResult) -> None:
         for rule, present in self._prefilter.rules_for(facts.module):
@@ -139,9 +141,10 @@ def _for_target(rule: Rule, finding: Finding, facts: Facts) -> Finding | None:
     breaks_in = finding.breaks_in or finding.changed_in or rule.breaks_in
     if breaks_in and not target.reaches(breaks_in):
         return None
-    if release := finding.changed_in:
-        claim = f"the code was written before {target.titled(release)}"
-        finding = finding.given({claim: facts.predates(release)})
+    if finding.changed_in and not any(answer.is_no for answer in finding.when.values()):
+        if not (kept := dated(finding, finding.changed_in, site, facts)):
+            return None
+        finding = kept
     if finding.fix and (needs := finding.fix.needs) and not target.always_has(needs):
         finding = finding.without_fix(
             f"the new spelling needs {needs}, and the target has older releases. "
@@ -192,6 +195,7 @@ def _propose(rule: Rule, finding: Finding, facts: Facts, result: FileResult) -> 
         notes,
         fix,
         finding.together,
+        finding.fold,
     )
 
 

@@ -7,7 +7,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,6 +25,7 @@ from autofix.source.file import SourceFile
 
 if TYPE_CHECKING:
     from autofix.engine.workers import Workers
+    from autofix.semantic.dating import Dating
 
 Progress = Callable[[int, int], None]
 """Called with the number of files checked so far and the number to check."""
@@ -103,10 +104,19 @@ def _checker(files: Sequence[Path], roots: Sequence[Path], settings: Settings) -
     rules = selected_rules(settings)
     target = Target.parse(settings.target, known_packages(settings.codemods, settings.cache))
     checker = Checker(Project(files, roots), rules, all_rules(settings.cache), target)
+    checker.project.dating = cache(partial(_dating, target, settings.written_for, roots))
+    if settings.written_for:  # A faulty value is refused at once.
+        checker.project.dating()
     # There is no telling what else a codemod file or a whole-file codemod reads.
     if settings.cache and not settings.codemods and not any(rule.transform for rule in rules):
         checker.fingerprints = Fingerprints(checker.project)
     return checker
+
+
+def _dating(target: Target, stated: Sequence[str], roots: Sequence[Path]) -> Dating:
+    from autofix.semantic.dating import Dating
+
+    return Dating(target, stated, roots)
 
 
 def _can_fork() -> bool:

@@ -11,7 +11,7 @@ from typing import Any
 from autofix.engine.settings import Settings
 from autofix.errors import AutofixError
 
-_LISTS = ("select", "ignore", "exclude", "target")
+_LISTS = ("select", "ignore", "exclude", "target", "from")
 _SWITCHES = ("unsafe-fixes", "no-cache")
 _KEYS = (*_LISTS, *_SWITCHES, "jobs")
 
@@ -55,12 +55,13 @@ def _settings(table: Any, file: Path) -> Settings:
     for key, value in table.items():
         if complaint := _complaint(key, value):
             raise AutofixError(f"{file}: [tool.autofix] {complaint}")
-    select, ignore, exclude, target = (tuple(table.get(key, ())) for key in _LISTS)
+    select, ignore, exclude, target, written_for = (tuple(table.get(key, ())) for key in _LISTS)
     return Settings(
         select=select,
         ignore=ignore,
         exclude=exclude,
         target=target,
+        written_for=written_for,
         unsafe_fixes=table.get("unsafe-fixes", False),
         jobs=table.get("jobs"),
         cache=not table.get("no-cache", False),

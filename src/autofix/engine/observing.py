@@ -11,6 +11,7 @@ from pathlib import Path
 from autofix.engine.changeset import ChangeSet, Diagnostic
 from autofix.engine.checks import Progress
 from autofix.engine.earlier import Earlier
+from autofix.engine.folding import folded
 from autofix.engine.planner import Planner, withdrawn
 from autofix.engine.proposal import Proposal, ProposedFix, Span
 from autofix.engine.registry import selected_rules
@@ -70,7 +71,7 @@ class ObservingPlanner(Planner):
             planner = cls(tree, settings, earlier, planner.futile)
             planner._doubts = doubts
             planner.changes = planner.run(None)
-        planner._originals = {}
+        planner.changes, planner._originals = folded(planner.changes), {}
         return planner
 
     @property
@@ -156,7 +157,7 @@ class ObservingPlanner(Planner):
         other._tried = set(self._tried)
         other._show_files()
         other._take_observed(proposal)
-        other.changes = other._without_guesses(other._settle())
+        other.changes = folded(other._without_guesses(other._settle()))
         self._originals.update(other._workspace.originals)
         return other
 
@@ -168,7 +169,7 @@ class ObservingPlanner(Planner):
 
     def _take_observed(self, proposal: Proposal) -> None:
         left, known = self._open.get(_OBSERVED, []), len(self._fixed)
-        self._open[_OBSERVED] = [self._describe(proposal)]
+        self._open[_OBSERVED] = [self._describe(proposal._replace(fold=""))]
         self.adopted = (*self.adopted, self._open[_OBSERVED][0][0])
         if proposal.fix and _is_guess(proposal.fix):
             self._guessed |= {fix_key(self.adopted[-1])}

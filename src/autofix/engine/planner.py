@@ -17,9 +17,11 @@ from autofix.engine.changeset import (
     Related,
     Skipped,
     SuggestedFix,
+    WrittenFor,
 )
 from autofix.engine.checks import Checks, Progress
 from autofix.engine.earlier import Earlier
+from autofix.engine.folding import folded
 from autofix.engine.proposal import Change, FileResult, Proposal, ProposedFix
 from autofix.engine.python2 import STARTING, claim_about, held_back, open_differences
 from autofix.engine.registry import available_rules
@@ -59,7 +61,7 @@ def plan_on(
         first, planner = planner.first_pass, Planner(tree, settings, earlier, futile, held)
         changes = planner.run(None, first)
         held = {**held, **planner.rash}
-    return changes
+    return folded(changes)
 
 
 class Planner:
@@ -93,6 +95,7 @@ class Planner:
         """The attempts after which their finding was still there."""
         self._held = dict(held or {})
         self._started = set[Path]()
+        self._verdicts = set[tuple[str, str, str]]()
         self.first_pass: Sequence[FileResult] = ()
         """The results before any fix, which a fresh start need not work out again."""
 
@@ -134,6 +137,7 @@ class Planner:
         if not self._workspace.admit(result):
             result = FileResult(result.path, skipped=_CHANGED)
         self._results[result.path] = result
+        self._verdicts.update(result.verdicts)
         if result.stages is not None:
             self._stages[result.path] = result.stages
         elif result.path not in self._checker.transformed:
@@ -194,6 +198,7 @@ class Planner:
             related=tuple(Related(workspace.locate(at), text) for at, text in proposal.notes),
             fix=self._suggested(fix) if fix else None,
             requires=self._prerequisites(fix) if fix else frozenset(),
+            fold=proposal.fold,
         )
         if fix and (
             others := {c.span.path for c in fix.changes if not self._may_edit(c.span.path)}
@@ -314,6 +319,7 @@ class Planner:
             new_paths=frozenset(map(display_path, workspace.originals.keys() - self._existing)),
             writing_cells=sum(map(writing_cells, self._tree.targets)),
             incomplete=tuple(sorted(incomplete)),
+            written_for=tuple(WrittenFor(*each) for each in sorted(self._verdicts)),
         )
 
 

@@ -70,6 +70,7 @@ class Proposal(NamedTuple):
     notes: tuple[tuple[Span, str], ...]
     fix: ProposedFix | None
     together: str = ""
+    fold: str = ""
 
     def without_fix(self, why: str) -> Proposal:
         return self._replace(fix=None, advice=f"{self.advice} No edit is offered: {why}.".strip())
@@ -103,6 +104,8 @@ class FileResult:
     """None for a result that is not to be cached."""
     incomplete: tuple[tuple[Span, str], ...] = ()
     """The functions whose analysis ran out of budget, each with its qualified name."""
+    verdicts: tuple[tuple[str, str, str], ...] = ()
+    """What told which release the code was written for: the package, basis and evidence."""
 
     def depends_on(self, edits: Mapping[Path, Set[bytes]]) -> bool:
         """Whether edits may change the result. Each file comes with its changed lines' words."""

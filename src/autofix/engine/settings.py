@@ -18,6 +18,8 @@ class Settings:
     unsafe_fixes: bool = False
     target: Sequence[str] = ()
     """Version ranges, such as `torch>=1.8`."""
+    written_for: Sequence[str] = ()
+    """The releases that the code was written for, such as `torch==1.4`. They overrule its pins."""
     jobs: int | None = None
     """None means one worker a core, on trees that are large enough to gain from it."""
     cache: bool = True
@@ -30,7 +32,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         # A string is a sequence too, of letters.
-        for name in ("select", "ignore", "exclude", "target"):
+        for name in ("select", "ignore", "exclude", "target", "written_for"):
             value = getattr(self, name)
             object.__setattr__(self, name, (value,) if isinstance(value, str) else tuple(value))
         files = [self.codemods] if isinstance(self.codemods, str | os.PathLike) else self.codemods

@@ -25,6 +25,7 @@ def json_report(changes: ChangeSet, suspects: Collection[Diagnostic] | None = No
         "incomplete": [
             {"function": each.function, **_fields(each.location)} for each in changes.incomplete
         ],
+        "written_for": [asdict(each) for each in changes.written_for],
     }
     return json.dumps(report, indent=2)
 

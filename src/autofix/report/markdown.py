@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from autofix.engine.changeset import ChangeSet, Diagnostic
 from autofix.report import summary
-from autofix.report.words import CODE_SPAN, account, next_step, place, printable
+from autofix.report.words import CODE_SPAN, account, next_step, other_places, place, printable
 
 _BACKTICKS = re.compile("`+")
 # Anything else could be markup, a mention, a reference or a link to some forge.
@@ -52,7 +52,8 @@ def _is_plain(word: str) -> bool:
 def finding_item(finding: Diagnostic) -> str:
     label = f"{code(place(finding.location))} {finding.severity}, {code(finding.rule)}"
     step = next_step(finding)
-    return f"- {label}: {prose(finding.message)}" + (f". {prose(step)}" if step else "")
+    also = "".join(f". Also at {prose(each)}" for each in other_places(finding))
+    return f"- {label}: {prose(finding.message)}{also}" + (f". {prose(step)}" if step else "")
 
 
 def markdown(changes: ChangeSet, *, done: bool, commands: Sequence[str] = ()) -> str:

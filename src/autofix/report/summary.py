@@ -15,6 +15,7 @@ from autofix.report.words import (
     INCOMPLETE,
     count,
     next_step,
+    other_places,
     part,
     place,
     printable,
@@ -121,6 +122,7 @@ def remark_paragraphs(remarks: Remarks) -> Iterator[str]:
 
 def _left(finding: Diagnostic) -> Iterator[str]:
     yield f"{printable(place(finding.location))}: {heading(finding)} {printable(finding.message)}"
+    yield from (f"  Also at {printable(each)}" for each in other_places(finding))
     if step := next_step(finding):
         yield f"  {printable(step)}"
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from click import style
 
 from autofix.engine.changeset import ChangeSet, Diagnostic, Location, SuggestedFix
-from autofix.report.words import part, printable
+from autofix.report.words import other_places, part, printable
 from autofix.source.file import SourceFile
 
 _SEVERITY_COLOUR = {"error": "red", "warning": "yellow"}
@@ -23,7 +23,8 @@ def heading(finding: Diagnostic) -> str:
 
 def diagnostic(finding: Diagnostic, changes: ChangeSet) -> str:
     at = finding.location
-    marks = [(at, "^", ""), *((r.location, "-", r.message) for r in finding.related)]
+    causes = (each for each in finding.related if not each.is_repeat)
+    marks = [(at, "^", ""), *((each.location, "-", each.message) for each in causes)]
     edits = finding.fix.edits if finding.fix else ()
     last = max([m[0].line for m in marks] + [e.line + max(len(e.old), len(e.new)) for e in edits])
     gutter = len(str(last))
@@ -41,6 +42,7 @@ def diagnostic(finding: Diagnostic, changes: ChangeSet) -> str:
             colour = _SEVERITY_COLOUR[finding.severity] if sign == "^" else "blue"
             underline = style(f"{sign * marked} {printable(note)}".rstrip(), fg=colour)
             lines.append(style(f"{'':{gutter}} | ", dim=True) + " " * before + underline)
+    lines += [f"{style('also', bold=True)}: {printable(each)}" for each in other_places(finding)]
     if finding.advice:
         lines.append(f"{style('advice', bold=True)}: {printable(finding.advice)}")
     if finding.fix:

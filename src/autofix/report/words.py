@@ -59,6 +59,7 @@ def account(changes: ChangeSet, done: bool) -> str:
         named = ", ".join(f"`{each.function}`" for each in incomplete[:_MOST_NAMED])
         others = len(incomplete) - _MOST_NAMED
         files += f" Did not fully analyse {named}{f' and {others:,} more' * (others > 0)}."
+    files += _written_for(changes)
     if not changes.findings:
         where = " in the files read" if changes.skipped else ""
         where = " in what was analysed" if incomplete else where
@@ -71,6 +72,26 @@ def account(changes: ChangeSet, done: bool) -> str:
         f"{len(changes.applied):,} {'fixed' if done else 'fixable'}, {len(left):,} left"
         f"{' (' + ', '.join(kinds) + ')' if kinds else ''}."
     )
+
+
+def _written_for(changes: ChangeSet) -> str:
+    evidence = list(dict.fromkeys(each.evidence for each in changes.written_for if each.evidence))
+    others = len(evidence) - _MOST_NAMED
+    named = "; ".join(evidence[:_MOST_NAMED]) + f"; and {others:,} more" * (others > 0)
+    return f" Dated the code by: {printable(named)}." if evidence else ""
+
+
+def other_places(finding: Diagnostic) -> list[str]:
+    """Lists where else a folded warning holds, with the message where that differs."""
+    places: dict[str, dict[str, list[str]]] = {}
+    for each in finding.repeats:
+        lines = places.setdefault(each.message, {}).setdefault(part(each.location), [])
+        lines.append(str(each.location.line))
+    return [
+        "; ".join(f"{path}:{', '.join(dict.fromkeys(lines))}" for path, lines in files.items())
+        + f": {message}" * (message != finding.message)
+        for message, files in places.items()
+    ]
 
 
 def why_incomplete(scope: Incomplete) -> str:

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
-from autofix.semantic.answers import UNKNOWN, Answer, Found
+from autofix.semantic.answers import Answer, Found
 from autofix.semantic.classes import Classes
 from autofix.semantic.defuse import DefUse
 from autofix.semantic.dialect import Dialect
@@ -76,8 +76,11 @@ class Facts:
         return self.guards.reaching(self.module, node) or self.target
 
     def predates(self, release: str) -> Answer:
-        """Whether the code was written for a release before this one, as "pillow 7.0"."""
-        return UNKNOWN
+        """Whether the code was written for a release before this one, as "pillow 7.0".
+
+        Only `--from` and pins decide it. `Finding.changed_in` also weighs the project's dates.
+        """
+        return self.project.verdict(self.module.path, release).answer
 
     def occurrences(self, word: str, within: ast.AST | None = None) -> list[ast.AST]:
         """This file's names, attributes, keywords, definitions, imports and strings of a word."""

@@ -90,6 +90,8 @@ class Finding:
     """Names one change, as "the option `--x`". Its findings are all fixed, or none of them is."""
     changed_in: str | None = None
     """The release that silently changed the result. Code that was written for it is left alone."""
+    fold: str = ""
+    """Names one question. The rule's warnings that share it are reported once for the project."""
 
     def given(self, when: Mapping[str, Answer]) -> Finding:
         """The same finding with more claims that must hold for it to be a fault."""

@@ -5,11 +5,12 @@ from __future__ import annotations
 import ast
 import os
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from autofix.semantic.layout import Layout
 from autofix.semantic.module import Module, Site
@@ -17,6 +18,10 @@ from autofix.source.file import SourceFile, Unreadable
 from autofix.source.reading import read_source
 from autofix.source.words import WordIndex, changed_words, code_of
 
+if TYPE_CHECKING:
+    from autofix.semantic.dating import Dating, Verdict
+
+DATE = "date"
 CONTENT, FILES, IMPORT, MEMBER, ROOTS, WORD = "content files import member roots word".split()
 Query = tuple[str, ...]
 """One of those kinds, then its arguments."""
@@ -38,6 +43,10 @@ class Project:
         """All that was asked since `begin_file`. A file's result follows from the answers."""
         self.exhausted: set[Site] = set()
         """The functions and scripts whose analysis has run out of budget since `begin_file`."""
+        self.dating: Callable[[], Dating] | None = None
+        """Gives the one object that reads pins and dates. Most runs never need it."""
+        self.verdicts: set[tuple[str, str, str]] = set()
+        """The package, basis and evidence of each `verdict` since `begin_file`."""
         self.translated: set[Path] = set()
         """The files that were Python 2 when the run began."""
         self.edited: dict[Path, bytes] = {}
@@ -67,6 +76,7 @@ class Project:
         """Starts a check. Trees are dropped only here, so nodes keep their identity during one."""
         self.consulted, self.asked, self.exhausted = set(), set(), set()
         self.skimmed, self.sought = set(), set()
+        self.verdicts = set()
         self._drop_trees(path)
 
     def _drop_trees(self, wanted: Path) -> None:
@@ -206,6 +216,14 @@ class Project:
         folder = _folder_of(str(importer))
         self.asked.add((IMPORT, folder, dotted, str(level)))
         return self.layout.find(folder, dotted, level)
+
+    def verdict(self, path: Path, since: str) -> Verdict:
+        """Tells whether a file was written before a release, such as "pillow 7.0"."""
+        assert self.dating
+        self.asked.add((DATE, str(path), since))
+        verdict = self.dating().verdict(path, since)
+        self.verdicts.add((since.split()[0], verdict.basis, verdict.evidence))
+        return verdict
 
     def submodule(self, package: Path, name: str) -> Path | None:
         self.asked.add((MEMBER, str(package), name))

@@ -7,7 +7,17 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from autofix.engine.proposal import Dependencies, digest
-from autofix.semantic.project import CONTENT, FILES, IMPORT, MEMBER, ROOTS, WORD, Project, Query
+from autofix.semantic.project import (
+    CONTENT,
+    DATE,
+    FILES,
+    IMPORT,
+    MEMBER,
+    ROOTS,
+    WORD,
+    Project,
+    Query,
+)
 from autofix.source.file import Unreadable
 
 ABOUT_LAYOUT = frozenset({FILES, IMPORT, MEMBER})
@@ -49,6 +59,8 @@ class Fingerprints:
             return str(project.layout.find(arguments[0], arguments[1], int(arguments[2])))
         if kind == MEMBER:
             return str(project.layout.below(Path(arguments[0]), arguments[1:]))
+        if kind == DATE and project.dating:
+            return fingerprint(project.dating().verdict(Path(arguments[0]), arguments[1]))
         if kind == ROOTS:
             return fingerprint(project.roots)
         return self._hashed(query, project.words.find(*arguments) if arguments else project.files)

@@ -98,13 +98,19 @@ class Results:
         return found
 
     def _result(self, path: Path, entry: Entry) -> FileResult:
-        skipped, proposals, digests, incomplete = decode(entry[1]) or (None, [], {}, ())
+        skipped, proposals, digests, incomplete, verdicts = decode(entry[1]) or (
+            None,
+            [],
+            {},
+            (),
+            (),
+        )
         names = ((self._replies[number][1] for number in numbers) for numbers in entry[4:])
         consulted, skimmed = (frozenset(self._paths.get(n) or Path(n) for n in ns) for ns in names)
         sought = frozenset(entry[2].encode().split())
-        return FileResult(
-            path, proposals, skipped, consulted, skimmed, sought, digests, incomplete=incomplete
-        )
+        result = FileResult(path, proposals, skipped, consulted, skimmed, sought, digests)
+        result.incomplete, result.verdicts = incomplete, verdicts
+        return result
 
     def put(self, result: FileResult) -> None:
         if (used := result.dependencies) is None:
@@ -115,7 +121,7 @@ class Results:
         self._fingerprints.on_disk.update(used.on_disk)
         replies = {q: self._number((*q, answer)) for q, answer in sorted(used.fingerprints.items())}
         parsed = (sorted(map(str, paths)) for paths in (result.consulted, result.skimmed))
-        rest = result.skipped, result.proposals, result.digests, result.incomplete
+        rest = result.skipped, result.proposals, result.digests, result.incomplete, result.verdicts
         entry = [
             self._layout,
             encode(rest) if any(rest) else None,

@@ -1,0 +1,157 @@
+"""Tells which release a file was written for: by `--from`, else by pins, else by dates."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import date, timedelta
+from functools import cache
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from autofix.errors import AutofixError
+from autofix.semantic.answers import NO, UNKNOWN, YES, Answer, unknown
+from autofix.semantic.packages import Package, Release
+from autofix.semantic.target import Target, split_release
+from autofix.source.file import Unreadable, is_notebook
+from autofix.source.history import history_of, repository_of
+from autofix.source.pins import Pin, pins_in, pins_of_notebook
+from autofix.source.reading import read_source
+from autofix.source.requirements import NEWEST, Requirement, parse_requirement
+
+# People go on installing the old release for a while, and old code is put into new repositories.
+_WELL_AFTER = timedelta(days=365)
+_VENDORED = re.compile(r"(?i)_?(?:vendor(?:ed)?|(?:third|3rd)[-_]?party|extern(?:als?)?)")
+_EXACT = re.compile(r"\s*[A-Za-z][\w.-]*\s*==\s*\d+(?:\.(?:[x*]|\d[\w.*+-]*))?\s*")
+
+
+class Verdict(NamedTuple):
+    """Whether a file predates a release, and what says so."""
+
+    answer: Answer
+    basis: Literal["from", "pin", "dates", "nothing"]
+    evidence: str = ""
+    seems: Literal["older", "newer", ""] = ""
+    """What dates suggest. They prove nothing."""
+
+
+class Dating:
+    def __init__(self, target: Target, stated: Sequence[str], roots: Sequence[Path]) -> None:
+        self._target, self._roots = target, roots
+        self._stated = _stated(stated, target)
+        self._pins_in, self._history_of = cache(pins_in), cache(history_of)
+        self._pins_of_notebook = cache(_pins_of_notebook)
+        self.verdict = cache(self._verdict)
+
+    def _verdict(self, file: Path, since: str) -> Verdict:
+        name, release = split_release(since)
+        if (stated := self._stated.get(name)) and not _is_before(stated, release).is_unknown:
+            return Verdict(_is_before(stated, release), "from", f"--from {stated.text}")
+        root = next((root for root in self._roots if file.is_relative_to(root)), file.parent)
+        nearest_first = list(self._pins_around(file, root))
+        package = self._target.packages.get(name)
+        for pins in nearest_first:
+            own = [pin for pin in pins if package and self._package(pin.requirement) is package]
+            if verdict := _by_pins(own, release, root):
+                return verdict
+        if day := package and _day_of(package, release):
+            pins = [*self._stated.values(), *(pin for pins in nearest_first for pin in pins)]
+            others = [pin for pin in pins if self._package(pin.requirement) is not package]
+            verdict = self._by_history(file, day, root) or self._by_other_pins(others, day, root)
+            if verdict:
+                return verdict
+        return Verdict(UNKNOWN, "nothing")
+
+    def _pins_around(self, file: Path, root: Path) -> Iterator[list[Pin]]:
+        if is_notebook(file):
+            yield self._pins_of_notebook(file)
+        yield from (self._pins_in(each, root) for each in file.parents if each.is_relative_to(root))
+
+    def _package(self, requirement: Requirement) -> Package | None:
+        return self._target.distribution(requirement.name)
+
+    def _by_other_pins(self, pins: Sequence[Pin], day: date, root: Path) -> Verdict | None:
+        """Suspects old code if each pinned library had a newer release before `day`.
+
+        New pins suggest nothing, since bots raise them in code that nobody runs.
+        """
+        dated = {}
+        for pin in pins:
+            _, first, stop = pin.requirement
+            if (package := self._package(pin.requirement)) and package.name != "python":
+                if (_day_of(package, first) or date.min) > day:
+                    return None
+                if stop != NEWEST:
+                    dated[pin] = _day_of(package, stop) or date.max
+        if not dated or max(dated.values()) > day:
+            return None
+        newest = _cited(max(dated, key=dated.__getitem__), root)
+        return _suspicion("older", f"{newest} is older")
+
+    def _by_history(self, file: Path, day: date, root: Path) -> Verdict | None:
+        top = repository_of(file, root)
+        if not top or not (history := self._history_of(top)) or str(file) not in history.files:
+            return None
+        if history.last < day:
+            return _suspicion("older", f"the code last changed on {history.last}")
+        is_vendored = any(map(_VENDORED.fullmatch, file.relative_to(top).parts))
+        first = history.first
+        if first and day + _WELL_AFTER < first < date.today() - _WELL_AFTER and not is_vendored:
+            return _suspicion("newer", f"the history begins on {first}")
+        return None
+
+
+def _stated(values: Sequence[str], target: Target) -> dict[str, Pin]:
+    """Reads the values of `--from`."""
+    stated: dict[str, Pin] = {}
+    for value in values:
+        if not _EXACT.fullmatch(value) or not (requirement := parse_requirement(value)):
+            raise AutofixError(f"from {value!r} is not one release such as torch==1.4")
+        if not (package := target.distribution(requirement.name)):
+            raise AutofixError(f"from {value!r} names none of {', '.join(sorted(target.packages))}")
+        other = stated.setdefault(package.name, Pin(requirement, value.strip(), Path(), None))
+        if other.requirement[1:] != requirement[1:]:
+            raise AutofixError(f"from {value!r} contradicts {other.text!r}")
+    return stated
+
+
+def _pins_of_notebook(file: Path) -> list[Pin]:
+    try:
+        return pins_of_notebook(read_source(file))
+    except Unreadable:
+        return []
+
+
+def _is_before(pin: Pin, release: Release) -> Answer:
+    _, first, stop = pin.requirement
+    return YES if stop <= release else NO if first >= release else UNKNOWN
+
+
+def _by_pins(pins: Sequence[Pin], release: Release, root: Path) -> Verdict | None:
+    answers = {_is_before(pin, release): pin for pin in reversed(pins)}
+    if YES in answers and NO in answers:
+        evidence = f"{_cited(answers[YES], root)} contradicts {_cited(answers[NO], root)}"
+        return Verdict(unknown(evidence), "nothing", evidence)
+    for answer in answers.keys() - {UNKNOWN}:
+        alike = [pin for pin in pins if _is_before(pin, release) == answer]
+        # A pin for some Pythons says nothing of the others, unless they have one that agrees.
+        if any(not pin.is_conditional for pin in alike) or len(alike) == len(pins) > 1:
+            return Verdict(answer, "pin", _cited(alike[0], root))
+    return None
+
+
+def _cited(pin: Pin, root: Path) -> str:
+    if pin.path == Path():
+        return f"--from {pin.text}"
+    line = f":{pin.line}" if pin.line else ""
+    return f"{pin.text} in {pin.path.relative_to(root).as_posix()}{line}"
+
+
+def _day_of(package: Package, release: Release) -> date | None:
+    """When the first release came out that is at least this one."""
+    day = next((day for each, day in package.releases.items() if each >= release), "")
+    return date.fromisoformat(day) if day else None
+
+
+def _suspicion(seems: Literal["older", "newer"], evidence: str) -> Verdict:
+    return Verdict(unknown(evidence), "dates", evidence, seems)

@@ -1,0 +1,58 @@
+"""Reads one requirement, as pip, conda or Poetry write it, as a range of minor releases."""
+
+from __future__ import annotations
+
+import re
+import sys
+from typing import NamedTuple
+
+Release = tuple[int, int]
+OLDEST, NEWEST = (0, 0), (sys.maxsize, 0)
+_NAME = re.compile(r"(?:[\w./-]+::)?([A-Za-z][\w.-]*)\s*(?:\[[^\]]*\])?\s*")
+_BOUND = re.compile(r"(===?|[=~^]|[<>~!]=|[<>])?\s*v?(\d+)(?:\.(\d+))?(?:\.(\d+))?[\w.*+-]*")
+_WHEEL = re.compile(r"([A-Za-z]\w*)-(\d+\.\d+)[^/\s]*\.whl")
+# Conda writes a build after the version, and `conda list` a channel too.
+_BUILD = re.compile(r"(?<=[\w*])(?:=|\s+\w).*")
+
+
+class Requirement(NamedTuple):
+    name: str
+    first: Release = OLDEST
+    stop: Release = NEWEST
+    """The first release that is too new."""
+
+
+def parse_requirement(text: str) -> Requirement | None:
+    """Returns None for other text. Bounds that it cannot read allow every release."""
+    if wheel := _WHEEL.search(text):
+        text = f"{wheel[1]}=={wheel[2]}"
+    if not (named := _NAME.match(text := text.partition(";")[0].strip())):
+        return None
+    first, stop = OLDEST, NEWEST
+    for clause in _BUILD.sub("", text[named.end() :].strip("()")).split(","):
+        if not (bound := _BOUND.fullmatch(clause.strip())):
+            return Requirement(named[1])
+        numbers = [int(part[:9]) for part in bound.groups()[1:] if part]
+        low, high = _range(bound[1] or "==", numbers)
+        first, stop = max(first, low), min(stop, high)
+    return Requirement(named[1], first, stop) if first < stop else Requirement(named[1])
+
+
+def _range(operator: str, numbers: list[int]) -> tuple[Release, Release]:
+    major, minor, patch = [*numbers, 0, 0][:3]
+    release, next_major = (major, minor), (major + 1, 0)
+    following = (major, minor + 1) if len(numbers) > 1 else next_major
+    match operator:
+        case "!=":
+            return OLDEST, NEWEST
+        case ">" | ">=":
+            return release, NEWEST
+        case "<":
+            return OLDEST, following if patch else release
+        case "<=":
+            return OLDEST, following
+        case "~=":
+            return release, following if len(numbers) > 2 else next_major
+        case "^":
+            return release, next_major if major else following
+    return release, following
