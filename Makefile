@@ -5,7 +5,7 @@ LIBRARIES := .venv-libraries
 TOOLS := .tools
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: transformers-names bench speed scaling tracing snapshot revival ecosystem test test-libraries record lint demo docs fuzz screenshot test-tools clean
+.PHONY: transformers-names bench speed scaling tracing snapshot revival ecosystem test test-libraries record update lint demo docs fuzz screenshot test-tools clean
 
 test: lint
 	$(DEV)/bin/pytest -n auto --dist loadgroup -ra -m 'not libraries' $(PYTEST_ARGS)
@@ -18,6 +18,11 @@ test-libraries: $(LIBRARIES)/installed
 # Downloads old releases from PyPI, and records what the examples of LIBRARY give on them.
 record: $(DEMO)/installed $(TOOLS)/uv/installed
 	PATH="$(CURDIR)/$(TOOLS)/uv/bin:$$PATH" $(DEMO)/bin/python tests/catalogue/examples.py $(LIBRARY)
+
+# Writes the releases of LIBRARY into its catalogue file, and prints drafts of the new changes.
+update: $(TOOLS)/update/installed
+	@$(TOOLS)/update/bin/python scripts/update_library.py '$(LIBRARY)' --wheels $(TOOLS)/wheels \
+		$(if $(BETWEEN),--between $(BETWEEN)) $(if $(DISTRIBUTION),--distribution '$(DISTRIBUTION)')
 
 lint: $(DEV)/installed
 	$(DEV)/bin/ruff format --check .
@@ -63,7 +68,7 @@ bench: speed scaling tracing snapshot revival
 
 # Downloads every minor release of transformers from PyPI, and writes where each old name went.
 transformers-names: $(DEV)/installed
-	$(DEV)/bin/python scripts/transformers_names.py --wheels $(TOOLS)/transformers
+	$(DEV)/bin/python scripts/transformers_names.py --wheels $(TOOLS)/wheels
 
 # Downloads pinned releases from PyPI, and shows what BASE and the working tree do differently.
 BASE ?= HEAD
@@ -75,6 +80,11 @@ $(TOOLS)/peers/installed:
 	$(PYTHON) -m venv $(TOOLS)/peers
 	$(TOOLS)/peers/bin/python $(PIP_INSTALL) \
 		torchfix==0.7.0 ruff==0.17.8 ast-grep-cli==0.51.3 pyupgrade==3.22.0
+	touch $@
+
+$(TOOLS)/update/installed: pyproject.toml
+	$(PYTHON) -m venv $(TOOLS)/update
+	$(TOOLS)/update/bin/python $(PIP_INSTALL) -e . 'griffelib>=2.5'
 	touch $@
 
 $(TOOLS)/uv/installed:

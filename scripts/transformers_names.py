@@ -16,7 +16,8 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from transformers_releases import PACKAGE, Release, download
+from package_index import Distribution, shown
+from transformers_releases import PACKAGE, Release
 
 from autofix.engine.registry import known_packages
 
@@ -137,8 +138,8 @@ class History:
         if not gone and release.origin(top) == release.origin(new):
             top_first, _, top_gone = self.lifetime(top)
             if not top_gone and top_first < first:
-                return f"@{_shown(first)}^{_shown(top_first)}"
-        return f"@{_shown(first)}"
+                return f"@{shown(first)}^{shown(top_first)}"
+        return f"@{shown(first)}"
 
 
 class Table:
@@ -176,7 +177,7 @@ class Table:
         if module in self.heads or not is_inside(module):
             return
         gone = self.history.lifetime(module)[2]
-        self.heads[module] = _shown(gone) if gone else ""
+        self.heads[module] = shown(gone) if gone else ""
         if moved := gone and self.history.moved_module(module, gone):
             self.heads[module] += f">{_short(moved)}{self.history.since(moved)}"
             self.add_module(moved)
@@ -210,19 +211,19 @@ class Table:
             module = moved
         if new:
             owner, _, called = new.rpartition(".")
-            key = f"{_shown(gone)}>{_short(owner)}{history.since(new)}"
+            key = f"{shown(gone)}>{_short(owner)}{history.since(new)}"
             self.groups[module][key].append(word if called == word else f"{word}={called}")
             if is_inside(new):
                 self.add_name(new)
         elif gone != module_gone or moved:
-            self.groups[module][_shown(gone)].append(word)
+            self.groups[module][shown(gone)].append(word)
 
     def _add_if_unstarred(self, module: str, word: str) -> None:
         releases, versions = self.history.releases, self.history.versions
         if self._is_starred(module) and word not in releases[versions[-1]].starred(module):
             giving = [i for i, v in enumerate(versions) if word in releases[v].starred(module)]
             if giving:
-                self.groups[module][f"{_shown(versions[giving[-1] + 1])}*"].append(word)
+                self.groups[module][f"{shown(versions[giving[-1] + 1])}*"].append(word)
 
     def lines(self) -> Iterator[str]:
         for module, head in sorted(self.heads.items()):
@@ -244,10 +245,6 @@ def _is_at_hand(name: str) -> bool:
     return name.partition(".")[0] in {"torch", "numpy", *sys.stdlib_module_names} - {"__future__"}
 
 
-def _shown(version: Version) -> str:
-    return "{}.{}".format(*version)
-
-
 def _short(name: str) -> str:
     return name.removeprefix(PACKAGE) or "." if is_inside(name) else name
 
@@ -263,7 +260,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = kept or Path(scratch)
         (known,) = (each.releases for each in known_packages() if each.name == PACKAGE)
-        write(History({v: Release(download(v, folder)) for v in known}))
+        distribution = Distribution(PACKAGE)
+        write(History({v: Release(distribution.wheel(v, folder)) for v in known}))
 
 
 if __name__ == "__main__":

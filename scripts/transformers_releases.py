@@ -1,11 +1,13 @@
-"""Reads which names each module of a transformers release offers, without importing it."""
+"""Reads which names each module of a transformers release offers, without importing it.
+
+The table needs a hundred releases and their private names too, so this reads only the top level
+of each file, where `release_api` has griffe read all of it.
+"""
 
 from __future__ import annotations
 
 import ast
 import re
-import subprocess
-import sys
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -65,16 +67,6 @@ class Release:
             module, _, last = name.rpartition(".")
             name = self.offered(module).get(last, name)
         return name
-
-
-def download(release: tuple[int, int], folder: Path) -> Path:
-    """The last patch of a minor release."""
-    pattern = "{}-{}.{}.*.whl".format(PACKAGE, *release)
-    if not any(folder.glob(pattern)):
-        pip = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--dest"]
-        wanted = "{}=={}.{}.*".format(PACKAGE, *release)
-        subprocess.run([*pip, str(folder), "--only-binary", ":all:", wanted], check=True)
-    return next(folder.glob(pattern))
 
 
 def _scope(module: str, is_package: bool, text: str) -> Scope:
