@@ -158,9 +158,10 @@ SCRIPTS = {
 }
 
 
-def test_scripts_share_one_definition_in_the_utilities_that_they_import(tmp_path):
+def test_scripts_share_one_definition(tmp_path):
     result, mended = mend(tmp_path, SCRIPTS)
-    assert [name for name, code in mended.items() if "class AdamW" in code] == ["lib/utils.py"]
+    holders = [name for name, code in mended.items() if "class AdamW" in code]
+    assert holders == ["transformers_compat.py"]
     assert len(result.findings) == len(result.fixed) == 2
     for name, code in {
         **mended,

@@ -20,6 +20,7 @@ MAPS = (
     "from transformers.utils.model_parallel_utils import get_device_map\n\nget_device_map(1, [0])\n"
 )
 SCRIPTS = {"train.py": SCRIPT, "test.py": SCRIPT}
+LONG_SCRIPT = "from imp import load_source\n\nprint(load_source.__doc__)\n"
 PYTHON = f"{shlex.quote(sys.executable)} -B"
 
 
@@ -89,7 +90,7 @@ LAYOUTS = {
     ),
     "one imports the other": (
         {"a.py": USER, "b.py": "import a\n" + SCRIPT},
-        ["a.py"],
+        [NEW],
         ["b.py"],
     ),
     "imported in a function": (
@@ -117,6 +118,57 @@ def test_a_definition_is_shared_only_where_the_import_is_sure_to_work(box, layou
     assert holders(box) == expected
     assert all(runs(box, command) for command in commands)
     assert box.autofix("diff", status=0).stdout == ""
+
+
+ACROSS_FOLDERS = {
+    "scripts in several folders": (
+        {"a/run.py": LONG_SCRIPT, "b/c/run.py": LONG_SCRIPT, "top.py": LONG_SCRIPT},
+        ["python_compat.py"],
+        ["a/run.py", "-m b.c.run", "top.py"],
+    ),
+    "below a common folder": (
+        {"ex/a/run.py": LONG_SCRIPT, "ex/b/run.py": LONG_SCRIPT},
+        ["ex/python_compat_ex.py"],
+        ["ex/a/run.py", "-m ex.b.run"],
+    ),
+    "parts of an installed package, and a script beside it": (
+        {
+            "setup.py": "",
+            **{f"p/{folder}__init__.py": "" for folder in ("", "a/", "b/")},
+            "p/a/x.py": "from . import y\n" + LONG_SCRIPT,
+            "p/a/y.py": "",
+            "p/b/x.py": "import p.a\n" + LONG_SCRIPT,
+            "go.py": LONG_SCRIPT,
+        },
+        ["go.py", "p/python_compat.py"],
+        ["-m p.a.x", "-m p.b.x", "go.py"],
+    ),
+    "the folder would satisfy an optional import": (
+        {
+            "a/run.py": "try:\n    import extra\nexcept ImportError:\n    pass\n" + LONG_SCRIPT,
+            "b/run.py": LONG_SCRIPT,
+            "extra.py": "raise SystemExit(1)\n",
+        },
+        ["a/run.py", "b/run.py"],
+        ["a/run.py"],
+    ),
+}
+
+
+@pytest.mark.parametrize("layout", ACROSS_FOLDERS)
+def test_a_long_definition_is_written_once_across_folders(box, layout):
+    files, expected, commands = ACROSS_FOLDERS[layout]
+    box.commit(files).autofix("fix", "--in-place", status=0)
+    assert holders(box, "load_source") == expected
+    assert all(runs(box, command) for command in commands)
+    assert box.autofix("diff", status=0).stdout == ""
+
+
+def test_a_command_finds_a_module_in_another_folder_before_it_is_on_the_disk(box):
+    box.commit({"a/run.py": LONG_SCRIPT, "b/run.py": LONG_SCRIPT})
+    done = box.process("fix", "--branch", "mended", "--verify", f"{PYTHON} a/run.py")
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "def load_source" in box.git("show", "mended:python_compat.py")
 
 
 def test_reads_of_an_attribute_share_it_too(box):

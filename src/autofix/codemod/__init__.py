@@ -7,9 +7,9 @@ from autofix.engine.safety import with_patches
 from autofix.libraries.call_edits import HIDDEN, omits, spread_options
 from autofix.libraries.call_rows import CallRow
 from autofix.libraries.calls import LibraryCall, candidate_calls, library_call
-from autofix.libraries.compat_module import import_prefixes
 from autofix.libraries.constructors import construction, constructions, own_method, provider
 from autofix.libraries.effects import can_reorder, can_repeat, is_pure
+from autofix.libraries.homes import import_prefixes
 from autofix.libraries.integer_uses import must_be_integer
 from autofix.libraries.lookup import NameLookup
 from autofix.libraries.option_edits import remove_option, rename_option

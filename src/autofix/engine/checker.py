@@ -3,23 +3,23 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from autofix.engine import safety
+from autofix.engine.building import built, span_in
 from autofix.engine.prefilter import Prefilter, nodes_for
-from autofix.engine.proposal import Change, FileResult, Proposal, ProposedFix, Span, digest
+from autofix.engine.proposal import FileResult, Proposal, Span
 from autofix.engine.repairs import propose_cell_repairs, propose_repairs
 from autofix.engine.silent import dated
-from autofix.engine.suppression import is_suppressed, silences
-from autofix.rewrite.editor import Editor
-from autofix.rewrite.splice import CannotEdit, hunks
+from autofix.engine.suppression import is_suppressed
+from autofix.rewrite.splice import CannotEdit
 from autofix.rules.facts import Facts
-from autofix.rules.rule import Finding, Fix, LazyMapping, Rule
+from autofix.rules.rule import Finding, LazyMapping, Rule
 from autofix.semantic.answers import NO, Answer, known
-from autofix.semantic.module import FunctionNode, Module, Site
+from autofix.semantic.module import FunctionNode, Site
 from autofix.semantic.project import Project
 from autofix.semantic.target import Target
 from autofix.source.file import SourceFile, Unreadable
@@ -155,13 +155,6 @@ def _for_target(rule: Rule, finding: Finding, facts: Facts) -> Finding | None:
     return safety.judged(finding)
 
 
-def _span(module: Module, start: int, end: int, result: FileResult) -> Span:
-    source = module.source
-    if module.path not in result.digests:
-        result.digests[module.path] = digest(source.data)
-    return Span(module.path, source.byte_offset(start), source.byte_offset(end))
-
-
 def _named(scope: Site, result: FileResult) -> tuple[Span, str]:
     """Returns the start and the qualified name of a function, or of a file's top-level code."""
     module, node = scope.module, scope.node
@@ -170,18 +163,18 @@ def _named(scope: Site, result: FileResult) -> tuple[Span, str]:
     if isinstance(node, ast.Lambda):
         names.append("<lambda>")
     start = module.source.span(node)[0]
-    return _span(module, start, start, result), ".".join(names) or "<module>"
+    return span_in(module, start, start, result), ".".join(names) or "<module>"
 
 
 def _propose(rule: Rule, finding: Finding, facts: Facts, result: FileResult) -> Proposal:
     def locate(at: ast.AST | Site) -> Span:
         site = facts.site(at)
-        return _span(site.module, *site.module.source.span(site.node), result)
+        return span_in(site.module, *site.module.source.span(site.node), result)
 
     fix = None
     if finding.fix:
         try:
-            fix = _build(rule, finding, finding.fix, facts, result)
+            fix = built(rule, finding, finding.fix, facts, result)
         except CannotEdit as problem:
             finding = finding.without_fix(str(problem))
     notes = tuple(dict.fromkeys((locate(note.at), note.message) for note in finding.notes))
@@ -197,31 +190,3 @@ def _propose(rule: Rule, finding: Finding, facts: Facts, result: FileResult) -> 
         finding.together,
         finding.fold,
     )
-
-
-def _build(rule: Rule, finding: Finding, fix: Fix, facts: Facts, result: FileResult) -> ProposedFix:
-    editors: dict[Module, Editor] = {}
-    for edit in fix.edits:
-        module = edit.module or facts.module
-        if module not in editors:
-            editors[module] = Editor(module, facts.names)
-        edit.build(editors[module])
-    changes = tuple(c for editor in editors.values() for c in _changes(rule, editor, result))
-    return ProposedFix(
-        fix.reason,
-        changes,
-        safety.assumptions(finding, fix),
-        fix.on_request,
-        fix.either_way,
-        fix.keeps_reference,
-    )
-
-
-def _changes(rule: Rule, editor: Editor, result: FileResult) -> Iterator[Change]:
-    module, source = editor.module, editor.source
-    for splice in editor.splices:
-        lines = source.line_of(splice.start), source.line_of(splice.end)
-        if splice.end > splice.start and silences(rule, module, *lines):
-            raise CannotEdit("a line that it would change has an `autofix: ignore` comment")
-        span = _span(module, splice.start, splice.end, result)
-        yield Change(span, tuple(hunks(source, splice)), splice.shared)

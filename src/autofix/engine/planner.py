@@ -27,6 +27,7 @@ from autofix.engine.python2 import STARTING, claim_about, held_back, open_differ
 from autofix.engine.registry import available_rules
 from autofix.engine.safety import joined
 from autofix.engine.settings import Settings
+from autofix.engine.sharing import shared
 from autofix.engine.workspace import Workspace, display_path
 from autofix.source.discovery import Tree, discover
 from autofix.source.old_syntax import PYTHON_2
@@ -128,10 +129,13 @@ class Planner:
     def _take_all(self, results: Iterable[FileResult]) -> None:
         for result in results:
             self._take(result)
-        together = joined(each for result in self._results.values() for each in result.proposals)
-        for path, result in self._results.items() if together else ():
-            if not together.keys().isdisjoint(result.proposals):
-                self._list(path, (together.get(each, each) for each in result.proposals))
+        found = {path: result.proposals for path, result in self._results.items()}
+        moved = shared(found, self._is_wanted, self._may_edit)
+        found = {path: [moved.get(each, each) for each in own] for path, own in found.items()}
+        together = joined(each for own in found.values() for each in own)
+        for path, own in found.items():
+            if any(each.together or (each.fix and each.fix.ways) for each in own):
+                self._list(path, (together.get(each, each) for each in own))
 
     def _take(self, result: FileResult) -> None:
         if not self._workspace.admit(result):
@@ -229,9 +233,9 @@ class Planner:
         repairs = (id for change in fix.changes for id in self._repairs[change.span.path])
         return self._workspace.builds_on(fix).union(repairs)
 
-    def _is_wanted(self, finding: Diagnostic, fix: ProposedFix) -> bool:
+    def _is_wanted(self, rule: str, fix: ProposedFix) -> bool:
         if fix.on_request:
-            return finding.rule in self._settings.select
+            return rule in self._settings.select
         return fix.safety == "safe" or self._settings.unsafe_fixes
 
     def _apply_pass(self, only_repairs: bool = False) -> Sequence[Path] | None:
@@ -241,7 +245,7 @@ class Planner:
         chosen: dict[int, tuple[Path, int, ProposedFix]] = {}
         for path, entries in self._open.items():
             for index, (finding, fix) in enumerate(entries):
-                if not fix or not self._is_wanted(finding, fix):
+                if not fix or not self._is_wanted(finding.rule, fix):
                     continue
                 if only_repairs and not self._rules[finding.rule].is_repair:
                     continue

@@ -38,6 +38,14 @@ class Assumption(NamedTuple):
     """What would settle it, if a run can."""
 
 
+class Way(NamedTuple):
+    """A fix's changes in the form that takes its definitions from a shared module."""
+
+    home: Path
+    exists: bool
+    changes: tuple[Change, ...]
+
+
 class ProposedFix(NamedTuple):
     effect: str
     """Why it keeps the numbers. A fix from `unsafe` has none."""
@@ -46,6 +54,9 @@ class ProposedFix(NamedTuple):
     on_request: bool = False
     either_way: bool = False
     keeps_reference: bool = False
+    definitions: tuple[tuple[str, str], ...] = ()
+    """The name and a digest of each definition that it adds to the file."""
+    ways: tuple[Way, ...] = ()
 
     @property
     def safety(self) -> Safety:

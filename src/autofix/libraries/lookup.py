@@ -8,17 +8,14 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 
-from autofix.libraries import compat_module, restored
 from autofix.libraries.name_findings import NameFindings, lacks
 from autofix.libraries.rows import Row
-from autofix.rewrite.code import Code, Definition, Operand, Symbol
-from autofix.rewrite.edits import Edit
-from autofix.rewrite.imports import rebind
-from autofix.rewrite.statements import define, insert_after
+from autofix.rewrite.code import Code, Definition, Symbol
+from autofix.rewrite.statements import insert_after
 from autofix.rules.facts import Facts
 from autofix.rules.rule import Finding
 from autofix.semantic.imports import attribute_name, imports_from
-from autofix.semantic.module import Import
+from autofix.semantic.module import Import, Site
 from autofix.semantic.names import Library
 from autofix.semantic.scopes import STAR, lookup
 
@@ -56,17 +53,7 @@ class NameLookup(NameFindings):
             if isinstance(node, ast.Attribute) and (row := self._read(node, facts)):
                 parent = facts.parent(node)
                 if not (isinstance(parent, ast.Attribute) and self._read(parent, facts)):
-                    yield from self._of_read(node, _reachable(row, node, facts), facts)
-
-    def _of_read(self, read: ast.expr, row: Row, facts: Facts) -> Iterator[Finding]:
-        """Offers a definition from the folder's shared module first, then one in the file."""
-        new, package = row.new, self.package
-        edits = isinstance(new, Definition) and compat_module.for_read(new, package, read, facts)
-        for finding in self.of_use(read, row, facts):
-            if finding.fix and edits:
-                fix = dataclasses.replace(finding.fix, edits=tuple(edits))
-                yield dataclasses.replace(finding, fix=fix)
-            yield finding
+                    yield from self.of_use(node, _reachable(row, node, facts), facts)
 
     def _read(self, node: ast.Attribute, facts: Facts) -> Row | None:
         """A name that was taken from a moved module is mended where that is imported."""
@@ -108,7 +95,7 @@ class NameLookup(NameFindings):
                 continue
             if not isinstance(row.new, Symbol):
                 for read in reads:
-                    yield from self._of_read(read, _reachable(row, read, facts), facts)
+                    yield from self.of_use(read, _reachable(row, read, facts), facts)
                 continue
             owner = row.new.name.rpartition(".")[0]
             usable = not row.needs or facts.target_at(star).always_has(row.needs)
@@ -118,37 +105,6 @@ class NameLookup(NameFindings):
             found = self.finding(star, [row for _, row, _ in alike], [edit], facts)
             words = ", ".join(f"`{read.id}`" for read, _, _ in alike)
             yield dataclasses.replace(found, message=f"this import no longer gives {words}")
-
-    def rebindings(
-        self, statement: Import, new: Mapping[ast.alias, Operand | None], facts: Facts
-    ) -> Iterator[list[Edit]]:
-        """A definition is shared where it can be. A module that was not given cannot take it."""
-        taken: dict[ast.alias, list[Edit]] = {}
-        placed: dict[ast.alias, list[Edit]] = {}
-        moved: dict[ast.alias, Operand | None] = {}
-        for alias, operand in new.items():
-            if not isinstance(operand, Definition):
-                continue
-            if host := restored.host_of(operand, self.package, statement, alias, facts):
-                taken[alias] = [_take(operand, alias, host)]
-            elif host := restored.common_ground(operand, self.package, statement, alias, facts):
-                placed[alias] = [_take(operand, alias, host), define(operand).inside(host.module)]
-            elif home := compat_module.home_of(operand, self.package, statement, facts):
-                (placed if home.edits else taken)[alias] = list(home.edits)
-                if home.imported_by.lineno > statement.lineno:
-                    (placed if home.edits else taken)[alias].append(_take(operand, alias, home))
-                else:
-                    moved[alias] = Symbol(f"{home.spelled}.{operand.name}")
-        for shared in [taken | placed, taken][not placed :]:
-            edits = [edit for each in shared.values() for edit in each]
-            yield [rebind(statement, {**new, **{a: moved.get(a) for a in shared}}), *edits]
-
-
-def _take(
-    definition: Definition, alias: ast.alias, host: restored.Host | compat_module.Home
-) -> Edit:
-    names = {alias.asname or alias.name: f"{host.spelled}.{definition.name}"}
-    return insert_after(host.imported_by, _import_of(names))
 
 
 def _other_branch(statement: Import, facts: Facts) -> list[ast.stmt]:
@@ -175,6 +131,12 @@ def _import_of(names: Mapping[str, str]) -> Code:
 
 def _reachable(row: Row, use: ast.expr, facts: Facts) -> Row:
     """A definition gives way to whatever else has its name, such as torch's `AdamW`."""
-    if isinstance(row.new, Definition) and restored.is_taken(row.new, use, facts):
+    if isinstance(row.new, Definition) and _is_taken(row.new, use, facts):
         return dataclasses.replace(row, new=row.new.renamed(f"_{row.new.name}"))
     return row
+
+
+def _is_taken(definition: Definition, at: ast.AST, facts: Facts) -> bool:
+    found = facts.names.name(facts.module, definition.name, at)
+    is_own = isinstance(found, Site) and definition.is_written_as(found.node)
+    return bool(lookup(facts.module, definition.name, at)[1]) and not is_own

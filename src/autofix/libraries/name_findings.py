@@ -6,7 +6,7 @@ import ast
 import dataclasses
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from autofix.libraries.rows import Row
@@ -78,14 +78,8 @@ class NameFindings(ABC):
                 plain[alias] = row, new
         if plain:
             rows = [row for row, _ in plain.values()]
-            for edits in self.rebindings(statement, {a: v for a, (_, v) in plain.items()}, facts):
-                yield self.finding(statement, rows, edits, facts)
-
-    def rebindings(
-        self, statement: Import, new: Mapping[ast.alias, Operand | None], facts: Facts
-    ) -> Iterator[list[Edit]]:
-        """Yields the ways to mend an import, the best first. The engine applies one of them."""
-        yield [rebind(statement, new)]
+            edit = rebind(statement, {alias: new for alias, (_, new) in plain.items()})
+            yield self.finding(statement, rows, [edit], facts)
 
     def finding(
         self, at: ast.AST, rows: Sequence[Row], edits: Sequence[Edit], facts: Facts

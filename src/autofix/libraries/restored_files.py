@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from pathlib import Path
 
-from autofix.rewrite.code import Definition
+from autofix.rewrite.code import Definition, defined_by
 from autofix.semantic.module import first_line
 
 
@@ -13,7 +13,7 @@ def definition_in(file: Path, name: str) -> Definition:
     """The file may hold only plain `import` statements, functions, classes and assignments."""
     text = file.read_text("utf-8")
     body, lines = ast.parse(text).body, text.splitlines()
-    by_name = {own: each for each in body if (own := _name_of(each))}
+    by_name = {own: each for each in body if (own := defined_by(each))}
     needed = [by_name[name]]
     for statement in needed:
         used = (by_name.get(node.id) for node in ast.walk(statement) if isinstance(node, ast.Name))
@@ -24,13 +24,6 @@ def definition_in(file: Path, name: str) -> Definition:
     named = {ast.unparse(node) for each in needed for node in ast.walk(each) if _is_dotted(node)}
     modules = [alias.name for each in body if isinstance(each, ast.Import) for alias in each.names]
     return Definition(name, source, [module for module in modules if module in named])
-
-
-def _name_of(statement: ast.stmt) -> str:
-    match statement:
-        case ast.FunctionDef(name) | ast.ClassDef(name) | ast.Assign([ast.Name(name)]):
-            return name
-    return ""
 
 
 def _is_dotted(node: ast.AST) -> bool:

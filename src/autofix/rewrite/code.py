@@ -6,6 +6,9 @@ import ast
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,15 @@ class Definition:
     imports: Sequence[str] = ()
     """The modules that `source` names, as `torch`."""
 
+    @cached_property
+    def parts(self) -> dict[str, str]:
+        """The text of each top-level statement, by the name that it defines."""
+        lines, found, done = self.source.split("\n"), {}, 0
+        for statement in ast.parse(self.source).body:
+            text = "\n".join(lines[done : statement.end_lineno]).strip("\n")
+            found[defined_by(statement)], done = text, statement.end_lineno or done
+        return found
+
     def renamed(self, name: str) -> Definition:
         source = re.sub(rf"(?<![\w.]){self.name}\b", name, self.source)
         return Definition(name, source, self.imports)
@@ -55,6 +67,25 @@ class Definition:
             return False
         summary = (ast.get_docstring(node) or "").partition("\n")[0]
         return bool(summary) and f'"""{summary}' in self.source
+
+
+def defined_by(statement: ast.AST) -> str:
+    """The name of a function, a class or an assigned variable, or an empty string."""
+    match statement:
+        case ast.FunctionDef(name) | ast.ClassDef(name) | ast.Assign([ast.Name(name)]):
+            return name
+    return ""
+
+
+class Home(NamedTuple):
+    """A module for shared definitions, and how one file reaches it."""
+
+    path: Path
+    spelled: str
+    works_after: int
+    """The line of the import which shows that the spelling works."""
+    climbs: int | None
+    """If its folder has to be put on the path first, how far that is above the file's."""
 
 
 @dataclass(frozen=True)

@@ -7,41 +7,54 @@ import re
 from collections.abc import Sequence
 
 from autofix.rewrite.code import Definition
+from autofix.rewrite.compat_module import published, take
 from autofix.rewrite.splice import CannotEdit
 from autofix.rewrite.splicer import Splicer
-from autofix.semantic.module import first_line
+from autofix.semantic.module import Site, first_line
 from autofix.semantic.scopes import lookup
 from autofix.source.file import position
 
 
 def add_definition(
-    splicer: Splicer, definition: Definition, at: ast.AST, replacing: ast.AST | None = None
+    splicer: Splicer,
+    definition: Definition,
+    at: ast.AST,
+    local: str | None = None,
+    replacing: ast.AST | None = None,
 ) -> str:
-    """Adds the definition below the file's opening imports, unless an earlier fix has.
+    """Adds what the file lacks of a definition below its opening imports, and returns its name.
 
-    `replacing` is an import of the same name that the fix removes.
+    `local` is the name that it has to get, and `replacing` an import of it that the fix removes.
     """
-    module, source = splicer.module, splicer.source
-    wanted = ast.parse(definition.source).body
-    names = [getattr(each, "name", None) or _assigned(each) for each in wanted]
-    found = [[b for b in lookup(module, name, at)[1] if b.node is not replacing] for name in names]
-    if any(found):
-        same = [
-            len(bound) == 1 and _is_same(bound[0].node, statement)
-            for bound, statement in zip(found, wanted, strict=True)
-        ]
-        if not all(same):
-            raise CannotEdit(f"the name `{definition.name}` is taken")
-        return definition.name
+    module, own = splicer.module, definition.renamed(local or definition.name)
     anchor = _first_after_imports(module.tree, [at, *module.ancestors(at)][-2])
-    text = definition.source
-    for name in definition.imports:
-        spelled = splicer.speller.spell(name, anchor, home=name)
-        text = re.sub(rf"(?<![\w.`]){name}(?=\.)", spelled, text)
-    lines = splicer.indented_like(anchor, text).split("\n")
+    missing = {}
+    for name, text in own.parts.items():
+        bound = [each.node for each in lookup(module, name, at)[1] if each.node is not replacing]
+        if not bound:
+            missing[name] = text
+        elif len(bound) > 1 or not _is_same(splicer, bound[0], name, ast.parse(text).body[0]):
+            raise CannotEdit(f"the name `{own.name}` is taken")
+        elif name == own.name:
+            return name
+    if splicer.home:
+        name = published(definition).name
+        locals_ = [local] if local else [name, own.name]
+        return take(splicer, splicer.home, name, locals_, at, anchor, replacing)
+    splicer.definitions += [definition] * (definition not in splicer.definitions)
+    for text in missing.values():
+        for name in definition.imports:
+            if re.search(used := rf"(?<![\w.`]){name}(?=\.)", text):
+                text = re.sub(used, splicer.speller.spell(name, anchor, home=name), text)
+        _insert(splicer, anchor, splicer.indented_like(anchor, text).split("\n"))
+    return own.name
+
+
+def _insert(splicer: Splicer, anchor: ast.stmt, lines: Sequence[str]) -> None:
+    module, source = splicer.module, splicer.source
     if source.cells:
         _add_to_cell(splicer, anchor, lines)
-        return definition.name
+        return
     line = first_line(anchor)
     while anchor is not module.tree.body[0] and source.lines[line - 2].startswith("#"):
         line -= 1
@@ -58,7 +71,6 @@ def add_definition(
     if blank < 2:
         offset = source.line_start(line)
         splicer.splice(offset, offset, source.newline * (2 - blank))
-    return definition.name
 
 
 def _add_to_cell(splicer: Splicer, anchor: ast.stmt, lines: Sequence[str]) -> None:
@@ -76,13 +88,11 @@ def _add_to_cell(splicer: Splicer, anchor: ast.stmt, lines: Sequence[str]) -> No
         splicer.splice(offset, offset, source.newline * 2)
 
 
-def _assigned(statement: ast.stmt) -> str:
-    assert isinstance(statement, ast.Assign)
-    return ast.unparse(statement.targets[0])
-
-
-def _is_same(found: ast.AST, wanted: ast.stmt) -> bool:
+def _is_same(splicer: Splicer, found: ast.AST, name: str, wanted: ast.stmt) -> bool:
     """Compares by docstring, as the file may spell its imports differently."""
+    if isinstance(found, ast.ImportFrom):
+        taken = splicer.names.name(splicer.module, name, found)
+        found = taken.module.statement(taken.node) if isinstance(taken, Site) else found
     documented = ast.FunctionDef | ast.ClassDef
     if isinstance(found, documented) and isinstance(wanted, documented):
         return ast.get_docstring(found) == ast.get_docstring(wanted)

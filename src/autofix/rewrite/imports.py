@@ -168,7 +168,7 @@ def _define_as(editor: Editor, statement: Import, definition: Definition, local:
     last = _last_import_of_run(editor, statement)
     is_at_top = last in editor.module.tree.body[:-1]
     at = _next_statement(editor, last) if is_at_top else statement
-    add_definition(editor, definition.renamed(local), at, statement)
+    add_definition(editor, definition, at, local, statement)
 
 
 def _last_import_of_run(editor: Editor, statement: Import) -> ast.stmt:

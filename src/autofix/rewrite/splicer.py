@@ -6,6 +6,7 @@ import ast
 import re
 from itertools import chain
 
+from autofix.rewrite.code import Definition, Home
 from autofix.rewrite.labels import labels_kept
 from autofix.rewrite.spelling import Speller
 from autofix.rewrite.splice import Splice
@@ -19,7 +20,11 @@ from autofix.source.scanning import tokens
 class Splicer:
     """The splices of one fix in one file."""
 
-    def __init__(self, module: Module, names: Names) -> None:
+    def __init__(self, module: Module, names: Names, home: Home | None = None) -> None:
+        """With a `home`, definitions are imported from there and not written into the file."""
+        self.home = home
+        self.definitions: list[Definition] = []
+        """Those that the file did not have yet."""
         self.module = module
         self.source = module.source
         self.names = names

@@ -7,8 +7,7 @@ import re
 from collections.abc import Sequence
 
 from autofix.rewrite import precedence
-from autofix.rewrite.code import Code, Definition, Operand
-from autofix.rewrite.definitions import add_definition
+from autofix.rewrite.code import Code, Operand
 from autofix.rewrite.editor import Editor
 from autofix.rewrite.edits import edit
 from autofix.rewrite.layout import CLOSINGS, GAP, bracketed, read
@@ -52,36 +51,6 @@ def comment_above(editor: Editor, statement: ast.stmt, comment: str) -> None:
     source, line = editor.source, first_line(statement)
     start = source.line_start(line)
     editor.splice(start, start, source.indent(line) + comment + source.newline)
-
-
-@edit
-def rely_on(editor: Editor, statement: ast.stmt) -> None:
-    """Changes nothing, but makes the fix one that builds on those that wrote the statement."""
-    start = editor.source.span(statement)[0]
-    editor.splice(start, start, "")
-
-
-@edit
-def define(editor: Editor, definition: Definition) -> None:
-    """Adds the definition below the file's opening imports."""
-    add_definition(editor, definition, editor.module.tree.body[-1])
-
-
-@edit
-def append_definition(editor: Editor, definition: Definition, docstring: str) -> None:
-    """Adds a definition at the end of a module. An empty module gets the docstring first.
-
-    Each piece is a splice of its own, so that fixes which make one module share the pieces.
-    """
-    module, source = editor.module, editor.source
-    body = module.tree.body
-    top = source.line_start(position(body[0])[2] + 1) if body else 0
-    present = {ast.unparse(each) for each in body if isinstance(each, ast.Import)}
-    pieces = [] if body else [(0, f'"""{docstring}"""\n')]
-    pieces += [(top, f"import {n}\n") for n in definition.imports if f"import {n}" not in present]
-    pieces.append((len(source.text), f"\n\n{definition.source}\n"))
-    for offset, text in pieces:
-        editor.splice(offset, offset, text.replace("\n", source.newline), shared=True)
 
 
 @edit

@@ -73,7 +73,7 @@ def _why_not_added(repository: Repository, name: str, entries: Collection[str]) 
     if name in entries:
         return f"deleted, but still in the last commit; {_GO_ON}"
     folder = PurePosixPath(name).parent
-    if not name or not any(PurePosixPath(entry).parent == folder for entry in entries):
+    if not name or not any(PurePosixPath(entry).is_relative_to(folder) for entry in entries):
         return _why_absent(repository, name)
     return (
         "git stores it through a filter; use --in-place" if _filtered(repository, [name]) else None

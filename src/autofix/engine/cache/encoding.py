@@ -6,10 +6,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from autofix.engine.proposal import Assumption, Change, Proposal, ProposedFix, Span
+from autofix.engine.proposal import Assumption, Change, Proposal, ProposedFix, Span, Way
 from autofix.rewrite.splice import Hunk
 
-_RECORDS = (Assumption, Change, Hunk, Proposal, ProposedFix, Span)
+_RECORDS = (Assumption, Change, Hunk, Proposal, ProposedFix, Span, Way)
 _MAKERS: dict[str, Callable[..., object]] = {
     "bytes": lambda text: text.encode("latin-1"),
     "Path": Path,

@@ -1,0 +1,98 @@
+"""Puts a definition in a module that several files share, and imports it from there."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import re
+import symtable
+from collections.abc import Iterator
+
+from autofix.rewrite.code import Definition, Home
+from autofix.rewrite.splice import CannotEdit
+from autofix.rewrite.splicer import Splicer
+from autofix.semantic.module import first_line
+from autofix.semantic.scopes import bindings, lookup
+from autofix.source.file import position
+
+# Modules made by earlier releases are known by this, so it must never change.
+_DOCSTRING = "Definitions that {} no longer has, with their old behaviour."
+
+
+def published(definition: Definition) -> Definition:
+    """The definition without its leading underscore, unless that name means something else."""
+    name = definition.name.lstrip("_")
+    is_taken = hasattr(builtins, name) or re.search(rf"(?<![\w.`]){name}\b[.(]", definition.source)
+    return definition if is_taken else definition.renamed(name)
+
+
+def is_movable(definition: Definition) -> bool:
+    """Whether it needs nothing of the file that it was made for."""
+    known = {*definition.parts, *(name.partition(".")[0] for name in definition.imports)}
+    table = symtable.symtable(definition.source, "", "exec")
+    return all(name in known or hasattr(builtins, name) for name in _globals(table))
+
+
+def _globals(table: symtable.SymbolTable) -> Iterator[str]:
+    yield from (each.get_name() for each in table.get_symbols() if each.is_global())
+    for inner in table.get_children():
+        yield from _globals(inner)
+
+
+def store(splicer: Splicer, definition: Definition, library: str) -> None:
+    """Adds what the shared module lacks of a definition. An empty module gets its docstring.
+
+    Each piece is a splice of its own, so that fixes which make one module share the pieces.
+    """
+    module, source, docstring = splicer.module, splicer.source, _DOCSTRING.format(library)
+    body, bound = module.tree.body, bindings(module, module.tree)
+    if body and ast.get_docstring(module.tree) != docstring:
+        raise CannotEdit("the module is not autofix's")
+    top = source.line_start(position(body[0])[2] + 1) if body else 0
+    present = {ast.unparse(each) for each in body if isinstance(each, ast.Import)}
+    pieces = [] if body else [(0, f'"""{docstring}"""\n')]
+    pieces += [(top, f"import {n}\n") for n in definition.imports if f"import {n}" not in present]
+    for name, text in definition.parts.items():
+        if name not in bound:
+            pieces.append((len(source.text), f"\n\n{text}\n"))
+        elif ast.dump(module.statement(bound[name][-1].node)) != ast.dump(ast.parse(text).body[0]):
+            raise CannotEdit(f"the module has another `{name}`")
+        elif module.path in splicer.names.project.edited:
+            # This changes nothing, but makes the fix build on those that wrote the definition.
+            pieces.append((source.span(bound[name][-1].node)[0], ""))
+    for offset, text in pieces:
+        splicer.splice(offset, offset, text.replace("\n", source.newline), shared=True)
+
+
+def take(
+    splicer: Splicer,
+    home: Home,
+    name: str,
+    locals_: list[str],
+    at: ast.AST,
+    anchor: ast.stmt,
+    replacing: ast.AST | None,
+) -> str:
+    """Imports `name` ahead of `anchor`, as the first of `locals_` that is free at `at`."""
+    module, source = splicer.module, splicer.source
+    for local in locals_:
+        statement = f"from {home.spelled} import {name}" + f" as {local}" * (local != name)
+        bound = [each for each in lookup(module, local, at)[1] if each.node is not replacing]
+        if [ast.unparse(each.node) for each in bound] == [statement]:
+            return local
+        if not bound and (replacing or not module.has_star_import or local.startswith("_")):
+            break
+    else:
+        raise CannotEdit(f"the name `{name}` is taken")
+    index = module.tree.body.index(anchor)
+    line = position(module.tree.body[index - 1])[2] + 1 if index else first_line(anchor)
+    if not home.works_after < line <= first_line(anchor):
+        raise CannotEdit("the import would not work there")
+    lines = [statement]
+    if home.climbs is not None:
+        sys, path = (splicer.speller.spell(each, anchor) for each in ("sys.path", "pathlib.Path"))
+        lines.insert(0, f"{sys}.append(str({path}(__file__).resolve().parents[{home.climbs}]))")
+    for text in lines:
+        offset = source.line_start(line)
+        splicer.splice(offset, offset, text + source.newline, shared=True)
+    return local
