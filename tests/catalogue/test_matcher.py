@@ -251,6 +251,20 @@ def test_restored_definition_comes_with_what_it_needs(mend):
 
 
 @pytest.mark.parametrize(
+    "code",
+    [
+        "def _half(x):\n  return shapes.half(x)\nprint(_half(3))",
+        "_two = 7\nprint(shapes.half(3) + _two - 7)",
+    ],
+)
+def test_restored_definition_gives_way_to_the_files_own_names(code, mend):
+    _, mended = mend(code)
+    mended = IMPORTS.replace("import shapes", "") + mended.replace("import shapes", "")
+    ran = subprocess.run([sys.executable, "-c", mended], capture_output=True, text=True)
+    assert ran.stdout == "1.5\n", ran.stderr
+
+
+@pytest.mark.parametrize(
     ("change", "complaint"),
     [
         ('name = "a.b"\nbroke_in = "1.1"\nadvise = "x"', "change 1: .* did you mean 'advice'"),

@@ -10,12 +10,12 @@ from collections.abc import Callable, Iterator, Mapping
 
 from autofix.libraries.name_findings import NameFindings, lacks
 from autofix.libraries.rows import Row
-from autofix.rewrite.code import Code, Definition, Symbol
+from autofix.rewrite.code import Code, Symbol
 from autofix.rewrite.statements import insert_after
 from autofix.rules.facts import Facts
 from autofix.rules.rule import Finding
 from autofix.semantic.imports import attribute_name, imports_from
-from autofix.semantic.module import Import, Site
+from autofix.semantic.module import Import
 from autofix.semantic.names import Library
 from autofix.semantic.scopes import STAR, lookup
 
@@ -53,7 +53,7 @@ class NameLookup(NameFindings):
             if isinstance(node, ast.Attribute) and (row := self._read(node, facts)):
                 parent = facts.parent(node)
                 if not (isinstance(parent, ast.Attribute) and self._read(parent, facts)):
-                    yield from self.of_use(node, _reachable(row, node, facts), facts)
+                    yield from self.of_use(node, row, facts)
 
     def _read(self, node: ast.Attribute, facts: Facts) -> Row | None:
         """A name that was taken from a moved module is mended where that is imported."""
@@ -95,7 +95,7 @@ class NameLookup(NameFindings):
                 continue
             if not isinstance(row.new, Symbol):
                 for read in reads:
-                    yield from self.of_use(read, _reachable(row, read, facts), facts)
+                    yield from self.of_use(read, row, facts)
                 continue
             owner = row.new.name.rpartition(".")[0]
             usable = not row.needs or facts.target_at(star).always_has(row.needs)
@@ -127,16 +127,3 @@ def _import_of(names: Mapping[str, str]) -> Code:
         owner, _, last = name.rpartition(".")
         listed.append(last if last == local else f"{last} as {local}")
     return Code(f"{f'from {owner} ' if owner else ''}import {', '.join(listed)}")
-
-
-def _reachable(row: Row, use: ast.expr, facts: Facts) -> Row:
-    """A definition gives way to whatever else has its name, such as torch's `AdamW`."""
-    if isinstance(row.new, Definition) and _is_taken(row.new, use, facts):
-        return dataclasses.replace(row, new=row.new.renamed(f"_{row.new.name}"))
-    return row
-
-
-def _is_taken(definition: Definition, at: ast.AST, facts: Facts) -> bool:
-    found = facts.names.name(facts.module, definition.name, at)
-    is_own = isinstance(found, Site) and definition.is_written_as(found.node)
-    return bool(lookup(facts.module, definition.name, at)[1]) and not is_own

@@ -57,9 +57,11 @@ class Definition:
             found[defined_by(statement)], done = text, statement.end_lineno or done
         return found
 
-    def renamed(self, name: str) -> Definition:
-        source = re.sub(rf"(?<![\w.]){self.name}\b", name, self.source)
-        return Definition(name, source, self.imports)
+    def renamed(self, name: str, part: str = "") -> Definition:
+        """Gives another name to the definition, or to one of the parts that it needs."""
+        old = part or self.name
+        source = re.sub(rf"(?<![\w.`]){old}\b", name, self.source)
+        return Definition(name if old == self.name else self.name, source, self.imports)
 
     def is_written_as(self, node: ast.AST | None) -> bool:
         """Compares by docstring, as a file may spell its imports differently."""

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from autofix.rewrite.code import Definition, Home
 from autofix.rewrite.splice import CannotEdit
 from autofix.rewrite.splicer import Splicer
-from autofix.semantic.module import first_line
+from autofix.semantic.module import Module, first_line
 from autofix.semantic.scopes import bindings, lookup
 from autofix.source.file import position
 
@@ -64,6 +64,12 @@ def store(splicer: Splicer, definition: Definition, library: str) -> None:
         splicer.splice(offset, offset, text.replace("\n", source.newline), shared=True)
 
 
+def is_unused(module: Module, name: str) -> bool:
+    """Whether a new global would hide nothing, such as a builtin or what a star import gives."""
+    named = (node for node in module.occurrences(name) if isinstance(node, ast.Name))
+    return all(lookup(module, name, node)[1] for node in named)
+
+
 def take(
     splicer: Splicer,
     home: Home,
@@ -80,7 +86,7 @@ def take(
         bound = [each for each in lookup(module, local, at)[1] if each.node is not replacing]
         if [ast.unparse(each.node) for each in bound] == [statement]:
             return local
-        if not bound and (replacing or not module.has_star_import or local.startswith("_")):
+        if not bound and (replacing or is_unused(module, local)):
             break
     else:
         raise CannotEdit(f"the name `{name}` is taken")

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 
 from autofix.rewrite.code import Definition
-from autofix.rewrite.compat_module import published, take
+from autofix.rewrite.compat_module import is_unused, published, take
 from autofix.rewrite.splice import CannotEdit
 from autofix.rewrite.splicer import Splicer
 from autofix.semantic.module import Site, first_line
@@ -28,26 +28,41 @@ def add_definition(
     """
     module, own = splicer.module, definition.renamed(local or definition.name)
     anchor = _first_after_imports(module.tree, [at, *module.ancestors(at)][-2])
-    missing = {}
+    present = set()
     for name, text in own.parts.items():
-        bound = [each.node for each in lookup(module, name, at)[1] if each.node is not replacing]
-        if not bound:
-            missing[name] = text
-        elif len(bound) > 1 or not _is_same(splicer, bound[0], name, ast.parse(text).body[0]):
-            raise CannotEdit(f"the name `{own.name}` is taken")
-        elif name == own.name:
-            return name
+        private, statement = "_" + name.lstrip("_"), ast.parse(text).body[0]
+        choices = [name] if name == local else [name, private, f"{private}_"]
+        new, is_there = _first_usable(splicer, choices, statement, at, replacing)
+        own = own.renamed(new, name)
+        present |= {new} if is_there else set()
+    if own.name in present:
+        return own.name
     if splicer.home:
         name = published(definition).name
         locals_ = [local] if local else [name, own.name]
         return take(splicer, splicer.home, name, locals_, at, anchor, replacing)
     splicer.definitions += [definition] * (definition not in splicer.definitions)
-    for text in missing.values():
+    for text in (text for name, text in own.parts.items() if name not in present):
         for name in definition.imports:
             if re.search(used := rf"(?<![\w.`]){name}(?=\.)", text):
                 text = re.sub(used, splicer.speller.spell(name, anchor, home=name), text)
         _insert(splicer, anchor, splicer.indented_like(anchor, text).split("\n"))
     return own.name
+
+
+def _first_usable(
+    splicer: Splicer, names: list[str], wanted: ast.stmt, at: ast.AST, replacing: ast.AST | None
+) -> tuple[str, bool]:
+    """The first name that is free, or that the statement has already, and which of the two."""
+    module = splicer.module
+    for name in names:
+        bound = [each.node for each in lookup(module, name, at)[1]]
+        others = [node for node in bound if node is not replacing]
+        if len(others) == 1 and _is_same(splicer, others[0], name, wanted):
+            return name, True
+        if not others and (bound or len(names) == 1 or is_unused(module, name)):
+            return name, False
+    raise CannotEdit(f"the name `{names[0]}` is taken")
 
 
 def _insert(splicer: Splicer, anchor: ast.stmt, lines: Sequence[str]) -> None:
