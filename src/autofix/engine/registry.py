@@ -49,10 +49,14 @@ def all_rules(cached: bool = False) -> tuple[Rule, ...]:
     return installed(cached).rules
 
 
+def known_catalogues(codemods: Files = (), cached: bool = False) -> list[Catalogue]:
+    own = [Catalogue(Path(file)) for file in codemods if Path(file).suffix == ".toml"]
+    return [*installed(cached).catalogues, *own]
+
+
 def known_packages(codemods: Files = (), cached: bool = False) -> list[Package]:
     """Returns the libraries that a target can name. Of two files on one, the first describes it."""
-    own = [Catalogue(Path(file)) for file in codemods if Path(file).suffix == ".toml"]
-    packages = (each.package for each in reversed([*installed(cached).catalogues, *own]))
+    packages = (each.package for each in reversed(known_catalogues(codemods, cached)))
     return list({package.name: package for package in packages}.values())
 
 

@@ -5,10 +5,16 @@ from __future__ import annotations
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
-from autofix.engine.registry import all_rules
+from autofix.engine.registry import all_rules, installed
+from autofix.libraries.catalogue import Catalogue
 from autofix.report.markdown import fenced
+from autofix.report.words import count
 from autofix.rules.rule import DEPRECATED, Rule
+
+if TYPE_CHECKING:
+    from autofix.libraries.changes import Change
 
 _FIRST = ("autograd", "torch", "numpy", "python", "vision", "transformers")
 _SECTION = re.compile(r"^(Example|Safety):\n", re.MULTILINE)
@@ -28,6 +34,19 @@ def by_group(rules: Sequence[Rule]) -> dict[str, list[Rule]]:
     return {g: found for g in groups if (found := [rule for rule in rules if rule.group == g])}
 
 
+def changes_of(rule: Rule, catalogues: Sequence[Catalogue]) -> list[Change]:
+    return [change for each in catalogues for change in each.changes if change.rule == rule.id]
+
+
+def sources_of(rule: Rule, catalogues: Sequence[Catalogue]) -> list[str]:
+    """Where the upstream changes are described. A rule that names none has its release's notes."""
+    library, _, release = (rule.breaks_in or "").partition(" ")
+    notes = [each.package.notes_of(release) for each in catalogues if each.package.name == library]
+    own = [rule.source] if rule.source else notes[:1]
+    sources = [*own, *(change.source for change in changes_of(rule, catalogues))]
+    return list(dict.fromkeys(filter(None, sources)))
+
+
 def rule_facts(rule: Rule) -> str:
     return f"Group: {rule.group}." + (f" Breaks in {rule.breaks_in}." if rule.breaks_in else "")
 
@@ -44,12 +63,16 @@ def reference(rules: Sequence[Rule]) -> str:
 
 def _entry(rule: Rule) -> Iterator[str]:
     yield f"## {rule.id}"
-    opening, *sections = _SECTION.split(rule.doc)
+    opening, *sections = _SECTION.split(rule.manual)
     yield opening.strip()
     yield rule_facts(rule)
     for title, body in zip(sections[::2], sections[1::2], strict=True):
         text = textwrap.dedent(body).strip("\n")
         yield fenced(text.split("\n"), "diff") if title == "Example" else f"**Safety.** {text}"
+    if changes := changes_of(rule, catalogues := installed().catalogues):
+        yield f"`autofix explain {rule.id}` lists its {count(len(changes), 'change')}."
+    elif sources := sources_of(rule, catalogues):
+        yield f"**Source.** {sources[0]}"
 
 
 if __name__ == "__main__":

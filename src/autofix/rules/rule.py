@@ -164,6 +164,16 @@ class Rule:
         """The paragraphs between the summary and the example."""
         return self.doc.partition("\n\n")[2].partition("Example:")[0].strip()
 
+    @property
+    def manual(self) -> str:
+        """The doc without its source."""
+        return self.doc.partition("\nSource:")[0].strip()
+
+    @property
+    def source(self) -> str:
+        """Where the upstream change is described, if the doc says."""
+        return " ".join(self.doc.partition("\nSource:")[2].split())
+
 
 def rule(
     id: str,
@@ -186,6 +196,7 @@ def rule(
     `needs_word`, as "numpy", skips the files that lack that word and have no star import.
     `applies` skips the files for which it gives False, before their nodes are looked for.
     `doc` defaults to the module's docstring: a summary, why, then `Example:` and `Safety:`.
+    A last section `Source:` names the upstream change, if the notes of `breaks_in` do not.
     `explain` takes a failure that `autofix run` saw, and yields one finding for each way to mend
     it, the best first. They are tried in turn.
     """
