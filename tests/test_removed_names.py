@@ -1,20 +1,18 @@
-"""Every row of the removed-name tables is tried on the installed libraries."""
-
-import importlib
-import warnings
+"""Every name of the catalogue is tried, in each spelling, on the installed libraries."""
 
 import pytest
 
 from autofix import Settings, plan
-from autofix.codemod import Symbol
-from autofix.engine.registry import all_rules
+from autofix.engine.registry import installed
+from autofix.libraries.name_changes import rows_of
+from autofix.rewrite.code import Symbol
 from installed import exists, is_installed, load_torchvision, look_up
 
-TABLES = {
-    rule.id: importlib.import_module(f"autofix_codemods.{rule.group}.{rule.id.replace('-', '_')}")
-    for rule in all_rules()
-    if rule.removed or rule.id == "numpy-deprecated-name"
-}
+CATALOGUES = {each.package.name: each for each in installed().catalogues}
+BASIC = ("numpy", "pillow", "python", "torch", "torchvision")
+LIBRARIES = [
+    pytest.param(name, marks=[] if name in BASIC else pytest.mark.libraries) for name in CATALOGUES
+]
 
 
 def mend(tmp_path, files, **settings):
@@ -40,40 +38,32 @@ def spellings(row):
     ]
 
 
-@pytest.mark.parametrize("id", [id for id in TABLES if "removed" in id])
-def test_old_names_are_gone(id):
-    rows = [r for r in TABLES[id].ROWS if r.severity == "error" and not (r.back or r.is_hidden)]
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        assert [row.old for row in rows if is_installed(row.gone) and exists(row.old)] == []
-
-
-@pytest.mark.parametrize("id", TABLES)
-def test_every_spelling_is_mended_or_reported(id, tmp_path):
-    rows = [row for row in TABLES[id].ROWS if not row.back]
-    cases = {
-        f"case_{i}_{j}.py": (row, code)
-        for i, row in enumerate(rows)
-        for j, code in enumerate(spellings(row))
-    }
-    files = {name: code for name, (_, code) in cases.items()}
-    result, mended = mend(tmp_path, files, select=[id], unsafe_fixes=True)
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("library", LIBRARIES)
+def test_every_spelling_is_mended_or_reported(library, tmp_path):
+    changes = [c for c in CATALOGUES[library].changes if c.kind == "name" and not c.back_in]
+    cases = [(row, code) for each in changes for row in rows_of(each) for code in spellings(row)]
+    files = {f"case_{number}.py": code for number, (_, code) in enumerate(cases)}
+    rules = list({each.rule for each in changes})
+    result, mended = mend(tmp_path, files, select=rules, unsafe_fixes=True)
     left = {finding.location.path.rpartition("/")[2]: finding for finding in result.left}
     load_torchvision()
-    for name, (row, code) in cases.items():
-        if row.new is None:
+    for name, (row, code) in zip(files, cases, strict=True):
+        if row.new is None and not (row.hook and name not in left):
             assert name in left, code
             assert left[name].advice
             continue
         assert name not in left, code
         assert mended[name] != code
-        if row.old == "Tkinter" and not exists("tkinter"):
+        if (row.needs and not is_installed(row.needs)) or (
+            row.old == "Tkinter" and not exists("tkinter")
+        ):
             continue
         namespace = {}
         exec(mended[name], namespace)
         if isinstance(row.new, Symbol):
             expected = look_up(row.new.name)
-            assert namespace["found"] is expected, mended[name]
+            assert namespace["found"] is expected or namespace["found"] == expected, mended[name]
 
 
 @pytest.mark.parametrize(

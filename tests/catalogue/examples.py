@@ -51,9 +51,14 @@ def recorded(library):
     return json.loads(file.read_text()) if file.exists() else {}
 
 
+def needs_record(change):
+    """A change that is only a deprecation is compared with what its example gives today."""
+    return not (change["unrecorded"] or change.still_works)
+
+
 def record(library):
     catalogue, known = CATALOGUES[library], recorded(library)
-    wanted = {each["example"]: each for each in catalogue.changes if not each["unrecorded"]}
+    wanted = {each["example"]: each for each in catalogue.changes if needs_record(each)}
     known, errors = {key: known[key] for key in wanted if key in known}, {}
     for environment in catalogue.examples.get("recorded_with", []):
         due = [c for key, c in wanted.items() if key not in known and _predates(environment, c)]

@@ -13,7 +13,7 @@ import pytest
 from autofix import Settings, plan
 from autofix.engine.registry import find_rule, installed
 from autofix.semantic.target import split_release
-from examples import CATALOGUES, program, recorded, run
+from examples import CATALOGUES, needs_record, program, recorded, run
 
 EDITS = "to value restore rewrite rename drop values keyword_from old_default".split()
 
@@ -47,9 +47,10 @@ def mended(code, change):
         Path(folder, "main.py").write_text(code)
         groups = {rule.group for rule in installed().rules} - {"deprecated"}
         select = [change.rule, *groups]
+        target = [change.broke_in.replace(" ", "==")] if change.back_in else []
         older = [just_before(change.broke_in)] if change["silent"] else []
         settings = Settings(
-            select=select, unsafe_fixes=True, written_for=older, jobs=1, cache=False
+            select=select, target=target, unsafe_fixes=True, written_for=older, jobs=1, cache=False
         )
         result = plan([folder], settings)
         return result, next((each.after.decode() for each in result.changes), code)
@@ -85,8 +86,8 @@ def test_example_gives_the_old_result(library, number):
     found = [finding for finding in result.findings if finding.rule == change.rule]
     assert found, code
     assert not result.skipped
-    old = recorded(library).get(change["example"])
-    is_loud = change["severity"] != "warning" and find_rule(change.rule).group != "deprecated"
+    old = before if change.still_works else recorded(library).get(change["example"])
+    is_loud = change["severity"] != "warning" and not change.still_works
     if is_loud and is_installed(change.broke_in) and not change.back_in:
         is_same = "result" in before and (not old or is_close(before["result"], old["result"]))
         assert not is_same, "it works without an edit"
@@ -106,10 +107,11 @@ def test_file_is_valid_and_each_change_has_a_source_and_a_recorded_example(libra
     catalogue, results = CATALOGUES[library], recorded(library)
     catalogue.verify()
     for change in catalogue.changes:
-        assert find_rule(change.rule)
+        for each in change.stages:
+            assert (find_rule(each.rule).group == "deprecated") == each.still_works, each.table
         assert change.source, change.table
         assert change["example"], change.table
-        assert change["unrecorded"] or change["example"] in results, change.table
+        assert not needs_record(change) or change["example"] in results, change.table
 
 
 @pytest.mark.libraries

@@ -16,7 +16,7 @@ from autofix.libraries.option_edits import remove_option, rename_option
 from autofix.libraries.receivers import is_instance, library_classes
 from autofix.libraries.removed_names import removed_names
 from autofix.libraries.restored_files import definition_in
-from autofix.libraries.rows import Row, called, dropped, fitting, inline, moved, within
+from autofix.libraries.rows import Row, called, dropped, fitting, moved
 from autofix.libraries.templates import Template
 from autofix.libraries.torch_calls import TorchCall, torch_call
 from autofix.rewrite.calls import change_call
@@ -171,7 +171,6 @@ __all__ = [
     "flags_of",
     "function_around",
     "import_prefixes",
-    "inline",
     "insert_after",
     "insert_before",
     "is_instance",
@@ -220,5 +219,4 @@ __all__ = [
     "unknown",
     "unsafe",
     "with_patches",
-    "within",
 ]

@@ -62,10 +62,10 @@ class Catalogue:
     @cached_property
     def by_word(self) -> dict[bytes, list[Change]]:
         """The changes that a file with a word may be affected by."""
-        found = defaultdict(list)
+        found = defaultdict[bytes, list["Change"]](list)
         for change in self.changes:
             for word in change.words | change.keywords:
-                found[word.encode()].append(change)
+                found[word.encode()] += change.stages
         return dict(found)
 
     def verify(self) -> None:
@@ -88,7 +88,7 @@ class Catalogue:
         return {
             name: change.broke_in
             for change in self.changes
-            if change.kind == "name" and not change.rule.endswith("deprecated-name")
+            if change.kind == "name" and not change.still_works
             if change["severity"] != "warning" and not (change.back_in or change["hidden"])
             for name in change.names
         }

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from autofix.libraries.catalogue import Catalogue
 from autofix.rules.facts import Facts
-from autofix.rules.rule import DEPRECATED, Finding, Rule
+from autofix.rules.rule import Finding, Rule
 
 if TYPE_CHECKING:
     from autofix.libraries.changes import Change
@@ -30,7 +30,9 @@ def own_catalogue_rules(catalogue: Catalogue) -> list[Rule]:
     """A user's file is checked at once, and need not declare its rules."""
     catalogue.verify()
     doc = {"doc": f"{catalogue.package.title} has changed a name or a call."}
-    tables = {change.rule: doc for change in catalogue.changes} | catalogue.rules
+    tables = {
+        each.rule: doc for change in catalogue.changes for each in change.stages
+    } | catalogue.rules
     index = _Index([catalogue])
     rules = (_rule(id, table, catalogue, index) for id, table in tables.items())
     return [replace(rule, file=catalogue.file) for rule in rules]
@@ -42,7 +44,7 @@ def _rule(id: str, table: dict[str, str], catalogue: Catalogue, index: _Index) -
     def explain(*arguments: object) -> Any:
         return catalogue.load("explain", table["explain"])(*arguments)
 
-    check = partial(_check, id, group == DEPRECATED, index)
+    check = partial(_check, id, index)
     rule = Rule(id, group, (ast.Module,), (), None, inspect.cleandoc(table["doc"]), check)
     return replace(rule, explain=explain if "explain" in table else None)
 
@@ -60,14 +62,13 @@ class _Index:
                 if not imports or facts.references.is_named(*imports):
                     words = sorted(catalogue.by_word.keys() & facts.module.words)
                     for change in dict.fromkeys(c for w in words for c in catalogue.by_word[w]):
-                        found[change.rule].append(change)
+                        if not (change.until and facts.target.reaches(change.until)):
+                            found[change.rule].append(change)
         changes: dict[str, list[Change]] = facts.memo[self]
         return changes
 
 
-def _check(
-    id: str, still_works: bool, index: _Index, _: ast.AST, facts: Facts
-) -> Iterator[Finding]:
+def _check(id: str, index: _Index, _: ast.AST, facts: Facts) -> Iterator[Finding]:
     if not (changes := index.changes(facts).get(id)):
         return
     from autofix.libraries.call_findings import call_findings
@@ -76,9 +77,8 @@ def _check(
     from autofix.libraries.removed_names import NameTable
 
     if rows := [row for change in changes if change.kind == "name" for row in rows_of(change)]:
-        yield from NameTable(rows, still_works).check(facts.module.tree, facts)
+        yield from NameTable(rows).check(facts.module.tree, facts)
     for change in changes:
-        if change.kind != "name" and facts.target.reaches(change.broke_in):
+        if change.kind != "name" and (change.still_works or facts.target.reaches(change.broke_in)):
             find = attribute_findings if change.kind == "attribute" else call_findings
-            for finding in find(change, facts):
-                yield replace(finding, severity="warning") if still_works else finding
+            yield from find(change, facts)

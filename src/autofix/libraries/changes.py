@@ -6,6 +6,7 @@ import ast
 from collections.abc import Callable, Mapping
 from fnmatch import fnmatchcase
 from functools import cached_property
+from itertools import cycle
 from typing import Any
 
 from autofix.libraries import schema
@@ -23,10 +24,15 @@ class Change:
         self.kind = next((kind for kind in schema.KINDS if kind in table), "")
         if not self.kind:
             raise ValueError(f"it needs one of {', '.join(schema.KINDS)}")
-        schema.check(table, schema.KINDS[self.kind], "broke_in")
+        self.still_works = "deprecated_in" in table and "broke_in" not in table
+        """The old form is only deprecated so far, and `broke_in` is the release that did that."""
+        self._since = "deprecated_in" if self.still_works else "broke_in"
+        schema.check(table, schema.KINDS[self.kind], self._since)
         self.table, self.package, self._load = table, package, load
         self.rule: str = table.get("rule", f"{package.name}-change")
-        self.broke_in = self._release("broke_in")
+        self.broke_in = self._release(self._since)
+        self.until: str | None = None
+        """For a target that reaches this release, another rule takes over."""
         self.needs = self._release("needs") or None
         self.back_in = self._release("back_in") or None
         subject, _, signature = table[self.kind].partition("(")
@@ -49,7 +55,26 @@ class Change:
 
     @property
     def source(self) -> str:
-        return str(self["source"] or self.package.notes_of(self["broke_in"]))
+        return str(self["source"] or self.package.notes_of(self[self._since]))
+
+    @cached_property
+    def stages(self) -> list[Change]:
+        """The change, and the deprecation that came before it if a rule reports that."""
+        if not self["deprecation_rule"]:
+            return [self]
+        table = {key: value for key, value in self.table.items() if key != "broke_in"}
+        earlier = Change(table | {"rule": self["deprecation_rule"]}, self.package, self._load)
+        earlier.until = self.broke_in
+        return [self, earlier]
+
+    @cached_property
+    def successors(self) -> dict[str, str]:
+        """What `to` gives for each of the names. It lists one for all, or one for each."""
+        new = list(expand(self["to"]))
+        if len(new) not in (0, 1, len(self.names)):
+            raise ValueError(f"to lists {len(new)} names in place of {len(self.names)}")
+        pairs = zip(self.names, cycle(new))
+        return {old: each + old.rpartition(".")[2] * each.endswith(".") for old, each in pairs}
 
     @cached_property
     def keywords(self) -> frozenset[str]:
@@ -71,6 +96,9 @@ class Change:
 
         if not self.table.keys() & set(_OPERATIONS.split()):
             raise ValueError(f"it needs one of {_OPERATIONS.replace(' ', ', ')}")
+        if self["deprecation_rule"] and not (self["deprecated_in"] and self["broke_in"]):
+            raise ValueError("deprecation_rule needs both deprecated_in and broke_in")
+        _ = self.successors
         if self["severity"] not in ("", "error", "warning"):
             raise ValueError('severity must be "error" or "warning"')
         if not all(isinstance(each, dict) for each in self["values"].values()):

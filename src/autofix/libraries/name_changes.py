@@ -39,12 +39,12 @@ def _rows(change: Change) -> Iterator[Row]:
             is_stand_in=change["stand_in"],
             back=change.back_in,
             severity=change["severity"] or "error",
+            still_works=change.still_works,
         )
 
 
 def _successor(change: Change, old: str) -> Operand | None:
-    if new := change["to"]:
-        new += old.rpartition(".")[2] * new.endswith(".")
+    if new := change.successors.get(old):
         return Symbol(new, new) if change["module"] else symbol(new)
     if change["value"]:
         return Template(change["value"]).code()

@@ -26,9 +26,6 @@ _MOST_LISTED = 4
 
 
 class NameFindings(ABC):
-    still_work = False
-    """The names are only deprecated so far."""
-
     @abstractmethod
     def row_for(self, name: str, at: ast.AST, facts: Facts) -> Row | None:
         """The row of a name that is gone. `at` is the use, or the name in an import."""
@@ -72,7 +69,7 @@ class NameFindings(ABC):
                 yield self.finding(at, [row], [], facts)
                 continue
             is_held_back = row.needs and not facts.target_at(statement).always_has(row.needs)
-            if is_held_back or _assumption(row, facts) or _patches(row, facts):
+            if is_held_back or row.assumes or _patches(row, facts):
                 yield self.finding(at, [row], [rebind(statement, {alias: new})], facts)
             else:
                 plain[alias] = row, new
@@ -92,9 +89,8 @@ class NameFindings(ABC):
         since = "in" if all(row.gone == last for row in rows) else "by"
         listed = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
         verb = "were" if len(names) > 1 else "was"
-        happened = "deprecated" if self.still_work else "removed"
-        claim = _assumption(first, facts)
-        requires = {claim: UNKNOWN} if claim else {}
+        happened = "deprecated" if first.still_works else "removed"
+        requires = {first.assumes: UNKNOWN} if first.assumes else {}
         when = dict(first.when(at, facts))
         checks = facts.guards.deciding_checks(facts.module, at)
         notes = [Note(check, "this check sends the target releases here") for check in checks]
@@ -109,7 +105,7 @@ class NameFindings(ABC):
             f"{listed} {verb} {happened} {since} {facts.target.titled(last)}",
             notes,
             fix if edits else None,
-            "warning" if self.still_work else first.severity,
+            "warning" if first.still_works else first.severity,
             "" if edits else first.advice or "Import its successor, and use that instead.",
             when=when,
         )
@@ -126,10 +122,6 @@ def lacks(row: Row, facts: Facts, at: ast.AST) -> bool:
     package, gone = split_release(row.gone)
     back = split_release(row.back)[1] if row.back else (sys.maxsize, 0)
     return any(gone <= release < back for release in facts.target_at(at).releases(package))
-
-
-def _assumption(row: Row, facts: Facts) -> str:
-    return row.assumes if isinstance(row.assumes, str) else row.assumes(facts)
 
 
 def _reason(rows: Sequence[Row]) -> str:

@@ -17,19 +17,18 @@ from autofix.semantic.module import Module
 
 def removed_names(id: str, *, group: str, rows: Iterable[Row], doc: str | None) -> Rule:
     """Makes a rule of a table. In the group `deprecated`, the names only warn so far."""
-    table = NameTable(rows, still_work=group == DEPRECATED)
+    table = NameTable(dataclasses.replace(row, still_works=group == DEPRECATED) for row in rows)
     made = rule(id, group=group, on=ast.Module, triggers=table.by_word, doc=doc)(table.check)
     surely_gone = [
         r for r in table.rows.values() if r.severity == "error" and not (r.back or r.is_hidden)
     ]
-    gone = {} if table.still_work else {row.old: row.gone for row in surely_gone}
+    gone = {row.old: row.gone for row in surely_gone if not row.still_works}
     return dataclasses.replace(made, removed=gone)
 
 
 class NameTable(NameFindings):
-    def __init__(self, rows: Iterable[Row], still_work: bool) -> None:
+    def __init__(self, rows: Iterable[Row]) -> None:
         self.rows = {row.old: row for row in rows}
-        self.still_work = still_work
         self.by_word: dict[str, list[Row]] = {}
         for row in self.rows.values():
             self.by_word.setdefault(row.old.rpartition(".")[2], []).append(row)

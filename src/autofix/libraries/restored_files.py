@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import ast
+from functools import cache
 from pathlib import Path
 
 from autofix.rewrite.code import Definition, defined_by
 from autofix.semantic.module import first_line
 
 
+@cache
 def definition_in(file: Path, name: str) -> Definition:
     """The file may hold only plain `import` statements, functions, classes and assignments."""
     text = file.read_text("utf-8")

@@ -8,12 +8,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from autofix.rewrite.code import Code, Operand, Symbol
-from autofix.rewrite.edits import Edit, replace
+from autofix.rewrite.code import Operand, Symbol
+from autofix.rewrite.edits import Edit
 from autofix.rules.facts import Facts
 from autofix.rules.rule import Severity
 from autofix.semantic.answers import Answer
-from autofix.semantic.arguments import bind
 
 T = TypeVar("T")
 Shortcut = Callable[[ast.expr, Facts], Edit | None]
@@ -28,7 +27,7 @@ class Row:
     """What stands for the same thing today. None leaves it to a person, with `advice`."""
     needs: str | None = None
     """The first release that has `new`, unless all have."""
-    assumes: str | Callable[[Facts], str] = ""
+    assumes: str = ""
     """What must hold for `new` to be the same thing. The source cannot show it."""
     when: Callable[[ast.AST, Facts], Mapping[str, Answer]] = lambda use, facts: {}
     """What has to hold for a use to be a fault at all, as for a finding."""
@@ -47,6 +46,8 @@ class Row:
     """The first release that has it again."""
     severity: Severity = "error"
     """It is a warning where another package may supply the name."""
+    still_works: bool = False
+    """The name is only deprecated so far, since `gone`."""
 
 
 def moved(gone: str, table: Mapping[str, str], **fields: Any) -> list[Row]:
@@ -73,27 +74,9 @@ def dropped(gone: str, table: Mapping[str, str], **fields: Any) -> list[Row]:
     ]
 
 
-def within(owner: str, names: str) -> str:
-    """A key for `moved` or `dropped`: `within("numpy", "NaN NAN")`."""
-    return " ".join(f"{owner}.{name}" for name in names.split())
-
-
 def fitting(patterns: Mapping[str, T], name: str) -> T | None:
     """The value of the first key, a regular expression, that matches the end of a dotted name."""
     return next((v for key, v in patterns.items() if re.search(rf"\.(?:{key})$", name)), None)
-
-
-def inline(signature: str, template: str, **symbols: Operand) -> Shortcut:
-    """Writes a call that fits `signature` as `template`, whose holes are the parameters."""
-
-    def shortcut(use: ast.expr, facts: Facts) -> Edit | None:
-        call = called(use, facts)
-        arguments = bind(call, signature) if call else None
-        if call is None or arguments is None or arguments.hidden:
-            return None
-        return replace(call, Code(template, **arguments, **symbols))
-
-    return shortcut
 
 
 def called(use: ast.expr, facts: Facts) -> ast.Call | None:

@@ -20,6 +20,7 @@ EXAMPLES: Keys = {"setup": str, "recorded_with": list}
 _ANY_CHANGE: Keys = {
     **dict.fromkeys(["rule", "broke_in", "needs", "source", "example", "unrecorded"], str),
     **dict.fromkeys(["to", "assumes", "advice", "severity", "hook"], str),
+    **dict.fromkeys(["deprecated_in", "deprecation_rule"], str),
 }
 _MEMBER: Keys = {"message": str, "reason": str, "unique": bool, "silent": bool}
 NAME: Keys = {

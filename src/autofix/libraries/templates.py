@@ -21,7 +21,7 @@ _TOKEN = re.compile(
 def symbol(name: str) -> Symbol:
     """A colon ends the module's name where more than one part follows: `enum:Flag.__or__`."""
     home, colon, _ = name.partition(":")
-    return Symbol(name.replace(":", "."), home if colon else None)
+    return Symbol(name.replace(":", ".").rstrip("."), home if colon else None)
 
 
 class Template:

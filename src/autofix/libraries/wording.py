@@ -30,9 +30,9 @@ def finding_of(
         at,
         change["message"] or message,
         fix=fix if edits else None,
-        severity=change["severity"] or "error",
+        severity="warning" if change.still_works else change["severity"] or "error",
         advice="" if is_settled else change["advice"] or advice,
-        breaks_in=change.broke_in,
+        breaks_in=None if change.still_works else change.broke_in,
         when=when,
         changed_in=change.broke_in if change["silent"] else None,
     )
