@@ -19,6 +19,7 @@ from autofix.libraries.restored_files import definition_in
 from autofix.libraries.rows import Row, called, dropped, fitting, moved
 from autofix.libraries.templates import Template
 from autofix.libraries.torch_calls import TorchCall, torch_call
+from autofix.libraries.version_checks import refusing_checks
 from autofix.rewrite.calls import change_call
 from autofix.rewrite.classes import (
     add_attribute,
@@ -200,6 +201,7 @@ __all__ = [
     "put_under",
     "reaching",
     "rebind",
+    "refusing_checks",
     "remove_option",
     "remove_statement",
     "removed_names",

@@ -16,6 +16,7 @@ from autofix.engine.earlier import KEPT, Earlier
 from autofix.engine.lines import LineEdit, line_edits, stored_edits
 from autofix.engine.weave import Weave
 from autofix.rules.rule import Rule, Safety, Severity
+from autofix.semantic.target import LaterTarget
 from autofix.source.file import SourceFile
 
 
@@ -134,6 +135,7 @@ class ChangeSet:
     """What the branch held already. Those fixes are in `changes`, but have no findings."""
     incomplete: tuple[Incomplete, ...] = ()
     written_for: tuple[WrittenFor, ...] = ()
+    later_targets: tuple[LaterTarget, ...] = ()
 
     def rule(self, id: str) -> Rule:
         return self.rules[id]

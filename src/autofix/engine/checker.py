@@ -42,11 +42,12 @@ class Checker:
         self.fingerprints: Fingerprints | None = None
         """Set this to have each result say what it depends on."""
         removed = LazyMapping(lambda: {k: v for rule in installed for k, v in rule.removed.items()})
-        self._target = replace(target, removed=removed)
+        self.target = replace(target, removed=removed)
         wanted = [r for r in rules if r.breaks_in is None or target.reaches(r.breaks_in)]
         self._rules = [rule for rule in wanted if not (rule.is_repair or rule.transform)]
         self._prefilter = Prefilter(self._rules)
         self._transforms = [rule for rule in wanted if rule.transform]
+        self.selected = frozenset(rule.id for rule in rules)
         self._codemod_files = {rule.file for rule in rules}
         self.transformed: set[Path] = set()
         """The files that the whole-file codemods have had their one turn at."""
@@ -77,7 +78,7 @@ class Checker:
         self.project.begin_file(path)
         result = FileResult(path)
         if module := self.project.module(path):
-            facts = Facts(self.project, module, self._target)
+            facts = Facts(self.project, module, self.target)
             for rule in self._rules:
                 for finding in rule.explain(failure, facts) if rule.explain else ():
                     if kept := _for_target(rule, finding, facts):
@@ -89,7 +90,7 @@ class Checker:
         """Yes if a file as it now is needs Python 2, and unknown if it only has its names."""
         if not (module := self.project.module(path)):
             return NO
-        dialect = Facts(self.project, module, self._target).dialect
+        dialect = Facts(self.project, module, self.target).dialect
         return dialect.is_python2 & known(dialect.is_python2.is_yes or dialect.has_old_names)
 
     def _check(self, path: Path, result: FileResult) -> None:
@@ -105,7 +106,7 @@ class Checker:
             result.stages = stages(module, self._transforms)
         propose_cell_repairs(module.source, self._repairs, result, self.project)
         if not result.stages:
-            self._run_rules(Facts(self.project, module, self._target), result)
+            self._run_rules(Facts(self.project, module, self.target), result)
         result.incomplete = tuple(sorted(_named(site, result) for site in self.project.exhausted))
         result.verdicts = tuple(sorted(self.project.verdicts))
 

@@ -28,6 +28,7 @@ from autofix.engine.registry import available_rules
 from autofix.engine.safety import joined
 from autofix.engine.settings import Settings
 from autofix.engine.sharing import shared
+from autofix.engine.waiting import Waiting
 from autofix.engine.workspace import Workspace, display_path
 from autofix.source.discovery import Tree, discover
 from autofix.source.old_syntax import PYTHON_2
@@ -117,8 +118,12 @@ class Planner:
             return self._settle()
 
     def _settle(self) -> ChangeSet:
+        waiting = Waiting(self._checker, self._rules.values(), self._results)
         for _ in range(_MOST_PASSES):
-            if (stale := self._apply_pass()) is None:
+            stale = self._apply_pass()
+            if stale is None and waiting.release(self._open, self._fixed):
+                stale = self._apply_pass()
+            if stale is None:
                 break
             self._check(stale)
         return self._change_set()
@@ -324,6 +329,7 @@ class Planner:
             writing_cells=sum(map(writing_cells, self._tree.targets)),
             incomplete=tuple(sorted(incomplete)),
             written_for=tuple(WrittenFor(*each) for each in sorted(self._verdicts)),
+            later_targets=tuple(self._checker.target.later),
         )
 
 

@@ -36,6 +36,8 @@ class Assumption(NamedTuple):
     claim: str
     proof: Proof | None = None
     """What would settle it, if a run can."""
+    library: str = ""
+    """It is settled once this library has no other error in the project."""
 
 
 class Way(NamedTuple):

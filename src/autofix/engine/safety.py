@@ -12,6 +12,7 @@ from autofix.rules.rule import Finding, Fix, Note
 from autofix.semantic.answers import UNTESTED, Answer, Found, all_of, unknown
 from autofix.semantic.module import Site
 
+_RUNS = "the rest of the project runs on the target's {}"
 _MATCHES = "the program failed without this edit, and gives the reference's numbers with it"
 
 
@@ -31,7 +32,8 @@ def judged(finding: Finding) -> Finding | None:
 def assumptions(finding: Finding, fix: Fix) -> tuple[Assumption, ...]:
     """What is unknown about a fix. An edit of code that may work is a risk in itself."""
     about_the_fault = () if fix.either_way else _unknown(finding.when, "failure")
-    return tuple(dict.fromkeys([*_unknown(fix.requires, None), *about_the_fault]))
+    waiting = (Assumption(_RUNS.format(name), library=name) for name in fix.waits_for)
+    return tuple(dict.fromkeys([*_unknown(fix.requires, None), *about_the_fault, *waiting]))
 
 
 def _unknown(claims: Mapping[str, Answer], proof: Proof | None) -> Iterator[Assumption]:

@@ -39,7 +39,7 @@ def own_catalogue_rules(catalogue: Catalogue) -> list[Rule]:
 
 
 def _rule(id: str, table: dict[str, str], catalogue: Catalogue, index: _Index) -> Rule:
-    group = table.get("group") or catalogue.library.get("group", catalogue.package.name)
+    group = table.get("group") or catalogue.package.group
 
     def explain(*arguments: object) -> Any:
         return catalogue.load("explain", table["explain"])(*arguments)

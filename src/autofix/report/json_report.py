@@ -26,6 +26,7 @@ def json_report(changes: ChangeSet, suspects: Collection[Diagnostic] | None = No
             {"function": each.function, **_fields(each.location)} for each in changes.incomplete
         ],
         "written_for": [asdict(each) for each in changes.written_for],
+        "later_targets": [each._asdict() for each in changes.later_targets],
     }
     return json.dumps(report, indent=2)
 

@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from autofix.engine.registry import all_rules, installed
+from autofix.engine.registry import all_rules, installed, known_packages
 from autofix.libraries.catalogue import Catalogue
 from autofix.report.markdown import fenced
 from autofix.report.words import count
@@ -58,7 +58,16 @@ def reference(rules: Sequence[Rule]) -> str:
         summary = rule.summary.replace("|", "\\|")
         table.append(f"| [`{rule.id}`](#{rule.id}) | {rule.group} | {summary} |")
     entries = (paragraph for rule in ordered for paragraph in _entry(rule))
-    return "\n\n".join([_INTRODUCTION.strip(), "\n".join(table), *entries])
+    return "\n\n".join([_INTRODUCTION.strip(), "\n".join(table), *_libraries(), *entries])
+
+
+def _libraries() -> list[str]:
+    table = ["| Package | Group | Oldest known | Newest known |", "|---|---|---|---|"]
+    for package in sorted(known_packages(), key=lambda each: each.name):
+        ends = ("{}.{}".format(*end(package.releases)) for end in (min, max))
+        table.append(f"| `{package.name}` | {package.group} | {' | '.join(ends)} |")
+    opening = "Each is a package for `--target`. Its newest release is the [default](targets.md)."
+    return ["## Libraries", opening, "\n".join(table)]
 
 
 def _entry(rule: Rule) -> Iterator[str]:

@@ -60,6 +60,8 @@ def account(changes: ChangeSet, done: bool) -> str:
         others = len(incomplete) - _MOST_NAMED
         files += f" Did not fully analyse {named}{f' and {others:,} more' * (others > 0)}."
     files += _written_for(changes)
+    for package, release, newest in changes.later_targets:
+        files += f" Knows {package} only up to {newest}, so may miss what {release} changed."
     if not changes.findings:
         where = " in the files read" if changes.skipped else ""
         where = " in what was analysed" if incomplete else where

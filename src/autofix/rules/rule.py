@@ -44,6 +44,8 @@ class Fix:
     """The first release that runs the new code, as "torch 1.11". Older targets get no edit."""
     keeps_reference: bool = False
     """The edits keep what today's release computes with saved tensors cloned, as `run` checks."""
+    waits_for: tuple[str, ...] = ()
+    """Libraries of the catalogue. The fix is unsafe while the project has another error of one."""
 
     @property
     def holds(self) -> Answer:

@@ -53,6 +53,23 @@ class Guards:
         answers = across(releases, False, lambda on: self._decide(module, test, on))
         return len({answer for _, answer in answers}) > 1
 
+    def deciding_packages(self, module: Module, test: ast.expr, outcome: bool) -> set[str]:
+        """The packages whose target releases give a condition this outcome, with any patch."""
+        match test:
+            case ast.UnaryOp(ast.Not(), operand):
+                return self.deciding_packages(module, operand, not outcome)
+            case ast.BoolOp(op, parts):
+                found = [self.deciding_packages(module, part, outcome) for part in parts]
+                is_one_enough = isinstance(op, ast.Or) == outcome
+                return set().union(*found) if is_one_enough or all(found) else set()
+        if self.outcome(module, test) != outcome:
+            return set()
+        ranges = {name: self._target.releases(name) for name in self._target.packages}
+        target, ask = replace(self._target, ranges=ranges), partial(self._decide, module, test)
+        answers = [each for patch in range(100) for each in across(target, False, ask, (patch,))]
+        is_settled = all(answer == outcome for _, answer in answers)
+        return {name for chosen, _ in answers for name in chosen} if is_settled else set()
+
     def is_dead(self, module: Module, node: ast.AST) -> bool:
         """Whether no target release runs `node`, or the code is ready for it to fail."""
         return self.reaching(module, node) is None or self._is_only_tried(module, node)

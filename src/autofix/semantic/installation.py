@@ -146,7 +146,10 @@ class Installation:
 
 
 def across(
-    target: Target, trusting: bool, ask: Callable[[Installation], _T]
+    target: Target,
+    trusting: bool,
+    ask: Callable[[Installation], _T],
+    patches: tuple[int, ...] = _PATCHES,
 ) -> Iterator[tuple[dict[str, Version], _T]]:
     """The answer on each installation, telling apart only the packages that `ask` looks at."""
     pending: list[dict[str, Version]] = [{}]
@@ -159,7 +162,7 @@ def across(
             pending += [
                 {**chosen, package: (*release, patch)}
                 for release in target.releases(package)
-                for patch in _PATCHES
+                for patch in patches
             ]
 
 

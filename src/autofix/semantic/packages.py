@@ -18,6 +18,7 @@ class Package:
         self._table, self._gone = table, gone
         self.name: str = table["name"]
         self.title: str = table.get("title", self.name)
+        self.group: str = table.get("group", self.name)
         self.distributions = (self.name, *table.get("distributions", ()))
         """Its names in a requirement."""
         self.imports = tuple(table.get("imports", [self.name]))

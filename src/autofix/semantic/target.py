@@ -6,11 +6,21 @@ import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
 
 from autofix.errors import AutofixError
 from autofix.semantic.packages import Package, Release, parse_release
 
+if TYPE_CHECKING:
+    from packaging.specifiers import SpecifierSet
+
 _NEWEST = (sys.maxsize, 0)
+
+
+class LaterTarget(NamedTuple):
+    package: str
+    release: str
+    newest_known: str
 
 
 @dataclass(frozen=True)
@@ -27,17 +37,27 @@ class Target:
     def parse(cls, requirements: Sequence[str], packages: Iterable[Package]) -> Target:
         """Takes requirements such as `torch>=1.8,<2` and `transformers==4.x`."""
         target = cls({package.name: package for package in packages})
+        bounds: dict[str, SpecifierSet] = {}
         for requirement in requirements:
-            package, releases = target._allowed_by(requirement)
-            earlier = target.ranges.get(package.name, releases)
-            target.ranges[package.name] = tuple(each for each in releases if each in earlier)
+            package, allowed = target._bounds_of(requirement)
+            allowed = bounds[package.name] = bounds.get(package.name, allowed) & allowed
+            known = [each for each in package.releases if _shown(each) in allowed]
+            target.ranges[package.name] = tuple(known or _first_later(package, allowed))
             if not target.ranges[package.name]:
-                known = [f"{major}.{minor}" for major, minor in package.releases]
                 raise AutofixError(
                     f"target {requirement!r} leaves no release of {package.name} that autofix "
-                    f"knows ({known[0]} to {known[-1]})"
+                    f"knows ({_shown(min(package.releases))} and later)"
                 )
         return target
+
+    @property
+    def later(self) -> list[LaterTarget]:
+        """The packages whose target is later than any release that autofix knows."""
+        return [
+            LaterTarget(name, _shown(releases[0]), _shown(self.newest(name)))
+            for name, releases in sorted(self.ranges.items())
+            if releases[0] > self.newest(name)
+        ]
 
     def spanning(self, requirement: str) -> Target:
         """Another target, of the releases that one requirement allows."""
@@ -85,7 +105,7 @@ class Target:
     def _owner(self, name: str) -> Package:
         return self.package_of(name) or self.packages["python"]
 
-    def _allowed_by(self, requirement: str) -> tuple[Package, list[Release]]:
+    def _bounds_of(self, requirement: str) -> tuple[Package, SpecifierSet]:
         from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
         name, bounds = re.split(r"(?=[^\w-]|$)", requirement.strip().lower(), maxsplit=1)
@@ -100,7 +120,20 @@ class Target:
         except InvalidSpecifier:
             problem = f"target {requirement!r} is not a range such as torch>=1.8"
             raise AutofixError(problem) from None
-        return package, [(a, b) for a, b in package.releases if f"{a}.{b}" in allowed]
+        return package, allowed
+
+
+def _first_later(package: Package, allowed: SpecifierSet) -> list[Release]:
+    """The first release that the bounds allow after the known ones, if there is one."""
+    newest = max(package.releases)
+    numbers = ([*map(int, re.findall(r"\d+", each.version)), 0, 0] for each in allowed)
+    named = [newest, *((major, minor) for major, minor, *_ in numbers)]
+    near = sorted((major, minor + step) for major, minor in named for step in (0, 1))
+    return [each for each in near if each > newest and _shown(each) in allowed][:1]
+
+
+def _shown(release: Release) -> str:
+    return "{}.{}".format(*release)
 
 
 def split_release(since: str) -> tuple[str, Release]:

@@ -44,6 +44,7 @@ _AT_THE_FAULT = {
     "torch-solve": rf"{_REMOVED}\. `?torch\.solve",
     "torch-symeig": rf"{_REMOVED}\. The default behavior has changed",
     "torch-version-assertion": r"AssertionError",
+    "library-version-assertion": r"AssertionError",
     "view-of-strided-result": r"view size is not compatible",
     "async-keyword": r"SyntaxError: invalid syntax",
     "lone-starred-expression": r"(?:cannot|can't) use starred expression",

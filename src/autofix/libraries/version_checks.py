@@ -1,0 +1,93 @@
+"""Finds the checks that stop a program at its start, because a library has the target's release."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Sequence
+
+from autofix.rewrite.statements import remove_statement
+from autofix.rules.facts import Facts
+from autofix.rules.rule import Finding, Fix
+from autofix.semantic.answers import UNKNOWN, YES, Answer
+from autofix.semantic.module import Site
+from autofix.semantic.syntax import last_name, literal
+
+_ERRORS = ("ImportError", "AssertionError", "RuntimeError", "Exception")
+
+
+def refusing_checks(facts: Facts) -> list[tuple[list[str], Finding]]:
+    """Each check's libraries, and a finding whose fix removes it once they have no other error."""
+    if refusing_checks not in facts.memo:
+        facts.memo[refusing_checks] = list(_findings(facts))
+    return list(facts.memo[refusing_checks])
+
+
+def _findings(facts: Facts) -> Iterator[tuple[list[str], Finding]]:
+    for statement in dict.fromkeys(_at_start(facts.module.tree.body, facts)):
+        match statement:
+            case ast.Assert(test):
+                refusing = False
+            case ast.If(test, [*_, last], []) if _stops(last):
+                refusing = True
+            case _:
+                continue
+        deciding = facts.guards.deciding_packages(facts.module, test, refusing)
+        if (libraries := sorted(deciding - {"python"})) and not _is_about_the_build(test, facts):
+            names = " and ".join(facts.target.packages[name].title for name in libraries)
+            edits = [remove_statement(statement)]
+            fix = Fix("the check computes nothing", edits, waits_for=tuple(libraries))
+            when = {"no file that imports this one expects it to fail": _is_unexpected(facts)}
+            message = f"this check refuses the target's {names}"
+            yield libraries, Finding(test, message, fix=fix, when=when)
+
+
+def _at_start(body: Sequence[ast.stmt], facts: Facts, depth: int = 0) -> Iterator[ast.stmt]:
+    """The statements that a script always runs. Elsewhere a check may guard only one feature."""
+    for statement in body:
+        yield statement
+        match statement:
+            case ast.If(ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")])):
+                yield from _at_start(statement.body, facts, depth)
+            case ast.Expr(ast.Call(ast.Name() as callee)) if not depth:
+                found = facts.resolve(callee)
+                is_here = isinstance(found, Site) and found.module is facts.module
+                if is_here and isinstance(found, Site) and isinstance(found.node, ast.FunctionDef):
+                    yield from _at_start(_before_a_return(found.node.body), facts, depth + 1)
+
+
+def _before_a_return(body: list[ast.stmt]) -> list[ast.stmt]:
+    for index, statement in enumerate(body):
+        if any(isinstance(node, ast.Return) for node in ast.walk(statement)):
+            return body[:index]
+    return body
+
+
+def _stops(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Expr(ast.Call(function)):
+            return last_name(function).endswith("exit")
+    return isinstance(statement, ast.Raise)
+
+
+def _is_about_the_build(test: ast.expr, facts: Facts) -> bool:
+    """A target has no suffix such as `+cu118`, so a check that looks for one may well pass."""
+    target = facts.target
+    starts = {"{}.{}.".format(*each) for name in target.packages for each in target.releases(name)}
+    for part in facts.backward_slice(test):
+        if isinstance(text := literal(part.node), str):
+            is_suffix = text.lstrip("+.").startswith(("cu", "cpu", "rocm", "xpu", "dev", "git"))
+            if is_suffix or ("+" in text and text.startswith(tuple(starts))):
+                return True
+    return False
+
+
+def _is_unexpected(facts: Facts) -> Answer:
+    """A module that is for old releases only may count on its importer to catch the error."""
+    stem = facts.module.import_path.stem
+    for importer in facts.references.importers(facts.module):
+        for statement in importer.module.imports:
+            if stem in ast.unparse(statement).replace(".", " ").replace(",", " ").split():
+                is_caught = facts.is_guarded(importer.at(statement), errors=_ERRORS)
+                if not is_caught.is_no or facts.guards.is_dead(importer.module, statement):
+                    return UNKNOWN
+    return YES
