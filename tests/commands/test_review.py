@@ -75,6 +75,28 @@ def test_keys(box, keys, lines):
     assert box.read("a.py") == program(*lines)
 
 
+TOGETHER = """import ast
+from autofix.codemod import Finding, Fix, replace, rule
+
+@rule("pair", on=ast.Name, triggers=["left"], doc="Renames.")
+def check(name, facts):
+    yield Finding(name, "gone", fix=Fix("it is the same", [replace(name, "right")]), together="it")
+"""
+
+
+@pytest.mark.parametrize(("keys", "word"), [("n\ny\n", "left"), ("y\n", "right")])
+def test_fixes_that_belong_together_are_one_question(box, keys, word):
+    box.write({"a.py": "left\nleft\n", "pair.py": TOGETHER})
+    arguments = "--in-place", "--codemod", "pair.py", "--select", "pair", "a.py"
+    assert (
+        box.autofix("review", *arguments, keys=keys, status=int(word == "left")).stdout.count(
+            "Take"
+        )
+        == 1
+    )
+    assert box.read("a.py") == f"{word}\n{word}\n"
+
+
 def test_input_that_ends_early_writes_nothing(box):
     box.commit({"a.py": FOUR})
     assert "nothing was written" in box.autofix("review", keys="y\n", status=2).stderr

@@ -194,6 +194,20 @@ def test_references_follow_aliases_and_say_when_files_were_left_out(facts_of, mo
     assert not references.References(facts.names).to(helper).is_complete
 
 
+@pytest.mark.parametrize(
+    "export", ["from main import Net as Model", "import main\nModel = main.Net"]
+)
+def test_a_class_is_found_through_a_reexport_under_another_name(facts_of, export):
+    user = "from api import Model\nclass Big(Model): pass\nModel()\n"
+    facts = facts_of("class Net: pass", api=export + "\n", user=user)
+    net = facts.site(facts.module.tree.body[0])
+    assert [use.line for use in facts.references.to(net) if use.module.path.stem == "user"] == [
+        2,
+        3,
+    ]
+    assert [heir.node.name for heir in facts.classes.subclasses(net)] == ["Big"]
+
+
 def test_one_binder_serves_the_projects_own_functions():
     function, given = ast.parse("def f(self, a, b=1, *, c, d=2): pass\nf(1, c=3)").body
     assert list(bind(given.value, signature_of(function, bound=True))) == ["a", "c"]

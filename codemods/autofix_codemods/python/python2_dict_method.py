@@ -36,7 +36,14 @@ NAMES = ("iteritems", "iterkeys", "itervalues", "viewitems", "viewkeys", "viewva
 KEPT_BY = ("lmdb", "rocksdb", "diskcache")
 
 
-@rule("python2-dict-method", group="python", on=ast.Call, triggers=NAMES)
+@rule(
+    "python2-dict-method",
+    group="python",
+    on=ast.Call,
+    triggers=NAMES,
+    python2="starts",
+    part_of="python2-syntax",
+)
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     match call:
         case ast.Call(ast.Attribute(owner, "has_key" as name), [key], []):

@@ -69,7 +69,14 @@ DIVIDE = Definition("_old_div", HELPER.format(i="", sign="/", div="div"), ["oper
 DIVIDE_IN_PLACE = Definition("_old_idiv", HELPER.format(i="i", sign="/=", div="div_"), ["operator"])
 
 
-@rule("python2-division", group="python", on=ast.Module, triggers=["/"], applies=may_be_python2)
+@rule(
+    "python2-division",
+    group="python",
+    on=ast.Module,
+    triggers=["/"],
+    applies=may_be_python2,
+    python2="differs",
+)
 def check(tree: ast.Module, facts: Facts) -> Iterator[Finding]:
     findings = list(_findings(facts.dialect.classic_divisions(), facts))
     yield from findings

@@ -23,7 +23,14 @@ from autofix_codemods.python._python2 import (
 )
 
 
-@rule("python2-input", group="python", on=ast.Call, triggers=["input"], applies=says_python2)
+@rule(
+    "python2-input",
+    group="python",
+    on=ast.Call,
+    triggers=["input"],
+    applies=says_python2,
+    python2="differs",
+)
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     is_converted = builtin_called(facts.parent(call), facts) in CONVERSIONS
     if builtin_called(call, facts) == "input" and not is_converted:

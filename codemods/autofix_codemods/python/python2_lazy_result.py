@@ -78,7 +78,15 @@ FILTER = Definition(
 )
 
 
-@rule("python2-lazy-result", group="python", on=ast.Call, triggers=NAMES, applies=may_be_python2)
+@rule(
+    "python2-lazy-result",
+    group="python",
+    on=ast.Call,
+    triggers=NAMES,
+    applies=may_be_python2,
+    python2="differs",
+    part_of="python2-syntax",
+)
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     name, taker = builtin_called(call, facts), builtin_called(facts.parent(call), facts)
     match call:

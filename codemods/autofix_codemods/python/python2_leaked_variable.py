@@ -40,6 +40,7 @@ ADVICE = "Write a `for` loop to keep the old results, or give the variable anoth
     on=ast.ListComp,
     triggers=["for"],
     applies=says_python2,
+    python2="differs",
 )
 def check(node: ast.ListComp, facts: Facts) -> Iterator[Finding]:
     names = dict.fromkeys(name for loop in node.generators for name in _bound_by(loop))

@@ -47,7 +47,14 @@ MESSAGE = "`round` now takes a half to the even neighbour, not away from zero"
 NAMES = ("round", "floor", "ceil")
 
 
-@rule("python2-round", group="python", on=ast.Call, triggers=NAMES, applies=says_python2)
+@rule(
+    "python2-round",
+    group="python",
+    on=ast.Call,
+    triggers=NAMES,
+    applies=says_python2,
+    python2="differs",
+)
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     site, when = facts.site(call), {RAN_ON_PYTHON_2: facts.dialect.is_python2}
     if builtin_called(call, facts) == "round" and not ROUND.is_written_as(function_around(site)):

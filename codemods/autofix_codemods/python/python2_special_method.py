@@ -41,6 +41,7 @@ BESIDE_EQUALITY = {
     on=ast.ClassDef,
     triggers=(*NEW_NAMES, "__cmp__", "__metaclass__", "__eq__", *SLICING),
     applies=may_be_python2,
+    python2="differs",
 )
 def check(node: ast.ClassDef, facts: Facts) -> Iterator[Finding]:
     cls, classes = facts.site(node), facts.classes

@@ -15,4 +15,4 @@ Safety:
 
 from autofix.codemod import repair_rule
 
-check = repair_rule("python2-syntax", group="python", doc=__doc__)
+check = repair_rule("python2-syntax", group="python", doc=__doc__, python2="starts")

@@ -60,6 +60,7 @@ class _Interview:
         self._changes = changes
         self._fixes = {finding.id: finding for finding in changes.fixed}
         self._decided: dict[int, bool] = {}
+        self._answers: dict[object, bool] = {}
         self._standing: dict[tuple[str, str], bool] = {}
         self._has_quit = False
 
@@ -69,7 +70,11 @@ class _Interview:
     def _decide(self, finding: Diagnostic) -> bool:
         if finding.id not in self._decided:
             if all(self._decide(self._fixes[id]) for id in sorted(finding.requires)):
-                self._decided[finding.id] = self._wants(finding)
+                assert finding.fix
+                # Findings that belong together share their edits, so one answer is for them all.
+                if finding.fix.edits not in self._answers:
+                    self._answers[finding.fix.edits] = self._wants(finding)
+                self._decided[finding.id] = self._answers[finding.fix.edits]
             else:
                 self._decided[finding.id] = False
                 if not self._has_quit:

@@ -22,8 +22,7 @@ from autofix.engine.changeset import (
 from autofix.engine.checks import Checks, Progress
 from autofix.engine.earlier import Earlier
 from autofix.engine.folding import folded
-from autofix.engine.proposal import Change, FileResult, Proposal, ProposedFix
-from autofix.engine.python2 import STARTING, claim_about, held_back, open_differences
+from autofix.engine.proposal import Assumption, Change, FileResult, Proposal, ProposedFix
 from autofix.engine.registry import available_rules
 from autofix.engine.safety import joined
 from autofix.engine.settings import Settings
@@ -31,7 +30,6 @@ from autofix.engine.sharing import shared
 from autofix.engine.waiting import Waiting
 from autofix.engine.workspace import Workspace, display_path
 from autofix.source.discovery import Tree, discover
-from autofix.source.old_syntax import PYTHON_2
 from autofix.source.reading import writing_cells
 
 _MOST_PASSES = 12
@@ -105,7 +103,7 @@ class Planner:
     def rash(self) -> dict[Path, str]:
         """The claim for each Python 2 file that a safe fix let start with a difference left."""
         left = {path: self._differences(path) for path in self._started}
-        return {path: claim_about(found[0]) for path, found in left.items() if found}
+        return {path: _claim_about(found[0]) for path, found in left.items() if found}
 
     def run(self, progress: Progress | None, first_pass: Sequence[FileResult] = ()) -> ChangeSet:
         with self._checks.running():
@@ -159,17 +157,27 @@ class Planner:
     def _list(self, path: Path, proposals: Iterable[Proposal]) -> None:
         in_order = sorted(dict.fromkeys(proposals), key=lambda p: (p.span, p.rule))
         self._open[path] = [self._describe(proposal) for proposal in in_order]
-        if any(each.rule in STARTING for each in in_order) and (claim := self._claim(path)):
-            self._open[path] = [self._describe(held_back(each, claim)) for each in in_order]
+        if any(self._starts(each.rule) for each in in_order) and (claim := self._claim(path)):
+            held = (
+                _assuming(each, claim) if self._starts(each.rule) else each for each in in_order
+            )
+            self._open[path] = list(map(self._describe, held))
+
+    def _starts(self, rule: str) -> bool:
+        return self._rules[rule].python2 == "starts"
 
     def _claim(self, path: Path) -> str:
         """What must hold before a file may start, if it is Python 2 and has a difference left."""
         if path not in self._held and (left := self._differences(path)):
-            return "" if self._checker.signs_of_python2(path).is_no else claim_about(left[0])
+            return "" if self._checker.signs_of_python2(path).is_no else _claim_about(left[0])
         return self._held.get(path, "")
 
     def _differences(self, path: Path) -> list[Diagnostic]:
-        return open_differences(finding for finding, _ in self._open[path])
+        """The findings that may give other results without an error, and have no safe fix."""
+        found = (
+            each for each, _ in self._open[path] if self._rules[each.rule].python2 == "differs"
+        )
+        return [each for each in found if not (each.fix and each.fix.safety == "safe")]
 
     def _apply_stages(self) -> list[Path]:
         """Applies what the whole-file codemods propose. Returns the files to check again."""
@@ -254,7 +262,7 @@ class Planner:
                     continue
                 if only_repairs and not self._rules[finding.rule].is_repair:
                     continue
-                if finding.rule in STARTING and self._waits(path):
+                if self._starts(finding.rule) and self._waits(path):
                     continue
                 if any(map(claims.collide_with, fix.changes)):
                     continue
@@ -280,7 +288,7 @@ class Planner:
                 self._tried.add(_attempt(finding))
                 if self._rules[finding.rule].is_repair:
                     self._repairs[path].append(id)
-                if finding.rule in STARTING:
+                if self._starts(finding.rule):
                     self._note_start(path, finding.rule, fix)
         changed = self._checker.project.edit(edited)
         return [path for path, result in self._results.items() if result.depends_on(changed)]
@@ -296,7 +304,7 @@ class Planner:
         """Remembers that a file was Python 2, since the fix removes the sign of it."""
         if path in self._started or self._workspace.originals[path].names_python_3:
             return
-        if rule == PYTHON_2 or self._checker.signs_of_python2(path).is_yes:
+        if self._rules[rule].is_repair or self._checker.signs_of_python2(path).is_yes:
             self._checker.project.translated.add(path)
             self._started.update([] if fix.assumptions else [path])
 
@@ -356,6 +364,16 @@ class _Claims:
         path, start, end = change.span
         numbers = range(start // _BUCKET_BYTES, end // _BUCKET_BYTES + 1)
         return (self._buckets[path, number] for number in numbers)
+
+
+def _claim_about(difference: Diagnostic) -> str:
+    return f"line {difference.location.line} gives the same results, though {difference.message}"
+
+
+def _assuming(proposal: Proposal, claim: str) -> Proposal:
+    if not (fix := proposal.fix):
+        return proposal
+    return proposal._replace(fix=fix._replace(assumptions=(*fix.assumptions, Assumption(claim))))
 
 
 def _attempt(finding: Diagnostic) -> object:

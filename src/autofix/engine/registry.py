@@ -17,9 +17,6 @@ from autofix.libraries.catalogue_rules import built_in_catalogue_rules, own_cata
 from autofix.rules.rule import CUSTOM, DEPRECATED, Rule
 from autofix.semantic.packages import Package
 
-_PART_OF = dict.fromkeys(["python2-dict-method", "python2-lazy-result"], "python2-syntax")
-"""A translation needs these rules, so they run whenever its id is selected."""
-
 Files = Iterable[str | os.PathLike[str]]
 
 
@@ -115,8 +112,8 @@ def selected_rules(settings: Settings) -> list[Rule]:
         for name in (rule.id, rule.group):
             if name in settings.ignore or name in settings.select:
                 return name not in settings.ignore
-        if (whole := _PART_OF.get(rule.id)) and whole in settings.select:
-            return whole not in settings.ignore
+        if rule.part_of in settings.select:
+            return rule.part_of not in settings.ignore
         return rule.id in own or (not settings.select and rule.group != DEPRECATED)
 
     return [rule for rule in rules if wanted(rule)]

@@ -24,7 +24,7 @@ from autofix.rules.rule import Rule
 from autofix.semantic.module import Module
 from autofix.semantic.project import Project
 from autofix.source.file import SourceFile, Unreadable
-from autofix.source.old_syntax import ASYNC, Repair, repairs
+from autofix.source.old_syntax import Repair, repairs
 
 
 def propose_repairs(
@@ -42,18 +42,19 @@ def propose_repairs(
         if repair.kind not in rules or silences(rules[repair.kind], text_only, line, line):
             result.skipped += f"; the rule {repair.kind} would repair it"
             return
-    if any(repair.kind == ASYNC for repair in found) and _may_read_async_by_name(project):
-        claim = "none of the project's own methods looks `async` up in its `**` options"
+    word = max((repair.renames for repair in found), default="")
+    if word and _may_be_read_by_name(word, project):
+        claim = f"none of the project's own methods looks `{word}` up in its `**` options"
         found = [replace(repair, is_safe=False, reason=claim) for repair in found]
     if found:
         result.digests[source.path] = digest(source.data)
         result.proposals += [_proposal(source, repair) for repair in found]
 
 
-def _may_read_async_by_name(project: Project) -> bool:
+def _may_be_read_by_name(word: str, project: Project) -> bool:
     """Reads the text, as a file that has the word seldom parses."""
-    texts = map(project.code, project.mentioning("async"))
-    return any(b"**" in text and re.search(rb"""["']async["']""", text) for text in texts)
+    texts, quoted = map(project.code, project.mentioning(word)), f"[\"']{word}[\"']".encode()
+    return any(b"**" in text and re.search(quoted, text) for text in texts)
 
 
 def propose_cell_repairs(

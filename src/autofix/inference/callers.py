@@ -7,12 +7,11 @@ import re
 from collections.abc import Iterator
 
 from autofix.semantic.answers import Found
+from autofix.semantic.callers import mentions
 from autofix.semantic.classes import Classes
 from autofix.semantic.module import FunctionNode, Site
-from autofix.semantic.syntax import last_name
 
 _CALLED_THROUGH_THE_OBJECT = frozenset({"forward", "__call__", "__init__"})
-_TAKE_A_CLASS = ("isinstance", "issubclass", "super")
 _MOST_CALLERS = 8
 _MOST_MENTIONS = 32
 
@@ -75,47 +74,11 @@ class CallerIndex:
         return is_method and self._references.is_unique(unit)
 
     def _search(self, unit: Site) -> Found[Site]:
-        scope, name = unit.at(scope_of(unit)), name_of(unit.node)
+        scope, is_class = unit.at(scope_of(unit)), not is_called_by_name(unit)
         if isinstance(scope.node, FunctionNode):
             return Found((scope,))
-        if is_class := not is_called_by_name(unit):
-            mentions = self._references.to(scope, enough=_MOST_MENTIONS)
-        elif isinstance(scope.node, ast.Module):
-            mentions = self._references.to(unit, enough=_MOST_MENTIONS)
-        elif name.startswith("__") and name.endswith("__"):
-            return Found((), f"Python itself calls `{name}`")
-        else:
-            mentions = self._method_uses(unit, scope)
-        uses = (mention for mention in mentions if not _only_names_it(mention))
-        return Found(tuple(u for use in uses for u in _units_for(use, is_class)), mentions.missing)
-
-    def _method_uses(self, method: Site, cls: Site) -> Found[Site]:
-        """`self.name` counts in a related class, and `other.name` anywhere.
-
-        If other classes have the name too, the files that name this class are searched first.
-        """
-        name, family = name_of(method.node), self._classes.family(cls)
-        owner = "" if self._references.is_unique(method) else cls.node.__dict__["name"]
-        others = self._references.attributes(name, ast.Load, method, of_self=False, beside=owner)
-        own = (use for each in family for use in Classes.on_self(each, name, ast.Load))
-        return Found((*own, *others), family.missing or others.missing)
-
-
-def _only_names_it(mention: Site) -> bool:
-    """Whether it stands as in `isinstance(m, Block)`, `super(Block, self)` or an annotation."""
-    node = mention.node
-    for outer in mention.module.ancestors(node):
-        match outer:
-            case ast.Call(callee):
-                return node is not callee and last_name(callee) in _TAKE_A_CLASS
-            case ast.Compare() | ast.arg():
-                return isinstance(outer, ast.arg) or not isinstance(node, ast.Call)
-            case ast.AnnAssign(annotation=annotation) | ast.FunctionDef(returns=annotation):
-                return node is annotation
-            case ast.stmt():
-                break
-        node = outer
-    return False
+        uses = mentions(scope if is_class else unit, self._classes, _MOST_MENTIONS)
+        return Found(tuple(u for use in uses for u in _units_for(use, is_class)), uses.missing)
 
 
 def _units_for(mention: Site, is_class: bool) -> list[Site]:

@@ -8,11 +8,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from autofix.libraries.catalogue import Catalogue
 from autofix.rules.facts import Facts
-from autofix.rules.rule import Finding, Rule
+from autofix.rules.rule import Finding, Python2Role, Rule
 
 if TYPE_CHECKING:
     from autofix.libraries.changes import Change
@@ -46,7 +46,8 @@ def _rule(id: str, table: dict[str, str], catalogue: Catalogue, index: _Index) -
 
     check = partial(_check, id, index)
     rule = Rule(id, group, (ast.Module,), (), None, inspect.cleandoc(table["doc"]), check)
-    return replace(rule, explain=explain if "explain" in table else None)
+    role = cast(Python2Role | None, table.get("python2"))
+    return replace(rule, explain=explain if "explain" in table else None, python2=role)
 
 
 class _Index:

@@ -14,7 +14,7 @@ LIBRARY: Keys = {
     **dict.fromkeys(["added", "removed", "classes"], dict),
     "exhaustive": bool,
 }
-RULE: Keys = dict.fromkeys(["doc", "group", "explain"], str)
+RULE: Keys = dict.fromkeys(["doc", "group", "explain", "python2"], str)
 EXAMPLES: Keys = {"setup": str, "recorded_with": list}
 
 _ANY_CHANGE: Keys = {

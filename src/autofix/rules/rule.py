@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 Severity = Literal["error", "warning"]
 Safety = Literal["safe", "unsafe"]
+Python2Role = Literal["starts", "differs"]
+"""A rule's fixes let a Python 2 file start, or its findings give other results without an error."""
 DEPRECATED = "deprecated"
 """The group for code that still works, which runs only when it is selected."""
 CUSTOM = "custom"
@@ -152,6 +154,8 @@ class Rule:
     file: Path | None = None
     """Where a user's own codemod is defined."""
     applies: Callable[[Facts], bool] | None = None
+    python2: Python2Role | None = None
+    part_of: str | None = None
 
     @property
     def is_repair(self) -> bool:
@@ -188,6 +192,8 @@ def rule(
     doc: str | None = None,
     explain: Explain | None = None,
     applies: Callable[[Facts], bool] | None = None,
+    python2: Python2Role | None = None,
+    part_of: str | None = None,
 ) -> Callable[[Check], Rule]:
     """Makes a rule of a function that takes a node and the facts, and yields findings.
 
@@ -201,6 +207,8 @@ def rule(
     A last section `Source:` names the upstream change, if the notes of `breaks_in` do not.
     `explain` takes a failure that `autofix run` saw, and yields one finding for each way to mend
     it, the best first. They are tried in turn.
+    `python2` holds back the fixes that let such a file start while a difference is left.
+    `part_of` names a rule that needs this one, which then runs whenever that id is selected.
     """
 
     def make(check: Check) -> Rule:
@@ -218,11 +226,15 @@ def rule(
             needs_word,
             explain=explain,
             applies=applies,
+            python2=python2,
+            part_of=part_of,
         )
 
     return make
 
 
-def repair_rule(id: str, *, group: str, doc: str | None) -> Rule:
+def repair_rule(
+    id: str, *, group: str, doc: str | None, python2: Python2Role | None = None
+) -> Rule:
     """Names and documents one of the engine's repairs for files that do not parse."""
-    return rule(id, group=group, on=(), doc=doc)(lambda node, facts: ())
+    return rule(id, group=group, on=(), doc=doc, python2=python2)(lambda node, facts: ())

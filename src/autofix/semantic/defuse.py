@@ -28,7 +28,7 @@ class DefUse:
     """Variables are followed along the control flow, and attributes through the whole project."""
 
     def __init__(self, classes: Classes) -> None:
-        self._classes = classes
+        self.classes = classes
         self.references = classes.references
         self._inputs: dict[ast.AST, list[Site]] = {}
 
@@ -36,7 +36,7 @@ class DefUse:
         """The expressions whose value a variable or an attribute may hold where it is read."""
         module, node = read.module, read.node
         if isinstance(node, ast.Attribute):
-            accesses = self._classes.accesses(read, ast.Store)
+            accesses = self.classes.accesses(read, ast.Store)
             values, missing = [assigned_value(each) for each in accesses], accesses.missing
         elif isinstance(node, ast.Name):
             values, missing = [_value_of(module, b) for b in reaching(module, node)], ""
@@ -85,7 +85,7 @@ class DefUse:
         if read == value:
             return YES
         if not isinstance(read.node, ast.Name):
-            stores = self._classes.accesses(read, ast.Store).where(lambda s: is_of_self(s.node))
+            stores = self.classes.accesses(read, ast.Store).where(lambda s: is_of_self(s.node))
             return proven(is_of_self(read.node) and len(stores.items) == 1)
         bound = [read.at(each.node) for each in reaching(read.module, read.node)]
         if len(bound) == 1:
@@ -101,7 +101,7 @@ class DefUse:
         """
         module, node = target.module, target.node
         if isinstance(node, ast.Attribute):
-            return self._classes.accesses(target, ast.Load)
+            return self.classes.accesses(target, ast.Load)
         name, scope = _name_and_scope(module, node)
         reads = tuple(
             target.at(read)

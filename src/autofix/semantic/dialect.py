@@ -11,11 +11,13 @@ from functools import cached_property
 from typing import cast
 
 from autofix.semantic.answers import NO, YES, Answer, proven
+from autofix.semantic.callers import calls_among, mentions
 from autofix.semantic.control_flow import always_follows, running_scope
 from autofix.semantic.defuse import DefUse
 from autofix.semantic.fallbacks import caught_by
 from autofix.semantic.guards import Guards
 from autofix.semantic.module import Import, Module, Site
+from autofix.semantic.protection import Protection
 from autofix.semantic.scopes import lookup
 from autofix.semantic.syntax import is_super, last_name, method
 
@@ -27,7 +29,9 @@ _OLD_MODULES = "cPickle cStringIO StringIO Queue ConfigParser urllib2 urlparse _
 _OLD_METHODS = "iteritems itervalues iterkeys has_key".split()
 _OLD_WORDS = frozenset(map(str.encode, _OLD_BUILTINS + _OLD_MEMBERS + _OLD_MODULES + _OLD_METHODS))
 _DICT_MAKERS = ("dict", "defaultdict", "OrderedDict", "Counter", "vars", "state_dict")
-_MISSING_NAME_ERRORS = {"NameError", "ImportError", "ModuleNotFoundError", "AttributeError"}
+_MISSING_NAME_ERRORS = set(
+    "NameError ImportError ModuleNotFoundError AttributeError BaseException".split()
+)
 _COMPATIBILITY_NAMES = frozenset(b"PY2 PY3 version_info hexversion six".split())
 
 
@@ -99,10 +103,13 @@ class Dialect:
         return is_named and not self._references.patches(name, Site(self._module, node)).items
 
     def _has_fallback(self, use: ast.AST) -> bool:
-        tries = (up for up in self._module.ancestors(use) if isinstance(up, ast.Try))
-        handlers = (handler for each in tries for handler in each.handlers)
-        is_tried = any(not h.type or caught_by(h) & _MISSING_NAME_ERRORS for h in handlers)
-        return is_tried or self._guards.reaching(self._module, use) is None
+        site, protection = Site(self._module, use), Protection(self._guards, self._defuse)
+        clauses = (up for up in self._module.ancestors(use) if isinstance(up, ast.ExceptHandler))
+        return (
+            not protection.is_guarded(site, _MISSING_NAME_ERRORS).is_no
+            or any(caught_by(clause) & _MISSING_NAME_ERRORS for clause in clauses)
+            or self._guards.reaching(self._module, use) is None
+        )
 
     def _is_on_a_dict(self, call: ast.AST) -> bool:
         assert isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute)
@@ -127,16 +134,22 @@ class Dialect:
 
     def _calls(self, function: ast.FunctionDef) -> Iterator[ast.Call]:
         """This file's calls that surely run a function: by its name, or on a new instance."""
-        module, callee = self._module, cast(ast.FunctionDef | ast.ClassDef, function)
-        if isinstance(owner := module.parent(function), ast.ClassDef):
-            callee = owner if function.name == "__init__" else function
-        for node in module.occurrences(callee.name):
-            if isinstance(call := module.parent(node), ast.Call) and call.func is node:
-                named, wanted = node, cast(ast.AST, callee)
-                if isinstance(node, ast.Attribute) and isinstance(owner, ast.ClassDef):
-                    made = self._defuse.origin(Site(module, node.value)).node
-                    named, wanted = made.func if isinstance(made, ast.Call) else call, owner
-                yield from [call] * (self._names.resolve(module, named) == Site(module, wanted))
+        site = Site(self._module, function)
+        owner = site.at(self._module.parent(function) or function)
+        is_method = isinstance(owner.node, ast.ClassDef)
+        callee = owner if is_method and function.name == "__init__" else site
+        uses = mentions(callee, self._defuse.classes).where(lambda use: use.module is site.module)
+        for call in (cast(ast.Call, each.node) for each in calls_among(uses)):
+            match call.func:
+                case ast.Attribute(receiver) if is_method and callee is site:
+                    made = self._defuse.origin(site.at(receiver)).node
+                    if (
+                        isinstance(made, ast.Call)
+                        and self._names.resolve(site.module, made.func) == owner
+                    ):
+                        yield call
+                case _:
+                    yield call
 
     @property
     def _serves_both(self) -> bool:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from autofix.semantic.answers import Found
 from autofix.semantic.arguments import bind, default_of, signature_of
+from autofix.semantic.callers import calls_among, mentions
 from autofix.semantic.classes import Classes
 from autofix.semantic.defuse import DefUse, reaching
 from autofix.semantic.module import Site
@@ -379,9 +380,9 @@ class Instances:
         if value.entry and value.entry.function is function:
             calls, found = [value.entry.call], []
         else:
-            uses = list(self._callers(site.at(function)))
-            calls = [_Value(use) for use in uses if use]
-            found = [value] if None in uses or _is_wrapped(function) else []
+            shown = self._callers(site.at(function))
+            calls = list(map(_Value, shown))
+            found = [] if shown.is_complete and not _is_wrapped(function) else [value]
         for call in calls:
             given = self._argument(call, site, function)
             # An annotation says more than an argument of unknown class.
@@ -412,19 +413,25 @@ class Instances:
                 return isinstance(found, Site) and isinstance(found.node, ast.ClassDef)
         return False
 
-    def _callers(self, function: Site) -> Iterator[Site | None]:
-        """The calls of a function. None stands for those that the source does not show."""
-        assert isinstance(function.node, ast.FunctionDef)
-        name, outer = function.node.name, function.module.parent(function.node)
+    def _callers(self, function: Site) -> Found[Site]:
+        name, outer = vars(function.node)["name"], function.module.parent(function.node)
         if not isinstance(outer, ast.ClassDef):
-            yield from _calls_among(self._references.to(function))
-        elif name == "__init__":
-            yield from self._constructions(function.at(outer), function)
-        elif name == "forward" or name.endswith("__"):  # These are called without their name.
-            yield None
-        else:
-            uses = self._references.attributes(name, ast.Load, function)
-            yield from _calls_among(uses.where(lambda use: self._may_name(use, function)))
+            return calls_among(mentions(function, self._classes))
+        if name == "forward":
+            return Found((), "`forward` is called without its name")
+        if name != "__init__":
+            uses = mentions(function, self._classes)
+            return calls_among(uses.where(lambda use: self._may_name(use, function)))
+        heirs, found = self._classes.subclasses(cls := function.at(outer)), list[Found[Site]]()
+        for each in (cls, *heirs):
+            if self._classes.member(each, name) == function:
+                found.append(mentions(each, self._classes))
+            elif self._classes.member(each, name, after=each) == function:
+                named = each.module.occurrences(name, each.node)
+                uses = Found(tuple(each.at(n) for n in named if isinstance(n, ast.Attribute)))
+                found.append(uses.where(lambda use: self._may_name(use, function)))
+        missing = max(each.missing for each in (heirs, *found))
+        return calls_among(Found(tuple(use for each in found for use in each), missing))
 
     def _may_name(self, use: Site, function: Site) -> bool:
         assert isinstance(use.node, ast.Attribute)
@@ -433,17 +440,6 @@ class Instances:
         return function in methods.items or not (
             methods.is_complete or is_super(receiver.node) or self.possible(receiver).is_complete
         )
-
-    def _constructions(self, cls: Site, constructor: Site) -> Iterator[Site | None]:
-        heirs = self._classes.subclasses(cls)
-        yield from [] if heirs.is_complete else [None]
-        for each in (cls, *heirs):
-            if self._classes.member(each, "__init__") == constructor:
-                yield from _calls_among(self._references.to(each))
-            elif self._classes.member(each, "__init__", after=each) == constructor:
-                named = map(each.at, each.module.occurrences("__init__", each.node))
-                uses = Found(tuple(use for use in named if isinstance(use.node, ast.Attribute)))
-                yield from _calls_among(uses.where(lambda use: self._may_name(use, constructor)))
 
     def _class_of_receiver(self, parameter: Site) -> Site | None:
         function = function_around(parameter)
@@ -456,21 +452,6 @@ class Instances:
         if not isinstance(site.node, ast.Call):
             return False
         return (self._names.library_name(site.module, site.node.func) or "").endswith(endings)
-
-
-def _calls_among(uses: Found[Site]) -> Iterator[Site | None]:
-    """The calls of a function or class, and None for each use that hands it on."""
-    yield from [] if uses.is_complete else [None]
-    for use in uses:
-        match outer := use.module.parent(use.node):
-            case ast.Call(callee) if callee is use.node:
-                yield use.at(outer)
-            case ast.Call(ast.Name("super" | "isinstance" | "issubclass")):
-                pass
-            case ast.ClassDef() | ast.arg() | ast.Attribute(attr="__init__" | "__name__"):
-                pass
-            case _:
-                yield None
 
 
 def _taken_from(site: Site) -> tuple[ast.expr, ast.expr | None] | None:

@@ -10,7 +10,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain
 from operator import eq
 from pathlib import Path
@@ -18,8 +18,8 @@ from pathlib import Path
 from autofix.semantic.answers import NO, Answer, Found, any_of, known, unknown
 from autofix.semantic.imports import imported_paths
 from autofix.semantic.module import FunctionNode, Module, Site
-from autofix.semantic.names import Names, ProjectModule
-from autofix.semantic.scopes import STAR, bindings, lookup
+from autofix.semantic.names import Names, ProjectModule, Referent
+from autofix.semantic.scopes import STAR, bindings, lookup, scopes_around
 from autofix.semantic.syntax import last_name
 
 _MOST_FILES = 48
@@ -30,7 +30,7 @@ _EXTENDING = ("append", "extend", "insert")
 _DOT, _DOT_OF_ANOTHER = r"\.\s*", r"\.(?<!\bself\.)\s*"
 _IMPORTED = r"import\s*(?:\*|(?:\([^)]*|(?:.*\\\r?\n)*.*)\b{0}\b)"
 _FROM_ANOTHER_FILE = (_IMPORTED, _DOT + r"{0}\b")
-_AS_A_BASE = (r"class\s+\w+[^:]*\b{0}\b", r"{0}\s+as\b")
+_AS_A_BASE = (r"class\s+\w+[^:]*\b{0}\b", r"{0}\s+as\b", r"= *(?:[\w.]+\.)?{0} *[;\r\n]")
 _DEFINED = (r"def\s+{0}\b", r"class\s+{0}\b")
 # The rest of a list of targets. Its alternatives start differently, so a search never backtracks.
 _AMONG_TARGETS = r"(?=[,\])])(?:[^=:\n,(\[\\]|[,(\[\\]\s*(?!\s)|\n(?=\s*[\])]))*?(?:[=:]|\bin\b)"
@@ -65,19 +65,39 @@ class References:
         With `as_base`, files that cannot have it among the bases of a class are left out.
         """
         assert isinstance(definition.node, ast.ClassDef | FunctionNode)
-        name = definition.node.name
+        words, sites, missing = [definition.node.name], list[Site](), ""
 
-        def in_module(module: Module) -> Iterator[ast.AST]:
-            renamed = (n.asname for n in module.occurrences(name) if isinstance(n, ast.alias))
-            for word in dict.fromkeys([name, *filter(None, renamed)]):
-                for node in module.occurrences(word):
-                    if self.names.resolve(module, node) == definition:
+        def in_module(word: str, module: Module) -> Iterator[ast.AST]:
+            renamed = (new for node in module.occurrences(word) for new in _new_names(module, node))
+            for local in dict.fromkeys([word, *renamed]):
+                for node in module.occurrences(local):
+                    if self._meaning(module, node) == definition:
                         yield node
 
         patterns = _AS_A_BASE if as_base else _FROM_ANOTHER_FILE
-        return self._search(
-            name, patterns, definition, in_module, definition, enough=enough, resolves=True
-        )
+        for word in words:
+            find = partial(in_module, word)
+            found = self._search(
+                word, patterns, definition, find, definition, enough=enough, resolves=True
+            )
+            sites, missing = [*sites, *found], missing or found.missing
+            words += sorted({new for site in found for new in self._exported_as(site)} - {*words})
+        uses = (site for site in sites if isinstance(vars(site.node).get("ctx"), ast.Load))
+        return Found(tuple(dict.fromkeys(uses)), missing)
+
+    def _meaning(self, module: Module, node: ast.AST) -> Referent | None:
+        if isinstance(node, ast.alias) and node.asname and (statement := module.parent(node)):
+            return self.names.imported(module, statement, node)
+        return self.names.resolve(module, node)
+
+    def _exported_as(self, use: Site) -> list[str]:
+        """The other top-level names that a use gives, in a file that others may import."""
+        module = use.module
+        names = _new_names(module, use.node)
+        if not names or next(scopes_around(module, use.node)) is not module.tree:
+            return []
+        others = (path != module.path for path in self.project.mentioning(module.import_path.stem))
+        return names if any(others) else []
 
     def attributes(
         self,
@@ -381,6 +401,16 @@ class References:
 def _matches(patterns: tuple[str, ...], code: bytes) -> bool:
     """The result is kept, as many files of a project ask the same of the same other files."""
     return any(re.search(os.fsencode(pattern), code) for pattern in patterns)
+
+
+def _new_names(module: Module, node: ast.AST) -> list[str]:
+    """The names that `import ... as` or `=` gives to what a node names."""
+    match node, module.parent(node):
+        case ast.alias(_, str(name)), _:
+            return [name]
+        case _, ast.Assign(targets, value) if value is node:
+            return [each.id for each in targets if isinstance(each, ast.Name)]
+    return []
 
 
 def _may_be_imported(module: Module, node: ast.expr) -> bool:

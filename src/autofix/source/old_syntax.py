@@ -26,6 +26,8 @@ class Repair:
     edits: tuple[tuple[int, int, str], ...]
     reason: str
     is_safe: bool = True
+    renames: str = ""
+    """The keyword that it replaces, which other code may have as a string."""
 
 
 def repairs(source: SourceFile, error: SyntaxError) -> list[Repair]:
@@ -109,7 +111,7 @@ def _async_names(tokens: list[Token]) -> Iterator[Repair]:
         token = tokens[index]
         edit = (token.start, token.end, "non_blocking")
         message = "`async` is a reserved word since Python 3.7, so the file does not parse"
-        yield Repair(ASYNC, token.start, token.end, message, (edit,), reason, is_sure)
+        yield Repair(ASYNC, token.start, token.end, message, (edit,), reason, is_sure, "async")
 
 
 def _ends_item(texts: list[str], index: int) -> bool:
