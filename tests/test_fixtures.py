@@ -111,7 +111,8 @@ def test_choice_is_reported_and_not_made(fixture, tmp_path):
     result = plan([project], settings_for(fixture))
     found = [finding for finding in result.findings if finding.rule == fixture.parent.name]
     assert marked
-    assert {(Path(f.location.path).name, f.location.line) for f in found} == marked
+    places = [each.location for finding in found for each in (finding, *finding.repeats)]
+    assert {(Path(each.path).name, each.line) for each in places} == marked
     assert all(finding.advice or finding.fix for finding in found), "it must say what to do"
     assert not result.changes
 

@@ -159,3 +159,12 @@ def test_one_warning_lists_all_places_and_each_is_mended(box, scan):
 def test_branch_for_the_new_releases_is_left_alone(box, scan):
     box.write({"main.py": "import shapes\nif shapes.__version__ >= '2':\n    shapes.grow(1)\n"})
     assert not scan(written_for="shapes==1.0").findings
+
+
+def test_cache_notices_a_changed_pin(box):
+    box.write({"main.py": "import torch\ntorch.nn.functional.grid_sample(image, grid)\n"})
+    for pin, expected in [("", UNDATED), ("pytorch==1.1", ["error safe"]), ("torch==1.4", NEW)] * 2:
+        box.write({"requirements.txt": pin})
+        changes = plan(["."], Settings(select="grid-sample-corners"))
+        assert kinds(changes) == expected
+        assert [each.basis for each in changes.written_for] == ["pin" if pin else "nothing"]

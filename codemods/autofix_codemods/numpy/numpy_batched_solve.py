@@ -9,13 +9,13 @@ Example:
 
 Safety:
     Safe where the source shows one vector for each matrix: it is what NumPy 1 computed. Otherwise
-    unsafe, since code for NumPy 2 may mean one matrix for the whole batch.
+    it needs `--from` or a pin, since code for NumPy 2 may mean one matrix for the whole batch.
 """
 
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, Fix, bind, change_call, proven, rule
+from autofix.codemod import Code, Facts, Finding, Fix, bind, change_call, rule
 
 
 @rule("numpy-batched-solve", group="numpy", on=ast.Call, triggers=["solve"], breaks_in="numpy 2.0")
@@ -38,5 +38,5 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         call,
         f"`np.linalg.solve` now takes `{facts.text(vectors)}` for matrices, not vectors",
         fix=Fix("each vector is solved as one column", [edit]),
-        when={"the code was written for NumPy 1": proven(is_one_each)},
+        changed_in=None if is_one_each else "numpy 2.0",
     )

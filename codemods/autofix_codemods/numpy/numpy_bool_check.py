@@ -7,13 +7,14 @@ Example:
     + if isinstance(flag, bool):
 
 Safety:
-    Unsafe: code written for NumPy 2 means the NumPy type, and `np.bool_` says so on all releases.
+    Safe where `--from` or a pin shows that the code is for NumPy 1. Code for NumPy 2 means the
+    NumPy type, and `np.bool_` says so on all releases.
 """
 
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import UNKNOWN, Facts, Finding, Fix, Symbol, replace, rule
+from autofix.codemod import Facts, Finding, Fix, Symbol, replace, rule
 
 BUILTINS = {"numpy.bool": "bool", "numpy.long": "int"}
 
@@ -38,5 +39,5 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
                 kind,
                 f"`{facts.text(kind)}` no longer matches a Python `{builtin}`",
                 fix=Fix(f"it stood for `{builtin}`", [edit]),
-                when={"the code was written for NumPy 1": UNKNOWN},
+                changed_in="numpy 2.0",
             )

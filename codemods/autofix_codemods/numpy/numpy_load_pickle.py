@@ -1,7 +1,8 @@
 """`np.load` refuses files that hold Python objects, such as a saved dictionary.
 
 It raises a ValueError, for an archive only when the member is read. The source rarely shows what a
-file holds, so a load whose result is plainly used as numbers is not reported.
+file holds, so a load whose result is plainly used as numbers is not reported. The others
+get one warning for the project, unless the code was written after the change.
 
 Example:
     - statistics = np.load(path).item()
@@ -43,7 +44,17 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     edit = change_call(call, add={"allow_pickle": "True"})
     fix = Fix("NumPy used to allow it", [edit], {TRUST: UNKNOWN}, on_request=True)
     message = "`np.load` now fails if the file holds Python objects"
-    yield Finding(call, message, fix=fix, severity="warning", advice=ADVICE)
+    yield Finding(
+        call,
+        message,
+        [],
+        fix,
+        "warning",
+        ADVICE,
+        "numpy 1.16",
+        changed_in="numpy 1.17",
+        fold="load",
+    )
 
 
 def _is_used_as_numbers(node: ast.expr, facts: Facts) -> bool:

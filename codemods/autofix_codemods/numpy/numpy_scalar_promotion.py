@@ -8,7 +8,7 @@ Example:
 
 Safety:
     Safe where the result always gets, uncast, to a layer or a product with a float32 tensor, which
-    refuses it. Elsewhere, code for NumPy 2 may want float64.
+    refuses it. Elsewhere it needs `--from` or a pin, since code for NumPy 2 may want float64.
 """
 
 import ast
@@ -48,7 +48,7 @@ def check(node: ast.BinOp, facts: Facts) -> Iterator[Finding]:
             node,
             f"`{facts.text(scalar)}` is a NumPy scalar, so the result is now float64",
             fix=Fix("the array keeps its dtype, as it did", [replace(scalar, new)]),
-            when={"the code was written for NumPy 1": facts.is_meant_for(node, refusing)},
+            changed_in=None if facts.is_meant_for(node, refusing).is_yes else "numpy 2.0",
         )
 
 

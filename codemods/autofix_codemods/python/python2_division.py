@@ -103,7 +103,7 @@ def _findings(divisions: list[Division], facts: Facts) -> Iterator[Finding]:
         requires = {} if each in failing else {RAN_ON_PYTHON_2: is_python2}
         fix = Fix("both sides are integers", [_floor(each)], requires)
         severity: Severity = "error" if fix.holds.is_yes else "warning"
-        yield Finding(each, MESSAGE, fix=fix, severity=severity, together=together)
+        yield Finding(each, MESSAGE, fix=fix, severity=severity, together=together, fold="types")
     if unclear := [each for each in others if others[each].is_unknown]:
         keeps_types = _keeps_its_types(facts)
         yield from (_tested(each, keeps_types, facts) for each in unclear)
@@ -121,7 +121,7 @@ def _tested(node: Division, keeps_types: Answer, facts: Facts) -> Finding:
         new = Code("$a = $divide($a, $b)", divide=DIVIDE_IN_PLACE, a=left, b=right)
         edit = replace_statement(node, new)
     fix = Fix("it rounds down only for integers, as Python 2 did", [edit], requires)
-    return Finding(node, MESSAGE, fix=fix, severity="warning")
+    return Finding(node, MESSAGE, fix=fix, severity="warning", fold="types")
 
 
 def _operands(node: Division) -> tuple[ast.expr, ast.expr]:

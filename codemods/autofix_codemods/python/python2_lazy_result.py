@@ -160,7 +160,7 @@ def _used_as_list(call: ast.Call, name: str, facts: Facts) -> Iterator[Finding]:
             edit = _wrapped(call, LISTED)
     notes = [Note(use, note)] if use is not call else []
     fix = Fix("the items are the same", [edit])
-    yield Finding(call, f"`{name}` no longer gives a list", notes, fix, when=when)
+    yield Finding(call, f"`{name}` no longer gives a list", notes, fix, when=when, fold="list")
 
 
 def _wrapped(call: ast.Call, function: Symbol | Definition) -> Edit:

@@ -10,8 +10,8 @@ Example:
 
 Safety:
     Safe: float32 was the dtype, unless the project changes the default, which is then looked up.
-    Unsafe where only one branch needs floats, or where the only sign is that floats are written
-    into it. A result that also serves as indices or class labels is left alone.
+    It needs `--from` or a pin where only one branch needs floats, or where the only sign is that
+    floats are written into it. A result that also serves as indices or class labels is left alone.
 """
 
 from __future__ import annotations
@@ -86,8 +86,8 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     signs: list[ast.AST | Site] = [*ends, *floats]
     if signs and not facts.roles(call, ["indices", "labels"]):
         notes = [Note(signs[0], "it is used as floats here")]
-        when = {"the code wants floats": facts.is_meant_for(call, ends)}
-        yield Finding(call, MESSAGE, notes, _as_floats(call, facts), when=when)
+        changed_in = None if facts.is_meant_for(call, ends).is_yes else "torch 1.6"
+        yield Finding(call, MESSAGE, notes, _as_floats(call, facts), changed_in=changed_in)
 
 
 def _without_dtype(call: ast.Call, facts: Facts) -> BoundArguments | None:

@@ -8,13 +8,13 @@ Example:
     + warped = F.grid_sample(image, grid, align_corners=True)
 
 Safety:
-    Unsafe: the source does not say which release it was written or trained for.
+    Safe where `--from` or a pin shows that the code is older than torch 1.3.
 """
 
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import UNKNOWN, Facts, Finding, Fix, bind, change_call, rule
+from autofix.codemod import Facts, Finding, Fix, bind, change_call, rule
 
 SIGNATURES = {
     "grid_sample": "input, grid, mode=, padding_mode=, align_corners=",
@@ -34,7 +34,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     given = bind(call, SIGNATURES[name])
     if given and given.omits("align_corners"):
         edit = change_call(call, add={"align_corners": "True"})
-        requires = {"the code was written for torch 1.2 or older": UNKNOWN}
-        fix = Fix("the old default is written out", [edit], requires, needs="torch 1.3")
+        fix = Fix("the old default is written out", [edit], needs="torch 1.3")
         message = f"`{name}` changed its default of `align_corners` in torch 1.3"
-        yield Finding(call, message, [], fix, "warning", ADVICE)
+        advice = "" if facts.predates("torch 1.3").is_yes else ADVICE
+        yield Finding(call, message, fix=fix, advice=advice, changed_in="torch 1.3")

@@ -8,13 +8,13 @@ Example:
     + bucket = torch.div(torch.arange(-n, n), size, rounding_mode="trunc")
 
 Safety:
-    Unsafe: newer code wants the floor.
+    Safe where `--from` or a pin shows that the code is older. Newer code wants the floor.
 """
 
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import UNKNOWN, Facts, Finding, Fix, code, method, replace, rule
+from autofix.codemod import Facts, Finding, Fix, code, method, proven, replace, rule
 
 MESSAGE = "`//` now rounds negative values down, not towards zero"
 ADVICE = (
@@ -36,11 +36,12 @@ def check(node: ast.BinOp, facts: Facts) -> Iterator[Finding]:
         facts.origin(node.left), facts
     ):
         return
-    if "tensor" in facts.value(node.left).kinds:
+    if "tensor" in (kinds := facts.value(node.left).kinds):
         new = code('torch.div($a, $b, rounding_mode="trunc")', a=node.left, b=node.right)
-        requires = {"the code was written for torch 1.12 or older": UNKNOWN}
+        requires = {"the left side is always a tensor": proven(kinds == {"tensor"})}
         fix = Fix("it truncates, as it did", [replace(node, new)], requires, needs="torch 1.8")
-        yield Finding(node, MESSAGE, [], fix, "warning", ADVICE)
+        advice = "" if facts.predates("torch 1.13").is_yes else ADVICE
+        yield Finding(node, MESSAGE, fix=fix, advice=advice, changed_in="torch 1.13")
 
 
 def _shows_negatives(node: ast.expr, facts: Facts) -> bool:

@@ -88,7 +88,7 @@ def check(node: ast.Subscript, facts: Facts) -> Iterator[Finding]:
         fix = Fix("`item()` gives the same number", [edit], either_way=is_single)
         is_unguarded = ~facts.is_guarded(node, errors=["IndexError"])
         when = {"the tensor has no axes": has_no_axes, "no handler expects this": is_unguarded}
-        yield Finding(node, MESSAGE, fix=fix, when=when)
+        yield Finding(node, MESSAGE, fix=fix, when=when, fold="axes")
 
 
 def _unwrapped(node: ast.expr) -> ast.expr:

@@ -1,15 +1,17 @@
 """`torch.load` refuses files that hold anything but tensors and plain containers.
 
 A checkpoint with an `argparse.Namespace`, a whole model or a NumPy value raises an
-UnpicklingError. The source rarely shows what a file holds, so a load whose result is only a state
-dict is not reported.
+UnpicklingError. The project's own `torch.save` often shows what a file holds. The loads for which
+it does not get one warning, unless the project saves only tensors or the result is a state dict.
 
 Example:
     - checkpoint = torch.load(path)
-    + checkpoint = torch.load(path, weights_only=False)
+    + with torch.serialization.safe_globals([argparse.Namespace]):
+    +     checkpoint = torch.load(path)
 
 Safety:
-    `weights_only=False` lets the file run any code. The edit is made only when this rule is
+    Safe where it allows the classes that the project saves, since `weights_only` stays on.
+    `weights_only=False` lets the file run any code. That edit is made only when this rule is
     selected by its id, whatever `--unsafe-fixes` says.
 """
 
@@ -18,22 +20,30 @@ from collections.abc import Iterator
 
 from autofix.codemod import (
     UNKNOWN,
+    YES,
     Facts,
     Finding,
     Fix,
+    Note,
     Site,
     bind,
     change_call,
-    last_name,
     method,
+    proven,
     rule,
+    swallowing_handler,
 )
+from autofix.codemod.checkpoints import NUMPY, Checkpoints, Contents, Match
+from autofix_codemods.torch._allowed_classes import allowing, name_of
 
 SIGNATURE = "f, map_location=, pickle_module=, *, weights_only=, **kwargs"
+MESSAGE = "`torch.load` now fails unless the file holds only tensors and plain containers"
+SWALLOWED = ", and a handler hides the failure"
 ADVICE = (
     "If it holds other objects, list their classes in `torch.serialization.safe_globals`, or pass "
     "`weights_only=False` for a file that you trust. `weights_only=True` states that it does not."
 )
+NO_LIST = "No list of classes can be written for it. Pass `weights_only=False` if you trust it."
 
 
 @rule("torch-load-pickle", group="torch", on=ast.Call, triggers=["load"], breaks_in="torch 2.6")
@@ -43,13 +53,61 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     given = bind(call, SIGNATURE)
     if not given or not given.omits("weights_only") or "pickle_module" in given:
         return
-    if _is_only_a_state_dict(call, facts) or any(map(_allows_classes, facts.ancestors(call))):
+    if _is_only_a_state_dict(call, facts) or _is_seen_to(call, facts):
         return
+    own = Checkpoints.of(facts)
+    match = own.matching(facts.site(call), facts.site(given["f"]) if "f" in given else None)
+    held = [own.contents(save) for save in match.saves]
+    if any(each.classes for each in held):
+        yield _refused(call, match, held, facts)
+    elif not (saves := match.saves or own.saves.items) or not all(
+        own.contents(save).is_plain for save in saves
+    ):
+        message = MESSAGE + SWALLOWED * bool(swallowing_handler(facts.site(call)))
+        fix = _unpickling(call)
+        yield Finding(
+            call, message, [], fix, "warning", ADVICE, changed_in="torch 2.6", fold="load"
+        )
+
+
+def _refused(call: ast.Call, match: Match, held: list[Contents], facts: Facts) -> Finding:
+    classes = dict.fromkeys(cls for each in held for cls in each.classes)
+    cls, place = next(pair for each in held for pair in each.classes.items())
+    what = "NumPy values" if cls == NUMPY else f"`{name_of(cls)}`"
+    message = f"`torch.load` now refuses the {what} in the file that the project saves"
+    notes = [Note(place, "this is saved")]
+    is_refused = match.is_sure & proven(all(each.classes for each in held))
+    if handler := swallowing_handler(facts.site(call)):
+        message, is_refused = message + SWALLOWED, YES
+        notes.append(Note(handler, "the program goes on without the file"))
+    # A refusal names the class that is lacking, so this matters only where it goes unseen.
+    unseen = [site for each in held for site in each.unseen] if handler else []
+    advice = f"Check that `{unseen[0].text}` needs no further class." if unseen else ""
+    fix = allowing(classes, call, facts)
+    when = {"the file is one of those": is_refused}
+    if fix is None:
+        return Finding(
+            call, message, notes, _unpickling(call), advice=NO_LIST, when=when, fold="load"
+        )
+    return Finding(call, message, notes, fix, advice=advice, when=when, fold="load")
+
+
+def _unpickling(call: ast.Call) -> Fix:
     edit = change_call(call, add={"weights_only": "False"})
     requires = {"you trust the file, which may then run any code": UNKNOWN}
-    fix = Fix("it is the old default", [edit], requires, on_request=True, needs="torch 1.13")
-    message = "`torch.load` now fails unless the file holds only tensors and plain containers"
-    yield Finding(call, message, [], fix, "warning", ADVICE)
+    return Fix("it is the old default", [edit], requires, on_request=True, needs="torch 1.13")
+
+
+def _is_seen_to(call: ast.Call, facts: Facts) -> bool:
+    """Whether the project allows classes itself, or loads again if this load fails."""
+    for outer in facts.ancestors(call):
+        items = outer.items if isinstance(outer, ast.With) else []
+        if any(facts.occurrences("safe_globals", each.context_expr) for each in items):
+            return True
+        handlers = outer.handlers if isinstance(outer, ast.Try) else []
+        if any(facts.occurrences("weights_only", each) for each in handlers):
+            return True
+    return bool(facts.references.named("add_safe_globals", facts.file).items)
 
 
 def _is_only_a_state_dict(call: ast.Call, facts: Facts) -> bool:
@@ -71,7 +129,3 @@ def _has_parts(use: Site) -> bool:
         case ast.Attribute(attr=name):
             return name not in ("items", "keys", "values", "pop", "update", "copy")
     return False
-
-
-def _allows_classes(node: ast.AST) -> bool:
-    return isinstance(node, ast.With) and "safe_globals" in map(last_name, ast.walk(node.items[0]))

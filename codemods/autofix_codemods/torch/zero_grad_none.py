@@ -11,7 +11,8 @@ Example:
 
 Safety:
     Safe where nothing in between can compute gradients and the project has no `zero_grad` of its
-    own. Code that is ready for None is left alone, unless its check skips a write of new values.
+    own. Code that is ready for None is left alone, unless its check skips a write of new values
+    and no pin shows that it was written for torch 2.
     Parameters that get no gradient in some steps also changed: they no longer move by
     momentum or weight decay. The source does not show that, so it is not reported.
 """
@@ -76,7 +77,10 @@ def _needs_a_tensor(node: ast.AST, zeroing: ast.Call, facts: Facts) -> bool:
     earlier = facts.guards.controlling_tests(facts.module, zeroing)
     tests = (t for t in facts.guards.controlling_tests(facts.module, node) if t not in earlier)
     checks = [test for test in tests if any(map(_is_grad, ast.walk(test)))]
-    return not checks or (all(_only_skips(c, facts) for c in checks) and _takes_values(node, facts))
+    if not checks:
+        return True
+    is_skipped = all(_only_skips(check, facts) for check in checks) and _takes_values(node, facts)
+    return is_skipped and not facts.predates("torch 2.0").is_no
 
 
 def _only_skips(check: ast.expr, facts: Facts) -> bool:

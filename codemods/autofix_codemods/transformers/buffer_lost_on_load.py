@@ -89,7 +89,8 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
         message = f"`from_pretrained` leaves the buffer `{name}` uninitialised"
         message += f" if {LACKING}" * same[0].buffer.is_persistent
         advice = "" if fix else "Fill it in `_init_weights`."
-        yield Finding(at, message, _notes(same[0].model, facts), fix, advice=advice, when=when)
+        notes = _notes(same[0].model, facts)
+        yield Finding(at, message, notes, fix, advice=advice, when=when, fold="checkpoint")
 
 
 def _notes(model: Site, facts: Facts) -> list[Note]:

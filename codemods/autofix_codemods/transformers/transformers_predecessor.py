@@ -30,7 +30,7 @@ def check(tree: ast.Module, facts: Facts) -> Iterator[Finding]:
                 "renamed, argument order, outputs and optimizers give other results."
             )
             message = f"`{package}` is a separate package, which transformers does not provide"
-            yield Finding(node, message, severity="warning", advice=advice)
+            yield Finding(node, message, severity="warning", advice=advice, fold="package")
             return
 
 

@@ -8,13 +8,14 @@ Example:
     + transforms.Compose([transforms.ToTensor(), transforms.Resize(64, antialias=False)])
 
 Safety:
-    Unsafe: newer code wants the new default. Passing `antialias=True` says so.
+    Safe where `--from` or a pin shows that the code is older. Newer code wants the new default,
+    and passing `antialias=True` says so.
 """
 
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import UNKNOWN, Facts, Finding, Fix, Site, bind, change_call, last_name, rule
+from autofix.codemod import Facts, Finding, Fix, Site, bind, change_call, last_name, rule
 
 SIGNATURES = {
     "Resize": "size, interpolation=, max_size=, antialias=",
@@ -44,11 +45,9 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         return
     if _is_tensor(given["img"], facts) if "img" in given else _gets_a_tensor(call, facts):
         edit = change_call(call, add={"antialias": "False"})
-        requires = {"the code was written for torchvision before 0.17": UNKNOWN}
-        fix = Fix("the old default is written out", [edit], requires, needs="torchvision 0.14")
-        yield Finding(
-            call, "a tensor is now smoothed when it is shrunk", fix=fix, severity="warning"
-        )
+        fix = Fix("the old default is written out", [edit], needs="torchvision 0.14")
+        message = "a tensor is now smoothed when it is shrunk"
+        yield Finding(call, message, fix=fix, changed_in="torchvision 0.17")
 
 
 def _is_tensor(node: ast.expr | Site, facts: Facts) -> bool:

@@ -79,6 +79,7 @@ from autofix.semantic.instances import Instance
 from autofix.semantic.module import Site
 from autofix.semantic.names import Library, ProjectModule
 from autofix.semantic.options import Option, Options, options_of
+from autofix.semantic.protection import swallowing_handler
 from autofix.semantic.references import is_of_self
 from autofix.semantic.scopes import statements
 from autofix.semantic.siblings import Siblings
@@ -217,6 +218,7 @@ __all__ = [
     "spread_options",
     "statements",
     "subscript_by",
+    "swallowing_handler",
     "torch_call",
     "unknown",
     "unsafe",

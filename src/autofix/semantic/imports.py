@@ -96,3 +96,20 @@ def imported_paths(project: Project, module: Module) -> Iterator[Path]:
             for end in range(1, len(parts) + 1):
                 if path := project.find(module.path, ".".join(parts[:end]), level):
                     yield path
+
+
+def loaded_as(project: Project, module: Module, importers: Collection[Module]) -> str | None:
+    """The full name under which the importers load a module. None if they do not show one."""
+    home, found = module.import_path, set[str]()
+    for importer in importers:
+        for node in importer.imports:
+            owner = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            spellings = [owner[:-1], *(owner + alias.name for alias in node.names)]
+            if not getattr(node, "level", 0):
+                found.update(s for s in spellings if s and project.find(importer.path, s) == home)
+    if importers and not found:
+        parts, folder = [home.stem], home.parent
+        while project.submodule(folder, "__init__") or len(parts) == 1:
+            parts, folder = [folder.name, *parts], folder.parent
+        found.add(".".join(parts))
+    return found.pop() if len(found) == 1 else None

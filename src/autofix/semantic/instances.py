@@ -60,7 +60,11 @@ class _Entry(NamedTuple):
 
 
 class Instances:
-    def __init__(self, project: Project, names: Names, classes: Classes) -> None:
+    def __init__(
+        self, project: Project, names: Names, classes: Classes, *, keeps_wrappers: bool = False
+    ) -> None:
+        """Unless it `keeps_wrappers`, a `DataParallel` stands for the model that it holds."""
+        self._wrappers = _WRAPPERS[keeps_wrappers:]
         self._classes, self._references, self._names = classes, classes.references, names
         self._defuse = DefUse(classes)
         self._sources: dict[Site, list[Site]] = {}
@@ -313,7 +317,7 @@ class Instances:
         )
 
     def _result(self, value: _Value, call: ast.Call) -> list[_Value]:
-        if call.args and self._calls(value.site, _WRAPPERS):
+        if call.args and self._calls(value.site, self._wrappers):
             return [value.at(call.args[0])]
         callee, name = self._names.resolve(value.site.module, call.func), method(call)
         if callee or not isinstance(call.func, ast.Attribute):

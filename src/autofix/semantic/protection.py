@@ -15,6 +15,7 @@ from autofix.semantic.syntax import last_name
 
 _EXPECTING = ("raises", "suppress", "warns")
 _PASSING_ON = ast.Return | ast.Tuple | ast.Name | ast.Constant | ast.Load
+_ENDING = ("exit", "quit")
 _TYPE_TESTS = ("isinstance", "hasattr", "type", "is_tensor", "callable")
 
 
@@ -68,6 +69,21 @@ def _handlers(site: Site, errors: set[str]) -> Iterator[Answer]:
             case ast.Call():
                 yield _expects(outer, errors)
         inner = outer
+
+
+def swallowing_handler(site: Site) -> ast.ExceptHandler | None:
+    """The handler that takes any error of `site` and lets the program go on."""
+    inner = site.node
+    for outer in site.module.ancestors(inner):
+        if isinstance(outer, FunctionNode):
+            break
+        for handler in outer.handlers if isinstance(outer, ast.Try) and inner in outer.body else ():
+            if caught_by(handler) & {"BaseException", "Exception"}:
+                parts = list(ast.walk(handler))
+                ends = any(isinstance(p, ast.Raise) or last_name(p) in _ENDING for p in parts)
+                return None if ends else handler
+        inner = outer
+    return None
 
 
 def _may_raise(statement: ast.stmt) -> bool:

@@ -1,0 +1,116 @@
+"""Writes the `safe_globals` block that lets `torch.load` make the classes of a checkpoint."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Collection
+from itertools import pairwise
+from pathlib import Path
+
+from autofix.codemod import (
+    Answer,
+    Code,
+    Definition,
+    Facts,
+    Fix,
+    Library,
+    Operand,
+    Site,
+    Symbol,
+    code,
+    definition_in,
+    function_around,
+    insert_before,
+    proven,
+    put_under,
+)
+from autofix.codemod.checkpoints import NUMPY, import_name, is_importable
+
+REASON = "it allows only the classes that the project saves, and `weights_only` stays on"
+# The restricted unpickler fills no other dicts and lists than the plain ones.
+UNFILLABLE = ("defaultdict", "deque", "builtins.dict", "builtins.list", "OrderedDict", "EasyDict")
+SIMPLE = ast.Assign | ast.AnnAssign | ast.AugAssign | ast.Expr | ast.Return
+PATH = Library("pathlib.Path")
+MOST_IN_LINE, LONGEST_LINE = 3, 88
+
+
+def allowing(classes: Collection[Site | Library], load: ast.Call, facts: Facts) -> Fix | None:
+    """None where no list of classes would do, or where the load cannot go into a block."""
+    statement = facts.module.statement(load)
+    around = [up for up in facts.ancestors(load) if isinstance(up, ast.Lambda | ast.GeneratorExp)]
+    bases = [name for cls in classes for name in facts.classes.library_bases(cls)]
+    if around or not isinstance(statement, SIMPLE) or any(b.endswith(UNFILLABLE) for b in bases):
+        return None
+    own = [cls for cls in classes if isinstance(cls, Site)]
+    others = [cls.name for cls in classes if isinstance(cls, Library) and cls not in (NUMPY, PATH)]
+    is_long = len(own) + len(others) > MOST_IN_LINE
+    named = [cls for cls in own if _is_in_scope(cls, load, facts)]
+    # The same function serves every file only if it lists all that can be imported.
+    named = [cls for cls in named if not (is_long and import_name(cls, facts))]
+    imported = {cls: import_name(cls, facts) or "" for cls in own if cls not in named}
+    if not all(imported.values()):
+        return None
+    items: list[Operand] = [*map(name_of, named)]
+    lists, edits = [], []
+    if is_long or any(facts.occurrences(name_of(cls)) for cls in imported):
+        if imported or others:
+            lists.append(_listing(name_of(own[0]) if own else "model", imported, others))
+    else:
+        items += [*map(name_of, imported), *map(Symbol, others)]
+        edits += [
+            insert_before(statement, Code(f"from {m} import {name_of(c)}"))
+            for c, m in imported.items()
+        ]
+    if PATH in classes:
+        items.append(code("builtins.type($path())", path=Symbol(PATH.name)))
+    if NUMPY in classes:
+        file = Path(__file__).with_name("restored") / "checkpoints.py"
+        lists.append(definition_in(file, "_numpy_types"))
+    requires: dict[str, Answer] = {
+        f"`{module}` can be imported here": proven(is_importable(cls, module, facts))
+        for cls, module in imported.items()
+    }
+    manager = code("torch.serialization.safe_globals($classes)", classes=_joined(items, lists))
+    edits.append(put_under([statement], manager))
+    return Fix(REASON, edits, requires, either_way=True, needs="torch 2.6")
+
+
+def name_of(cls: Site | Library) -> str:
+    return cls.name if isinstance(cls, Library) else str(vars(cls.node)["name"])
+
+
+def _is_in_scope(cls: Site, load: ast.Call, facts: Facts) -> bool:
+    """Whether the class's name stands for it at the load."""
+    named = (n for n in facts.occurrences(name_of(cls)) if isinstance(n, ast.alias | ast.ClassDef))
+    statements = (n if isinstance(n, ast.ClassDef) else facts.module.statement(n) for n in named)
+    return facts.names.name(facts.module, name_of(cls), load) == cls and any(
+        facts.parent(each) is facts.module.tree
+        and (each.lineno < load.lineno or function_around(facts.site(load)))
+        for each in statements
+    )
+
+
+def _listing(subject: str, imported: dict[Site, str], others: list[str]) -> Definition:
+    """The function imports the project's classes only when it is called, as `pickle` did."""
+    by_module: dict[str, list[str]] = {}
+    for cls, module in imported.items():
+        by_module.setdefault(module, []).append(name_of(cls))
+    letters = (f"_{b}" if a.islower() and b.isupper() else b for a, b in pairwise(f" {subject}"))
+    name = f"_{''.join(letters).lower().lstrip('_')}_classes"
+    lines = [f"def {name}():", f'    """The classes that a saved {subject} is made of."""']
+    for module, names in by_module.items():
+        if len(line := f"    from {module} import {', '.join(names)}") <= LONGEST_LINE:
+            lines.append(line)
+        else:
+            lines += [f"    from {module} import (", *(f"        {n}," for n in names), "    )"]
+    lines += [""] * bool(imported) + ["    return ["]
+    lines += [f"        {each}," for each in (*map(name_of, imported), *sorted(others))] + ["    ]"]
+    return Definition(name, "\n".join(lines), sorted({each.partition(".")[0] for each in others}))
+
+
+def _joined(items: list[Operand], lists: list[Definition]) -> Code:
+    """The code for one list, of the items and of what the functions return."""
+    operands = {f"part{number}": each for number, each in enumerate([*items, *lists])}
+    holes = [f"${name}" for name in operands]
+    parts = [f"[{', '.join(holes[: len(items)])}]"] * bool(items)
+    return Code(" + ".join([*parts, *(f"{hole}()" for hole in holes[len(items) :])]), **operands)
