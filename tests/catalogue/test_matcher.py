@@ -23,6 +23,11 @@ rename = { colour = "color" }
 drop = ["loud"]
 
 [[change]]
+call = "shapes.Box.from_file"
+broke_in = "2.0"
+rename = { colour = "color" }
+
+[[change]]
 call = "shapes.blur(image, radius=, edge=)"
 broke_in = "1.2"
 keyword_from = "radius"
@@ -113,6 +118,7 @@ def mend(tmp_path):
     return mend
 
 
+PASSING = "class Own(shapes.Box):\n  def __init__(s, *a, **k):\n    super().__init__(*a, **k)\n"
 FORWARDING = "class Own(shapes.Box):\n  def __init__(self, n, **kw):\n    super().__init__(n, **kw)"
 
 
@@ -157,6 +163,9 @@ def test_keyword_is_renamed_however_the_call_is_written(code, other, mend):
         ('shapes.Box(1, **{"depth": 1, "loud": 0})', 'shapes.Box(1, **{"depth": 1})'),
         ('shapes.blur(x, 2, "mirror")', 'shapes.blur(x, radius=2, edge="reflect")'),
         ('e = "mirror"\nprint(e)\nshapes.blur(x, edge=e)', None),
+        ("shapes.blur(x, edge='mirror')", "shapes.blur(x, edge='reflect')"),
+        (f"{PASSING}Own(1, 2, True)", f"{PASSING}Own(1, 2)"),
+        ("k = shapes.Box\nk.from_file(f, colour=2)", "k = shapes.Box\nk.from_file(f, color=2)"),
         ("shapes.layer(4, scale=None, bias=1)", "shapes.layer(4, bias=1)"),
         ("shapes.solve(b, a)", 'import shapes.linear\nshapes.linear.solve(a, b, side="U")'),
         (
@@ -184,6 +193,7 @@ def test_operation_gives_its_edit(code, expected, mend):
     "code",
     [
         "shapes.Box(1, color=2)",
+        "@dataclass\nclass Own(shapes.Box):\n  colour: int\nOwn(1, colour=2)",
         "def Box(colour): pass\nBox(colour=2)",
         "class O(shapes.Box):\n  def __init__(s, colour, **k):\n    super().__init__(1, **k)\n"
         "O(colour=2)",

@@ -3,10 +3,9 @@
 from typing import TYPE_CHECKING
 
 from autofix.autograd.fault import Fault, FaultKind, Remedy
-from autofix.engine.safety import with_patches
 from autofix.libraries.call_edits import HIDDEN, omits, spread_options
 from autofix.libraries.call_rows import CallRow
-from autofix.libraries.calls import LibraryCall, candidate_calls, library_call
+from autofix.libraries.calls import LibraryCall, candidate_calls, is_partial, library_call
 from autofix.libraries.constructors import construction, constructions, own_method, provider
 from autofix.libraries.effects import can_reorder, can_repeat, is_pure
 from autofix.libraries.homes import import_prefixes
@@ -56,6 +55,7 @@ from autofix.rules.rule import (
     rule,
     safe,
     unsafe,
+    with_patches,
 )
 from autofix.semantic.answers import (
     NO,
@@ -177,6 +177,7 @@ __all__ = [
     "insert_before",
     "is_instance",
     "is_of_self",
+    "is_partial",
     "is_plain",
     "is_pure",
     "is_super",

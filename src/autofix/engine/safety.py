@@ -8,8 +8,8 @@ from dataclasses import replace
 
 from autofix.engine.proposal import Assumption, Proof, Proposal, ProposedFix
 from autofix.rules.facts import Facts
-from autofix.rules.rule import Finding, Fix, Note
-from autofix.semantic.answers import UNTESTED, Answer, Found, all_of, unknown
+from autofix.rules.rule import Finding, Fix, with_patches
+from autofix.semantic.answers import UNTESTED, Answer, all_of
 from autofix.semantic.module import Site
 
 _RUNS = "the rest of the project runs on the target's {}"
@@ -72,16 +72,6 @@ def doubting_patches(finding: Finding, site: Site, facts: Facts) -> Finding:
     """A library behaves as tabled only until the project replaces one of its functions."""
     function = finding.fix and facts.about(site).callee(site.node)
     return with_patches(finding, facts.references.patches(function, site)) if function else finding
-
-
-def with_patches(finding: Finding, patches: Found[Site]) -> Finding:
-    """The finding as a warning with an unsafe fix, unless there surely are no patches."""
-    if not finding.fix or patches.is_empty.is_yes:
-        return finding
-    notes = [Note(patch, "the project replaces the function here") for patch in patches.items[:1]]
-    claim = "the project's own replacement of the function is not needed here"
-    fix = finding.fix.given(claim, unknown(patches.missing))
-    return replace(finding, notes=[*finding.notes, *notes], fix=fix, severity="warning")
 
 
 def joined(proposals: Iterable[Proposal]) -> dict[Proposal, Proposal]:

@@ -53,12 +53,15 @@ class CallEdit:
     def edits(self) -> list[Edit]:
         change, call = self._change, self._use.call
         template = Template(change["rewrite"]) if change["rewrite"] else None
-        if (template or change["to"]) and not self._use.is_direct:
+        is_replaced = template or change["to"] or change["restore"]
+        if is_replaced and not self._use.is_direct:
             self.obstacle = "It is not called here directly, so change it by hand."
-        if self.obstacle or not (template or change["to"] or self.reasons):
+        if self.obstacle or not (is_replaced or self.reasons):
             return []
         if template and "call" not in template.holes:
             return self._rewritten(template)
+        if change["restore"]:
+            self._rename |= {written: name for name, written in self._given.keywords.items()}
         edit = change_call(
             call,
             callee=self._callee(),
@@ -67,6 +70,7 @@ class CallEdit:
             named=self._named,
             remove=self._remove,
             add=self._add,
+            prepend=self._use.positional[: bool(change["restore"]) and self._use.is_method],
             around=self._around(template) if template else None,
         )
         return [] if self.obstacle else [edit, *self._elsewhere]
@@ -78,7 +82,7 @@ class CallEdit:
         new, old = self._change["to"], self._use.call.func
         if new and isinstance(old, ast.Attribute) and "." not in new:
             return Code(f"$owner.{new}", owner=old.value)
-        return symbol(new) if new else None
+        return symbol(new) if new else self._change.loaded("restore")
 
     def _found(self, fault: str, reason: str) -> None:
         self.faults.append(fault)
@@ -107,12 +111,13 @@ class CallEdit:
             origin = value and self._facts.origin(value)
             if value and origin and (new := table.get(str(literal(origin)))):
                 self._found(f"no longer takes {literal(origin)!r} as `{name}`", "it means the same")
+                code = _quoted_like(self._facts.text(origin), Template(new).code())
                 readers = self._facts.readers(origin)
                 is_only_read_here = readers.is_complete and len(readers.items) == 1
                 if origin is not value and is_only_read_here:
-                    self._elsewhere.append(replace(origin, Template(new).code()))
+                    self._elsewhere.append(replace(origin, code))
                 else:
-                    self._values[value] = Template(new).code()
+                    self._values[value] = code
 
     def _name_arguments(self) -> None:
         """Gives its keyword to each positional argument whose place has changed."""
@@ -133,6 +138,7 @@ class CallEdit:
             is_omitted = omits(self._use, self._given, name, self._facts)
             if is_omitted.is_yes or (is_omitted.is_unknown and self._change["silent"]):
                 fault = "changed its default of" if self._change["silent"] else "needs"
+                fault = "warns without" if self._change.still_works else fault
                 self._found(f"{fault} `{name}`", "the old default is written out")
                 self.when[f"the call leaves out `{name}`"] = is_omitted
                 self._add[name] = Template(text).code()
@@ -181,6 +187,11 @@ class CallEdit:
         self.requires["the order of evaluation does not matter"] = all_of(answers)
         if not all(can_repeat(written[name], facts) for name in kept if holes.count(name) > 1):
             self.obstacle = "Put each argument in a variable, and run autofix again."
+
+
+def _quoted_like(old: str, new: Code) -> Code:
+    is_single = old.endswith("'") and "'" not in new.template
+    return Code(new.template.replace('"', "'"), **new.operands) if is_single else new
 
 
 def spread_options(use: LibraryCall, facts: Facts) -> Options:

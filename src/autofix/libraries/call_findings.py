@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import dataclasses
 from collections.abc import Iterator
 
 from autofix.libraries.call_edits import CallEdit, droppable, equals, omits, spread_options
@@ -14,7 +15,7 @@ from autofix.libraries.templates import Template
 from autofix.libraries.wording import finding_of
 from autofix.rewrite.edits import replace
 from autofix.rules.facts import Facts
-from autofix.rules.rule import Finding
+from autofix.rules.rule import Finding, with_patches
 from autofix.semantic.answers import NO, YES, Answer, all_of, any_of, known
 from autofix.semantic.arguments import BoundArguments
 from autofix.semantic.module import Site
@@ -24,19 +25,28 @@ _ON_ARGUMENTS = ("rename", "drop", "values", "keyword_from", "old_default")
 
 
 def call_findings(change: Change, facts: Facts) -> Iterator[Finding]:
-    hook = change.loaded("hook")
+    if change.signs and not facts.references.is_named(*sorted(change.signs)):
+        return
     for use, receiver in _uses(change, facts):
+        use = dataclasses.replace(use, signature=change.signature)
+        if use.bind(use.signature) is None:
+            continue
         found = [*_of_call(change, use, facts), *_of_options(change, use, facts)]
         # The receiver's class is the slowest question, so it comes last.
         is_theirs = is_librarys(receiver, change, facts) if found and receiver else YES
         for finding in () if is_theirs.is_no else found:
             when = {**finding.when, f"it calls `{use.name}`": use.is_reached & is_theirs}
             if receiver:
-                names = [receiver.attr]
+                names = [receiver.attr, *filter(str.isidentifier, [change["to"]])]
                 is_guarded = facts.is_guarded(use.site, errors=["AttributeError"], names=names)
                 when["the code has no fallback"] = ~is_guarded
             finding = finding.given(when)
-            yield from filter(None, [hook(finding, use, facts) if hook else finding])
+            if hook := change.loaded("hook"):
+                finding = hook(finding, use, facts)
+            if finding and receiver:
+                # The engine looks for patches of functions only, as it knows no method's class.
+                finding = with_patches(finding, facts.references.patches(use.name, use.site))
+            yield from filter(None, [finding])
 
 
 def _uses(change: Change, facts: Facts) -> Iterator[tuple[LibraryCall, ast.Attribute | None]]:
@@ -54,15 +64,15 @@ def _uses(change: Change, facts: Facts) -> Iterator[tuple[LibraryCall, ast.Attri
 
 
 def _of_call(change: Change, use: LibraryCall, facts: Facts) -> Iterator[Finding]:
-    if (given := use.bind(change.signature)) is None:
-        return
+    given = use.arguments
     if (has_form := _has_old_form(change, use, given, facts)).is_no:
         return
     edit = CallEdit(change, use, given, facts)
     if not edit.faults and any(change[key] for key in _ON_ARGUMENTS):
         return
     around = Template(change["rewrite"]) if "$call" in change["rewrite"] else None
-    if around and not edit.faults and around.surrounds(use.call, [*facts.ancestors(use.call)]):
+    is_only_wrapped = not (edit.faults or change["to"])
+    if around and is_only_wrapped and around.surrounds(use.call, [*facts.ancestors(use.call)]):
         return
     edits = edit.edits()
     fault = " and ".join(edit.faults) or _fault_of_whole_call(change, facts)
@@ -87,6 +97,8 @@ def _has_old_form(change: Change, use: LibraryCall, given: BoundArguments, facts
 
 def _fault_of_whole_call(change: Change, facts: Facts) -> str:
     release = facts.target.titled(change.broke_in)
+    if change.still_works:
+        return "is deprecated"
     if change["silent"]:
         return f"gives another result since {release}"
     return f"no longer takes this call since {release}" if change["given"] else "was removed"
@@ -120,7 +132,9 @@ def _of_options(change: Change, use: LibraryCall, facts: Facts) -> Iterator[Find
                 edits = [replace(node, Template(text).code()).inside(option.value.module)]
         elif isinstance(change["given"], dict):
             has_form = equals(option.value, change["given"][name], facts)
-        is_plain = not (change["rewrite"] or change["to"] or change["old_default"])
+        is_plain = not (
+            change["rewrite"] or change["to"] or change["restore"] or change["old_default"]
+        )
         requires["the dict serves no other purpose"] = (
             options.readers.all(is_alike) if edits else NO
         )

@@ -7,7 +7,7 @@ through `partial`, `super()` or a subclass, or pass keywords to a function that 
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Set
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -41,11 +41,21 @@ class LibraryCall:
     is_partial: bool = False
     taken: frozenset[str] = frozenset()
     """The keywords that the project's own code takes on the way."""
+    is_method: bool = False
+    """The first positional argument is the object before the dot."""
+    signature: str = "*args, **kwargs"
+    """That of the change whose hook gets the call."""
 
     @property
     def call(self) -> ast.Call:
         assert isinstance(self.site.node, ast.Call)
         return self.site.node
+
+    @property
+    def arguments(self) -> BoundArguments:
+        given = self.bind(self.signature)
+        assert given is not None
+        return given
 
     def bind(self, signature: str) -> BoundArguments | None:
         return bind(ast.Call(self.call.func, [*self.positional], [*self.keywords]), signature)
@@ -84,7 +94,7 @@ def _calls_through(node: ast.AST, facts: Facts) -> Iterator[ast.Call]:
     """The calls that have the node in their callee, or hand it to `partial`."""
     for outer in islice(facts.ancestors(node), 3):
         if isinstance(outer, ast.Call) and (
-            outer.func is node or _is_partial(facts.site(outer), facts)
+            outer.func is node or is_partial(facts.site(outer), facts)
         ):
             yield outer
         node = outer
@@ -117,7 +127,8 @@ def _aliases(node: ast.AST, facts: Facts) -> Iterator[str]:
         return
 
 
-def _is_partial(site: Site, facts: Facts) -> bool:
+def is_partial(site: Site, facts: Facts) -> bool:
+    """Whether it is a call of `functools.partial` that shows its function."""
     match site.node:
         case ast.Call(callee, [first, *_]) if not isinstance(first, ast.Starred):
             return facts.names.library_name(site.module, callee) == "functools.partial"
@@ -129,7 +140,7 @@ def _targets(site: Site, facts: Facts, depth: int) -> Iterator[LibraryCall | Non
     call = site.node
     assert isinstance(call, ast.Call)
     written = LibraryCall(site, "", tuple(call.args), tuple(call.keywords))
-    if not _is_partial(site, facts):
+    if not is_partial(site, facts):
         return _through(site.at(call.func), written, facts, depth)
     keywords = (*call.keywords, _MORE_KEYWORDS)
     partly = replace(written, positional=(*call.args[1:],), keywords=keywords)
@@ -147,12 +158,16 @@ def _through(
         positional = call.positional[not is_super(node.value) :]
         call = replace(call, positional=positional, is_direct=False)
     if isinstance(found, Site) and isinstance(found.node, ast.ClassDef):
-        found, call = provider(found, "__init__", facts), replace(call, is_direct=False)
-    if isinstance(found, Library):
-        yield replace(call, name=found.name.removesuffix(".__init__"))
-    elif found and isinstance(found.node, ast.FunctionDef):
-        yield from list(_handed_on(found, call, facts, depth)) or [None]
-    elif _is_partial(callee, facts) and isinstance(node, ast.Call) and depth <= _DEEPEST:
+        call = replace(_without(_fields(found, facts), call), is_direct=False)
+        found = provider(found, "__init__", facts)
+    if isinstance(found, Library) or (found and isinstance(found.node, ast.FunctionDef)):
+        yield from _into(found, call, facts, depth)
+    elif isinstance(node, ast.Attribute) and node.attr.startswith("from_") and depth <= _DEEPEST:
+        # An alternative constructor is often called on a variable that holds the class.
+        classes = facts.instances.classes_named(callee.at(node.value))
+        for member in [_member(cls, node.attr, facts) for cls in classes] or [None]:
+            yield from _into(member, call, facts, depth)
+    elif is_partial(callee, facts) and isinstance(node, ast.Call) and depth <= _DEEPEST:
         later = replace(call, positional=(_MORE_POSITIONAL,), is_direct=False)
         later = replace(later, keywords=(*call.keywords, _MORE_KEYWORDS))
         yield from _through(callee.at(node.args[0]), later, facts, depth + 1)
@@ -161,6 +176,35 @@ def _through(
             yield from [None] if source == callee else _through(source, call, facts, depth + 1)
     else:
         yield None
+
+
+def _into(
+    function: Site | Library | None, call: LibraryCall, facts: Facts, depth: int
+) -> list[LibraryCall | None]:
+    if isinstance(function, Library):
+        return [replace(call, name=function.name.removesuffix(".__init__"))]
+    return (list(_handed_on(function, call, facts, depth)) if function else []) or [None]
+
+
+def _fields(cls: Site, facts: Facts) -> set[str]:
+    """The keywords that the project's own dataclasses add to the constructor of their base."""
+    classes = (each.node for each in facts.classes.own(cls))
+    bodies = (
+        each.body for each in classes if isinstance(each, ast.ClassDef) and each.decorator_list
+    )
+    return {last_name(s.target) for body in bodies for s in body if isinstance(s, ast.AnnAssign)}
+
+
+def _without(taken: Set[str], call: LibraryCall) -> LibraryCall:
+    keywords = tuple(each for each in call.keywords if each.arg not in taken)
+    return replace(call, keywords=keywords, taken=call.taken | taken)
+
+
+def _member(
+    cls: Site | Library, name: str, facts: Facts, skip: bool = False
+) -> Site | Library | None:
+    found = provider(cls, name, facts, skip) if isinstance(cls, Site) else cls
+    return Library(f"{found.name}.{name}") if isinstance(found, Library) else found
 
 
 def _named(callee: Site, facts: Facts) -> Site | Library | None:
@@ -172,11 +216,9 @@ def _named(callee: Site, facts: Facts) -> Site | Library | None:
     cls = facts.classes.around(callee) if is_own else facts.names.resolve(callee.module, node.value)
     if not (isinstance(cls, Site) and isinstance(cls.node, ast.ClassDef)):
         return None
-    member = provider(cls, node.attr, facts, skip=is_super(node.value))
-    if isinstance(member, Library):
-        # What `self` lacks in its class may be an attribute that holds a function.
-        return None if is_of_self(node) else Library(f"{member.name}.{node.attr}")
-    return member
+    member = _member(cls, node.attr, facts, skip=is_super(node.value))
+    # What `self` lacks in its class may be an attribute that holds a function.
+    return None if isinstance(member, Library) and is_of_self(node) else member
 
 
 def _handed_on(
@@ -184,8 +226,7 @@ def _handed_on(
 ) -> Iterator[LibraryCall | None]:
     """Follows the keywords that one of the project's functions takes by `**` and passes on."""
     node = function.node
-    assert isinstance(node, ast.FunctionDef)
-    if not node.args.kwarg:
+    if not (isinstance(node, ast.FunctionDef) and node.args.kwarg):
         return
     reads = facts.defuse.reads_of(function.at(node.args.kwarg))
     spreads = {read: spread for read in reads if (spread := _spread_into(read))}
@@ -198,18 +239,26 @@ def _handed_on(
             if inner is None:
                 yield None
                 continue
-            own = call.taken | taken | inner.taken
-            keywords = (*(each for each in call.keywords if each.arg not in own), _MORE_KEYWORDS)
-            is_reached = call.is_reached & inner.is_reached & is_plain
+            rest = _without(taken | inner.taken, call)
+            keeps_order = _passes_only_its_args(function, inner.positional, facts)
             yield replace(
-                call,
+                rest,
                 name=inner.name,
-                positional=(_MORE_POSITIONAL,),
-                keywords=keywords,
-                is_reached=is_reached,
+                positional=call.positional if keeps_order else (_MORE_POSITIONAL,),
+                keywords=(*rest.keywords, _MORE_KEYWORDS),
+                is_reached=call.is_reached & inner.is_reached & is_plain,
                 is_direct=False,
-                taken=own,
             )
+
+
+def _passes_only_its_args(function: Site, passed: tuple[ast.expr, ...], facts: Facts) -> bool:
+    """Whether the positional arguments of a call of the function all go on, in their places."""
+    match function.node, passed:
+        case ast.FunctionDef(_, takes), [ast.Starred(value)] if takes.vararg:
+            is_method = isinstance(function.module.parent(function.node), ast.ClassDef)
+            reads = [read.node for read in facts.defuse.reads_of(function.at(takes.vararg))]
+            return len(takes.posonlyargs + takes.args) == is_method and reads == [value]
+    return False
 
 
 def _spread_into(read: Site) -> ast.Call | None:

@@ -89,7 +89,8 @@ class Catalogue:
             name: change.broke_in
             for change in self.changes
             if change.kind == "name" and not change.still_works
-            if change["severity"] != "warning" and not (change.back_in or change["hidden"])
+            if change["severity"] != "warning" and not change.back_in
+            if not (change["hidden"] or change["raises"])
             for name in change.names
         }
 

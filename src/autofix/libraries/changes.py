@@ -87,6 +87,17 @@ class Change:
         last = (name.rpartition(".")[2] for name in (*self.names, *self.members))
         return frozenset(word for word in last if "*" not in word)
 
+    @cached_property
+    def signs(self) -> frozenset[str]:
+        """Words of which a project with an affected call names one. It is empty if any call is."""
+        values = [old for table in self["values"].values() for old in table]
+        by_position = parameters_of(self.signature).positional
+        passed = [*self["drop"], *self["given"]]
+        if self["old_default"] or self["keyword_from"] or "|" in self.signature:
+            return frozenset()
+        is_spelled = all(map(str.isidentifier, values)) and set(passed).isdisjoint(by_position)
+        return frozenset([*self["rename"], *passed, *values] if is_spelled else ())
+
     def concerns(self, name: str) -> bool:
         return any(fnmatchcase(name, each) for each in (*self.names, *self.members))
 
@@ -115,7 +126,7 @@ class Change:
                     ast.literal_eval(text)
                 except (SyntaxError, ValueError):
                     raise ValueError(f"{text!r} is not a Python literal") from None
-        for key in ("hook", "shortcut", "restore"):
+        for key in ("hook", "shortcut", "restore", "receiver"):
             self.loaded(key)
 
     def _release(self, key: str) -> str:

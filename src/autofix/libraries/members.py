@@ -24,11 +24,15 @@ def method_calls(change: Change, facts: Facts) -> Iterator[LibraryCall]:
         call = facts.parent(node)
         if isinstance(call, ast.Call) and call.func is node:
             given = (node.value, *call.args), tuple(call.keywords)
-            yield LibraryCall(facts.site(call), name, *given, is_direct=not is_super(node.value))
+            is_direct = not is_super(node.value)
+            yield LibraryCall(facts.site(call), name, *given, is_direct=is_direct, is_method=True)
 
 
 def is_librarys(node: ast.Attribute, change: Change, facts: Facts) -> Answer:
     """Whether a member is the library's. It is no where nothing suggests that."""
+    if decide := change.loaded("receiver"):
+        decided: Answer = decide(node, facts)
+        return decided
     site = facts.site(node)
     is_own = facts.references.defines(node.attr, site)
     answer = is_instance(site.at(node.value), lambda cls: _has(change, cls, node.attr), facts)
@@ -50,7 +54,7 @@ def attribute_findings(change: Change, facts: Facts) -> Iterator[Finding]:
             edits = [replace(node, Code(f"$owner.{change['to']}", owner=node.value))]
         elif change["value"]:
             edits = [replace(node, Template(change["value"]).code(self=node.value))]
-        cls = name.split(".")[-2]
+        cls = name.split(".")[-2].strip("*")
         is_guarded = facts.is_guarded(node, errors=["AttributeError"], names=[node.attr])
         when = {f"it is a `{cls}`": is_theirs, "the code has no fallback": ~is_guarded}
         message = f"`{cls}` no longer has `{node.attr}`"

@@ -51,7 +51,8 @@ class NameTable(NameFindings):
         readable = {old for old, row in rows.items() if not row.is_hidden}
         for use, name in uses(facts.names, module, readable):
             if not self._is_outranked(use, rows[name], facts) and lacks(rows[name], facts, use):
-                yield from self.of_use(use, _hooked(rows[name], use, facts), facts)
+                row = _hooked(rows[name], use, facts)
+                yield from self.of_use(use, row, facts) if row else ()
 
     def _is_outranked(self, use: ast.expr, row: Row, facts: Facts) -> bool:
         """In `torch._six.inf`, the row of `inf` counts and not that of its module."""
@@ -64,17 +65,16 @@ class NameTable(NameFindings):
         while owner and owner not in self.rows:
             owner, _, last = owner.rpartition(".")
             rest = f".{last}{rest}"
-        row = self.rows.get(owner)
+        row = _hooked(self.rows[owner], at, facts) if owner else None
         if row is None or not rest:
-            return row and _hooked(row, at, facts)
-        row = _hooked(row, at, facts)
+            return row
         if isinstance(row.new, Symbol) and "._" not in rest and not row.is_hidden:
             return dataclasses.replace(row, new=Symbol(row.new.name + rest), is_module=False)
         advice = row.advice or f"`{rest[1:]}` was private to it; copy it from an old release."
         return dataclasses.replace(row, new=None, advice=advice)
 
 
-def _hooked(row: Row, at: ast.AST, facts: Facts) -> Row:
+def _hooked(row: Row, at: ast.AST, facts: Facts) -> Row | None:
     return row.hook(row, at, facts) if row.hook else row
 
 

@@ -34,8 +34,8 @@ class Row:
     advice: str = ""
     shortcut: Shortcut | None = None
     """A plainer edit than `new` for some uses, such as a direct call."""
-    hook: Callable[[Row, ast.AST, Facts], Row] | None = None
-    """Adapts the row to one use, or to one name in an import."""
+    hook: Callable[[Row, ast.AST, Facts], Row | None] | None = None
+    """Adapts the row to one use, or to one name in an import. None leaves that alone."""
     is_module: bool = False
     """The name is a module, and each member without a row of its own shares its fate."""
     is_hidden: bool = False

@@ -22,18 +22,18 @@ _ANY_CHANGE: Keys = {
     **dict.fromkeys(["to", "assumes", "advice", "severity", "hook"], str),
     **dict.fromkeys(["deprecated_in", "deprecation_rule"], str),
 }
-_MEMBER: Keys = {"message": str, "reason": str, "unique": bool, "silent": bool}
+_MEMBER: Keys = {"receiver": str, "message": str, "reason": str, "unique": bool, "silent": bool}
 NAME: Keys = {
     **_ANY_CHANGE,
     **dict.fromkeys(["name", "value", "restore", "signature", "rewrite", "shortcut"], str),
-    **dict.fromkeys(["module", "hidden", "stand_in"], bool),
+    **dict.fromkeys(["module", "hidden", "stand_in", "raises"], bool),
     "back_in": str,
 }
 ATTRIBUTE: Keys = {**_ANY_CHANGE, **_MEMBER, "attribute": str, "value": str}
 CALL: Keys = {
     **_ANY_CHANGE,
     **_MEMBER,
-    **dict.fromkeys(["call", "method", "keyword_from", "rewrite"], str),
+    **dict.fromkeys(["call", "method", "keyword_from", "rewrite", "restore"], str),
     **dict.fromkeys(["rename", "old_default", "values"], dict),
     **dict.fromkeys(["drop", "given"], (list, dict)),
     "omitted": list,

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from autofix.rewrite.edits import Edit
 from autofix.rules.facts import Facts
-from autofix.semantic.answers import UNKNOWN, YES, Answer, all_of
+from autofix.semantic.answers import UNKNOWN, YES, Answer, Found, all_of, unknown
 from autofix.semantic.module import Site
 
 if TYPE_CHECKING:
@@ -103,6 +103,16 @@ class Finding:
 
     def without_fix(self, why: str) -> Finding:
         return replace(self, fix=None, advice=f"{self.advice} No edit is offered: {why}.".strip())
+
+
+def with_patches(finding: Finding, patches: Found[Site]) -> Finding:
+    """The finding as a warning with an unsafe fix, unless there surely are no patches."""
+    if not finding.fix or patches.is_empty.is_yes:
+        return finding
+    notes = [Note(patch, "the project replaces the function here") for patch in patches.items[:1]]
+    claim = "the project's own replacement of the function is not needed here"
+    fix = finding.fix.given(claim, unknown(patches.missing))
+    return replace(finding, notes=[*finding.notes, *notes], fix=fix, severity="warning")
 
 
 @dataclass(frozen=True)
