@@ -3,8 +3,23 @@
 import ast
 import dataclasses
 from functools import partial
+from pathlib import Path
 
-from autofix.codemod import Code, Definition, Edit, Facts, Row, Symbol, called, literal, replace
+from autofix.codemod import (
+    NO,
+    Code,
+    Definition,
+    Edit,
+    Facts,
+    Row,
+    Symbol,
+    called,
+    definition_in,
+    literal,
+    replace,
+)
+
+OLD_TRANSFORMS = Path(__file__).with_name("restored") / "old_transforms.py"
 
 
 def grey_axis(row: Row, at: ast.AST, facts: Facts) -> Row:
@@ -12,7 +27,11 @@ def grey_axis(row: Row, at: ast.AST, facts: Facts) -> Row:
     uses = (node for node in facts.occurrences("rgb_to_grayscale") if isinstance(node, ast.expr))
     calls = (called(use, facts) for use in uses)
     is_recent = any(call and len(call.args) + len(call.keywords) == 2 for call in calls)
-    return dataclasses.replace(row, assumes="") if is_recent else row
+    is_old = NO if is_recent else facts.predates("torchvision 0.8")
+    if is_old.is_yes:
+        new = definition_in(OLD_TRANSFORMS, "rgb_to_grayscale")
+        return dataclasses.replace(row, new=new, is_stand_in=True, assumes="")
+    return dataclasses.replace(row, assumes="") if is_old.is_no else row
 
 
 def model_urls(row: Row, at: ast.AST, facts: Facts) -> Row:

@@ -8,14 +8,17 @@ Example:
     + transforms.RandomAffine(10, interpolation=Image.BILINEAR, fill=0)
 
 Safety:
-    Safe, unless `fillcolor` may be one integer other than 0, which up to torchvision 0.8 filled an
-    RGB image with a shade of red. A call that passes both the old keyword and the new is reported.
+    Safe, unless `fillcolor` may be one integer other than 0, which before torchvision 0.8 filled
+    an RGB image with a shade of red. `--from` or a pin settles that.
+    A call that passes both the old keyword and the new is reported.
 """
 
 import ast
 from collections.abc import Iterator
+from functools import partial
 
-from autofix.codemod import Answer, Facts, Finding, Fix, change_call, literal, proven, rule
+from autofix.codemod import Facts, Finding, Fix, change_call, literal, rule
+from autofix_codemods.vision._fill import with_old_fill
 
 GEOMETRY = {"resample": "interpolation", "fillcolor": "fill"}
 RENAMED = {
@@ -43,16 +46,8 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         advice = "The old keyword overrode the new one, so pass its value under the new name."
         yield Finding(call, message, advice=advice)
     else:
-        edit = change_call(call, rename=renamed, remove=unset)
-        fix = Fix("only the keyword's name changed", [edit], needs="torchvision 0.9")
+        edit = partial(change_call, call, rename=renamed, remove=unset)
+        fix = Fix("only the keyword's name changed", [edit()], needs="torchvision 0.9")
         if colour := given.get("fillcolor"):
-            claim = "the image has one band, or the code was written for torchvision 0.9 or later"
-            fix = fix.given(claim, _fills_as_before(colour, facts))
+            fix = with_old_fill(fix, edit, call, colour, facts)
         yield Finding(call, message, fix=fix)
-
-
-def _fills_as_before(colour: ast.expr, facts: Facts) -> Answer:
-    """Up to torchvision 0.8, one integer was a packed colour. Today it is each band's value."""
-    return facts.value(colour).all(
-        lambda each: proven(each.constant == 0 or each.kind in ("none", "tuple"))
-    )
