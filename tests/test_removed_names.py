@@ -1,5 +1,7 @@
 """Every name of the catalogue is tried, in each spelling, on the installed libraries."""
 
+from types import ModuleType
+
 import pytest
 
 from autofix import Settings, plan
@@ -31,6 +33,8 @@ def spellings(row):
     if not owner or row.is_hidden:
         name = row.old
         return [f"import {name} as found\nfound\n", f"import {name}\nfound = {name}\n"]
+    if exists(owner) and not isinstance(look_up(owner), ModuleType):
+        return [f"import {owner.rpartition('.')[0]}\nfound = {row.old}\n"]
     return [
         f"from {owner} import {name}\nfound = {name}\n",
         f"import {owner}\nfound = {row.old}\n",

@@ -27,9 +27,11 @@ def shared(
             needers[name].update([path] * (proposal in wanted))
             versions[name].add(version)
     users, existing = defaultdict[Path, set[Proposal]](set), set[Path]()
-    for proposal in waiting:
+    # A file's other definitions go along, as they may build on the shared one.
+    sharers = {path for paths in needers.values() if len(paths) > 1 for path in paths}
+    for proposal, path in waiting.items():
         names = [name for name, _ in _fix(proposal).definitions]
-        is_common = any(len(needers[name]) > 1 for name in names)
+        is_common = path in sharers or any(len(needers[name]) > 1 for name in names)
         for way in _fix(proposal).ways if all(len(versions[n]) == 1 for n in names) else ():
             existing.update([way.home] * way.exists)
             if (is_common or way.exists) and all(may_edit(c.span.path) for c in way.changes):
