@@ -201,6 +201,7 @@ def test_operation_gives_its_edit(code, expected, mend):
         "if shapes.__version__ < '2':\n  shapes.Box(1, colour=2)",
         'shapes.pad(x, "edge")',
         'shapes.pad(x, **{"mode": 1})',
+        "def pad(*a, **k):\n  return shapes.pad(*a, mode=1, **k)\npad(x)",
         "list(shapes.labels(x))",
         "rows = []\nrows.append(1)",
         "def f(g):\n  g.append(1)\n  return g.A",

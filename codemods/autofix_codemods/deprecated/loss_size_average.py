@@ -13,7 +13,7 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, Fix, bind, change_call, construction, rule
+from autofix.codemod import Facts, Finding, Fix, change_call, library_call, rule
 
 OLD = ("size_average", "reduce")
 ADVICE = 'Pass `reduction="none"` if `reduce` is false, else "mean" or "sum" by `size_average`.'
@@ -21,13 +21,11 @@ ADVICE = 'Pass `reduction="none"` if `reduce` is false, else "mean" or "sum" by 
 
 @rule("loss-size-average", group="deprecated", on=ast.Call, triggers=OLD)
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
-    given = bind(call, "*args, size_average=, reduce=, reduction=, **kwargs")
-    made = construction(call, facts) if given else None
-    if not given or not made or not made.library_class.startswith("torch.nn."):
+    use = library_call(facts.site(call), _is_a_loss, facts)
+    given = use and use.bind("*args, size_average=, reduce=, reduction=, **kwargs")
+    if not (use and given and use.is_reached.is_yes):
         return
-    name = made.library_class.rpartition(".")[2]
-    if not any(word in name.lower() for word in ("loss", "entropy", "kl_div")):
-        return
+    name = use.name.rpartition(".")[2]
     average, reduces = (given.literal(keyword) if keyword in given else None for keyword in OLD)
     if average is None and reduces is None:
         return
@@ -41,3 +39,8 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     remove = [given[keyword] for keyword in (*OLD, "reduction") if keyword in given]
     edit = change_call(call, remove=remove, add={"reduction": f'"{reduction}"'})
     yield Finding(call, message, fix=Fix("torch maps them so itself", [edit]), severity="warning")
+
+
+def _is_a_loss(name: str) -> bool:
+    last = name.rpartition(".")[2].lower()
+    return name.startswith("torch.nn.") and any(w in last for w in ("loss", "entropy", "kl_div"))

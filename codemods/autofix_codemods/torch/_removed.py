@@ -1,34 +1,52 @@
-"""The findings for a call of a function that torch removed."""
-
-from __future__ import annotations
+"""What the rules for torch's removed functions share."""
 
 import ast
+import dataclasses
 
-from autofix.codemod import Edit, Finding, Fix, TorchCall, change_call, with_patches
-from autofix_codemods.torch._stand_ins import STAND_INS
+from autofix.codemod import (
+    NO,
+    UNKNOWN,
+    YES,
+    Answer,
+    Facts,
+    Finding,
+    Fix,
+    LibraryCall,
+    Row,
+    called,
+    is_partial,
+    literal,
+)
+
+_ONLY_TENSORS_TAKE = ("signal_ndim", "onesided", "signal_sizes")
 
 
-def _message(old: TorchCall) -> str:
-    return f"`{'Tensor' if old.is_method else 'torch'}.{old.name}` was removed"
-
-
-def rewritten(call: ast.Call, old: TorchCall, needs: str, why: str, *edits: Edit) -> Finding:
-    finding = Finding(call, _message(old), fix=Fix(why, edits, needs=needs), when=old.when)
-    if not old.is_method:
-        return finding
-    # The engine looks for patches of functions only, as it does not know a method's class.
-    patches = old.facts.references.patches(f"torch.Tensor.{old.name}", old.facts.site(call))
-    return with_patches(finding, patches)
-
-
-def stood_in(call: ast.Call, old: TorchCall) -> Finding:
-    """Calls a definition with the old signature and results instead, whatever the arguments."""
-    if "out" in old.arguments:
+def preferring(plainer: Fix | None, finding: Finding, use: LibraryCall) -> Finding | None:
+    """The finding with a plainer fix if there is one, in place of the restored function."""
+    if not use.is_direct:
+        return None  # `removed-function-reference` mends the place that names the function.
+    if plainer is None and "out" in use.arguments:
         advice = "The new functions fill `out=` with other shapes: assign the results instead."
-        return Finding(call, _message(old), advice=advice, when=old.when)
-    stand_in = STAND_INS[old.name]
-    receiver = [old.arguments["input"]] if old.is_method else []
-    rename = {written: name for name, written in old.arguments.keywords.items()}
-    edit = change_call(call, callee=stand_in.definition, prepend=receiver, rename=rename)
-    why = f"`{stand_in.definition.name}` takes the old arguments and gives the old results"
-    return rewritten(call, old, stand_in.needs, why, edit)
+        return dataclasses.replace(finding, fix=None, advice=advice)
+    return dataclasses.replace(finding, fix=plainer or finding.fix)
+
+
+def uncalled(row: Row, at: ast.AST, facts: Facts) -> Row | None:
+    """Calls have their own rules, and an import waits until those have mended its uses."""
+    if isinstance(at, ast.alias):
+        return None if facts.defuse.reads_of(facts.site(at)).items else row
+    is_reported = not row.new and is_partial(facts.site(facts.parent(at) or at), facts)
+    return None if is_reported or (isinstance(at, ast.expr) and called(at, facts)) else row
+
+
+def is_tensor(method: ast.Attribute, facts: Facts) -> Answer:
+    """Few other classes have `symeig`, or an `fft` that counts axes."""
+    receiver, call = facts.value(method.value), called(method, facts)
+    if not (is_shown := receiver.is_a("tensor")).is_unknown or not call:
+        return is_shown
+    is_own = facts.references.defines(method.attr, facts.site(method))
+    if is_own.is_no and any(each.arg in _ONLY_TENSORS_TAKE for each in call.keywords):
+        return YES
+    is_rare = method.attr == "symeig" or (call.args and literal(call.args[0]) in (1, 2, 3))
+    is_likely = is_rare and not is_own.is_yes and facts.occurrences("torch")
+    return UNKNOWN if "tensor" in receiver.kinds or is_likely else NO

@@ -21,12 +21,11 @@ from autofix.codemod import (
     Facts,
     Finding,
     Fix,
-    bind,
     code,
-    construction,
     declared_options,
     default_of,
     function_around,
+    library_call,
     literal,
     observed,
     replace,
@@ -68,10 +67,8 @@ def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
     explain=explain,
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
-    made = construction(call, facts)
-    if not made or made.library_class not in NAMES:
-        return
-    arguments = bind(call, made.signature("params=, lr=, betas=, *args, **kwargs"))
+    use = library_call(facts.site(call), NAMES.__contains__, facts)
+    arguments = use and use.bind("params=, lr=, betas=, *args, **kwargs")
     if arguments and "betas" in arguments and (edits := _edits(arguments["betas"], facts)):
         yield Finding(call, MESSAGE, fix=Fix(SAME, edits, either_way=True))
 

@@ -25,18 +25,21 @@ from autofix.codemod import (
     Found,
     Library,
     bind,
+    called,
     can_repeat,
+    candidate_calls,
     change_call,
-    constructions,
     is_super,
     known,
     last_name,
+    library_call,
     provider,
     rule,
 )
 
 FORWARDS = ("conv2d_forward", "_conv_forward")
-WORDS = (*FORWARDS, "_output_padding", "_ConvNd")
+METHODS = (*FORWARDS, "_output_padding")
+WORDS = (*METHODS, "_ConvNd")
 PADDING = "input, output_size, stride, padding, kernel_size, dilation="
 CONSTRUCTOR = (
     "in_channels, out_channels, kernel_size, stride, padding, dilation, transposed, "
@@ -44,25 +47,18 @@ CONSTRUCTOR = (
 )
 
 
-@rule(
-    "conv-private-methods",
-    group="torch",
-    on=(ast.Call, ast.ClassDef),
-    triggers=WORDS,
-    breaks_in="torch 1.1",
-)
-def check(node: ast.Call | ast.ClassDef, facts: Facts) -> Iterator[Finding]:
-    for made in constructions(node, facts):
-        if made.library_class == "torch.nn.modules.conv._ConvNd":
-            given = bind(call := made.call, made.signature(CONSTRUCTOR))
-            if given and not any(k.arg is None for k in call.keywords) and not given.hidden:
-                fix = Fix(
-                    "it padded with zeros", [change_call(call, add={"padding_mode": '"zeros"'})]
-                )
-                yield Finding(call, "`_ConvNd.__init__` needs `padding_mode`", fix=fix)
-    match node:
-        case ast.Call(ast.Attribute(_, name) as callee) if name in WORDS:
-            yield from _check_method(node, callee, facts)
+@rule("conv-private-methods", group="torch", on=ast.Module, triggers=WORDS, breaks_in="torch 1.1")
+def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
+    for site in candidate_calls(["_ConvNd"], [], facts):
+        use = library_call(site, "torch.nn.modules.conv._ConvNd".__eq__, facts)
+        given = use and use.bind(CONSTRUCTOR)
+        if use and given and all(each.arg for each in use.keywords) and not given.hidden:
+            edit = change_call(use.call, add={"padding_mode": '"zeros"'})
+            fix, when = Fix("it padded with zeros", [edit]), {"it calls `_ConvNd`": use.is_reached}
+            yield Finding(site, "`_ConvNd.__init__` needs `padding_mode`", fix=fix, when=when)
+    for node in (node for word in METHODS for node in facts.occurrences(word)):
+        if isinstance(node, ast.Attribute) and (call := called(node, facts)):
+            yield from _check_method(call, node, facts)
 
 
 def _check_method(call: ast.Call, method: ast.Attribute, facts: Facts) -> Iterator[Finding]:

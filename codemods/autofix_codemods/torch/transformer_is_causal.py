@@ -22,9 +22,8 @@ from autofix.codemod import (
     Library,
     Note,
     Site,
-    bind,
     change_function,
-    construction,
+    library_call,
     own_method,
     proven,
     provider,
@@ -49,12 +48,11 @@ def check(node: ast.Call | ast.ClassDef, facts: Facts) -> Iterator[Finding]:
     if isinstance(node, ast.ClassDef):
         yield from _check_blocks(node, facts)
         return
-    made = construction(node, facts)
-    name = made.library_class.rpartition(".")[2] if made else ""
-    if not made or name not in STACKS or not made.library_class.startswith("torch.nn."):
+    use = library_call(facts.site(node), lambda name: name.startswith("torch.nn."), facts)
+    if not use or (name := use.name.rpartition(".")[2]) not in STACKS:
         return
     parameter, keywords = STACKS[name]
-    given = bind(node, made.signature(f"{parameter}, *args, **kwargs"))
+    given = use.bind(f"{parameter}, *args, **kwargs")
     found = facts.value(given[parameter]).possibilities if given and parameter in given else ()
     layers = {each.made_at for each in found if each.kind == "instance" and each.made_at}
     for layer in sorted(layers, key=lambda each: each.order):

@@ -4,9 +4,8 @@ from typing import TYPE_CHECKING
 
 from autofix.autograd.fault import Fault, FaultKind, Remedy
 from autofix.libraries.call_edits import HIDDEN, omits, spread_options
-from autofix.libraries.call_rows import CallRow
 from autofix.libraries.calls import LibraryCall, candidate_calls, is_partial, library_call
-from autofix.libraries.constructors import construction, constructions, own_method, provider
+from autofix.libraries.constructors import own_method, provider
 from autofix.libraries.effects import can_reorder, can_repeat, is_pure
 from autofix.libraries.homes import import_prefixes
 from autofix.libraries.integer_uses import must_be_integer
@@ -14,10 +13,9 @@ from autofix.libraries.lookup import NameLookup
 from autofix.libraries.option_edits import remove_option, rename_option
 from autofix.libraries.receivers import is_instance, library_classes
 from autofix.libraries.removed_names import removed_names
-from autofix.libraries.restored_files import definition_in
+from autofix.libraries.restored_files import definition_in, restored_definition
 from autofix.libraries.rows import Row, called, dropped, fitting, moved
 from autofix.libraries.templates import Template
-from autofix.libraries.torch_calls import TorchCall, torch_call
 from autofix.libraries.version_checks import refusing_checks
 from autofix.rewrite.calls import change_call
 from autofix.rewrite.classes import (
@@ -111,7 +109,6 @@ __all__ = [
     "Answer",
     "BoundArguments",
     "Call",
-    "CallRow",
     "Code",
     "Definition",
     "Edit",
@@ -138,7 +135,6 @@ __all__ = [
     "Site",
     "Symbol",
     "Template",
-    "TorchCall",
     "add_attribute",
     "add_base",
     "add_block",
@@ -162,8 +158,6 @@ __all__ = [
     "change_function",
     "code",
     "comment_above",
-    "construction",
-    "constructions",
     "declared_options",
     "default_of",
     "definition_in",
@@ -212,6 +206,7 @@ __all__ = [
     "replace",
     "replace_block",
     "replace_statement",
+    "restored_definition",
     "rule",
     "running_scope",
     "safe",
@@ -220,7 +215,6 @@ __all__ = [
     "statements",
     "subscript_by",
     "swallowing_handler",
-    "torch_call",
     "unknown",
     "unsafe",
     "with_patches",

@@ -203,6 +203,7 @@ def omits(use: LibraryCall, given: BoundArguments, name: str, facts: Facts) -> A
     """Whether a call leaves a parameter at its default. It is no if another call decides that."""
     if (
         name in given
+        or name in use.taken
         or use.keyword(name)
         or any(isinstance(a, ast.Starred) for a in use.positional)
     ):

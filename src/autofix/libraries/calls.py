@@ -239,8 +239,10 @@ def _handed_on(
             if inner is None:
                 yield None
                 continue
-            rest = _without(taken | inner.taken, call)
-            keeps_order = _passes_only_its_args(function, inner.positional, facts)
+            fixed = {each.arg for each in spread.keywords if each.arg}
+            rest = _without(taken | inner.taken | fixed, call)
+            is_alone = len(spread.keywords) == len(fixed) + 1
+            keeps_order = is_alone and _passes_only_its_args(function, inner.positional, facts)
             yield replace(
                 rest,
                 name=inner.name,

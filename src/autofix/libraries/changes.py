@@ -93,7 +93,7 @@ class Change:
         values = [old for table in self["values"].values() for old in table]
         by_position = parameters_of(self.signature).positional
         passed = [*self["drop"], *self["given"]]
-        if self["old_default"] or self["keyword_from"] or "|" in self.signature:
+        if self["old_default"] or self["keyword_from"] or (passed and "|" in self.signature):
             return frozenset()
         is_spelled = all(map(str.isidentifier, values)) and set(passed).isdisjoint(by_position)
         return frozenset([*self["rename"], *passed, *values] if is_spelled else ())

@@ -10,6 +10,12 @@ from autofix.rewrite.code import Definition, defined_by
 from autofix.semantic.module import first_line
 
 
+def restored_definition(beside: str | Path, name: str) -> Definition:
+    """`name` reads as "file.definition", in the folder `restored` that is beside a file."""
+    file, _, member = name.rpartition(".")
+    return definition_in(Path(beside).with_name("restored") / f"{file}.py", member)
+
+
 @cache
 def definition_in(file: Path, name: str) -> Definition:
     """The file may hold only plain `import` statements, functions, classes and assignments."""

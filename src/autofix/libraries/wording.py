@@ -25,7 +25,7 @@ def finding_of(
     """The change's own `message`, `reason` and `advice` replace those that are given."""
     assumed = {change["assumes"]: UNKNOWN} if change["assumes"] else {}
     fix = Fix(change["reason"] or reason, edits, {**requires, **assumed}, needs=change.needs)
-    is_settled = bool(edits) and fix.holds.is_yes
+    is_settled = bool(edits) and fix.holds.is_yes and not change["silent"]
     return Finding(
         at,
         change["message"] or message,

@@ -1,20 +1,9 @@
-"""Learning-rate schedulers no longer take `verbose`.
-
-By keyword it raises a TypeError. Up to torch 1.6 it was the fifth parameter of
-`ReduceLROnPlateau`, where a `True` silently becomes `threshold` today.
-
-Example:
-    - StepLR(optimizer, 10, verbose=True)
-    + StepLR(optimizer, 10)
-
-Safety:
-    Safe: it only printed the learning rate, which `get_last_lr()` returns. A subclass that reads
-    `self.verbose` now sets it itself. A fifth argument must be shown to be a flag.
-"""
+"""A scheduler's `verbose` where it is passed by position, or read by a subclass."""
 
 from __future__ import annotations
 
 import ast
+import dataclasses
 from collections.abc import Iterator
 
 from autofix.codemod import (
@@ -26,8 +15,8 @@ from autofix.codemod import (
     Facts,
     Finding,
     Fix,
+    LibraryCall,
     change_call,
-    constructions,
     insert_before,
     is_pure,
     known,
@@ -35,8 +24,6 @@ from autofix.codemod import (
     literal,
     method,
     observed,
-    options_of,
-    rule,
 )
 
 PLATEAU = "ReduceLROnPlateau"
@@ -50,7 +37,6 @@ PARAMETERS_BEFORE_VERBOSE = {
     "CyclicLR": 13,
     "OneCycleLR": 14,
 }
-TRIGGERS = ("verbose", *PARAMETERS_BEFORE_VERBOSE)
 
 
 def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
@@ -67,46 +53,32 @@ def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
                 yield Finding(call, "schedulers no longer take `verbose`", fix=fix)
 
 
-@rule(
-    "scheduler-verbose",
-    group="torch",
-    on=(ast.Call, ast.ClassDef),
-    triggers=TRIGGERS,
-    breaks_in="torch 2.7",
-    explain=explain,
-)
-def check(node: ast.Call | ast.ClassDef, facts: Facts) -> Iterator[Finding]:
-    for made in constructions(node, facts):
-        home, _, name = made.library_class.rpartition(".")
-        if home == "torch.optim.lr_scheduler" and name in PARAMETERS_BEFORE_VERBOSE:
-            yield from _check_call(made.call, name, made.call.args[made.passes_self :], facts)
+def by_keyword(finding: Finding, use: LibraryCall, facts: Facts) -> Finding:
+    verbose = use.keyword("verbose")
+    if not (finding.fix and verbose and (kept := _keep_attribute(use.call, verbose, facts))):
+        return finding
+    return dataclasses.replace(finding, fix=Fix(finding.fix.reason, [*kept, *finding.fix.edits]))
 
 
-def _check_call(
-    call: ast.Call, name: str, given: list[ast.expr], facts: Facts
-) -> Iterator[Finding]:
-    verbose, is_verbose = _verbose(call, name, given, facts)
-    message = f"`{name}` no longer takes `verbose`"
-    kept = _keep_attribute(call, verbose, facts)
-    if verbose:
-        edits = [*kept, change_call(call, remove=[verbose])]
-        requires = {"evaluating `verbose` has no effect": YES if kept else is_pure(verbose, facts)}
-        fix = Fix("`verbose` only turned on printing", edits, requires)
-        when = {"the fifth argument is `verbose`, as it was up to torch 1.6": is_verbose}
-        yield Finding(call, message, fix=fix, when=when)
-    elif kept:
-        fix = Fix("`verbose` was off by default", kept)
-        yield Finding(call, f"`{name}` no longer sets `self.verbose`", fix=fix)
-    elif (options := options_of(facts.site(call), facts.defuse)).named("verbose"):
-        advice = "Take `verbose` out of the options that `**` passes."
-        yield Finding(call, message, advice=advice, when={"it is passed": options.holds("verbose")})
+def by_position(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | None:
+    if use.keyword("verbose"):
+        return None
+    name = use.name.rpartition(".")[2]
+    verbose, is_verbose = _verbose(name, use.positional, facts)
+    kept = _keep_attribute(use.call, verbose, facts)
+    if not verbose:
+        message, fix = f"`{name}` no longer sets `self.verbose`", Fix("it was off by default", kept)
+        return dataclasses.replace(finding, message=message, fix=fix) if kept else None
+    requires = {"evaluating `verbose` has no effect": YES if kept else is_pure(verbose, facts)}
+    edits = [*kept, change_call(use.call, remove=[verbose])]
+    fix = Fix("`verbose` only turned on printing", edits, requires)
+    finding = dataclasses.replace(finding, message=f"`{name}` no longer takes `verbose`", fix=fix)
+    return finding.given({"the fifth argument is `verbose`, as it was up to torch 1.6": is_verbose})
 
 
 def _verbose(
-    call: ast.Call, name: str, given: list[ast.expr], facts: Facts
+    name: str, given: tuple[ast.expr, ...], facts: Facts
 ) -> tuple[ast.expr | None, Answer]:
-    if by_keyword := [keyword.value for keyword in call.keywords if keyword.arg == "verbose"]:
-        return by_keyword[0], YES
     if any(isinstance(argument, ast.Starred) for argument in given):
         return None, NO
     if name == PLATEAU and len(given) > 4:

@@ -1,20 +1,7 @@
-"""`yaml.load` needs a `Loader` since PyYAML 6.
-
-`FullLoader` is the last default that it had. It reads tags such as `!!python/tuple`, which
-`safe_load` refuses, but it builds no objects. A project that dumps objects needs `yaml.Loader`, the
-default up to PyYAML 3.13, to read them back. That loader runs code from the file.
-
-Example:
-    - config = yaml.load(file)
-    + config = yaml.load(file, Loader=yaml.FullLoader)
-
-Safety:
-    Safe with `FullLoader`, and with `yaml.Loader` where the source shows that the data is the
-    program's own dump. Where it only may be, or where the project extends `yaml.Loader`, the fix
-    assumes that the data can be trusted.
-"""
+"""Finds the signs that a project's YAML holds objects, which only `yaml.Loader` builds."""
 
 import ast
+import dataclasses
 from collections.abc import Iterator
 
 from autofix.codemod import (
@@ -22,6 +9,7 @@ from autofix.codemod import (
     Facts,
     Finding,
     Fix,
+    LibraryCall,
     Note,
     Site,
     Symbol,
@@ -31,7 +19,6 @@ from autofix.codemod import (
     literal,
     proven,
     reaching,
-    rule,
 )
 
 PLAIN_KINDS = (None, "number", "str", "none", "list", "tuple", "dict", "set")
@@ -40,37 +27,20 @@ EXTENDING = ("add_constructor", "add_multi_constructor", "add_implicit_resolver"
 MAKE_OBJECTS = ("parse_args", "defaultdict")
 
 
-@rule(
-    "yaml-load-loader",
-    group="python",
-    on=ast.Call,
-    triggers=["load", "load_all"],
-    breaks_in="pyyaml 6.0",
-    needs_word="yaml",
-)
-def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
-    if (name := facts.callee(call)) not in ("yaml.load", "yaml.load_all"):
-        return
-    given = bind(call, "stream, Loader=")
-    if given is None or not given.omits("Loader"):
-        return
-    message = f"`{name}` needs a `Loader`"
-    source = _place(facts.site(given.get("stream", call)), facts)
+def loader(finding: Finding, use: LibraryCall, facts: Facts) -> Finding:
+    source = _place(facts.site(use.arguments.get("stream", use.call)), facts)
     dumps = dict(_dumps_of_objects(facts))
     own = [dump for dump, place in dumps.items() if _is_same(source, place)]
     # A file whose name is written out is taken to be no dump that goes by another name.
     likely = own or ([] if isinstance(literal(source.node), str) else [*dumps])
     notes = [Note(each, "this writes objects, which `FullLoader` refuses") for each in likely]
     notes += [Note(each, "this extends `yaml.Loader` alone") for each in _extensions(facts)]
-    if notes:
-        edit = change_call(call, add={"Loader": Symbol("yaml.Loader")})
-        requires = {"the data can be trusted to run code": proven(bool(own))}
-        fix = Fix("it reads the objects that the program has written", [edit], requires)
-        yield Finding(call, message, notes[:1], fix)
-    else:
-        edit = change_call(call, add={"Loader": Symbol("yaml.FullLoader")})
-        fix = Fix("`FullLoader` was the default", [edit], needs="pyyaml 5.1")
-        yield Finding(call, message, fix=fix)
+    if not notes:
+        return finding
+    edit = change_call(use.call, add={"Loader": Symbol("yaml.Loader")})
+    requires = {"the data can be trusted to run code": proven(bool(own))}
+    fix = Fix("it reads the objects that the program has written", [edit], requires)
+    return dataclasses.replace(finding, notes=notes[:1], fix=fix)
 
 
 def _extensions(facts: Facts) -> Iterator[Site]:
