@@ -8,6 +8,7 @@ from autofix.rules.facts import Facts
 from autofix.rules.rule import Finding
 from autofix.semantic.guards import Guards
 from autofix.semantic.module import Site
+from autofix.semantic.names import Names
 from autofix.semantic.target import split_release
 
 
@@ -34,4 +35,5 @@ def _is_kept_from_older(site: Site, since: str, facts: Facts) -> bool:
     if not (older := tuple(each for each in package.releases if each < release) if package else ()):
         return False
     target = replace(facts.target, ranges={**facts.target.ranges, name: older})
-    return Guards(facts.names, target).reaching(site.module, site.node) is None
+    # Guards decide which bindings their names see, so another target needs names of its own.
+    return Guards(Names(facts.project), target).reaching(site.module, site.node) is None
