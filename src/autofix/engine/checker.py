@@ -123,6 +123,7 @@ class Checker:
                             result.proposals.append(_propose(rule, kept, facts, result))
             except (Exception, SystemExit) as problem:  # One faulty rule must not cost the run.
                 raise _RuleFailed(_failure(rule, problem)) from problem
+        facts.memo.clear()  # Its values may refer back to the facts, which would keep them alive.
 
 
 def _failure(rule: Rule, problem: BaseException) -> str:

@@ -6,10 +6,9 @@ import ast
 import re
 from bisect import bisect_right
 from itertools import accumulate
-from typing import cast
 
 from autofix.rules.rule import Rule
-from autofix.semantic.module import Module, Site
+from autofix.semantic.module import Module, Site, per_file
 from autofix.source.file import SourceFile, position
 from autofix.source.scanning import tokens
 
@@ -47,11 +46,10 @@ def silences(rule: Rule, module: Module, first: int, last: int) -> bool:
     return bool(comments) and any(wanted & comments.get(n, set()) for n in range(first, last + 1))
 
 
+@per_file
 def _comments(module: Module) -> dict[int, set[str]]:
     """Maps each line with such a comment to the rules and groups that it names."""
-    if _COMMENT not in module.memo:
-        module.memo[_COMMENT] = _read(module.source) if b"autofix:" in module.source.data else {}
-    return cast(dict[int, set[str]], module.memo[_COMMENT])
+    return _read(module.source) if b"autofix:" in module.source.data else {}
 
 
 def _read(source: SourceFile) -> dict[int, set[str]]:

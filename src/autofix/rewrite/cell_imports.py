@@ -5,9 +5,8 @@ from __future__ import annotations
 import ast
 import sys
 from itertools import pairwise
-from typing import cast
 
-from autofix.semantic.module import Import, Module, first_line
+from autofix.semantic.module import Import, Module, first_line, per_file
 from autofix.source.file import position
 
 
@@ -35,15 +34,14 @@ def place_in_notebook(module: Module, at: ast.AST, top: str) -> tuple[int, str]:
     return position(above)[2] + 1, source.indent(above.lineno)
 
 
+@per_file
 def _top_level_imports(module: Module) -> list[tuple[Import, bool]]:
     """Returns each import that a statement follows, and whether that starts on a later line."""
-    if _top_level_imports not in module.memo:
-        module.memo[_top_level_imports] = [
-            (statement, position(statement)[2] < first_line(following))
-            for statement, following in pairwise(module.tree.body)
-            if isinstance(statement, Import)
-        ]
-    return cast(list[tuple[Import, bool]], module.memo[_top_level_imports])
+    return [
+        (statement, position(statement)[2] < first_line(following))
+        for statement, following in pairwise(module.tree.body)
+        if isinstance(statement, Import)
+    ]
 
 
 def _package(statement: Import) -> str:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from autofix.rewrite.splice import CannotEdit, Splice
-from autofix.semantic.module import Module
+from autofix.semantic.module import Module, per_file
 from autofix.source.file import SourceFile, Unreadable
 from autofix.source.new_syntax import parse_any_release
 
@@ -18,9 +18,7 @@ _MAY_END_LABEL = re.compile(r"=\s*[!:}]")
 def labels_kept(module: Module, edit: Splice) -> Iterator[Splice]:
     """Writes out the label of each field that holds the edit: `x={x!r}`."""
     source = module.source
-    if _MAY_END_LABEL not in module.memo:
-        module.memo[_MAY_END_LABEL] = _MAY_END_LABEL.search(source.text)
-    if not module.memo[_MAY_END_LABEL]:
+    if not _may_have_labels(module):
         return
     for string in module.nodes_on([source.line_of(edit.start)]):
         for field in string.values if isinstance(string, ast.JoinedStr) else ():
@@ -35,6 +33,11 @@ def labels_kept(module: Module, edit: Splice) -> Iterator[Splice]:
                 before, after = Splice(opening, opening, label), Splice(*sign.span(1), conversion)
                 _check_same(source, string, before, after)
                 yield from (before, after)
+
+
+@per_file
+def _may_have_labels(module: Module) -> bool:
+    return bool(_MAY_END_LABEL.search(module.source.text))
 
 
 def _code_span(source: SourceFile, code: ast.expr) -> tuple[int, int]:

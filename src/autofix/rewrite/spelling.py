@@ -6,11 +6,10 @@ import ast
 import sys
 from collections.abc import Iterator
 from itertools import islice, pairwise
-from typing import cast
 
 from autofix.rewrite.cell_imports import place_in_notebook
 from autofix.rewrite.splice import Splice
-from autofix.semantic.module import Module, first_line
+from autofix.semantic.module import Module, first_line, per_file
 from autofix.semantic.names import Library, Names
 from autofix.semantic.scopes import STAR, bindings, lookup, scopes_around
 from autofix.source.file import position
@@ -117,15 +116,14 @@ class Speller:
         return first_line(body[first])
 
 
+@per_file
 def _imports_in(module: Module, scope: ast.AST) -> list[tuple[str, ast.stmt, ast.alias]]:
-    if (key := (_imports_in, scope)) not in module.memo:
-        module.memo[key] = [
-            (name, binding.node, binding.alias)
-            for name, bound in bindings(module, scope).items()
-            for binding in bound
-            if binding.alias and name != STAR
-        ]
-    return cast(list[tuple[str, ast.stmt, ast.alias]], module.memo[key])
+    return [
+        (name, binding.node, binding.alias)
+        for name, bound in bindings(module, scope).items()
+        for binding in bound
+        if binding.alias and name != STAR and isinstance(binding.node, ast.stmt)
+    ]
 
 
 def _within(name: str, outer: str) -> bool:

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import cast
 
-from autofix.semantic.module import Module, Site
+from autofix.semantic.module import Module, Site, per_file
 from autofix.semantic.scopes import Comprehension, scopes_around
 from autofix.semantic.syntax import last_name
 
@@ -124,11 +124,9 @@ def _search(
             pending += () if stop(step) else edges[step]
 
 
+@per_file
 def control_flow(module: Module, scope: ast.AST) -> ControlFlow:
-    key = (ControlFlow, scope)
-    if key not in module.memo:
-        module.memo[key] = ControlFlow(scope)
-    return cast(ControlFlow, module.memo[key])
+    return ControlFlow(scope)
 
 
 def running_scope(site: Site) -> ast.AST:

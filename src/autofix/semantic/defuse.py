@@ -8,8 +8,14 @@ from typing import cast
 
 from autofix.semantic.answers import YES, Answer, Found, proven
 from autofix.semantic.classes import Classes
-from autofix.semantic.control_flow import always_follows, can_follow, control_flow, running_scope
-from autofix.semantic.module import Module, Site
+from autofix.semantic.control_flow import (
+    Steps,
+    always_follows,
+    can_follow,
+    control_flow,
+    running_scope,
+)
+from autofix.semantic.module import Module, Site, per_file
 from autofix.semantic.references import is_of_self
 from autofix.semantic.scopes import (
     Binding,
@@ -118,17 +124,13 @@ class DefUse:
         return Found(reads, f"`{name}` may be looked up by its name" if is_dumped else "")
 
 
+@per_file
 def reaching(module: Module, read: ast.Name) -> list[Binding]:
     """The bindings of a variable that can still hold where it is read, in source order."""
-    if (key := (reaching, read)) not in module.memo:
-        scope, bound = lookup(module, read.id, read)
-        is_local = not isinstance(scope, Comprehension) and scope is running_scope(
-            Site(module, read)
-        )
-        if len(bound) > 1 and is_local:
-            bound = _along_the_flow(module, read, scope, bound)
-        module.memo[key] = [*bound, *_bound_from_inside(module, read.id, scope)]
-    return cast(list[Binding], module.memo[key])
+    scope, bound = lookup(module, read.id, read)
+    if len(bound) > 1 and scope is running_scope(Site(module, read)):
+        bound = _along_the_flow(module, read, scope, bound)
+    return [*bound, *_bound_from_inside(module, read.id, scope)]
 
 
 def reads_after(name: str, site: Site) -> Found[Site]:
@@ -201,15 +203,19 @@ def _along_the_flow(
     module: Module, read: ast.Name, scope: ast.AST, bound: list[Binding]
 ) -> list[Binding]:
     flow = control_flow(module, scope)
-    if (key := (_along_the_flow, scope, read.id)) not in module.memo:
-        steps = [flow.step_of(Site(module, each.node)) for each in bound]
-        sure = {s for s, each in zip(steps, bound, strict=True) if not _is_walrus(module, each)}
-        module.memo[key] = steps, sure
-    steps, sure = cast(tuple[list[ast.AST], set[ast.AST]], module.memo[key])
+    steps, sure = _binding_steps(module, read.id, scope)
     here = flow.step_of(Site(module, read))
     earlier = {*flow.before(here, sure.__contains__), *({here} - sure)}
     # Code that is never reached is read as if it could be.
     return [each for each, step in zip(bound, steps, strict=True) if step in earlier] or bound
+
+
+@per_file
+def _binding_steps(module: Module, name: str, scope: ast.AST) -> tuple[Steps, set[ast.AST]]:
+    """The step of each binding of a variable, and those of them that surely bind it."""
+    flow, bound = control_flow(module, scope), bindings(module, scope)[name]
+    steps = [flow.step_of(Site(module, each.node)) for each in bound]
+    return steps, {s for s, each in zip(steps, bound, strict=True) if not _is_walrus(module, each)}
 
 
 def _is_walrus(module: Module, binding: Binding) -> bool:
@@ -226,12 +232,11 @@ def _bound_from_inside(module: Module, name: str, scope: ast.AST) -> Iterator[Bi
             yield from () if isinstance(scope, Comprehension) else [Binding(node)]
 
 
+@per_file
 def _variable(module: Module, name: str, scope: ast.AST) -> list[ast.Name]:
     """Every mention of the variable that `scope` binds, in inner scopes too."""
-    if (key := (_variable, scope, name)) not in module.memo:
-        named = (node for node in module.occurrences(name, scope) if isinstance(node, ast.Name))
-        module.memo[key] = [node for node in named if lookup(module, name, node)[0] is scope]
-    return cast(list[ast.Name], module.memo[key])
+    named = (node for node in module.occurrences(name, scope) if isinstance(node, ast.Name))
+    return [node for node in named if lookup(module, name, node)[0] is scope]
 
 
 def _name_and_scope(module: Module, target: ast.AST) -> tuple[str, ast.AST]:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import ast
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, wraps
 from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from autofix.source.file import SourceFile, position
 from autofix.source.words import code_of, words_in
@@ -22,6 +22,7 @@ _last_line = attrgetter("end_lineno")
 _NEVER_SEARCHED = frozenset({"ctx", "op", "ops", "attr", "arg", "type_comment", "type_ignores"})
 _LEAVES = frozenset({ast.Name, ast.Constant, ast.alias, ast.MatchSingleton})
 _SIMPLE_STATEMENTS = frozenset({ast.Assign, ast.AugAssign, ast.Expr, ast.Return, ast.Assert})
+_Function = TypeVar("_Function", bound=Callable[..., object])
 BLOCKS = ("body", "orelse", "finalbody")
 
 
@@ -184,6 +185,18 @@ class Module:
         parent = self.parent(statement)
         blocks: list[list[ast.stmt]] = [getattr(parent, name, []) for name in BLOCKS]
         return [each for each in blocks if each and position(each[0]) <= position(statement)][-1]
+
+
+def per_file(function: _Function) -> _Function:
+    """Keeps the results of a function of a module and of positional keys, in that module."""
+
+    @wraps(function)
+    def kept(module: Module, *keys: Hashable) -> object:
+        if (found := module.memo.get(key := (function, keys))) is None:
+            found = module.memo[key] = function(module, *keys)
+        return found
+
+    return cast(_Function, kept)
 
 
 # Not frozen, only because that would double the cost of making one.

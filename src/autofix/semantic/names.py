@@ -43,6 +43,7 @@ class Names:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._imported: dict[tuple[ast.alias, str], Referent | None] = {}
+        self._meanings: dict[tuple[ast.AST, str], Referent | None] = {}
         self.binds: Callable[[Module, ast.AST], bool] = lambda module, node: True
         """Whether a binding takes effect on some target release. The guards supply it."""
 
@@ -60,11 +61,11 @@ class Names:
     def resolve(self, module: Module, node: ast.AST, depth: int = 0) -> Referent | None:
         """None where the source does not show one answer."""
         attributes = []
-        while step := _member_access(node):
+        while not isinstance(node, ast.Name):
+            if not (step := _member_access(node)):
+                return None
             node = step[0]
             attributes.append(step[1])
-        if not isinstance(node, ast.Name):
-            return None
         found = self.name(module, node.id, node, depth)
         for attribute in reversed(attributes):
             found = found and self.member(found, attribute, depth)
@@ -76,6 +77,13 @@ class Names:
 
     def name(self, module: Module, name: str, at: ast.AST, depth: int = 0) -> Referent | None:
         """What `name` would mean if it stood at `at`."""
+        if depth:
+            return self._name(module, name, at, depth)
+        if (key := (at, name)) not in self._meanings:
+            self._meanings[key] = self._name(module, name, at, depth)
+        return self._meanings[key]
+
+    def _name(self, module: Module, name: str, at: ast.AST, depth: int) -> Referent | None:
         scope, bound = lookup(module, name, at)
         if scope is module.tree and is_rebound(module, name):
             return None

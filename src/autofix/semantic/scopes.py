@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
-from autofix.semantic.module import FunctionNode, Module
+from autofix.semantic.module import FunctionNode, Module, per_file
 
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 STAR = "*"
@@ -27,14 +27,6 @@ class Binding(NamedTuple):
 Bindings = dict[str, list[Binding]]
 
 
-def bindings(module: Module, scope: ast.AST) -> Bindings:
-    """The names that `scope` itself binds, each with its bindings in source order."""
-    key = ("bindings", scope)
-    if key not in module.memo:
-        module.memo[key] = _collect(module, scope)
-    return cast(Bindings, module.memo[key])
-
-
 def lookup(module: Module, name: str, at: ast.AST) -> tuple[ast.AST, list[Binding]]:
     """The scope in which `name`, used at `at`, is bound, and its bindings there (maybe none)."""
     for scope in scopes_around(module, at):
@@ -45,15 +37,18 @@ def lookup(module: Module, name: str, at: ast.AST) -> tuple[ast.AST, list[Bindin
 
 def is_rebound(module: Module, name: str) -> bool:
     """Whether some function binds the name under `global` or `nonlocal`, at an unknown time."""
-    if is_rebound not in module.memo:
-        module.memo[is_rebound] = {
-            each
-            for node in module.nodes_on(module.lines_holding(["global ", "nonlocal "]))
-            if isinstance(node, ast.Global | ast.Nonlocal)
-            and isinstance(scope := next(scopes_around(module, node)), FunctionNode)
-            for each in bound_by(scope.body).keys() & node.names
-        }
-    return name in cast(set[str], module.memo[is_rebound])
+    return name in _rebound(module)
+
+
+@per_file
+def _rebound(module: Module) -> set[str]:
+    return {
+        each
+        for node in module.nodes_on(module.lines_holding(["global ", "nonlocal "]))
+        if isinstance(node, ast.Global | ast.Nonlocal)
+        and isinstance(scope := next(scopes_around(module, node)), FunctionNode)
+        for each in bound_by(scope.body).keys() & node.names
+    }
 
 
 def scopes_around(module: Module, node: ast.AST) -> Iterator[ast.AST]:
@@ -104,7 +99,9 @@ def bound_by(body: list[ast.stmt]) -> Bindings:
     return dict(found)
 
 
-def _collect(module: Module, scope: ast.AST) -> Bindings:
+@per_file
+def bindings(module: Module, scope: ast.AST) -> Bindings:
+    """The names that `scope` itself binds, each with its bindings in source order."""
     found: Bindings = defaultdict(list)
     if isinstance(scope, FunctionNode | ast.Lambda):
         for parameter in parameters(scope.args):

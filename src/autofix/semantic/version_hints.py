@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import ast
 from dataclasses import dataclass
-from typing import cast
 
-from autofix.semantic.module import Module
+from autofix.semantic.module import Module, per_file
 from autofix.semantic.scopes import STAR, bindings
 
 _HINTS = ("version", "VERSION", "attr(torch", "attr(np", "attr(Image", "PY2", "PY3")
@@ -20,12 +19,6 @@ class VersionHints:
     """Names in any scope that are assigned near a mention of a version."""
     attributes: dict[str, ast.expr]
     """The attributes that are assigned just once, near a mention of a version."""
-
-
-def version_hints(module: Module) -> VersionHints:
-    if "version hints" not in module.memo:
-        module.memo["version hints"] = _collect(module)
-    return cast(VersionHints, module.memo["version hints"])
 
 
 def may_be_version_check(module: Module, test: ast.expr) -> bool:
@@ -68,7 +61,8 @@ def _is_literal(node: ast.expr) -> bool:
     return isinstance(node, ast.Constant | ast.Tuple | ast.List)
 
 
-def _collect(module: Module) -> VersionHints:
+@per_file
+def version_hints(module: Module) -> VersionHints:
     variables, attributes = set[str](), dict[str, ast.expr]()
     hints = set(_HINTS)
     # The second round finds what is derived from the first, as `major = parts[0]`.
