@@ -58,11 +58,12 @@ class Distribution:
                 self.files[release].append(File(entry["filename"], url, version, size))
 
     def wheel(self, release: Release, folder: Path) -> Path:
-        """The smallest wheel of the release's last patch. It is downloaded unless it is there."""
+        """A wheel of the release's last patch. It is downloaded unless it is there."""
         wheels = [each for each in self.files.get(release, ()) if each.name.endswith(".whl")]
         if not wheels:
             raise UpdateError(f"the package index has no wheel of {self.name} {shown(release)}")
-        best = max(wheels, key=lambda each: (each.version, -each.size))
+        # Wheels for macOS hold no GPU code, and two for one system differ only by the release.
+        best = max(wheels, key=lambda each: (each.version, "macosx" in each.name, -each.size))
         path = folder / Path(best.name).name
         if not path.exists():
             folder.mkdir(parents=True, exist_ok=True)

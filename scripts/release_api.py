@@ -46,7 +46,7 @@ def read_api(wheel: Path, packages: Collection[str]) -> Api:
         loader = griffe.GriffeLoader(search_paths=[folder], allow_inspection=False)
         try:
             modules = [loader.load(name, try_relative_path=False) for name in present]
-        except griffe.LoadingError as problem:
+        except griffe.GriffeError as problem:
             raise UpdateError(f"cannot read {wheel.name}: {problem}") from problem
         loader.resolve_aliases(implicit=True, external=False)
         return dict(pair for module in modules for pair in _members(module, module.path))
@@ -56,10 +56,12 @@ def _extract(wheel: Path, packages: Collection[str], folder: str) -> list[str]:
     """Unpacks the source files. Returns the packages that the wheel has."""
     present = set()
     with zipfile.ZipFile(wheel) as archive:
-        for name in archive.namelist():
+        names = set(archive.namelist())
+        for name in names:
             parts = (path := PurePosixPath(name)).with_suffix("").parts
-            is_wanted = parts[0] in packages and _LEFT_OUT.isdisjoint(parts)
-            if is_wanted and path.suffix in (".py", ".pyi"):
+            # A stub counts only for compiled code, as griffe can fail to merge it with a source.
+            is_source = path.suffix == ".py" or (path.suffix == ".pyi" and name[:-1] not in names)
+            if is_source and parts[0] in packages and _LEFT_OUT.isdisjoint(parts):
                 present.add(parts[0])
                 archive.extract(name, folder)
                 if path.suffix == ".pyi" or path.stem == "__init__":
