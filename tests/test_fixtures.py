@@ -8,7 +8,8 @@ with a `main.py`:
 - `keep` is a look-alike that runs, and gets no finding.
 - `report` gets a finding and no edit on each line that is marked `# here`, and on no other.
 
-A program whose name starts with `newest_` needs the releases of `make test-libraries`.
+A program whose name starts with `newest_` needs the releases of `make test-libraries`. One
+that starts with `later_` fails only on a release that is later than those which the tests have.
 """
 
 import shutil
@@ -67,7 +68,7 @@ def test_fix_gives_the_old_numbers(fixture, tmp_path):
     recorded = fixture.with_name(f"{name}.out")
     expected = recorded.read_text() if recorded.exists() else run_main(project, True).stdout
     assert expected.strip(), "there are no numbers to compare with"
-    if rule.group != "deprecated":
+    if rule.group != "deprecated" and not name.startswith("later_"):
         assert not run_main(project).prints(expected), "it works without an edit"
 
     settings = settings_for(fixture)
@@ -126,7 +127,8 @@ def test_rule_is_documented_and_has_fixtures(rule):
     kinds = {path.name.split(".")[1] for path in (FIXTURES / rule.id).iterdir()}
     assert "keep" in kinds
     has_examples = any(rule.id in each.rules for each in installed().catalogues)
-    assert has_examples or kinds & {"before", "unsafe", "report"}
+    has_case = any(FIXTURES.parent.glob(f"cases/*/*/{rule.id}-*"))
+    assert has_examples or has_case or kinds & {"before", "unsafe", "report"}
 
 
 def test_expansion_that_may_keep_its_size_is_no_error(tmp_path):

@@ -22,6 +22,7 @@ from autofix.codemod import (
     Facts,
     Finding,
     Fix,
+    Site,
     bind,
     call_on,
     last_name,
@@ -35,6 +36,7 @@ from autofix.codemod import (
 )
 
 MESSAGE, SAME = "a tensor without axes cannot be indexed", "it is the same element"
+REDUCTIONS = ("sum", "mean")
 CONVERSIONS = ("numpy", "cpu", "detach")
 
 
@@ -53,7 +55,7 @@ def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
     "scalar-indexing",
     group="torch",
     on=ast.Subscript,
-    triggers=("data", "numpy", "cpu"),
+    triggers=("data", "numpy", "cpu", "[0]"),
     applies=lambda facts: facts.references.is_named("torch"),
     explain=explain,
 )
@@ -63,7 +65,8 @@ def check(node: ast.Subscript, facts: Facts) -> Iterator[Finding]:
             tensor = _unwrapped(indexed)
         case _:
             return
-    if tensor is indexed or last_name(tensor) == "self":
+    is_bare = tensor is indexed
+    if last_name(tensor) == "self" or (is_bare and not _may_be_reduced(tensor, facts)):
         return
     if isinstance(choice := facts.parent(node), ast.IfExp) and method(choice.test) == "dim":
         return
@@ -72,6 +75,8 @@ def check(node: ast.Subscript, facts: Facts) -> Iterator[Finding]:
         return
     ranks = {each.rank for each in value.possibilities if each.kind != "none"}
     has_no_axes = proven(ranks == {0})
+    if is_bare and not (has_no_axes & value.is_a("tensor")).is_yes:
+        return
     if isinstance(facts.parent(node), ast.Attribute | ast.Subscript):
         # What follows needs a tensor, and works today if the element has axes of length one.
         if has_no_axes.is_yes:
@@ -89,6 +94,16 @@ def check(node: ast.Subscript, facts: Facts) -> Iterator[Finding]:
         is_unguarded = ~facts.is_guarded(node, errors=["IndexError"])
         when = {"the tensor has no axes": has_no_axes, "no handler expects this": is_unguarded}
         yield Finding(node, MESSAGE, fix=fix, when=when, fold="axes")
+
+
+def _may_be_reduced(tensor: ast.expr, facts: Facts) -> bool:
+    """Whether a variable is one of the results of a function of the project that reduces."""
+    for binding in reaching(facts.module, tensor) if isinstance(tensor, ast.Name) else ():
+        match facts.module.statement(binding.node):
+            case ast.Assign([ast.Tuple()], ast.Call(callee)):
+                if isinstance(found := facts.resolve(callee), Site):
+                    return any(found.module.occurrences(word, found.node) for word in REDUCTIONS)
+    return False
 
 
 def _unwrapped(node: ast.expr) -> ast.expr:

@@ -27,7 +27,7 @@ from autofix.rewrite.classes import (
     replace_block,
 )
 from autofix.rewrite.code import Call, Code, Definition, Operand, Symbol
-from autofix.rewrite.edits import Edit, as_list, replace
+from autofix.rewrite.edits import Edit, as_list, change_string, replace
 from autofix.rewrite.functions import change_function, extend_tuple
 from autofix.rewrite.imports import make_absolute, make_relative, rebind
 from autofix.rewrite.statements import (
@@ -40,6 +40,7 @@ from autofix.rewrite.statements import (
     put_under,
     remove_statement,
     replace_statement,
+    skip_unless,
 )
 from autofix.rewrite.templates import code
 from autofix.rules.facts import Facts
@@ -156,6 +157,7 @@ __all__ = [
     "candidate_calls",
     "change_call",
     "change_function",
+    "change_string",
     "code",
     "comment_above",
     "declared_options",
@@ -211,6 +213,7 @@ __all__ = [
     "running_scope",
     "safe",
     "signature_of",
+    "skip_unless",
     "spread_options",
     "statements",
     "subscript_by",

@@ -62,3 +62,12 @@ def as_list(editor: Editor, generator: ast.GeneratorExp) -> None:
     is_lone = isinstance(parent, ast.Call) and editor.source.span(parent)[1] == end
     editor.splice(start, start + 1, "([" if is_lone else "[")
     editor.splice(end - 1, end, "])" if is_lone else "]")
+
+
+@edit
+def change_string(editor: Editor, string: ast.Constant, change: Callable[[str], str]) -> None:
+    """Changes a literal as it is written, from its first quote on, so that its layout stays."""
+    start, end = editor.source.span(string)
+    written = editor.source.text[start:end]
+    body = written.lstrip("rRuUbB").lstrip("'\"")
+    editor.splice(end - len(body), end, change(body))

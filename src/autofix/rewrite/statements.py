@@ -66,6 +66,19 @@ def insert_before(editor: Editor, statement: ast.stmt, new: Code) -> None:
 
 
 @edit
+def skip_unless(editor: Editor, statement: ast.stmt, test: Code) -> None:
+    """Puts `if not test: continue` before a statement of a loop's body."""
+    source, line = editor.source, first_line(statement)
+    loop = editor.module.parent(statement)
+    if not (isinstance(loop, ast.For) and editor.starts_its_line(statement)):
+        raise CannotEdit("the statement shares its line with another")
+    indent, outer = source.indent(line), source.indent(loop.lineno)
+    head = editor.build_statement(Code("not $test", test=test), statement)
+    lines = (f"{indent}if {head}:", f"{indent}{indent.removeprefix(outer)}continue", "")
+    editor.splice(source.line_start(line), source.line_start(line), source.newline.join(lines))
+
+
+@edit
 def insert_after(editor: Editor, statement: ast.stmt, new: Code) -> None:
     source, last_line = editor.source, position(statement)[2]
     text = editor.build_statement(new, statement)

@@ -51,6 +51,11 @@ _AT_THE_FAULT = {
     "python2-syntax": r"SyntaxError|TabError",
     "python-removed-argument": r"invalid mode: '\w*U|cannot be interpreted as an integer",
     "random-sample-set": r"Population must be a sequence",
+    "argparse-help-percent": r"badly formed help string",
+    "bce-target-shape": r"different to the input size",
+    "dataclass-mutable-default": r"mutable default .{0,200} is not allowed",
+    "integer-state-average": r"result type Float can't be cast",
+    "random-seed-type": r"only supported seed types",
     "numpy-array-as-scalar": r"only 0-dimensional arrays can be|setting an array element with a",
     "numpy-batched-solve": r"solve1?: Input operand 1 has a mismatch",
     "numpy-binary-fromstring": r"binary mode of fromstring",
@@ -80,6 +85,7 @@ _LATER = {
     "numpy-scalar-promotion": r"\b[Dd]ouble\b.{0,80}\b[Ff]loat\b|\b[Ff]loat\b.{0,80}\b[Dd]ouble\b",
     "optimizer-base-state": r"no attribute '(?:_optimizer_\w+|defaults|_zero_grad_\w+)'",
     "transformer-is-causal": r"unexpected keyword argument '\w*is_causal'",
+    "hand-made-gradient": r"NoneType' and",
     "zero-grad-none": r"'NoneType' object has no attribute|NoneType' and|and 'NoneType'",
 }
 _MISSING_NAME = re.compile(
