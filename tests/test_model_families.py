@@ -5,7 +5,8 @@ import ast
 import pytest
 import torch
 
-from autofix_codemods.transformers._modeling import families, restored
+from autofix_codemods.transformers import removed_model_method
+from autofix_codemods.transformers._modeling import families
 from autofix_codemods.transformers.attentions_need_eager import ALWAYS_EAGER
 from installed import load_transformers
 
@@ -31,7 +32,7 @@ def test_the_base_classes_lack_what_is_restored():
     for name, default in {**families.BASE_DEFAULTS, **families.GENERATION_DEFAULTS}.items():
         assert not hasattr(config, name)
         ast.literal_eval(default)
-    for name in (*restored.METHODS, *restored.WITHOUT_SUCCESSOR):
+    for name in removed_model_method.NAMES:
         assert not hasattr(library.GPT2LMHeadModel, name)
 
 

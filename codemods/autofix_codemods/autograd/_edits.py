@@ -19,6 +19,7 @@ from autofix.codemod import (
     out_of_place,
     put_under,
     replace,
+    restored_definition,
 )
 
 _NOTHING_ELSE_READS = "no other reference to this memory is read after the write"
@@ -37,35 +38,6 @@ _CLONES = {
     "sequence": "[item.clone() if $is_tensor(item) else item for item in $it]",
 }
 _WITHOUT_FLAG = '{key: value for key, value in $options.items() if key != "inplace"}'
-_SLICES = '''\
-def {name}_as_slices(tensor, {size}, dim=0):
-    """Like `{name}`, but the pieces may be written in place."""
-    start, slices = 0, []
-    for piece in tensor.{name}({size}, dim):
-        slices.append(tensor.narrow(dim, start, piece.size(dim)))
-        start += piece.size(dim)
-    return tuple(slices)
-'''
-_SELECTIONS = '''\
-def unbind_as_slices(tensor, dim=0):
-    """Like `unbind`, but the pieces may be written in place."""
-    return tuple(tensor.select(dim, index) for index in range(tensor.size(dim)))
-'''
-_ANY_PIECES = '''\
-def as_slices(pieces):
-    """The same views, each made by a call of its own, so that it may be written in place."""
-    return tuple(
-        piece._base.as_strided(piece.size(), piece.stride(), piece.storage_offset())
-        for piece in pieces
-    )
-'''
-_HELPERS = {
-    "chunk": Definition("chunk_as_slices", _SLICES.format(name="chunk", size="chunks")),
-    "split": Definition("split_as_slices", _SLICES.format(name="split", size="split_size")),
-    "unbind": Definition("unbind_as_slices", _SELECTIONS),
-    "slices of rows": Definition("unbind_as_slices", _SELECTIONS),
-    "slices of result": Definition("as_slices", _ANY_PIECES),
-}
 
 
 def fix_for(remedies: Sequence[Remedy], other_numbers: str = "") -> Fix:
@@ -110,12 +82,17 @@ def _edits(remedy: Remedy) -> Iterator[Edit]:
         case "slices", ast.Call(ast.Attribute(_, name)) as node:
             yield change_call(
                 node,
-                callee=_HELPERS[name.removesuffix("_with_sizes")],
+                callee=_slicing(f"{name.removesuffix('_with_sizes')}_as_slices"),
                 prepend=[remedy.variable] if remedy.variable else [],
                 rename={"split_size_or_sections": "split_size", "input": "tensor"},
             )
         case ((("slices of result" | "slices of rows") as kind), ast.expr() as node):
-            yield replace(node, Code("$helper($pieces)", helper=_HELPERS[kind], pieces=node))
+            helper = _slicing("as_slices" if kind == "slices of result" else "unbind_as_slices")
+            yield replace(node, Code("$helper($pieces)", helper=helper, pieces=node))
+
+
+def _slicing(name: str) -> Definition:
+    return restored_definition(__file__, f"slices.{name}")
 
 
 def _clone(remedy: Remedy, node: ast.expr) -> Code:

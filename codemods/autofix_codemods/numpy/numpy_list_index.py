@@ -21,26 +21,15 @@ from autofix.codemod import (
     YES,
     Answer,
     Code,
-    Definition,
     Facts,
     Finding,
     Fix,
     Symbol,
     observed,
     replace,
+    restored_definition,
     rule,
     running_scope,
-)
-
-HELPER = Definition(
-    "as_index",
-    '''\
-def as_index(index):
-    """A short list counts as a tuple unless it holds only numbers, as up to NumPy 1.22."""
-    is_short = isinstance(index, list) and len(index) <= 32
-    return tuple(index) if is_short and not all(map(numpy.isscalar, index)) else index
-''',
-    ["numpy"],
 )
 
 
@@ -94,7 +83,11 @@ def _always_holds_slices(index: ast.expr, facts: Facts) -> bool:
 
 def _finding(node: ast.Subscript, is_array: Answer, facts: Facts) -> Finding:
     index = node.slice
-    convert = Symbol("builtins.tuple") if _always_holds_slices(index, facts) else HELPER
+    convert = (
+        Symbol("builtins.tuple")
+        if _always_holds_slices(index, facts)
+        else restored_definition(__file__, "arrays.as_index")
+    )
     edit = replace(index, Code("$convert($index)", convert=convert, index=index))
     return Finding(
         node,

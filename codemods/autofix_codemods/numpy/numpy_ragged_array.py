@@ -20,7 +20,6 @@ from collections.abc import Iterator
 
 from autofix.codemod import (
     Code,
-    Definition,
     Edit,
     Facts,
     Finding,
@@ -30,6 +29,7 @@ from autofix.codemod import (
     known,
     observed,
     replace,
+    restored_definition,
     rule,
 )
 
@@ -38,18 +38,6 @@ REASON = "NumPy used to choose that dtype itself"
 ROWS_AS_BEFORE = "assumes that the old libraries also gave rows of several lengths here"
 UNEVEN = "the items differ in shape, and may be a function's several results instead of rows"
 UNPACK = "If a library now returns more than one value, as gym's `reset` does, unpack them first."
-HELPER = Definition(
-    "array_of_rows",
-    '''\
-def array_of_rows(rows):
-    """An array of numbers, or of objects if the rows differ in length."""
-    try:
-        return numpy.asanyarray(rows)
-    except ValueError:
-        return numpy.array(rows, dtype=object)
-''',
-    ["numpy"],
-)
 REPEATS = (
     ast.FunctionDef,
     ast.Lambda,
@@ -80,7 +68,12 @@ def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
             is_whole = is_maker and not call.keywords and facts.callee(call) != "numpy.array"
             edits = [
                 replace(
-                    call if is_whole else each, Code("$helper($rows)", helper=HELPER, rows=each)
+                    call if is_whole else each,
+                    Code(
+                        "$helper($rows)",
+                        helper=restored_definition(__file__, "arrays.array_of_rows"),
+                        rows=each,
+                    ),
                 )
                 for each in rows
             ]

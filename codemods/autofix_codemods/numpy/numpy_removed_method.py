@@ -21,7 +21,6 @@ from autofix.codemod import (
     Answer,
     Call,
     Code,
-    Definition,
     Edit,
     Facts,
     Finding,
@@ -34,6 +33,7 @@ from autofix.codemod import (
     proven,
     replace,
     replace_statement,
+    restored_definition,
     rule,
 )
 
@@ -44,12 +44,6 @@ KEPT_BY = {
     "tostring": ("svgwrite.",),
 }
 """How the names begin of the library calls whose results still have the method."""
-ITEMSET = Definition(
-    "_itemset",
-    '''def _itemset(array, index, value):
-    """Sets one element: a tuple gives each axis, and an integer counts in flat order."""
-    (array if isinstance(index, tuple) else array.flat)[index] = value''',
-)
 
 
 @rule("numpy-removed-method", group="numpy", on=ast.Call, triggers=GONE)
@@ -133,7 +127,9 @@ def _assignment(call: ast.Call, array: ast.expr, facts: Facts) -> Edit | None:
     if len(index) == 1 and isinstance(index[0], ast.Tuple):
         index, target = index[0].elts, "$array"
     elif len(index) == 1 and not facts.value(index[0]).is_a("number").is_yes:
-        return replace(call, Call(call, ITEMSET, [array, *call.args]))
+        return replace(
+            call, Call(call, restored_definition(__file__, "arrays._itemset"), [array, *call.args])
+        )
     else:
         target = "$array" if len(index) > 1 else "$array.flat"
     holes = {f"i{axis}": part for axis, part in enumerate(index)}

@@ -29,7 +29,6 @@ from autofix.codemod import (
     YES,
     Answer,
     Code,
-    Definition,
     Edit,
     Facts,
     Finding,
@@ -41,6 +40,7 @@ from autofix.codemod import (
     must_be_integer,
     replace,
     replace_statement,
+    restored_definition,
     rule,
     unknown,
 )
@@ -58,15 +58,6 @@ Division = ast.BinOp | ast.AugAssign
 REMINDER = f"{TRANSLATION_MARKER}, where 7 / 2 was 3. Check each `/`, then remove this comment."
 MESSAGE = "this `/` rounded down in Python 2 if both sides were integers"
 ROUNDINGS = ("math.floor", "math.ceil", "builtins.round")
-HELPER = '''def _old_{i}div(a, b):
-    """`{sign}` as in Python 2, where integers gave integers, in arrays and tensors too."""
-    for x in (a, b):
-        dtype = str(x.dtype) if type(x).__module__ in ("numpy", "torch") else ""
-        if not (isinstance(x, int) or "int" in dtype or "bool" in dtype):
-            return operator.{i}truediv(a, b)
-    return a.{div}(b, rounding_mode="trunc") if hasattr(a, "div") else operator.{i}floordiv(a, b)'''
-DIVIDE = Definition("_old_div", HELPER.format(i="", sign="/", div="div"), ["operator"])
-DIVIDE_IN_PLACE = Definition("_old_idiv", HELPER.format(i="i", sign="/=", div="div_"), ["operator"])
 
 
 @rule(
@@ -115,10 +106,23 @@ def _tested(node: Division, keeps_types: Answer, facts: Facts) -> Finding:
     requires = {RAN_ON_PYTHON_2: facts.dialect.is_python2}
     requires["neither side comes from `floor`, `ceil` or `round`"] = keeps_types
     if isinstance(node, ast.BinOp):
-        edit = replace(node, Code("$divide($a, $b)", divide=DIVIDE, a=left, b=right))
+        edit = replace(
+            node,
+            Code(
+                "$divide($a, $b)",
+                divide=restored_definition(__file__, "python2._old_div"),
+                a=left,
+                b=right,
+            ),
+        )
     else:
         requires["the target can be evaluated twice"] = is_pure(left, facts)
-        new = Code("$a = $divide($a, $b)", divide=DIVIDE_IN_PLACE, a=left, b=right)
+        new = Code(
+            "$a = $divide($a, $b)",
+            divide=restored_definition(__file__, "python2._old_idiv"),
+            a=left,
+            b=right,
+        )
         edit = replace_statement(node, new)
     fix = Fix("it rounds down only for integers, as Python 2 did", [edit], requires)
     return Finding(node, MESSAGE, fix=fix, severity="warning", fold="types")

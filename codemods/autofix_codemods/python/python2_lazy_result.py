@@ -38,6 +38,7 @@ from autofix.codemod import (
     code,
     is_of_self,
     proven,
+    restored_definition,
     rule,
 )
 from autofix_codemods.python._list_uses import (
@@ -60,22 +61,6 @@ from autofix_codemods.python._python2 import (
 VIEWS = ("keys", "values", "items")
 NAMES = (*ITERATORS, "range", *VIEWS)
 LIST = Symbol("builtins.list")
-LISTED = Definition(
-    "_listed",
-    '''def _listed(result):
-    """A dict's keys, values or items as a list, as in Python 2. Any other object stays as it is."""
-    return list(result) if isinstance(result, collections.abc.MappingView) else result''',
-    ["collections.abc"],
-)
-FILTER = Definition(
-    "_filter",
-    '''def _filter(function, items):
-    """`filter` as in Python 2, where a string gave a string and a tuple a tuple."""
-    kept = list(filter(function, items))
-    if isinstance(items, (str, bytes)):
-        return "".join(kept) if isinstance(items, str) else bytes(kept)
-    return tuple(kept) if isinstance(items, tuple) else kept''',
-)
 
 
 @rule(
@@ -157,7 +142,7 @@ def _used_as_list(call: ast.Call, name: str, facts: Facts) -> Iterator[Finding]:
         elif facts.value(call.func.value).is_a("tensor", "array").is_yes:
             return
         else:
-            edit = _wrapped(call, LISTED)
+            edit = _wrapped(call, restored_definition(__file__, "python2._listed"))
     notes = [Note(use, note)] if use is not call else []
     fix = Fix("the items are the same", [edit])
     yield Finding(call, f"`{name}` no longer gives a list", notes, fix, when=when, fold="list")
@@ -174,7 +159,7 @@ def _filtered(call: ast.Call, facts: Facts) -> Edit:
         return change_call(call, around=Code('"".join($call)'))
     if items.is_a("str", "tuple", "instance").is_no:
         return _wrapped(call, LIST)
-    return change_call(call, callee=FILTER)
+    return change_call(call, callee=restored_definition(__file__, "python2._filter"))
 
 
 def _surely_fails(made: Site, read: Site, facts: Facts) -> bool:

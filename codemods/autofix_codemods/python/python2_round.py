@@ -16,7 +16,6 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import (
-    Definition,
     Facts,
     Finding,
     Fix,
@@ -24,6 +23,7 @@ from autofix.codemod import (
     code,
     function_around,
     must_be_integer,
+    restored_definition,
     rule,
 )
 from autofix_codemods.python._python2 import (
@@ -33,16 +33,6 @@ from autofix_codemods.python._python2 import (
     says_python2,
 )
 
-ROUND = Definition(
-    "_round",
-    '''def _round(number, ndigits=0):
-    """The nearest float with that many digits. A half goes away from zero, as in Python 2."""
-    number, scale = float(number), fractions.Fraction(10) ** ndigits
-    if math.isfinite(number) and (fractions.Fraction(number) * scale).denominator == 2:
-        number *= 1 + 2**-52
-    return round(number, ndigits)''',
-    ["fractions", "math"],
-)
 MESSAGE = "`round` now takes a half to the even neighbour, not away from zero"
 NAMES = ("round", "floor", "ceil")
 
@@ -57,8 +47,13 @@ NAMES = ("round", "floor", "ceil")
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     site, when = facts.site(call), {RAN_ON_PYTHON_2: facts.dialect.is_python2}
-    if builtin_called(call, facts) == "round" and not ROUND.is_written_as(function_around(site)):
-        fix = Fix("it rounds as Python 2 did", [change_call(call, callee=ROUND)])
+    if builtin_called(call, facts) == "round" and not restored_definition(
+        __file__, "python2._round"
+    ).is_written_as(function_around(site)):
+        fix = Fix(
+            "it rounds as Python 2 did",
+            [change_call(call, callee=restored_definition(__file__, "python2._round"))],
+        )
         yield Finding(call, MESSAGE, fix=fix, when=when)
     elif (name := facts.callee(call)) in ("math.floor", "math.ceil") and _matters(call, facts):
         edit = change_call(call, around=code("builtins.float($call)"))

@@ -26,7 +26,6 @@ from autofix.codemod import (
     YES,
     Answer,
     Code,
-    Definition,
     Facts,
     Finding,
     Fix,
@@ -47,6 +46,7 @@ from autofix.codemod import (
     proven,
     replace,
     replace_statement,
+    restored_definition,
     rule,
     running_scope,
     subscript_by,
@@ -54,29 +54,6 @@ from autofix.codemod import (
 
 MESSAGE = "dividing integer tensors now gives floats"
 SAME, REPEATABLE = "it truncates integers, as it did", "the target can be evaluated twice"
-HELPER = Definition(
-    "divide_by_dtype",
-    '''\
-def divide_by_dtype(dividend, divisor):
-    """Integer tensors give integers, as they did with `/`, and anything else the fraction."""
-    if torch.is_tensor(dividend) and not torch.result_type(dividend, divisor).is_floating_point:
-        return torch.div(dividend, divisor, rounding_mode="trunc")
-    return dividend / divisor
-''',
-    ["torch"],
-)
-IN_PLACE = Definition(
-    "divide_by_dtype_",
-    '''\
-def divide_by_dtype_(target, divisor):
-    """Divides as `/=` did: integer tensors are truncated, and anything else gets the fraction."""
-    if torch.is_tensor(target) and not (target.is_floating_point() or target.is_complex()):
-        return target.div_(divisor, rounding_mode="trunc")
-    target /= divisor
-    return target
-''',
-    ["torch"],
-)
 BY_DTYPE = 'None if $tensor.is_floating_point() else "trunc"'
 BY_DTYPE_OF_OUT = 'None if $tensor is None or $tensor.is_floating_point() else "trunc"'
 ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Mod)
@@ -159,7 +136,9 @@ def _is_worth_asking(division: Division, facts: Facts) -> bool:
     node, hints = division.node, facts.dtype_hints(division.dividend)
     if not hints - {"float"} or facts.dtype_hints(division.divisor) == {"float"}:
         return False
-    if (function := function_around(facts.site(node))) and function.name.startswith(HELPER.name):
+    if (function := function_around(facts.site(node))) and function.name.startswith(
+        "divide_by_dtype"
+    ):
         return False
     is_integer = hints != {"outside"}
     start = division.dividend
@@ -253,10 +232,23 @@ def _fix(division: Division, facts: Facts) -> Fix:
         # An index that is a tensor gives a copy, which has to be stored back.
         store = "$a = " * isinstance(a, ast.Subscript)
         new = Code(store + '$a.div_($b, rounding_mode="trunc")', a=a, b=b)
-        either = Code("$a = $divide($a, $b)", divide=IN_PLACE, a=a, b=b)
+        either = Code(
+            "$a = $divide($a, $b)",
+            divide=restored_definition(__file__, "division.divide_by_dtype_"),
+            a=a,
+            b=b,
+        )
         edit = replace_statement(node, new if is_whole else either)
     elif not (written or is_whole):
-        edit = replace(node, Code("$divide($a, $b)", divide=HELPER, a=a, b=b))
+        edit = replace(
+            node,
+            Code(
+                "$divide($a, $b)",
+                divide=restored_definition(__file__, "division.divide_by_dtype"),
+                a=a,
+                b=b,
+            ),
+        )
     elif isinstance(node, ast.Call):
         by_dtype = code(BY_DTYPE_OF_OUT if has_out else BY_DTYPE, tensor=written or a)
         edit = change_call(node, add={"rounding_mode": '"trunc"' if is_whole else by_dtype})

@@ -6,11 +6,10 @@ import ast
 from collections.abc import Mapping
 from dataclasses import replace
 
-from autofix.codemod import Code, Facts, Row, Symbol, fitting
+from autofix.codemod import Code, Definition, Facts, Row, Symbol, fitting, restored_definition
 
 from . import _table as table
 from ._help_only_uses import only_informs
-from ._restored import restored
 from ._successors import ADVICE, COPY_IT, PLACEHOLDERS, RENAMES, VALUES
 
 # Other families had other functions under these names.
@@ -51,7 +50,7 @@ def _curated(row: Row, place: str, at: ast.AST, facts: Facts) -> Row:
     word = place.rpartition(".")[2]
     if renamed := fitting(RENAMES, place):
         return replace(row, new=Symbol(renamed.new), needs=renamed.needs, assumes=renamed.assumes)
-    if (definition := restored(word)) and not fitting(_OTHERS_OWN, place):
+    if (definition := _restored(word)) and not fitting(_OTHERS_OWN, place):
         return replace(row, new=definition, is_stand_in=True)
     if value := fitting(VALUES, place):
         return replace(row, new=Code(value), is_stand_in=True)
@@ -61,3 +60,10 @@ def _curated(row: Row, place: str, at: ast.AST, facts: Facts) -> Row:
             assumes = "" if is_idle else assumes
             return replace(row, new=Code(value), assumes=assumes, is_stand_in=True)
     return replace(row, advice=fitting(ADVICE, place) or COPY_IT)
+
+
+def _restored(word: str) -> Definition | None:
+    try:
+        return restored_definition(__file__, f"utilities.{word}")
+    except KeyError:
+        return None

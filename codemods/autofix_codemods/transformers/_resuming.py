@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from autofix.codemod import (
     Answer,
     Code,
-    Definition,
     Facts,
     Finding,
     Fix,
@@ -21,21 +20,11 @@ from autofix.codemod import (
     literal,
     method,
     proven,
+    restored_definition,
 )
 
 from ._forwarding import HANDED_ON, reaches_library
 from ._objects import TRAINER, instances, is_about, is_instance, receiver
-
-_RESUMABLE = Definition(
-    "checkpoint_or_none",
-    '''\
-def checkpoint_or_none(folder):
-    """The folder if it holds a saved training state. Otherwise None, which starts afresh."""
-    files = ("trainer_state.json", "optimizer.pt")
-    has_state = folder and any(os.path.isfile(os.path.join(folder, name)) for name in files)
-    return folder if has_state else None''',
-    ["os"],
-)
 
 
 def resumed(call: ast.Call, path: ast.expr, facts: Facts) -> Iterator[Finding]:
@@ -45,7 +34,11 @@ def resumed(call: ast.Call, path: ast.expr, facts: Facts) -> Iterator[Finding]:
     values: dict[ast.expr, Operand] = {}
     requires = {}
     if literal(path) is not None:
-        values[path] = Code("$resumable($path)", resumable=_RESUMABLE, path=path)
+        values[path] = Code(
+            "$resumable($path)",
+            resumable=restored_definition(__file__, "training.checkpoint_or_none"),
+            path=path,
+        )
         is_loaded = all_of(_is_loaded_from(site.at(path), each, facts) for each in trainers)
         requires["the model was loaded from that folder, whose weights resuming loads"] = is_loaded
     edit = change_call(call, rename={"model_path": "resume_from_checkpoint"}, values=values)

@@ -16,7 +16,17 @@ import ast
 from collections.abc import Iterator
 from dataclasses import replace
 
-from autofix.codemod import UNKNOWN, Facts, Finding, Fix, Site, add_base, add_method, method
+from autofix.codemod import (
+    UNKNOWN,
+    Facts,
+    Finding,
+    Fix,
+    Site,
+    add_base,
+    add_method,
+    method,
+    restored_definition,
+)
 
 from ._gate import library_rule
 from ._modeling import configs, families, models
@@ -24,13 +34,6 @@ from ._modeling.assembly import Assembly
 from ._objects import receiver
 
 HOOK = "prepare_inputs_for_generation"
-OWN_CACHE = '''
-@classmethod
-def _supports_default_dynamic_cache(cls):
-    """This model keeps its keys and values in tuples."""
-    return False
-'''
-NO_CACHE = OWN_CACHE.replace("its keys and values in tuples", "no keys and values")
 
 
 @library_rule(
@@ -65,13 +68,15 @@ def _check_model(model: Site, facts: Facts) -> Iterator[Finding]:
     is_declared = facts.classes.member(model, "_supports_default_dynamic_cache")
     if above or is_declared or models.is_recent(model):
         return
+    source = restored_definition(__file__, "model_methods._supports_default_dynamic_cache").source
     if _keeps_tuples(model, hook, facts):
-        edit = add_method(model, OWN_CACHE)
+        edit = add_method(model, source)
         fix = Fix("it gets the tuples that it returned", [edit], either_way=True)
         message = "`generate` passes a `Cache` object, and this model expects tuples"
         yield Finding(models.header(hook), message, fix=fix, breaks_in="transformers 5.0")
     elif not hook.module.occurrences("past_key_values") and _has_no_layers(model, facts):
-        fix = Fix("it never took a cache", [add_method(model, NO_CACHE)], either_way=True)
+        source = source.replace("its keys and values in tuples", "no keys and values")
+        fix = Fix("it never took a cache", [add_method(model, source)], either_way=True)
         message = "`generate` builds a cache from `num_hidden_layers`, which the config lacks"
         yield Finding(models.header(hook), message, fix=fix, breaks_in="transformers 4.56")
 

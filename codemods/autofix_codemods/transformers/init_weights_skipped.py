@@ -19,15 +19,10 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, Fix, Site, add_method, last_name
+from autofix.codemod import Facts, Finding, Fix, Site, add_method, last_name, restored_definition
 
 from ._modeling import initialisers, models
 
-VISIT_ALL = '''
-def _initialize_weights(self, module, *args, **kwargs):
-    """Calls `_init_weights` also for the modules that only hold others."""
-    super()._initialize_weights(module)
-'''
 BELOW = ("named_parameters", "parameters", "modules", "named_modules", "children")
 MESSAGE = "this no longer runs for a module that has no parameter of its own"
 ADVICE = "Initialise each layer when `_init_weights` is called for that layer."
@@ -41,7 +36,8 @@ def check(model: Site, facts: Facts) -> Iterator[Finding]:
     if not models.is_recent(model) and (write := _write_into_a_child(function, facts)):
         edits = initialisers.guarded_writes(function, models.body_of(function), facts)
         reason = "every module is initialised again, and loaded weights are kept"
-        fix = None if edits is None else Fix(reason, [*edits, add_method(model, VISIT_ALL)])
+        visit_all = restored_definition(__file__, "model_methods._initialize_weights").source
+        fix = None if edits is None else Fix(reason, [*edits, add_method(model, visit_all)])
         yield Finding(write, MESSAGE, fix=fix, advice="" if fix else ADVICE)
 
 

@@ -30,13 +30,31 @@ from autofix.codemod import (
     is_super,
     method,
     proven,
+    restored_definition,
 )
 
 from ._gate import library_rule
 from ._modeling import families, models
-from ._modeling.restored import METHODS, WITHOUT_SUCCESSOR
 from ._objects import Class, receiver
 
+METHODS = """
+    get_head_mask _convert_head_mask_to_5d get_extended_attention_mask invert_attention_mask
+    create_extended_attention_mask_for_decoder _tie_or_clone_weights prune_heads
+""".split()
+WITHOUT_SUCCESSOR = {
+    "prune_heads": "Head pruning is removed; use a forward hook, or a copy of the model's code.",
+    "_prune_heads": "Head pruning is removed; use a forward hook, or a copy of the model's code.",
+    "_tie_encoder_decoder_weights": "Name the pairs in `_tied_weights_keys`.",
+    "parallelize": "Pass `device_map` to `from_pretrained`.",
+    "deparallelize": "Move the model with `.to()`.",
+    "estimate_tokens": "Count the elements of `input_ids`.",
+    "floating_point_ops": "It was 6 * tokens * `num_parameters(exclude_embeddings=True)`.",
+    "to_bettertransformer": 'Pass `attn_implementation="sdpa"` to `from_pretrained`.',
+    "greedy_search": "Call `generate`.",
+    "beam_search": "Call `generate` with `num_beams`.",
+    "beam_sample": "Call `generate` with `num_beams` and `do_sample=True`.",
+    "group_beam_search": "Call `generate` with `num_beam_groups`.",
+}
 NAMES = (*METHODS, *WITHOUT_SUCCESSOR)
 # These outlived 5.0.
 LATER = ("get_extended_attention_mask", "invert_attention_mask")
@@ -87,14 +105,13 @@ def _restore(call: ast.Call, classes: list[Class], facts: Facts) -> list[Edit]:
     can_prune = own == classes and not any(models.library_model(cls, facts) for cls in own)
     if name not in METHODS or (name == "prune_heads" and not can_prune):
         return []
-    source = METHODS[name]
-    if "FILL" in source:
+    source = restored_definition(__file__, f"model_methods.{name}").source
+    if name == "get_extended_attention_mask":
         others = [vars(each.node) for each in facts.references.method_calls(name, facts.file)]
         is_old = all(len(each["args"]) + len(each["keywords"]) > 2 for each in others)
-        source = source.replace("FILL", "-10000.0" if is_old else "torch.finfo(dtype).min")
+        source = source if is_old else source.replace("-10000.0", "torch.finfo(dtype).min")
     if own == classes and not is_super(model):
         roots = dict.fromkeys(models.root_of(cls, facts) for cls in own)
         return [add_method(root, source, ["torch"]) for root in roots]
-    source = source.replace("self", "model").lstrip()
-    function = Definition(name, source, ["torch"] if "torch." in source else [])
+    function = Definition(name, source.replace("self", "model"), ["torch"] * ("torch." in source))
     return [change_call(call, callee=function, prepend=["self" if is_super(model) else model])]

@@ -21,7 +21,6 @@ from autofix.codemod import (
     Answer,
     Call,
     Code,
-    Definition,
     Facts,
     Finding,
     Fix,
@@ -30,26 +29,10 @@ from autofix.codemod import (
     method,
     proven,
     replace,
+    restored_definition,
     rule,
 )
 
-GETSIZE = Definition(
-    "_getsize",
-    '''def _getsize(font, text):
-    """The width and height of one line, as Pillow's `getsize` gave them."""
-    left, _, right, bottom = font.getbbox(text)
-    return right - left, bottom''',
-)
-TEXTSIZE = Definition(
-    "_textsize",
-    '''def _textsize(font, text, spacing=4):
-    """The width and height of some lines, as Pillow's `textsize` gave them."""
-    boxes = [font.getbbox(line) for line in text.split("\\n")]
-    width = max(right - left for left, _, right, _ in boxes)
-    if len(boxes) == 1:
-        return width, boxes[0][3]
-    return width, len(boxes) * (font.getbbox("A")[3] + spacing) - spacing''',
-)
 SIGNATURES = {"getsize": "font, text", "textsize": "draw, text, font=, spacing="}
 NAMES = (*SIGNATURES, "getsize_multiline", "multiline_textsize", "getoffset")
 
@@ -73,14 +56,18 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         yield Finding(call, message, advice=advice, when=when)
         return
     if name == "getsize":
-        new = Call(call, GETSIZE, [given["font"], given["text"]])
+        new = Call(
+            call, restored_definition(__file__, "text._getsize"), [given["font"], given["text"]]
+        )
     else:
         font = Code("$draw.getfont()", draw=given["draw"])
         if "font" in given:
             is_set = _is_made_by_pillow(given["font"], facts).is_yes
             font = Code("$own" if is_set else "$own or $default", own=given["font"], default=font)
         spacing = [given["spacing"]] if "spacing" in given else []
-        new = Call(call, TEXTSIZE, [font, given["text"], *spacing])
+        new = Call(
+            call, restored_definition(__file__, "text._textsize"), [font, given["text"], *spacing]
+        )
     fix = Fix("it gives the old size", [replace(call, new)], needs="pillow 9.2")
     yield Finding(call, message, fix=fix, when=when)
 

@@ -19,8 +19,7 @@ def restored_definition(beside: str | Path, name: str) -> Definition:
 @cache
 def definition_in(file: Path, name: str) -> Definition:
     """The file may hold only plain `import` statements, functions, classes and assignments."""
-    text = file.read_text("utf-8")
-    body, lines = ast.parse(text).body, text.splitlines()
+    body, lines = _parsed(file)
     by_name = {own: each for each in body if (own := defined_by(each))}
     needed = [by_name[name]]
     for statement in needed:
@@ -32,6 +31,12 @@ def definition_in(file: Path, name: str) -> Definition:
     named = {ast.unparse(node) for each in needed for node in ast.walk(each) if _is_dotted(node)}
     modules = [alias.name for each in body if isinstance(each, ast.Import) for alias in each.names]
     return Definition(name, source, [module for module in modules if module in named])
+
+
+@cache
+def _parsed(file: Path) -> tuple[list[ast.stmt], list[str]]:
+    text = file.read_text("utf-8")
+    return ast.parse(text).body, text.splitlines()
 
 
 def _is_dotted(node: ast.AST) -> bool:

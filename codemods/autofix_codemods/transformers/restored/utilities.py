@@ -1,10 +1,11 @@
 """Definitions that behave as removed ones did. Each needs at most torch."""
 
-from __future__ import annotations
+import importlib.util
+import math
 
-from autofix.codemod import Definition
+import torch
 
-_SOURCES = '''\
+
 class AdamW(torch.optim.Optimizer):
     """The optimizer that transformers had. `torch.optim.AdamW` takes other steps.
 
@@ -244,25 +245,32 @@ def send_example_telemetry(*args, **kwargs):
 
 def compute_effective_axis_dimension(dimension, fixed_dimension, num_token_to_add=0):
     """The size of an axis in a sample input, where a size up to zero means any."""
-    return (dimension if dimension > 0 else fixed_dimension) - num_token_to_add'''
+    return (dimension if dimension > 0 else fixed_dimension) - num_token_to_add
 
-_ONNX_CLASS = '''\
-class {name}:
+
+class OnnxConfig:
     """Lets this file load. Export to ONNX has moved from transformers to `optimum`."""
 
     def __new__(cls, *args, **kwargs):
-        raise NotImplementedError("transformers no longer exports to ONNX; use optimum")'''
-_ONNX_CLASSES = ("OnnxConfig", "OnnxConfigWithPast", "OnnxSeq2SeqConfigWithPast", "PatchingSpec")
+        raise NotImplementedError("transformers no longer exports to ONNX; use optimum")
 
 
-def restored(name: str) -> Definition | None:
-    if name in _ONNX_CLASSES:
-        return Definition(name, _ONNX_CLASS.format(name=name))
-    for source in _SOURCES.split("\n\n\n"):
-        if source.startswith((f"def {name}(", f"class {name}(")):
-            code = source.rpartition('"""')[2] + source.partition("\n")[0]
-            needed = [
-                m for m in ("importlib.util", "math", "torch") if f" {m}." in code.replace("(", " ")
-            ]
-            return Definition(name, source, needed)
-    return None
+class OnnxConfigWithPast:
+    """Lets this file load. Export to ONNX has moved from transformers to `optimum`."""
+
+    def __new__(cls, *args, **kwargs):
+        raise NotImplementedError("transformers no longer exports to ONNX; use optimum")
+
+
+class OnnxSeq2SeqConfigWithPast:
+    """Lets this file load. Export to ONNX has moved from transformers to `optimum`."""
+
+    def __new__(cls, *args, **kwargs):
+        raise NotImplementedError("transformers no longer exports to ONNX; use optimum")
+
+
+class PatchingSpec:
+    """Lets this file load. Export to ONNX has moved from transformers to `optimum`."""
+
+    def __new__(cls, *args, **kwargs):
+        raise NotImplementedError("transformers no longer exports to ONNX; use optimum")

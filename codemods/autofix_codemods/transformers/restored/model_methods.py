@@ -1,6 +1,8 @@
-"""The methods that `PreTrainedModel` has lost, written again from their documented behaviour."""
+"""Methods for a project's models, written from the library's documented behaviour."""
 
-GET_HEAD_MASK = '''
+import torch
+
+
 def get_head_mask(self, head_mask, num_hidden_layers, is_attention_chunked=False):
     """One gate per layer, shaped to multiply the attention weights, as in transformers 4."""
     if head_mask is None:
@@ -11,8 +13,8 @@ def get_head_mask(self, head_mask, num_hidden_layers, is_attention_chunked=False
         head_mask = head_mask[:, None, :, None, None]
     head_mask = head_mask.to(self.dtype)
     return head_mask[..., None] if is_attention_chunked else head_mask
-'''
-HEAD_MASK_TO_5D = '''
+
+
 def _convert_head_mask_to_5d(self, head_mask, num_hidden_layers):
     """Gives a head mask the axes layer, batch, head, query and key, as in transformers 4."""
     if head_mask.dim() == 1:
@@ -20,8 +22,8 @@ def _convert_head_mask_to_5d(self, head_mask, num_hidden_layers):
     if head_mask.dim() == 2:
         head_mask = head_mask[:, None, :, None, None]
     return head_mask.to(self.dtype)
-'''
-EXTENDED_MASK = '''
+
+
 def get_extended_attention_mask(self, attention_mask, input_shape, device=None, dtype=None):
     """What to add to the attention scores, causal for a decoder, as in transformers 4."""
     dtype = dtype or self.dtype
@@ -32,23 +34,23 @@ def get_extended_attention_mask(self, attention_mask, input_shape, device=None, 
     if attention_mask.dim() == 2 and getattr(self.config, "is_decoder", False):
         queries, keys = input_shape[1], attention_mask.shape[1]
         visible = visible * visible.new_ones(queries, keys).tril(keys - queries)
-    return (1.0 - visible) * FILL
-'''
-DECODER_MASK = '''
+    return (1.0 - visible) * -10000.0
+
+
 def create_extended_attention_mask_for_decoder(self, input_shape, attention_mask, device=None):
     """One where a query may see a key, and zero elsewhere, as in transformers 4."""
     queries, keys = input_shape[1], attention_mask.shape[1]
     causal = attention_mask.new_ones(queries, keys).tril(keys - queries)
     return attention_mask[:, None, None] * causal
-'''
-INVERT_MASK = '''
+
+
 def invert_attention_mask(self, encoder_attention_mask):
     """What to add to the scores of cross-attention, as in transformers 4."""
     visible = encoder_attention_mask.to(self.dtype)
     visible = visible[:, None] if visible.dim() == 3 else visible[:, None, None]
     return (1.0 - visible) * (-1e4 if self.dtype == torch.float16 else -1e9)
-'''
-TIE_OR_CLONE = '''
+
+
 def _tie_or_clone_weights(self, output_embeddings, input_embeddings):
     """Lets the head use the matrix of the embeddings, as in transformers 4."""
     weight = input_embeddings.weight
@@ -59,8 +61,8 @@ def _tie_or_clone_weights(self, output_embeddings, input_embeddings):
         bias.data = torch.nn.functional.pad(bias.data, (0, len(weight) - len(bias)))
     if hasattr(output_embeddings, "out_features"):
         output_embeddings.out_features = len(weight)
-'''
-PRUNE_HEADS = '''
+
+
 def prune_heads(self, heads_to_prune):
     """Removes attention heads, by layer, and notes them in the config, as in transformers 4."""
     pruned = dict(getattr(self.config, "pruned_heads", {}))
@@ -68,27 +70,14 @@ def prune_heads(self, heads_to_prune):
         pruned[layer] = sorted({*pruned.get(layer, ()), *heads})
     self.config.pruned_heads = pruned
     self.base_model._prune_heads(heads_to_prune)
-'''
-METHODS = {
-    "get_head_mask": GET_HEAD_MASK,
-    "_convert_head_mask_to_5d": HEAD_MASK_TO_5D,
-    "get_extended_attention_mask": EXTENDED_MASK,
-    "create_extended_attention_mask_for_decoder": DECODER_MASK,
-    "invert_attention_mask": INVERT_MASK,
-    "_tie_or_clone_weights": TIE_OR_CLONE,
-    "prune_heads": PRUNE_HEADS,
-}
-WITHOUT_SUCCESSOR = {
-    "prune_heads": "Head pruning is removed; use a forward hook, or a copy of the model's code.",
-    "_prune_heads": "Head pruning is removed; use a forward hook, or a copy of the model's code.",
-    "_tie_encoder_decoder_weights": "Name the pairs in `_tied_weights_keys`.",
-    "parallelize": "Pass `device_map` to `from_pretrained`.",
-    "deparallelize": "Move the model with `.to()`.",
-    "estimate_tokens": "Count the elements of `input_ids`.",
-    "floating_point_ops": "It was 6 * tokens * `num_parameters(exclude_embeddings=True)`.",
-    "to_bettertransformer": 'Pass `attn_implementation="sdpa"` to `from_pretrained`.',
-    "greedy_search": "Call `generate`.",
-    "beam_search": "Call `generate` with `num_beams`.",
-    "beam_sample": "Call `generate` with `num_beams` and `do_sample=True`.",
-    "group_beam_search": "Call `generate` with `num_beam_groups`.",
-}
+
+
+@classmethod
+def _supports_default_dynamic_cache(cls):
+    """This model keeps its keys and values in tuples."""
+    return False
+
+
+def _initialize_weights(self, module, *args, **kwargs):
+    """Calls `_init_weights` also for the modules that only hold others."""
+    super()._initialize_weights(module)
