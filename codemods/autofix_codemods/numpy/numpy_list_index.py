@@ -83,11 +83,8 @@ def _always_holds_slices(index: ast.expr, facts: Facts) -> bool:
 
 def _finding(node: ast.Subscript, is_array: Answer, facts: Facts) -> Finding:
     index = node.slice
-    convert = (
-        Symbol("builtins.tuple")
-        if _always_holds_slices(index, facts)
-        else restored_definition(__file__, "arrays.as_index")
-    )
+    as_index = restored_definition(__file__, "arrays.as_index")
+    convert = Symbol("builtins.tuple") if _always_holds_slices(index, facts) else as_index
     edit = replace(index, Code("$convert($index)", convert=convert, index=index))
     return Finding(
         node,

@@ -66,14 +66,10 @@ def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
         ragged = [given for given, held in observed.held_by_arguments(call, failure) if held.ragged]
         for rows in [ragged] if ragged else [[each] for each in observed.arguments(call)[:2]]:
             is_whole = is_maker and not call.keywords and facts.callee(call) != "numpy.array"
+            helper = restored_definition(__file__, "arrays.array_of_rows")
             edits = [
                 replace(
-                    call if is_whole else each,
-                    Code(
-                        "$helper($rows)",
-                        helper=restored_definition(__file__, "arrays.array_of_rows"),
-                        rows=each,
-                    ),
+                    call if is_whole else each, Code("$helper($rows)", helper=helper, rows=each)
                 )
                 for each in rows
             ]

@@ -127,9 +127,8 @@ def _assignment(call: ast.Call, array: ast.expr, facts: Facts) -> Edit | None:
     if len(index) == 1 and isinstance(index[0], ast.Tuple):
         index, target = index[0].elts, "$array"
     elif len(index) == 1 and not facts.value(index[0]).is_a("number").is_yes:
-        return replace(
-            call, Call(call, restored_definition(__file__, "arrays._itemset"), [array, *call.args])
-        )
+        itemset = restored_definition(__file__, "arrays._itemset")
+        return replace(call, Call(call, itemset, [array, *call.args]))
     else:
         target = "$array" if len(index) > 1 else "$array.flat"
     holes = {f"i{axis}": part for axis, part in enumerate(index)}

@@ -106,23 +106,12 @@ def _tested(node: Division, keeps_types: Answer, facts: Facts) -> Finding:
     requires = {RAN_ON_PYTHON_2: facts.dialect.is_python2}
     requires["neither side comes from `floor`, `ceil` or `round`"] = keeps_types
     if isinstance(node, ast.BinOp):
-        edit = replace(
-            node,
-            Code(
-                "$divide($a, $b)",
-                divide=restored_definition(__file__, "python2._old_div"),
-                a=left,
-                b=right,
-            ),
-        )
+        divide = restored_definition(__file__, "python2._old_div")
+        edit = replace(node, Code("$divide($a, $b)", divide=divide, a=left, b=right))
     else:
         requires["the target can be evaluated twice"] = is_pure(left, facts)
-        new = Code(
-            "$a = $divide($a, $b)",
-            divide=restored_definition(__file__, "python2._old_idiv"),
-            a=left,
-            b=right,
-        )
+        divide = restored_definition(__file__, "python2._old_idiv")
+        new = Code("$a = $divide($a, $b)", divide=divide, a=left, b=right)
         edit = replace_statement(node, new)
     fix = Fix("it rounds down only for integers, as Python 2 did", [edit], requires)
     return Finding(node, MESSAGE, fix=fix, severity="warning", fold="types")

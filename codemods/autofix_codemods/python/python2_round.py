@@ -47,13 +47,10 @@ NAMES = ("round", "floor", "ceil")
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     site, when = facts.site(call), {RAN_ON_PYTHON_2: facts.dialect.is_python2}
-    if builtin_called(call, facts) == "round" and not restored_definition(
-        __file__, "python2._round"
-    ).is_written_as(function_around(site)):
-        fix = Fix(
-            "it rounds as Python 2 did",
-            [change_call(call, callee=restored_definition(__file__, "python2._round"))],
-        )
+    old_round = restored_definition(__file__, "python2._round")
+    is_round = builtin_called(call, facts) == "round"
+    if is_round and not old_round.is_written_as(function_around(site)):
+        fix = Fix("it rounds as Python 2 did", [change_call(call, callee=old_round)])
         yield Finding(call, MESSAGE, fix=fix, when=when)
     elif (name := facts.callee(call)) in ("math.floor", "math.ceil") and _matters(call, facts):
         edit = change_call(call, around=code("builtins.float($call)"))

@@ -232,23 +232,12 @@ def _fix(division: Division, facts: Facts) -> Fix:
         # An index that is a tensor gives a copy, which has to be stored back.
         store = "$a = " * isinstance(a, ast.Subscript)
         new = Code(store + '$a.div_($b, rounding_mode="trunc")', a=a, b=b)
-        either = Code(
-            "$a = $divide($a, $b)",
-            divide=restored_definition(__file__, "division.divide_by_dtype_"),
-            a=a,
-            b=b,
-        )
+        divide = restored_definition(__file__, "division.divide_by_dtype_")
+        either = Code("$a = $divide($a, $b)", divide=divide, a=a, b=b)
         edit = replace_statement(node, new if is_whole else either)
     elif not (written or is_whole):
-        edit = replace(
-            node,
-            Code(
-                "$divide($a, $b)",
-                divide=restored_definition(__file__, "division.divide_by_dtype"),
-                a=a,
-                b=b,
-            ),
-        )
+        divide = restored_definition(__file__, "division.divide_by_dtype")
+        edit = replace(node, Code("$divide($a, $b)", divide=divide, a=a, b=b))
     elif isinstance(node, ast.Call):
         by_dtype = code(BY_DTYPE_OF_OUT if has_out else BY_DTYPE, tensor=written or a)
         edit = change_call(node, add={"rounding_mode": '"trunc"' if is_whole else by_dtype})

@@ -17,6 +17,7 @@ from autofix.codemod import (
     Options,
     Site,
     change_call,
+    is_partial,
     is_pure,
     literal,
     options_of,
@@ -24,7 +25,7 @@ from autofix.codemod import (
     rename_option,
 )
 
-from ._forwarding import in_dict, is_partial
+from ._options import in_dict
 from ._tokenizers import is_list, is_text
 
 KEYWORDS = (
@@ -126,7 +127,7 @@ class Encoding:
             return
         length = self.given.get("max_length")
         may_get_length = (
-            is_partial(self.call, self.facts)
+            is_partial(self.facts.site(self.call), self.facts)
             or len(self.call.args) > 3
             or not self.options.holds("max_length").is_no
         )

@@ -5,19 +5,23 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from autofix.codemod import (
+    NO,
     Answer,
     Code,
     Edit,
     Facts,
     Finding,
     Fix,
+    LibraryCall,
     Operand,
     Site,
     change_call,
     insert_after,
     last_name,
+    library_call,
     literal,
     options_of,
     proven,
@@ -25,12 +29,23 @@ from autofix.codemod import (
     rename_option,
 )
 
-from ._forwarding import LibraryMethod, is_partial
 from ._objects import ARGUMENTS, field_users, is_instance
+from ._options import in_dict
 from ._training_fields import FIELDS, Field
 
-CONSTRUCTOR = LibraryMethod(ARGUMENTS)
 _REASON = "it trains with the same settings"
+
+
+def construction(call: Site, facts: Facts) -> LibraryCall | None:
+    def is_arguments(name: str) -> bool:
+        return name.startswith("transformers.") and name.endswith(ARGUMENTS)
+
+    return library_call(call, is_arguments, facts)
+
+
+def _gets(name: str, facts: Facts, call: Site) -> Answer:
+    use = construction(call, facts)
+    return use.is_reached if use and name not in use.taken else NO
 
 
 @dataclass
@@ -94,7 +109,8 @@ class Rewrite:
         if not is_read.is_no and isinstance(statement, ast.Assign):
             target = statement.targets[0]
             is_moved_past = last_name(target) in map(last_name, ast.walk(value))
-            if not (is_moved_past or is_partial(self.call, self.facts)):
+            is_made = is_instance(self.facts.site(self.call), ARGUMENTS, self.facts)
+            if is_made.is_yes and not is_moved_past:
                 code = Code(f"$args.{name} = $value", args=target, value=value)
                 self.after.append(insert_after(statement, code))
                 self.remove.append(value)
@@ -152,4 +168,4 @@ def spread_findings(call: ast.Call, gone: Sequence[str], facts: Facts) -> Iterat
         advice = f"Pass `{old.new}` instead." if old.new else old.advice or "Leave it out."
         message = f"`TrainingArguments` no longer takes `{name}`"
         found = Finding(option.key, message, fix=fix, advice=advice)
-        yield CONSTRUCTOR.in_dict(found, option, site, facts)
+        yield in_dict(found, option, site, partial(_gets, name, facts), facts)

@@ -23,15 +23,15 @@ from autofix.codemod import (
     Site,
     Symbol,
     change_call,
+    library_call,
     literal,
     method,
     options_of,
     proven,
 )
 
-from ._forwarding import FROM_PRETRAINED
 from ._gate import library_rule
-from ._objects import is_about, library_class
+from ._objects import is_about
 from ._precision import half_saves, is_cast_at_once
 
 MESSAGE = "a half-precision checkpoint is no longer loaded as float32"
@@ -88,12 +88,15 @@ def _is_published_in_half(path: ast.expr, facts: Facts) -> bool:
 
 def _loads_a_model(call: Site, facts: Facts) -> bool:
     """Whether the call leaves the dtype of a model to the library."""
-    names = [library_class(cls, "", facts) for cls in FROM_PRETRAINED.classes(call, facts)]
-    return (
-        all("Model" in name or name.partition("For")[2][:1].isupper() for name in names)
-        and FROM_PRETRAINED.gets(call, "dtype", facts).is_yes
-        and options_of(call, facts.defuse).holds(*SET_THE_DTYPE).is_no
-    )
+    use = library_call(call, _is_loader_of_a_model, facts)
+    is_handed_on = use is not None and use.is_reached.is_yes and "dtype" not in use.taken
+    return is_handed_on and options_of(call, facts.defuse).holds(*SET_THE_DTYPE).is_no
+
+
+def _is_loader_of_a_model(name: str) -> bool:
+    cls = name.removesuffix(".from_pretrained").rpartition(".")[2]
+    is_model = "Model" in cls or cls.partition("For")[2][:1].isupper()
+    return name.startswith("transformers.") and is_model
 
 
 def _knows_the_new_default(facts: Facts) -> bool:

@@ -18,10 +18,19 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Answer, Facts, Finding, Site, is_super, literal, method, options_of
+from autofix.codemod import (
+    Answer,
+    Facts,
+    Finding,
+    Site,
+    is_partial,
+    is_super,
+    literal,
+    method,
+    options_of,
+)
 
 from ._encoding import KEYWORDS, Encoding, spread_findings
-from ._forwarding import is_partial
 from ._gate import library_rule
 from ._objects import TOKENIZER, has_own, instances
 from ._tokenizers import IS_TOKENIZER, is_tokenizer
@@ -77,7 +86,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
 def _callee(call: Site, facts: Facts) -> tuple[Site, str]:
     """The object that may be a tokenizer, and its method that gets the keywords."""
     assert isinstance(call.node, ast.Call)
-    match call.node.args[0] if is_partial(call.node, facts.about(call)) else call.node.func:
+    match call.node.args[0] if is_partial(call, facts) else call.node.func:
         case ast.Attribute(owner, name) if name in (*METHODS, "encode", "__call__"):
             return call.at(owner), name
         case callee:

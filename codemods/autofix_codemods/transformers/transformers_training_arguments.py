@@ -17,11 +17,10 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, all_of, literal, method
+from autofix.codemod import Facts, Finding, literal, method
 
-from ._forwarding import HANDED_ON, is_partial
 from ._gate import library_rule
-from ._training_calls import CONSTRUCTOR, Rewrite, spread_findings
+from ._training_calls import Rewrite, construction, spread_findings
 from ._training_fields import FIELDS
 
 
@@ -37,11 +36,11 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     site, given = facts.site(call), {keyword.arg: keyword.value for keyword in call.keywords}
     if given.keys().isdisjoint([*FIELDS, None, "optim"]) and len(call.args) < 2:
         return
-    if not CONSTRUCTOR.classes(site, facts):
+    if not (use := construction(site, facts)):
         return
-    if len(call.args) > 1 + is_partial(call, facts) and method(call) != "__init__":
+    when = {"the library gets the arguments": use.is_reached}
+    if len(use.positional) > 1 and method(call) != "__init__":
         message, advice = "the fields have another order", "Pass all but `output_dir` by keyword."
-        when = {HANDED_ON: CONSTRUCTOR.gets(site, None, facts)}
         yield Finding(call, message, advice=advice, breaks_in="transformers 5.0", when=when)
     if literal(given.get("optim")) == "adamw_hf":
         advice = (
@@ -50,22 +49,20 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         message = "the optimizer `adamw_hf` was removed"
         yield Finding(given["optim"], message, advice=advice, breaks_in="transformers 4.50")
     # Each keyword has its own releases, so a range may allow one edit and not another.
-    target, new, mended = facts.target_at(call), Rewrite(call, facts), {}
+    target, new, mended = facts.target_at(call), Rewrite(call, facts), []
     gone = [name for name, old in FIELDS.items() if target.reaches(f"transformers {old.gone}")]
     yield from spread_findings(call, gone, facts)
-    for name in (name for name in given if name and name in gone):
-        old, is_lost = FIELDS[name], CONSTRUCTOR.gets(site, name, facts)
-        if is_lost.is_no:
-            continue
+    for name in (name for name in given if name and name in gone and name not in use.taken):
+        old = FIELDS[name]
         if old.since and not target.always_has(f"transformers {old.since}"):
             advice = f"`{old.new}` needs transformers {old.since}; narrow the target."
         else:
             advice = new.take(name, given)
         if advice:
             message = f"`TrainingArguments` no longer takes `{name}`"
-            yield Finding(given[name], message, advice=advice, when={HANDED_ON: is_lost})
+            yield Finding(given[name], message, advice=advice, when=when)
         else:
-            mended[f"`{name}`"] = is_lost
+            mended.append(f"`{name}`")
     if mended:
         message = f"`TrainingArguments` no longer takes {' or '.join(mended)}"
-        yield Finding(call, message, fix=new.fix(), when={HANDED_ON: all_of(mended.values())})
+        yield Finding(call, message, fix=new.fix(), when=when)

@@ -45,7 +45,7 @@ from ._objects import (
     library_class,
 )
 from ._parsed_fields import KEPT, declaration, is_parsed
-from ._training_calls import CONSTRUCTOR, written
+from ._training_calls import construction, written
 from ._training_fields import FIELDS
 
 
@@ -126,7 +126,7 @@ def _is_passed(name: str, facts: Facts) -> bool:
         match each.node, each.module.parent(each.node):
             case ast.keyword(), ast.Call(callee) if last_name(callee) in ("dict", "update"):
                 return True
-            case ast.keyword(), ast.Call() as call if CONSTRUCTOR.classes(each.at(call), facts):
+            case ast.keyword(), ast.Call() as call if construction(each.at(call), facts):
                 return True
             case ast.Constant(), ast.Dict() | ast.Subscript(ctx=ast.Store()):
                 return True

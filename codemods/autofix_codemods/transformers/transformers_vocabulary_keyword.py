@@ -15,11 +15,10 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, Fix, change_call, last_name
+from autofix.codemod import Facts, Finding, Fix, change_call, last_name, library_call
 
-from ._forwarding import HANDED_ON, LibraryMethod, is_partial
 from ._gate import library_rule
-from ._objects import TOKENIZER, library_class
+from ._objects import TOKENIZER
 
 WORD_PIECE = (
     "Bert ConvBert DistilBert Electra Funnel LayoutLM LayoutLMv2 Lxmert MPNet MobileBert Splinter "
@@ -30,7 +29,6 @@ SENTENCE_PIECE = (
     "Albert Barthez BigBird DebertaV2 FNet LayoutXLM Llama MBart Pegasus Reformer RemBert T5 XGLM "
     "XLMRoberta XLNet"
 ).split()
-CONSTRUCTOR = LibraryMethod(TOKENIZER)
 FILES = ("vocab_file", "merges_file")
 
 
@@ -47,19 +45,18 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         return
     if not given and not (call.args and _names_a_model_file(call.args[0])):
         return
-    site = facts.site(call)
-    if not (classes := CONSTRUCTOR.classes(site, facts)):
+    use = library_call(facts.site(call), _is_tokenizer, facts)
+    if not use or FILES[0] in use.taken:
         return
-    when = {HANDED_ON: CONSTRUCTOR.gets(site, FILES[0], facts)}
-    families = {library_class(cls, "", facts).rpartition("Tokenizer")[0] for cls in classes}
-    if families <= set(SENTENCE_PIECE):
+    when = {f"it calls `{use.name}`": use.is_reached}
+    family = use.name.rpartition(".")[2].rpartition("Tokenizer")[0]
+    if family in SENTENCE_PIECE:
         message = "this tokenizer no longer reads a SentencePiece file"
         advice = "Put it in a folder under its usual name, and call `from_pretrained` on that."
         yield Finding(call, message, advice=advice, when=when)
-    elif given and families <= {*WORD_PIECE, *BYTE_PAIR}:
+    elif given and family in (*WORD_PIECE, *BYTE_PAIR):
         following = FILES[len(call.args) : len(call.args) + len(given)]
-        is_plain = CONSTRUCTOR.gets(site, None, facts).is_yes and not is_partial(call, facts)
-        if is_plain and set(following) == set(given):
+        if use.positional == tuple(call.args) and set(following) == set(given):
             paths = [given[key] for key in following]
             edit = change_call(call, remove=paths, append=paths)
             fix = Fix("every release reads them by position", [edit])
@@ -68,6 +65,10 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
             fix = Fix("only the keyword's name changed", [edit], needs="transformers 5.0")
         message = f"the tokenizer ignores `{next(iter(given))}`, so every word is unknown"
         yield Finding(call, message, fix=fix, when=when)
+
+
+def _is_tokenizer(name: str) -> bool:
+    return name.startswith("transformers.") and name.endswith(TOKENIZER)
 
 
 def _names_a_model_file(path: ast.expr) -> bool:

@@ -56,18 +56,16 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         yield Finding(call, message, advice=advice, when=when)
         return
     if name == "getsize":
-        new = Call(
-            call, restored_definition(__file__, "text._getsize"), [given["font"], given["text"]]
-        )
+        size = restored_definition(__file__, "text._getsize")
+        new = Call(call, size, [given["font"], given["text"]])
     else:
         font = Code("$draw.getfont()", draw=given["draw"])
         if "font" in given:
             is_set = _is_made_by_pillow(given["font"], facts).is_yes
             font = Code("$own" if is_set else "$own or $default", own=given["font"], default=font)
         spacing = [given["spacing"]] if "spacing" in given else []
-        new = Call(
-            call, restored_definition(__file__, "text._textsize"), [font, given["text"], *spacing]
-        )
+        size = restored_definition(__file__, "text._textsize")
+        new = Call(call, size, [font, given["text"], *spacing])
     fix = Fix("it gives the old size", [replace(call, new)], needs="pillow 9.2")
     yield Finding(call, message, fix=fix, when=when)
 
