@@ -79,6 +79,16 @@ broke_in = "1.1"
 to = "shapes.measure."
 
 [[change]]
+name = "shapes.{Ring,Disc}"
+broke_in = "1.1"
+to = "shapes.{Annulus,Circle}"
+
+[[change]]
+method = "shapes.Grid.halve(x|self)"
+broke_in = "1.1"
+restore = "numbers._half"
+
+[[change]]
 name = "shapes.half"
 broke_in = "1.1"
 restore = "numbers._half"
@@ -179,6 +189,7 @@ def test_keyword_is_renamed_however_the_call_is_written(code, other, mend):
         ("a, b = shapes.pair()\nb.twin.A", "a, b = shapes.pair()\nb.twin.dense()"),
         ("with shapes.Grid() as g:\n  g.A", "with shapes.Grid() as g:\n  g.dense()"),
         ("def f(g):\n  return g.itercells()", "def f(g):\n  return g.cells()"),
+        ("shapes.Disc, shapes.Ring", "shapes.Circle, shapes.Annulus"),
         ("from shapes.misc import area\narea", "from shapes.measure import area\narea"),
         ('getattr(shapes.misc, "area")(1)', "import shapes.measure\nshapes.measure.area(1)"),
     ],
@@ -250,6 +261,10 @@ def test_library_is_a_target_and_a_group(mend):
     assert not mend(code, ignore=["shapes"])[0].findings
 
 
+def test_restored_definition_takes_a_methods_object(mend):
+    assert mend("shapes.load().halve()")[1].endswith("\n_half(shapes.load())")
+
+
 def test_restored_definition_comes_with_what_it_needs(mend):
     _, mended = mend("print(shapes.half(3))")
     assert "import os" not in mended
@@ -284,6 +299,7 @@ def test_restored_definition_gives_way_to_the_files_own_names(code, mend):
         ('name = "a.b"\nto = "a.c"\nbroke_in = "1"', "not a minor release"),
         ('name = "a.b"\nto = "a.c"\nbroke_in = "3.0"', "later than all"),
         ('name = "a.b"\nbroke_in = "1.1"', "it needs one of to"),
+        ('name = "a.{b,c,d}"\nto = "a.{e,f}"\nbroke_in = "1.1"', "lists 2 names in place of 3"),
         ('call = "a.b(x)"\nbroke_in = "1.1"\nrewrite = "a.c($y)"', "no parameter 'y'"),
         ('call = "a.b(x)"\nbroke_in = "1.1"\nrewrite = "a.c($x"', "not a Python expression"),
         ('call = "a.b(x)"\nbroke_in = "1.1"\nhook = "none.f"', "the hook 'none.f' does not load"),
