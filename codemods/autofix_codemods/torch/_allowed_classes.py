@@ -27,19 +27,16 @@ from autofix.codemod import (
 from autofix.codemod.checkpoints import NUMPY, import_name, is_importable
 
 REASON = "it allows only the classes that the project saves, and `weights_only` stays on"
-# The restricted unpickler fills no other dicts and lists than the plain ones.
-UNFILLABLE = ("defaultdict", "deque", "builtins.dict", "builtins.list", "OrderedDict", "EasyDict")
 SIMPLE = ast.Assign | ast.AnnAssign | ast.AugAssign | ast.Expr | ast.Return
 PATH = Library("pathlib.Path")
 MOST_IN_LINE, LONGEST_LINE = 3, 88
 
 
 def allowing(classes: Collection[Site | Library], load: ast.Call, facts: Facts) -> Fix | None:
-    """None where no list of classes would do, or where the load cannot go into a block."""
+    """None where a class cannot be named here, or where the load cannot go into a block."""
     statement = facts.module.statement(load)
     around = [up for up in facts.ancestors(load) if isinstance(up, ast.Lambda | ast.GeneratorExp)]
-    bases = [name for cls in classes for name in facts.classes.library_bases(cls)]
-    if around or not isinstance(statement, SIMPLE) or any(b.endswith(UNFILLABLE) for b in bases):
+    if around or not isinstance(statement, SIMPLE):
         return None
     own = [cls for cls in classes if isinstance(cls, Site)]
     others = [cls.name for cls in classes if isinstance(cls, Library) and cls not in (NUMPY, PATH)]
@@ -54,7 +51,9 @@ def allowing(classes: Collection[Site | Library], load: ast.Call, facts: Facts) 
     lists, edits = [], []
     if is_long or any(facts.occurrences(name_of(cls)) for cls in imported):
         if imported or others:
-            lists.append(_listing(name_of(own[0]) if own else "model", imported, others))
+            lists.append(
+                _listing(name_of(next(iter(classes))).rpartition(".")[2], imported, others)
+            )
     else:
         items += [*map(name_of, imported), *map(Symbol, others)]
         edits += [

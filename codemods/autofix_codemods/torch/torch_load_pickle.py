@@ -16,7 +16,7 @@ Safety:
 """
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from autofix.codemod import (
     UNKNOWN,
@@ -27,17 +27,19 @@ from autofix.codemod import (
     Note,
     Site,
     bind,
+    call_on,
     change_call,
     method,
     proven,
     rule,
     swallowing_handler,
 )
-from autofix.codemod.checkpoints import NUMPY, Checkpoints, Contents, Match
+from autofix.codemod.checkpoints import NUMPY, Checkpoints, Contents, Match, Save
 from autofix_codemods.torch._allowed_classes import allowing, name_of
 
 SIGNATURE = "f, map_location=, pickle_module=, *, weights_only=, **kwargs"
 MESSAGE = "`torch.load` now fails unless the file holds only tensors and plain containers"
+WALKS = ("items", "keys", "values")
 SWALLOWED = ", and a handler hides the failure"
 ADVICE = (
     "If it holds other objects, list their classes in `torch.serialization.safe_globals`, or pass "
@@ -60,14 +62,20 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     held = [own.contents(save) for save in match.saves]
     if any(each.classes for each in held):
         yield _refused(call, match, held, facts)
-    elif not (saves := match.saves or own.saves.items) or not all(
-        own.contents(save).is_plain for save in saves
-    ):
+    elif not _seems_plain(call, match.saves or own.saves.items, facts):
         message = MESSAGE + SWALLOWED * bool(swallowing_handler(facts.site(call)))
         fix = _unpickling(call)
         yield Finding(
             call, message, [], fix, "warning", ADVICE, changed_in="torch 2.6", fold="load"
         )
+
+
+def _seems_plain(call: ast.Call, saves: Sequence[Save], facts: Facts) -> bool:
+    """Code that goes through all entries alike, to rename or filter them, has a state dict."""
+    uses = facts.readers(call)
+    if any(method(call_on(use)) in WALKS for use in uses) and not any(map(_has_parts, uses)):
+        return True
+    return bool(saves) and all(Checkpoints.of(facts).contents(save).is_plain for save in saves)
 
 
 def _refused(call: ast.Call, match: Match, held: list[Contents], facts: Facts) -> Finding:
@@ -83,7 +91,7 @@ def _refused(call: ast.Call, match: Match, held: list[Contents], facts: Facts) -
     # A refusal names the class that is lacking, so this matters only where it goes unseen.
     unseen = [site for each in held for site in each.unseen] if handler else []
     advice = f"Check that `{unseen[0].text}` needs no further class." if unseen else ""
-    fix = allowing(classes, call, facts)
+    fix = None if any(each.opaque for each in held) else allowing(classes, call, facts)
     when = {"the file is one of those": is_refused}
     if fix is None:
         return Finding(
@@ -127,5 +135,5 @@ def _has_parts(use: Site) -> bool:
         case ast.Subscript(slice=ast.Constant(str(key))):
             return "." not in key
         case ast.Attribute(attr=name):
-            return name not in ("items", "keys", "values", "pop", "update", "copy")
+            return name not in (*WALKS, "pop", "update", "copy")
     return False

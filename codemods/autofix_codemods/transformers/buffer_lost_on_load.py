@@ -195,4 +195,6 @@ def _new_parameters(model: Site, root: Part, facts: Facts) -> Iterator[Finding]:
             if notes := _notes(model, facts):
                 message = f"`{name}` stays uninitialised if {LACKING}"
                 advice = "Give it its first value in `_init_weights`, with `torch.nn.init`."
-                yield Finding(slot.part.made_at, message, notes, None, "warning", advice)
+                yield Finding(
+                    slot.part.made_at, message, notes, None, "warning", advice, fold="checkpoint"
+                )

@@ -66,9 +66,8 @@ class Checkpoints:
             pickled = Pickled(self._facts.classes, self._facts.defuse, self._instances)
             pickled.add_source(save.source)
             pickled.add_changes(save.value)
-            classes, unseen = pickled.contents.classes, pickled.contents.unseen
-            within_reach = {c: at for c, at in classes.items() if self._can_reach(c, save)}
-            self._contents[save] = Contents(within_reach, unseen)
+            found = self._contents[save] = pickled.contents
+            found.classes = {c: at for c, at in found.classes.items() if self._can_reach(c, save)}
         return self._contents[save]
 
     def _can_reach(self, cls: Site | Library, save: Save) -> bool:

@@ -31,10 +31,33 @@ _HOLDERS = frozenset(
     "OrderedDict Counter".split()
 )
 _ADDING = frozenset("append insert extend add update setdefault add_module".split())
-_EMPTY_BASES = ("torch.nn.Module", "torch.utils.data.Dataset")
-_DATA_CLASSES = ("argparse.Namespace", "types.SimpleNamespace", "collections.defaultdict")
-# These layers make others, which the project's source does not name.
-_COMPOSITE = ("Transformer", "MultiheadAttention", "WithLoss", "Lazy", "Distributed")
+_PLAIN_CLASSES = frozenset(
+    Library(name)
+    for name in "torch.nn.Parameter torch.nn.parameter.Parameter torch.Size torch.Tensor "
+    "torch.autograd.Variable builtins.int builtins.float builtins.str builtins.bool".split()
+)
+_CONTAINERS = (
+    "Namespace",
+    "Sequential",
+    "Parallel",
+    "ModuleList",
+    "ModuleDict",
+    "Encoder",
+    "Decoder",
+)
+_ATTENTION = "MultiheadAttention modules.linear.NonDynamicallyQuantizableLinear"
+_BLOCK = f"{_ATTENTION} Linear Dropout LayerNorm functional.relu functional.gelu"
+# What these layers of `torch.nn` make, and the project's source does not name.
+_PARTS = {
+    "MultiheadAttention": _ATTENTION,
+    "TransformerEncoderLayer": _BLOCK,
+    "TransformerDecoderLayer": _BLOCK,
+    "TransformerEncoder": "ModuleList",
+    "TransformerDecoder": "ModuleList",
+    "Transformer": f"{_BLOCK} ModuleList TransformerEncoder TransformerEncoderLayer "
+    "TransformerDecoder TransformerDecoderLayer",
+    "AdaptiveLogSoftmaxWithLoss": "Linear ModuleList Sequential",
+}
 
 
 @dataclass
@@ -43,6 +66,8 @@ class Contents:
     """Each class other than tensors and plain containers, with a place that makes one."""
     unseen: list[Site] = field(default_factory=list)
     """The values that may be of further classes."""
+    opaque: list[Site] = field(default_factory=list)
+    """The objects of a library whose parts are not known, or which no list lets torch fill."""
 
     @property
     def is_plain(self) -> bool:
@@ -181,32 +206,34 @@ class Pickled:
                 self._hold(Library("pathlib.Path"), source.at(value), True)
 
     def _instance(self, classes: list[Site | Library], source: Site, is_held: bool) -> bool:
-        """Returns whether it is a library's object that may keep its arguments."""
+        """Returns whether the object may keep its arguments in a way that no source shows."""
         keeps_arguments = False
-        for cls in classes:
+        for cls in (each for each in classes if each not in _PLAIN_CLASSES):
             name = cls.name if isinstance(cls, Library) else ""
-            if name in ("torch.nn.Parameter", "torch.Size", "torch.autograd.Variable"):
-                continue
-            if name.startswith("builtins.") and name[9:] in _PLAIN_FUNCTIONS:
-                continue
-            is_layer = name.startswith("torch.nn.") and name != "torch.nn.Module"
-            is_known = not name or is_layer or name in (*_DATA_CLASSES, "pathlib.Path")
-            if not (is_held and is_known) or any(word in name for word in _COMPOSITE):
+            is_function = name.rpartition(".")[2].islower() and not name.endswith(("dict", "deque"))
+            if not is_held or (is_function and not name.startswith("torchvision.models.")):
                 self.contents.unseen.append(source)
-            if is_held and is_known:
-                self._hold(cls, source, True)
-                keeps_arguments |= name.endswith((*_DATA_CLASSES[:2], "Sequential", "Parallel"))
-                keeps_arguments |= name.endswith(("ModuleList", "ModuleDict"))
-                if isinstance(cls, Site):
-                    self._members(cls)
+                continue
+            self._hold(cls, source, True)
+            is_container = any(b.endswith(_CONTAINERS) for b in self._classes.library_bases(cls))
+            for part in _PARTS.get(name.removeprefix("torch.nn."), "").split():
+                self._hold(Library(f"torch.nn.{part}"), source, True)
+            if not all(map(_is_transparent, self._classes.library_bases(cls))):
+                self.contents.opaque.append(source)
+            elif isinstance(cls, Site):
+                self._members(cls)
+                keeps_arguments |= not self._classes.member(cls, "__init__")
+            keeps_arguments |= is_container
         return keeps_arguments
 
     def _members(self, cls: Site) -> None:
         classes = self._classes
-        if any(name not in _EMPTY_BASES for name in classes.library_bases(cls)):
-            self.contents.unseen.append(cls)
+        is_sequence = any(name.endswith(_CONTAINERS) for name in classes.library_bases(cls))
         for owner in (each for each in classes.own(cls) if each not in self._opened):
             self._opened.add(owner)
+            for init in map(owner.at, owner.module.occurrences("__init__", owner.node)):
+                if isinstance(call := owner.module.parent(init.node), ast.Call) and is_sequence:
+                    self._add_all(owner, call.args, True)
             for mention in map(owner.at, owner.module.occurrences("self", owner.node)):
                 self._add_all(mention, stored_through(mention), True)
                 if isinstance(member := owner.module.parent(mention.node), ast.Attribute):
@@ -238,6 +265,13 @@ def stored_through(read: Site) -> list[ast.expr]:
     if (call := call_on(read)) and last_name(call.func) in _ADDING:
         return [*call.args[-1:], *(keyword.value for keyword in call.keywords)]
     return []
+
+
+def _is_transparent(name: str) -> bool:
+    """Whether an object of a library's class holds only what the project gives it."""
+    if name.startswith("torch.nn."):
+        return not any(word in name for word in ("Lazy", "Distributed"))
+    return name.endswith("Namespace") or name in ("pathlib.Path", "torch.utils.data.Dataset")
 
 
 def _items(node: ast.AST) -> list[ast.expr] | None:
