@@ -130,3 +130,19 @@ def test_a_search_depends_only_on_the_lines_with_its_word(tmp_path, edited, matt
     assert references.is_changed_from_outside("rate", Site(module, module.tree)).is_yes
     result = FileResult(lib, [], None, project.consulted, project.skimmed, project.sought)
     assert result.depends_on(project.edit({user: edited.encode()})) == matters
+
+
+def test_a_lasting_analysis_counts_for_each_check_and_ends_with_an_edit(tmp_path):
+    first, second, read = write(tmp_path, a="", b="", c="x = 1\n")
+    project = Project([first, second, read])
+
+    def check(path):
+        project.begin_file(path)
+        with project.lasting("key", list) as found:
+            found += [] if found else [project.parse(read)]
+        assert project.consulted == {read} and ("content", str(read)) in project.asked
+        return found[0]
+
+    assert (before := check(first)) is check(second)
+    project.edit({read: b"x = 2\n"})
+    assert check(first) is not before

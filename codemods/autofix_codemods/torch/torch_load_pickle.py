@@ -75,7 +75,7 @@ def _seems_plain(call: ast.Call, saves: Sequence[Save], facts: Facts) -> bool:
     uses = facts.readers(call)
     if any(method(call_on(use)) in WALKS for use in uses) and not any(map(_has_parts, uses)):
         return True
-    return bool(saves) and all(Checkpoints.of(facts).contents(save).is_plain for save in saves)
+    return bool(saves) and all(map(Checkpoints.of(facts).is_plain, saves))
 
 
 def _refused(call: ast.Call, match: Match, held: list[Contents], facts: Facts) -> Finding:

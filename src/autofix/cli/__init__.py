@@ -19,7 +19,7 @@ _COMMANDS = ("check", "diff", "review", "fix", "run", "restore", "pr", "rules", 
 _CANNOT_DO_THE_JOB = 2
 _INTERRUPTED = 130
 # Syntax trees are millions of objects without cycles, which the default of 700 scans over and over.
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 1_000_000
 
 
 class _Commands(click.Group):

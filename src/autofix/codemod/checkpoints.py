@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar, cast
 
 from autofix.rules.facts import Facts
 from autofix.semantic.answers import Answer, Found, proven
@@ -25,6 +25,7 @@ from autofix.semantic.syntax import function_around, last_name, literal
 _FIELD = re.compile(r"\{[^{}]*\}|%[\d.]*[sdif]")
 _OF_A_MODEL = frozenset({"eval", "train", "parameters", "state_dict", "forward", "modules"})
 _MOST_LINKS = 6
+_T = TypeVar("_T")
 
 
 class Save(NamedTuple):
@@ -44,7 +45,6 @@ class Checkpoints:
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
         self._instances = Instances(facts.project, facts.names, facts.classes, keeps_wrappers=True)
-        self._contents: dict[Save, Contents] = {}
         self._files: dict[Site, set[object]] = {}
 
     @classmethod
@@ -59,16 +59,34 @@ class Checkpoints:
         uses = self._facts.references.attributes("save", ast.Load, self._facts.file, beside="torch")
         names = self._facts.names
         calls = (use for use in uses if names.library_name(use.module, use.node) == "torch.save")
-        return Found(tuple(save for call in calls for save in self._saves_by(call, _MOST_LINKS)))
+        found = (self._once(Checkpoints._saves_at, call) for call in calls)
+        return Found(tuple(save for each in found for save in each))
 
     def contents(self, save: Save) -> Contents:
-        if save not in self._contents:
-            pickled = Pickled(self._facts.classes, self._facts.defuse, self._instances)
-            pickled.add_source(save.source)
-            pickled.add_changes(save.value)
-            found = self._contents[save] = pickled.contents
-            found.classes = {c: at for c, at in found.classes.items() if self._can_reach(c, save)}
-        return self._contents[save]
+        return self._once(Checkpoints._contents, save, False)
+
+    def is_plain(self, save: Save) -> bool:
+        return self._once(Checkpoints._contents, save, True).is_plain
+
+    def _once(self, question: Callable[..., _T], *about: object) -> _T:
+        """What a save writes is the same for each file that loads, so their checks share it."""
+        project, module, target = self._facts.project, self._facts.module, self._facts.target
+        with project.lasting(Checkpoints, lambda: Facts(project, module, target)) as facts:
+            if (key := (question, about)) not in facts.memo:
+                # A points-to analysis of its own keeps the answer free of what was asked before.
+                facts.memo[key] = question(Checkpoints(facts), *about)
+            return cast(_T, facts.memo[key])
+
+    def _saves_at(self, callee: Site) -> list[Save]:
+        return list(self._saves_by(callee, _MOST_LINKS))
+
+    def _contents(self, save: Save, until_unseen: bool) -> Contents:
+        pickled = Pickled(self._facts.classes, self._facts.defuse, self._instances, until_unseen)
+        pickled.add_source(save.source)
+        pickled.add_changes(save.value)
+        found = pickled.contents
+        found.classes = {c: at for c, at in found.classes.items() if self._can_reach(c, save)}
+        return found
 
     def _can_reach(self, cls: Site | Library, save: Save) -> bool:
         """An attribute of the same name may lead to a class of an unrelated script."""
@@ -153,10 +171,11 @@ class Checkpoints:
         return False
 
     def _is_same_file(self, read: Site | None, written: Site | None) -> bool:
+        names = self._once(Checkpoints._names, written)
         return any(
             fnmatchcase(a, b) if isinstance(a, str) and isinstance(b, str) else a == b
             for a in self._names(read)
-            for b in self._names(written)
+            for b in names
         )
 
     def _names(self, file: Site | None) -> set[object]:

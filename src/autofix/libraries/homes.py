@@ -128,9 +128,8 @@ def _relative(level: int, facts: Facts) -> Iterator[_Route]:
 
 def _is_part(package: Path, facts: Facts) -> bool:
     """Whether no import starts with the package's name."""
-    start = rf"(?m)^\s*(from|import)\s+([\w. ]+,\s*)*{re.escape(package.name)}\b".encode()
-    project = facts.project
-    return not any(re.search(start, project.code(p)) for p in project.mentioning(package.name))
+    start = rf"(?m)^[ \t\f]*(from|import)\s+([\w. ]+,\s*)*{re.escape(package.name)}\b"
+    return not facts.project.matching(facts.project.mentioning(package.name), start)
 
 
 def _by_use(facts: Facts) -> Iterator[_Route]:

@@ -77,7 +77,11 @@ class Contents:
 class Pickled:
     """Collects the contents of the values that it is given."""
 
-    def __init__(self, classes: Classes, defuse: DefUse, instances: Instances) -> None:
+    def __init__(
+        self, classes: Classes, defuse: DefUse, instances: Instances, until_unseen: bool = False
+    ) -> None:
+        """`until_unseen` ends the search once the contents cannot be shown to be plain."""
+        self._until_unseen = until_unseen
         self.contents = Contents()
         self._classes, self._names = classes, classes.names
         self._defuse, self._instances = defuse, instances
@@ -87,6 +91,8 @@ class Pickled:
     def add(self, value: Site, is_held: bool = True) -> None:
         """A value that is not held is only computed with, so that just NumPy's types carry over."""
         if isinstance(value.node, ast.Constant) or (value, is_held) in self._seen:
+            return
+        if self._until_unseen and self.contents.unseen:
             return
         self._seen.add((value, is_held))
         if len(self._seen) > _MOST_VALUES:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import ast
 import os
-from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import suppress
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from autofix.semantic.layout import Layout
 from autofix.semantic.module import Module, Site
@@ -30,6 +31,7 @@ Query = tuple[str, ...]
 _PARSED_BYTES_KEPT = 16_000_000
 _READ_BYTES_KEPT = 32_000_000
 _folder_of = lru_cache(maxsize=256)(os.path.dirname)
+_T = TypeVar("_T")
 
 
 class Project:
@@ -60,6 +62,8 @@ class Project:
         self._contents: dict[Path, bytes] = {}
         self._read_bytes = 0
         self._requests: Counter[Path] = Counter()
+        self._lasting: dict[object, tuple[Any, tuple[set[Any], ...]]] = {}
+        self._matches: dict[tuple[str, ...], dict[Path, bool]] = defaultdict(dict)
 
     @property
     def files(self) -> Sequence[Path]:
@@ -79,6 +83,26 @@ class Project:
         self.verdicts = set()
         self._drop_trees(path)
 
+    @contextmanager
+    def lasting(self, key: object, make: Callable[[], _T]) -> Iterator[_T]:
+        """Lends an analysis that the checks share until an edit. It needs a model of its own.
+
+        What it asks inside the block is recorded with it, and counts for each check that uses it.
+        """
+        if key not in self._lasting:
+            self._lasting[key] = make(), (set(), set(), set(), set())
+        # It is put back only if the block ends well.
+        value, record = self._lasting.pop(key)
+        outer: tuple[set[Any], ...] = self.consulted, self.skimmed, self.sought, self.asked
+        self.consulted, self.skimmed, self.sought, self.asked = record
+        try:
+            yield value
+        finally:
+            self.consulted, self.skimmed, self.sought, self.asked = outer
+            for whole, part in zip(outer, record, strict=True):
+                whole.update(part)
+        self._lasting[key] = value, record
+
     def _drop_trees(self, wanted: Path) -> None:
         """Drops the least recently used trees, and last those that several checks asked for."""
         if self._parsed_bytes <= _PARSED_BYTES_KEPT:
@@ -94,6 +118,7 @@ class Project:
         if isinstance(module := self._modules.pop(path, None), Module):
             self._parsed_bytes -= len(module.source.data)
             module.release()
+            self._lasting = {k: v for k, v in self._lasting.items() if path not in v[1][0]}
 
     def edit(self, edited: Mapping[Path, bytes]) -> dict[Path, set[bytes]]:
         """Serves these bytes from now on, and returns the words on the lines that have changed.
@@ -109,6 +134,9 @@ class Project:
                 old = self._edited_code[path] if path in self.edited else self._searchable(path)
                 self.edited[path], self._edited_code[path] = data, code_of(SourceFile(path, data))
                 self._drop(path)
+                self._lasting.clear()
+                for results in self._matches.values():
+                    results.pop(path, None)
                 self.words.edit(path, self._edited_code[path])
                 changed[path] = changed_words(old, self._edited_code[path])
         return changed
@@ -142,6 +170,18 @@ class Project:
         """Returns the file without its prose, to tell whether it is worth parsing."""
         self.asked.add((CONTENT, str(path)))
         return self._edited_code[path] if path in self.edited else self._searchable(path)
+
+    def matching(self, paths: Iterable[Path], *patterns: str) -> list[Path]:
+        """Returns the files whose code has one of the patterns. Many checks ask the same."""
+        known, found = self._matches[patterns], []
+        for path in paths:
+            self.asked.add((CONTENT, str(path)))
+            if (is_match := known.get(path)) is None:
+                code = self.code(path)
+                is_match = known[path] = any(re.search(os.fsencode(p), code) for p in patterns)
+            if is_match:
+                found.append(path)
+        return found
 
     def parse(self, path: Path) -> Module:
         """Raises SyntaxError or Unreadable."""

@@ -6,11 +6,10 @@ Text is searched only to skip files. Each result is a node of a parsed file.
 from __future__ import annotations
 
 import ast
-import os
 import re
 import sys
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from functools import lru_cache, partial
+from functools import partial
 from itertools import chain
 from operator import eq
 from pathlib import Path
@@ -30,7 +29,7 @@ _EXTENDING = ("append", "extend", "insert")
 _DOT, _DOT_OF_ANOTHER = r"\.\s*", r"\.(?<!\bself\.)\s*"
 _IMPORTED = r"import\s*(?:\*|(?:\([^)]*|(?:.*\\\r?\n)*.*)\b{0}\b)"
 _FROM_ANOTHER_FILE = (_IMPORTED, _DOT + r"{0}\b")
-_AS_A_BASE = (r"class\s+\w+[^:]*\b{0}\b", r"{0}\s+as\b", r"= *(?:[\w.]+\.)?{0} *[;\r\n]")
+_AS_A_BASE = (r"class\s+\w+[^:]*\b{0}\b", r"{0}\s+as\b", r"{0}(?:(?<=[=.]{0})|(?<== {0})) *[;\r\n]")
 _DEFINED = (r"def\s+{0}\b", r"class\s+{0}\b")
 # The rest of a list of targets. Its alternatives start differently, so a search never backtracks.
 _AMONG_TARGETS = r"(?=[,\])])(?:[^=:\n,(\[\\]|[,(\[\\]\s*(?!\s)|\n(?=\s*[\])]))*?(?:[=:]|\bin\b)"
@@ -294,6 +293,7 @@ class References:
         """A computed name counts too, if the project has it as a string or as a definition."""
         if (package := _top(owner)) not in self._setattrs:
             paths = self.project.mentioning("setattr", *{package} - {"builtins"})
+            paths = self.project.matching(paths, _SETS_ON_ANOTHER)
             self._setattrs[package] = [call for path in paths for call in self._setattrs_in(path)]
         for call in self._setattrs[package]:
             target, key, _ = vars(call.node)["args"]
@@ -303,8 +303,7 @@ class References:
 
     def _setattrs_in(self, path: Path) -> Iterator[Site]:
         """A file's calls of `setattr`, but for those on a parameter or on a loop's variable."""
-        is_worth_parsing = _matches((_SETS_ON_ANOTHER,), self.project.code(path))
-        if module := is_worth_parsing and self.project.skim(path, "setattr"):
+        if module := self.project.skim(path, "setattr"):
             for callee in module.occurrences("setattr"):
                 match call := module.parent(callee):
                     case ast.Call(_, [target, _, _]) if _may_be_imported(module, target):
@@ -384,8 +383,7 @@ class References:
         """The other files to parse, and why they may not be all."""
         paths, missing = [path for path in self.project.mentioning(word) if path != here], ""
         if paths and patterns:
-            filled = tuple(each.format(re.escape(word)) for each in patterns)
-            paths = [path for path in paths if _matches(filled, self.project.code(path))]
+            paths = self.project.matching(paths, *(p.format(re.escape(word)) for p in patterns))
         if beside and len(paths) > _FEW_FILES:
             wanted = set(self.project.mentioning(beside))
             if not wanted.issuperset(paths):
@@ -395,12 +393,6 @@ class References:
         if len(paths) > _MOST_FILES:
             return paths[:_FEW_FILES], f"more than {_MOST_FILES} files name `{word}`"
         return paths, missing
-
-
-@lru_cache(maxsize=8192)
-def _matches(patterns: tuple[str, ...], code: bytes) -> bool:
-    """The result is kept, as many files of a project ask the same of the same other files."""
-    return any(re.search(os.fsencode(pattern), code) for pattern in patterns)
 
 
 def _new_names(module: Module, node: ast.AST) -> list[str]:
