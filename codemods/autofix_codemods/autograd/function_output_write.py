@@ -16,7 +16,7 @@ from autofix.codemod import Fault, Finding
 from autofix_codemods.autograd._findings import fault_rule, finding, named
 
 
-@fault_rule("function-output-write", "function", breaks_in="torch 1.7")
+@fault_rule("function-output-write", "function", breaks_in="torch 1.9")
 def check(fault: Fault) -> Finding:
     return finding(
         fault,

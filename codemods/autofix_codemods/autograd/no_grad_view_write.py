@@ -17,7 +17,7 @@ from autofix.codemod import Fault, Finding
 from autofix_codemods.autograd._findings import fault_rule, finding
 
 
-@fault_rule("no-grad-view-write", "no_grad", "stale view", breaks_in="torch 1.7")
+@fault_rule("no-grad-view-write", "no_grad", "stale view", breaks_in="torch 1.9")
 def check(fault: Fault) -> Finding:
     if fault.kind == "no_grad":
         return finding(

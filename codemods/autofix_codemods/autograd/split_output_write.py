@@ -15,12 +15,20 @@ Safety:
     project could, and not offered when the project does.
 """
 
+from dataclasses import replace
+
 from autofix.codemod import Fault, Finding
 from autofix_codemods.autograd._findings import fault_rule, finding, named
 
+REFUSED_SINCE = {"unbind": "torch 1.5", "iteration": "torch 1.7"}
 
-@fault_rule("split-output-write", "pieces", "stale pieces", "kept pieces", breaks_in="torch 1.7")
+
+@fault_rule("split-output-write", "pieces", "stale pieces", "kept pieces", breaks_in="torch 1.5")
 def check(fault: Fault) -> Finding:
+    return replace(_worded(fault), breaks_in=REFUSED_SINCE.get(fault.operation, "torch 1.9"))
+
+
+def _worded(fault: Fault) -> Finding:
     if fault.kind == "pieces":
         return finding(
             fault,

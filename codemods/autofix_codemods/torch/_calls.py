@@ -15,6 +15,7 @@ from autofix.codemod import (
     Fix,
     LibraryCall,
     Symbol,
+    change_call,
     known,
     literal,
     method,
@@ -71,3 +72,15 @@ def chain_matmul(finding: Finding, use: LibraryCall, facts: Facts) -> Finding:
     edit = replace(use.call, Call(use.call, Symbol("torch.linalg.multi_dot"), [matrices], keywords))
     fix = Fix("it computes the same", [edit], needs="torch 1.9")
     return dataclasses.replace(finding, fix=fix, advice="")
+
+
+def profiled_device(finding: Finding, use: LibraryCall, facts: Facts) -> Finding:
+    """`use_cuda` was a flag, and `use_device` is a name."""
+    if not (finding.fix and (flag := use.keyword("use_cuda"))):
+        return dataclasses.replace(finding, fix=None, advice='Pass `use_device="cuda"` or None.')
+    device = Code('"cuda" if $flag else None', flag=flag)
+    if isinstance(flag, ast.Constant):
+        device = Code('"cuda"' if flag.value else "None")
+    edit = change_call(use.call, values={flag: device}, rename={"use_cuda": "use_device"})
+    fix = dataclasses.replace(finding.fix, reason="the same device is profiled", edits=[edit])
+    return dataclasses.replace(finding, fix=fix)

@@ -124,7 +124,9 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
                 all_of(_keeps_zeros(site, facts.about(site)) for site in upstream if site),
             )
             message = f"the mask must be bool, not {dtype}"
-            yield Finding(mask, message, notes, fix, when=_is_torchs(call, facts))
+            is_later = last_name(call.func).startswith(("masked_fill", "masked_select"))
+            since, when = "torch 2.1" if is_later else None, _is_torchs(call, facts)
+            yield Finding(mask, message, notes, fix, breaks_in=since, when=when)
 
 
 def _converted(mask: ast.expr, is_optional: bool, facts: Facts) -> Fix:

@@ -41,7 +41,7 @@ HOOK = "prepare_inputs_for_generation"
     __doc__,
     on=(ast.ClassDef, ast.Call),
     triggers=["class", "generate"],
-    breaks_in="4.50",
+    breaks_in="4.52",
 )
 def check(node: ast.ClassDef | ast.Call, facts: Facts) -> Iterator[Finding]:
     site = facts.site(node)

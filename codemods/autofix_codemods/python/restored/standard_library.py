@@ -47,3 +47,26 @@ def _unicode(string, encoding="ascii", errors="strict"):
     if isinstance(string, str):
         string = string.encode("utf-8", "surrogateescape")
     return str(string, encoding, errors)
+
+
+def _shuffle_with(x, random):
+    """`random.shuffle` as it was with a second argument, which gives numbers below one."""
+    for last in range(len(x) - 1, 0, -1):
+        other = int(random() * (last + 1))
+        x[last], x[other] = x[other], x[last]
+
+
+def _find_loader(fullname):
+    """The loader of a module, or None if there is no such module."""
+    spec = importlib.util.find_spec(fullname)
+    return spec and spec.loader
+
+
+def _load_module(loader):
+    """Runs a loader's file as a module, as its method `load_module` did."""
+    module = sys.modules.get(loader.name)
+    if module is None:
+        spec = importlib.util.spec_from_loader(loader.name, loader)
+        module = sys.modules[loader.name] = importlib.util.module_from_spec(spec)
+    loader.exec_module(module)
+    return module
