@@ -69,7 +69,8 @@ def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
 )
 def check(node: ast.AST, facts: Facts) -> Iterator[Finding]:
     asked = [each for each in _operands(node) if _is_worth_asking(each, node, facts)]
-    if masks := [each for each in asked if facts.value(each).tensors("bool")]:
+    possible = (each for each in asked if facts.may_come_from(each, "bool"))
+    if masks := [each for each in possible if facts.value(each).tensors("bool")]:
         yield _finding(node, masks, facts)
     elif asked and isinstance(node, ast.BinOp) and _one(node) is int:
         yield from _masks_further_on(node, facts)
@@ -101,10 +102,11 @@ def _is_worth_asking(operand: ast.expr, node: ast.AST, facts: Facts) -> bool:
 
 def _masks_further_on(node: ast.BinOp, facts: Facts) -> Iterator[Finding]:
     """A bool cannot be subtracted, and no other dtype gives a mask, so this fails either way."""
+    is_handed_on = any(map(facts.is_handed_on, facts.uses(node)))
+    if not (is_handed_on and facts.references.is_named(*MASKING)):
+        return
     if operation_on(facts.site(node)) in MASKING or facts.value(node.right).dtypes - {None}:
         return  # That is left to `mask-not-bool`.
-    if not any(facts.is_handed_on(use) for use in facts.uses(node)):
-        return
     filled = [site for _, site in facts.roles(node, ["mask"]) if method(site.node) in MASKING]
     if filled:
         edit = replace(node, Code("$kept != 1", kept=node.right))

@@ -42,7 +42,7 @@ def check(node: ast.UnaryOp, facts: Facts) -> Iterator[Finding]:
     if not isinstance(node.op, ast.Invert) or not facts.references.is_named(*BYTE_NAMES):
         return
     mask = node.operand
-    if not facts.dtype_hints(mask) & {"integer", "outside"} or is_masked_again(node, facts):
+    if is_masked_again(node, facts) or not facts.may_come_from(mask, "byte"):
         return
     value = facts.value(mask).present
     if not value.tensors("uint8") or any(map(_scales_to_full_bytes, facts.backward_slice(mask))):

@@ -82,7 +82,9 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         return
     bounds = _open_bounds([given[end] for end in ("min", "max") if end in given], facts)
     hints = facts.dtype_hints(given["input"]) if bounds else set()
-    if not ("integer" in hints or (name == "clamp_" and "outside" in hints)):
+    if not (hints & {"byte", "integer"} or (name == "clamp_" and "outside" in hints)):
+        return
+    if not any(facts.may_come_from(bound, "float") for bound in bounds):
         return
     clamped = facts.value(given["input"]).present
     if not (clamped.integer_tensors and clamped.is_integral.is_yes):

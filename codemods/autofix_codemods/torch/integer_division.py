@@ -20,6 +20,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from autofix.codemod import (
@@ -100,6 +101,9 @@ def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
 def check(node: ast.AST, facts: Facts) -> Iterator[Finding]:
     division = _division(node, facts)
     if not division or not _is_worth_asking(division, facts):
+        return
+    comes_from = partial(facts.may_come_from, division.written or division.dividend)
+    if not comes_from("bool", "byte", "integer") and (division.written or comes_from("float")):
         return
     dividend = facts.value(division.dividend)
     has_floats = any(each.is_floating for each in dividend.possibilities)

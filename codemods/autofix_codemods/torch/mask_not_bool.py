@@ -110,7 +110,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
                     fix = Fix(SAME, [replace(mask, Code("$kept != 1", kept=kept))])
                     yield Finding(mask, SUBTRACTED, fix=fix, when=_is_torchs(call, facts))
                     continue
-        if not facts.dtype_hints(mask) & {"integer", "outside"}:
+        if not facts.may_come_from(mask, "byte", "integer"):
             continue
         makes_bytes = any(map(facts.occurrences, BYTE_NAMES))
         if wrong := facts.value(mask, thorough=makes_bytes).integer_tensors:

@@ -46,7 +46,8 @@ def check(statement: ast.Expr, facts: Facts) -> Iterator[Finding]:
     if call.args or call.keywords:
         return
     block = facts.module.block(statement)
-    for later in block[block.index(statement) + 1 :]:
+    rest = block[block.index(statement) + 1 :]
+    for later in rest if any(facts.occurrences("grad", each) for each in rest) else ():
         nodes = list(ast.walk(later))
         if any(_may_fill_gradients(node, facts) for node in nodes) or _handles_none(nodes):
             return

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cache
-from itertools import takewhile
 
 from autofix.inference.events import CopyPoint, EventLog, Read, Write
 from autofix.inference.values import AbstractObject, Reference, Storage
@@ -39,8 +38,12 @@ class _Sides:
             self._known[ref] = point, bool(ref.obj.layout != "dense" or ref.obj.expansion)
 
     def of(self, ref: Reference) -> Side:
-        new = list(takewhile(lambda each: each not in self._known, ref.lineage()))
-        side, has_gaps = self._known[new[-1].parent if new else ref]
+        new, (side, has_gaps) = [], self._known[None]
+        for each in ref.lineage():
+            if each in self._known:
+                side, has_gaps = self._known[each]
+                break
+            new.append(each)
         for each in reversed(new):
             if has_gaps and each.obj.repacked_at and isinstance(side, CopyPoint):
                 side = each.obj
@@ -56,13 +59,15 @@ def conflicting_reads(
     excuse: Excuse | None = None,
 ) -> Iterator[tuple[Access, Read]]:
     """Yields each read that would miss one of the writes, with that write."""
-    at_point = point.when | log.asserted
+    if not (writes := [each for each in writes if each.time >= point.time]):
+        return
+    first, at_point = min(each.time for each in writes), point.when | log.asserted
     if not log.conditions.possible(at_point):
         at_point = point.when  # The inferred value in an assertion may be too narrow.
     side_of = _Sides(point).of
-    later = [(read, side_of(read.ref)) for read in reads if read.time > point.time]
+    later = [(read, side_of(read.ref)) for read in reads if read.time > first]
     across = cache(lambda side: [pair for pair in later if pair[1] is not side])
-    for write in (each for each in writes if each.time >= point.time and later):
+    for write in writes if later else ():
         write_side = side_of(write.ref)
         for read, read_side in across(write_side):
             if (

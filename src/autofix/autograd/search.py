@@ -7,15 +7,19 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache, partial
 
 from autofix.autograd import hazards, sharing
 from autofix.autograd.fault import Fault
+from autofix.autograd.harmless import is_harmless
 from autofix.autograd.hazards import Hazard
 from autofix.autograd.remedies import Choice, Chooser
-from autofix.inference.callers import scope_of, unit_of
+from autofix.autograd.widening import takes_argument
+from autofix.inference.callers import name_of, scope_of, unit_of
 from autofix.inference.conditions import DOUBTFUL
 from autofix.inference.contexts import ContextBuilder, Contexts, Question
 from autofix.inference.events import EventLog, Write
+from autofix.inference.flows import Flows
 from autofix.inference.values import NeedsGrad, Storage
 from autofix.semantic.module import Site
 from autofix.source.file import position
@@ -27,18 +31,14 @@ _MODULE_ONLY = re.compile(r"(\w+\.)*(Module|object)")
 def faults_in(units: Sequence[Site], builder: ContextBuilder) -> list[Fault]:
     chooser, found = Chooser(builder), dict[object, Fault]()
     for unit in units:
-        writes = _Writes(unit)
+        writes = _Writes(unit, builder.flows)
         cheap_pass = Question(
             writes.is_unsettled, writes.storages, is_answered=writes.is_faulty, is_cheap_pass=True
         )
         cheaply = builder.contexts(unit, cheap_pass)
         if not any(map(writes.is_faulty, (cheaply.own, *cheaply.outer))):
             continue
-        contexts = builder.contexts(
-            unit, Question(writes.is_unconfirmed, keeps=writes.is_faulty, concerns_fault=True)
-        )
-        shared = (fault for log in contexts.all for fault in sharing.faults_in(unit, log))
-        for fault in (*_faults_of(unit, contexts, chooser), *shared):
+        for fault in _local_faults(writes, builder, chooser) or _faults(writes, builder, chooser):
             # The links of `x.sub_(a).div_(b)` start at one place, and are one finding.
             key = fault.kind, fault.site.module, position(fault.site.node)[:2]
             if key not in found or (fault.is_certain and not found[key].is_certain):
@@ -46,11 +46,45 @@ def faults_in(units: Sequence[Site], builder: ContextBuilder) -> list[Fault]:
     return sorted(found.values(), key=lambda fault: fault.site.order)
 
 
+def _faults(writes: _Writes, builder: ContextBuilder, chooser: Chooser) -> list[Fault]:
+    question = Question(writes.is_unconfirmed, keeps=writes.is_faulty, concerns_fault=True)
+    contexts = builder.contexts(writes.unit, question)
+    shared = (fault for log in contexts.all for fault in sharing.faults_in(writes.unit, log))
+    return [*_faults_of(writes, contexts, chooser), *shared]
+
+
+def _local_faults(writes: _Writes, builder: ContextBuilder, chooser: Chooser) -> list[Fault]:
+    """The faults in the function's own tensors, if no caller can change the verdict on an edit.
+
+    A lean run of the callers is then enough to confirm them. Otherwise the list is empty.
+    """
+    own = builder.contexts(writes.unit, Question(lambda log: False, concerns_fault=True)).own
+    if not writes.is_unconfirmed(own) or not writes.is_local(own):
+        return []
+    faults = list(_faults_of(writes, Contexts(own, is_mentioned=True), chooser))
+    for fault in faults:
+        is_refuted = not fault.remedies and all(map(_is_always_read, own.writes_at[fault.site]))
+        if not (fault.is_certain and (is_refuted or Choice(fault.remedies).is_safe)):
+            return []
+    lean = builder.contexts(writes.unit, Question(writes.is_unconfirmed, writes.storages))
+    shown = {fault.site for fault in faults}
+    return faults if any(writes.certain_sites(log) == shown for log in lean.outer) else []
+
+
+def _is_always_read(write: Write) -> bool:
+    """Whether no argument can switch off a read that stands in the way of a copy."""
+    storage = write.ref.obj.meta.storage
+    writing = {other.site for other in storage.writes}
+    reads = [read for read in storage.reads if read.site not in writing]
+    return bool(reads) and not any(read.when & ~write.when for read in reads)
+
+
 class _Writes:
     """The writes that one function answers for, and whether a log settles them."""
 
-    def __init__(self, unit: Site) -> None:
-        self._unit = unit
+    def __init__(self, unit: Site, flows: Flows) -> None:
+        self.unit = unit
+        self._is_harmless = cache(partial(is_harmless, flows=flows))
         self._is_faulty: dict[EventLog, bool] = {}
         self._is_mine: dict[Site, bool] = {}
 
@@ -61,42 +95,56 @@ class _Writes:
         site = write.site
         if write.layer is not None and site == write.layer.site:
             # A layer of a Sequential is called by no line of its own.
-            return write.function is self._unit.node or unit_of(write.layer.site) == self._unit
-        if site.module is not self._unit.module:
-            return write.layer is not None and unit_of(write.layer.site) == self._unit
+            return write.function is self.unit.node or unit_of(write.layer.site) == self.unit
+        if site.module is not self.unit.module:
+            return write.layer is not None and unit_of(write.layer.site) == self.unit
         if site not in self._is_mine:
-            self._is_mine[site] = unit_of(site) == self._unit
+            self._is_mine[site] = unit_of(site) == self.unit
         return self._is_mine[site] or (
-            write.layer is not None and unit_of(write.layer.site) == self._unit
+            write.layer is not None and unit_of(write.layer.site) == self.unit
         )
 
     def storages(self, log: EventLog) -> list[Storage]:
-        return [write.ref.obj.meta.storage for write in self.writes(log) if write.may_be_tensor]
+        return [write.ref.obj.meta.storage for write in self._suspects(log) if write.may_be_tensor]
+
+    def _suspects(self, log: EventLog) -> list[Write]:
+        return [write for write in self.writes(log) if not self._is_harmless(write.site)]
 
     def is_faulty(self, log: EventLog) -> bool:
         if log not in self._is_faulty:
             is_spoilt = any(hazards.hazard_of(log, write) for write in self.writes(log))
-            self._is_faulty[log] = is_spoilt or any(sharing.faults_in(self._unit, log))
+            self._is_faulty[log] = is_spoilt or any(sharing.faults_in(self.unit, log))
         return self._is_faulty[log]
+
+    def certain_sites(self, log: EventLog) -> set[Site]:
+        found = (hazards.hazard_of(log, write) for write in self.writes(log))
+        return {each.write.site for each in found if each and each.is_certain}
+
+    def is_local(self, log: EventLog) -> bool:
+        """Whether each write that callers bear on is a fault already, and of nothing they pass."""
+        sites = self.certain_sites(log)
+        return not sharing.is_open(self.unit, log) and all(
+            write.site in sites and not _is_given(write) and not takes_argument(write)
+            for write in self._suspects(log)
+            if _hangs_on_callers(log, write)
+        )
 
     def is_unconfirmed(self, log: EventLog) -> bool:
         """No caller of a training loop can take back a fault that the loop itself shows."""
         is_training_loop = any(backward.site for backward in log.backwards)
-        found = (hazards.hazard_of(log, write) for write in self.writes(log))
-        is_shown = is_training_loop and any(each and each.is_certain for each in found)
-        return not is_shown and self.is_open(log)
+        return not (is_training_loop and self.certain_sites(log)) and self.is_open(log)
 
     def is_unsettled(self, log: EventLog) -> bool:
         return not self.is_faulty(log) and self.is_open(log)
 
     def is_open(self, log: EventLog) -> bool:
         return (
-            any(_hangs_on_callers(log, write) for write in self.writes(log))
+            any(_hangs_on_callers(log, write) for write in self._suspects(log))
             or (
-                getattr(self._unit.node, "name", "") != "__init__"
-                and any(unit_of(layer.site) == self._unit for layer in log.idle_layers)
+                getattr(self.unit.node, "name", "") != "__init__"
+                and any(unit_of(layer.site) == self.unit for layer in log.idle_layers)
             )
-            or sharing.is_open(self._unit, log)
+            or sharing.is_open(self.unit, log)
             or ("step" in log.unfollowed and any(b.retains_graph for b in log.backwards))
         )
 
@@ -106,13 +154,9 @@ def _hangs_on_callers(log: EventLog, write: Write) -> bool:
     meta = obj.meta
     if obj.kind not in (None, "tensor") or (obj.kind is None and not write.may_be_tensor):
         return False
-    if (
-        meta.storage.is_argument
-        or obj.from_setting
-        or any(t.obj.from_setting for t in write.ref.lineage())
-    ):
+    if _is_given(write):
         return True
-    if meta.storage.is_kept and not write.in_forward:
+    if meta.storage.is_kept and not write.in_forward and name_of(log.root.node) != "__init__":
         return hazards.is_tensor(write.ref) or write.value_need >= NeedsGrad.LIKELY
     if write.tracked and (write.leaf or (obj.restriction and max(write.need, write.value_need))):
         return True
@@ -124,6 +168,11 @@ def _hangs_on_callers(log: EventLog, write: Write) -> bool:
         if s.need >= NeedsGrad.LIKELY or not s.when & DOUBTFUL
     )
     return is_spoiling or hazards.hazard_of(log, write) is not None
+
+
+def _is_given(write: Write) -> bool:
+    is_argument = write.ref.obj.meta.storage.is_argument
+    return is_argument or any(ref.obj.from_setting for ref in write.ref.lineage())
 
 
 def _joins_graph(write: Write) -> bool:
@@ -138,8 +187,7 @@ def _is_freed(log: EventLog, write: Write, saved: int) -> bool:
     )
 
 
-def _faults_of(unit: Site, contexts: Contexts, chooser: Chooser) -> Iterator[Fault]:
-    question = _Writes(unit)
+def _faults_of(question: _Writes, contexts: Contexts, chooser: Chooser) -> Iterator[Fault]:
     by_site: dict[Site, dict[EventLog, list[Write]]] = defaultdict(lambda: defaultdict(list))
     for log in (*contexts.outer, contexts.own):
         for write in question.writes(log):

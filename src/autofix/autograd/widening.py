@@ -102,6 +102,12 @@ def may_be_number(point: CopyPoint, logs: Sequence[EventLog]) -> bool:
     return any(each.without_tensor for log in logs for each in log.passes[point.kind, point.site])
 
 
+def takes_argument(write: Write) -> bool:
+    """Whether a caller decides the dtype of an operand, and so whether `x + y` would widen."""
+    sources = _undecided_sources(write) if write.form in ("augmented", "method") else ()
+    return any(source.meta.storage.is_argument for source in sources)
+
+
 def _undecided_sources(write: Write) -> Iterator[AbstractObject]:
     """What the operand is computed from, up to where a dtype shows."""
     operands = references(write.value.value) if write.value else []

@@ -8,16 +8,18 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
-from typing import cast
+from itertools import pairwise
 
+from autofix.autograd.harmless import CONTAINERS, is_harmless, root_of
 from autofix.inference.callers import code_matches, name_of, scope_of, unit_of
+from autofix.inference.flows import Flows
+from autofix.inference.tables.layers import LAYERS
 from autofix.inference.tables.operations import NOT_WRITES
 from autofix.semantic.classes import Classes
-from autofix.semantic.defuse import assigned_value
 from autofix.semantic.module import FunctionNode, Module, Site
 from autofix.semantic.project import Project
 from autofix.semantic.references import is_of_self
-from autofix.semantic.scopes import lookup, parameters
+from autofix.semantic.scopes import parameters
 from autofix.semantic.syntax import last_name
 
 # Each pattern starts with a literal, which lets the search skip ahead quickly.
@@ -39,27 +41,23 @@ _TENSOR_WORK = re.compile(
     r"|\.(?:(?<=\bF\.)|(?:view|chunk|unbind|expand|expand_as|apply|(?:named_)?parameters|grad"
     r"|weight|bias|unsqueeze|permute|softmax|sigmoid|relu|tanh|exp|norm)\b)"
 )
-_GIVE_NO_TENSOR = frozenset(
-    """Counter OrderedDict defaultdict dict format item join len list numel numpy size sorted str
-    time tolist""".split()
-)
-_NO_TENSORS = (ast.JoinedStr, ast.List, ast.Tuple, ast.ListComp, ast.Dict, ast.DictComp, ast.Lambda)
+_NO_TENSORS = (*CONTAINERS, ast.JoinedStr, ast.Lambda)
 
 
-def writing_units(module: Module, project: Project) -> list[Site]:
-    if not _may_handle_tensors(module, project):
+def writing_units(module: Module, flows: Flows) -> list[Site]:
+    if not _may_handle_tensors(module, flows.names.project):
         return []
     found: dict[Site, None] = {}
     for statement in module.statements_on(_candidate_lines(module), module.tree):
         site = Site(module, statement)
-        unit, calls = unit_of(site), list(_calls_in(statement))
-        if any(map(_sets_flag, calls)):
-            found.update(dict.fromkeys(_layer_users(unit)))
-        if unit not in found and (
-            any(_may_write(unit, target) for target in _targets(site))
-            or any(_is_suspect(unit, site.at(call)) for call in calls)
-        ):
-            found[unit] = None
+        unit, calls = unit_of(site), list(map(site.at, _calls_in(statement)))
+        for call in filter(_sets_flag, calls):
+            found.update(dict.fromkeys(_layer_users(unit, call)))
+        if unit not in found:
+            writes = [site] * any(_may_write(unit, target) for target in _targets(statement))
+            writes += (call for call in calls if _is_suspect(unit, call))
+            if not all(is_harmless(write, flows) for write in writes):
+                found[unit] = None
     return list(found)
 
 
@@ -90,7 +88,9 @@ def _calls_in(statement: ast.stmt) -> Iterator[ast.Call]:
             yield from (node for node in ast.walk(part) if isinstance(node, ast.Call))
 
 
-def _sets_flag(call: ast.Call) -> bool:
+def _sets_flag(site: Site) -> bool:
+    call = site.node
+    assert isinstance(call, ast.Call)
     for keyword in call.keywords:
         if keyword.arg == "inplace":
             return not (isinstance(keyword.value, ast.Constant) and keyword.value.value is False)
@@ -98,74 +98,45 @@ def _sets_flag(call: ast.Call) -> bool:
     return is_true and _TAKES_FLAG.search(last_name(call.func)) is not None
 
 
-def _layer_users(unit: Site) -> list[Site]:
+def _layer_users(unit: Site, layer: Site) -> list[Site]:
     """An in-place layer that a constructor builds writes when the other methods call it."""
-    owner = scope_of(unit)
-    is_constructor = name_of(unit.node) == "__init__"
-    members = owner.body if isinstance(owner, ast.ClassDef) and is_constructor else []
-    methods = (m for m in members if isinstance(m, FunctionNode) and len(m.args.args) > 1)
+    owner, module = scope_of(unit), unit.module
+    if not isinstance(owner, ast.ClassDef) or name_of(unit.node) != "__init__":
+        return [unit]
+    match module.statement(layer.node):
+        case ast.Assign([ast.Attribute(ast.Name("self"), name)]):
+            uses = Classes.on_self(unit.at(owner), name, ast.Load)
+            if uses and unit not in map(unit_of, uses):
+                is_inner = _follows_plain_layer(layer)
+                return [unit_of(use) for use in uses if not (is_inner and _is_called(use))]
+    methods = (m for m in owner.body if isinstance(m, FunctionNode) and len(m.args.args) > 1)
     return [unit.at(method) for method in methods if method is not unit.node] or [unit]
 
 
-def _targets(statement: Site) -> list[ast.expr]:
-    """What a statement may write to in place, unless that plainly is no tensor."""
-    match statement.node:
+def _follows_plain_layer(layer: Site) -> bool:
+    """Whether the layer before it in a `Sequential` gives a new tensor, and does not save that."""
+    match layer.module.parent(layer.node):
+        case ast.Call(stack, layers) if last_name(stack) == "Sequential":
+            match next((a for a, b in pairwise(layers) if b is layer.node), None):
+                case ast.Call(ast.Attribute(ast.Name("nn"), name)) if name in LAYERS:
+                    return LAYERS[name].has_weight
+    return False
+
+
+def _is_called(use: Site) -> bool:
+    return getattr(use.module.parent(use.node), "func", None) is use.node
+
+
+def _targets(statement: ast.stmt) -> list[ast.expr]:
+    """What a statement may write to in place, unless its form shows that this is no tensor."""
+    match statement:
         case ast.AugAssign(target, _, value) if not _is_no_tensor(value):
-            held = _assigned_to(statement.at(target))
-            is_counter = _is_integer(value) and any(map(_is_integer, held))
-            return [] if is_counter or _are_plain(held) else [target]
+            return [target]
         case ast.Assign(wholes, value) if not _is_no_tensor(value):
             parts = (t for w in wholes for t in (w.elts if isinstance(w, ast.Tuple) else [w]))
-            return [
-                part
-                for part in parts
-                if isinstance(part, ast.Subscript)
-                and not _is_no_tensor(part.slice, (ast.JoinedStr,))
-                and not _are_plain(_assigned_to(statement.at(part.value)))
-            ]
+            items = (part for part in parts if isinstance(part, ast.Subscript))
+            return [item for item in items if not _is_no_tensor(item.slice, (ast.JoinedStr,))]
     return []
-
-
-def _assigned_to(place: Site) -> list[ast.AST | None]:
-    """What a variable, or an attribute of `self`, is given anywhere in its scope or class."""
-    module, node = place.module, place.node
-    if isinstance(node, ast.Name):
-        scope, bound = lookup(module, node.id, node)
-        if not bound or any(isinstance(each.node, ast.arg) or each.alias for each in bound):
-            return []
-    elif is_of_self(node) and (cls := Classes.around(place)):
-        scope = cls.node
-    else:
-        return []
-    if (key := (_assigned_to, scope, last_name(node))) not in module.memo:
-        found = module.memo[key] = list[ast.AST | None]()
-        for each in module.occurrences(last_name(node), scope):
-            match each, module.parent(each):
-                case _, ast.AugAssign(target, _, value) if target is each:
-                    # A number that is added shows nothing of what the variable holds.
-                    found += [] if _is_plain(value) else [None]
-                case ast.Name(ctx=ast.Store()) | ast.Attribute(ctx=ast.Store()), _:
-                    given = assigned_value(place.at(each))
-                    found.append(given.node if given else None)
-    return cast(list[ast.AST | None], module.memo[key])
-
-
-def _are_plain(nodes: list[ast.AST | None]) -> bool:
-    return bool(nodes) and all(map(_is_plain, nodes))
-
-
-def _is_integer(node: ast.AST | None) -> bool:
-    return isinstance(node, ast.Constant) and type(node.value) is int
-
-
-def _is_plain(node: ast.AST | None) -> bool:
-    """Whether an expression has the form of a number, a string, a container or a NumPy array."""
-    match node:
-        case ast.BinOp(left, _, right):
-            return _is_no_tensor(node) or (_is_plain(left) and _is_plain(right))
-        case ast.Call(callee):
-            return last_name(callee) in _GIVE_NO_TENSOR or _root(callee) in ("np", "numpy")
-    return isinstance(node, (ast.Constant, *_NO_TENSORS))
 
 
 def _is_no_tensor(node: ast.expr, kinds: tuple[type[ast.expr], ...] = _NO_TENSORS) -> bool:
@@ -177,7 +148,7 @@ def _is_no_tensor(node: ast.expr, kinds: tuple[type[ast.expr], ...] = _NO_TENSOR
 
 def _may_write(unit: Site, target: ast.expr) -> bool:
     """In code that shows no tensor work, only a write to an argument or along axes counts."""
-    if (root := _root(target)) is None:
+    if (root := root_of(target)) is None:
         return False
     if code_matches(unit, _TENSOR_WORK):
         return True
@@ -190,18 +161,6 @@ def _may_write(unit: Site, target: ast.expr) -> bool:
     return any(each.arg == root != "self" for each in given)
 
 
-def _root(node: ast.expr) -> str | None:
-    """The variable that a written expression starts from, or an empty string.
-
-    It is None for a write through `.data`, which has its own version and is never refused.
-    """
-    while isinstance(node, ast.Call | ast.Attribute | ast.Subscript):
-        if last_name(node) in ("data", "__dict__", "environ"):
-            return None
-        node = node.func if isinstance(node, ast.Call) else node.value
-    return last_name(node)
-
-
 def _is_suspect(unit: Site, site: Site) -> bool:
     """Whether a call writes, keeps the pieces of a tensor, or shares a model's inputs."""
     call, function = site.node, name_of(unit.node)
@@ -210,7 +169,7 @@ def _is_suspect(unit: Site, site: Site) -> bool:
     trains = function == "forward" or code_matches(unit, _BACKWARD)
     match call:
         case ast.Call(ast.Attribute(receiver)) if _is_writing_method(name):
-            return trains if last_name(receiver) == "init" else _root(receiver) is not None
+            return trains if last_name(receiver) == "init" else root_of(receiver) is not None
         case _ if name == "step":
             return code_matches(unit, _BACKWARD)
         case _ if name in ("chunk", "split", "unbind"):

@@ -5,11 +5,14 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from autofix.semantic.answers import Found
 from autofix.semantic.callers import mentions
 from autofix.semantic.classes import Classes
 from autofix.semantic.module import FunctionNode, Site
+from autofix.semantic.references import is_of_self
+from autofix.semantic.scopes import parameters
 
 _CALLED_THROUGH_THE_OBJECT = frozenset({"forward", "__call__", "__init__"})
 _MOST_CALLERS = 8
@@ -57,6 +60,8 @@ class CallerIndex:
         self._classes = classes
         self._references = classes.references
         self._found: dict[Site, Found[Site]] = {}
+        self._mentions = cache(self._find_mentions)
+        self._calls: dict[Site, list[tuple[Site, ast.Call, bool]]] = {}
 
     def of(self, unit: Site) -> Found[Site]:
         """The units that name a function, or that use an object of its class, the nearest first."""
@@ -68,17 +73,62 @@ class CallerIndex:
             self._found[unit] = Found(units[:_MOST_CALLERS], missing)
         return self._found[unit]
 
+    def arguments_for(self, parameter: Site) -> Iterator[Site]:
+        """The expressions that the callers may pass for a parameter of a function."""
+        unit = unit_of(parameter)
+        if not isinstance(unit.node, FunctionNode):
+            return
+        given = parameters(unit.node.args)
+        if not isinstance(parameter.node, ast.arg) or parameter.node not in given:
+            return
+        if unit not in self._calls:
+            self._calls[unit] = list(self._possible_calls(unit))
+        position = given.index(parameter.node) - (given[0].arg in ("self", "cls", "ctx"))
+        is_rest = parameter.node in (unit.node.args.vararg, unit.node.args.kwarg)
+        for site, call, is_direct in self._calls[unit]:
+            # A function that is handed on may get its arguments at any position.
+            is_placed = is_direct and not is_rest and ast.Starred not in map(type, call.args)
+            yield from map(site.at, call.args[position : position + 1] if is_placed else call.args)
+            named = (k for k in call.keywords if is_rest or k.arg in (parameter.node.arg, None))
+            yield from (site.at(each.value) for each in named)
+
+    def _possible_calls(self, unit: Site) -> Iterator[tuple[Site, ast.Call, bool]]:
+        if name_of(unit.node) in ("forward", "__call__"):
+            for caller in self.of(unit):
+                for call in ast.walk(caller.node):
+                    if isinstance(call, ast.Call) and self._may_be_object(caller.at(call.func)):
+                        yield caller, call, True
+            return
+        for use in self._mentions(unit):
+            match use.module.parent(use.node):
+                case ast.ClassDef() as heir:
+                    inherited = map(use.module.parent, use.module.occurrences("__init__", heir))
+                    yield from ((use, each, False) for each in inherited if type(each) is ast.Call)
+                case ast.Call(callee) as call:
+                    yield use, call, callee is use.node
+
+    def _may_be_object(self, callee: Site) -> bool:
+        if isinstance(callee.node, ast.Attribute):
+            return is_of_self(callee.node) or callee.node.attr == "apply"
+        found = self._classes.names.resolve(callee.module, callee.node)
+        return found is None or (isinstance(found, Site) and isinstance(found.node, ast.expr))
+
     def is_only_method(self, unit: Site) -> bool:
         """Whether no other definition has this method's name, so any receiver may be its class."""
         is_method = isinstance(scope_of(unit), ast.ClassDef) and is_called_by_name(unit)
         return is_method and self._references.is_unique(unit)
 
     def _search(self, unit: Site) -> Found[Site]:
-        scope, is_class = unit.at(scope_of(unit)), not is_called_by_name(unit)
-        if isinstance(scope.node, FunctionNode):
-            return Found((scope,))
-        uses = mentions(scope if is_class else unit, self._classes, _MOST_MENTIONS)
+        if isinstance(scope := scope_of(unit), FunctionNode):
+            return Found((unit.at(scope),))
+        uses, is_class = self._mentions(unit), not is_called_by_name(unit)
         return Found(tuple(u for use in uses for u in _units_for(use, is_class)), uses.missing)
+
+    def _find_mentions(self, unit: Site) -> Found[Site]:
+        if isinstance(scope := scope_of(unit), FunctionNode):
+            return Found(tuple(map(unit.at, unit.module.occurrences(name_of(unit.node), scope))))
+        named = unit if is_called_by_name(unit) else unit.at(scope)
+        return mentions(named, self._classes, _MOST_MENTIONS)
 
 
 def _units_for(mention: Site, is_class: bool) -> list[Site]:

@@ -218,7 +218,9 @@ def call_function(state: State, function: Function, arguments: Arguments, site: 
     )
     if function.receiver is not None:
         arguments = arguments.after(Argument(function.receiver))
-    if state.frame.in_focus and not in_focus:
+    caller = state.frame.function
+    is_building = state.focus.expanded is not None and caller and name_of(caller.node) == "__init__"
+    if (state.frame.in_focus or is_building) and not in_focus:
         state.allowance = state.work + _allowance(state, function, site)
     is_forward = name == "forward" and function.owner is not None and function.owner.is_module
     if (

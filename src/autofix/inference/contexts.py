@@ -13,17 +13,16 @@ from dataclasses import dataclass, field, replace
 
 from autofix.inference import entry_points
 from autofix.inference.callers import (
-    CallerIndex,
     code_matches,
     is_called_by_name,
     name_of,
     scope_of,
 )
 from autofix.inference.events import EventLog
+from autofix.inference.flows import Flows
 from autofix.inference.state import Focus
 from autofix.inference.tables.training import is_trained_name
 from autofix.inference.values import Storage
-from autofix.semantic.classes import Classes
 from autofix.semantic.guards import Guards
 from autofix.semantic.module import Site
 
@@ -75,10 +74,9 @@ class Contexts:
 
 
 class ContextBuilder:
-    def __init__(self, classes: Classes, guards: Guards) -> None:
-        self.callers = CallerIndex(classes)
-        self.classes = classes
-        self.names = classes.names
+    def __init__(self, flows: Flows, guards: Guards) -> None:
+        self.flows, self.callers = flows, flows.callers
+        self.classes, self.names = flows.classes, flows.names
         self._guards = guards
         self._logs: dict[tuple[Site, Focus], EventLog] = {}
 

@@ -10,6 +10,7 @@ import ast
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
+from autofix.inference.flows import Flows
 from autofix.inference.tables import dtypes
 from autofix.inference.tables.operations import OPERATIONS, POSITIONS
 from autofix.semantic.arguments import bind, default_of
@@ -21,7 +22,7 @@ from autofix.semantic.references import is_of_self
 from autofix.semantic.slicing import backward_slice
 from autofix.semantic.syntax import last_name, literal
 
-Hint = Literal["bool", "integer", "float", "outside"]
+Hint = Literal["bool", "byte", "integer", "float", "outside"]
 """What decides a dtype. The hint `outside` stands for a caller, a callee or another file."""
 _Step = tuple[Hint | None, Sequence[ast.AST]]
 
@@ -32,8 +33,10 @@ _BY_NAME: dict[str, Hint] = {
     **dict.fromkeys("rand randn zeros ones eye linspace".split(), "float"),
     **dict.fromkeys(["arange", "randint", "randperm", *POSITIONS - {"max", "min"}], "integer"),
 }
+_BY_DTYPE: dict[str, Hint] = {"bool": "bool", "uint8": "byte"}
 _AXES = ("axis", "d", "dim", "dimension")
 _GIVE_NO_TENSOR = ("size", "dim", "numel", "item", "tolist", "numpy")
+_HOLD_THEIR_ARGUMENTS = ("dict", "enumerate", "iter", "list", "next", "tuple", "zip")
 _TAKE_ANY_DTYPE = ("type_as", "tensor", "as_tensor", "from_numpy", "full")
 
 
@@ -50,6 +53,16 @@ def dtype_hints(start: Site, defuse: DefUse, names: Names) -> set[Hint]:
     return {hint for hint in hints if hint and not (hint == "outside" and "float" in hints)}
 
 
+def distant_hints(start: Site, flows: Flows) -> Iterator[Hint]:
+    """The hints in other functions too. `outside` remains where any dtype may come in."""
+    for step, _ in flows.slice(start, lambda site: _step(site, flows.names)[1], into_callees=True):
+        called = last_name(step.node.func) if isinstance(step.node, ast.Call) else ""
+        if isinstance(step.node, ast.Module) or called in _TAKE_ANY_DTYPE:
+            yield "outside"
+        elif (hint := _step(step, flows.names)[0]) and hint != "outside":
+            yield hint
+
+
 def _step(site: Site, names: Names) -> _Step:
     match node := site.node:
         case ast.Compare():
@@ -60,9 +73,11 @@ def _step(site: Site, names: Names) -> _Step:
             return None, [one, other]
         case ast.UnaryOp(_, inner) | ast.Subscript(inner) | ast.ListComp(inner):
             return None, [inner]
+        case ast.Starred(inner) | ast.GeneratorExp(inner) | ast.DictComp(_, inner):
+            return None, [inner]
         case ast.Attribute(inner, "data" | "T" | "values" | "indices"):
             return None, [inner]
-        case ast.Tuple(items) | ast.List(items) | ast.BoolOp(_, items):
+        case ast.Tuple(items) | ast.List(items) | ast.BoolOp(_, items) | ast.Dict(_, items):
             return None, items
         case ast.Call():
             return _call(node, names.library_name(site.module, node.func) or "")
@@ -81,14 +96,14 @@ def _step(site: Site, names: Names) -> _Step:
 
 def _call(call: ast.Call, function: str) -> _Step:
     name = last_name(call.func)
-    is_foreign = function and not function.startswith(("torch.", "builtins.zip", "builtins.enum"))
-    if is_foreign or name in _GIVE_NO_TENSOR:
+    if function.startswith("builtins.") and name in _HOLD_THEIR_ARGUMENTS:
+        return None, [*call.args, *(each.value for each in call.keywords)]
+    if (function and not function.startswith("torch.")) or name in _GIVE_NO_TENSOR:
         return None, []
     given = bind(call, "dtype=, *args, **rest" if name in ("to", "type") else "*, dtype=, *a, **k")
     written = last_name(given.get("dtype")) if given else ""
     if dtype := dtypes.named(f"torch.{written}") or dtypes.named(f"torch.{name}"):
-        is_integer = dtypes.is_integral(dtype)
-        return "bool" if dtype == "bool" else "integer" if is_integer else "float", []
+        return _BY_DTYPE.get(dtype, "integer" if dtypes.is_integral(dtype) else "float"), []
     if written.endswith("dtype") and name in ("to", "type"):
         return None, []  # The cast is to a model's dtype, whatever the callers pass.
     if name in _BY_NAME:

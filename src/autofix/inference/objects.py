@@ -235,7 +235,8 @@ def _instance_attribute(state: State, instance: InstanceValue, name: str, site: 
     if name == "training" and instance.of.is_module:
         # Also where it is assigned, as in `self.training |= self.export`.
         return narrow(IS_TRAINING, state.when)
-    calls.finish_building(state, instance)
+    if instance.pending and not _is_plain_method(state, instance, name):
+        calls.finish_building(state, instance)
     if name in instance.slots:
         return narrow(instance.slots[name], state.when)
     if found := class_member(state, instance.of, name):
@@ -263,7 +264,15 @@ def _instance_attribute(state: State, instance: InstanceValue, name: str, site: 
     return instance.unknown[name]
 
 
-def _has_setter(of: Class, name: str) -> bool:
+def _is_plain_method(state: State, instance: InstanceValue, name: str) -> bool:
+    """Whether a name means the same method before and after the constructor has run."""
+    lineage = instance.of.lineage
+    is_method = _has_method(instance.of, name) or (instance.of.is_module and name in layers.PUT_OFF)
+    mentions = (node for of in lineage for node in of.module.occurrences(name, of.node))
+    return is_method and not any(type(getattr(node, "ctx", None)) is ast.Store for node in mentions)
+
+
+def _has_method(of: Class, name: str) -> bool:
     bound = (b for owner in of.lineage for b in bindings(owner.module, owner.node).get(name, ()))
     return any(isinstance(binding.node, FunctionNode) for binding in bound)
 
@@ -275,7 +284,7 @@ def set_attribute(state: State, owner: Value, name: str, value: Value, site: Sit
         if type(target) is InstanceValue:
             calls.finish_building(state, target)
             slots = target.slots
-            if not state.is_aside and state.focus.notes_copies and _has_setter(target.of, name):
+            if not state.is_aside and state.focus.notes_copies and _has_method(target.of, name):
                 state.escaped.append(value)
         elif type(target) is Layer or type(target) is DictValue:
             slots = target.slots

@@ -114,7 +114,8 @@ def skipped(
     if is_model:
         _save_inputs(state, arguments, result, site)
     if is_lean:
-        call = next((f.call_site for f in state.stack if not f.in_focus and f.call_site), site).node
+        outer = (f.call_site for f in state.stack if not f.in_focus and f.call_site)
+        call = site.node if site.node in state.log.expandable else next(outer, site).node
         taken = [result]
         if is_model and state.focus.is_cheap_pass:
             # A cheap pass only has to know that the model may save its arguments.

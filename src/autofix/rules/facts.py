@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from autofix.autograd.fault import Fault, FaultKind
     from autofix.inference.contexts import ContextBuilder
     from autofix.inference.dtype_hints import Hint
+    from autofix.inference.flows import Flows
     from autofix.inference.possibilities import Inferred, Possibility
     from autofix.inference.updates import Values
     from autofix.semantic.instances import Instances
@@ -165,6 +166,13 @@ class Facts:
 
         return dtype_hints(self.site(node), self.defuse, self.names)
 
+    def may_come_from(self, node: ast.AST, *hints: Hint) -> bool:
+        """Whether a value may get such a dtype in any function. If not, `value` need not run."""
+        from autofix.inference.dtype_hints import distant_hints
+
+        found = distant_hints(self.site(node), self.flows)
+        return any(hint in (*hints, "outside") for hint in found)
+
     def roles(
         self, node: ast.AST, among: Collection[str] = ("indices", "mask", "labels", "targets")
     ) -> list[tuple[str, Site]]:
@@ -203,7 +211,7 @@ class Facts:
     def _autograd_faults(self) -> list[Fault]:
         from autofix.autograd.writers import writing_units
 
-        if not (units := writing_units(self.module, self.project)):
+        if not (units := writing_units(self.module, self.flows)):
             return []
         from autofix.autograd import search
 
@@ -213,4 +221,10 @@ class Facts:
     def contexts(self) -> ContextBuilder:
         from autofix.inference.contexts import ContextBuilder
 
-        return ContextBuilder(self.classes, self.guards)
+        return ContextBuilder(self.flows, self.guards)
+
+    @cached_property
+    def flows(self) -> Flows:
+        from autofix.inference.flows import Flows
+
+        return Flows(self.classes)

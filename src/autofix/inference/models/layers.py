@@ -40,10 +40,14 @@ OPTIMIZER = "optimizer"
 _RETURN_SELF = frozenset(
     {"to", "cuda", "cpu", "train", "eval", "type", "share_memory", *dtypes.CASTS}
 )
-METHODS = _RETURN_SELF | {
-    *("parameters", "named_parameters", "modules", "named_modules", "children", "named_children"),
+PUT_OFF = _RETURN_SELF | {
+    *("parameters", "named_parameters", "modules", "named_modules", "named_children"),
+    *("requires_grad_", "apply", "zero_grad", "state_dict", "load_state_dict"),
+}
+"""The methods that can be modelled before the constructor has run."""
+METHODS = PUT_OFF | {
     *("register_buffer", "register_parameter", "add_module", "register_module", "append"),
-    *("requires_grad_", "apply", "zero_grad", "forward", "state_dict", "load_state_dict"),
+    *("children", "forward"),
 }
 
 
