@@ -10,7 +10,7 @@ from autofix.testing import run_codemod
 from sandbox import ROOT
 
 PAGE = (ROOT / "docs" / "codemods.md").read_text()
-RULE, ITS_TEST, SUBCLASS, QUERY = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
+RULE, ITS_TEST, TABLE, SUBCLASS, QUERY = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
 
 
 def test_the_rule_passes_its_test_and_a_wrong_rule_does_not(box):
@@ -25,10 +25,11 @@ def test_the_rule_passes_its_test_and_a_wrong_rule_does_not(box):
 @pytest.mark.parametrize(
     ("codemod", "before", "after"),
     [
+        (TABLE, "import numpy as np\nnp.NAN\n", "import numpy as np\nnp.nan\n"),
         (SUBCLASS, "from metrics import log\nlog(1)\n", "from metrics import record\nrecord(1)\n"),
         (QUERY, "log_metric(1)\n", "record_metric(1)\n"),
     ],
-    ids=["libcst", "bowler"],
+    ids=["table", "libcst", "bowler"],
 )
 def test_the_other_examples(box, codemod, before, after):
     box.write({"example.py": codemod})
