@@ -64,8 +64,10 @@ def summary_comment(
     lines = [SUMMARY, f"## autofix: {opening}"]
     if fixable := sum(finding.id in changes.applied for finding in rest):
         lines += ["", f"`autofix fix --in-place` mends {fixable:,} of them."]
-    inside = [finding_item(f) for f in rest if f.location.path in paths]
-    outside = [finding_item(f) for f in rest if f.location.path not in paths]
+    inside, outside = list[str](), list[str]()
+    for finding in rest:
+        places = {finding.location.path, *(each.location.path for each in finding.repeats)}
+        (inside if places & paths else outside).append(finding_item(finding))
     lines += section("In the changed files", inside)
     lines += [*remark_lines(about_the_gaps(changes)), *section("In other files", outside)]
     return _fitted(lines, limit)
