@@ -106,16 +106,17 @@ def _factory(default: ast.expr, facts: Facts) -> Operand:
 
 
 def _never_changes(made: ast.Call, facts: Facts) -> bool:
-    """Whether it is a plain dataclass of constants, whose fields the project never assigns."""
+    """Whether it is a dataclass with fixed defaults, whose fields the project never assigns."""
     cls = facts.resolve(made.func)
     if not isinstance(cls, Site) or not isinstance(node := cls.node, ast.ClassDef) or node.bases:
         return False
     fields = dict(_defaults(cls))
-    values = [*fields.values(), *made.args, *(each.value for each in made.keywords)]
+    values = [*made.args, *(each.value for each in made.keywords)]
     stores = (facts.references.attributes(name, ast.Store, cls, of_self=False) for name in fields)
     return (
         sum(not isinstance(each, ast.Expr) for each in node.body) == len(fields)
         and all(isinstance(literal(each), int | float | str | tuple | None) for each in values)
+        and not cls.module.occurrences("default_factory", node)
         and not facts.references.is_named("setattr")
         and all(found.is_empty.is_yes for found in stores)
     )
