@@ -13,7 +13,8 @@ name = "shapes"
 releases = "1.0..1.3 2.0"
 
 [library.classes]
-"shapes.Grid" = "shapes.load shapes.Grid.{flip,twin} shapes.pair[1]"
+"shapes.Grid" = "shapes.load shapes.Grid.{flip,twin} shapes.pair[1] shapes.Book[str]"
+"shapes.Book" = "shapes.Book[] shapes.Book.__getattr__"
 """
 CHANGES = """
 [[change]]
@@ -66,6 +67,7 @@ rewrite = "shapes.concat([$self, $row], fast=$fast)"
 attribute = "shapes.Grid.A"
 broke_in = "2.0"
 value = "$self.dense()"
+common = true
 
 [[change]]
 attribute = "shapes.Grid.itercells"
@@ -74,7 +76,7 @@ to = "cells"
 unique = true
 
 [[change]]
-name = "shapes.misc.{area,volume}"
+name = "shapes.{misc.{area, volume},size}"
 broke_in = "1.1"
 to = "shapes.measure."
 
@@ -187,6 +189,7 @@ def test_keyword_is_renamed_however_the_call_is_written(code, other, mend):
             "g = shapes.load()\nfor r in g:\n  g = shapes.concat([g.flip(), r])",
         ),
         ("a, b = shapes.pair()\nb.twin.A", "a, b = shapes.pair()\nb.twin.dense()"),
+        ('shapes.Book().part[:2]["a"].A', 'shapes.Book().part[:2]["a"].dense()'),
         ("with shapes.Grid() as g:\n  g.A", "with shapes.Grid() as g:\n  g.dense()"),
         ("def f(g):\n  return g.itercells()", "def f(g):\n  return g.cells()"),
         ("shapes.Disc, shapes.Ring", "shapes.Circle, shapes.Annulus"),
@@ -217,6 +220,7 @@ def test_operation_gives_its_edit(code, expected, mend):
         "rows = []\nrows.append(1)",
         "def f(g):\n  g.append(1)\n  return g.A",
         "a, b = shapes.pair()\na.A",
+        "shapes.Book()[0].A",
         "class Own(shapes.Grid):\n  def append(self, row): pass\nOwn().append(1)",
         'g = shapes.load()\nif hasattr(g, "A"):\n  g.A',
         "class Own:\n  def itercells(self): pass\nOwn().itercells()",
@@ -247,6 +251,13 @@ def test_doubt_leaves_the_code_as_it_is(code, severity, safety, mend):
     result, mended = mend(code)
     assert mended == code
     assert [(f.severity, f.fix and f.fix.safety) for f in result.findings] == [(severity, safety)]
+
+
+def test_common_member_is_sought_only_where_the_library_is_imported(mend, tmp_path):
+    (tmp_path / "project").mkdir()
+    (tmp_path / "project" / "far.py").write_text("from main import g\ng.A\n")
+    result, _ = mend("g = shapes.load()\ng.A")
+    assert [finding.location.line for finding in result.findings] == [4]
 
 
 def test_silent_changes_are_mended_once(mend):
@@ -304,7 +315,7 @@ def test_restored_definition_gives_way_to_the_files_own_names(code, mend):
         ('call = "a.b(x)"\nbroke_in = "1.1"\nrewrite = "a.c($x"', "not a Python expression"),
         ('call = "a.b(x)"\nbroke_in = "1.1"\nhook = "none.f"', "the hook 'none.f' does not load"),
         ('name = "a.b"\n[rules.x]', r"\[rules\] must come before"),
-        ("name = ", "shapes.toml: .*line 9"),
+        ("name = ", "shapes.toml: .*line 10"),
     ],
 )
 def test_faulty_file_is_refused_with_its_cause(change, complaint, mend):

@@ -51,7 +51,8 @@ def call_findings(change: Change, facts: Facts) -> Iterator[Finding]:
 
 def _uses(change: Change, facts: Facts) -> Iterator[tuple[LibraryCall, ast.Attribute | None]]:
     """Each call, with the `receiver.name` of a method."""
-    is_named = not change.words or facts.references.is_named(*change.words)
+    is_pattern = not change.words or any(name.endswith("*") for name in change.names)
+    is_named = is_pattern or facts.references.is_named(*change.words)
     sites = candidate_calls(change.words, change.keywords, facts) if is_named else []
     seen = set[Site]()
     for site in sites if change.names else ():

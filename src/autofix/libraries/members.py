@@ -64,6 +64,10 @@ def attribute_findings(change: Change, facts: Facts) -> Iterator[Finding]:
 
 
 def _uses(change: Change, facts: Facts) -> Iterator[tuple[ast.Attribute, str]]:
+    if change["common"] and not any(
+        facts.references.imports(facts.module, package) for package in change.package.imports
+    ):
+        return
     by_word = {name.rpartition(".")[2]: name for name in reversed(change.members)}
     for word, name in by_word.items():
         for node in facts.occurrences(word):

@@ -74,9 +74,11 @@ def _of_source(source: Site, facts: Facts, active: tuple[Site, ...]) -> Iterator
 def _makers(source: Site, facts: Facts, active: tuple[Site, ...]) -> list[str | None]:
     """The names under which the catalogue may list an expression, such as `pandas.read_csv`."""
 
-    def members(owner: ast.expr, suffix: str) -> list[str | None]:
-        owners = _classes(source.at(owner), facts, active)
-        return [each and each + suffix for each in owners]
+    def members(owner: ast.expr, exact: str, general: str = "") -> list[str | None]:
+        return [
+            each and each + (exact if not general or _is_listed(each + exact, facts) else general)
+            for each in _classes(source.at(owner), facts, active)
+        ]
 
     if named := facts.instances.classes_of(source):
         return [each.name if isinstance(each, Library) else None for each in named]
@@ -85,12 +87,15 @@ def _makers(source: Site, facts: Facts, active: tuple[Site, ...]) -> list[str | 
     match source.node, source.module.parent(source.node):
         case _, ast.Tuple(targets, ast.Store()) | ast.List(targets, ast.Store()):
             return _items(source, [*map(source.at, targets)].index(source), facts, active)
-        case ((ast.Call(ast.Attribute(owner, name)) | ast.Attribute(owner, name, ast.Load())), _):
+        case ast.Call(ast.Attribute(owner, name)), _:
             return members(owner, f".{name}")
+        case ast.Attribute(owner, name, ast.Load()), _:
+            return members(owner, f".{name}", ".__getattr__")
         case ast.Subscript(owner, index, ast.Load()), _:
             listed = _items(source, literal(index), facts, active)
-            is_listed = all(each and _made_by(each, facts) != [None] for each in listed)
-            return listed if is_listed else members(owner, "[]")
+            if all(each and _is_listed(each, facts) for each in listed):
+                return listed
+            return members(owner, f"[{type(literal(index)).__name__}]", "[]")
         case ast.BinOp(left), _:
             return members(left, ".__op__")
     return [None]
@@ -101,6 +106,10 @@ def _items(source: Site, index: object, facts: Facts, active: tuple[Site, ...]) 
     calls = [each for each in facts.instances.collections(source) if each not in active]
     makers = [maker for call in calls for maker in _makers(call, facts, (*active, call))]
     return [maker and f"{maker}[{index}]" for maker in makers] or [None]
+
+
+def _is_listed(maker: str, facts: Facts) -> bool:
+    return _made_by(maker, facts) != [None]
 
 
 def _made_by(maker: str, facts: Facts) -> list[str | None]:

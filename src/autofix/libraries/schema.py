@@ -22,7 +22,10 @@ _ANY_CHANGE: Keys = {
     **dict.fromkeys(["to", "assumes", "advice", "severity", "hook"], str),
     **dict.fromkeys(["deprecated_in", "deprecation_rule"], str),
 }
-_MEMBER: Keys = {"receiver": str, "message": str, "reason": str, "unique": bool, "silent": bool}
+_MEMBER: Keys = {
+    **dict.fromkeys(["receiver", "message", "reason"], str),
+    **dict.fromkeys(["unique", "common", "silent"], bool),
+}
 NAME: Keys = {
     **_ANY_CHANGE,
     **dict.fromkeys(["name", "value", "restore", "signature", "rewrite", "shortcut"], str),

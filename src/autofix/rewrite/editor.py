@@ -45,6 +45,8 @@ class Editor(Splicer):
             return add_definition(self, operand, at)
         if isinstance(operand, str):
             operand = Code(operand)
+        if isinstance(operand, ast.Slice):  # Its hole is in a subscript, and takes no brackets.
+            return self.source.segment(operand)
         if isinstance(operand, ast.AST):
             return bracketed(self.expression(operand), precedence.strength(operand) < needed)
         shape = ast.parse(_name_holes(operand.template), mode="eval").body

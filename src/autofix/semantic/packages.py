@@ -8,8 +8,7 @@ from functools import cached_property
 from typing import Any
 
 Release = tuple[int, int]
-_BRACES = re.compile(r"\{([^{}]*)\}")
-_PATTERN = re.compile(r"(?:\{[^{}]*\}|[^\s{}])+")
+_TOKEN = re.compile(r"[{},]|\s+|[^{},\s]+")
 
 
 class Package:
@@ -77,9 +76,19 @@ def parse_release(text: str) -> Release:
 
 def expand(patterns: str) -> Iterator[str]:
     """Splits at spaces and expands braces as a shell does: `a.{b,c} d` gives `a.b`, `a.c`, `d`."""
-    for pattern in _PATTERN.findall(patterns):
-        if found := _BRACES.search(pattern):
-            for choice in found[1].split(","):
-                yield from expand(pattern.replace(found[0], choice.strip(), 1))
-        else:
-            yield pattern
+    yield from filter(None, _choices(iter(_TOKEN.findall(patterns)), is_nested=False))
+
+
+def _choices(tokens: Iterator[str], is_nested: bool) -> list[str]:
+    """Reads up to the brace that closes this list, which commas separate if it is in braces."""
+    found: list[str] = []
+    stems = [""]
+    for token in tokens:
+        if token == "}":
+            break
+        if token == "," or (token.isspace() and not is_nested):
+            found, stems = found + stems, [""]
+        elif not token.isspace():
+            endings = _choices(tokens, is_nested=True) if token == "{" else [token]
+            stems = [stem + ending for stem in stems for ending in endings]
+    return found + stems
