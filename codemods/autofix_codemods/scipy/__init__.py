@@ -1,1 +1,1 @@
-"""Rules for SciPy."""
+"""Rules for SciPy, and for imageio, which took over its image files."""
