@@ -68,9 +68,9 @@ class ObservingPlanner(Planner):
         planner._doubts = doubts = deepcopy(doubts or Doubts())
         planner.changes = planner.run(progress)
         if planner.futile:
-            planner = cls(tree, settings, earlier, planner.futile)
+            first, planner = planner.first_pass, cls(tree, settings, earlier, planner.futile)
             planner._doubts = doubts
-            planner.changes = planner.run(None)
+            planner.changes = planner.run(None, first)
         planner.changes, planner._originals = folded(planner.changes), {}
         return planner
 
