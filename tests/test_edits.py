@@ -21,7 +21,6 @@ from autofix.codemod import (
     replace,
 )
 from autofix.rewrite.editor import Editor
-from autofix.rewrite.splice import CannotEdit
 from autofix.semantic.names import Names
 from autofix.semantic.project import Project
 
@@ -261,8 +260,9 @@ def test_definition_is_added_once_in_the_style_of_the_file(edited):
 
 
 def test_definition_does_not_replace_the_users_name(edited):
-    with pytest.raises(CannotEdit):
-        edited("def _h(): pass\nf()", ast.Call, lambda call: change_call(call, callee=HELPER))
+    found = edited("def _h(): pass\nf()", ast.Call, lambda call: change_call(call, callee=HELPER))
+    added, own, call = ast.parse(found).body[-3:]
+    assert own.name == "_h" != added.name == call.value.func.id
 
 
 def test_symbol_gets_an_import_if_it_has_none(edited):

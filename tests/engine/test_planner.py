@@ -40,6 +40,26 @@ def test_nested_fixes_take_turns(box):
     assert len(changes.fixed) == len(changes.findings) == 3
 
 
+AROUND = """import ast
+from autofix.codemod import Code, Finding, Fix, insert_after, insert_before, replace, rule
+
+@rule("around", on=ast.Module, triggers=["old"], doc="Adds statements and wraps the call.")
+def check(tree, facts):
+    if len(tree.body) == 1:
+        call = (statement := tree.body[0]).value
+        edits = [insert_after(statement, Code("last")), insert_before(statement, Code("first"))]
+        edits.insert(POSITION, replace(call, Code("-$call[0]", call=call)))
+        yield Finding(call, "gone", fix=Fix("it is the same", edits))
+"""
+
+
+@pytest.mark.parametrize("position", "012")
+def test_insertions_at_one_offset_stay_with_their_code(box, position):
+    box.write({"a.py": "old()\n", "around.py": AROUND.replace("POSITION", position)})
+    changes = plan(["a.py"], Settings(codemods=["around.py"], select=["around"]))
+    assert after(changes) == "first\n-old()[0]\nlast\n"
+
+
 def test_equal_comments_that_two_fixes_move_both_stay(box):
     call = "oldlib.twice(  # in metres\n    {})"
     changes = planned(box, program(f"x = [{call.format(1)}, {call.format(2)}]"))

@@ -166,7 +166,7 @@ class Workspace:
 def _hunks(fixes: _Fixes) -> dict[Path, dict[Hunk, frozenset[int]]]:
     """Returns each file's hunks, each with the fixes that ask for it."""
     owned = [(change, id) for id in fixes for change in fixes[id].changes]
-    found: dict[Path, dict[Hunk, list[int]]] = defaultdict(dict)
+    found: dict[Path, dict[Hunk, list[int]]] = {change.span.path: {} for change, _ in owned}
     for change, id in sorted(owned, key=lambda pair: _rank(pair[0])):
         in_file = found[change.span.path]
         for hunk in change.hunks:
@@ -174,10 +174,19 @@ def _hunks(fixes: _Fixes) -> dict[Path, dict[Hunk, frozenset[int]]]:
     return {path: {h: frozenset(ids) for h, ids in found[path].items()} for path in found}
 
 
-def _rank(change: Change) -> tuple[bool, bool]:
-    """Orders the changes at one place: imports, then definitions, then the rest."""
-    opens_blank = bool(change.hunks) and change.hunks[0].data[:1].isspace()
-    return not change.shared, change.shared and opens_blank
+def _rank(change: Change) -> tuple[int, int, int]:
+    """Orders insertions at one offset by the code that they belong to.
+
+    Imports and definitions open a place. Then come statements that go before, then parts of the
+    statement that is there, and last the statements that go after it.
+    """
+    _, start, end = change.span
+    text = b"".join(hunk.data for hunk in change.hunks)
+    if change.shared:
+        return start, end, -1 if text[:1].isspace() else -2
+    if text.endswith((b"\n", b"\r", b"; ")):
+        return start, end, 0
+    return start, end, 2 if text.startswith((b"\n", b"\r", b";")) else 1
 
 
 def _names(code: bytes) -> set[bytes]:
