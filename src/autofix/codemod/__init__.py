@@ -24,11 +24,12 @@ from autofix.rewrite.classes import (
     add_block,
     add_block_after,
     add_method,
+    add_method_before,
     replace_block,
 )
 from autofix.rewrite.code import Call, Code, Definition, Operand, Symbol
 from autofix.rewrite.edits import Edit, as_list, change_string, replace
-from autofix.rewrite.functions import change_function, extend_tuple
+from autofix.rewrite.functions import change_function, extend_tuple, rename_function, set_parameters
 from autofix.rewrite.imports import make_absolute, make_relative, rebind
 from autofix.rewrite.statements import (
     bind_result,
@@ -141,6 +142,7 @@ __all__ = [
     "add_block",
     "add_block_after",
     "add_method",
+    "add_method_before",
     "all_of",
     "always_follows",
     "any_of",
@@ -203,6 +205,7 @@ __all__ = [
     "remove_option",
     "remove_statement",
     "removed_names",
+    "rename_function",
     "rename_option",
     "repair_rule",
     "replace",
@@ -212,6 +215,7 @@ __all__ = [
     "rule",
     "running_scope",
     "safe",
+    "set_parameters",
     "signature_of",
     "skip_unless",
     "spread_options",

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Collection, Mapping, Sequence
 
 from autofix.rewrite import precedence
-from autofix.rewrite.arguments import WrittenCall, new_argument
+from autofix.rewrite.arguments import Argument, WrittenCall, new_argument
 from autofix.rewrite.code import Built, Code, Operand
 from autofix.rewrite.editor import Editor
 from autofix.rewrite.edits import edit
@@ -25,12 +25,14 @@ def change_call(
     add: Mapping[str, Operand] | None = None,
     prepend: Sequence[Operand] = (),
     append: Sequence[Operand] = (),
+    spread: Operand | None = None,
     around: Code | None = None,
 ) -> None:
     """`values` and `remove` name arguments by their value nodes, `rename` and `add` by keyword.
 
     `named` gives positional arguments their keywords. `prepend` and `append` go before and after
-    the positional arguments. `around` takes the new call in its hole `$call`.
+    the positional arguments, and `spread` last, by `**`.
+    `around` takes the new call in its hole `$call`.
     """
     old = WrittenCall(editor.source, call)
     new = [new_argument("", editor.build(each, call)) for each in prepend]
@@ -48,6 +50,7 @@ def change_call(
     cut = by_position[-1] + 1 if by_position else 0
     new[cut:cut] = [new_argument("", editor.build(each, call)) for each in append]
     new += [new_argument(key, editor.build(each, call)) for key, each in (add or {}).items()]
+    new += [Argument(editor.build(spread, call), sign="**")] if spread else []
     text = old.callee if callee is None else editor.build(callee, call, precedence.ATOM)
     text += old.after_callee + old.listed(new)
     if around is None:

@@ -12,6 +12,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any, Concatenate
 
+from autofix.rewrite.code import Code
 from autofix.rewrite.editor import Editor
 from autofix.rewrite.edits import Edit, P
 from autofix.rewrite.splice import CannotEdit
@@ -58,7 +59,15 @@ def add_method(editor: Editor, cls: ast.ClassDef, code: str, imports: Sequence[s
 
 
 @_at_site
-def add_block(editor: Editor, before: ast.stmt, code: str, imports: Sequence[str] = ()) -> None:
+def add_method_before(editor: Editor, method: ast.stmt, code: Code) -> None:
+    text = _indented(editor, code, method, ())
+    _insert(editor, _top(editor, method), text + editor.source.newline)
+
+
+@_at_site
+def add_block(
+    editor: Editor, before: ast.stmt, code: str | Code, imports: Sequence[str] = ()
+) -> None:
     _insert(editor, _top(editor, before), _indented(editor, code, before, imports))
 
 
@@ -90,9 +99,11 @@ def _named(editor: Editor, symbol: str, at: ast.AST) -> str:
     return name
 
 
-def _indented(editor: Editor, code: str, like: ast.stmt, imports: Sequence[str]) -> str:
+def _indented(editor: Editor, code: str | Code, like: ast.stmt, imports: Sequence[str]) -> str:
     if not editor.starts_its_line(like):
         raise CannotEdit("the body shares a line with its header")
+    if isinstance(code, Code):
+        code = editor.build_statement(code, like).replace(editor.source.newline, "\n")
     for symbol in imports:
         used = re.compile(rf"(?<![\w.`]){symbol.rpartition('.')[2]}(?=[.(])")
         code = used.sub(_named(editor, symbol, like), code) if used.search(code) else code

@@ -20,7 +20,7 @@ def change_function(
     editor: Editor,
     function: ast.FunctionDef,
     *,
-    decorator: str | None = None,
+    decorator: Operand | None = None,
     first: str | None = None,
     leading: Sequence[str] = (),
     trailing: Mapping[str, Operand | None] | None = None,
@@ -36,7 +36,8 @@ def change_function(
     if decorator:
         line = first_line(function)
         offset = source.line_start(line)
-        editor.splice(offset, offset, f"{source.indent(line)}@{decorator}{source.newline}")
+        text = editor.build(decorator, function)
+        editor.splice(offset, offset, f"{source.indent(line)}@{text}{source.newline}")
     start, end = source.span(positional[0])
     if first:
         editor.splice(start, start + len(positional[0].arg), first)
@@ -58,6 +59,43 @@ def change_function(
             for name, default in trailing.items()
         ]
         editor.splice(offset, offset, "".join(f",{gap}{text}" for text in texts))
+
+
+@edit
+def rename_function(editor: Editor, function: ast.FunctionDef, name: str) -> None:
+    """Changes the name in the header, and none of its uses."""
+    text, start = editor.source.text, editor.source.span(function)[0]
+    start = text.index(function.name, start + len("def"))
+    editor.splice(start, start + len(function.name), name)
+
+
+@edit
+def set_parameters(
+    editor: Editor, function: ast.FunctionDef, parameters: Sequence[ast.arg | str]
+) -> None:
+    """Replaces the positional parameters. An old one keeps its annotation and its default.
+
+    A string is a new parameter, as `stage` or `index=0`. One after a default gets `None`.
+    """
+    source, old = editor.source, function.args.args
+    defaults = dict(zip(reversed(old), reversed(function.args.defaults), strict=False))
+
+    def span(each: ast.arg) -> tuple[int, int]:
+        start, end = source.span(each)
+        return start, _after_brackets(editor, defaults[each]) if each in defaults else end
+
+    start, end = span(old[0])[0], span(old[-1])[1]
+    if function.args.posonlyargs or "#" in source.text[start:end]:
+        raise CannotEdit("its parameters have comments, or are positional-only")
+    texts, has_default = [], False
+    for each in parameters:
+        text = each if isinstance(each, str) else source.text[slice(*span(each))]
+        is_optional = "=" in each if isinstance(each, str) else each in defaults
+        texts.append(f"{text}=None" if has_default and not is_optional else text)
+        has_default |= is_optional
+    has_a_line_each = len(old) > 2 and len({each.lineno for each in old[1:]}) == len(old) - 1
+    gap = source.newline + source.indent(old[-1].lineno) if has_a_line_each else " "
+    editor.splice(start, end, f",{gap}".join(texts))
 
 
 def _after_brackets(editor: Editor, default: ast.AST) -> int:

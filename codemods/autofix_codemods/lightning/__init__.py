@@ -1,0 +1,1 @@
+"""Rules for PyTorch Lightning and torchmetrics."""

@@ -1,0 +1,130 @@
+"""What the changes in the catalogue files cannot say as data."""
+
+import ast
+from dataclasses import replace
+
+from autofix.codemod import (
+    NO,
+    UNKNOWN,
+    Answer,
+    Code,
+    Facts,
+    Finding,
+    Fix,
+    LibraryCall,
+    Row,
+    Site,
+    Symbol,
+    can_repeat,
+    change_call,
+    function_around,
+    known,
+    last_name,
+    literal,
+    method,
+    proven,
+)
+
+from ._age import dated, is_before
+from ._library import OLD_PACKAGE, package_of, restored
+
+_PLAIN_ACCURACY = {"threshold", "num_classes", "compute_on_step", "dist_sync_on_step"}
+
+
+def same_package(row: Row, at: ast.AST, facts: Facts) -> Row:
+    assert isinstance(row.new, Symbol)
+    return replace(row, new=Symbol(row.new.name.replace(OLD_PACKAGE, package_of(row.old))))
+
+
+def if_optimizer(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | None:
+    """A second argument goes to `Tensor.backward` now, as its gradient."""
+    if use.keyword("optimizer"):
+        return finding
+    value = use.positional[2]
+    made = facts.backward_slice(value)
+    is_one = any(method(each.node) == "optimizers" for each in made)
+    if not is_one and "opt" not in last_name(value):
+        return None
+    return finding.given({"the second argument is an optimizer": proven(is_one)})
+
+
+def if_index(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | None:
+    value = use.keyword("optimizer_idx") or use.positional[1]
+    is_index = bool(use.keyword("optimizer_idx")) or isinstance(literal(facts.origin(value)), int)
+    if not is_index and "idx" not in last_name(value):
+        return None
+    return finding.given({"the argument is an index": proven(is_index)})
+
+
+def if_on_instance(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | None:
+    owner = facts.site(use.positional[0])
+    return None if last_name(owner.node) == "cls" or facts.instances.classes_named(owner) else finding
+
+
+def split_filepath(finding: Finding, use: LibraryCall, facts: Facts) -> Finding:
+    path, prefix = use.keyword("filepath"), use.keyword("prefix")
+    is_empty = prefix is None or literal(prefix) == ""
+    if not (path or (prefix and is_empty)):
+        return finding
+    holes = {"path": path, "prefix": None if is_empty else prefix}
+    given = {name: node for name, node in holes.items() if node}
+    text = f"$location({', '.join(f'${name}' for name in given)})"
+    spread = Code(text, location=restored("helpers.checkpoint_location"), **given) if path else None
+    edit = change_call(use.call, remove=[*filter(None, [path, prefix])], spread=spread)
+    fix = Fix("the files go where they went", [edit], needs="pytorch-lightning 1.0")
+    return replace(finding, fix=fix, advice="")
+
+
+def _monitor(use: LibraryCall) -> ast.expr | None:
+    is_first = use.name.endswith("EarlyStopping") and use.positional
+    return use.positional[0] if is_first else use.keyword("monitor")
+
+
+def _is_accuracy(monitor: ast.expr | None, facts: Facts) -> Answer:
+    name = literal(facts.origin(monitor)) if monitor else "val_loss"
+    if not isinstance(name, str):
+        return UNKNOWN if name is ... else NO
+    return known("acc" in name or name.startswith("fmeasure"))
+
+
+def spell_out_mode(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | None:
+    mode, monitor = use.keyword("mode"), _monitor(use)
+    if not mode or literal(facts.origin(mode)) != "auto":
+        return None
+    new: Code | str = '"max"' if (is_max := _is_accuracy(monitor, facts)).is_yes else '"min"'
+    if is_max.is_unknown:
+        if not (monitor and can_repeat(monitor, facts)):
+            return finding
+        new = Code('"max" if "acc" in $m or $m.startswith("fmeasure") else "min"', m=monitor)
+    fix = Fix("it is what `auto` chose", [change_call(use.call, values={mode: new})])
+    return replace(finding, fix=fix, advice="")
+
+
+def if_accuracy(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | None:
+    if not _is_accuracy(_monitor(use), facts).is_yes:
+        return None
+    message = "this callback now takes the lowest accuracy for the best"
+    return dated(replace(finding, message=message), (1, 3), facts)
+
+
+def if_val_loss_is_logged(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | None:
+    """Newer code often wants the last model, so only code that is known to be old is reported."""
+    kept = use.keyword("save_top_k")
+    if (kept and literal(kept) in (0, -1)) or not is_before((1, 4), facts).is_yes:
+        return None
+    strings = facts.references.strings("val_loss", facts.file)
+    return dated(finding, (1, 4), facts) if any(map(_is_logged, strings)) else None
+
+
+def _is_logged(string: Site) -> bool:
+    outer = string.module.parent(string.node)
+    function = function_around(string)
+    is_returned = bool(function and function.name in ("validation_epoch_end", "validation_end"))
+    return method(outer) == "log" or (is_returned and isinstance(outer, ast.Dict))
+
+
+def restore_accuracy(finding: Finding, use: LibraryCall, facts: Facts) -> Finding:
+    if not use.is_direct or not {each.arg for each in use.keywords} <= _PLAIN_ACCURACY:
+        return finding
+    edit = change_call(use.call, callee=restored(f"metrics.{use.name.rpartition('.')[2]}"))
+    return replace(finding, fix=Fix("it counts the same hits", [edit]), advice="")
