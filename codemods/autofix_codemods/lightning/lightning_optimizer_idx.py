@@ -1,0 +1,137 @@
+"""Lightning refuses a `training_step` with `optimizer_idx`, and steps only one optimizer itself.
+
+Where there is one, the parameter goes. Otherwise two decorators run the old loop by manual
+optimization: it toggles, accumulates, clips and steps each optimizer, keeps `frequency`, steps the
+schedulers and counts `global_step`. If there turns out to be one optimizer, they do nothing.
+
+Example:
+    + @for_each_optimizer
+      def training_step(self, batch, batch_idx, optimizer_idx):
+
+    + @any_number_of_optimizers
+      def configure_optimizers(self):
+
+Safety:
+    `global_step` has counted each optimizer since 1.6, so code that depends on it needs a date. A
+    module that overrides how an optimizer is stepped is reported.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from autofix.codemod import (
+    Answer,
+    Facts,
+    Finding,
+    Fix,
+    Site,
+    add_block,
+    change_function,
+    default_of,
+    known,
+    last_name,
+    literal,
+    proven,
+    set_parameters,
+)
+
+from ._age import is_before
+from ._library import MODULE, base_of, package_of, restored
+from ._methods import Method, mentions, versions
+from ._rules import starting_rule
+from ._skipped import skipped_hook
+
+INDEX = "optimizer_idx"
+# Lightning calls these only where it steps the optimizer itself.
+OWN_STEPPING = """optimizer_step optimizer_zero_grad configure_gradient_clipping lr_scheduler_step
+    toggle_optimizer backward""".split()
+ADVICE = "Set `automatic_optimization = False`, and step the optimizers and schedulers yourself."
+
+
+@starting_rule("lightning-optimizer-idx", __doc__, on=ast.FunctionDef, triggers=[INDEX], breaks_in="2.0")
+def check(function: ast.FunctionDef, facts: Facts) -> Iterator[Finding]:
+    step = Method.at(facts.site(function), facts) if function.name == "training_step" else None
+    index = next((each for each in function.args.args if each.arg == INDEX), None)
+    if not step or not index or step.role != MODULE or _is_decorated(step, "for_each_"):
+        return
+    makers = versions(step.cls, "configure_optimizers", facts)
+    is_single = bool(makers) and all(_gives_one(each, facts) for each in makers)
+    is_manual = any(_turns_off(each) for each in mentions(step.cls, "automatic_optimization", facts))
+    is_called = any(isinstance(e.node, ast.Attribute) for e in mentions(step.cls, function.name, facts))
+    if (is_single and not is_called) or is_manual:
+        fix = _without_index(step, index, facts).given("nothing passes it", proven(not is_called))
+    else:
+        fix = _with_loop(step, makers, facts).given("it comes third", known(function.args.args[3:] == [index]))
+    ends = [each for name in ("training_step_end", "training_end") for each in versions(step.cls, name, facts)]
+    is_next = not any(skipped_hook(each.site, facts.about(each.site)) for each in ends)
+    fix = fix.given("the hook after the step is mended", known(is_next))
+    advice = "" if fix.holds.is_yes else ADVICE
+    yield Finding(index, f"Lightning refuses a step with `{INDEX}`", fix=fix, advice=advice)
+
+
+def _without_index(step: Method, index: ast.arg, facts: Facts) -> Fix:
+    edits = [set_parameters(step.node, [each for each in step.node.args.args if each is not index])]
+    if facts.defuse.reads_of(step.site.at(index)).items:
+        default = default_of(index, step.node)
+        edits.append(add_block(step.first_statement, f"{INDEX} = {ast.unparse(default) if default else 0}"))
+    return Fix("the step ran once for each batch", edits)
+
+
+def _with_loop(step: Method, makers: list[Method], facts: Facts) -> Fix:
+    package, counts_once = package_of(base_of(step.cls, facts)), is_before((1, 6), facts)
+    name = "for_each_counted_optimizer" if counts_once.is_no else "for_each_optimizer"
+    edits = [change_function(step.node, decorator=restored(f"optimizers.{name}", package))]
+    several = restored("optimizers.any_number_of_optimizers", package)
+    for each in makers:
+        if not _is_decorated(each, several.name):
+            edits.append(change_function(each.node, decorator=several).inside(each.site.module))
+    overrides = [name for name in OWN_STEPPING if versions(step.cls, name, facts)]
+    requires = {
+        "the project has its `configure_optimizers`": known(bool(makers)),
+        "Lightning's own methods step the optimizers": known(not overrides),
+        "`global_step` counted batches, as before 1.6": _counts_alike(counts_once, facts),
+        "`on_train_batch_end` can do with the last optimizer's output": _reads_no_output(facts),
+    }
+    return Fix("each optimizer takes the same steps", edits, requires, needs="pytorch-lightning 2.0")
+
+
+def _is_decorated(method: Method, start: str) -> bool:
+    return any(last_name(each).lstrip("_").startswith(start) for each in method.node.decorator_list)
+
+
+def _turns_off(mention: Site) -> bool:
+    match mention.node, mention.module.parent(mention.node):
+        case (ast.FunctionDef(body=[*_, ast.Return(value)]), _) | (_, ast.Assign(_, value)):
+            return literal(value) is False
+    return False
+
+
+def _gives_one(maker: Method, facts: Facts) -> bool:
+    def is_one(site: Site) -> bool:
+        match (made := facts.defuse.origin(site)).node:
+            case ast.Tuple([ast.List([only]), ast.List()]) | ast.List([only]) if site == made:
+                return is_one(made.at(only))
+            case ast.Dict(keys):
+                return "optimizer" in map(literal, keys)
+        return ".optim." in facts.about(made).callee(made.node)
+
+    return bool(maker.results) and all(is_one(maker.site.at(each)) for each in maker.results)
+
+
+def _counts_alike(counts_once: Answer, facts: Facts) -> Answer:
+    """Where the number is only logged, it does not matter."""
+    words = ("global_step", "max_steps", "every_n_train_steps")
+    uses = [site for word in words for site in facts.references.named(word, facts.file)]
+    depends = any(
+        isinstance(use.node, ast.keyword) and use.node.arg != "global_step"
+        or isinstance(use.module.parent(use.node), ast.BinOp | ast.Compare)
+        for use in uses
+    )
+    return proven(not (counts_once.is_unknown and depends))
+
+
+def _reads_no_output(facts: Facts) -> Answer:
+    sites = facts.references.definitions("on_train_batch_end", facts.file)
+    hooks = [hook for site in sites if (hook := Method.at(site, facts))]
+    taken = [h.site.at(arg) for h in hooks for arg in h.node.args.args[1 if h.role == MODULE else 3 :][:1]]
+    return proven(all(facts.defuse.reads_of(each).is_empty.is_yes for each in taken))
