@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from autofix.codemod import NO, UNKNOWN, YES, Answer, Facts, Finding, Site, is_of_self, library_call
 
-from ._library import MODULE, is_class, role_of
+from ._library import MODULE, is_class, restored, role_of
 
 Release = tuple[int, int]
 _REMOVED: dict[Release, str] = {
     (1, 0): """early_stop_callback max_nb_epochs min_nb_epochs default_save_path use_amp
         train_percent_check val_percent_check row_log_interval log_save_interval""",
-    (1, 2): "filepath",
+    (1, 2): "filepath checkpoint_location",
     (1, 3): "hparams prefix",
     (1, 5): "distributed_backend period",
     (1, 7): "checkpoint_callback progress_bar_refresh_rate weights_summary terminate_on_nan",
@@ -63,6 +63,8 @@ def _is_lightnings(site: Site, facts: Facts) -> bool:
     match site.node, outer:
         case ast.keyword(), [ast.Call() as call, *_]:
             return bool(library_call(site.at(call), _takes_options, facts.about(site)))
+        case ast.FunctionDef("checkpoint_location"), _:
+            return restored("helpers.checkpoint_location").is_written_as(site.node)
         case ast.Attribute(owner, "from_argparse_args"), _:
             return is_class(facts.about(site).library_name(owner) or "", "Trainer")
         case ast.Attribute(_, "hparams", ast.Store()), _ if is_of_self(site.node) and cls:

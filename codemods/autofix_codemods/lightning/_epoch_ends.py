@@ -44,8 +44,9 @@ class EpochEnd:
         self._versions = versions(hook.cls, hook.node.name, facts)
         self._steps = versions(hook.cls, f"{self._stage}_step", facts)
         self._reads_outputs = any(map(self._reads_argument, self._versions))
-        detach = f"{package_of(base_of(hook.cls, facts))}.utilities.memory.recursive_detach"
-        holes: dict[str, Operand] = {"detach": Symbol(detach)}
+        package = package_of(base_of(hook.cls, facts))
+        detach = Symbol(f"{package}.utilities.memory.recursive_detach", package)
+        holes: dict[str, Operand] = {"detach": detach}
         holes["log"] = restored("helpers.log_returned")
         self._edit = ClassEdit(hook, facts, holes)
 
@@ -61,7 +62,10 @@ class EpochEnd:
         before, outputs, after = self._collect() if self._reads_outputs else ("", "[]", "")
         call = f"{{self}}.{new}({outputs})"
         call = f"$log({{self}}, {call})" if self._logs_its_result() else call
-        edit.run_in(self.successor, "", "\n".join(filter(None, [before, call, after])))
+        is_last = self._stage == "training" and is_before((1, 3), facts).is_yes
+        edit.run_in(
+            self.successor, "", "\n".join(filter(None, [before, call, after])), last=is_last
+        )
         return edit.edits()
 
     def claims(self) -> dict[str, Answer]:
@@ -71,7 +75,13 @@ class EpochEnd:
         }
         if self._stage == "training":
             claims["it may run after the validation"] = self._can_follow_validation()
-            claims["there is one optimizer"] = self._has_one_optimizer() if self._reads_outputs else YES
+            is_dated = not is_before((1, 3), self._facts).is_unknown
+            claims[f"it ran before `{self.successor}`, as from 1.3 on"] = proven(
+                is_dated or not self._depends_on(self.successor)
+            )
+            claims["there is one optimizer"] = (
+                self._has_one_optimizer() if self._reads_outputs else YES
+            )
         return claims
 
     def _collect(self) -> tuple[str, str, str]:
@@ -85,7 +95,9 @@ class EpochEnd:
             kept = taken = f"{{self}}.{name}"
             reset = f"{kept} = {empty}"
         else:
-            kept, taken = (f'vars({{self}}).{how}("{name}", {empty})' for how in ("setdefault", "pop"))
+            kept, taken = (
+                f'vars({{self}}).{how}("{name}", {empty})' for how in ("setdefault", "pop")
+            )
             reset = ""
         parameters = "outputs, batch, batch_idx" + ", dataloader_idx=0" * (not is_training)
         output = "$detach({outputs})" if is_training and self._has_extras() else "{outputs}"
@@ -137,15 +149,19 @@ class EpochEnd:
         )
 
     def _can_follow_validation(self) -> Answer:
-        names = ("validation_step", "validation_epoch_end", "on_validation_epoch_end")
+        names = ("validation_step", "validation_epoch_end", "end_validation_epoch")
+        if not self._depends_on(*names, "on_validation_epoch_end"):
+            return YES
+        return proven(is_before((1, 2), self._facts).is_yes or is_before((1, 4), self._facts).is_no)
+
+    def _depends_on(self, *names: str) -> bool:
+        """Whether the order of the method and these may matter."""
         others = [each for name in names for each in versions(self._hook.cls, name, self._facts)]
         mine = self._versions
         shared = _attributes(mine, ast.Store) & _attributes(others, ast.Load)
         shared |= _attributes(mine, ast.Load) & _attributes(others, ast.Store)
         steps = any(method(node) == "step" for each in mine for node in ast.walk(each.node))
-        if not others or not (shared or steps):
-            return YES
-        return proven(is_before((1, 2), self._facts).is_yes or is_before((1, 4), self._facts).is_no)
+        return bool(others and (shared or steps))
 
     def _has_one_optimizer(self) -> Answer:
         """With several, the outputs were nested, in an order that depended on the release."""
@@ -171,7 +187,9 @@ def _logs(version: Method) -> bool:
 
 def _attributes(methods: Iterable[Method], use: type[ast.expr_context]) -> set[str]:
     nodes = (node for each in methods for node in ast.walk(each.node) if is_of_self(node))
-    return {node.attr for node in nodes if isinstance(node, ast.Attribute) and isinstance(node.ctx, use)}
+    return {
+        node.attr for node in nodes if isinstance(node, ast.Attribute) and isinstance(node.ctx, use)
+    }
 
 
 def _start_of_init(cls: Site) -> tuple[Site, str] | None:

@@ -58,7 +58,9 @@ def if_index(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | None
 
 def if_on_instance(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | None:
     owner = facts.site(use.positional[0])
-    return None if last_name(owner.node) == "cls" or facts.instances.classes_named(owner) else finding
+    return (
+        None if last_name(owner.node) == "cls" or facts.instances.classes_named(owner) else finding
+    )
 
 
 def split_filepath(finding: Finding, use: LibraryCall, facts: Facts) -> Finding:

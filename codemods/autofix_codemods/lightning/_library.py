@@ -30,7 +30,9 @@ def base_of(cls: Site, facts: Facts) -> str:
     """The Lightning class that a class extends, or that a mixin is combined with."""
     bases = facts.classes.library_bases(cls)
     if not any(map(package_of, bases)) and isinstance(cls.node, ast.ClassDef) and not bases:
-        bases = [b for each in facts.classes.subclasses(cls) for b in facts.classes.library_bases(each)]
+        bases = [
+            b for each in facts.classes.subclasses(cls) for b in facts.classes.library_bases(each)
+        ]
     return next(filter(package_of, bases), "")
 
 

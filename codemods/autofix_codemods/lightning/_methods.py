@@ -160,7 +160,9 @@ class ClassEdit:
                 above = inherited and Method.at(inherited, facts)
                 passed = names[1 : len(above.node.args.args) if above else None]
                 lines.insert(not last, f"super().{hook}({', '.join(passed)})")
-            self.add_method(f"{hook}({', '.join(filter(None, ['self', parameters]))})", "\n".join(lines))
+            self.add_method(
+                f"{hook}({', '.join(filter(None, ['self', parameters]))})", "\n".join(lines)
+            )
         for each in versions(cls, hook, facts):
             if each.cls not in facts.classes.own(cls) and not any(each.super_calls()):
                 # Where the class had the hook, the override was meant to replace it.
@@ -176,6 +178,7 @@ class ClassEdit:
         if is_unfit or (last and has_return) or own.get("outputs") == "batch":
             self.is_complete = NO
         elif last:
-            self.add(add_block_after(hook.site.at(hook.node.body[-1]), body.format(**own)))
+            code = Code(body.format(**own), **self.holes)
+            self.add(add_block_after(hook.site.at(hook.node.body[-1]), code))
         else:
             self.add(add_block(hook.first_statement, Code(body.format(**own), **self.holes)))

@@ -15,7 +15,7 @@ from autofix.codemod import (
     call_on,
     change_call,
     default_of,
-    is_super,
+    is_of_self,
     known,
     last_name,
     method,
@@ -62,7 +62,9 @@ class Rebinding:
         )
         lacks_closure = self._own.node.name == "optimizer_step" and not self._runs_closure()
         is_sure = self._matches(self._form) >= count - 1
-        return proven(is_sure) if is_shifted or (lacks_closure and CLOSURE in self._form[4:]) else NO
+        return (
+            proven(is_sure) if is_shifted or (lacks_closure and CLOSURE in self._form[4:]) else NO
+        )
 
     def fix(self) -> Fix:
         own, names = self._own, self._names()
@@ -73,7 +75,9 @@ class Rebinding:
         for name in self._hook.optional:
             if old := self._by_meaning.get(name):
                 sign = " = " if old.annotation else "="
-                parameters.append(old if default_of(old, own.node) else f"{ast.unparse(old)}{sign}0")
+                parameters.append(
+                    old if default_of(old, own.node) else f"{ast.unparse(old)}{sign}0"
+                )
             elif not self._takes.vararg:
                 parameters.append(f"{names[name]}=0")
         gone = [name for name in self._by_meaning if name not in self._new and self._reads(name)]
@@ -81,7 +85,7 @@ class Rebinding:
         edits = [set_parameters(own.node, parameters)]
         edits += [edit for call in self._super_calls for edit in self._passed_on(call, names)]
         uses = (each.node for each in mentions(own.cls, own.node.name, self._facts))
-        is_called = any(isinstance(use, ast.Attribute) and not is_super(use.value) for use in uses)
+        is_called = any(map(is_of_self, uses))
         requires = {
             "it reads nothing that Lightning no longer keeps": known(set(gone) <= VALUES.keys()),
             "only Lightning calls it": proven(not is_called or self._form == self._new),
@@ -111,9 +115,9 @@ class Rebinding:
 
     def _names(self) -> dict[str, str]:
         """The variable for each meaning. A new one does not hide another."""
-        taken = {
-            node.id for node in ast.walk(self._own.node) if isinstance(node, ast.Name)
-        } | {each.arg for each in self._parameters}
+        taken = {node.id for node in ast.walk(self._own.node) if isinstance(node, ast.Name)} | {
+            each.arg for each in self._parameters
+        }
         names = {name: f"_{name}" if name in taken else name for name in self._new}
         return names | {name: each.arg for name, each in self._by_meaning.items()}
 
@@ -142,7 +146,9 @@ class Rebinding:
         steps = [call for read in reads if (call := call_on(read)) and method(call) == "step"]
         if len(steps) != 1 or steps[0].args or steps[0].keywords:
             return None
-        earlier = (n for n in ast.walk(self._own.node) if getattr(n, "lineno", 0) <= steps[0].lineno)
+        earlier = (
+            n for n in ast.walk(self._own.node) if getattr(n, "lineno", 0) <= steps[0].lineno
+        )
         is_needed = any("grad" in (name := last_name(node)) or "clip" in name for node in earlier)
         return None if is_needed else steps[0]
 
@@ -151,7 +157,11 @@ class Rebinding:
         plain = [each for each in call.args if not isinstance(each, ast.Starred)]
         given = dict(zip(self._form, plain, strict=False))
         named = {SPELLINGS.get(e.arg, e.arg): e.value for e in call.keywords if e.arg}
-        gone = [node for name, node in (given | named).items() if name in self._form and name not in self._new]
+        gone = [
+            node
+            for name, node in (given | named).items()
+            if name in self._form and name not in self._new
+        ]
         is_open = len(plain) < len(call.args) or len(named) < len(call.keywords)
         if CLOSURE in names and is_open and CLOSURE not in given | named | self._by_meaning:
             return [change_call(call, remove=gone, add={CLOSURE: names[CLOSURE]})]

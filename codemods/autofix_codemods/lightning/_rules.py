@@ -33,7 +33,13 @@ def starting_rule(
         held_back.__module__ = check.__module__
         since = f"pytorch-lightning {breaks_in}"
         return rule(
-            id, group="lightning", on=on, triggers=triggers, breaks_in=since, doc=doc, applies=is_used
+            id,
+            group="lightning",
+            on=on,
+            triggers=triggers,
+            breaks_in=since,
+            doc=doc,
+            applies=is_used,
         )(held_back)
 
     return make

@@ -70,7 +70,9 @@ _OF_CALLBACK = {
 } | {
     "on_load_checkpoint": _hook("trainer pl_module checkpoint", "1.5", "state"),
     **dict.fromkeys(("on_fit_start", "on_fit_end"), _hook("trainer pl_module", "0.9", "trainer")),
-    **dict.fromkeys(("setup", "teardown"), _hook("trainer pl_module stage", "0.9", "trainer stage")),
+    **dict.fromkeys(
+        ("setup", "teardown"), _hook("trainer pl_module stage", "0.9", "trainer stage")
+    ),
 }
 HOOKS = {MODULE: _SHARED | _TRANSFER | _OF_MODULE, DATA: _TRANSFER, CALLBACK: _OF_CALLBACK}
 

@@ -12,6 +12,7 @@ from autofix.codemod import (
     Site,
     all_of,
     function_around,
+    is_of_self,
     is_super,
     known,
     proven,
@@ -65,8 +66,10 @@ def skipped_hook(site: Site, facts: Facts) -> Finding | None:
         fix = _fix(edit, {})
     advice = DROPPED.get(name, "" if fix else "Call it from the hook that follows it.")
     finding = Finding(hook.site, f"Lightning no longer calls `{name}`", fix=fix, advice=advice)
-    # Releases 1.8 and 1.9 refused most of these hooks, so code that is older than 2.0 relied on them.
-    return dated(finding, (2, 0), facts)
+    calls = facts.references.attributes(name, ast.Load, site, of_self=False)
+    is_idle = proven(not any(_may_call(each, hook, facts) for each in calls))
+    # Releases 1.8 and 1.9 refused most of these hooks, so any code for Lightning 1 relied on them.
+    return dated(finding.given({"no other class calls it": is_idle}), (2, 0), facts)
 
 
 def are_skipped_hooks_mended(facts: Facts) -> Answer:
@@ -91,9 +94,16 @@ def _is_called(hook: Method, facts: Facts) -> bool:
     callers = (
         function_around(use)
         for use in mentions(hook.cls, hook.node.name, facts)
-        if isinstance(use.node, ast.Attribute) and not is_super(use.node.value)
+        if is_of_self(use.node)
     )
     return any(each and each.name not in MENDABLE for each in callers)
+
+
+def _may_call(use: Site, hook: Method, facts: Facts) -> bool:
+    if not isinstance(use.node, ast.Attribute) or is_super(use.node.value):
+        return False
+    classes = [cls for cls, _ in facts.instances.of(use.at(use.node.value))]
+    return not classes or any(each in facts.classes.family(hook.cls).items for each in classes)
 
 
 def _fix(edit: ClassEdit, claims: dict[str, Answer]) -> Fix:
@@ -149,7 +159,9 @@ def _call_after_step(hook: Method, facts: Facts) -> Fix | None:
     passed += [f"*{takes.vararg.arg}"] if takes.vararg else []
     call = f"{steps[0].owner}.{new}({', '.join(passed)})"
     edit.rename(new)
-    edit.add_method(f"{name}({ast.unparse(takes)})", f"return {steps[0].owner}.{hook.node.name}({call})")
+    edit.add_method(
+        f"{name}({ast.unparse(takes)})", f"return {steps[0].owner}.{hook.node.name}({call})"
+    )
     is_dp = facts.references.strings("dp", hook.site).items
     claims = {
         "the hook returns the step's result": proven(bool(hook.results) or name != "training_step"),

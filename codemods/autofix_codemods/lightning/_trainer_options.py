@@ -62,19 +62,33 @@ def is_old(name: str, value: ast.AST, facts: Facts) -> bool:
 
 def claims(given: dict[str, ast.AST], facts: Facts) -> dict[str, Answer]:
     """What must hold of the values, in either form of the edit."""
-    values = {k: literal(facts.origin(v) if isinstance(v, ast.expr) else v) for k, v in given.items()}
+    values = {
+        k: literal(facts.origin(v) if isinstance(v, ast.expr) else v) for k, v in given.items()
+    }
     found = {
         f"`{name}` is {wanted!r}": known(values[name] in (None, wanted))
         for name, wanted in ONE_VALUE.items()
         if values.get(name, ...) is not ...
     }
-    is_tuned = any(values.get(name, False) not in (False, None, ...) for name in IDLE if name.startswith("auto_") and "gpus" not in name)
-    if is_tuned and not facts.predates("pytorch-lightning 1.0").is_no and not facts.references.is_named("tune"):
+    is_tuned = any(
+        values.get(name, False) not in (False, None, ...)
+        for name in IDLE
+        if name.startswith("auto_") and "gpus" not in name
+    )
+    if (
+        is_tuned
+        and not facts.predates("pytorch-lightning 1.0").is_no
+        and not facts.references.is_named("tune")
+    ):
         found["`fit` did not tune the model, as it did before 1.0"] = UNKNOWN
     if isinstance(gpus := values.get("gpus"), str) and gpus.isdigit():
-        found["the text in `gpus` is a count, as from 1.5 on"] = ~facts.predates("pytorch-lightning 1.5")
+        found["the text in `gpus` is a count, as from 1.5 on"] = ~facts.predates(
+            "pytorch-lightning 1.5"
+        )
     if "dp" in values.values() and gpus not in (0, 1, None):
-        found["`dp` has at most one GPU, as nothing splits a batch any more"] = UNKNOWN if gpus is ... else known(isinstance(gpus, list) and len(gpus) < 2)
+        found["`dp` has at most one GPU, as nothing splits a batch any more"] = (
+            UNKNOWN if gpus is ... else known(isinstance(gpus, list) and len(gpus) < 2)
+        )
     return found
 
 
@@ -101,7 +115,11 @@ class PlainEdit:
         if (logger := self.use.keyword("logger")) and literal(logger) is None:
             self._values[logger] = "False"
         edit = change_call(
-            self.use.call, values=self._values, rename=self._rename, remove=self._remove, add=self._add
+            self.use.call,
+            values=self._values,
+            rename=self._rename,
+            remove=self._remove,
+            add=self._add,
         )
         return [edit, *self._others]
 
@@ -121,7 +139,9 @@ class PlainEdit:
             case "checkpoint_callback" | "early_stop_callback", _ if self._is_callback(value):
                 return self._as_callback(name, value)
             case "distributed_backend" | "accelerator", "ddp" | "ddp_spawn":
-                return self._set(name, value, "strategy", f'"{written}_find_unused_parameters_true"')
+                return self._set(
+                    name, value, "strategy", f'"{written}_find_unused_parameters_true"'
+                )
         if name in RENAMED and written is not None:
             is_share = name.endswith(("_percent_check", "_pct")) and not isinstance(written, float)
             new = Code("$f($x)", f=Symbol("builtins.float"), x=value) if is_share else value
@@ -138,21 +158,42 @@ class PlainEdit:
         return True
 
     def _devices(self, gpus: ast.expr) -> bool:
-        written, accelerator = literal(gpus), self.use.keyword("accelerator")
+        written, accelerator, test = literal(gpus), self.use.keyword("accelerator"), gpus
         if self.use.keyword("num_processes") or (accelerator and literal(accelerator) is ...):
             return False
         if written in (0, None, [], "0"):
             self._remove.append(gpus)
         elif written is not ...:
             self._rename["gpus"] = "devices"
-        elif can_repeat(gpus, self.facts):
+        elif choice := self._choice(gpus):
+            test, count = choice
+            devices = (
+                count if literal(count) == 1 else Code("$n if $test else 1", n=count, test=test)
+            )
+            self._set("gpus", gpus, "devices", devices)
+        elif self._can_repeat(gpus):
             self._set("gpus", gpus, "devices", Code("$gpus or 1", gpus=gpus))
         else:
             return False
         if not accelerator or is_old("accelerator", accelerator, self.facts):
-            either = Code('"gpu" if $gpus else "cpu"', gpus=gpus)
-            self._add["accelerator"] = either if written is ... else '"cpu"' if gpus in self._remove else '"gpu"'
+            either = Code('"gpu" if $test else "cpu"', test=test)
+            self._add["accelerator"] = (
+                either if written is ... else '"cpu"' if gpus in self._remove else '"gpu"'
+            )
         return True
+
+    def _choice(self, gpus: ast.expr) -> tuple[ast.expr, ast.expr] | None:
+        """The test and the count in `1 if use_gpu else 0`."""
+        match gpus:
+            case ast.IfExp(test, count, other) if literal(count) not in (..., 0, None, [], "0"):
+                is_plain = literal(other) in (0, None) and self._can_repeat(test)
+                return (test, count) if is_plain else None
+        return None
+
+    def _can_repeat(self, node: ast.expr) -> bool:
+        is_query = self.facts.callee(node) in ("torch.cuda.is_available", "torch.cuda.device_count")
+        is_entry = isinstance(node, ast.Subscript) and is_pure(node, self.facts).is_yes
+        return is_query or is_entry or can_repeat(node, self.facts)
 
     def _is_callback(self, value: ast.expr) -> bool:
         made = self.facts.definitions(value) if isinstance(value, ast.Name) else None
@@ -184,11 +225,18 @@ class PlainEdit:
         if not (reads.is_complete and calls and (fit := calls[0]) and method(fit) == "fit"):
             return False
         is_only = all(call and method(call) != "fit" for call in calls[1:])
-        if not (is_only and can_repeat(path, facts) and always_follows([facts.site(fit)], self.use.site)):
+        if not (
+            is_only and can_repeat(path, facts) and always_follows([facts.site(fit)], self.use.site)
+        ):
             return False
         names = [last_name(node) for node in ast.walk(path) if last_name(node)]
         between = range(self.use.call.lineno, fit.lineno + 1)
-        stores = (node for name in names for node in facts.occurrences(name) if isinstance(getattr(node, "ctx", None), ast.Store))
+        stores = (
+            node
+            for name in names
+            for node in facts.occurrences(name)
+            if isinstance(getattr(node, "ctx", None), ast.Store)
+        )
         if any(getattr(node, "lineno", 0) in between for node in stores) or len(fit.args) > 4:
             return False
         self._remove.append(path)

@@ -10,8 +10,8 @@ Example:
     + trainer = trainer_from_arguments(Trainer, args, callbacks=callbacks)
 
 Safety:
-    Safe, unless the result depends on a release that nothing tells: `max_steps` was None before 1.5,
-    and some flags reached the trainer only before 1.0.
+    Safe, unless the result depends on a release that nothing tells: `max_steps` was None before
+    1.5, and some flags reached the trainer only before 1.0.
 """
 
 import ast
@@ -38,13 +38,14 @@ from ._rules import starting_rule
 
 ADD, MAKE = "add_argparse_args", "from_argparse_args"
 # Not every release had these flags, so a project may have declared them itself.
-NOT_ALWAYS = """accelerator amp_backend checkpoint_callback detect_anomaly devices distributed_backend
-    enable_checkpointing enable_model_summary enable_progress_bar gradient_clip_algorithm
-    limit_predict_batches limit_test_batches limit_train_batches limit_val_batches log_every_n_steps
-    max_time overfit_batches plugins progress_bar_refresh_rate stochastic_weight_avg strategy
-    sync_batchnorm terminate_on_nan tpu_cores truncated_bptt_steps weights_summary""".split()
-BEFORE_1_0 = """early_stop_callback default_save_path gradient_clip max_nb_epochs overfit_pct use_amp
-    train_percent_check val_percent_check test_percent_check""".split()
+NOT_ALWAYS = """accelerator amp_backend checkpoint_callback detect_anomaly devices
+    distributed_backend enable_checkpointing enable_model_summary enable_progress_bar
+    gradient_clip_algorithm limit_predict_batches limit_test_batches limit_train_batches
+    limit_val_batches log_every_n_steps max_time overfit_batches plugins progress_bar_refresh_rate
+    stochastic_weight_avg strategy sync_batchnorm terminate_on_nan tpu_cores truncated_bptt_steps
+    weights_summary""".split()
+BEFORE_1_0 = """early_stop_callback default_save_path gradient_clip max_nb_epochs overfit_pct
+    use_amp train_percent_check val_percent_check test_percent_check""".split()
 
 
 @starting_rule("lightning-argparse", __doc__, on=ast.Call, triggers=[ADD, MAKE], breaks_in="2.0")
@@ -61,7 +62,9 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     unused = [each.value for each in call.keywords if name == ADD]
     requires: dict[str, Answer] = {}
     if base.endswith(DATA):
-        new = restored("trainer.add_init_arguments" if name == ADD else "trainer.init_from_arguments")
+        new = restored(
+            "trainer.add_init_arguments" if name == ADD else "trainer.init_from_arguments"
+        )
         edit = change_call(call, callee=new, prepend=[owner], remove=unused)
     elif name == ADD:
         new = restored("trainer.add_trainer_arguments", package)
@@ -79,8 +82,15 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
 
 def _provider(owner: Site, name: str, facts: Facts) -> str:
     """The library class from which a call on a class gets the method."""
-    classes = [facts.classes.around(owner)] if is_super(owner.node) else facts.instances.classes_named(owner)
-    found = {provider(c, name, facts, is_super(owner.node)) if isinstance(c, Site) else c for c in classes}
+    classes = (
+        [facts.classes.around(owner)]
+        if is_super(owner.node)
+        else facts.instances.classes_named(owner)
+    )
+    found = {
+        provider(c, name, facts, is_super(owner.node)) if isinstance(c, Site) else c
+        for c in classes
+    }
     only = found.pop() if len(found) == 1 else None
     return only.name if isinstance(only, Library) else ""
 

@@ -17,7 +17,7 @@ Example:
 
 Safety:
     Safe, unless the order of the hooks may matter: callbacks now run before the method, and in 1.2
-    and 1.3 the training's ran before the validation. The outputs of several optimizers are reported.
+    and 1.3 the training's ran before the validation. Several optimizers' outputs are reported.
 """
 
 import ast
@@ -39,7 +39,10 @@ def check(function: ast.FunctionDef, facts: Facts) -> Iterator[Finding]:
         return
     plan = EpochEnd(hook, facts)
     edits = plan.edits()
-    requires = {**plan.claims(), "the other epoch hooks are mended": known(not _waits(hook.cls, facts))}
+    requires = {
+        **plan.claims(),
+        "the other epoch hooks are mended": known(not _waits(hook.cls, facts)),
+    }
     fix = Fix("the method gets the same outputs", edits, requires, needs="pytorch-lightning 2.0")
     advice = "" if fix.holds.is_yes else f"Keep the outputs, and use them in `{plan.successor}`."
     yield Finding(function, f"Lightning refuses `{function.name}`", fix=fix, advice=advice)

@@ -26,7 +26,9 @@ from ._signatures import HOOKS
 NAMES = sorted({name for hooks in HOOKS.values() for name in hooks})
 
 
-@starting_rule("lightning-hook-signature", __doc__, on=ast.FunctionDef, triggers=NAMES, breaks_in="0.9")
+@starting_rule(
+    "lightning-hook-signature", __doc__, on=ast.FunctionDef, triggers=NAMES, breaks_in="0.9"
+)
 def check(function: ast.FunctionDef, facts: Facts) -> Iterator[Finding]:
     method = Method.at(facts.site(function), facts) if function.name in NAMES else None
     if not method or not (hook := HOOKS[method.role].get(function.name)):
@@ -39,7 +41,9 @@ def check(function: ast.FunctionDef, facts: Facts) -> Iterator[Finding]:
                 function,
                 f"Lightning now calls `{function.name}({', '.join(hook.new)})`",
                 fix=fix,
-                advice="" if fix.holds.is_yes else "Take these parameters, and keep the rest yourself.",
+                advice=""
+                if fix.holds.is_yes
+                else "Take these parameters, and keep the rest yourself.",
                 breaks_in=f"pytorch-lightning {hook.since}",
                 when={"the parameters are those of an old release": is_old},
             )

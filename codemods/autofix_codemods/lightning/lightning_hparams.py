@@ -34,7 +34,9 @@ from ._methods import mentions
 from ._rules import starting_rule
 
 
-@starting_rule("lightning-hparams", __doc__, on=ast.Attribute, triggers=["hparams"], breaks_in="1.3")
+@starting_rule(
+    "lightning-hparams", __doc__, on=ast.Attribute, triggers=["hparams"], breaks_in="1.3"
+)
 def check(target: ast.Attribute, facts: Facts) -> Iterator[Finding]:
     if target.attr != "hparams" or not isinstance(target.ctx, ast.Store):
         return

@@ -5,7 +5,7 @@ optimization: it toggles, accumulates, clips and steps each optimizer, keeps `fr
 schedulers and counts `global_step`. If there turns out to be one optimizer, they do nothing.
 
 Example:
-    + @for_each_optimizer
+    + @for_each_optimizer()
       def training_step(self, batch, batch_idx, optimizer_idx):
 
     + @any_number_of_optimizers
@@ -20,7 +20,9 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import (
+    NO,
     Answer,
+    Code,
     Facts,
     Finding,
     Fix,
@@ -48,21 +50,33 @@ OWN_STEPPING = """optimizer_step optimizer_zero_grad configure_gradient_clipping
 ADVICE = "Set `automatic_optimization = False`, and step the optimizers and schedulers yourself."
 
 
-@starting_rule("lightning-optimizer-idx", __doc__, on=ast.FunctionDef, triggers=[INDEX], breaks_in="2.0")
+@starting_rule(
+    "lightning-optimizer-idx", __doc__, on=ast.FunctionDef, triggers=[INDEX], breaks_in="2.0"
+)
 def check(function: ast.FunctionDef, facts: Facts) -> Iterator[Finding]:
     step = Method.at(facts.site(function), facts) if function.name == "training_step" else None
     index = next((each for each in function.args.args if each.arg == INDEX), None)
-    if not step or not index or step.role != MODULE or _is_decorated(step, "for_each_"):
+    if not step or not index or step.role != MODULE or _is_decorated(step, "for_each_optimizer"):
         return
     makers = versions(step.cls, "configure_optimizers", facts)
     is_single = bool(makers) and all(_gives_one(each, facts) for each in makers)
-    is_manual = any(_turns_off(each) for each in mentions(step.cls, "automatic_optimization", facts))
-    is_called = any(isinstance(e.node, ast.Attribute) for e in mentions(step.cls, function.name, facts))
+    is_manual = any(
+        _turns_off(each) for each in mentions(step.cls, "automatic_optimization", facts)
+    )
+    is_called = any(
+        isinstance(e.node, ast.Attribute) for e in mentions(step.cls, function.name, facts)
+    )
     if (is_single and not is_called) or is_manual:
         fix = _without_index(step, index, facts).given("nothing passes it", proven(not is_called))
     else:
-        fix = _with_loop(step, makers, facts).given("it comes third", known(function.args.args[3:] == [index]))
-    ends = [each for name in ("training_step_end", "training_end") for each in versions(step.cls, name, facts)]
+        fix = _with_loop(step, makers, facts).given(
+            "it comes third", known(function.args.args[3:] == [index])
+        )
+    ends = [
+        each
+        for name in ("training_step_end", "training_end")
+        for each in versions(step.cls, name, facts)
+    ]
     is_next = not any(skipped_hook(each.site, facts.about(each.site)) for each in ends)
     fix = fix.given("the hook after the step is mended", known(is_next))
     advice = "" if fix.holds.is_yes else ADVICE
@@ -73,14 +87,22 @@ def _without_index(step: Method, index: ast.arg, facts: Facts) -> Fix:
     edits = [set_parameters(step.node, [each for each in step.node.args.args if each is not index])]
     if facts.defuse.reads_of(step.site.at(index)).items:
         default = default_of(index, step.node)
-        edits.append(add_block(step.first_statement, f"{INDEX} = {ast.unparse(default) if default else 0}"))
+        edits.append(
+            add_block(step.first_statement, f"{INDEX} = {ast.unparse(default) if default else 0}")
+        )
     return Fix("the step ran once for each batch", edits)
 
 
 def _with_loop(step: Method, makers: list[Method], facts: Facts) -> Fix:
     package, counts_once = package_of(base_of(step.cls, facts)), is_before((1, 6), facts)
-    name = "for_each_counted_optimizer" if counts_once.is_no else "for_each_optimizer"
-    edits = [change_function(step.node, decorator=restored(f"optimizers.{name}", package))]
+    tables = (node for each in makers for node in ast.walk(each.node) if isinstance(node, ast.Dict))
+    has_turns = any({"optimizer", "frequency"} <= {*map(str, map(literal, e.keys))} for e in tables)
+    spans_epochs = is_before((1, 4), facts) if has_turns else NO
+    options = ["count_each=True"] * counts_once.is_no + [
+        "turns_span_epochs=True"
+    ] * spans_epochs.is_yes
+    each_one = restored("optimizers.for_each_optimizer", package)
+    edits = [change_function(step.node, decorator=Code(f"$f({', '.join(options)})", f=each_one))]
     several = restored("optimizers.any_number_of_optimizers", package)
     for each in makers:
         if not _is_decorated(each, several.name):
@@ -89,14 +111,18 @@ def _with_loop(step: Method, makers: list[Method], facts: Facts) -> Fix:
     requires = {
         "the project has its `configure_optimizers`": known(bool(makers)),
         "Lightning's own methods step the optimizers": known(not overrides),
+        "`frequency` counted within an epoch, as from 1.4 on": proven(not spans_epochs.is_unknown),
         "`global_step` counted batches, as before 1.6": _counts_alike(counts_once, facts),
         "`on_train_batch_end` can do with the last optimizer's output": _reads_no_output(facts),
     }
-    return Fix("each optimizer takes the same steps", edits, requires, needs="pytorch-lightning 2.0")
+    return Fix(
+        "each optimizer takes the same steps", edits, requires, needs="pytorch-lightning 2.0"
+    )
 
 
-def _is_decorated(method: Method, start: str) -> bool:
-    return any(last_name(each).lstrip("_").startswith(start) for each in method.node.decorator_list)
+def _is_decorated(method: Method, name: str) -> bool:
+    decorators = (getattr(each, "func", each) for each in method.node.decorator_list)
+    return any(last_name(each).lstrip("_") == name for each in decorators)
 
 
 def _turns_off(mention: Site) -> bool:
@@ -123,7 +149,7 @@ def _counts_alike(counts_once: Answer, facts: Facts) -> Answer:
     words = ("global_step", "max_steps", "every_n_train_steps")
     uses = [site for word in words for site in facts.references.named(word, facts.file)]
     depends = any(
-        isinstance(use.node, ast.keyword) and use.node.arg != "global_step"
+        (isinstance(use.node, ast.keyword) and use.node.arg != "global_step")
         or isinstance(use.module.parent(use.node), ast.BinOp | ast.Compare)
         for use in uses
     )
@@ -133,5 +159,9 @@ def _counts_alike(counts_once: Answer, facts: Facts) -> Answer:
 def _reads_no_output(facts: Facts) -> Answer:
     sites = facts.references.definitions("on_train_batch_end", facts.file)
     hooks = [hook for site in sites if (hook := Method.at(site, facts))]
-    taken = [h.site.at(arg) for h in hooks for arg in h.node.args.args[1 if h.role == MODULE else 3 :][:1]]
+    taken = [
+        h.site.at(arg)
+        for h in hooks
+        for arg in h.node.args.args[1 if h.role == MODULE else 3 :][:1]
+    ]
     return proven(all(facts.defuse.reads_of(each).is_empty.is_yes for each in taken))

@@ -47,7 +47,9 @@ ADVICE = "Pass today's options. The notes on upgrading to Lightning 2.0 list the
 RESTORED = ("build_trainer", "trainer_from_arguments")
 
 
-@starting_rule("lightning-trainer-options", __doc__, on=ast.Module, triggers=["Trainer", *OLD], breaks_in="2.0")
+@starting_rule(
+    "lightning-trainer-options", __doc__, on=ast.Module, triggers=["Trainer", *OLD], breaks_in="2.0"
+)
 def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
     for site in candidate_calls(["Trainer"], OLD, facts):
         use = library_call(site, lambda name: is_class(name, "Trainer"), facts)
@@ -60,14 +62,23 @@ def _of_call(use: LibraryCall, facts: Facts) -> Iterator[Finding]:
     old = {name: value for name, value in written.items() if is_old(name, value, facts)}
     tables = [each.value for each in use.call.keywords if not each.arg]
     options = spread_options(use, facts)
-    spread = {e.name: e.value for e in options.entries if is_old(e.name, e.value.node, facts.about(e.value))}
+    spread = {
+        e.name: e.value
+        for e in options.entries
+        if is_old(e.name, e.value.node, facts.about(e.value))
+    }
     spread = {name: value for name, value in spread.items() if name not in use.taken}
-    is_fault = known(bool(old)) | options.holds(*spread) if old or spread else _may_be_old(tables, facts)
+    is_fault = (
+        known(bool(old)) | options.holds(*spread) if old or spread else _may_be_old(tables, facts)
+    )
     if is_fault.is_no or (not (old or spread) and options.entries.is_complete):
         return
     edits = None if tables else PlainEdit(use, facts).edits(old)
     is_plain, edits = edits is not None, edits or _wrapped(use, facts)
-    given: dict[str, ast.AST] = {**{name: site.node for name, site in spread.items() if site.module is facts.module}, **written}
+    given: dict[str, ast.AST] = {
+        **{name: site.node for name, site in spread.items() if site.module is facts.module},
+        **written,
+    }
     reason = "the options mean the same" if is_plain else "old options are translated as it runs"
     fix = Fix(reason, edits, claims(given, facts), not is_plain, needs="pytorch-lightning 2.0")
     listed = ", ".join(f"`{name}`" for name in [*old, *spread][:4])
@@ -84,16 +95,28 @@ def _wrapped(use: LibraryCall, facts: Facts) -> list[Edit]:
     call, build = use.call, restored("trainer.build_trainer", package_of(use.name))
     if use.is_partial:
         return [change_call(call, prepend=[build])] if len(call.args) == 1 else []
-    is_init = isinstance(call.func, ast.Attribute) and (is_super(call.func.value) or call.func.attr == "__init__")
+    is_init = isinstance(call.func, ast.Attribute) and (
+        is_super(call.func.value) or call.func.attr == "__init__"
+    )
     if is_init or call.args or use.taken.intersection(OLD):
         return []
     match call.keywords:
-        case [*named, ast.keyword(None, ast.Call(ast.Name("vars"), [args]) as table)] if all(e.arg for e in named):
+        case [*named, ast.keyword(None, ast.Call(ast.Name("vars"), [args]) as table)] if all(
+            e.arg for e in named
+        ):
             # Before 0.8, the trainer ignored the flags that it did not know.
             build = restored("trainer.trainer_from_arguments", package_of(use.name))
-            if facts.predates("pytorch-lightning 0.8").is_yes or facts.references.is_named("add_argparse_args"):
+            if facts.predates("pytorch-lightning 0.8").is_yes or facts.references.is_named(
+                "add_argparse_args"
+            ):
                 return [change_call(call, callee=build, prepend=[call.func, args], remove=[table])]
-    return [change_call(call, callee=restored("trainer.build_trainer", package_of(use.name)), prepend=[call.func])]
+    return [
+        change_call(
+            call,
+            callee=restored("trainer.build_trainer", package_of(use.name)),
+            prepend=[call.func],
+        )
+    ]
 
 
 def _may_be_old(tables: list[ast.expr], facts: Facts) -> Answer:
@@ -110,7 +133,8 @@ def _is_handed_on(table: ast.expr, facts: Facts) -> bool:
     """A constructor's `**kwargs` are judged at the calls that fill them."""
     function = function_around(facts.site(table))
     rest = function and function.name == "__init__" and function.args.kwarg
-    return bool(rest and last_name(table) == rest.arg and any(map(is_super, ast.walk(function))))
+    is_rest = rest and last_name(table) == rest.arg
+    return bool(function and is_rest and any(map(is_super, ast.walk(function))))
 
 
 def _is_read_from(table: ast.expr, name: str, facts: Facts) -> bool:

@@ -78,7 +78,9 @@ def drop_inside(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | N
         return None
     if not can_repeat(rate, facts) or not use.is_reached.is_yes:
         return replace(finding, advice="Pass the rate as `pos_drop_rate` and `proj_drop_rate`.")
-    edit = change_call(use.call, rename={"drop_rate": "proj_drop_rate"}, add={"pos_drop_rate": rate})
+    edit = change_call(
+        use.call, rename={"drop_rate": "proj_drop_rate"}, add={"pos_drop_rate": rate}
+    )
     return replace(finding, fix=Fix("the same layers drop out", [edit], needs="timm 0.9"))
 
 

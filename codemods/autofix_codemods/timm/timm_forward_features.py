@@ -53,7 +53,8 @@ def check(node: ast.FunctionDef | ast.Call, facts: Facts) -> Iterator[Finding]:
     if isinstance(node, ast.FunctionDef):
         yield from _override(node, facts) if node.name == NAME else ()
     elif isinstance(node.func, ast.Attribute) and node.func.attr == NAME:
-        if _is_librarys(facts.site(node.func.value), facts) and not _takes_tokens(node, facts):
+        is_librarys = _is_librarys(facts.site(node.func.value), facts)
+        if is_librarys and not _takes_tokens(node, facts):
             fix = Fix("it is the class token", [replace(node, Code("$x[:, 0]", x=node))])
             yield Finding(node, f"`{NAME}` gives all tokens now", fix=fix, changed_in="timm 0.6")
 
@@ -95,9 +96,11 @@ def _is_pooled(value: Site, facts: Facts, depth: int = 0) -> bool:
         case ast.Call(ast.Attribute(ast.Name("self")), [inner], []):
             return _is_pooled(value.at(inner), facts, depth)
         case ast.Name() if depth < 5:
-            return facts.definitions(value).all(
-                lambda each: proven(_is_pooled(each, facts, depth + 1))
-            ).is_yes
+            return (
+                facts.definitions(value)
+                .all(lambda each: proven(_is_pooled(each, facts, depth + 1)))
+                .is_yes
+            )
     return False
 
 

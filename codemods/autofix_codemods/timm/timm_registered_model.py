@@ -15,7 +15,19 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Answer, Facts, Finding, Fix, Library, Site, change_function, is_super, proven, provider, rule
+from autofix.codemod import (
+    Answer,
+    Facts,
+    Finding,
+    Fix,
+    Library,
+    Site,
+    change_function,
+    is_super,
+    proven,
+    provider,
+    rule,
+)
 
 from ._transformers import is_transformer
 
@@ -58,10 +70,10 @@ def _refuses(callee: Site | Library | None, name: str, facts: Facts, depth: int 
     if not function.args.kwarg:
         return True
     for read in facts.defuse.reads_of(callee.at(function.args.kwarg)) if depth < 4 else ():
-        spread, call = [*read.module.ancestors(read.node)][:2]
-        if isinstance(spread, ast.keyword) and not spread.arg and isinstance(call, ast.Call):
-            if _refuses(_callee(read.at(call.func), facts), name, facts, depth + 1):
-                return True
+        match [*read.module.ancestors(read.node)][:2]:
+            case [ast.keyword(None), ast.Call(inner)]:
+                if _refuses(_callee(read.at(inner), facts), name, facts, depth + 1):
+                    return True
     return False
 
 

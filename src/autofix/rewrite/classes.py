@@ -73,7 +73,7 @@ def add_block(
 
 @_at_site
 def add_block_after(
-    editor: Editor, after: ast.stmt, code: str, imports: Sequence[str] = ()
+    editor: Editor, after: ast.stmt, code: str | Code, imports: Sequence[str] = ()
 ) -> None:
     _insert_below(editor, after, _indented(editor, code, after, imports))
 

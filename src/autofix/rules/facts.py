@@ -83,6 +83,10 @@ class Facts:
         """
         return self.project.verdict(self.module.path, release).answer
 
+    def config_keys(self, section: str) -> set[str]:
+        """The keys of the sections of that name in YAML and JSON files. They prove nothing."""
+        return self.project.config_keys(section)
+
     def occurrences(self, word: str, within: ast.AST | None = None) -> list[ast.AST]:
         """This file's names, attributes, keywords, definitions, imports and strings of a word."""
         return self.module.occurrences(word, within)

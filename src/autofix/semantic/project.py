@@ -22,7 +22,7 @@ from autofix.source.words import WordIndex, changed_words, code_of
 if TYPE_CHECKING:
     from autofix.semantic.dating import Dating, Verdict
 
-DATE = "date"
+CONFIG, DATE = "config", "date"
 CONTENT, FILES, IMPORT, MEMBER, ROOTS, WORD = "content files import member roots word".split()
 Query = tuple[str, ...]
 """One of those kinds, then its arguments."""
@@ -64,6 +64,7 @@ class Project:
         self._requests: Counter[Path] = Counter()
         self._lasting: dict[object, tuple[Any, tuple[set[Any], ...]]] = {}
         self._matches: dict[tuple[str, ...], dict[Path, bool]] = defaultdict(dict)
+        self._config_keys: dict[str, set[str]] | None = None
 
     @property
     def files(self) -> Sequence[Path]:
@@ -264,6 +265,15 @@ class Project:
         verdict = self.dating().verdict(path, since)
         self.verdicts.add((since.split()[0], verdict.basis, verdict.evidence))
         return verdict
+
+    def config_keys(self, section: str) -> set[str]:
+        """Returns the keys that the YAML and JSON files near the code have in such a section."""
+        self.asked.add((CONFIG, section))
+        if self._config_keys is None:
+            from autofix.source.config_files import config_keys
+
+            self._config_keys = config_keys({*self._roots, *(path.parent for path in self._files)})
+        return self._config_keys.get(section, set())
 
     def submodule(self, package: Path, name: str) -> Path | None:
         self.asked.add((MEMBER, str(package), name))

@@ -20,23 +20,28 @@ def any_number_of_optimizers(configure):
     return configure_optimizers
 
 
-def for_each_optimizer(step, count_each=False):
-    """Runs a training step once for each optimizer, with its index, as Lightning 1 did."""
+def for_each_optimizer(count_each=False, turns_span_epochs=False):
+    """Makes a training step run once for each optimizer, with its index, as Lightning 1 did.
+
+    From 1.6 on, `global_step` counted each optimizer. Before 1.4, the turns that `frequency` gave
+    them did not start again with each epoch.
+    """
 
     # Lightning refuses a step in whose signature it sees `optimizer_idx`, so there is no `wraps`.
-    def training_step(self, batch, batch_idx, *args, **kwargs):
-        turns = getattr(self, "_optimizer_turns", None)
-        if args or kwargs or (step.__defaults__ and not turns):
-            return step(self, batch, batch_idx, *args, **kwargs)
-        run = functools.partial(step, self, batch, batch_idx)
-        return turns.run(self, run, batch_idx, count_each) if turns else run(0)
+    def decorate(step):
+        def training_step(self, batch, batch_idx, *args, **kwargs):
+            turns = getattr(self, "_optimizer_turns", None)
+            if args or kwargs or (step.__defaults__ and not turns):
+                return step(self, batch, batch_idx, *args, **kwargs)
+            run = functools.partial(step, self, batch, batch_idx)
+            if not turns:
+                return run(0)
+            turn = self.trainer.fit_loop.total_batch_idx if turns_span_epochs else batch_idx
+            return turns.run(self, run, batch_idx, turn, count_each)
 
-    return training_step
+        return training_step
 
-
-def for_each_counted_optimizer(step):
-    """Works as `for_each_optimizer`, and counts each optimizer in `global_step`, as 1.6 did."""
-    return for_each_optimizer(step, count_each=True)
+    return decorate
 
 
 class _OptimizerTurns(pytorch_lightning.Callback):
@@ -52,7 +57,7 @@ class _OptimizerTurns(pytorch_lightning.Callback):
         self.schedules = [each if isinstance(each, dict) else {} for each in schedulers]
         self.frequencies = [isinstance(each, dict) and each.get("frequency") for each in given]
 
-    def run(self, module, step, batch_idx, count_each):
+    def run(self, module, step, batch_idx, turn, count_each):
         trainer = module.trainer
         if self not in trainer.callbacks:
             trainer.callbacks.append(self)
@@ -61,7 +66,7 @@ class _OptimizerTurns(pytorch_lightning.Callback):
         is_due = is_last or (batch_idx + 1) % window == 0
         active, results = list(enumerate(trainer.optimizers)), [None]
         if all(self.frequencies):
-            place = trainer.fit_loop.total_batch_idx % sum(self.frequencies)
+            place = turn % sum(self.frequencies)
             active = [active[sum(end <= place for end in itertools.accumulate(self.frequencies))]]
 
         @torch.enable_grad()

@@ -14,7 +14,11 @@ def add_weight_decay(model, weight_decay=1e-5, skip_list=()):
 
 def _pil_interp(method):
     """Gives Pillow's filter of that name. Any name but these three means bilinear."""
-    named = {"bicubic": PIL.Image.BICUBIC, "lanczos": PIL.Image.LANCZOS, "hamming": PIL.Image.HAMMING}
+    named = {
+        "bicubic": PIL.Image.BICUBIC,
+        "lanczos": PIL.Image.LANCZOS,
+        "hamming": PIL.Image.HAMMING,
+    }
     return named.get(method, PIL.Image.BILINEAR)
 
 

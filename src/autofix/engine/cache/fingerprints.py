@@ -8,6 +8,7 @@ from pathlib import Path
 
 from autofix.engine.proposal import Dependencies, digest
 from autofix.semantic.project import (
+    CONFIG,
     CONTENT,
     DATE,
     FILES,
@@ -61,6 +62,8 @@ class Fingerprints:
             return str(project.layout.below(Path(arguments[0]), arguments[1:]))
         if kind == DATE and project.dating:
             return fingerprint(project.dating().verdict(Path(arguments[0]), arguments[1]))
+        if kind == CONFIG:
+            return fingerprint(sorted(project.config_keys(arguments[0])))
         if kind == ROOTS:
             return fingerprint(project.roots)
         return self._hashed(query, project.words.find(*arguments) if arguments else project.files)
