@@ -201,12 +201,11 @@ def spread_options(use: LibraryCall, facts: Facts) -> Options:
 
 def omits(use: LibraryCall, given: BoundArguments, name: str, facts: Facts) -> Answer:
     """Whether a call leaves a parameter at its default. It is no if another call decides that."""
-    if (
-        name in given
-        or name in use.taken
-        or use.keyword(name)
-        or any(isinstance(a, ast.Starred) for a in use.positional)
-    ):
+    parameters = parameters_of(use.signature)
+    is_keyword_only = name in parameters.spellings and name not in parameters.positional
+    is_starred = any(isinstance(each, ast.Starred) for each in use.positional)
+    may_be_hidden = is_starred and not (is_keyword_only and use.is_direct)
+    if name in given or name in use.taken or use.keyword(name) or may_be_hidden:
         return NO
     if use.is_partial:
         return unknown("a later call may pass it")
