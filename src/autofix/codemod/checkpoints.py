@@ -45,6 +45,7 @@ class Checkpoints:
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
         self._instances = Instances(facts.project, facts.names, facts.classes, keeps_wrappers=True)
+        self._answers: dict[object, object] = {}
         self._files: dict[Site, set[object]] = {}
 
     @classmethod
@@ -71,11 +72,13 @@ class Checkpoints:
     def _once(self, question: Callable[..., _T], *about: object) -> _T:
         """What a save writes is the same for each file that loads, so their checks share it."""
         project, module, target = self._facts.project, self._facts.module, self._facts.target
-        with project.lasting(Checkpoints, lambda: Facts(project, module, target)) as facts:
-            if (key := (question, about)) not in facts.memo:
-                # A points-to analysis of its own keeps the answer free of what was asked before.
-                facts.memo[key] = question(Checkpoints(facts), *about)
-            return cast(_T, facts.memo[key])
+        if (key := (question, about)) not in self._answers:
+            with project.lasting(Checkpoints, lambda: Facts(project, module, target)) as facts:
+                if key not in facts.memo:
+                    # A points-to analysis of its own keeps the answer free of earlier questions.
+                    facts.memo[key] = question(Checkpoints(facts), *about)
+                self._answers[key] = facts.memo[key]
+        return cast(_T, self._answers[key])
 
     def _saves_at(self, callee: Site) -> list[Save]:
         return list(self._saves_by(callee, _MOST_LINKS))

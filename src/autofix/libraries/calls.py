@@ -15,7 +15,7 @@ from autofix.libraries.constructors import provider
 from autofix.rules.facts import Facts
 from autofix.semantic.answers import YES, Answer, proven
 from autofix.semantic.arguments import BoundArguments, bind
-from autofix.semantic.module import Site
+from autofix.semantic.module import Module, Site, per_file
 from autofix.semantic.names import Library
 from autofix.semantic.references import is_of_self
 from autofix.semantic.syntax import call_on, is_super, last_name, method
@@ -232,8 +232,7 @@ def _handed_on(
     spreads = {read: spread for read in reads if (spread := _spread_into(read))}
     is_plain = proven(all(read in spreads or _is_looked_into(read) for read in reads))
     taken = {each.arg for each in (*node.args.args, *node.args.kwonlyargs)}
-    strings = (each.value for each in ast.walk(node) if isinstance(each, ast.Constant))
-    taken.update(each for each in strings if isinstance(each, str))
+    taken.update(_strings_in(function.module, node))
     for spread in spreads.values():
         for inner in _targets(function.at(spread), facts, depth + 1):
             if inner is None:
@@ -251,6 +250,12 @@ def _handed_on(
                 is_reached=call.is_reached & inner.is_reached & is_plain,
                 is_direct=False,
             )
+
+
+@per_file
+def _strings_in(module: Module, function: ast.AST) -> set[str]:
+    values = (each.value for each in ast.walk(function) if isinstance(each, ast.Constant))
+    return {each for each in values if isinstance(each, str)}
 
 
 def _passes_only_its_args(function: Site, passed: tuple[ast.expr, ...], facts: Facts) -> bool:
