@@ -55,7 +55,7 @@ def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
     "scalar-indexing",
     group="torch",
     on=ast.Subscript,
-    triggers=("data", "numpy", "cpu", "[0]"),
+    triggers=["0"],
     applies=lambda facts: facts.references.is_named("torch"),
     explain=explain,
 )
