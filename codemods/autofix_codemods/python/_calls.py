@@ -35,3 +35,9 @@ def _is_float(node: ast.expr, facts: Facts) -> bool:
         case ast.BinOp(op=ast.Div()):
             return True
     return facts.value(node, follow_callers=False).is_floating.is_yes
+
+
+def copied_iterator(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | None:
+    given = facts.definitions(use.positional[0]) if use.positional else ()
+    makers = [facts.about(each).callee(each.node) for each in given]
+    return finding if makers and all(each.startswith("itertools.") for each in makers) else None
