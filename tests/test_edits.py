@@ -18,7 +18,9 @@ from autofix.codemod import (
     out_of_place,
     put_under,
     remove_statement,
+    rename_function,
     replace,
+    set_parameters,
 )
 from autofix.rewrite.editor import Editor
 from autofix.semantic.names import Names
@@ -270,3 +272,23 @@ def test_symbol_gets_an_import_if_it_has_none(edited):
         "f()\n", ast.Call, lambda call: change_call(call, callee=Symbol("torch.fft.fft"))
     )
     assert found == "import torch\ntorch.fft.fft()\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("def de(self, a, b): pass", "def g(self, b, new): pass"),
+        (
+            "def de(self, a, b: int = (1), *c): pass",
+            "def g(self, b: int = (1), new=None, *c): pass",
+        ),
+        ("def de(\n  self,\n  a,\n  b,\n): pass", "def g(\n  self,\n  b,\n  new,\n): pass"),
+    ],
+)
+def test_new_header_keeps_the_layout_of_the_parameters_that_stay(edited, before, after):
+    renamed = edited(before, ast.FunctionDef, lambda function: rename_function(function, "g"))
+
+    def change(function):
+        return set_parameters(function, [*function.args.args[::2], "new"])
+
+    assert edited(renamed, ast.FunctionDef, change) == after

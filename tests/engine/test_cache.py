@@ -238,3 +238,13 @@ def test_any_series_of_edits_gives_the_results_of_a_fresh_run(box, checked, seed
         if choose.random() < 0.3:
             os.remove(choose.choice(sorted(os.listdir())))
         checked()
+
+
+def test_a_config_file_can_come_to_matter(box, checked):
+    script = "from pytorch_lightning import Trainer\nTrainer(**load()['trainer'])\n"
+    box.write({"a.py": script, "configs/run.yaml": "data:\n  gpus: 1\ntrainer:\n  devices: 1\n"})
+    checked()
+    assert not checked.result.findings
+    box.write({"configs/run.yaml": "trainer:\n  gpus: 1\n", "configs/broken.json": "{"})
+    assert checked() == ["a.py"]
+    assert [finding.rule for finding in checked.result.fixed] == ["lightning-trainer-options"]

@@ -50,7 +50,8 @@ def dated(finding: Finding, release: Release, facts: Facts) -> Finding:
 
 
 def _uses(words: str, facts: Facts) -> bool:
-    return any(_is_lightnings(site, facts) for site in _sites(words, facts))
+    live = (site for site in _sites(words, facts) if facts.guards.reaching(site.module, site.node))
+    return any(_is_lightnings(site, facts) for site in live)
 
 
 def _sites(words: str, facts: Facts) -> Iterator[Site]:

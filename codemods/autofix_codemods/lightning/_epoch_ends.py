@@ -89,9 +89,9 @@ class EpochEnd:
         hook, is_training = self._hook, self._stage == "training"
         name = free_name(hook.cls, f"{self._stage}_outputs", self._facts)
         is_by_loader = not is_training and any(map(_takes_loader, self._steps))
-        empty = "dict()" if is_by_loader else "[]"
+        empty = "{{}}" if is_by_loader else "[]"
         if start := _start_of_init(hook.cls):
-            self._edit.add(add_block_after(start[0], f"{start[1]}.{name} = {empty}"))
+            self._edit.add(add_block_after(start[0], f"{start[1]}.{name} = {empty.format()}"))
             kept = taken = f"{{self}}.{name}"
             reset = f"{kept} = {empty}"
         else:

@@ -12,6 +12,7 @@ from autofix.codemod import (
     Finding,
     Fix,
     LibraryCall,
+    Operand,
     Row,
     Site,
     Symbol,
@@ -72,9 +73,37 @@ def split_filepath(finding: Finding, use: LibraryCall, facts: Facts) -> Finding:
     given = {name: node for name, node in holes.items() if node}
     text = f"$location({', '.join(f'${name}' for name in given)})"
     spread = Code(text, location=restored("helpers.checkpoint_location"), **given) if path else None
-    edit = change_call(use.call, remove=[*filter(None, [path, prefix])], spread=spread)
+    gone = [*filter(None, [path, prefix])]
+    edit = change_call(use.call, remove=gone, add=_old_defaults(use, facts), spread=spread)
     fix = Fix("the files go where they went", [edit], needs="pytorch-lightning 1.0")
     return replace(finding, fix=fix, advice="")
+
+
+def with_old_defaults(finding: Finding, use: LibraryCall, facts: Facts) -> Finding:
+    is_old = finding.fix and use.keyword("period") and is_before((1, 3), facts).is_yes
+    if not (finding.fix and is_old and (defaults := _old_defaults(use, facts))):
+        return finding
+    edit = change_call(use.call, rename={"period": "every_n_epochs"}, add=defaults)
+    return replace(finding, fix=replace(finding.fix, edits=[edit]))
+
+
+def _old_defaults(use: LibraryCall, facts: Facts) -> dict[str, Operand]:
+    """An edit of the same call would put these off, and then the signs of its age are gone."""
+    monitor = _monitor(use)
+    if use.keyword("mode") or len(use.positional) > 1 or not all(e.arg for e in use.keywords):
+        return {}
+    if monitor is None:
+        return {"monitor": '"val_loss"'} if _watched_val_loss(use, facts) else {}
+    mode = _automatic_mode(monitor, facts)
+    return {"mode": mode} if mode and mode != '"min"' else {}
+
+
+def _automatic_mode(monitor: ast.expr | None, facts: Facts) -> Operand | None:
+    if not (is_max := _is_accuracy(monitor, facts)).is_unknown:
+        return '"max"' if is_max.is_yes else '"min"'
+    if not (monitor and can_repeat(monitor, facts)):
+        return None
+    return Code('"max" if "acc" in $m or $m.startswith("fmeasure") else "min"', m=monitor)
 
 
 def _monitor(use: LibraryCall) -> ast.expr | None:
@@ -93,11 +122,8 @@ def spell_out_mode(finding: Finding, use: LibraryCall, facts: Facts) -> Finding 
     mode, monitor = use.keyword("mode"), _monitor(use)
     if not mode or literal(facts.origin(mode)) != "auto":
         return None
-    new: Code | str = '"max"' if (is_max := _is_accuracy(monitor, facts)).is_yes else '"min"'
-    if is_max.is_unknown:
-        if not (monitor and can_repeat(monitor, facts)):
-            return finding
-        new = Code('"max" if "acc" in $m or $m.startswith("fmeasure") else "min"', m=monitor)
+    if not (new := _automatic_mode(monitor, facts)):
+        return finding
     fix = Fix("it is what `auto` chose", [change_call(use.call, values={mode: new})])
     return replace(finding, fix=fix, advice="")
 
@@ -111,11 +137,13 @@ def if_accuracy(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | N
 
 def if_val_loss_is_logged(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | None:
     """Newer code often wants the last model, so only code that is known to be old is reported."""
-    kept = use.keyword("save_top_k")
-    if (kept and literal(kept) in (0, -1)) or not is_before((1, 4), facts).is_yes:
-        return None
+    is_old = is_before((1, 4), facts).is_yes and _watched_val_loss(use, facts)
+    return dated(finding, (1, 4), facts) if is_old else None
+
+
+def _watched_val_loss(use: LibraryCall, facts: Facts) -> bool:
     strings = facts.references.strings("val_loss", facts.file)
-    return dated(finding, (1, 4), facts) if any(map(_is_logged, strings)) else None
+    return literal(use.keyword("save_top_k")) not in (0, -1) and any(map(_is_logged, strings))
 
 
 def _is_logged(string: Site) -> bool:

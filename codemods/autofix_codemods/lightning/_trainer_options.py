@@ -159,7 +159,8 @@ class PlainEdit:
 
     def _devices(self, gpus: ast.expr) -> bool:
         written, accelerator, test = literal(gpus), self.use.keyword("accelerator"), gpus
-        if self.use.keyword("num_processes") or (accelerator and literal(accelerator) is ...):
+        is_open = accelerator and literal(accelerator) in (..., "cpu", "auto")
+        if is_open or self.use.keyword("num_processes"):
             return False
         if written in (0, None, [], "0"):
             self._remove.append(gpus)

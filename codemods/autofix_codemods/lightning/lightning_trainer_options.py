@@ -19,9 +19,6 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import (
-    NO,
-    UNKNOWN,
-    Answer,
     Edit,
     Facts,
     Finding,
@@ -29,16 +26,14 @@ from autofix.codemod import (
     LibraryCall,
     candidate_calls,
     change_call,
-    function_around,
     is_super,
     known,
     last_name,
     library_call,
-    literal,
     spread_options,
 )
 
-from ._age import is_before
+from ._hidden_options import hydra_findings, may_be_old
 from ._library import is_class, package_of, restored
 from ._rules import starting_rule
 from ._trainer_options import OLD, PlainEdit, claims, is_old
@@ -48,9 +43,14 @@ RESTORED = ("build_trainer", "trainer_from_arguments")
 
 
 @starting_rule(
-    "lightning-trainer-options", __doc__, on=ast.Module, triggers=["Trainer", *OLD], breaks_in="2.0"
+    "lightning-trainer-options",
+    __doc__,
+    on=ast.Module,
+    triggers=["Trainer", "instantiate", *OLD],
+    breaks_in="2.0",
 )
 def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
+    yield from hydra_findings(facts)
     for site in candidate_calls(["Trainer"], OLD, facts):
         use = library_call(site, lambda name: is_class(name, "Trainer"), facts)
         if use and not any(last_name(each).endswith(RESTORED) for each in ast.walk(use.call)):
@@ -69,7 +69,7 @@ def _of_call(use: LibraryCall, facts: Facts) -> Iterator[Finding]:
     }
     spread = {name: value for name, value in spread.items() if name not in use.taken}
     is_fault = (
-        known(bool(old)) | options.holds(*spread) if old or spread else _may_be_old(tables, facts)
+        known(bool(old)) | options.holds(*spread) if old or spread else may_be_old(tables, facts)
     )
     if is_fault.is_no or (not (old or spread) and options.entries.is_complete):
         return
@@ -117,38 +117,3 @@ def _wrapped(use: LibraryCall, facts: Facts) -> list[Edit]:
             prepend=[call.func],
         )
     ]
-
-
-def _may_be_old(tables: list[ast.expr], facts: Facts) -> Answer:
-    """Options that the source does not show count only if something suggests old ones."""
-    tables = [each for each in tables if not _is_handed_on(each, facts)]
-    if not tables or facts.predates("pytorch-lightning 2.0").is_no:
-        return NO
-    is_read = any(_is_read_from(table, name, facts) for table in tables for name in OLD)
-    is_configured = any(_is_configured(facts.origin(table), facts) for table in tables)
-    return UNKNOWN if is_read or is_configured or is_before((2, 0), facts).is_yes else NO
-
-
-def _is_handed_on(table: ast.expr, facts: Facts) -> bool:
-    """A constructor's `**kwargs` are judged at the calls that fill them."""
-    function = function_around(facts.site(table))
-    rest = function and function.name == "__init__" and function.args.kwarg
-    is_rest = rest and last_name(table) == rest.arg
-    return bool(function and is_rest and any(map(is_super, ast.walk(function))))
-
-
-def _is_read_from(table: ast.expr, name: str, facts: Facts) -> bool:
-    for node in facts.occurrences(name):
-        read = node if isinstance(node, ast.Attribute) else facts.parent(node)
-        if isinstance(read, ast.Attribute | ast.Subscript):
-            owners = {ast.unparse(read.value), f"vars({ast.unparse(read.value)})"}
-            if ast.unparse(table) in owners:
-                return True
-    return False
-
-
-def _is_configured(table: ast.expr, facts: Facts) -> bool:
-    """Whether a config file has an old option, in a section of the name that the code reads."""
-    key = literal(table.slice) if isinstance(table, ast.Subscript) else last_name(table)
-    section = key if isinstance(table, ast.Subscript | ast.Attribute) else ""
-    return bool(facts.config_keys(str(section)) & set(OLD))

@@ -106,7 +106,7 @@ def _choose_devices(old, new):
             strategy, new["plugins"] = plugin, [each for each in plugins if each is not plugin]
     if strategy == "ddp_cpu":
         strategy, old = "ddp_spawn", {**old, "gpus": None}
-    if old.get("gpus") and old["gpus"] != "0":
+    if old.get("gpus") and old["gpus"] != "0" and accelerator != "cpu":
         new.update(accelerator="gpu", devices=new.get("devices", old["gpus"]))
     elif old.get("tpu_cores"):
         new.update(accelerator="tpu", devices=old["tpu_cores"])
@@ -116,8 +116,6 @@ def _choose_devices(old, new):
     is_single = devices in (1, "1") or (hasattr(devices, "__len__") and len(devices) == 1)
     if old and strategy in ("ddp", "ddp_spawn"):
         strategy += "_find_unused_parameters_true"
-    elif strategy == "ddp_find_unused_parameters_false":
-        strategy = "ddp"
     if strategy and not (strategy == "dp" and is_single):
         new["strategy"] = strategy
 
