@@ -68,7 +68,7 @@ def _rows(node: ast.Attribute, facts: Facts) -> Iterator[Site]:
             if is_whole or not isinstance(key, ast.Tuple | ast.Slice):
                 yield from facts.readers(row)
         case "iterrows", _, ast.For(ast.Tuple([_, row])) | ast.comprehension(ast.Tuple([_, row])):
-            yield from facts.defuse.reads_of(facts.site(row))
+            yield from facts.defuse.reads_of(facts.site(row)) if isinstance(row, ast.Name) else ()
         case "apply", ast.Call(_, [ast.Lambda(ast.arguments(args=[first]))], keywords), _:
             if any(each.arg == "axis" and literal(each.value) == 1 for each in keywords):
                 yield from facts.defuse.reads_of(facts.site(first))
