@@ -59,7 +59,7 @@ class Distribution:
 
     def wheel(self, release: Release, folder: Path) -> Path:
         """A wheel of the release's last patch. It is downloaded unless it is there."""
-        wheels = [each for each in self.files.get(release, ()) if each.name.endswith(".whl")]
+        wheels = [each for each in self.files.get(release, ()) if _is_wheel_for_python_3(each.name)]
         if not wheels:
             raise UpdateError(f"the package index has no wheel of {self.name} {shown(release)}")
         # Wheels for macOS hold no GPU code, and two for one system differ only by the release.
@@ -75,6 +75,11 @@ class Distribution:
 
 def shown(release: Release) -> str:
     return "{}.{}".format(*release)
+
+
+def _is_wheel_for_python_3(filename: str) -> bool:
+    tags = parse_wheel_filename(filename)[3] if filename.endswith(".whl") else ()
+    return any(tag.interpreter.startswith(("py3", "cp3")) for tag in tags)
 
 
 def _version_of(filename: str) -> Version | None:
