@@ -31,6 +31,7 @@ def _rows(change: Change) -> Iterator[Row]:
             _successor(change, name),
             change.needs,
             change["assumes"],
+            message=change["message"],
             advice=change["advice"],
             shortcut=change.loaded("shortcut") or inlined,
             hook=change.loaded("hook"),

@@ -102,7 +102,7 @@ class NameFindings(ABC):
         fix = Fix(_reason(rows), edits, requires, either_way=is_dropped, needs=first.needs)
         return Finding(
             at,
-            f"{listed} {verb} {happened} {since} {facts.target.titled(last)}",
+            first.message or f"{listed} {verb} {happened} {since} {facts.target.titled(last)}",
             notes,
             fix if edits else None,
             "warning" if first.still_works else first.severity,

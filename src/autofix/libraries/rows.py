@@ -31,6 +31,8 @@ class Row:
     """What must hold for `new` to be the same thing. The source cannot show it."""
     when: Callable[[ast.AST, Facts], Mapping[str, Answer]] = lambda use, facts: {}
     """What has to hold for a use to be a fault at all, as for a finding."""
+    message: str = ""
+    """Says what is wrong, where the name was not simply removed."""
     advice: str = ""
     shortcut: Shortcut | None = None
     """A plainer edit than `new` for some uses, such as a direct call."""

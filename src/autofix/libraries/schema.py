@@ -19,11 +19,11 @@ EXAMPLES: Keys = {"setup": str, "recorded_with": list}
 
 _ANY_CHANGE: Keys = {
     **dict.fromkeys(["rule", "broke_in", "needs", "source", "example", "unrecorded"], str),
-    **dict.fromkeys(["to", "assumes", "advice", "severity", "hook"], str),
+    **dict.fromkeys(["to", "assumes", "message", "advice", "severity", "hook"], str),
     **dict.fromkeys(["deprecated_in", "deprecation_rule"], str),
 }
 _MEMBER: Keys = {
-    **dict.fromkeys(["receiver", "message", "reason"], str),
+    **dict.fromkeys(["receiver", "reason"], str),
     **dict.fromkeys(["unique", "common", "silent"], bool),
 }
 NAME: Keys = {

@@ -16,6 +16,7 @@ from autofix.source.file import position
 
 # `import torch` also loads these packages' submodules; other packages need theirs imported.
 _LOAD_THEIR_SUBMODULES = ("torch", "numpy", "torchvision", "os", "transformers")
+_LOADED_APART = "torch.utils.tensorboard"
 
 
 class Speller:
@@ -33,7 +34,7 @@ class Speller:
                 return name
         top = home.partition(".")[0]
         is_loaded = home in (symbol.rpartition(".")[0], "torchvision.models") and "._" not in home
-        if top in _LOAD_THEIR_SUBMODULES and is_loaded:
+        if top in _LOAD_THEIR_SUBMODULES and is_loaded and not home.startswith(_LOADED_APART):
             home = top
         usable = [
             name + symbol[len(meaning) :]

@@ -248,6 +248,10 @@ class References:
         other = self.names.module_of(origin) if isinstance(origin, ProjectModule) else None
         return origin == ProjectModule(home) or bool(other and other.has_star_import)
 
+    def is_shadowed(self, module: Module, package: str) -> bool:
+        """Whether an import of a top-level package would give the file one of the project's."""
+        return self.project.find(module.path, package) is not None
+
     def may_use(self, module: Module, package: str) -> bool:
         """Whether the project names a top-level package, and the file sees no copy in its place."""
         return not self.project.find(module.path, package) and self.is_named(package)
