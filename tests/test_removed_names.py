@@ -48,7 +48,8 @@ def test_every_spelling_is_mended_or_reported(library, tmp_path):
     changes = [c for c in CATALOGUES[library].changes if c.kind == "name" and not c.back_in]
     cases = [(row, code) for each in changes for row in rows_of(each) for code in spellings(row)]
     files = {f"case_{number}.py": code for number, (_, code) in enumerate(cases)}
-    rules = list({each.rule for each in changes})
+    # apex cannot be installed, so an import of it that is left without a use has to go too.
+    rules = [*{each.rule for each in changes}, *["apex-optional-import"] * (library == "apex")]
     result, mended = mend(tmp_path, files, select=rules, unsafe_fixes=True)
     left = {finding.location.path.rpartition("/")[2]: finding for finding in result.left}
     load_torchvision()
