@@ -44,7 +44,7 @@ def spellings(row):
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("library", LIBRARIES)
-def test_every_spelling_is_mended_or_reported(library, tmp_path):
+def test_every_spelling_is_mended_or_reported(library, tmp_path, monkeypatch):
     changes = [c for c in CATALOGUES[library].changes if c.kind == "name" and not c.back_in]
     cases = [(row, code) for each in changes for row in rows_of(each) for code in spellings(row)]
     files = {f"case_{number}.py": code for number, (_, code) in enumerate(cases)}
@@ -52,6 +52,9 @@ def test_every_spelling_is_mended_or_reported(library, tmp_path):
     rules = [*{each.rule for each in changes}, *["apex-optional-import"] * (library == "apex")]
     result, mended = mend(tmp_path, files, select=rules, unsafe_fixes=True)
     left = {finding.location.path.rpartition("/")[2]: finding for finding in result.left}
+    for name in mended.keys() - files.keys():  # The files share their restored definitions.
+        (tmp_path / name).write_text(mended[name])
+    monkeypatch.syspath_prepend(tmp_path)
     load_torchvision()
     for name, (row, code) in zip(files, cases, strict=True):
         if row.new is None and not (row.hook and name not in left):

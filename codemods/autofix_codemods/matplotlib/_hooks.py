@@ -9,6 +9,7 @@ from autofix.codemod import (
     Finding,
     Fix,
     LibraryCall,
+    Template,
     call_on,
     literal,
     method,
@@ -16,6 +17,8 @@ from autofix.codemod import (
     proven,
     replace,
 )
+
+GIVE_FLOATS = ("numpy.ceil", "numpy.floor", "numpy.round", "numpy.sqrt", "math.sqrt")
 
 
 def never_added(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | None:
@@ -54,3 +57,17 @@ def seaborn_style(finding: Finding, use: LibraryCall, facts: Facts) -> Finding |
                 edits.append(replace(node, '"{}"'.format("-".join([first, "v0_8", *rest]))))
     fix = Fix("it is the same style", edits, needs="matplotlib 3.6")
     return changed(finding, fix=fix) if edits else None
+
+
+def whole_numbers(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | None:
+    """The numbers were truncated. A true division, and NumPy's rounding, give floats."""
+
+    def is_float(node: ast.expr) -> bool:
+        if isinstance(origin := facts.origin(node), ast.BinOp):
+            parts = [origin.left, origin.right]
+            return isinstance(origin.op, ast.Div) or any(map(is_float, parts))
+        return facts.callee(origin) in GIVE_FLOATS
+
+    floats = [each for each in use.call.args if len(use.call.args) == 3 and is_float(each)]
+    edits = [replace(each, Template("int($x)").code(x=each)) for each in floats]
+    return changed(finding, fix=Fix("it was truncated so", edits)) if edits else None

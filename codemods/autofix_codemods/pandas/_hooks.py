@@ -4,7 +4,10 @@ import ast
 from dataclasses import replace as changed
 
 from autofix.codemod import (
+    NO,
+    UNKNOWN,
     YES,
+    Answer,
     Code,
     Facts,
     Finding,
@@ -13,6 +16,7 @@ from autofix.codemod import (
     Site,
     Symbol,
     can_repeat,
+    is_instance,
     last_name,
     literal,
     replace,
@@ -21,17 +25,37 @@ from autofix_codemods.pandas._frames import (
     READERS,
     has_integer_index,
     has_text_columns,
+    is_a,
     is_mask,
     is_text,
     made_at,
 )
 
+OBJECTS = ("builtins.object", "numpy.object", "numpy.object_")
+TABLES = ("pandas.DataFrame", "pandas.Series")
 
-def mixed_indexer(finding: Finding, node: ast.Attribute, facts: Facts) -> Finding:
+
+def table(node: ast.Attribute, facts: Facts) -> Answer:
+    """Few other classes have these methods, so in a file with pandas any object is a suspect."""
+    site = facts.site(node)
+    answer = is_instance(site.at(node.value), TABLES.__contains__, facts)
+    if not facts.references.defines(node.attr, site).is_no:
+        return NO if answer is None else answer
+    if answer is not None:
+        return answer
+    match facts.parent(node):
+        case ast.Call(_, [labels, ast.Constant(1 | "columns")]) if is_text(site.at(labels), facts):
+            return YES
+    # SciPy's rotations have `as_matrix` too.
+    is_suspect = node.attr == "as_matrix" and not facts.references.is_named("Rotation")
+    return UNKNOWN if is_suspect and facts.references.imports(facts.module, "pandas") else NO
+
+
+def mixed_indexer(finding: Finding, node: ast.Attribute, facts: Facts) -> Finding | None:
     """`ix` took an integer for a label on an axis of integers, and for a position on others."""
     item, frame = facts.parent(node), node.value
     if not isinstance(item, ast.Subscript):
-        return finding
+        return None
     rows, *columns = item.slice.elts if isinstance(item.slice, ast.Tuple) else [item.slice]
     edits = [replace(node, Code("$frame.loc", frame=frame))]
     is_label = YES if _is_no_position(rows, facts) else has_integer_index(frame, facts)
@@ -62,18 +86,25 @@ def text_columns(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | 
     return finding if is_read else None
 
 
-def text_dtype(finding: Finding, node: ast.Attribute, facts: Facts) -> Finding | None:
+def compared_column(node: ast.Attribute, facts: Facts) -> Answer:
+    """The dtype matters only where it is compared with `object`, which is quicker to see."""
+    match facts.parent(node):
+        case ast.Compare(_, [ast.Eq() | ast.NotEq()], [other]):
+            if literal(other) in ("O", "object") or facts.library_name(other) in OBJECTS:
+                return is_a(node.value, facts, "Series", "DataFrame")
+    return NO
+
+
+def text_dtype(finding: Finding, node: ast.Attribute, facts: Facts) -> Finding:
     """A column of text had the dtype `object`."""
-    match test := facts.parent(node):
-        case ast.Compare(_, [ast.Eq() | ast.NotEq() as operator], [other]):
-            names = ("builtins.object", "numpy.object", "numpy.object_")
-            if literal(other) in ("O", "object") or facts.library_name(other) in names:
-                prefix = "not " * isinstance(operator, ast.NotEq)
-                function = Symbol("pandas.api.types.is_string_dtype", "pandas")
-                new = Code(prefix + "$function($dtype)", function=function, dtype=node)
-                fix = Fix("it holds for objects and for text", [replace(test, new)])
-                return changed(finding, at=test, fix=fix, advice="")
-    return None
+    test = facts.parent(node)
+    assert isinstance(test, ast.Compare)
+    prefix = "not " * isinstance(test.ops[0], ast.NotEq)
+    function = Symbol("pandas.api.types.is_string_dtype", "pandas")
+    edit = replace(test, Code(prefix + "$function($dtype)", function=function, dtype=node))
+    return changed(
+        finding, at=test, fix=Fix("it holds for objects and for text", [edit]), advice=""
+    )
 
 
 def nanoseconds(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | None:

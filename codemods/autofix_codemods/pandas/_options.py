@@ -68,10 +68,12 @@ def pattern(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | None:
     return finding if is_pattern else None
 
 
-def through_array(finding: Finding, use: LibraryCall, facts: Facts) -> Finding:
-    name = use.name.rpartition(".")[2]
-    edit = replace(use.call, Code(f"$series.to_numpy().{name}()", series=use.positional[0]))
-    return _mended(finding, edit, "pandas 0.24")
+def column_list(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | None:
+    match facts.parent(use.call):
+        case ast.Subscript(_, ast.Tuple([_, _, *_] as names) as key):
+            holes = {f"name{number}": each for number, each in enumerate(names)}
+            return _mended(finding, replace(key, Code(f"[${', $'.join(holes)}]", **holes)))
+    return None
 
 
 def _mended(finding: Finding, edit: Edit, needs: str | None = None) -> Finding:

@@ -9,7 +9,9 @@ Example:
 
 Safety:
     Safe where the key is a mask or a label. An integer was a position if the rows had other labels
-    than integers. pandas now raises if the column's dtype cannot hold the value.
+    than integers. A key that nothing shows to be a number counts as a label if the statement also
+    reads by it, as a position would then raise. pandas also raises now if the column's dtype cannot
+    hold the value.
 
 Source:
     https://pandas.pydata.org/docs/user_guide/copy_on_write.html
@@ -19,26 +21,22 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import (
-    NO,
-    YES,
-    Answer,
     Code,
     Facts,
     Finding,
     Fix,
-    Operand,
     bind_result,
     can_reorder,
     change_call,
     is_pure,
     literal,
-    proven,
     replace,
     rule,
 )
-from autofix_codemods.pandas._frames import has_integer_index, is_a, is_mask, is_text, made_at
+from autofix_codemods.pandas._columns import column_of, is_label
+from autofix_codemods.pandas._frames import is_a
 
-MESSAGE = "this writes to a copy since pandas 3.0, and leaves the frame as it was"
+MESSAGE = "a write to a part that is taken from a DataFrame does not reach it since pandas 3.0"
 ADVICE = "Write to the frame in one step, as in `df.loc[rows, column] = value`."
 KEEP_THE_ROWS = ("fillna", "replace", "interpolate", "clip", "where", "mask", "ffill", "bfill")
 
@@ -61,63 +59,42 @@ def check(statement: ast.stmt, facts: Facts) -> Iterator[Finding]:
 def _of_item(target: ast.Subscript, facts: Facts) -> Iterator[Finding]:
     column, key, indexer = target.value, target.slice, ""
     match column:
-        case ast.Attribute(inner, "loc" | "at" | "iloc" | "iat" as indexer):
+        case ast.Attribute(inner, "loc" | "at" | "iloc" | "iat" | "values" as indexer):
             column = inner
         case ast.Subscript(ast.Attribute(frame, "loc" | "iloc")):
             # This reached the frame only if all columns had one dtype.
             if is_a(frame, facts, "DataFrame").is_yes:
                 yield Finding(target, MESSAGE, advice=ADVICE, severity="warning")
             return
-    if not (found := _column(column, facts)):
+    if not (found := column_of(column, facts)):
         return
     frame, name, is_column = found
     requires = {"the order of evaluation does not matter": can_reorder(key, column, facts)}
-    if indexer in ("iloc", "iat") or (isinstance(key, ast.Slice) and not indexer):
-        template = "$frame.iloc[$key, $frame.columns.get_loc($name)]"
-        requires["the frame can be evaluated twice"] = is_pure(frame, facts)
-    else:
-        template = "$frame.loc[$key, $name]"
-        is_label = indexer or is_mask(facts.origin(key)) or is_text(facts.site(key), facts)
-        requires["the key is no position"] = YES if is_label else has_integer_index(frame, facts)
+    template = "$frame.loc[$key, $name]"
+    if indexer in ("iloc", "iat", "values") or (isinstance(key, ast.Slice) and not indexer):
+        if ast.unparse(key) != ":":
+            template = "$frame.iloc[$key, $frame.columns.get_loc($name)]"
+            requires["the frame can be evaluated twice"] = is_pure(frame, facts)
+    elif not indexer:
+        requires["the key is no position"] = is_label(target, frame, facts)
     edit = replace(target, Code(template, frame=frame, key=key, name=name))
-    fix = Fix("it writes to the same cells", [edit], requires)
-    when = {"it is a column of a DataFrame": is_column}
-    yield Finding(target, MESSAGE, fix=None if isinstance(key, ast.Tuple) else fix, when=when)
+    fix = None if isinstance(key, ast.Tuple) else Fix("it writes the same cells", [edit], requires)
+    yield Finding(
+        target,
+        MESSAGE,
+        fix=fix,
+        advice="" if fix else ADVICE,
+        when={"it is a column of a DataFrame": is_column},
+        together=f"the writes to `{facts.text(frame)}` in {facts.module.path.name}",
+    )
 
 
 def _of_method(
     statement: ast.Expr, call: ast.Call, column: ast.expr, facts: Facts
 ) -> Iterator[Finding]:
     flags = [k.value for k in call.keywords if k.arg == "inplace" and literal(k.value) is True]
-    if flags and (found := _column(column, facts)):
+    if flags and (found := column_of(column, facts)):
         edits = [bind_result(statement, column), change_call(call, remove=flags)]
         requires = {"the column can be evaluated twice": is_pure(column, facts)}
         fix = Fix("the result is assigned", edits, requires)
         yield Finding(call, MESSAGE, fix=fix, when={"it is a column of a DataFrame": found[2]})
-
-
-def _column(node: ast.expr, facts: Facts) -> tuple[ast.expr, Operand, Answer] | None:
-    """The frame, the column's name, and whether the expression is such a column."""
-    name: Operand
-    match node:
-        case ast.Attribute(frame, word):
-            name, is_one = f'"{word}"', is_a(node, facts, "Series")
-        case ast.Subscript(frame, ast.expr() as name) if not isinstance(name, ast.Slice | ast.List):
-            is_one = NO if is_mask(facts.origin(name)) else proven(_is_one_label(name, facts))
-        case _:
-            return None
-    if is_one.is_no or isinstance(frame, ast.Subscript):
-        return None
-    is_column = is_one & is_a(frame, facts, "DataFrame")
-    return None if is_column.is_no or _may_be_series(frame, facts) else (frame, name, is_column)
-
-
-def _may_be_series(frame: ast.expr, facts: Facts) -> bool:
-    """`table[key]` is a frame for a list of names, and a column for one name."""
-    sources = (each.node for each in made_at(facts.site(frame), facts))
-    return any(isinstance(s, ast.Subscript) and not isinstance(s.slice, ast.List) for s in sources)
-
-
-def _is_one_label(name: ast.expr, facts: Facts) -> bool:
-    sources = facts.instances.sources(facts.site(name))
-    return bool(sources) and all(isinstance(s.node, ast.Constant | ast.JoinedStr) for s in sources)

@@ -36,6 +36,7 @@ from autofix.codemod import (
     rule,
     running_scope,
 )
+from autofix_codemods.pandas._columns import column_of
 from autofix_codemods.pandas._frames import is_a
 
 MESSAGE = "this array is read-only since pandas 3.0"
@@ -63,10 +64,16 @@ def check(node: ast.Attribute, facts: Facts) -> Iterator[Finding]:
         return
     # The columns of a frame are copied into a new array, unless they are stored as one.
     is_view = is_pandas & (YES if is_a(node.value, facts, "Series").is_yes else UNKNOWN)
+    if write.node is array:
+        is_item = array is node and isinstance(facts.parent(node), ast.Subscript)
+        if not (is_item and column_of(node.value, facts)):  # That is a chained assignment.
+            advice = "Write to the object itself, through `iloc`."
+            yield Finding(array, MESSAGE, advice=advice, when={"the array is a view": is_view})
+        return
     edit = replace(array, Code("$frame.to_numpy(copy=True)", frame=node.value))
     requires = {"the frame need not see the write": _is_done_with(node.value, write, facts)}
     fix = Fix("the copy has the same numbers", [edit], requires, either_way=is_pandas.is_yes)
-    is_reached = facts.defuse.reaches(facts.site(array), write) if write.node is not array else YES
+    is_reached = facts.defuse.reaches(facts.site(array), write)
     when = {"the array is a view": is_view, "the write gets this array": is_reached}
     yield Finding(array, MESSAGE, [Note(write, "it is written to here")], fix, when=when)
 

@@ -127,6 +127,7 @@ def feature_names(finding: Finding, node: ast.Attribute, facts: Facts) -> Findin
     """The names were a list, and their successor gives an array."""
     if not isinstance(call := facts.parent(node), ast.Call) or call.func is not node:
         return finding
-    edit = replace(call, Code("$owner.get_feature_names_out().tolist()", owner=node.value))
+    callee = Code("$owner.get_feature_names_out", owner=node.value)
+    edit = change_call(call, callee=callee, around=Code("$call.tolist()"))
     fix = Fix("it gives the same list", [edit], needs="scikit-learn 1.0")
     return changed(finding, fix=fix, advice="")

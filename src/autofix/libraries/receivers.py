@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterator
+from itertools import count
 from typing import TYPE_CHECKING
 
 from autofix.rules.facts import Facts
@@ -20,12 +21,15 @@ _INTERPRETED: dict[str, ValueKind] = {"torch.Tensor": "tensor", "numpy.ndarray":
 _LITERALS = ast.Constant | ast.JoinedStr | ast.List | ast.Tuple | ast.Dict | ast.Set
 _COMPREHENSIONS = ast.ListComp | ast.DictComp | ast.SetComp
 _LONGEST_CHAIN = 12
+_MOST_SOURCES = 100
+"""One question looks at no more sources than this, as chains that branch have many paths."""
 OWN = "builtins.object"
 """Stands for any class that is surely none of a library's."""
 
 
 def library_classes(site: Site, facts: Facts) -> Found[str]:
     """The library classes that the value of an expression can be of, or extend."""
+    facts.memo[_classes] = count()
     found = list(dict.fromkeys(_classes(site, facts, ())))
     is_complete = bool(found) and None not in found
     missing = "" if is_complete else f"the source does not show the class of `{site.text}`"
@@ -50,7 +54,7 @@ def _classes(site: Site, facts: Facts, active: tuple[Site, ...]) -> Iterator[str
     if is_super(site.node):
         yield from _bases(facts.classes.around(site), facts)
     for source in () if is_super(site.node) else facts.instances.sources(site):
-        if len(active) > _LONGEST_CHAIN:
+        if len(active) > _LONGEST_CHAIN or next(facts.memo[_classes]) > _MOST_SOURCES:
             yield None
         elif source not in active:
             yield from _of_source(source, facts, (*active, source))

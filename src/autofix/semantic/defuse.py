@@ -108,6 +108,8 @@ class DefUse:
         module, node = target.module, target.node
         if isinstance(node, ast.Attribute):
             return self.classes.accesses(target, ast.Load)
+        if isinstance(node, ast.Tuple | ast.List | ast.Starred | ast.Subscript):
+            return Found((), f"`{target.text}` is no variable")
         name, scope = _name_and_scope(module, node)
         reads = tuple(
             target.at(read)
