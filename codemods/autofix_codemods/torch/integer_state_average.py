@@ -40,22 +40,20 @@ NORMS = ("BatchNorm1d", "BatchNorm2d", "BatchNorm3d", "SyncBatchNorm", "torchvis
 @rule(
     "integer-state-average",
     group="torch",
-    on=ast.Module,
-    triggers=["state_dict"],
+    on=(ast.AugAssign, ast.Expr),
+    triggers=["mul_", "*="],
+    needs_word="state_dict",
     breaks_in="torch 1.3",
 )
-def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
-    loops = {
-        loop
-        for node in facts.module.nodes_on(facts.module.lines_holding(["mul_", "*="]))
-        if isinstance(loop := facts.parent(node), ast.For) and _scaled(node)
-    }
-    for loop in sorted(loops, key=lambda each: each.lineno):
-        for index, statement in enumerate(loop.body):
-            entry, factor = _scaled(statement) or (None, None)
+def check(statement: ast.stmt, facts: Facts) -> Iterator[Finding]:
+    if isinstance(loop := facts.parent(statement), ast.For):
+        for index, each in enumerate(loop.body):
+            entry, factor = _scaled(each) or (None, None)
             if entry and factor and _is_entry(entry, loop, facts):
-                yield from _finding(loop.body[index:], entry, factor, loop, facts)
-                break
+                # The test goes before the first such statement, and covers those after it.
+                if each is statement:
+                    yield from _finding(loop.body[index:], entry, factor, loop, facts)
+                return
 
 
 def _finding(
