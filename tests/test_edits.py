@@ -278,6 +278,7 @@ def test_symbol_gets_an_import_if_it_has_none(edited):
     ("before", "after"),
     [
         ("def de(self, a, b): pass", "def g(self, b, new): pass"),
+        ("def de(self, a,  # why\n  b): pass", "# why\ndef g(self,\n  b,\n  new): pass"),
         (
             "def de(self, a, b: int = (1), *c): pass",
             "def g(self, b: int = (1), new=None, *c): pass",

@@ -10,7 +10,7 @@ from autofix.rewrite.code import Operand
 from autofix.rewrite.editor import Editor
 from autofix.rewrite.edits import edit
 from autofix.rewrite.splice import CannotEdit
-from autofix.rewrite.splicer import parse_expression
+from autofix.rewrite.splicer import comments, parse_expression
 from autofix.semantic.module import first_line
 from autofix.source.file import position
 
@@ -76,6 +76,7 @@ def set_parameters(
     """Replaces the positional parameters. An old one keeps its annotation and its default.
 
     A string is a new parameter, as `stage` or `index=0`. One after a default gets `None`.
+    Comments between the parameters move above the function.
     """
     source, old = editor.source, function.args.args
     defaults = dict(zip(reversed(old), reversed(function.args.defaults), strict=False))
@@ -85,8 +86,12 @@ def set_parameters(
         return start, _after_brackets(editor, defaults[each]) if each in defaults else end
 
     start, end = span(old[0])[0], span(old[-1])[1]
-    if function.args.posonlyargs or "#" in source.text[start:end]:
-        raise CannotEdit("its parameters have comments, or are positional-only")
+    if function.args.posonlyargs:
+        raise CannotEdit("its parameters are positional-only")
+    line = first_line(function)
+    if moved := comments(f"({source.text[start:end]})"):
+        text = "".join(source.indent(line) + each + source.newline for each in moved)
+        editor.splice(source.line_start(line), source.line_start(line), text)
     texts, has_default = [], False
     for each in parameters:
         text = each if isinstance(each, str) else source.text[slice(*span(each))]
