@@ -13,9 +13,7 @@ from autofix.codemod import (
     Fix,
     LibraryCall,
     Operand,
-    Row,
     Site,
-    Symbol,
     can_repeat,
     change_call,
     function_around,
@@ -27,14 +25,9 @@ from autofix.codemod import (
 )
 
 from ._age import dated, is_before
-from ._library import OLD_PACKAGE, package_of, restored
+from ._library import restored
 
 _PLAIN_ACCURACY = {"threshold", "num_classes", "compute_on_step", "dist_sync_on_step"}
-
-
-def same_package(row: Row, at: ast.AST, facts: Facts) -> Row:
-    assert isinstance(row.new, Symbol)
-    return replace(row, new=Symbol(row.new.name.replace(OLD_PACKAGE, package_of(row.old))))
 
 
 def if_optimizer(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | None:
