@@ -62,7 +62,7 @@ def look_up(name):
 def exists(name):
     try:
         look_up(name)
-    except (ImportError, AttributeError):
+    except (ImportError, AttributeError, OSError):  # torchtext cannot load its compiled part.
         return False
     return True
 

@@ -126,7 +126,7 @@ import pkgutil
 def exists(name):
     try:
         return bool([pkgutil.resolve_name(name)])
-    except (ImportError, AttributeError):
+    except (ImportError, AttributeError, OSError):  # torchtext cannot load its compiled part.
         return False
 result = [name for name in {[*gone, *there]!r} if exists(name)]
 """
