@@ -81,7 +81,9 @@ def _widening(small: ast.expr, dtype: str) -> Fix:
 
 def _too_narrow_dtype(small: ast.expr, number: int, facts: Facts) -> str | None:
     narrow = [name for name in _named_dtypes(facts) if number not in RANGES[name]]
-    if not narrow or (shown := facts.value(small)).kinds != {"array"}:
+    if not narrow or not facts.may_involve(small, [*narrow, "numpy"]):
+        return None
+    if (shown := facts.value(small)).kinds != {"array"}:
         return None
     return next((name for name in narrow if shown.has_dtype(name).is_yes), None)
 

@@ -19,6 +19,7 @@ from autofix_codemods.numpy._calls import comes_from, names_any
 
 FUNCTIONS = ("sqrt", "exp", "log", "log2", "log10", "sin", "cos", "tanh", "power", "float64")
 NARROW = ("float32", "float16")
+MAY_BE_NARROW = ("numpy", "single", "half", "f", "f2", "f4")
 CASTS = ("astype", "float", "double", "half", "type", "type_as")
 OPERATORS = ast.Add | ast.Sub | ast.Mult | ast.Div | ast.Pow
 
@@ -53,6 +54,8 @@ def check(node: ast.BinOp, facts: Facts) -> Iterator[Finding]:
 
 
 def _is_widened(array: ast.expr, scalar: ast.expr, facts: Facts) -> bool:
+    if not facts.may_involve(array, (*NARROW, *MAY_BE_NARROW)):
+        return False
     # What the function shows by itself often spares the search through its callers.
     local = facts.value(array, follow_callers=False)
     if local.rank == 0 or not local.kinds <= {"array", None}:

@@ -96,7 +96,8 @@ def _one(node: ast.AST) -> type | None:
 def _is_worth_asking(operand: ast.expr, node: ast.AST, facts: Facts) -> bool:
     """Only the idiom `1 - x` is followed to other functions, unless `x` is named like a rate."""
     hints = facts.dtype_hints(operand)
-    is_rate = last_name(operand).rpartition("_")[2].rstrip("12") in RATES
+    key = literal(operand.slice) if isinstance(operand, ast.Subscript) else last_name(operand)
+    is_rate = str(key).rpartition("_")[2].rstrip("12") in RATES
     return "bool" in hints or (_one(node) is not None and "outside" in hints and not is_rate)
 
 

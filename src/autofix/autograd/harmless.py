@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from itertools import takewhile
 
 from autofix.inference.callers import name_of, unit_of
 from autofix.inference.flows import Flows
@@ -12,7 +13,7 @@ from autofix.semantic.control_flow import running_scope
 from autofix.semantic.defuse import reaching
 from autofix.semantic.module import Site
 from autofix.semantic.references import is_of_self
-from autofix.semantic.syntax import last_name, method
+from autofix.semantic.syntax import last_name, literal, method
 from autofix.source.file import position
 
 CONTAINERS = (ast.List, ast.Tuple, ast.ListComp, ast.Dict, ast.DictComp)
@@ -76,12 +77,17 @@ def root_of(node: ast.AST) -> str | None:
 
 def _is_counter(target: Site, flows: Flows) -> bool:
     """Whether the variable is given an integer somewhere, perhaps by a caller."""
+    steps = (step for step, _ in flows.slice(target, lambda site: ()))
     return any(
-        isinstance(step.node, ast.Constant)
-        and type(step.node.value) is int
-        and not isinstance(step.module.parent(step.node), ast.AugAssign)
-        for step, _ in flows.slice(target, lambda site: ())
+        type(literal(step.node)) is int and type(step.module.parent(step.node)) is not ast.AugAssign
+        for step in takewhile(lambda step: not _is_model_input(step), steps)
     )
+
+
+def _is_model_input(step: Site) -> bool:
+    """Only the interpreter can tell which calls of an object run its method."""
+    is_parameter = isinstance(step.node, ast.arg)
+    return is_parameter and name_of(unit_of(step).node) in ("forward", "__call__")
 
 
 def _is_container(place: Site, flows: Flows) -> bool:
@@ -123,12 +129,8 @@ def _is_plain(place: Site, flows: Flows) -> bool:
                 return [] if last_name(inner) == "self" else [inner]
         return []
 
-    return all(
-        name_of(unit_of(step).node) != "forward" and goes_on
-        if isinstance(step.node, ast.arg)
-        else goes_on or is_source(step)
-        for step, goes_on in flows.slice(place, operands)
-    )
+    steps = flows.slice(place, operands)
+    return all(is_source(s) or (goes_on and not _is_model_input(s)) for s, goes_on in steps)
 
 
 def _is_new_and_unread(written: Site, write: Site, flows: Flows) -> bool:

@@ -20,7 +20,7 @@ from autofix.inference.conditions import DOUBTFUL
 from autofix.inference.contexts import ContextBuilder, Contexts, Question
 from autofix.inference.events import EventLog, Write
 from autofix.inference.flows import Flows
-from autofix.inference.values import NeedsGrad, Storage
+from autofix.inference.values import NeedsGrad
 from autofix.semantic.module import Site
 from autofix.source.file import position
 
@@ -33,7 +33,7 @@ def faults_in(units: Sequence[Site], builder: ContextBuilder) -> list[Fault]:
     for unit in units:
         writes = _Writes(unit, builder.flows)
         cheap_pass = Question(
-            writes.is_unsettled, writes.storages, is_answered=writes.is_faulty, is_cheap_pass=True
+            writes.is_unsettled, writes.skipped, is_answered=writes.is_faulty, is_cheap_pass=True
         )
         cheaply = builder.contexts(unit, cheap_pass)
         if not any(map(writes.is_faulty, (cheaply.own, *cheaply.outer))):
@@ -66,7 +66,7 @@ def _local_faults(writes: _Writes, builder: ContextBuilder, chooser: Chooser) ->
         is_refuted = not fault.remedies and all(map(_is_always_read, own.writes_at[fault.site]))
         if not (fault.is_certain and (is_refuted or Choice(fault.remedies).is_safe)):
             return []
-    lean = builder.contexts(writes.unit, Question(writes.is_unconfirmed, writes.storages))
+    lean = builder.contexts(writes.unit, Question(writes.is_unconfirmed, writes.skipped))
     shown = {fault.site for fault in faults}
     return faults if any(writes.certain_sites(log) == shown for log in lean.outer) else []
 
@@ -104,8 +104,10 @@ class _Writes:
             write.layer is not None and unit_of(write.layer.site) == self.unit
         )
 
-    def storages(self, log: EventLog) -> list[Storage]:
-        return [write.ref.obj.meta.storage for write in self._suspects(log) if write.may_be_tensor]
+    def skipped(self, log: EventLog) -> list[ast.AST]:
+        """A call that takes a tensor only after its last write cannot make that write a fault."""
+        suspects = (write for write in self._suspects(log) if write.may_be_tensor)
+        return [call for write in suspects for call in write.skipped_calls]
 
     def _suspects(self, log: EventLog) -> list[Write]:
         return [write for write in self.writes(log) if not self._is_harmless(write.site)]
@@ -167,7 +169,9 @@ def _hangs_on_callers(log: EventLog, write: Write) -> bool:
         for s in hazards.earlier_saves(write)
         if s.need >= NeedsGrad.LIKELY or not s.when & DOUBTFUL
     )
-    return is_spoiling or hazards.hazard_of(log, write) is not None
+    hazard = hazards.hazard_of(log, write)
+    # A caller can take an overlap back only by keeping the line from running.
+    return is_spoiling or (hazard is not None and (hazard.kind != "overlap" or bool(write.when)))
 
 
 def _is_given(write: Write) -> bool:

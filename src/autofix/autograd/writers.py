@@ -20,7 +20,7 @@ from autofix.semantic.module import FunctionNode, Module, Site
 from autofix.semantic.project import Project
 from autofix.semantic.references import is_of_self
 from autofix.semantic.scopes import parameters
-from autofix.semantic.syntax import last_name
+from autofix.semantic.syntax import last_name, method
 
 # Each pattern starts with a literal, which lets the search skip ahead quickly.
 _METHOD = re.compile(r"_\((?<!__\()")
@@ -110,7 +110,7 @@ def _layer_users(unit: Site, layer: Site) -> list[Site]:
                 is_inner = _follows_plain_layer(layer)
                 return [unit_of(use) for use in uses if not (is_inner and _is_called(use))]
     methods = (m for m in owner.body if isinstance(m, FunctionNode) and len(m.args.args) > 1)
-    return [unit.at(method) for method in methods if method is not unit.node] or [unit]
+    return [unit.at(each) for each in methods if each is not unit.node] or [unit]
 
 
 def _follows_plain_layer(layer: Site) -> bool:
@@ -140,10 +140,14 @@ def _targets(statement: ast.stmt) -> list[ast.expr]:
 
 
 def _is_no_tensor(node: ast.expr, kinds: tuple[type[ast.expr], ...] = _NO_TENSORS) -> bool:
-    while isinstance(node, ast.BinOp):
+    while isinstance(node, ast.BinOp) and not _is_text(node.right):
         node = node.left
-    is_text = isinstance(node, ast.Constant) and isinstance(node.value, str | bytes)
-    return is_text or isinstance(node, kinds)
+    return _is_text(node) or isinstance(node, (ast.BinOp, *kinds))
+
+
+def _is_text(node: ast.expr) -> bool:
+    is_literal = isinstance(node, ast.Constant) and isinstance(node.value, str | bytes)
+    return is_literal or method(node) == "format"
 
 
 def _may_write(unit: Site, target: ast.expr) -> bool:

@@ -212,6 +212,7 @@ def write(
             widens=any(_widens(obj, other.obj) for other, _ in given),
             index=index,
             callers=state.callers(),
+            skipped_calls=meta.storage.skipped_calls,
             function=state.frame.function.node if state.frame.function else state.frame.module.tree,
         )
         if tracked and state.tracking:

@@ -22,7 +22,6 @@ from autofix.inference.events import EventLog
 from autofix.inference.flows import Flows
 from autofix.inference.state import Focus
 from autofix.inference.tables.training import is_trained_name
-from autofix.inference.values import Storage
 from autofix.semantic.guards import Guards
 from autofix.semantic.module import Site
 
@@ -43,8 +42,8 @@ _BUILDS_GRAPHS = re.compile(
 class Question:
     is_open: Callable[[EventLog], bool]
     """Whether a log leaves the answer to the callers of its root."""
-    subjects: Callable[[EventLog], Iterable[Storage]] | None = None
-    """If given, calls are followed only where they make or take these. That is far cheaper."""
+    skipped: Callable[[EventLog], Iterable[ast.AST]] | None = None
+    """If given, runs are lean, and this names the skipped calls that the answer depends on."""
     is_answered: Callable[[EventLog], bool] = lambda log: False
     """Whether a log will do as it is, whatever the calls that it skipped."""
     keeps: Callable[[EventLog], bool] = lambda log: False
@@ -83,7 +82,7 @@ class ContextBuilder:
     def contexts(self, unit: Site, question: Question) -> Contexts:
         focus = Focus(
             unit.node,
-            expanded=frozenset() if question.subjects else None,
+            expanded=frozenset() if question.skipped else None,
             is_cheap_pass=question.is_cheap_pass,
             notes_copies=question.concerns_fault or question.copied is not None,
             copied=question.copied,
@@ -98,11 +97,11 @@ class ContextBuilder:
         return found
 
     def interpret(self, root: Site, focus: Focus) -> EventLog:
-        if (root, focus) not in self._logs:
-            self._logs[root, focus] = entry_points.interpret(
-                root, focus, self.classes, self._guards
-            )
-        return self._logs[root, focus]
+        log = self._logs.get((root, focus))
+        log = log or entry_points.interpret(root, focus, self.classes, self._guards)
+        if not focus.is_cheap_pass:  # Each function has one cheap pass.
+            self._logs[root, focus] = log
+        return log
 
 
 class _Search:
@@ -126,8 +125,8 @@ class _Search:
         self._work_left -= log.work
         if log.is_partial:
             self._exhausted.add(root)
-        elif question.subjects and focus.expanded is not None and refinements:
-            skipped = {call for storage in question.subjects(log) for call in storage.skipped_calls}
+        elif question.skipped and focus.expanded is not None and refinements:
+            skipped = set(question.skipped(log))
             if skipped - focus.expanded and not question.is_answered(log) and self._can_go_on():
                 wider = replace(focus, expanded=focus.expanded | skipped)
                 return self.run(root, wider, refinements - 1)

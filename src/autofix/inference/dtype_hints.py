@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator, Sequence
+from functools import cache, partial
 from typing import Literal
 
 from autofix.inference.flows import Flows
@@ -55,11 +56,12 @@ def dtype_hints(start: Site, defuse: DefUse, names: Names) -> set[Hint]:
 
 def distant_hints(start: Site, flows: Flows) -> Iterator[Hint]:
     """The hints in other functions too. `outside` remains where any dtype may come in."""
-    for step, _ in flows.slice(start, lambda site: _step(site, flows.names)[1], into_callees=True):
+    step_at = cache(partial(_step, names=flows.names))
+    for step, _ in flows.slice(start, lambda site: step_at(site)[1], into_callees=True):
         called = last_name(step.node.func) if isinstance(step.node, ast.Call) else ""
         if isinstance(step.node, ast.Module) or called in _TAKE_ANY_DTYPE:
             yield "outside"
-        elif (hint := _step(step, flows.names)[0]) and hint != "outside":
+        elif (hint := step_at(step)[0]) and hint != "outside":
             yield hint
 
 

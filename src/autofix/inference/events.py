@@ -110,6 +110,8 @@ class Write:
     """This is false where the written value suggests a counter or a dict instead."""
     callers: tuple[Site, ...] = ()
     """The calls that led here, outermost first."""
+    skipped_calls: tuple[ast.AST, ...] = ()
+    """The project's calls that made or took the storage until now, and were not followed."""
 
 
 @dataclass(slots=True, eq=False)

@@ -46,7 +46,7 @@ def evaluate(state: State, node: ast.expr) -> Value:
         state.depth -= 1
     if node is state.focus.copied:
         value = state.through(state.copy_point("expression", state.site(node)), value)
-    if state.frame.watched:
+    if state.frame.watched and not (state.focus.is_cheap_pass or state.focus.notes_copies):
         state.log.values.setdefault(node, []).append((value, state.when))
     return value
 

@@ -6,17 +6,18 @@ They show where a value cannot come from, and so which questions need no run. Th
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from autofix.inference.callers import CallerIndex, unit_of
+from autofix.semantic.arguments import default_of
 from autofix.semantic.classes import Classes
 from autofix.semantic.control_flow import running_scope
 from autofix.semantic.defuse import DefUse, assigned_value, assigned_whole, reaching
 from autofix.semantic.module import FunctionNode, Site
 from autofix.semantic.references import is_of_self
 from autofix.semantic.scopes import statements
-from autofix.semantic.slicing import Operands
-from autofix.semantic.syntax import call_on, call_with, last_name, method
+from autofix.semantic.slicing import Operands, every_operand
+from autofix.semantic.syntax import call_on, call_with, is_super, last_name, method
 
 _MOST_STEPS = 600
 _MOST_MENTIONS = 32
@@ -29,11 +30,12 @@ class Flows:
         self.names, self.defuse = classes.names, DefUse(classes)
 
     def slice(
-        self, start: Site, operands: Operands, into_callees: bool = False
+        self, start: Site, operands: Operands = every_operand, into_callees: bool = False
     ) -> Iterator[tuple[Site, bool]]:
         """Yields each step, nearest first, and whether a step was found before it.
 
-        A slice that is too large ends with its module, for which none is found.
+        A slice that is too large ends with its module, for which none is found. With
+        `into_callees`, it also follows results, defaults, and what objects and containers hold.
         """
         seen, entered, attributes = {start.node}, set[ast.AST](), set[str]()
         for site in (pending := [start]):
@@ -45,13 +47,14 @@ class Flows:
                 case ast.Name():
                     found += (*self.defuse.inputs(site), *self._given(site))
                     found += _items_stored(site) if into_callees else ()
-                case ast.arg() if unit_of(site).node not in entered:
-                    found += self.callers.arguments_for(site)
-                case ast.Attribute(owner, name) if not found:
+                case ast.arg() as parameter if isinstance(unit := unit_of(site).node, FunctionNode):
+                    found += () if unit in entered else self.callers.arguments_for(site)
+                    if into_callees and (default := default_of(parameter, unit)):
+                        found.append(site.at(default))
+                case ast.Attribute(owner, name):
                     attributes.add(name)
                     found += self.stored(site)
-                    if into_callees and isinstance(owner, ast.Name) and owner.id != "self":
-                        found.append(site.at(owner))
+                    found += self._holder(site.at(owner)) if into_callees else ()
                 case ast.Call() if into_callees:
                     found += self._results(site, entered, attributes)
             yield site, bool(found)
@@ -68,13 +71,21 @@ class Flows:
             elif isinstance(binding.node, ast.arg) and binding.node.arg != "self":
                 yield variable.at(binding.node)
 
-    def stored(self, attribute: Site) -> Iterator[Site]:
-        """What the class, or one that it extends, assigns to an attribute of `self`."""
-        cls = Classes.around(attribute) if is_of_self(attribute.node) else None
-        return self._stored_by(cls, last_name(attribute.node)) if cls else iter(())
+    def _holder(self, owner: Site) -> list[Site]:
+        """A variable whose attribute is read, or the call that made such an attribute of `self`."""
+        if isinstance(owner.node, ast.Name):
+            return [owner]
+        return [each for each in self.stored(owner) if isinstance(each.node, ast.Call)]
 
-    def _stored_by(self, cls: Site, name: str) -> Iterator[Site]:
-        for owner in self.classes.own(cls):
+    def stored(self, attribute: Site) -> Iterator[Site]:
+        """What the class, or else a related one, assigns to an attribute of `self`."""
+        if is_of_self(attribute.node) and (cls := Classes.around(attribute)):
+            name = last_name(attribute.node)
+            found = list(self._stored_by(self.classes.own(cls), name))
+            yield from found or self._stored_by(self.classes.family(cls), name)
+
+    def _stored_by(self, owners: Iterable[Site], name: str) -> Iterator[Site]:
+        for owner in owners:
             for site in map(owner.at, owner.module.occurrences(name, owner.node)):
                 if method(call := call_with(site)) == "register_buffer" and call:
                     yield from map(site.at, call.args[1:2])
@@ -89,7 +100,8 @@ class Flows:
         callees = list(self._callees(call.at(call.node.func)))
         for callee in callees:
             if isinstance(callee.node, ast.ClassDef):
-                yield from (v for name in sorted(attributes) for v in self._stored_by(callee, name))
+                for name in sorted(attributes):
+                    yield from self._stored_by(self.classes.own(callee), name)
                 callee = self.classes.member(callee, "__init__") or callee
             entered.add(callee.node)
             yield from _returned(callee)
@@ -98,8 +110,9 @@ class Flows:
 
     def _callees(self, callee: Site) -> Iterator[Site]:
         found = self.names.resolve(callee.module, callee.node)
-        if is_of_self(callee.node) and (cls := Classes.around(callee)):
-            found = self.classes.member(cls, last_name(callee.node))
+        is_inherited = isinstance(callee.node, ast.Attribute) and is_super(callee.node.value)
+        if (is_inherited or is_of_self(callee.node)) and (cls := Classes.around(callee)):
+            found = self.classes.member(cls, last_name(callee.node), cls if is_inherited else None)
         if isinstance(found, Site) and isinstance(found.node, FunctionNode | ast.ClassDef):
             yield found
             return

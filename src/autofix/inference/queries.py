@@ -27,7 +27,6 @@ from autofix.inference.values import (
     ListValue,
     NeedsGrad,
     Reference,
-    Storage,
     TupleValue,
     Value,
     is_natural,
@@ -49,15 +48,16 @@ class Evaluation:
         def is_open(log: EventLog) -> bool:
             return follow_callers and any(map(_depends_on_caller, _objects(log, site.node)))
 
-        def subjects(log: EventLog) -> list[Storage]:
-            return [each.meta.storage for each in _closure(_objects(log, site.node), _inputs)]
+        def skipped(log: EventLog) -> list[ast.AST]:
+            made_from = _closure(_objects(log, site.node), _inputs)
+            return [call for each in made_from for call in each.meta.storage.skipped_calls]
 
         self._values: list[Value] = []
         self._is_partial = False
         if isinstance(site.node, ast.Constant):
             self._values.append(Const(site.node.value))
             return
-        question = Question(is_open, None if thorough else subjects)
+        question = Question(is_open, None if thorough else skipped)
         for log in builder.contexts(unit_of(site), question).all:
             self._values += _values(log, site.node)
             self._is_partial |= log.is_partial

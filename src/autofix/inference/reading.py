@@ -11,6 +11,7 @@ from autofix.inference.events import Read, Write
 from autofix.inference.state import State
 from autofix.inference.values import (
     Bound,
+    Const,
     DictValue,
     Function,
     InstanceValue,
@@ -30,23 +31,26 @@ def reachable(
     state: State, values: Iterable[Value], into_objects: bool
 ) -> list[tuple[Reference, PathCondition]]:
     """Finds the possible tensors among `values` and in the containers that they hold."""
-    found, seen = [], set[Value]()
+    found, seen, visited = [], set[Value](), set[tuple[Value, PathCondition]]()
     pending = [(value, ALWAYS) for value in values]
     while pending:
-        value, when = pending.pop()
+        value, when = pair = pending.pop()
+        if type(value) is Const or pair in visited:
+            continue
+        visited.add(pair)
         if type(value) is Reference:
             obj = value.obj
             if obj.kind in (None, "tensor", "array"):
                 found.append((value, when))
-            if obj.kind != "tensor" and value not in seen:
+            has_parts = obj.kind != "tensor" and (obj.held or obj.slots or obj.members)
+            if has_parts and value not in seen:
                 seen.add(value)
                 pending += [(kept, when) for kept in obj.held]
-                for slots in (obj.slots, obj.members if into_objects else None):
-                    pending += [(inner, when) for inner in (slots or {}).values()]
+                for slots in filter(None, (obj.slots, obj.members if into_objects else None)):
+                    pending += [(inner, when) for inner in slots.values()]
         elif type(value) is UnionValue:
-            pending += [
-                (v, when | w) for v, w in value.options if consistent(state.when | when | w)
-            ]
+            here = state.when | when
+            pending += [(v, when | w) for v, w in value.options if consistent(here | w)]
         elif type(value) is TupleValue:
             pending += [(item, when) for item in value.head]
             pending += [(item, when | inner) for item, inner in value.tail]

@@ -21,6 +21,7 @@ from autofix.semantic.protection import Protection
 from autofix.semantic.references import References
 from autofix.semantic.scopes import lookup
 from autofix.semantic.slicing import backward_slice
+from autofix.semantic.syntax import last_name
 from autofix.semantic.target import Target
 from autofix.semantic.uses import Operators, is_handed_on, is_meant_for, uses
 
@@ -176,6 +177,12 @@ class Facts:
 
         found = distant_hints(self.site(node), self.flows)
         return any(hint in (*hints, "outside") for hint in found)
+
+    def may_involve(self, node: ast.AST, words: Collection[str]) -> bool:
+        """Whether a value may be computed, in any function, with one of these names or strings."""
+        steps = (step.node for step, _ in self.flows.slice(self.site(node), into_callees=True))
+        named = (last_name(step) or getattr(step, "value", step) for step in steps)
+        return any(isinstance(each, ast.Module) or each in words for each in named)
 
     def roles(
         self, node: ast.AST, among: Collection[str] = ("indices", "mask", "labels", "targets")
