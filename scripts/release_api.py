@@ -56,10 +56,10 @@ def _extract(wheel: Path, packages: Collection[str], folder: str) -> list[str]:
     """Unpacks the source files. Returns the packages that the wheel has."""
     present = set()
     with zipfile.ZipFile(wheel) as archive:
-        names = set(archive.namelist())
+        names = {name for name in archive.namelist() if not _is_lazy(name, archive)}
         for name in names:
             parts = (path := PurePosixPath(name)).with_suffix("").parts
-            # A stub counts only for compiled code, as griffe can fail to merge it with a source.
+            # A stub counts only where there is no source, as griffe can fail to merge the two.
             is_source = path.suffix == ".py" or (path.suffix == ".pyi" and name[:-1] not in names)
             if is_source and parts[0] in packages and _LEFT_OUT.isdisjoint(parts):
                 present.add(parts[0])
@@ -69,6 +69,11 @@ def _extract(wheel: Path, packages: Collection[str], folder: str) -> list[str]:
     if not present:
         raise UpdateError(f"{wheel.name} has no source of {' or '.join(packages)}")
     return sorted(present)
+
+
+def _is_lazy(name: str, archive: zipfile.ZipFile) -> bool:
+    """A package that uses `lazy_loader` lists its names only in its stub."""
+    return name.endswith("/__init__.py") and b"attach_stub(" in archive.read(name)
 
 
 def _check_syntax(source: bytes, place: str) -> None:
