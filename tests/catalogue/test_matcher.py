@@ -96,17 +96,18 @@ broke_in = "1.1"
 restore = "numbers._half"
 """
 RESTORED = '''import math
+import operator
 import os
 
 
 def _two():
     """Two."""
-    return math.sqrt(4)
+    return getattr(math, "sq" + "rt")(4)
 
 
 def _half(x):
     """Half of a number."""
-    return x / _two()
+    return operator.truediv(x, _two())
 '''
 IMPORTS = "import functools\nimport shapes\n"
 
@@ -291,6 +292,7 @@ def test_restored_definition_comes_with_what_it_needs(mend):
     "code",
     [
         "def _half(x):\n  return shapes.half(x)\nprint(_half(3))",
+        "import operator as x\nprint(shapes.half(3))",
         "_two = 7\nprint(shapes.half(3) + _two - 7)",
     ],
 )

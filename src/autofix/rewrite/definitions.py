@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Sequence
 
 from autofix.rewrite.code import Definition
@@ -43,11 +42,33 @@ def add_definition(
         return take(splicer, splicer.home, name, locals_, at, anchor, replacing)
     splicer.definitions += [definition] * (definition not in splicer.definitions)
     for text in (text for name, text in own.parts.items() if name not in present):
-        for name in definition.imports:
-            if re.search(used := rf"(?<![\w.`]){name}(?=\.)", text):
-                text = re.sub(used, splicer.speller.spell(name, anchor, home=name), text)
-        _insert(splicer, anchor, splicer.indented_like(anchor, text).split("\n"))
+        spelled = _respelled(splicer, text, definition.imports, anchor)
+        _insert(splicer, anchor, splicer.indented_like(anchor, spelled).split("\n"))
     return own.name
+
+
+def _respelled(splicer: Splicer, text: str, modules: Sequence[str], anchor: ast.stmt) -> str:
+    """Names each module as the file does, unless one of the code's own variables has that name."""
+    nodes = [*ast.walk(ast.parse(text))]
+    variables = {node.arg for node in nodes if isinstance(node, ast.arg)}
+    variables |= {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    dotted = (node for node in nodes if isinstance(node, ast.Name | ast.Attribute))
+    # Of `torch` and `torch.nn` at one place, the longer comes first and stays.
+    longest: dict[tuple[int, int], str] = {}
+    for node in (node for node in dotted if ast.unparse(node) in modules):
+        longest.setdefault((node.lineno - 1, node.col_offset), ast.unparse(node))
+    spellings = {
+        name: splicer.speller.spell(name, anchor, home=name)
+        for name in modules
+        if name in longest.values()
+    }
+    lines = text.split("\n")
+    for (row, start), name in sorted(longest.items(), reverse=True):
+        if spellings[name].partition(".")[0] in variables:
+            splicer.speller.add_import(f"import {name}", anchor)
+        else:
+            lines[row] = lines[row][:start] + spellings[name] + lines[row][start + len(name) :]
+    return "\n".join(lines)
 
 
 def _first_usable(
