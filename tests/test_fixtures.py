@@ -19,6 +19,7 @@ import pytest
 
 from autofix import Settings, plan
 from autofix.engine.registry import all_rules, find_rule, installed
+from autofix.report.rule_docs import sources_of
 from programs import run_main
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -124,6 +125,7 @@ def test_rule_is_documented_and_has_fixtures(rule):
     assert rule.why
     assert "\nExample:\n" in rule.doc
     assert "\nSafety:\n" in rule.doc
+    assert sources_of(rule, installed().catalogues)
     kinds = {path.name.split(".")[1] for path in (FIXTURES / rule.id).iterdir()}
     assert "keep" in kinds
     has_examples = any(rule.id in each.rules for each in installed().catalogues)

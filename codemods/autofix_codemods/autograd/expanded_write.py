@@ -12,6 +12,9 @@ Safety:
     The fix leaves the tensor that was expanded as it is. It is safe when no other reference to the
     expanded tensor is read after the write. Otherwise the expansion is cloned where it is made.
     A write that other code relies on is only a warning if the sizes are computed, and so may be 1.
+
+Source:
+    The documentation of `torch.Tensor.expand`, and the error that torch raises.
 """
 
 from autofix.codemod import Fault, Finding

@@ -14,6 +14,9 @@ Safety:
     Safe for updates and initialisation, and for a local sum in `forward` that takes trained values.
     For other writes in `forward` the source does not say whether the stored parameter should
     change, so the fix is unsafe.
+
+Source:
+    https://pytorch.org/docs/1.3.1/autograd.html, "In-place operations on Tensors"
 """
 
 from autofix.codemod import Fault, Finding

@@ -9,6 +9,9 @@ Example:
 
 Safety:
     The copy gives what the statement says: all of the source is read before the target changes.
+
+Source:
+    The error that torch's check for overlapping memory raises.
 """
 
 from autofix.codemod import Fault, Finding

@@ -11,6 +11,9 @@ Example:
 Safety:
     The write becomes out of place if no other reference needs to see it. Otherwise the operation
     gets a clone to save, and the write stays as it is.
+
+Source:
+    https://pytorch.org/docs/1.3.1/autograd.html, "In-place operations on Tensors"
 """
 
 from autofix.codemod import Fault, Finding

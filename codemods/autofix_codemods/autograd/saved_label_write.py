@@ -11,6 +11,9 @@ Safety:
     The alias is cloned when nothing relies on seeing the write through another alias, or when a
     `.to(device)` after it would copy on a GPU anyway. Otherwise the saving operation gets the
     clone. A write before any save is left alone.
+
+Source:
+    https://pytorch.org/docs/1.3.1/autograd.html, "In-place operations on Tensors"
 """
 
 from autofix.codemod import Fault, Finding, Note

@@ -12,6 +12,9 @@ Example:
 Safety:
     The write becomes out of place if no other reference needs to see it. Otherwise the result is
     cloned where it is made, which all references then share.
+
+Source:
+    https://pytorch.org/docs/1.3.1/autograd.html, "In-place operations on Tensors"
 """
 
 from autofix.codemod import Fault, Finding

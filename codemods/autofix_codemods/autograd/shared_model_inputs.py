@@ -12,6 +12,9 @@ Example:
 
 Safety:
     Always unsafe: the source shows neither that the model writes, nor that nothing relies on it.
+
+Source:
+    https://pytorch.org/docs/1.3.1/autograd.html, "In-place operations on Tensors"
 """
 
 from autofix.codemod import Fault, Finding

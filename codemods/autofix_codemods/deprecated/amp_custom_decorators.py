@@ -8,6 +8,9 @@ Example:
 
 Safety:
     Safe: the old names only call the new ones.
+
+Source:
+    The warning that torch gives from 2.4 on.
 """
 
 import ast

@@ -8,6 +8,9 @@ Example:
 
 Safety:
     Unsafe: the numbers become more accurate, and so are not the old ones.
+
+Source:
+    The documentation of `torch.log1p` and `torch.expm1`. No release changed this.
 """
 
 import ast

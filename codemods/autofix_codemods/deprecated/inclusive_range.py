@@ -9,6 +9,9 @@ Example:
 Safety:
     Safe where the source shows that the bounds are integers. Unsafe for other bounds, and no edit
     is made for a step that is not an integer literal.
+
+Source:
+    The documentation of `torch.range`, and its warning.
 """
 
 import ast

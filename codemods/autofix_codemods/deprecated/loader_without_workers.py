@@ -8,6 +8,9 @@ Example:
 
 Safety:
     No edit is made: workers draw other random numbers, and need a dataset that can be pickled.
+
+Source:
+    The documentation of `DataLoader`. No release changed this.
 """
 
 import ast

@@ -8,6 +8,9 @@ Example:
 
 Safety:
     Safe where both are literals.
+
+Source:
+    https://github.com/pytorch/pytorch/releases/tag/v0.4.1
 """
 
 import ast

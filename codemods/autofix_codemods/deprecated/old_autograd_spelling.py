@@ -10,6 +10,9 @@ Example:
 Safety:
     Safe for `saved_variables`. `volatile` is only reported: how far the `torch.no_grad()` block
     has to reach is a judgement.
+
+Source:
+    https://github.com/pytorch/pytorch/releases/tag/v0.4.0
 """
 
 import ast

@@ -9,6 +9,9 @@ Example:
 
 Safety:
     Unsafe: published results were obtained with the typo, and the edit changes what is trained.
+
+Source:
+    The documentation of `torch.Tensor.requires_grad`. No release changed this.
 """
 
 import ast

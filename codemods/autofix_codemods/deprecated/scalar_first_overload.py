@@ -8,6 +8,9 @@ Example:
 
 Safety:
     Safe where the method is shown to be a tensor's: the same kernel runs.
+
+Source:
+    The warning that torch gives for these overloads.
 """
 
 import ast

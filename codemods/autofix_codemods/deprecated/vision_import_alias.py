@@ -8,6 +8,9 @@ Example:
 
 Safety:
     Safe.
+
+Source:
+    torchvision's own way of importing these modules. No release changed this.
 """
 
 import ast

@@ -9,6 +9,9 @@ Example:
 
 Safety:
     Safe.
+
+Source:
+    https://numpy.org/doc/stable/release/1.25.0-notes.html
 """
 
 from __future__ import annotations

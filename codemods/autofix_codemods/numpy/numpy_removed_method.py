@@ -10,6 +10,9 @@ Example:
 Safety:
     Safe where the object is an array, or no other class in sight has such a method. `ptp` gets a
     warning where the object may be a masked array.
+
+Source:
+    https://numpy.org/doc/stable/release/2.0.0-notes.html
 """
 
 import ast

@@ -9,6 +9,9 @@ Example:
 Safety:
     Safe once the run leaves no other error about that library in the project, and unsafe until
     then.
+
+Source:
+    The project's own check, against the releases of the target.
 """
 
 import ast

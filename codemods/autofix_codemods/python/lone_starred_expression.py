@@ -9,6 +9,9 @@ Example:
 
 Safety:
     Safe.
+
+Source:
+    The parser that Python has had since 3.9 (PEP 617).
 """
 
 from autofix.codemod import repair_rule

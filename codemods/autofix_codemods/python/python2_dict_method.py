@@ -10,6 +10,9 @@ Example:
 Safety:
     Safe, unless the object may be a library's that kept the method. In a file that tells Python 2
     from 3, a call under a condition gets a warning.
+
+Source:
+    https://docs.python.org/3/whatsnew/3.0.html
 """
 
 import ast

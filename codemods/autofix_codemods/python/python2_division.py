@@ -15,6 +15,9 @@ Safety:
     unsafe if the project keeps a result of `math.floor`, `math.ceil` or `round`, which was a float.
     In other files, a `/` that raises is only mended together with those that surely
     give other numbers.
+
+Source:
+    https://docs.python.org/3/whatsnew/3.0.html
 """
 
 from __future__ import annotations

@@ -9,6 +9,9 @@ Example:
 Safety:
     Safe where every use of the file needs the other mode. A pickle that Python 2 wrote may also
     need `encoding="latin1"`, which only the data shows.
+
+Source:
+    https://docs.python.org/3/whatsnew/3.0.html
 """
 
 import ast

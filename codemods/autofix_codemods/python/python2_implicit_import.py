@@ -12,6 +12,9 @@ Safety:
     changes `sys.path` is left alone, and so is a folder whose files others import by their bare
     names, since it is on `PYTHONPATH`. So is an import that may mean a standard or an installed
     module: the file next to it has to define all that is taken from it.
+
+Source:
+    https://docs.python.org/3/whatsnew/3.0.html
 """
 
 import ast

@@ -16,6 +16,9 @@ Safety:
     may be meant to go on from the first. Where the object may be a table or the project's own, an
     added function tests the result when the code runs. Dicts now keep the order of insertion, where
     Python 2 had an arbitrary one.
+
+Source:
+    https://docs.python.org/3/whatsnew/3.0.html
 """
 
 import ast

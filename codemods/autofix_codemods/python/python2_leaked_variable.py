@@ -12,6 +12,9 @@ Example:
 Safety:
     Safe in a file that only Python 2 could run. A file with weaker signs gets a warning. A leak
     into a class body or into another comprehension is only reported.
+
+Source:
+    https://docs.python.org/3/whatsnew/3.0.html
 """
 
 import ast

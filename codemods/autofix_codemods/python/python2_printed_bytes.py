@@ -9,6 +9,9 @@ Example:
 Safety:
     Safe for UTF-8 in a file that only Python 2 could run. Another encoding is reported, since it
     now belongs to the stream. A file with weaker signs gets a warning.
+
+Source:
+    https://docs.python.org/3/whatsnew/3.0.html
 """
 
 import ast

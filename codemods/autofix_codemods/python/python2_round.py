@@ -10,6 +10,9 @@ Example:
 
 Safety:
     Safe in a file that only Python 2 could run. A file with weaker signs gets a warning.
+
+Source:
+    https://docs.python.org/3/whatsnew/3.0.html
 """
 
 import ast

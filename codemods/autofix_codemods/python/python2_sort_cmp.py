@@ -8,6 +8,9 @@ Example:
 
 Safety:
     Safe. A call that also has a `key` is reported.
+
+Source:
+    https://docs.python.org/3/whatsnew/3.0.html
 """
 
 import ast

@@ -12,6 +12,9 @@ Example:
 Safety:
     Safe in a file that only Python 2 could run. Elsewhere the method may be unused, or the code
     may rely on Python 3 ignoring it. `__cmp__`, `__getslice__` and `__metaclass__` are reported.
+
+Source:
+    https://docs.python.org/3/whatsnew/3.0.html
 """
 
 import ast

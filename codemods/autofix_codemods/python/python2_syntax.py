@@ -11,6 +11,9 @@ Example:
 Safety:
     Safe unless one of those rules is left with a finding that it cannot mend safely. Syntax does
     not show where bytes and text were mixed.
+
+Source:
+    https://docs.python.org/3/whatsnew/3.0.html
 """
 
 from autofix.codemod import repair_rule

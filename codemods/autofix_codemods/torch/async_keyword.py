@@ -10,6 +10,9 @@ Example:
 Safety:
     Safe for torch's methods and the file's own names. Unsafe where the name may come from outside,
     as from another library's keyword or a command-line option.
+
+Source:
+    https://docs.python.org/3/whatsnew/3.7.html
 """
 
 from autofix.codemod import repair_rule

@@ -10,6 +10,9 @@ Example:
 Safety:
     Safe where the source shows a tensor without axes, or calls `backward()` on it, which needs a
     single element. In that case the new code tests for axes when it runs.
+
+Source:
+    https://github.com/pytorch/pytorch/releases/tag/v0.4.0
 """
 
 from __future__ import annotations

@@ -8,6 +8,9 @@ Example:
 
 Safety:
     Safe once the run leaves no other error about torch in the project, and unsafe until then.
+
+Source:
+    The project's own check, against the releases of the target.
 """
 
 import ast

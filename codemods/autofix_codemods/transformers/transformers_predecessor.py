@@ -10,6 +10,9 @@ Example:
 
 Safety:
     A warning, once a file, without a fix. A copy inside the project is mended like other code.
+
+Source:
+    https://huggingface.co/transformers/v4.5.1/migration.html
 """
 
 import ast

@@ -14,6 +14,9 @@ Example:
 Safety:
     Safe. The module has to be one that the library had, and the file has to show its origin by a
     broken import of a name or a model that only the library has.
+
+Source:
+    https://huggingface.co/transformers/v4.5.1/migration.html
 """
 
 import ast

@@ -14,6 +14,9 @@ Safety:
     Safe, except that an empty table for a list of checkpoints is unsafe where more than a help text
     reads it, and so are a few renames, which say what they assume. A name without a successor is
     reported with what to do, or dropped from the import if nothing uses it.
+
+Source:
+    https://huggingface.co/transformers/v4.5.1/migration.html
 """
 
 import ast
