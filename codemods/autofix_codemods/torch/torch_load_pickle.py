@@ -92,6 +92,9 @@ def _refused(call: ast.Call, match: Match, held: list[Contents], facts: Facts) -
     unseen = [site for each in held for site in each.unseen] if handler else []
     advice = f"Check that `{unseen[0].text}` needs no further class." if unseen else ""
     fix = None if any(each.opaque for each in held) else allowing(classes, call, facts)
+    if fix and (runner := Checkpoints.of(facts).code_run_by(classes)):
+        notes.append(Note(runner, "a file that may name the class could run code through this"))
+        fix = None
     when = {"the file is one of those": is_refused}
     if fix is None:
         return Finding(

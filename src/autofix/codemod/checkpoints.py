@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import NamedTuple, TypeVar, cast
@@ -20,6 +20,7 @@ from autofix.semantic.pickled import NUMPY as NUMPY
 from autofix.semantic.pickled import Contents as Contents
 from autofix.semantic.pickled import Pickled, mentions
 from autofix.semantic.references import is_of_self
+from autofix.semantic.running_code import code_run_by
 from autofix.semantic.syntax import function_around, last_name, literal
 
 _FIELD = re.compile(r"\{[^{}]*\}|%[\d.]*[sdif]")
@@ -69,6 +70,11 @@ class Checkpoints:
     def is_plain(self, save: Save) -> bool:
         return self._once(Checkpoints._contents, save, True).is_plain
 
+    def code_run_by(self, classes: Iterable[Site | Library]) -> Site | None:
+        """A place where one of the classes may run code. A file chooses their arguments."""
+        own = (cls for cls in classes if isinstance(cls, Site))
+        return next(filter(None, (self._once(Checkpoints._code_run_by, cls) for cls in own)), None)
+
     def _once(self, question: Callable[..., _T], *about: object) -> _T:
         """What a save writes is the same for each file that loads, so their checks share it."""
         project, module, target = self._facts.project, self._facts.module, self._facts.target
@@ -79,6 +85,9 @@ class Checkpoints:
                     facts.memo[key] = question(Checkpoints(facts), *about)
                 self._answers[key] = facts.memo[key]
         return cast(_T, self._answers[key])
+
+    def _code_run_by(self, cls: Site) -> Site | None:
+        return code_run_by(cls, self._facts.names)
 
     def _saves_at(self, callee: Site) -> list[Save]:
         return list(self._saves_by(callee, _MOST_LINKS))

@@ -160,6 +160,8 @@ class Pickled:
             pass
         elif isinstance(named, Site) and isinstance(named.node, ast.ClassDef):
             self._hold(named, source, is_held)
+            if is_held and not all(map(_is_transparent, self._classes.library_bases(named))):
+                self.contents.opaque.append(source)
         elif wholes := self._instances.collections(source):
             for whole in (each for each in wholes if (each, False) not in self._seen):
                 self._seen.add((whole, False))
