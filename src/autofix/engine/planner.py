@@ -254,7 +254,7 @@ class Planner:
     def _apply_pass(self, only_repairs: bool = False) -> Sequence[Path] | None:
         """Applies the fixes that do not collide. Returns the files to check again; None if done."""
         seen = set[object]()
-        claims = _Claims()
+        claims, defined = _Claims(), dict[tuple[Path, str], str]()
         chosen: dict[int, tuple[Path, int, ProposedFix]] = {}
         for path, entries in self._open.items():
             for index, (finding, fix) in enumerate(entries):
@@ -266,6 +266,10 @@ class Planner:
                     continue
                 if any(map(claims.collide_with, fix.changes)):
                     continue
+                # Of two definitions with one name, the second gets another in the next pass.
+                own = {(c.span.path, n): text for c in fix.changes for n, text in fix.definitions}
+                if any(defined.get(name, text) != text for name, text in own.items()):
+                    continue
                 # A fault can show from several files; it is fixed once.
                 if (identity := (finding.rule, finding.location, fix.changes)) in seen:
                     continue
@@ -273,6 +277,7 @@ class Planner:
                 if (fault := (finding.rule, finding.location, finding.message)) in seen:
                     continue
                 seen.update((identity, fault))
+                defined |= own
                 for change in fix.changes:
                     claims.add(change)
                 chosen[next(self._ids)] = path, index, fix

@@ -125,14 +125,35 @@ def _add_to_cell(splicer: Splicer, anchor: ast.stmt, lines: Sequence[str]) -> No
 
 
 def _is_same(splicer: Splicer, found: ast.AST, name: str, wanted: ast.stmt) -> bool:
-    """Compares by docstring, as the file may spell its imports differently."""
+    """Compares no text, as the file may spell its imports and helpers differently."""
     if isinstance(found, ast.ImportFrom):
         taken = splicer.names.name(splicer.module, name, found)
         found = taken.module.statement(taken.node) if isinstance(taken, Site) else found
-    documented = ast.FunctionDef | ast.ClassDef
-    if isinstance(found, documented) and isinstance(wanted, documented):
-        return ast.get_docstring(found) == ast.get_docstring(wanted)
-    return type(found) is type(wanted)
+    if type(found) is not type(wanted):
+        return False
+    if docstring := _docstring(wanted):
+        return _docstring(found) == docstring and _members(found) >= _members(wanted)
+    return _outline(found) == _outline(wanted) and _members(found) == _members(wanted)
+
+
+def _docstring(node: ast.AST) -> str | None:
+    return ast.get_docstring(node) if isinstance(node, ast.FunctionDef | ast.ClassDef) else None
+
+
+def _members(statement: ast.AST) -> set[str]:
+    """The names that it imports, and the last part of each dotted name."""
+    nodes = list(ast.walk(statement))
+    attributes = [node for node in nodes if isinstance(node, ast.Attribute)]
+    owners = {node.value for node in attributes}
+    imported = {node.name for node in nodes if isinstance(node, ast.alias)}
+    return imported | {node.attr for node in attributes if node not in owners}
+
+
+def _outline(statement: ast.AST) -> list[object]:
+    """Its literals and the kinds of its other nodes, without the names."""
+    of_names = ast.Name | ast.Attribute | ast.Load
+    nodes = (node for node in ast.walk(statement) if not isinstance(node, of_names))
+    return [node.value if isinstance(node, ast.Constant) else type(node) for node in nodes]
 
 
 def _first_after_imports(tree: ast.Module, user: ast.AST) -> ast.stmt:
