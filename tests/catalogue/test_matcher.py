@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from autofix import AutofixError, Settings, plan
+from autofix.libraries.restored_files import definition_in
 
 HEAD = """
 [library]
@@ -317,6 +318,16 @@ def test_restored_definition_gives_way_to_the_files_own_names(code, mend):
         ('call = "a.b(x)"\nbroke_in = "1.1"\nrewrite = "a.c($x"', "not a Python expression"),
         ('call = "a.b(x)"\nbroke_in = "1.1"\nhook = "none.f"', "the hook 'none.f' does not load"),
         ('name = "a.b"\n[rules.x]', r"\[rules\] must come before"),
+        ('name = "a.b"\nto = "a.c"\nbroke_in = ""', "not a minor release"),
+        ('name = "a.{b,c"\nto = "a.d."\nbroke_in = "1.1"', "braces of name"),
+        ('call = "b"\nto = "a.c"\nbroke_in = "1.1"', "'b' is not a full name"),
+        ('call = "a.b"\nto = "new-b"\nbroke_in = "1.1"', "to must be a name"),
+        ('call = "a.b(x: int)"\nto = "a.c"\nbroke_in = "1.1"', "'x:' is not the name of"),
+        ('call = "a.b(x)"\ndrop = ["y"]\nbroke_in = "1.1"', "no parameter 'y'"),
+        ('method = "a.B.c(x)"\nto = "d"\nbroke_in = "1.1"', "starts with self"),
+        ('call = "a.b"\nold_default.x = "wrap"\nbroke_in = "1.1"', "needs quotes"),
+        ('call = "a.b"\nvalues.x.old = 1\nbroke_in = "1.1"', "strings of code"),
+        ('name = "a.b"\nvalue = "$self.c"\nbroke_in = "1.1"', "no parameter 'self'"),
         ("name = ", "shapes.toml: .*line 10"),
     ],
 )
@@ -325,11 +336,41 @@ def test_faulty_file_is_refused_with_its_cause(change, complaint, mend):
         mend("", changes=f"[[change]]\n{change}\n")
 
 
+@pytest.mark.parametrize(
+    ("library", "complaint"),
+    [
+        ('name = "py-shapes"\nreleases = "2.0"', "list those in imports"),
+        ('name = "shapes"\nreleases = ""', "releases lists none"),
+        ('name = "shapes"\nreleases = "2.0@soon"', "not a date"),
+        ('name = "shapes"\nreleases = "2.0"\n[change]', "double brackets"),
+    ],
+)
+def test_faulty_library_is_refused_with_its_cause(library, complaint, tmp_path):
+    (file := tmp_path / "shapes.toml").write_text(f"[library]\n{library}\n")
+    with pytest.raises(AutofixError, match=complaint):
+        plan([tmp_path], Settings(codemods=[file]))
+
+
+def test_files_own_variable_is_not_taken_for_a_restored_one(tmp_path):
+    code = "import torch\n_Eig = 1\nprint(list(map(torch.eig, [])), _Eig)\n"
+    (tmp_path / "a.py").write_text(code)
+    [finding] = plan([tmp_path], Settings(select=["torch"])).findings
+    lines = [line for edit in finding.fix.edits for line in edit.new]
+    assert any(line.startswith("_Eig_ = ") for line in lines), lines
+
+
+def test_restored_file_has_only_plain_imports(tmp_path):
+    (file := tmp_path / "old.py").write_text("from math import pi\ndef area(r): return pi * r\n")
+    with pytest.raises(ValueError, match=r"line 1 of old\.py is not a plain import"):
+        definition_in(file, "area")
+
+
 def test_plug_in_adds_a_library_with_a_hook(box):
     site = box.folder.parent / "site"
     (site / "toy-1.dist-info" / "entry_points.txt").write_text("[autofix.codemods]\ns = plugged\n")
     (site / "plugged").mkdir()
     (site / "plugged" / "__init__.py").touch()
+    (site / "plugged" / "ruff.toml").write_text("line-length = 100\n")
     (site / "plugged" / "_hooks.py").write_text(
         "def spare(finding, use, facts):\n    return None if use.keyword('depth') else finding\n"
     )

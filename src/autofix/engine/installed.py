@@ -10,7 +10,7 @@ from pathlib import Path
 from types import ModuleType
 
 from autofix.errors import AutofixError
-from autofix.libraries.catalogue import Catalogue
+from autofix.libraries.catalogue import Catalogue, is_catalogue
 from autofix.rules.rule import Rule
 
 BUILT_IN = "autofix_codemods"
@@ -29,14 +29,14 @@ def built_in_rules() -> list[tuple[str, Rule]]:
 
 
 def catalogues_of(package: str) -> list[Catalogue]:
-    """Returns the TOML files of a package and of those in it, but for the private ones."""
+    """Returns the catalogue files of a package and of those in it, but for the private ones."""
     with _loading(package):
         spec = find_spec(package)
     return [
         Catalogue(file, ".".join([package, *file.parent.relative_to(folder).parts]))
         for folder in (spec and spec.submodule_search_locations) or ()
         for file in sorted(Path(folder).rglob("[!_]*.toml"))
-        if file.name != "pyproject.toml"
+        if package == BUILT_IN or is_catalogue(file)
     ]
 
 

@@ -24,7 +24,13 @@ else:
 if TYPE_CHECKING:
     from autofix.libraries.changes import Change
 
-_FIRST_CHANGE = re.compile(r"^[ \t]*\[\[change\]\]|\Z", re.MULTILINE)
+_FIRST_CHANGE = re.compile(r"^[ \t]*\[\[? *change *\]|\Z", re.MULTILINE)
+_OWN_TABLE = re.compile(rb"\[ *library *\]|\[\[ *change *\]\]")
+
+
+def is_catalogue(file: Path) -> bool:
+    """A package may have TOML files for other purposes."""
+    return file.is_file() and bool(_OWN_TABLE.search(file.read_bytes()))
 
 
 class Catalogue:
@@ -53,6 +59,8 @@ class Catalogue:
             tables = tomllib.loads(self._body)
             if late := sorted(tables.keys() - {"change"}):
                 raise ValueError(f"[{late[0]}] must come before the first [[change]]")
+            if not isinstance(tables.get("change", []), list):
+                raise ValueError("a change starts with [[change]], in double brackets")
         found = []
         for number, table in enumerate(tables.get("change", []), 1):
             with self._naming(f"change {number}: "):
@@ -70,19 +78,20 @@ class Catalogue:
 
     def verify(self) -> None:
         """Checks all that a run would only read on demand."""
+        from autofix.libraries.verification import verify_change, verify_library, verify_rule
+
         with self._naming("[library]: "):
-            newest = max(self.package.releases)
+            verify_library(self.package, self.library)
         with self._naming("[examples]: "):
             schema.check(self.examples, schema.EXAMPLES)
         for id, table in self.rules.items():
             with self._naming(f"[rules.{id}]: "):
-                schema.check(table, schema.RULE, "doc")
+                verify_rule(table)
+                if "explain" in table:
+                    self.load("explain", table["explain"])
         for number, change in enumerate(self.changes, 1):
             with self._naming(f"change {number}: "):
-                change.verify()
-                package, release = change.broke_in.split()
-                if package == self.package.name and tuple(map(int, release.split("."))) > newest:
-                    raise ValueError(f"{release} is later than all the library's releases")
+                verify_change(change, max(self.package.releases))
 
     def _removed_names(self) -> dict[str, str]:
         return {

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Callable, Mapping
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -12,8 +11,6 @@ from typing import Any
 from autofix.libraries import schema
 from autofix.semantic.arguments import parameters_of
 from autofix.semantic.packages import Package, expand, parse_release
-
-_OPERATIONS = "to value restore rewrite rename drop values keyword_from old_default advice hook"
 
 
 class Change:
@@ -100,34 +97,6 @@ class Change:
 
     def concerns(self, name: str) -> bool:
         return any(fnmatchcase(name, each) for each in (*self.names, *self.members))
-
-    def verify(self) -> None:
-        """Raises a ValueError for a fault that would otherwise show only at a matching use."""
-        from autofix.libraries.templates import Template
-
-        if not self.table.keys() & set(_OPERATIONS.split()):
-            raise ValueError(f"it needs one of {_OPERATIONS.replace(' ', ', ')}")
-        if self["deprecation_rule"] and not (self["deprecated_in"] and self["broke_in"]):
-            raise ValueError("deprecation_rule needs both deprecated_in and broke_in")
-        _ = self.successors
-        if self["severity"] not in ("", "error", "warning"):
-            raise ValueError('severity must be "error" or "warning"')
-        if not all(isinstance(each, dict) for each in self["values"].values()):
-            raise ValueError("each entry of values must be a table from old values to new code")
-        new = [each for table in self["values"].values() for each in table.values()]
-        texts = [self["value"], self["rewrite"], *self["old_default"].values(), *new]
-        holes = {hole for text in texts if text for hole in Template(str(text)).holes}
-        named = {*holes, *self["omitted"], self["keyword_from"]} - {"", "call", "rest", "self"}
-        if unknown := sorted(named - set(parameters_of(self.signature).spellings)):
-            raise ValueError(f"the signature has no parameter {unknown[0]!r}")
-        for table in (self["drop"], self["given"]):
-            for text in table.values() if isinstance(table, dict) else ():
-                try:
-                    ast.literal_eval(text)
-                except (SyntaxError, ValueError):
-                    raise ValueError(f"{text!r} is not a Python literal") from None
-        for key in ("hook", "shortcut", "restore", "receiver"):
-            self.loaded(key)
 
     def _release(self, key: str) -> str:
         """A release is this library's, unless it names another, as "numpy 2.0" does."""

@@ -36,7 +36,12 @@ def definition_in(file: Path, name: str) -> Definition:
 @cache
 def _parsed(file: Path) -> tuple[list[ast.stmt], list[str]]:
     text = file.read_text("utf-8")
-    return ast.parse(text).body, text.splitlines()
+    body = ast.parse(text).body
+    for each in body:
+        is_aliased = isinstance(each, ast.Import) and any(alias.asname for alias in each.names)
+        if is_aliased or isinstance(each, ast.ImportFrom):
+            raise ValueError(f"line {each.lineno} of {file.name} is not a plain import")
+    return body, text.splitlines()
 
 
 def _is_dotted(node: ast.AST) -> bool:

@@ -34,6 +34,18 @@ class Template:
         self.holes = _holes(self._tree)
         """In the order in which they are written, with repeats."""
 
+    def verify(self) -> None:
+        """Raises a ValueError for code that would mean something else in a project's file."""
+        nodes = list(ast.walk(self._tree))
+        names = [node for node in nodes if isinstance(node, ast.Name)]
+        bound = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+        bound.update(node.arg for node in nodes if isinstance(node, ast.arg))
+        for name in (each.id for each in names):
+            if name not in bound and not name.startswith((_HOLE, _SYMBOL)):
+                raise ValueError(f"{name!r} is no full name; a string needs quotes of its own")
+        if any(isinstance(node, ast.Constant) and "$" in str(node.value) for node in nodes):
+            raise ValueError("a string in new code cannot hold a $")
+
     def code(self, /, **values: Operand) -> Code:
         return self._code(self._tree, values)
 
