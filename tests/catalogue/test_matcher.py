@@ -218,6 +218,8 @@ def test_operation_gives_its_edit(code, expected, mend):
         'shapes.pad(x, "edge")',
         'shapes.pad(x, **{"mode": 1})',
         "def pad(*a, **k):\n  return shapes.pad(*a, mode=1, **k)\npad(x)",
+        "def tinted(f):\n  return lambda colour: f()\n"
+        "@tinted\ndef f(**k):\n  return shapes.Box(1, **k)\nf(colour=2)",
         "list(shapes.labels(x))",
         "rows = []\nrows.append(1)",
         "def f(g):\n  g.append(1)\n  return g.A",
@@ -242,6 +244,13 @@ def test_look_alike_gets_no_finding(code, mend):
         ("shapes.layer(4, scale=0.5)", "error", None),
         ("def f(s):\n  shapes.layer(4, scale=s)", "error", "unsafe"),
         ("shapes.solve(input(), input())", "error", "unsafe"),
+        ("def f(**k):\n  k.pop(KEY)\n  shapes.Box(1, **k)\nf(colour=2)", "warning", "unsafe"),
+        (
+            "class A:\n  def f(self, **k): shapes.Box(1, **k)\n  def g(self): self.f(colour=2)\n"
+            "class B(A):\n  def f(self, colour): pass",
+            "warning",
+            "unsafe",
+        ),
         ("shapes.solve(*both)", "error", None),
         ("functools.partial(shapes.solve, b)", "error", None),
         ("shapes.pad(x)", "warning", "unsafe"),

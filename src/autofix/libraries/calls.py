@@ -12,13 +12,14 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from autofix.libraries.constructors import provider
+from autofix.libraries.forwarding import forwarding, passes_only_its_args
 from autofix.rules.facts import Facts
 from autofix.semantic.answers import YES, Answer, proven
 from autofix.semantic.arguments import BoundArguments, bind
-from autofix.semantic.module import Module, Site, per_file
+from autofix.semantic.module import Site
 from autofix.semantic.names import Library
 from autofix.semantic.references import is_of_self
-from autofix.semantic.syntax import call_on, is_super, last_name, method
+from autofix.semantic.syntax import is_super, last_name
 
 _DEEPEST = 5
 _UNSEEN = ast.Name("unseen")
@@ -161,7 +162,10 @@ def _through(
         call = replace(_without(_fields(found, facts), call), is_direct=False)
         found = provider(found, "__init__", facts)
     if isinstance(found, Library) or (found and isinstance(found.node, ast.FunctionDef)):
-        yield from _into(found, call, facts, depth)
+        targets = _into(found, call, facts, depth)
+        yield from targets
+        if any(targets) and _may_be_overridden(callee, facts):
+            yield None
     elif isinstance(node, ast.Attribute) and node.attr.startswith("from_") and depth <= _DEEPEST:
         # An alternative constructor is often called on a variable that holds the class.
         classes = facts.instances.classes_named(callee.at(node.value))
@@ -184,6 +188,14 @@ def _into(
     if isinstance(function, Library):
         return [replace(call, name=function.name.removesuffix(".__init__"))]
     return (list(_handed_on(function, call, facts, depth)) if function else []) or [None]
+
+
+def _may_be_overridden(callee: Site, facts: Facts) -> bool:
+    node, classes = callee.node, facts.classes
+    if not (isinstance(node, ast.Attribute) and is_of_self(node)):
+        return False
+    heirs = classes.subclasses(cls).items if (cls := classes.around(callee)) else ()
+    return any(classes.declared(heir, node.attr) for heir in heirs)
 
 
 def _fields(cls: Site, facts: Facts) -> set[str]:
@@ -228,12 +240,8 @@ def _handed_on(
     node = function.node
     if not (isinstance(node, ast.FunctionDef) and node.args.kwarg):
         return
-    reads = facts.defuse.reads_of(function.at(node.args.kwarg))
-    spreads = {read: spread for read in reads if (spread := _spread_into(read))}
-    is_plain = proven(all(read in spreads or _is_looked_into(read) for read in reads))
-    taken = {each.arg for each in (*node.args.args, *node.args.kwonlyargs)}
-    taken.update(_strings_in(function.module, node))
-    for spread in spreads.values():
+    spreads, taken, is_plain = forwarding(function, node.args.kwarg, facts)
+    for spread in spreads:
         for inner in _targets(function.at(spread), facts, depth + 1):
             if inner is None:
                 yield None
@@ -241,7 +249,7 @@ def _handed_on(
             fixed = {each.arg for each in spread.keywords if each.arg}
             rest = _without(taken | inner.taken | fixed, call)
             is_alone = len(spread.keywords) == len(fixed) + 1
-            keeps_order = is_alone and _passes_only_its_args(function, inner.positional, facts)
+            keeps_order = is_alone and passes_only_its_args(function, inner.positional, facts)
             yield replace(
                 rest,
                 name=inner.name,
@@ -250,31 +258,3 @@ def _handed_on(
                 is_reached=call.is_reached & inner.is_reached & is_plain,
                 is_direct=False,
             )
-
-
-@per_file
-def _strings_in(module: Module, function: ast.AST) -> set[str]:
-    values = (each.value for each in ast.walk(function) if isinstance(each, ast.Constant))
-    return {each for each in values if isinstance(each, str)}
-
-
-def _passes_only_its_args(function: Site, passed: tuple[ast.expr, ...], facts: Facts) -> bool:
-    """Whether the positional arguments of a call of the function all go on, in their places."""
-    match function.node, passed:
-        case ast.FunctionDef(_, takes), [ast.Starred(value)] if takes.vararg:
-            is_method = isinstance(function.module.parent(function.node), ast.ClassDef)
-            reads = [read.node for read in facts.defuse.reads_of(function.at(takes.vararg))]
-            return len(takes.posonlyargs + takes.args) == is_method and reads == [value]
-    return False
-
-
-def _spread_into(read: Site) -> ast.Call | None:
-    match list(islice(read.module.ancestors(read.node), 2)):
-        case [ast.keyword(None), ast.Call() as call]:
-            return call
-    return None
-
-
-def _is_looked_into(read: Site) -> bool:
-    is_read = isinstance(read.module.parent(read.node), ast.Subscript | ast.Compare)
-    return is_read or method(call_on(read)) in ("get", "pop", "setdefault")
