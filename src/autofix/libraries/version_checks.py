@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from autofix.rewrite.statements import remove_statement
 from autofix.rules.facts import Facts
 from autofix.rules.rule import Finding, Fix
-from autofix.semantic.answers import UNKNOWN, YES, Answer
+from autofix.semantic.answers import UNKNOWN, YES, Answer, proven
 from autofix.semantic.module import Site
 from autofix.semantic.syntax import last_name, literal
 
@@ -35,7 +35,8 @@ def _findings(facts: Facts) -> Iterator[tuple[list[str], Finding]]:
         if (libraries := sorted(deciding - {"python"})) and not _is_about_the_build(test, facts):
             names = " and ".join(facts.target.packages[name].title for name in libraries)
             edits = [remove_statement(statement)]
-            fix = Fix("the check computes nothing", edits, waits_for=tuple(libraries))
+            requires = {"its other conditions have no effect": _only_tests(test, facts)}
+            fix = Fix("the check computes nothing", edits, requires, waits_for=tuple(libraries))
             when = {"no file that imports this one expects it to fail": _is_unexpected(facts)}
             message = f"this check refuses the target's {names}"
             yield libraries, Finding(test, message, fix=fix, when=when)
@@ -67,6 +68,15 @@ def _stops(statement: ast.stmt) -> bool:
         case ast.Expr(ast.Call(function)):
             return last_name(function).endswith("exit")
     return isinstance(statement, ast.Raise)
+
+
+def _only_tests(test: ast.expr, facts: Facts) -> Answer:
+    """An assignment, or a call of the project's own beside the comparison, may still be needed."""
+    parts = test.values if isinstance(test, ast.BoolOp) else []
+    others = (each for each in parts if facts.guards.outcome(facts.module, each) is None)
+    calls = (node for each in others for node in ast.walk(each) if isinstance(node, ast.Call))
+    calls_own = any(isinstance(facts.resolve(call.func), Site) for call in calls)
+    return proven(not (calls_own or any(isinstance(n, ast.NamedExpr) for n in ast.walk(test))))
 
 
 def _is_about_the_build(test: ast.expr, facts: Facts) -> bool:
