@@ -171,6 +171,14 @@ def test_a_command_finds_a_module_in_another_folder_before_it_is_on_the_disk(box
     assert "def load_source" in box.git("show", "mended:python_compat.py")
 
 
+def test_two_definitions_share_the_helper_that_both_need(tmp_path):
+    for name in ("imresize", "imsave"):
+        (tmp_path / f"use_{name}.py").write_text(f"from scipy.misc import {name}\nprint({name})\n")
+    edits = [edit for each in autofix.plan([tmp_path]).findings for edit in each.fix.edits]
+    holding = {edit.path for edit in edits if any("def toimage(" in line for line in edit.new)}
+    assert [os.path.basename(path) for path in holding] == ["scipy_compat.py"]
+
+
 def test_reads_of_an_attribute_share_it_too(box):
     read = "import transformers\n\nx = transformers.AdamW\ny = transformers.AdamW\n"
     box.write({"a.py": read, "b.py": read}).autofix("fix", "--in-place", status=0)

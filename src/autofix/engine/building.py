@@ -29,6 +29,7 @@ def span_in(module: Module, start: int, end: int, result: FileResult) -> Span:
 def built(rule: Rule, finding: Finding, fix: Fix, facts: Facts, result: FileResult) -> ProposedFix:
     editors = _edited(fix, facts, None)
     added = [*editors[0].definitions] if len(editors) == 1 else []
+    parts = (part for each in added for part in each.parts.items())
     return ProposedFix(
         fix.reason,
         _changes(rule, editors, result),
@@ -36,7 +37,7 @@ def built(rule: Rule, finding: Finding, fix: Fix, facts: Facts, result: FileResu
         fix.on_request,
         fix.either_way,
         fix.keeps_reference,
-        tuple((each.name, digest(each.source.encode()).hex()) for each in added),
+        tuple((name, digest(text.encode()).hex()) for name, text in parts),
         tuple(_ways(rule, fix, added, facts, result)) if added else (),
     )
 

@@ -57,7 +57,7 @@ class ProposedFix(NamedTuple):
     either_way: bool = False
     keeps_reference: bool = False
     definitions: tuple[tuple[str, str], ...] = ()
-    """The name and a digest of each definition that it adds to the file."""
+    """The name and a digest of each definition that it adds to the file, and of their helpers."""
     ways: tuple[Way, ...] = ()
 
     @property
