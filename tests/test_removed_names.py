@@ -67,7 +67,7 @@ def test_every_spelling_is_mended_or_reported(library, tmp_path, monkeypatch):
             row.old == "Tkinter" and not exists("tkinter")
         ):
             continue
-        namespace = {}
+        namespace = {"__file__": str(tmp_path / name)}
         exec(mended[name], namespace)
         if isinstance(row.new, Symbol):
             expected = look_up(row.new.name)

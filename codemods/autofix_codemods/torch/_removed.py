@@ -32,11 +32,13 @@ def preferring(plainer: Fix | None, finding: Finding, use: LibraryCall) -> Findi
 
 
 def uncalled(row: Row, at: ast.AST, facts: Facts) -> Row | None:
-    """Calls have their own rules, and an import waits until those have mended its uses."""
-    if isinstance(at, ast.alias):
-        return None if facts.defuse.reads_of(facts.site(at)).items else row
-    is_reported = not row.new and is_partial(facts.site(facts.parent(at) or at), facts)
-    return None if is_reported or (isinstance(at, ast.expr) and called(at, facts)) else row
+    """Calls have their own rules, and an import waits until those have mended its calls."""
+    reads = facts.defuse.reads_of(facts.site(at)) if isinstance(at, ast.alias) else [facts.site(at)]
+    for read in reads:
+        is_reported = not row.new and is_partial(read.at(facts.parent(read.node) or at), facts)
+        if is_reported or (isinstance(read.node, ast.expr) and called(read.node, facts)):
+            return None
+    return row
 
 
 def is_tensor(method: ast.Attribute, facts: Facts) -> Answer:
