@@ -159,7 +159,7 @@ ACROSS_FOLDERS = {
 def test_a_long_definition_is_written_once_across_folders(box, layout):
     files, expected, commands = ACROSS_FOLDERS[layout]
     box.commit(files).autofix("fix", "--in-place", status=0)
-    assert holders(box, "load_source") == expected
+    assert sorted([*holders(box, "load_source"), *holders(box, "_load_source")]) == expected
     assert all(runs(box, command) for command in commands)
     assert box.autofix("diff", status=0).stdout == ""
 
@@ -168,7 +168,7 @@ def test_a_command_finds_a_module_in_another_folder_before_it_is_on_the_disk(box
     box.commit({"a/run.py": LONG_SCRIPT, "b/run.py": LONG_SCRIPT})
     done = box.process("fix", "--branch", "mended", "--verify", f"{PYTHON} a/run.py")
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "def load_source" in box.git("show", "mended:python_compat.py")
+    assert "def _load_source" in box.git("show", "mended:python_compat.py")
 
 
 def test_two_definitions_share_the_helper_that_both_need(tmp_path):
@@ -287,3 +287,10 @@ def test_a_command_finds_the_module_before_it_is_on_the_disk(box, arguments):
     assert done.returncode == 0, done.stdout + done.stderr
     assert box.snapshot() == before
     assert "def is_remote_url" in box.git("show", f"mended:{NEW}")
+
+
+def test_a_rule_knows_its_own_edit_through_the_module(box):
+    old = "def f(table):\n    print table\n    return table.keys()[0]\n"
+    own = "class Table:\n    def keys(self):\n        return [1]\n"
+    box.write({"a.py": old, "b.py": old, "c.py": own}).autofix("fix", "--in-place", status=0)
+    assert holders(box, "_listed") == ["python_compat.py"]

@@ -56,7 +56,7 @@ def _ways(
     rule: Rule, fix: Fix, added: list[Definition], facts: Facts, result: FileResult
 ) -> Iterator[Way]:
     from autofix.libraries.homes import homes
-    from autofix.rewrite.compat_module import is_movable, published, store
+    from autofix.rewrite.compat_module import is_movable, store
 
     project, edited = facts.project, fix.edits[0].module or facts.module
     there = facts.about(Site(edited, edited.tree))
@@ -71,7 +71,7 @@ def _ways(
             with suppress(CannotEdit):
                 shared = Editor(module, facts.names)
                 for definition in added:
-                    store(shared, published(definition), rule.group)
+                    store(shared, definition, rule.group)
                 editors = [*_edited(fix, facts, home), shared]
                 yield Way(home.path, exists, _changes(rule, editors, result))
 

@@ -4,26 +4,18 @@ from __future__ import annotations
 
 import ast
 import builtins
-import re
 import symtable
 from collections.abc import Iterator
 
 from autofix.rewrite.code import Definition, Home
 from autofix.rewrite.splice import CannotEdit
 from autofix.rewrite.splicer import Splicer
-from autofix.semantic.module import Module, first_line
-from autofix.semantic.scopes import bindings, lookup
+from autofix.semantic.module import first_line
+from autofix.semantic.scopes import bindings
 from autofix.source.file import position
 
 # Modules made by earlier releases are known by this, so it must never change.
 _DOCSTRING = "Definitions that {} no longer has, with their old behaviour."
-
-
-def published(definition: Definition) -> Definition:
-    """The definition without its leading underscore, unless that name means something else."""
-    name = definition.name.lstrip("_")
-    is_taken = hasattr(builtins, name) or re.search(rf"(?<![\w.`]){name}\b[.(]", definition.source)
-    return definition if is_taken else definition.renamed(name)
 
 
 def is_movable(definition: Definition) -> bool:
@@ -64,32 +56,10 @@ def store(splicer: Splicer, definition: Definition, library: str) -> None:
         splicer.splice(offset, offset, text.replace("\n", source.newline), shared=True)
 
 
-def is_unused(module: Module, name: str) -> bool:
-    """Whether a new global would hide nothing, such as a builtin or what a star import gives."""
-    named = (node for node in module.occurrences(name) if isinstance(node, ast.Name))
-    return all(lookup(module, name, node)[1] for node in named)
-
-
-def take(
-    splicer: Splicer,
-    home: Home,
-    name: str,
-    locals_: list[str],
-    at: ast.AST,
-    anchor: ast.stmt,
-    replacing: ast.AST | None,
-) -> str:
-    """Imports `name` ahead of `anchor`, as the first of `locals_` that is free at `at`."""
+def take(splicer: Splicer, home: Home, name: str, local: str, anchor: ast.stmt) -> None:
+    """Imports `name` as `local`, ahead of `anchor`."""
     module, source = splicer.module, splicer.source
-    for local in locals_:
-        statement = f"from {home.spelled} import {name}" + f" as {local}" * (local != name)
-        bound = [each for each in lookup(module, local, at)[1] if each.node is not replacing]
-        if [ast.unparse(each.node) for each in bound] == [statement]:
-            return local
-        if not bound and (replacing or is_unused(module, local)):
-            break
-    else:
-        raise CannotEdit(f"the name `{name}` is taken")
+    statement = f"from {home.spelled} import {name}" + f" as {local}" * (local != name)
     index = module.tree.body.index(anchor)
     line = position(module.tree.body[index - 1])[2] + 1 if index else first_line(anchor)
     if not home.works_after < line <= first_line(anchor):
@@ -101,4 +71,3 @@ def take(
     for text in lines:
         offset = source.line_start(line)
         splicer.splice(offset, offset, text + source.newline, shared=True)
-    return local

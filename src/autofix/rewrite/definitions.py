@@ -6,10 +6,10 @@ import ast
 from collections.abc import Sequence
 
 from autofix.rewrite.code import Definition
-from autofix.rewrite.compat_module import is_unused, published, take
+from autofix.rewrite.compat_module import take
 from autofix.rewrite.splice import CannotEdit
 from autofix.rewrite.splicer import Splicer
-from autofix.semantic.module import Site, first_line
+from autofix.semantic.module import Module, Site, first_line
 from autofix.semantic.scopes import lookup
 from autofix.source.file import position
 
@@ -37,9 +37,8 @@ def add_definition(
     if own.name in present:
         return own.name
     if splicer.home:
-        name = published(definition).name
-        locals_ = [local] if local else [name, own.name]
-        return take(splicer, splicer.home, name, locals_, at, anchor, replacing)
+        take(splicer, splicer.home, definition.name, own.name, anchor)
+        return own.name
     splicer.definitions += [definition] * (definition not in splicer.definitions)
     for text in (text for name, text in own.parts.items() if name not in present):
         spelled = _respelled(splicer, text, definition.imports, anchor)
@@ -81,9 +80,15 @@ def _first_usable(
         others = [node for node in bound if node is not replacing]
         if len(others) == 1 and _is_same(splicer, others[0], name, wanted):
             return name, True
-        if not others and (bound or len(names) == 1 or is_unused(module, name)):
+        if not others and (bound or len(names) == 1 or _is_unused(module, name)):
             return name, False
     raise CannotEdit(f"the name `{names[0]}` is taken")
+
+
+def _is_unused(module: Module, name: str) -> bool:
+    """Whether a new global would hide nothing, such as a builtin or what a star import gives."""
+    named = (node for node in module.occurrences(name) if isinstance(node, ast.Name))
+    return all(lookup(module, name, node)[1] for node in named)
 
 
 def _insert(splicer: Splicer, anchor: ast.stmt, lines: Sequence[str]) -> None:
