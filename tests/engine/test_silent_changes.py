@@ -168,3 +168,51 @@ def test_cache_notices_a_changed_pin(box):
         changes = plan(["."], Settings(select="grid-sample-corners"))
         assert kinds(changes) == expected
         assert [each.basis for each in changes.written_for] == ["pin" if pin else "nothing"]
+
+
+GONE = """
+[[change]]
+name = "shapes.{early,legacy}"
+broke_in = "1.1"
+to = "shapes.new"
+
+[[change]]
+name = "shapes.late"
+broke_in = "2.1"
+to = "shapes.new"
+"""
+
+
+@pytest.mark.parametrize(
+    ("start", "files", "is_dated"),
+    [
+        ("from shapes import (\n    early,\n)\nearly()", {}, True),
+        ("from shapes import early\nearly()", {"requirements.txt": "shapes==2.1"}, True),
+        ("from shapes import late\nlate()", {}, False),
+        ("try:\n    from shapes import early\nexcept ImportError:\n    early = None", {}, False),
+        ("def unused():\n    from shapes import early\n    early()", {}, False),
+        ("from own import early", {"own.py": "early = 1\n"}, False),
+    ],
+)
+def test_import_of_a_removed_name_dates_its_file(box, scan, start, files, is_dated):
+    (box.folder.parent / "shapes.toml").write_text(LIBRARY + GONE)
+    box.write({"main.py": f"{start}\n{CODE}", **files})
+    changes = scan()
+    assert [each.basis for each in changes.written_for] == ["import" if is_dated else "nothing"]
+    assert bool(changes.left) != is_dated
+
+
+@pytest.mark.parametrize(
+    ("key", "written_for", "safety"),
+    [
+        ("drastic = true", (), "unsafe"),
+        ("drastic = true", "shapes==1.0", "safe"),
+        ("drastic = true", "shapes==2.0", "safe"),
+        ("", (), "safe"),
+    ],
+)
+def test_undated_drastic_change_holds_back_its_file(box, scan, key, written_for, safety):
+    (box.folder.parent / "shapes.toml").write_text(LIBRARY + key + GONE)
+    box.write({"main.py": f"{CODE}shapes.late()\n", "other.py": "import shapes\nshapes.late()\n"})
+    loud = [each for each in scan(written_for=written_for).findings if "late" in each.message]
+    assert [each.fix.safety for each in loud] == [safety, "safe"]

@@ -45,20 +45,27 @@ def root_alone(finding: Finding, use: LibraryCall, facts: Facts) -> Finding:
 
 
 def indexed_mode(finding: Finding, use: LibraryCall, facts: Facts) -> Finding:
-    """The mode of a vector is a scalar now, so code that indexes it is surely older."""
+    """The mode of a vector is a scalar now, so code that indexes it is surely older.
+
+    Other code gets the same number from it.
+    """
     fields = (read.module.parent(read.node) for read in facts.readers(use.site))
     is_indexed = any(
         isinstance(field, ast.Subscript | ast.Attribute)
         and isinstance(facts.parent(field), ast.Subscript)
         for field in fields
     )
-    if is_indexed and len(use.call.args) == 1 and not use.keyword("axis"):
+    if len(use.call.args) == 1 and not use.keyword("axis"):
         value = facts.value(use.call.args[0])
         is_flat = value.is_a("list").is_yes and all(
             each.items <= {"number"} for each in value.possibilities
         )
         if is_flat or value.has_rank(1).is_yes:
-            return changed(finding, changed_in=None)
+            return (
+                changed(finding, changed_in=None)
+                if is_indexed
+                else changed(finding, is_drastic=False)
+            )
     return finding
 
 

@@ -99,7 +99,7 @@ class WrittenFor:
 
     package: str
     basis: str
-    """One of `from`, `pin`, `dates` and `nothing`."""
+    """One of `from`, `import`, `pin`, `dates` and `nothing`."""
     evidence: str
 
 

@@ -13,7 +13,7 @@ from autofix.engine.building import built, span_in
 from autofix.engine.prefilter import Prefilter, nodes_for
 from autofix.engine.proposal import FileResult, Proposal, Span
 from autofix.engine.repairs import propose_cell_repairs, propose_repairs
-from autofix.engine.silent import dated
+from autofix.engine.silent import dated, held_back
 from autofix.engine.suppression import is_suppressed
 from autofix.rewrite.splice import CannotEdit
 from autofix.rules.facts import Facts
@@ -111,6 +111,7 @@ class Checker:
         result.verdicts = tuple(sorted(self.project.verdicts))
 
     def _run_rules(self, facts: Facts, result: FileResult) -> None:
+        found: list[tuple[Rule, Finding, Proposal]] = []
         for rule, present in self._prefilter.rules_for(facts.module):
             if rule.file and facts.module.path in self._codemod_files:
                 continue
@@ -120,9 +121,10 @@ class Checker:
                 for node in nodes_for(rule, facts.module, present):
                     for finding in rule.check(node, facts):
                         if kept := _for_target(rule, finding, facts):
-                            result.proposals.append(_propose(rule, kept, facts, result))
+                            found.append((rule, kept, _propose(rule, kept, facts, result)))
             except (Exception, SystemExit) as problem:  # One faulty rule must not cost the run.
                 raise _RuleFailed(_failure(rule, problem)) from problem
+        result.proposals += held_back(found, facts)
         facts.memo.clear()  # Its values may refer back to the facts, which would keep them alive.
 
 

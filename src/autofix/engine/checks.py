@@ -104,7 +104,7 @@ def _checker(files: Sequence[Path], roots: Sequence[Path], settings: Settings) -
     rules = selected_rules(settings)
     target = Target.parse(settings.target, known_packages(settings.codemods, settings.cache))
     checker = Checker(Project(files, roots), rules, all_rules(settings.cache), target)
-    checker.project.dating = cache(partial(_dating, target, settings.written_for, roots))
+    checker.project.dating = cache(partial(_dating, target, settings.written_for, files, roots))
     if settings.written_for:  # A faulty value is refused at once.
         checker.project.dating()
     # There is no telling what else a codemod file or a whole-file codemod reads.
@@ -113,10 +113,12 @@ def _checker(files: Sequence[Path], roots: Sequence[Path], settings: Settings) -
     return checker
 
 
-def _dating(target: Target, stated: Sequence[str], roots: Sequence[Path]) -> Dating:
+def _dating(
+    target: Target, stated: Sequence[str], files: Sequence[Path], roots: Sequence[Path]
+) -> Dating:
     from autofix.semantic.dating import Dating
 
-    return Dating(target, stated, roots)
+    return Dating(target, stated, files, roots)
 
 
 def _can_fork() -> bool:

@@ -22,7 +22,7 @@ from autofix.engine.changeset import (
 from autofix.engine.checks import Checks, Progress
 from autofix.engine.earlier import Earlier
 from autofix.engine.folding import folded
-from autofix.engine.proposal import Assumption, Change, FileResult, Proposal, ProposedFix
+from autofix.engine.proposal import Change, FileResult, Proposal, ProposedFix
 from autofix.engine.registry import available_rules
 from autofix.engine.safety import joined
 from autofix.engine.settings import Settings
@@ -158,9 +158,7 @@ class Planner:
         in_order = sorted(dict.fromkeys(proposals), key=lambda p: (p.span, p.rule))
         self._open[path] = [self._describe(proposal) for proposal in in_order]
         if any(self._starts(each.rule) for each in in_order) and (claim := self._claim(path)):
-            held = (
-                _assuming(each, claim) if self._starts(each.rule) else each for each in in_order
-            )
+            held = (each.assuming(claim) if self._starts(each.rule) else each for each in in_order)
             self._open[path] = list(map(self._describe, held))
 
     def _starts(self, rule: str) -> bool:
@@ -373,12 +371,6 @@ class _Claims:
 
 def _claim_about(difference: Diagnostic) -> str:
     return f"line {difference.location.line} gives the same results, though {difference.message}"
-
-
-def _assuming(proposal: Proposal, claim: str) -> Proposal:
-    if not (fix := proposal.fix):
-        return proposal
-    return proposal._replace(fix=fix._replace(assumptions=(*fix.assumptions, Assumption(claim))))
 
 
 def _attempt(finding: Diagnostic) -> object:

@@ -85,6 +85,12 @@ class Proposal(NamedTuple):
     together: str = ""
     fold: str = ""
 
+    def assuming(self, claim: str) -> Proposal:
+        """Returns the proposal with one more assumption on its fix, if it has one."""
+        if not (fix := self.fix):
+            return self
+        return self._replace(fix=fix._replace(assumptions=(*fix.assumptions, Assumption(claim))))
+
     def without_fix(self, why: str) -> Proposal:
         return self._replace(fix=None, advice=f"{self.advice} No edit is offered: {why}.".strip())
 

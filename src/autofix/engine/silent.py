@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from autofix.engine.proposal import Proposal
 from autofix.rules.facts import Facts
-from autofix.rules.rule import Finding
+from autofix.rules.rule import Finding, Rule
 from autofix.semantic.guards import Guards
 from autofix.semantic.module import Site
 from autofix.semantic.names import Names
@@ -26,6 +28,20 @@ def dated(finding: Finding, since: str, site: Site, facts: Facts) -> Finding | N
     hint = f"`--from {split_release(since)[0]}==VERSION` says what the code was written for."
     fold = finding.fold or ("" if verdict.seems else "undated")
     return replace(finding, advice=f"{finding.advice} {hint}".strip(), fold=fold)
+
+
+def held_back(found: Sequence[tuple[Rule, Finding, Proposal]], facts: Facts) -> Iterator[Proposal]:
+    """A file's proposals. No safe fix of a library's errors lets it run on to a drastic change."""
+    claims: dict[str, str] = {}
+    for rule, finding, proposal in found:
+        is_mended = proposal.fix and proposal.fix.safety == "safe"
+        if finding.is_drastic and finding.changed_in and not is_mended:
+            line = getattr(facts.site(finding.at).node, "lineno", 1)
+            claim = f"line {line} gives the same results, though {finding.message}"
+            claims.setdefault(rule.group, claim)
+    for rule, finding, proposal in found:
+        is_held = rule.group in claims and not finding.changed_in
+        yield proposal.assuming(claims[rule.group]) if is_held else proposal
 
 
 def _is_kept_from_older(site: Site, since: str, facts: Facts) -> bool:

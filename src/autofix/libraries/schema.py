@@ -24,7 +24,7 @@ _ANY_CHANGE: Keys = {
 }
 _MEMBER: Keys = {
     **dict.fromkeys(["receiver", "reason"], str),
-    **dict.fromkeys(["unique", "common", "silent"], bool),
+    **dict.fromkeys(["unique", "common", "silent", "drastic"], bool),
 }
 NAME: Keys = {
     **_ANY_CHANGE,

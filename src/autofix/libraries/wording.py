@@ -35,4 +35,5 @@ def finding_of(
         breaks_in=None if change.still_works else change.broke_in,
         when=when,
         changed_in=change.broke_in if change["silent"] else None,
+        is_drastic=change["drastic"],
     )

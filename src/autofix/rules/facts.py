@@ -80,7 +80,7 @@ class Facts:
     def predates(self, release: str) -> Answer:
         """Whether the code was written for a release before this one, as "pillow 7.0".
 
-        Only `--from` and pins decide it. `Finding.changed_in` also weighs the project's dates.
+        `--from`, pins and the file's imports decide it. `Finding.changed_in` also weighs dates.
         """
         return self.project.verdict(self.module.path, release).answer
 

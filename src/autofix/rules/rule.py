@@ -96,6 +96,8 @@ class Finding:
     """The release that silently changed the result. Code that was written for it is left alone."""
     fold: str = ""
     """Names one question. The rule's warnings that share it are reported once for the project."""
+    is_drastic: bool = False
+    """The silent change is one of shape or meaning. Undated, it holds back the library's fixes."""
 
     def given(self, when: Mapping[str, Answer]) -> Finding:
         """The same finding with more claims that must hold for it to be a fault."""

@@ -1,4 +1,4 @@
-"""Tells which release a file was written for: by `--from`, else by pins, else by dates."""
+"""Tells which release a file was written for: by `--from`, its imports, pins or dates."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 
 from autofix.errors import AutofixError
 from autofix.semantic.answers import NO, UNKNOWN, YES, Answer, unknown
+from autofix.semantic.dead_imports import DeadImports
 from autofix.semantic.packages import Package, Release
 from autofix.semantic.target import Target, split_release
 from autofix.source.file import Unreadable, is_notebook
@@ -29,14 +30,17 @@ class Verdict(NamedTuple):
     """Whether a file predates a release, and what says so."""
 
     answer: Answer
-    basis: Literal["from", "pin", "dates", "nothing"]
+    basis: Literal["from", "import", "pin", "dates", "nothing"]
     evidence: str = ""
     seems: Literal["older", "newer", ""] = ""
     """What dates suggest. They prove nothing."""
 
 
 class Dating:
-    def __init__(self, target: Target, stated: Sequence[str], roots: Sequence[Path]) -> None:
+    def __init__(
+        self, target: Target, stated: Sequence[str], files: Sequence[Path], roots: Sequence[Path]
+    ) -> None:
+        self._dead_imports = DeadImports(files, roots)
         self._target, self._roots = target, roots
         self._stated = _stated(stated, target)
         self._pins_in, self._history_of = cache(pins_in), cache(history_of)
@@ -50,10 +54,19 @@ class Dating:
         root = next((root for root in self._roots if file.is_relative_to(root)), file.parent)
         nearest_first = list(self._pins_around(file, root))
         package = self._target.packages.get(name)
+        verdict = None
         for pins in nearest_first:
             own = [pin for pin in pins if package and self._package(pin.requirement) is package]
             if verdict := _by_pins(own, release, root):
-                return verdict
+                break
+        if verdict and verdict.answer.is_yes:
+            return verdict
+        # A file that cannot be imported on the pinned release was not written for it.
+        if package and (gone := self._dead_imports.first(file, package, release)):
+            place = file.relative_to(root).as_posix()
+            return Verdict(YES, "import", f"the import of {gone} in {place}")
+        if verdict:
+            return verdict
         if day := package and _day_of(package, release):
             pins = [*self._stated.values(), *(pin for pins in nearest_first for pin in pins)]
             others = [pin for pin in pins if self._package(pin.requirement) is not package]

@@ -24,7 +24,7 @@ def succeeds(names: Names, module: Module, attempt: ast.Try, on: Installation) -
     work = [s for s in attempt.body if not isinstance(s, Import)]
     if len(work) > _MOST_STATEMENTS_TRIED or not all(map(_is_simple, work)):
         return None
-    used = [name for statement in attempt.body for name in _used(names, module, statement)]
+    used = [name for statement in attempt.body for name in names_read(names, module, statement)]
     present = [on.has(name) if name else None for name in used]
     if False in present:
         return False
@@ -38,7 +38,7 @@ def succeeds(names: Names, module: Module, attempt: ast.Try, on: Installation) -
     caught = {error for handler in attempt.handlers for error in caught_by(handler)}
     if caught <= _IMPORT_ERRORS and len(work) < len(attempt.body):
         return True
-    fallback = [name for h in attempt.handlers for name in _used(names, module, h) if name]
+    fallback = [name for h in attempt.handlers for name in names_read(names, module, h) if name]
     if any(name and _is_successor(name, on.target) for name in used):
         only_old = not any(_is_successor(name, on.target) for name in fallback)
         return True if caught <= _MISSING_NAME | {"TypeError"} or only_old else None
@@ -69,10 +69,10 @@ def has_fallback(
     if is_specific or all(_only_names(names, module, statement) for statement in work):
         return _same_job(attempt.body, handler.body) or isinstance(work[-1], ast.Expr)
     # `except: value = 0` handles bad data. Only another spelling makes a broad handler a fallback.
-    tried = set(_used(names, module, statement))
+    tried = set(names_read(names, module, statement))
     return _same_job(attempt.body, handler.body) and any(
         name and (_is_successor(name, target) or (name in tried and isinstance(node, ast.Call)))
-        for name in _used(names, module, handler)
+        for name in names_read(names, module, handler)
     )
 
 
@@ -159,7 +159,7 @@ def _is_successor(name: str, target: Target) -> bool:
     return any(release not in (None, "torch 1.0", "torch 1.1", "torch 1.2") for release in releases)
 
 
-def _used(names: Names, module: Module, node: ast.AST) -> Iterator[str | None]:
+def names_read(names: Names, module: Module, node: ast.AST) -> Iterator[str | None]:
     """The library names that code reads. None stands for an import of something else."""
     if isinstance(node, ast.Import):
         for alias in node.names:
@@ -175,4 +175,4 @@ def _used(names: Names, module: Module, node: ast.AST) -> Iterator[str | None]:
             yield name
     elif not isinstance(node, ast.FunctionDef | ast.Lambda):
         for child in ast.iter_child_nodes(node):
-            yield from _used(names, module, child)
+            yield from names_read(names, module, child)
