@@ -18,11 +18,13 @@ from autofix.codemod import (
     unknown,
 )
 
+from ._batches import batch_targets
 from ._makers import VECTORS, Origin, gym_bases, kind_made, kind_of, origin_of, receiver_of
 from ._restored import is_restored
 
 _WANT_THE_NEW_API = "stable_baselines3 tianshou rllib d3rlpy torchrl skrl supersuit ptan".split()
 """Today's releases of these take environments with the new API, and some give four results."""
+_CAME_WITH_THE_NEW_API = "gymnasium new_step_api render_mode terminated truncated".split()
 
 
 class Sign(NamedTuple):
@@ -78,7 +80,9 @@ def is_old_call(call: Site, facts: Facts) -> bool | None:
     outer = call.module.parent(node)
     match method(node):
         case "step":
-            forms = {_step_form(each) for each in facts.readers(call)}
+            results = facts.readers(call)
+            forms = {_step_form(each) for each in results}
+            forms |= {_target_form(t) for each in results for t in batch_targets(each, facts)}
             return False if False in forms else True if True in forms else None
         case "reset" if _is_pair(outer):
             return False
@@ -89,15 +93,28 @@ def is_old_call(call: Site, facts: Facts) -> bool | None:
     return method(node) == "seed" or None
 
 
+def shows_no_api(facts: Facts) -> bool:
+    """Whether nothing in the project suggests the new API, so that it may well be the old one."""
+    if facts.references.is_named(*_WANT_THE_NEW_API, *_CAME_WITH_THE_NEW_API):
+        return False
+    return all(sign.is_old for sign in _signs(facts))
+
+
 def _step_form(result: Site) -> bool | None:
     match result.module.parent(result.node):
-        case ast.Assign([ast.Tuple(targets) | ast.List(targets)]):
-            if any(isinstance(each, ast.Starred) for each in targets):
-                return False if len(targets) > 4 else None
-            return {4: True, 5: False}.get(len(targets))
+        case ast.Assign([target]):
+            return _target_form(target)
         case ast.Subscript(_, ast.Slice(upper=index) | index) if literal(index) == 4:
             return False
     return None
+
+
+def _target_form(target: ast.expr) -> bool | None:
+    if not isinstance(target, ast.Tuple | ast.List):
+        return None
+    if any(isinstance(each, ast.Starred) for each in target.elts):
+        return False if len(target.elts) > 4 else None
+    return {4: True, 5: False}.get(len(target.elts))
 
 
 def _is_pair(outer: ast.AST | None) -> bool:

@@ -14,6 +14,7 @@ Example:
 
 Safety:
     Safe. It is unsafe where the project also uses the new API, or a library that expects it.
+    Where no use shows either API, it is safe only if a pin or `--from` dates the code.
     `gym.vector` is only reported, and so is Gymnasium where an adapter would be needed.
 """
 
@@ -25,11 +26,12 @@ from typing import cast
 from autofix.codemod import NO, Code, Edit, Facts, Finding, Fix, Note, Site, replace, rule
 
 from ._call_sites import call_site_edits, confined_calls
-from ._evidence import is_old_call, is_seeded, verdict_on
+from ._evidence import is_old_call, is_seeded, shows_no_api, verdict_on
 from ._makers import ENVIRONMENTS, VECTORS, WRAPPERS, Kind, is_built_in, kind_of
 from ._restored import ADAPTED, is_restored, restored, with_old_seeds
 
 MESSAGE = "this environment has the API of gym 0.26, and the code uses the one before it"
+UNFOLLOWED = "this environment has the API of gym 0.26, and no code shows that it expects that"
 ADVICE = (
     "Pass the seed to the first `reset`, take the observation from `reset()[0]`, and end an"
     " episode on `terminated or truncated`."
@@ -56,6 +58,8 @@ def check(node: ast.Name | ast.Attribute, facts: Facts) -> Iterator[Finding]:
     site, package = facts.site(outer if outer and is_called else node), name.partition(".")[0]
     if is_called and kind == "make" and (calls := confined_calls(site, facts)) is not None:
         if not (old := [call for call in calls if is_old_call(facts.site(call), facts)]):
+            if not all(isinstance(facts.parent(call), ast.Expr) for call in calls):
+                yield from _unfollowed(node, site, package, facts)
             return
         if is_built_in(site, facts) and (edits := call_site_edits(calls, package, facts)):
             fix = Fix("each use of the environment gets what it got before", edits)
@@ -68,6 +72,8 @@ def _adapted(
     node: ast.expr, site: Site, kind: Kind, package: str, facts: Facts
 ) -> Iterator[Finding]:
     verdict = verdict_on(site, facts)
+    if verdict.is_old.is_no and kind == "make":
+        yield from _unfollowed(node, site, package, facts)
     if verdict.is_old.is_no or _is_adapted(site, facts):
         return
     notes = [Note(verdict.old[0], "it uses the old API here")]
@@ -81,6 +87,16 @@ def _adapted(
         yield changed(finding, fix=fix, advice=advice, together=together)
     elif verdict.is_old.is_yes:
         yield finding
+
+
+def _unfollowed(node: ast.expr, site: Site, package: str, facts: Facts) -> Iterator[Finding]:
+    """No use shows either API. Only the age of the code can tell which one it expects."""
+    if package == "gym" and shows_no_api(facts) and not _is_adapted(site, facts):
+        fix = None
+        # Wrappers need adapters too, and those are given only where a use shows the old API.
+        if not facts.references.is_named(*WRAPPERS, "Wrapper", "wrappers"):
+            fix = Fix(*_adapter(node, site, "make", facts), verdict_on(site, facts).requires)
+        yield Finding(site, UNFOLLOWED, fix=fix, advice=ADVICE, changed_in="gym 0.26", fold="api")
 
 
 def _adapter(node: ast.expr, site: Site, kind: Kind, facts: Facts) -> tuple[str, list[Edit]]:
