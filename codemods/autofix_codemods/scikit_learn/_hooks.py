@@ -20,6 +20,8 @@ from autofix.codemod import (
     restored_definition,
 )
 
+from ._one_vs_rest import one_vs_rest
+
 
 def caught_error(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | None:
     """The NaN matters where the code counts on the error to skip a batch or a class."""
@@ -53,7 +55,8 @@ def old_solver(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | No
     if literal(use.keyword("multi_class")) == "multinomial":
         return None
     if literal(use.keyword("penalty")) != "l1" and literal(use.keyword("dual")) is not True:
-        return finding
+        wrapped = one_vs_rest(use, facts, [], {"solver": '"liblinear"'})
+        return changed(finding, fix=wrapped, advice="") if wrapped else finding
     edit = change_call(use.call, add={"solver": '"liblinear"'})
     message = "the default solver of `LogisticRegression` no longer takes this problem"
     fix = Fix("it was the default solver", [edit])
@@ -72,6 +75,11 @@ def multi_class(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | N
     """Today's model is what "auto" chose: one logistic function for two classes, else softmax."""
     value = use.keyword("multi_class")
     choice = literal(facts.origin(value)) if value else ...
+    solver = use.keyword("solver")
+    is_liblinear = solver is not None and literal(facts.origin(solver)) == "liblinear"
+    is_each = choice == "ovr" or (choice == "auto" and is_liblinear)
+    if finding.fix and value and is_each and (wrapped := one_vs_rest(use, facts, [value], {})):
+        return changed(finding, fix=wrapped)
     if not finding.fix or choice == "auto":
         return finding
     claim = {"multinomial": "there are more than two classes", "ovr": "there are two classes"}
