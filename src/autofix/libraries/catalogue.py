@@ -48,7 +48,7 @@ class Catalogue:
         self.rules: dict[str, dict[str, str]] = tables.get("rules", {})
         with self._naming("[library]: "):
             schema.check(self.library, schema.LIBRARY, "name", "releases")
-        self.package = Package(self.library, self._removed_names)
+        self.package = Package(self.library, self._removed_names, self._successors)
         self.load = cache(self._load)
 
     @cached_property
@@ -101,6 +101,14 @@ class Catalogue:
             if change["severity"] != "warning" and not change.back_in
             if not (change["hidden"] or change["raises"])
             for name in change.names
+        }
+
+    def _successors(self) -> dict[str, str]:
+        return {
+            name.replace(":", ".").rstrip("."): change.needs or change.broke_in
+            for change in self.changes
+            if change.kind in ("name", "call")
+            for name in change.successors.values()
         }
 
     def _load(self, key: str, name: str) -> Any:

@@ -1,4 +1,4 @@
-"""`try` statements that choose between an old and a new spelling."""
+"""`try` statements and probes that choose between an old and a new spelling."""
 
 from __future__ import annotations
 
@@ -74,6 +74,19 @@ def has_fallback(
         name and (_is_successor(name, target) or (name in tried and isinstance(node, ast.Call)))
         for name in names_read(names, module, handler)
     )
+
+
+def stands_in(names: Names, module: Module, probe: ast.AST, node: ast.AST, target: Target) -> bool:
+    """Whether `node` reads a removed name of the module in which `probe` looks for another."""
+    match probe:
+        case ast.Call(ast.Name("hasattr" | "getattr"), [owner, ast.Constant(str(word)), *_]):
+            home = names.library_name(module, owner)
+            return bool(home) and any(
+                name and name.rpartition(".")[0] == home and target.removed_in(name)
+                for name in names_read(names, module, node)
+                if name != f"{home}.{word}"
+            )
+    return False
 
 
 def _errors_of(names: Names, module: Module, node: ast.AST, target: Target) -> frozenset[str]:

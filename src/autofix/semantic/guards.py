@@ -22,6 +22,7 @@ Condition = tuple[ast.expr | ast.Try, bool]
 """A test and the truth it needs to have, or a `try` and whether its body needs to succeed."""
 
 _MISSING_NAME = frozenset({"ImportError", "AttributeError"})
+_PROBES = (b"hasattr", b"getattr")
 _LEAVES = ast.Return | ast.Raise | ast.Continue | ast.Break
 
 
@@ -72,7 +73,9 @@ class Guards:
 
     def is_dead(self, module: Module, node: ast.AST) -> bool:
         """Whether no target release runs `node`, or the code is ready for it to fail."""
-        return self.reaching(module, node) is None or self._is_only_tried(module, node)
+        if self.reaching(module, node) is None:
+            return True
+        return self._is_only_tried(module, node) or self._is_last_resort(module, node)
 
     def reaching(self, module: Module, node: ast.AST) -> Target | None:
         """The target, narrowed to the releases that may run `node`. None if there are none."""
@@ -154,6 +157,22 @@ class Guards:
             elif isinstance(outer, ast.With) and inner in outer.body and _expects_a_failure(outer):
                 return True
             inner = outer
+        return False
+
+    def _is_last_resort(self, module: Module, node: ast.AST) -> bool:
+        """Whether it is an old name for the case that a name which no table knows is missing."""
+        if module.words.isdisjoint(_PROBES):
+            return False
+        for test, needed in self.conditions(module, node):
+            match test:
+                case ast.UnaryOp(ast.Not(), operand):
+                    test, needed = operand, not needed
+                case ast.Compare(left, [ast.Is() | ast.IsNot() as op], [ast.Constant(None)]):
+                    test, needed = left, needed == isinstance(op, ast.IsNot)
+            if needed or not fallbacks.stands_in(self._names, module, test, node, self._target):
+                continue
+            if isinstance(test, ast.expr) and self.outcome(module, test) is None:
+                return True
         return False
 
     def conditions(self, module: Module, node: ast.AST) -> Iterator[Condition]:

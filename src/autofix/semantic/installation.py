@@ -62,6 +62,8 @@ class Installation:
                 return None
         if target.added_in(name) or target.removed_in(name):
             return True
+        if package and (since := package.successors().get(name)) and self.is_at_least(since):
+            return True
         if not self.trusting or (package and not package.is_exhaustive):
             return None
         if package:

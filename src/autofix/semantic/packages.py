@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 Release = tuple[int, int]
+_Names = Callable[[], Mapping[str, str]]
 _TOKEN = re.compile(r"[{},]|\s+|[^{},\s]+")
 
 
 class Package:
-    def __init__(self, table: Mapping[str, Any], gone: Callable[[], Mapping[str, str]]) -> None:
+    def __init__(self, table: Mapping[str, Any], gone: _Names, successors: _Names) -> None:
         """`table` is a file's `[library]`, and `gone` gives the names that its changes remove."""
         self._table, self._gone = table, gone
+        self.successors = cache(successors)
+        """Gives the names that its changes lead to, each with a release that surely has it."""
         self.name: str = table["name"]
         self.title: str = table.get("title", self.name)
         self.group: str = table.get("group", self.name)
