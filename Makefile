@@ -13,7 +13,7 @@ test: lint
 # The catalogue's examples, and the fixtures that need more than torch and transformers.
 test-libraries: $(LIBRARIES)/installed
 	$(LIBRARIES)/bin/pytest -n auto --dist loadgroup -ra -m libraries \
-		tests/catalogue tests/test_fixtures.py $(PYTEST_ARGS)
+		tests/catalogue tests/test_fixtures.py tests/test_removed_names.py $(PYTEST_ARGS)
 
 # Downloads old releases from PyPI, and records what the examples of LIBRARY give on them.
 record: $(DEMO)/installed $(TOOLS)/uv/installed

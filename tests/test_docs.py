@@ -45,5 +45,5 @@ def test_the_api_example(box, capsys):
 
 def test_the_reference_has_every_rule_with_its_example():
     page = reference(all_rules())
-    assert sorted(re.findall(r"^## (\S+)$", page, re.MULTILINE)) == [r.id for r in all_rules()]
+    assert sorted(re.findall(r"^## ([a-z]\S+)$", page, re.MULTILINE)) == [r.id for r in all_rules()]
     assert page.count("```diff\n") == page.count("**Safety.**") == len(all_rules())

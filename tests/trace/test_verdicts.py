@@ -118,7 +118,7 @@ def test_a_program_that_needs_the_compiler_runs(box, run):
 def test_a_failure_that_tracing_brings_about_is_no_failure(box, run):
     traced = "torch.jit.trace(lambda x: x + 1, torch.ones(1))\n"
     box.write({"main.py": HEAD + traced + "print(getattr(torch.ones(2, 3), 't')().view(-1))\n"})
-    assert "comes only with tracing" in run("--in-place", status=0).stderr
+    assert "comes only with tracing" in run("--in-place", "--target=torch<2.16", status=0).stderr
     assert ".reshape(-1)" in box.read("main.py")
 
 
@@ -203,8 +203,8 @@ def test_a_static_finding_is_named_as_the_cause(box, run):
 
 def test_the_option_that_is_named_for_a_refused_checkpoint_mends_it(box, run):
     source = (
-        "import argparse, numpy, torch\n"
-        "torch.save(argparse.Namespace(size=numpy.float(1)), 'state.pt')\n"
+        "import fractions, numpy, torch\n"
+        "torch.save(fractions.Fraction(numpy.float(1)), 'state.pt')\n"
         "print(torch.load('state.pt'))\n"
     )
     box.write({"main.py": source})
