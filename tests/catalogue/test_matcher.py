@@ -254,6 +254,11 @@ def test_look_alike_gets_no_finding(code, mend):
         ("shapes.solve(*both)", "error", None),
         ("functools.partial(shapes.solve, b)", "error", None),
         ("shapes.pad(x)", "warning", "unsafe"),
+        (
+            "class O(shapes.Box):\n  def __new__(c, n, colour): pass\nO(1, colour=2)",
+            "warning",
+            "unsafe",
+        ),
         ("shapes.labels(x)", "warning", "unsafe"),
         ("def f(g=None):\n  (g or shapes.load()).A", "warning", "unsafe"),
     ],
@@ -389,3 +394,10 @@ def test_plug_in_adds_a_library_with_a_hook(box):
     (box.folder / "a.py").write_text(code)
     found = plan([box.folder], Settings(target=["shapes>=2"])).findings
     assert [(f.rule, f.group, f.location.line) for f in found] == [("shapes-change", "shapes", 2)]
+
+
+def test_explain_lists_the_changes_and_their_sources(box):
+    box.write({"shapes.toml": HEAD + CHANGES.split("\n\n")[0] + '\nsource = "the 2.0 notes"\n'})
+    shown = box.autofix("explain", "shapes-change", "--codemod", "shapes.toml", status=0).stdout
+    assert "shapes 2.0: shapes.{Box,scale} (colour, loud)" in shown
+    assert shown.endswith("Source:\n    the 2.0 notes\n")

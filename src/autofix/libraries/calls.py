@@ -160,6 +160,8 @@ def _through(
         call = replace(call, positional=positional, is_direct=False)
     if isinstance(found, Site) and isinstance(found.node, ast.ClassDef):
         call = replace(_without(_fields(found, facts), call), is_direct=False)
+        # The project's own `__new__` gets the same arguments, and may rely on their old names.
+        yield from [None] * bool(facts.classes.member(found, "__new__"))
         found = provider(found, "__init__", facts)
     if isinstance(found, Library) or (found and isinstance(found.node, ast.FunctionDef)):
         targets = _into(found, call, facts, depth)
