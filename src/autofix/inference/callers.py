@@ -13,6 +13,7 @@ from autofix.semantic.classes import Classes
 from autofix.semantic.module import FunctionNode, Site
 from autofix.semantic.references import is_of_self
 from autofix.semantic.scopes import parameters
+from autofix.semantic.syntax import last_name
 
 _CALLED_THROUGH_THE_OBJECT = frozenset({"forward", "__call__", "__init__"})
 _MOST_CALLERS = 8
@@ -94,10 +95,9 @@ class CallerIndex:
 
     def _possible_calls(self, unit: Site) -> Iterator[tuple[Site, ast.Call, bool]]:
         if name_of(unit.node) in ("forward", "__call__"):
-            for caller in self.of(unit):
-                for call in ast.walk(caller.node):
-                    if isinstance(call, ast.Call) and self._may_be_object(caller.at(call.func)):
-                        yield caller, call, True
+            for caller, call in self._calls_below(self.of(unit)):
+                if self._may_be_object(caller.at(call.func)):
+                    yield caller, call, True
             return
         for use in self._mentions(unit):
             match use.module.parent(use.node):
@@ -106,6 +106,26 @@ class CallerIndex:
                     yield from ((use, each, False) for each in inherited if type(each) is ast.Call)
                 case ast.Call(callee) as call:
                     yield use, call, callee is use.node
+
+    def _calls_below(self, units: Found[Site]) -> Iterator[tuple[Site, ast.Call]]:
+        """The calls in some units, and in the functions to which those may hand an object on."""
+        pending = list(units)
+        for unit in pending:
+            for call in (node for node in ast.walk(unit.node) if isinstance(node, ast.Call)):
+                yield unit, call
+                callee = self._function(unit.at(call.func))
+                if callee and callee not in pending and len(pending) < _MOST_MENTIONS:
+                    pending.append(callee)
+
+    def _function(self, callee: Site) -> Site | None:
+        """The project's function or method that an expression names."""
+        found, name = (
+            self._classes.names.resolve(callee.module, callee.node),
+            last_name(callee.node),
+        )
+        if is_of_self(callee.node) and (cls := Classes.around(callee)):
+            found = self._classes.member(cls, name)
+        return found if isinstance(found, Site) and isinstance(found.node, FunctionNode) else None
 
     def _may_be_object(self, callee: Site) -> bool:
         if isinstance(callee.node, ast.Attribute):
