@@ -56,6 +56,34 @@ def test_a_bool_tensor_is_traced_through_callers_and_callees(facts_of, argument,
     assert facts.may_come_from(mask, "bool") is is_bool
 
 
+LAYER = """
+import torch
+
+class Layer(torch.nn.Module):
+    def forward(self, mask):
+        return use(mask)
+
+def apply(layer, ids):
+    return layer(ids != 0)
+
+class Net(torch.nn.Module):
+    def __init__(self):
+        self.layer = Layer()
+
+    def inner(self, ids):
+        return self.layer(ids != 0)
+
+    def forward(self, ids):
+        return {}
+"""
+
+
+@pytest.mark.parametrize("result", ["self.inner(ids)", "apply(self.layer, ids)"])
+def test_a_layer_may_be_called_by_a_helper_of_its_owner(facts_of, result):
+    facts = facts_of(LAYER.format(result))
+    assert facts.may_come_from(facts.parent(facts.occurrences("use")[0]).args[0], "bool")
+
+
 @pytest.mark.parametrize(
     ("body", "is_run"),
     [

@@ -119,12 +119,9 @@ class CallerIndex:
 
     def _function(self, callee: Site) -> Site | None:
         """The project's function or method that an expression names."""
-        found, name = (
-            self._classes.names.resolve(callee.module, callee.node),
-            last_name(callee.node),
-        )
+        found = self._classes.names.resolve(callee.module, callee.node)
         if is_of_self(callee.node) and (cls := Classes.around(callee)):
-            found = self._classes.member(cls, name)
+            found = self._classes.member(cls, last_name(callee.node))
         return found if isinstance(found, Site) and isinstance(found.node, FunctionNode) else None
 
     def _may_be_object(self, callee: Site) -> bool:
