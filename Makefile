@@ -7,10 +7,12 @@ PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
 
 .PHONY: transformers-names bench speed scaling tracing snapshot revival ecosystem test test-libraries record update lint demo docs fuzz screenshot test-tools clean
 
+# Many tests start autofix anew, and where Python may write no bytecode each would compile it all.
 test: lint
+	$(DEV)/bin/python -m compileall -q src codemods
 	$(DEV)/bin/pytest -n auto --dist loadgroup -ra -m 'not libraries' $(PYTEST_ARGS)
 
-# The catalogue's examples, and the fixtures that need more than torch and transformers.
+# The catalogue's examples, and the fixtures that need more than torch, NumPy and torchvision.
 test-libraries: $(LIBRARIES)/installed
 	$(LIBRARIES)/bin/pytest -n auto --dist loadgroup -ra -m libraries \
 		tests/catalogue tests/test_fixtures.py tests/test_removed_names.py $(PYTEST_ARGS)

@@ -25,7 +25,7 @@ from programs import run_main
 FIXTURES = Path(__file__).parent / "fixtures"
 
 
-BASIC_GROUPS = ("autograd", "torch", "numpy", "python", "vision", "transformers", "deprecated")
+BASIC_GROUPS = ("autograd", "torch", "numpy", "python", "vision", "deprecated")
 
 
 def fixtures(*kinds, run=False):
