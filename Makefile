@@ -3,14 +3,18 @@ DEV := .venv
 DEMO := .venv-demo
 LIBRARIES := .venv-libraries
 TOOLS := .tools
+SLOW := tests/test_invariance.py $(addprefix tests/trace/,test_loop.py test_loop_cases.py test_training_files.py)
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: transformers-names bench speed scaling tracing snapshot revival ecosystem test test-libraries record update lint demo docs fuzz screenshot test-tools clean
+.PHONY: transformers-names bench speed scaling tracing snapshot revival ecosystem test test-slow test-libraries record update lint demo docs fuzz screenshot test-tools clean
 
-# Many tests start autofix anew, and where Python may write no bytecode each would compile it all.
 test: lint
-	$(DEV)/bin/python -m compileall -q src codemods
-	$(DEV)/bin/pytest -n auto --dist loadgroup -ra -m 'not libraries' $(PYTEST_ARGS)
+	$(DEV)/bin/pytest -n auto --dist loadgroup -ra -m 'not libraries' \
+		$(addprefix --ignore=,$(SLOW)) $(PYTEST_ARGS)
+
+# These train programs many times over, or repeat every fixture.
+test-slow: $(DEV)/installed
+	$(DEV)/bin/pytest -n auto --dist loadgroup -ra $(SLOW) $(PYTEST_ARGS)
 
 # The catalogue's examples, and the fixtures that need more than torch, NumPy and torchvision.
 test-libraries: $(LIBRARIES)/installed
