@@ -14,7 +14,6 @@ Safety:
 
 import ast
 from collections.abc import Iterator
-from pathlib import Path
 
 from autofix.codemod import (
     Facts,
@@ -22,10 +21,10 @@ from autofix.codemod import (
     Fix,
     Site,
     change_call,
-    definition_in,
     function_around,
     last_name,
     operation_on,
+    restored_definition,
     rule,
 )
 
@@ -50,7 +49,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
             reads = [read for each in targets for read in facts.defuse.reads_of(facts.site(each))]
     if all(map(_is_made_real, reads)):
         return
-    helper = definition_in(Path(__file__).with_name("restored") / "linear_algebra.py", name)
+    helper = restored_definition(__file__, f"linear_algebra.{name}")
     fix = Fix("real results are real arrays again", [change_call(call, callee=helper)])
     message = f"`{last_name(call.func)}` now gives complex numbers for a real matrix"
     yield Finding(call, message, fix=fix, changed_in="numpy 2.5", fold="complex")

@@ -14,9 +14,8 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from pathlib import Path
 
-from autofix.codemod import Facts, Finding, Fix, change_call, definition_in, observed, rule
+from autofix.codemod import Facts, Finding, Fix, change_call, observed, restored_definition, rule
 
 
 def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
@@ -43,7 +42,7 @@ def _finding(call: ast.Call) -> Finding:
     message = "`np.cross` no longer takes vectors in the plane"
     if len(call.args) != 2 or call.keywords:
         return Finding(call, message, advice="Give each vector a third component of zero.")
-    helper = definition_in(Path(__file__).with_name("restored") / "linear_algebra.py", "cross_2d")
+    helper = restored_definition(__file__, "linear_algebra.cross_2d")
     fix = Fix("it is the same product", [change_call(call, callee=helper)])
     return Finding(call, message, fix=fix)
 

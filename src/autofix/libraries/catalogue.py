@@ -116,9 +116,9 @@ class Catalogue:
         module, _, member = name.rpartition(".")
         try:
             if key == "restore":
-                from autofix.libraries.restored_files import definition_in
+                from autofix.libraries.restored_files import restored_definition
 
-                return definition_in(self.file.with_name("restored") / f"{module}.py", member)
+                return restored_definition(self.file, name)
             if self._home:
                 return vars(importlib.import_module(f"{self._home}.{module}"))[member]
             import runpy
