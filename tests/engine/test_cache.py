@@ -9,8 +9,8 @@ import zlib
 
 import pytest
 
-from autofix import Settings, plan
-from autofix.engine.cache import folder, stamps
+from autofix import Settings, cache_folder, plan
+from autofix.engine.cache import stamps
 from autofix.engine.checker import Checker
 from sandbox import BROKEN, MENDED, ROOT, program
 
@@ -215,13 +215,13 @@ def test_a_changed_file_without_a_fix_needs_no_heavy_import(box, cache, monkeypa
 
 
 def test_the_longest_unused_records_make_room(cache, monkeypatch):
-    monkeypatch.setattr(folder, "MOST_BYTES", 3_000)
+    monkeypatch.setattr(cache_folder, "MOST_BYTES", 3_000)
     noise = random.Random(0).randbytes(1_000).hex()
     for age, name in enumerate("ab"):
-        folder.save(name, noise)
+        cache_folder.save(name, noise)
         os.utime(cache / f"{name}.record", (age, age))
-    assert folder.load("a") == noise
-    folder.save("c", noise)
+    assert cache_folder.load("a") == noise
+    cache_folder.save("c", noise)
     assert sorted(record.stem for record in cache.iterdir()) == ["a", "c"]
 
 

@@ -66,6 +66,14 @@ _shared = options(
     _many("--exclude", "GLOB", "Leave out matching files and folders. May be repeated."),
     _many("--target", "RANGE", "Versions to run on, as 'torch>=1.8'. May be repeated."),
     _many("--from", "PKG==VERSION", "The release that the code was written for. May be repeated."),
+    click.option(
+        "--python", metavar="PATH", help="Check against the packages of this interpreter."
+    ),
+    click.option(
+        "--download",
+        is_flag=True,
+        help="Restore what is gone from old releases on pip's index.",
+    ),
     codemod_option,
     click.option(
         "--unsafe-fixes/--no-unsafe-fixes",
@@ -114,6 +122,8 @@ def _overridden(saved: Settings, given: dict[str, Any]) -> Settings:
         exclude=(*saved.exclude, *map(_from_here, given.pop("exclude"))),
         target=given.pop("target") or saved.target,
         written_for=given.pop("from") or saved.written_for,
+        python=given.pop("python"),
+        download=given.pop("download"),
         unsafe_fixes=saved.unsafe_fixes if unsafe_fixes is None else unsafe_fixes,
         jobs=given.pop("jobs") or saved.jobs,
         cache=not given.pop("no_cache") and saved.cache,

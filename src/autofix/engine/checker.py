@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,7 +19,7 @@ from autofix.rewrite.splice import CannotEdit
 from autofix.rules.facts import Facts
 from autofix.rules.rule import Finding, LazyMapping, Rule
 from autofix.semantic.answers import NO, Answer, known
-from autofix.semantic.module import FunctionNode, Site
+from autofix.semantic.module import FunctionNode, Module, Site
 from autofix.semantic.project import Project
 from autofix.semantic.target import Target
 from autofix.source.file import SourceFile, Unreadable
@@ -45,7 +45,8 @@ class Checker:
         self.target = replace(target, removed=removed)
         wanted = [r for r in rules if r.breaks_in is None or target.reaches(r.breaks_in)]
         self._rules = [rule for rule in wanted if not (rule.is_repair or rule.transform)]
-        self._prefilter = Prefilter(self._rules)
+        self._prefilter = Prefilter([rule for rule in self._rules if not rule.needs_option])
+        self._last_resorts = Prefilter([rule for rule in self._rules if rule.needs_option])
         self._transforms = [rule for rule in wanted if rule.transform]
         self.selected = frozenset(rule.id for rule in rules)
         self._codemod_files = {rule.file for rule in rules}
@@ -53,12 +54,18 @@ class Checker:
         """The files that the whole-file codemods have had their one turn at."""
         self._repairs = {rule.id: rule for rule in wanted if rule.is_repair}
 
-    @deep_stack()
     def check(self, path: Path) -> FileResult:
+        return self._result(path, self._check)
+
+    def check_last_resorts(self, path: Path) -> FileResult:
+        return self._result(path, self._check_last_resorts)
+
+    @deep_stack()
+    def _result(self, path: Path, check: Callable[[Path, FileResult], None]) -> FileResult:
         self.project.begin_file(path)
         result = FileResult(path)
         try:
-            self._check(path, result)
+            check(path, result)
         except (Unreadable, CannotEdit) as problem:
             result.skipped = str(problem)
         except _RuleFailed as problem:
@@ -106,13 +113,16 @@ class Checker:
             result.stages = stages(module, self._transforms)
         propose_cell_repairs(module.source, self._repairs, result, self.project)
         if not result.stages:
-            self._run_rules(Facts(self.project, module, self.target), result)
-        result.incomplete = tuple(sorted(_named(site, result) for site in self.project.exhausted))
-        result.verdicts = tuple(sorted(self.project.verdicts))
+            self._run_rules(self._prefilter, module, result)
 
-    def _run_rules(self, facts: Facts, result: FileResult) -> None:
+    def _check_last_resorts(self, path: Path, result: FileResult) -> None:
+        if module := self.project.module(path):
+            self._run_rules(self._last_resorts, module, result)
+
+    def _run_rules(self, rules: Prefilter, module: Module, result: FileResult) -> None:
+        facts = Facts(self.project, module, self.target)
         found: list[tuple[Rule, Finding, Proposal]] = []
-        for rule, present in self._prefilter.rules_for(facts.module):
+        for rule, present in rules.rules_for(facts.module):
             if rule.file and facts.module.path in self._codemod_files:
                 continue
             try:
@@ -126,6 +136,8 @@ class Checker:
                 raise _RuleFailed(_failure(rule, problem)) from problem
         result.proposals += held_back(found, facts)
         facts.memo.clear()  # Its values may refer back to the facts, which would keep them alive.
+        result.incomplete = tuple(sorted(_named(site, result) for site in self.project.exhausted))
+        result.verdicts = tuple(sorted(self.project.verdicts))
 
 
 def _failure(rule: Rule, problem: BaseException) -> str:
@@ -193,4 +205,5 @@ def _propose(rule: Rule, finding: Finding, facts: Facts, result: FileResult) -> 
         fix,
         finding.together,
         finding.fold,
+        finding.subject,
     )

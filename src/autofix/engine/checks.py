@@ -5,19 +5,22 @@ from __future__ import annotations
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import contextmanager
-from functools import cache, partial
+from dataclasses import replace
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from autofix.engine.cache.fingerprints import Fingerprints
 from autofix.engine.cache.results import Results
 from autofix.engine.checker import Checker
+from autofix.engine.lookups import Lookups
 from autofix.engine.proposal import FileResult
 from autofix.engine.registry import all_rules, known_packages, rules_version, selected_rules
 from autofix.engine.settings import Settings
 from autofix.engine.work_queue import WorkQueue
+from autofix.rules.rule import Option
 from autofix.semantic.project import Project
 from autofix.semantic.target import Target
 from autofix.source.discovery import Tree
@@ -32,13 +35,15 @@ Progress = Callable[[int, int], None]
 
 # Below this, starting a worker costs more than it saves.
 _FILES_PER_WORKER = 20
+_LAST = "last resorts"
 
 
 class Checks:
-    def __init__(self, tree: Tree, settings: Settings) -> None:
-        self._make_checker = partial(_checker, tree.files, tree.roots, settings)
-        self.checker = self._make_checker()
-        self._settings = settings
+    def __init__(self, tree: Tree, settings: Settings, lookups: Lookups) -> None:
+        settings = replace(settings, target=lookups.target)
+        self._make_checker = partial(_checker, tree.files, tree.roots, settings, lookups.options)
+        self._settings, self._lookups = settings, lookups
+        self.checker = self._main_checker()
         self._cache: Results | None = None
         self._workers: Workers | None = None
         self._jobs = 0
@@ -68,6 +73,27 @@ class Checks:
                 progress(len(done), len(paths))
         return [done[path] for path in paths]
 
+    def of_last_resorts(self, paths: Sequence[Path]) -> list[FileResult]:
+        """Checks in this process, as it alone may ask the environment and the index."""
+        # What the index answers can change at any time.
+        cache = None if self._settings.download else self._cache
+        done = cache.get(paths, _LAST) if cache else {}
+        for path in paths:
+            if path not in done:
+                done[path] = self.checker.check_last_resorts(path)
+                if cache:
+                    cache.put(done[path], _LAST)
+        return [done[path] for path in paths]
+
+    @cached_property
+    def unedited(self) -> Checker:
+        """A checker of the files as they are on the disk."""
+        return self._main_checker()
+
+    def _main_checker(self) -> Checker:
+        """Makes a checker for this process. A worker's has no access to the lookups."""
+        return self._make_checker()
+
     def is_sound_edit(self, before: SourceFile, after: SourceFile) -> bool:
         if self._cache:
             return self._cache.is_sound_edit(before, after)
@@ -77,7 +103,7 @@ class Checks:
         if self.checker.fingerprints is None:
             return None
         selected = (rule.id for rule in selected_rules(self._settings))
-        key = [rules_version(), *selected, *self._settings.target]
+        key = [rules_version(), *selected, *self._lookups.cache_key]
         return Results(self.checker.project, self.checker.fingerprints, key)
 
     def _afresh(self, paths: Sequence[Path]) -> Iterator[FileResult]:
@@ -100,8 +126,10 @@ class Checks:
             yield (result := self.checker.check(path))
 
 
-def _checker(files: Sequence[Path], roots: Sequence[Path], settings: Settings) -> Checker:
-    rules = selected_rules(settings)
+def _checker(
+    files: Sequence[Path], roots: Sequence[Path], settings: Settings, options: Set[Option]
+) -> Checker:
+    rules = [rule for rule in selected_rules(settings) if rule.needs_option in (None, *options)]
     target = Target.parse(settings.target, known_packages(settings.codemods, settings.cache))
     checker = Checker(Project(files, roots), rules, all_rules(settings.cache), target)
     checker.project.dating = cache(partial(_dating, target, settings.written_for, files, roots))

@@ -79,6 +79,8 @@ def _complaint(key: str, value: object) -> str | None:
         return None if type(value) is int and value > 0 else "jobs must be a whole number above 0"
     if key.startswith("codemod"):
         return f"cannot have {key!r}: settings never load code; pass --codemod FILE instead"
+    if key in ("python", "download"):
+        return f"cannot have {key!r}: settings start and fetch nothing; pass --{key} instead"
     close = get_close_matches(key, _KEYS, n=1)
     hint = f"did you mean {close[0]!r}?" if close else f"it takes {', '.join(_KEYS)}"
     return f"has no setting {key!r}; {hint}"

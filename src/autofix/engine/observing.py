@@ -12,7 +12,8 @@ from autofix.engine.changeset import ChangeSet, Diagnostic
 from autofix.engine.checks import Progress
 from autofix.engine.earlier import Earlier
 from autofix.engine.folding import folded
-from autofix.engine.planner import Planner, withdrawn
+from autofix.engine.lookups import Lookups
+from autofix.engine.planner import Lessons, Planner, planned, withdrawn
 from autofix.engine.proposal import Proposal, ProposedFix, Span
 from autofix.engine.registry import selected_rules
 from autofix.engine.settings import Settings
@@ -63,15 +64,15 @@ class ObservingPlanner(Planner):
         doubts: Doubts | None = None,
         earlier: Earlier | None = None,
     ) -> ObservingPlanner:
-        earlier = earlier or Earlier()
-        planner = cls(tree, settings, earlier)
-        planner._doubts = doubts = deepcopy(doubts or Doubts())
-        planner.changes = planner.run(progress)
-        if planner.futile:
-            first, planner = planner.first_pass, cls(tree, settings, earlier, planner.futile)
-            planner._doubts = doubts
-            planner.changes = planner.run(None, first)
-        planner.changes, planner._originals = folded(planner.changes), {}
+        lookups, own_doubts = Lookups(settings, tree), deepcopy(doubts or Doubts())
+
+        def make(lessons: Lessons) -> ObservingPlanner:
+            planner = cls(tree, settings, earlier or Earlier(), lookups, lessons)
+            planner._doubts = own_doubts
+            return planner
+
+        planner, changes = planned(make, progress)
+        planner.changes, planner._originals = folded(changes), {}
         return planner
 
     @property
@@ -155,6 +156,7 @@ class ObservingPlanner(Planner):
         other._open = {path: list(entries) for path, entries in self._open.items()}
         other._fixed, other._repairs = list(self._fixed), deepcopy(self._repairs)
         other._tried = set(self._tried)
+        other._last_resorts = replace(self._last_resorts, results=dict(self._last_resorts.results))
         other._show_files()
         other._take_observed(proposal)
         other.changes = folded(other._without_guesses(other._settle()))

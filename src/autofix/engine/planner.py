@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from itertools import count
 from pathlib import Path
+from typing import TypeVar
 
 from autofix.engine.changeset import (
     ChangeSet,
@@ -20,9 +21,12 @@ from autofix.engine.changeset import (
     WrittenFor,
 )
 from autofix.engine.checks import Checks, Progress
+from autofix.engine.claims import Claims
 from autofix.engine.earlier import Earlier
 from autofix.engine.folding import folded
-from autofix.engine.proposal import Change, FileResult, Proposal, ProposedFix
+from autofix.engine.last_resorts import LastResorts, authors, is_among
+from autofix.engine.lookups import Lookups
+from autofix.engine.proposal import FileResult, Proposal, ProposedFix
 from autofix.engine.registry import available_rules
 from autofix.engine.safety import joined
 from autofix.engine.settings import Settings
@@ -32,8 +36,8 @@ from autofix.engine.workspace import Workspace, display_path
 from autofix.source.discovery import Tree, discover
 from autofix.source.reading import writing_cells
 
+_P = TypeVar("_P", bound="Planner")
 _MOST_PASSES = 12
-_BUCKET_BYTES = 256
 _CHANGED = "a file changed during the run; run again"
 
 
@@ -53,15 +57,35 @@ def plan_on(
 ) -> ChangeSet:
     """Plans for the files as the earlier fixes leave them."""
     tree = discover(paths, settings.exclude, settings.root.resolve())
-    planner = Planner(tree, settings, earlier)
+    lookups = Lookups(settings, tree)
+    return folded(planned(partial(Planner, tree, settings, earlier, lookups), progress)[1])
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """What earlier plans showed about their fixes."""
+
+    futile: frozenset[object] = frozenset()
+    """The attempts after which their finding was still there."""
+    held: Mapping[Path, str] = field(default_factory=dict)
+    """What must hold before a fix may let each of these Python 2 files start."""
+    refused: Mapping[object, str] = field(default_factory=dict)
+    """The attempts whose new code the environment refuses, each with its objection."""
+
+
+def planned(make: Callable[[Lessons], _P], progress: Progress | None) -> tuple[_P, ChangeSet]:
+    """Other fixes may have built on one that proved wrong, so undoing it takes a fresh start."""
+    lessons = Lessons()
+    planner = make(lessons)
     changes = planner.run(progress)
-    # Other fixes may have built on one that proved futile or rash, so undoing takes a fresh start.
-    futile, held = planner.futile, planner.rash
-    while planner.rash or (futile and planner.futile is futile):
-        first, planner = planner.first_pass, Planner(tree, settings, earlier, futile, held)
+    futile = frozenset(planner.futile)
+    while True:
+        held, refused = {**lessons.held, **planner.rash}, {**planner.refused, **lessons.refused}
+        if Lessons(futile, held, refused) == lessons:
+            return planner, changes
+        lessons = Lessons(futile, held, refused)
+        first, planner = planner.first_pass, make(lessons)
         changes = planner.run(None, first)
-        held = {**held, **planner.rash}
-    return folded(changes)
 
 
 class Planner:
@@ -70,14 +94,14 @@ class Planner:
         tree: Tree,
         settings: Settings,
         earlier: Earlier,
-        futile: Iterable[object] = (),
-        held: Mapping[Path, str] | None = None,
+        lookups: Lookups,
+        lessons: Lessons,
     ) -> None:
         self._earlier = earlier
         self._tree = tree
         self._editable = frozenset(tree.targets) - tree.read_only
         self._settings = settings
-        self._checks = Checks(tree, settings)
+        self._checks = Checks(tree, settings, lookups)
         self._checker = self._checks.checker
         self._existing = self._checker.project.layout.known
         self._has_room_for = cache(tree.has_room_for)
@@ -90,10 +114,13 @@ class Planner:
         self._rules = {r.id: r for r in available_rules(settings.codemods, settings.cache)}
         self._stages: dict[Path, list[FileResult]] = {}
         self._left_by_stages: list[Diagnostic] = []
-        self._tried = set(futile)
+        self._lookups, self._lessons = lookups, lessons
+        self._last_resorts = LastResorts(self._rules)
+        self._tried = set(lessons.futile)
         self.futile: set[object] = set()
         """The attempts after which their finding was still there."""
-        self._held = dict(held or {})
+        self._held = dict(lessons.held)
+        self.refused: dict[object, str] = {}
         self._started = set[Path]()
         self._verdicts = set[tuple[str, str, str]]()
         self.first_pass: Sequence[FileResult] = ()
@@ -113,18 +140,52 @@ class Planner:
             # Repairs go first, so that every other fix is made in sight of the repaired files.
             self._check(self._apply_pass(only_repairs=True) or ())
             self._check(self._apply_stages())
-            return self._settle()
+            changes = self._settle()
+            self.refused = dict(self._refused_attempts())
+            return changes
 
     def _settle(self) -> ChangeSet:
         waiting = Waiting(self._checker, self._rules.values(), self._results)
-        for _ in range(_MOST_PASSES):
+        for _ in range(_MOST_PASSES * (2 if self._lookups.options else 1)):
             stale = self._apply_pass()
+            if stale is None and self._check_last_resorts():
+                stale = self._apply_pass()
             if stale is None and waiting.release(self._open, self._fixed):
                 stale = self._apply_pass()
             if stale is None:
                 break
             self._check(stale)
+        self._check_last_resorts()
         return self._change_set()
+
+    def _check_last_resorts(self) -> bool:
+        """Checks the files that are due, with those that fixes made. Returns whether any were."""
+        if not self._lookups.options:
+            return False
+        for path in self._checker.project.edited.keys() - self._existing:
+            self._results.setdefault(path, FileResult(path))
+        readable = (path for path, result in self._results.items() if not result.skipped)
+        due = [path for path in readable if path not in self._last_resorts.results]
+        for result in self._checks.of_last_resorts(sorted(due)):
+            if not self._workspace.admit(result):
+                result = FileResult(result.path, skipped=_CHANGED)
+            self._last_resorts.results[result.path] = result
+            self._verdicts.update(result.verdicts)
+            self._list(result.path, self._last_resorts.merged(self._results[result.path]))
+        self._take_all(())
+        return bool(due)
+
+    def _refused_attempts(self) -> Iterator[tuple[object, str]]:
+        """Yields the fixes that brought a refusal about. Those from a download test themselves."""
+        fixed = {each.id: each for each in self._fixed if not self._rules[each.rule].needs_option}
+        before = cache(lambda path: self._checks.unedited.check_last_resorts(path).proposals)
+        for refusal in self._last_resorts.refusals():
+            path = refusal.span.path
+            ids = authors(refusal.span, self._workspace.weaves[path]) & fixed.keys()
+            if ids and not is_among(refusal, before(path)):
+                # A repair only lets the file be read, so the fault was there before it.
+                blamed = (fixed[id] for id in ids if not self._rules[fixed[id].rule].is_repair)
+                yield from ((_attempt(each), refusal.message) for each in blamed)
 
     def _check(self, paths: Sequence[Path]) -> None:
         self._take_all(self._checks.of(paths))
@@ -132,7 +193,7 @@ class Planner:
     def _take_all(self, results: Iterable[FileResult]) -> None:
         for result in results:
             self._take(result)
-        found = {path: result.proposals for path, result in self._results.items()}
+        found = {path: self._last_resorts.merged(each) for path, each in self._results.items()}
         moved = shared(found, self._is_wanted, self._may_edit)
         found = {path: [moved.get(each, each) for each in own] for path, own in found.items()}
         together = joined(each for own in found.values() for each in own)
@@ -152,7 +213,7 @@ class Planner:
         # A notebook with a faulty cell gets another turn, as a repair may bring that cell in.
         if not result.skipped:
             self._checker.transformed.add(result.path)
-        self._list(result.path, result.proposals)
+        self._list(result.path, self._last_resorts.merged(result))
 
     def _list(self, path: Path, proposals: Iterable[Proposal]) -> None:
         in_order = sorted(dict.fromkeys(proposals), key=lambda p: (p.span, p.rule))
@@ -223,6 +284,8 @@ class Planner:
             return withdrawn(finding, f"it would change {outside}, which {how}"), None
         if finding.fix and not finding.fix.edits:
             return withdrawn(finding, "the edit would change nothing"), None
+        if fix and (objection := self._lessons.refused.get(_attempt(finding))):
+            return withdrawn(finding, f"the environment refuses its new code, as {objection}"), None
         if fix and _attempt(finding) in self._tried:
             self.futile.add(_attempt(finding))
             return withdrawn(finding, "the edit did not mend it"), None
@@ -252,7 +315,7 @@ class Planner:
     def _apply_pass(self, only_repairs: bool = False) -> Sequence[Path] | None:
         """Applies the fixes that do not collide. Returns the files to check again; None if done."""
         seen = set[object]()
-        claims, defined = _Claims(), dict[tuple[Path, str], str]()
+        claims, defined = Claims(), dict[tuple[Path, str], str]()
         chosen: dict[int, tuple[Path, int, ProposedFix]] = {}
         for path, entries in self._open.items():
             for index, (finding, fix) in enumerate(entries):
@@ -282,6 +345,7 @@ class Planner:
         if not chosen:
             return None
         edited, broken = self._workspace.apply({id: fix for id, (_, _, fix) in chosen.items()})
+        copied = set[Path]()
         for id, (path, index, fix) in chosen.items():
             finding = self._open[path][index][0]
             if id in broken:
@@ -291,10 +355,17 @@ class Planner:
                 self._tried.add(_attempt(finding))
                 if self._rules[finding.rule].is_repair:
                     self._repairs[path].append(id)
+                if self._rules[finding.rule].needs_option:
+                    copied.update(change.span.path for change in fix.changes)
                 if self._starts(finding.rule):
                     self._note_start(path, finding.rule, fix)
         changed = self._checker.project.edit(edited)
-        return [path for path, result in self._results.items() if result.depends_on(changed)]
+        stale = [path for path, result in self._results.items() if result.depends_on(changed)]
+        for path in set(self._last_resorts.forget(changed)).difference(stale):
+            self._list(path, self._results[path].proposals)
+        # Code that was copied from an old release is mended like the project's own.
+        made = copied - self._existing - set(stale)
+        return [*stale, *sorted(path for path in made if path.suffix == ".py")]
 
     def _waits(self, path: Path) -> bool:
         """Whether unsafe fixes are due that need the signs of Python 2, which a start removes."""
@@ -320,17 +391,20 @@ class Planner:
         }
         still_open = [*unique.values(), *self._left_by_stages]
         left = [replace(finding, id=next(self._ids)) for finding in still_open]
-        skipped = [(path, r.skipped) for path, r in self._results.items() if r.skipped]
+        results = [*self._results.values(), *self._last_resorts.results.values()]
+        skipped = {each.path: each.skipped for each in results if each.skipped}
         workspace = self._workspace
         incomplete = {
             Incomplete(workspace.locate(span), function)
-            for result in self._results.values()
+            for result in results
             for span, function in result.incomplete
         }
         return ChangeSet(
             tuple(sorted([*self._fixed, *left], key=lambda f: (f.location, f.rule, f.id))),
-            tuple(Skipped(display_path(p), why) for p, why in (*skipped, *self._tree.unlisted)),
-            len(self._results) - len(skipped),
+            tuple(
+                Skipped(display_path(p), why) for p, why in (*skipped.items(), *self._tree.unlisted)
+            ),
+            len((self._results.keys() & self._existing) - skipped.keys()),
             frozenset(finding.id for finding in self._fixed),
             {display_path(path): source for path, source in workspace.originals.items()},
             {display_path(path): weave for path, weave in workspace.weaves.items()},
@@ -342,31 +416,6 @@ class Planner:
             written_for=tuple(WrittenFor(*each) for each in sorted(self._verdicts)),
             later_targets=tuple(self._checker.target.later),
         )
-
-
-class _Claims:
-    """The changes of one pass, in buckets by offset, so that only neighbours are compared."""
-
-    def __init__(self) -> None:
-        self._known = set[Change]()
-        self._buckets: dict[tuple[Path, int], list[Change]] = defaultdict(list)
-
-    def add(self, change: Change) -> None:
-        if change not in self._known:
-            self._known.add(change)
-            for bucket in self._buckets_of(change):
-                bucket.append(change)
-
-    def collide_with(self, change: Change) -> bool:
-        """Whether a change overlaps another. Two fixes may share one, such as an import."""
-        _, start, end = change.span
-        near = (other for bucket in self._buckets_of(change) for other in bucket)
-        return any(start < o.span.end and o.span.start < end and o != change for o in near)
-
-    def _buckets_of(self, change: Change) -> Iterator[list[Change]]:
-        path, start, end = change.span
-        numbers = range(start // _BUCKET_BYTES, end // _BUCKET_BYTES + 1)
-        return (self._buckets[path, number] for number in numbers)
 
 
 def _claim_about(difference: Diagnostic) -> str:

@@ -84,6 +84,7 @@ class Proposal(NamedTuple):
     fix: ProposedFix | None
     together: str = ""
     fold: str = ""
+    subject: str = ""
 
     def assuming(self, claim: str) -> Proposal:
         """Returns the proposal with one more assumption on its fix, if it has one."""

@@ -20,6 +20,10 @@ class Settings:
     """Version ranges, such as `torch>=1.8`."""
     written_for: Sequence[str] = ()
     """The releases that the code was written for, such as `torch==1.4`. They overrule its pins."""
+    python: str | os.PathLike[str] | None = None
+    """The interpreter that the code must run in. It is started, so no settings file can name it."""
+    download: bool = False
+    """Whether to read the releases that the code was written for from pip's package index."""
     jobs: int | None = None
     """None means one worker a core, on trees that are large enough to gain from it."""
     cache: bool = True

@@ -23,6 +23,7 @@ Severity = Literal["error", "warning"]
 Safety = Literal["safe", "unsafe"]
 Python2Role = Literal["starts", "differs"]
 """A rule's fixes let a Python 2 file start, or its findings give other results without an error."""
+Option = Literal["python", "download"]
 DEPRECATED = "deprecated"
 """The group for code that still works, which runs only when it is selected."""
 CUSTOM = "custom"
@@ -98,6 +99,8 @@ class Finding:
     """Names one question. The rule's warnings that share it are reported once for the project."""
     is_drastic: bool = False
     """The silent change is one of shape or meaning. Undated, it holds back the library's fixes."""
+    subject: str = ""
+    """For a rule that needs an option, the word at fault. Of the findings on it, the best stays."""
 
     def given(self, when: Mapping[str, Answer]) -> Finding:
         """The same finding with more claims that must hold for it to be a fault."""
@@ -168,6 +171,7 @@ class Rule:
     applies: Callable[[Facts], bool] | None = None
     python2: Python2Role | None = None
     part_of: str | None = None
+    needs_option: Option | None = None
 
     @property
     def is_repair(self) -> bool:
@@ -206,6 +210,7 @@ def rule(
     applies: Callable[[Facts], bool] | None = None,
     python2: Python2Role | None = None,
     part_of: str | None = None,
+    needs_option: Option | None = None,
 ) -> Callable[[Check], Rule]:
     """Makes a rule of a function that takes a node and the facts, and yields findings.
 
@@ -221,6 +226,8 @@ def rule(
     it, the best first. They are tried in turn.
     `python2` holds back the fixes that let such a file start while a difference is left.
     `part_of` names a rule that needs this one, which then runs whenever that id is selected.
+    `needs_option` makes the rule a last resort: it runs only with `--python` or `--download`, on
+    the mended tree, and in the main process.
     """
 
     def make(check: Check) -> Rule:
@@ -240,6 +247,7 @@ def rule(
             applies=applies,
             python2=python2,
             part_of=part_of,
+            needs_option=needs_option,
         )
 
     return make

@@ -13,7 +13,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from autofix.engine.cache import folder
+from autofix import cache_folder
 from autofix.engine.cache.encoding import decode, encode
 from autofix.engine.cache.fingerprints import ABOUT_LAYOUT, Fingerprints, fingerprint
 from autofix.engine.cache.stamps import is_settled, stamp
@@ -42,7 +42,7 @@ class Results:
         self._name = fingerprint([_top(list(self._paths)), *key])
         self._stamped_at = time.time_ns()
         self._stamps = {name: stamp(name) for name in self._paths}
-        record = folder.load(self._name) or _EMPTY
+        record = cache_folder.load(self._name) or _EMPTY
         self._replies: list[Reply] = list(map(tuple, record["replies"]))
         self._numbers = {reply: number for number, reply in enumerate(self._replies)}
         self._older: dict[str, list[Entry]] = record["entries"]
@@ -77,8 +77,11 @@ class Results:
         self._project.words.resume(known, changed.values())
         return is_touched
 
-    def get(self, paths: Sequence[Path]) -> dict[Path, FileResult]:
-        """Returns the results that hold for the project as it is now."""
+    def get(self, paths: Sequence[Path], stage: str = "") -> dict[Path, FileResult]:
+        """Returns the results that hold for the project as it is now.
+
+        `stage` keeps apart the results of rules that run at different times.
+        """
         replies, layout, found = self._replies, self._layout, {}
         about_layout = {number for number, reply in enumerate(replies) if reply[0] in ABOUT_LAYOUT}
 
@@ -87,7 +90,7 @@ class Results:
             return self._fingerprints.of(replies[number][:-1]) == replies[number][-1]
 
         for path in paths:
-            name = str(path)
+            name = f"{path}\0{stage}"
             for entry in (*self._used.get(name, ()), *self._older.get(name, ())):
                 doubtful = set(entry[3]) - about_layout if entry[0] == layout else entry[3]
                 if all(map(holds, doubtful)):
@@ -112,7 +115,7 @@ class Results:
         result.incomplete, result.verdicts = incomplete, verdicts
         return result
 
-    def put(self, result: FileResult) -> None:
+    def put(self, result: FileResult, stage: str = "") -> None:
         if (used := result.dependencies) is None:
             return
         self._is_changed = True
@@ -129,7 +132,7 @@ class Results:
             list(replies.values()),
             *([replies[CONTENT, name] for name in names] for names in parsed),
         ]
-        self._use(str(result.path), entry)
+        self._use(f"{result.path}\0{stage}", entry)
 
     def _number(self, reply: Reply) -> int:
         if reply not in self._numbers:
@@ -156,7 +159,8 @@ class Results:
         # What was learnt of a file that changed meanwhile may be of either version.
         if not self._is_changed or any(stamp(n) != s for n, s in self._stamps.items()):
             return
-        entries = {name: kept for name in self._paths if (kept := self._entries(name))}
+        names = (name for name in self._older | self._used if name.split("\0")[0] in self._paths)
+        entries = {name: self._entries(name) for name in names}
         replies = self._drop_unused_replies([entry for each in entries.values() for entry in each])
         asked = {reply[1] for reply in replies if reply[0] == WORD}
         known = self._project.words.known
@@ -172,7 +176,7 @@ class Results:
             "entries": entries,
             "sound": list(self._sound)[-_MOST_EDITS_KEPT:],
         }
-        folder.save(self._name, record)
+        cache_folder.save(self._name, record)
 
     def _drop_unused_replies(self, entries: Sequence[Entry]) -> list[Reply]:
         """Returns those that are left, and renumbers the entries."""

@@ -15,7 +15,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from autofix.engine.cache import folder
+from autofix import cache_folder
 from autofix.engine.cache.fingerprints import fingerprint
 from autofix.engine.cache.stamps import is_settled, stamp
 from autofix.engine.installed import BUILT_IN, built_in_rules, plug_ins
@@ -42,7 +42,7 @@ def rule_index() -> RuleIndex:
     sources = [*sources_of("autofix"), *sources_of(BUILT_IN)]
     # Installing anything changes a folder on the path.
     stamps = [stamp(path or ".") for path in (sys.executable, *sys.path, *sources)]
-    record = folder.load(name)
+    record = cache_folder.load(name)
     if not record or record["stamps"] != fingerprint([*sources, *stamps]):
         record = {
             "stamps": fingerprint([*sources, *stamps]),
@@ -51,7 +51,7 @@ def rule_index() -> RuleIndex:
             "version": fingerprint([sys.version, *_releases(), contents(sources)]),
         }
         if all(is_settled(each, stamped_at) for each in stamps):
-            folder.save(name, record)
+            cache_folder.save(name, record)
     rules = tuple(_deferred(**listed) for listed in record["rules"])
     return RuleIndex(rules, tuple(record["plug_ins"]), record["version"])
 
