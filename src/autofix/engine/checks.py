@@ -92,7 +92,9 @@ class Checks:
 
     def _main_checker(self) -> Checker:
         """Makes a checker for this process. A worker's has no access to the lookups."""
-        return self._make_checker()
+        checker = self._make_checker()
+        checker.project.environment = self._lookups.environment
+        return checker
 
     def is_sound_edit(self, before: SourceFile, after: SourceFile) -> bool:
         if self._cache:

@@ -3,10 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
 
+from autofix.engine.registry import known_packages
 from autofix.engine.settings import Settings
 from autofix.rules.rule import Option
+from autofix.semantic.target import Target
 from autofix.source.discovery import Tree
+
+if TYPE_CHECKING:
+    from autofix.environment.environment import Environment
 
 
 class Lookups:
@@ -18,16 +25,36 @@ class Lookups:
     @property
     def options(self) -> set[Option]:
         given: dict[Option, object] = {
-            "python": self._settings.python,
+            "python": self._settings.python is not None,
             "download": self._settings.download,
         }
         return {option for option, value in given.items() if value}
 
-    @property
+    @cached_property
+    def environment(self) -> Environment | None:
+        if (python := self._settings.python) is None:
+            return None
+        from autofix.environment.environment import Environment
+
+        return Environment(python, self._tree.roots, self._settings.cache)
+
+    @cached_property
     def target(self) -> Sequence[str]:
-        return self._settings.target
+        """The requirements of the settings, and the installed release of each other package."""
+        settings, environment = self._settings, self.environment
+        if environment is None:
+            return settings.target
+        stated = Target.parse(settings.target, known_packages(settings.codemods, settings.cache))
+        versions = {**environment.installed, "python": environment.python_version}
+        return [*settings.target, *stated.requirements_for(versions)]
 
     @property
     def cache_key(self) -> Sequence[str]:
         """Changes whenever the results of a check may."""
-        return [*self.target, *sorted(self.options), str(self._settings.python)]
+        fingerprint = self.environment.fingerprint if self.environment else ""
+        return [*self.target, *sorted(self.options), fingerprint]
+
+    def close(self) -> None:
+        """Ends the environment's processes, and stores its answers."""
+        if environment := vars(self).get("environment"):
+            environment.close()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from copy import copy, deepcopy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -71,7 +72,8 @@ class ObservingPlanner(Planner):
             planner._doubts = own_doubts
             return planner
 
-        planner, changes = planned(make, progress)
+        with closing(lookups):
+            planner, changes = planned(make, progress)
         planner.changes, planner._originals = folded(changes), {}
         return planner
 
@@ -159,7 +161,8 @@ class ObservingPlanner(Planner):
         other._last_resorts = replace(self._last_resorts, results=dict(self._last_resorts.results))
         other._show_files()
         other._take_observed(proposal)
-        other.changes = folded(other._without_guesses(other._settle()))
+        with closing(self._lookups):
+            other.changes = folded(other._without_guesses(other._settle()))
         self._originals.update(other._workspace.originals)
         return other
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from itertools import count
@@ -57,8 +58,8 @@ def plan_on(
 ) -> ChangeSet:
     """Plans for the files as the earlier fixes leave them."""
     tree = discover(paths, settings.exclude, settings.root.resolve())
-    lookups = Lookups(settings, tree)
-    return folded(planned(partial(Planner, tree, settings, earlier, lookups), progress)[1])
+    with closing(Lookups(settings, tree)) as lookups:
+        return folded(planned(partial(Planner, tree, settings, earlier, lookups), progress)[1])
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ from autofix.semantic.uses import Operators, is_handed_on, is_meant_for, uses
 
 if TYPE_CHECKING:
     from autofix.autograd.fault import Fault, FaultKind
+    from autofix.environment.environment import Environment
     from autofix.inference.contexts import ContextBuilder
     from autofix.inference.dtype_hints import Hint
     from autofix.inference.flows import Flows
@@ -83,6 +84,11 @@ class Facts:
         `--from`, pins and the file's imports decide it. `Finding.changed_in` also weighs dates.
         """
         return self.project.verdict(self.module.path, release).answer
+
+    @property
+    def environment(self) -> Environment | None:
+        """The environment that `--python` names. Only a rule with `needs_option` may ask it."""
+        return self.project.environment
 
     def config_keys(self, section: str) -> set[str]:
         """The keys of the sections of that name in YAML and JSON files. They prove nothing."""

@@ -20,6 +20,7 @@ from autofix.source.reading import read_source
 from autofix.source.words import WordIndex, changed_words, code_of
 
 if TYPE_CHECKING:
+    from autofix.environment.environment import Environment
     from autofix.semantic.dating import Dating, Verdict
 
 CONFIG, DATE = "config", "date"
@@ -47,6 +48,8 @@ class Project:
         """The functions and scripts whose analysis has run out of budget since `begin_file`."""
         self.dating: Callable[[], Dating] | None = None
         """Gives the one object that reads pins and dates. Most runs never need it."""
+        self.environment: Environment | None = None
+        """The one that `--python` names. Only the main process has it."""
         self.verdicts: set[tuple[str, str, str]] = set()
         """The package, basis and evidence of each `verdict` since `begin_file`."""
         self.translated: set[Path] = set()

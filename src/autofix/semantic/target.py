@@ -63,6 +63,25 @@ class Target:
         """Another target, of the releases that one requirement allows."""
         return Target.parse([requirement], self.packages.values())
 
+    def requirements_for(self, installed: Mapping[str, str]) -> list[str]:
+        """Names the installed release of each package that this target does not name.
+
+        A release that is not listed counts as the listed one before it, or as the oldest.
+        """
+        found = []
+        for package in self.packages.values():
+            versions = (installed.get(name, "") for name in package.distributions)
+            numbers = re.match(r"(?:\d+!)?(\d+)(?:\.(\d+))?", next(filter(None, versions), ""))
+            release = (int(numbers[1]), int(numbers[2] or 0)) if numbers else (0, 0)
+            # A build without a version calls itself 0.0.
+            if release == (0, 0) or package.name in self.ranges:
+                continue
+            if release < max(package.releases):
+                earlier = (each for each in package.releases if each <= release)
+                release = max(earlier, default=min(package.releases))
+            found.append(f"{package.name}=={_shown(release)}")
+        return found
+
     def releases(self, package: str) -> tuple[Release, ...]:
         """Oldest first, never empty. A library outside the catalogue is newer than any change."""
         return self.ranges.get(package) or (self.newest(package),)

@@ -1,0 +1,1 @@
+"""The Python that `--python` names: what it has installed, and what its libraries offer."""

@@ -1,0 +1,141 @@
+"""The environment that the code must run in, as questions that can be asked of it."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from autofix.environment.distributions import Distribution, copies_of, installed_on
+from autofix.environment.interpreter import Lost, Probe, locate
+from autofix.environment.members import Member, OwnCall, Parameter, Signature
+from autofix.environment.memory import Memory
+from autofix.errors import AutofixError
+
+_MOST_PROBES = 32
+_MOST_LOSSES = 3
+"""A library is given up once this many of its modules have ended the probe."""
+
+
+class Environment:
+    """Each library is asked in a process of its own, so that none can change another's answers."""
+
+    def __init__(
+        self, python: str | os.PathLike[str], roots: Sequence[Path] = (), cache: bool = True
+    ) -> None:
+        """Nothing under `roots`, the project's folders, is imported. Raises AutofixError."""
+        self.python = locate(python)
+        self._roots = [root.resolve() for root in roots]
+        survey = self._survey()
+        self.python_version: str = ".".join(map(str, survey["version"]))
+        self.path: tuple[str, ...] = tuple(survey["path"])
+        """The interpreter's `sys.path`, without the project."""
+        found = installed_on(self.path)
+        copies = copies_of(self._roots, found.values())
+        self.own_modules = frozenset(module for each in copies for module in each.modules)
+        """The top-level modules of an installed copy of the project."""
+        self.distributions: dict[str, Distribution] = {
+            name: each for name, each in found.items() if each not in copies
+        }
+        self.installed = {name: each.version for name, each in self.distributions.items()}
+        """The version of each distribution, by its canonical name."""
+        # Projects share the answers, unless the fence around one may have shaped them.
+        fenced = [*map(str, self._roots)] if copies or survey["is_fenced"] else []
+        identity = [self.python, self.python_version, self.path, fenced, sorted(self.own_modules)]
+        self._memory = Memory(identity, self.path, cache)
+        self.fingerprint = self._memory.fingerprint
+        """It changes whenever an answer may."""
+        self._probes: dict[str, Probe] = {}
+        self._members: dict[tuple[str, ...], Member] = {}
+
+    def distributions_of(self, top_module: str) -> list[str]:
+        """The canonical names of the installed distributions that hold a top-level module."""
+        return [name for name, each in self.distributions.items() if top_module in each.modules]
+
+    def look_up(self, dotted: str) -> Member:
+        """A submodule counts as a member of its package, whether or not that imports it."""
+        return self._member("name", dotted)
+
+    def import_module(self, dotted: str) -> Member:
+        """As `look_up`, for the name in `import a.b` or `from a.b import c`."""
+        return self._member("module", dotted)
+
+    def method(self, cls: str, name: str) -> Member:
+        """As `look_up`, for a member of an instance of the class."""
+        return self._member("method", cls, name)
+
+    def own_calls(self, cls: str, method: str) -> list[OwnCall]:
+        """The calls that the methods of a class make of `self.method`."""
+        calls = self._ask("calls", cls, method)
+        rows = calls if isinstance(calls, list) else []
+        return [OwnCall(caller, count, (*names,), *rest) for caller, count, names, *rest in rows]
+
+    def is_added_by(self, module: str, dotted: str) -> bool:
+        """Whether importing a module puts in a name that is missing without it."""
+        return self._ask("added", module, dotted) is True
+
+    def close(self) -> None:
+        """Ends the processes and stores the answers. A later question starts what it needs."""
+        for library in list(self._probes):
+            self._end(library)
+        self._memory.save()
+
+    def _survey(self) -> dict[str, Any]:
+        try:
+            with closing(Probe(self.python, self._roots)) as probe:
+                return dict(probe.ask("survey"))
+        except Lost as lost:
+            why = "it does not answer as a Python does" if lost.is_fault else lost.reason
+            raise AutofixError(f"--python {self.python} cannot be used: {why}") from None
+
+    def _member(self, *question: str) -> Member:
+        if question not in self._members:
+            reply = self._ask(*question) or {"name": ".".join(question[1:]), "status": "unknown"}
+            fields: dict[str, Any] = {k: (*v,) if type(v) is list else v for k, v in reply.items()}
+            fields |= {key: _signature(reply.get(key)) for key in ("parameters", "unwrapped")}
+            self._members[question] = Member(**fields)
+        return self._members[question]
+
+    def _ask(self, kind: str, dotted: str, *more: str) -> Any:
+        memory, key = self._memory, " ".join([kind, dotted, *more])
+        if key in memory.answers:
+            return memory.answers[key]
+        for name, loss in memory.losses.items():
+            if f"{dotted}.".startswith(f"{name}."):
+                return loss
+        top = dotted.partition(".")[0]
+        library = "" if top in sys.stdlib_module_names else top
+        try:
+            answer = self._probe(library).ask(kind, dotted, *more)
+        except Lost as lost:
+            self._end(library)
+            is_hopeless = sum(name.startswith(f"{top}.") for name in memory.losses) >= _MOST_LOSSES
+            name = lost.reading if f"{dotted}.".startswith(f"{lost.reading}.") else dotted
+            status = "broken" if lost.is_fault and lost.reading and not is_hopeless else "unknown"
+            answer = {"name": top if is_hopeless else name, "status": status, "reason": lost.reason}
+            memory.keep_loss(answer["name"], answer)
+            return answer
+        memory.keep(key, answer)
+        if isinstance(answer, dict) and answer["status"] == "not installed" and library:
+            self._end(library)
+        return answer
+
+    def _probe(self, library: str) -> Probe:
+        """The processes are kept in the order of their last use."""
+        probe = self._probes.pop(library, None)
+        if len(self._probes) >= _MOST_PROBES:
+            self._end(next(iter(self._probes)))
+        self._probes[library] = probe or Probe(self.python, self._roots, self.own_modules)
+        return self._probes[library]
+
+    def _end(self, library: str) -> None:
+        if probe := self._probes.pop(library, None):
+            probe.close()
+            self._memory.watch(probe.files)
+
+
+def _signature(rows: list[list[Any]] | None) -> Signature | None:
+    return None if rows is None else tuple(Parameter(*row) for row in rows)

@@ -1,0 +1,157 @@
+"""Tells what an object is, and which arguments it takes.
+
+A declared `__signature__` is not believed, as decorators declare the new form and accept the old.
+"""
+
+import ast
+import inspect
+import sys
+from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
+from typing import Any, Dict, List, Optional
+
+from .sources import definition_of
+
+Parameters = Optional[List[List[Any]]]
+_KINDS = ("positional", "either", "*", "keyword", "**")
+_COMPILED = ("builtin_function_or_method", "method_descriptor", "cython_function_or_method")
+_TRANSPARENT = ("_lru_cache_wrapper", "_ArrayFunctionDispatcher")
+"""These compiled wrappers hand on exactly what they get."""
+_LONGEST_DEFAULT = 200
+_MOST_WRAPPERS = 20
+
+
+def describe(value: Any, owner: Any) -> Dict[str, Any]:
+    kind = type(value)
+    if issubclass(kind, ModuleType):
+        return {"kind": "module", "defined_as": vars(value).get("__name__", "")}
+    if issubclass(kind, type):
+        return _of_class(value)
+    is_method = issubclass(type(owner), type) and kind not in (BuiltinFunctionType, MethodType)
+    is_bound = kind in (classmethod, MethodType)
+    if is_bound or kind is staticmethod:
+        value, is_method = value.__func__, False
+    if not (_is_function(value) or type(value).__name__ in _COMPILED):
+        return {"kind": "value"}
+    found = _of_function(value, is_bound)
+    return dict(found, kind="method" if is_method else "function", defined_as=full_name(value))
+
+
+def full_name(value: Any) -> str:
+    return "{}.{}".format(getattr(value, "__module__", ""), getattr(value, "__qualname__", ""))
+
+
+def innermost(function: Any) -> Any:
+    for _ in range(_MOST_WRAPPERS):
+        if _is_function(function):
+            function = getattr(function, "__wrapped__", function)
+    return function
+
+
+def _is_function(value: Any) -> bool:
+    return type(value) is FunctionType or type(value).__name__ in _TRANSPARENT
+
+
+def _of_class(cls: type) -> Dict[str, Any]:
+    new, init = (inspect.getattr_static(cls, name) for name in ("__new__", "__init__"))
+    new = getattr(new, "__func__", new)
+    has_new = type(new) is FunctionType and new.__module__ != "typing"
+    found: Dict[str, Any] = {}
+    if type(init) is FunctionType or has_new:
+        found = _of_function(init if type(init) is FunctionType else new, True)
+    elif init is object.__init__ and new is object.__new__:
+        found = {"parameters": [], "unwrapped": []}
+    # A metaclass, or `__new__`, may take the arguments elsewhere.
+    is_diverted = type(inspect.getattr_static(type(cls), "__call__")) is FunctionType
+    if is_diverted or (has_new and type(init) is FunctionType):
+        found["parameters"] = None
+    abstract = sorted(vars(cls).get("__abstractmethods__", ())) if cls is not type else []
+    bases = [full_name(base) for base in cls.__mro__[1:-1]]
+    return dict(found, kind="class", defined_as=full_name(cls), bases=bases, abstract=abstract)
+
+
+def _of_function(function: Any, is_bound: bool) -> Dict[str, Parameters]:
+    called = function
+    for _ in range(_MOST_WRAPPERS):
+        if _hands_all_on(called):
+            called = called.__wrapped__
+    found = {"parameters": _parameters(called), "unwrapped": _parameters(innermost(function))}
+    for parameters in found.values():
+        if is_bound and parameters and parameters[0][1] in _KINDS[:2]:
+            del parameters[0]
+    return found
+
+
+def _parameters(function: Any) -> Parameters:
+    if type(function) is FunctionType:
+        bare = FunctionType(
+            function.__code__, {}, None, function.__defaults__, function.__closure__
+        )
+        bare.__kwdefaults__ = function.__kwdefaults__
+        function = bare
+    elif type(function).__name__ not in _COMPILED:
+        return None
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except (TypeError, ValueError, AttributeError):
+        return None
+    return [[each.name, _KINDS[each.kind], _default(each)] for each in parameters]
+
+
+def _default(parameter: inspect.Parameter) -> Optional[str]:
+    if parameter.default is parameter.empty:
+        return None
+    code = repr(parameter.default) if _is_literal(parameter.default, 3) else "..."
+    return code if len(code) <= _LONGEST_DEFAULT else "..."
+
+
+def _is_literal(value: Any, depth: int) -> bool:
+    if type(value) in (tuple, list, dict):
+        items = [*value, *value.values()] if type(value) is dict else value
+        return depth > 0 and all(_is_literal(item, depth - 1) for item in items)
+    if type(value) is float:
+        return abs(value) <= sys.float_info.max
+    return type(value) in (type(None), bool, int, str, bytes)
+
+
+def _hands_all_on(wrapper: Any) -> bool:
+    """Whether a decorator's `f(*args, **kwargs)` gets the very arguments that it was given."""
+    if not (_is_function(wrapper) and hasattr(wrapper, "__wrapped__")):
+        return False
+    if type(wrapper) is not FunctionType:
+        return True
+    node = definition_of(wrapper)
+    if node is None or not (node.args.vararg and node.args.kwarg):
+        return False
+    given = node.args
+    leading = [each.arg for each in [*getattr(given, "posonlyargs", ()), *given.args]]
+    if given.kwonlyargs or leading not in ([], ["self"], ["cls"]):
+        return False
+    stars = [node.args.vararg.arg, node.args.kwarg.arg]
+    whole = ast.parse("f({})".format(", ".join([*leading, "*" + stars[0], "**" + stars[1]])))
+    expected = _arguments(next(n for n in ast.walk(whole) if isinstance(n, ast.Call)))
+    holders = _holders(wrapper)
+    calls = [n for n in ast.walk(node) if isinstance(n, ast.Call)]
+    handing = [call for call in calls if _arguments(call) == expected]
+    inner = [call for call in handing if getattr(call.func, "id", "") in holders]
+    called = [call for call in calls if getattr(call.func, "id", "") in holders]
+    # Another function that gets the arguments, and whose result is returned, may take more.
+    returned = [n.value for n in ast.walk(node) if isinstance(n, ast.Return)]
+    reads = [n for n in ast.walk(node) if isinstance(n, ast.Name) and n.id in stars]
+    is_diverted = any(call in returned and call not in inner for call in handing)
+    return bool(inner) and inner == called and len(reads) == 2 * len(handing) and not is_diverted
+
+
+def _arguments(call: ast.Call) -> List[str]:
+    return [ast.dump(each) for each in [*call.args, *call.keywords]]
+
+
+def _holders(wrapper: Any) -> List[str]:
+    """The variables of a wrapper's closure that hold the function under it."""
+    found = []
+    for index, name in enumerate(wrapper.__code__.co_freevars):
+        try:
+            if wrapper.__closure__[index].cell_contents is wrapper.__wrapped__:
+                found.append(name)
+        except ValueError:
+            continue
+    return found

@@ -1,0 +1,1 @@
+"""Finds the code that the user's environment refuses, for any library."""
