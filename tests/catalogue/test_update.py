@@ -1,18 +1,13 @@
 """`scripts/update_library.py` on an invented library, whose index is on the loopback interface."""
 
-import io
-import json
-import os
 import subprocess
 import sys
-import threading
-import zipfile
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
 
 from autofix import Settings, plan
+from loopback_index import as_pips_index, zipped
 
 pytestmark = pytest.mark.libraries
 SCRIPT = Path(__file__).parents[2] / "scripts/update_library.py"
@@ -56,41 +51,15 @@ YANKED = "shapes-2.1.0-py3-none-any.whl"
 HEAD = '[library]\nname = "shapes"\nreleases = "1.0"\ntitle = "Shapes"\n'
 
 
-class Index(BaseHTTPRequestHandler):
-    def do_GET(self):
-        body = io.BytesIO()
-        if self.path == "/simple/shapes/":
-            files = [
-                {"filename": n, "url": f"/{n}", "upload-time": f"{day}T12:00:00Z"}
-                | {"yanked": n == YANKED}
-                for n, (day, _) in UPLOADS.items()
-            ]
-            body.write(json.dumps({"files": files}).encode())
-        elif self.path[1:] in UPLOADS:
-            with zipfile.ZipFile(body, "w") as wheel:
-                for name, text in UPLOADS[self.path[1:]][1].items():
-                    wheel.writestr(f"shapes/{name}", text)
-        self.send_response(200 if body.tell() else 404)
-        self.send_header("Content-Type", self.headers["Accept"])
-        self.end_headers()
-        self.wfile.write(body.getvalue())
-
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture
-def update(tmp_path):
+def update(tmp_path, monkeypatch):
     (tmp_path / "shapes.toml").write_text(HEAD)
-    with HTTPServer(("127.0.0.1", 0), Index) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        index = f"http://127.0.0.1:{server.server_port}/simple"
-        env = {**os.environ, "PIP_INDEX_URL": index, "NO_PROXY": "127.0.0.1"}
+    with as_pips_index(monkeypatch, tmp_path) as index:
+        for name, (day, files) in UPLOADS.items():
+            data = zipped({f"shapes/{path}": text for path, text in (files or {}).items()})
+            index.add("shapes", name, data, day, yanked=name == YANKED)
         command = [sys.executable, SCRIPT, tmp_path / "shapes.toml"]
-        yield lambda *more: subprocess.run(
-            [*command, *more], env=env, capture_output=True, text=True
-        )
-        server.shutdown()
+        yield lambda *more: subprocess.run([*command, *more], capture_output=True, text=True)
 
 
 def test_releases_get_their_dates_and_the_drafts_mend_old_code(update, tmp_path):
@@ -125,7 +94,7 @@ def test_releases_get_their_dates_and_the_drafts_mend_old_code(update, tmp_path)
     ("arguments", "message"),
     [
         (["--between", "0.9", "1.0"], "has no wheel of shapes 0.9"),
-        (["--distribution", "forms"], "/simple/forms/ answers 404"),
+        (["--distribution", "forms"], "no release of forms was found"),
     ],
 )
 def test_failure_is_explained_and_leaves_the_file(update, tmp_path, arguments, message):
