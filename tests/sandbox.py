@@ -23,6 +23,10 @@ def program(*lines):
 
 BROKEN = program("x = oldlib.old(1)")
 MENDED = program("x = oldlib.new(1)")
+UNKNOWN = (
+    "Has no knowledge of `oldlib`; `--python PATH` checks the code against it in that "
+    "interpreter's environment."
+)
 
 
 def outside_tool(name):

@@ -85,7 +85,7 @@ def test_translating_python_2_keeps_the_other_bytes(box, newline):
 )
 def test_a_file_whose_encoding_is_refused_is_named_and_left_alone(box, data, reason):
     output = box.write({"a.py": data}).autofix("fix", "--in-place", status=1).output
-    assert reason in output and "skipped 1. No findings" in output
+    assert reason in output and "No findings in the files read" in output
     assert (box.folder / "a.py").read_bytes() == data
 
 

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from sandbox import AUTOFIX, BROKEN, MENDED, Sandbox, program
+from sandbox import AUTOFIX, BROKEN, MENDED, UNKNOWN, Sandbox, program
 
 
 def test_text_shows_the_line_its_causes_and_the_edit(box):
@@ -27,7 +27,7 @@ def test_text_shows_the_line_its_causes_and_the_edit(box):
         "  | ^^^^^^^^^^^^^^",
         "advice: Choose one.",
         "",
-        "Read 1 file, skipped 0. 2 findings: 1 fixable, 1 left (1 error).",
+        f"Read 1 file, skipped 0. {UNKNOWN} 2 findings: 1 fixable, 1 left (1 error).",
         "",
     ]
 
@@ -93,7 +93,7 @@ def test_what_was_not_read_is_not_called_clean(box):
     box.write({"a.py": MENDED, "half.py": "def f(:\n"})
     output = box.autofix("check").stdout
     assert "half.py: does not parse: line 1" in output
-    assert output.endswith("Read 1 file, skipped 1. No findings in the files read.\n")
+    assert output.endswith(f"Read 1 file, skipped 1. {UNKNOWN} No findings in the files read.\n")
 
 
 def test_flags_override_or_add_to_the_settings(box):

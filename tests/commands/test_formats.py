@@ -10,7 +10,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from autofix.report.markdown import fenced, prose
-from sandbox import BROKEN, Sandbox, outside_tool, program
+from sandbox import BROKEN, UNKNOWN, Sandbox, outside_tool, program
 
 EVERY_KIND = program("'😀', oldlib.root(1), oldlib.maybe", "oldlib.gone()", "oldlib.ancient")
 
@@ -72,6 +72,7 @@ def test_annotations_are_escaped_and_start_at_the_workspace(box, monkeypatch):
         "::error file=src/a%2Cb%3A%0A.py,line=2,endLine=2,col=1,endColumn=18,"
         "title=autofix%3A toy-choice::`oldlib.gone('5%25')` has no successor"
         "%0Aa,b:%0A.py:1: imported here%0AChoose one.\n"
+        f"::notice title=autofix%3A not checked::{UNKNOWN}\n"
     )
 
 

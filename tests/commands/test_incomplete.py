@@ -7,7 +7,7 @@ import pytest
 from autofix import plan
 from autofix.engine.checker import Checker
 from notebooks import notebook
-from sandbox import program
+from sandbox import UNKNOWN, program
 
 METHOD = "class Net:\n    def forward(self):\n        oldlib.endless\n"
 
@@ -16,7 +16,7 @@ def test_the_account_names_the_function_and_the_status_stays(box):
     output = box.write({"a.py": program(METHOD)}).autofix("check", status=0).output
     assert "a.py:3: the analysis of `Net.forward` ran out of budget" in output
     assert output.endswith(
-        "skipped 0. Did not fully analyse `Net.forward`. No findings in what was analysed.\n"
+        f"Did not fully analyse `Net.forward`. {UNKNOWN} No findings in what was analysed.\n"
     )
 
 

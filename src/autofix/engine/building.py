@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from autofix.engine import safety
+from autofix.engine.needs import needs_of
 from autofix.engine.proposal import Change, FileResult, ProposedFix, Span, Way, digest
 from autofix.engine.suppression import silences
 from autofix.rewrite.code import Definition, Home
@@ -28,6 +29,7 @@ def span_in(module: Module, start: int, end: int, result: FileResult) -> Span:
 
 def built(rule: Rule, finding: Finding, fix: Fix, facts: Facts, result: FileResult) -> ProposedFix:
     editors = _edited(fix, facts, None)
+    needs = needs_of(fix, editors, facts.site(finding.at), facts)
     added = [*editors[0].definitions] if len(editors) == 1 else []
     parts = (part for each in added for part in each.parts.items())
     return ProposedFix(
@@ -39,6 +41,7 @@ def built(rule: Rule, finding: Finding, fix: Fix, facts: Facts, result: FileResu
         fix.keeps_reference,
         tuple((name, digest(text.encode()).hex()) for name, text in parts),
         tuple(_ways(rule, fix, added, facts, result)) if added else (),
+        needs,
     )
 
 

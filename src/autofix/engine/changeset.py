@@ -50,6 +50,8 @@ class SuggestedFix:
     """Applied only when its rule is selected by id."""
     keeps_reference: bool = False
     """`autofix run` holds it to the numbers of the unedited program with saved tensors cloned."""
+    needs: tuple[str, ...] = ()
+    """The first releases that run the new code, such as "torch 1.8"."""
 
     @property
     def paths(self) -> frozenset[str]:
@@ -72,6 +74,9 @@ class Diagnostic:
     """The findings whose fixes this one's fix builds on."""
     fold: str = ""
     """The open warnings of a rule that share this are reported as one."""
+    changed_in: str = ""
+    """The release that changed the result in silence, if the finding rests on the code's age."""
+    is_drastic: bool = False
 
     @property
     def repeats(self) -> list[Related]:
@@ -136,6 +141,8 @@ class ChangeSet:
     incomplete: tuple[Incomplete, ...] = ()
     written_for: tuple[WrittenFor, ...] = ()
     later_targets: tuple[LaterTarget, ...] = ()
+    unknown_libraries: tuple[str, ...] = ()
+    """The imported libraries that neither the catalogue nor an environment checked."""
 
     def rule(self, id: str) -> Rule:
         return self.rules[id]

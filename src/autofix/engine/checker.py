@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 
 from autofix.engine import safety
 from autofix.engine.building import built, span_in
+from autofix.engine.imported import top_modules
+from autofix.engine.needs import too_new
 from autofix.engine.prefilter import Prefilter, nodes_for
 from autofix.engine.proposal import FileResult, Proposal, Span
 from autofix.engine.repairs import propose_cell_repairs, propose_repairs
@@ -111,6 +113,7 @@ class Checker:
             from autofix.engine.own.stages import stages
 
             result.stages = stages(module, self._transforms)
+        result.imports = top_modules(module)
         propose_cell_repairs(module.source, self._repairs, result, self.project)
         if not result.stages:
             self._run_rules(self._prefilter, module, result)
@@ -162,10 +165,7 @@ def _for_target(rule: Rule, finding: Finding, facts: Facts) -> Finding | None:
             return None
         finding = kept
     if finding.fix and (needs := finding.fix.needs) and not target.always_has(needs):
-        finding = finding.without_fix(
-            f"the new spelling needs {needs}, and the target has older releases. "
-            "Narrow the target, or put each spelling under a version check"
-        )
+        finding = finding.without_fix(too_new(needs))
     if not rule.file:
         finding = safety.doubting_patches(finding, site, facts)
     return safety.judged(finding)
@@ -206,4 +206,6 @@ def _propose(rule: Rule, finding: Finding, facts: Facts, result: FileResult) -> 
         finding.together,
         finding.fold,
         finding.subject,
+        finding.changed_in or "",
+        finding.is_drastic,
     )

@@ -25,6 +25,7 @@ from autofix.engine.checks import Checks, Progress
 from autofix.engine.claims import Claims
 from autofix.engine.earlier import Earlier
 from autofix.engine.folding import folded
+from autofix.engine.imported import unknown_libraries
 from autofix.engine.last_resorts import LastResorts, authors, is_among
 from autofix.engine.lookups import Lookups
 from autofix.engine.proposal import FileResult, Proposal, ProposedFix
@@ -276,6 +277,8 @@ class Planner:
             fix=self._suggested(fix) if fix else None,
             requires=self._prerequisites(fix) if fix else frozenset(),
             fold=proposal.fold,
+            changed_in=proposal.changed_in,
+            is_drastic=proposal.is_drastic,
         )
         if fix and (
             others := {c.span.path for c in fix.changes if not self._may_edit(c.span.path)}
@@ -302,6 +305,7 @@ class Planner:
             self._workspace.preview(fix),
             fix.on_request,
             fix.keeps_reference,
+            fix.needs,
         )
 
     def _prerequisites(self, fix: ProposedFix) -> frozenset[int]:
@@ -400,6 +404,8 @@ class Planner:
             for result in results
             for span, function in result.incomplete
         }
+        unchecked = () if "python" in self._lookups.options else results
+        layout, target = self._checker.project.layout, self._checker.target
         return ChangeSet(
             tuple(sorted([*self._fixed, *left], key=lambda f: (f.location, f.rule, f.id))),
             tuple(
@@ -415,7 +421,8 @@ class Planner:
             writing_cells=sum(map(writing_cells, self._tree.targets)),
             incomplete=tuple(sorted(incomplete)),
             written_for=tuple(WrittenFor(*each) for each in sorted(self._verdicts)),
-            later_targets=tuple(self._checker.target.later),
+            later_targets=tuple(target.later),
+            unknown_libraries=unknown_libraries(unchecked, layout, target),
         )
 
 

@@ -59,6 +59,8 @@ class ProposedFix(NamedTuple):
     definitions: tuple[tuple[str, str], ...] = ()
     """The name and a digest of each definition that it adds to the file, and of their helpers."""
     ways: tuple[Way, ...] = ()
+    needs: tuple[str, ...] = ()
+    """The first releases that run the new code, such as "torch 1.8"."""
 
     @property
     def safety(self) -> Safety:
@@ -85,6 +87,8 @@ class Proposal(NamedTuple):
     together: str = ""
     fold: str = ""
     subject: str = ""
+    changed_in: str = ""
+    is_drastic: bool = False
 
     def assuming(self, claim: str) -> Proposal:
         """Returns the proposal with one more assumption on its fix, if it has one."""
@@ -126,6 +130,8 @@ class FileResult:
     """The functions whose analysis ran out of budget, each with its qualified name."""
     verdicts: tuple[tuple[str, str, str], ...] = ()
     """What told which release the code was written for: the package, basis and evidence."""
+    imports: tuple[str, ...] = ()
+    """The top-level modules that the file imports, but for the standard library's."""
 
     def depends_on(self, edits: Mapping[Path, Set[bytes]]) -> bool:
         """Whether edits may change the result. Each file comes with its changed lines' words."""

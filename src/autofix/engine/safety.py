@@ -11,6 +11,7 @@ from autofix.rules.facts import Facts
 from autofix.rules.rule import Finding, Fix, with_patches
 from autofix.semantic.answers import UNTESTED, Answer, all_of
 from autofix.semantic.module import Site
+from autofix.semantic.target import latest
 
 _RUNS = "the rest of the project runs on the target's {}"
 _MATCHES = "the program failed without this edit, and gives the reference's numbers with it"
@@ -93,5 +94,6 @@ def _with(proposal: Proposal, group: list[Proposal]) -> Proposal:
         changes=tuple(dict.fromkeys(change for each in fixes for change in each.changes)),
         assumptions=tuple(dict.fromkeys(claim for each in fixes for claim in each.assumptions)),
         on_request=any(each.on_request for each in fixes),
+        needs=latest(need for each in fixes for need in each.needs),
     )
     return proposal._replace(fix=fix)

@@ -16,7 +16,7 @@ from autofix.semantic.target import split_release
 
 def dated(finding: Finding, since: str, site: Site, facts: Facts) -> Finding | None:
     """The finding with the claim that the code is older than the change. None for newer code."""
-    if _is_kept_from_older(site, since, facts):
+    if is_kept_from_older(site, since, facts):
         return None
     verdict = facts.project.verdict(site.module.path, since)
     if verdict.answer.is_no or verdict.seems == "newer":
@@ -44,7 +44,7 @@ def held_back(found: Sequence[tuple[Rule, Finding, Proposal]], facts: Facts) -> 
         yield proposal.assuming(claims[rule.group]) if is_held else proposal
 
 
-def _is_kept_from_older(site: Site, since: str, facts: Facts) -> bool:
+def is_kept_from_older(site: Site, since: str, facts: Facts) -> bool:
     """Whether a version check lets only the releases with the change through."""
     name, release = split_release(since)
     package = facts.target.packages.get(name)

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from autofix.engine.changeset import ChangeSet, Diagnostic
 from autofix.report.markdown import code, finding_item, prose, remark_lines, section, summary_lines
 from autofix.report.summary import about_the_gaps
-from autofix.report.words import count, headline, place
+from autofix.report.words import count, headline, not_checked, place
 
 TITLE = "Fix code that breaks on current PyTorch and Python"
 REQUEST = "<!-- autofix:request"
@@ -64,6 +64,8 @@ def summary_comment(
     lines = [SUMMARY, f"## autofix: {opening}"]
     if fixable := sum(finding.id in changes.applied for finding in rest):
         lines += ["", f"`autofix fix --in-place` mends {fixable:,} of them."]
+    if changes.unknown_libraries:
+        lines += ["", not_checked(changes)]
     inside, outside = list[str](), list[str]()
     for finding in rest:
         places = {finding.location.path, *(each.location.path for each in finding.repeats)}

@@ -99,7 +99,8 @@ class NameFindings(ABC):
             when["the project does not put the name back first"] = NO if is_here else UNKNOWN
             notes = [Note(patches[0], "the project puts it back here, which has to run first")]
         is_dropped = not any(row.new or row.shortcut for row in rows)
-        fix = Fix(_reason(rows), edits, requires, either_way=is_dropped, needs=first.needs)
+        needs = max((row.needs for row in rows if row.needs), key=split_release, default=None)
+        fix = Fix(_reason(rows), edits, requires, either_way=is_dropped, needs=needs)
         return Finding(
             at,
             first.message or f"{listed} {verb} {happened} {since} {facts.target.titled(last)}",

@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 from autofix.engine.changeset import ChangeSet, Location
-from autofix.report.words import INCOMPLETE, explanation, printable, why_incomplete
+from autofix.report.words import INCOMPLETE, explanation, not_checked, printable, why_incomplete
 
 
 def workflow_commands(changes: ChangeSet) -> str:
@@ -22,7 +22,10 @@ def workflow_commands(changes: ChangeSet) -> str:
         _annotation("warning", INCOMPLETE.lower(), [why_incomplete(i)], changes.on_disk(i.location))
         for i in changes.incomplete
     )
-    return "\n".join([*findings, *skipped, *incomplete])
+    lines = [*findings, *skipped, *incomplete]
+    if changes.unknown_libraries:
+        lines.append(_command("notice", [not_checked(changes)], title="autofix: not checked"))
+    return "\n".join(lines)
 
 
 def _annotation(level: str, title: str, lines: list[str], at: Location) -> str:

@@ -27,6 +27,7 @@ def json_report(changes: ChangeSet, suspects: Collection[Diagnostic] | None = No
         ],
         "written_for": [asdict(each) for each in changes.written_for],
         "later_targets": [each._asdict() for each in changes.later_targets],
+        "unknown_libraries": changes.unknown_libraries,
     }
     return json.dumps(report, indent=2)
 

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from autofix.engine.changeset import ChangeSet, Diagnostic, Location
 from autofix.engine.lines import LineEdit
-from autofix.report.words import INCOMPLETE, headline, printable, why_incomplete
+from autofix.report.words import INCOMPLETE, headline, not_checked, printable, why_incomplete
 from autofix.rules.rule import Rule
 from autofix.source.differences import common_ends
 from autofix.source.file import SourceFile
@@ -40,6 +40,8 @@ def sarif(changes: ChangeSet) -> str:
         }
         for each in changes.incomplete
     ]
+    if changes.unknown_libraries:
+        notices.append({"level": "note", "message": _message(not_checked(changes))})
     run = {
         "tool": {"driver": {"name": "autofix", "version": version("autofix"), "rules": rules}},
         "originalUriBaseIds": {_ROOT: {"uri": Path.cwd().as_uri().removesuffix("/") + "/"}},

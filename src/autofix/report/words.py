@@ -39,6 +39,10 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else plural}"
 
 
+def listed(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
 def place(location: Location) -> str:
     return f"{part(location)}:{location.line}"
 
@@ -62,8 +66,11 @@ def account(changes: ChangeSet, done: bool) -> str:
     files += _written_for(changes)
     for package, release, newest in changes.later_targets:
         files += f" Knows {package} only up to {newest}, so may miss what {release} changed."
+    if changes.unknown_libraries:
+        files += f" {not_checked(changes)}"
     if not changes.findings:
-        where = " in the files read" if changes.skipped else ""
+        where = " in what was checked" if changes.unknown_libraries else ""
+        where = " in the files read" if changes.skipped else where
         where = " in what was analysed" if incomplete else where
         return f"{files} No {'other findings' if kept else 'findings'}{where}."
     left = changes.left
@@ -73,6 +80,15 @@ def account(changes: ChangeSet, done: bool) -> str:
         f"{files} {count(len(changes.findings), 'finding')}: "
         f"{len(changes.applied):,} {'fixed' if done else 'fixable'}, {len(left):,} left"
         f"{' (' + ', '.join(kinds) + ')' if kinds else ''}."
+    )
+
+
+def not_checked(changes: ChangeSet) -> str:
+    """Names the libraries that autofix has no knowledge of, and says how to check them."""
+    names = changes.unknown_libraries
+    return (
+        f"Has no knowledge of {listed([f'`{name}`' for name in names])}; `--python PATH` checks "
+        f"the code against {'them' if len(names) > 1 else 'it'} in that interpreter's environment."
     )
 
 

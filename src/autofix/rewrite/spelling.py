@@ -24,9 +24,11 @@ class Speller:
         self._module = module
         self._names = names
         self.imports: list[Splice] = []
+        self.spelled: set[str] = set()
 
     def spell(self, symbol: str, at: ast.AST, home: str | None = None) -> str:
         """Spells a symbol. `home` is the module to import, by default all but its last part."""
+        self.spelled.add(symbol)
         home = home or symbol.rpartition(".")[0] or symbol
         if home == "builtins":
             name = symbol.partition(".")[2]

@@ -48,6 +48,14 @@ class Layout:
             places[stem].append(folder)
         return places
 
+    @cached_property
+    def top_names(self) -> set[str]:
+        """The modules and folders outside any package, which some `sys.path` lets one import."""
+        top = os.path.commonpath([f.parent for f in (*self._files[:1], *self._files[-1:])] or ".")
+        folders = (folder for folder in self._folders if len(folder) >= len(top))
+        parts = (os.path.split(name.removesuffix(".py")) for name in (*self._names, *folders))
+        return {name for folder, name in parts if folder not in self._package_folders}
+
     def _places(self, name: str) -> list[Path]:
         return list(map(Path, self._by_name.get(name, ())))
 

@@ -155,6 +155,11 @@ def _shown(release: Release) -> str:
     return "{}.{}".format(*release)
 
 
+def latest(releases: Iterable[str]) -> tuple[str, ...]:
+    """Of releases such as "torch 1.11", the last of each package."""
+    return tuple({each.split()[0]: each for each in sorted(releases, key=split_release)}.values())
+
+
 def split_release(since: str) -> tuple[str, Release]:
     """The text "torch 1.11" gives ("torch", (1, 11))."""
     package, version = since.split()

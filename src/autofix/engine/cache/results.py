@@ -101,18 +101,13 @@ class Results:
         return found
 
     def _result(self, path: Path, entry: Entry) -> FileResult:
-        skipped, proposals, digests, incomplete, verdicts = decode(entry[1]) or (
-            None,
-            [],
-            {},
-            (),
-            (),
-        )
+        imports, rest = entry[1]
+        skipped, proposals, digests, incomplete, verdicts = decode(rest) or (None, [], {}, (), ())
         names = ((self._replies[number][1] for number in numbers) for numbers in entry[4:])
         consulted, skimmed = (frozenset(self._paths.get(n) or Path(n) for n in ns) for ns in names)
         sought = frozenset(entry[2].encode().split())
         result = FileResult(path, proposals, skipped, consulted, skimmed, sought, digests)
-        result.incomplete, result.verdicts = incomplete, verdicts
+        result.incomplete, result.verdicts, result.imports = incomplete, verdicts, tuple(imports)
         return result
 
     def put(self, result: FileResult, stage: str = "") -> None:
@@ -127,7 +122,7 @@ class Results:
         rest = result.skipped, result.proposals, result.digests, result.incomplete, result.verdicts
         entry = [
             self._layout,
-            encode(rest) if any(rest) else None,
+            [list(result.imports), encode(rest) if any(rest) else None],
             b" ".join(sorted(result.sought)).decode(),
             list(replies.values()),
             *([replies[CONTENT, name] for name in names] for names in parsed),
