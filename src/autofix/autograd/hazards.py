@@ -12,6 +12,7 @@ from typing import TypeVar, cast
 from autofix.autograd import overlap
 from autofix.autograd.fault import FaultKind
 from autofix.autograd.graph import has_one_path, paths, reaches
+from autofix.autograd.modes import is_at_inference
 from autofix.inference.conditions import (
     DOUBTFUL,
     EVALUATING,
@@ -43,6 +44,9 @@ class Hazard:
     """The saved tensors that a later backward needs."""
     backward: Site | None = None
     conflicting_read: Site | None = None
+    is_at_inference: bool = False
+    """It lies on a branch that looks as if only inference takes it."""
+    is_backward_doubtful: bool = False
 
 
 def _once_a_log(compute: Callable[[EventLog, K], V]) -> Callable[[EventLog, K], V]:
@@ -141,8 +145,10 @@ def _at_backward(log: EventLog, write: Write) -> Hazard | None:
     for save in earlier_saves(write) if log.backwards else ():
         if save.need >= NeedsGrad.LIKELY and (found := _backward_through(log, save, write)):
             is_plain = not (found[1] | save.when | write.when) & DOUBTFUL
-            if is_tensor(write.ref) or save.role == RESULT:
-                needed.append((save, found[0], is_plain))
+            is_shown = not _rests_on_order(save, write)
+            # Nobody puts one activation right after another, but a sum may follow any layer.
+            if (is_tensor(write.ref) or save.role == RESULT) and (is_shown or not write.layer):
+                needed.append((save, found[0], is_plain and is_shown))
     if not needed:
         return None
     needed = [each for each in needed if each[2]] or needed
@@ -157,7 +163,16 @@ def _at_backward(log: EventLog, write: Write) -> Hazard | None:
     elif save.role in LABEL_ROLES.values():
         kind = "saved label"
     saves = [save, *(other for other, _, _ in needed if other is not save)]
-    return Hazard(kind, log, write, save.site, save.operation, is_certain, saves, backward.site)
+    hazard = Hazard(kind, log, write, save.site, save.operation, is_certain, saves, backward.site)
+    hazard.is_at_inference = is_at_inference(log, save.when | write.when)
+    hazard.is_certain &= not hazard.is_at_inference
+    hazard.is_backward_doubtful = bool(backward.site and backward.when & DOUBTFUL)
+    return hazard
+
+
+def _rests_on_order(save: Save, write: Write) -> bool:
+    """Whether the two meet only under some order of stages, which the source does not show."""
+    return bool((save.branch | write.when & ~save.when) & write.other_choices)
 
 
 def _backward_through(

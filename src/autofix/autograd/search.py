@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
 
-from autofix.autograd import hazards, sharing
+from autofix.autograd import certainty, hazards, sharing
 from autofix.autograd.fault import Fault
 from autofix.autograd.harmless import is_harmless
 from autofix.autograd.hazards import Hazard
@@ -224,6 +224,7 @@ def _hazards(
         found += alone
     elif not found and (is_always_off or not outer_writes):
         found, logs = [replace(hazard, is_certain=False) for hazard in alone], [*logs, own]
+    found = certainty.under_callers(found, alone, contexts, writes)
     found = [hazard for hazard in found if hazard.is_certain] or found
     found = [
         hazard

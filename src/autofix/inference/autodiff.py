@@ -125,9 +125,9 @@ def save(
     for ref, when in references(saved.value):
         when |= state.when | state.tracking | extra
         if consistent(when):
-            ref.obj.meta.saves.append(
-                Save(ref, step, when, site, operation, role, need, saved.site, state.callers())
-            )
+            made = Save(ref, step, when, site, operation, role, need, saved.site, state.callers())
+            made.branch = state.when
+            ref.obj.meta.saves.append(made)
 
 
 def view(
@@ -213,6 +213,7 @@ def write(
             index=index,
             callers=state.callers(),
             skipped_calls=meta.storage.skipped_calls,
+            other_choices=state.conditions.choices & ~state.when,
             function=state.frame.function.node if state.frame.function else state.frame.module.tree,
         )
         if tracked and state.tracking:

@@ -6,9 +6,9 @@ next for false. 0 is "always". Two facts can hold on one path if their union has
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import reduce
-from operator import and_
+from operator import and_, or_
 
 PathCondition = int
 
@@ -39,6 +39,9 @@ class Conditions:
         self._loop_bits = 0
         self._possible: dict[PathCondition, bool] = {}
         self._other_values: dict[Hashable, PathCondition] = {}
+        self._words: dict[Hashable, PathCondition] = {}
+        self.choices: PathCondition = ALWAYS
+        """The tests that finished passes of loops made of their items, as `stage == "norm"`."""
 
     def fresh(self) -> tuple[PathCondition, PathCondition]:
         """A new condition, as its true and its false side."""
@@ -75,7 +78,28 @@ class Conditions:
         true, false = self.named((subject, "==", constant))
         others = self._other_values.get(subject, ALWAYS)
         self._other_values[subject] = others | false
+        if isinstance(constant, str):
+            self._words[subject] = self._words.get(subject, ALWAYS) | (true | false) & ~DOUBTFUL
         return true | (others & ~false), false
+
+    def close_choices(self, subjects: Iterable[Hashable]) -> None:
+        """Notes that the pass of a loop in which these were the items is over."""
+        new = reduce(or_, (self._words.get(each, ALWAYS) for each in subjects), ALWAYS)
+        if new & ~self.choices:
+            self.choices |= new
+            for bit, sides in self._disjunctions.items():
+                self._note_choice(bit, sides)
+
+    def _note_choice(self, bit: PathCondition, sides: Sequence[PathCondition]) -> None:
+        if self.choices and all(side & self.choices for side in sides):
+            self.choices |= bit
+
+    def opposed(self, yes: PathCondition, no: PathCondition) -> tuple[PathCondition, PathCondition]:
+        """Makes the two sides of a test exclude each other without a look into disjunctions."""
+        if not (yes and no and (yes | no) & self._disjunction_bits and consistent(yes | no)):
+            return yes, no
+        true, false = self.named(("sides", yes, no))
+        return yes | true, no | false
 
     def exclusive(self, count: int) -> list[PathCondition]:
         """Conditions of which exactly one holds."""
@@ -113,6 +137,7 @@ class Conditions:
         if bit != DOUBTFUL:
             self._disjunctions[bit] = rests
             self._disjunction_bits |= bit
+            self._note_choice(bit, rests)
         return common | bit
 
     def possible(self, when: PathCondition) -> bool:

@@ -82,6 +82,8 @@ class Save:
     need: NeedsGrad
     operand: Site | None
     callers: tuple[Site, ...]
+    branch: PathCondition = 0
+    """The condition under which the operation runs, whichever tensor it takes."""
 
 
 @dataclass(slots=True, eq=False)
@@ -112,6 +114,8 @@ class Write:
     """The calls that led here, outermost first."""
     skipped_calls: tuple[ast.AST, ...] = ()
     """The project's calls that made or took the storage until now, and were not followed."""
+    other_choices: PathCondition = 0
+    """The tests by which loops chose other stages than the one that writes."""
 
 
 @dataclass(slots=True, eq=False)
@@ -186,6 +190,8 @@ class EventLog:
     """The arguments of the calls that were not followed, which may have written to them."""
     escaped: list[Value] = field(default_factory=list)
     """The values that were stored in a place that is not followed."""
+    branches: list[tuple[Site, PathCondition, PathCondition]] = field(default_factory=list)
+    """The `if` statements that may go either way, with the conditions of their two sides."""
     uses: list[Use] = field(default_factory=list)
     kept_pieces: list[tuple[Reference, PathCondition]] = field(default_factory=list)
     """Pieces of a parameter that a module's constructor left in its attributes."""

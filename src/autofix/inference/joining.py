@@ -4,13 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from autofix.inference.conditions import DOUBTFUL, UNUSUAL, Conditions, PathCondition, consistent
+from autofix.inference.conditions import (
+    ALWAYS,
+    DOUBTFUL,
+    UNUSUAL,
+    Conditions,
+    PathCondition,
+    consistent,
+)
 from autofix.inference.values import (
     CONTENTS,
     NONE,
     AbstractObject,
     AutogradMeta,
     Const,
+    Layer,
     ListValue,
     NeedsGrad,
     Options,
@@ -51,12 +59,15 @@ def join(conditions: Conditions, candidates: Options) -> Value:
         forget([pair for pair in dropped if type(pair[0]) is not Reference])
         hidden = [value for value, _ in dropped if type(value) is Reference]
         hidden += [inner for ref in hidden for inner in ref.obj.meta.storage.hidden]
-        storage = Storage(is_lost=True, hidden=bounded_hidden(hidden))
-        unknown = Reference(AbstractObject(AutogradMeta(storage, NeedsGrad.UNKNOWN), None, None))
-        merged[MOST_OPTIONS - 1 :] = [(unknown, conditions.any_of([w for _, w in dropped]))]
+        merged[MOST_OPTIONS - 1 :] = [(_lost(hidden), conditions.any_of([w for _, w in dropped]))]
     if len(merged) > 1:
         return UnionValue(merged)
     return merged[0][0] if merged else first
+
+
+def _lost(hidden: list[Reference]) -> Reference:
+    storage = Storage(is_lost=True, hidden=bounded_hidden(hidden))
+    return Reference(AbstractObject(AutogradMeta(storage, NeedsGrad.UNKNOWN), None, None))
 
 
 def narrow(value: Value, when: PathCondition) -> Value:
@@ -104,8 +115,12 @@ def bounded(tail: Options) -> Options:
     if len(tail) <= MOST_ITEMS:
         return tail
     half = MOST_ITEMS // 2
-    forget(tail[half:-half])
-    return [*tail[:half], *tail[-half:]]
+    if not any(type(value) is Layer for value, _ in tail[half:-half]):
+        forget(tail[half:-half])
+        return [*tail[:half], *tail[-half:]]
+    forget(tail[half : 1 - half])
+    # An unknown layer fills the gap, so that the layers around it do not seem to be neighbours.
+    return [*tail[:half], (_lost([]), ALWAYS), *tail[1 - half :]]
 
 
 def _join_sequences(

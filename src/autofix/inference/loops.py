@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import islice
 
 from autofix.inference import assignments, expressions, mappings, sequences, statements
 from autofix.inference.conditions import ALWAYS, UNUSUAL, PathCondition
@@ -17,20 +18,27 @@ from autofix.inference.values import (
     InstanceValue,
     Lazy,
     Options,
+    Reference,
     TupleValue,
     Value,
     new_list,
+    options,
 )
+from autofix.semantic import scopes
 from autofix.semantic.scopes import Comprehension
 
 _MOST_EXACT_PASSES = 6
 _MOST_PASSES_IN_ALL = 32
 """This bounds the product of the passes of nested loops."""
+_LONGEST_PIPELINE_LOOP = 24
+"""A loop of at most this many statements takes each layer of a list in its turn."""
 
 
-def _plan(state: State, seq: TupleValue) -> tuple[Sequence[Value], Options]:
+def _plan(state: State, seq: TupleValue, is_short: bool = False) -> tuple[Sequence[Value], Options]:
     """Gives the items that surely come, and those that stand for an unknown number more."""
     room = _MOST_PASSES_IN_ALL // state.passes
+    if is_short and room and not seq.aligned and len(seq.tail) != 1 and sequences.is_pipeline(seq):
+        return seq.head, seq.tail
     if len(seq.head) > min(room, _MOST_EXACT_PASSES):
         seq = sequences.loosened(seq)
     count = 2 if room >= 2 and (state.frame.in_focus or state.passes == 1) else 1
@@ -38,7 +46,7 @@ def _plan(state: State, seq: TupleValue) -> tuple[Sequence[Value], Options]:
         return seq.head, [
             (sequences.item(state, TupleValue(tail=seq.tail), state.number()), ALWAYS)
         ]
-    later = sequences.later_passes(state, seq, count) if seq.tail else ()
+    later = sequences.later_passes(state, seq, count, in_order=False) if seq.tail else ()
     return seq.head, later[-1:] if state.is_early_pass and len(seq.tail) == 1 else later
 
 
@@ -52,11 +60,14 @@ def _one_by_one(state: State, value: Value, node: ast.expr) -> tuple[TupleValue,
 
 def for_loop(state: State, node: ast.For | ast.AsyncFor) -> bool:
     seq, iterators = _one_by_one(state, expressions.evaluate(state, node.iter), node.iter)
-    sure, possible = _plan(state, seq)
+    is_short = not any(islice(scopes.statements(node.body), _LONGEST_PIPELINE_LOOP, None))
+    sure, possible = _plan(state, seq, is_short)
 
     def one_pass(value: Value) -> bool:
         assignments.assign(state, node.target, value)
-        return statements.execute(state, node.body)
+        goes_on = statements.execute(state, node.body)
+        state.conditions.close_choices(_subjects(value))
+        return goes_on
 
     alive = _run_loop(
         state,
@@ -66,6 +77,17 @@ def for_loop(state: State, node: ast.For | ast.AsyncFor) -> bool:
     )
     use_up(state, iterators)
     return alive
+
+
+def _subjects(item: Value, depth: int = 2) -> Iterator[Hashable]:
+    """What a pass tests when it tests its item, or a part of it such as `item["type"]`."""
+    for each, _ in options(item):
+        parts: Iterable[Value] = each.head if type(each) is TupleValue else ()
+        if type(each) is Reference:
+            yield sequences.subject(each)
+            parts = (each.obj.members or {}).values()
+        for part in parts if depth else ():
+            yield from _subjects(part, depth - 1)
 
 
 def while_loop(state: State, node: ast.While) -> bool:
@@ -87,7 +109,7 @@ def _run_loop(
     frame, start, passes = state.frame, state.when, state.passes
     loop, returns = Loop(len(state.journal)), len(frame.returns)
     frame.loops.append(loop)
-    state.passes *= max(1, len(sure) + len(possible))
+    state.passes *= max(1, min(len(sure) + len(possible), _MOST_EXACT_PASSES))
     alive = all(_one_pass(state, loop, body) for body in sure)
     ends: list[Exit] = []
     if alive and possible:

@@ -37,6 +37,7 @@ PICKED = "picked"
 BASE_LAYER = "<layer>"
 """The slot of an instance that holds what its `torch.nn` base class built."""
 _MOST_PASSES = 4
+_MOST_STAGE_NAMES = 8
 
 
 def contents(value: Value | None) -> TupleValue | None:
@@ -69,6 +70,8 @@ def items(state: State, value: Value, site: Site) -> TupleValue:
         own = state.fresh(None)
         own.obj.meta.storage.is_lost = True  # The object may keep what it hands out.
         return TupleValue(tail=[(own, ALWAYS)])
+    if isinstance(text := constant(value), str) and len(text) <= _MOST_STAGE_NAMES:
+        return TupleValue(tuple(map(Const, text)))
     if type(value) is not Reference:
         return unknown_row(state)
     if value.obj.kind == "tensor":
@@ -103,6 +106,34 @@ def pick(value: Value, seq: TupleValue, token: Hashable) -> Value:
             tuple(pick(inner, seq, token) for inner in value.head), fields=value.fields
         )
     return value
+
+
+def subject(ref: Reference) -> Hashable:
+    """What a test of this value is about. Two strings that are picked from one list may differ."""
+    return (ref.obj, ref.parts) if ref.parts and ref.obj.kind == "str" else ref.obj
+
+
+def is_layer(value: Value) -> bool:
+    """Whether a value may be a module, or a tuple that holds one."""
+    return any(
+        type(each) is Layer
+        or (type(each) is InstanceValue and each.of.is_module)
+        or (type(each) is TupleValue and any(map(is_layer, each.head)))
+        for each, _ in options(value)
+    )
+
+
+def is_pipeline(seq: TupleValue) -> bool:
+    """Whether the items are layers or their names, of which each feeds the next in order."""
+    found = [*seq.head, *(value for value, _ in seq.tail)]
+    if len(found) <= _MOST_STAGE_NAMES and any(map(_is_name, found)):
+        return True
+    return any(map(is_layer, found))
+
+
+def _is_name(value: Value) -> bool:
+    parts = value.head if type(value) is TupleValue else (value,)
+    return any(isinstance(constant(part), str) for part in parts)
 
 
 def item(state: State, seq: TupleValue, index: Value) -> Value:
@@ -173,14 +204,14 @@ def loosened(seq: TupleValue, backwards: bool = False) -> TupleValue:
     return TupleValue(tail=bounded(tail[::-1] if backwards else tail), repeats=seq.repeats)
 
 
-def later_passes(state: State, seq: TupleValue, count: int) -> Options:
+def later_passes(state: State, seq: TupleValue, count: int, in_order: bool = True) -> Options:
     """What a loop of unknown length is run with, beyond the head: about `count` items."""
     if len(seq.tail) == 1:
         value, when = seq.tail[0]
         return [(pick(value, seq, len(seq.head) + index), when) for index in range(count)]
     if seq.aligned:
         return seq.tail[-count:]
-    if len(seq.tail) <= _MOST_PASSES:
+    if len(seq.tail) <= _MOST_PASSES or (in_order and is_pipeline(seq)):
         return seq.tail
     return [(item(state, TupleValue(tail=seq.tail), state.number()), ALWAYS) for _ in range(count)]
 

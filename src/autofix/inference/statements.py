@@ -148,6 +148,9 @@ def _if(state: State, node: ast.If) -> bool:
     step = not (len(node.orelse) == 1 and isinstance(node.orelse[0], ast.If))
     state.depth += step
     found = expressions.test(state, node.test)
+    if found[0] is not None and found[1] is not None:
+        found = sides = state.conditions.opposed(found[0], found[1])
+        state.log.branches.append((state.site(node), *sides))
     # Not `partial`, which recurses in C, where Python 3.12 allows few levels.
     ended = expressions.choose(
         state, found, lambda: _side(state, node.body), lambda: _side(state, node.orelse)

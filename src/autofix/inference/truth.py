@@ -164,7 +164,7 @@ def _equals(state: State, value: Value, wanted: object) -> Truth:
         return NO
     if wanted is None:
         value.obj.type_tested = True
-    true, false = state.conditions.equals(value.obj, wanted)
+    true, false = state.conditions.equals(sequences.subject(value), wanted)
     if wanted is None or type(wanted) is bool:
         true |= (value.obj.truth or state.conditions.named(value.obj))[not wanted]
     return true, false

@@ -186,8 +186,8 @@ def method(state: State, receiver: Value, name: str, arguments: Arguments, site:
     if name == "_replace" or name in MAY_GIVE_BACK:
         kept = [receiver, *given]
         return may_hand_back(state, result_of(state, kept, site), kept)
-    if type(receiver) is Const and name in ("lower", "upper") and type(receiver.value) is str:
-        return Const(getattr(receiver.value, name)())
+    if folded := _folded_text(receiver, name, arguments):
+        return folded
     if name.startswith(_MAY_KEEP):
         state.escaped += given
     if type(receiver) is not Reference:
@@ -230,6 +230,16 @@ def method(state: State, receiver: Value, name: str, arguments: Arguments, site:
         )
         read_all(state, [receiver], site)
     return result
+
+
+def _folded_text(receiver: Value, name: str, arguments: Arguments) -> Value | None:
+    """Works out a method of a constant string, which may spell out an order of layers."""
+    text, given = constant(receiver), [constant(value) for value in arguments.values()]
+    if type(text) is not str or arguments.keywords or not all(type(v) is str for v in given):
+        return None
+    if (name, len(given)) in (("lower", 0), ("upper", 0), ("replace", 2)):
+        return Const(getattr(text, name)(*given))
+    return None
 
 
 def _by_convention(
