@@ -143,6 +143,8 @@ class ChangeSet:
     later_targets: tuple[LaterTarget, ...] = ()
     unknown_libraries: tuple[str, ...] = ()
     """The imported libraries that neither the catalogue nor an environment checked."""
+    copies: frozenset[str] = frozenset()
+    """The files that get code from an old release. Locations count their lines once fixed."""
 
     def rule(self, id: str) -> Rule:
         return self.rules[id]
@@ -164,6 +166,8 @@ class ChangeSet:
 
     def code_at(self, at: Location | LineEdit) -> SourceFile:
         """Returns the file, or the notebook's cell, in which these lines count."""
+        if at.path in self.copies and (isinstance(at, Location) or at.old):
+            return SourceFile(self._programs[at.path].path, self._weaves[at.path].content())
         return self._programs[at.path].cell(at.cell)
 
     def on_disk(self, at: Location) -> Location:

@@ -208,4 +208,5 @@ def _propose(rule: Rule, finding: Finding, facts: Facts, result: FileResult) -> 
         finding.subject,
         finding.changed_in or "",
         finding.is_drastic,
+        finding.no_copy,
     )

@@ -40,6 +40,11 @@ class LastResorts:
                 kept = [_advised(each, proposal) if each in rivals else each for each in kept]
         return kept
 
+    def is_taken(self, span: Span, word: str, others: Iterable[Proposal]) -> bool:
+        """Whether one of the other rules has an edit for this word, or knows that no copy works."""
+        wanted = Proposal("", "error", span, "", "", (), None, subject=word)
+        return any(_is_same_fault(wanted, each) for each in others if each.fix or each.no_copy)
+
     def refusals(self) -> Iterator[Proposal]:
         proposals = (each for result in self.results.values() for each in result.proposals)
         return (each for each in proposals if self.rules[each.rule].needs_option == "python")

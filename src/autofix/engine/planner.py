@@ -23,18 +23,21 @@ from autofix.engine.changeset import (
 )
 from autofix.engine.checks import Checks, Progress
 from autofix.engine.claims import Claims
+from autofix.engine.copies import import_failures
 from autofix.engine.earlier import Earlier
 from autofix.engine.folding import folded
 from autofix.engine.imported import unknown_libraries
 from autofix.engine.last_resorts import LastResorts, authors, is_among
 from autofix.engine.lookups import Lookups
-from autofix.engine.proposal import FileResult, Proposal, ProposedFix
+from autofix.engine.proposal import FileResult, Proposal, ProposedFix, Span
 from autofix.engine.registry import available_rules
 from autofix.engine.safety import joined
 from autofix.engine.settings import Settings
 from autofix.engine.sharing import shared
 from autofix.engine.waiting import Waiting
 from autofix.engine.workspace import Workspace, display_path
+from autofix.semantic.module import Site
+from autofix.semantic.plan import Plan
 from autofix.source.discovery import Tree, discover
 from autofix.source.reading import writing_cells
 
@@ -73,6 +76,8 @@ class Lessons:
     """What must hold before a fix may let each of these Python 2 files start."""
     refused: Mapping[object, str] = field(default_factory=dict)
     """The attempts whose new code the environment refuses, each with its objection."""
+    failing: Mapping[tuple[Path, str], str] = field(default_factory=dict)
+    """The words on which copies of old code could not be imported, each with the fault."""
 
 
 def planned(make: Callable[[Lessons], _P], progress: Progress | None) -> tuple[_P, ChangeSet]:
@@ -83,9 +88,10 @@ def planned(make: Callable[[Lessons], _P], progress: Progress | None) -> tuple[_
     futile = frozenset(planner.futile)
     while True:
         held, refused = {**lessons.held, **planner.rash}, {**planner.refused, **lessons.refused}
-        if Lessons(futile, held, refused) == lessons:
+        failing = {**planner.failing, **lessons.failing}
+        if Lessons(futile, held, refused, failing) == lessons:
             return planner, changes
-        lessons = Lessons(futile, held, refused)
+        lessons = Lessons(futile, held, refused, failing)
         first, planner = planner.first_pass, make(lessons)
         changes = planner.run(None, first)
 
@@ -123,6 +129,7 @@ class Planner:
         """The attempts after which their finding was still there."""
         self._held = dict(lessons.held)
         self.refused: dict[object, str] = {}
+        self._checker.project.plan = Plan(self._has_room_for, self._is_taken, lessons.failing)
         self._started = set[Path]()
         self._verdicts = set[tuple[str, str, str]]()
         self.first_pass: Sequence[FileResult] = ()
@@ -133,6 +140,13 @@ class Planner:
         """The claim for each Python 2 file that a safe fix let start with a difference left."""
         left = {path: self._differences(path) for path in self._started}
         return {path: _claim_about(found[0]) for path, found in left.items() if found}
+
+    @property
+    def failing(self) -> dict[tuple[Path, str], str]:
+        copies = {path: self._workspace.weaves[path] for path in self._workspace.copies}
+        results = (self._results[path] for path in copies.keys() & self._results.keys())
+        left = (each for result in results for each in self._last_resorts.merged(result))
+        return dict(import_failures(left, copies))
 
     def run(self, progress: Progress | None, first_pass: Sequence[FileResult] = ()) -> ChangeSet:
         with self._checks.running():
@@ -176,6 +190,12 @@ class Planner:
             self._list(result.path, self._last_resorts.merged(self._results[result.path]))
         self._take_all(())
         return bool(due)
+
+    def _is_taken(self, site: Site, word: str) -> bool:
+        path, source = site.module.path, site.module.source
+        span = Span(path, *map(source.byte_offset, source.span(site.node)))
+        others = self._results[path].proposals if path in self._results else []
+        return self._last_resorts.is_taken(span, word, others)
 
     def _refused_attempts(self) -> Iterator[tuple[object, str]]:
         """Yields the fixes that brought a refusal about. Those from a download test themselves."""
@@ -399,6 +419,7 @@ class Planner:
         results = [*self._results.values(), *self._last_resorts.results.values()]
         skipped = {each.path: each.skipped for each in results if each.skipped}
         workspace = self._workspace
+        fixed = map(workspace.relocated, self._fixed)
         incomplete = {
             Incomplete(workspace.locate(span), function)
             for result in results
@@ -407,7 +428,7 @@ class Planner:
         unchecked = () if "python" in self._lookups.options else results
         layout, target = self._checker.project.layout, self._checker.target
         return ChangeSet(
-            tuple(sorted([*self._fixed, *left], key=lambda f: (f.location, f.rule, f.id))),
+            tuple(sorted([*fixed, *left], key=lambda f: (f.location, f.rule, f.id))),
             tuple(
                 Skipped(display_path(p), why) for p, why in (*skipped.items(), *self._tree.unlisted)
             ),
@@ -423,6 +444,7 @@ class Planner:
             written_for=tuple(WrittenFor(*each) for each in sorted(self._verdicts)),
             later_targets=tuple(target.later),
             unknown_libraries=unknown_libraries(unchecked, layout, target),
+            copies=frozenset(map(display_path, workspace.copies)),
         )
 
 

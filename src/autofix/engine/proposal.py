@@ -27,6 +27,11 @@ class Change(NamedTuple):
     hunks: tuple[Hunk, ...]
     shared: bool
 
+    @property
+    def copied_order(self) -> int:
+        """For a piece of copied code, its rank among those at one offset. For others, 0."""
+        return self.hunks[0].origin if self.shared and self.hunks else 0
+
 
 Proof = Literal["failure", "reference"]
 """What `autofix run` can show: that the code fails there, or that it matches a reference run."""
@@ -89,6 +94,7 @@ class Proposal(NamedTuple):
     subject: str = ""
     changed_in: str = ""
     is_drastic: bool = False
+    no_copy: bool = False
 
     def assuming(self, claim: str) -> Proposal:
         """Returns the proposal with one more assumption on its fix, if it has one."""

@@ -86,6 +86,11 @@ class Weave:
         near = self.runs[first : bisect_right(self._starts, end)]
         return {id for run in near for id in (*run.added_by, *run.removed_by)}
 
+    def last_edit(self, fix: int) -> tuple[int, int]:
+        """Returns the stretch of `content()` that a fix changed last. Imports come before it."""
+        index = self._runs_of.get(fix, [0])[-1]
+        return self._starts[index], self._starts[index + 1]
+
     @cached_property
     def _latest(self) -> bytes:
         return b"".join(run.data for run in self.runs if not run.removed_by)

@@ -12,7 +12,7 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from autofix.engine.changeset import Location
+from autofix.engine.changeset import Diagnostic, Location
 from autofix.engine.earlier import KEPT
 from autofix.engine.lines import LineEdit, line_edits
 from autofix.engine.proposal import Change, FileResult, ProposedFix, Span, digest
@@ -50,11 +50,14 @@ class Workspace:
         self._shared_names: dict[Path, dict[bytes, set[int]]] = defaultdict(dict)
         """Each name in an added import or definition, with the fixes that added it."""
         self._sources: dict[Path, SourceFile] = {}
+        self.copies: set[Path] = set()
+        """The files that got copied code. Their lines count as the fixes leave them."""
 
     def copy(self) -> Workspace:
         other = Workspace(self._is_sound_edit, self._existing)
         other.originals, other.weaves = dict(self.originals), dict(self.weaves)
         other._shared_names = deepcopy(self._shared_names)
+        other.copies = set(self.copies)
         return other
 
     def admit(self, result: FileResult) -> bool:
@@ -91,12 +94,24 @@ class Workspace:
 
     def locate(self, span: Span) -> Location:
         weave, source = self.weaves[span.path], self.originals[span.path]
-        start = weave.original_offset(span.start)
-        end = max(start, weave.original_offset(span.end, is_end=True))
+        if span.path in self.copies:
+            source, start, end = self._current(span.path), span.start, span.end
+        else:
+            start = weave.original_offset(span.start)
+            end = max(start, weave.original_offset(span.end, is_end=True))
         first, last = source.line_and_column(start), source.line_and_column(end)
         if cell := source.cell_at(first[0]):
             first, last = cell.position(*first), cell.position(*last)
         return Location(display_path(span.path), *first, *last, cell=cell.number if cell else None)
+
+    def relocated(self, finding: Diagnostic) -> Diagnostic:
+        """A fixed finding in a copy, at the line where its fix has ended up."""
+        for path in self.copies:
+            if display_path(path) == finding.location.path:
+                at = self.locate(Span(path, *self.weaves[path].last_edit(finding.id)))
+                notes = (each for each in finding.related if each.location.path != at.path)
+                return replace(finding, location=at, related=tuple(notes))
+        return finding
 
     def builds_on(self, fix: ProposedFix) -> frozenset[int]:
         found = set[int]()
@@ -124,6 +139,7 @@ class Workspace:
         self.weaves.update(woven)
         for id in fixes.keys() - broken:
             for change in (each for each in fixes[id].changes if each.shared):
+                self.copies.update([change.span.path] if change.copied_order else [])
                 for name in _names(b" ".join(hunk.data for hunk in change.hunks)):
                     self._shared_names[change.span.path].setdefault(name, set()).add(id)
         return {path: weave.content() for path, weave in woven.items()}, broken
@@ -156,6 +172,8 @@ class Workspace:
 
     def _in_original(self, path: Path, edit: LineEdit) -> LineEdit:
         """Renumbers an edit to the current file with the line that the user's file has there."""
+        if path in self.copies and edit.old:
+            return edit
         source, current = self.originals[path], self._current(path)
         start = current.byte_line_start(current.lines_above(edit.cell) + edit.line)
         line = source.byte_line(offset := self.weaves[path].original_offset(start))
@@ -178,10 +196,12 @@ def _rank(change: Change) -> tuple[int, int, int]:
     """Orders insertions at one offset by the code that they belong to.
 
     Imports and definitions open a place. Then come statements that go before, then parts of the
-    statement that is there, and last the statements that go after it.
+    statement that is there, and last the statements that go after it. Copied code keeps its order.
     """
     _, start, end = change.span
     text = b"".join(hunk.data for hunk in change.hunks)
+    if change.copied_order:
+        return start, end, 2 + change.copied_order
     if change.shared:
         return start, end, -1 if text[:1].isspace() else -2
     if text.endswith((b"\n", b"\r", b"; ")):

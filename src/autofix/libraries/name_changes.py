@@ -40,6 +40,7 @@ def _rows(change: Change) -> Iterator[Row]:
             is_stand_in=change["stand_in"],
             back=change.back_in,
             severity=change["severity"] or "error",
+            no_copy=change["no_copy"],
             still_works=change.still_works,
         )
 

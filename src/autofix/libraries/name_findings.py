@@ -109,6 +109,7 @@ class NameFindings(ABC):
             "warning" if first.still_works else first.severity,
             "" if edits else first.advice or "Import its successor, and use that instead.",
             when=when,
+            no_copy=first.no_copy,
         )
 
 

@@ -48,6 +48,8 @@ class Row:
     """The first release that has it again."""
     severity: Severity = "error"
     """It is a warning where another package may supply the name."""
+    no_copy: bool = False
+    """The old code cannot work today, so a copy of it would only hide the failure."""
     still_works: bool = False
     """The name is only deprecated so far, since `gone`."""
 

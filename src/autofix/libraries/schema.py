@@ -29,7 +29,7 @@ _MEMBER: Keys = {
 NAME: Keys = {
     **_ANY_CHANGE,
     **dict.fromkeys(["name", "value", "restore", "signature", "rewrite", "shortcut"], str),
-    **dict.fromkeys(["module", "hidden", "stand_in", "raises"], bool),
+    **dict.fromkeys(["module", "hidden", "stand_in", "raises", "no_copy"], bool),
     "back_in": str,
 }
 ATTRIBUTE: Keys = {**_ANY_CHANGE, **_MEMBER, "attribute": str, "value": str}

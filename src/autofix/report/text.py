@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 from click import style
 
@@ -14,6 +14,7 @@ from autofix.source.file import SourceFile
 _SEVERITY_COLOUR = {"error": "red", "warning": "yellow"}
 # Generated files have lines of megabytes.
 _WIDEST = 200
+_LONGEST_COPY_SHOWN = 8
 
 
 def heading(finding: Diagnostic) -> str:
@@ -46,17 +47,20 @@ def diagnostic(finding: Diagnostic, changes: ChangeSet) -> str:
     if finding.advice:
         lines.append(f"{style('advice', bold=True)}: {printable(finding.advice)}")
     if finding.fix:
-        lines.extend(_fix(finding.fix, part(at), gutter))
+        lines.extend(_fix(finding.fix, part(at), gutter, changes.copies))
     return "\n".join(lines)
 
 
-def _fix(fix: SuggestedFix, path: str, gutter: int) -> Iterator[str]:
+def _fix(fix: SuggestedFix, path: str, gutter: int, copies: Set[str]) -> Iterator[str]:
     safety = style(fix.safety, fg="green" if fix.safety == "safe" else "yellow")
     yield f"{style('fix', bold=True)} ({safety}: {printable(fix.reason)})"
     for edit in fix.edits:
         if part(edit) != path:
             path = part(edit)
             yield f"{'':{gutter}}--> {printable(path)}:{edit.line}"
+        if edit.path in copies and not edit.old and len(edit.new) > _LONGEST_COPY_SHOWN:
+            yield style(f"{'':{gutter}} + {len(edit.new)} lines, which `diff` shows", fg="green")
+            continue
         for sign, colour, texts in (("-", "red", edit.old), ("+", "green", edit.new)):
             for number, text in enumerate(texts, edit.line):
                 yield style(f"{number:{gutter}} {sign} {_shown(text)}".rstrip(), fg=colour)

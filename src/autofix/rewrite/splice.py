@@ -20,7 +20,10 @@ class Splice(NamedTuple):
     shared: bool = False
     """An import or definition that later fixes may come to rely on."""
     origin: int = 0
-    """Where moved text comes from. Equal splices are made once, which would merge two comments."""
+    """Where moved text comes from. Equal splices are made once, which would merge two comments.
+
+    In a shared splice it marks copied code, and orders the pieces that go to one offset.
+    """
 
 
 class Hunk(NamedTuple):

@@ -39,6 +39,11 @@ class Splicer:
         self._splices.append(splice := Splice(start, end, text, shared))
         self._splices += labels_kept(self.module, splice)
 
+    def add_copied(self, offset: int, text: str, order: int) -> None:
+        """Inserts a piece of copied code. Fixes share it, and pieces at one offset keep `order`."""
+        text = text.replace("\n", self.source.newline)
+        self._splices.append(Splice(offset, offset, text, shared=True, origin=order))
+
     def starts_its_line(self, statement: ast.stmt) -> bool:
         start = self.source.span(statement)[0]
         return not self.source.text[self.source.line_start(statement.lineno) : start].strip()

@@ -101,6 +101,8 @@ class Finding:
     """The silent change is one of shape or meaning. Undated, it holds back the library's fixes."""
     subject: str = ""
     """For a rule that needs an option, the word at fault. Of the findings on it, the best stays."""
+    no_copy: bool = False
+    """The old code cannot work today, so `--download` must not bring it back."""
 
     def given(self, when: Mapping[str, Answer]) -> Finding:
         """The same finding with more claims that must hold for it to be a fault."""

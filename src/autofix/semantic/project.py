@@ -15,7 +15,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from autofix.semantic.layout import Layout
 from autofix.semantic.module import Module, Site
-from autofix.source.file import SourceFile, Unreadable
+from autofix.semantic.plan import Plan
+from autofix.source.file import SourceFile, Unreadable, is_licence
 from autofix.source.reading import read_source
 from autofix.source.words import WordIndex, changed_words, code_of
 
@@ -54,6 +55,7 @@ class Project:
         """The package, basis and evidence of each `verdict` since `begin_file`."""
         self.translated: set[Path] = set()
         """The files that were Python 2 when the run began."""
+        self.plan = Plan()
         self.edited: dict[Path, bytes] = {}
         self.words = WordIndex(files, self._searchable)
         self.layout = Layout(files)
@@ -129,6 +131,7 @@ class Project:
 
         A file that a fix has made joins the project.
         """
+        edited = {path: data for path, data in edited.items() if not is_licence(path)}
         if new := edited.keys() - self.layout.known:
             self._files = sorted([*self._files, *new])
             self.layout = Layout(self._files)

@@ -31,6 +31,11 @@ def is_notebook(path: Path) -> bool:
     return path.name.lower().endswith(".ipynb")
 
 
+def is_licence(path: Path) -> bool:
+    """Whether it is the file that goes with copied code. It is the one new file that is no code."""
+    return path.name.startswith("LICENSE-") and path.suffix == ".txt"
+
+
 class SourceFile:
     """Offsets count characters of `text` unless their name says bytes. Lines count from 1."""
 
@@ -121,6 +126,8 @@ class SourceFile:
 
     def is_sound_edit_of(self, before: SourceFile) -> bool:
         """Whether the file parses, and compiles wherever `before` did."""
+        if is_licence(self.path):
+            return True
         if before.cells:
             return bool(self.cells) and is_sound_edit(before.cells, self.cells)
         level = self._soundness()

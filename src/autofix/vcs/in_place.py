@@ -75,6 +75,9 @@ def _write(batch: Sequence[FileChange]) -> dict[str, str]:
         steps, obstacles = [], {}
         for change in batch:
             try:
+                if change.is_new and not (folder := change.absolute_path.parent).exists():
+                    folder.mkdir()
+                    cleanup.callback(_remove_if_empty, folder)
                 if (identity := _identity(change)) not in new:
                     new[identity] = cleanup.enter_context(
                         staged(change.absolute_path, change.after)
@@ -85,6 +88,11 @@ def _write(batch: Sequence[FileChange]) -> dict[str, str]:
         # This comes last, to leave an editor the least time to save in between.
         obstacles |= {change.path: why for change in batch if (why := _obstacle(change))}
         return obstacles or _swap_in(steps)
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
 
 
 def _obstacle(change: FileChange) -> str | None:

@@ -73,6 +73,8 @@ def _why_not_added(repository: Repository, name: str, entries: Collection[str]) 
     if name in entries:
         return f"deleted, but still in the last commit; {_GO_ON}"
     folder = PurePosixPath(name).parent
+    while not os.path.lexists(repository.top / folder):  # The fix makes the folder too.
+        folder = folder.parent
     if not name or not any(PurePosixPath(entry).is_relative_to(folder) for entry in entries):
         return _why_absent(repository, name)
     return (

@@ -33,6 +33,7 @@ def install() -> None:
     wrap(SourceFileLoader, "get_data", lambda get, self, path: get(self, edited_copy(path) or path))
     if not all(map(os.path.exists, settings["edits"])):
         wrap(FileFinder, "find_spec", _find_new_module)
+        sys.path_hooks.append(_new_package_finder)
     # For runpy, pytest, `exec(open(...).read())`, tracebacks and TorchScript.
     wrap_builtin(io, "open", _open)
     for module, name in ((builtins, "open"), (tokenize, "_builtin_open")):
@@ -50,8 +51,18 @@ def _open(original: Any, file: Any, mode: Any = "r", *args: Any, **kwargs: Any) 
 
 def _find_new_module(original: Any, finder: Any, name: str, *args: Any, **kwargs: Any) -> Any:
     found = original(finder, name, *args, **kwargs)
-    path = os.path.join(finder.path, name.rpartition(".")[2] + ".py")
-    return spec_from_file_location(name, path) if found is None and edited_copy(path) else found
+    stem = os.path.join(finder.path, name.rpartition(".")[2])
+    for path in (os.path.join(stem, "__init__.py"), stem + ".py") if found is None else ():
+        if edited_copy(path):
+            return spec_from_file_location(name, path)
+    return found
+
+
+def _new_package_finder(folder: str) -> Any:
+    """Python's own hook refuses a folder that is not on the disk."""
+    if os.path.exists(folder) or not edited_copy(os.path.join(folder, "__init__.py")):
+        raise ImportError("not a new package")
+    return FileFinder(folder)
 
 
 def _stats(original: Any, loader: Any, path: str) -> Any:
