@@ -8,7 +8,7 @@ FILES = {
     "train.py": "import os, torch, helpers, net.layers\nfrom einops.layers import torch as t\n",
     "tools/helpers.py": "def show():\n    import fire\n    from . import sibling\n",
     "net/__init__.py": "",
-    "net/wandb.py": "try:\n    import wandb, urllib2\nexcept ImportError:\n    pass\n",
+    "net/wandb.py": "try:\n    import wandb, tomllib\nexcept ImportError:\n    pass\n",
 }
 
 
