@@ -104,8 +104,18 @@ class WrittenFor:
 
     package: str
     basis: str
-    """One of `from`, `import`, `pin`, `dates` and `nothing`."""
+    """One of `from`, `import`, `pin`, `names`, `dates` and `nothing`."""
     evidence: str
+    release: str = ""
+    """The release that `--download` chose on this evidence."""
+
+
+@dataclass(frozen=True)
+class NotDownloaded:
+    """Why `--download` could not read the old releases of some distributions."""
+
+    packages: tuple[str, ...]
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -145,6 +155,7 @@ class ChangeSet:
     """The imported libraries that neither the catalogue nor an environment checked."""
     copies: frozenset[str] = frozenset()
     """The files that get code from an old release. Locations count their lines once fixed."""
+    not_downloaded: tuple[NotDownloaded, ...] = ()
 
     def rule(self, id: str) -> Rule:
         return self.rules[id]

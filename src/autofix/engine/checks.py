@@ -94,6 +94,7 @@ class Checks:
         """Makes a checker for this process. A worker's has no access to the lookups."""
         checker = self._make_checker()
         checker.project.environment = self._lookups.environment
+        checker.project.releases = self._lookups.releases
         return checker
 
     def is_sound_edit(self, before: SourceFile, after: SourceFile) -> bool:
@@ -134,7 +135,7 @@ def _checker(
     rules = [rule for rule in selected_rules(settings) if rule.needs_option in (None, *options)]
     target = Target.parse(settings.target, known_packages(settings.codemods, settings.cache))
     checker = Checker(Project(files, roots), rules, all_rules(settings.cache), target)
-    checker.project.dating = cache(partial(_dating, target, settings.written_for, files, roots))
+    checker.project.dating = cache(partial(_dating, target, settings, files, roots))
     if settings.written_for:  # A faulty value is refused at once.
         checker.project.dating()
     # There is no telling what else a codemod file or a whole-file codemod reads.
@@ -144,11 +145,11 @@ def _checker(
 
 
 def _dating(
-    target: Target, stated: Sequence[str], files: Sequence[Path], roots: Sequence[Path]
+    target: Target, settings: Settings, files: Sequence[Path], roots: Sequence[Path]
 ) -> Dating:
     from autofix.semantic.dating import Dating
 
-    return Dating(target, stated, files, roots)
+    return Dating(target, settings.written_for, files, roots, settings.download)
 
 
 def _can_fork() -> bool:

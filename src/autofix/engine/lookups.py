@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from autofix.engine.changeset import NotDownloaded, WrittenFor
 from autofix.engine.registry import known_packages
 from autofix.engine.settings import Settings
 from autofix.rules.rule import Option
@@ -14,6 +15,7 @@ from autofix.source.discovery import Tree
 
 if TYPE_CHECKING:
     from autofix.environment.environment import Environment
+    from autofix.releases.releases import Releases
 
 
 class Lookups:
@@ -37,6 +39,27 @@ class Lookups:
         from autofix.environment.environment import Environment
 
         return Environment(python, self._tree.roots, self._settings.cache)
+
+    @cached_property
+    def releases(self) -> Releases | None:
+        if not self._settings.download:
+            return None
+        from autofix.releases.releases import Releases
+
+        # No settings file can name a catalogue file, so the project has no say in this list.
+        packages = known_packages(self._settings.codemods, self._settings.cache)
+        known = {package.on_index(top) for package in packages for top in package.imports}
+        known.update(self.environment.installed if self.environment else ())
+        return Releases(known.__contains__, self._tree.roots, cache=self._settings.cache)
+
+    @property
+    def old_releases(self) -> list[WrittenFor]:
+        return [WrittenFor(*each) for each in sorted(self.releases.chosen)] if self.releases else []
+
+    @property
+    def not_downloaded(self) -> tuple[NotDownloaded, ...]:
+        problems = self.releases.problems.items() if self.releases else ()
+        return tuple(NotDownloaded(tuple(sorted(names)), reason) for reason, names in problems)
 
     @cached_property
     def target(self) -> Sequence[str]:

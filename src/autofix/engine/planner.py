@@ -441,7 +441,11 @@ class Planner:
             new_paths=frozenset(map(display_path, workspace.originals.keys() - self._existing)),
             writing_cells=sum(map(writing_cells, self._tree.targets)),
             incomplete=tuple(sorted(incomplete)),
-            written_for=tuple(WrittenFor(*each) for each in sorted(self._verdicts)),
+            written_for=(
+                *(WrittenFor(*each) for each in sorted(self._verdicts)),
+                *self._lookups.old_releases,
+            ),
+            not_downloaded=self._lookups.not_downloaded,
             later_targets=tuple(target.later),
             unknown_libraries=unknown_libraries(unchecked, layout, target),
             copies=frozenset(map(display_path, workspace.copies)),

@@ -11,7 +11,7 @@ FILE: Keys = {"library": dict, "rules": dict, "examples": dict}
 LIBRARY: Keys = {
     **dict.fromkeys(["name", "title", "group", "releases", "release_notes", "optional"], str),
     **dict.fromkeys(["imports", "distributions"], list),
-    **dict.fromkeys(["added", "removed", "classes"], dict),
+    **dict.fromkeys(["added", "removed", "classes", "on_index"], dict),
     "exhaustive": bool,
 }
 RULE: Keys = dict.fromkeys(["doc", "group", "explain", "python2"], str)

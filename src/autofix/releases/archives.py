@@ -58,7 +58,7 @@ def read_archive(file: IO[bytes], filename: str, name: str, version: str) -> Sou
         code = _installed(files)
         about = {path: data for path, data in files.items() if "/" not in path}
     code = {p: v for p, v in code.items() if all(map(str.isidentifier, module_name(p).split(".")))}
-    texts = {path: _decoded(data) for path, data in code.items() if path.endswith((".py", ".pyi"))}
+    texts = {path: decoded(data) for path, data in code.items() if path.endswith((".py", ".pyi"))}
     if not texts:
         raise UnavailableError(f"{filename} holds no Python source")
     compiled = frozenset(module_name(path) for path in code if path.endswith(_COMPILED))
@@ -152,7 +152,7 @@ def _installed(files: dict[str, bytes]) -> dict[str, bytes]:
     return {path: data for path, data in inside.items() if not _NOT_INSTALLED.fullmatch(path)}
 
 
-def _decoded(data: bytes) -> str:
+def decoded(data: bytes) -> str:
     try:
         text = data.decode(tokenize.detect_encoding(io.BytesIO(data).readline)[0])
     except (SyntaxError, ValueError, LookupError):
@@ -162,12 +162,12 @@ def _decoded(data: bytes) -> str:
 
 def _notices(files: dict[str, bytes]) -> str:
     paths = sorted(path for path in files if _LICENCE.fullmatch(posixpath.basename(path)))
-    return "\n".join(dict.fromkeys(_decoded(files[path]) for path in paths))
+    return "\n".join(dict.fromkeys(decoded(files[path]) for path in paths))
 
 
 def _licence(files: dict[str, bytes]) -> str:
     paths = sorted((path for path in files if path.endswith(("/METADATA", "PKG-INFO"))), key=len)
-    fields = email.message_from_string(_decoded(files[paths[0]]) if paths else "")
+    fields = email.message_from_string(decoded(files[paths[0]]) if paths else "")
     classes = (str(each) for each in fields.get_all("Classifier", []))
     names = [str(fields.get(key, "")).strip() for key in ("License-Expression", "License")]
     names += [each.rpartition(" :: ")[2] for each in classes if each.startswith("License ::")]

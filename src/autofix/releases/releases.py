@@ -73,7 +73,7 @@ class Releases:
                     raise UnavailableError(f"the package index has no {name} {version}")
                 self._sources[key] = self._read(name, best_of(listed[key[1]]))
             except UnavailableError as problem:
-                self._sources[key] = self._failed(name, str(problem))
+                self._sources[key] = self.failed(name, str(problem))
         return self._sources[key]
 
     @cached_property
@@ -91,12 +91,13 @@ class Releases:
                     found.setdefault(Version(link.version.public), []).append(link)
                 self._links[name] = found
                 for reason in self._index.failures:
-                    self._failed(name, reason)
+                    self.failed(name, reason)
             except UnavailableError as problem:
-                self._links[name] = self._failed(name, str(problem))
+                self._links[name] = self.failed(name, str(problem))
         return self._links[name]
 
-    def _failed(self, name: str, reason: str) -> Unavailable:
+    def failed(self, name: str, reason: str) -> Unavailable:
+        """Keeps a reason for the report."""
         if name not in (names := self.problems.setdefault(reason, [])):
             names.append(name)
         return Unavailable(reason)

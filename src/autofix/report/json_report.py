@@ -25,7 +25,11 @@ def json_report(changes: ChangeSet, suspects: Collection[Diagnostic] | None = No
         "incomplete": [
             {"function": each.function, **_fields(each.location)} for each in changes.incomplete
         ],
-        "written_for": [asdict(each) for each in changes.written_for],
+        "written_for": [
+            {name: value for name, value in asdict(each).items() if value or name != "release"}
+            for each in changes.written_for
+        ],
+        "not_downloaded": [asdict(each) for each in changes.not_downloaded],
         "later_targets": [each._asdict() for each in changes.later_targets],
         "unknown_libraries": changes.unknown_libraries,
     }

@@ -63,7 +63,7 @@ def account(changes: ChangeSet, done: bool) -> str:
         named = ", ".join(f"`{each.function}`" for each in incomplete[:_MOST_NAMED])
         others = len(incomplete) - _MOST_NAMED
         files += f" Did not fully analyse {named}{f' and {others:,} more' * (others > 0)}."
-    files += _written_for(changes)
+    files += _written_for(changes) + _downloads(changes)
     for package, release, newest in changes.later_targets:
         files += f" Knows {package} only up to {newest}, so may miss what {release} changed."
     if changes.unknown_libraries:
@@ -93,10 +93,20 @@ def not_checked(changes: ChangeSet) -> str:
 
 
 def _written_for(changes: ChangeSet) -> str:
-    evidence = list(dict.fromkeys(each.evidence for each in changes.written_for if each.evidence))
+    dated = (each for each in changes.written_for if each.evidence and not each.release)
+    evidence = list(dict.fromkeys(each.evidence for each in dated))
     others = len(evidence) - _MOST_NAMED
     named = "; ".join(evidence[:_MOST_NAMED]) + f"; and {others:,} more" * (others > 0)
     return f" Dated the code by: {printable(named)}." if evidence else ""
+
+
+def _downloads(changes: ChangeSet) -> str:
+    chosen = (each for each in changes.written_for if each.release)
+    named = "; ".join(f"{each.package} {each.release} ({each.evidence})" for each in chosen)
+    sentences = [f" Took the code to be written for {named}."] if named else []
+    for each in changes.not_downloaded:
+        sentences.append(f" Could not download {listed(each.packages)}: {each.reason}.")
+    return printable("".join(sentences))
 
 
 def other_places(finding: Diagnostic) -> list[str]:

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from autofix.inference.flows import Flows
     from autofix.inference.possibilities import Inferred, Possibility
     from autofix.inference.updates import Values
+    from autofix.releases.releases import Releases
     from autofix.semantic.instances import Instances
 
 
@@ -89,6 +90,11 @@ class Facts:
     def environment(self) -> Environment | None:
         """The environment that `--python` names. Only a rule with `needs_option` may ask it."""
         return self.project.environment
+
+    @property
+    def releases(self) -> Releases | None:
+        """The package index, with `--download`. Only a rule with `needs_option` may ask it."""
+        return self.project.releases
 
     def config_keys(self, section: str) -> set[str]:
         """The keys of the sections of that name in YAML and JSON files. They prove nothing."""

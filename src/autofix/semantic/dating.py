@@ -18,7 +18,7 @@ from autofix.source.file import Unreadable, is_notebook
 from autofix.source.history import history_of, repository_of
 from autofix.source.pins import Pin, pins_in, pins_of_notebook
 from autofix.source.reading import read_source
-from autofix.source.requirements import NEWEST, Requirement, parse_requirement
+from autofix.source.requirements import NEWEST, OLDEST, Requirement, parse_requirement
 
 # People go on installing the old release for a while, and old code is put into new repositories.
 _WELL_AFTER = timedelta(days=365)
@@ -36,22 +36,54 @@ class Verdict(NamedTuple):
     """What dates suggest. They prove nothing."""
 
 
+class Clues(NamedTuple):
+    """What a project says of the release of one distribution that a file was written for."""
+
+    pins: tuple[Pin, ...]
+    """That of `--from`, or else those of the nearest folder that bounds the release."""
+    cited: str
+    is_stated: bool
+    day: date | None
+    """When the code of the file's repository last changed."""
+
+
 class Dating:
     def __init__(
-        self, target: Target, stated: Sequence[str], files: Sequence[Path], roots: Sequence[Path]
+        self,
+        target: Target,
+        stated: Sequence[str],
+        files: Sequence[Path],
+        roots: Sequence[Path],
+        takes_any: bool = False,
     ) -> None:
+        """If it `takes_any`, `stated` may name a distribution outside the catalogue."""
         self._dead_imports = DeadImports(files, roots)
-        self._target, self._roots = target, roots
-        self._stated = _stated(stated, target)
+        self._target, self.files, self.roots = target, files, roots
+        self._stated = _stated(stated, target, takes_any)
         self._pins_in, self._history_of = cache(pins_in), cache(history_of)
         self._pins_of_notebook = cache(_pins_of_notebook)
-        self.verdict = cache(self._verdict)
+        self.verdict, self.clues = cache(self._verdict), cache(self._clues)
+
+    def _clues(self, file: Path, distribution: str) -> Clues:
+        root, name = self._root_of(file), _key(distribution, self._target)
+        top = repository_of(file, root)
+        day = history.last if top and (history := self._history_of(top)) else None
+        if stated := self._stated.get(name):
+            return Clues((stated,), _cited(stated, root), True, day)
+        for pins in self._pins_around(file, root):
+            named = (pin for pin in pins if _key(pin.requirement.name, self._target) == name)
+            if own := tuple(pin for pin in named if pin.requirement[1:] != (OLDEST, NEWEST)):
+                return Clues(own, _cited(own[0], root), False, day)
+        return Clues((), "", False, day)
+
+    def _root_of(self, file: Path) -> Path:
+        return next((root for root in self.roots if file.is_relative_to(root)), file.parent)
 
     def _verdict(self, file: Path, since: str) -> Verdict:
         name, release = split_release(since)
         if (stated := self._stated.get(name)) and not _is_before(stated, release).is_unknown:
             return Verdict(_is_before(stated, release), "from", f"--from {stated.text}")
-        root = next((root for root in self._roots if file.is_relative_to(root)), file.parent)
+        root = self._root_of(file)
         nearest_first = list(self._pins_around(file, root))
         package = self._target.packages.get(name)
         verdict = None
@@ -114,15 +146,23 @@ class Dating:
         return None
 
 
-def _stated(values: Sequence[str], target: Target) -> dict[str, Pin]:
+def _key(distribution: str, target: Target) -> str:
+    """One name for all the spellings of a distribution."""
+    package = target.distribution(distribution)
+    return package.name if package else re.sub(r"[-_.]+", "-", distribution.lower())
+
+
+def _stated(values: Sequence[str], target: Target, takes_any: bool) -> dict[str, Pin]:
     """Reads the values of `--from`."""
     stated: dict[str, Pin] = {}
     for value in values:
         if not _EXACT.fullmatch(value) or not (requirement := parse_requirement(value)):
             raise AutofixError(f"from {value!r} is not one release such as torch==1.4")
-        if not (package := target.distribution(requirement.name)):
-            raise AutofixError(f"from {value!r} names none of {', '.join(sorted(target.packages))}")
-        other = stated.setdefault(package.name, Pin(requirement, value.strip(), Path(), None))
+        if not (takes_any or target.distribution(requirement.name)):
+            known = ", ".join(sorted(target.packages))
+            raise AutofixError(f"from {value!r} names none of {known}; others need --download")
+        pin = Pin(requirement, value.strip(), Path(), None)
+        other = stated.setdefault(_key(requirement.name, target), pin)
         if other.requirement[1:] != requirement[1:]:
             raise AutofixError(f"from {value!r} contradicts {other.text!r}")
     return stated

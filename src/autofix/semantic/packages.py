@@ -63,6 +63,10 @@ class Package:
                 found.setdefault(maker, []).append(cls)
         return found
 
+    def on_index(self, top_module: str) -> str | None:
+        """The distribution that gives one of its modules, unless the index has none."""
+        return self._table.get("on_index", {}).get(top_module, self.name) or None
+
     def notes_of(self, release: str) -> str:
         """Where the library describes the changes of a release such as "1.3"."""
         return str(self._table.get("release_notes", "")).replace("{release}", release)

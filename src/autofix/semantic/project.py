@@ -22,6 +22,7 @@ from autofix.source.words import WordIndex, changed_words, code_of
 
 if TYPE_CHECKING:
     from autofix.environment.environment import Environment
+    from autofix.releases.releases import Releases
     from autofix.semantic.dating import Dating, Verdict
 
 CONFIG, DATE = "config", "date"
@@ -51,6 +52,8 @@ class Project:
         """Gives the one object that reads pins and dates. Most runs never need it."""
         self.environment: Environment | None = None
         """The one that `--python` names. Only the main process has it."""
+        self.releases: Releases | None = None
+        """The package index, with `--download`. Only the main process has it."""
         self.verdicts: set[tuple[str, str, str]] = set()
         """The package, basis and evidence of each `verdict` since `begin_file`."""
         self.translated: set[Path] = set()

@@ -1,0 +1,1 @@
+"""What the release that the code was written for shows. These rules need `--download`."""

@@ -1,0 +1,128 @@
+"""What the project asks of libraries, read from its files as they were before any fix."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from autofix.environment.members import Api, Signature
+from autofix.libraries.calls import LibraryCall
+from autofix.libraries.old_releases.today import once
+from autofix.libraries.refusals import uses
+from autofix.rules.facts import Facts
+from autofix.semantic.imports import imported_paths
+from autofix.semantic.project import Project
+from autofix.semantic.target import Target
+
+_ASKS_RELEASE = re.compile(r"(?i)version|hasattr|getattr|signature|TYPE_CHECKING|\d[._]\d+$")
+
+
+class Use(NamedTuple):
+    name: str
+    positional: int | None = None
+    """How many arguments a call passes by position. It is None for a name that is only read."""
+    keywords: tuple[str, ...] = ()
+
+    def is_refused_by(self, api: Api) -> bool:
+        """Whether a release surely lacks the name, or what the call passes."""
+        member = api.look_up(self.name)
+        if self.positional is None or not member.is_present:
+            return self.positional is None and member.is_missing
+        return member.parameters is not None and not self.fits(member.parameters)
+
+    def fits(self, signature: Signature) -> bool:
+        kinds = [each.kind for each in signature]
+        places = kinds.count("positional") + kinds.count("either")
+        names = {each.name for each in signature if each.kind in ("either", "keyword")}
+        has_places = "*" in kinds or (self.positional or 0) <= places
+        return has_places and ("**" in kinds or names.issuperset(self.keywords))
+
+    def __str__(self) -> str:
+        return self.name if self.positional is None else f"the call of {self.name}"
+
+
+class Usage:
+    def __init__(self, project: Project, target: Target) -> None:
+        self._project, self._target = project, target
+        self.of = cache(self._of)
+        self._imported = cache(self._imported_by)
+
+    def naming(self, top: str) -> list[Path]:
+        return sorted(self._project.mentioning(top))
+
+    def near(self, one: Path, other: Path) -> bool:
+        """Whether two files share an environment: they lie together, or one imports the other."""
+        is_beside = one.parent == other.parent
+        return is_beside or other in self._closure(one) or one in self._closure(other)
+
+    def _closure(self, path: Path) -> set[Path]:
+        seen, waiting = {path}, [path]
+        while waiting:
+            new = self._imported(waiting.pop()) - seen
+            seen |= new
+            waiting += new
+        return seen
+
+    def _imported_by(self, path: Path) -> frozenset[Path]:
+        project = self._project
+        module = project.module(path)
+        found = map(project.module, imported_paths(project, module)) if module else ()
+        return frozenset(each.path for each in found if each)
+
+    def _of(self, path: Path) -> dict[Use, bool]:
+        """Each use, and whether the file relies on it, with no fallback or version check."""
+        self._project.begin_file(path)
+        found: dict[Use, bool] = {}
+        if module := self._project.module(path):
+            facts = Facts(self._project, module, self._target)
+            for use, node in _uses(facts):
+                found[use] = found.get(use) or not (
+                    _is_tried(node, facts) or is_chosen(node, facts)
+                )
+        return found
+
+    def is_readable(self, path: Path) -> bool:
+        return self._project.module(path) is not None
+
+
+def usage_of(facts: Facts) -> Usage:
+    assert facts.project.dating
+    dating = facts.project.dating()
+    return once(facts, Usage, lambda: Usage(Project(dating.files, dating.roots), facts.target))
+
+
+def use_of(call: LibraryCall) -> Use:
+    positional = sum(not isinstance(each, ast.Starred) for each in call.positional)
+    return Use(call.name, positional, tuple(sorted(each.arg for each in call.keywords if each.arg)))
+
+
+def is_chosen(node: ast.AST, facts: Facts) -> bool:
+    """Whether a test that may be about a library's release decides if the node runs."""
+    tests = facts.guards.controlling_tests(facts.module, node)
+    parts = (part for test in tests for part in ast.walk(test))
+    named = (facts.origin(part) for part in parts if isinstance(part, ast.Name | ast.Attribute))
+    return any(_ASKS_RELEASE.search(ast.unparse(each)) for each in named)
+
+
+def _is_tried(node: ast.AST, facts: Facts) -> bool:
+    return any(isinstance(each, ast.Try) and each.handlers for each in facts.ancestors(node))
+
+
+def _uses(facts: Facts) -> Iterator[tuple[Use, ast.AST]]:
+    yield from ((Use(each.name), each.alias) for each in uses.imports(facts))
+    yield from ((Use(each.name), each.node) for each in uses.attributes(facts))
+    for call in uses.calls(facts):
+        if call.is_reached.is_yes:
+            yield use_of(call), call.call
+    for node in ast.walk(facts.module.tree):
+        # A method dates the code too, where the object is plainly made by a library's class.
+        if isinstance(node, ast.Call) and isinstance(method := node.func, ast.Attribute):
+            owner = method.value
+            made = facts.origin(owner) if isinstance(owner, ast.Name) else owner
+            if (cls := facts.callee(made)) and uses.is_library(cls, facts):
+                given = (owner, *node.args), tuple(node.keywords)
+                yield use_of(LibraryCall(facts.site(node), f"{cls}.{method.attr}", *given)), node
