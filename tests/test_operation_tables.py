@@ -241,6 +241,9 @@ def test_function_may_give_back_its_input(name):
 def test_listed_names_exist():
     assert all(hasattr(torch.Tensor, f"{name}_") for name in operations.OTHER_WRITES)
     assert not operations.OTHER_WRITES & OPERATIONS.keys()
+    listed = {*OPERATIONS, *operations.OTHER_WRITES, *operations.RARE_WRITES}
+    in_place = {name for name in dir(torch.Tensor) if name[-1] == "_" != name[0]}
+    assert {name[:-1] for name in in_place - operations.NOT_WRITES} <= listed
     assert all(hasattr(torch, name) for name in operations.FACTORIES)
     assert all(hasattr(torch.Tensor, name) for name in operations.NEW_METHODS)
     # Named tensors are gone from today's torch, and old code still has them.

@@ -23,7 +23,7 @@ from autofix.inference.conditions import (
 from autofix.inference.events import Backward, EventLog, Read, Save, Write
 from autofix.inference.sequences import PICKED
 from autofix.inference.tables.operations import FILLS_EVERY_REPEAT, LABEL_ROLES, RESULT
-from autofix.inference.values import NeedsGrad, Reference, Storage
+from autofix.inference.values import NeedsGrad, Reference, Storage, references
 from autofix.semantic.module import Site
 
 K = TypeVar("K", bound=Hashable)
@@ -97,6 +97,8 @@ def _at_the_write(log: EventLog, write: Write) -> Hazard | None:
         return found("leaf", write.leaf, "", is_certain=not frozen)
     restriction = obj.restriction
     if restriction and max(write.need, write.value_need) >= NeedsGrad.LIKELY:
+        if _collects_inputs(write):
+            return None
         # That a `forward` is trained does not show that its argument needs a gradient.
         is_guess = (
             obj.meta.storage.is_argument
@@ -107,6 +109,18 @@ def _at_the_write(log: EventLog, write: Write) -> Hazard | None:
         if restriction.kind != "no_grad" or is_tensor(write.ref):
             return found(restriction.kind, restriction.site, restriction.operation, not is_guess)
     return None
+
+
+def _collects_inputs(write: Write) -> bool:
+    """Whether a tensor with no gradient takes only an unseen caller's data, as a batch does."""
+    writes = [each for each in write.ref.obj.meta.storage.writes if each.time <= write.time]
+    is_fresh = writes[0].need == NeedsGrad.NO and any(each.value_need for each in writes)
+    return is_fresh and all(
+        each.operation == "copy" and meta.storage.is_argument and meta.need < NeedsGrad.YES
+        for each in writes
+        if each.value and each.value_need >= NeedsGrad.LIKELY
+        for meta in (ref.obj.meta for ref, _ in references(each.value.value))
+    )
 
 
 def _fills(write: Write) -> bool:
@@ -236,6 +250,7 @@ def _stale(log: EventLog, write: Write) -> Hazard | None:
             and restriction is not None
             and restriction.time < write.time < read.time
             and is_tensor(read.ref)
+            and not _collects_inputs(write)
             and not when & UNUSUAL
             and log.conditions.possible(when)
         ):

@@ -17,7 +17,7 @@ from autofix.inference.events import OpenCall
 from autofix.inference.joining import concatenate
 from autofix.inference.models import tensor_methods
 from autofix.inference.state import State
-from autofix.inference.tables.operations import RESULT
+from autofix.inference.tables.operations import RARE_WRITES, RESULT
 from autofix.inference.values import (
     CONTENTS,
     Argument,
@@ -89,8 +89,8 @@ def _writes(node: ast.Call, name: str) -> bool:
 def _write_or_unknown(
     state: State, receiver: Argument, name: str, arguments: Arguments, site: Site
 ) -> Value:
-    if tensor_methods.is_known_write(name) or any(
-        t.obj.kind for t, _ in references(receiver.value)
+    if tensor_methods.is_known_write(name) or (
+        name[:-1] in RARE_WRITES and any(t.obj.kind for t, _ in references(receiver.value))
     ):
         return tensor_methods.write_method(state, receiver, name, arguments, site)
     return unknown_calls.method(state, receiver.value, name, arguments, site)

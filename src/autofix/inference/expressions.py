@@ -225,7 +225,7 @@ def _dict(state: State, node: ast.Dict) -> Value:
         if key is None:
             mappings.update(state, dictionary, evaluate(state, value), state.site(value))
         else:
-            mappings.store(state, dictionary, evaluate(state, key), evaluate(state, value))
+            mappings.store(state, dictionary, evaluate(state, key), evaluate(state, value), key)
     return dictionary
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 
-from autofix.inference import assignments, expressions, mappings, sequences, statements
+from autofix.inference import assignments, expressions, mappings, pipelines, sequences, statements
 from autofix.inference.conditions import ALWAYS, UNUSUAL, PathCondition
 from autofix.inference.joining import bounded
 from autofix.inference.reading import deferred, reachable, read, use_up
@@ -37,7 +37,7 @@ _LONGEST_PIPELINE_LOOP = 24
 def _plan(state: State, seq: TupleValue, is_short: bool = False) -> tuple[Sequence[Value], Options]:
     """Gives the items that surely come, and those that stand for an unknown number more."""
     room = _MOST_PASSES_IN_ALL // state.passes
-    if is_short and room and not seq.aligned and len(seq.tail) != 1 and sequences.is_pipeline(seq):
+    if is_short and room and not seq.aligned and len(seq.tail) != 1 and pipelines.is_pipeline(seq):
         return seq.head, seq.tail
     if len(seq.head) > min(room, _MOST_EXACT_PASSES):
         seq = sequences.loosened(seq)

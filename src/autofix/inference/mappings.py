@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from autofix.inference import sequences
-from autofix.inference.conditions import ALWAYS, DOUBTFUL
+import ast
+
+from autofix.inference import layer_tables, sequences
+from autofix.inference.conditions import ALWAYS, DOUBTFUL, PathCondition
 from autofix.inference.joining import concatenate
 from autofix.inference.models import indexing
 from autofix.inference.reading import read_all
@@ -24,6 +26,7 @@ from autofix.inference.values import (
 from autofix.semantic.module import Site
 
 METHODS = frozenset({"get", "pop", "items", "values", "keys", "copy", "setdefault", "update"})
+_VIEWS = {"keys": (0,), "values": (1,), "items": (0, 1)}
 
 
 def lookup(
@@ -35,6 +38,9 @@ def lookup(
         )
     if type(key) is Const and key.value in dictionary.slots:
         return dictionary.slots[key.value]
+    written = site.node.slice if isinstance(site.node, ast.Subscript) else None
+    if not default and (layer := layer_tables.lookup(state, dictionary, key, written)):
+        return layer
     if (
         remembered := state.memo.get(
             (dictionary, indexing.identity(key), dictionary.slots.get(CONTENTS))
@@ -60,34 +66,48 @@ def lookup(
     return state.one_of(found_all) if found_all else state.fresh(None, site)
 
 
-def store(state: State, dictionary: DictValue, key: Value, value: Value) -> None:
+def store(
+    state: State,
+    dictionary: DictValue,
+    key: Value,
+    value: Value,
+    written: ast.AST | None = None,
+    when: PathCondition = ALWAYS,
+) -> None:
+    """`written` is the key's expression, and `when` the condition under which the entry exists."""
+    layer_tables.note_entry(state, dictionary, key, value, written, when)
     if type(key) is Const:
         state.store(dictionary.slots, key.value, value)
         return
+    _store_unnamed(state, dictionary, value)
+    # Until the next such store, the same key gives this value back.
+    state.memo[dictionary, indexing.identity(key), dictionary.slots[CONTENTS]] = value
+
+
+def _store_unnamed(state: State, dictionary: DictValue, value: Value) -> None:
     others = sequences.contents(dictionary.slots.get(CONTENTS)) or TupleValue()
     state.store(
         dictionary.slots, CONTENTS, sequences.loosened(concatenate(others, TupleValue((value,))))
     )
-    # Until the next such store, the same key gives this value back.
-    state.memo[dictionary, indexing.identity(key), dictionary.slots[CONTENTS]] = value
 
 
 def update(state: State, dictionary: DictValue, source: Value, site: Site) -> None:
     """Takes a mapping, or pairs."""
     if type(source) is DictValue:
+        layer_tables.copy_order(state, dictionary, source)
         for key in sequences.keys(source):
             state.store(dictionary.slots, key, source.slots[key])
         for value, _ in _unnamed(source):
-            store(state, dictionary, state.fresh("other"), value)
+            _store_unnamed(state, dictionary, value)
         dictionary.copy_of = dictionary.copy_of or source.copy_of
     elif type(source) is Reference and dictionary.copy_of is None:
         dictionary.copy_of = source
     elif type(source) is UnionValue:
         state.each(source, lambda option: _updated(state, dictionary, option, site))
     elif (pairs := sequences.contents(source)) is not None:
-        for pair in (*pairs.head, *(value for value, _ in pairs.tail)):
+        for pair, when in (*((each, ALWAYS) for each in pairs.head), *pairs.tail):
             key, value = sequences.unpack(state, pair, 2, site)
-            store(state, dictionary, key, value)
+            store(state, dictionary, key, value, when=when)
     elif type(source) is not Const:
         store(state, dictionary, state.fresh("other"), source)
 
@@ -135,7 +155,9 @@ def method(
         elif name == "setdefault":
             store(state, dictionary, first, found)
         return found
-    if name in ("items", "values", "keys"):
+    if name in _VIEWS:
+        if ordered := layer_tables.in_order(dictionary, *_VIEWS[name]):
+            return ordered
         pairs = entries(state, dictionary, site)
         if name == "items":
             return pairs
@@ -151,7 +173,7 @@ def method(
         for source in (first, arguments.more_keywords and arguments.more_keywords.value):
             update(state, dictionary, source or NONE, site)
         for key, argument in arguments.keywords.items():
-            state.store(dictionary.slots, key, argument.value)
+            store(state, dictionary, Const(key), argument.value)
         return NONE
     read_all(state, [dictionary], site)
     return state.fresh(None, site)

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Sequence
 from functools import reduce
 from operator import or_
 
+from autofix.inference import layer_tables, pipelines
 from autofix.inference.conditions import ALWAYS, DOUBTFUL
 from autofix.inference.joining import bounded, concatenate
 from autofix.inference.models import indexing, tensor_views
@@ -37,7 +38,6 @@ PICKED = "picked"
 BASE_LAYER = "<layer>"
 """The slot of an instance that holds what its `torch.nn` base class built."""
 _MOST_PASSES = 4
-_MOST_STAGE_NAMES = 8
 
 
 def contents(value: Value | None) -> TupleValue | None:
@@ -65,12 +65,13 @@ def items(state: State, value: Value, site: Site) -> TupleValue:
         ]
         return contents(state.join(seqs)) or unknown_row(state)
     if type(value) is DictValue:
-        return TupleValue(tuple(Const(key) for key in keys(value)), _other_keys(state, value))
+        named = TupleValue(tuple(Const(key) for key in keys(value)), _other_keys(state, value))
+        return layer_tables.in_order(value, 0) or named
     if type(value) is InstanceValue:
         own = state.fresh(None)
         own.obj.meta.storage.is_lost = True  # The object may keep what it hands out.
         return TupleValue(tail=[(own, ALWAYS)])
-    if isinstance(text := constant(value), str) and len(text) <= _MOST_STAGE_NAMES:
+    if isinstance(text := constant(value), str) and len(text) <= pipelines.MOST_STAGE_NAMES:
         return TupleValue(tuple(map(Const, text)))
     if type(value) is not Reference:
         return unknown_row(state)
@@ -113,29 +114,6 @@ def subject(ref: Reference) -> Hashable:
     return (ref.obj, ref.parts) if ref.parts and ref.obj.kind == "str" else ref.obj
 
 
-def is_layer(value: Value) -> bool:
-    """Whether a value may be a module, or a tuple that holds one."""
-    return any(
-        type(each) is Layer
-        or (type(each) is InstanceValue and each.of.is_module)
-        or (type(each) is TupleValue and any(map(is_layer, each.head)))
-        for each, _ in options(value)
-    )
-
-
-def is_pipeline(seq: TupleValue) -> bool:
-    """Whether the items are layers or their names, of which each feeds the next in order."""
-    found = [*seq.head, *(value for value, _ in seq.tail)]
-    if len(found) <= _MOST_STAGE_NAMES and any(map(_is_name, found)):
-        return True
-    return any(map(is_layer, found))
-
-
-def _is_name(value: Value) -> bool:
-    parts = value.head if type(value) is TupleValue else (value,)
-    return any(isinstance(constant(part), str) for part in parts)
-
-
 def item(state: State, seq: TupleValue, index: Value) -> Value:
     position, token = constant(index), indexing.identity(index)
     if type(position) is int:
@@ -146,9 +124,13 @@ def item(state: State, seq: TupleValue, index: Value) -> Value:
         if position >= 0 and seq.aligned and position - len(seq.head) < len(seq.tail):
             found = seq.tail[position - len(seq.head)][0]
             return pick(found, seq, token) if found is seq.tail[-1][0] else found
+        if 0 <= (at := position - len(seq.head)) < _in_place(seq) and pipelines.is_layer(
+            seq.tail[at][0]
+        ):
+            return seq.tail[at][0]
     head = () if type(position) is int and position >= 0 else seq.head
     tail = seq.tail[-1:] if seq.aligned and not _holds_writes(seq) else seq.tail
-    candidates = [*((value, ALWAYS) for value in head), *tail]
+    candidates = pipelines.without_activations([*((value, ALWAYS) for value in head), *tail])
     sides = state.conditions.exclusive(len(candidates))
     picked = [(pick(v, seq, token), w | s) for (v, w), s in zip(candidates, sides, strict=False)]
     return state.join(picked) if picked else state.fresh(None)
@@ -195,6 +177,8 @@ def sliced(seq: TupleValue, bounds: Slice) -> TupleValue:
                 return TupleValue(seq.head[lower:], tail, repeats=seq.repeats, aligned=aligned)
             if 0 <= upper <= len(seq.head):
                 return TupleValue(seq.head[lower:upper], repeats=seq.repeats)
+            if not lower and upper < 0 and pipelines.ends_in_layers(seq, 1 - upper):
+                return TupleValue(seq.head, seq.tail[:upper], repeats=seq.repeats)
     return loosened(seq, backwards=given[2] == -1)
 
 
@@ -211,7 +195,7 @@ def later_passes(state: State, seq: TupleValue, count: int, in_order: bool = Tru
         return [(pick(value, seq, len(seq.head) + index), when) for index in range(count)]
     if seq.aligned:
         return seq.tail[-count:]
-    if len(seq.tail) <= _MOST_PASSES or (in_order and is_pipeline(seq)):
+    if len(seq.tail) <= _MOST_PASSES or (in_order and pipelines.is_pipeline(seq)):
         return seq.tail
     return [(item(state, TupleValue(tail=seq.tail), state.number()), ALWAYS) for _ in range(count)]
 

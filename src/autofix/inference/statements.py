@@ -30,6 +30,7 @@ from autofix.inference.state import BudgetExhausted, State
 from autofix.inference.values import (
     CONTENTS,
     NONE,
+    Arguments,
     DictValue,
     ListValue,
     TupleValue,
@@ -257,6 +258,8 @@ def _delete(state: State, node: ast.Delete) -> bool:
             )
             if type(owner) is DictValue and constant(key) is not ...:
                 state.store(owner.slots, constant(key), None)
+            elif type(owner) is ListValue and constant(key) == -1:
+                sequences.list_method(state, owner, "pop", Arguments(), state.site(target))
             elif type(owner) is ListValue:
                 state.store(
                     owner.slots,

@@ -65,7 +65,7 @@ def load(state: State, owner: Value, index: Index, site: Site) -> Value:
 def store(state: State, owner: Value, index: Index, value: Argument, site: Site) -> Value:
     key = index.only or TupleValue(tuple(axis.value for axis in index.axes))
     if type(owner) is DictValue:
-        mappings.store(state, owner, key, value.value)
+        mappings.store(state, owner, key, value.value, index.node)
     elif type(owner) is ListValue and type(key) is Slice:
         more = sequences.items(state, value.value, site)
         seq = concatenate(sequences.contents(owner) or TupleValue(), more)

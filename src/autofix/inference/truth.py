@@ -22,6 +22,8 @@ from autofix.inference.values import (
     Const,
     DictValue,
     External,
+    InstanceValue,
+    Layer,
     Reference,
     UnionValue,
     Value,
@@ -150,6 +152,10 @@ def _decide_one(state: State, op: type[ast.cmpop], left: Value, right: Value) ->
             wanted = dtypes.named(right.name)
             if left.obj.dtype in ("uint8", "bool") and wanted:
                 return known(wanted == left.obj.dtype)
+        if left is right and type(left) in (Layer, InstanceValue):
+            # In `layer is not self.layers[-1]`, the last pass has the last layer.
+            same, other = state.conditions.named((left, "is itself"))
+            return same, other | UNUSUAL
         if op is ast.Is and type(left) is Reference and type(right) is Reference:
             state.escaped += (left, right)  # A copy would be another object.
     return state.conditions.named((op.__name__, _key(left), _key(right)))

@@ -75,6 +75,8 @@ class TupleValue(Value):
     lazy: Lazy | None = None
     kind: SequenceKind | None = "tuple"
     """What it is unless a list holds it. None if paths differ."""
+    names_layers: bool = False
+    """The items are the keys, entries or positions of a container of layers."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -101,6 +103,8 @@ class DictValue(Value):
     slots: Slots
     copy_of: Reference | None = None
     """The unknown mapping that holds its other entries."""
+    order: Slots = field(default_factory=lambda: {CONTENTS: TupleValue()})
+    """The entries that hold layers, in the order in which they were stored."""
 
 
 @dataclass(slots=True, eq=False)

@@ -14,12 +14,13 @@ from autofix.inference import (
     mappings,
     objects,
     operators,
+    pipelines,
     sequences,
     truth,
     unknown_calls,
 )
 from autofix.inference.conditions import ALWAYS, DOUBTFUL
-from autofix.inference.joining import concatenate
+from autofix.inference.joining import MOST_ITEMS, concatenate
 from autofix.inference.models import layers, promotion, records, tensor_calls, tensor_methods
 from autofix.inference.models.indexing import Slice
 from autofix.inference.reading import consumed, deferred, may_hand_back
@@ -95,8 +96,9 @@ def _range(state: State, arguments: Arguments, site: Site) -> Value:
     numbers = [bound for bound in bounds if type(bound) is int and abs(bound) < 1 << 60]
     if 1 <= len(numbers) == len(bounds) <= 3 and numbers[2:] != [0] and not arguments.more:
         span = range(*numbers)
-        if len(span) <= _LONGEST_EXACT_RANGE:
-            return TupleValue(tuple(map(Const, span)))
+        is_over_layers = arguments.value(min(len(bounds) - 1, 1)) in state.layer_counts
+        if len(span) <= (2 * MOST_ITEMS if is_over_layers else _LONGEST_EXACT_RANGE):
+            return TupleValue(tuple(map(Const, span)), names_layers=is_over_layers)
     start = arguments.positional[0].value if len(bounds) > 1 else Const(0)
     return _counter(state, state.number() if arguments.more else start, arguments.value(2))
 
@@ -147,7 +149,7 @@ def _enumerate(state: State, arguments: Arguments, site: Site) -> Value:
     if aligned and len(later) > 1:
         counts[0] = count(len(head))
     tail = [(TupleValue((n, value)), when) for n, (value, when) in zip(counts, later, strict=False)]
-    return TupleValue(head, tail, aligned=aligned)
+    return TupleValue(head, tail, aligned=aligned, names_layers=seq.names_layers)
 
 
 def _map(state: State, arguments: Arguments, site: Site) -> Value:
@@ -251,7 +253,10 @@ def _len(state: State, arguments: Arguments, site: Site) -> Value:
     value = arguments.value(0) or NONE
     seq = sequences.contents(value)
     if seq and not seq.tail and (type(value) is TupleValue or not state.open_loops):
-        return Const(len(seq.head))
+        length = Const(len(seq.head))
+        if pipelines.is_mixed(seq.head):
+            state.layer_counts.add(length)
+        return length
     key = (value.obj if type(value) is Reference else seq or value, "len")
     return state.memo.setdefault(key, tensor_methods.natural(state))
 

@@ -288,6 +288,15 @@ OTHER_WRITES = frozenset(
 )
 """In-place methods, without the underscore, that have no row."""
 
+RARE_WRITES = frozenset(
+    """absolute acosh addbmm addmv addr apply arccos arccosh arcsin arcsinh arctan2 arctan arctanh
+    asinh atanh bitwise_left_shift bitwise_right_shift cauchy conj_physical copysign deg2rad fix
+    float_power frac gcd geometric greater greater_equal heaviside hypot i0 igamma igammac
+    index_reduce lcm ldexp less less_equal log_normal map2 map mvlgamma negative nextafter not_equal
+    polygamma rad2deg resize_as_sparse sgn sparse_resize sparse_resize_and_clear xlogy""".split()
+)
+"""The rest of a tensor's in-place methods. Their names do not show the receiver to be one."""
+
 NOT_WRITES = frozenset(
     """requires_grad_ share_memory_ detach_ squeeze_ unsqueeze_ t_ transpose_ resize_ resize_as_
     set_ rename_ as_strided_ swapaxes_ swapdims_""".split()
