@@ -9,41 +9,60 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
 
-from autofix.autograd import certainty, hazards, sharing
+from autofix.autograd import certainty, hazards, sharing, steps
 from autofix.autograd.fault import Fault
 from autofix.autograd.harmless import is_harmless
 from autofix.autograd.hazards import Hazard
 from autofix.autograd.remedies import Choice, Chooser
 from autofix.autograd.widening import takes_argument
-from autofix.inference.callers import name_of, scope_of, unit_of
+from autofix.inference.callers import code_matches, name_of, scope_of, unit_of
 from autofix.inference.conditions import DOUBTFUL
 from autofix.inference.contexts import ContextBuilder, Contexts, Question
 from autofix.inference.events import EventLog, Write
 from autofix.inference.flows import Flows
+from autofix.inference.tables.training import is_trained_name
 from autofix.inference.values import NeedsGrad
 from autofix.semantic.module import Site
 from autofix.source.file import position
 
 _MOST_HAZARDS_A_LINE = 12
+_BUILDS_GRAPHS = re.compile(
+    r"\.(?:chunk|unbind|expand\w*|parameters|weight|bias|split(?<=torch\.split))\b"
+    r"|backward\(|Parameter\(|requires_grad"
+)
 _MODULE_ONLY = re.compile(r"(\w+\.)*(Module|object)")
 
 
 def faults_in(units: Sequence[Site], builder: ContextBuilder) -> list[Fault]:
     chooser, found = Chooser(builder), dict[object, Fault]()
     for unit in units:
-        writes = _Writes(unit, builder.flows)
-        cheap_pass = Question(
-            writes.is_unsettled, writes.skipped, is_answered=writes.is_faulty, is_cheap_pass=True
-        )
-        cheaply = builder.contexts(unit, cheap_pass)
-        if not any(map(writes.is_faulty, (cheaply.own, *cheaply.outer))):
-            continue
-        for fault in _local_faults(writes, builder, chooser) or _faults(writes, builder, chooser):
+        for fault in _faults_in_unit(unit, builder, chooser):
             # The links of `x.sub_(a).div_(b)` start at one place, and are one finding.
             key = fault.kind, fault.site.module, position(fault.site.node)[:2]
             if key not in found or (fault.is_certain and not found[key].is_certain):
                 found[key] = fault
     return sorted(found.values(), key=lambda fault: fault.site.order)
+
+
+def _faults_in_unit(unit: Site, builder: ContextBuilder, chooser: Chooser) -> Iterator[Fault]:
+    writes = _Writes(unit, builder.flows)
+    cheap_pass = Question(
+        writes.is_unsettled,
+        writes.skipped,
+        is_answered=writes.is_faulty,
+        is_cheap_pass=True,
+        is_relevant=_may_build_graphs,
+    )
+    cheaply = builder.contexts(unit, cheap_pass)
+    if any(map(writes.is_faulty, (cheaply.own, *cheaply.outer))):
+        yield from _local_faults(writes, builder, chooser) or _faults(writes, builder, chooser)
+    for hazard in steps.early_steps(unit, cheaply.own, builder):
+        yield _fault([(hazard, Choice())])
+
+
+def _may_build_graphs(unit: Site) -> bool:
+    """Whether a caller's code has a word that brings in a tensor which autograd watches."""
+    return is_trained_name(name_of(unit.node)) or code_matches(unit, _BUILDS_GRAPHS)
 
 
 def _faults(writes: _Writes, builder: ContextBuilder, chooser: Chooser) -> list[Fault]:
@@ -89,7 +108,7 @@ class _Writes:
         self._is_mine: dict[Site, bool] = {}
 
     def writes(self, log: EventLog) -> list[Write]:
-        return [write for write in log.writes if self._owns(write)]
+        return [write for write in log.writes if write.form != "step" and self._owns(write)]
 
     def _owns(self, write: Write) -> bool:
         site = write.site
@@ -147,7 +166,6 @@ class _Writes:
                 and any(unit_of(layer.site) == self.unit for layer in log.idle_layers)
             )
             or sharing.is_open(self.unit, log)
-            or ("step" in log.unfollowed and any(b.retains_graph for b in log.backwards))
         )
 
 

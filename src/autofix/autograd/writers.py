@@ -35,6 +35,7 @@ _CANDIDATES = (
 _SPREAD = re.compile(r"\*\*(?!kw)[A-Za-z_][\w.]*\s*[,)]")
 _TAKES_FLAG = re.compile(r"(?:LU6?|(?:e|si)lu6?|[Dd]ropout\w*|[Hh]ard\w+|[Mm]ish)$")
 _BACKWARD = re.compile(r"backward\(")
+_RUNS_BACKWARD = re.compile(r"backward\w*\(")
 _UNTRACKED = ("no_grad", "inference_mode")
 _TENSOR_WORK = re.compile(
     r"def forward|backward\(|requires_grad|dim=|torch\b(?!\.(?:load|save|device|cuda|distributed))"
@@ -76,7 +77,7 @@ def _candidate_lines(module: Module) -> list[int]:
     lines = {line for pattern in _CANDIDATES for line in module.lines_matching(pattern)}
     if module.lines_holding(_UNTRACKED):
         lines.update(module.lines_matching(_SPREAD))
-    if module.code.text.count("backward(") > 1 or b"retain_graph" in module.words:
+    if "backward" in module.code.text:
         lines.update(module.lines_holding([".step("]))
     return sorted(lines)
 
@@ -175,7 +176,7 @@ def _is_suspect(unit: Site, site: Site) -> bool:
         case ast.Call(ast.Attribute(receiver)) if _is_writing_method(name):
             return trains if last_name(receiver) == "init" else root_of(receiver) is not None
         case _ if name == "step":
-            return code_matches(unit, _BACKWARD)
+            return _may_step_early(unit)
         case _ if name in ("chunk", "split", "unbind"):
             return _is_kept_by_module(unit, site)
         case ast.Call(_, [whole, *_]) if name in ("list", "tuple"):
@@ -185,6 +186,30 @@ def _is_suspect(unit: Site, site: Site) -> bool:
             return is_whole and _is_kept_by_module(unit, site)
     spreads = any(k.arg is None and not last_name(k.value).startswith("kw") for k in call.keywords)
     return spreads and name[:1].islower() and name != "generate" and _is_untracked(site)
+
+
+def _may_step_early(unit: Site) -> bool:
+    """A step comes too early only where a second backward can follow."""
+    module = unit.module
+    if not code_matches(unit, _RUNS_BACKWARD):
+        return False
+    is_repeated = module.code.text.count("backward(") > 1 or b"retain_graph" in module.words
+    return is_repeated or takes_its_loss(unit)
+
+
+def takes_its_loss(unit: Site) -> bool:
+    """Whether a function runs the backward of one of its parameters."""
+    if not isinstance(unit.node, FunctionNode):
+        return False
+    given = {each.arg for each in parameters(unit.node.args)} - {"self"}
+    calls = map(unit.module.parent, unit.module.occurrences("backward", unit.node))
+    return any(
+        isinstance(part, ast.Name) and part.id in given
+        for call in calls
+        if isinstance(call, ast.Call)
+        for operand in (call.func, *call.args[:1])
+        for part in ast.walk(operand)
+    )
 
 
 def _is_writing_method(name: str) -> bool:

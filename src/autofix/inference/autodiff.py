@@ -106,6 +106,9 @@ def computed(
         ]
         meta.need_before = NeedsGrad.NO if gate else None
         meta.from_layer = any(ref.obj.meta.from_layer for ref, _ in operands)
+        for ref, _ in operands if state.focus.follows_steps else ():
+            if ref.obj.meta.need and not ref.obj.meta.graph_nodes:
+                ref.obj.meta.uses += (meta.graph_nodes[0][0],)
     return meta
 
 
@@ -253,5 +256,7 @@ def _widens(target: AbstractObject, operand: AbstractObject) -> bool:
 
 
 def backward(state: State, roots: Value, site: Site, retains_graph: bool) -> None:
-    found = edges(reachable(state, [roots], into_objects=False))
-    state.log.backwards.append(Backward(found, state.tick(), state.when, site, retains_graph))
+    losses = reachable(state, [roots], into_objects=False)
+    event = Backward(edges(losses), state.tick(), state.when, site, retains_graph)
+    event.is_given = need_of(losses) == NeedsGrad.UNKNOWN
+    state.log.backwards.append(event)

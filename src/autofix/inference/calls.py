@@ -20,7 +20,7 @@ from autofix.inference import (
     unknown_calls,
 )
 from autofix.inference.callers import code_matches, name_of
-from autofix.inference.conditions import ALWAYS, TRAINING
+from autofix.inference.conditions import ALWAYS, DOUBTFUL, TRAINING
 from autofix.inference.events import Backward, ModuleCall, OpenCall
 from autofix.inference.joining import bounded, concatenate
 from autofix.inference.models import custom_functions, layers, library_calls
@@ -52,13 +52,16 @@ from autofix.semantic.module import FunctionNode, Site
 
 _ALLOWANCE = 1_200
 """The work, counted in expressions, for one call that leaves the focus."""
+_ALLOWANCE_OF_A_PART = 300
 _LATE_ALLOWANCE = 150
 _LATE_AFTER = 3_000
 _LATE_AFTER_FOR_A_FAULT = 6_000
+_LATE_AFTER_FOR_A_STEP = 20_000
 _TRIVIAL = 30
 _TRIVIAL_STATEMENTS = 4
-_BACKWARD = re.compile(r"backward\(")
+_BACKWARD = re.compile(r"backward\w*\(")
 _CHANGES_A_TENSOR = re.compile(r"_\((?<!__\()|\.data\s*=")
+_CUTS_THE_GRAPH = re.compile(r"detach|no_grad|\.(?:data|item|numpy|sample)\b")
 _DEEPEST_CALL = 16
 _TURN_OFF_GRADIENTS = ("no_grad", "inference_mode", "once_differentiable")
 
@@ -223,6 +226,27 @@ def call_function(state: State, function: Function, arguments: Arguments, site: 
     if (state.frame.in_focus or is_building) and not in_focus:
         state.allowance = state.work + _allowance(state, function, site)
     is_forward = name == "forward" and function.owner is not None and function.owner.is_module
+    if state.focus.follows_steps and is_forward and not in_focus and state.forward_depth < 2:
+        # A large model must not use up the work for the code that puts the losses together.
+        left = state.allowance - state.work
+        share = _ALLOWANCE_OF_A_PART if state.forward_depth else _ALLOWANCE
+        state.allowance = state.work + min(share, _allowance(state, function, site))
+        result = _follow(state, function, arguments, site, in_focus, is_forward)
+        state.allowance = state.work + left
+        return result
+    return _follow(state, function, arguments, site, in_focus, is_forward)
+
+
+def _follow(
+    state: State,
+    function: Function,
+    arguments: Arguments,
+    site: Site,
+    in_focus: bool,
+    is_forward: bool,
+) -> Value:
+    """Runs a function, unless the work or the depth has run out."""
+    node, name = function.node, name_of(function.node)
     if (
         (not in_focus and state.work >= state.allowance)
         or len(state.stack) > _DEEPEST_CALL
@@ -235,7 +259,11 @@ def call_function(state: State, function: Function, arguments: Arguments, site: 
         uses_arguments = state.focus.is_cheap_pass or code_matches(
             Site(function.module, node), _CHANGES_A_TENSOR
         )
-        return unknown_calls.skipped(state, arguments, site, is_forward, uses_arguments)
+        unknown = unknown_calls.skipped(state, arguments, site, is_forward, uses_arguments)
+        if state.focus.follows_steps and code_matches(Site(function.module, node), _CUTS_THE_GRAPH):
+            meta = unknown.obj.meta
+            meta.graph_nodes = [(each, when | DOUBTFUL) for each, when in meta.graph_nodes]
+        return unknown
     frame = Frame(
         function.module, function, {}, function.closure, in_focus=in_focus, call_site=site
     )
@@ -249,7 +277,8 @@ def call_function(state: State, function: Function, arguments: Arguments, site: 
 def _allowance(state: State, function: Function, site: Site) -> int:
     """Gives the work that a call from a function in focus to one out of focus may take."""
     node, focus = function.node, state.focus
-    is_late = state.work > (_LATE_AFTER_FOR_A_FAULT if focus.notes_copies else _LATE_AFTER)
+    late = _LATE_AFTER_FOR_A_FAULT if focus.notes_copies else _LATE_AFTER
+    is_late = state.work > (_LATE_AFTER_FOR_A_STEP if focus.follows_steps else late)
     if name_of(node) == "__init__":
         return _ALLOWANCE if focus.expanded is None else _ALLOWANCE // 4
     trains = focus.is_cheap_pass and code_matches(Site(function.module, node), _BACKWARD)

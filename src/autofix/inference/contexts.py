@@ -7,13 +7,11 @@ like a new one, so no answer depends on what was asked before.
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
 from autofix.inference import entry_points
 from autofix.inference.callers import (
-    code_matches,
     is_called_by_name,
     name_of,
     scope_of,
@@ -21,7 +19,6 @@ from autofix.inference.callers import (
 from autofix.inference.events import EventLog
 from autofix.inference.flows import Flows
 from autofix.inference.state import Focus
-from autofix.inference.tables.training import is_trained_name
 from autofix.semantic.guards import Guards
 from autofix.semantic.module import Site
 
@@ -32,10 +29,6 @@ _MOST_REFINEMENTS = 2
 _WORK_A_QUESTION = 4_000
 """No further run is started for a question that has had this much work."""
 _WORK_A_FAULT = 25_000
-_BUILDS_GRAPHS = re.compile(
-    r"\.(?:chunk|unbind|expand\w*|parameters|weight|bias|split(?<=torch\.split))\b"
-    r"|backward\(|Parameter\(|requires_grad"
-)
 
 
 @dataclass(frozen=True)
@@ -49,7 +42,11 @@ class Question:
     keeps: Callable[[EventLog], bool] = lambda log: False
     """Whether a log shows something that only a complete caller may take back."""
     is_cheap_pass: bool = False
-    """It only asks whether a closer look is due, so callers that train nothing are passed over."""
+    """It only asks whether a closer look is due."""
+    is_relevant: Callable[[Site], bool] = lambda caller: True
+    """Whether a caller is worth a run. The search goes on above one that is not."""
+    follows_steps: bool = False
+    """It is about the weights that an optimizer's step rewrites."""
     copied: ast.AST | None = None
     """An expression of the function whose value gets a copy point."""
     concerns_fault: bool = False
@@ -86,6 +83,7 @@ class ContextBuilder:
             is_cheap_pass=question.is_cheap_pass,
             notes_copies=question.concerns_fault or question.copied is not None,
             copied=question.copied,
+            follows_steps=question.follows_steps,
         )
         focus = _widened(focus, unit)
         search = _Search(self, question, unit)
@@ -113,7 +111,8 @@ class _Search:
         self._unit = unit
         self._exhausted = builder.classes.project.exhausted
         self._levels = _MOST_LEVELS_CHEAP if question.is_cheap_pass else _MOST_LEVELS
-        self._work_left = _WORK_A_FAULT if question.concerns_fault else _WORK_A_QUESTION
+        is_fault = question.concerns_fault or question.follows_steps
+        self._work_left = _WORK_A_FAULT if is_fault else _WORK_A_QUESTION
         self._callers_left = _MOST_CALLERS
         self.is_mentioned = False
 
@@ -161,7 +160,7 @@ class _Search:
     def _through(
         self, caller: Site, callee: Site, focus: Focus, level: int
     ) -> tuple[list[EventLog], bool]:
-        if self._question.is_cheap_pass and not _may_build_graphs(caller):
+        if not self._question.is_relevant(caller):
             return self.above(caller, focus, level + 1)
         log, focus = self.run(caller, focus)
         reaches = focus.watched in log.entered
@@ -179,11 +178,6 @@ class _Search:
         if is_closed or not reaches:
             return further, is_closed
         return [*further, log], not log.is_partial
-
-
-def _may_build_graphs(unit: Site) -> bool:
-    """Whether a caller's code has a word that brings in a tensor which autograd watches."""
-    return is_trained_name(name_of(unit.node)) or code_matches(unit, _BUILDS_GRAPHS)
 
 
 def _is_another_method(callee: Site, log: EventLog) -> bool:

@@ -126,12 +126,27 @@ class Backward:
     site: Site | None
     """This is None where the backward is assumed to follow a `forward`."""
     retains_graph: bool = False
+    is_given: bool = False
+    """The run does not show how the loss was computed."""
     since: int = 0
     """The time at which that `forward` began."""
     results: list[tuple[Reference, PathCondition]] = field(default_factory=list)
     """The tensors that that `forward` returned."""
     paths: dict[GraphNode, PathCondition] | None = None
     """A summary of the graph behind it, which is computed on first use."""
+
+
+@dataclass(slots=True, eq=False)
+class Step:
+    """An optimizer's step that comes after some backward."""
+
+    site: Site
+    optimizer: Layer | None
+    """This is None where the run does not show it."""
+    time: int
+    when: PathCondition
+    writes: list[Write] = field(default_factory=list)
+    """The writes to those of its weights that were saved."""
 
 
 @dataclass(slots=True, eq=False)
@@ -182,6 +197,7 @@ class EventLog:
     conditions: Conditions = field(default_factory=Conditions)
     writes: list[Write] = field(default_factory=list)
     backwards: list[Backward] = field(default_factory=list)
+    steps: list[Step] = field(default_factory=list)
     copy_points: list[CopyPoint] = field(default_factory=list)
     model_calls: list[ModelCall] = field(default_factory=list)
     module_calls: list[ModuleCall] = field(default_factory=list)

@@ -112,6 +112,8 @@ class Focus:
     """Copy points and reads are recorded, as the question whether a copy is noticed needs."""
     copied: ast.AST | None = None
     """An expression that gets a copy point. Reads are then noted even before any write."""
+    follows_steps: bool = False
+    """The run follows how losses are put together, and notes which weights each one needs."""
 
 
 class BudgetExhausted(Exception):
@@ -150,7 +152,7 @@ class State:
         """How many times the running loops repeat the current statement."""
         self.depth = 0
         self.work = 0
-        is_main = root.node is focus.watched or focus.notes_copies
+        is_main = root.node is focus.watched or focus.notes_copies or focus.follows_steps
         self.most_work = _MOST_WORK if is_main else _MOST_WORK_IN_A_CALLER
         self.allowance = 0
         """The `work` at which calls out of focus stop being followed."""

@@ -8,7 +8,7 @@ from dataclasses import replace
 from autofix.inference import autodiff, calls, entry_points, mappings
 from autofix.inference.conditions import ALWAYS, DOUBTFUL
 from autofix.inference.events import ModelCall, Read
-from autofix.inference.models import command_line, indexing, layers
+from autofix.inference.models import command_line, indexing, layers, optimizers
 from autofix.inference.reading import may_hand_back, reachable, read_all, use_up
 from autofix.inference.state import State
 from autofix.inference.tables.layers import TRANSFORMERS_SAVED_KEYWORDS
@@ -22,7 +22,6 @@ from autofix.inference.values import (
     Const,
     DictValue,
     Kind,
-    Layer,
     NeedsGrad,
     Reference,
     Slots,
@@ -30,7 +29,6 @@ from autofix.inference.values import (
     Value,
     constant,
     new_list,
-    options,
 )
 from autofix.semantic.module import Site
 
@@ -103,7 +101,7 @@ def function(state: State, name: str, arguments: Arguments, site: Site) -> Value
 
 def skipped(
     state: State, arguments: Arguments, site: Site, is_model: bool, uses_arguments: bool
-) -> Value:
+) -> Reference:
     """Gives the result of a project function that is too far from the question to follow."""
     is_lean = state.focus.expanded is not None
     # A lean run errs towards gradients, since a full run confirms each fault that it suggests.
@@ -113,6 +111,7 @@ def skipped(
     result.obj.meta.from_layer |= is_model
     if is_model:
         _save_inputs(state, arguments, result, site)
+        optimizers.save_weights(state, arguments.value(0) or NONE, arguments, result.obj.meta, site)
     if is_lean:
         outer = (f.call_site for f in state.stack if not f.in_focus and f.call_site)
         call = site.node if site.node in state.log.expandable else next(outer, site).node
@@ -136,6 +135,7 @@ def model(state: State, callee: Value, arguments: Arguments, site: Site) -> Valu
     result = result_of(state, arguments.values(), site, NeedsGrad.LIKELY)
     result.obj.meta.from_layer = True
     _save_inputs(state, arguments, result, site)
+    optimizers.save_weights(state, callee, arguments, result.obj.meta, site)
     if getattr(state.frame.statement, "value", None) is site.node and (
         type(state.frame.statement) is ast.Expr
     ):
@@ -179,8 +179,7 @@ def method(state: State, receiver: Value, name: str, arguments: Arguments, site:
         autodiff.backward(state, given[0], site, "retain_graph" in arguments.keywords)
         return NONE
     if name == "step":
-        for optimizer in (o for value in given for o, _ in options(value) if type(o) is Layer):
-            layers.method(state, optimizer, name, Arguments(), site)
+        optimizers.unknown_step(state, arguments, site)
     if name == "prepare" and given:
         return given[0] if len(given) == 1 else TupleValue(tuple(given))
     if name == "_replace" or name in MAY_GIVE_BACK:
@@ -218,6 +217,8 @@ def method(state: State, receiver: Value, name: str, arguments: Arguments, site:
         state, [receiver, *given] if obj.meta.graph_nodes or obj.kind or not given else given, site
     )
     result.obj.made_by = made_by
+    if name == "sample" and (made_by or "").startswith("torch.distributions."):
+        result.obj.meta.need, result.obj.meta.graph_nodes = NeedsGrad.NO, ()
     if made_by == "argparse.ArgumentParser().parse_known_args":
         result.obj.made_by = command_line.NAMESPACE
         return TupleValue((result, state.fresh(None, site)))

@@ -235,6 +235,8 @@ class AutogradMeta:
     """A model computed it, so it comes from more than parameters."""
     need_before: NeedsGrad | None = None
     """If it has `need` only on the paths of its graph nodes, this is its need on the others."""
+    uses: tuple[GraphNode, ...] = ()
+    """For a parameter, the nodes that give it a gradient."""
     stands_for: Callable[[WeightAction], None] | None = None
     """For an item of `parameters()`, this applies an action to each of them."""
 

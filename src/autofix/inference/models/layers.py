@@ -1,4 +1,4 @@
-"""`torch.nn` layers and containers, what every Module can do, and optimizers."""
+"""`torch.nn` layers and containers, and what every Module can do."""
 
 from __future__ import annotations
 
@@ -6,10 +6,15 @@ from dataclasses import replace
 from functools import partial
 
 from autofix.inference import autodiff, calls, mappings, objects, sequences, unknown_calls
-from autofix.inference.conditions import ALWAYS, DOUBTFUL
+from autofix.inference.conditions import ALWAYS
 from autofix.inference.joining import concatenate
-from autofix.inference.models import promotion, tensor_calls, tensor_methods, unlisted_layers
-from autofix.inference.reading import reachable
+from autofix.inference.models import (
+    optimizers,
+    promotion,
+    tensor_calls,
+    tensor_methods,
+    unlisted_layers,
+)
 from autofix.inference.state import State
 from autofix.inference.tables import dtypes
 from autofix.inference.tables.layers import LAYERS, WEIGHTED_PREFIXES
@@ -212,7 +217,7 @@ def for_each_weight(state: State, owner: Value, action: WeightAction) -> None:
             action(value)
         elif type(value) is InstanceValue and value.of.is_module:
             value.once_built += (action,) if value.pending else ()
-            pending += value.slots.values()
+            pending += [*value.slots.values(), state.memo.get((value, "parameters"), NONE)]
         elif type(value) is Layer and value.name != OPTIMIZER:
             if value.weight:
                 action(value.weight)
@@ -225,7 +230,8 @@ def for_each_weight(state: State, owner: Value, action: WeightAction) -> None:
             pending += [option for option, _ in value.options]
 
 
-def _any_parameter(state: State, owner: Value, site: Site) -> Reference:
+def any_parameter(state: State, owner: Value, site: Site) -> Reference:
+    """Gives one tensor that stands for all the weights of a model."""
     key = (owner.obj if type(owner) is Reference else owner, "parameters")
     if key not in state.memo:
         needs = list[NeedsGrad]()
@@ -245,7 +251,7 @@ def method(state: State, owner: Value, name: str, arguments: Arguments, site: Si
     """A method that `nn.Module`, a container or an optimizer defines."""
     first, second = arguments.value(0, "name"), arguments.value(1, "tensor")
     if name in ("parameters", "named_parameters"):
-        parameter = _any_parameter(state, owner, site)
+        parameter = any_parameter(state, owner, site)
         item = parameter if name == "parameters" else TupleValue((state.fresh("str"), parameter))
         return TupleValue(tail=[(item, ALWAYS)], kind="generator")
     if name in _RETURN_SELF:
@@ -255,7 +261,7 @@ def method(state: State, owner: Value, name: str, arguments: Arguments, site: Si
         return owner
     if name == "requires_grad_":
         tensor_methods.set_requires_grad(
-            state, _any_parameter(state, owner, site), arguments.value(0, "requires_grad"), site
+            state, any_parameter(state, owner, site), arguments.value(0, "requires_grad"), site
         )
         return owner
     if name == "apply" and first:
@@ -264,7 +270,8 @@ def method(state: State, owner: Value, name: str, arguments: Arguments, site: Si
             return owner
         return unknown_calls.model(state, owner, arguments, site)
     if name == "step" and type(owner) is Layer:
-        return _step(state, owner, site)
+        optimizers.step(state, owner, site)
+        return NONE
     if name == "forward" and type(owner) is Layer:
         return call(state, owner, arguments, site)
     if name == "forward" and type(owner) is InstanceValue:
@@ -305,25 +312,6 @@ def base_method(
     if name in METHODS:
         return method(state, instance, name, arguments, site)
     return unknown_calls.method(state, instance, name, arguments, site)
-
-
-def _step(state: State, optimizer: Layer, site: Site) -> Value:
-    if optimizer.name != OPTIMIZER or not state.log.backwards:
-        return NONE
-    groups = optimizer.arguments.value(0, "params") or NONE
-    tracking, start, state.tracking = state.tracking, state.when, None
-    for ref, when in reachable(state, [groups], into_objects=False):
-        meta = ref.obj.meta
-        # A filtered list may well leave out the weights that matter.
-        state.when = start | (DOUBTFUL if when & ~start else ALWAYS)
-        weights = [] if meta.stands_for else [ref]
-        if meta.stands_for:
-            meta.stands_for(weights.append)
-        for weight in weights:
-            if weight.obj.meta.leaf and weight.obj.meta.saves:
-                autodiff.write(state, weight, site, "step", "step")
-    state.tracking, state.when = tracking, start
-    return NONE
 
 
 def deep_copy(state: State, value: Value, site: Site, depth: int = 0) -> Value:

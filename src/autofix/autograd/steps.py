@@ -1,0 +1,92 @@
+"""Finds the optimizer steps that rewrite weights which a later backward still needs."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from dataclasses import replace
+
+from autofix.autograd.graph import paths
+from autofix.autograd.hazards import Hazard, hazard_of
+from autofix.autograd.writers import takes_its_loss
+from autofix.inference.callers import unit_of
+from autofix.inference.contexts import ContextBuilder, Question
+from autofix.inference.events import Backward, EventLog, Step, Write
+from autofix.semantic.module import Site
+
+
+def early_steps(unit: Site, cheap_pass: EventLog, builder: ContextBuilder) -> list[Hazard]:
+    """Gives a hazard for each line of the function that steps too early."""
+    steps = _Steps(unit)
+    if not steps.may_be_early(cheap_pass):
+        if not (steps.of(cheap_pass) and takes_its_loss(unit)):
+            return []
+        question = Question(steps.lacks_loss, lambda log: (), is_cheap_pass=True)
+        if not any(map(steps.may_be_early, builder.contexts(unit, question).outer)):
+            return []
+    contexts = builder.contexts(unit, Question(steps.is_open, follows_steps=True))
+    found = [hazard for log in (contexts.own, *contexts.outer) for hazard in steps.hazards(log)]
+    return sorted(found, key=lambda hazard: not hazard.is_certain)
+
+
+class _Steps:
+    """The steps that one function takes."""
+
+    def __init__(self, unit: Site) -> None:
+        self._unit = unit
+
+    def of(self, log: EventLog) -> list[Step]:
+        return [step for step in log.steps if unit_of(step.site) == self._unit]
+
+    def may_be_early(self, log: EventLog) -> bool:
+        """Whether some graph outlives a step, whichever weights it holds."""
+        return any(
+            backward.retains_graph
+            if backward.time < step.time
+            else any(0 < node.time < step.time for node in paths(backward))
+            for step in self.of(log)
+            for backward in _real(log)
+        )
+
+    def lacks_loss(self, log: EventLog) -> bool:
+        """Whether a caller computes a loss, and so decides what its graph holds."""
+        return any(backward.is_given for backward in _real(log))
+
+    def is_open(self, log: EventLog) -> bool:
+        is_unknown = any(step.optimizer is None for step in self.of(log))
+        return (is_unknown or self.lacks_loss(log)) and not any(self.hazards(log))
+
+    def hazards(self, log: EventLog) -> Iterator[Hazard]:
+        for step in self.of(log):
+            for write in step.writes:
+                hazard = hazard_of(log, write)
+                if hazard and hazard.backward and _has_gradient(log, step, write):
+                    is_paired = _takes_turns(step.site, hazard.backward)
+                    yield replace(hazard, is_certain=hazard.is_certain and not is_paired)
+
+
+def _real(log: EventLog) -> list[Backward]:
+    return [backward for backward in log.backwards if backward.site]
+
+
+def _has_gradient(log: EventLog, step: Step, write: Write) -> bool:
+    """An optimizer passes over a weight that no backward has reached since its last step."""
+    earlier = (each for each in log.steps if each.optimizer is step.optimizer)
+    sure = (each.time for each in earlier if each.time < step.time and not each.when & ~step.when)
+    since = max(sure, default=0)
+    return any(
+        since < backward.time < step.time and node in paths(backward)
+        for backward in _real(log)
+        for node in write.ref.obj.meta.uses
+    )
+
+
+def _takes_turns(step: Site, backward: Site) -> bool:
+    """Whether a loop picks an optimizer and a loss in each pass, which may well belong together."""
+    named = {node.id for node in ast.walk(step.node) if isinstance(node, ast.Name)}
+    return any(
+        isinstance(loop, ast.For)
+        and any(getattr(node, "id", "") in named for node in ast.walk(loop.target))
+        and loop in backward.module.ancestors(backward.node)
+        for loop in step.module.ancestors(step.node)
+    )

@@ -1,0 +1,72 @@
+"""Models an optimizer's step, and the weights of the models whose code is not followed."""
+
+from __future__ import annotations
+
+from autofix.inference import autodiff
+from autofix.inference.conditions import ALWAYS, DOUBTFUL
+from autofix.inference.events import Step
+from autofix.inference.models import layers
+from autofix.inference.reading import reachable
+from autofix.inference.state import State
+from autofix.inference.values import (
+    NONE,
+    Argument,
+    Arguments,
+    AutogradMeta,
+    InstanceValue,
+    Layer,
+    NeedsGrad,
+    Reference,
+    Value,
+    options,
+)
+from autofix.semantic.module import Site
+
+
+def step(state: State, optimizer: Layer, site: Site) -> None:
+    if optimizer.name != layers.OPTIMIZER or not state.log.backwards:
+        return
+    event = Step(site, optimizer, state.tick(), state.when)
+    state.log.steps.append(event)
+    tracking, start, state.tracking = state.tracking, state.when, None
+    for group, chosen in options(optimizer.arguments.value(0, "params") or NONE):
+        for ref, when in reachable(state, [group], into_objects=False):
+            # A filtered list may well leave out the weights that matter.
+            state.when = start | chosen | (DOUBTFUL if when & ~(start | chosen) else ALWAYS)
+            for weight in _weights(ref):
+                if weight.obj.meta.need and weight.obj.meta.saves:
+                    event.writes += autodiff.write(state, weight, site, "step", "step")[1]
+    state.tracking, state.when = tracking, start
+
+
+def _weights(parameter: Reference) -> list[Reference]:
+    meta = parameter.obj.meta
+    found = [parameter] if meta.leaf or meta.stands_for else []
+    if meta.stands_for:
+        meta.stands_for(found.append)
+    return list(dict.fromkeys(found))
+
+
+def unknown_step(state: State, arguments: Arguments, site: Site) -> None:
+    """Handles `step` on an unknown object, which may be an optimizer or a gradient scaler."""
+    given = [option for value in arguments.values() for option, _ in options(value)]
+    for optimizer in (each for each in given if type(each) is Layer):
+        step(state, optimizer, site)
+    is_scaled = "scaler" in site.text.lower() and any(type(each) is Reference for each in given)
+    if state.log.backwards and (is_scaled or not given) and "sched" not in site.text.lower():
+        state.log.steps.append(Step(site, None, state.tick(), state.when))
+
+
+def save_weights(
+    state: State, model: Value, arguments: Arguments, by: AutogradMeta, site: Site
+) -> None:
+    """Notes that a model which is not followed saves its weights, for the gradient of its input."""
+    is_listed = type(model) is Reference and (model.obj, "parameters") in state.memo
+    if not state.focus.follows_steps or not (is_listed or type(model) is InstanceValue):
+        return
+    weights = layers.any_parameter(state, model, site)
+    weights.obj.meta.uses += tuple(node for node, _ in by.graph_nodes)
+    need = autodiff.need_of(reachable(state, arguments.values(), into_objects=False))
+    # Only a second layer saves its weights if the input needs no gradient.
+    doubt = ALWAYS if need >= NeedsGrad.LIKELY else DOUBTFUL
+    autodiff.save(state, Argument(weights), by, site, "the model", "weight", by.need, doubt)
