@@ -18,10 +18,12 @@ from autofix.autograd.widening import takes_argument
 from autofix.inference.callers import code_matches, name_of, scope_of, unit_of
 from autofix.inference.conditions import DOUBTFUL
 from autofix.inference.contexts import ContextBuilder, Contexts, Question
+from autofix.inference.declarations import is_library_function, is_parameter
 from autofix.inference.events import EventLog, Write
 from autofix.inference.flows import Flows
 from autofix.inference.tables.training import is_trained_name
 from autofix.inference.values import NeedsGrad
+from autofix.semantic.classes import Classes
 from autofix.semantic.module import Site
 from autofix.source.file import position
 
@@ -51,7 +53,8 @@ def _faults_in_unit(unit: Site, builder: ContextBuilder, chooser: Chooser) -> It
         writes.skipped,
         is_answered=writes.is_faulty,
         is_cheap_pass=True,
-        is_relevant=_may_build_graphs,
+        is_relevant=partial(_may_build_graphs, unit, builder.classes),
+        needs_builder=writes.needs_builder,
     )
     cheaply = builder.contexts(unit, cheap_pass)
     if any(map(writes.is_faulty, (cheaply.own, *cheaply.outer))):
@@ -60,13 +63,25 @@ def _faults_in_unit(unit: Site, builder: ContextBuilder, chooser: Chooser) -> It
         yield _fault([(hazard, Choice())])
 
 
-def _may_build_graphs(unit: Site) -> bool:
+def _may_build_graphs(callee: Site, classes: Classes, caller: Site) -> bool:
     """Whether a caller's code has a word that brings in a tensor which autograd watches."""
-    return is_trained_name(name_of(unit.node)) or code_matches(unit, _BUILDS_GRAPHS)
+    if is_trained_name(name_of(caller.node)) or code_matches(caller, _BUILDS_GRAPHS):
+        return True
+    if is_library_function(caller, classes):
+        return True
+    uses = map(caller.at, caller.module.occurrences(name_of(callee.node), caller.node))
+    calls = (use.module.parent(use.node) for use in uses)
+    given = (each for call in calls if isinstance(call, ast.Call) for each in call.args)
+    return any(is_parameter(caller.at(each), classes) for each in given)
 
 
 def _faults(writes: _Writes, builder: ContextBuilder, chooser: Chooser) -> list[Fault]:
-    question = Question(writes.is_unconfirmed, keeps=writes.is_faulty, concerns_fault=True)
+    question = Question(
+        writes.is_unconfirmed,
+        keeps=writes.is_faulty,
+        needs_builder=writes.needs_builder,
+        concerns_fault=True,
+    )
     contexts = builder.contexts(writes.unit, question)
     shared = (fault for log in contexts.all for fault in sharing.faults_in(writes.unit, log))
     return [*_faults_of(writes, contexts, chooser), *shared]
@@ -149,6 +164,11 @@ class _Writes:
             for write in self._suspects(log)
             if _hangs_on_callers(log, write)
         )
+
+    def needs_builder(self, log: EventLog) -> bool:
+        """Whether a write goes to the result of a layer or a model that was handed in."""
+        objs = (ref.obj for write in self._suspects(log) for ref in write.ref.lineage())
+        return any(obj.from_setting and obj.meta.from_layer for obj in objs)
 
     def is_unconfirmed(self, log: EventLog) -> bool:
         """No caller of a training loop can take back a fault that the loop itself shows."""

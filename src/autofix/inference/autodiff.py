@@ -8,6 +8,7 @@ from operator import and_
 from typing import TYPE_CHECKING
 
 from autofix.inference.conditions import ALWAYS, DOUBTFUL, PathCondition, consistent
+from autofix.inference.declarations import is_parameter
 from autofix.inference.events import Backward, CopyPoint, Form, Read, Save, Write
 from autofix.inference.reading import reachable, read, resume_iterators
 from autofix.inference.state import State
@@ -190,6 +191,9 @@ def write(
     """Records a write, and gives the references to the tensor that have passed `point`."""
     given = [pair for operand in operands for pair in references(operand.value)]
     tracked = state.tracking is not None
+    if tracked and state.frame.watched and (state.focus.is_cheap_pass or state.focus.notes_copies):
+        for ref, _ in references(target):
+            _recognise_parameter(state, ref)
     for ref, when in (*references(target), *given):
         read(state, ref, when, site, tracked)
     after = state.through(point, target) if point else target
@@ -236,6 +240,17 @@ def write(
     if state.iterators:
         resume_iterators(state, writes)
     return after, writes
+
+
+def _recognise_parameter(state: State, ref: Reference) -> None:
+    """An attribute of an unknown object is a leaf if the project makes it a parameter."""
+    meta = ref.obj.meta
+    if meta.need != NeedsGrad.UNKNOWN or meta.graph_nodes:
+        return
+    first = [each.obj for each in ref.lineage() if each.obj.meta is meta][-1]
+    if first.site and is_parameter(first.site, state.classes):
+        meta.need, meta.leaf, meta.is_state = NeedsGrad.LIKELY, first.site, True
+        first.kind = "tensor"
 
 
 def _add_node(state: State, meta: AutogradMeta, writes: list[Write], given: Operands) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from autofix.semantic.answers import Found
-from autofix.semantic.callers import mentions
+from autofix.semantic.callers import calls_among, mentions
 from autofix.semantic.classes import Classes
 from autofix.semantic.module import FunctionNode, Site
 from autofix.semantic.references import is_of_self
@@ -17,6 +17,7 @@ from autofix.semantic.syntax import last_name
 
 _CALLED_THROUGH_THE_OBJECT = frozenset({"forward", "__call__", "__init__"})
 _MOST_CALLERS = 8
+_MOST_BUILDERS = 2
 _MOST_MENTIONS = 32
 
 
@@ -73,6 +74,13 @@ class CallerIndex:
             missing = too_many if len(units) > _MOST_CALLERS else found.missing
             self._found[unit] = Found(units[:_MOST_CALLERS], missing)
         return self._found[unit]
+
+    def builders(self, method: Site) -> list[Site]:
+        """The nearest units that build an object of a method's class."""
+        if not isinstance(scope := scope_of(method), ast.ClassDef):
+            return []
+        calls = calls_among(mentions(method.at(scope), self._classes, _MOST_MENTIONS))
+        return list(dict.fromkeys(map(unit_of, calls)))[:_MOST_BUILDERS]
 
     def arguments_for(self, parameter: Site) -> Iterator[Site]:
         """The expressions that the callers may pass for a parameter of a function."""

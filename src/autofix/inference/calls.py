@@ -21,6 +21,7 @@ from autofix.inference import (
 )
 from autofix.inference.callers import code_matches, name_of
 from autofix.inference.conditions import ALWAYS, DOUBTFUL, TRAINING
+from autofix.inference.declarations import tensor_parameters
 from autofix.inference.events import Backward, ModuleCall, OpenCall
 from autofix.inference.joining import bounded, concatenate
 from autofix.inference.models import custom_functions, layers, library_calls
@@ -384,6 +385,9 @@ def _bind(state: State, function: Function, arguments: Arguments, frame: Frame, 
         elif type(rest) is DictValue:
             supplied = mappings.lookup(state, rest, Const(name), site)
         variables[name] = _parameter(state, function, defaults.get(name), supplied)
+    if state.focus.is_cheap_pass or state.focus.notes_copies:
+        for name in tensor_parameters(Site(function.module, function.node), state.classes):
+            autodiff.mark_tensor(variables.get(name))
     if signature.vararg:
         seq = TupleValue(tuple(argument.value for argument in arguments.positional[len(names) :]))
         variables[signature.vararg.arg] = (

@@ -44,7 +44,9 @@ class Question:
     is_cheap_pass: bool = False
     """It only asks whether a closer look is due."""
     is_relevant: Callable[[Site], bool] = lambda caller: True
-    """Whether a caller is worth a run. The search goes on above one that is not."""
+    """Whether a caller is worth a cheap run. The search goes on above one that is not."""
+    needs_builder: Callable[[EventLog], bool] = lambda log: False
+    """Whether the answer lies with the code that builds the object of the root."""
     follows_steps: bool = False
     """It is about the weights that an optimizer's step rewrites."""
     copied: ast.AST | None = None
@@ -92,7 +94,22 @@ class ContextBuilder:
         if not isinstance(unit.node, ast.Module) and question.is_open(found.own):
             found.outer, is_all = search.above(unit, focus, 1)
             found.has_unseen_callers, found.is_mentioned = not is_all, search.is_mentioned
+            found.has_unseen_callers |= own.is_offered
+            found.outer += self._from_builders(unit, question, search.runs)
         return found
+
+    def _from_builders(
+        self, unit: Site, question: Question, runs: dict[Site, tuple[EventLog, Focus]]
+    ) -> list[EventLog]:
+        """Builds an object as the project does, and then calls the method that needs its parts."""
+        if any(question.is_answered(log) or question.keeps(log) for log, _ in runs.values()):
+            return []
+        for method, (log, focus) in runs.items():
+            if question.needs_builder(log) and (builders := self.callers.builders(method)):
+                search, focus = _Search(self, question, unit), replace(focus, exercised=method.node)
+                logs = [search.run(each, _widened(focus, each))[0] for each in builders]
+                return [log for log in logs if focus.watched in log.entered]
+        return []
 
     def interpret(self, root: Site, focus: Focus) -> EventLog:
         log = self._logs.get((root, focus))
@@ -115,6 +132,8 @@ class _Search:
         self._work_left = _WORK_A_FAULT if is_fault else _WORK_A_QUESTION
         self._callers_left = _MOST_CALLERS
         self.is_mentioned = False
+        self.runs: dict[Site, tuple[EventLog, Focus]] = {}
+        """The last run from each root."""
 
     def run(
         self, root: Site, focus: Focus, refinements: int = _MOST_REFINEMENTS
@@ -129,6 +148,7 @@ class _Search:
             if skipped - focus.expanded and not question.is_answered(log) and self._can_go_on():
                 wider = replace(focus, expanded=focus.expanded | skipped)
                 return self.run(root, wider, refinements - 1)
+        self.runs[root] = log, focus
         return log, focus
 
     def _can_go_on(self) -> bool:

@@ -6,12 +6,14 @@ import ast
 import sys
 from dataclasses import replace
 
-from autofix.inference import calls, objects, statements
-from autofix.inference.conditions import ALWAYS
-from autofix.inference.events import EventLog
+from autofix.inference import autodiff, calls, objects, statements
+from autofix.inference.callers import name_of
+from autofix.inference.conditions import ALWAYS, DOUBTFUL
+from autofix.inference.declarations import is_library_function
+from autofix.inference.events import Backward, EventLog
 from autofix.inference.reading import reachable, read
 from autofix.inference.state import BudgetExhausted, Focus, Frame, State
-from autofix.inference.tables.training import is_trained_name
+from autofix.inference.tables.training import is_loss_name, is_prediction_name, is_trained_name
 from autofix.inference.values import (
     Const,
     Function,
@@ -40,6 +42,7 @@ def interpret(root: Site, focus: Focus, classes: Classes, guards: Guards) -> Eve
             if isinstance(root.node, FunctionNode)
             else _run_script(state, root)
         )
+        _exercise_method(state, left, root)
         _exercise_idle_model(state, left, root)
     except BudgetExhausted:
         left, state.log.is_partial = [], True
@@ -100,17 +103,46 @@ def _call_from_outside(state: State, function: Function, site: Site) -> list[Val
     calls.bind_unknown(state, function, frame, site)
     given = list(frame.variables.values())
     owner, name = function.owner, getattr(function.node, "name", "")
-    is_trained = is_trained_name(name) or (
-        name == "__call__" and owner is not None and "Loss" in owner.node.name
-    )
+    is_criterion = owner is not None and "Loss" in owner.node.name
+    is_loss = is_loss_name(name) or (is_criterion and name in ("forward", "__call__"))
+    is_trained = is_loss or is_trained_name(name)
     if owner and owner.is_function:
         state.tracking, is_trained = None, False
-    if is_trained:
+    seeks_faults = state.focus.is_cheap_pass or state.focus.notes_copies
+    definition = Site(function.module, function.node)
+    is_offered = seeks_faults and not is_trained and is_library_function(definition, state.classes)
+    if is_trained or is_offered:
         for first in given[function.receiver is not None :][:1]:
-            for ref, _ in references(first):
-                ref.obj.meta.need = NeedsGrad.LIKELY
-                ref.obj.meta.graph_nodes = [(GraphNode(0, ()), ALWAYS)]
-    return [*given, calls.enter(state, frame, is_trained)]
+            _needs_gradient(first, NeedsGrad.LIKELY)
+    for parameter, value in frame.variables.items() if is_trained and is_loss else ():
+        if seeks_faults and is_prediction_name(str(parameter)):
+            _needs_gradient(value, NeedsGrad.YES)
+    result = calls.enter(state, frame, is_trained)
+    if is_offered and state.tracking is not None:
+        state.log.is_offered = True
+        roots = autodiff.edges(reachable(state, [result], into_objects=False))
+        state.log.backwards.append(Backward(roots, state.tick(), DOUBTFUL, None))
+    return [*given, result]
+
+
+def _needs_gradient(argument: Value, need: NeedsGrad) -> None:
+    for ref, _ in references(argument):
+        if not ref.obj.type_tested or need < NeedsGrad.YES:
+            ref.obj.meta.need = need
+            ref.obj.meta.graph_nodes = [(GraphNode(0, ()), ALWAYS)]
+
+
+def _exercise_method(state: State, left: list[Value], root: Site) -> None:
+    """Calls a method on the object that the root has built, as a library's trainer would."""
+    method = state.focus.exercised
+    if method is None or method in state.log.entered:
+        return
+    for instance in reversed(state.instances):
+        found = objects.class_member(state, instance.of, name_of(method))
+        if instance.is_exact and type(found) is Function and found.node is method:
+            state.when, state.tracking, state.log.is_exercised = instance.born, ALWAYS, True
+            left += _call_from_outside(state, replace(found, receiver=instance), root)
+            return
 
 
 def _exercise_idle_model(state: State, left: list[Value], root: Site) -> None:

@@ -227,6 +227,8 @@ class EventLog:
     divides_parameter: bool = False
     is_exercised: bool = False
     """The root only built the model, and the interpreter itself called it."""
+    is_offered: bool = False
+    """The root is a library's function, whose users may differentiate it."""
     is_partial: bool = False
     """Part of the code in focus was too large or too deep to follow."""
     work: int = 0

@@ -112,6 +112,8 @@ class Focus:
     """Copy points and reads are recorded, as the question whether a copy is noticed needs."""
     copied: ast.AST | None = None
     """An expression that gets a copy point. Reads are then noted even before any write."""
+    exercised: ast.AST | None = None
+    """A method that is called on the object which the root builds, unless the root calls it."""
     follows_steps: bool = False
     """The run follows how losses are put together, and notes which weights each one needs."""
 

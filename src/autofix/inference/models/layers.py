@@ -215,6 +215,8 @@ def for_each_weight(state: State, owner: Value, action: WeightAction) -> None:
         seen.add(value)
         if type(value) is Reference and value.obj.meta.is_state and value.obj.meta.leaf:
             action(value)
+        elif type(value) is Reference:
+            pending.append(state.memo.get((value.obj, "parameters"), NONE))
         elif type(value) is InstanceValue and value.of.is_module:
             value.once_built += (action,) if value.pending else ()
             pending += [*value.slots.values(), state.memo.get((value, "parameters"), NONE)]

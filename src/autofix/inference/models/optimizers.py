@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from autofix.inference import autodiff
-from autofix.inference.conditions import ALWAYS, DOUBTFUL
+from autofix.inference import autodiff, truth
+from autofix.inference.conditions import ALWAYS, DOUBTFUL, PathCondition
 from autofix.inference.events import Step
 from autofix.inference.models import layers
 from autofix.inference.reading import reachable
@@ -17,6 +17,7 @@ from autofix.inference.values import (
     Layer,
     NeedsGrad,
     Reference,
+    TupleValue,
     Value,
     options,
 )
@@ -30,13 +31,23 @@ def step(state: State, optimizer: Layer, site: Site) -> None:
     state.log.steps.append(event)
     tracking, start, state.tracking = state.tracking, state.when, None
     for group, chosen in options(optimizer.arguments.value(0, "params") or NONE):
+        state.when = start
         for ref, when in reachable(state, [group], into_objects=False):
-            # A filtered list may well leave out the weights that matter.
-            state.when = start | chosen | (DOUBTFUL if when & ~(start | chosen) else ALWAYS)
+            is_filtered = type(group) is not TupleValue or group.lazy is not None
+            state.when = (
+                start | chosen | (_doubt(state, ref, when & ~start) if is_filtered else when)
+            )
             for weight in _weights(ref):
                 if weight.obj.meta.need and weight.obj.meta.saves:
                     event.writes += autodiff.write(state, weight, site, "step", "step")[1]
     state.tracking, state.when = tracking, start
+
+
+def _doubt(state: State, parameter: Reference, when: PathCondition) -> PathCondition:
+    """A filter may well leave out the weights that matter, unless it takes all the trained ones."""
+    flag = state.memo.get((parameter.obj, "requires_grad"))
+    is_trained = (truth.of(state, flag)[0] if flag else None) or ALWAYS
+    return DOUBTFUL if when & ~is_trained else ALWAYS
 
 
 def _weights(parameter: Reference) -> list[Reference]:
@@ -61,8 +72,7 @@ def save_weights(
     state: State, model: Value, arguments: Arguments, by: AutogradMeta, site: Site
 ) -> None:
     """Notes that a model which is not followed saves its weights, for the gradient of its input."""
-    is_listed = type(model) is Reference and (model.obj, "parameters") in state.memo
-    if not state.focus.follows_steps or not (is_listed or type(model) is InstanceValue):
+    if not state.focus.follows_steps or type(model) not in (Reference, InstanceValue):
         return
     weights = layers.any_parameter(state, model, site)
     weights.obj.meta.uses += tuple(node for node, _ in by.graph_nodes)

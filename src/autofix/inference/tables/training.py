@@ -2,10 +2,20 @@
 
 import re
 
-_TRAINED = re.compile(
-    r"forward|training_step|_?(compute_|get_|calc\w*_)loss(es)?|\w*_loss|loss(_fn)?"
-)
+_LOSS = r"_?(compute_|get_|calc\w*_)loss(es)?|\w*_loss|loss(_fn|_func|_function)?"
+_TRAINED = re.compile(rf"forward|training_step|{_LOSS}")
+_PREDICTION = re.compile(r"(\w+_)?(pred(ict(ion|ed)?)?|logit|score|output|estimate)s?(_\w+)?|y_hat")
+_TARGET = re.compile(r"(\w+_)?(label|target|gt|gold|true|truth|mask|length)s?(_\w+)?")
 
 
 def is_trained_name(name: str) -> bool:
     return _TRAINED.fullmatch(name) is not None
+
+
+def is_loss_name(name: str) -> bool:
+    return re.fullmatch(_LOSS, name) is not None
+
+
+def is_prediction_name(parameter: str) -> bool:
+    """Whether a loss takes the model's output under this name."""
+    return bool(_PREDICTION.fullmatch(parameter)) and not _TARGET.fullmatch(parameter)
