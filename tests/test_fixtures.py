@@ -137,3 +137,12 @@ def test_expansion_that_may_keep_its_size_is_no_error(tmp_path):
     fixture = FIXTURES / "expanded-write" / "one_row_of_a_buffer.report.py"
     found = plan([lay_out(fixture, tmp_path / "project")], Settings()).findings
     assert [finding.severity for finding in found] == ["warning"]
+
+
+@pytest.mark.parametrize(
+    "fixture", sorted(FIXTURES.glob("step-before-backward/*.report*")), ids=lambda path: path.name
+)
+def test_early_step_fails_and_is_an_error(fixture, tmp_path):
+    project = lay_out(fixture, tmp_path / "project")
+    assert "modified by an inplace operation" in run_main(project).stderr
+    assert {finding.severity for finding in plan([project], Settings()).findings} == {"error"}

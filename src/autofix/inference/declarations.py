@@ -17,11 +17,10 @@ _MOST_MENTIONS = 32
 
 def tensor_parameters(function: Site, classes: Classes) -> list[str]:
     """The parameters of a function that are annotated as torch's tensors."""
+    given = parameters(function.node.args) if isinstance(function.node, FunctionNode) else []
     return [
         each.arg
-        for each in (
-            parameters(function.node.args) if isinstance(function.node, FunctionNode) else ()
-        )
+        for each in given
         if each.annotation
         and last_name(each.annotation) in _TENSOR_CLASSES
         and _is_torchs(function.at(each.annotation), classes)
@@ -29,12 +28,14 @@ def tensor_parameters(function: Site, classes: Classes) -> list[str]:
 
 
 def is_library_function(function: Site, classes: Classes) -> bool:
-    """Whether a public function takes a tensor first, and no code but tests calls it."""
+    """Whether a public function takes a tensor first, and is exported or called only by tests."""
     node = function.node
     if not isinstance(node, FunctionNode) or node.col_offset or node.name.startswith("_"):
         return False
     if not node.args.args or node.args.args[0].arg not in tensor_parameters(function, classes):
         return False
+    if any(path.stem == "__init__" for path in classes.project.mentioning(node.name)):
+        return True
     uses = mentions(function, classes, _MOST_MENTIONS)
     calls = (use for use in uses if isinstance(use.module.parent(use.node), ast.Call))
     return uses.is_complete and all("test" in call.module.path.stem for call in calls)

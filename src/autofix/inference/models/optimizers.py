@@ -31,12 +31,10 @@ def step(state: State, optimizer: Layer, site: Site) -> None:
     state.log.steps.append(event)
     tracking, start, state.tracking = state.tracking, state.when, None
     for group, chosen in options(optimizer.arguments.value(0, "params") or NONE):
-        state.when = start
+        state.when, is_filtered = start, type(group) is not TupleValue or group.lazy is not None
         for ref, when in reachable(state, [group], into_objects=False):
-            is_filtered = type(group) is not TupleValue or group.lazy is not None
-            state.when = (
-                start | chosen | (_doubt(state, ref, when & ~start) if is_filtered else when)
-            )
+            taken = _doubt(state, ref, when & ~start) if is_filtered else when
+            state.when = start | chosen | taken
             for weight in _weights(ref):
                 if weight.obj.meta.need and weight.obj.meta.saves:
                     event.writes += autodiff.write(state, weight, site, "step", "step")[1]
