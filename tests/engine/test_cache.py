@@ -45,9 +45,9 @@ def checked(cache, monkeypatch):
     """Names the files that a cached run had to check, after comparing it with a fresh run."""
     check, names = Checker.check, []
 
-    def noted(self, path):
+    def noted(self, path, phase):
         names.append(path.name)
-        return check(self, path)
+        return check(self, path, phase)
 
     def run(paths=".", **settings):
         expected = plan(paths, Settings(cache=False, **settings))

@@ -196,3 +196,20 @@ def test_progress_counts_every_file(box):
     calls = []
     plan(progress=lambda done, total: calls.append((done, total)))
     assert calls == [(1, 2), (2, 2)]
+
+
+DEFERRED = """import ast
+from autofix.codemod import Finding, rule
+
+@rule("slow", on=ast.Attribute, is_deferred=True, doc="Fails on code that is not yet mended.")
+def check(node, facts):
+    assert node.attr == "new"
+    yield Finding(node, "it is new")
+"""
+
+
+def test_a_deferred_rule_sees_only_the_mended_code(box, tmp_path):
+    (rules := tmp_path / "slow.py").write_text(DEFERRED)
+    changes = planned(box, program("oldlib.ancient"), codemods=[rules])
+    assert not changes.skipped
+    assert [finding.rule for finding in changes.left] == ["slow"]

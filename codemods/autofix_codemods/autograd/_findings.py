@@ -40,7 +40,14 @@ def fault_rule(
         def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
             return map(describe, observed.in_place_faults(failure, kinds, facts))
 
-        register = rule(id, group="autograd", on=ast.Module, breaks_in=breaks_in, explain=explain)
+        register = rule(
+            id,
+            group="autograd",
+            on=ast.Module,
+            breaks_in=breaks_in,
+            explain=explain,
+            is_deferred=True,
+        )
         return register(check)
 
     return make

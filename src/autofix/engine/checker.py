@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 from autofix.engine import safety
 from autofix.engine.building import built, span_in
@@ -19,7 +19,7 @@ from autofix.engine.silent import dated, held_back
 from autofix.engine.suppression import is_suppressed
 from autofix.rewrite.splice import CannotEdit
 from autofix.rules.facts import Facts
-from autofix.rules.rule import Finding, LazyMapping, Rule
+from autofix.rules.rule import Finding, LazyMapping, Phase, Rule
 from autofix.semantic.answers import NO, Answer, known
 from autofix.semantic.module import FunctionNode, Module, Site
 from autofix.semantic.project import Project
@@ -47,8 +47,11 @@ class Checker:
         self.target = replace(target, removed=removed)
         wanted = [r for r in rules if r.breaks_in is None or target.reaches(r.breaks_in)]
         self._rules = [rule for rule in wanted if not (rule.is_repair or rule.transform)]
-        self._prefilter = Prefilter([rule for rule in self._rules if not rule.needs_option])
-        self._last_resorts = Prefilter([rule for rule in self._rules if rule.needs_option])
+        self.phases = {rule.phase for rule in self._rules}
+        self._prefilters = {
+            phase: Prefilter([rule for rule in self._rules if rule.phase == phase])
+            for phase in get_args(Phase)
+        }
         self._transforms = [rule for rule in wanted if rule.transform]
         self.selected = frozenset(rule.id for rule in rules)
         self._codemod_files = {rule.file for rule in rules}
@@ -56,18 +59,15 @@ class Checker:
         """The files that the whole-file codemods have had their one turn at."""
         self._repairs = {rule.id: rule for rule in wanted if rule.is_repair}
 
-    def check(self, path: Path) -> FileResult:
-        return self._result(path, self._check)
-
-    def check_last_resorts(self, path: Path) -> FileResult:
-        return self._result(path, self._check_last_resorts)
-
     @deep_stack()
-    def _result(self, path: Path, check: Callable[[Path, FileResult], None]) -> FileResult:
+    def check(self, path: Path, phase: Phase = "first") -> FileResult:
         self.project.begin_file(path)
         result = FileResult(path)
         try:
-            check(path, result)
+            if phase == "first":
+                self._check(path, result)
+            elif module := self.project.module(path):
+                self._run_rules(phase, module, result)
         except (Unreadable, CannotEdit) as problem:
             result.skipped = str(problem)
         except _RuleFailed as problem:
@@ -116,16 +116,12 @@ class Checker:
         result.imports = top_modules(module)
         propose_cell_repairs(module.source, self._repairs, result, self.project)
         if not result.stages:
-            self._run_rules(self._prefilter, module, result)
+            self._run_rules("first", module, result)
 
-    def _check_last_resorts(self, path: Path, result: FileResult) -> None:
-        if module := self.project.module(path):
-            self._run_rules(self._last_resorts, module, result)
-
-    def _run_rules(self, rules: Prefilter, module: Module, result: FileResult) -> None:
+    def _run_rules(self, phase: Phase, module: Module, result: FileResult) -> None:
         facts = Facts(self.project, module, self.target)
         found: list[tuple[Rule, Finding, Proposal]] = []
-        for rule, present in rules.rules_for(facts.module):
+        for rule, present in self._prefilters[phase].rules_for(facts.module):
             if rule.file and facts.module.path in self._codemod_files:
                 continue
             try:

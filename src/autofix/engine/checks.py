@@ -20,7 +20,7 @@ from autofix.engine.proposal import FileResult
 from autofix.engine.registry import all_rules, known_packages, rules_version, selected_rules
 from autofix.engine.settings import Settings
 from autofix.engine.work_queue import WorkQueue
-from autofix.rules.rule import Option
+from autofix.rules.rule import Option, Phase
 from autofix.semantic.project import Project
 from autofix.semantic.target import Target
 from autofix.source.discovery import Tree
@@ -35,7 +35,6 @@ Progress = Callable[[int, int], None]
 
 # Below this, starting a worker costs more than it saves.
 _FILES_PER_WORKER = 20
-_LAST = "last resorts"
 
 
 class Checks:
@@ -62,27 +61,18 @@ class Checks:
                 self._workers.stop()
             self._is_running, self._cache, self._workers, self._jobs = False, None, None, 0
 
-    def of(self, paths: Sequence[Path], progress: Progress | None = None) -> list[FileResult]:
-        cache = self._cache
-        done = cache.get(paths) if cache else {}
-        for result in self._afresh([path for path in paths if path not in done]):
+    def of(
+        self, paths: Sequence[Path], phase: Phase = "first", progress: Progress | None = None
+    ) -> list[FileResult]:
+        # What the index answers can change at any time.
+        cache = None if phase == "last" and self._settings.download else self._cache
+        done = cache.get(paths, phase) if cache else {}
+        for result in self._afresh([path for path in paths if path not in done], phase):
             done[result.path] = result
             if cache:
-                cache.put(result)
+                cache.put(result, phase)
             if progress:
                 progress(len(done), len(paths))
-        return [done[path] for path in paths]
-
-    def of_last_resorts(self, paths: Sequence[Path]) -> list[FileResult]:
-        """Checks in this process, as it alone may ask the environment and the index."""
-        # What the index answers can change at any time.
-        cache = None if self._settings.download else self._cache
-        done = cache.get(paths, _LAST) if cache else {}
-        for path in paths:
-            if path not in done:
-                done[path] = self.checker.check_last_resorts(path)
-                if cache:
-                    cache.put(done[path], _LAST)
         return [done[path] for path in paths]
 
     @cached_property
@@ -109,8 +99,11 @@ class Checks:
         key = [rules_version(), *selected, *self._lookups.cache_key]
         return Results(self.checker.project, self.checker.fingerprints, key)
 
-    def _afresh(self, paths: Sequence[Path]) -> Iterator[FileResult]:
+    def _afresh(self, paths: Sequence[Path], phase: Phase) -> Iterator[FileResult]:
         if not paths:
+            return
+        if phase == "last":  # Only this process may ask the environment and the index.
+            yield from (self.checker.check(path, phase) for path in paths)
             return
         wanted = self._settings.jobs or min(_cores(), len(paths) // _FILES_PER_WORKER)
         self._jobs = max(self._jobs, min(wanted, len(paths)), 1)
@@ -122,11 +115,23 @@ class Checks:
 
             remake = None if _can_fork() else self._make_checker
             self._workers = self._workers or Workers(self.checker, remake)
-            yield from self._workers.check(paths, min(self._jobs, len(paths)))
+            yield from self._workers.check(paths, phase, min(self._jobs, len(paths)))
             return
         queue, result = WorkQueue(paths, 1), None
         while (path := queue.next(0, result)) is not None:
-            yield (result := self.checker.check(path))
+            yield (result := self.checker.check(path, phase))
+
+
+def halves(progress: Progress, total: int) -> tuple[Progress, Progress]:
+    """Splits one count of files between two phases, each of which checks them all."""
+    reported = {0}
+
+    def report(half: int, done: int, due: int) -> None:
+        if (count := (half * total + total * done // due) // 2) not in reported:
+            reported.add(count)
+            progress(count, total)
+
+    return partial(report, 0), partial(report, 1)
 
 
 def _checker(

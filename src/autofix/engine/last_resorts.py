@@ -1,4 +1,4 @@
-"""The results of the rules that need `--python` or `--download`, and how they rank.
+"""How the findings of the rules that need `--python` or `--download` rank among the others.
 
 These rules look at the mended tree. They speak where no other rule knows better, and they test the
 code that the other rules' fixes wrote.
@@ -6,54 +6,38 @@ code that the other rules' fixes wrote.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections.abc import Iterable, Mapping, Sequence
 
-from autofix.engine.proposal import FileResult, Proposal, Span
+from autofix.engine.proposal import Proposal, Span
 from autofix.engine.weave import Weave
 from autofix.rules.rule import Rule
 from autofix.source.words import words_in
 
 
-@dataclass
-class LastResorts:
-    rules: Mapping[str, Rule]
-    results: dict[Path, FileResult] = field(default_factory=dict)
+def merged(
+    ordinary: Sequence[Proposal], last: Sequence[Proposal], rules: Mapping[str, Rule]
+) -> list[Proposal]:
+    """Returns a file's proposals, with the best one for each fault."""
 
-    def forget(self, edits: Mapping[Path, Set[bytes]]) -> list[Path]:
-        """Drops the results that the edits may change, and returns their files."""
-        stale = [path for path, result in self.results.items() if result.depends_on(edits)]
-        for path in stale:
-            del self.results[path]
-        return stale
-
-    def merged(self, result: FileResult) -> list[Proposal]:
-        """Returns a file's proposals of all rules, with the best one for each fault."""
-        kept = list(result.proposals)
-        own = self.results[result.path].proposals if result.path in self.results else []
-        for proposal in sorted(own, key=self._rank):
-            rivals = [each for each in kept if _is_same_fault(proposal, each)]
-            if all(self._rank(proposal) < self._rank(each) for each in rivals):
-                kept = [*(each for each in kept if each not in rivals), proposal]
-            elif self.rules[proposal.rule].needs_option == "download" and not proposal.fix:
-                kept = [_advised(each, proposal) if each in rivals else each for each in kept]
-        return kept
-
-    def is_taken(self, span: Span, word: str, others: Iterable[Proposal]) -> bool:
-        """Whether one of the other rules has an edit for this word, or knows that no copy works."""
-        wanted = Proposal("", "error", span, "", "", (), None, subject=word)
-        return any(_is_same_fault(wanted, each) for each in others if each.fix or each.no_copy)
-
-    def refusals(self) -> Iterator[Proposal]:
-        proposals = (each for result in self.results.values() for each in result.proposals)
-        return (each for each in proposals if self.rules[each.rule].needs_option == "python")
-
-    def _rank(self, proposal: Proposal) -> tuple[bool, int]:
+    def rank(proposal: Proposal) -> tuple[bool, int]:
         """A fix beats advice. Then the catalogue knows best, and a bare refusal says least."""
-        option = self.rules[proposal.rule].needs_option
         order = (None, "download", "python") if proposal.fix else (None, "python", "download")
-        return not proposal.fix, order.index(option)
+        return not proposal.fix, order.index(rules[proposal.rule].needs_option)
+
+    kept = list(ordinary)
+    for proposal in sorted(last, key=rank):
+        rivals = [each for each in kept if _is_same_fault(proposal, each)]
+        if all(rank(proposal) < rank(each) for each in rivals):
+            kept = [*(each for each in kept if each not in rivals), proposal]
+        elif rules[proposal.rule].needs_option == "download" and not proposal.fix:
+            kept = [_advised(each, proposal) if each in rivals else each for each in kept]
+    return kept
+
+
+def is_taken(span: Span, word: str, others: Iterable[Proposal]) -> bool:
+    """Whether one of the other rules has an edit for this word, or knows that no copy works."""
+    wanted = Proposal("", "error", span, "", "", (), None, subject=word)
+    return any(_is_same_fault(wanted, each) for each in others if each.fix or each.no_copy)
 
 
 def authors(span: Span, weave: Weave) -> set[int]:

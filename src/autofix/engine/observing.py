@@ -85,7 +85,7 @@ class ObservingPlanner(Planner):
 
     def open_proposals(self) -> Iterator[Proposal]:
         """Yields what the rules found in the source, and have not fixed."""
-        return (proposal for result in self._results.values() for proposal in result.proposals)
+        return (proposal for result in self._phases for proposal in result.proposals)
 
     def explain(self, failure: Failure, path: Path) -> list[Proposal]:
         """Returns ways to mend a failure of `changes`, which showed in the file at `path`."""
@@ -154,11 +154,10 @@ class ObservingPlanner(Planner):
     def adopt(self, proposal: Proposal) -> ObservingPlanner:
         """Returns the plan with this finding, its fix if wanted, and the fixes that follow."""
         other = copy(self)
-        other._workspace, other._results = self._workspace.copy(), dict(self._results)
+        other._workspace, other._phases = self._workspace.copy(), self._phases.copy()
         other._open = {path: list(entries) for path, entries in self._open.items()}
         other._fixed, other._repairs = list(self._fixed), deepcopy(self._repairs)
         other._tried = set(self._tried)
-        other._last_resorts = replace(self._last_resorts, results=dict(self._last_resorts.results))
         other._show_files()
         other._take_observed(proposal)
         with closing(self._lookups):

@@ -21,14 +21,15 @@ from autofix.engine.changeset import (
     SuggestedFix,
     WrittenFor,
 )
-from autofix.engine.checks import Checks, Progress
+from autofix.engine.checks import Checks, Progress, halves
 from autofix.engine.claims import Claims
 from autofix.engine.copies import import_failures
 from autofix.engine.earlier import Earlier
 from autofix.engine.folding import folded
 from autofix.engine.imported import unknown_libraries
-from autofix.engine.last_resorts import LastResorts, authors, is_among
+from autofix.engine.last_resorts import authors, is_among, is_taken
 from autofix.engine.lookups import Lookups
+from autofix.engine.phases import Phases
 from autofix.engine.proposal import FileResult, Proposal, ProposedFix, Span
 from autofix.engine.registry import available_rules
 from autofix.engine.safety import joined
@@ -36,6 +37,7 @@ from autofix.engine.settings import Settings
 from autofix.engine.sharing import shared
 from autofix.engine.waiting import Waiting
 from autofix.engine.workspace import Workspace, display_path
+from autofix.rules.rule import Phase
 from autofix.semantic.module import Site
 from autofix.semantic.plan import Plan
 from autofix.source.discovery import Tree, discover
@@ -43,6 +45,7 @@ from autofix.source.reading import writing_cells
 
 _P = TypeVar("_P", bound="Planner")
 _MOST_PASSES = 12
+_LATER: tuple[Phase, ...] = ("deferred", "last")
 _CHANGED = "a file changed during the run; run again"
 
 
@@ -115,7 +118,6 @@ class Planner:
         self._has_room_for = cache(tree.has_room_for)
         self._workspace = Workspace(self._checks.is_sound_edit, self._existing)
         self._ids = count()
-        self._results: dict[Path, FileResult] = {}
         self._open: dict[Path, list[tuple[Diagnostic, ProposedFix | None]]] = {}
         self._fixed: list[Diagnostic] = []
         self._repairs: dict[Path, list[int]] = defaultdict(list)
@@ -123,7 +125,8 @@ class Planner:
         self._stages: dict[Path, list[FileResult]] = {}
         self._left_by_stages: list[Diagnostic] = []
         self._lookups, self._lessons = lookups, lessons
-        self._last_resorts = LastResorts(self._rules)
+        self._phases = Phases(self._rules)
+        self._second_half: Progress | None = None
         self._tried = set(lessons.futile)
         self.futile: set[object] = set()
         """The attempts after which their finding was still there."""
@@ -136,6 +139,10 @@ class Planner:
         """The results before any fix, which a fresh start need not work out again."""
 
     @property
+    def _results(self) -> dict[Path, FileResult]:
+        return self._phases.results["first"]
+
+    @property
     def rash(self) -> dict[Path, str]:
         """The claim for each Python 2 file that a safe fix let start with a difference left."""
         left = {path: self._differences(path) for path in self._started}
@@ -144,14 +151,15 @@ class Planner:
     @property
     def failing(self) -> dict[tuple[Path, str], str]:
         copies = {path: self._workspace.weaves[path] for path in self._workspace.copies}
-        results = (self._results[path] for path in copies.keys() & self._results.keys())
-        left = (each for result in results for each in self._last_resorts.merged(result))
+        left = (each for path in copies for each in self._phases.proposals(path))
         return dict(import_failures(left, copies))
 
     def run(self, progress: Progress | None, first_pass: Sequence[FileResult] = ()) -> ChangeSet:
+        if progress and "deferred" in self._checker.phases:
+            progress, self._second_half = halves(progress, len(self._tree.targets))
         with self._checks.running():
             self._checker.project.edit(self._workspace.start_from(self._earlier.contents))
-            self.first_pass = first_pass or self._checks.of(self._tree.targets, progress)
+            self.first_pass = first_pass or self._checks.of(self._tree.targets, "first", progress)
             self._take_all(self.first_pass)
             # Repairs go first, so that every other fix is made in sight of the repaired files.
             self._check(self._apply_pass(only_repairs=True) or ())
@@ -162,46 +170,51 @@ class Planner:
 
     def _settle(self) -> ChangeSet:
         waiting = Waiting(self._checker, self._rules.values(), self._results)
-        for _ in range(_MOST_PASSES * (2 if self._lookups.options else 1)):
+        for _ in range(_MOST_PASSES * max(len(self._checker.phases), 1)):
             stale = self._apply_pass()
-            if stale is None and self._check_last_resorts():
-                stale = self._apply_pass()
+            for phase in _LATER:
+                if stale is None and self._check_later(phase):
+                    stale = self._apply_pass()
             if stale is None and waiting.release(self._open, self._fixed):
                 stale = self._apply_pass()
             if stale is None:
                 break
             self._check(stale)
-        self._check_last_resorts()
+        for phase in _LATER:
+            self._check_later(phase)
         return self._change_set()
 
-    def _check_last_resorts(self) -> bool:
-        """Checks the files that are due, with those that fixes made. Returns whether any were."""
-        if not self._lookups.options:
+    def _check_later(self, phase: Phase) -> bool:
+        """Checks the files that are due in a later phase. Returns whether any were."""
+        if phase not in self._checker.phases:
             return False
-        for path in self._checker.project.edited.keys() - self._existing:
-            self._results.setdefault(path, FileResult(path))
-        readable = (path for path, result in self._results.items() if not result.skipped)
-        due = [path for path in readable if path not in self._last_resorts.results]
-        for result in self._checks.of_last_resorts(sorted(due)):
+        if phase == "last":  # The environment also tests the files that fixes made.
+            for path in self._checker.project.edited.keys() - self._existing:
+                self._results.setdefault(path, FileResult(path))
+        progress, self._second_half = self._second_half, None
+        due = self._phases.due(phase)
+        for result in self._checks.of(due, phase, progress):
             if not self._workspace.admit(result):
                 result = FileResult(result.path, skipped=_CHANGED)
-            self._last_resorts.results[result.path] = result
+            self._phases.results[phase][result.path] = result
             self._verdicts.update(result.verdicts)
-            self._list(result.path, self._last_resorts.merged(self._results[result.path]))
-        self._take_all(())
+            if result.proposals:
+                self._list(result.path, self._phases.proposals(result.path))
+        if due:
+            self._take_all(())
         return bool(due)
 
     def _is_taken(self, site: Site, word: str) -> bool:
         path, source = site.module.path, site.module.source
         span = Span(path, *map(source.byte_offset, source.span(site.node)))
         others = self._results[path].proposals if path in self._results else []
-        return self._last_resorts.is_taken(span, word, others)
+        return is_taken(span, word, others)
 
     def _refused_attempts(self) -> Iterator[tuple[object, str]]:
         """Yields the fixes that brought a refusal about. Those from a download test themselves."""
         fixed = {each.id: each for each in self._fixed if not self._rules[each.rule].needs_option}
-        before = cache(lambda path: self._checks.unedited.check_last_resorts(path).proposals)
-        for refusal in self._last_resorts.refusals():
+        before = cache(lambda path: self._checks.unedited.check(path, "last").proposals)
+        for refusal in self._phases.refusals():
             path = refusal.span.path
             ids = authors(refusal.span, self._workspace.weaves[path]) & fixed.keys()
             if ids and not is_among(refusal, before(path)):
@@ -215,7 +228,7 @@ class Planner:
     def _take_all(self, results: Iterable[FileResult]) -> None:
         for result in results:
             self._take(result)
-        found = {path: self._last_resorts.merged(each) for path, each in self._results.items()}
+        found = {path: self._phases.proposals(path) for path in self._results}
         moved = shared(found, self._is_wanted, self._may_edit)
         found = {path: [moved.get(each, each) for each in own] for path, own in found.items()}
         together = joined(each for own in found.values() for each in own)
@@ -235,7 +248,7 @@ class Planner:
         # A notebook with a faulty cell gets another turn, as a repair may bring that cell in.
         if not result.skipped:
             self._checker.transformed.add(result.path)
-        self._list(result.path, self._last_resorts.merged(result))
+        self._list(result.path, self._phases.proposals(result.path))
 
     def _list(self, path: Path, proposals: Iterable[Proposal]) -> None:
         in_order = sorted(dict.fromkeys(proposals), key=lambda p: (p.span, p.rule))
@@ -386,8 +399,8 @@ class Planner:
                     self._note_start(path, finding.rule, fix)
         changed = self._checker.project.edit(edited)
         stale = [path for path, result in self._results.items() if result.depends_on(changed)]
-        for path in set(self._last_resorts.forget(changed)).difference(stale):
-            self._list(path, self._results[path].proposals)
+        for path in self._phases.forget(changed).difference(stale):
+            self._list(path, self._phases.proposals(path))
         # Code that was copied from an old release is mended like the project's own.
         made = copied - self._existing - set(stale)
         return [*stale, *sorted(path for path in made if path.suffix == ".py")]
@@ -416,7 +429,7 @@ class Planner:
         }
         still_open = [*unique.values(), *self._left_by_stages]
         left = [replace(finding, id=next(self._ids)) for finding in still_open]
-        results = [*self._results.values(), *self._last_resorts.results.values()]
+        results = list(self._phases)
         skipped = {each.path: each.skipped for each in results if each.skipped}
         workspace = self._workspace
         fixed = map(workspace.relocated, self._fixed)

@@ -15,6 +15,7 @@ from typing import Any
 from autofix.engine.checker import Checker
 from autofix.engine.proposal import FileResult
 from autofix.engine.work_queue import WorkQueue
+from autofix.rules.rule import Phase
 
 
 class Workers:
@@ -25,7 +26,7 @@ class Workers:
         self._checker, self._remake = checker, remake
         self._workers: dict[int, _Worker] = {}
 
-    def check(self, paths: Sequence[Path], jobs: int) -> Iterator[FileResult]:
+    def check(self, paths: Sequence[Path], phase: Phase, jobs: int) -> Iterator[FileResult]:
         """Hands each worker one file at a time, so that a crash can be blamed on that file."""
         queue = WorkQueue(paths, jobs)
         busy: dict[Any, tuple[int, Path]] = {}
@@ -34,7 +35,7 @@ class Workers:
             if (path := queue.next(slot, last)) is not None:
                 if slot not in self._workers:
                     self._workers[slot] = _Worker(self._checker, self._remake)
-                self._workers[slot].send(path)
+                self._workers[slot].send(path, phase)
                 busy[self._workers[slot].pipe] = slot, path
 
         for slot in range(jobs):
@@ -66,14 +67,14 @@ class _Worker:
             self._process.start()
         far_end.close()
 
-    def send(self, path: Path) -> None:
+    def send(self, path: Path, phase: Phase) -> None:
         project, edits = self._checker.project, {}
         if (known := self._known_edits) != project.edited:
             edits = {p: data for p, data in project.edited.items() if known.get(p) != data}
             self._known_edits = dict(project.edited)
         translated = project.translated.intersection(edits)
         with suppress(OSError):  # A worker's death shows when its answer is read.
-            self.pipe.send((path, edits, translated, path in self._checker.transformed))
+            self.pipe.send((path, phase, edits, translated, path in self._checker.transformed))
 
     def stop(self, grace_seconds: float = 0) -> int:
         """Ends the process, and returns its exit status or minus its signal."""
@@ -91,12 +92,12 @@ def _serve(make_checker: Callable[[], Checker], pipe: Any) -> None:
     checker = make_checker()
     with suppress(EOFError, OSError):
         while True:
-            path, edits, translated, is_transformed = pipe.recv()
+            path, phase, edits, translated, is_transformed = pipe.recv()
             checker.project.edit(edits)
             checker.project.translated |= translated
             if is_transformed:
                 checker.transformed.add(path)
-            pipe.send(checker.check(path))
+            pipe.send(checker.check(path, phase))
 
 
 def _end_with_parent() -> None:

@@ -23,6 +23,8 @@ Severity = Literal["error", "warning"]
 Safety = Literal["safe", "unsafe"]
 Python2Role = Literal["starts", "differs"]
 """A rule's fixes let a Python 2 file start, or its findings give other results without an error."""
+Phase = Literal["first", "deferred", "last"]
+"""The rules of a phase run once those of the earlier phases have nothing left to fix."""
 Option = Literal["python", "download"]
 DEPRECATED = "deprecated"
 """The group for code that still works, which runs only when it is selected."""
@@ -174,6 +176,11 @@ class Rule:
     python2: Python2Role | None = None
     part_of: str | None = None
     needs_option: Option | None = None
+    is_deferred: bool = False
+
+    @property
+    def phase(self) -> Phase:
+        return "last" if self.needs_option else "deferred" if self.is_deferred else "first"
 
     @property
     def is_repair(self) -> bool:
@@ -213,6 +220,7 @@ def rule(
     python2: Python2Role | None = None,
     part_of: str | None = None,
     needs_option: Option | None = None,
+    is_deferred: bool = False,
 ) -> Callable[[Check], Rule]:
     """Makes a rule of a function that takes a node and the facts, and yields findings.
 
@@ -230,6 +238,8 @@ def rule(
     `part_of` names a rule that needs this one, which then runs whenever that id is selected.
     `needs_option` makes the rule a last resort: it runs only with `--python` or `--download`, on
     the mended tree, and in the main process.
+    `is_deferred` has a slow rule wait until the others have nothing left to fix, so that their
+    edits do not make it run again.
     """
 
     def make(check: Check) -> Rule:
@@ -250,6 +260,7 @@ def rule(
             python2=python2,
             part_of=part_of,
             needs_option=needs_option,
+            is_deferred=is_deferred,
         )
 
     return make

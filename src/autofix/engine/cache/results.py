@@ -77,11 +77,8 @@ class Results:
         self._project.words.resume(known, changed.values())
         return is_touched
 
-    def get(self, paths: Sequence[Path], stage: str = "") -> dict[Path, FileResult]:
-        """Returns the results that hold for the project as it is now.
-
-        `stage` keeps apart the results of rules that run at different times.
-        """
+    def get(self, paths: Sequence[Path], phase: str) -> dict[Path, FileResult]:
+        """Returns the results that hold for the project as it is now."""
         replies, layout, found = self._replies, self._layout, {}
         about_layout = {number for number, reply in enumerate(replies) if reply[0] in ABOUT_LAYOUT}
 
@@ -90,7 +87,7 @@ class Results:
             return self._fingerprints.of(replies[number][:-1]) == replies[number][-1]
 
         for path in paths:
-            name = f"{path}\0{stage}"
+            name = f"{path}\0{phase}"
             for entry in (*self._used.get(name, ()), *self._older.get(name, ())):
                 doubtful = set(entry[3]) - about_layout if entry[0] == layout else entry[3]
                 if all(map(holds, doubtful)):
@@ -110,7 +107,7 @@ class Results:
         result.incomplete, result.verdicts, result.imports = incomplete, verdicts, tuple(imports)
         return result
 
-    def put(self, result: FileResult, stage: str = "") -> None:
+    def put(self, result: FileResult, phase: str) -> None:
         if (used := result.dependencies) is None:
             return
         self._is_changed = True
@@ -127,7 +124,7 @@ class Results:
             list(replies.values()),
             *([replies[CONTENT, name] for name in names] for names in parsed),
         ]
-        self._use(f"{result.path}\0{stage}", entry)
+        self._use(f"{result.path}\0{phase}", entry)
 
     def _number(self, reply: Reply) -> int:
         if reply not in self._numbers:
