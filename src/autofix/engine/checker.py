@@ -44,7 +44,8 @@ class Checker:
         self.fingerprints: Fingerprints | None = None
         """Set this to have each result say what it depends on."""
         removed = LazyMapping(lambda: {k: v for rule in installed for k, v in rule.removed.items()})
-        self.target = replace(target, removed=removed)
+        triggers = LazyMapping(lambda: {w: rule.group for rule in installed for w in rule.triggers})
+        self.target = replace(target, removed=removed, triggers=triggers)
         wanted = [r for r in rules if r.breaks_in is None or target.reaches(r.breaks_in)]
         self._rules = [rule for rule in wanted if not (rule.is_repair or rule.transform)]
         self.phases = {rule.phase for rule in self._rules}

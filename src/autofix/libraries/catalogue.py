@@ -48,7 +48,7 @@ class Catalogue:
         self.rules: dict[str, dict[str, str]] = tables.get("rules", {})
         with self._naming("[library]: "):
             schema.check(self.library, schema.LIBRARY, "name", "releases")
-        self.package = Package(self.library, self._removed_names, self._successors)
+        self.package = Package(self.library, self._removed_names, self._successors, self._called)
         self.load = cache(self._load)
 
     @cached_property
@@ -110,6 +110,10 @@ class Catalogue:
             if change.kind in ("name", "call")
             for name in change.successors.values()
         }
+
+    def _called(self) -> list[str]:
+        calls = (each for each in self.changes if each.kind in ("call", "method"))
+        return [name for each in calls for name in (*each.names, *each.members)]
 
     def _load(self, key: str, name: str) -> Any:
         """`module.function` names a hook beside the file, or a definition in `restored`."""

@@ -170,7 +170,8 @@ def shown(url: str) -> str:
 
 def _host(parts: SplitResult) -> str:
     """Raises a ValueError where an unquoted password would be taken for the host."""
-    if "@" in parts.query + parts.fragment or ("@" in parts.path and parts.netloc.endswith(":")):
+    is_bare = "." not in parts.netloc and parts.hostname != "localhost"
+    if is_bare and "@" in parts.path + parts.query + parts.fragment:
         raise ValueError
     _ = parts.port
     return parts.netloc.rpartition("@")[2].lower()

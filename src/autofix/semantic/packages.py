@@ -13,11 +13,19 @@ _TOKEN = re.compile(r"[{},]|\s+|[^{},\s]+")
 
 
 class Package:
-    def __init__(self, table: Mapping[str, Any], gone: _Names, successors: _Names) -> None:
+    def __init__(
+        self,
+        table: Mapping[str, Any],
+        gone: _Names,
+        successors: _Names,
+        called: Callable[[], list[str]],
+    ) -> None:
         """`table` is a file's `[library]`, and `gone` gives the names that its changes remove."""
         self._table, self._gone = table, gone
         self.successors = cache(successors)
         """Gives the names that its changes lead to, each with a release that surely has it."""
+        self.called = cache(called)
+        """Gives the functions and methods whose calls have a change. A `*` stands for any text."""
         self.name: str = table["name"]
         self.title: str = table.get("title", self.name)
         self.group: str = table.get("group", self.name)

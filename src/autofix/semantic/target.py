@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
 from autofix.errors import AutofixError
@@ -32,6 +33,8 @@ class Target:
     ranges: dict[str, tuple[Release, ...]] = field(default_factory=dict)
     removed: Mapping[str, str] = field(default_factory=dict, repr=False)
     """The names that rules in Python know to be gone, each with the first release without it."""
+    triggers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """The words that rules in Python look at, each with the group of one such rule."""
 
     @classmethod
     def parse(cls, requirements: Sequence[str], packages: Iterable[Package]) -> Target:
@@ -120,6 +123,17 @@ class Target:
 
     def removed_in(self, name: str) -> str | None:
         return self._owner(name).removed.get(name) or self.removed.get(name)
+
+    def knows_calls_of(self, name: str) -> bool:
+        """Whether the catalogue or a rule is about a function, under any of its names."""
+        from fnmatch import fnmatchcase
+
+        if not (package := self.package_of(name)):
+            return False
+        word, called = name.rpartition(".")[2], package.called()
+        is_listed = any(each.endswith(f".{word}") or fnmatchcase(name, each) for each in called)
+        is_gone = any(map(self.removed_in, accumulate(name.split("."), "{}.{}".format)))
+        return is_listed or is_gone or word in self.triggers
 
     def _owner(self, name: str) -> Package:
         return self.package_of(name) or self.packages["python"]

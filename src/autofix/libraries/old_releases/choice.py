@@ -27,6 +27,7 @@ from autofix.rules.facts import Facts
 from autofix.semantic.answers import UNKNOWN, Answer
 from autofix.semantic.dating import Clues
 from autofix.semantic.target import split_release
+from autofix.source.requirements import NEWEST
 
 
 @dataclass(frozen=True)
@@ -77,25 +78,31 @@ class Choice:
         self._top, self.name, self._clues, self._facts = top, name, clues, facts
         self._releases, self._usage = releases_of(facts), usage_of(facts)
         self._chosen: dict[tuple[Use, ...], OldRelease | Unavailable | None] = {}
+        self._reasons: dict[Path, bool] = {}
+
+    def has_reason(self, path: Path) -> bool:
+        """Whether something says that a file is old, so that a download may be worth it."""
+        if path not in self._reasons:
+            self._reasons[path] = self._seems_old or (
+                self._facts.environment is not None and bool(self.witnesses(path))
+            )
+        return self._reasons[path]
 
     @cached_property
-    def has_reason(self) -> bool:
-        """Whether something says that the code is old, so that a download may be worth it."""
-        clues, facts = self._clues, self._facts
-        if facts.environment:
-            installed = [self._today] if self._today else []
-            if clues.pins and not allowed_by(clues.pins, installed):
-                return True
-            if self._wanted.old or clues.is_stated:
-                return bool(self._wanted.old)
-            # The catalogue already has the dates of its libraries' silent changes.
-            if clues.day and not facts.target.distribution(self.name):
-                days = (each.day for each in self._published if each.version == self._today)
-                return any(day and clues.day < day for day in days)
+    def _seems_old(self) -> bool:
+        clues, target = self._clues, self._facts.target
+        package = target.distribution(self.name)
+        if not self._facts.environment:
+            newest = target.releases(package.name if package else "")[-1]
+            return any(pin.requirement.stop <= newest for pin in clues.pins)
+        if not self._today or (clues.pins and not allowed_by(clues.pins, [self._today])):
+            return bool(self._today)
+        # The catalogue has the dates of its own libraries' silent changes.
+        is_open = all(pin.requirement.stop == NEWEST for pin in clues.pins)
+        if package or not clues.day or not is_open:
             return False
-        package = facts.target.distribution(self.name)
-        target = facts.target.releases(package.name if package else "")[-1]
-        return any(pin.requirement.stop <= target for pin in clues.pins)
+        days = (each.day for each in self._published if each.version == self._today)
+        return any(day and clues.day < day for day in days)
 
     def release(self, needed: tuple[Use, ...] = ()) -> OldRelease | Unavailable | None:
         if needed not in self._chosen:

@@ -18,7 +18,7 @@ from autofix.semantic.imports import imported_paths
 from autofix.semantic.project import Project
 from autofix.semantic.target import Target
 
-_ASKS_RELEASE = re.compile(r"(?i)version|hasattr|getattr|signature|TYPE_CHECKING|\d[._]\d+$")
+_ASKS_RELEASE = re.compile(r"(?i)version|hasattr|getattr|signature|TYPE_CHECKING|_\d+_\d+\b")
 
 
 class Use(NamedTuple):
@@ -81,7 +81,7 @@ class Usage:
             facts = Facts(self._project, module, self._target)
             for use, node in _uses(facts):
                 found[use] = found.get(use) or not (
-                    _is_tried(node, facts) or is_chosen(node, facts)
+                    _is_tried(node, facts) or release_tests(node, facts)
                 )
         return found
 
@@ -100,12 +100,15 @@ def use_of(call: LibraryCall) -> Use:
     return Use(call.name, positional, tuple(sorted(each.arg for each in call.keywords if each.arg)))
 
 
-def is_chosen(node: ast.AST, facts: Facts) -> bool:
-    """Whether a test that may be about a library's release decides if the node runs."""
-    tests = facts.guards.controlling_tests(facts.module, node)
-    parts = (part for test in tests for part in ast.walk(test))
-    named = (facts.origin(part) for part in parts if isinstance(part, ast.Name | ast.Attribute))
-    return any(_ASKS_RELEASE.search(ast.unparse(each)) for each in named)
+def release_tests(node: ast.AST, facts: Facts) -> list[str]:
+    """The tests that decide whether a node runs, and that may be about a library's release."""
+    found: list[str] = []
+    for test in facts.guards.controlling_tests(facts.module, node):
+        named = (part for part in ast.walk(test) if isinstance(part, ast.Name | ast.Attribute))
+        flags = (each.node for part in named for each in facts.definitions(part))
+        texts = (ast.unparse(each) for each in (test, *flags) if isinstance(each, ast.expr))
+        found += filter(_ASKS_RELEASE.search, texts)
+    return found
 
 
 def _is_tried(node: ast.AST, facts: Facts) -> bool:

@@ -1,0 +1,200 @@
+"""Calls are bound by the old signature, and get the old defaults."""
+
+import pytest
+
+from old_library import PIN, gadgets, setting_in
+
+OLD = """
+    STEP = 2
+
+    def scale(value, factor=2, offset=0):
+        return value * factor + offset
+
+    def power(base, exponent=2, verbose=False, shift=0):
+        return base ** exponent + shift
+
+    def step(value, size=STEP):
+        return value + size
+
+    def pad(text, width=4):
+        return text.ljust(width, ".")
+
+    class Machine:
+        def __init__(self, size, gain=1):
+            self.size, self.gain = size, gain
+
+        def run(self, value, times=1, plus=0):
+            return value * times * self.size + plus + self.gain
+
+        @classmethod
+        def make(cls, size, gain=1):
+            return cls(size=size, gain=gain)
+"""
+NEW = """
+    STEP = 5
+
+    def scale(value, offset=0, factor=3):
+        return value * factor + offset
+
+    def power(base, *, exponent=2, shift=0):
+        return base ** exponent + shift
+
+    def step(value, size=STEP):
+        return value + size
+
+    def pad(text, width):
+        return text.ljust(width, ".")
+
+    class Machine:
+        def __init__(self, size, name="", gain=1):
+            self.size, self.gain = size, gain
+
+        def run(self, value, plus=0, times=2):
+            return value * times * self.size + plus + self.gain
+
+        @classmethod
+        def make(cls, gain=1, size=1):
+            return cls(size=size, gain=gain)
+"""
+
+
+@pytest.fixture
+def setting(box, monkeypatch, tmp_path):
+    with setting_in(box, monkeypatch, tmp_path) as made:
+        yield made
+
+
+def test_every_way_of_calling_gives_the_old_numbers(setting):
+    main = """
+        import gadgets
+        from gadgets import Machine, scale as resize
+
+        class Big(Machine):
+            def __init__(self):
+                super().__init__(10, 5)
+
+            def twice(self, value):
+                return self.run(value, 2, 1)
+
+            def run_again(self, value):
+                return super().run(value)
+
+        class Holder:
+            def __init__(self):
+                self.machine = Machine(2)
+
+            def go(self):
+                return self.machine.run(3)
+
+        def wrapper(value, **options):
+            return resize(value, **options)
+
+        machine = Machine(3, 4)
+        print(resize(5, 4, 1), resize(5, 4), gadgets.scale(5), resize(5, offset=1))
+        print(gadgets.power(2, 3), gadgets.power(2, 3, True, 1), gadgets.step(1), gadgets.pad("a"))
+        print(machine.run(2, 3), Machine.run(machine, 2, 3), Machine.make(2, 7).size)
+        print(Big().twice(2), Big().run_again(2), Holder().go(), wrapper(2), wrapper(2, factor=7))
+    """
+    mended = setting.publish(gadgets("1.0", OLD), gadgets("2.0", NEW)).write(main, PIN).mend()
+    assert (
+        "resize(5, factor=4, offset=1), resize(5, factor=4), gadgets.scale(5, factor=2)" in mended
+    )
+    assert "gadgets.power(2, exponent=3, shift=1), gadgets.step(1, size=2)" in mended
+    assert 'resize(value, **{"factor": 2, **options})' in mended
+    assert setting.index.downloads == ["gadgets-1.0-py3-none-any.whl"]
+    assert setting.findings("--from", "gadgets==1.0") == []
+
+
+def pair(old, new, body="return x, p", new_body=None):
+    return (
+        gadgets("1.0", f"def f({old}):\n    {body}\n"),
+        gadgets("2.0", f"def f({new}):\n    {new_body or body}\n"),
+    )
+
+
+SAFE, UNSAFE, ASKED, MANUAL = (
+    [(2, "error", "safe")],
+    [(2, "error", "unsafe")],
+    [(2, "warning", "unsafe")],
+    [(2, "error", None)],
+)
+CHECKED = "if p not in {}: raise ValueError(p)\n    return x, p"
+DEFAULTS = {
+    "number": (pair("x, p=1", "x, p=0.5"), SAFE),
+    "free text": (pair("x, p=','", "x, p=' '", "return p.join(x)"), SAFE),
+    "equal": (pair("x, p=(1, 2)", "x, p=[1, 2.0]"), []),
+    "reports only": (
+        pair("x, verbose=1, n_jobs=1", "x, verbose=0, n_jobs=2", "return locals()"),
+        [],
+    ),
+    "unused today": (pair("x, p=1", "x, p=2", new_body="return x"), []),
+    "None means the same": (
+        pair("x, p=2", "x, p=None", new_body="return 2 if p is None else p"),
+        [],
+    ),
+    "None means more": (
+        pair("x, p=2", "x, p=None", new_body="if p is None: p = 3\n    return p"),
+        SAFE,
+    ),
+    "None is looked up": (pair("x, p=2", "x, p=None", new_body="return p or setting()"), []),
+    "None is kept": (pair("x, p=2", "x, p=None"), ASKED),
+    "became an object": (pair("x, p=2", "x, p=object()"), []),
+    "became deprecated": (pair("x, p=True", "x, p='deprecated'"), []),
+    "was deprecated": (pair("x, p='deprecated'", "x, p=False"), []),
+    "was an object": (pair("x, p=object()", "x, p=1"), []),
+    "warned": (pair("x, p='warn'", "x, p=100", "if p == 'warn': p = 10\n    return p"), ASKED),
+    "was None for the same": (pair("x, p=None", "x, p=5", "return p or 5"), []),
+    "still a choice": (pair("x, p='a'", "x, p='b'", CHECKED.format("('a', 'b')")), SAFE),
+    "no choice now": (pair("x, p='a'", "x, p='b'", new_body=CHECKED.format("('b',)")), MANUAL),
+    "no key now": (pair("x, p='a'", "x, p='b'", new_body="return {'b': x}[p]"), MANUAL),
+    "out of range": (pair("x, p=0", "x, p=1", new_body="assert p > 0\n    return p"), MANUAL),
+    "checked elsewhere": (pair("x, p='a'", "x, p='b'", "return other(x, p)"), UNSAFE),
+    "another type": (pair("x, p=True", "x, p='max'"), UNSAFE),
+    "protects": (
+        pair("x, weights_only=False", "x, weights_only=True", "return weights_only"),
+        [(2, "warning", None)],
+    ),
+}
+POSITIONS = {
+    "renamed in place": (pair("x, p", "x, q", "pass"), []),
+    "renamed behind a move": (pair("x, p, r=1", "p, x, s=1", "pass"), SAFE),
+    "taken by a star": (pair("x, p", "x, *more, p=1", "pass"), []),
+    "gone with a value": (pair("x, p=0, r=1", "x, r=1", "pass"), MANUAL),
+    "gone at its default": (pair("x, p=2, r=1", "x, r=1", "pass"), UNSAFE),
+    "positional only": (pair("x, p", "p, x, /", "pass"), MANUAL),
+}
+
+
+@pytest.mark.parametrize("case", [*DEFAULTS, *POSITIONS])
+def test_only_a_proven_change_gets_a_safe_edit(setting, case):
+    releases, expected = (DEFAULTS | POSITIONS)[case]
+    call = "gadgets.f(1)" if case in DEFAULTS else "gadgets.f(1, 2)"
+    assert setting.publish(*releases).write(f"import gadgets\n{call}\n", PIN).findings() == expected
+
+
+def test_code_that_chooses_by_the_release_is_left_alone(setting):
+    main = """
+        import gadgets
+        IS_NEW = gadgets.__version__ >= "2"
+        print(gadgets.scale(5, 1, 4) if IS_NEW else gadgets.scale(5, 4, 1))
+        try:
+            gadgets.power(2, 3)
+        except TypeError:
+            gadgets.power(2, exponent=3)
+        gadgets.scale(*range(3))
+    """
+    assert (
+        setting.publish(gadgets("1.0", OLD), gadgets("2.0", NEW)).write(main, PIN).findings() == []
+    )
+
+
+def test_defaults_give_way_to_what_is_passed_later(setting):
+    main = """
+        import functools, json, gadgets
+        later = functools.partial(gadgets.f, 1)
+        print(later(), later(p=7), gadgets.f(1, **json.loads('{"q": 9}') or {}))
+    """
+    releases = pair("x, p=1, q=2", "x, p=3, q=4", "return x, p, q")
+    mended = setting.publish(*releases).write(main, PIN).mend()
+    assert "partial(gadgets.f, 1, p=1, q=2)" in mended
+    assert '**{"p": 1, "q": 2, **(json' in mended
