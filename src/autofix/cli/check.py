@@ -11,6 +11,7 @@ from autofix.cli.scan import Scan, finish, scanning
 from autofix.cli.terminal import say
 from autofix.report.annotations import workflow_commands
 from autofix.report.json_report import json_report
+from autofix.report.releases import RELEASES, about_releases
 from autofix.report.sarif import sarif
 from autofix.report.summary import about_the_gaps, remark_paragraphs
 from autofix.report.text import diagnostic
@@ -53,6 +54,7 @@ def check(scan: Scan, style: str, traceback: BinaryIO | None) -> None:
     elif report := _FOR_MACHINES[style](changes):
         click.echo(report)
     closing = [
+        *remark_paragraphs({RELEASES: about_releases(changes)} if changes.outdated_pins else {}),
         *remark_paragraphs(about_the_gaps(changes)),
         *_conclusion(suspects, is_certain),
         account(changes, done=False),

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from autofix import ChangeSet
 from autofix.cli.scan import Scan
+from autofix.engine.changeset import PIN_RULE
 from autofix.engine.earlier import Earlier
 from autofix.engine.registry import selected_rules
 from autofix.engine.workspace import display_path
@@ -57,7 +58,10 @@ class _Scope:
 
     def objection(self, id: str, file: Path, is_clean: bool) -> str:
         rule, path = self._fresh.rules.get(id), display_path(file)
-        if file not in self._tree.targets:
+        if id == PIN_RULE and rule and not {id, rule.group}.isdisjoint(self._scan.settings.ignore):
+            return "its rule is ignored now"
+        # A pin may have been raised for fixes or an environment that this scan does not see.
+        if file not in self._tree.targets or id == PIN_RULE:
             tests = (test for folder, test in self._tree.folders if file.is_relative_to(folder))
             return "the file is excluded now" if any(test(str(file)) for test in tests) else ""
         if rule is None:

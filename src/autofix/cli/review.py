@@ -10,6 +10,7 @@ from autofix import AutofixError, ChangeSet, Diagnostic
 from autofix.cli.destination import Destination, destination_options
 from autofix.cli.scan import Scan, scanning
 from autofix.cli.terminal import say
+from autofix.engine.changeset import PIN_RULE
 from autofix.engine.registry import selected_rules
 from autofix.report.text import diagnostic
 from autofix.report.words import place, printable
@@ -38,8 +39,12 @@ def review(scan: Scan, branch: str | None, in_place: bool, summary: Path | None)
         named = [rule.id for rule in selected_rules(settings)]
         settings = replace(settings, unsafe_fixes=True, select=named or settings.select)
     changes = destination.deliverable(destination.plan(replace(scan, settings=settings)))
-    taken = _Interview(changes).run()
-    destination.deliver(_without_unsound(changes.only(lambda finding: finding.id in taken)))
+    interview = _Interview()
+    taken = interview.about(changes.only(lambda finding: finding.rule != PIN_RULE))
+    changes = _without_unsound(changes.only(lambda f: f.id in taken or f.rule == PIN_RULE))
+    # The pins come last, as the fixes that were taken decide what they become.
+    taken = interview.about(changes)
+    destination.deliver(changes.only(lambda finding: finding.id in taken))
 
 
 def _without_unsound(changes: ChangeSet) -> ChangeSet:
@@ -47,7 +52,8 @@ def _without_unsound(changes: ChangeSet) -> ChangeSet:
     unsound = (
         change.path
         for change in changes.changes
-        if not SourceFile(change.absolute_path, change.after).is_sound_edit_of(
+        if changes.is_code(change.path)
+        and not SourceFile(change.absolute_path, change.after).is_sound_edit_of(
             changes.sources[change.path]
         )
     )
@@ -56,15 +62,19 @@ def _without_unsound(changes: ChangeSet) -> ChangeSet:
 
 
 class _Interview:
-    def __init__(self, changes: ChangeSet) -> None:
-        self._changes = changes
-        self._fixes = {finding.id: finding for finding in changes.fixed}
+    _changes: ChangeSet
+
+    def __init__(self) -> None:
+        self._fixes: dict[int, Diagnostic] = {}
         self._decided: dict[int, bool] = {}
         self._answers: dict[object, bool] = {}
         self._standing: dict[tuple[str, str], bool] = {}
         self._has_quit = False
 
-    def run(self) -> set[int]:
+    def about(self, changes: ChangeSet) -> set[int]:
+        """Asks about the fixes that are not decided yet, and returns all that were taken."""
+        self._changes = changes
+        self._fixes |= {finding.id: finding for finding in changes.fixed}
         return {id for id, finding in self._fixes.items() if self._decide(finding)}
 
     def _decide(self, finding: Diagnostic) -> bool:

@@ -79,6 +79,7 @@ def run(
     As in `autofix run -- python train.py`. The command is run several times, in this folder. After
     each run your files are put back as they were, and what it wrote is set aside.
     """
+    is_implied = scan.settings.python is None
     destination = None if dry_run else Destination.choose(scan, branch, in_place, summary)
     check_command(command)
     against = against and find_python(against)
@@ -86,12 +87,14 @@ def run(
     tree = discover(scan.paths, settings.exclude, settings.root.resolve())
     snapshot = snapshot_of(scan.folder)
     earlier = destination.earlier(scan) if destination else Earlier()
+    plans: list[ObservingPlanner] = []
 
     def start(doubts: Doubts) -> ObservingPlanner:
         with progress_bar() as progress:
             plan = ObservingPlanner.start(tree, settings, progress, doubts, earlier)
         if destination:
             destination.deliverable(plan.changes)
+        plans[:] = [plan]
         return plan
 
     program = Program(command, scan.folder, steps or None, timeout or None, snapshot=snapshot)
@@ -101,12 +104,13 @@ def run(
         runner = Runner(program, attempts, lambda text: note(printable(text)))
         result = run_and_mend(start, runner, against)
     trial = snapshot.account.added_to(result.trial, scan.folder)
+    changes = plans[0].with_pins(result.changes, is_implied=is_implied)
     note()
     for finding in trial.found:
-        say(diagnostic(finding, result.changes) + "\n", err=dry_run)
+        say(diagnostic(finding, changes) + "\n", err=dry_run)
     if destination is None:
-        show(result.changes, summary_file=summary, trial=trial)
-    destination.deliver(result.changes, lambda delivered: _about(delivered, trial))
+        show(changes, summary_file=summary, trial=trial)
+    destination.deliver(changes, lambda delivered: _about(delivered, trial))
 
 
 def _about(delivered: ChangeSet, trial: Trial) -> Trial:

@@ -29,7 +29,7 @@ def span_in(module: Module, start: int, end: int, result: FileResult) -> Span:
 
 def built(rule: Rule, finding: Finding, fix: Fix, facts: Facts, result: FileResult) -> ProposedFix:
     editors = _edited(fix, facts, None)
-    needs = needs_of(fix, editors, facts.site(finding.at), facts)
+    needs = needs_of(rule, fix, editors, facts.site(finding.at), facts)
     added = [*editors[0].definitions] if len(editors) == 1 else []
     parts = (part for each in added for part in each.parts.items())
     return ProposedFix(

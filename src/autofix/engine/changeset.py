@@ -16,8 +16,11 @@ from autofix.engine.earlier import KEPT, Earlier
 from autofix.engine.lines import LineEdit, line_edits, stored_edits
 from autofix.engine.weave import Weave
 from autofix.rules.rule import Rule, Safety, Severity
-from autofix.semantic.target import LaterTarget
+from autofix.semantic.target import LaterTarget, latest
 from autofix.source.file import SourceFile
+from autofix.source.text_file import TextFile
+
+PIN_RULE = "outdated-pin"
 
 
 @dataclass(frozen=True, order=True)
@@ -119,6 +122,20 @@ class NotDownloaded:
 
 
 @dataclass(frozen=True)
+class OutdatedPin:
+    finding: int
+    location: Location
+    old: str
+    new: str
+    """Empty if it cannot be raised."""
+    written_for: str
+    """The last release that it allows, for `--from`."""
+    target: str
+    """The same for `--target`, which takes only the packages and releases that autofix knows."""
+    is_locked: bool
+
+
+@dataclass(frozen=True)
 class FileChange:
     path: str
     absolute_path: Path
@@ -156,9 +173,38 @@ class ChangeSet:
     copies: frozenset[str] = frozenset()
     """The files that get code from an old release. Locations count their lines once fixed."""
     not_downloaded: tuple[NotDownloaded, ...] = ()
+    outdated_pins: tuple[OutdatedPin, ...] = ()
+    raise_pins: Callable[[ChangeSet, Callable[[Diagnostic], bool]], ChangeSet] | None = field(
+        default=None, repr=False, compare=False
+    )
+    """Draws the findings about pins again, since they follow from the other fixes."""
 
     def rule(self, id: str) -> Rule:
         return self.rules[id]
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        """The first release of each package that runs all the fixes, such as "torch 1.8"."""
+        own = (need for finding in self.fixed if finding.fix for need in finding.fix.needs)
+        return latest([*own, *(need for each in self.earlier.commits for need in each.needs)])
+
+    @property
+    def raised_pins(self) -> list[OutdatedPin]:
+        return [pin for pin in self.outdated_pins if pin.finding in self.applied]
+
+    @property
+    def files(self) -> dict[SourceFile, Weave]:
+        return {self._programs[path]: weave for path, weave in self._weaves.items()}
+
+    def with_files(self, files: Mapping[str, tuple[SourceFile, Weave]]) -> ChangeSet:
+        return replace(
+            self,
+            _programs={**self._programs, **{path: files[path][0] for path in files}},
+            _weaves={**self._weaves, **{path: files[path][1] for path in files}},
+        )
+
+    def is_code(self, path: str) -> bool:
+        return not isinstance(self._programs[path], TextFile)
 
     @cached_property
     def sources(self) -> Mapping[str, SourceFile]:
@@ -211,12 +257,15 @@ class ChangeSet:
         return self._programs[path].as_stored(self._weaves[path].content(self.applied | {KEPT}))
 
     def only(self, wanted: Callable[[Diagnostic], bool]) -> ChangeSet:
-        """Leaves the other fixes out, and those that build on them."""
+        """Leaves the other fixes out, and those that build on them or raise a pin for them."""
         kept: set[int] = set()
         for finding in sorted(self.fixed, key=lambda finding: finding.id):
-            if finding.requires <= kept and wanted(finding):
+            if finding.rule != PIN_RULE and finding.requires <= kept and wanted(finding):
                 kept.add(finding.id)
-        return replace(self, applied=frozenset(kept))
+        rest = replace(self, applied=frozenset(kept))
+        if self.raise_pins:
+            return self.raise_pins(rest, lambda pins: pins.id in self.applied and wanted(pins))
+        return rest
 
     def without_files(self, reasons: Mapping[str, str]) -> ChangeSet:
         """Leaves out every fix that touches one of these files, and keeps why in `held_back`."""
@@ -256,8 +305,10 @@ class ChangeSet:
         for finding in fixed:
             needs[finding.rule] |= {rule_of[id] for id in finding.requires} - {finding.rule}
         steps, done, so_far = [], set[str](), frozenset[int]()
-        while waiting := sorted(needs.keys() - done):
-            done.add(rule := next((r for r in waiting if needs[r] <= done), waiting[0]))
+        while waiting := sorted(needs.keys() - done, key=lambda rule: (rule == PIN_RULE, rule)):
+            done.add(
+                rule := next((r for r in waiting if needs[r] <= done and r != PIN_RULE), waiting[0])
+            )
             # Where rules build on each other, all of one rule's fixes may have to wait.
             if (step := self.only(lambda finding: finding.rule in done)).applied != so_far:
                 steps.append((rule, step))

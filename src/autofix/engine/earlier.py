@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 KEPT = -2
 """The id under which a weave holds these fixes. No finding has it."""
+NEEDS = "Needs: "
+"""Opens the line of a commit message with the releases that its fixes need."""
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,11 @@ class KeptCommit:
     message: str
     files: Mapping[str, tuple[str, bytes]]
     """The mode and content of each file that it changes, by git's name for it."""
+
+    @property
+    def needs(self) -> list[str]:
+        lines = re.findall(rf"^{NEEDS}(.+)", self.message, re.MULTILINE)
+        return re.findall(r"[\w.-]+ \d+\.\d+", " ".join(lines))
 
 
 @dataclass(frozen=True)

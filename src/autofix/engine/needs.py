@@ -11,18 +11,22 @@ from autofix.engine.silent import is_kept_from_older
 from autofix.rewrite.splice import CannotEdit
 from autofix.rewrite.splicer import Splicer
 from autofix.rules.facts import Facts
-from autofix.rules.rule import Fix
+from autofix.rules.rule import Fix, Rule
 from autofix.semantic.module import Site
 from autofix.semantic.target import Target, latest, split_release
 
 
-def needs_of(fix: Fix, editors: Sequence[Splicer], site: Site, facts: Facts) -> tuple[str, ...]:
+def needs_of(
+    rule: Rule, fix: Fix, editors: Sequence[Splicer], site: Site, facts: Facts
+) -> tuple[str, ...]:
     """What the rule states, and what the catalogue says of the names that the edits write.
 
     It raises CannotEdit if the target has an older release.
     """
     written = (name for editor in editors for name in _written(editor))
-    needs = latest([*filter(None, [fix.needs]), *_first_releases(written, facts.target)])
+    needs = latest(
+        [*filter(None, [fix.needs]), *of_translation(rule), *_first_releases(written, facts.target)]
+    )
     if not needs:
         return ()
     target = facts.guards.reaching(site.module, site.node) or facts.target
@@ -32,6 +36,10 @@ def needs_of(fix: Fix, editors: Sequence[Splicer], site: Site, facts: Facts) -> 
     if not facts.guards.deciding_checks(site.module, site.node):
         return needs
     return tuple(need for need in needs if not is_kept_from_older(site, need, facts))
+
+
+def of_translation(rule: Rule) -> tuple[str, ...]:
+    return ("python 3.0",) if rule.python2 == "starts" else ()
 
 
 def too_new(need: str) -> str:

@@ -66,7 +66,8 @@ def plan_on(
     """Plans for the files as the earlier fixes leave them."""
     tree = discover(paths, settings.exclude, settings.root.resolve())
     with closing(Lookups(settings, tree)) as lookups:
-        return folded(planned(partial(Planner, tree, settings, earlier, lookups), progress)[1])
+        planner, changes = planned(partial(Planner, tree, settings, earlier, lookups), progress)
+        return planner.with_pins(folded(changes))
 
 
 @dataclass(frozen=True)
@@ -167,6 +168,16 @@ class Planner:
             changes = self._settle()
             self.refused = dict(self._refused_attempts())
             return changes
+
+    def with_pins(self, changes: ChangeSet, *, is_implied: bool = False) -> ChangeSet:
+        """Raises the pins that the finished changes outgrow. See `Raiser` for `is_implied`."""
+        if not changes.needs and not self._lookups.environment:
+            return changes
+        from autofix.engine.pins.raising import Raiser
+
+        imports = {path: result.imports for path, result in self._results.items()}
+        context = self._tree, self._settings, self._checker.target, self._lookups.environment
+        return Raiser(changes, *context, imports, is_implied).first(changes)
 
     def _settle(self) -> ChangeSet:
         waiting = Waiting(self._checker, self._rules.values(), self._results)
@@ -451,7 +462,7 @@ class Planner:
             {display_path(path): weave for path, weave in workspace.weaves.items()},
             rules=self._rules,
             earlier=self._earlier,
-            new_paths=frozenset(map(display_path, workspace.originals.keys() - self._existing)),
+            new_paths=frozenset(map(display_path, workspace.made)),
             writing_cells=sum(map(writing_cells, self._tree.targets)),
             incomplete=tuple(sorted(incomplete)),
             written_for=(

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from autofix.engine.needs import of_translation
 from autofix.engine.proposal import (
     Assumption,
     Change,
@@ -48,7 +49,7 @@ def propose_repairs(
         found = [replace(repair, is_safe=False, reason=claim) for repair in found]
     if found:
         result.digests[source.path] = digest(source.data)
-        result.proposals += [_proposal(source, repair) for repair in found]
+        result.proposals += [_proposal(source, repair, rules[repair.kind]) for repair in found]
 
 
 def _may_be_read_by_name(word: str, project: Project) -> bool:
@@ -88,7 +89,7 @@ def _moved(proposal: Proposal, path: Path, by: int) -> Proposal:
     return proposal._replace(span=span(proposal.span), fix=proposal.fix._replace(changes=changes))
 
 
-def _proposal(source: SourceFile, repair: Repair) -> Proposal:
+def _proposal(source: SourceFile, repair: Repair, rule: Rule) -> Proposal:
     def span(start: int, end: int) -> Span:
         return Span(source.path, source.byte_offset(start), source.byte_offset(end))
 
@@ -99,5 +100,6 @@ def _proposal(source: SourceFile, repair: Repair) -> Proposal:
     fix = ProposedFix(repair.reason, changes)
     if not repair.is_safe:
         fix = ProposedFix("", changes, (Assumption(repair.reason),))
+    fix = fix._replace(needs=of_translation(rule))
     at = span(repair.start, repair.end)
     return Proposal(repair.kind, "error", at, repair.message, "", (), fix)

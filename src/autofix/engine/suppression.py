@@ -46,6 +46,16 @@ def silences(rule: Rule, module: Module, first: int, last: int) -> bool:
     return bool(comments) and any(wanted & comments.get(n, set()) for n in range(first, last + 1))
 
 
+def silenced_by(line: str, *names: str) -> bool:
+    """Whether a line of a file that need not be Python has a comment for one of these rules."""
+    match = _COMMENT.search(line)
+    return match is not None and not _named(match).isdisjoint([*names, _EVERY_RULE])
+
+
+def _named(comment: re.Match[str]) -> set[str]:
+    return set((_EVERY_RULE if comment[1] is None else comment[1]).replace(",", " ").split())
+
+
 @per_file
 def _comments(module: Module) -> dict[int, set[str]]:
     """Maps each line with such a comment to the rules and groups that it names."""
@@ -60,8 +70,5 @@ def _read(source: SourceFile) -> dict[int, set[str]]:
             if token.kind == "comment" and (
                 match := _COMMENT.search(token.text.decode(errors="replace"))
             ):
-                names = _EVERY_RULE if match[1] is None else match[1]
-                found[first + bisect_right(starts, token.start)] = set(
-                    names.replace(",", " ").split()
-                )
+                found[first + bisect_right(starts, token.start)] = _named(match)
     return found

@@ -20,7 +20,8 @@ from autofix.engine.weave import Weave
 from autofix.rewrite.splice import Hunk
 from autofix.source.differences import differences, spliced
 from autofix.source.file import SourceFile, Unreadable
-from autofix.source.reading import read_source, source_of
+from autofix.source.reading import read_source, read_stored, source_of
+from autofix.source.text_file import TextFile
 from autofix.source.words import words_in
 
 _KEYWORDS = frozenset(word.encode() for word in keyword.kwlist)
@@ -53,6 +54,31 @@ class Workspace:
         self.copies: set[Path] = set()
         """The files that got copied code. Their lines count as the fixes leave them."""
 
+    @classmethod
+    def of(cls, files: Mapping[SourceFile, Weave]) -> Workspace:
+        """Holds the files of a finished plan."""
+        workspace = cls(lambda before, after: after.is_sound_edit_of(before), frozenset())
+        workspace.originals = {source.path: source for source in files}
+        workspace.weaves = {source.path: weave for source, weave in files.items()}
+        return workspace
+
+    @property
+    def made(self) -> list[Path]:
+        """The files that are not on the disk, for a fix to make."""
+        others = self.originals.keys() - self._existing
+        return [path for path in others if not isinstance(self.originals[path], TextFile)]
+
+    def open(self, path: Path) -> SourceFile:
+        """Returns a file as the fixes so far leave it. It need not be code. Raises Unreadable."""
+        if path not in self.originals:
+            self.originals[path] = self._source_of(path, read_stored(path))
+            self.weaves[path] = Weave.of(self.originals[path].data)
+        return self._current(path)
+
+    def _source_of(self, path: Path, stored: bytes) -> SourceFile:
+        is_code = path in self._existing or path.suffix in (".py", ".ipynb")
+        return source_of(path, stored) if is_code else TextFile(path, stored)
+
     def copy(self) -> Workspace:
         other = Workspace(self._is_sound_edit, self._existing)
         other.originals, other.weaves = dict(self.originals), dict(self.weaves)
@@ -79,12 +105,12 @@ class Workspace:
         programs = {}
         for path, stored in contents.items():
             with suppress(Unreadable):
-                original = read_source(path) if path.exists() else SourceFile(path, b"")
-                programs[path] = source_of(path, stored).data
+                original = self._source_of(path, read_stored(path) if path.exists() else b"")
+                edited = self._source_of(path, stored).data
+                if not isinstance(original, TextFile):
+                    programs[path] = edited
                 # In Latin-1 each byte is a character, so the offsets count bytes.
-                found = differences(
-                    original.data.decode("latin-1"), programs[path].decode("latin-1")
-                )
+                found = differences(original.data.decode("latin-1"), edited.decode("latin-1"))
                 changed = (Hunk(start, end, text.encode("latin-1")) for start, end, text in found)
                 self.originals[path] = original
                 self.weaves[path] = Weave.of(original.data).with_hunks(
@@ -167,7 +193,8 @@ class Workspace:
     def _current(self, path: Path) -> SourceFile:
         content = self.weaves[path].content()
         if path not in self._sources or self._sources[path].data is not content:
-            self._sources[path] = SourceFile(path, content)
+            is_text = isinstance(self.originals.get(path), TextFile)
+            self._sources[path] = SourceFile(path, content, "utf-8" if is_text else None)
         return self._sources[path]
 
     def _in_original(self, path: Path, edit: LineEdit) -> LineEdit:

@@ -41,6 +41,12 @@ class Distribution:
         found = listed or _RECORDED.findall(_text(self.metadata / "RECORD"))
         return frozenset(found or [self.name.replace("-", "_")])
 
+    @cached_property
+    def requirements(self) -> list[str]:
+        """What it has to be installed with, each with any marker."""
+        head = _text(self.metadata / "METADATA").partition("\n\n")[0]
+        return re.findall(r"^Requires-Dist: *(.+)", head, re.MULTILINE)
+
     @property
     def source(self) -> Path | None:
         """The folder on this machine from which it was installed."""

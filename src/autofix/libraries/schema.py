@@ -10,8 +10,9 @@ Keys = Mapping[str, type | tuple[type, ...]]
 FILE: Keys = {"library": dict, "rules": dict, "examples": dict}
 LIBRARY: Keys = {
     **dict.fromkeys(["name", "title", "group", "releases", "release_notes", "optional"], str),
-    **dict.fromkeys(["imports", "distributions"], list),
-    **dict.fromkeys(["added", "removed", "classes", "on_index"], dict),
+    **dict.fromkeys(["imports", "distributions", "tied"], list),
+    **dict.fromkeys(["added", "removed", "classes", "on_index", "requires"], dict),
+    "built_for": str,
     "exhaustive": bool,
 }
 RULE: Keys = dict.fromkeys(["doc", "group", "explain", "python2"], str)

@@ -33,8 +33,11 @@ def verify_library(package: Package, table: Mapping[str, Mapping[str, str]]) -> 
             date.fromisoformat(day)
         except ValueError:
             raise ValueError(f"{day!r} is not a date such as 2023-03-15") from None
-    for release in (*table.get("added", ()), *table.get("removed", ())):
+    for release in (*table.get("added", ()), *table.get("removed", ()), *table.get("requires", ())):
         parse_release(release)
+    for need in filter(None, [package.built_for, *package.requirements(max(package.releases))]):
+        if not re.fullmatch(r"\S+ \d+\.\d+", need):
+            raise ValueError(f"{need!r} is not a package with a release, such as torch 1.8")
 
 
 def verify_rule(table: Mapping[str, str]) -> None:

@@ -6,8 +6,9 @@ import json
 from collections.abc import Collection
 from dataclasses import asdict
 
-from autofix.engine.changeset import ChangeSet, Diagnostic, Location, SuggestedFix
+from autofix.engine.changeset import ChangeSet, Diagnostic, Location, OutdatedPin, SuggestedFix
 from autofix.engine.lines import LineEdit
+from autofix.report.releases import pinned_target
 
 
 def json_report(changes: ChangeSet, suspects: Collection[Diagnostic] | None = None) -> str:
@@ -32,6 +33,9 @@ def json_report(changes: ChangeSet, suspects: Collection[Diagnostic] | None = No
         "not_downloaded": [asdict(each) for each in changes.not_downloaded],
         "later_targets": [each._asdict() for each in changes.later_targets],
         "unknown_libraries": changes.unknown_libraries,
+        "needs": [dict(zip(("package", "release"), n.split(), strict=True)) for n in changes.needs],
+        "pins": [_pin(pin, changes) for pin in changes.outdated_pins],
+        "pinned_target": pinned_target(changes),
     }
     return json.dumps(report, indent=2)
 
@@ -51,6 +55,16 @@ def _finding(finding: Diagnostic) -> dict[str, object]:
 
 def _fix(fix: SuggestedFix) -> dict[str, object]:
     return {"safety": fix.safety, "reason": fix.reason, "edits": list(map(_fields, fix.edits))}
+
+
+def _pin(pin: OutdatedPin, changes: ChangeSet) -> dict[str, object]:
+    return {
+        **_fields(pin.location),
+        "old": pin.old,
+        "new": pin.new if pin.finding in changes.applied else None,
+        "locked": pin.is_locked,
+        "from": pin.written_for or None,
+    }
 
 
 def _fields(at: Location | LineEdit) -> dict[str, object]:

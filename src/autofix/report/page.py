@@ -11,6 +11,7 @@ from importlib.resources import files
 from itertools import groupby
 
 from autofix.engine.changeset import ChangeSet, Diagnostic
+from autofix.report.releases import RELEASES, about_releases
 from autofix.report.side_by_side import context_rows, rows
 from autofix.report.summary import Remarks, about_the_gaps, totals
 from autofix.report.words import CODE_SPAN, account, part, place, printable
@@ -40,6 +41,7 @@ def page(changes: ChangeSet) -> str:
             f"<title>{title}</title>\n<style>{css}</style>\n</head>\n<body>",
             f"<h1>{title}</h1>",
             f"<p>{_prose(account(changes, done=False))} Nothing has been written.</p>",
+            *_remarks({RELEASES: about_releases(changes)}),
             *_overview(changes),
             *_section("fixes", "Fixes", changes.fixed, changes),
             *_section("left", "Left for a person", changes.left, changes),

@@ -10,6 +10,7 @@ from click import style
 
 from autofix.engine.changeset import ChangeSet, Diagnostic
 from autofix.report.patch import line_counts
+from autofix.report.releases import RELEASES, about_releases
 from autofix.report.text import heading
 from autofix.report.words import (
     INCOMPLETE,
@@ -89,6 +90,7 @@ def about_the_fixes(changes: ChangeSet) -> Remarks:
         "Fixed, but worth a look": [
             (place(finding.location), finding.advice) for finding in changes.fixed if finding.advice
         ],
+        RELEASES: about_releases(changes),
     }
 
 

@@ -15,6 +15,7 @@ from autofix.semantic.dead_imports import DeadImports
 from autofix.semantic.packages import Package, Release
 from autofix.semantic.target import Target, split_release
 from autofix.source.file import Unreadable, is_notebook
+from autofix.source.former_pins import FormerPins
 from autofix.source.history import history_of, repository_of
 from autofix.source.pins import Pin, pins_in, pins_of_notebook
 from autofix.source.reading import read_source
@@ -62,6 +63,7 @@ class Dating:
         self._stated = _stated(stated, target, takes_any)
         self._pins_in, self._history_of = cache(pins_in), cache(history_of)
         self._pins_of_notebook = cache(_pins_of_notebook)
+        self._former = FormerPins()
         self.verdict, self.clues = cache(self._verdict), cache(self._clues)
 
     def _clues(self, file: Path, distribution: str) -> Clues:
@@ -70,7 +72,7 @@ class Dating:
         day = history.last if top and (history := self._history_of(top)) else None
         if stated := self._stated.get(name):
             return Clues((stated,), _cited(stated, root), True, day)
-        for pins in self._pins_around(file, root):
+        for pins in self._pins_around(file, root, is_same=False):
             named = (pin for pin in pins if _key(pin.requirement.name, self._target) == name)
             if own := tuple(pin for pin in named if pin.requirement[1:] != (OLDEST, NEWEST)):
                 return Clues(own, _cited(own[0], root), False, day)
@@ -97,6 +99,14 @@ class Dating:
         if package and (gone := self._dead_imports.first(file, package, release)):
             place = file.relative_to(root).as_posix()
             return Verdict(YES, "import", f"the import of {gone} in {place}")
+        # A file that was edited after autofix raised its pin may hold old code and new.
+        for pins in self._pins_around(file, root, is_same=False):
+            own = [pin for pin in pins if package and self._package(pin.requirement) is package]
+            former = _by_pins(own, release, root)
+            if former and former.answer.is_yes:
+                return _suspicion("older", former.evidence)
+            if former:
+                break
         if verdict:
             return verdict
         if day := package and _day_of(package, release):
@@ -107,10 +117,11 @@ class Dating:
                 return verdict
         return Verdict(UNKNOWN, "nothing")
 
-    def _pins_around(self, file: Path, root: Path) -> Iterator[list[Pin]]:
-        if is_notebook(file):
-            yield self._pins_of_notebook(file)
-        yield from (self._pins_in(each, root) for each in file.parents if each.is_relative_to(root))
+    def _pins_around(self, file: Path, root: Path, is_same: bool = True) -> Iterator[list[Pin]]:
+        """Yields the nearest first. Those that autofix raised are as `FormerPins` gives them."""
+        own = [self._pins_of_notebook(file)] if is_notebook(file) else []
+        folders = (self._pins_in(each, root) for each in file.parents if each.is_relative_to(root))
+        return (self._former.restored(pins, file, root, is_same) for pins in (*own, *folders))
 
     def _package(self, requirement: Requirement) -> Package | None:
         return self._target.distribution(requirement.name)
@@ -197,7 +208,8 @@ def _cited(pin: Pin, root: Path) -> str:
     if pin.path == Path():
         return f"--from {pin.text}"
     line = f":{pin.line}" if pin.line else ""
-    return f"{pin.text} in {pin.path.relative_to(root).as_posix()}{line}"
+    until = f" until commit {pin.until[:12]}" if pin.until else ""
+    return f"{pin.text} in {pin.path.relative_to(root).as_posix()}{line}{until}"
 
 
 def _day_of(package: Package, release: Release) -> date | None:

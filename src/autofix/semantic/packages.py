@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from typing import Any
 
@@ -34,6 +34,10 @@ class Package:
         self.imports = tuple(table.get("imports", [self.name]))
         self.is_exhaustive: bool = table.get("exhaustive", False)
         """A name that the catalogue does not list as gone is taken to exist."""
+        self.built_for: str = table.get("built_for", "")
+        """From this release of another library on, each of its own installs with only one."""
+        self.tied: Sequence[str] = table.get("tied", ())
+        """The distributions whose builds fit only some of its releases."""
 
     @cached_property
     def releases(self) -> dict[Release, str]:
@@ -74,6 +78,13 @@ class Package:
     def on_index(self, top_module: str) -> str | None:
         """The distribution that gives one of its modules, unless the index has none."""
         return self._table.get("on_index", {}).get(top_module, self.name) or None
+
+    def requirements(self, release: Release) -> list[str]:
+        """The first releases of other packages that it installs with, as "python 3.8"."""
+        rows = self._table.get("requires", {}).items()
+        return [
+            need for at, row in rows if parse_release(at) <= release for need in row.split(", ")
+        ]
 
     def notes_of(self, release: str) -> str:
         """Where the library describes the changes of a release such as "1.3"."""

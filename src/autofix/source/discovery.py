@@ -30,13 +30,24 @@ class Tree(NamedTuple):
     """The top of each project."""
     folders: tuple[tuple[Path, Callable[[str], bool]], ...] = ()
     """The folders that were given, each with its test of whether a path is excluded."""
+    pin_lists: frozenset[Path] = frozenset()
+    """The lists of requirements that were named. They are no code, but may be edited."""
+
+    def may_edit_list(self, file: Path) -> bool:
+        """Whether a file with pins was given, by its name or by a folder."""
+        if file in self.targets or file in self.pin_lists:
+            return file not in self.read_only
+        return file.suffix not in (".py", ".ipynb") and self._is_given(file)
+
+    def _is_given(self, file: Path) -> bool:
+        return any(
+            file.is_relative_to(folder) and not is_excluded(str(file))
+            for folder, is_excluded in self.folders
+        )
 
     def has_room_for(self, file: Path) -> bool:
         """Whether nothing is there, and a file made there would be a target of the next run."""
-        if os.path.lexists(file) or not any(
-            file.is_relative_to(folder) and not is_excluded(str(file))
-            for folder, is_excluded in self.folders
-        ):
+        if os.path.lexists(file) or not self._is_given(file):
             return False
         repository = _repository(file.parent)
         return not (repository and ignored.would_be(repository, str(file)))
@@ -48,7 +59,8 @@ def discover(paths: Sequence[Path], exclude: Sequence[str], exclude_base: Path) 
         if not path.exists():
             raise AutofixError(f"{given}: no such file or folder")
     walker, folders = Walker(), {path for path in named if path.is_dir()}
-    targets = {str(path) for path in named if path not in folders}
+    lists = frozenset(filter(_is_pin_list, set(named) - folders))
+    targets = {str(path) for path in named if path not in folders and path not in lists}
     files, unlisted = set[str](), dict[Path, str]()
     excluding = {folder: _excluding(exclude, exclude_base, folder) for folder in folders}
     for folder, is_excluded in excluding.items():
@@ -70,10 +82,19 @@ def discover(paths: Sequence[Path], exclude: Sequence[str], exclude_base: Path) 
         tuple(path for name, path in by_name.items() if name in targets),
         tuple(by_name.values()),
         tuple(item for item in sorted(unlisted.items()) if not _leads_to(item[0], targets)),
-        _reached_by_leaving_links(paths, map(Path, targets)),
+        _reached_by_leaving_links(paths, [*map(Path, targets), *lists]),
         tuple(sorted(root for root in roots if roots.isdisjoint(root.parents))),
         tuple(excluding.items()),
+        lists,
     )
+
+
+def _is_pin_list(file: Path) -> bool:
+    if file.suffix in (".py", ".ipynb"):
+        return False
+    from autofix.source.pins import is_pin_list
+
+    return is_pin_list(file)
 
 
 def _leads_to(link: Path, targets: set[str]) -> bool:

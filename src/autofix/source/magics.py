@@ -51,7 +51,11 @@ def without_magics(cell: bytes) -> bytes:
 
 
 def magics(cell: bytes) -> list[bytes]:
-    return [cell[start:end] for start, end, _ in _masks(cell)]
+    return [cell[start:end] for start, end in magic_spans(cell)]
+
+
+def magic_spans(cell: bytes) -> list[tuple[int, int]]:
+    return [(start, end) for start, end, _ in _masks(cell)]
 
 
 def _masks(cell: bytes) -> Iterator[tuple[int, int, bytes]]:

@@ -29,13 +29,26 @@ def parse_requirement(text: str) -> Requirement | None:
     if not (named := _NAME.match(text := text.partition(";")[0].strip())):
         return None
     first, stop = OLDEST, NEWEST
-    for clause in _BUILD.sub("", text[named.end() :].strip("()")).split(","):
+    for clause in without_build(text[named.end() :].strip("()")).split(","):
         if not (bound := _BOUND.fullmatch(clause.strip())):
             return Requirement(named[1])
         numbers = [int(part[:9]) for part in bound.groups()[1:] if part]
         low, high = _range(bound[1] or "==", numbers)
         first, stop = max(first, low), min(stop, high)
     return Requirement(named[1], first, stop) if first < stop else Requirement(named[1])
+
+
+def bounds_in(text: str) -> tuple[int | None, str]:
+    """Returns where a requirement's bounds start, and their text. A wheel's cannot be edited."""
+    if wheel := _WHEEL.search(text):
+        return None, f"=={wheel[2]}.*"
+    start = named.end() if (named := _NAME.match(text)) else 0
+    bounds = text[start:].partition(";")[0].strip("() \t")
+    return text.index(bounds, start), bounds
+
+
+def without_build(bounds: str) -> str:
+    return _BUILD.sub("", bounds)
 
 
 def _range(operator: str, numbers: list[int]) -> tuple[Release, Release]:

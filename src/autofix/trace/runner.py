@@ -16,7 +16,8 @@ Edits = Mapping[Path, bytes]
 
 
 def edits_of(changes: ChangeSet) -> dict[Path, bytes]:
-    return {change.absolute_path: change.after for change in changes.changes}
+    code = (change for change in changes.changes if changes.is_code(change.path))
+    return {change.absolute_path: change.after for change in code}
 
 
 class Runner:

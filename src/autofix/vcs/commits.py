@@ -6,13 +6,16 @@ import hashlib
 import os
 import tempfile
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from autofix.engine.changeset import ChangeSet
+from autofix.engine.earlier import NEEDS, Earlier
+from autofix.report.releases import from_options
 from autofix.report.summary import by_rule, line_list
 from autofix.report.words import printable
+from autofix.source.former_pins import record_of
 from autofix.vcs.repository import Repository
 from autofix.vcs.tracked import Tracked
 
@@ -109,7 +112,18 @@ def _message(changes: ChangeSet, tracked: Mapping[str, Tracked]) -> str:
                 rows.append(f"  {printable(tracked[path].name)}:{line_list(places[path])}")
         cut = [LIST_IS_CUT] * (len(rows) > _MOST_PLACES)
         paragraphs.append("\n".join(rows[:_MOST_PLACES] + cut))
+    if needs := replace(changes, earlier=Earlier()).needs:
+        paragraphs.append(NEEDS + ", ".join(needs))
+    paragraphs += _about_pins(changes, tracked)
     return "\n\n".join(filter(None, paragraphs)) + "\n"
+
+
+def _about_pins(changes: ChangeSet, tracked: Mapping[str, Tracked]) -> Iterator[str]:
+    """Keeps what the raised pins said about the code, for people and for later runs."""
+    if former := from_options(changes):
+        yield _wrapped(f"The code was written for the old pins: {former}")
+    records = (record_of(pin.old, tracked[pin.location.path].name) for pin in changes.raised_pins)
+    yield "\n".join(dict.fromkeys(map(printable, records)))
 
 
 def _wrapped(paragraph: str) -> str:

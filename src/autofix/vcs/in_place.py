@@ -25,7 +25,12 @@ def write_in_place(changes: ChangeSet) -> ChangeSet:
     not tear that fix.
     """
     waiting, folders = _batches(changes), _Folders()
+    # Pins go last, since they follow from the fixes that could be written.
+    pins = {pin.location.path for pin in changes.raised_pins}
+    waiting.sort(key=lambda batch: any(change.path in pins for change in batch))
     for batch in waiting:
+        if changes.held_back and pins & (paths := {change.path for change in batch}):
+            batch = [change for change in changes.changes if change.path in paths]
         with ExitStack() as locks:
             for folder in sorted({change.absolute_path.parent for change in batch}):
                 locks.enter_context(folders.locked(folder))

@@ -5,12 +5,12 @@ It needs only the commits' diffs and subjects, so it reads the branches of every
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from autofix.engine.changeset import ChangeSet
+from autofix.engine.changeset import PIN_RULE, ChangeSet
 from autofix.engine.earlier import Dropped, Earlier, KeptCommit
 from autofix.engine.workspace import display_path
 from autofix.vcs.commits import own_commits
@@ -58,12 +58,19 @@ def earlier_fixes(
         moved = mover.move(commit.draft.message, read(commit.parents[0], names), read(oid, names))
         kept += filter(None, [moved])
     earlier = Earlier(tip, dropped=tuple(dict.fromkeys(mover.dropped)))
-    files = {name: content for commit in kept for name, (_, content) in commit.files.items()}
+    others = [commit for commit in kept if commit.rules != (PIN_RULE,)]
+    if mover.dropped and not any(_lacking(head, _contents(others), made)):
+        kept = others  # The pins may have been raised for a dropped fix, so they are drawn again.
+    files = _contents(kept)
     if not any(_lacking(head, files, made)):
         return replace(earlier, made_again=files)
     working = {top / name: _checked_out(top, name, head, blob) for name, blob in files.items()}
     contents = {path: data for path, data in working.items() if data is not None}
     return replace(earlier, commits=tuple(kept), contents=contents)
+
+
+def _contents(commits: Sequence[KeptCommit]) -> dict[str, bytes]:
+    return {name: content for commit in commits for name, (_, content) in commit.files.items()}
 
 
 def with_left_out(

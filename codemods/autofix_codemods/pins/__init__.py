@@ -1,0 +1,1 @@
+"""What a project must install to run the mended code."""

@@ -1,0 +1,1 @@
+"""Raises the pins that exclude what the fixes need, or what the environment holds."""

@@ -1,0 +1,166 @@
+"""Words the findings about one file's pins, and builds the edit that raises them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from autofix.engine.changeset import (
+    PIN_RULE,
+    ChangeSet,
+    Diagnostic,
+    Location,
+    OutdatedPin,
+    Related,
+    SuggestedFix,
+)
+from autofix.engine.pins.conflicts import Conflict
+from autofix.engine.proposal import Change, ProposedFix, Span
+from autofix.engine.suppression import silenced_by
+from autofix.engine.weave import Weave
+from autofix.engine.workspace import Workspace, display_path
+from autofix.rewrite.splice import Hunk
+from autofix.semantic.target import Target
+from autofix.source.file import Unreadable, is_notebook
+from autofix.source.pins import Pin, lock_files, locking_command
+from autofix.source.requirements import NEWEST, bounds_in
+
+_GROUP = "pins"
+_SAFE = "the pins allow the releases that the mended code is for"
+_BUILT_FOR_A_PYTHON = re.compile(r"=py\d")
+
+
+class PinFile:
+    def __init__(self, path: Path, workspace: Workspace, target: Target, is_given: bool) -> None:
+        self._path, self._source = path, workspace.open(path)
+        self._workspace, self._target, self._is_given = workspace, target, is_given
+
+    def is_heeded(self, conflict: Conflict) -> bool:
+        return not silenced_by(self._source.lines[_line(conflict.pin) - 1], PIN_RULE, _GROUP)
+
+    def obstacle(self, conflict: Conflict) -> str:
+        """Says why a pin is not raised, and what to do. It is empty if the pin can be."""
+        if not conflict.bounds:
+            return "autofix lowers no pin. Install a release that it allows, or change it."
+        if conflict.pin.is_locked:
+            return _relock(self._path)
+        if not self._is_given:
+            return "Raise it, or give this file too: autofix edits only the files that it is given."
+        if not self._hunks(conflict):
+            return "Raise it by hand, since its version is not written out as a range."
+        return ""
+
+    def finding(self, conflicts: Sequence[Conflict], advice: str) -> Diagnostic:
+        first, *others = (
+            Related(self._locate(each.pin), f"`{each.pin.text}` excludes {each.excluded}")
+            for each in conflicts
+        )
+        return _warning(first.location, first.message, advice, tuple(others))
+
+    def raised(
+        self,
+        finding: Diagnostic,
+        conflicts: Sequence[Conflict],
+        beside: Sequence[Pin],
+        changes: ChangeSet,
+    ) -> tuple[Diagnostic, Weave]:
+        """Returns the finding with its fix, and the file's weave with that fix."""
+        hunks = tuple(hunk for each in conflicts for hunk in self._hunks(each))
+        change = Change(Span(self._path, hunks[0].start, hunks[-1].end), hunks, False)
+        edits = self._workspace.preview(ProposedFix(_SAFE, (change,)))
+        fix = SuggestedFix("safe", _SAFE, edits)
+        if claim := self._claim(conflicts, changes):
+            fix = SuggestedFix("unsafe", claim, edits)
+        weave = self._workspace.weaves[self._path]
+        return (
+            replace(finding, fix=fix, advice=self._tied(conflicts, beside)),
+            weave.with_hunks(dict.fromkeys(hunks, frozenset([finding.id]))),
+        )
+
+    def outdated(self, conflict: Conflict, finding: int, is_raised: bool) -> OutdatedPin:
+        pin, new, pinned, target = conflict.pin, "", "", ""
+        if is_raised and (start := (bounds := bounds_in(pin.text))[0]) is not None:
+            new = pin.text[:start] + conflict.bounds + pin.text[start + len(bounds[1]) :]
+        package, stop = self._target.distribution(pin.requirement.name), pin.requirement.stop
+        if package and conflict.bounds and stop != NEWEST:
+            known = max((r for r in package.releases if r < stop), default=min(package.releases))
+            last = (stop[0], stop[1] - 1) if stop[1] else known
+            pinned, target = ("{}=={}.{}".format(package.name, *each) for each in (last, known))
+        elif conflict.bounds and stop[1] and stop != NEWEST:
+            pinned = f"{pin.requirement.name}=={stop[0]}.{stop[1] - 1}"
+        return OutdatedPin(finding, self._locate(pin), pin.text, new, pinned, target, pin.is_locked)
+
+    def _claim(self, conflicts: Sequence[Conflict], changes: ChangeSet) -> str:
+        """An open drastic change holds other fixes back only for as long as the code is dated."""
+        dated = {each.package for each in changes.written_for if each.basis == "pin"}
+        drastic = {f.changed_in.partition(" ")[0] for f in changes.left if f.is_drastic} & dated
+        stated = (self.outdated(each, -1, False).written_for for each in conflicts)
+        needed = " ".join(f"--from {it}" for it in stated if it.partition("==")[0] in drastic)
+        return needed and f"assumes that later runs get `{needed}`, for a result that has changed"
+
+    def _tied(self, conflicts: Sequence[Conflict], beside: Sequence[Pin]) -> str:
+        """Names the pins that stay, though they were built for a release that is given up."""
+        packages = [self._target.distribution(each.pin.requirement.name) for each in conflicts]
+        tied = {name for package in filter(None, packages) for name in package.tied}
+        has_python = any(package and package.name == "python" for package in packages)
+        raised = {each.pin for each in conflicts}
+        names = [
+            f"`{pin.requirement.name}`"
+            for pin in beside
+            if pin not in raised and pin.requirement.stop != NEWEST
+            if pin.requirement.name.replace("_", "-") in tied
+            or (has_python and _BUILT_FOR_A_PYTHON.search(pin.text))
+        ]
+        listed = ", ".join(names[:5]) + f" and {len(names) - 5} more" * (len(names) > 5)
+        return listed and f"Also choose new builds of {listed}: the pinned ones fit the old pins."
+
+    def _hunks(self, conflict: Conflict) -> list[Hunk]:
+        pin, source, new = conflict.pin, self._source, conflict.bounds
+        if pin.start is None:
+            return []
+        start, (before, old) = source.line_start(pin.start[0]) + pin.start[1], bounds_in(pin.text)
+        if not source.text.startswith(old, start):
+            return []
+        end, word = start + len(old), start - (before or 0)
+        changes = [(start, end, new)]
+        # A shell would take `>` and `<` for redirections.
+        if is_notebook(self._path) and set("<>") & set(new) and source.text[word - 1].isspace():
+            changes = [(word, word, '"'), (start, end, f'{new}"')]
+        at = source.byte_offset
+        return [Hunk(at(first), at(last), text.encode()) for first, last, text in changes]
+
+    def _locate(self, pin: Pin) -> Location:
+        source, line = self._source, _line(pin)
+        text = source.lines[line - 1].rstrip()
+        first, last = len(text) - len(text.lstrip()), len(text)
+        if pin.start:
+            first, last = pin.start[1], pin.start[1] + len(bounds_in(pin.text)[1])
+        start, end = (source.byte_offset(source.line_start(line) + at) for at in (first, last))
+        return self._workspace.locate(Span(self._path, start, end))
+
+
+def stale_locks(raised: Iterable[Path], workspace: Workspace) -> Iterator[tuple[Diagnostic, Path]]:
+    """Yields a finding for each lock file beside these lists of requirements."""
+    folders = {path.parent: path.name for path in sorted(raised) if not is_notebook(path)}
+    for path in (lock for folder in folders for lock in lock_files(folder)):
+        with suppress(Unreadable):
+            workspace.open(path)
+            message = f"this lock file is older than the raised pins of {folders[path.parent]}"
+            yield _warning(Location(display_path(path), 1, 1, 1, 1), message, _relock(path)), path
+
+
+def _warning(at: Location, message: str, advice: str, more: tuple[Related, ...] = ()) -> Diagnostic:
+    return Diagnostic(-1, PIN_RULE, _GROUP, "warning", at, message, advice, more, None)
+
+
+def _relock(path: Path) -> str:
+    command = locking_command(path)
+    tool = f"`{command}`" if command else "the tool that wrote it, which also renews any hashes"
+    return f"autofix edits no lock file. Make it again with {tool}."
+
+
+def _line(pin: Pin) -> int:
+    return pin.start[0] if pin.start else pin.line or 1

@@ -1,0 +1,143 @@
+"""Adds the findings about pins to a change set, and draws them again for any part of its fixes."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from autofix.engine.changeset import PIN_RULE, ChangeSet, Diagnostic, OutdatedPin
+from autofix.engine.pins.governing import Governing
+from autofix.engine.settings import Settings
+from autofix.engine.weave import Weave
+from autofix.engine.workspace import Workspace, display_path
+from autofix.semantic.target import Target
+from autofix.source.discovery import Tree
+
+if TYPE_CHECKING:
+    from autofix.engine.pins.conflicts import Conflict
+    from autofix.environment.environment import Environment
+
+_ByPlace = dict[Path, set[str]]
+
+
+class Raiser:
+    def __init__(
+        self,
+        changes: ChangeSet,
+        tree: Tree,
+        settings: Settings,
+        target: Target,
+        environment: Environment | None,
+        imports: Mapping[Path, Collection[str]],
+        is_implied: bool,
+    ) -> None:
+        """With `is_implied`, the user named no environment, and it only counts beside a fix."""
+        self._tree, self._settings, self._target = tree, settings, target
+        self._environment, self._imports, self._is_implied = environment, imports, is_implied
+        self._workspace = Workspace.of(changes.files)
+        self._governing = Governing(tree.roots, target, self._workspace)
+        # A finding keeps its id in each part of the change set, though its edit may differ.
+        self._first_id = max((finding.id for finding in changes.findings), default=0) + 1
+        self._ids: dict[object, int] = {}
+        self._conflicts = cache(self._find)
+
+    def first(self, changes: ChangeSet) -> ChangeSet:
+        """A narrow `select` leaves the rule on, since its fixes would break the project without."""
+        settings, names = self._settings, {PIN_RULE, changes.rule(PIN_RULE).group}
+        is_off = PIN_RULE in settings.ignore or (
+            PIN_RULE not in settings.select and not names.isdisjoint(settings.ignore)
+        )
+        return changes if is_off else self(changes, lambda _: True)
+
+    def __call__(self, changes: ChangeSet, wanted: Callable[[Diagnostic], bool]) -> ChangeSet:
+        """Replaces the change set's findings about pins with those that its other fixes need."""
+        findings = [finding for finding in changes.findings if finding.rule != PIN_RULE]
+        applied = {finding.id for finding in findings} & changes.applied
+        bare = replace(changes, findings=tuple(findings), applied=frozenset(applied))
+        fixes = (finding.fix for finding in bare.fixed if finding.fix)
+        needs = frozenset((path, fix.needs) for fix in fixes for path in fix.paths)
+        weaves, pins = dict[Path, Weave](), list[OutdatedPin]()
+        for path, group in groupby(self._conflicts(needs), lambda conflict: conflict.pin.path):
+            for finding, weave, outdated in self._findings(path, list(group), bare):
+                findings.append(finding)
+                pins += outdated
+                weaves[path] = weave or weaves.get(path) or self._workspace.weaves[path]
+                is_allowed = finding.fix and finding.fix.safety == "safe"
+                if finding.fix and (is_allowed or self._settings.unsafe_fixes) and wanted(finding):
+                    applied.add(finding.id)
+        for finding, path in self._stale_locks(findings, applied, pins):
+            findings.append(finding)
+            weaves.setdefault(path, self._workspace.weaves[path])
+        findings.sort(key=lambda finding: (finding.location, finding.rule, finding.id))
+        originals = self._workspace.originals
+        return replace(
+            changes.with_files({display_path(p): (originals[p], weaves[p]) for p in weaves}),
+            findings=tuple(findings) if pins else bare.findings,
+            applied=frozenset(applied),
+            outdated_pins=tuple(pins),
+            raise_pins=self if pins else None,
+        )
+
+    def _find(self, needs: frozenset[tuple[str, tuple[str, ...]]]) -> list[Conflict]:
+        """`needs` has each edited file with the releases that a fix in it needs."""
+        governing = self._governing
+        needed, imported = _ByPlace(), _ByPlace()
+        every = {name for names in self._imports.values() for name in names}
+        for name, releases in needs:
+            file = Path(os.path.abspath(name))
+            if (releases or self._environment) and governing.has_pins(file):
+                needed.setdefault(governing.place(file), set()).update(releases)
+        if self._environment and self._is_implied:
+            imported = dict.fromkeys(needed, every)
+        elif self._environment:
+            for file in filter(governing.has_pins, self._imports):
+                imported.setdefault(governing.place(file), set()).update(self._imports[file])
+        if not needed and not imported:
+            return []
+        from autofix.engine.pins.conflicts import Conflicts
+
+        return Conflicts(governing, self._target, self._environment).among(needed, imported)
+
+    def _id(self, *key: object) -> int:
+        return self._ids.setdefault(key, self._first_id + len(self._ids))
+
+    def _findings(
+        self, path: Path, conflicts: Sequence[Conflict], changes: ChangeSet
+    ) -> Iterator[tuple[Diagnostic, Weave | None, list[OutdatedPin]]]:
+        """A file's pins are raised together, as only then can they be installed together."""
+        from autofix.engine.pins.findings import PinFile
+
+        file = PinFile(path, self._workspace, self._target, self._tree.may_edit_list(path))
+        by_obstacle = defaultdict(list)
+        for conflict in filter(file.is_heeded, conflicts):
+            by_obstacle[file.obstacle(conflict)].append(conflict)
+        for obstacle, own in by_obstacle.items():
+            id, weave = self._id(path, obstacle), None
+            finding = replace(file.finding(own, obstacle), id=id)
+            if not obstacle:
+                beside = self._governing.beside(own[0].pin)
+                finding, weave = file.raised(finding, own, beside, changes)
+            yield finding, weave, [file.outdated(each, id, not obstacle) for each in own]
+
+    def _stale_locks(
+        self, findings: Sequence[Diagnostic], applied: Collection[int], pins: Sequence[OutdatedPin]
+    ) -> list[tuple[Diagnostic, Path]]:
+        """Names the lock files beside a raised pin that hold no outdated pin themselves."""
+        if not (raised := [pin.location.path for pin in pins if pin.finding in applied]):
+            return []
+        from autofix.engine.pins.findings import stale_locks
+
+        named = {finding.location.path for finding in findings}
+        return [
+            (replace(finding, id=self._id(path)), path)
+            for finding, path in stale_locks(
+                {Path(os.path.abspath(n)) for n in raised}, self._workspace
+            )
+            if display_path(path) not in named
+        ]

@@ -1,0 +1,227 @@
+"""A pin that excludes what the fixes need, or the environment, is raised."""
+
+import json
+import sys
+
+import pytest
+
+from autofix import Settings, plan
+from invented import Release, make_venv, new_release
+
+NEEDS_1_8 = "import torch\nq, r = torch.symeig(torch.eye(2), eigenvectors=True)\n"
+NEEDS_2_0 = """\
+from torch.optim.lr_scheduler import _LRScheduler
+def is_scheduler(given):
+    return isinstance(given, _LRScheduler)
+"""
+NEEDS_NOTHING = "import numpy as np\nx = np.float(1)\n"
+OLD = "torch==1.4.0\ntorchvision==0.5.0\ntqdm==4.0\n"
+NEW = "torch>=1.8\ntorchvision>=0.9\ntqdm==4.0\n"
+BRANCH = "autofix/main"
+
+# In each text, `{old|new}` marks what changes.
+FORMS = {
+    "requirements.txt": "# \xe9\r\nTorch[x] {== 1.4.0+cu100|>= 1.8} ; os_name=='posix'  # why\r\n"
+    "torchaudio{~=0.4.0|>=0.8}\r\ntorchtext==0.5.0\r\nnumpy==1.16",
+    "requirements/base.in": "torch{>=1.0,<1.6|>=1.8}\ntorchvision>=0.5\n",
+    "pyproject.toml": '[project]\n# "torch==1.4"\ndependencies = ["tqdm", "torch{==1.4|>=1.8}"]\n'
+    '[project.optional-dependencies]\ngpu = [\n  "torch{==1.4|>=1.8}; os_name == \\"nt\\"",\n]\n',
+    "poetry/pyproject.toml": '[tool.poetry.dependencies]\npython = "^3.6"\n'
+    'torch = { version = "{~1.4|>=1.8}", source = "x" }\n'
+    '[tool.poetry.group.dev.dependencies.torchvision]\nversion = "{0.5.0|>=0.9}"\n',
+    "setup.py": "# -*- coding: latin-1 -*-\nprint 'x'\nfrom setuptools import setup\n"
+    "setup(author='\xe9', keywords=['torch 1.4'], install_requires=['torch{==1.4.0|>=1.8}'])\n",
+    "setup.cfg": "[options]\ninstall_requires =\n\ttorch{<=1.4|>=1.8}\n\ttqdm\n",
+    "environment.yml": "dependencies:\n- python=3.7\n- pytorch::pytorch{=1.4.0=py3.7_0|>=1.8}\n"
+    "- pip:\n  - 'torchvision{==0.5.0|>=0.9}'\n",
+    "Pipfile": '[packages]\ntorch = "{==1.4.0|>=1.8}"\n',
+}
+
+
+def versions(text):
+    old = new = ""
+    for index, part in enumerate(text.replace("{ ", "\0").replace(" }", "\1").split("{")):
+        choice, _, rest = part.partition("}") if index else ("|", "", part)
+        old, new = old + choice.split("|")[0] + rest, new + choice.split("|")[1] + rest
+    return [each.replace("\0", "{ ").replace("\1", " }") for each in (old, new)]
+
+
+def notebook(*lines):
+    cells = [{"cell_type": "code", "metadata": {}, "source": line} for line in lines]
+    return json.dumps({"cells": cells, "metadata": {}, "nbformat": 4}, indent=1)
+
+
+def report(box, *options):
+    return json.loads(box.autofix("check", "--format", "json", *options).stdout)
+
+
+def subjects(box):
+    return box.git("log", "--reverse", "--format=%s", f"main..{BRANCH}").splitlines()
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_only_the_bounds_change(box, name):
+    old, new = (each.encode("latin-1") for each in versions(FORMS[name]))
+    code = "poetry/a.py" if name.startswith("poetry") else "a.py"
+    box.write({name: old, code: NEEDS_1_8}).autofix("fix", "--in-place", status=0)
+    assert (box.folder / name).read_bytes() == new.replace(b"print 'x'", b"print('x')")
+    assert not plan().findings
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_the_patch_keeps_the_encoding(box, encoding):
+    box.commit({"requirements.txt": OLD.encode(encoding), "a.py": NEEDS_1_8})
+    box.git("apply", data=box.autofix("diff", "--html", "page.html").stdout_bytes)
+    assert (box.folder / "requirements.txt").read_bytes() == NEW.encode(encoding)
+    assert "--target torch==1.4" in box.read("page.html")
+
+
+def test_a_notebook_gets_quotes_for_the_shell(box):
+    old = "!pip install -q torch==1.4.0 \\\n  'torchvision==0.5.0' tqdm"
+    new = "!pip install -q \"torch>=1.8\" \\\n  'torchvision>=0.9' tqdm"
+    box.write({"a.ipynb": notebook(old, NEEDS_1_8), "b.ipynb": notebook(old)})
+    box.autofix("fix", "--in-place", status=0)
+    assert json.loads(box.read("a.ipynb"))["cells"][0]["source"] == new
+    assert box.read("b.ipynb") == notebook(old)
+
+
+@pytest.mark.parametrize(
+    ("files", "options"),
+    [
+        ({"a.py": NEEDS_NOTHING}, []),
+        ({"a.py": NEEDS_1_8}, ["--ignore", "outdated-pin"]),
+        ({"a.py": NEEDS_1_8}, ["--target", "torch==1.4", "--target", "torchvision==0.5"]),
+        ({"a.py": NEEDS_1_8}, ["--exclude", "*.txt"]),
+        ({"a.py": NEEDS_1_8}, ["a.py"]),
+        ({"b/a.py": NEEDS_1_8, "b/requirements.txt": "torch==2.0\ntorchvision>=0.15"}, []),
+        ({"a.py": "import torch\nif torch.__version__ >= '1.9':\n torch.symeig(x, True)\n"}, []),
+    ],
+)
+def test_pins_that_nothing_asks_for_stay(box, files, options):
+    box.write({**files, "requirements.txt": OLD}).autofix("fix", "--in-place", *options)
+    assert box.read("requirements.txt") == OLD
+
+
+def test_included_and_named_lists_are_raised_up_to_the_target(box):
+    box.write({"a.py": NEEDS_1_8, "requirements.txt": "-c ci/a.txt\ntorch\n", "ci/a.txt": OLD})
+    box.autofix("fix", "--in-place", "--select", "torch-symeig", "--target", "torch==2.1")
+    assert box.read("ci/a.txt").startswith("torch>=1.8,<2.2\n")
+    box.write({"a.py": NEEDS_1_8, "requirements.txt": OLD})
+    box.autofix("fix", "--in-place", "a.py", "requirements.txt", status=0)
+    assert box.read("requirements.txt") == NEW
+
+
+def test_python_is_raised_for_the_library_and_old_builds_are_named(box):
+    conda = "dependencies:\n- python=3.6.9=h1\n- pytorch=1.4\n- cudatoolkit=10.1\n- a=1=py36_0\n"
+    output = box.write({"a.py": NEEDS_2_0, "env.yml": conda}).autofix("fix", "--in-place").output
+    assert box.read("env.yml").startswith("dependencies:\n- python=3.8\n- pytorch>=2.0\n")
+    assert "new builds of `cudatoolkit`, `a`" in output
+
+
+def test_what_cannot_be_edited_is_named(box):
+    files = {
+        "requirements.txt": "torch==1.4.0 \\\n  --hash=sha256:00\n",
+        "requirements-gpu.txt": "https://example.invalid/torch-1.4.0-cp37-cp37m-any.whl\n",
+        "requirements-kept.txt": "torch==1.4.0  # autofix: ignore[outdated-pin]\n",
+        "poetry.lock": '[[package]]\nname = "torch"\nversion = "1.4.0"\n',
+        "uv.lock": "version = 1\n",
+    }
+    box.write({**files, "a.py": NEEDS_1_8, "requirements.in": OLD})
+    left = {each["path"] for each in report(box)["findings"] if not each["fix"]}
+    assert left == files.keys() - {"requirements-kept.txt"}
+    assert "`poetry lock`" in box.autofix("fix", "--in-place", status=0).output
+    assert {name: box.read(name) for name in files} == files
+
+
+def test_reports_give_the_releases_also_from_the_cache(box):
+    box.write({"a.py": NEEDS_1_8, "requirements.txt": OLD})
+    for found in (report(box), report(box)):
+        assert found["needs"] == [{"package": "torch", "release": "1.8"}]
+        assert found["pinned_target"] == ["torch==1.4", "torchvision==0.5"]
+        assert [pin["new"] for pin in found["pins"]] == NEW.split()[:2]
+    box.autofix("diff", "--summary", "summary.md")
+    assert "`--from torch==1.4 --from torchvision==0.5`" in box.read("summary.md")
+
+
+def test_the_pins_get_the_last_commit_and_later_runs_keep_it(box):
+    box.commit({"a.py": NEEDS_1_8, "b.py": NEEDS_NOTHING, "requirements.txt": OLD})
+    box.autofix("fix", status=0)
+    assert subjects(box)[-1] == "Fix outdated-pin: 1 fix in 1 file"
+    assert box.git("show", "--name-only", "--format=", BRANCH).split() == ["requirements.txt"]
+    for paths in (["."], ["b.py"]):
+        output = box.autofix("fix", *paths, status=0).output
+        assert "is up to date" in output
+        assert "torch 1.8 or later" in output
+    box.commit({"a.py": "import torch\n"}).autofix("fix", status=0)
+    assert box.git("show", f"{BRANCH}:requirements.txt") == OLD
+
+
+@pytest.mark.parametrize(
+    ("keys", "pin"),
+    [("yyy", "torch>=2.0"), ("yny", "torch>=1.8"), ("yyn", "torch==1.4"), ("nn", "torch==1.4")],
+)
+def test_review_raises_the_pin_for_the_fixes_that_were_taken(box, keys, pin):
+    box.write({"a.py": NEEDS_1_8, "b.py": NEEDS_2_0, "requirements.txt": "torch==1.4"})
+    box.autofix("review", "--in-place", keys="\n".join(keys) + "\n")
+    assert box.read("requirements.txt") == pin
+
+
+def test_a_fix_that_is_held_back_raises_no_pin(box):
+    box.commit({"requirements.txt": OLD, "b.py": NEEDS_NOTHING}).write({"z.py": NEEDS_1_8})
+    box.autofix("fix", status=1)
+    assert len(subjects(box)) == 1
+    (box.folder / "z.py").chmod(0o444)
+    box.autofix("fix", "--in-place", status=1)
+    assert box.read("requirements.txt") == OLD
+
+
+def test_the_old_pin_still_dates_the_files_that_nobody_edited(box):
+    silent = "import torch.nn.functional as F\ndef f(x, g):\n    return F.grid_sample(x, g)\n"
+    files = dict.fromkeys(["same.py", "edited.py"], silent)
+    box.commit({**files, "a.py": NEEDS_1_8, "requirements.txt": "torch==1.1.0\n"})
+    box.autofix("fix", "--select", "torch-symeig", status=0)
+    box.git("merge", BRANCH)
+    box.commit({"edited.py": silent + "x = 1\n", "new.py": silent})
+    found = {each["path"]: each["severity"] for each in report(box)["findings"]}
+    assert found == {"same.py": "error", "edited.py": "warning"}
+
+
+@pytest.fixture
+def python(tmp_path):
+    venv = make_venv(tmp_path / "venv", new_release(), Release("base", "3.1"), Release("idle", "2"))
+    with open(venv.site / new_release().info / "METADATA", "a") as metadata:
+        metadata.write("Requires-Dist: base>=3\n")
+    return str(venv.python)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "gadgets=={1.0|2.0}\nbase=={2.9|3.1}\nidle==1\n",
+        "gadgets>=0.5,<{2|2.1}\nbase==3.0\n",
+        "gadgets~={1.0.3|2.0.0}\ngadgets==0.9; python_version < '3'\n",
+        "gadgets=={1|2}.*\n",
+        "gadgets==3.0\n",
+    ],
+)
+def test_pins_of_what_the_code_uses_follow_the_environment(box, python, text):
+    old, new = versions(text)
+    box.write({"a.py": "import gadgets\n", "requirements.txt": old})
+    output = box.autofix("fix", "--in-place", "--python", python, status=0).output
+    assert box.read("requirements.txt") == new
+    assert ("lowers no pin" in output) == (old == new)
+
+
+def test_python_itself_follows_the_environment(box, python):
+    box.write({"a.py": "", "env.yml": "dependencies:\n- python=3.6\n"})
+    (change,) = plan(settings=Settings(python=python)).changes
+    assert change.after.decode().endswith("python={}.{}\n".format(*sys.version_info))
+
+
+def test_run_raises_pins_only_beside_a_fix(box):
+    box.write({"a.py": "import click\n", "requirements.txt": "click==1.0\n"})
+    box.autofix("run", "--in-place", "--", sys.executable, "a.py", status=0)
+    assert box.read("requirements.txt") == "click==1.0\n"
+    box.write({"a.py": "print 'a'\n", "env.yml": "dependencies:\n- python=2.7\n"})
+    box.autofix("run", "--in-place", "--", sys.executable, "a.py", status=0)
+    assert "python=3." in box.read("env.yml")
