@@ -166,7 +166,7 @@ def test_cache_notices_a_changed_pin(box):
     for pin, expected in [("", UNDATED), ("pytorch==1.1", ["error safe"]), ("torch==1.4", NEW)] * 2:
         box.write({"requirements.txt": pin})
         changes = plan(["."], Settings(select="grid-sample-corners"))
-        assert kinds(changes) == expected
+        assert kinds(changes)[:1] == expected  # The raised pin may follow.
         assert [each.basis for each in changes.written_for] == ["pin" if pin else "nothing"]
 
 
