@@ -10,6 +10,7 @@ from autofix import ChangeSet, Diagnostic
 from autofix.cli.scan import Scan, finish, scanning
 from autofix.cli.terminal import say
 from autofix.report.annotations import workflow_commands
+from autofix.report.installed import InstalledFault, about_installed
 from autofix.report.json_report import json_report
 from autofix.report.releases import RELEASES, about_releases
 from autofix.report.sarif import sarif
@@ -43,24 +44,29 @@ def check(scan: Scan, style: str, traceback: BinaryIO | None) -> None:
     changes, suspects, is_certain = scan.plan(), None, False
     if pasted is not None:
         changes, suspects, is_certain = _suspects_first(pasted, changes)
+    fault = _in_packages(pasted, scan) if pasted and not is_certain else None
     if style == "text":
+        if fault and fault.finding and fault.changes:
+            say(click.style("In an installed package:", fg="magenta", bold=True))
+            say(diagnostic(fault.finding, fault.changes) + "\n")
         for finding in changes.findings:
             if suspects and finding in suspects:
                 verb = "Explains" if is_certain else "May explain"
                 say(click.style(f"{verb} the traceback:", fg="magenta", bold=True))
             say(diagnostic(finding, changes) + "\n")
     elif style == "json":
-        click.echo(json_report(changes, suspects))
+        click.echo(json_report(changes, suspects, fault))
     elif report := _FOR_MACHINES[style](changes):
         click.echo(report)
     closing = [
         *remark_paragraphs({RELEASES: about_releases(changes)} if changes.outdated_pins else {}),
         *remark_paragraphs(about_the_gaps(changes)),
-        *_conclusion(suspects, is_certain),
+        *(_conclusion(suspects, is_certain) if suspects or not (fault and fault.finding) else ()),
+        *(["\n".join(map(printable, about_installed(fault)))] if fault else ()),
         account(changes, done=False),
     ]
     say("\n\n".join(closing), err=style != "text")
-    finish(changes, changes.findings)
+    finish(changes, [*changes.findings, *([fault.finding] if fault and fault.finding else ())])
 
 
 def _suspects_first(pasted: bytes, changes: ChangeSet) -> tuple[ChangeSet, list[Diagnostic], bool]:
@@ -72,6 +78,15 @@ def _suspects_first(pasted: bytes, changes: ChangeSet) -> tuple[ChangeSet, list[
     ids = {finding.id for finding in found}
     ordered = sorted(changes.findings, key=lambda finding: finding.id not in ids)
     return replace(changes, findings=tuple(ordered)), found, is_certain(error, found, changes)
+
+
+def _in_packages(pasted: bytes, scan: Scan) -> InstalledFault | None:
+    from autofix.environment.environment import Environment
+    from autofix.trace.installed import installed_fault
+    from autofix.trace.pasted import read_pasted
+
+    python = scan.settings.python
+    return installed_fault(read_pasted(pasted), Environment(python).path if python else ())
 
 
 def _conclusion(suspects: Sequence[Diagnostic] | None, is_certain: bool) -> list[str]:

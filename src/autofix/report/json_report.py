@@ -8,10 +8,15 @@ from dataclasses import asdict
 
 from autofix.engine.changeset import ChangeSet, Diagnostic, Location, OutdatedPin, SuggestedFix
 from autofix.engine.lines import LineEdit
+from autofix.report.installed import InstalledFault
 from autofix.report.releases import pinned_target
 
 
-def json_report(changes: ChangeSet, suspects: Collection[Diagnostic] | None = None) -> str:
+def json_report(
+    changes: ChangeSet,
+    suspects: Collection[Diagnostic] | None = None,
+    fault: InstalledFault | None = None,
+) -> str:
     """`suspects` are the findings that explain a traceback, if one was given."""
     findings = [
         _finding(finding)
@@ -37,6 +42,8 @@ def json_report(changes: ChangeSet, suspects: Collection[Diagnostic] | None = No
         "pins": [_pin(pin, changes) for pin in changes.outdated_pins],
         "pinned_target": pinned_target(changes),
     }
+    if suspects is not None:
+        report["installed_fault"] = _installed(fault) if fault else None
     return json.dumps(report, indent=2)
 
 
@@ -55,6 +62,19 @@ def _finding(finding: Diagnostic) -> dict[str, object]:
 
 def _fix(fix: SuggestedFix) -> dict[str, object]:
     return {"safety": fix.safety, "reason": fix.reason, "edits": list(map(_fields, fix.edits))}
+
+
+def _installed(fault: InstalledFault) -> dict[str, object]:
+    return {
+        "package": fault.package,
+        "version": fault.version or None,
+        "path": fault.path,
+        "line": fault.line,
+        "checked": fault.is_here,
+        "finding": _finding(fault.finding) if fault.finding else None,
+        "upgrade": fault.upgrade or None,
+        "command": fault.command or None,
+    }
 
 
 def _pin(pin: OutdatedPin, changes: ChangeSet) -> dict[str, object]:

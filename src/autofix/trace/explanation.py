@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import takewhile
 
 from autofix.engine.changeset import Diagnostic
 from autofix.engine.observing import ObservingPlanner
+from autofix.report.installed import about_installed
 from autofix.report.words import next_step, place
+from autofix.trace.installed import installed_fault
 from autofix.trace.loop import NOT_MADE
 from autofix.trace.observations import Outcome
-from autofix.trace.pasted import Pasted, PastedFrame, read_pasted
+from autofix.trace.pasted import Pasted, PastedFrame, frame_at, read_pasted
 from autofix.trace.runner import Stage
 from autofix.trace.suspects import is_certain, suspects
 
@@ -20,7 +23,9 @@ def explanation(stage: Stage) -> str:
     """Why the program still fails. Without a finding to name, it is why the loop stopped."""
     plan = stage.plan
     if stage.stopped == NOT_MADE and (last := plan.observed()[-1:]):
-        return _as_finding(last[0], plan)
+        fault = installed_fault(_in_packages(stage.outcome, _error_of(stage.outcome, plan)))
+        inside = about_installed(fault) if fault and fault.finding else []
+        return "\n".join([_as_finding(last[0], plan), *inside])
     if stage.outcome.timed_out and not stage.outcome.failure:
         return "Raise --timeout, or lower --steps."
     error = _error_of(stage.outcome, plan)
@@ -31,10 +36,13 @@ def explanation(stage: Stage) -> str:
     found = suspects(error, changes)
     if is_certain(error, found, changes):
         return _as_finding(found[0], plan)
+    fault = installed_fault(_in_packages(stage.outcome, error))
+    if fault and fault.finding and (fault.is_certain or not found):
+        return "\n".join(about_installed(fault))
     if found:
         places = ", ".join(f"{place(f.location)} ({f.rule})" for f in found[:_MOST_CANDIDATES])
         return f"It may be the finding at {places}. {next_step(found[0], plan.selection)}".strip()
-    return stage.stopped
+    return "\n".join([stage.stopped, *(about_installed(fault) if fault else ())]).strip()
 
 
 def _as_finding(finding: Diagnostic, plan: ObservingPlanner) -> str:
@@ -43,6 +51,20 @@ def _as_finding(finding: Diagnostic, plan: ObservingPlanner) -> str:
         step = f"No option mends it. {step}"
     where = f"{place(finding.location)} ({finding.rule})"
     return f"This is the finding at {where}: {finding.message}. {step}".strip()
+
+
+def _in_packages(outcome: Outcome, error: Pasted) -> Pasted:
+    """The same error, with the installed frames that lead to it or to a write behind it."""
+    if (failure := outcome.failure) is None:
+        return error
+    writes = failure.fault.writes if failure.fault else ()
+    stacks = (failure.stack, *(write.stack for write in writes))
+    tails = ([*takewhile(lambda it: not it.in_project, reversed(stack))][::-1] for stack in stacks)
+    frames = (frame_at(str(it.path), it.line) for tail in tails for it in tail)
+    # An error in a file that does not compile names that file only in its text.
+    named = read_pasted(outcome.output.encode(errors="replace")).frames[-1:]
+    inside = (*frames, *(named if failure.type == "SyntaxError" else ()))
+    return replace(error, frames=tuple(frame for frame in inside if frame.is_installed))
 
 
 def _error_of(outcome: Outcome, plan: ObservingPlanner) -> Pasted:

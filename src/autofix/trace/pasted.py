@@ -32,6 +32,8 @@ class PastedFrame:
     line: int
     code: str
     """The text from the frame's line of code on, if the paste has that line."""
+    site: str = ""
+    """The `site-packages` folder, as the paste has it."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,12 @@ def _frame(text: str, file: re.Match[str], end: int) -> PastedFrame | None:
     before = text[max(0, file.start() - _LONGEST_PATH) : file.end()]
     is_quoted = rest.startswith('"') and '"' in before
     path = before.rpartition('"')[2] if is_quoted else _PATH_START.split(before)[-1]
+    return frame_at(path, line, code)
+
+
+def frame_at(path: str, line: int, code: str = "") -> PastedFrame:
     parts = [part for part in re.split(r"[\\/]", path) if part not in ("", ".", "..", "~")]
     below = max((at + 1 for at, part in enumerate(parts) if part in _INSTALLED), default=0)
     is_installed = bool(below) or bool(re.search(r"[\\/]lib[\\/]python\d", path))
-    return PastedFrame(tuple(parts[below:]), is_installed, line, code)
+    site = path[: path.rindex(name) + len(name)] if (name := below and parts[below - 1]) else ""
+    return PastedFrame(tuple(parts[below:]), is_installed, line, code, site)

@@ -208,7 +208,7 @@ def _result(stage: Stage, trial: Trial, notes: Sequence[str]) -> Result:
 
 def _unproved(stage: Stage, runner: Runner) -> Trial:
     outcome, command = stage.outcome, shlex.join(runner.program.command)
-    notes = [*filter(None, [explanation(stage)]), *outcome.notes]
+    notes = [*filter(None, explanation(stage).split("\n")), *outcome.notes]
     detail = outcome.trouble
     if outcome.timed_out and not outcome.failure:
         detail += f" (--timeout {runner.program.timeout:g})"
