@@ -6,8 +6,10 @@ that had one outcome.
 
 import argparse
 import difflib
+import gc
 import sys
 import tempfile
+import warnings
 from collections import Counter
 from enum import Enum
 from itertools import product
@@ -17,7 +19,7 @@ import torch
 
 from autofix import Settings, plan
 from autograd_oracle import forgiving_autograd
-from random_programs import generate
+from random_programs import with_reference
 
 
 class Outcome(Enum):
@@ -36,7 +38,7 @@ FAILURES = {Outcome.NEEDLESS_EDIT, Outcome.WRONG_EDIT, Outcome.SKIPPED}
 
 
 def run_every_way(source):
-    """For each setting of the flags, the results and gradients; None where autograd refuses."""
+    """For each setting of the flags, the results, weights and gradients; None if torch refuses."""
     namespace = {}
     exec(source, namespace)
     # A flag that is never tested is named only where it is passed on.
@@ -50,11 +52,13 @@ def _run(main, flags):
     try:
         results, parameters = main(*flags)
     except RuntimeError as error:
-        if not any(word in str(error) for word in ("inplace", "in-place")):
+        if not any(
+            word in str(error) for word in ("inplace", "in-place", "single memory location")
+        ):
             raise
         return None
     gradients = [torch.zeros_like(p) if p.grad is None else p.grad for p in parameters]
-    return [tensor.detach() for tensor in (*results, *gradients)]
+    return [tensor.detach() for tensor in (*results, *parameters, *gradients)]
 
 
 def _agree(ones, others):
@@ -64,8 +68,11 @@ def _agree(ones, others):
     )
 
 
-def judge(source, edited, left=()):
-    """`left` holds the severity of each finding that was not fixed."""
+def judge(source, edited, left=(), reference=None):
+    """`left` holds the severity of each finding that was not fixed.
+
+    `reference` says what the writes to leaves and expansions mean, if the source has any.
+    """
     before = run_every_way(source)
     works = None not in before
     if edited == source:
@@ -75,16 +82,20 @@ def judge(source, edited, left=()):
     try:
         after = run_every_way(edited)
         with forgiving_autograd():
-            after_forgiven = run_every_way(edited)
+            after_forgiven = run_every_way(edited) if None in after else after
     except Exception:
         return Outcome.WRONG_EDIT
     with forgiving_autograd():
-        meant = run_every_way(source)
-    for old, wanted, new, forgiven in zip(before, meant, after, after_forgiven, strict=True):
+        meant = run_every_way(reference or source)
+        # A write to a leaf or an expansion stops even the forgiving autograd.
+        unedited = run_every_way(source) if None in after_forgiven else meant
+    runs = zip(before, meant, after, after_forgiven, unedited, strict=True)
+    for old, wanted, new, forgiven, was_forgiven in runs:
         if old and not _agree(old, new):
             return Outcome.WRONG_EDIT
         # Where another fault is left, the edit must still keep what the program means.
-        if not old and wanted and not _agree(wanted, new or forgiven):
+        is_stopped = not (new or forgiven or was_forgiven)
+        if not old and wanted and not is_stopped and not _agree(wanted, new or forgiven):
             return Outcome.WRONG_EDIT
     if works:
         return Outcome.NEEDLESS_EDIT
@@ -96,12 +107,12 @@ def judge(source, edited, left=()):
 
 def trial(seed, folder):
     """The outcome of one program, and a listing that shows its edits and findings."""
-    source, path = generate(seed), folder / "program.py"
+    (source, reference), path = with_reference(seed), folder / "program.py"
     path.write_text(source)
     result = plan([path], Settings(select=["autograd"], jobs=1, root=folder))
     edited = result.changes[0].after.decode() if result.changes else source
     left = [finding.severity for finding in result.left]
-    outcome = Outcome.SKIPPED if result.skipped else judge(source, edited, left)
+    outcome = Outcome.SKIPPED if result.skipped else judge(source, edited, left, reference)
     listing = [
         f"seed {seed}: {outcome.value}",
         *difflib.unified_diff(source.splitlines(), edited.splitlines(), n=999, lineterm=""),
@@ -119,6 +130,8 @@ def main():
     parser.add_argument("--show", action="append", default=[], choices=Outcome.__members__)
     options = parser.parse_args()
     torch.set_num_threads(1)
+    gc.freeze()  # Each collection would walk all of torch's objects.
+    warnings.filterwarnings("ignore", ".* on expanded tensors is deprecated")
     counts = Counter()
     with tempfile.TemporaryDirectory() as folder:
         for seed in range(options.first_seed, options.first_seed + options.count):

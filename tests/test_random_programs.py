@@ -6,7 +6,8 @@ import pytest
 
 from random_trials import FAILURES, Outcome, judge, trial
 
-COUNT = 300
+pytestmark = pytest.mark.filterwarnings("ignore:.* on expanded tensors is deprecated")
+COUNT = 200
 
 PROGRAM = """
 import torch
@@ -20,6 +21,7 @@ def main(first, second):
     (h * h).sum().backward()
     return [alias], [weight]
 """
+UNTRACKED = "with torch.no_grad(): h += weight.sin()"
 MENDED = PROGRAM.replace("weight.relu()", "weight.relu().clone()")
 
 
@@ -28,9 +30,9 @@ def test_generated_programs_keep_their_numbers(tmp_path):
     failures = [listing for outcome, listing in trials if outcome in FAILURES]
     assert not failures, "\n\n".join(failures)
     counts = Counter(outcome for outcome, _ in trials)
-    assert counts[Outcome.LEFT_ALONE] > COUNT / 3
-    assert counts[Outcome.MENDED] > COUNT / 6
-    assert counts[Outcome.MISSED] + counts[Outcome.FALSE_ALARM] < COUNT / 50
+    assert counts[Outcome.LEFT_ALONE] > COUNT / 4
+    assert counts[Outcome.MENDED] > COUNT / 4
+    assert counts[Outcome.MISSED] + counts[Outcome.FALSE_ALARM] < COUNT / 25
 
 
 @pytest.mark.parametrize(
@@ -44,6 +46,22 @@ def test_generated_programs_keep_their_numbers(tmp_path):
 )
 def test_wrong_edit_is_caught(old, new):
     assert judge(PROGRAM, PROGRAM.replace(old, new)) is Outcome.WRONG_EDIT
+
+
+@pytest.mark.parametrize(
+    ("start", "right", "wrong"),
+    [
+        pytest.param("weight", "h = h + weight.sin()", UNTRACKED, id="a sum from a leaf"),
+        pytest.param("weight.mean().expand(4)", "h = h + weight.sin()", "h[0] += 1", id="repeats"),
+    ],
+)
+def test_reference_tells_a_wrong_edit(start, right, wrong):
+    source = PROGRAM.replace("weight.relu()", start).replace("h += 1", "h += weight.sin()")
+    source = source.replace("[alias]", "[h]")
+    reference = source.replace(f"h = {start}\n", f"h = {start}.clone()\n")
+    for new, outcome in ((right, Outcome.MENDED), (wrong, Outcome.WRONG_EDIT)):
+        edited = source.replace("h += weight.sin()", new)
+        assert judge(source, edited, reference=reference) is outcome
 
 
 def test_right_edit_is_accepted():

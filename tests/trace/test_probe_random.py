@@ -59,7 +59,8 @@ def test_every_fault_has_its_write_and_the_right_save(tmp_path, batch):
     faults = {failure.frame.path.name: failure.fault for failure in outcome.failures}
     assert [name for name, fault in faults.items() if not fault.writes] == []
     saved = {name: fault for name, fault in faults.items() if fault.kind is ErrorKind.SAVED}
-    assert [name for name in faults.keys() - saved if not faults[name].alias] == []
+    others = (ErrorKind.SAVED, ErrorKind.LEAF, ErrorKind.EXPANDED)
+    assert [name for name, each in faults.items() if not (each.kind in others or each.alias)] == []
     expected = dict(re.findall(r"(\S+) saved at (\d+)", outcome.output))
     assert len(saved) > COUNT / 20
     for name, fault in saved.items():
