@@ -13,6 +13,11 @@ def real(*shape):
     return torch.rand(shape or (4, 4)) * 0.8 + 0.1
 
 
+def definite():
+    root = real()
+    return root @ root.t() + torch.eye(4)
+
+
 def whole(*shape):
     return torch.randint(4, shape or (4, 4))
 
@@ -48,6 +53,10 @@ _SAMPLES = {
     "clamp clip clamp_min clamp_max": lambda _: [real(), 0],
     "threshold": lambda _: [real(), 0.5, 0.0],
     "scaled_dot_product_attention": lambda name: [image(name), image(name), image(name)],
+    "cholesky cholesky_inverse eigvalsh": lambda _: [definite()],
+    "addbmm": lambda _: [real(), real(4, 4, 4), real(4, 4, 4)],
+    "addmv": lambda _: [real(4), real(), real(4)],
+    "multilabel_margin_loss": lambda _: [real(), whole()],
     "mv": lambda _: [real(), real(4)],
     "dot outer ger": lambda _: [real(4), real(4)],
     "cross": lambda _: [real(4, 3), real(4, 3)],
@@ -76,7 +85,7 @@ _SAMPLES = {
     "masked_scatter": lambda _: [real(), mask(), real()],
     "masked_select": lambda _: [real(), mask()],
     "where": lambda _: [mask(), real(), real()],
-    "cross_entropy nll_loss": lambda _: [real(), whole(4)],
+    "cross_entropy nll_loss multi_margin_loss": lambda _: [real(), whole(4)],
     "bitwise_and bitwise_or bitwise_xor": lambda _: [whole(), whole()],
     "bitwise_not bincount one_hot": lambda _: [whole(4)],
     "cat concat concatenate stack hstack vstack": lambda _: [[real(), real()]],
@@ -97,4 +106,5 @@ def function(name):
     if mode := {"reflection_pad": "reflect", "replication_pad": "replicate"}.get(name):
         return partial(F.pad, mode=mode)
     homes = (torch.Tensor,) if name == "unfold" else (F, torch, torch.Tensor, torch.linalg)
+    homes = (torch.linalg,) if name == "solve" else homes
     return next(getattr(home, name) for home in homes if hasattr(home, name))

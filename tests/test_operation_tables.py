@@ -6,6 +6,7 @@ A tensor counts as saved if backward fails once that tensor alone has been rewri
 import inspect
 import itertools
 from contextlib import suppress
+from operator import attrgetter
 
 import pytest
 import torch
@@ -14,7 +15,7 @@ from torch import nn
 from autofix.inference.tables import dtypes, layers, operations
 from autofix.inference.tables.layers import CELLS, LAYERS
 from autofix.inference.tables.operations import OPERATIONS, RESULT
-from operation_samples import function, image, mask, real, sample, whole
+from operation_samples import definite, function, image, mask, real, sample, whole
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 SHARING = {"view", "strided", "permuted", "expanded", "reshaped", "pieces", "views", "detached"}
@@ -231,6 +232,33 @@ def test_fills_are_accepted_on_an_expanded_tensor():
     assert accepted == operations.FILLS_EVERY_REPEAT
 
 
+@pytest.mark.parametrize("name", sorted(operations.FILLS_EVERY_REPEAT))
+def test_fill_of_an_expanded_tensor_has_no_gradient(name):
+    given = {"zero": [], "masked_fill": [mask(), 1], "index_fill": [0, whole(1), 1], "fill": [1]}
+    wide = trained(real(4)).expand(4, 4)
+    getattr(wide, f"{name}_")(*given.get(name, [(whole(1),), real(4)]))
+    assert raises("single memory location", wide.sum().backward)
+
+
+@pytest.mark.parametrize("name", operations.ALIASES)
+def test_alias_saves_what_its_row_does(name):
+    row = operations.ALIASES[name]
+    for needing in ways_to_train(row):
+        assert saved_by(attrgetter(name)(torch), row, needing) == claimed(row, needing)
+
+
+@pytest.mark.parametrize("name", operations.SEVERAL_RESULTS)
+def test_what_a_decomposition_saves(name):
+    fields, saved = (names.split() for names in operations.SEVERAL_RESULTS[name])
+    for suspect in ("input", *fields):
+        source = trained(definite())
+        results = attrgetter(name)(torch)(source, *[real()] * name.endswith("solve"))
+        assert list(getattr(results, "__match_args__", fields)) == fields
+        tensor = dict(zip(fields, results, strict=True)).get(suspect, source)
+        used = next(each for each in results if each.requires_grad)
+        assert is_saved(tensor, used) == (suspect in saved), suspect
+
+
 @pytest.mark.parametrize("name", sorted(operations.MAY_GIVE_BACK))
 def test_function_may_give_back_its_input(name):
     source = real()
@@ -275,7 +303,7 @@ def build(name, **options):
         "Conv": (4, 4, 1),
         "GroupNorm": (2, 4),
         "LayerNorm BatchNorm SyncBatchNorm InstanceNorm": (4,),
-        "MaxPool AvgPool Adaptive Upsample PixelShuffle ZeroPad": (2,),
+        "MaxPool AvgPool Adaptive Upsampl PixelShuffle ZeroPad": (2,),
         "ReflectionPad ReplicationPad LocalResponseNorm": (2,),
         "Bilinear": (4, 4, 4),
         "ConstantPad Threshold": (1, 0.0),

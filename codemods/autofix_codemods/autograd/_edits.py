@@ -29,7 +29,7 @@ _REASONS = {
     "clone": "every read gets the values that it got before",
     "no_grad": "the same values are stored, and no gradient can pass through this write",
     "save copies": "this statement saves copies for backward, which takes more memory",
-    **dict.fromkeys(("slices", "slices of result", "slices of rows"), _SAME_VIEWS),
+    **dict.fromkeys(("slices", "slices of result", "slices of rows", "index loop"), _SAME_VIEWS),
 }
 _CLONES = {
     "tensor": "$it.clone()",
@@ -89,6 +89,11 @@ def _edits(remedy: Remedy) -> Iterator[Edit]:
         case ((("slices of result" | "slices of rows") as kind), ast.expr() as node):
             helper = _slicing("as_slices" if kind == "slices of result" else "unbind_as_slices")
             yield replace(node, Code("$helper($pieces)", helper=helper, pieces=node))
+        case "index loop", ast.For(ast.Tuple([index, row]), ast.Call(_, [whole])) as loop:
+            yield replace(loop.target, index)
+            yield replace(loop.iter, Code("range(len($whole))", whole=whole))
+            taken = Code("$row = $whole[$index]", row=row, whole=whole, index=index)
+            yield insert_before(loop.body[0], taken)
 
 
 def _slicing(name: str) -> Definition:

@@ -71,6 +71,7 @@ def finding(
         (fault.library_write and fault.site, f"the write is in {fault.library_write}"),
         (fault.cause != fault.site and fault.cause, cause),
         (fault.view, "the view is made here"),
+        (fault.reshaping, "for a batch of one, this makes no copy"),
         *((call, "this call leads to the write") for call in fault.calls[-_MOST_CALLS_SHOWN:]),
         (fault.backward, "backward needs the saved values here"),
         (fault.conflicting_read, "a piece is used here" if is_stale else _RELIES),

@@ -12,7 +12,8 @@ Example:
 Safety:
     The fix gives the piece its own memory, so the tensor it was cut from no longer sees the write.
     It is safe when nothing reads that tensor afterwards, unsafe when only a caller outside the
-    project could, and not offered when the project does.
+    project could, and not offered when the project does. Rows that come from iteration are then
+    taken by index instead, which gives the same views in a form that may be written.
 """
 
 from dataclasses import replace

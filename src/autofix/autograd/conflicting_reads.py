@@ -74,7 +74,7 @@ def conflicting_reads(
                 read.time > write.time
                 and read.ref.obj.meta.storage is write.ref.obj.meta.storage
                 and not (write_side is point and _is_copied_after(read_side, write))
-                and not _are_apart(read.ref, write.ref)
+                and not are_apart(read.ref, write.ref)
                 and not (excuse and excuse(point, write, read))
                 and log.conditions.possible(at_point | write.when | read.when)
             ):
@@ -85,7 +85,7 @@ def _is_copied_after(side: Side, write: Access) -> bool:
     return isinstance(side, AbstractObject) and side.repacked_at > write.time
 
 
-def _are_apart(one: Reference, other: Reference) -> bool:
+def are_apart(one: Reference, other: Reference) -> bool:
     return any(
         way == other_way and _differ(share, other_share)
         for way, share in one.parts

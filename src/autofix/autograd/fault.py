@@ -18,11 +18,13 @@ FaultKind = Literal[
     "no_grad",  # A write, with gradients on, to a view that was made with them off.
     "stale view",  # A write to the base of such a view, which is then used with gradients on.
     "expanded",
+    "filled",  # A fill of an expansion, which torch accepts until backward.
     "overlap",
     "leaf",
     "saved result",
     "saved input",
     "saved label",
+    "data",  # A write through `.data` to a saved tensor.
     "step",
     "shared inputs",
 ]
@@ -40,6 +42,7 @@ RemedyKind = Literal[
     "slices",  # The site is a call of `split`, `chunk` or `unbind`.
     "slices of result",  # The site is another call that gives pieces.
     "slices of rows",  # The site is a tensor that is iterated over or unpacked.
+    "index loop",  # The site is a `for` over `enumerate` of a tensor.
 ]
 Contents = Literal["tensor", "tensor or None", "mapping", "sequence"]
 
@@ -86,5 +89,7 @@ class Fault:
     """A loss that takes the labels as the write leaves them."""
     view: Site | None = None
     """Where a run saw the view being made that ties the write to its cause."""
+    reshaping: Site | None = None
+    """A step on the way that is a view for a batch of one, and a copy otherwise."""
     library_write: str = ""
     """The function and the line of the write, where a run saw it in an installed library."""

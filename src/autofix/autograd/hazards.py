@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import wraps
 from typing import TypeVar, cast
 
-from autofix.autograd import overlap
+from autofix.autograd import data_writes, expansions, overlap
 from autofix.autograd.fault import FaultKind
 from autofix.autograd.graph import has_one_path, paths, reaches
 from autofix.autograd.modes import is_at_inference
@@ -22,7 +22,7 @@ from autofix.inference.conditions import (
 )
 from autofix.inference.events import Backward, EventLog, Read, Save, Write
 from autofix.inference.sequences import PICKED
-from autofix.inference.tables.operations import FILLS_EVERY_REPEAT, LABEL_ROLES, RESULT
+from autofix.inference.tables.operations import LABEL_ROLES, RESULT
 from autofix.inference.values import NeedsGrad, Reference, Storage, references
 from autofix.semantic.module import Site
 
@@ -70,7 +70,8 @@ def hazard_of(log: EventLog, write: Write) -> Hazard | None:
         return None
     if not is_tensor(write.ref) and write.need < NeedsGrad.LIKELY:
         return None
-    return _at_the_write(log, write) or _at_backward(log, write) or _stale(log, write)
+    found = _at_the_write(log, write) or _at_backward(log, write) or _stale(log, write)
+    return found or _on_repeats(log, write) or _through_data(log, write)
 
 
 def _at_the_write(log: EventLog, write: Write) -> Hazard | None:
@@ -86,7 +87,7 @@ def _at_the_write(log: EventLog, write: Write) -> Hazard | None:
             and write.value.site
         ):
             return found("overlap", write.value.site, "", is_wrong)
-        if obj.expansion and not _fills(write):
+        if obj.expansion and expansions.is_refused(write):
             return found("expanded", obj.expansion[0], "expand")
     if not write.tracked or (write.operation == "unknown" and not is_tensor(write.ref)):
         return None
@@ -123,13 +124,35 @@ def _collects_inputs(write: Write) -> bool:
     )
 
 
-def _fills(write: Write) -> bool:
-    if write.operation in FILLS_EVERY_REPEAT or write.operation in ("normal", "uniform"):
-        return True
-    value = write.value.value if write.value else None
-    return write.form == "store" and not (
-        type(value) is Reference and value.obj.kind == "tensor" and not value.obj.is_scalar
-    )
+def _on_repeats(log: EventLog, write: Write) -> Hazard | None:
+    """A fill of an expansion fails in backward, and without one it reaches every repeat."""
+    obj = write.ref.obj
+    if not obj.expansion:
+        kept = expansions.kept_at(write)
+        return Hazard("expanded", log, write, kept, "expand", is_certain=False) if kept else None
+    if not is_tensor(write.ref) or not expansions.is_fill(write):
+        return None
+    is_trained = write.tracked and write.need >= NeedsGrad.LIKELY
+    steps = [step for step, _ in obj.meta.graph_nodes if is_trained and step.time > write.time]
+    for backward in log.backwards if steps else ():
+        when = write.when | backward.when
+        if log.conditions.possible(when) and reaches(backward, steps[0], when) is not None:
+            cause, is_certain = obj.expansion[0], not when & (DOUBTFUL | UNUSUAL)
+            return Hazard("filled", log, write, cause, "expand", is_certain, [], backward.site)
+    if expansions.is_masked_fill(write):
+        return Hazard("filled", log, write, obj.expansion[0], "expand", is_certain=False)
+    return None
+
+
+def _through_data(log: EventLog, write: Write) -> Hazard | None:
+    """Autograd does not notice such a write, and computes a gradient from the new values."""
+    for save in data_writes.changed_saves(write) if log.backwards else ():
+        found = _backward_through(log, save, write)
+        if found and not (found[1] | save.when) & DOUBTFUL:
+            return Hazard(
+                "data", log, write, save.site, save.operation, False, [save], found[0].site
+            )
+    return None
 
 
 def earlier_saves(write: Write) -> Iterator[Save]:

@@ -6,28 +6,30 @@ import ast
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from autofix.autograd import leaf_updates, rows
 from autofix.autograd.conflicting_reads import Access, Excuse, is_inside, moves_after
 from autofix.autograd.copy_points import CopyPointJudge
-from autofix.autograd.edit_forms import remedy_at, stands_alone
+from autofix.autograd.edit_forms import remedy_at
+from autofix.autograd.expansions import is_refused, may_keep_size
 from autofix.autograd.fault import Remedy
-from autofix.autograd.hazards import Hazard, hazard_of
+from autofix.autograd.hazards import Hazard
 from autofix.autograd.widening import Widening, may_be_number
 from autofix.inference import queries
 from autofix.inference.callers import unit_of
 from autofix.inference.contexts import ContextBuilder, Question
-from autofix.inference.events import CopyPoint, EventLog, Read, Save, Write
+from autofix.inference.events import CopyPoint, EventLog, Read, Save
 from autofix.inference.values import NeedsGrad
 from autofix.semantic.answers import UNKNOWN, Answer, all_of, proven
 from autofix.semantic.classes import Classes
 from autofix.semantic.defuse import DefUse
-from autofix.semantic.module import FunctionNode, Site
+from autofix.semantic.module import Site
 from autofix.semantic.references import References
-from autofix.semantic.scopes import statements
-from autofix.semantic.syntax import last_name, literal, method
+from autofix.semantic.syntax import method
 
 _MOST_POINTS_JUDGED = 8
 _AT_THE_WRITE = ("augmented", "method", "flag")
 _REPEATS = "the expansion repeats elements on every run"
+_ONLY_THESE_POSITIONS = "the write is not meant to reach the other repeats, or their source"
 MEANT_TO_CHANGE = "the stored parameter is meant to change, with no gradient through this line"
 NOT_MEANT_TO_CHANGE = "the stored parameter is not meant to change"
 
@@ -60,8 +62,12 @@ class Chooser:
 
     def choose(self, hazard: Hazard, logs: Sequence[EventLog]) -> Choice:
         """Chooses the edit for a hazard, given all the logs in which the write's function runs."""
-        if hazard.kind in ("step", "stale view"):
+        if hazard.kind in ("step", "stale view", "data"):
             return Choice()
+        if hazard.kind == "filled":
+            return self.at_expression(hazard.cause).given(_ONLY_THESE_POSITIONS, UNKNOWN)
+        if hazard.kind == "expanded" and not hazard.write.ref.obj.expansion:
+            return self.at_expression(hazard.cause)
         if hazard.kind == "overlap":
             return Choice((Remedy("clone", hazard.cause, {}),))
         if hazard.kind == "leaf":
@@ -71,12 +77,17 @@ class Chooser:
             at_saves = [self._at_save(save, hazard, logs) for save in hazard.saves]
             if all(at_saves):
                 return Choice(tuple(dict.fromkeys(filter(None, at_saves))))
+        if hazard.kind in ("pieces", "stale pieces") and not choice.is_safe:
+            by_index = Choice(self._as_slices(hazard))
+            return by_index if by_index.is_safe else choice
         if hazard.kind == "expanded" and not choice.is_safe and _is_never_filled(hazard):
             at_expansion = self.at_expression(hazard.cause)
-            if at_expansion.is_safe:
+            storage = hazard.write.ref.obj.meta.storage
+            is_kept = any(read.site is None and read.ref.obj.expansion for read in storage.reads)
+            if at_expansion.is_safe or (is_kept and at_expansion.remedies):
                 return at_expansion
             is_relied_on = choice.conflicting_read or hazard.write.ref.obj.meta.is_state
-            return replace(choice, may_work=bool(is_relied_on) and _may_keep_size(hazard.cause))
+            return replace(choice, may_work=bool(is_relied_on) and may_keep_size(hazard.cause))
         return choice
 
     def at_expression(self, site: Site) -> Choice:
@@ -97,6 +108,14 @@ class Chooser:
         ordered = (point for kind in kinds for point in points.values() if point.kind == kind)
         choices = [self._at_point(point, logs) for point in ordered]
         return max(choices, key=lambda c: (c.is_safe, bool(c.conflicting_read)), default=Choice())
+
+    def _as_slices(self, hazard: Hazard) -> tuple[Remedy, ...]:
+        """Takes the rows one by one. They are the same views, so every read stays as it is."""
+        if not (found := rows.as_slices(hazard.cause, hazard.operation, self.names)):
+            return ()
+        whole, remedy = found
+        is_tensor = queries.value_of(self._builder, whole, follow_callers=True).is_a("tensor")
+        return (replace(remedy, requires={f"`{whole.text}` is a tensor": is_tensor}),)
 
     def _at_point(
         self, point: CopyPoint, logs: Sequence[EventLog], excuse: Excuse | None = None
@@ -142,7 +161,7 @@ class Chooser:
         # A buffer that takes a layer's output would keep its graph, and fail in the next step.
         has_graph = write.need >= NeedsGrad.LIKELY or (write.tracked and write.value_from_layer)
         is_buffer = write.ref.obj.meta.is_state and not has_graph
-        if is_buffer and _may_keep_size(hazard.cause):
+        if is_buffer and may_keep_size(hazard.cause):
             return True  # The next call reads the buffer.
         is_sized = method(hazard.cause.node).startswith(("expand", "broadcast"))
         return is_sized and self._judge.judge(point, logs, _unseen_beyond).holds.is_no
@@ -155,6 +174,7 @@ class Chooser:
             for point in dict.fromkeys(filter(None, points))
             if _mends(point, hazard)
             and (not write.leaf or unit_of(point.site) == unit_of(write.site))
+            and not leaf_updates.unbinds_parameter(point, write)
         ]
 
         def rank(point: CopyPoint) -> int:
@@ -205,14 +225,14 @@ class Chooser:
     def _for_leaf(self, hazard: Hazard, logs: Sequence[EventLog]) -> Choice:
         write = hazard.write
         is_trained = write.value_need >= NeedsGrad.LIKELY
-        takes_gradient = is_trained and write.value_from_layer
+        takes_gradient = leaf_updates.is_in_computation(write, hazard.log)
         is_update = not takes_gradient and not write.in_forward
-        untracked = Choice(_under_no_grad(write, logs))
-        if is_update and _may_collect(write):
+        untracked = Choice(leaf_updates.under_no_grad(write, logs))
+        if is_update and leaf_updates.may_collect(write):
             is_sum = write.operation in ("add", "sub") and is_trained
             choice = self._by_copy_point(hazard, logs)
             return choice.given("the leaf collects results, and is not trained", proven(is_sum))
-        if is_update and not _feeds_result(write, hazard.log):
+        if is_update and not leaf_updates.feeds_result(write, hazard.log):
             return untracked
         choice = self._by_copy_point(hazard, logs)
         if choice.remedies or takes_gradient or not untracked.remedies:
@@ -235,19 +255,11 @@ def _mends(point: CopyPoint, hazard: Hazard) -> bool:
     return hazard.kind in ("leaf", "stale pieces") or first.restriction is restriction
 
 
-def _may_keep_size(expansion: Site) -> bool:
-    """Whether the sizes are computed. Sizes that are all written out are taken to repeat."""
-    match expansion.node:
-        case ast.Call(ast.Attribute(_, name), sizes) if name.startswith(("expand", "broadcast")):
-            return not all(isinstance(literal(size), int) for size in sizes)
-    return False
-
-
 def _is_never_filled(hazard: Hazard) -> bool:
     """Whether torch refuses every write to the expansion. A fill would reach all its repeats."""
     writes = hazard.write.ref.obj.meta.storage.writes
     expanded = (each for each in writes if any(ref.obj.expansion for ref in each.ref.lineage()))
-    return all(hazard_of(hazard.log, each) for each in expanded)
+    return all(each.ref.obj.expansion and is_refused(each) for each in expanded)
 
 
 def _is_in_loop(point: CopyPoint) -> bool:
@@ -287,52 +299,3 @@ def _excuse_for(hazard: Hazard) -> Excuse | None:
         return not in_this_pass or (end is not None and read.time > end)
 
     return outlives_the_pass
-
-
-def _may_collect(write: Write) -> bool:
-    """Whether a new, unused leaf takes a value whose gradient `no_grad` would cut off."""
-    meta = write.ref.obj.meta
-    storage = meta.storage
-    if not write.value_need or meta.is_state or storage.is_argument:
-        return False
-    if "grad" in map(last_name, ast.walk(write.site.node)):
-        return False
-    writing = {other.site for other in storage.writes}
-    return not any(r.time < storage.writes[0].time and r.site not in writing for r in storage.reads)
-
-
-def _feeds_result(write: Write, log: EventLog) -> bool:
-    """Whether the function goes on to compute with the leaf and returns, as a `forward` would."""
-    unit, storage = unit_of(write.site), write.ref.obj.meta.storage
-    body = statements(unit.node.body if isinstance(unit.node, FunctionNode) else [])
-    returns = any(isinstance(each, ast.Return) and each.value for each in body)
-    is_training_loop = any(each.site and unit_of(each.site) == unit for each in log.backwards)
-    later = {read.site for read in storage.reads if read.tracked and read.time > write.time}
-    uses = later - {other.site for other in storage.writes}
-    return returns and not is_training_loop and any(use and unit_of(use) == unit for use in uses)
-
-
-def _under_no_grad(write: Write, logs: Sequence[EventLog]) -> tuple[Remedy, ...]:
-    """Puts the write, and the leaf updates next to it, into one block."""
-    module = write.site.module
-    updates = {
-        module.statement(other.site.node)
-        for log in logs
-        for other in log.writes
-        if other.site.module is module
-        and other.leaf
-        and other.tracked
-        and not other.value_from_layer
-        and (other.site == write.site or not _may_collect(other))
-        and stands_alone(other.site)
-    }
-    if not stands_alone(write.site):
-        return ()
-    statement = module.statement(write.site.node)
-    block = module.block(statement)
-    first = last = block.index(statement)
-    while first and block[first - 1] in updates:
-        first -= 1
-    while last + 1 < len(block) and block[last + 1] in updates:
-        last += 1
-    return (Remedy("no_grad", write.site.at(block[first]), {}, tuple(block[first : last + 1])),)

@@ -279,7 +279,7 @@ def _hazards(
 def _is_credible(hazard: Hazard, contexts: Contexts) -> bool:
     """Lowers or drops a hazard that needs gradients on, where an unseen caller decides that."""
     log, write = hazard.log, hazard.write
-    if hazard.saves or hazard.kind in ("overlap", "expanded") or write.in_forward:
+    if hazard.saves or hazard.kind in ("overlap", "expanded", "filled") or write.in_forward:
         return True
     name = getattr(log.root.node, "name", "__init__")
     if name == "__init__" or any(backward.site for backward in log.backwards):
@@ -311,6 +311,7 @@ def _fault(choices: list[tuple[Hazard, Choice]]) -> Fault:
         for save in write.ref.obj.meta.saves
         if save.role == "labels" and save.step.time > write.time and choice.only_on_cpu
     ]
+    views = (ref.obj for ref in write.ref.lineage())
     saved_calls = hazard.saves[0].callers if hazard.saves else ()
     return Fault(
         kind=hazard.kind,
@@ -329,4 +330,5 @@ def _fault(choices: list[tuple[Hazard, Choice]]) -> Fault:
         conflicting_read=choice.conflicting_read or hazard.conflicting_read,
         only_on_cpu=choice.only_on_cpu,
         later_loss=later[0] if later else None,
+        reshaping=next((obj.site for obj in views if obj.is_view_for_one_sample), None),
     )

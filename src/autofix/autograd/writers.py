@@ -9,12 +9,14 @@ import ast
 import re
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import cast
 
 from autofix.autograd.harmless import CONTAINERS, is_harmless, root_of
 from autofix.inference.callers import code_matches, name_of, scope_of, unit_of
 from autofix.inference.flows import Flows
 from autofix.inference.tables.layers import LAYERS
 from autofix.inference.tables.operations import NOT_WRITES
+from autofix.inference.tables.training import is_trained_name
 from autofix.semantic.classes import Classes
 from autofix.semantic.module import FunctionNode, Module, Site
 from autofix.semantic.project import Project
@@ -57,7 +59,7 @@ def writing_units(module: Module, flows: Flows) -> list[Site]:
         if unit not in found:
             writes = [site] * any(_may_write(unit, target) for target in _targets(statement))
             writes += (call for call in calls if _is_suspect(unit, call))
-            if not all(is_harmless(write, flows) for write in writes):
+            if not all(is_harmless(write, flows) for write in writes) or _may_change_save(site):
                 found[unit] = None
     return list(found)
 
@@ -209,6 +211,20 @@ def takes_its_loss(unit: Site) -> bool:
         if isinstance(call, ast.Call)
         for operand in (call.func, *call.args[:1])
         for part in ast.walk(operand)
+    )
+
+
+def _may_change_save(statement: Site) -> bool:
+    """Whether it writes through `.data` in a function that is trained, or before a backward."""
+    module, written = statement.module, _targets(cast(ast.stmt, statement.node))
+    calls = _calls_in(cast(ast.stmt, statement.node))
+    written += (call for call in calls if _is_writing_method(method(call)))
+    if all(root_of(each) is not None for each in written):
+        return False
+    unit = unit_of(statement)
+    backwards = map(statement.at, module.occurrences("backward", unit.node))
+    return is_trained_name(name_of(unit.node)) or any(
+        each.line > statement.line and unit_of(each) == unit for each in backwards
     )
 
 

@@ -105,7 +105,7 @@ def write(
         # The subscript itself makes no view that could be refused later.
         target.obj.restriction = owner.obj.restriction
     node = index.node if isinstance(index.node, ast.expr) else None
-    operation = "index_put" if selects else name
+    operation = name if not selects else "index_put" if indexing.surely_selects(index) else "item"
     _, writes = autodiff.write(state, target, site, "store", operation, [value], index=node)
     if writes and selects:
         indexing.save_selectors(state, index, owner.obj.meta, site)

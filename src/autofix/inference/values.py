@@ -268,7 +268,11 @@ class AbstractObject:
     is_natural: bool = False
     """It is a Python int that is not negative."""
     layout: Layout = "dense"
+    cut_axis: int | None = None
+    """The axis along which it was cut from a dense tensor. Only there do its strides have a gap."""
     is_view: bool = False
+    is_view_for_one_sample: bool = False
+    """It counts as a view, though a larger batch makes it a copy."""
     stops_gradient: bool = False
     """A view that was made with gradients off, through which none reaches the base."""
     repacked_at: int = 0

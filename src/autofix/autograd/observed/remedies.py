@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
+from autofix.autograd import rows
 from autofix.autograd.copy_points import UNNOTICED
 from autofix.autograd.edit_forms import is_discarded, stands_alone
 from autofix.autograd.fault import Remedy, RemedyKind
@@ -26,7 +27,6 @@ from autofix.semantic.syntax import literal, method
 
 Remedies = tuple[Remedy, ...]
 _ONLY_READS = "the library neither writes to this tensor nor keeps it"
-_PIECES = ("chunk", "split", "split_with_sizes", "unbind")
 _VIEWS = frozenset("contiguous flatten permute reshape squeeze t transpose unsqueeze view".split())
 _RESTRICTED_VIEWS = (ErrorKind.MULTI_VIEW, ErrorKind.VIEW_BASE, ErrorKind.NO_GRAD_VIEW)
 _MOST_CALLS_UP = 4
@@ -126,15 +126,14 @@ class ObservedError:
     def _slices(self) -> Iterator[Remedies]:
         """Yields slices in place of the pieces. They share the same storage, and may be written."""
         at, made = self.alias, self._error.alias
-        if not at or not made or made.op not in _PIECES:
+        if not at or not made or made.op not in rows.PIECES:
             return
-        if method(at.node) in _PIECES:
-            is_function = self._chooser.names.library_name(at.module, at.operands()[-1])
-            yield (Remedy("slices", at.site, {}, variable=None if is_function else at.bases()[0]),)
+        if method(at.node) in rows.PIECES:
+            yield (rows.by_slices(at.site, self._chooser.names),)
         elif isinstance(at.node, ast.Call) and made.op != "unbind":
             yield (Remedy("slices of result", at.site, {}),)
         else:
-            yield from ((Remedy("slices of rows", at.site.at(each), {}),) for each in at.bases())
+            yield from ((rows.by_index(at.site.at(each)),) for each in at.bases())
 
     @cached_property
     def _judged(self) -> Choice:

@@ -59,7 +59,7 @@ _REPEATING = ("itertools.cycle", "itertools.repeat")
 
 
 def _rows(state: State, arguments: Arguments, site: Site) -> list[TupleValue]:
-    return [sequences.items(state, argument.value, site) for argument in arguments.positional]
+    return [sequences.items(state, each.value, each.site or site) for each in arguments.positional]
 
 
 def _first_row(state: State, arguments: Arguments, site: Site) -> TupleValue:
@@ -190,6 +190,8 @@ def _chain(state: State, arguments: Arguments, site: Site) -> Value:
 
 
 def _reversed(state: State, arguments: Arguments, site: Site) -> Value:
+    if type(whole := arguments.value(0)) is Reference and whole.obj.kind == "tensor":
+        return tensor_calls.apply(state, "flip", arguments, site)
     seq = _first_row(state, arguments, site)
     return sequences.loosened(seq, backwards=True) if seq.tail else TupleValue(seq.head[::-1])
 

@@ -52,6 +52,7 @@ def apply(state: State, of: Class, arguments: Arguments, site: Site) -> Value:
         old = value.obj.meta
         if old in dirty:
             old.need, old.graph_nodes = node.need, node.graph_nodes
+            outputs[value.obj] = value
             return value
         meta = AutogradMeta(
             old.storage, node.need, node.graph_nodes, old.saves, from_layer=node.from_layer

@@ -167,17 +167,27 @@ def selects(index: Index) -> bool:
     return any(_selects(axis.value) is not False for axis in index.axes)
 
 
+def surely_selects(index: Index) -> bool:
+    return any(_selects(axis.value) for axis in index.axes)
+
+
 def basic_view(state: State, ref: Reference, index: Index, site: Site) -> Reference:
     old = ref.obj
     result = autodiff.view(state, ref, site, "indexing", _layout(old, index))
     result.parts += _parts(old, index)
     result.obj.rank = _rank(old, index)
-    if old.expansion and (axis := old.expansion[1]) is not None:
-        leading = [each.value for each in index.axes[: axis + 1]]
-        keeps = all(type(value) is Slice and value.is_whole for value in leading)
-        if keeps or (constant(leading[0]) is ... and type(leading[0]) is Const and axis == 0):
-            result.obj.expansion = old.expansion
+    if old.expansion and _keeps_repeats(index, old.expansion[1]):
+        result.obj.expansion = old.expansion
     return result
+
+
+def _keeps_repeats(index: Index, axis: int | None) -> bool:
+    """Whether the axis that repeats is taken whole. If it is not known, all must be."""
+    leading = [each.value for each in index.axes[: None if axis is None else axis + 1]]
+    return all(
+        (type(value) is Slice and value.is_whole) or (type(value) is Const and value.value is ...)
+        for value in leading
+    ) and (axis in (None, 0) or len(index.axes) == 1 or Const not in map(type, leading))
 
 
 def _layout(old: AbstractObject, index: Index) -> Layout:

@@ -26,9 +26,11 @@ from autofix.inference.reading import may_hand_back, reachable, read_all
 from autofix.inference.state import State
 from autofix.inference.tables import dtypes
 from autofix.inference.tables.operations import (
+    ALIASES,
     FACTORIES,
     MAY_GIVE_BACK,
     OPERATIONS,
+    SEVERAL_RESULTS,
     UNLISTED_DTYPES,
 )
 from autofix.inference.tables.standard_library import RESULTS
@@ -126,8 +128,12 @@ def _torch(state: State, home: str, name: str, arguments: Arguments, site: Site)
         return FALSE if state.tracking is None else TRUE
     if name in ("is_scripting", "is_tracing", "is_compiling", "is_in_onnx_export"):
         return FALSE
-    if home in _OPERATION_HOMES or (home == "torch.linalg" and name in ("norm", "vector_norm")):
-        result = _operation(state, name, arguments, site)
+    dotted = f"{home}.{name}".removeprefix("torch.")
+    if dotted in SEVERAL_RESULTS and "out" not in arguments.keywords:
+        return tensor_calls.decomposition(state, dotted, arguments, site)
+    # The `solve` that torch itself once had gave a pair.
+    if (home in _OPERATION_HOMES and name != "solve") or dotted in ALIASES:
+        result = _operation(state, ALIASES.get(dotted, name), arguments, site)
         if result and (out := arguments.value(None, "out")):
             autodiff.write(state, out, site, "function", name)
             for target, _ in references(out):

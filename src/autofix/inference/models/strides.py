@@ -1,10 +1,13 @@
-"""Which results take their strides from a transposed operand."""
+"""Which results take their strides from a transposed operand, and which reshapes are views."""
 
 from __future__ import annotations
 
 import ast
+import re
+from itertools import pairwise
+from typing import Literal
 
-from autofix.inference.values import AbstractObject
+from autofix.inference.values import AbstractObject, Arguments, Const, constant
 from autofix.semantic.module import Site
 
 _REORDERS = frozenset({"t", "T", "transpose", "permute"})
@@ -14,6 +17,50 @@ _ELEMENTWISE = frozenset(
     clone float double half long int byte bool to type type_as""".split()
 )
 _LONGEST_CHAIN = 12
+_AXIS = r"[^\W\d]\w*|\.\.\."
+
+KeepsView = Literal["always", "for one sample"] | None
+
+
+def keeps_view(piece: AbstractObject, name: str, arguments: Arguments) -> KeepsView:
+    """Whether `reshape` or `flatten` merges only axes that the strides of a piece let it merge."""
+    axis = piece.cut_axis
+    if name == "flatten":
+        first = constant(arguments.value(1, "start_dim") or Const(0))
+        last = constant(arguments.value(2, "end_dim") or Const(-1))
+        if piece.layout == "permuted":
+            return "for one sample" if (first, last) == (0, 1) else None
+        if type(first) is not int or axis is None:
+            return None
+        is_before = axis == -1 and last == -2
+        return "always" if 0 < axis <= first or is_before else None
+    sizes = [each.site.node for each in arguments.positional[1:] if each.site]
+    if name != "reshape" or len(sizes) < 2 or arguments.more:
+        return None
+    is_free = [constant(each.value) == -1 for each in arguments.positional[1:]]
+    is_product = isinstance(sizes[0], ast.BinOp) and isinstance(sizes[0].op, ast.Mult)
+    if piece.layout == "permuted":
+        # The heads of an attention layer go into the batch axis.
+        return "for one sample" if len(sizes) == 3 and is_product else None
+    if axis == -1 and len(sizes) == 2 and (is_free[0] or is_product) and not is_free[1]:
+        return "always"  # The leading axes become rows.
+    return "always" if axis == 1 and is_free[-1] and not is_product else None
+
+
+def einops_keeps_view(piece: AbstractObject, pattern: str) -> KeepsView:
+    """The same for a pattern that merges axes, of which the first is taken to be the batch."""
+    before, _, after = pattern.partition("->")
+    groups = [re.findall(_AXIS, each) for each in re.findall(rf"\([^)]*\)|{_AXIS}", before)]
+    order = [axis for group in groups for axis in group]
+    cut = piece.cut_axis
+    if cut is None or not -len(groups) <= cut < len(groups) or not groups[cut]:
+        return None
+    neighbours = {pair for pair in pairwise(order) if pair[1] != groups[cut][0]}
+    merged = [re.findall(_AXIS, each) for each in re.findall(r"\([^)]*\)", after)]
+    if all(neighbours.issuperset(pairwise(group)) for group in merged):
+        return "always"
+    others = ([axis for axis in group if axis != order[0]] for group in merged)
+    return "for one sample" if all(neighbours.issuperset(pairwise(g)) for g in others) else None
 
 
 def reordered_at(obj: AbstractObject) -> Site | None:

@@ -16,6 +16,7 @@ from autofix.inference.tables.operations import (
     RANKS,
     RESULT,
     SAME_DTYPE_OPERANDS,
+    SEVERAL_RESULTS,
     UNLISTED_DTYPES,
     Operation,
 )
@@ -38,7 +39,7 @@ from autofix.semantic.module import Site
 Bound = dict[str, Argument]
 
 _MAY_BE_NUMBERS = frozenset({"other", "exponent", "value", "src", "min", "max", "dim", "p"})
-_TAKE_CLASSES = ("cross_entropy", "nll_loss")
+_TAKE_CLASSES = ("cross_entropy", "nll_loss", "multi_margin_loss", "multilabel_margin_loss")
 _NUMBERS_INDEX = ("one_hot", "bincount")
 _AUTOCAST_LOWERS = ("linear", "conv", "matmul", "mm", "bmm")
 
@@ -269,7 +270,8 @@ def _with_indices(
     is_torch: bool,
 ) -> Value:
     second = bound.get("other") or bound.get("dim")
-    if operation.reduces and second and any(t.obj.kind for t, _ in references(second.value)):
+    compares = operation.name in ("max", "min")
+    if compares and second and any(t.obj.kind for t, _ in references(second.value)):
         return apply(state, operation.name + "imum", arguments, site, is_torch)
     values = _compute(state, operation, bound, arguments, site, is_torch)
     meta = values.obj.meta
@@ -279,7 +281,7 @@ def _with_indices(
         return values
     # An unknown second argument is an axis, or else another tensor.
     if values.obj.kind != "tensor" or (
-        second and references(second.value) and "dim" not in arguments.keywords
+        compares and second and references(second.value) and "dim" not in arguments.keywords
     ):
         values.obj.kind, values.obj.certain, values.obj.rank = None, False, None
         return values
@@ -366,6 +368,23 @@ def unlisted_function(state: State, name: str, arguments: Arguments, site: Site)
         obj.inputs = [ref.obj for value in operands for ref, _ in references(value)]
         promotion.of(operands, rule).give_to(obj)
     return result
+
+
+def decomposition(state: State, name: str, arguments: Arguments, site: Site) -> TupleValue:
+    """An operation with several results. Backward through any of them needs all that it saves."""
+    fields, saved = (names.split() for names in SEVERAL_RESULTS[name])
+    node = autodiff.computed(state, reachable(state, arguments.values(), into_objects=False), site)
+    found = {"input": arguments.find(0, "input")}
+    results = tuple(state.fresh("tensor", site, node.need) for _ in fields)
+    for field, result in zip(fields, results, strict=True):
+        meta, found[field] = result.obj.meta, Argument(result)
+        meta.graph_nodes, meta.need_before = node.graph_nodes, node.need_before
+        meta.from_layer, result.obj.made_by = node.from_layer, f"torch.{name}"
+    for field in saved:
+        if argument := found[field]:
+            role = "input" if field == "input" else RESULT
+            autodiff.save(state, argument, node, site, name, role, node.need)
+    return TupleValue(results, fields=tuple(fields))
 
 
 def einsum(state: State, arguments: Arguments, site: Site) -> Value:

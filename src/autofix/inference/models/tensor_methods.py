@@ -16,6 +16,7 @@ from autofix.inference.tables.operations import (
     OPERATIONS,
     OTHER_WRITES,
     OUT_OF_PLACE_TWINS,
+    SEVERAL_RESULTS,
     SHARED_WITH_NUMPY,
 )
 from autofix.inference.values import (
@@ -50,7 +51,8 @@ _NOT_METHODS = (
     *("cosine", "pairwise", "gumbel", "reflection", "replication"),
 )
 _COMMON_WORDS = frozenset(
-    "add sort normalize pad select log glu gelu cross outer det logit".split()
+    """add sort normalize pad select log glu gelu cross outer det logit median mode dist solve
+    cholesky hypot fmax fmin nan_to_num nanmedian tensordot eigvalsh svdvals""".split()
 )
 
 
@@ -215,6 +217,8 @@ def call(
     if name == "tolist":
         read(state, ref, ALWAYS, site)
         return new_list(TupleValue(tail=[(state.fresh("other"), ALWAYS)]))
+    if name in SEVERAL_RESULTS and obj.kind == "tensor":
+        return tensor_calls.decomposition(state, name, arguments.after(receiver), site)
     if name in ("angle", "stft", "istft") and obj.kind == "tensor":
         return tensor_calls.unlisted_function(state, name, arguments.after(receiver), site)
     found = _only_on_tensors(state, ref, name, arguments, site)
@@ -225,7 +229,7 @@ def call(
 
 def _can_be_operation(ref: Reference, name: str, arguments: Arguments) -> bool:
     if ref.obj.kind == "tensor":
-        return True
+        return name != "solve"
     if name.startswith(_NOT_METHODS) or name.endswith(("_norm", "_loss")) or name in _COMMON_WORDS:
         return False
     if name == "split":

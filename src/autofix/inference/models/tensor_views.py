@@ -99,6 +99,9 @@ def _shared(
             and strides.reordered_at(old)
         ):
             return _repacked(state, value, site)
+        is_piece = old.restriction is not None and not old.expansion
+        if is_piece and (kept := strides.keeps_view(old, name, arguments)):
+            return _perhaps_view(state, value, site, name, kept == "always")
         return reshaped(state, value, site, name, _keeps_or_splits_axes(name, arguments))
     layouts: dict[str, Layout] = {
         "strided": "strided",
@@ -160,6 +163,13 @@ def reshaped(state: State, ref: Reference, site: Site, name: str, splits_axes: b
     return _repacked(state, ref, site)
 
 
+def _perhaps_view(state: State, ref: Reference, site: Site, name: str, is_sure: bool) -> Reference:
+    """A view of a piece. Other sizes may make a copy, which an edit must respect as well."""
+    result = autodiff.view(state, ref, site, name, "strided")
+    result.obj.repacked_at, result.obj.is_view_for_one_sample = state.tick(), not is_sure
+    return result
+
+
 def _repacked(state: State, ref: Reference, site: Site) -> Reference:
     result = probable_copy(state, ref, site)
     result.obj.repacked_at = state.tick()
@@ -186,7 +196,13 @@ def _divided(
     is_first_axis = name != "hsplit" and (axis is None or constant(axis) == 0)
     layout: Layout | None = None if is_first_axis else "strided"
     restricted = operation.result == "pieces"
-    return pieces(state, ref, site, name, layout, restricted, count if type(count) is int else None)
+    found = pieces(
+        state, ref, site, name, layout, restricted, count if type(count) is int else None
+    )
+    if layout and name != "unbind" and ref.obj.layout == "dense":
+        for each in _items(found):
+            each.obj.cut_axis = number if type(number := constant(axis)) is int else None
+    return found
 
 
 def pieces(
@@ -234,6 +250,8 @@ def rearranged(
         result.obj.expansion = (site, added[0]) if added else None
         return result
     reorders = axes_before != axes_after
+    if merges and ref.obj.restriction and (kept := strides.einops_keeps_view(ref.obj, pattern)):
+        return _perhaps_view(state, ref, site, "rearrange", kept == "always")
     if merges and (reorders or ref.obj.layout != "dense"):
         return _repacked(state, ref, site)
     return autodiff.view(state, ref, site, "rearrange", "permuted" if reorders else None)

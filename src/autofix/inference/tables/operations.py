@@ -121,7 +121,16 @@ _rows("dropout dropout1d dropout2d dropout3d", "input p training inplace", resul
 
 _rows("sigmoid tanh exp exp2 expm1 sqrt rsqrt reciprocal tan", saves="result", dtype="floating")
 _rows("softmax log_softmax softmin", "input dim", "result")
-_rows("inverse", saves="result")
+_rows("inverse cholesky eigvalsh svdvals", saves="result")
+_rows("cholesky_inverse matrix_norm", saves="input result")
+_rows("cholesky_solve", "input x2", "input x2 result")
+_rows("solve", "input other", "input result")
+_rows("hypot", "input other", "input:input other:other result", dtype="promoted")
+_rows("dist", "input other", "input other result", dtype="promoted")
+_rows("rrelu", "input lower upper training inplace", "input", in_place_saves_result=True)
+_rows("erfinv i0", saves="input", dtype="floating")
+_rows("matrix_exp nan_to_num", saves="input")
+_rows("fmax fmin", "input other", "input other", dtype="promoted")
 _rows("relu", "input inplace", "result")
 _rows("leaky_relu", "input negative_slope inplace", "input", in_place_saves_result=True)
 _rows("elu celu", "input alpha inplace", "input", in_place_saves_result=True)
@@ -168,6 +177,9 @@ _rows(
     "input:x2 input:weight x2:input x2:weight weight:input weight:x2",
 )
 _rows("mm bmm", "input mat2", "input:mat2 mat2:input")
+_rows("addbmm", "input batch1 batch2", "batch1:batch2 batch2:batch1")
+_rows("addmv", "input mat vec", "mat:vec vec:mat")
+_rows("tensordot", "input other", "input:other other:input")
 _rows("mv", "input vec", "input:vec vec:input")
 _rows("dot", "input tensor", "input:tensor tensor:input")
 _rows("linear", "input weight bias", "input:weight weight:input")
@@ -202,6 +214,7 @@ _rows("where", "condition input other", "condition", dtype="promoted")
 _rows("cross_entropy kl_div", "input target", "target")
 _rows("nll_loss mse_loss smooth_l1_loss huber_loss", "input target", "input target")
 _rows("binary_cross_entropy binary_cross_entropy_with_logits", "input target", "input target")
+_rows("multi_margin_loss multilabel_margin_loss", "input target", "input target")
 _rows("l1_loss", "input target")
 
 _rows("add sub subtract", "input other", dtype="promoted")
@@ -215,14 +228,40 @@ _rows("cat concat concatenate stack hstack vstack", "tensors", dtype="promoted")
 _rows("sum", "input dim", dtype="summed", reduces=True)
 _rows("cumsum", "input dim", dtype="summed")
 _rows("mean", "input dim", reduces=True)
-_rows("max min", "input dim", result="with indices", reduces=True)
-_rows("sort topk kthvalue", result="with indices")
+_rows("max min median nanmedian", "input dim", result="with indices", reduces=True)
+_rows("sort topk kthvalue mode", result="with indices")
 
 _rows("eq ne lt le gt ge logical_and logical_or logical_xor", "input other", dtype="bool")
 _rows("logical_not isnan isinf isfinite", dtype="bool")
 _rows("all any", "input dim", dtype="bool", reduces=True)
 _rows("argmax argmin", "input dim", dtype="int64", reduces=True)
 _rows("argsort nonzero multinomial bincount one_hot", dtype="int64")
+
+ALIASES = {
+    **{f"linalg.{name}": name for name in "cholesky det eigvalsh matmul matrix_exp".split()},
+    **{f"linalg.{name}": name for name in "matrix_norm norm solve svdvals vector_norm".split()},
+    "linalg.inv": "inverse",
+    "linalg.pinv": "pinverse",
+    "special.expit": "sigmoid",
+}
+"""Functions that act as a row of another name, or in another module."""
+
+SEVERAL_RESULTS: dict[str, tuple[str, str]] = {
+    "svd": ("U S V", "U S V"),
+    "qr": ("Q R", "Q R"),
+    "slogdet": ("sign logabsdet", "input sign"),
+    "std_mean": ("std mean", "input std"),
+    "var_mean": ("var mean", "input"),
+    "aminmax": ("min max", "input min max"),
+    "triangular_solve": ("solution cloned_coefficient", "input solution"),
+    "linalg.svd": ("U S Vh", "U S Vh"),
+    "linalg.qr": ("Q R", "Q R"),
+    "linalg.eig": ("eigenvalues eigenvectors", "eigenvalues eigenvectors"),
+    "linalg.eigh": ("eigenvalues eigenvectors", "eigenvalues eigenvectors"),
+    "linalg.lu": ("P L U", "P L U"),
+    "linalg.slogdet": ("sign logabsdet", "input sign"),
+}
+"""For decompositions and the like, the fields of the result, and what one graph node saves."""
 
 _BY_RANK: dict[Rank, str] = {
     "same": """conj positive t narrow transpose permute movedim moveaxis swapaxes swapdims adjoint
@@ -284,7 +323,7 @@ OUT_OF_PLACE_TWINS = frozenset(
 
 OTHER_WRITES = frozenset(
     """copy fill zero normal uniform bernoulli random exponential lerp index_put put
-    fill_diagonal renorm nan_to_num erfinv scatter_reduce""".split()
+    fill_diagonal renorm scatter_reduce""".split()
 )
 """In-place methods, without the underscore, that have no row."""
 
@@ -309,8 +348,9 @@ MAY_GIVE_BACK = frozenset(
 )
 """Functions and methods without a row whose result can share memory with their input."""
 
-FILLS_EVERY_REPEAT = frozenset({"fill", "zero", "masked_fill", "index_fill", "index_put"})
-"""In-place operations that torch accepts on an expanded tensor."""
+MASKED_FILLS = frozenset({"masked_fill", "index_fill", "index_put"})
+FILLS_EVERY_REPEAT = MASKED_FILLS | {"fill", "zero"}
+"""In-place operations that torch accepts on an expanded tensor, but cannot differentiate there."""
 
 FACTORIES = frozenset(
     """tensor zeros ones empty full rand randn randint randperm arange linspace logspace eye normal
