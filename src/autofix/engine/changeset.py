@@ -77,6 +77,8 @@ class Diagnostic:
     """The findings whose fixes this one's fix builds on."""
     fold: str = ""
     """The open warnings of a rule that share this are reported as one."""
+    subject: str = ""
+    """The name or keyword that an environment refuses."""
     changed_in: str = ""
     """The release that changed the result in silence, if the finding rests on the code's age."""
     is_drastic: bool = False

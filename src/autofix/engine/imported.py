@@ -3,24 +3,14 @@
 from __future__ import annotations
 
 import ast
-import sys
 from collections.abc import Iterable
 from pathlib import Path
 
 from autofix.engine.proposal import FileResult
+from autofix.environment.packages import is_standard
 from autofix.semantic.layout import Layout
 from autofix.semantic.module import Module
 from autofix.semantic.target import Target
-
-# Other releases of Python have or had these, and `sys.stdlib_module_names` may lack them.
-_OF_OTHER_PYTHONS = """
-    __builtin__ __main__ aifc annotationlib asynchat asyncore audioop BaseHTTPServer cgi cgitb chunk
-    commands compression ConfigParser Cookie cookielib copy_reg cPickle crypt cStringIO distutils
-    HTMLParser httplib imghdr imp lib2to3 nntplib pipes Queue SimpleHTTPServer smtpd sndhdr
-    SocketServer StringIO sunau telnetlib thread tkFileDialog Tkinter tkMessageBox tomllib urllib2
-    urlparse UserDict uu xdrlib xmlrpclib
-"""
-_STANDARD = sys.stdlib_module_names.union(_OF_OTHER_PYTHONS.split())
 
 
 def top_modules(module: Module) -> tuple[str, ...]:
@@ -31,7 +21,8 @@ def top_modules(module: Module) -> tuple[str, ...]:
             names.update(alias.name for alias in node.names)
         elif node.module and not node.level:
             names.add(node.module)
-    return tuple(sorted({name.partition(".")[0] for name in names} - _STANDARD))
+    tops = {name.partition(".")[0] for name in names} - {"__main__"}
+    return tuple(sorted(top for top in tops if not is_standard(top)))
 
 
 def unknown_libraries(

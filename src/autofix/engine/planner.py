@@ -321,6 +321,7 @@ class Planner:
             fix=self._suggested(fix) if fix else None,
             requires=self._prerequisites(fix) if fix else frozenset(),
             fold=proposal.fold,
+            subject=proposal.subject,
             changed_in=proposal.changed_in,
             is_drastic=proposal.is_drastic,
         )

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import sys
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from autofix.environment.distributions import Distribution, copies_of, installed_on
+from autofix.environment.distributions import Distribution, canonical, copies_of, installed_on
 from autofix.environment.interpreter import Lost, Probe, locate
 from autofix.environment.members import Member, OwnCall, Parameter, Signature
 from autofix.environment.memory import Memory
@@ -31,6 +32,8 @@ class Environment:
         self._roots = [root.resolve() for root in roots]
         survey = self._survey()
         self.python_version: str = ".".join(map(str, survey["version"]))
+        self.platform: dict[str, str] = survey["platform"]
+        """The values of `sys.platform`, `os.name` and `platform.system()`."""
         self.path: tuple[str, ...] = tuple(survey["path"])
         """The interpreter's `sys.path`, without the project."""
         found = installed_on(self.path)
@@ -53,7 +56,18 @@ class Environment:
 
     def distributions_of(self, top_module: str) -> list[str]:
         """The canonical names of the installed distributions that hold a top-level module."""
-        return [name for name, each in self.distributions.items() if top_module in each.modules]
+        if "holders" not in self._memory.answers:
+            holders = defaultdict(list)
+            for name, distribution in self.distributions.items():
+                for module in distribution.modules:
+                    holders[module].append(name)
+            self._memory.keep("holders", holders)
+        return list(self._memory.answers["holders"].get(top_module, ()))
+
+    def version_of(self, distribution: str) -> str | None:
+        """Takes any spelling of a distribution's name, and `python`."""
+        name = canonical(distribution)
+        return self.python_version if name == "python" else self.installed.get(name)
 
     def look_up(self, dotted: str) -> Member:
         """A submodule counts as a member of its package, whether or not that imports it."""
@@ -72,6 +86,11 @@ class Environment:
         calls = self._ask("calls", cls, method)
         rows = calls if isinstance(calls, list) else []
         return [OwnCall(caller, count, (*names,), *rest) for caller, count, names, *rest in rows]
+
+    def users_of(self, cls: str, method: str) -> list[str]:
+        """The methods of a class that name one of its others."""
+        users = self._ask("users", cls, method)
+        return users if isinstance(users, list) else []
 
     def is_added_by(self, module: str, dotted: str) -> bool:
         """Whether importing a module puts in a name that is missing without it."""

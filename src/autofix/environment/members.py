@@ -44,6 +44,8 @@ class Member:
     """A class's ancestors as they are defined, nearest first, without `object`."""
     abstract: tuple[str, ...] = ()
     """The methods that a subclass must define."""
+    is_hook: bool = False
+    """The method does nothing, and is there to be overridden."""
     reason: str = ""
     """What the library raised, or why it could not be asked."""
     needs: str = ""

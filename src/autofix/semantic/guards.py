@@ -49,6 +49,11 @@ class Guards:
             self._outcomes[test] = found.pop() if len(found) == 1 else None
         return self._outcomes[test]
 
+    def is_decided(self, module: Module, attempt: ast.Try) -> bool:
+        """Whether it is known for every target release whether the body of a `try` succeeds."""
+        answers = across(self._target, True, lambda on: self._decide(module, attempt, on))
+        return all(answer is not None for _, answer in answers)
+
     def differs_by_release(self, module: Module, test: ast.expr, releases: Target) -> bool:
         """Whether a condition gives several answers across these releases."""
         answers = across(releases, False, lambda on: self._decide(module, test, on))

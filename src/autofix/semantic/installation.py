@@ -39,6 +39,8 @@ class Installation:
 
     def version(self, package: str) -> Version:
         self.questions += 1
+        if installed := self._installed(package):
+            return installed
         if package in self.chosen:
             return self.chosen[package]
         if package in self.target.ranges:
@@ -53,6 +55,8 @@ class Installation:
         """Whether a dotted library name exists."""
         self.questions += 1
         target, package = self.target, self.target.package_of(name)
+        if target.environment and (found := target.environment.look_up(name)).status != "unknown":
+            return found.is_present
         for prefix in _prefixes(name):
             if (gone := target.removed_in(prefix)) and self.is_at_least(gone):
                 return False
@@ -92,7 +96,7 @@ class Installation:
         if last == "TYPE_CHECKING" and owner in ("typing", "typing_extensions"):
             self.questions += 1
             return False
-        return Library(name)
+        return self._of_environment(name) or Library(name)
 
     def function(self, name: str) -> Callable[..., object]:
         """Our own stand-in for a function that reads or compares versions."""
@@ -105,6 +109,10 @@ class Installation:
             return lambda package: SimpleNamespace(version=self._distribution(package))
         if name == "platform.python_version":
             return lambda: self._text("python")
+        if name == "platform.system" and self.target.environment:
+            return lambda: self._of_environment("platform.system()")
+        if name == "importlib.util.find_spec" and self.target.environment:
+            return self._find_spec
         if name == "builtins.hasattr":
             return self._hasattr
         if name == "builtins.getattr":
@@ -123,9 +131,37 @@ class Installation:
         return ".".join(map(str, self.version(package)))
 
     def _distribution(self, name: str) -> str:
-        if not (package := self.target.distribution(name)):
+        if package := self.target.distribution(name):
+            return self._text(package.name)
+        environment = self.target.environment
+        if not (environment and (version := environment.version_of(name))):
             raise Unknown
-        return self._text(package.name)
+        self.questions += 1
+        return version
+
+    def _installed(self, package: str) -> Version | None:
+        """The version in the environment, to its last digit."""
+        environment, known = self.target.environment, self.target.packages.get(package)
+        versions = map(environment.version_of, known.distributions) if environment and known else ()
+        found = re.match(r"(\d+)\.(\d+)(?:\.(\d+))?", next(filter(None, versions), ""))
+        return (int(found[1]), int(found[2]), int(found[3] or 0)) if found else None
+
+    def _of_environment(self, name: str) -> str | None:
+        """The platform, or the version of a library outside the catalogue."""
+        environment, (top, _, rest) = self.target.environment, name.partition(".")
+        if environment is None:
+            return None
+        found = environment.platform.get(name)
+        if rest == "__version__" and len(holders := environment.distributions_of(top)) == 1:
+            found = environment.version_of(holders[0])
+        self.questions += found is not None
+        return found
+
+    def _find_spec(self, name: str) -> bool | None:
+        assert self.target.environment
+        self.questions += 1
+        status = self.target.environment.import_module(name).status
+        return None if status in ("missing", "not installed") else True
 
     def _hasattr(self, owner: object, name: str) -> bool:
         if isinstance(owner, Library):

@@ -59,6 +59,12 @@ class Layout:
     def _places(self, name: str) -> list[Path]:
         return list(map(Path, self._by_name.get(name, ())))
 
+    def has_top_level(self, name: str) -> bool:
+        return name not in _NEVER_VENDORED and not all(map(self._is_package, self._places(name)))
+
+    def has_name(self, name: str) -> bool:
+        return name in self._by_name or name in map(os.path.basename, self._folders)
+
     def find(self, folder: str, dotted: str, level: int) -> Path | None:
         """What an import in a file of `folder` names."""
         if not level and dotted.partition(".")[0] in _NEVER_VENDORED:

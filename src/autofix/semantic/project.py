@@ -267,6 +267,16 @@ class Project:
         self.asked.add((IMPORT, folder, dotted, str(level)))
         return self.layout.find(folder, dotted, level)
 
+    def has_top_level(self, name: str) -> bool:
+        """Whether some folder that is no package has a module of that name, for `sys.path`."""
+        self.asked.add((FILES,))
+        return self.layout.has_top_level(name)
+
+    def has_name(self, name: str) -> bool:
+        """Whether any of the project's modules or folders is called so."""
+        self.asked.add((FILES,))
+        return self.layout.has_name(name)
+
     def verdict(self, path: Path, since: str) -> Verdict:
         """Tells whether a file was written before a release, such as "pillow 7.0"."""
         assert self.dating

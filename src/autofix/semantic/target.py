@@ -15,6 +15,8 @@ from autofix.semantic.packages import Package, Release, parse_release
 if TYPE_CHECKING:
     from packaging.specifiers import SpecifierSet
 
+    from autofix.environment.environment import Environment
+
 _NEWEST = (sys.maxsize, 0)
 
 
@@ -35,6 +37,8 @@ class Target:
     """The names that rules in Python know to be gone, each with the first release without it."""
     triggers: Mapping[str, str] = field(default_factory=dict, repr=False)
     """The words that rules in Python look at, each with the group of one such rule."""
+    environment: Environment | None = field(default=None, repr=False)
+    """For the rules that may ask it, this decides the guards."""
 
     @classmethod
     def parse(cls, requirements: Sequence[str], packages: Iterable[Package]) -> Target:

@@ -14,7 +14,7 @@ from pathlib import Path
 from autofix.errors import AutofixError
 
 _PROBE = Path(__file__).with_name("probe")
-_LAUNCHERS = "python python3 pytest torchrun accelerate deepspeed".split()
+LAUNCHERS = "python python3 pytest torchrun accelerate deepspeed".split()
 
 
 def write_overlay(scratch: Path, edits: Mapping[Path, bytes], settings: dict[str, object]) -> None:
@@ -51,7 +51,7 @@ def prepare_command(
         search = _joined(os.path.dirname(python), search)
         environment.pop("PYTHONHOME", None)
         command = _under(python, command)
-    for name in _LAUNCHERS:
+    for name in LAUNCHERS:
         target = python if is_python(name) else None
         if target or shutil.which(name, path=search):
             shim = scratch / "bin" / name

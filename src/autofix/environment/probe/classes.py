@@ -1,16 +1,20 @@
 """Reads what a library's class does with its own instances."""
 
 import ast
+import inspect
 import re
 import sys
-from types import FunctionType
+from types import CodeType, FunctionType
 from typing import Any, Iterator, List, Tuple
 
-from .signatures import innermost
+from .signatures import full_name, innermost
 from .sources import definition_of, text_of_module
 
 _BRANCHES = (ast.If, ast.IfExp, ast.BoolOp, ast.ExceptHandler, ast.FunctionDef, ast.Lambda)
 _HEAP_TYPE = 1 << 9
+_SETTERS = {"setattr", "__setattr__", "__dict__", "vars", "add_module", "register_module"}
+_FIND_WHAT_WAS_SET = ("torch.nn.modules.module.Module",)
+"""The `__getattr__` of these classes gives only what has been assigned to the instance."""
 
 
 def is_dynamic(cls: type) -> bool:
@@ -18,38 +22,59 @@ def is_dynamic(cls: type) -> bool:
     return any(
         "__getattr__" in vars(each) or type(vars(each).get("__getattribute__")) is FunctionType
         for each in cls.__mro__
+        if full_name(each) not in _FIND_WHAT_WAS_SET
     )
 
 
-def may_be_set_on_instances(cls: type, name: str) -> bool:
-    """Whether an instance may have another member of that name than its class has."""
-    is_declared = any(name in vars(each) for each in cls.__mro__)
-    if is_declared:
-        pattern = rf"\.{name}\s*=(?!=)"
-    elif is_dynamic(cls):
+def may_differ_on_instances(cls: type, name: str) -> bool:
+    """Whether what a call of the class gives may have another such member than the class has."""
+    makers = inspect.getattr_static(cls, "__new__"), inspect.getattr_static(type(cls), "__call__")
+    makers_in_python = [getattr(each, "__func__", each) for each in makers]
+    if any(type(each) is FunctionType and each.__module__ != "typing" for each in makers_in_python):
         return True
-    else:
-        pattern = rf"""\.{name}\b|["']{name}["']|\b{name}\s*:|setattr|__dict__|\bvars\("""
-    for each in cls.__mro__[:-1]:
-        text = text_of_module(sys.modules.get(each.__module__))
-        is_compiled = not text or not each.__flags__ & _HEAP_TYPE
-        if re.search(pattern, text) or (is_compiled and not is_declared):
-            return True
-    return False
+    texts = [text_of_module(sys.modules.get(each.__module__)) for each in cls.__mro__[:-1]]
+    if any(name in vars(each) for each in cls.__mro__):
+        return any(re.search(rf"\.{name}\s*=(?!=)", text) for text in texts)
+    is_compiled = not all(texts) or not all(e.__flags__ & _HEAP_TYPE for e in cls.__mro__[:-1])
+    pattern = rf"""self\.{name}\b|["']{name}["']|\b{name}\s*:"""
+    return is_compiled or is_dynamic(cls) or any(re.search(pattern, text) for text in texts)
+
+
+def sets_computed_names(cls: type) -> bool:
+    own = (each for each in cls.__mro__ if full_name(each) not in _FIND_WHAT_WAS_SET)
+    words = (word for each in own for _, code in _methods(each) for word in _words(code.__code__))
+    return not _SETTERS.isdisjoint(words)
+
+
+def users_of(cls: type, method: str) -> List[str]:
+    """The methods that name another, to call it or to hand it on."""
+    methods = (pair for owner in cls.__mro__ for pair in _methods(owner))
+    return sorted({name for name, function in methods if method in _words(function.__code__)})
+
+
+def _methods(cls: type) -> Iterator[Tuple[str, Any]]:
+    for name, value in list(vars(cls).items()):
+        function = innermost(value.fget if type(value) is property else value)
+        if type(function) is FunctionType and function.__code__.co_argcount:
+            yield name, function
+
+
+def _words(code: CodeType) -> List[str]:
+    inner = (each for each in code.co_consts if isinstance(each, CodeType))
+    return [*code.co_names, *(word for each in inner for word in _words(each))]
 
 
 def own_calls(cls: type, method: str) -> List[List[Any]]:
     """The calls of `self.method` in the methods that the class has or inherits."""
     found, seen = [], set()
     for owner in cls.__mro__:
-        for name, value in list(vars(owner).items()):
-            function = innermost(value.fget if type(value) is property else value)
-            if name in seen or type(function) is not FunctionType:
+        for name, function in _methods(owner):
+            if name in seen:
                 continue
             if "super" not in function.__code__.co_names:
                 seen.add(name)
-            node = definition_of(function) if method in function.__code__.co_names else None
-            if node is None or not function.__code__.co_argcount:
+            node = definition_of(function) if method in _words(function.__code__) else None
+            if node is None:
                 continue
             for call, is_conditional in _calls(node, False):
                 if _is_on(call, function.__code__.co_varnames[0], method):

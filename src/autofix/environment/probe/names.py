@@ -51,8 +51,11 @@ class Names:
     def method(self, cls: str, name: str) -> Reply:
         """As `member`, for an instance of the class."""
         reply = self.member(cls + "." + name)
-        if classes.may_be_set_on_instances(self.value(cls), name):
+        value = self.value(cls)
+        if classes.may_differ_on_instances(value, name):
             return {"name": reply["name"], "status": "unknown"}
+        if reply["status"] == "missing" and classes.sets_computed_names(value):
+            reply["reason"] = "the class sets some attributes under computed names"
         return reply
 
     def value(self, dotted: str) -> Any:

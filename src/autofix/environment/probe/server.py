@@ -38,14 +38,17 @@ def serve() -> None:
     path = [entry for entry in sys.path if not guard.is_projects(entry)]
     survey = {"version": sys.version_info[:3], "path": path, "is_fenced": path != sys.path}
     sys.path[:] = path
+    system = os.uname().sysname if hasattr(os, "uname") else "Windows"
+    platform = {"sys.platform": sys.platform, "os.name": os.name, "platform.system()": system}
     sys.argv[:] = [""]
     names = Names(lambda name: say({"reading": name}))
     answers: Dict[str, Any] = {
-        "survey": lambda: survey,
+        "survey": lambda: dict(survey, platform=platform),
         "module": names.module,
         "name": names.member,
         "method": names.method,
         "added": names.is_added,
+        "users": lambda cls, method: classes.users_of(names.value(cls), method),
         "calls": lambda cls, method: classes.own_calls(names.value(cls), method),
     }
     faulthandler.cancel_dump_traceback_later()

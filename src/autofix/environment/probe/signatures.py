@@ -17,6 +17,7 @@ _COMPILED = ("builtin_function_or_method", "method_descriptor", "cython_function
 _TRANSPARENT = ("_lru_cache_wrapper", "_ArrayFunctionDispatcher")
 """These compiled wrappers hand on exactly what they get."""
 _LONGEST_DEFAULT = 200
+_LONGEST_EMPTY_CODE = 64
 _MOST_WRAPPERS = 20
 
 
@@ -33,7 +34,19 @@ def describe(value: Any, owner: Any) -> Dict[str, Any]:
     if not (_is_function(value) or type(value).__name__ in _COMPILED):
         return {"kind": "value"}
     found = _of_function(value, is_bound)
-    return dict(found, kind="method" if is_method else "function", defined_as=full_name(value))
+    kind_name, is_hook = "method" if is_method else "function", is_method and _is_empty(value)
+    return dict(found, kind=kind_name, defined_as=full_name(value), is_hook=is_hook)
+
+
+def _is_empty(method: Any) -> bool:
+    """Whether it has only a docstring, `pass` or a `raise`. Short bytecode spares the parsing."""
+    is_short = type(method) is FunctionType and len(method.__code__.co_code) <= _LONGEST_EMPTY_CODE
+    node = definition_of(method) if is_short else None
+    return node is not None and all(
+        isinstance(each, (ast.Pass, ast.Raise))
+        or (isinstance(each, ast.Expr) and not isinstance(each.value, (ast.Call, ast.Yield)))
+        for each in node.body
+    )
 
 
 def full_name(value: Any) -> str:
@@ -64,7 +77,10 @@ def _of_class(cls: type) -> Dict[str, Any]:
     is_diverted = type(inspect.getattr_static(type(cls), "__call__")) is FunctionType
     if is_diverted or (has_new and type(init) is FunctionType):
         found["parameters"] = None
-    abstract = sorted(vars(cls).get("__abstractmethods__", ())) if cls is not type else []
+    # Only `object.__new__` refuses an abstract class, and a base such as `dict` has its own.
+    makers = [vars(base).get("__new__") for base in cls.__mro__[:-1]]
+    is_checked = BuiltinFunctionType not in map(type, makers)
+    abstract = sorted(vars(cls).get("__abstractmethods__", ())) if is_checked else []
     bases = [full_name(base) for base in cls.__mro__[1:-1]]
     return dict(found, kind="class", defined_as=full_name(cls), bases=bases, abstract=abstract)
 
@@ -83,10 +99,9 @@ def _of_function(function: Any, is_bound: bool) -> Dict[str, Parameters]:
 
 def _parameters(function: Any) -> Parameters:
     if type(function) is FunctionType:
-        bare = FunctionType(
-            function.__code__, {}, None, function.__defaults__, function.__closure__
-        )
-        bare.__kwdefaults__ = function.__kwdefaults__
+        bare = FunctionType(function.__code__, {}, None, None, function.__closure__)
+        bare.__defaults__ = tuple(map(_visible, function.__defaults__ or ()))
+        bare.__kwdefaults__ = {k: _visible(v) for k, v in (function.__kwdefaults__ or {}).items()}
         function = bare
     elif type(function).__name__ not in _COMPILED:
         return None
@@ -95,6 +110,11 @@ def _parameters(function: Any) -> Parameters:
     except (TypeError, ValueError, AttributeError):
         return None
     return [[each.name, _KINDS[each.kind], _default(each)] for each in parameters]
+
+
+def _visible(default: Any) -> Any:
+    """A default of `Parameter.empty` would pass for no default."""
+    return ... if default is inspect.Parameter.empty else default
 
 
 def _default(parameter: inspect.Parameter) -> Optional[str]:

@@ -12,6 +12,7 @@ from autofix.semantic.imports import attribute_name
 from autofix.semantic.module import FunctionNode, Import, Site
 from autofix.semantic.names import Library
 from autofix.semantic.scopes import STAR, scopes_around
+from autofix.semantic.syntax import is_super, last_name
 
 
 class ImportUse(NamedTuple):
@@ -56,7 +57,7 @@ def imports(facts: Facts) -> Iterator[ImportUse]:
 def attributes(facts: Facts) -> Iterator[AttributeUse]:
     """The longest chains that are read. Of `a.b.c = 1` that is `a.b`."""
     inner: set[ast.AST] = set()
-    for node in _nodes(facts):
+    for node in nodes(facts):
         if not (isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load)):
             continue
         if node in inner:
@@ -69,8 +70,8 @@ def attributes(facts: Facts) -> Iterator[AttributeUse]:
 
 def calls(facts: Facts) -> Iterator[LibraryCall]:
     """The calls that get to a library, also through aliases, subclasses and `partial`."""
-    for node in _nodes(facts):
-        if isinstance(node, ast.Call):
+    for node in nodes(facts):
+        if isinstance(node, ast.Call) and _is_worth_following(node, facts):
             call = library_call(facts.site(node), lambda name: is_library(name, facts), facts)
             if call and is_live(node, facts):
                 yield call
@@ -88,7 +89,8 @@ def is_library(name: str, facts: Facts) -> bool:
     """Whether a name's top-level module comes from outside the project. A builtin does not."""
     top = name.partition(".")[0]
     is_special = top in ("", "builtins", "__future__", "__main__")
-    return not (is_special or facts.references.is_shadowed(facts.module, top))
+    is_copy = facts.environment and top in facts.environment.own_modules
+    return not (is_special or is_copy or facts.references.is_shadowed(facts.module, top))
 
 
 def is_live(node: ast.AST, facts: Facts) -> bool:
@@ -96,12 +98,19 @@ def is_live(node: ast.AST, facts: Facts) -> bool:
     return not (facts.guards.is_dead(facts.module, node) or _is_idle_annotation(node, facts))
 
 
-def _nodes(facts: Facts) -> list[ast.AST]:
-    if _nodes not in facts.memo:
+def nodes(facts: Facts) -> list[ast.AST]:
+    """All the nodes of the file, in preorder."""
+    if nodes not in facts.memo:
         lines = range(1, facts.module.code.text.count("\n") + 2)
-        facts.memo[_nodes] = list(facts.module.nodes_on(lines))
-    found: list[ast.AST] = facts.memo[_nodes]
+        facts.memo[nodes] = list(facts.module.nodes_on(lines))
+    found: list[ast.AST] = facts.memo[nodes]
     return found
+
+
+def _is_worth_following(call: ast.Call, facts: Facts) -> bool:
+    """Following a value is slow, so a callee that is a variable needs a keyword to be looked at."""
+    is_inherited = last_name(call.func) == "__init__" or is_super(getattr(call.func, "value", call))
+    return bool(call.keywords or is_inherited or facts.resolve(call.func))
 
 
 def _is_idle_annotation(node: ast.AST, facts: Facts) -> bool:

@@ -1,0 +1,1 @@
+"""Rules that ask the environment which `--python` names, about any library."""

@@ -1,0 +1,14 @@
+"""What a rule needs to report the code that the environment of `--python` refuses."""
+
+from autofix.libraries.refusals.calls import missing_methods, refused_calls
+from autofix.libraries.refusals.names import broken_packages, missing_names, missing_packages
+from autofix.libraries.refusals.overrides import refused_overrides
+
+__all__ = [
+    "broken_packages",
+    "missing_methods",
+    "missing_names",
+    "missing_packages",
+    "refused_calls",
+    "refused_overrides",
+]
