@@ -11,6 +11,8 @@ def run(box, monkeypatch):
     use_forks(monkeypatch)
 
     def run(*options, status):
+        # Those rules would import torch once more in each test.
+        options = ("--ignore=environment", *options)
         return box.autofix("run", *options, "--", sys.executable, "main.py", status=status)
 
     return run

@@ -13,7 +13,9 @@ USAGE = "import argparse\nargparse.ArgumentParser().error('no data was given')\n
 
 def run(box, script, status):
     command = "sh", "-c", script.replace("python", PYTHON)
-    return box.autofix("run", "--in-place", "--", *command, status=status).stdout
+    return box.autofix(
+        "run", "--in-place", "--ignore=environment", "--", *command, status=status
+    ).stdout
 
 
 @pytest.mark.parametrize(

@@ -58,7 +58,7 @@ def test_a_dry_run_spares_what_a_script_overwrites(box):
     box.write({"main.py": WRITERS, **{name: f"mine: {name}" for name in WRITTEN}})
     before = state(box.folder)
     command = "sh", "-c", f"{sys.executable} main.py > shell.log"
-    result = box.autofix("run", "--dry-run", "--", *command, status=1)
+    result = box.autofix("run", "--dry-run", "--ignore=environment", "--", *command, status=1)
     assert "float(2)" in result.stdout and "runs, not compared" in result.stderr
     assert state(box.folder) == before
     assert all(box.read(name) == f"mine: {name}" for name in WRITTEN)

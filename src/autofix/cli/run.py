@@ -15,10 +15,12 @@ from autofix.cli.terminal import note, progress_bar, say
 from autofix.engine.earlier import Earlier
 from autofix.engine.observing import Doubts, ObservingPlanner
 from autofix.engine.own.output import printing_to_stderr
+from autofix.environment.interpreter import objection_to
 from autofix.report.text import diagnostic
 from autofix.report.trial import Trial
 from autofix.report.words import count, printable
-from autofix.source.discovery import discover
+from autofix.source.discovery import Tree, discover
+from autofix.trace.interpreters import interpreter_of
 from autofix.trace.launch import Program
 from autofix.trace.overlay import check_command, find_python
 from autofix.trace.runner import Runner
@@ -85,6 +87,8 @@ def run(
     against = against and find_python(against)
     settings = scan.settings
     tree = discover(scan.paths, settings.exclude, settings.root.resolve())
+    if settings.python is None:
+        settings = replace(settings, python=_python_of(command, tree))
     snapshot = snapshot_of(scan.folder)
     earlier = destination.earlier(scan) if destination else Earlier()
     plans: list[ObservingPlanner] = []
@@ -111,6 +115,14 @@ def run(
     if destination is None:
         show(changes, summary_file=summary, trial=trial)
     destination.deliver(changes, lambda delivered: _about(delivered, trial))
+
+
+def _python_of(command: tuple[str, ...], tree: Tree) -> str | None:
+    python = interpreter_of(command)
+    why = objection_to(python, tree.roots) if python else "the command does not show which it is"
+    if why:
+        note(f"The code is not checked against the command's Python, as {why}. Pass --python.")
+    return None if why else python
 
 
 def _about(delivered: ChangeSet, trial: Trial) -> Trial:

@@ -120,7 +120,7 @@ class Checker:
             self._run_rules("first", module, result)
 
     def _run_rules(self, phase: Phase, module: Module, result: FileResult) -> None:
-        environment = self.project.environment if phase != "first" else None
+        environment = self.project.environment if phase == "last" else None
         facts = Facts(self.project, module, replace(self.target, environment=environment))
         found: list[tuple[Rule, Finding, Proposal]] = []
         for rule, present in self._prefilters[phase].rules_for(facts.module):

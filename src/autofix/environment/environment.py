@@ -6,12 +6,11 @@ import os
 import sys
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from autofix.environment.distributions import Distribution, canonical, copies_of, installed_on
-from autofix.environment.interpreter import Lost, Probe, locate
+from autofix.environment.interpreter import Lost, Probe, locate, survey
 from autofix.environment.members import Member, OwnCall, Parameter, Signature
 from autofix.environment.memory import Memory
 from autofix.errors import AutofixError
@@ -30,23 +29,26 @@ class Environment:
         """Nothing under `roots`, the project's folders, is imported. Raises AutofixError."""
         self.python = locate(python)
         self._roots = [root.resolve() for root in roots]
-        survey = self._survey()
-        self.python_version: str = ".".join(map(str, survey["version"]))
-        self.platform: dict[str, str] = survey["platform"]
+        try:
+            found = survey(self.python, self._roots)
+        except Lost as lost:
+            raise AutofixError(f"--python {self.python} cannot be used: {lost.reason}") from None
+        self.python_version: str = ".".join(map(str, found["version"]))
+        self.platform: dict[str, str] = found["platform"]
         """The values of `sys.platform`, `os.name` and `platform.system()`."""
-        self.path: tuple[str, ...] = tuple(survey["path"])
+        self.path: tuple[str, ...] = tuple(found["path"])
         """The interpreter's `sys.path`, without the project."""
-        found = installed_on(self.path)
-        copies = copies_of(self._roots, found.values())
+        present = installed_on(self.path)
+        copies = copies_of(self._roots, present.values())
         self.own_modules = frozenset(module for each in copies for module in each.modules)
         """The top-level modules of an installed copy of the project."""
         self.distributions: dict[str, Distribution] = {
-            name: each for name, each in found.items() if each not in copies
+            name: each for name, each in present.items() if each not in copies
         }
         self.installed = {name: each.version for name, each in self.distributions.items()}
         """The version of each distribution, by its canonical name."""
         # Projects share the answers, unless the fence around one may have shaped them.
-        fenced = [*map(str, self._roots)] if copies or survey["is_fenced"] else []
+        fenced = [*map(str, self._roots)] if copies or found["is_fenced"] else []
         identity = [self.python, self.python_version, self.path, fenced, sorted(self.own_modules)]
         self._memory = Memory(identity, self.path, cache)
         self.fingerprint = self._memory.fingerprint
@@ -101,14 +103,6 @@ class Environment:
         for library in list(self._probes):
             self._end(library)
         self._memory.save()
-
-    def _survey(self) -> dict[str, Any]:
-        try:
-            with closing(Probe(self.python, self._roots)) as probe:
-                return dict(probe.ask("survey"))
-        except Lost as lost:
-            why = "it does not answer as a Python does" if lost.is_fault else lost.reason
-            raise AutofixError(f"--python {self.python} cannot be used: {why}") from None
 
     def _member(self, *question: str) -> Member:
         if question not in self._members:

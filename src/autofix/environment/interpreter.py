@@ -11,7 +11,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Collection, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -65,14 +65,15 @@ class Probe:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
                 bufsize=0,
-                cwd=self._folder,
-                env=variables(roots),
+                env=_variables(roots),
                 start_new_session=True,
             )
         except OSError as problem:
             shutil.rmtree(self._folder, ignore_errors=True)
             raise Lost(f"it cannot be started ({problem.strerror})") from None
-        self._send({"roots": [*map(str, roots)], "own": [*own], "patience": PATIENCE_SECONDS})
+        # It goes to the folder by itself, since a shim such as pyenv's chooses by where it starts.
+        fence = {"roots": [*map(str, roots)], "own": [*own]}
+        self._send({**fence, "folder": self._folder, "patience": PATIENCE_SECONDS})
 
     def ask(self, *question: str) -> Any:
         """Raises Lost."""
@@ -130,7 +131,25 @@ class Probe:
         return line + ending if ending and time.monotonic() < deadline else b""
 
 
-def variables(roots: Sequence[Path]) -> dict[str, str]:
+def objection_to(python: str, roots: Sequence[Path]) -> str:
+    """Says why an interpreter cannot be asked, or else nothing."""
+    try:
+        survey(python, roots)
+    except Lost as lost:
+        return lost.reason
+    return ""
+
+
+def survey(python: str, roots: Sequence[Path]) -> dict[str, Any]:
+    """Asks for the version, the platform and the path. Raises Lost."""
+    try:
+        with closing(Probe(python, roots)) as probe:
+            return dict(probe.ask("survey"))
+    except Lost as lost:
+        raise Lost("it does not answer as a Python does") if lost.is_fault else lost from None
+
+
+def _variables(roots: Sequence[Path]) -> dict[str, str]:
     """The user's variables, without the entries of `PYTHONPATH` that lead into the project."""
     found = {name: value for name, value in os.environ.items() if name not in _UNSET}
     entries = [

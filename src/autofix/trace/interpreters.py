@@ -13,7 +13,9 @@ from autofix.trace.overlay import LAUNCHERS, is_python
 _SHELLS = ("sh", "bash", "dash", "zsh")
 _WRAPPERS = ("env", "exec", "time", "nice", "nohup", "timeout", "stdbuf", "xvfb-run")
 _KEYWORDS = ("if", "then", "else", "do", "!", "{")
-_SWITCHES = re.compile(r"\bactivate\b|\bworkon\b|\bPATH=|\bmodule +load\b|(?:^|[;&]) *source ", re.M)
+_SWITCHES = re.compile(
+    r"\bactivate\b|\bworkon\b|\bPATH=|\bmodule +load\b|(?:^|[;&]) *source ", re.M
+)
 _LONGEST_SCRIPT = 200_000
 _DEEPEST = 3
 

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from importlib.machinery import ModuleSpec, PathFinder
 from typing import Any, Callable, List
 
 _STANDARD_LIBRARY = os.path.realpath(os.path.dirname(os.__file__))
@@ -9,8 +10,23 @@ _SITE_FOLDERS = {"site-packages", "dist-packages"}
 _PROGRAMS = {"antigravity", "this", "idlelib", "turtledemo", "__hello__", "__phello__", "test"}
 
 
-class Fenced(ImportError):
+class Fenced(ModuleNotFoundError):
     """The module exists, and must not run."""
+
+
+class _Refusal:
+    """Only loading fails, as libraries look for optional modules without expecting an error."""
+
+    def create_module(self, spec: ModuleSpec) -> Any:
+        raise Fenced(spec.name, name=spec.name)
+
+    def exec_module(self, module: Any) -> None:
+        raise Fenced(module.__name__)
+
+
+def _refusing(name: str) -> ModuleSpec:
+    loader: Any = _Refusal()
+    return ModuleSpec(name, loader)
 
 
 class Fence:
@@ -20,9 +36,16 @@ class Fence:
         self._roots, self._own, self._on_import = roots, own, on_import
         self._files: List[str] = []
         self._finding: List[str] = []
+        self._hidden: List[str] = []
 
     def put_first(self) -> None:
         sys.meta_path[:] = [self, *(finder for finder in sys.meta_path if finder is not self)]
+
+    def clear_path(self) -> bool:
+        """Takes the project's folders off `sys.path`. Returns whether there were any."""
+        self._hidden = [entry for entry in sys.path if self.is_projects(entry)]
+        sys.path[:] = [entry for entry in sys.path if entry not in self._hidden]
+        return bool(self._hidden)
 
     def take_files(self) -> List[str]:
         """The files and folders that imports have read since the last call."""
@@ -45,18 +68,19 @@ class Fence:
             return None
         parts = name.split(".")
         if "__main__" in parts or parts[0] in self._own:
-            raise Fenced(name, name=name)
+            return _refusing(name)
         self._on_import()
         spec = self._found_by_others(name, path, target)
         if spec is None:
-            return None
+            is_hidden = path is None and PathFinder.find_spec(name, self._hidden)
+            return _refusing(name) if is_hidden else None
         places = list(spec.submodule_search_locations or ())
         files = [spec.origin] if spec.has_location else []
         # A namespace package may have one portion in the project, and others installed.
         if (files or places) and all(map(self.is_projects, files or places)):
-            raise Fenced(name, name=name)
+            return _refusing(name)
         if parts[0] in _PROGRAMS and _is_standard(files):
-            raise Fenced(name, name=name)
+            return _refusing(name)
         self._files += files + places
         return spec
 

@@ -19,6 +19,7 @@ def serve() -> None:
     for stream in (0, 1, 2):
         os.dup2(nowhere, stream)
     settings, pid = json.loads(questions.readline().decode()), os.getpid()
+    os.chdir(settings["folder"])
 
     def say(reply: Dict[str, Any]) -> None:
         if os.getpid() != pid:  # A library has forked.
@@ -35,9 +36,7 @@ def serve() -> None:
     guard.put_first()
     site.main()
     guard.put_first()
-    path = [entry for entry in sys.path if not guard.is_projects(entry)]
-    survey = {"version": sys.version_info[:3], "path": path, "is_fenced": path != sys.path}
-    sys.path[:] = path
+    survey = {"is_fenced": guard.clear_path(), "version": sys.version_info[:3], "path": sys.path}
     system = os.uname().sysname if hasattr(os, "uname") else "Windows"
     platform = {"sys.platform": sys.platform, "os.name": os.name, "platform.system()": system}
     sys.argv[:] = [""]

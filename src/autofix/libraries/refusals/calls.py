@@ -14,7 +14,7 @@ from autofix.libraries.refusals.readiness import claims
 from autofix.libraries.refusals.wording import about_download, environment_of, installed, sentences
 from autofix.rules.facts import Facts
 from autofix.rules.rule import Finding
-from autofix.semantic.answers import YES, Answer, unknown
+from autofix.semantic.answers import unknown
 from autofix.semantic.module import Site
 from autofix.semantic.syntax import is_super, last_name
 
@@ -22,7 +22,7 @@ _LONGEST_SIGNATURE = 240
 
 
 def refused_calls(facts: Facts) -> Iterator[Finding]:
-    for call in uses.calls(facts):
+    for call in uses.calls(facts, thorough=False):
         member = environment_of(facts).look_up(call.name)
         if member.parameters is None or _is_method_of_super(call):
             continue
@@ -97,11 +97,7 @@ def _has_bases(cls: Site) -> bool:
 
 
 def _findings(
-    call: ast.Call,
-    member: Member,
-    signature: Signature,
-    given: Arguments,
-    facts: Facts
+    call: ast.Call, member: Member, signature: Signature, given: Arguments, facts: Facts
 ) -> Iterator[Finding]:
     when = claims(call, member.name, ["TypeError"], facts)
     takes = shown(signature)

@@ -65,20 +65,21 @@ def _member(callee: ast.Attribute, facts: Facts) -> Member | None:
         after = cls if is_super(callee.value) else None
         if not facts.classes.library_bases(cls) or facts.classes.member(cls, name, after):
             return None
-        if not is_plain(cls, facts) or (after and vars(callee.value)["args"][2:]):
+        own = facts.classes.own(cls)
+        if not is_plain(cls, facts) or any(_may_set(each, name, facts) for each in own):
             return None
     bases = facts.classes.library_bases(cls)
     if not all(uses.is_library(base, facts) for base in bases):
         return None
     found = [environment_of(facts).method(base, name) for base in bases]
     member = next((each for each in found if not each.is_missing), found[0])
-    if not (member.is_present or (member.is_missing and member.name.endswith(f".{name}"))):
-        return None
-    if isinstance(cls, Site):
-        own = facts.classes.own(cls)
-        if any(each.module.occurrences(w, each.node) for each in own for w in _SETTING_BY_NAME):
-            return None
-    return member
+    is_decided = member.is_present or (member.is_missing and member.name.endswith(f".{name}"))
+    return member if is_decided else None
+
+
+def _may_set(cls: Site, name: str, facts: Facts) -> bool:
+    is_dynamic = any(cls.module.occurrences(word, cls.node) for word in _SETTING_BY_NAME)
+    return is_dynamic or bool(facts.classes.on_self(cls, name, ast.Store))
 
 
 def may_be_the_projects(found: MethodCall, facts: Facts) -> bool:
@@ -102,9 +103,8 @@ def _class_of(receiver: Site, facts: Facts) -> Site | Library | None:
     """The one class that is called to make an object. A factory may give any class."""
     if not isinstance(receiver.node, ast.Name | ast.Call) and not is_of_self(receiver.node):
         return None
-    is_made_here = isinstance(receiver.node, ast.Call)
-    made = [receiver] if is_made_here else None
-    if made is None:
+    made = [receiver]
+    if not isinstance(receiver.node, ast.Call):
         definitions = facts.definitions(receiver)
         made = list(definitions) if definitions.is_complete else []
     callees = [each.at(each.node.func) for each in made if isinstance(each.node, ast.Call)]

@@ -168,6 +168,8 @@ def _is_optional(name: str, facts: Facts) -> bool:
 def _adder(name: str, facts: Facts) -> str | None:
     """A library that the file imports, and that puts in a name which is missing without it."""
     environment = environment_of(facts)
+    if not environment.look_up(name).is_missing:
+        return None
     for module in dict.fromkeys(each.name for each in uses.imports(facts)):
         if is_standard(module.partition(".")[0]) or f"{name}.".startswith(f"{module}."):
             continue

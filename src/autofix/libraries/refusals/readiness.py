@@ -60,9 +60,9 @@ def _obstacles(site: Site, name: str, facts: Facts, depth: int) -> Iterator[Answ
             tests += [test] * (guards.outcome(module, test) is None)
         elif not is_needed and _is_for_other_releases(test):
             yield known(guards.is_decided(module, test))
-    for test in map(site.at, tests):
-        if _asks(test, name, facts):
-            yield unknown(f"it depends on `{test.text}`")
+    for check in map(site.at, tests):
+        if _asks(check, name, facts):
+            yield unknown(f"it depends on `{check.text}`")
     for scope in scopes if depth < _FARTHEST_CALLER else ():
         # A class's own body runs wherever the class is defined.
         uses = _uses(site.at(scope), facts) if isinstance(scopes[0], FunctionNode) else []

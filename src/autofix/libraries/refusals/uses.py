@@ -6,11 +6,12 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from autofix.libraries.calls import LibraryCall, library_call
+from autofix.libraries.calls import LibraryCall, is_partial, library_call
 from autofix.rules.facts import Facts
 from autofix.semantic.imports import attribute_name
 from autofix.semantic.module import FunctionNode, Import, Site
 from autofix.semantic.names import Library
+from autofix.semantic.references import is_of_self
 from autofix.semantic.scopes import STAR, scopes_around
 from autofix.semantic.syntax import is_super, last_name
 
@@ -68,10 +69,13 @@ def attributes(facts: Facts) -> Iterator[AttributeUse]:
                 yield AttributeUse(node, name)
 
 
-def calls(facts: Facts) -> Iterator[LibraryCall]:
-    """The calls that get to a library, also through aliases, subclasses and `partial`."""
+def calls(facts: Facts, *, thorough: bool = True) -> Iterator[LibraryCall]:
+    """The calls that get to a library, also through aliases, subclasses and `partial`.
+
+    Following a value is slow. Unless `thorough`, a variable must be assigned a function by name.
+    """
     for node in nodes(facts):
-        if isinstance(node, ast.Call) and _is_worth_following(node, facts):
+        if isinstance(node, ast.Call) and (thorough or _is_worth_following(node, facts)):
             call = library_call(facts.site(node), lambda name: is_library(name, facts), facts)
             if call and is_live(node, facts):
                 yield call
@@ -108,9 +112,20 @@ def nodes(facts: Facts) -> list[ast.AST]:
 
 
 def _is_worth_following(call: ast.Call, facts: Facts) -> bool:
-    """Following a value is slow, so a callee that is a variable needs a keyword to be looked at."""
-    is_inherited = last_name(call.func) == "__init__" or is_super(getattr(call.func, "value", call))
-    return bool(call.keywords or is_inherited or facts.resolve(call.func))
+    callee = call.func
+    if last_name(callee) == "__init__" or is_super(getattr(callee, "value", call)):
+        return True
+    if isinstance(found := facts.resolve(callee), Site) and isinstance(found.node, FunctionNode):
+        return bool(found.node.args.kwarg)
+    if found or not call.keywords or not (isinstance(callee, ast.Name) or is_of_self(callee)):
+        return bool(found)
+    cls = facts.classes.around(facts.site(call)) if is_of_self(callee) else None
+    if cls and facts.classes.member(cls, last_name(callee)):
+        return True
+    held = facts.definitions(callee)
+    return held.is_complete and all(
+        is_partial(each, facts) or facts.names.resolve(each.module, each.node) for each in held
+    )
 
 
 def _is_idle_annotation(node: ast.AST, facts: Facts) -> bool:

@@ -27,9 +27,7 @@ def installed(name: str, facts: Facts) -> str:
 
 def about_download(name: str, what: str, facts: Facts) -> str:
     """Names the option where it is not given, and could help."""
-    if facts.releases or not environment_of(facts).distributions_of(
-        name.partition(".")[0]
-    ):
+    if facts.releases or not environment_of(facts).distributions_of(name.partition(".")[0]):
         return ""
     return f"With --download, autofix reads the release that the code was written for, and {what}."
 
