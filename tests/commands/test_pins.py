@@ -186,6 +186,29 @@ def test_the_old_pin_still_dates_the_files_that_nobody_edited(box):
     assert found == {"same.py": "error", "edited.py": "warning"}
 
 
+def test_the_pin_stays_while_a_drastic_change_that_it_dates_is_open(box):
+    code = "import networkx as nx\na = nx.adjacency_matrix(g)\nprint(a * a)\n"
+    other = "import networkx as nx\nnx.from_scipy_sparse_matrix(m)\n"
+    box.write({"a.py": code, "b.py": other, "requirements.txt": "networkx==2.4\n"})
+    changes = plan()
+    assert [pin.new for pin in changes.raised_pins] == ["networkx>=2.7"]
+    rest = changes.only(lambda finding: not finding.is_drastic)
+    assert not rest.raised_pins
+    assert "--from networkx==2.4" in rest.left[-1].fix.reason
+
+
+@pytest.mark.parametrize(
+    ("code", "need"),
+    [
+        ("import transformers as t\nt.TrainingArguments('o', evaluation_strategy='epoch')", "4.41"),
+        ("from apex.parallel import SyncBatchNorm\nSyncBatchNorm(1)", "1.1"),
+    ],
+)
+def test_a_fix_says_what_its_new_code_needs(box, code, need):
+    box.write({"a.py": code})
+    assert [each.split()[1] for each in plan(settings=Settings(unsafe_fixes=True)).needs] == [need]
+
+
 @pytest.fixture
 def python(tmp_path):
     venv = make_venv(tmp_path / "venv", new_release(), Release("base", "3.1"), Release("idle", "2"))

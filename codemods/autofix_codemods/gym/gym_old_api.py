@@ -62,7 +62,11 @@ def check(node: ast.Name | ast.Attribute, facts: Facts) -> Iterator[Finding]:
                 yield from _unfollowed(node, site, package, facts)
             return
         if is_built_in(site, facts) and (edits := call_site_edits(calls, package, facts)):
-            fix = Fix("each use of the environment gets what it got before", edits)
+            fix = Fix(
+                "each use of the environment gets what it got before",
+                edits,
+                needs="gym 0.26" if package == "gym" else None,
+            )
             yield Finding(site, MESSAGE, [Note(old[0], "it uses the old API here")], fix)
             return
     yield from _adapted(node, site, kind, package, facts)
@@ -81,7 +85,9 @@ def _adapted(
     when = {"that code gets this environment": verdict.is_old}
     finding = Finding(site, MESSAGE, notes, advice=ADVICE, when=when, fold="api")
     if package == "gym" and kind != "vector":
-        fix = Fix(*_adapter(node, site, kind, facts), verdict.requires, either_way=True)
+        fix = Fix(
+            *_adapter(node, site, kind, facts), verdict.requires, either_way=True, needs="gym 0.26"
+        )
         advice = "" if fix.holds.is_yes else ADVICE
         together = ADAPTED if facts.references.is_named(*WRAPPERS, "Wrapper") else ""
         yield changed(finding, fix=fix, advice=advice, together=together)
@@ -95,7 +101,11 @@ def _unfollowed(node: ast.expr, site: Site, package: str, facts: Facts) -> Itera
         fix = None
         # Wrappers need adapters too, and those are given only where a use shows the old API.
         if not facts.references.is_named(*WRAPPERS, "Wrapper", "wrappers"):
-            fix = Fix(*_adapter(node, site, "make", facts), verdict_on(site, facts).requires)
+            fix = Fix(
+                *_adapter(node, site, "make", facts),
+                verdict_on(site, facts).requires,
+                needs="gym 0.26",
+            )
         yield Finding(site, UNFOLLOWED, fix=fix, advice=ADVICE, changed_in="gym 0.26", fold="api")
 
 

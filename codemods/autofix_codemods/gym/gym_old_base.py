@@ -66,7 +66,13 @@ def check(node: ast.ClassDef, facts: Facts) -> Iterator[Finding]:
             yield Finding(base, message, notes, advice=ADVICE, when=when, fold="subclass")
             continue
         edits = [replace(base, restored(f"Old{word}"))]
-        fix = Fix("the new base has the old API", edits, verdict.requires, either_way=True)
+        fix = Fix(
+            "the new base has the old API",
+            edits,
+            verdict.requires,
+            either_way=True,
+            needs="gym 0.26",
+        )
         yield Finding(base, message, notes, fix, when=when, together=ADAPTED, fold="base")
 
 

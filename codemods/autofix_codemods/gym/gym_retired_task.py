@@ -64,7 +64,7 @@ def check(node: ast.Constant, facts: Facts) -> Iterator[Finding]:
     yield Finding(
         node,
         f"`{id}` was removed in {facts.target.titled(f'{package} {release}')}",
-        fix=Fix("", [replace(node, repr(new))], requires),
+        fix=Fix("", [replace(node, repr(new))], requires, needs=f"{package} {release}"),
         advice=f"Results on `{new}` cannot be compared with the old ones.",
         breaks_in=f"{package} {release}",
         when={"the id is passed to `make`": proven(is_made)},

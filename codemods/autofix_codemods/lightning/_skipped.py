@@ -108,7 +108,7 @@ def _may_call(use: Site, hook: Method, facts: Facts) -> bool:
 
 def _fix(edit: ClassEdit, claims: dict[str, Answer]) -> Fix:
     requires = {"every use and override can be edited": edit.is_complete, **claims}
-    return Fix("the hook runs where it ran", edit.edits(), requires)
+    return Fix("the hook runs where it ran", edit.edits(), requires, needs="pytorch-lightning 2.0")
 
 
 def _call_from_successor(hook: Method, facts: Facts) -> Fix:

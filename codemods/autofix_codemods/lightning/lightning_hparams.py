@@ -52,7 +52,12 @@ def check(target: ast.Attribute, facts: Facts) -> Iterator[Finding]:
             edit = replace_statement(statement, Code(text, owner=target.value, value=value))
             was_copy = MODULE in roles and facts.predates("pytorch-lightning 0.8").is_no
             is_same = was_copy or not _needs_original(classes[0], target, value, facts)
-            fix = Fix("it stores the same entries", [edit], {"a copy will do": proven(is_same)})
+            fix = Fix(
+                "it stores the same entries",
+                [edit],
+                {"a copy will do": proven(is_same)},
+                needs="pytorch-lightning 1.4" if DATA in roles else "pytorch-lightning 0.8",
+            )
             yield Finding(target, message, fix=fix, breaks_in=f"pytorch-lightning {since}")
         case _:
             yield Finding(target, message, advice="Pass the value to `save_hyperparameters`.")

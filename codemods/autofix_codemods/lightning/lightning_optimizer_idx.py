@@ -82,7 +82,7 @@ def _without_index(step: Method, index: ast.arg, facts: Facts) -> Fix:
         edits.append(
             add_block(step.first_statement, f"{INDEX} = {ast.unparse(default) if default else 0}")
         )
-    return Fix("the step ran once for each batch", edits)
+    return Fix("the step ran once for each batch", edits, needs="pytorch-lightning 2.0")
 
 
 def _turns_off(mention: Site) -> bool:

@@ -72,7 +72,13 @@ def check(node: ast.Attribute, facts: Facts) -> Iterator[Finding]:
         return
     edit = replace(array, Code("$frame.to_numpy(copy=True)", frame=node.value))
     requires = {"the frame need not see the write": _is_done_with(node.value, write, facts)}
-    fix = Fix("the copy has the same numbers", [edit], requires, either_way=is_pandas.is_yes)
+    fix = Fix(
+        "the copy has the same numbers",
+        [edit],
+        requires,
+        either_way=is_pandas.is_yes,
+        needs="pandas 0.24",
+    )
     is_reached = facts.defuse.reaches(facts.site(array), write)
     when = {"the array is a view": is_view, "the write gets this array": is_reached}
     yield Finding(array, MESSAGE, [Note(write, "it is written to here")], fix, when=when)

@@ -55,7 +55,9 @@ def check(node: ast.FunctionDef | ast.Call, facts: Facts) -> Iterator[Finding]:
     elif isinstance(node.func, ast.Attribute) and node.func.attr == NAME:
         is_librarys = _is_librarys(facts.site(node.func.value), facts)
         if is_librarys and not _takes_tokens(node, facts):
-            fix = Fix("it is the class token", [replace(node, Code("$x[:, 0]", x=node))])
+            fix = Fix(
+                "it is the class token", [replace(node, Code("$x[:, 0]", x=node))], needs="timm 0.6"
+            )
             yield Finding(node, f"`{NAME}` gives all tokens now", fix=fix, changed_in="timm 0.6")
 
 
@@ -74,7 +76,12 @@ def _override(function: ast.FunctionDef, facts: Facts) -> Iterator[Finding]:
         yield Finding(function, f"`forward` now expects all tokens from `{NAME}`", fix=fix)
     elif len(function.args.args) == 2 and not (function.args.kwarg or function.args.kwonlyargs):
         claim = {"the method gives all tokens": ~facts.predates("timm 0.6")}
-        fix = Fix("it passes no mask", [add_method(cls, FORWARD.format("forward_head"))], claim)
+        fix = Fix(
+            "it passes no mask",
+            [add_method(cls, FORWARD.format("forward_head"))],
+            claim,
+            needs="timm 0.6",
+        )
         message = f"`forward` now passes a mask to `{NAME}`"
         yield Finding(function, message, fix=fix, breaks_in="timm 1.0")
 

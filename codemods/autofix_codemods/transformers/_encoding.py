@@ -172,7 +172,11 @@ def spread_findings(
             continue
         new, fix = RENAMED.get(option.name), None
         if new and new not in names:
-            fix = Fix("only the keyword's name changed", [rename_option(option, new)])
+            fix = Fix(
+                "only the keyword's name changed",
+                [rename_option(option, new)],
+                needs="transformers 3.2",
+            )
         elif not new and (table := _whole_table(call, options, option)):
             encoding = Encoding(table, facts.about(option.key))
             encoding.keep_padding()

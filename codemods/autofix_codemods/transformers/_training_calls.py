@@ -57,10 +57,15 @@ class Rewrite:
     remove: list[ast.expr] = field(default_factory=list)
     after: list[Edit] = field(default_factory=list)
     requires: dict[str, Answer] = field(default_factory=dict)
+    since: list[str] = field(default_factory=list)
+    """The first release of each new keyword."""
 
     def fix(self) -> Fix:
         edit = change_call(self.call, rename=self.rename, values=self.values, remove=self.remove)
-        return Fix(_REASON, [edit, *self.after], self.requires)
+        last = max(self.since, key=lambda each: [*map(int, each.split("."))], default=None)
+        return Fix(
+            _REASON, [edit, *self.after], self.requires, needs=last and f"transformers {last}"
+        )
 
     def take(self, name: str, given: Mapping[str | None, ast.expr]) -> str:
         """Plans the edit of one keyword, or returns advice if there is none."""
@@ -74,6 +79,7 @@ class Rewrite:
         if options_of(self.facts.site(self.call), self.facts.defuse).named(old.new):
             return f"Pass only `{old.new}`, with the value that should count."
         self.requires |= _renamable(name, self.call, self.facts)
+        self.since += filter(None, [old.since])
         if name == "warmup_ratio":
             return self._warm_up(value, given.get(old.new))
         if old.new in given or old.new in self.rename.values():

@@ -36,5 +36,9 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
         message = (
             f"`{written}` leads nowhere in this project; the file was copied from transformers"
         )
-        fix = Fix("it names the module that was meant", [make_absolute(statement, module)])
+        fix = Fix(
+            "it names the module that was meant",
+            [make_absolute(statement, module)],
+            needs="transformers 4.0" if ".models." in module else None,
+        )
         yield Finding(statement, message, fix=fix)

@@ -67,14 +67,18 @@ def _convert_list(model: Site, declared: Site, facts: Facts) -> Fix | None:
     if models.library_model(model, facts):
         has_getter = any(models.method(model, n, facts) for n in (GETTER, "get_input_embeddings"))
         is_usual = bool(names) and all(name.endswith(USUAL_KEYS) for name in names)
-        fix = Fix("the library's class has the table", [remove_statement(statement)])
+        fix = Fix(
+            "the library's class has the table",
+            [remove_statement(statement)],
+            needs="transformers 5.0",
+        )
         return fix if is_usual and not has_getter else None
     ties = Ties(model, facts)
     # A 4.x list also named the ties of the models inside, which now state their own.
     if ties.is_lost or (names and not ties.table and not ties.holds_models):
         return None
     edit = replace_block(declared.at(statement), spelled(ties.table))
-    return Fix(REASON, [edit, *_make_effective(model, ties, facts)])
+    return Fix(REASON, [edit, *_make_effective(model, ties, facts)], needs="transformers 5.0")
 
 
 def _add_table(model: Site, ties: Ties, facts: Facts) -> Iterator[Finding]:
@@ -104,7 +108,12 @@ def _add_table(model: Site, ties: Ties, facts: Facts) -> Iterator[Finding]:
     when[f"some config has `{SWITCH}` on"] = proven(not is_doubted)
     edits = [add_attribute(model, spelled(ties.table)), *_make_effective(model, ties, facts)]
     message = f"with `{SWITCH}`, {message}" if is_doubted else message
-    yield Finding(at, message, fix=Fix(REASON, edits, either_way=not is_doubted), when=when)
+    yield Finding(
+        at,
+        message,
+        fix=Fix(REASON, edits, either_way=not is_doubted, needs="transformers 5.0"),
+        when=when,
+    )
 
 
 def _make_effective(model: Site, ties: Ties, facts: Facts) -> list[Edit]:

@@ -24,9 +24,8 @@ def needs_of(
     It raises CannotEdit if the target has an older release.
     """
     written = (name for editor in editors for name in _written(editor))
-    needs = latest(
-        [*filter(None, [fix.needs]), *of_translation(rule), *_first_releases(written, facts.target)]
-    )
+    python = of_translation(rule) if rule.python2 and facts.dialect.is_python2.is_yes else ()
+    needs = latest([*filter(None, [fix.needs]), *python, *_first_releases(written, facts.target)])
     if not needs:
         return ()
     target = facts.guards.reaching(site.module, site.node) or facts.target

@@ -33,6 +33,7 @@ def rebind(editor: Editor, statement: Import, new: Mapping[ast.alias, Operand | 
     definitions: dict[str, Definition] = {}
     for alias, operand in new.items():
         local = alias.asname or alias.name.partition(".")[0]
+        editor.speller.spelled.update([operand.name] if isinstance(operand, Symbol) else [])
         if isinstance(operand, Symbol) and operand.name == f"builtins.{local}":
             continue
         if isinstance(operand, Symbol) and (way := _way_to_import(operand, statement, local)):

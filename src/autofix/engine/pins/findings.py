@@ -18,6 +18,7 @@ from autofix.engine.changeset import (
     SuggestedFix,
 )
 from autofix.engine.pins.conflicts import Conflict
+from autofix.engine.pins.floors import NEEDED
 from autofix.engine.proposal import Change, ProposedFix, Span
 from autofix.engine.suppression import silenced_by
 from autofix.engine.weave import Weave
@@ -56,7 +57,7 @@ class PinFile:
     def finding(self, conflicts: Sequence[Conflict], advice: str) -> Diagnostic:
         first, *others = (
             Related(self._locate(each.pin), f"`{each.pin.text}` excludes {each.excluded}")
-            for each in conflicts
+            for each in sorted(conflicts, key=lambda each: not each.excluded.endswith(NEEDED))
         )
         return _warning(first.location, first.message, advice, tuple(others))
 

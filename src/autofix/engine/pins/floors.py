@@ -8,6 +8,8 @@ from typing import NamedTuple
 from autofix.semantic.packages import Package, Release
 from autofix.semantic.target import Target, split_release
 
+NEEDED = "the fixes need"
+
 
 class Floor(NamedTuple):
     library: str
@@ -19,7 +21,7 @@ class Floor(NamedTuple):
 
 
 def floors_of(needs: Iterable[str], target: Target) -> list[Floor]:
-    floors = [Floor(*split_release(need), "the fixes need") for need in needs]
+    floors = [Floor(*split_release(need), NEEDED) for need in needs]
     for floor in floors:
         # A library that only has to keep up, if it is there at all, asks for nothing more.
         if floor.above == (0, 0) and (package := target.packages.get(floor.library)):
