@@ -200,13 +200,15 @@ class Reader:
         if module not in self.modules:
             return UNKNOWN
         source = self.sources.text(module)
+        lacking = UNKNOWN if "globals()[" in (source or "") else MISSING
         if source is not None and name not in source and "import *" not in source:
-            return MISSING
+            return lacking
         listed = text.exported if (text := self.module(module)) else None
         if listed is not None:
             return self._in_module(module, name) if name in listed else MISSING
         is_hidden = name.startswith("_") and not (text and "__all__" in text.bindings)
-        return MISSING if is_hidden else self.global_name(module, name)
+        found = MISSING if is_hidden else self.global_name(module, name)
+        return lacking if found == MISSING else found
 
     def _lazy(self, text: ModuleText, name: str) -> Iterator[Place]:
         """Reads the stub or the tables of a package that loads its members on demand."""

@@ -46,6 +46,8 @@ class Clues(NamedTuple):
     is_stated: bool
     day: date | None
     """When the code of the file's repository last changed."""
+    is_outdated: bool = False
+    """autofix has raised these pins, and the file was edited since. It may hold new code too."""
 
 
 class Dating:
@@ -75,7 +77,8 @@ class Dating:
         for pins in self._pins_around(file, root, is_same=False):
             named = (pin for pin in pins if _key(pin.requirement.name, self._target) == name)
             if own := tuple(pin for pin in named if pin.requirement[1:] != (OLDEST, NEWEST)):
-                return Clues(own, _cited(own[0], root), False, day)
+                is_outdated = not any(own[0] in each for each in self._pins_around(file, root))
+                return Clues(own, _cited(own[0], root), False, day, is_outdated)
         return Clues((), "", False, day)
 
     def _root_of(self, file: Path) -> Path:

@@ -46,7 +46,7 @@ def changed_defaults(facts: Facts) -> Iterator[Finding]:
         filled = places(call.after)[: len(call.use.positional)]
         for name, _, default in call.before:
             new = todays.get(name)
-            if default is None or not new or name in filled or only_reports(name):
+            if default is None or not new or name in filled or name[0] == "_" or only_reports(name):
                 continue
             may_differ = default == COMPUTED or default != new.default
             if may_differ and not (is_omitted := omits(call.use, call.given, name, facts)).is_no:

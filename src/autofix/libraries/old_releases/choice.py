@@ -182,7 +182,7 @@ class Choice:
             return None if is_new else self._by_code(None, allowed if pinned else [])
         if isinstance(fit := self._search(pinned, self._wanted, is_named=True), Unavailable):
             return fit
-        later = [each for each in pinned if each > fit.version]
+        later = [e for e in (every if clues.is_outdated else pinned) if e > fit.version]
         basis = "from" if clues.is_stated else "pin"
         named = OldRelease(fit.api, fit.version, basis, clues.cited, later, fit.refused)
         if clues.is_stated or not fit.refused:

@@ -32,7 +32,9 @@ class Use(NamedTuple):
         member = api.look_up(self.name)
         if self.positional is None or not member.is_present:
             return self.positional is None and member.is_missing
-        return member.parameters is not None and not self.fits(member.parameters)
+        # A class without parameters is often one base among several, which a call passes by.
+        is_open = member.parameters is None or (member.kind == "class" and not member.parameters)
+        return not is_open and not self.fits(member.parameters or ())
 
     def fits(self, signature: Signature) -> bool:
         kinds = [each.kind for each in signature]
