@@ -2,6 +2,7 @@
 
 import pytest
 
+from invented import Release
 from old_library import PIN, gadgets, setting_in
 
 OLD = """
@@ -198,3 +199,28 @@ def test_defaults_give_way_to_what_is_passed_later(setting):
     mended = setting.publish(*releases).write(main, PIN).mend()
     assert "partial(gadgets.f, 1, p=1, q=2)" in mended
     assert '**{"p": 1, "q": 2, **(json' in mended
+
+
+def test_fields_of_a_dataclass_are_parameters(setting):
+    head = "from dataclasses import dataclass, field\n@dataclass\nclass Options:\n"
+    old = gadgets(
+        "1.0", f"{head}  size: int\n  rate: float = 0.1\n  steps: int = field(default=5)\n"
+    )
+    new = gadgets("2.0", f"{head}  size: int\n  steps: int = 9\n  rate: float = 0.1\n")
+    main = "from gadgets import Options\nprint(sorted(vars(Options(1, 0.5)).items()))\n"
+    assert "Options(1, rate=0.5, steps=5)" in setting.publish(old, new).write(main, PIN).mend()
+
+
+def test_catalogue_decides_on_the_functions_that_it_knows(setting):
+    def yaml(version, default):
+        text = f"def load(stream, depth={default}): return depth\n"
+        return Release("PyYAML", version, {"yaml/__init__.py": text + text.replace("load", "walk")})
+
+    setting.install(yaml("5.1", 1), yaml("6.0", 2))
+    setting.index.add_wheel("pyyaml", "5.1", yaml("5.1", 1).sources)
+    main = "import yaml\nyaml.walk('a')\nyaml.load('a')\n"
+    assert setting.write(main, {"requirements.txt": "PyYAML==5.1"}).findings() == SAFE
+    # Without an environment, the target release is read from the index too.
+    setting.index.add_wheel("pyyaml", "6.0", yaml("6.0", 2).sources)
+    setting.box.autofix("fix", "--in-place", "--download")
+    assert "yaml.walk('a', depth=1)" in setting.box.read("main.py")

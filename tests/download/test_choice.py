@@ -172,3 +172,15 @@ def test_other_fixes_are_delivered_without_a_network(three):
     assert three.box.read("old.py").endswith("print('old')\n")
     assert output.count("cannot be reached") == 1
     assert "Could not download gadgets: the package index at 127.0.0.1:" in output
+
+
+def test_name_that_no_source_shows_does_not_contradict_the_pin(setting):
+    added = "import gadgets.parts\nsetattr(gadgets.parts, 'made', 1)\n"
+    releases = (release("1.0", 2), release("2.0", 3))
+    setting.publish(
+        *(
+            gadgets(each.version, each.sources["gadgets/__init__.py"] + added, parts="")
+            for each in releases
+        )
+    )
+    assert setting.write(f"{MAIN}gadgets.parts.made\n", PIN).findings() == SAFE

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from autofix.releases.conditions import Scope, Truth
+from autofix.releases.dataclass_init import dataclass_init
 from autofix.releases.definitions import Place, Reader
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -31,6 +32,8 @@ class ParameterUse:
         """`dotted` names a function, a method or a class."""
         place = reader.find(dotted)
         owner = place if isinstance(place.node, ast.ClassDef) else None
+        if owner and (made := dataclass_init(reader, owner)):
+            return cls(Scope(reader, owner.module, made, name), owner)
         for each, function in _methods(reader, owner) if owner else [(place, place.node)]:
             if isinstance(function, _Function) and (not owner or function.name == "__init__"):
                 return cls(Scope(reader, each.module, function, name), owner)

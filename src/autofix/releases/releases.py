@@ -104,7 +104,9 @@ class Releases:
 
     def _read(self, name: str, link: Link) -> Sources:
         record = record_name("release", link.filename, link.hash or (link.url, link.size))
-        if self._cache and (kept := cache_folder.load(record)):
+        # A local file without a hash may change under its name.
+        is_cached = self._cache and (link.hash or not link.url.startswith("file:"))
+        if is_cached and (kept := cache_folder.load(record)):
             return Sources(**kept | {"compiled": frozenset(kept["compiled"])})
         if self._downloaded + link.size > MOST_BYTES_A_RUN:
             raise UnavailableError(f"one run downloads at most {MOST_BYTES_A_RUN >> 20} MB")
@@ -118,7 +120,7 @@ class Releases:
                 sources = read_archive(file, link.filename, name, link.version.public)
         except OSError as problem:
             raise UnavailableError(f"a download cannot be stored: {problem.strerror}") from None
-        if self._cache:
+        if is_cached:
             kept = {each.name: getattr(sources, each.name) for each in fields(sources)}
             cache_folder.save(record, kept | {"compiled": sorted(sources.compiled)})
         return sources

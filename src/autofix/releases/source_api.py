@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 
 from autofix.environment.members import COMPUTED, Kind, Member, Parameter, ParameterKind, Signature
+from autofix.releases.dataclass_init import dataclass_init
 from autofix.releases.definitions import Place, reader_of
 from autofix.releases.module_text import dotted_name
 from autofix.releases.sources import Sources
@@ -43,6 +44,8 @@ class SourceApi:
         return Member(dotted, "unknown", defined_as=place.dotted * (place.kind == "outside"))
 
     def _constructor(self, cls: Place) -> tuple[Signature | None, Signature | None]:
+        if made := dataclass_init(self.reader, cls):
+            return _signatures(made, 1)
         is_wrapped = False
         for each in self.reader.ancestry(cls):
             if not isinstance(each.node, ast.ClassDef):

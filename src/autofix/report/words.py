@@ -17,6 +17,7 @@ _DECORATION = re.compile(r"\x1b\[(?:[0-9;]*[mAK]|\?25[hl])")
 CODE_SPAN = re.compile(r"`([^`]+)`")
 INCOMPLETE = "Not fully analysed"
 _MOST_NAMED = 3
+_MOST_RELEASES = 10
 
 
 def printable(text: str) -> str:
@@ -101,8 +102,9 @@ def _written_for(changes: ChangeSet) -> str:
 
 
 def _downloads(changes: ChangeSet) -> str:
-    chosen = (each for each in changes.written_for if each.release)
-    named = "; ".join(f"{each.package} {each.release} ({each.evidence})" for each in chosen)
+    chosen = [f"{e.package} {e.release} ({e.evidence})" for e in changes.written_for if e.release]
+    others = len(chosen) - _MOST_RELEASES
+    named = "; ".join(chosen[:_MOST_RELEASES]) + f"; and {others:,} more" * (others > 0)
     sentences = [f" Took the code to be written for {named}."] if named else []
     for each in changes.not_downloaded:
         sentences.append(f" Could not download {listed(each.packages)}: {each.reason}.")

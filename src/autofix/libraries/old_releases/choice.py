@@ -16,6 +16,7 @@ from autofix.libraries.old_releases.today import (
     once,
     releases_of,
     todays_api,
+    todays_sources,
     todays_version,
 )
 from autofix.libraries.old_releases.usage import Use, usage_of
@@ -109,6 +110,8 @@ class Choice:
             self._chosen[needed] = self._having(needed) if needed else self._choose()
         if isinstance(found := self._chosen[needed], OldRelease):
             self._releases.chosen[self.name, found.basis, found.evidence, str(found.version)] = None
+        elif found:
+            self._releases.failed(self.name, found.reason)
         return found
 
     def proof(self, old: OldRelease, path: Path, agrees: Callable[[SourceApi], bool]) -> Answer:
@@ -163,7 +166,13 @@ class Choice:
     @cached_property
     def _wanted(self) -> Wanted:
         today, uses = todays_api(self._top, self._facts), self._files_by_use.keys()
-        return Wanted(uses, dict.fromkeys(u for u in uses if today and u.is_refused_by(today)))
+        old = dict.fromkeys(use for use in uses if today and use.is_refused_by(today))
+
+        def is_unseen(use: Use) -> bool:
+            sources = None if use in old else todays_sources(self._top, self._facts)
+            return bool(sources and use.is_refused_by(SourceApi(sources)))
+
+        return Wanted(uses, old, is_unseen)
 
     def _choose(self) -> OldRelease | Unavailable | None:
         if isinstance(listed := self._releases.versions(self.name), Unavailable):

@@ -29,12 +29,12 @@ class Shelf:
         self._read: dict[Version, SourceApi | Unavailable] = {}
 
     def read(self, version: Version, *, is_named: bool = False) -> SourceApi | Unavailable:
-        """A release that the user or a pin `is_named` by is read whatever the search has cost.
+        """A release that the user or a pin `is_named` by may go beyond the budget by a half.
 
         A cached one counts like a download, so that the result does not depend on the cache.
         """
         if version not in self._read:
-            if not (is_named or self.has_room_for(version)):
+            if not self.has_room_for(version, 1.5 if is_named else 1):
                 return Unavailable(f"too many releases of {self._name} would have to be downloaded")
             found = self._releases.sources(self._name, version)
             self._read[version] = found if isinstance(found, Unavailable) else SourceApi(found)
@@ -57,6 +57,8 @@ class Wanted(NamedTuple):
     uses: Collection[Use]
     old: Collection[Use]
     """Those that today's release refuses."""
+    is_unseen: Callable[[Use], bool]
+    """Whether today's release has a use that its source does not show, as compiled code may."""
     needed: Collection[Use] = ()
     """Those that count before all others."""
 
@@ -64,7 +66,9 @@ class Wanted(NamedTuple):
         has = api.reader.sources.has
         uses = dict.fromkeys([*self.needed, *self.uses])
         refused = (u for u in uses if not has(u.name.partition(".")[0]) or u.is_refused_by(api))
-        return Fit(version, api, list(refused))
+        return Fit(
+            version, api, [use for use in refused if use in self.needed or not self.is_unseen(use)]
+        )
 
     def lacking(self, fit: Fit) -> int:
         return sum(use in self.needed for use in fit.refused)
