@@ -10,7 +10,7 @@ from autofix.codemod import Code, Definition, Facts, Row, Symbol, fitting, resto
 
 from . import _table as table
 from ._help_only_uses import only_informs
-from ._successors import ADVICE, COPY_IT, PLACEHOLDERS, RENAMES, VALUES
+from ._successors import ADVICE, COPY_IT, NO_COPY, PLACEHOLDERS, RENAMES, VALUES
 
 # Other families had other functions under these names.
 _OTHERS_OWN = {r"modeling_(bloom|falcon|idefics|mpt)\._(expand|make_causal)_mask": True}
@@ -59,7 +59,8 @@ def _curated(row: Row, place: str, at: ast.AST, facts: Facts) -> Row:
         if (is_idle := only_informs(facts.site(at), facts).is_yes) or assumes:
             assumes = "" if is_idle else assumes
             return replace(row, new=Code(value), assumes=assumes, is_stand_in=True)
-    return replace(row, advice=fitting(ADVICE, place) or COPY_IT)
+    advice = fitting(ADVICE, place) or f"It has no successor. {COPY_IT}"
+    return replace(row, advice=advice, no_copy=bool(fitting(NO_COPY, place)))
 
 
 def _restored(word: str) -> Definition | None:

@@ -110,11 +110,13 @@ PLACEHOLDERS = {
 }
 """What may stand in where only help texts and unread attributes use it, and what else assumes."""
 
-COPY_IT = "It has no successor. Copy it from the release that this code was written for."
+COPY_IT = "`--download` copies it from the release that this code was written for."
+NO_COPY = {r"load_tf\w+|(TF|Flax)[A-Z]\w+|modeling_(tf|flax)_[\w.]+": True}
+"""A copy of these would import, and then fail for lack of the rest of their framework."""
 ADVICE = {
     r"cached_path|get_from_cache|hf_bucket_url|url_to_filename|download_url|http_get": (
         "Open a local file directly, or fetch a Hub file with `huggingface_hub.hf_hub_download`, "
-        "or any address with `torch.hub.download_url_to_file`."
+        f"or any address with `torch.hub.download_url_to_file`. {COPY_IT}"
     ),
     r"AutoModelWithLMHead": (
         "Choose for your checkpoint: `AutoModelForCausalLM` (GPT-2), `AutoModelForMaskedLM` "
@@ -126,24 +128,20 @@ ADVICE = {
     ),
     r"modeling_gpt2\.(Attention|Block)": (
         "`GPT2Attention` and `GPT2Block` take only the config, and return other things. "
-        "Port the calls, or copy the old class."
+        f"Port the calls, or take the old class. {COPY_IT}"
     ),
     r"\w*(glue|xnli|squad)_\w+|(Glue|Squad)\w+|DataProcessor|Input(Example|Features)": (
-        "Copy it from `data/` in the release that this code was written for, or load the task "
-        "with the packages `datasets` and `evaluate`."
+        f"{COPY_IT} Or load the task with the packages `datasets` and `evaluate`."
     ),
-    r"(LineByLine\w*|Text)Dataset\w*": (
-        "Copy it from `data/datasets/language_modeling.py` in the release that this code was "
-        "written for, or read the text with the package `datasets`."
-    ),
+    r"(LineByLine\w*|Text)Dataset\w*": (f"{COPY_IT} Or read the text with the package `datasets`."),
     r"DataCollatorForWholeWordMask": (
         "`DataCollatorForLanguageModeling(whole_word_mask=True)` is its successor, but needs "
         "offsets and draws other masks."
     ),
     r"Beam(Scorer|SearchScorer|Hypotheses)|\w*Constraint|ConstrainedBeamSearchScorer": (
-        "Call `generate(num_beams=...)`, or copy `generation/beam_search.py` from 4.57."
+        f"Call `generate(num_beams=...)`. {COPY_IT}"
     ),
-    r"load_tf_weights_in_\w+|(TF|Flax)[A-Z]\w+|modeling_(tf|flax)_[\w.]+": (
+    r"load_tf\w+|(TF|Flax)[A-Z]\w+|modeling_(tf|flax)_[\w.]+": (
         "TensorFlow and Flax are no longer supported. Convert the checkpoint with 4.57, and use "
         "the PyTorch class."
     ),

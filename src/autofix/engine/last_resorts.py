@@ -6,11 +6,14 @@ code that the other rules' fixes wrote.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 
-from autofix.engine.proposal import Proposal, Span
+from autofix.engine.proposal import FileResult, Proposal, Span
 from autofix.engine.weave import Weave
 from autofix.rules.rule import Rule
+from autofix.semantic.module import Site
+from autofix.semantic.plan import Plan
 from autofix.source.words import words_in
 
 
@@ -34,10 +37,26 @@ def merged(
     return kept
 
 
-def is_taken(span: Span, word: str, others: Iterable[Proposal]) -> bool:
-    """Whether one of the other rules has an edit for this word, or knows that no copy works."""
-    wanted = Proposal("", "error", span, "", "", (), None, subject=word)
-    return any(_is_same_fault(wanted, each) for each in others if each.fix or each.no_copy)
+def plan_view(
+    results: Mapping[Path, FileResult],
+    has_room_for: Callable[[Path], bool],
+    failing: Mapping[tuple[Path, str], str],
+) -> Plan:
+    """`results` are those of the other rules, which the planner keeps up to date."""
+
+    def rivals(site: Site, word: str) -> Iterator[Proposal]:
+        path, source = site.module.path, site.module.source
+        span = Span(path, *map(source.byte_offset, source.span(site.node)))
+        wanted = Proposal("", "error", span, "", "", (), None, subject=word)
+        others = results[path].proposals if path in results else []
+        return (each for each in others if _is_same_fault(wanted, each))
+
+    return Plan(
+        has_room_for,
+        lambda site, word: any(each.severity == "error" for each in rivals(site, word)),
+        lambda site, word: any(each.fix or each.no_copy for each in rivals(site, word)),
+        failing,
+    )
 
 
 def authors(span: Span, weave: Weave) -> set[int]:
@@ -71,4 +90,7 @@ def _quoted_words(message: str) -> set[bytes]:
 def _advised(proposal: Proposal, by: Proposal) -> Proposal:
     if proposal.fix or by.advice in proposal.advice:
         return proposal
-    return proposal._replace(advice=f"{proposal.advice} {by.advice}".strip())
+    # The option was given, so the sentence that names it has had its answer.
+    kept = (each for each in proposal.advice.split(". ") if "`--download`" not in each)
+    advice = "".join(f"{each.removesuffix('.')}. " for each in kept if each)
+    return proposal._replace(advice=advice + by.advice)

@@ -27,10 +27,10 @@ from autofix.engine.copies import import_failures
 from autofix.engine.earlier import Earlier
 from autofix.engine.folding import folded
 from autofix.engine.imported import unknown_libraries
-from autofix.engine.last_resorts import authors, is_among, is_taken
+from autofix.engine.last_resorts import authors, is_among, plan_view
 from autofix.engine.lookups import Lookups
 from autofix.engine.phases import Phases
-from autofix.engine.proposal import FileResult, Proposal, ProposedFix, Span
+from autofix.engine.proposal import FileResult, Proposal, ProposedFix
 from autofix.engine.registry import available_rules
 from autofix.engine.safety import joined
 from autofix.engine.settings import Settings
@@ -38,8 +38,6 @@ from autofix.engine.sharing import shared
 from autofix.engine.waiting import Waiting
 from autofix.engine.workspace import Workspace, display_path
 from autofix.rules.rule import Phase
-from autofix.semantic.module import Site
-from autofix.semantic.plan import Plan
 from autofix.source.discovery import Tree, discover
 from autofix.source.reading import writing_cells
 
@@ -133,7 +131,7 @@ class Planner:
         """The attempts after which their finding was still there."""
         self._held = dict(lessons.held)
         self.refused: dict[object, str] = {}
-        self._checker.project.plan = Plan(self._has_room_for, self._is_taken, lessons.failing)
+        self._checker.project.plan = plan_view(self._results, self._has_room_for, lessons.failing)
         self._started = set[Path]()
         self._verdicts = set[tuple[str, str, str]]()
         self.first_pass: Sequence[FileResult] = ()
@@ -214,12 +212,6 @@ class Planner:
         if due:
             self._take_all(())
         return bool(due)
-
-    def _is_taken(self, site: Site, word: str) -> bool:
-        path, source = site.module.path, site.module.source
-        span = Span(path, *map(source.byte_offset, source.span(site.node)))
-        others = self._results[path].proposals if path in self._results else []
-        return is_taken(span, word, others)
 
     def _refused_attempts(self) -> Iterator[tuple[object, str]]:
         """Yields the fixes that brought a refusal about. Those from a download test themselves."""

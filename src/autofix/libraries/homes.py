@@ -38,6 +38,28 @@ def homes(library: str, facts: Facts) -> list[Home]:
     return found
 
 
+def package_homes(name: str, facts: Facts) -> list[Home]:
+    """The places for a package of this name. Every file gets one, as it cannot keep a copy."""
+    folder, root, project = facts.module.path.parent, _root(facts), facts.project
+    routes = list(_routes(facts))
+    if facts.module.path.suffix == ".py" and not _has_lost_import(facts):
+        shown = sorted(_by_own_imports(facts), key=lambda each: each.works_after)
+        routes += [r for r in shown if _is_installed_from(r.folder.parent, r.folder, project)]
+    if not routes:
+        above = [each for each in (folder, *folder.parents) if each.is_relative_to(root)]
+        for climbs, each in enumerate(above):
+            is_at_hand = facts.module.source.cells and not climbs
+            routes.append(_Route(each, "", climbs=None if is_at_hand else climbs))
+    found: dict[Path, Home] = {}
+    for route in routes:
+        place = () if route.prefix else route.folder.relative_to(root).parts
+        for parts in (place, route.folder.relative_to(root).parts):
+            stem = re.sub(r"[^A-Za-z0-9]", "_", "_".join([name, *parts]))
+            home = Home(route.folder / stem, route.prefix + stem, route.works_after, route.climbs)
+            found.setdefault(home.path, home)
+    return list(found.values())
+
+
 def import_prefixes(facts: Facts) -> set[str]:
     """How others import the file: "" for by its bare name, and "." for as part of a package."""
     return {"." if "." in spelled else "" for spelled in _spellings_by_others(facts)}

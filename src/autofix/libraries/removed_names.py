@@ -70,7 +70,9 @@ class NameTable(NameFindings):
             return row
         if isinstance(row.new, Symbol) and "._" not in rest and not row.is_hidden:
             return dataclasses.replace(row, new=Symbol(row.new.name + rest), is_module=False)
-        advice = row.advice or f"`{rest[1:]}` was private to it; copy it from an old release."
+        advice = row.advice or (
+            f"`{rest[1:]}` was private to it. `--download` looks for it in the old release."
+        )
         return dataclasses.replace(row, new=None, advice=advice)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
@@ -129,7 +130,11 @@ class Reader:
             return Place("module", f"{module}.{name}")
         text = self.module(module)
         if text and found.kind in ("missing", "unknown") and text.is_open:
-            return next(self._lazy(text, name), UNKNOWN)
+            stub = self._stub(module)
+            is_listed = (stub or text.declares_its_members) and not name.startswith("_")
+            is_unnamed = not re.search(rf"\b{re.escape(name)}\b", text.source.text + stub)
+            is_sure = is_listed and is_unnamed and "import *" not in stub
+            return next(self._lazy(text, name), found if is_sure else UNKNOWN)
         if text and name in text.deleted:
             return MISSING
         return UNKNOWN if found == MISSING and name.startswith("__") else found
@@ -162,9 +167,11 @@ class Reader:
         fallback = MISSING
         for bound in candidates:
             found = self.bound_to(text, name, bound)
-            if found.kind in ("missing", "unknown") or (
-                _is_star(bound) and found.kind == "compiled"
-            ):
+            # Compiled code often has a fallback in Python, and else a mere `None`.
+            is_stand_in = (
+                fallback.kind == "compiled" and bound.doubt and isinstance(found.node, ast.Assign)
+            )
+            if found.kind in ("missing", "unknown", "compiled") or is_stand_in:
                 fallback = found if fallback == MISSING else fallback
             else:
                 return found
@@ -175,7 +182,7 @@ class Reader:
         if alias and isinstance(statement, ast.ImportFrom):
             origin = self._absolute(text, text.origin(statement))
             if alias.name == "*":
-                return self._starred(origin, name)
+                return self.starred(origin, name)
             return self.member(self._module_place(origin), alias.name)
         if alias:
             return self._module_place(self._absolute(text, alias.name if alias.asname else name))
@@ -196,7 +203,8 @@ class Reader:
     def _module_place(self, name: str) -> Place:
         return Place("module", name) if name in self.modules else self.find(name)
 
-    def _starred(self, module: str, name: str) -> Place:
+    def starred(self, module: str, name: str) -> Place:
+        """What `from module import *` gives under a name."""
         if module not in self.modules:
             return UNKNOWN
         source = self.sources.text(module)
@@ -210,9 +218,12 @@ class Reader:
         found = MISSING if is_hidden else self.global_name(module, name)
         return lacking if found == MISSING else found
 
+    def _stub(self, package: str) -> str:
+        return self.sources.files.get(package.replace(".", "/") + "/__init__.pyi", "")
+
     def _lazy(self, text: ModuleText, name: str) -> Iterator[Place]:
         """Reads the stub or the tables of a package that loads its members on demand."""
-        stub = self.sources.files.get(text.name.replace(".", "/") + "/__init__.pyi", "")
+        stub = self._stub(text.name)
         if name in stub and (declared := parsed(text.name, stub, True)):
             imports = (each for each in declared.bindings.get(name, ()) if each.alias)
             yield from (self.bound_to(declared, name, each) for each in imports)

@@ -3,18 +3,27 @@
 from __future__ import annotations
 
 import ast
+import operator
+import sys
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from autofix.source.file import SourceFile, Unreadable
 from autofix.source.old_syntax import PYTHON_2, repairs
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-_NEVER = frozenset({"PY2", "six.PY2", "sys.version_info[0] == 2", "sys.version_info[0] < 3"})
-_ALWAYS = frozenset({"PY3", "six.PY3", "sys.version_info[0] == 3", "sys.version_info[0] >= 3"})
+_RUNNING = {"": sys.version_info[:3], "[:2]": sys.version_info[:2], "[0]": 3, ".major": 3}
+_SIGNS: dict[type, Callable[[Any, Any], object]] = {
+    ast.Eq: operator.eq,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+}
 
 
 class Bound(NamedTuple):
@@ -83,6 +92,17 @@ class ModuleText:
         signs = ("globals()", "sys.modules[", "locals().update", "exec(")
         return "__getattr__" in self.bindings or any(each in self.source.text for each in signs)
 
+    @cached_property
+    def declares_its_members(self) -> bool:
+        """Whether it loads members on demand, and lists them all for type checkers."""
+        blocks = (each for each in self.tree.body if isinstance(each, ast.If))
+        typed = [each for each in blocks if dotted_name(each.test).endswith("TYPE_CHECKING")]
+        imports = (s for each in typed for s in each.body if isinstance(s, ast.ImportFrom))
+        has_own_hook = any(
+            isinstance(e.statement, DEFINITIONS) for e in self.bindings.get("__getattr__", ())
+        )
+        return self.is_package and any(each.level for each in imports) and not has_own_hook
+
     def origin(self, statement: ast.ImportFrom) -> str:
         """The full name of the module that an import takes its names from."""
         if not statement.level:
@@ -108,12 +128,12 @@ def live_statements(body: list[ast.stmt], doubt: int = 0) -> Iterator[tuple[ast.
     for statement in body:
         yield statement, doubt
         if isinstance(statement, ast.If):
-            test = ast.unparse(statement.test)
-            if test in _NEVER or test == "__name__ == '__main__'":
+            outcome = _outcome(statement.test)
+            if outcome is False:
                 yield from live_statements(statement.orelse, doubt)
             else:
                 yield from live_statements(statement.body, doubt)
-                yield from () if test in _ALWAYS else live_statements(statement.orelse, doubt + 1)
+                yield from () if outcome else live_statements(statement.orelse, doubt + 1)
         elif isinstance(statement, ast.Try):
             yield from live_statements(statement.body, doubt)
             for handler in statement.handlers:
@@ -121,6 +141,22 @@ def live_statements(body: list[ast.stmt], doubt: int = 0) -> Iterator[tuple[ast.
             yield from live_statements([*statement.orelse, *statement.finalbody], doubt)
         elif isinstance(statement, ast.With | ast.For | ast.While):
             yield from live_statements(statement.body, doubt)
+
+
+def _outcome(test: ast.expr) -> bool | None:
+    """Decides the tests of Python's release, and of whether the module is run as a script."""
+    match test:
+        case ast.UnaryOp(ast.Not(), inner):
+            return None if (outcome := _outcome(inner)) is None else not outcome
+        case ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")]):
+            return False
+        case ast.Compare(left, [sign], [right]) if "version_info" in ast.unparse(left):
+            running = _RUNNING.get(ast.unparse(left).removeprefix("sys.version_info"))
+            with suppress(ValueError, TypeError, KeyError):
+                return (
+                    bool(_SIGNS[type(sign)](running, ast.literal_eval(right))) if running else None
+                )
+    return {"PY2": False, "PY3": True}.get(dotted_name(test).rpartition(".")[2])
 
 
 def names_bound(statement: ast.stmt) -> Iterator[tuple[str, ast.alias | None]]:

@@ -26,7 +26,7 @@ def add_definition(
     `local` is the name that it has to get, and `replacing` an import of it that the fix removes.
     """
     module, own = splicer.module, definition.renamed(local or definition.name)
-    anchor = _first_after_imports(module.tree, [at, *module.ancestors(at)][-2])
+    anchor = first_after_imports(module.tree, [at, *module.ancestors(at)][-2])
     present = set()
     for name, text in own.parts.items():
         private, statement = "_" + name.lstrip("_"), ast.parse(text).body[0]
@@ -161,7 +161,7 @@ def _outline(statement: ast.AST) -> list[object]:
     return [node.value if isinstance(node, ast.Constant) else type(node) for node in nodes]
 
 
-def _first_after_imports(tree: ast.Module, user: ast.AST) -> ast.stmt:
+def first_after_imports(tree: ast.Module, user: ast.AST) -> ast.stmt:
     """Returns the statement after the last import before any definition and before `user`."""
     index = int(ast.get_docstring(tree) is not None)
     for after, statement in enumerate(tree.body, 1):

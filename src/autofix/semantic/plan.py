@@ -15,6 +15,8 @@ class Plan:
 
     has_room_for: Callable[[Path], bool] = lambda path: False
     """Whether a fix may make this file."""
+    is_reported: Callable[[Site, str], bool] = lambda site, word: False
+    """Whether another rule has an error for this word here."""
     is_taken: Callable[[Site, str], bool] = lambda site, word: False
     """Whether another rule has an edit for this word here, or knows that no copy can work."""
     failing: Mapping[tuple[Path, str], str] = field(default_factory=dict)

@@ -1,0 +1,32 @@
+"""Findings whose fixes take code from an old release. Each needs `--download`.
+
+The logic is imported on first use, so that a run without the option does not pay for it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from autofix.rules.facts import Facts
+from autofix.rules.rule import Finding
+
+
+def moved_names(facts: Facts) -> Iterable[Finding]:
+    """The file's library names that today's release has at another place."""
+    from autofix.libraries.old_releases.gone_names import gone_names
+
+    return (finding for finding, has_moved in gone_names(facts) if has_moved)
+
+
+def deleted_names(facts: Facts) -> Iterable[Finding]:
+    """The file's library names that today's release has nowhere."""
+    from autofix.libraries.old_releases.gone_names import gone_names
+
+    return (finding for finding, has_moved in gone_names(facts) if not has_moved)
+
+
+def changed_bases(facts: Facts) -> Iterable[Finding]:
+    """What the file's classes rely on in a library's class, and today's no longer has or calls."""
+    from autofix.libraries.old_releases import old_bases
+
+    return old_bases.changed_bases(facts)
