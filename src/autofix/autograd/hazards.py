@@ -9,10 +9,9 @@ from dataclasses import dataclass, field
 from functools import wraps
 from typing import TypeVar, cast
 
-from autofix.autograd import data_writes, expansions, overlap
+from autofix.autograd import data_writes, expansions, modes, overlap
 from autofix.autograd.fault import FaultKind
 from autofix.autograd.graph import has_one_path, paths, reaches
-from autofix.autograd.modes import is_at_inference
 from autofix.inference.conditions import (
     DOUBTFUL,
     EVALUATING,
@@ -201,7 +200,10 @@ def _at_backward(log: EventLog, write: Write) -> Hazard | None:
         kind = "saved label"
     saves = [save, *(other for other, _, _ in needed if other is not save)]
     hazard = Hazard(kind, log, write, save.site, save.operation, is_certain, saves, backward.site)
-    hazard.is_at_inference = is_at_inference(log, save.when | write.when)
+    # A second mode that fills in the indices which it has just used is a decoding loop.
+    hazard.is_at_inference = modes.is_named_inference(log, save.when | write.when) or (
+        kind == "saved label" and modes.is_second_mode(log, write.when)
+    )
     hazard.is_certain &= not hazard.is_at_inference
     hazard.is_backward_doubtful = bool(backward.site and backward.when & DOUBTFUL)
     return hazard

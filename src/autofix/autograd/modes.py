@@ -1,9 +1,10 @@
-"""Tells the branches that only inference seems to take. A fault there is at most a warning."""
+"""Tells the branches that only inference seems to take. This only lowers findings."""
 
 from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Iterator
 
 from autofix.inference.callers import unit_of
 from autofix.inference.conditions import DOUBTFUL, UNUSUAL, PathCondition
@@ -24,31 +25,35 @@ _INFERENCE = re.compile(
 )
 
 
-def is_at_inference(log: EventLog, when: PathCondition) -> bool:
-    """Whether a path takes the side of some `if` that training does not seem to take."""
-    for branch, *sides in log.branches:
-        for outcome, side in zip((True, False), sides, strict=True):
-            side &= ~(DOUBTFUL | UNUSUAL)
-            if side and not side & ~when and _outcome_in_training(branch) is (not outcome):
-                return True
+def is_named_inference(log: EventLog, when: PathCondition) -> bool:
+    """Whether a path goes through a branch such as `if not self.is_train` or `mode == "test"`."""
+    for _, flag, is_set in _flags_on(log, when):
+        word = literal(flag) if isinstance(flag, ast.Constant) else last_name(flag)
+        if isinstance(word, str) and (_INFERENCE if is_set else _TRAINING).fullmatch(word):
+            return True
     return False
 
 
-def _outcome_in_training(branch: Site) -> bool | None:
-    """What the test of an `if` gives in training, as far as its words or its default suggest."""
-    assert isinstance(branch.node, ast.If)
-    flag, is_positive = _flag(branch.node.test)
-    word = literal(flag) if isinstance(flag, ast.Constant) else last_name(flag)
-    if isinstance(flag, ast.Call) or not isinstance(word, str):
-        return None
-    if _TRAINING.fullmatch(word):
-        return is_positive
-    if _INFERENCE.fullmatch(word):
-        return not is_positive
-    # A flag that is on by default and returns a result of its own chooses between two modes.
-    taken = branch.node.body if is_positive else branch.node.orelse
-    is_mode = bool(taken) and isinstance(taken[-1], ast.Return)
-    return is_positive if is_mode and _is_on_by_default(branch.at(flag)) else None
+def is_second_mode(log: EventLog, when: PathCondition) -> bool:
+    """Whether a path turns off a flag that is on by default, and then returns its own result."""
+    for branch, flag, is_set in _flags_on(log, when):
+        assert isinstance(branch.node, ast.If)
+        first = branch.node.body if _flag(branch.node.test)[1] else branch.node.orelse
+        returns = bool(first) and isinstance(first[-1], ast.Return)
+        if returns and not is_set and _is_on_by_default(branch.at(flag)):
+            return True
+    return False
+
+
+def _flags_on(log: EventLog, when: PathCondition) -> Iterator[tuple[Site, ast.expr, bool]]:
+    """Yields each undecided `if` on a path, with its flag and whether that is set there."""
+    for branch, *sides in log.branches:
+        for outcome, side in zip((True, False), sides, strict=True):
+            side &= ~(DOUBTFUL | UNUSUAL)
+            if side and not side & ~when and isinstance(branch.node, ast.If):
+                flag, is_positive = _flag(branch.node.test)
+                if not isinstance(flag, ast.Call):
+                    yield branch, flag, is_positive == outcome
 
 
 def _flag(test: ast.expr) -> tuple[ast.expr, bool]:

@@ -102,7 +102,10 @@ def _local_faults(writes: _Writes, builder: ContextBuilder, chooser: Chooser) ->
             return []
     lean = builder.contexts(writes.unit, Question(writes.is_unconfirmed, writes.skipped))
     shown = {fault.site for fault in faults}
-    return faults if any(writes.certain_sites(log) == shown for log in lean.outer) else []
+    if not any(writes.certain_sites(log) == shown for log in lean.outer):
+        return []
+    at_sites = ({log: log.writes_at[site] for log in (*lean.outer, lean.own)} for site in shown)
+    return faults if all(_hazards(lean, each)[0] for each in at_sites) else []
 
 
 def _is_always_read(write: Write) -> bool:

@@ -316,6 +316,7 @@ def enter(state: State, frame: Frame, is_trained: bool) -> Value:
     state.stack.append(frame)
     result = _run_body(state, frame, node, start)
     state.stack.pop()
+    state.when = start  # The results of every `return` count, and not only those of the last.
     if is_cached:
         state.escaped.append(result)
     if is_trained and state.forward_depth == 1 and state.tracking is not None:
@@ -324,7 +325,7 @@ def enter(state: State, frame: Frame, is_trained: bool) -> Value:
         state.log.backwards.append(
             Backward(roots, state.tick(), when, None, since=began, results=results)
         )
-    state.frame, state.when, state.forward_depth = caller, start, state.forward_depth - is_trained
+    state.frame, state.forward_depth = caller, state.forward_depth - is_trained
     if state.tracking is not None or getattr(node, "decorator_list", None) or frame.yields:
         state.tracking = tracking
     return result

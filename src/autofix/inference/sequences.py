@@ -124,9 +124,8 @@ def item(state: State, seq: TupleValue, index: Value) -> Value:
         if position >= 0 and seq.aligned and position - len(seq.head) < len(seq.tail):
             found = seq.tail[position - len(seq.head)][0]
             return pick(found, seq, token) if found is seq.tail[-1][0] else found
-        if 0 <= (at := position - len(seq.head)) < _in_place(seq) and pipelines.is_layer(
-            seq.tail[at][0]
-        ):
+        at = position - len(seq.head)
+        if 0 <= at < _in_place(seq) and pipelines.is_layer(seq.tail[at][0]):
             return seq.tail[at][0]
     head = () if type(position) is int and position >= 0 else seq.head
     tail = seq.tail[-1:] if seq.aligned and not _holds_writes(seq) else seq.tail

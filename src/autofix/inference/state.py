@@ -146,6 +146,8 @@ class State:
         """How many loops of unknown length are running. Counting is not exact inside them."""
         self.last_counts: set[Value] = set()
         """The counters of the passes that stand for the last one of their loops."""
+        self.early_counts: set[Value] = set()
+        """The positions of the layers that others follow in their list."""
         self.layer_counts: set[Value] = set()
         """The lengths of lists in which the order of the layers matters."""
         self.is_early_pass = False

@@ -116,10 +116,11 @@ def compare(state: State, op: ast.cmpop, left: Argument, right: Argument, site: 
 def _decide_at(state: State, op: ast.cmpop, left: Value, right: Value, site: Site) -> Truth:
     """In a loop's last pass, `i < n - 1` is false: the last layer often lacks its activation."""
     true, false = _decide(state, type(op), left, right)
-    is_last = left in state.last_counts and type(op) in _ORDERINGS
-    if not is_last or true is None or false is None or not _NEAR_THE_END.search(site.text):
+    is_last = left in state.last_counts
+    is_placed = (is_last or left in state.early_counts) and type(op) in _ORDERINGS
+    if not is_placed or true is None or false is None or not _NEAR_THE_END.search(site.text):
         return true, false
-    if isinstance(op, ast.Lt | ast.LtE | ast.NotEq):
+    if isinstance(op, ast.Lt | ast.LtE | ast.NotEq) == is_last:
         return true | UNUSUAL, false
     return true, false | UNUSUAL
 

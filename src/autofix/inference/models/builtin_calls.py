@@ -148,6 +148,8 @@ def _enumerate(state: State, arguments: Arguments, site: Site) -> Value:
     counts: list[Value] = [*(_count(state, first) for _ in later[1:]), _last_count(state, first)]
     if aligned and len(later) > 1:
         counts[0] = count(len(head))
+    elif pipelines.is_pipeline(seq):
+        state.early_counts.update(counts[:-1])
     tail = [(TupleValue((n, value)), when) for n, (value, when) in zip(counts, later, strict=False)]
     return TupleValue(head, tail, aligned=aligned, names_layers=seq.names_layers)
 
