@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Iterator
 from dataclasses import replace
 
 from autofix.autograd.graph import paths
 from autofix.autograd.hazards import Hazard, hazard_of
-from autofix.autograd.writers import takes_its_loss
+from autofix.autograd.writers import loops_that_pick, takes_its_loss
 from autofix.inference.callers import unit_of
 from autofix.inference.contexts import ContextBuilder, Question
 from autofix.inference.events import Backward, EventLog, Step, Write
@@ -24,7 +23,8 @@ def early_steps(unit: Site, cheap_pass: EventLog, builder: ContextBuilder) -> li
         question = Question(steps.lacks_loss, lambda log: (), is_cheap_pass=True)
         if not any(map(steps.may_be_early, builder.contexts(unit, question).outer)):
             return []
-    contexts = builder.contexts(unit, Question(steps.is_open, follows_steps=True))
+    question = Question(steps.is_open, needs_builder=steps.lacks_optimizer, follows_steps=True)
+    contexts = builder.contexts(unit, question)
     found = [hazard for log in (contexts.own, *contexts.outer) for hazard in steps.hazards(log)]
     return sorted(found, key=lambda hazard: not hazard.is_certain)
 
@@ -36,6 +36,9 @@ class _Steps:
         self._unit = unit
 
     def of(self, log: EventLog) -> list[Step]:
+        """In its own run, they include those of the helpers in its file."""
+        if log.root == self._unit:
+            return [step for step in log.steps if step.site.module is self._unit.module]
         return [step for step in log.steps if unit_of(step.site) == self._unit]
 
     def may_be_early(self, log: EventLog) -> bool:
@@ -52,16 +55,18 @@ class _Steps:
         """Whether a caller computes a loss, and so decides what its graph holds."""
         return any(backward.is_given for backward in _real(log))
 
+    def lacks_optimizer(self, log: EventLog) -> bool:
+        return any(step.optimizer is None for step in self.of(log))
+
     def is_open(self, log: EventLog) -> bool:
-        is_unknown = any(step.optimizer is None for step in self.of(log))
-        return (is_unknown or self.lacks_loss(log)) and not any(self.hazards(log))
+        return (self.lacks_optimizer(log) or self.lacks_loss(log)) and not any(self.hazards(log))
 
     def hazards(self, log: EventLog) -> Iterator[Hazard]:
         for step in self.of(log):
             for write in step.writes:
                 hazard = hazard_of(log, write)
                 if hazard and hazard.backward and _has_gradient(log, step, write):
-                    is_paired = _takes_turns(step.site, hazard.backward)
+                    is_paired = _takes_turns(step, hazard.backward)
                     yield replace(hazard, is_certain=hazard.is_certain and not is_paired)
 
 
@@ -81,12 +86,7 @@ def _has_gradient(log: EventLog, step: Step, write: Write) -> bool:
     )
 
 
-def _takes_turns(step: Site, backward: Site) -> bool:
+def _takes_turns(step: Step, backward: Site) -> bool:
     """Whether a loop picks an optimizer and a loss in each pass, which may well belong together."""
-    named = {node.id for node in ast.walk(step.node) if isinstance(node, ast.Name)}
-    return any(
-        isinstance(loop, ast.For)
-        and any(getattr(node, "id", "") in named for node in ast.walk(loop.target))
-        and loop in backward.module.ancestors(backward.node)
-        for loop in step.module.ancestors(step.node)
-    )
+    around = set(backward.module.ancestors(backward.node))
+    return not around.isdisjoint(loops_that_pick(step.site))

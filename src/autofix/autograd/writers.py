@@ -13,6 +13,7 @@ from typing import cast
 
 from autofix.autograd.harmless import CONTAINERS, is_harmless, root_of
 from autofix.inference.callers import code_matches, name_of, scope_of, unit_of
+from autofix.inference.declarations import is_parameter
 from autofix.inference.flows import Flows
 from autofix.inference.tables.layers import LAYERS
 from autofix.inference.tables.operations import NOT_WRITES
@@ -55,9 +56,9 @@ def writing_units(module: Module, flows: Flows) -> list[Site]:
         site = Site(module, statement)
         unit, calls = unit_of(site), list(map(site.at, _calls_in(statement)))
         for call in filter(_sets_flag, calls):
-            found.update(dict.fromkeys(_layer_users(unit, call)))
+            found.update(dict.fromkeys(_layer_users(unit_of(call), call)))
         if unit not in found:
-            writes = [site] * any(_may_write(unit, target) for target in _targets(statement))
+            writes = [site] * any(_may_write(unit, target, flows) for target in _targets(statement))
             writes += (call for call in calls if _is_suspect(unit, call))
             if not all(is_harmless(write, flows) for write in writes) or _may_change_save(site):
                 found[unit] = None
@@ -87,7 +88,7 @@ def _candidate_lines(module: Module) -> list[int]:
 def _calls_in(statement: ast.stmt) -> Iterator[ast.Call]:
     """The calls in a simple statement, or in the header of a compound one."""
     for part in ast.iter_child_nodes(statement):
-        if isinstance(part, ast.expr | ast.withitem):
+        if isinstance(part, ast.expr | ast.withitem | ast.arguments):
             yield from (node for node in ast.walk(part) if isinstance(node, ast.Call))
 
 
@@ -153,8 +154,8 @@ def _is_text(node: ast.expr) -> bool:
     return is_literal or method(node) == "format"
 
 
-def _may_write(unit: Site, target: ast.expr) -> bool:
-    """In code that shows no tensor work, only a write to an argument or along axes counts."""
+def _may_write(unit: Site, target: ast.expr, flows: Flows) -> bool:
+    """In code that shows no tensor work, it must be to an argument, a parameter or along axes."""
     if (root := root_of(target)) is None:
         return False
     if code_matches(unit, _TENSOR_WORK):
@@ -165,7 +166,8 @@ def _may_write(unit: Site, target: ast.expr) -> bool:
             return True
         case ast.Subscript(_, ast.Constant(index)) if index is ...:
             return True
-    return any(each.arg == root != "self" for each in given)
+    is_argument = any(each.arg == root != "self" for each in given)
+    return is_argument or is_parameter(unit.at(target), flows.classes)
 
 
 def _is_suspect(unit: Site, site: Site) -> bool:
@@ -178,7 +180,7 @@ def _is_suspect(unit: Site, site: Site) -> bool:
         case ast.Call(ast.Attribute(receiver)) if _is_writing_method(name):
             return trains if last_name(receiver) == "init" else root_of(receiver) is not None
         case _ if name == "step":
-            return _may_step_early(unit)
+            return _may_step_early(unit, site)
         case _ if name in ("chunk", "split", "unbind"):
             return _is_kept_by_module(unit, site)
         case ast.Call(_, [whole, *_]) if name in ("list", "tuple"):
@@ -190,13 +192,21 @@ def _is_suspect(unit: Site, site: Site) -> bool:
     return spreads and name[:1].islower() and name != "generate" and _is_untracked(site)
 
 
-def _may_step_early(unit: Site) -> bool:
+def _may_step_early(unit: Site, step: Site) -> bool:
     """A step comes too early only where a second backward can follow."""
     module = unit.module
     if not code_matches(unit, _RUNS_BACKWARD):
         return False
     is_repeated = module.code.text.count("backward(") > 1 or b"retain_graph" in module.words
-    return is_repeated or takes_its_loss(unit)
+    return is_repeated or takes_its_loss(unit) or bool(loops_that_pick(step))
+
+
+def loops_that_pick(step: Site) -> list[ast.For]:
+    """The loops around a step whose variables choose its optimizer."""
+    assert isinstance(step.node, ast.Call)
+    named = {node.id for node in ast.walk(step.node.func) if isinstance(node, ast.Name)}
+    loops = (outer for outer in step.module.ancestors(step.node) if isinstance(outer, ast.For))
+    return [loop for loop in loops if named & set(map(last_name, ast.walk(loop.target)))]
 
 
 def takes_its_loss(unit: Site) -> bool:

@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import islice
 
 from autofix.inference import (
+    allowances,
     autodiff,
     changed_attributes,
     expressions,
@@ -48,19 +48,8 @@ from autofix.inference.values import (
     Value,
     options,
 )
-from autofix.semantic import scopes
 from autofix.semantic.module import FunctionNode, Site
 
-_ALLOWANCE = 1_200
-"""The work, counted in expressions, for one call that leaves the focus."""
-_ALLOWANCE_OF_A_PART = 300
-_LATE_ALLOWANCE = 150
-_LATE_AFTER = 3_000
-_LATE_AFTER_FOR_A_FAULT = 6_000
-_LATE_AFTER_FOR_A_STEP = 20_000
-_TRIVIAL = 30
-_TRIVIAL_STATEMENTS = 4
-_BACKWARD = re.compile(r"backward\w*\(")
 _CHANGES_A_TENSOR = re.compile(r"_\((?<!__\()|\.data\s*=")
 _CUTS_THE_GRAPH = re.compile(r"detach|no_grad|\.(?:data|item|numpy|sample)\b")
 _DEEPEST_CALL = 16
@@ -225,13 +214,12 @@ def call_function(state: State, function: Function, arguments: Arguments, site: 
     caller = state.frame.function
     is_building = state.focus.expanded is not None and caller and name_of(caller.node) == "__init__"
     if (state.frame.in_focus or is_building) and not in_focus:
-        state.allowance = state.work + _allowance(state, function, site)
+        state.allowance = state.work + allowances.for_call(state, function, site)
     is_forward = name == "forward" and function.owner is not None and function.owner.is_module
     if state.focus.follows_steps and is_forward and not in_focus and state.forward_depth < 2:
         # A large model must not use up the work for the code that puts the losses together.
         left = state.allowance - state.work
-        share = _ALLOWANCE_OF_A_PART if state.forward_depth else _ALLOWANCE
-        state.allowance = state.work + min(share, _allowance(state, function, site))
+        state.allowance = state.work + allowances.for_model(state, function, site)
         result = _follow(state, function, arguments, site, in_focus, is_forward)
         state.allowance = state.work + left
         return result
@@ -273,26 +261,6 @@ def _follow(
     if state.focus.notes_copies and getattr(node, "decorator_list", None):
         state.log.open_calls.append(OpenCall(site, function, arguments, result, state.when))
     return result
-
-
-def _allowance(state: State, function: Function, site: Site) -> int:
-    """Gives the work that a call from a function in focus to one out of focus may take."""
-    node, focus = function.node, state.focus
-    late = _LATE_AFTER_FOR_A_FAULT if focus.notes_copies else _LATE_AFTER
-    is_late = state.work > (_LATE_AFTER_FOR_A_STEP if focus.follows_steps else late)
-    if name_of(node) == "__init__":
-        return _ALLOWANCE if focus.expanded is None else _ALLOWANCE // 4
-    trains = focus.is_cheap_pass and code_matches(Site(function.module, node), _BACKWARD)
-    if focus.expanded is None or site.node in focus.expanded or trains:
-        allowance = _ALLOWANCE // 2 if focus.is_cheap_pass else _ALLOWANCE
-        return _LATE_ALLOWANCE if is_late else allowance
-    state.log.expandable.add(site.node)
-    return _TRIVIAL if not is_late and (isinstance(node, ast.Lambda) or _is_trivial(node)) else 0
-
-
-def _is_trivial(function: FunctionNode) -> bool:
-    body = function.body[ast.get_docstring(function, clean=False) is not None :]
-    return not any(islice(scopes.statements(body), _TRIVIAL_STATEMENTS, None))
 
 
 def enter(state: State, frame: Frame, is_trained: bool) -> Value:

@@ -7,11 +7,13 @@ like a new one, so no answer depends on what was asked before.
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
 from autofix.inference import entry_points
 from autofix.inference.callers import (
+    code_matches,
     is_called_by_name,
     name_of,
     scope_of,
@@ -29,6 +31,7 @@ _MOST_REFINEMENTS = 2
 _WORK_A_QUESTION = 4_000
 """No further run is started for a question that has had this much work."""
 _WORK_A_FAULT = 25_000
+_BUILDS_AN_OBJECT = re.compile(r"\b[A-Z]\w*\(")
 
 
 @dataclass(frozen=True)
@@ -104,7 +107,7 @@ class ContextBuilder:
         """Builds an object as the project does, and then calls the method that needs its parts."""
         if any(question.is_answered(log) or question.keeps(log) for log, _ in runs.values()):
             return []
-        for method, (log, focus) in runs.items():
+        for method, (log, focus) in reversed(runs.items()):
             if question.needs_builder(log) and (builders := self.callers.builders(method)):
                 search, focus = _Search(self, question, unit), replace(focus, exercised=method.node)
                 logs = [search.run(each, _widened(focus, each))[0] for each in builders]
@@ -131,6 +134,7 @@ class _Search:
         is_fault = question.concerns_fault or question.follows_steps
         self._work_left = _WORK_A_FAULT if is_fault else _WORK_A_QUESTION
         self._callers_left = _MOST_CALLERS
+        self._seeks_builder = False
         self.is_mentioned = False
         self.runs: dict[Site, tuple[EventLog, Focus]] = {}
         """The last run from each root."""
@@ -149,6 +153,7 @@ class _Search:
                 wider = replace(focus, expanded=focus.expanded | skipped)
                 return self.run(root, wider, refinements - 1)
         self.runs[root] = log, focus
+        self._seeks_builder = self._seeks_builder or question.needs_builder(log)
         return log, focus
 
     def _can_go_on(self) -> bool:
@@ -180,7 +185,8 @@ class _Search:
     def _through(
         self, caller: Site, callee: Site, focus: Focus, level: int
     ) -> tuple[list[EventLog], bool]:
-        if not self._question.is_relevant(caller):
+        may_build = self._seeks_builder and code_matches(caller, _BUILDS_AN_OBJECT)
+        if not (may_build or self._question.is_relevant(caller)):
             return self.above(caller, focus, level + 1)
         log, focus = self.run(caller, focus)
         reaches = focus.watched in log.entered

@@ -149,7 +149,9 @@ def _exercise_idle_model(state: State, left: list[Value], root: Site) -> None:
     """Calls a model that was only built, to see how its arguments turn out."""
     if state.focus.watched in state.log.entered and not state.log.idle_layers:
         return
-    if not any(calls.leads_to_focus(state, instance) for instance in state.instances):
+    given = (value for each in state.instances if each.pending for value in each.pending.values())
+    takes_layer = not state.log.idle_layers.isdisjoint(given)
+    if not (takes_layer or any(calls.leads_to_focus(state, each) for each in state.instances)):
         return
     held = [o for value in left[::-1] for o, _ in options(value)] or state.instances
     for model in held:

@@ -175,6 +175,10 @@ def _passing_on(handler: Handler, state: State, arguments: Arguments, site: Site
 
 def _filter(state: State, arguments: Arguments, site: Site) -> Value:
     seq = sequences.loosened(_first_row(state, arguments.without_first(), site))
+    match site.node:
+        case ast.Call(_, [ast.Lambda(_, ast.Attribute(ast.Name(), "requires_grad")), _]):
+            if all(type(value) is Reference and value.obj.meta.stands_for for value, _ in seq.tail):
+                return deferred(state, seq, arguments.values(), site, site.node)
     kept = TupleValue(
         tail=[(value, when | state.conditions.fresh()[0]) for value, when in seq.tail]
     )
@@ -324,6 +328,8 @@ def _getattr(state: State, arguments: Arguments, site: Site) -> Value:
     owner, name, default = (arguments.value(position) for position in range(3))
 
     def named(key: Value) -> Value:
+        if type(owner) is External and owner.name == "torch.optim" and type(key) is Reference:
+            return External("torch.optim.Optimizer")
         if owner and isinstance(text := constant(key), str):
             found = objects.attribute(state, owner, text, site)
             return (

@@ -55,7 +55,7 @@ from autofix.semantic.module import Site
 _OPERATION_HOMES = frozenset({"torch", "torch.nn.functional", "torch.Tensor", "torch.special"})
 _GIVE_BACK_THEIR_FIRST = frozenset(
     """DataParallel DistributedDataParallel weight_norm spectral_norm script compile tqdm
-    convert_sync_batchnorm track checkpoint_wrapper""".split()
+    convert_sync_batchnorm track checkpoint_wrapper scale_loss""".split()
 )
 _PADDINGS: dict[object, str] = {"reflect": "reflection_pad", "replicate": "replication_pad"}
 _OPTIMIZERS = ("Adam", "AdamW", "SGD", "Adafactor", "LAMB")
@@ -71,6 +71,9 @@ def call(state: State, name: str, arguments: Arguments, site: Site) -> Value:
         return first
     if last.endswith(_OPTIMIZERS) or (home == "torch.optim" and last[:1].isupper()):
         return Layer(layers.OPTIMIZER, site, arguments)
+    if name == "apex.amp.initialize" and first:
+        optimizers = arguments.value(1, "optimizers")
+        return TupleValue((first, optimizers)) if optimizers else first
     found = None
     if package == "torch":
         found = _torch(state, home, last, arguments, site)
