@@ -56,7 +56,8 @@ class _Steps:
         return any(backward.is_given for backward in _real(log))
 
     def lacks_optimizer(self, log: EventLog) -> bool:
-        return any(step.optimizer is None for step in self.of(log))
+        shown = {step.site for step in self.of(log) if step.optimizer}
+        return any(step.site not in shown for step in self.of(log))
 
     def is_open(self, log: EventLog) -> bool:
         return (self.lacks_optimizer(log) or self.lacks_loss(log)) and not any(self.hazards(log))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from autofix.inference.tables.training import is_label_name
 from autofix.semantic.callers import mentions
 from autofix.semantic.classes import Classes
 from autofix.semantic.defuse import assigned_value
@@ -32,7 +33,8 @@ def is_library_function(function: Site, classes: Classes) -> bool:
     node = function.node
     if not isinstance(node, FunctionNode) or node.col_offset or node.name.startswith("_"):
         return False
-    if not node.args.args or node.args.args[0].arg not in tensor_parameters(function, classes):
+    first = node.args.args[0].arg if node.args.args else ""
+    if is_label_name(first) or first not in tensor_parameters(function, classes):
         return False
     if any(path.stem == "__init__" for path in classes.project.mentioning(node.name)):
         return True

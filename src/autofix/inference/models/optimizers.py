@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import re
+
 from autofix.inference import autodiff, truth
+from autofix.inference.callers import code_matches
 from autofix.inference.conditions import ALWAYS, DOUBTFUL, PathCondition
 from autofix.inference.events import Step
 from autofix.inference.models import layers
@@ -22,6 +25,8 @@ from autofix.inference.values import (
     options,
 )
 from autofix.semantic.module import Site
+
+_BUILDS_A_PART = re.compile(r"=.*\w\(|append\(|add_module\(")
 
 
 def step(state: State, optimizer: Layer, site: Site) -> None:
@@ -66,11 +71,20 @@ def unknown_step(state: State, arguments: Arguments, site: Site) -> None:
         state.log.steps.append(Step(site, None, state.tick(), state.when))
 
 
+def _may_have_weights(state: State, model: Value) -> bool:
+    """An activation has none, and two networks may well share one."""
+    if type(model) is Reference:
+        return (model.obj, "parameters") in state.memo or model.obj.made_by is not None
+    lineage = model.of.lineage if type(model) is InstanceValue else ()
+    built = (state.classes.declared(Site(of.module, of.node), "__init__") for of in lineage)
+    return any(each and code_matches(each, _BUILDS_A_PART) for each in built)
+
+
 def save_weights(
     state: State, model: Value, arguments: Arguments, by: AutogradMeta, site: Site
 ) -> None:
     """Notes that a model which is not followed saves its weights, for the gradient of its input."""
-    if not state.focus.follows_steps or type(model) not in (Reference, InstanceValue):
+    if not state.focus.follows_steps or not _may_have_weights(state, model):
         return
     weights = layers.any_parameter(state, model, site)
     weights.obj.meta.uses += tuple(node for node, _ in by.graph_nodes)

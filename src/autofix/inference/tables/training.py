@@ -5,7 +5,8 @@ import re
 _LOSS = r"_?(compute_|get_|calc\w*_)loss(es)?|\w*_loss|loss(_fn|_func|_function)?"
 _TRAINED = re.compile(rf"forward|training_step|{_LOSS}")
 _PREDICTION = re.compile(r"(\w+_)?(pred(ict(ion|ed)?)?|logit|score|output|estimate)s?(_\w+)?|y_hat")
-_TARGET = re.compile(r"(\w+_)?(label|target|gt|gold|true|truth|mask|length)s?(_\w+)?")
+_TARGET = re.compile(r"(\w+_)?(label|target|gt|gold|true|truth|mask|length|id)s?(_\w+)?")
+_INDICES = re.compile(r"(\w+_)?(index|idx|indices)")
 
 
 def is_trained_name(name: str) -> bool:
@@ -16,6 +17,11 @@ def is_loss_name(name: str) -> bool:
     return re.fullmatch(_LOSS, name) is not None
 
 
+def is_label_name(parameter: str) -> bool:
+    """Whether a function takes labels, masks or indices under this name."""
+    return bool(_TARGET.fullmatch(parameter) or _INDICES.fullmatch(parameter))
+
+
 def is_prediction_name(parameter: str) -> bool:
     """Whether a loss takes the model's output under this name."""
-    return bool(_PREDICTION.fullmatch(parameter)) and not _TARGET.fullmatch(parameter)
+    return bool(_PREDICTION.fullmatch(parameter)) and not is_label_name(parameter)
