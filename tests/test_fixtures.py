@@ -126,6 +126,8 @@ def test_rule_is_documented_and_has_fixtures(rule):
     assert "\nExample:\n" in rule.doc
     assert "\nSafety:\n" in rule.doc
     assert sources_of(rule, installed().catalogues)
+    if rule.needs_option:  # These are tested with an invented library.
+        return
     if rule.id == "outdated-pin":  # It edits no program; see commands/test_pins.py.
         return
     kinds = {path.name.split(".")[1] for path in (FIXTURES / rule.id).iterdir()}
