@@ -156,6 +156,7 @@ ACCEPTED = [
     "import gadgets.limits\ngadgets.limits.clamp(1, high=2)",
     "from gadgets.lazy import late",
     "plugins.build(pretrained=True)",
+    "gadgets.__dict__['area']",
     "plugins.install()\nplugins.state",
     "gadgets.area(*[1], **{'height': 2})",
     "Machine.run(Machine(1), 2)",
@@ -210,6 +211,8 @@ def test_what_runs_is_left_alone(found, text):
 
 
 DOUBTED = [
+    "class Own(Machine):\n    def step(self): pass\nOwn(1).step()",
+    "def later():\n    plugins.build(progress=True)",
     "import patcher\ngadgets.halve(1)",
     "import compat\ngadgets.halve(1)",
     "import compat\nif compat.is_old_available():\n    gadgets.clamp(1)",

@@ -123,7 +123,8 @@ class Names:
     def _came_later(self, module: Any, name: str, value: Any) -> bool:
         """Whether only the import for an earlier question has put the name there."""
         first = self._first_names.get(id(module))
-        return first is not None and name not in first and not issubclass(type(value), ModuleType)
+        is_new = first is not None and name not in first and name in vars(module)
+        return is_new and not (name.startswith("__") or issubclass(type(value), ModuleType))
 
     def _import(self, dotted: str) -> Any:
         if dotted in self._failed:

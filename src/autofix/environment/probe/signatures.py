@@ -6,8 +6,9 @@ A declared `__signature__` is not believed, as decorators declare the new form a
 import ast
 import inspect
 import sys
-from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
-from typing import Any, Dict, List, Optional
+from contextlib import suppress
+from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
+from typing import Any, Dict, List, Optional, Set
 
 from .sources import definition_of
 
@@ -18,6 +19,7 @@ _TRANSPARENT = ("_lru_cache_wrapper", "_ArrayFunctionDispatcher")
 """These compiled wrappers hand on exactly what they get."""
 _LONGEST_DEFAULT = 200
 _LONGEST_EMPTY_CODE = 64
+_MOST_OBJECTS = 500
 _MOST_WRAPPERS = 20
 
 
@@ -74,9 +76,10 @@ def _of_class(cls: type) -> Dict[str, Any]:
     elif init is object.__init__ and new is object.__new__:
         found = {"parameters": [], "unwrapped": []}
     # A metaclass, or `__new__`, may take the arguments elsewhere.
-    is_diverted = type(inspect.getattr_static(type(cls), "__call__")) is FunctionType
-    if is_diverted or (has_new and type(init) is FunctionType):
-        found["parameters"] = None
+    call = inspect.getattr_static(type(cls), "__call__")
+    if type(call) is FunctionType or (has_new and type(init) is FunctionType):
+        words = sorted(_words([call, new, init], innermost(init)))
+        found.update(parameters=None, wrapper_words=words)
     # Only `object.__new__` refuses an abstract class, and a base such as `dict` has its own.
     makers = [vars(base).get("__new__") for base in cls.__mro__[:-1]]
     is_checked = BuiltinFunctionType not in map(type, makers)
@@ -85,7 +88,7 @@ def _of_class(cls: type) -> Dict[str, Any]:
     return dict(found, kind="class", defined_as=full_name(cls), bases=bases, abstract=abstract)
 
 
-def _of_function(function: Any, is_bound: bool) -> Dict[str, Parameters]:
+def _of_function(function: Any, is_bound: bool) -> Dict[str, Any]:
     called = function
     for _ in range(_MOST_WRAPPERS):
         if _hands_all_on(called):
@@ -94,6 +97,24 @@ def _of_function(function: Any, is_bound: bool) -> Dict[str, Parameters]:
     for parameters in found.values():
         if is_bound and parameters and parameters[0][1] in _KINDS[:2]:
             del parameters[0]
+    return dict(found, wrapper_words=sorted(_words([called], innermost(function))))
+
+
+def _words(wrappers: List[Any], inner: Any) -> Set[str]:
+    """The identifiers that wrappers have as constants or parameters, or hold in their closures."""
+    found, seen, pending = set(), {id(inner)}, list(wrappers)
+    for value in pending:
+        if id(value) in seen or len(seen) > _MOST_OBJECTS:
+            continue
+        seen.add(id(value))
+        if type(value) is str and value.isidentifier():
+            found.add(value)
+        elif type(value) in (tuple, list, set, frozenset, dict):
+            pending += [*value, *value.values()] if type(value) is dict else value
+        elif type(value) is FunctionType:
+            pending += [value.__code__, *_closure(value).values()]
+        elif type(value) is CodeType:
+            pending += [*value.co_consts, *value.co_varnames]
     return found
 
 
@@ -137,6 +158,7 @@ def _hands_all_on(wrapper: Any) -> bool:
     """Whether a decorator's `f(*args, **kwargs)` gets the very arguments that it was given."""
     if not (_is_function(wrapper) and hasattr(wrapper, "__wrapped__")):
         return False
+    wrapped = wrapper.__wrapped__
     if type(wrapper) is not FunctionType:
         return True
     node = definition_of(wrapper)
@@ -149,7 +171,7 @@ def _hands_all_on(wrapper: Any) -> bool:
     stars = [node.args.vararg.arg, node.args.kwarg.arg]
     whole = ast.parse("f({})".format(", ".join([*leading, "*" + stars[0], "**" + stars[1]])))
     expected = _arguments(next(n for n in ast.walk(whole) if isinstance(n, ast.Call)))
-    holders = _holders(wrapper)
+    holders = [name for name, held in _closure(wrapper).items() if held is wrapped]
     calls = [n for n in ast.walk(node) if isinstance(n, ast.Call)]
     handing = [call for call in calls if _arguments(call) == expected]
     inner = [call for call in handing if getattr(call.func, "id", "") in holders]
@@ -165,13 +187,9 @@ def _arguments(call: ast.Call) -> List[str]:
     return [ast.dump(each) for each in [*call.args, *call.keywords]]
 
 
-def _holders(wrapper: Any) -> List[str]:
-    """The variables of a wrapper's closure that hold the function under it."""
-    found = []
-    for index, name in enumerate(wrapper.__code__.co_freevars):
-        try:
-            if wrapper.__closure__[index].cell_contents is wrapper.__wrapped__:
-                found.append(name)
-        except ValueError:
-            continue
+def _closure(function: Any) -> Dict[str, Any]:
+    found = {}
+    for index, name in enumerate(function.__code__.co_freevars):
+        with suppress(ValueError):
+            found[name] = function.__closure__[index].cell_contents
     return found

@@ -3,18 +3,32 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 
-from autofix.environment.members import Member, Signature
+from autofix.environment.members import Member
 from autofix.libraries.calls import LibraryCall, library_call
 from autofix.libraries.refusals import uses
-from autofix.libraries.refusals.fitting import Arguments, misfits, shown, without_self
+from autofix.libraries.refusals.fitting import (
+    Arguments,
+    Misfit,
+    arguments_of,
+    misfits,
+    shown,
+    without_self,
+)
 from autofix.libraries.refusals.instances import is_cooperative, may_be_the_projects, method_calls
 from autofix.libraries.refusals.readiness import claims
-from autofix.libraries.refusals.wording import about_download, environment_of, installed, sentences
+from autofix.libraries.refusals.wording import (
+    about_download,
+    doubt_in,
+    environment_of,
+    installed,
+    sentences,
+)
 from autofix.rules.facts import Facts
 from autofix.rules.rule import Finding
-from autofix.semantic.answers import unknown
+from autofix.semantic.answers import YES, Answer, unknown
 from autofix.semantic.module import Site
 from autofix.semantic.syntax import is_super, last_name
 
@@ -24,22 +38,23 @@ _LONGEST_SIGNATURE = 240
 def refused_calls(facts: Facts) -> Iterator[Finding]:
     for call in uses.calls(facts, thorough=False):
         member = environment_of(facts).look_up(call.name)
-        if member.parameters is None or _is_method_of_super(call):
-            continue
-        given = _arguments(call.positional, call.keywords)
+        given = arguments_of(call.positional, call.keywords)
         # A method that the call does not name may be bound or not, and own fields shift positions.
         if call.taken or (member.kind == "method" and facts.callee(call.call) != call.name):
             given = Arguments(0, given.keywords, False)
-        if any(misfits(given, member.parameters)) and not _may_go_elsewhere(call, member, facts):
+        objections = [] if _is_method_of_super(call) else _objections(member, given)
+        if objections and not _may_go_elsewhere(call, member, facts):
             alone = library_call(call.site, call.name.__eq__, facts)
             if alone and alone.is_reached.is_yes:
-                yield from _findings(call.call, member, member.parameters, given, facts)
+                yield from _findings(call.call, member, objections, facts)
     for found in method_calls(facts):
-        if (signature := found.member.parameters) is not None:
-            signature = without_self(signature) if found.member.kind == "method" else signature
-            given = _arguments(found.call.args, found.call.keywords)
-            if any(misfits(given, signature)) and not may_be_the_projects(found, facts):
-                yield from _findings(found.call, found.member, signature, given, facts)
+        member = found.member
+        if member.kind == "method":
+            called, inner = (s and without_self(s) for s in (member.parameters, member.unwrapped))
+            member = replace(member, parameters=called, unwrapped=inner)
+        objections = _objections(member, arguments_of(found.call.args, found.call.keywords))
+        if objections and not may_be_the_projects(found, facts):
+            yield from _findings(found.call, member, objections, facts)
 
 
 def missing_methods(facts: Facts) -> Iterator[Finding]:
@@ -50,19 +65,16 @@ def missing_methods(facts: Facts) -> Iterator[Finding]:
             if member.reason:
                 when["no instance is given the method"] = unknown(member.reason)
             advice = about_download(member.name, "restores the name", facts)
+            listed = ", ".join(f"`{base}`" for base in found.bases)
             yield Finding(
                 found.callee,
-                f"{installed(member.name, facts)} has no `{member.name}`",
-                advice=sentences(member.reason and f"It may work, as {member.reason}", advice),
+                f"{installed(member.name, facts)} has no `{member.name}`"
+                if len(found.bases) == 1
+                else f"none of the installed classes {listed} has `{found.callee.attr}`",
+                advice=sentences(doubt_in(when), advice),
                 when=when,
                 subject=found.callee.attr,
             )
-
-
-def _arguments(positional: Sequence[ast.expr], keywords: Sequence[ast.keyword]) -> Arguments:
-    plain = [each for each in positional if not isinstance(each, ast.Starred)]
-    named = [each.arg for each in keywords if each.arg]
-    return Arguments(len(plain), named, len(plain) + len(named) == len(positional) + len(keywords))
 
 
 def _is_method_of_super(call: LibraryCall) -> bool:
@@ -96,16 +108,29 @@ def _has_bases(cls: Site) -> bool:
     return len(vars(cls.node)["bases"]) > 1
 
 
+def _objections(member: Member, given: Arguments) -> list[tuple[Misfit, Answer]]:
+    """A keyword that only a wrapper could take is in doubt, unless the wrapper names it."""
+    if member.parameters is not None and (sure := [*misfits(given, member.parameters)]):
+        return [(each, YES) for each in sure]
+    if member.unwrapped is None or member.unwrapped == member.parameters:
+        return []
+    keywords = [each for each in given.keywords if each not in member.wrapper_words]
+    doubt = unknown("the library wraps it in code that may take more")
+    return [(each, doubt) for each in misfits(Arguments(0, keywords, False), member.unwrapped)]
+
+
 def _findings(
-    call: ast.Call, member: Member, signature: Signature, given: Arguments, facts: Facts
+    call: ast.Call, member: Member, objections: list[tuple[Misfit, Answer]], facts: Facts
 ) -> Iterator[Finding]:
-    when = claims(call, member.name, ["TypeError"], facts)
-    takes = shown(signature)
-    advice = sentences(
-        f"It takes ({takes})" if len(takes) <= _LONGEST_SIGNATURE else "",
-        about_download(member.name, "binds the arguments by the old signature", facts),
-    )
-    for misfit in misfits(given, signature):
+    ready = claims(call, member.name, ["TypeError"], facts)
+    for misfit, is_refused in objections:
+        when = {"the library refuses it": is_refused, **ready}
+        takes = shown((member.parameters if is_refused.is_yes else member.unwrapped) or ())
+        advice = sentences(
+            f"It takes ({takes})" if len(takes) <= _LONGEST_SIGNATURE else "",
+            doubt_in(when),
+            about_download(member.name, "binds the arguments by the old signature", facts),
+        )
         message = f"`{member.name}` of {installed(member.name, facts)} {misfit.complaint}"
         subject = misfit.parameter or last_name(call.func)
         yield Finding(call, message, advice=advice, when=when, subject=subject)

@@ -24,6 +24,12 @@ class Misfit(NamedTuple):
     parameter: str = ""
 
 
+def arguments_of(positional: Sequence[ast.expr], keywords: Sequence[ast.keyword]) -> Arguments:
+    plain = [each for each in positional if not isinstance(each, ast.Starred)]
+    named = [each.arg for each in keywords if each.arg]
+    return Arguments(len(plain), named, len(plain) + len(named) == len(positional) + len(keywords))
+
+
 def misfits(given: Arguments, signature: Signature) -> Iterator[Misfit]:
     kinds = {each.name: each.kind for each in signature if each.kind not in ("*", "**")}
     takes_any = {each.kind for each in signature}

@@ -22,6 +22,8 @@ class MethodCall(NamedTuple):
     call: ast.Call
     callee: ast.Attribute
     member: Member
+    bases: list[str]
+    """The library classes that the object is of."""
 
 
 def method_calls(facts: Facts) -> list[MethodCall]:
@@ -50,12 +52,12 @@ def _method_calls(facts: Facts) -> Iterator[MethodCall]:
     for call in uses.nodes(facts):
         match call:
             case ast.Call(ast.Attribute() as callee) if not callee.attr.startswith("__"):
-                member = None if facts.resolve(callee) else _member(callee, facts)
-                if member and uses.is_live(call, facts):
-                    yield MethodCall(call, callee, member)
+                found = None if facts.resolve(callee) else _method_call(call, callee, facts)
+                if found and uses.is_live(call, facts):
+                    yield found
 
 
-def _member(callee: ast.Attribute, facts: Facts) -> Member | None:
+def _method_call(call: ast.Call, callee: ast.Attribute, facts: Facts) -> MethodCall | None:
     site, name = facts.site(callee), callee.attr
     is_own = is_of_self(callee) or is_super(callee.value)
     cls = facts.classes.around(site) if is_own else _class_of(site.at(callee.value), facts)
@@ -74,7 +76,7 @@ def _member(callee: ast.Attribute, facts: Facts) -> Member | None:
     found = [environment_of(facts).method(base, name) for base in bases]
     member = next((each for each in found if not each.is_missing), found[0])
     is_decided = member.is_present or (member.is_missing and member.name.endswith(f".{name}"))
-    return member if is_decided else None
+    return MethodCall(call, callee, member, bases) if is_decided else None
 
 
 def _may_set(cls: Site, name: str, facts: Facts) -> bool:

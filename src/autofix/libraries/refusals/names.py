@@ -16,7 +16,13 @@ from autofix.environment.packages import (
 )
 from autofix.libraries.refusals import uses
 from autofix.libraries.refusals.readiness import IMPORT_ERRORS, claims
-from autofix.libraries.refusals.wording import about_download, environment_of, installed, sentences
+from autofix.libraries.refusals.wording import (
+    about_download,
+    doubt_in,
+    environment_of,
+    installed,
+    sentences,
+)
 from autofix.rules.facts import Facts
 from autofix.rules.rule import Finding
 from autofix.semantic.answers import Answer, all_of, unknown
@@ -50,10 +56,9 @@ def missing_names(facts: Facts) -> Iterator[Finding]:
             when["the code is meant for this platform"] = unknown("only some platforms have it")
         if owner and (adder := _adder(member.name, facts)):
             when["no other library supplies it"] = unknown(f"importing `{adder}` puts it in")
-        doubts = [f"It may work, as {each.reason}" for each in when.values() if each.reason]
         advice = sentences(
             member.reason and f"The library says: {member.reason}",
-            *doubts[:1],
+            doubt_in(when),
             about_download(member.name, "restores the name", facts),
         )
         message = f"{installed(member.name, facts)} has no {'' if owner else 'module '}"

@@ -11,6 +11,7 @@ from autofix.libraries.refusals import uses
 from autofix.libraries.refusals.fitting import (
     Arguments,
     Misfit,
+    arguments_of,
     misfits,
     parameters_in,
     shown,
@@ -81,8 +82,29 @@ def _by_calls(
         if refused := [(call, misfit) for call, misfit in calls if misfit]:
             is_sure = len(refused) == len(calls) or any(not c.is_conditional for c, _ in refused)
             runs = _runs(cls, base, caller.rpartition(".")[2], {name}, facts) & proven(is_sure)
+            if runs.is_yes and _is_repurposed(
+                cls, name, caller.rpartition(".")[2], signature, facts
+            ):
+                runs = UNKNOWN
             found += [] if runs.is_no else [(f"`{caller}`", refused[0][1], runs)]
     return min(found, key=lambda each: not each[2].is_yes, default=None)
+
+
+def _is_repurposed(cls: Site, name: str, caller: str, signature: Signature, facts: Facts) -> bool:
+    """Whether the project calls the override in its own way, and is not seen to call `caller`."""
+    if caller.startswith("_"):
+        return False
+    own = (vars(each.node) for each in facts.references.method_calls(name, cls))
+    if all(
+        is_super(call["func"].value)
+        or any(misfits(arguments_of(call["args"], call["keywords"]), signature))
+        for call in own
+    ):
+        return False
+    calls = facts.references.method_calls(caller, cls)
+    receivers = (each.at(vars(each.node)["func"].value) for each in calls)
+    classes = (each.cls for receiver in receivers for each in facts.instances.possible(receiver))
+    return not any(isinstance(each, Site) and cls in facts.classes.own(each) for each in classes)
 
 
 def _by_declaration(replaced: Member, signature: Signature) -> tuple[str, Misfit, Answer] | None:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Mapping
 
 from autofix.environment.environment import Environment
 from autofix.environment.packages import is_standard
 from autofix.rules.facts import Facts
+from autofix.semantic.answers import Answer
 
 
 def environment_of(facts: Facts) -> Environment:
@@ -30,6 +32,11 @@ def about_download(name: str, what: str, facts: Facts) -> str:
     if facts.releases or not environment_of(facts).distributions_of(name.partition(".")[0]):
         return ""
     return f"With --download, autofix reads the release that the code was written for, and {what}."
+
+
+def doubt_in(when: Mapping[str, Answer]) -> str:
+    """Why a finding is only a warning."""
+    return next((f"It may work, as {each.reason}" for each in when.values() if each.reason), "")
 
 
 def sentences(*parts: str) -> str:
