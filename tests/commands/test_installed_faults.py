@@ -51,6 +51,17 @@ def test_the_command_mends_the_installed_copy(box, venv, how):
     assert venv.run("a.py").stdout == "2\n"
 
 
+@pytest.mark.parametrize("line", ["from collections import Sequence", "print 'loaded'"])
+def test_a_package_that_fails_to_import_gets_the_command_too(box, venv, line):
+    venv.install(OLD.with_sources({"shapes/__init__.py": f"{line}\n"}))
+    python = str(venv.python)
+    for output in (
+        check(box, venv.run("a.py").stderr, "--python", python, status=1),
+        box.autofix("run", "--", python, "a.py", status=1).output,
+    ):
+        assert re.search(r"`autofix fix --in-place .*shapes/__init__\.py'`", output)
+
+
 def test_a_file_from_another_machine_is_found_only_with_an_environment(box, venv):
     error = venv.run("a.py").stderr.replace(str(venv.site), "C:\\Py\\Lib\\site-packages")
     assert "package shapes, at shapes/sizes.py:4, and that file is not on" in check(box, error)

@@ -100,9 +100,8 @@ class Rebinding:
                 lines.append(f"{names[CLOSURE]}()")
                 requires["the precision is not 16, whose scaler needs the closure"] = UNKNOWN
         edits += [add_block(own.first_statement, "\n".join(lines))] * bool(lines)
-        return Fix(
-            "each parameter gets what it got", edits, requires, needs="pytorch-lightning 2.0"
-        )
+        needs = f"pytorch-lightning {self._hook.since}"
+        return Fix("each parameter gets what it got", edits, requires, needs=needs)
 
     def _matches(self, form: list[str]) -> int:
         pairs = zip(self._parameters, form, strict=False)

@@ -44,7 +44,10 @@ def check(scan: Scan, style: str, traceback: BinaryIO | None) -> None:
     changes, suspects, is_certain = scan.plan(), None, False
     if pasted is not None:
         changes, suspects, is_certain = _suspects_first(pasted, changes)
-    fault = _in_packages(pasted, scan) if pasted and not is_certain else None
+    # A finding that has no fix, such as a failed import, may have its cause in a package.
+    is_settled = is_certain and all(finding.fix for finding in suspects or ())
+    fault = _in_packages(pasted, scan) if pasted and not is_settled else None
+    fault = None if fault and is_certain and not fault.finding else fault
     if style == "text":
         if fault and fault.finding and fault.changes:
             say(click.style("In an installed package:", fg="magenta", bold=True))

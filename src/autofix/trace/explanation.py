@@ -23,9 +23,7 @@ def explanation(stage: Stage) -> str:
     """Why the program still fails. Without a finding to name, it is why the loop stopped."""
     plan = stage.plan
     if stage.stopped == NOT_MADE and (last := plan.observed()[-1:]):
-        fault = installed_fault(_in_packages(stage.outcome, _error_of(stage.outcome, plan)))
-        inside = about_installed(fault) if fault and fault.finding else []
-        return "\n".join([_as_finding(last[0], plan), *inside])
+        return _with_cause(last[0], stage)
     if stage.outcome.timed_out and not stage.outcome.failure:
         return "Raise --timeout, or lower --steps."
     error = _error_of(stage.outcome, plan)
@@ -35,7 +33,7 @@ def explanation(stage: Stage) -> str:
     changes = replace(plan.changes, findings=static)
     found = suspects(error, changes)
     if is_certain(error, found, changes):
-        return _as_finding(found[0], plan)
+        return _with_cause(found[0], stage)
     fault = installed_fault(_in_packages(stage.outcome, error))
     if fault and fault.finding and (fault.is_certain or not found):
         return "\n".join(about_installed(fault))
@@ -43,6 +41,14 @@ def explanation(stage: Stage) -> str:
         places = ", ".join(f"{place(f.location)} ({f.rule})" for f in found[:_MOST_CANDIDATES])
         return f"It may be the finding at {places}. {next_step(found[0], plan.selection)}".strip()
     return "\n".join([stage.stopped, *(about_installed(fault) if fault else ())]).strip()
+
+
+def _with_cause(finding: Diagnostic, stage: Stage) -> str:
+    """A finding that has no fix, such as a failed import, may have its cause in a package."""
+    error = _in_packages(stage.outcome, _error_of(stage.outcome, stage.plan))
+    fault = None if finding.fix else installed_fault(error)
+    inside = about_installed(fault) if fault and fault.finding else []
+    return "\n".join([_as_finding(finding, stage.plan), *inside])
 
 
 def _as_finding(finding: Diagnostic, plan: ObservingPlanner) -> str:

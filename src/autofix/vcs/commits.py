@@ -121,7 +121,7 @@ def _message(changes: ChangeSet, tracked: Mapping[str, Tracked]) -> str:
 def _about_pins(changes: ChangeSet, tracked: Mapping[str, Tracked]) -> Iterator[str]:
     """Keeps what the raised pins said about the code, for people and for later runs."""
     if former := from_options(changes):
-        yield _wrapped(f"The code was written for the old pins: {former}")
+        yield f"These options say what the code was written for:\n  {printable(former)}"
     records = (record_of(pin.old, tracked[pin.location.path].name) for pin in changes.raised_pins)
     yield "\n".join(dict.fromkeys(map(printable, records)))
 
