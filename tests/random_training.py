@@ -18,9 +18,10 @@ _UPDATES = [
     _UNTRACKED + "each -= 0.1 * each.grad",
     _UNTRACKED + "each.add_(each.grad, alpha=-0.1)",
     _UNTRACKED + "each[:] = each - 0.1 * each.grad",
-    "each.data -= 0.1 * each.grad",
     "each.detach().sub_(0.1 * each.grad)",
 ]
+# Before a backward this would change saved weights in silence, which the oracle's copies hide.
+_LAST_UPDATES = [*_UPDATES, "each.data -= 0.1 * each.grad"]
 
 
 def layer_list(rng):
@@ -47,7 +48,8 @@ def initialisation(rng, owner):
 
 def one_loss(rng, owner):
     """Runs backward, and may then update the parameters by hand."""
-    return ["loss.backward()", *(_by_hand(rng, f"{owner}fc") if rng.random() < 0.2 else [])]
+    update = _by_hand(rng, f"{owner}fc", _LAST_UPDATES) if rng.random() < 0.2 else []
+    return ["loss.backward()", *update]
 
 
 def two_losses(rng, owner):
@@ -73,6 +75,6 @@ def two_losses(rng, owner):
     return lines
 
 
-def _by_hand(rng, layer):
-    update = ["if each.grad is not None:", *indent([rng.choice(_UPDATES)])]
+def _by_hand(rng, layer, updates=_UPDATES):
+    update = ["if each.grad is not None:", *indent([rng.choice(updates)])]
     return [f"for each in {layer}.parameters():", *indent(update)]

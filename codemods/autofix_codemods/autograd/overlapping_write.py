@@ -2,6 +2,7 @@
 
 Torch raises where it can see the overlap. Where strides hide it, the result is silently wrong, or
 right only because a CPU happens to copy in a lucky order, which is reported as a warning.
+The index of a store counts as read too, as in `live[live] = still_live`.
 
 Example:
     - frames[:-1] = frames[1:]

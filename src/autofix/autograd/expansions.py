@@ -29,8 +29,19 @@ def is_fill(write: Write) -> bool:
 
 
 def is_masked_fill(write: Write) -> bool:
-    """Whether it names some positions, and yet reaches all their repeats."""
-    return write.operation in MASKED_FILLS
+    """Whether it may pick only some repeats of an element, and yet reaches them all."""
+    return write.operation in MASKED_FILLS and not _picks_by_value(write.site.node)
+
+
+def _picks_by_value(store: ast.AST) -> bool:
+    """Whether it is like `x[x < floor] = floor`, which treats all repeats alike."""
+    match store:
+        case ast.Assign([ast.Subscript(whole, ast.Attribute(mask, "data") | mask)], value):
+            if isinstance(mask, ast.Compare) and ast.unparse(mask.left) == ast.unparse(whole):
+                numbers = (value, *mask.comparators)
+                is_one_bound = len(set(map(ast.unparse, numbers))) == 1
+                return is_one_bound or all(type(literal(n)) in (int, float) for n in numbers)
+    return False
 
 
 def may_keep_size(expansion: Site) -> bool:
@@ -39,6 +50,12 @@ def may_keep_size(expansion: Site) -> bool:
         case ast.Call(ast.Attribute(_, name), sizes) if name in _EXPANDING:
             return not all(isinstance(literal(size), int) for size in sizes)
     return False
+
+
+def only_adds_axis(expansion: Site) -> bool:
+    """Whether it is like `expand(1, n)`, where the other sizes may well be the tensor's own."""
+    given = expansion.node.args if isinstance(expansion.node, ast.Call) else []
+    return bool(given) and literal(getattr(given[0], "elts", given)[0]) == 1
 
 
 def kept_at(write: Write) -> Site | None:

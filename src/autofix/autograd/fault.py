@@ -19,6 +19,7 @@ FaultKind = Literal[
     "stale view",  # A write to the base of such a view, which is then used with gradients on.
     "expanded",
     "filled",  # A fill of an expansion, which torch accepts until backward.
+    "expanded weight",  # A parameter that is made of an expansion.
     "overlap",
     "leaf",
     "saved result",

@@ -86,6 +86,8 @@ def _at_the_write(log: EventLog, write: Write) -> Hazard | None:
             and write.value.site
         ):
             return found("overlap", write.value.site, "", is_wrong)
+        if selected := overlap.with_selection(write):
+            return found("overlap", selected, "")
         if obj.expansion and expansions.is_refused(write):
             return found("expanded", obj.expansion[0], "expand")
     if not write.tracked or (write.operation == "unknown" and not is_tensor(write.ref)):

@@ -6,8 +6,27 @@ import ast
 
 from autofix.inference.events import Write
 from autofix.inference.values import references
+from autofix.semantic.module import Site
 
 _ELEMENTWISE = frozenset({"copy", "add", "sub", "mul", "div", "pow"})
+
+
+def with_selection(write: Write) -> Site | None:
+    """The index or the value of a store like `x[picked] = y` that is the written tensor itself.
+
+    Torch refuses both, except that it can fill a mask's own positions with a single number.
+    """
+    value, target = write.value, _target(write)
+    if write.operation != "index_put" or not value or not isinstance(target, ast.Subscript):
+        return None
+    sources = [ref.obj for ref, _ in references(value.value)]
+    whole = write.ref.obj
+    if not sources or any(each.kind != "tensor" or each.is_scalar for each in sources):
+        return None
+    if isinstance(target.value, ast.Name) and ast.unparse(target.slice) == target.value.id:
+        return write.site.at(target.slice)
+    is_whole = whole.layout == "dense" and not isinstance(target.slice, ast.Tuple)
+    return value.site if is_whole and whole in sources else None
 
 
 def with_source(write: Write) -> bool | None:
@@ -22,7 +41,8 @@ def with_source(write: Write) -> bool | None:
     if read is None or written is None:
         return None
     view = sources[0][0].obj
-    if isinstance(read, ast.Name) and view.site and write.ref.obj in view.inputs:
+    bases = (write.ref.obj, *(write.ref.obj.inputs if write.index else ()))
+    if isinstance(read, ast.Name) and view.site and any(each in view.inputs for each in bases):
         read = view.site.node  # The view was given a name first.
     if ast.unparse(written) == ast.unparse(_beneath(read)):
         # The whole tensor takes a part of itself, or its transpose.

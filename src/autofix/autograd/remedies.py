@@ -6,19 +6,20 @@ import ast
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from autofix.autograd import leaf_updates, rows
+from autofix.autograd import excuses, leaf_updates, rows
 from autofix.autograd.conflicting_reads import Access, Excuse, is_inside, moves_after
 from autofix.autograd.copy_points import CopyPointJudge
 from autofix.autograd.edit_forms import remedy_at
-from autofix.autograd.expansions import is_refused, may_keep_size
+from autofix.autograd.expansions import is_masked_fill, is_refused, may_keep_size
 from autofix.autograd.fault import Remedy
 from autofix.autograd.hazards import Hazard
 from autofix.autograd.widening import Widening, may_be_number
+from autofix.autograd.wrappers import held
 from autofix.inference import queries
 from autofix.inference.callers import unit_of
 from autofix.inference.contexts import ContextBuilder, Question
 from autofix.inference.events import CopyPoint, EventLog, Read, Save
-from autofix.inference.values import NeedsGrad
+from autofix.inference.values import NeedsGrad, references
 from autofix.semantic.answers import UNKNOWN, Answer, all_of, proven
 from autofix.semantic.classes import Classes
 from autofix.semantic.defuse import DefUse
@@ -65,7 +66,8 @@ class Chooser:
         if hazard.kind in ("step", "stale view", "data"):
             return Choice()
         if hazard.kind == "filled":
-            return self.at_expression(hazard.cause).given(_ONLY_THESE_POSITIONS, UNKNOWN)
+            is_alike = proven(not is_masked_fill(hazard.write))
+            return self.at_expression(hazard.cause).given(_ONLY_THESE_POSITIONS, is_alike)
         if hazard.kind == "expanded" and not hazard.write.ref.obj.expansion:
             return self.at_expression(hazard.cause)
         if hazard.kind == "overlap":
@@ -143,7 +145,7 @@ class Chooser:
                 and point.kind == "alias"
                 and moves_after(point, hazard.write.ref)
             )
-            excuse = _copied_by_gpu if only_on_cpu else _excuse_for(hazard)
+            excuse = excuses.copied_by_gpu if only_on_cpu else excuses.excuse_for(hazard)
             choice = self._at_point(point, logs, excuse)
             if choice.is_safe and hazard.kind == "expanded":
                 choice = choice.given(_REPEATS, proven(not self._may_work(point, hazard, logs)))
@@ -164,7 +166,7 @@ class Chooser:
         if is_buffer and may_keep_size(hazard.cause):
             return True  # The next call reads the buffer.
         is_sized = method(hazard.cause.node).startswith(("expand", "broadcast"))
-        return is_sized and self._judge.judge(point, logs, _unseen_beyond).holds.is_no
+        return is_sized and self._judge.judge(point, logs, excuses.unseen_beyond).holds.is_no
 
     def _candidates(self, hazard: Hazard) -> list[CopyPoint]:
         write = hazard.write
@@ -196,7 +198,7 @@ class Chooser:
             for ref in other.ref.lineage() if other.site == write.site else ():
                 point = ref.copy_point
                 if point and point.kind == "alias" and moves_after(point, other.ref):
-                    choice = self._at_point(point, logs, _copied_by_gpu)
+                    choice = self._at_point(point, logs, excuses.copied_by_gpu)
                     yield from choice.remedies if choice.is_safe else ()
                     break
 
@@ -212,6 +214,10 @@ class Chooser:
         operand = save.operand
         if operand is None or isinstance(getattr(operand.node, "ctx", None), ast.Store):
             return None
+        if any(_does_more_than_read(save.site, log) for log in logs):
+            points = (point for log in logs for point in log.passes["expression", operand])
+            choice = next((self._at_point(point, logs) for point in points), Choice())
+            return choice.remedies[0] if choice.is_safe else None
         if self._judge.hooks.may_keep_input(save.site, hazard.log):
             return None
         inferred = queries.value_of(self._builder, operand, follow_callers=True)
@@ -255,6 +261,16 @@ def _mends(point: CopyPoint, hazard: Hazard) -> bool:
     return hazard.kind in ("leaf", "stale pieces") or first.restriction is restriction
 
 
+def _does_more_than_read(call: Site, log: EventLog) -> bool:
+    """Whether the call also runs a layer that writes to its input or hands it back."""
+    for each in (each for each in log.module_calls if each.site == call):
+        given = [ref.obj.meta.storage for one in each.inputs for ref, _ in references(one.value)]
+        writes = (write for storage in given for write in storage.writes)
+        if any(held([each.output], given)) or any(call in write.callers for write in writes):
+            return True
+    return False
+
+
 def _is_never_filled(hazard: Hazard) -> bool:
     """Whether torch refuses every write to the expansion. A fill would reach all its repeats."""
     writes = hazard.write.ref.obj.meta.storage.writes
@@ -266,36 +282,3 @@ def _is_in_loop(point: CopyPoint) -> bool:
     return any(
         isinstance(n, ast.For | ast.While) for n in point.site.module.ancestors(point.site.node)
     )
-
-
-def _copied_by_gpu(point: CopyPoint, write: Access, read: Read) -> bool:
-    return moves_after(point, write.ref)
-
-
-def _beyond_expansion(point: CopyPoint, write: Access, read: Read) -> bool:
-    """Excuses a read of the base, since a write to repeated elements never reached it."""
-    if write.ref.obj.expansion is None and not is_inside(write.ref, point):
-        return False
-    return not any(ref.obj.expansion for ref in read.ref.lineage())
-
-
-def _unseen_beyond(point: CopyPoint, write: Access, read: Read) -> bool:
-    is_seen = read.site is not None and not read.ref.obj.meta.is_state
-    return not is_seen and _beyond_expansion(point, write, read)
-
-
-def _excuse_for(hazard: Hazard) -> Excuse | None:
-    if hazard.kind == "expanded":
-        return _beyond_expansion
-    if hazard.kind != "leaf":
-        return None
-    end = next((b.time for b in hazard.log.backwards if b.time > hazard.write.time), None)
-
-    def outlives_the_pass(point: CopyPoint, write: Access, read: Read) -> bool:
-        """Excuses a read in a later pass, since autograd never let a pass change its parameters."""
-        if not is_inside(write.ref, point) or read.site is None:
-            return True
-        in_this_pass = point in hazard.log.copy_points and point.time <= hazard.write.time
-        return not in_this_pass or (end is not None and read.time > end)
-
-    return outlives_the_pass

@@ -62,7 +62,13 @@ def _faults(writes: OwnWrites, builder: ContextBuilder, chooser: Chooser) -> lis
     )
     contexts = builder.contexts(writes.unit, question)
     shared = (fault for log in contexts.all for fault in sharing.faults_in(writes.unit, log))
-    return [*_faults_of(writes, contexts, chooser), *shared]
+    mended = (
+        replace(fault, remedies=chooser.at_expression(fault.cause).remedies)
+        if fault.kind == "expanded weight"
+        else fault
+        for fault in shared
+    )
+    return [*_faults_of(writes, contexts, chooser), *mended]
 
 
 def _local_faults(writes: OwnWrites, builder: ContextBuilder, chooser: Chooser) -> list[Fault]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from autofix.autograd.expansions import only_adds_axis
 from autofix.autograd.fault import Fault, Remedy
 from autofix.autograd.graph import reaches
 from autofix.inference import sequences
@@ -29,6 +30,7 @@ def is_open(unit: Site, log: EventLog) -> bool:
 
 def faults_in(unit: Site, log: EventLog) -> Iterator[Fault]:
     yield from _shared_inputs(unit, log)
+    yield from _expanded_parameters(unit, log)
     for ref, when in log.kept_pieces:
         made = ref.obj.restriction
         if made and unit_of(made.site) == unit and not when & UNUSUAL:
@@ -42,6 +44,17 @@ def faults_in(unit: Site, log: EventLog) -> Iterator[Fault]:
                 source,
                 is_certain,
             )
+
+
+def _expanded_parameters(unit: Site, log: EventLog) -> Iterator[Fault]:
+    for obj, when in log.expanded_parameters:
+        made, meta = obj.site, obj.meta
+        is_trained = meta.need == NeedsGrad.YES and meta.leaf and not meta.frozen_when
+        if made and obj.expansion and is_trained and unit_of(made) == unit and not when & UNUSUAL:
+            cause = obj.expansion[0]
+            is_replaced = bool(obj.slots and "data" in obj.slots)
+            is_certain = not (when & DOUBTFUL or is_replaced or only_adds_axis(cause))
+            yield Fault("expanded weight", made, "this parameter", "expand", cause, is_certain)
 
 
 def _inputs(call: ModelCall) -> set[AbstractObject]:

@@ -62,7 +62,18 @@ def writing_units(module: Module, flows: Flows) -> list[Site]:
             writes += (call for call in calls if _is_suspect(unit, call))
             if not all(is_harmless(write, flows) for write in writes) or _may_change_save(site):
                 found[unit] = None
+    for node in module.occurrences("Parameter") if ".expand" in module.code.text else ():
+        if _wraps_expansion(Site(module, node), flows):
+            found[unit_of(Site(module, node))] = None
     return list(found)
+
+
+def _wraps_expansion(parameter: Site, flows: Flows) -> bool:
+    match parameter.module.parent(parameter.node):
+        case ast.Call(callee, [data, *_]) if callee is parameter.node:
+            made = (parameter.at(data), *flows.defuse.definitions(parameter.at(data)))
+            return any(method(each.node) in ("expand", "expand_as") for each in made)
+    return False
 
 
 def _may_handle_tensors(module: Module, project: Project) -> bool:

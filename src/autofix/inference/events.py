@@ -211,6 +211,7 @@ class EventLog:
     uses: list[Use] = field(default_factory=list)
     kept_pieces: list[tuple[Reference, PathCondition]] = field(default_factory=list)
     """Pieces of a parameter that a module's constructor left in its attributes."""
+    expanded_parameters: list[tuple[AbstractObject, PathCondition]] = field(default_factory=list)
     values: dict[ast.AST, list[tuple[Value, PathCondition]]] = field(default_factory=dict)
     """The values of each expression of the watched function."""
     entered: set[ast.AST] = field(default_factory=set)

@@ -276,6 +276,8 @@ def _wrapped(
             result = state.fresh("tensor", site)
         result.obj.kind, result.obj.certain = "tensor", True
         result.obj.meta.is_state = name == "Parameter"
+        if name == "Parameter" and result.obj.expansion:
+            state.log.expanded_parameters.append((result.obj, state.when))
         flag = arguments.value(1, "requires_grad") or (TRUE if name == "Parameter" else FALSE)
         if constant(flag) is not False:
             result.obj.meta.need = NeedsGrad.UNKNOWN
