@@ -6,7 +6,7 @@ import ast
 from typing import cast
 
 from autofix.inference.callers import unit_of
-from autofix.inference.events import Write
+from autofix.inference.events import EventLog, Write
 from autofix.inference.tables.operations import FILLS_EVERY_REPEAT, MASKED_FILLS, OPERATIONS
 from autofix.semantic.classes import Classes
 from autofix.semantic.defuse import assigned_whole
@@ -42,6 +42,14 @@ def _picks_by_value(store: ast.AST) -> bool:
                 is_one_bound = len(set(map(ast.unparse, numbers))) == 1
                 return is_one_bound or all(type(literal(n)) in (int, float) for n in numbers)
     return False
+
+
+def is_one_item(write: Write, log: EventLog) -> bool:
+    """Whether a computed index picks the tensor from a list that holds plain ones too."""
+    item = _written(write.site.node)
+    if write.index or not isinstance(item, ast.Subscript) or type(literal(item.slice)) is int:
+        return False
+    return any(not each.ref.obj.expansion for each in log.writes_at[write.site])
 
 
 def may_keep_size(expansion: Site) -> bool:

@@ -89,7 +89,8 @@ def _at_the_write(log: EventLog, write: Write) -> Hazard | None:
         if selected := overlap.with_selection(write):
             return found("overlap", selected, "")
         if obj.expansion and expansions.is_refused(write):
-            return found("expanded", obj.expansion[0], "expand")
+            is_shown = not expansions.is_one_item(write, log)
+            return found("expanded", obj.expansion[0], "expand", is_shown)
     if not write.tracked or (write.operation == "unknown" and not is_tensor(write.ref)):
         return None
     if write.leaf and write.need >= NeedsGrad.LIKELY:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from autofix.autograd import excuses, leaf_updates, rows
-from autofix.autograd.conflicting_reads import Access, Excuse, is_inside, moves_after
+from autofix.autograd.conflicting_reads import Excuse, is_inside, moves_after
 from autofix.autograd.copy_points import CopyPointJudge
 from autofix.autograd.edit_forms import remedy_at
 from autofix.autograd.expansions import is_masked_fill, is_refused, may_keep_size
@@ -18,7 +18,7 @@ from autofix.autograd.wrappers import held
 from autofix.inference import queries
 from autofix.inference.callers import unit_of
 from autofix.inference.contexts import ContextBuilder, Question
-from autofix.inference.events import CopyPoint, EventLog, Read, Save
+from autofix.inference.events import CopyPoint, EventLog, Save
 from autofix.inference.values import NeedsGrad, references
 from autofix.semantic.answers import UNKNOWN, Answer, all_of, proven
 from autofix.semantic.classes import Classes
