@@ -207,6 +207,18 @@ def test_every_way_to_name_what_is_gone(bench):
     assert bench.box.read("vendored/gadgets_tools.py").count("def halve") == 1
 
 
+def test_a_method_that_is_gone_becomes_a_function(bench):
+    main = "import gadgets\nm = gadgets.Machine(3)\nprint(m.describe(), m.describe(**{}))\n"
+    bench.library().write({"main.py": main}).mend()
+    assert "print(Machine_describe(m), " in bench.box.read("main.py")
+
+
+def test_a_setting_that_the_library_would_not_see_is_not_copied(bench):
+    old = "N = [1]\ndef f(x):\n    N[0] = x\ndef g():\n    return N[0]\n"
+    bench.library({"gadgets/old.py": old}, {"gadgets/old.py": "def g():\n    return 1\n"})
+    assert "today's `g` would not see" in bench.write({"main.py": USE}).refusal()
+
+
 REFUSED = {
     "needs compiled code, `gadgets._core.run`": {
         "gadgets/_core.cpython-311-x86_64-linux-gnu.so": "",
@@ -217,6 +229,9 @@ REFUSED = {
         "gadgets/old.py": "import cloud\n\n\nclass f(cloud.Base):\n    pass\n"
     },
     "would fail on import": {"gadgets/old.py": "import re\n\n\nclass f(re.Nothing):\n    pass\n"},
+    "needs `cloud`, which": {
+        "gadgets/old.py": "try:\n    import cloud\nexcept ImportError:\n    raise\nf = cloud.f\n"
+    },
     "reads files": {"gadgets/old.py": "def f(x):\n    return open(__file__ + '.txt')\n"},
     "fills on import": {
         "gadgets/more.py": "from .old import add\n\n\n@add\ndef g():\n    pass\n",

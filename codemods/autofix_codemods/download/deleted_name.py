@@ -3,6 +3,7 @@
 With `--download`, it is copied from the release that the code was written for, with only what it
 needs, into the project's package `vendored`. The copy names its origin and licence, and is then
 mended like other code. What needs compiled code, or is too large to review, is reported instead.
+An import that nothing uses is dropped.
 
 Example:
     -from gadgets.tools import halve

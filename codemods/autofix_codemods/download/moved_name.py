@@ -1,7 +1,7 @@
 """A library has moved a name or a module.
 
 With `--download`, the old definition is looked for in today's release, and imported by its shortest
-public path. An import that nothing uses is dropped.
+public path.
 
 Example:
     -from gadgets.tools import clamp

@@ -20,9 +20,11 @@ def moved_names(facts: Facts) -> Iterable[Finding]:
 
 def deleted_names(facts: Facts) -> Iterable[Finding]:
     """The file's library names that today's release has nowhere."""
+    from autofix.libraries.old_releases.gone_methods import gone_methods
     from autofix.libraries.old_releases.gone_names import gone_names
 
-    return (finding for finding, has_moved in gone_names(facts) if not has_moved)
+    yield from (finding for finding, has_moved in gone_names(facts) if not has_moved)
+    yield from gone_methods(facts)
 
 
 def changed_bases(facts: Facts) -> Iterable[Finding]:

@@ -23,6 +23,8 @@ from autofix.source.parsing import compiles
 
 MOST_LINES = 1500
 _ORDERS_A_LINE = 64
+_OWN_NAMES = ("__name__", "__package__")
+_FINDS_FILES = re.compile(r"resource|get_data|\bfiles$|import_module")
 _BY_NAME = {
     "__file__": "it reads files that lie beside it in the library",
     "globals": "it looks names up in its module at run time",
@@ -194,6 +196,13 @@ class Closure(Links):
     def _resolve(self, copy: ModuleCopy, excerpt: Excerpt, only: ast.alias | None = None) -> None:
         """Provides what an excerpt takes from its module, and points its imports to today's."""
         for statement in excerpt.imports:
+            if excerpt.is_required(statement):
+                for origin in (
+                    [copy.text.origin(statement)]
+                    if isinstance(statement, ast.ImportFrom)
+                    else [a.name for a in ([only] if only else statement.names)]
+                ):
+                    self._refuse_missing(origin)
             self._respell(copy, excerpt, statement, [only] if only else statement.names)
         for node in excerpt.nodes:
             for name in node.names if isinstance(node, ast.Global) else ():
@@ -201,6 +210,8 @@ class Closure(Links):
                 self.bind(copy.text.name, name)
         for read in sorted(excerpt.globals(), key=position):
             self._keep_if_refused(copy, excerpt, read)
+            if read.id in _OWN_NAMES and _FINDS_FILES.search(excerpt.callee_around(read)):
+                raise CannotCopy(_BY_NAME["__file__"])
             annotation = excerpt.annotation_around(read)
             if annotation and not self._is_at_hand(copy.text, excerpt, read):
                 if "annotations" not in copy.text.bindings:
@@ -224,12 +235,29 @@ class Closure(Links):
                 copy.names.discard(read.id)
                 copy.imports.discard(import_line(path, read.id))
 
+    def _refuse_missing(self, module: str) -> None:
+        if not module.startswith(".") and self.pair.is_installed(module).is_no:
+            raise CannotCopy(f"it needs `{module.partition('.')[0]}`, which cannot be imported")
+
+    def _refuse_idle_setting(self, copy: ModuleCopy, name: str) -> None:
+        for other in (each for each in copy.text.tree.body if isinstance(each, DEFINITIONS)):
+            reads = any(dotted_name(node) == name for node in ast.walk(other))
+            if reads and self._today(Place("defined", copy.text.name, other.name, other)):
+                raise CannotCopy(f"it sets `{name}`, which today's `{other.name}` would not see")
+
     def _refuse_shared(self, text: ModuleText, name: str) -> None:
         if self._today(self._old.global_name(text.name, name)):
             raise CannotCopy(f"it assigns `{text.name}.{name}`, which the library still has")
 
-    def check_order(self) -> None:
-        """Refuses modules that could only be imported in the order of the old package."""
+    def verify(self) -> None:
+        """Refuses a copy that cannot be imported, or that sets what the library no longer reads."""
+        for copy in self.modules.values():
+            for origin in sorted(line.split()[1] for line in copy.imports):
+                self._refuse_missing(origin)
+        for variable in sorted(self.variables):
+            copy = self.modules[variable.module]
+            if copy.names.intersection(writers(copy.text, variable.name)):
+                self._refuse_idle_setting(copy, variable.name)
         needs = {
             copy.stem: {line.split()[1][1:] for line in copy.imports if line.startswith("from .")}
             for copy in self.modules.values()

@@ -15,6 +15,7 @@ from autofix.libraries.old_releases.state import writers
 from autofix.libraries.old_releases.today import releases_of
 from autofix.releases.definitions import reader_of
 from autofix.releases.sources import Sources, Unavailable
+from autofix.rewrite.code import Code, Operand, Symbol
 from autofix.rewrite.copied_code import fill, import_above, put_on_path
 from autofix.rewrite.edits import Edit
 from autofix.rules.facts import Facts
@@ -52,7 +53,7 @@ def closure_for(pair: Pair, facts: Facts) -> Closure:
 
 def copied(closure: Closure, module: str, name: str, user: ast.AST, facts: Facts) -> Copied:
     """The fix that writes a closure. Without a `name`, the file uses the copy of all the module."""
-    closure.check_order()
+    closure.verify()
     package, stem = closure.package, closure.of(module).stem
     edits = [*_written(closure, facts), *_reached(package, user, facts)]
     under = f", under its licence ({package.licence})" if package.licence else ""
@@ -76,6 +77,11 @@ def named_in_file(dotted: str, user: ast.AST, facts: Facts) -> tuple[str, list[E
         if not bound and not any(isinstance(each, ast.Name) for each in module.occurrences(local)):
             break
     return local, [import_above(statement, user)]
+
+
+def bound_to(function: str, first: Operand) -> Code:
+    """A copied method, with its first argument given."""
+    return Code(f"$bind({function}, $first)", bind=Symbol("types.MethodType"), first=first)
 
 
 def _written(closure: Closure, facts: Facts) -> Iterator[Edit]:

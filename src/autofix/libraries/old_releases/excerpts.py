@@ -94,10 +94,22 @@ class Excerpt:
                 return inner
         return None
 
+    def callee_around(self, argument: ast.AST) -> str:
+        outer = self._parents.get(argument)
+        return dotted_name(outer.func) if isinstance(outer, ast.Call) else ""
+
+    def is_required(self, statement: Import) -> bool:
+        """Whether importing the copy surely runs an import, and fails if that does."""
+        around = [outer for outer, _ in self.ancestors(statement)]
+        is_chosen = any(isinstance(e, ast.If | ast.ExceptHandler | Function) for e in around)
+        return not (is_chosen or self.may_fail(statement))
+
     def may_fail(self, node: ast.AST) -> bool:
         """Whether a `try` expects an import here to fail."""
         return any(
-            isinstance(outer, ast.Try) and inner in outer.body and outer.handlers
+            isinstance(outer, ast.Try)
+            and inner in outer.body
+            and any(not isinstance(each.body[-1], ast.Raise) for each in outer.handlers)
             for outer, inner in self.ancestors(node)
         )
 

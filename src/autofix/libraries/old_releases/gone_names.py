@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from autofix.libraries.old_releases.choice import choice_for
-from autofix.libraries.old_releases.copying import named_in_file, pair_with
+from autofix.libraries.old_releases.copying import bound_to, named_in_file, pair_with
 from autofix.libraries.old_releases.pairs import Pair
 from autofix.libraries.old_releases.restoring import Chains, Restored, exported, restored
 from autofix.libraries.old_releases.today import distribution_of, todays_api
@@ -57,12 +57,11 @@ def _missing(name: str, at: ast.AST, facts: Facts) -> str | None:
     if "." not in name or not distribution_of(top, facts):
         return None
     is_reported = facts.project.plan.is_reported(site, last)
-    if not (
-        facts.environment
-        or is_reported
-        or ((old := choice_for(top, facts)) and old.has_reason(facts.module.path))
-    ):
-        return None
+    # Without an environment, today's release is a download too, which needs a reason.
+    if not (facts.environment or is_reported):
+        choice = choice_for(top, facts)
+        if not (choice and choice.has_reason(facts.module.path)):
+            return None
     if not (api := todays_api(top, facts)):
         return None
     member = api.look_up(name)
@@ -143,10 +142,8 @@ def _of_attribute(use: uses.AttributeUse, facts: Facts) -> Iterator[tuple[Findin
     edits = [*new.edits]
     if new.is_copy:
         local, imports = named_in_file(new.name, node, facts)
-        bound = Code(
-            f"$bind({local}, $cls)", bind=Symbol("types.MethodType"), cls=vars(node)["value"]
-        )
-        edits += [*imports, replace(node, bound if new.takes_class else local)]
+        bound = bound_to(local, vars(node)["value"])
+        edits += [*imports, replace(node, bound if new.first == "cls" else local)]
     elif new.name:
         edits.append(replace(node, _symbol(new)))
     yield _finding(gone, name, new, edits)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -35,10 +36,15 @@ def reliance_of(classes: Iterable[ast.ClassDef]) -> Reliance:
     provided |= {str(node.value) for node in nodes if isinstance(node, ast.Constant)}
     updated = {node.target for node in nodes if isinstance(node, ast.AugAssign)}
     reads: dict[str, ast.Attribute] = {}
+    definitions = Counter(
+        each.name for cls in listed for each in cls.body if isinstance(each, Function)
+    )
     for node in (each for each in nodes if isinstance(each, ast.Attribute)):
         is_read = isinstance(node.ctx, ast.Load) or node in updated
         is_own = dotted_name(node.value) == "self" and node.attr not in provided
         is_super = isinstance(node.value, ast.Call) and dotted_name(node.value.func) == "super"
+        # If two of the classes have the method, `super()` may lead from one to the other.
+        is_super &= definitions[node.attr] <= 1
         if is_read and (is_own or is_super) and not node.attr.startswith("__"):
             reads.setdefault(node.attr, node)
     methods = (each for cls in listed for each in cls.body if isinstance(each, Function))
@@ -83,6 +89,20 @@ def losses(pair: Pair, was: Place, today: str, reliance: Reliance) -> list[Loss]
             ):
                 found[name] = Loss(name, True, owner)
     return list(found.values())
+
+
+def lacks_for(pair: Pair, today: str, method: Place) -> list[str]:
+    """The members of its own class that an old method uses, and that today's class lacks."""
+    nodes = ast.walk(method.node) if method.node else ()
+    attributes = (node for node in nodes if isinstance(node, ast.Attribute))
+    own = (each for each in attributes if dotted_name(each.value) in ("self", "cls"))
+    reads = {each.attr: each for each in own if isinstance(each.ctx, ast.Load)}
+    # A private name is mangled only inside its class.
+    private = [name for name in reads if name.startswith("__") and not name.endswith("__")]
+    if private or not (reads and pair.new):
+        return private
+    lacking = unmet(pair.new, pair.new.find(today), Reliance(reads, {}))[0]
+    return sorted(name for name in lacking if not pair.today.look_up(f"{today}.{name}").is_present)
 
 
 def up_to(reader: Reader, cls: Place, lost: Iterable[Loss]) -> set[Place]:

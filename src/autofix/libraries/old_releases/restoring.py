@@ -5,14 +5,17 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from autofix.libraries.old_releases.closure import Closure
 from autofix.libraries.old_releases.copying import closure_for, copied, pair_with
 from autofix.libraries.old_releases.excerpts import CannotCopy
+from autofix.libraries.old_releases.internals import lacks_for
 from autofix.libraries.old_releases.pairs import Pair
 from autofix.libraries.old_releases.successors import is_tested_for, moved_module, successor
 from autofix.releases.definitions import Place
 from autofix.releases.module_text import dotted_name
+from autofix.releases.source_api import Function
 from autofix.releases.sources import Unavailable
 from autofix.rewrite.edits import Edit
 from autofix.rules.facts import Facts
@@ -30,8 +33,8 @@ class Restored:
     """Why that is the same thing, or else why there is nothing."""
     is_copy: bool = False
     is_module: bool = False
-    takes_class: bool = False
-    """It was a class method, and now needs the class as its first argument."""
+    first: Literal["", "self", "cls"] = ""
+    """What the copy of a method needs as its first argument."""
     edits: Sequence[Edit] = ()
     requires: Mapping[str, Answer] = field(default_factory=dict)
 
@@ -47,7 +50,7 @@ def restored(name: str, chains: Chains, user: ast.AST, facts: Facts) -> Restored
         if place.kind == "module":
             return _module(pair, place, chains, user, facts)
         if "." in place.name:
-            return _member(pair, place, user, facts)
+            return _member(pair, name, place, user, facts)
         return _definition(pair, name, place, user, facts)
     except CannotCopy as problem:
         return Restored(reason=f"It cannot be copied from {pair.title}, as {problem}.")
@@ -97,7 +100,7 @@ def _module(pair: Pair, place: Place, chains: Chains, user: ast.AST, facts: Fact
     return _as_copy(closure, place.module, "", user, facts)
 
 
-def _member(pair: Pair, place: Place, user: ast.AST, facts: Facts) -> Restored:
+def _member(pair: Pair, asked: str, place: Place, user: ast.AST, facts: Facts) -> Restored:
     """A constant or a function that a class has lost is copied without the class."""
     cls = pair.old.find(place.dotted.rpartition(".")[0])
     if any(each.dotted.startswith("enum.") for each in pair.old.ancestry(cls)):
@@ -105,15 +108,19 @@ def _member(pair: Pair, place: Place, user: ast.AST, facts: Facts) -> Restored:
     decorators = set(map(dotted_name, getattr(place.node, "decorator_list", ())))
     if place.name.count(".") > 1 or decorators - {"staticmethod", "classmethod", ""}:
         raise CannotCopy("it works only inside its class")
+    if lacking := lacks_for(pair, asked.rpartition(".")[0], place):
+        raise CannotCopy(f"it uses `{lacking[0]}`, which the class has lost too")
     closure = closure_for(pair, facts)
     name = closure.bind_member(place)
     found = _as_copy(closure, place.module, name, user, facts)
-    return replace(found, takes_class="classmethod" in decorators)
+    if "staticmethod" in decorators or not isinstance(place.node, Function):
+        return found
+    return replace(found, first="cls" if "classmethod" in decorators else "self")
 
 
 def _as_copy(closure: Closure, module: str, name: str, user: ast.AST, facts: Facts) -> Restored:
     copy = copied(closure, module, name, user, facts)
-    return Restored(copy.name, copy.reason, True, not name, False, copy.edits, copy.requires)
+    return Restored(copy.name, copy.reason, True, not name, "", copy.edits, copy.requires)
 
 
 def exported(pair: Pair, module: str, is_wanted: Callable[[str], bool]) -> list[str]:
