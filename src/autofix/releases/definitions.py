@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Iterable, Iterator
+from functools import cached_property, lru_cache
+from itertools import accumulate
 from typing import Literal, NamedTuple
 
 from autofix.releases.module_text import (
@@ -19,6 +20,8 @@ from autofix.releases.module_text import (
 from autofix.releases.sources import Sources
 
 Kind = Literal["defined", "module", "outside", "compiled", "missing", "unknown"]
+_STAR_FROM_AFAR = re.compile(r"from (?!\.\w)\S+ import \*")
+_SETS_BY_NAME = re.compile(r"globals\(\)\[.*\]\s*=(?!=)")
 
 
 class Place(NamedTuple):
@@ -44,6 +47,7 @@ class Reader:
         self._parsed: dict[str, ModuleText | None] = {}
         self._found: dict[tuple[str, str], Place] = {}
         self._asking: set[tuple[str, str]] = set()
+        self._mentions: dict[str, set[str]] = {}
         self._cycles = 0
 
     def text(self, module: str) -> str:
@@ -132,7 +136,7 @@ class Reader:
         if text and found.kind in ("missing", "unknown") and text.is_open:
             stub = self._stub(module)
             is_listed = (stub or text.declares_its_members) and not name.startswith("_")
-            is_unnamed = not re.search(rf"\b{re.escape(name)}\b", text.source.text + stub)
+            is_unnamed = not (name in stub or re.search(f"[\"']{name}[\"']", text.source.text))
             is_sure = is_listed and is_unnamed and "import *" not in stub
             return next(self._lazy(text, name), found if is_sure else UNKNOWN)
         if text and name in text.deleted:
@@ -206,17 +210,35 @@ class Reader:
     def starred(self, module: str, name: str) -> Place:
         """What `from module import *` gives under a name."""
         if module not in self.modules:
-            return UNKNOWN
-        source = self.sources.text(module)
-        lacking = UNKNOWN if "globals()[" in (source or "") else MISSING
-        if source is not None and name not in source and "import *" not in source:
-            return lacking
+            # A module of its own that a release in pure Python lacks is named only in dead code.
+            is_dead = module.partition(".")[0] in self.modules and not self.sources.compiled
+            return MISSING if is_dead and self.sources.archive.endswith(".whl") else UNKNOWN
+        if module not in self._borrowing and module not in self._mentioning(name):
+            return MISSING
+        lacking = UNKNOWN if _SETS_BY_NAME.search(self.text(module)) else MISSING
         listed = text.exported if (text := self.module(module)) else None
         if listed is not None:
             return self._in_module(module, name) if name in listed else MISSING
         is_hidden = name.startswith("_") and not (text and "__all__" in text.bindings)
         found = MISSING if is_hidden else self.global_name(module, name)
         return lacking if found == MISSING else found
+
+    def _mentioning(self, word: str) -> set[str]:
+        """The modules that have a word, and the packages around them. It spares much parsing."""
+        if word not in self._mentions:
+            self._mentions[word] = _with_packages(m for m in self.modules if word in self.text(m))
+        return self._mentions[word]
+
+    @cached_property
+    def _borrowing(self) -> set[str]:
+        """The modules and packages whose names may come from text outside them, or from none."""
+        found = set(self.sources.compiled)
+        for module in self.modules:
+            text, is_package = self.text(module), module in self.sources.packages
+            borrows = "import *" in text and (not is_package or _STAR_FROM_AFAR.search(text))
+            if borrows or ("globals()[" in text and _SETS_BY_NAME.search(text)):
+                found.add(module)
+        return _with_packages(found)
 
     def _stub(self, package: str) -> str:
         return self.sources.files.get(package.replace(".", "/") + "/__init__.pyi", "")
@@ -236,6 +258,10 @@ class Reader:
                     is_other = module in self.modules and module != text.name
                     if is_other and (found := self.global_name(module, name)) != MISSING:
                         yield found
+
+
+def _with_packages(modules: Iterable[str]) -> set[str]:
+    return {name for each in modules for name in accumulate(each.split("."), "{}.{}".format)}
 
 
 @lru_cache(maxsize=16)

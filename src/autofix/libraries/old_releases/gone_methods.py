@@ -21,7 +21,7 @@ from autofix.semantic.syntax import is_super
 def gone_methods(facts: Facts) -> Iterator[Finding]:
     """The method is copied as a function. A subclass's own calls need the old class instead."""
     for found in method_calls(facts) if facts.environment else ():
-        call, callee, member = found
+        call, callee, member = found.call, found.callee, found.member
         if not member.is_missing or is_of_self(callee) or is_super(callee.value):
             continue
         when = claims(callee, member.name, ["AttributeError"], facts)
