@@ -113,12 +113,14 @@ def pair(old, new, body="return x, p", new_body=None):
     )
 
 
-SAFE, UNSAFE, ASKED, MANUAL = (
-    [(2, "error", "safe")],
-    [(2, "error", "unsafe")],
-    [(2, "warning", "unsafe")],
-    [(2, "error", None)],
-)
+def declaring(old, new, constraint):
+    cls = "Choice = Above = slice\nclass f:\n  {}\n  def __init__(self, x, {}): self.p = p\n"
+    table = f"constraints = {{'p': [{constraint}]}}"
+    return gadgets("1.0", cls.format("pass", old)), gadgets("2.0", cls.format(table, new))
+
+
+SAFE, UNSAFE, MANUAL = ([(2, "error", safety)] for safety in ("safe", "unsafe", None))
+ASKED, WARNED = [(2, "warning", "unsafe")], [(2, "warning", None)]
 CHECKED = "if p not in {}: raise ValueError(p)\n    return x, p"
 DEFAULTS = {
     "number": (pair("x, p=1", "x, p=0.5"), SAFE),
@@ -146,14 +148,19 @@ DEFAULTS = {
     "warned": (pair("x, p='warn'", "x, p=100", "if p == 'warn': p = 10\n    return p"), ASKED),
     "was None for the same": (pair("x, p=None", "x, p=5", "return p or 5"), []),
     "still a choice": (pair("x, p='a'", "x, p='b'", CHECKED.format("('a', 'b')")), SAFE),
-    "no choice now": (pair("x, p='a'", "x, p='b'", new_body=CHECKED.format("('b',)")), MANUAL),
-    "no key now": (pair("x, p='a'", "x, p='b'", new_body="return {'b': x}[p]"), MANUAL),
-    "out of range": (pair("x, p=0", "x, p=1", new_body="assert p > 0\n    return p"), MANUAL),
-    "checked elsewhere": (pair("x, p='a'", "x, p='b'", "return other(x, p)"), UNSAFE),
-    "another type": (pair("x, p=True", "x, p='max'"), UNSAFE),
+    "no choice now": (pair("x, p='a'", "x, p='b'", new_body=CHECKED.format("('b',)")), WARNED),
+    "no key now": (pair("x, p='a'", "x, p='b'", new_body="return {'b': x}[p]"), WARNED),
+    "out of range": (pair("x, p=0", "x, p=1", new_body="assert p > 0\n    return p"), WARNED),
+    "checked elsewhere": (pair("x, p='a'", "x, p='b'", "return x.other(p)"), ASKED),
+    "for another library": (pair("x, p='a'", "x, p='b'", "return open(x, p)"), SAFE),
+    "word of another parameter": (pair("x, p='a'", "x, p='b', q='a'", "return x.other(p)"), ASKED),
+    "declared choice": (declaring("p='a'", "p='b'", "Choice('a', 'b')"), SAFE),
+    "declared without it": (declaring("p='a'", "p='b'", "Choice('b')"), WARNED),
+    "declared bound": (declaring("p=0", "p=1", "Above(0)"), ASKED),
+    "another type": (pair("x, p=True", "x, p='max'"), ASKED),
     "protects": (
         pair("x, weights_only=False", "x, weights_only=True", "return weights_only"),
-        [(2, "warning", None)],
+        WARNED,
     ),
 }
 POSITIONS = {
@@ -224,3 +231,21 @@ def test_catalogue_decides_on_the_functions_that_it_knows(setting):
     setting.index.add_wheel("pyyaml", "6.0", yaml("6.0", 2).sources)
     setting.box.autofix("fix", "--in-place", "--download")
     assert "yaml.walk('a', depth=1)" in setting.box.read("main.py")
+
+
+def test_calls_of_moved_names_and_in_copies_need_no_pin(setting):
+    scale = "def scale(value, {}):\n    return value * factor + offset\n"
+    clamp = "def clamp(value, {}):\n    return max(low, min(high, value))\n"
+    tools = "from gadgets import scale\ndef triple(value):\n    return scale(value, 3, 1)\n"
+    old = gadgets(
+        "1.0", scale.format("factor=2, offset=0"), tools=tools + clamp.format("low=0, high=1")
+    )
+    new = gadgets("2.0", scale.format("offset=0, factor=3"), limits=clamp.format("high=9, low=0"))
+    main = """
+        import gadgets
+        from gadgets.tools import clamp, triple
+        print(clamp(5), clamp(5, 6, 7), gadgets.scale(5), triple(5))
+    """
+    mended = setting.publish(old, new).write(main).mend()
+    assert "clamp(5, high=1), clamp(5, low=6, high=7), gadgets.scale(5, factor=2)" in mended
+    assert "No findings" in setting.autofix("check").output

@@ -38,7 +38,9 @@ class Scope(NamedTuple):
     """The expression that holds the argument there, as `mode` or `self.mode`."""
 
     def holds(self, node: ast.AST | None) -> bool:
-        return isinstance(node, ast.Name | ast.Attribute) and ast.unparse(node) == self.spelling
+        if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
+            return f"{node.value.id}.{node.attr}" == self.spelling
+        return isinstance(node, ast.Name) and node.id == self.spelling
 
     def is_in(self, node: ast.AST) -> bool:
         return any(map(self.holds, ast.walk(node)))

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+import builtins
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -61,18 +62,19 @@ class ParameterUse:
         return is_dynamic or any(map(self._first.holds, body))
 
     @property
-    def is_handed_on(self) -> bool:
-        """Whether the argument goes to code that is not followed, which may refuse it."""
+    def takers(self) -> set[str]:
+        """The kinds of code that get the argument and are not followed: "own" and "outside"."""
+        found = set()
         for scope in self.scopes:
             for node in ast.walk(scope.node):
                 match node:
                     case ast.Call(callee) if ast.unparse(callee) not in _HARMLESS_CALLS:
                         is_passed = any(map(scope.is_in, [*node.args, *node.keywords]))
                         if is_passed and not any(_helpers(scope, node)):
-                            return True
+                            found.add("outside" if _is_outside(scope, callee) else "own")
                     case ast.Subscript(_, key) if scope.is_in(key):
-                        return True
-        return False
+                        found.add("own")
+        return found
 
     @property
     def stand_in(self) -> Any:
@@ -83,17 +85,46 @@ class ParameterUse:
                     return scope.constant(new)
         return KEPT
 
-    def mentions(self, text: str) -> bool:
-        """Whether the modules that see the argument have this string, other than as its default."""
-        modules = (self._first.reader.module(name) for name in {s.module for s in self.scopes})
-        nodes = (node for each in modules if each for node in ast.walk(each.tree))
-        constants = (e for e in nodes if isinstance(e, ast.Constant) and e is not self._default)
-        return any(each.value == text for each in constants)
+    @property
+    def choices(self) -> list[object]:
+        """The values that the argument is compared with or looked up among."""
+        found: list[object] = []
+        for scope in self.scopes:
+            for node in ast.walk(scope.node):
+                match node:
+                    case ast.Compare(left, _, others) if scope.is_in(node):
+                        values = [scope.constant(each) for each in (left, *others)]
+                    case ast.Subscript(table, key) | ast.Call(
+                        ast.Attribute(table, "get"), [key, *_]
+                    ):
+                        values = [scope.constant(table)] * scope.is_in(key)
+                    case ast.Match(subject, cases) if scope.is_in(subject):
+                        values = [v for each in cases for v in _literals(each.pattern)]
+                    case _:
+                        continue
+                for value in values:
+                    found += (
+                        value
+                        if isinstance(value, Collection) and not isinstance(value, str)
+                        else [value]
+                    )
+        return found
+
+    @property
+    def declared(self) -> list[object] | None:
+        """The literals in a table of constraints that a decorator or the class has for it."""
+        owners = self._first.reader.ancestry(self._cls) if self._cls else []
+        bodies = (each.node.body for each in owners if isinstance(each.node, ast.ClassDef))
+        stored = (each for body in bodies for each in body if not isinstance(each, _Function))
+        for holder in (*self._first.node.decorator_list, *stored):
+            for table in (each for each in ast.walk(holder) if isinstance(each, ast.Dict)):
+                for key, value in zip(table.keys, table.values, strict=True):
+                    if isinstance(key, ast.Constant) and key.value == self._first.spelling:
+                        return _literals(value)
+        return None
 
     def holds_literal(self, value: object) -> bool:
-        bodies = (part for scope in self.scopes for part in scope.node.body)
-        nodes = (node for each in bodies for node in ast.walk(each))
-        return any(isinstance(each, ast.Constant) and each.value == value for each in nodes)
+        return any(value in _literals(part) for scope in self.scopes for part in scope.node.body)
 
     @property
     def tests(self) -> set[str]:
@@ -134,7 +165,8 @@ class ParameterUse:
                     scopes = (
                         Scope(scope.reader, p.module, f, ast.unparse(kept)) for p, f in methods
                     )
-                    yield from (each for each in scopes if each.is_in(each.node))
+                    named = (e for e in scopes if e.spelling in e.reader.text(e.module))
+                    yield from (each for each in named if each.is_in(each.node))
 
     def _replacement(self, scope: Scope, node: ast.AST) -> ast.expr | None:
         match node:
@@ -179,3 +211,15 @@ def _helpers(scope: Scope, call: ast.Call) -> Iterator[Scope]:
         names += [positional[index] for index in places if index < len(positional)]
         taken = {*positional, *(each.arg for each in node.args.kwonlyargs)}
         yield from (Scope(scope.reader, helper.module, node, n) for n in names if n in taken)
+
+
+def _is_outside(scope: Scope, callee: ast.expr) -> bool:
+    place = scope.reader.resolve(scope.module, callee)
+    if place.kind == "outside" and place.module.startswith("builtins."):
+        name = place.module.removeprefix("builtins.")
+        return name != "getattr" and hasattr(builtins, name)
+    return place.kind == "outside"
+
+
+def _literals(node: ast.AST) -> list[object]:
+    return [each.value for each in ast.walk(node) if isinstance(each, ast.Constant)]

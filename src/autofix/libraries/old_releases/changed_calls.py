@@ -128,7 +128,7 @@ def _is_for_one_release(use: LibraryCall, top: str, facts: Facts) -> bool:
 
 def _method_calls(facts: Facts) -> Iterator[LibraryCall]:
     """The calls of a method on an object of a library's class, or of a subclass of one."""
-    for call in ast.walk(facts.module.tree):
+    for call in uses.nodes(facts):
         if not (isinstance(call, ast.Call) and isinstance(callee := call.func, ast.Attribute)):
             continue
         if callee.attr.startswith("__") or is_super(callee.value) or facts.resolve(callee):

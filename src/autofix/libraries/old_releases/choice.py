@@ -8,8 +8,10 @@ from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 
+from packaging.utils import canonicalize_name
 from packaging.version import Version
 
+from autofix.libraries.old_releases.origins import origin_of
 from autofix.libraries.old_releases.search import Fit, Shelf, Wanted, all_agree, best_fit
 from autofix.libraries.old_releases.today import (
     distribution_of,
@@ -28,7 +30,8 @@ from autofix.rules.facts import Facts
 from autofix.semantic.answers import UNKNOWN, Answer
 from autofix.semantic.dating import Clues
 from autofix.semantic.target import split_release
-from autofix.source.requirements import NEWEST
+from autofix.source.pins import Pin
+from autofix.source.requirements import NEWEST, Requirement, parse_requirement
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,12 @@ def choice_for(top: str, facts: Facts) -> Choice | None:
     if not (name := distribution_of(top, facts)):
         return None
     clues = _clues(facts.module.path, name, facts)
+    origin = origin_of(facts.module)
+    # A copy was written for the release that it came from.
+    if origin and canonicalize_name(origin.distribution) == name:
+        text = f"{name}=={origin.version}"
+        pin = Pin(parse_requirement(text) or Requirement(name), text, Path(), None)
+        clues = Clues((pin,), "", True, None)
     return once(facts, (Choice, top, clues), lambda: Choice(top, name, clues, facts))
 
 
@@ -108,15 +117,16 @@ class Choice:
     def release(self, needed: tuple[Use, ...] = ()) -> OldRelease | Unavailable | None:
         if needed not in self._chosen:
             self._chosen[needed] = self._having(needed) if needed else self._choose()
-        if isinstance(found := self._chosen[needed], OldRelease):
+        if isinstance(found := self._chosen[needed], OldRelease) and found.evidence:
             self._releases.chosen[self.name, found.basis, found.evidence, str(found.version)] = None
-        elif found:
+        elif isinstance(found, Unavailable):
             self._releases.failed(self.name, found.reason)
         return found
 
     def proof(self, old: OldRelease, path: Path, agrees: Callable[[SourceApi], bool]) -> Answer:
         """Whether a file cannot have been written for a later release that does not agree."""
-        witnesses = [use for use in self.witnesses(path) if use not in old.refused]
+        kept = (use for use in self.witnesses(path) if use not in old.refused)
+        witnesses = [use for use in kept if use.is_shown_by(old.api)]
         later = [each for each in old.possible if each != self._today]
         is_mixed = any(
             self._is_near(use, path) for use in old.refused if use not in self._wanted.old
@@ -217,7 +227,7 @@ class Choice:
             return fit
         later = [each for each in (*self._older, today) if each > fit.version]
         found = OldRelease(fit.api, fit.version, "dates", "", later, fit.refused)
-        if kept := [use for use in wanted.old if use not in fit.refused]:
+        if kept := [u for u in wanted.old if u not in fit.refused and u.is_shown_by(fit.api)]:
             return replace(found, basis="names", evidence=f"it has {kept[0]}{but}")
         is_dated = clues.day and not fit.refused
         evidence = f"the code last changed on {clues.day}{but}"

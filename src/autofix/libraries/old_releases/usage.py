@@ -36,6 +36,10 @@ class Use(NamedTuple):
         is_open = member.parameters is None or (member.kind == "class" and not member.parameters)
         return not is_open and not self.fits(member.parameters or ())
 
+    def is_shown_by(self, api: Api) -> bool:
+        """Whether it means something that a release takes it. That of a call needs a signature."""
+        return self.positional is None or api.look_up(self.name).unwrapped is not None
+
     def fits(self, signature: Signature) -> bool:
         kinds = [each.kind for each in signature]
         places = kinds.count("positional") + kinds.count("either")
