@@ -236,10 +236,14 @@ def test_catalogue_decides_on_the_functions_that_it_knows(setting):
 def test_calls_of_moved_names_and_in_copies_need_no_pin(setting):
     scale = "def scale(value, {}):\n    return value * factor + offset\n"
     clamp = "def clamp(value, {}):\n    return max(low, min(high, value))\n"
-    tools = "from gadgets import scale\ndef triple(value):\n    return scale(value, 3, 1)\n"
-    old = gadgets(
-        "1.0", scale.format("factor=2, offset=0"), tools=tools + clamp.format("low=0, high=1")
-    )
+    tools = """
+        from gadgets import scale
+        from gadgets.limits import clamp
+        def triple(value):
+            return scale(value, 3, 1)
+    """
+    limits = clamp.format("low=0, high=1")
+    old = gadgets("1.0", scale.format("factor=2, offset=0"), tools=tools, limits=limits)
     new = gadgets("2.0", scale.format("offset=0, factor=3"), limits=clamp.format("high=9, low=0"))
     main = """
         import gadgets
@@ -249,3 +253,10 @@ def test_calls_of_moved_names_and_in_copies_need_no_pin(setting):
     mended = setting.publish(old, new).write(main).mend()
     assert "clamp(5, high=1), clamp(5, low=6, high=7), gadgets.scale(5, factor=2)" in mended
     assert "No findings" in setting.autofix("check").output
+
+
+@pytest.mark.parametrize("refused", ["power(2, 3)", "pad('a')", "scale(1, 2, offset=3)"])
+def test_one_refused_call_dates_the_others(setting, refused):
+    main = f"import gadgets\nprint(gadgets.{refused}, gadgets.step(1))\n"
+    mended = setting.publish(gadgets("1.0", OLD), gadgets("2.0", NEW)).write(main).mend()
+    assert "step(1, size=2)" in mended

@@ -9,10 +9,11 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from autofix.environment.members import Api, Signature
+from autofix.environment.members import Api
 from autofix.libraries.calls import LibraryCall
 from autofix.libraries.old_releases.today import once
 from autofix.libraries.refusals import uses
+from autofix.libraries.refusals.fitting import Arguments, misfits, without_self
 from autofix.rules.facts import Facts
 from autofix.semantic.imports import imported_paths
 from autofix.semantic.project import Project
@@ -26,6 +27,10 @@ class Use(NamedTuple):
     positional: int | None = None
     """How many arguments a call passes by position. It is None for a name that is only read."""
     keywords: tuple[str, ...] = ()
+    is_complete: bool = False
+    """The call passes nothing else."""
+    is_bound: bool = False
+    """A method gets its object besides."""
 
     def is_refused_by(self, api: Api) -> bool:
         """Whether a release surely lacks the name, or what the call passes."""
@@ -33,19 +38,15 @@ class Use(NamedTuple):
         if self.positional is None or not member.is_present:
             return self.positional is None and member.is_missing
         # A class without parameters is often one base among several, which a call passes by.
-        is_open = member.parameters is None or (member.kind == "class" and not member.parameters)
-        return not is_open and not self.fits(member.parameters or ())
+        if (signature := member.parameters) is None or (member.kind == "class" and not signature):
+            return False
+        is_bound = self.is_bound and member.kind == "method"
+        given = Arguments(self.positional, self.keywords, self.is_complete)
+        return any(misfits(given, without_self(signature) if is_bound else signature))
 
     def is_shown_by(self, api: Api) -> bool:
         """Whether it means something that a release takes it. That of a call needs a signature."""
         return self.positional is None or api.look_up(self.name).unwrapped is not None
-
-    def fits(self, signature: Signature) -> bool:
-        kinds = [each.kind for each in signature]
-        places = kinds.count("positional") + kinds.count("either")
-        names = {each.name for each in signature if each.kind in ("either", "keyword")}
-        has_places = "*" in kinds or (self.positional or 0) <= places
-        return has_places and ("**" in kinds or names.issuperset(self.keywords))
 
     def __str__(self) -> str:
         return self.name if self.positional is None else f"the call of {self.name}"
@@ -101,9 +102,14 @@ def usage_of(facts: Facts) -> Usage:
     return once(facts, Usage, lambda: Usage(Project(dating.files, dating.roots), facts.target))
 
 
-def use_of(call: LibraryCall) -> Use:
+def _use_of(call: LibraryCall, facts: Facts) -> Use:
     positional = sum(not isinstance(each, ast.Starred) for each in call.positional)
-    return Use(call.name, positional, tuple(sorted(each.arg for each in call.keywords if each.arg)))
+    keywords = tuple(sorted(each.arg for each in call.keywords if each.arg))
+    # The fields of the project's own dataclass shift the positions.
+    if call.taken:
+        return Use(call.name, 0, keywords)
+    is_complete = positional + len(keywords) == len(call.positional) + len(call.keywords)
+    return Use(call.name, positional, keywords, is_complete, facts.callee(call.call) != call.name)
 
 
 def release_tests(node: ast.AST, facts: Facts) -> list[str]:
@@ -126,12 +132,12 @@ def _uses(facts: Facts) -> Iterator[tuple[Use, ast.AST]]:
     yield from ((Use(each.name), each.node) for each in uses.attributes(facts))
     for call in uses.calls(facts):
         if call.is_reached.is_yes:
-            yield use_of(call), call.call
-    for node in ast.walk(facts.module.tree):
+            yield _use_of(call, facts), call.call
+    for node in uses.nodes(facts):
         # A method dates the code too, where the object is plainly made by a library's class.
         if isinstance(node, ast.Call) and isinstance(method := node.func, ast.Attribute):
             owner = method.value
             made = facts.origin(owner) if isinstance(owner, ast.Name) else owner
             if (cls := facts.callee(made)) and uses.is_library(cls, facts):
-                given = (owner, *node.args), tuple(node.keywords)
-                yield use_of(LibraryCall(facts.site(node), f"{cls}.{method.attr}", *given)), node
+                name, given = f"{cls}.{method.attr}", (tuple(node.args), tuple(node.keywords))
+                yield _use_of(LibraryCall(facts.site(node), name, *given), facts), node
