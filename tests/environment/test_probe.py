@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 from contextlib import closing
 
 import pytest
@@ -117,6 +118,17 @@ def test_a_bad_library_costs_only_itself(venv, monkeypatch, text, status, reason
         assert environment.look_up("gadgets.area").is_present
     assert member.status == status
     assert reason in member.reason
+
+
+def test_what_a_namespace_lacks_is_not_installed(venv):
+    venv.install(Release("vendor-a", "1", {"vendor/a/__init__.py": ""}))
+    assert statuses(venv.python, "vendor.b", "vendor.a.b") == ["not installed", "missing"]
+
+
+def test_a_compiled_librarys_signature_is_not_binding():
+    with closing(Environment(sys.executable)) as environment:
+        assert environment.look_up("numpy.arange").parameters is None
+        assert environment.look_up("math.sqrt").parameters == (Parameter("x", "positional"),)
 
 
 def test_answers_do_not_depend_on_their_order(venv):

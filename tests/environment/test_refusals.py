@@ -55,7 +55,13 @@ EXTRAS = {
             def of(cls, steps): return cls()
 
         class Mixin: pass
+
+        class Store:
+            def save(self): self.write(1)
+            def export(self): self.write(1, pretty=True)
+            def write(self, value, pretty=False): pass
     """,
+    "gadgets/plots.py": "import matplotlib",
     "gadgets/lazy.py": """
         def __getattr__(name):
             if name == "late":
@@ -138,6 +144,7 @@ REFUSED = {
         def advance(self, loss): pass
     Own()
     """: "override: needs the argument `loss`",
+    "class Own(plugins.Store):\n    def write(s, v): pass\nOwn().export()": "override: `pretty`",
     "class Own(plugins.Plugin): pass\nOwn()": "override: requires `name`",
 }
 
@@ -157,6 +164,7 @@ ACCEPTED = [
     "from gadgets.lazy import late",
     "plugins.build(pretrained=True)",
     "gadgets.__dict__['area']",
+    "plugins.Plugin.register(int)",
     "plugins.install()\nplugins.state",
     "gadgets.area(*[1], **{'height': 2})",
     "Machine.run(Machine(1), 2)",
@@ -211,6 +219,7 @@ def test_what_runs_is_left_alone(found, text):
 
 
 DOUBTED = [
+    "class Own(plugins.Store):\n    def write(self, value): pass\nOwn().save()",
     "class Own(Machine):\n    def step(self): pass\nOwn(1).step()",
     "def later():\n    plugins.build(progress=True)",
     "import patcher\ngadgets.halve(1)",
@@ -233,6 +242,19 @@ def test_a_refused_name_has_the_librarys_hint_and_names_the_download(found):
     (finding,), _ = found("from gadgets.lazy import early")
     assert "early was dropped; use `late`" in finding.advice
     assert "--download" in finding.advice
+
+
+def test_a_librarys_optional_dependency_is_a_missing_package(found):
+    (finding,), _ = found("import gadgets.plots")
+    assert (finding.severity, finding.message) == ("warning", "`matplotlib` is not installed")
+
+
+def test_the_projects_module_behind_a_changed_path_is_no_library(found, tmp_path):
+    (own := tmp_path / "lib" / "patcher").mkdir(parents=True)
+    for path in (own / "__init__.py", own / "parts.py", own.parent / "__init__.py"):
+        path.touch()
+    findings, outcome = found("sys.path.insert(0, 'lib')\nimport patcher.parts")
+    assert (findings, outcome.returncode) == ((), 0)
 
 
 def test_missing_packages_are_listed_once(found, tmp_path):

@@ -132,7 +132,7 @@ class Environment:
             memory.keep_loss(answer["name"], answer)
             return answer
         memory.keep(key, answer)
-        if isinstance(answer, dict) and answer["status"] == "not installed" and library:
+        if library and isinstance(answer, dict) and answer["status"] == "not installed":
             self._end(library)
         return answer
 

@@ -62,8 +62,9 @@ class Layout:
     def has_top_level(self, name: str) -> bool:
         return name not in _NEVER_VENDORED and not all(map(self._is_package, self._places(name)))
 
-    def has_name(self, name: str) -> bool:
-        return name in self._by_name or name in map(os.path.basename, self._folders)
+    def has_name(self, dotted: str) -> bool:
+        ending = os.sep + dotted.replace(".", os.sep)
+        return any(name.endswith((ending, ending + ".py")) for name in self._names | self._folders)
 
     def find(self, folder: str, dotted: str, level: int) -> Path | None:
         """What an import in a file of `folder` names."""

@@ -272,10 +272,10 @@ class Project:
         self.asked.add((FILES,))
         return self.layout.has_top_level(name)
 
-    def has_name(self, name: str) -> bool:
-        """Whether any of the project's modules or folders is called so."""
+    def has_name(self, dotted: str) -> bool:
+        """Whether an import of the name would find a file or folder from any of the folders."""
         self.asked.add((FILES,))
-        return self.layout.has_name(name)
+        return self.layout.has_name(dotted)
 
     def verdict(self, path: Path, since: str) -> Verdict:
         """Tells whether a file was written before a release, such as "pillow 7.0"."""

@@ -79,7 +79,7 @@ class Fence:
         # A namespace package may have one portion in the project, and others installed.
         if (files or places) and all(map(self.is_projects, files or places)):
             return _refusing(name)
-        if parts[0] in _PROGRAMS and _is_standard(files):
+        if parts[0] in _PROGRAMS and is_standard(files):
             return _refusing(name)
         self._files += files + places
         return spec
@@ -102,7 +102,7 @@ def _is_within(path: str, folder: str) -> bool:
     return (path + os.sep).startswith(folder.rstrip(os.sep) + os.sep)
 
 
-def _is_standard(files: List[str]) -> bool:
+def is_standard(files: List[str]) -> bool:
     """A frozen module has no file."""
     paths = [os.path.realpath(file) for file in files]
     return all(

@@ -4,7 +4,7 @@ import importlib
 import inspect
 import re
 import sys
-from types import ModuleType
+from types import MethodType, ModuleType
 from typing import Any, Callable, Dict, Iterator, Optional, Set, Tuple
 
 from . import classes, signatures
@@ -14,8 +14,10 @@ from .sources import text_of_module
 Reply = Dict[str, Any]
 _ABSENT = object()
 _LONGEST_REASON = 300
-# A prompt, an error or a bundler sets these.
-_SET_LATER = re.compile(r"sys\.(ps[12]|last_\w+|tracebacklimit|frozen|_MEIPASS)|builtins\.\w+")
+# A prompt, an error, a bundler or the start of a screen sets these.
+_SET_LATER = re.compile(
+    r"curses\.[A-Z_]+|sys\.(ps[12]|last_\w+|tracebacklimit|frozen|_MEIPASS)|builtins\.\w+"
+)
 
 
 class Stop(Exception):
@@ -95,7 +97,8 @@ class Names:
             raise Stop(dotted, "unknown")
         if found is _ABSENT:
             raise Stop(dotted, "unknown" if classes.is_dynamic(type(owner)) else "missing")
-        return found
+        is_of_metaclass = not any(name in vars(each) for each in owner.__mro__)
+        return MethodType(found, owner) if is_of_metaclass and callable(found) else found
 
     def _of_module(self, module: Any, name: str, dotted: str) -> Any:
         found = inspect.getattr_static(module, name, _ABSENT)
@@ -164,10 +167,18 @@ def _failure(dotted: str, error: BaseException, is_import: bool) -> Stop:
     if isinstance(error, EOFError):
         return Stop(dotted, "unknown", "it reads from the standard input")
     if is_import and isinstance(error, ModuleNotFoundError) and error.name == dotted:
-        return Stop(dotted, "missing" if "." in dotted else "not installed")
+        return Stop(dotted, "not installed" if _is_namespace(_parent(dotted)) else "missing")
     absent = [each.name for each in causes if isinstance(each, ModuleNotFoundError) and each.name]
     needs = absent[0] if absent and "." not in absent[0] else ""
     return Stop(dotted, "broken", (type(error).__name__ + ": " + _line(error)).strip(": "), needs)
+
+
+def _is_namespace(package: str) -> bool:
+    """Whether other distributions add to it, as to `google`, or it is the top level."""
+    if not package:
+        return True
+    own = vars(sys.modules[package])
+    return "__path__" in own and not own.get("__file__") and _is_namespace(_parent(package))
 
 
 def _causes(error: Optional[BaseException]) -> Iterator[BaseException]:

@@ -10,6 +10,7 @@ from contextlib import suppress
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, Dict, List, Optional, Set
 
+from .fence import is_standard
 from .sources import definition_of
 
 Parameters = Optional[List[List[Any]]]
@@ -94,10 +95,21 @@ def _of_function(function: Any, is_bound: bool) -> Dict[str, Any]:
         if _hands_all_on(called):
             called = called.__wrapped__
     found = {"parameters": _parameters(called), "unwrapped": _parameters(innermost(function))}
+    if _is_written_by_hand(called):
+        found["parameters"] = None
     for parameters in found.values():
         if is_bound and parameters and parameters[0][1] in _KINDS[:2]:
             del parameters[0]
     return dict(found, wrapper_words=sorted(_words([called], innermost(function))))
+
+
+def _is_written_by_hand(function: Any) -> bool:
+    """Python generates its C functions from their signatures. A library's may accept more."""
+    if type(function).__name__ not in _COMPILED[:2]:
+        return False
+    name = getattr(function, "__objclass__", function).__module__
+    file = getattr(sys.modules.get(name), "__file__", None)
+    return name not in sys.builtin_module_names and not (file and is_standard([file]))
 
 
 def _words(wrappers: List[Any], inner: Any) -> Set[str]:

@@ -115,7 +115,7 @@ def _objections(member: Member, given: Arguments) -> list[tuple[Misfit, Answer]]
     if member.unwrapped is None or member.unwrapped == member.parameters:
         return []
     keywords = [each for each in given.keywords if each not in member.wrapper_words]
-    doubt = unknown("the library wraps it in code that may take more")
+    doubt = unknown("it may take more than it declares")
     return [(each, doubt) for each in misfits(Arguments(0, keywords, False), member.unwrapped)]
 
 

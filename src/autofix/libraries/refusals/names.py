@@ -44,7 +44,9 @@ class Refusal(NamedTuple):
 def missing_names(facts: Facts) -> Iterator[Finding]:
     for refusal in _refusals(facts):
         member, (owner, _, last) = refusal.member, refusal.member.name.rpartition(".")
-        is_gone = member.is_missing or (member.status == "not installed" and is_standard(last))
+        is_gone = member.is_missing or (
+            member.status == "not installed" and is_standard(member.name)
+        )
         if not is_gone or _is_optional(member.name, facts):
             continue
         when = refusal.when(facts)
@@ -62,6 +64,8 @@ def missing_names(facts: Facts) -> Iterator[Finding]:
             about_download(member.name, "restores the name", facts),
         )
         message = f"{installed(member.name, facts)} has no {'' if owner else 'module '}"
+        if isinstance(refusal.at, ast.Name):
+            message = f"`{last}` is not defined here, and {message}"
         yield Finding(
             refusal.at, f"{message}`{member.name}`", advice=advice, when=when, subject=last
         )
@@ -70,7 +74,7 @@ def missing_names(facts: Facts) -> Iterator[Finding]:
 def broken_packages(facts: Facts) -> Iterator[Finding]:
     for refusal in _refusals(facts):
         member, last = refusal.member, refusal.member.name.rpartition(".")[2]
-        if member.status not in ("broken", "unknown") or not member.reason:
+        if member.status not in ("broken", "unknown") or not member.reason or _extra(member):
             continue
         when, which = refusal.when(facts), f"`{member.name}` of {installed(member.name, facts)}"
         if member.status == "unknown":
@@ -91,8 +95,9 @@ def missing_packages(facts: Facts) -> Iterator[Finding]:
     """Yields one finding for each package of a file. The engine makes one list of them all."""
     seen = set[str]()
     for refusal in _refusals(facts):
-        top = refusal.member.name
-        if refusal.member.status != "not installed" or top in seen or is_standard(top):
+        member = refusal.member
+        top = member.name if member.status == "not installed" else _extra(member)
+        if not top or top in seen or is_standard(top):
             continue
         # What the code asks for first, or may hold itself, is not a package that it needs.
         if all_of(refusal.when(facts).values()).is_yes and not _may_be_own(top, facts):
@@ -158,6 +163,11 @@ def _of_starred(facts: Facts) -> Iterator[Refusal]:
                 member := environment_of(facts).look_up(name)
             ).is_missing and not module.source.cells:
                 yield Refusal(node, member, False)
+
+
+def _extra(member: Member) -> str:
+    """The optional package that a part of a working library needs, as `tensorboard` for torch's."""
+    return member.needs if "." in member.name and not is_standard(member.needs) else ""
 
 
 def _may_be_own(top: str, facts: Facts) -> bool:

@@ -77,16 +77,17 @@ def _by_calls(
     for call in environment_of(facts).own_calls(base, name):
         given = Arguments(call.positional, call.keywords, not call.has_stars)
         by_caller[call.caller].append((call, next(misfits(given, signature), None)))
+    is_of_use = any(not any(misfit for _, misfit in calls) for calls in by_caller.values())
     found = []
     for caller, calls in by_caller.items():
-        if refused := [(call, misfit) for call, misfit in calls if misfit]:
-            is_sure = len(refused) == len(calls) or any(not c.is_conditional for c, _ in refused)
-            runs = _runs(cls, base, caller.rpartition(".")[2], {name}, facts) & proven(is_sure)
-            if runs.is_yes and _is_repurposed(
-                cls, name, caller.rpartition(".")[2], signature, facts
-            ):
-                runs = UNKNOWN
-            found += [] if runs.is_no else [(f"`{caller}`", refused[0][1], runs)]
+        if not (refused := [(call, misfit) for call, misfit in calls if misfit]):
+            continue
+        method = caller.rpartition(".")[2]
+        is_sure = len(refused) == len(calls) or any(not c.is_conditional for c, _ in refused)
+        runs = _runs(cls, base, method, {name}, is_of_use, facts) & proven(is_sure)
+        if runs.is_yes and _is_repurposed(cls, name, method, signature, facts):
+            runs = UNKNOWN
+        found += [] if runs.is_no else [(f"`{caller}`", refused[0][1], runs)]
     return min(found, key=lambda each: not each[2].is_yes, default=None)
 
 
@@ -119,17 +120,25 @@ def _by_declaration(replaced: Member, signature: Signature) -> tuple[str, Misfit
     return ("other code", least, UNKNOWN) if least and not is_longer_fine else None
 
 
-def _runs(cls: Site, base: str, method: str, seen: set[str], facts: Facts) -> Answer:
-    """Whether the library's own `method` can run on an instance of the project's class."""
+def _runs(
+    cls: Site, base: str, method: str, seen: set[str], needs_call: bool, facts: Facts
+) -> Answer:
+    """Whether the library's own `method` can run on an instance of the project's class.
+
+    `needs_call` is for an override that serves other callers. The project may never need this one.
+    """
     if (own := facts.classes.member(cls, method)) and not _calls_inherited(own, method, facts):
         return NO
-    if not method.startswith("_") or method.endswith("__"):
+    is_public = not method.startswith("_")
+    if method.endswith("__") or (
+        is_public and not (needs_call and facts.references.method_calls(method, cls).items == ())
+    ):
         return YES
     seen.add(method)
     users = environment_of(facts).users_of(base, method)
-    if not users or facts.module.occurrences(method):
-        return UNKNOWN
-    return any_of(_runs(cls, base, user, seen, facts) for user in users if user not in seen)
+    is_open = is_public or not users or facts.module.occurrences(method)
+    others = (_runs(cls, base, user, seen, needs_call, facts) for user in users if user not in seen)
+    return any_of(others) | (UNKNOWN if is_open else NO)
 
 
 def _calls_inherited(own: Site, name: str, facts: Facts) -> bool:

@@ -6,6 +6,7 @@ import ast
 import re
 from collections.abc import Collection, Iterator
 
+from autofix.environment.packages import is_standard
 from autofix.rules.facts import Facts
 from autofix.semantic.answers import NO, YES, Answer, Found, all_of, any_of, known, unknown
 from autofix.semantic.fallbacks import caught_by
@@ -22,7 +23,7 @@ _FARTHEST_CALLER = 2
 _ASKS_ABOUT_ENVIRONMENT = re.compile(
     r"avail|version|install|support|platform|windows|hasattr|find_spec|signature|argspec"
     r"|skip_?(if|unless)|importorskip"
-    r"|(?<![a-z])(has|have|requires?|ver|py\d*|greater|[gl][et]|v\d+|win(32)?)(?![a-z])",
+    r"|(?<![a-z])(has|have|requires?|ver|py\d*|greater|[gl][et]|v\d+|win32|is_?win)(?![a-z])",
     re.IGNORECASE,
 )
 
@@ -164,6 +165,15 @@ def _is_supplied(name: str, facts: Facts) -> Answer:
         return YES
     top = name.partition(".")[0]
     doubts = [unknown(f"{each.module.path.name} sets it") for each in near]
-    if facts.project.has_top_level(top):
+    project = facts.project
+    is_path_changed = bool(project.matching(project.mentioning("sys", "path"), r"sys\.path\b"))
+    if is_path_changed and top != name and project.has_name(name):
+        return YES
+    if project.has_top_level(top) or (is_path_changed and _may_hide(top, facts)):
         doubts.append(unknown(f"the project has a module `{top}` too"))
     return ~all_of(~each for each in doubts)
+
+
+def _may_hide(top: str, facts: Facts) -> bool:
+    """Whether a module inside a package has the name. Few would hide a catalogue's library so."""
+    return not (is_standard(top) or facts.target.package_of(top)) and facts.project.has_name(top)
