@@ -48,6 +48,7 @@ def dated(setting, monkeypatch, day):
         ("gadgets==1.0", "1.0", SAFE),
         ("Gadgets[extra] ==1.0.0 ; sys_platform != 'java'", "1.0", SAFE),
         ("gadgets>=1,<1.8", "1.5", SAFE),
+        ("gadgets==1.0; python_version < '3.8'", "1.0", ASKED),
         ("gadgets<2", "1.8", []),
         ("gadgets==2.0", None, []),
         ("gadgets>=1.0", None, []),
@@ -76,6 +77,11 @@ def test_from_names_a_release_that_the_index_lacks(three):
     assert report["not_downloaded"] == [{"packages": ["gadgets"], "reason": reason}]
 
 
+def test_pin_names_a_release_that_the_index_lacks(three):
+    report = three.write(MAIN, {"requirements.txt": "gadgets==0.3"}).report()
+    assert report["not_downloaded"][0]["reason"] == "the package index has no gadgets==0.3"
+
+
 def test_nothing_is_fetched_without_a_reason(three):
     assert three.write(MAIN).findings() == []
     assert three.index.requests == []
@@ -93,10 +99,10 @@ def test_name_that_outlived_the_change_proves_nothing(three, monkeypatch):
     assert three.findings() == ASKED
 
 
-def test_name_says_nothing_of_an_unrelated_program(three):
+def test_name_proves_nothing_of_an_unrelated_program(three):
     others = {"attic/old.py": "import gadgets\ngadgets.early()\n"}
-    assert three.write(MAIN, others).findings() == []
-    assert three.write(f"{MAIN}import attic.old\n").findings() == SAFE
+    assert three.write(MAIN, others).findings() == ASKED
+    assert three.write(MAIN, {"bin/both.py": "import main, attic.old\n"}).findings() == SAFE
 
 
 def test_name_with_a_fallback_says_nothing(three):

@@ -46,8 +46,8 @@ class Clues(NamedTuple):
     is_stated: bool
     day: date | None
     """When the code of the file's repository last changed."""
-    is_outdated: bool = False
-    """autofix has raised these pins, and the file was edited since. It may hold new code too."""
+    is_doubtful: bool = False
+    """The pin holds only for some Pythons, or autofix raised it and the file was edited since."""
 
 
 class Dating:
@@ -78,7 +78,8 @@ class Dating:
             named = (pin for pin in pins if _key(pin.requirement.name, self._target) == name)
             if own := tuple(pin for pin in named if pin.requirement[1:] != (OLDEST, NEWEST)):
                 is_outdated = not any(own[0] in each for each in self._pins_around(file, root))
-                return Clues(own, _cited(own[0], root), False, day, is_outdated)
+                is_partial = len(own) == 1 and own[0].is_conditional
+                return Clues(own, _cited(own[0], root), False, day, is_outdated or is_partial)
         return Clues((), "", False, day)
 
     def _root_of(self, file: Path) -> Path:

@@ -109,8 +109,10 @@ class Choice:
             return bool(self._today)
         # The catalogue has the dates of its own libraries' silent changes.
         is_open = all(pin.requirement.stop == NEWEST for pin in clues.pins)
-        if package or not clues.day or not is_open:
+        if package or not is_open:
             return False
+        if self._wanted.old or not clues.day:
+            return bool(self._wanted.old)
         days = (each.day for each in self._published if each.version == self._today)
         return any(day and clues.day < day for day in days)
 
@@ -187,21 +189,25 @@ class Choice:
     def _choose(self) -> OldRelease | Unavailable | None:
         if isinstance(listed := self._releases.versions(self.name), Unavailable):
             return listed
-        if not (today := self._today) or not self._older:
+        if not (today := self._today):
             return None
         clues, every = self._clues, [*self._older, today]
         allowed = allowed_by(clues.pins, every) or allowed_by(clues.pins, [e[0] for e in listed])
-        if clues.is_stated and not allowed:
-            return self._releases.failed(
+        if clues.pins and not allowed:
+            lack = self._releases.failed(
                 self.name, f"the package index has no {clues.pins[0].text}"
             )
+            if clues.is_stated or not self._older:
+                return lack
+        if not self._older:
+            return None
         pinned = [each for each in allowed if each < today]
         if not clues.pins or not pinned or today in allowed:
             is_new = allowed and not pinned and (clues.is_stated or not self._wanted.old)
             return None if is_new else self._by_code(None, allowed if pinned else [])
         if isinstance(fit := self._search(pinned, self._wanted, is_named=True), Unavailable):
             return fit
-        later = [e for e in (every if clues.is_outdated else pinned) if e > fit.version]
+        later = [e for e in (every if clues.is_doubtful else pinned) if e > fit.version]
         basis = "from" if clues.is_stated else "pin"
         named = OldRelease(fit.api, fit.version, basis, clues.cited, later, fit.refused)
         if clues.is_stated or not fit.refused:

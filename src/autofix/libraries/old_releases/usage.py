@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -56,29 +56,33 @@ class Usage:
     def __init__(self, project: Project, target: Target) -> None:
         self._project, self._target = project, target
         self.of = cache(self._of)
-        self._imported = cache(self._imported_by)
+        self._leading_to = cache(self._files_leading_to)
 
     def naming(self, top: str) -> list[Path]:
         return sorted(self._project.mentioning(top))
 
     def near(self, one: Path, other: Path) -> bool:
-        """Whether two files share an environment: they lie together, or one imports the other."""
+        """Whether two files share an environment: they lie together, or one program runs both."""
         is_beside = one.parent == other.parent
-        return is_beside or other in self._closure(one) or one in self._closure(other)
+        return is_beside or not self._leading_to(one).isdisjoint(self._leading_to(other))
 
-    def _closure(self, path: Path) -> set[Path]:
+    def _files_leading_to(self, path: Path) -> set[Path]:
         seen, waiting = {path}, [path]
         while waiting:
-            new = self._imported(waiting.pop()) - seen
+            new = self._importers.get(waiting.pop(), set()) - seen
             seen |= new
             waiting += new
         return seen
 
-    def _imported_by(self, path: Path) -> frozenset[Path]:
-        project = self._project
-        module = project.module(path)
-        found = map(project.module, imported_paths(project, module)) if module else ()
-        return frozenset(each.path for each in found if each)
+    @cached_property
+    def _importers(self) -> dict[Path, set[Path]]:
+        project, found = self._project, dict[Path, set[Path]]()
+        for path in project.files:
+            project.begin_file(path)
+            for each in imported_paths(project, module) if (module := project.module(path)) else ():
+                for file in (each, each / "__init__.py"):
+                    found.setdefault(file, set()).add(path)
+        return found
 
     def _of(self, path: Path) -> dict[Use, bool]:
         """Each use, and whether the file relies on it, with no fallback or version check."""
