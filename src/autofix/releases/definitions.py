@@ -140,7 +140,8 @@ class Reader:
             is_sure = is_listed and is_unnamed and "import *" not in stub
             return next(self._lazy(text, name), found if is_sure else UNKNOWN)
         if text and name in text.deleted:
-            return MISSING
+            inner = f"{module}.{name}"
+            return Place("module", inner) if inner in self.modules else MISSING
         return UNKNOWN if found == MISSING and name.startswith("__") else found
 
     def global_name(self, module: str, name: str) -> Place:
