@@ -22,7 +22,7 @@ from autofix.inference.conditions import (
 from autofix.inference.events import Backward, EventLog, Read, Save, Write
 from autofix.inference.sequences import PICKED
 from autofix.inference.tables.operations import LABEL_ROLES, RESULT
-from autofix.inference.values import NeedsGrad, Reference, Storage, references
+from autofix.inference.values import GraphNode, NeedsGrad, Reference, Storage, references
 from autofix.semantic.module import Site
 
 K = TypeVar("K", bound=Hashable)
@@ -224,13 +224,12 @@ def _backward_through(
     when = save.when | write.when
     if when & EVALUATING:
         return None  # What a module does only outside training is not backpropagated.
-    for backward in log.backwards:
+    backwards = _backwards_of(log, save.step)
+    for backward in backwards if backwards and backwards[-1].time > write.time else ():
         both = when | backward.when
-        if backward.time < save.step.time or both & UNUSUAL:
+        if both & UNUSUAL or (backward.site is None and backward.time < write.time):
             continue
-        if backward.site is None and (backward.time < write.time or _is_replaced(log, backward)):
-            continue
-        if save.step not in paths(backward) or not log.conditions.possible(both):
+        if not log.conditions.possible(both):
             continue
         doubt = reaches(backward, save.step, both)
         if doubt is not None and backward.time > write.time:
@@ -240,6 +239,13 @@ def _backward_through(
         if doubt is not None and not backward.retains_graph:
             return None  # The node is freed, so no later backward can run it in a working program.
     return None
+
+
+@_once_a_log
+def _backwards_of(log: EventLog, node: GraphNode) -> list[Backward]:
+    """The backward calls that may run a node, in their order."""
+    later = (each for each in log.backwards if each.time > node.time)
+    return [b for b in later if (b.site or not _is_replaced(log, b)) and node in paths(b)]
 
 
 @_once_a_log
