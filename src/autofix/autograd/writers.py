@@ -214,8 +214,11 @@ def _may_step_early(unit: Site, step: Site) -> bool:
 
 def loops_that_pick(step: Site) -> list[ast.For]:
     """The loops around a step whose variables choose its optimizer."""
-    assert isinstance(step.node, ast.Call)
-    named = {node.id for node in ast.walk(step.node.func) if isinstance(node, ast.Name)}
+    match step.node:
+        case ast.Call(ast.Attribute(optimizer, "step")):
+            named = {node.id for node in ast.walk(optimizer) if isinstance(node, ast.Name)}
+        case _:
+            return []
     loops = (outer for outer in step.module.ancestors(step.node) if isinstance(outer, ast.For))
     return [loop for loop in loops if named & set(map(last_name, ast.walk(loop.target)))]
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from autofix.inference.conditions import ALWAYS, DOUBTFUL, PathCondition, consistent
 from autofix.inference.declarations import is_parameter
-from autofix.inference.events import Backward, CopyPoint, Form, Read, Save, Write
+from autofix.inference.events import Backward, CopyPoint, Form, Read, Save, Step, Write
 from autofix.inference.reading import reachable, read, resume_iterators
 from autofix.inference.state import State
 from autofix.inference.tables import dtypes
@@ -237,9 +237,25 @@ def write(
     for meta, events in recorded.items():
         _add_node(state, meta, events, given)
     state.log.writes += writes
+    for event in writes if form != "step" and not tracked and state.log.backwards else ():
+        if event.ref.obj.meta.stands_for:
+            # A write to each item of `parameters()` is a step by hand.
+            state.log.steps.append(Step(site, event.ref.obj.meta, state.tick(), state.when))
+            update_weights(state, state.log.steps[-1], event.ref)
     if state.iterators:
         resume_iterators(state, writes)
     return after, writes
+
+
+def update_weights(state: State, event: Step, parameter: Reference) -> None:
+    """Records the writes of a step to the saved weights that a parameter stands for."""
+    meta = parameter.obj.meta
+    weights = [parameter] if meta.leaf or meta.stands_for else []
+    if meta.stands_for:
+        meta.stands_for(weights.append)
+    for weight in dict.fromkeys(weights):
+        if weight.obj.meta.need and weight.obj.meta.saves:
+            event.writes += write(state, weight, event.site, "step", "step")[1]
 
 
 def _recognise_parameter(state: State, ref: Reference) -> None:

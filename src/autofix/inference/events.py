@@ -14,6 +14,7 @@ from autofix.inference.values import (
     AbstractObject,
     Argument,
     Arguments,
+    AutogradMeta,
     Function,
     GraphNode,
     Layer,
@@ -141,8 +142,8 @@ class Step:
     """An optimizer's step that comes after some backward."""
 
     site: Site
-    optimizer: Layer | None
-    """This is None where the run does not show it."""
+    optimizer: Layer | AutogradMeta | None
+    """A step by hand has its parameters here. This is None where the run does not show it."""
     time: int
     when: PathCondition
     writes: list[Write] = field(default_factory=list)

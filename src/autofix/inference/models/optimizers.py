@@ -40,9 +40,7 @@ def step(state: State, optimizer: Layer, site: Site) -> None:
         for ref, when in reachable(state, [group], into_objects=False):
             taken = _doubt(state, ref, when & ~start) if is_filtered else when
             state.when = start | chosen | taken
-            for weight in _weights(ref):
-                if weight.obj.meta.need and weight.obj.meta.saves:
-                    event.writes += autodiff.write(state, weight, site, "step", "step")[1]
+            autodiff.update_weights(state, event, ref)
     state.tracking, state.when = tracking, start
 
 
@@ -51,14 +49,6 @@ def _doubt(state: State, parameter: Reference, when: PathCondition) -> PathCondi
     flag = state.memo.get((parameter.obj, "requires_grad"))
     is_trained = (truth.of(state, flag)[0] if flag else None) or ALWAYS
     return DOUBTFUL if when & ~is_trained else ALWAYS
-
-
-def _weights(parameter: Reference) -> list[Reference]:
-    meta = parameter.obj.meta
-    found = [parameter] if meta.leaf or meta.stands_for else []
-    if meta.stands_for:
-        meta.stands_for(found.append)
-    return list(dict.fromkeys(found))
 
 
 def unknown_step(state: State, arguments: Arguments, site: Site) -> None:
