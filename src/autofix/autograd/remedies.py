@@ -18,6 +18,7 @@ from autofix.autograd.wrappers import held
 from autofix.inference import queries
 from autofix.inference.callers import unit_of
 from autofix.inference.contexts import ContextBuilder, Question
+from autofix.inference.declarations import is_declared_tensor
 from autofix.inference.events import CopyPoint, EventLog, Save
 from autofix.inference.values import NeedsGrad, references
 from autofix.semantic.answers import UNKNOWN, Answer, all_of, proven
@@ -117,6 +118,8 @@ class Chooser:
             return ()
         whole, remedy = found
         is_tensor = queries.value_of(self._builder, whole, follow_callers=True).is_a("tensor")
+        if is_tensor.is_unknown:
+            is_tensor = proven(is_declared_tensor(whole, self._builder.classes))
         return (replace(remedy, requires={f"`{whole.text}` is a tensor": is_tensor}),)
 
     def _at_point(

@@ -7,7 +7,8 @@ import ast
 from autofix.inference.tables.training import is_label_name
 from autofix.semantic.callers import mentions
 from autofix.semantic.classes import Classes
-from autofix.semantic.defuse import assigned_value
+from autofix.semantic.control_flow import running_scope
+from autofix.semantic.defuse import assigned_value, reaching
 from autofix.semantic.module import FunctionNode, Site
 from autofix.semantic.scopes import parameters
 from autofix.semantic.syntax import last_name, literal
@@ -26,6 +27,16 @@ def tensor_parameters(function: Site, classes: Classes) -> list[str]:
         and last_name(each.annotation) in _TENSOR_CLASSES
         and _is_torchs(function.at(each.annotation), classes)
     ]
+
+
+def is_declared_tensor(variable: Site, classes: Classes) -> bool:
+    """Whether a variable still holds a parameter that is annotated as a tensor."""
+    if not isinstance(variable.node, ast.Name):
+        return False
+    bound = reaching(variable.module, variable.node)
+    is_given = bool(bound) and all(isinstance(each.node, ast.arg) for each in bound)
+    function = running_scope(variable)
+    return is_given and variable.node.id in tensor_parameters(variable.at(function), classes)
 
 
 def is_library_function(function: Site, classes: Classes) -> bool:
