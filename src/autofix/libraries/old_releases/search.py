@@ -95,8 +95,8 @@ def best_fit(
     while low <= high and len(failures) < 2:
         if (fit := probe(index)) and not goal(fit) and index == start:
             return fit
-        # A release that lacks what today's has is too old.
-        lacks_new = fit and any(use not in wanted.old for use in fit.refused)
+        # A release is too old if most of what it lacks is in today's. One name may have come back.
+        lacks_new = fit and 2 * sum(e not in wanted.old for e in fit.refused) >= len(fit.refused)
         if fit and (not goal(fit) or (lacks_new and not wanted.needed)):
             low = index + 1
         else:
