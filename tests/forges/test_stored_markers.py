@@ -24,6 +24,16 @@ def test_a_refused_request_stays_refused(github):
     assert "closed by a person" in github.bot(status=0)
 
 
+def test_a_refused_request_stays_refused_though_a_pin_is_raised_now(github):
+    code = "import torch\nq, r = torch.symeig(torch.eye(2), eigenvectors=True)\n"
+    github.push({"a.py": code, "requirements.txt": "torch==1.4.0\n"}).bot(status=0)
+    assert github.box.git("show", f"{github.tip()}:requirements.txt") == "torch>=1.8\n"
+    assert "--target torch==1.4" in github.requests()[0][1]
+    github.forge.pulls[0]["body"] = "<!-- autofix:request d7ac37bcd8d458de0ba6 -->\nOld words."
+    github.close(1)
+    assert "closed by a person" in github.bot(status=0)
+
+
 def test_suggestions_and_the_comment_are_not_repeated(github):
     github.push({"b.py": program("oldlib.gone()")}).propose("feature", {"a.py": BROKEN})
     github.bot("--suggest=1", status=1)

@@ -6,7 +6,7 @@ import hashlib
 import json
 from collections.abc import Iterable, Iterator, Sequence
 
-from autofix.engine.changeset import ChangeSet, Diagnostic
+from autofix.engine.changeset import PIN_RULE, ChangeSet, Diagnostic
 from autofix.report.markdown import code, finding_item, prose, remark_lines, section, summary_lines
 from autofix.report.summary import about_the_gaps
 from autofix.report.words import count, headline, not_checked, place
@@ -27,14 +27,18 @@ def digest(value: object) -> str:
 
 
 def request_marker(changes: ChangeSet) -> str:
-    """Names the change by its edited lines, wherever in their files they have moved to."""
+    """Names the change by its edited lines, wherever in their files they have moved to.
+
+    Pins that follow from the fixes are left out, so a refusal of those fixes holds for them too.
+    """
+    fixed = [finding for finding in changes.fixed if finding.rule != PIN_RULE]
+    kept = [commit.message for commit in changes.earlier.commits if commit.rules != (PIN_RULE,)]
     edits = sorted(
         (edit.path, edit.old, edit.new)
-        for finding in changes.fixed
+        for finding in (fixed if fixed or kept else changes.fixed)
         if finding.fix
         for edit in finding.fix.edits
     )
-    kept = [commit.message for commit in changes.earlier.commits]
     return f"{REQUEST} {digest([*edits, *kept])} -->"
 
 
