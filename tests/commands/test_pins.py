@@ -36,6 +36,41 @@ FORMS = {
     "- pip:\n  - 'torchvision{==0.5.0|>=0.9}'\n",
     "Pipfile": '[packages]\ntorch = "{==1.4.0|>=1.8}"\n',
 }
+LOOK_ALIKES = {
+    "pyproject.toml": """\
+[tool.other]
+skip = ["torch==1.4", '''
+torch = "1.4"''']
+[project]
+dependencies = ["torch{==1.4|>=1.8}"]
+[tool.poetry.dependencies]
+"torch" = "{~1.4|>=1.8}"
+torchvision = [{ version = "{0.5.0|>=0.9}", python = "0.5.0" }, { version = "{0.5.0|>=0.9}" }]
+torchaudio.version = "{>=0.4 <0.6|>=0.8}"
+[tool.poetry.extras]
+torch = ["torch"]
+[tool.poetry.dev-dependencies]
+tqdm = "~1.4"
+""",
+    "setup.py": """\
+TORCH = "torch{==1.4.0|>=1.8}"
+BROKEN = ["torch<1.5"]
+def extras():
+    found = dict(cpu="torch==1.4.0" + suffix)
+    found["vision"] = '''
+    torchvision{==0.5.0|>=0.9}  # why
+    '''.split()
+    return found
+needed = [TORCH] if "torch<1.5" in BROKEN else []
+needed.append("torchaudio{==0.4.0|>=0.8}")
+setup(install_requires=needed, extras_require=extras(), keywords=["torch==1.4"])
+""",
+    "setup.cfg": "[options]\ninstall_requires = torch{==1.4|>=1.8}; torchvision{==0.5|>=0.9}\n",
+    "docker/requirements.txt": "torch{==1.4|>=1.8}\n",
+    "envs/gpu.yml": "dependencies:\n- pytorch{=1.4|>=1.8}\n",
+    "project.yml": "dependencies:\n- pytorch{=1.4|>=1.8}\n",
+    "other/requirements.txt": "torch==1.4\n",
+}
 
 
 def versions(text):
@@ -68,12 +103,48 @@ def test_only_the_bounds_change(box, name):
     assert not plan().findings
 
 
+@pytest.mark.parametrize("name", LOOK_ALIKES)
+def test_each_pin_is_raised_and_nothing_that_looks_like_one(box, name):
+    old, new = versions(LOOK_ALIKES[name])
+    box.write({name: old, "a.py": NEEDS_1_8}).autofix("fix", "--in-place", status=0)
+    assert box.read(name) == new
+
+
+@pytest.mark.parametrize(("old", "new"), [("~1.3 || ~1.4", ">=1.8"), ("~1.4 || ^2", "~1.4 || ^2")])
+def test_alternatives_are_raised_only_if_none_serves(box, old, new):
+    text = '[tool.poetry.dependencies]\ntorch = "{}"\n'
+    box.write({"pyproject.toml": text.format(old), "a.py": NEEDS_1_8}).autofix("fix", "--in-place")
+    assert box.read("pyproject.toml") == text.format(new)
+
+
+def test_the_pins_of_what_runs_a_mended_file_are_raised(box):
+    install = "!pip install torch==1.4"
+    users = {
+        "imports.ipynb": notebook(install, "import train"),
+        "starts.ipynb": notebook(install, "import torch\n!python train.py"),
+        "installs.ipynb": notebook(install),
+        "examples/requirements.txt": "torch==1.4",
+    }
+    others = {"own.ipynb": notebook(install, "import torch"), "b/requirements.txt": "torch==1.4"}
+    code = {"net/a.py": NEEDS_1_8, "train.py": "import net.a", "examples/a.py": "import net"}
+    box.write({**users, **others, **code, "b/a.py": "import net", "b/net.py": ""})
+    assert {pin.location.path for pin in plan().raised_pins} == users.keys()
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_the_patch_keeps_the_encoding(box, encoding):
     box.commit({"requirements.txt": OLD.encode(encoding), "a.py": NEEDS_1_8})
     box.git("apply", data=box.autofix("diff", "--html", "page.html").stdout_bytes)
     assert (box.folder / "requirements.txt").read_bytes() == NEW.encode(encoding)
     assert "--target torch==1.4" in box.read("page.html")
+
+
+def test_the_advised_target_keeps_the_pins(box):
+    conda = "dependencies:\n- python=3.6\n- pytorch=0.4\n- torchaudio=0.4\n- torchvision=0.2\n"
+    box.write({"a.py": NEEDS_1_8, "b.py": NEEDS_2_0, "env.yml": conda})
+    options = [f"--target={each}" for each in report(box)["pinned_target"]]
+    assert options
+    assert report(box, *options)["pins"] == []
 
 
 def test_a_notebook_gets_quotes_for_the_shell(box):
@@ -154,6 +225,14 @@ def test_the_pins_get_the_last_commit_and_later_runs_keep_it(box):
         assert "torch 1.8 or later" in output
     box.commit({"a.py": "import torch\n"}).autofix("fix", status=0)
     assert box.git("show", f"{BRANCH}:requirements.txt") == OLD
+
+
+def test_a_later_command_raises_the_pin_for_a_kept_fix(box):
+    box.commit({"a.py": NEEDS_1_8, "b.py": NEEDS_NOTHING, "requirements.txt": OLD})
+    box.autofix("fix", "a.py", status=0)
+    assert box.git("show", f"{BRANCH}:requirements.txt") == OLD
+    box.autofix("fix", "--select", "numpy-removed-name", status=0)
+    assert box.git("show", f"{BRANCH}:requirements.txt") == NEW
 
 
 @pytest.mark.parametrize(

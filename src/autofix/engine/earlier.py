@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -53,3 +53,10 @@ class Earlier:
     @property
     def fixes(self) -> int:
         return sum(commit.fixes for commit in self.commits)
+
+    def needs_by_file(self) -> Iterator[tuple[Path, tuple[str, ...]]]:
+        """Yields each file of a commit, with the releases that the commit's fixes need."""
+        for commit in self.commits:
+            if needs := tuple(commit.needs):
+                names = tuple(f"/{name}" for name in commit.files)
+                yield from ((it, needs) for it in self.contents if it.as_posix().endswith(names))

@@ -5,14 +5,15 @@ The text has `\\n` for its line ends. Nothing is run, and what is faulty is pass
 
 from __future__ import annotations
 
-import ast
 import re
 import sys
 from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from autofix.source import parsing
 from autofix.source.file import Unreadable
+from autofix.source.setup_strings import setup_strings
+from autofix.source.toml_strings import toml_strings
 
 Syntax = Literal["pip", "conda", "poetry"]
 _REMARK = re.compile(r"(?:^|\s)#.*|\s--.*|\\$")
@@ -62,78 +63,59 @@ def config_entries(text: str) -> Iterator[Entry]:
         elif line[:1].isalpha():
             key, _, content = (part.strip() for part in content.partition("="))
         if key == "install_requires" or (key and section == "[options.extras_require]"):
-            yield entry._replace(text=content)
+            # On its key's own line, a list is split at semicolons and can have no markers.
+            for item in content.split(";") if line[:1].isalpha() else [content]:
+                yield _in_line(item.strip(), line, entry.line, line.find(content))
         elif key == "python_requires":
             yield entry._replace(text=f"python{content}")
 
 
 def setup_entries(text: str) -> Iterator[Entry]:
-    """Yields the strings of its lists, since the call of `setup` gets them in many ways."""
     try:
-        waiting: list[tuple[ast.AST, bool]] = [(parsing.parse(text), False)]
+        tree = parsing.parse(text)
     except (SyntaxError, Unreadable):
         return
     lines = text.split("\n")
-    for node, is_conditional in waiting:
-        is_main = isinstance(node, ast.If) and "__name__" in ast.dump(node.test)
-        is_conditional |= isinstance(node, ast.If | ast.IfExp) and not is_main
-        waiting += [(child, is_conditional) for child in ast.iter_child_nodes(node)]
-        for name, item in _listed(node):
-            if isinstance(item, ast.Constant) and _OPERATOR.search(str(item.value)):
-                line = lines[item.lineno - 1]
-                start = len(line.encode()[: item.col_offset].decode())
-                entry = _in_line(str(item.value), line, item.lineno, start)
-                yield entry._replace(text=name + entry.text, is_conditional=is_conditional)
-
-
-def _listed(node: ast.AST) -> list[tuple[str, ast.expr]]:
-    """The expressions that may be requirements, each with the name that it leaves out."""
-    match node:
-        case ast.List(items) | ast.Tuple(items) | ast.Call(ast.Attribute(_, "append"), items):
-            return [("", item) for item in items]
-        case ast.keyword("install_requires", value):
-            return [("", value)]
-        case ast.keyword("python_requires", value):
-            return [("python", value)]
-    return []
+    for node, prefix, is_conditional, is_whole in setup_strings(tree):
+        for index, item in enumerate(list_entries(str(node.value))):
+            if not _OPERATOR.search(item.text):
+                continue
+            number = min(node.lineno + index, node.end_lineno or node.lineno)
+            before = lines[number - 1].encode()[: node.col_offset] if number == node.lineno else b""
+            entry = _in_line(item.text, lines[number - 1], number, len(before.decode()))
+            end = entry.end if is_whole else None
+            yield Entry(prefix + item.text, number, end, is_conditional=is_conditional)
 
 
 def toml_entries(text: str) -> Iterator[Entry]:
-    if sys.version_info >= (3, 11):
-        import tomllib
-    else:
-        import tomli as tomllib
-    try:
-        document = tomllib.loads(text)
-    except (ValueError, RecursionError):
-        return
-    project, poetry = _table(document, "project"), _table(document, "tool", "poetry")
-    lists = [
-        project.get("dependencies"),
-        *_table(project, "optional-dependencies").values(),
-        *_table(document, "dependency-groups").values(),
-    ]
-    items = (item for each in lists if isinstance(each, list) for item in each)
-    for item in dict.fromkeys(item for item in items if isinstance(item, str)):
-        # The quotes of a marker may be escaped, so the search stops before them.
-        head = item.partition(";")[0]
-        pattern = rf"""["']{re.escape(head)}(?=["';])"""
-        for entry in _found(item, pattern, text):
-            yield entry._replace(end=entry.end and entry.end + len(item) - len(head))
-    groups = (_table(each, "dependencies") for each in _table(poetry, "group").values())
-    tables = [
-        {"python": project.get("requires-python")},
-        *(_table(poetry, key) for key in ("dependencies", "dev-dependencies")),
-        *groups,
-        *(_table(document, key) for key in ("packages", "dev-packages")),
-    ]
-    for name, value in (item for table in tables for item in table.items()):
-        for each in value if isinstance(value, list) else [value]:
-            if isinstance(bounds := each.get("version") if isinstance(each, dict) else each, str):
-                key = rf"""(?:^\W?|\.|requires-){re.escape(name)}\W?\s*[=\]]"""
-                pattern = rf"""{key}(?s:.{{0,400}}?)["']{re.escape(bounds)}(?=["'])"""
-                for entry in _found(f"{name} {bounds}", pattern, text):
-                    yield entry._replace(syntax="poetry", is_conditional=each is not value)
+    for keys, value, offset, is_in_array in toml_strings(text):
+        line = text.count("\n", 0, offset) + 1
+        end = offset - (text.rfind("\n", 0, offset) + 1) + len(value)
+        if name := _bounded_by(keys):
+            yield Entry(f"{name} {value}", line, end, "poetry", is_conditional=is_in_array)
+        elif _is_list(keys):
+            yield Entry(value, line, end)
+
+
+def _bounded_by(keys: tuple[str, ...]) -> str:
+    """Returns the distribution whose bounds stand under these keys, if any does."""
+    match keys:
+        case ("project", "requires-python"):
+            return "python"
+        case (
+            ("tool", "poetry", "dependencies" | "dev-dependencies", name, *rest)
+            | ("tool", "poetry", "group", _, "dependencies", name, *rest)
+            | ("packages" | "dev-packages", name, *rest)
+        ) if rest in ([], ["version"]):
+            return name
+    return ""
+
+
+def _is_list(keys: tuple[str, ...]) -> bool:
+    return keys in (("project", "dependencies"), ("build-system", "requires")) or keys[:-1] in (
+        ("project", "optional-dependencies"),
+        ("dependency-groups",),
+    )
 
 
 def lock_entries(text: str) -> Iterator[Entry]:
@@ -147,19 +129,3 @@ def lock_entries(text: str) -> Iterator[Entry]:
 def _in_line(content: str, line: str, number: int, start: int = 0) -> Entry:
     at = line.find(content, start)
     return Entry(content, number, None if at < 0 else at + len(content))
-
-
-def _found(content: str, pattern: str, text: str) -> list[Entry]:
-    """Returns an entry for each match outside a comment, or else one that has no place."""
-    entries = []
-    for found in re.finditer(pattern, text, re.MULTILINE):
-        start = text.rfind("\n", 0, found.end()) + 1
-        if not re.search(r"(?:^|\s)#", text[start : found.end()]):
-            entries.append(Entry(content, text.count("\n", 0, start) + 1, found.end() - start))
-    return entries or [Entry(content, 1)]
-
-
-def _table(document: Any, *keys: str) -> dict[str, Any]:
-    for key in keys:
-        document = document.get(key) if isinstance(document, dict) else None
-    return document if isinstance(document, dict) else {}

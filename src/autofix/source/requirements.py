@@ -13,6 +13,7 @@ _BOUND = re.compile(r"(===?|[=~^]|[<>~!]=|[<>])?\s*v?(\d+)(?:\.(\d+))?(?:\.(\d+)
 _WHEEL = re.compile(r"([A-Za-z]\w*)-(\d+\.\d+)[^/\s]*\.whl")
 # Conda writes a build after the version, and `conda list` a channel too.
 _BUILD = re.compile(r"(?<=[\w*])(?:=|\s+\w).*")
+_AND = re.compile(r",|(?<=[\w*])\s+(?=[<>=!~^])")
 
 
 class Requirement(NamedTuple):
@@ -28,14 +29,19 @@ def parse_requirement(text: str) -> Requirement | None:
         text = f"{wheel[1]}=={wheel[2]}"
     if not (named := _NAME.match(text := text.partition(";")[0].strip())):
         return None
+    ranges = [_allowed_by(clauses) for clauses in alternatives(text[named.end() :].strip("()"))]
+    return Requirement(named[1], min(it[0] for it in ranges), max(it[1] for it in ranges))
+
+
+def _allowed_by(clauses: list[str]) -> tuple[Release, Release]:
     first, stop = OLDEST, NEWEST
-    for clause in without_build(text[named.end() :].strip("()")).split(","):
+    for clause in clauses:
         if not (bound := _BOUND.fullmatch(clause.strip())):
-            return Requirement(named[1])
+            return OLDEST, NEWEST
         numbers = [int(part[:9]) for part in bound.groups()[1:] if part]
         low, high = _range(bound[1] or "==", numbers)
         first, stop = max(first, low), min(stop, high)
-    return Requirement(named[1], first, stop) if first < stop else Requirement(named[1])
+    return (first, stop) if first < stop else (OLDEST, NEWEST)
 
 
 def bounds_in(text: str) -> tuple[int | None, str]:
@@ -47,8 +53,9 @@ def bounds_in(text: str) -> tuple[int | None, str]:
     return text.index(bounds, start), bounds
 
 
-def without_build(bounds: str) -> str:
-    return _BUILD.sub("", bounds)
+def alternatives(bounds: str) -> list[list[str]]:
+    """Splits bounds at the "or" of Poetry and conda, and each part into its clauses."""
+    return [_AND.split(part.strip()) for part in re.split(r"\|\|?", _BUILD.sub("", bounds))]
 
 
 def _range(operator: str, numbers: list[int]) -> tuple[Release, Release]:

@@ -9,7 +9,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import InvalidVersion, Version
 
 from autofix.source.pins import Pin
-from autofix.source.requirements import Release, bounds_in, without_build
+from autofix.source.requirements import Release, alternatives, bounds_in
 
 _CLAUSE = re.compile(r"(\s*(===?|[<>~!]=|[<>=~^]|)\s*)v?(\d[\w.!]*?)(\.?\*)?(?:\+[\w.]+)?\s*")
 
@@ -28,8 +28,10 @@ class Bounds:
     def __init__(self, pin: Pin) -> None:
         """Raises ValueError for bounds that it cannot read."""
         self._is_conda = pin.syntax == "conda"
-        clauses = without_build(bounds_in(pin.text)[1]).split(",")
-        self._clauses = [self._clause(text) for text in clauses]
+        texts = alternatives(bounds_in(pin.text)[1])
+        self._alternatives = [[self._clause(text) for text in each] for each in texts]
+        # Raised bounds are made from the newest alternative, and take the place of all.
+        self._clauses = max(self._alternatives, key=lambda each: each[0].version)
 
     def _clause(self, text: str) -> _Clause:
         if not (found := _CLAUSE.fullmatch(text)):
@@ -59,36 +61,40 @@ class Bounds:
     @property
     def exact(self) -> Version | None:
         """The one version that they name, if they do."""
-        first, *others = self._clauses
+        first, *others = (clause for each in self._alternatives for clause in each)
         is_exact = first.operator in ("", "=", "==", "===") and not first.star and not others
         return first.version if is_exact else None
 
     def admit(self, version: Version) -> bool:
-        return not self._refusing(version)
+        return any(not _refusing(each, version) for each in self._alternatives)
 
     def are_below(self, version: Version) -> bool:
         """Whether they refuse the version, and only for being too new."""
-        refusing = self._refusing(version)
+        refusing = _refusing(self._clauses, version)
         is_ceiling = (c.operator not in ("!=", ">") and c.version <= version for c in refusing)
         return bool(refusing) and all(is_ceiling)
 
-    def _refusing(self, version: Version) -> list[_Clause]:
-        return [c for c in self._clauses if not c.allowed.contains(version, prereleases=True)]
-
     def moved_to(self, version: Version, floor: Release | None) -> str:
         """Returns bounds of the same kind that admit the version, and nothing below `floor`."""
-        refusing = self._refusing(version)
+        refusing = _refusing(self._clauses, version)
         texts = (_moved(c, version) if c in refusing else _lifted(c, floor) for c in self._clauses)
         is_open = all(each.operator in ("<", "<=", "!=") for each in self._clauses)
-        return ",".join([f">={_shown(floor)}"] * bool(floor and is_open) + [*texts])
+        lower = [f">={_shown(floor)}"] if floor and is_open else []
+        return ",".join([*lower, *texts])
 
     def from_release(self, floor: Release, stop: Release | None) -> str:
         """Returns a range, as autofix does not know which patch releases exist and install."""
         first = self._clauses[0]
-        space = " " * bool(first.operator and first.opening.endswith(" "))
-        barred = (c.text for c in self._clauses if c.operator == "!=" and _pair(c) >= floor)
+        space = " " if first.operator and first.opening.endswith(" ") else ""
+        barred = (
+            c.text for c in self._clauses if c.operator == "!=" and release_of(c.version) >= floor
+        )
         ceiling = [f"<{space}{_shown(stop)}"] if stop else []
         return ",".join([f">={space}{_shown(floor)}", *barred, *ceiling])
+
+
+def _refusing(clauses: list[_Clause], version: Version) -> list[_Clause]:
+    return [each for each in clauses if not each.allowed.contains(version, prereleases=True)]
 
 
 def _moved(clause: _Clause, version: Version) -> str:
@@ -104,14 +110,14 @@ def _moved(clause: _Clause, version: Version) -> str:
 
 
 def _lifted(clause: _Clause, floor: Release | None) -> str:
-    if floor and clause.operator in (">", ">=") and _pair(clause) < floor:
+    if floor and clause.operator in (">", ">=") and release_of(clause.version) < floor:
         return clause.opening.replace(clause.operator, ">=") + _shown(floor)
     return clause.text
 
 
-def _pair(clause: _Clause) -> Release:
-    return clause.version.major, clause.version.minor
+def release_of(version: Version) -> Release:
+    return version.major, version.minor
 
 
-def _shown(release: Release | None) -> str:
-    return ".".join(map(str, release or ()))
+def _shown(release: Release) -> str:
+    return ".".join(map(str, release))

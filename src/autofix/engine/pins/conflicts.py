@@ -10,7 +10,7 @@ from packaging.markers import Marker
 from packaging.requirements import Requirement
 from packaging.version import Version
 
-from autofix.engine.pins.bounds import Bounds
+from autofix.engine.pins.bounds import Bounds, release_of
 from autofix.engine.pins.floors import Floor, floors_of, followers
 from autofix.engine.pins.governing import Governing
 from autofix.environment.distributions import canonical
@@ -95,7 +95,9 @@ class Conflicts:
         for each in filter(versions.__contains__, map(canonical, names)):
             with suppress(ValueError):
                 version = Version(Version(versions[each]).public)
-                is_target = not package or _pair(version) in self._target.releases(package.name)
+                is_target = not package or release_of(version) in self._target.releases(
+                    package.name
+                )
                 return version if is_target else None
         return None
 
@@ -112,7 +114,7 @@ class Conflicts:
         """Yields the pins of Python, of the imported libraries, and those that these rule out."""
         assert self._environment
         environment, library = self._environment, self._governing.library
-        names = [*{name: 0 for each in modules for name in environment.distributions_of(each)}]
+        names = sorted({name for each in modules for name in environment.distributions_of(each)})
         for name in ["python", *names]:
             yield from self._governing.pins(place, library(name))
         for name in names:
@@ -122,14 +124,15 @@ class Conflicts:
                     pins = self._governing.pins(place, library(needed.name))
                     yield from (pin for pin in pins if _rules_out(needed, pin))
                     other = canonical(needed.name)
-                    names += [other] * (other in environment.installed and other not in names)
+                    if other in environment.installed and other not in names:
+                        names.append(other)
 
     def _keeping_up(self, pins: Iterable[Pin]) -> Iterator[Floor]:
         """Yields what the libraries that are built for an installed release have to allow."""
         for pin in pins:
             package = self._target.distribution(pin.requirement.name)
             if package and (version := self._installed(pin)):
-                yield from followers(package, _pair(version), self._target)
+                yield from followers(package, release_of(version), self._target)
 
 
 def _rules_out(needed: Requirement, pin: Pin) -> bool:
@@ -137,10 +140,6 @@ def _rules_out(needed: Requirement, pin: Pin) -> bool:
         return not needed.specifier.contains(version, prereleases=True)
     span = parse_requirement(f"{needed.name}{needed.specifier}")
     return span is not None and pin.requirement.stop <= span.first
-
-
-def _pair(version: Version) -> Release:
-    return version.major, version.minor
 
 
 def _position(conflict: Conflict) -> tuple[Path, tuple[int, int], str]:

@@ -30,6 +30,7 @@ from autofix.source.pins import Pin, lock_files, locking_command
 from autofix.source.requirements import NEWEST, bounds_in
 
 _GROUP = "pins"
+_MOST_NAMED = 5
 _SAFE = "the pins allow the releases that the mended code is for"
 _BUILT_FOR_A_PYTHON = re.compile(r"=py\d")
 
@@ -82,23 +83,30 @@ class PinFile:
         )
 
     def outdated(self, conflict: Conflict, finding: int, is_raised: bool) -> OutdatedPin:
-        pin, new, pinned, target = conflict.pin, "", "", ""
-        if is_raised and (start := (bounds := bounds_in(pin.text))[0]) is not None:
-            new = pin.text[:start] + conflict.bounds + pin.text[start + len(bounds[1]) :]
-        package, stop = self._target.distribution(pin.requirement.name), pin.requirement.stop
-        if package and conflict.bounds and stop != NEWEST:
-            known = max((r for r in package.releases if r < stop), default=min(package.releases))
-            last = (stop[0], stop[1] - 1) if stop[1] else known
-            pinned, target = ("{}=={}.{}".format(package.name, *each) for each in (last, known))
-        elif conflict.bounds and stop[1] and stop != NEWEST:
-            pinned = f"{pin.requirement.name}=={stop[0]}.{stop[1] - 1}"
-        return OutdatedPin(finding, self._locate(pin), pin.text, new, pinned, target, pin.is_locked)
+        pin, new = conflict.pin, ""
+        start, old = bounds_in(pin.text)
+        if is_raised and start is not None:
+            new = pin.text[:start] + conflict.bounds + pin.text[start + len(old) :]
+        releases = self._last_allowed(conflict)
+        return OutdatedPin(finding, self._locate(pin), pin.text, new, *releases, pin.is_locked)
+
+    def _last_allowed(self, conflict: Conflict) -> tuple[str, str]:
+        """Returns the pin's last release for `--from` and for `--target`. Either may be empty."""
+        name, _, stop = conflict.pin.requirement
+        if not conflict.bounds or stop == NEWEST:
+            return "", ""
+        major, minor = stop
+        if not (package := self._target.distribution(name)):
+            return f"{name}=={major}.{minor - 1}" if minor else "", ""
+        earlier = (release for release in package.releases if release < stop)
+        target = "{}=={}.{}".format(package.name, *max(earlier, default=min(package.releases)))
+        return f"{package.name}=={major}.{minor - 1}" if minor else target, target
 
     def _claim(self, conflicts: Sequence[Conflict], changes: ChangeSet) -> str:
         """An open drastic change holds other fixes back only for as long as the code is dated."""
         dated = {each.package for each in changes.written_for if each.basis == "pin"}
         drastic = {f.changed_in.partition(" ")[0] for f in changes.left if f.is_drastic} & dated
-        stated = (self.outdated(each, -1, False).written_for for each in conflicts)
+        stated = (self._last_allowed(each)[0] for each in conflicts)
         needed = " ".join(f"--from {it}" for it in stated if it.partition("==")[0] in drastic)
         return needed and f"assumes that later runs get `{needed}`, for a result that has changed"
 
@@ -115,7 +123,9 @@ class PinFile:
             if pin.requirement.name.replace("_", "-") in tied
             or (has_python and _BUILT_FOR_A_PYTHON.search(pin.text))
         ]
-        listed = ", ".join(names[:5]) + f" and {len(names) - 5} more" * (len(names) > 5)
+        listed = ", ".join(names[:_MOST_NAMED])
+        if len(names) > _MOST_NAMED:
+            listed += f" and {len(names) - _MOST_NAMED} more"
         return listed and f"Also choose new builds of {listed}: the pinned ones fit the old pins."
 
     def _hunks(self, conflict: Conflict) -> list[Hunk]:

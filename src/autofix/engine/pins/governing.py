@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 from autofix.engine.workspace import Workspace
+from autofix.environment.distributions import canonical
 from autofix.semantic.target import Target
 from autofix.source.file import Unreadable, is_notebook
-from autofix.source.pins import Pin, lock_files, pins_in, pins_of_lock, pins_of_notebook
+from autofix.source.pins import Pin, lock_files, pins_in, pins_near, pins_of_lock, pins_of_notebook
 from autofix.source.requirements import Requirement
 
 _Scope = dict[str, list[Pin]]
@@ -28,10 +28,15 @@ class Governing:
     def library(self, name: str) -> str:
         """The catalogue's name for a distribution, or else its canonical one."""
         package = self._target.distribution(name)
-        return package.name if package else re.sub(r"[-_.]+", "-", name).lower()
+        return package.name if package else canonical(name)
 
     def has_pins(self, file: Path) -> bool:
         return bool(self._scopes(self.place(file)))
+
+    def differ(self, files: Iterable[Path]) -> bool:
+        """Whether some of these files are under other pins than the rest."""
+        places = {self.place(file) for file in files}
+        return len({tuple(map(id, self._scopes(place))) for place in places}) > 1
 
     def place(self, file: Path) -> Path:
         """What decides which pins govern a file: a notebook itself, and else the folder."""
@@ -52,11 +57,13 @@ class Governing:
         if not (root := next((root for root in self._roots if place.is_relative_to(root)), None)):
             return []
         own = self._of_notebook(place) if is_notebook(place) else self._of_folder(place, root)
-        return [own] * bool(own) + (self._scopes(place.parent) if place != root else [])
+        outer = self._scopes(place.parent) if place != root else []
+        return [own, *outer] if own else outer
 
     def _folder(self, folder: Path, root: Path) -> _Scope:
         locked = (pin for path in lock_files(folder) for pin in pins_of_lock(path, self._read))
-        return self._scope([*pins_in(folder, root, self._read), *locked])
+        listed = [*pins_in(folder, root, self._read), *pins_near(folder, root, self._read)]
+        return self._scope([*dict.fromkeys(listed), *locked])
 
     def _notebook(self, file: Path) -> _Scope:
         with suppress(Unreadable):

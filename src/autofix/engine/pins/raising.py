@@ -6,13 +6,14 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from autofix.engine.changeset import PIN_RULE, ChangeSet, Diagnostic, OutdatedPin
 from autofix.engine.pins.governing import Governing
+from autofix.engine.pins.users import Users
 from autofix.engine.settings import Settings
 from autofix.engine.weave import Weave
 from autofix.engine.workspace import Workspace, display_path
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
     from autofix.environment.environment import Environment
 
 _ByPlace = dict[Path, set[str]]
+_Needs = frozenset[tuple[str, tuple[str, ...]]]
+"""Each edited file, with the releases that a fix in it needs."""
 
 
 class Raiser:
@@ -62,6 +65,7 @@ class Raiser:
         bare = replace(changes, findings=tuple(findings), applied=frozenset(applied))
         fixes = (finding.fix for finding in bare.fixed if finding.fix)
         needs = frozenset((path, fix.needs) for fix in fixes for path in fix.paths)
+        needs |= {(str(path), releases) for path, releases in changes.earlier.needs_by_file()}
         weaves, pins = dict[Path, Weave](), list[OutdatedPin]()
         for path, group in groupby(self._conflicts(needs), lambda conflict: conflict.pin.path):
             for finding, weave, outdated in self._findings(path, list(group), bare):
@@ -84,16 +88,14 @@ class Raiser:
             raise_pins=self if pins else None,
         )
 
-    def _find(self, needs: frozenset[tuple[str, tuple[str, ...]]]) -> list[Conflict]:
-        """`needs` has each edited file with the releases that a fix in it needs."""
+    def _find(self, needs: _Needs) -> list[Conflict]:
         governing = self._governing
         needed, imported = _ByPlace(), _ByPlace()
-        every = {name for names in self._imports.values() for name in names}
-        for name, releases in needs:
-            file = Path(os.path.abspath(name))
-            if (releases or self._environment) and governing.has_pins(file):
+        for file, releases in self._by_file(needs).items():
+            if governing.has_pins(file):
                 needed.setdefault(governing.place(file), set()).update(releases)
         if self._environment and self._is_implied:
+            every = {name for names in self._imports.values() for name in names}
             imported = dict.fromkeys(needed, every)
         elif self._environment:
             for file in filter(governing.has_pins, self._imports):
@@ -103,6 +105,20 @@ class Raiser:
         from autofix.engine.pins.conflicts import Conflicts
 
         return Conflicts(governing, self._target, self._environment).among(needed, imported)
+
+    def _by_file(self, needs: _Needs) -> dict[Path, set[str]]:
+        by_file: dict[Path, set[str]] = {}
+        for name, releases in needs:
+            if releases or self._environment:
+                by_file.setdefault(Path(os.path.abspath(name)), set()).update(releases)
+        return self._users.sharing(by_file) if by_file and self._users else by_file
+
+    @cached_property
+    def _users(self) -> Users | None:
+        """None if the same pins govern every file, so that it matters not which runs which."""
+        if not self._governing.differ(self._imports):
+            return None
+        return Users(self._imports, self._tree, self._workspace)
 
     def _id(self, *key: object) -> int:
         return self._ids.setdefault(key, self._first_id + len(self._ids))
