@@ -15,8 +15,9 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from autofix.engine.changeset import ChangeSet, Diagnostic, FileChange
+    from autofix.engine.changeset import ChangeSet, FileChange
     from autofix.engine.config import load_settings
+    from autofix.engine.diagnostics import Diagnostic
     from autofix.engine.planner import plan
     from autofix.engine.settings import Settings
     from autofix.errors import AutofixError
@@ -33,7 +34,7 @@ __all__ = [
 _HOMES = {
     "AutofixError": "errors",
     "ChangeSet": "engine.changeset",
-    "Diagnostic": "engine.changeset",
+    "Diagnostic": "engine.diagnostics",
     "FileChange": "engine.changeset",
     "Settings": "engine.settings",
     "load_settings": "engine.config",

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from autofix import ChangeSet
 from autofix.cli.scan import Scan
-from autofix.engine.changeset import PIN_RULE
+from autofix.engine.diagnostics import PIN_RULE
 from autofix.engine.earlier import Earlier
 from autofix.engine.registry import selected_rules
 from autofix.engine.workspace import display_path

@@ -10,7 +10,7 @@ from autofix import AutofixError, ChangeSet, Diagnostic
 from autofix.cli.destination import Destination, destination_options
 from autofix.cli.scan import Scan, scanning
 from autofix.cli.terminal import say
-from autofix.engine.changeset import PIN_RULE
+from autofix.engine.diagnostics import PIN_RULE
 from autofix.engine.registry import selected_rules
 from autofix.report.text import diagnostic
 from autofix.report.words import place, printable

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import replace
 
-from autofix.engine.changeset import ChangeSet, Diagnostic, Related
+from autofix.engine.changeset import ChangeSet
+from autofix.engine.diagnostics import Diagnostic, Related
 
 _MISSING_PACKAGE = "missing-package"
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from autofix.engine.changeset import NotDownloaded, WrittenFor
+from autofix.engine.diagnostics import NotDownloaded, WrittenFor
 from autofix.engine.registry import known_packages
 from autofix.engine.settings import Settings
 from autofix.rules.rule import Option

@@ -9,8 +9,9 @@ from copy import copy, deepcopy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from autofix.engine.changeset import ChangeSet, Diagnostic
+from autofix.engine.changeset import ChangeSet
 from autofix.engine.checks import Progress
+from autofix.engine.diagnostics import Diagnostic
 from autofix.engine.earlier import Earlier
 from autofix.engine.folding import folded
 from autofix.engine.lookups import Lookups

@@ -12,8 +12,11 @@ from itertools import count
 from pathlib import Path
 from typing import TypeVar
 
-from autofix.engine.changeset import (
-    ChangeSet,
+from autofix.engine.changeset import ChangeSet
+from autofix.engine.checks import Checks, Progress, halves
+from autofix.engine.claims import Claims
+from autofix.engine.copies import import_failures
+from autofix.engine.diagnostics import (
     Diagnostic,
     Incomplete,
     Related,
@@ -21,9 +24,6 @@ from autofix.engine.changeset import (
     SuggestedFix,
     WrittenFor,
 )
-from autofix.engine.checks import Checks, Progress, halves
-from autofix.engine.claims import Claims
-from autofix.engine.copies import import_failures
 from autofix.engine.earlier import Earlier
 from autofix.engine.folding import folded
 from autofix.engine.imported import unknown_libraries

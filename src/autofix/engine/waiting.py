@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from autofix.engine.changeset import Diagnostic
 from autofix.engine.checker import Checker
+from autofix.engine.diagnostics import Diagnostic
 from autofix.engine.proposal import FileResult, ProposedFix
 from autofix.rules.rule import DEPRECATED, Rule
 

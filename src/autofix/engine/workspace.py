@@ -12,7 +12,7 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from autofix.engine.changeset import Diagnostic, Location
+from autofix.engine.diagnostics import Diagnostic, Location
 from autofix.engine.earlier import KEPT
 from autofix.engine.lines import LineEdit, line_edits
 from autofix.engine.proposal import Change, FileResult, ProposedFix, Span, digest

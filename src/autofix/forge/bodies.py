@@ -6,7 +6,8 @@ import hashlib
 import json
 from collections.abc import Iterable, Iterator, Sequence
 
-from autofix.engine.changeset import PIN_RULE, ChangeSet, Diagnostic
+from autofix.engine.changeset import ChangeSet
+from autofix.engine.diagnostics import PIN_RULE, Diagnostic
 from autofix.report.markdown import code, finding_item, prose, remark_lines, section, summary_lines
 from autofix.report.summary import about_the_gaps
 from autofix.report.words import count, headline, not_checked, place

@@ -6,7 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from autofix.engine.changeset import ChangeSet, Diagnostic
+from autofix.engine.changeset import ChangeSet
+from autofix.engine.diagnostics import Diagnostic
 from autofix.engine.lines import LineEdit, bare
 from autofix.errors import AutofixError
 from autofix.forge import bodies

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from autofix.engine.changeset import ChangeSet, Location
+from autofix.engine.changeset import ChangeSet
+from autofix.engine.diagnostics import Location
 from autofix.report.words import INCOMPLETE, explanation, not_checked, printable, why_incomplete
 
 

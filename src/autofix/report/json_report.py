@@ -6,7 +6,8 @@ import json
 from collections.abc import Collection
 from dataclasses import asdict
 
-from autofix.engine.changeset import ChangeSet, Diagnostic, Location, OutdatedPin, SuggestedFix
+from autofix.engine.changeset import ChangeSet
+from autofix.engine.diagnostics import Diagnostic, Location, OutdatedPin, SuggestedFix
 from autofix.engine.lines import LineEdit
 from autofix.report.installed import InstalledFault
 from autofix.report.releases import pinned_target

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from autofix.engine.changeset import ChangeSet, Diagnostic
+from autofix.engine.changeset import ChangeSet
+from autofix.engine.diagnostics import Diagnostic
 from autofix.report import summary
 from autofix.report.words import CODE_SPAN, account, next_step, other_places, place, printable
 

@@ -10,7 +10,8 @@ from html import escape
 from importlib.resources import files
 from itertools import groupby
 
-from autofix.engine.changeset import ChangeSet, Diagnostic
+from autofix.engine.changeset import ChangeSet
+from autofix.engine.diagnostics import Diagnostic
 from autofix.report.releases import RELEASES, about_releases
 from autofix.report.side_by_side import context_rows, rows
 from autofix.report.summary import Remarks, about_the_gaps, totals

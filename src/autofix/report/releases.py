@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from autofix.engine.changeset import PIN_RULE, ChangeSet
+from autofix.engine.changeset import ChangeSet
+from autofix.engine.diagnostics import PIN_RULE
 from autofix.report.words import count, listed, place
 
 RELEASES = "Releases"

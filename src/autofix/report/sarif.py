@@ -8,7 +8,8 @@ from itertools import groupby
 from pathlib import Path
 from urllib.parse import quote
 
-from autofix.engine.changeset import ChangeSet, Diagnostic, Location
+from autofix.engine.changeset import ChangeSet
+from autofix.engine.diagnostics import Diagnostic, Location
 from autofix.engine.lines import LineEdit
 from autofix.report.words import INCOMPLETE, headline, not_checked, printable, why_incomplete
 from autofix.rules.rule import Rule

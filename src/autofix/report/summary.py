@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from click import style
 
-from autofix.engine.changeset import ChangeSet, Diagnostic
+from autofix.engine.changeset import ChangeSet
+from autofix.engine.diagnostics import Diagnostic
 from autofix.report.patch import line_counts
 from autofix.report.releases import RELEASES, about_releases
 from autofix.report.text import heading

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Set
 
 from click import style
 
-from autofix.engine.changeset import ChangeSet, Diagnostic, Location, SuggestedFix
+from autofix.engine.changeset import ChangeSet
+from autofix.engine.diagnostics import Diagnostic, Location, SuggestedFix
 from autofix.report.words import other_places, part, printable
 from autofix.source.file import SourceFile
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from click import style
 
-from autofix.engine.changeset import Diagnostic
+from autofix.engine.diagnostics import Diagnostic
 from autofix.report.markdown import code, fenced, prose
 from autofix.report.words import place, printable
 

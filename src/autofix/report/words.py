@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from autofix.engine.changeset import ChangeSet, Diagnostic, Incomplete, Location
+from autofix.engine.changeset import ChangeSet
+from autofix.engine.diagnostics import Diagnostic, Incomplete, Location
 from autofix.engine.lines import LineEdit
 
 # Controls, line separators, bidirectional overrides, and the surrogates of undecodable bytes.

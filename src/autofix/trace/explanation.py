@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from itertools import takewhile
 
-from autofix.engine.changeset import Diagnostic
+from autofix.engine.diagnostics import Diagnostic
 from autofix.engine.observing import ObservingPlanner
 from autofix.report.installed import about_installed
 from autofix.report.words import next_step, place

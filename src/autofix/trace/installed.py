@@ -9,8 +9,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from autofix.engine.changeset import ChangeSet, Diagnostic
+from autofix.engine.changeset import ChangeSet
 from autofix.engine.config import load_settings
+from autofix.engine.diagnostics import Diagnostic
 from autofix.engine.planner import plan
 from autofix.engine.registry import known_packages
 from autofix.environment.distributions import Distribution, installed_on

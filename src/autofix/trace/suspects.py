@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from autofix.engine.changeset import ChangeSet, Diagnostic, Location
+from autofix.engine.changeset import ChangeSet
+from autofix.engine.diagnostics import Diagnostic, Location
 from autofix.source.statements import statement_spans
 from autofix.trace import symptoms
 from autofix.trace.pasted import Pasted, PastedFrame

@@ -10,7 +10,8 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from autofix.engine.changeset import PIN_RULE, ChangeSet
+from autofix.engine.changeset import ChangeSet
+from autofix.engine.diagnostics import PIN_RULE
 from autofix.engine.earlier import Dropped, Earlier, KeptCommit
 from autofix.engine.workspace import display_path
 from autofix.vcs.commits import own_commits

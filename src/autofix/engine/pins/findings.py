@@ -8,9 +8,9 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from autofix.engine.changeset import (
+from autofix.engine.changeset import ChangeSet
+from autofix.engine.diagnostics import (
     PIN_RULE,
-    ChangeSet,
     Diagnostic,
     Location,
     OutdatedPin,

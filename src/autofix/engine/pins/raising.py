@@ -11,7 +11,8 @@ from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from autofix.engine.changeset import PIN_RULE, ChangeSet, Diagnostic, OutdatedPin
+from autofix.engine.changeset import ChangeSet
+from autofix.engine.diagnostics import PIN_RULE, Diagnostic, OutdatedPin
 from autofix.engine.pins.governing import Governing
 from autofix.engine.pins.users import Users
 from autofix.engine.settings import Settings
