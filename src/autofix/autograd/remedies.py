@@ -81,8 +81,7 @@ class Chooser:
             if all(at_saves):
                 return Choice(tuple(dict.fromkeys(filter(None, at_saves))))
         if hazard.kind in ("pieces", "stale pieces") and not choice.is_safe:
-            by_index = Choice(self._as_slices(hazard))
-            return by_index if by_index.is_safe else choice
+            return Choice(slices) if (slices := self._as_slices(hazard)) else choice
         if hazard.kind == "expanded" and not choice.is_safe and _is_never_filled(hazard):
             at_expansion = self.at_expression(hazard.cause)
             storage = hazard.write.ref.obj.meta.storage
@@ -120,7 +119,8 @@ class Chooser:
         is_tensor = queries.value_of(self._builder, whole, follow_callers=True).is_a("tensor")
         if is_tensor.is_unknown:
             is_tensor = proven(is_declared_tensor(whole, self._builder.classes))
-        return (replace(remedy, requires={f"`{whole.text}` is a tensor": is_tensor}),)
+        requires = {f"`{whole.text}` is a tensor": is_tensor}
+        return () if is_tensor.is_no else (replace(remedy, requires=requires),)
 
     def _at_point(
         self, point: CopyPoint, logs: Sequence[EventLog], excuse: Excuse | None = None
