@@ -104,3 +104,26 @@ def test_the_interpreter_of_a_command(box, venv, monkeypatch, command, script, i
     box.write({"go": script.format(python=venv.python)})
     (box.folder / "go").chmod(0o700)
     assert interpreter_of(command.split()) == (str(venv.python) if is_known else None)
+
+
+def test_a_maintained_projects_fallbacks_are_left_alone(box, venv):
+    venv.install(stub("matplotlib", "3.11.2", "matplotlib", "colormaps = __version__ = None"))
+    compat = """import matplotlib as mpl
+from version import Version
+
+def predates(library, version):
+    return Version(library.__version__) < Version(version)
+
+def register(name, cmap):
+    try:
+        if name not in mpl.colormaps:
+            mpl.colormaps.register(cmap, name=name)
+    except AttributeError:
+        mpl.cm.register_cmap(name, cmap)
+
+def get(name):
+    if predates(mpl, "3.5"):
+        return mpl.cm.get_cmap(name)
+"""
+    box.write({"compat.py": compat, "version.py": "class Version: ...\n"})
+    assert "No findings" in box.autofix("check", "--python", str(venv.python), status=0).output

@@ -240,6 +240,9 @@ class Evaluator:
             return self._value(binding.value, _Environment(module))
         if isinstance(node, ast.FunctionDef):
             return Site(module, node)
+        # Projects keep a copy of this file, to do without the dependency.
+        if isinstance(node, ast.ClassDef) and (module.path.stem, name) == ("version", "Version"):
+            return Library("packaging.version.Version")
         if isinstance(node, ast.Name) and isinstance(whole := module.statement(node), ast.Assign):
             unpacked: dict[str, object] = {}
             _assign(whole.targets[0], self._plain(whole.value, _Environment(module)), unpacked)

@@ -154,15 +154,17 @@ def caught_by(handler: ast.ExceptHandler) -> set[str]:
 
 
 def _is_simple(statement: ast.stmt) -> bool:
+    if isinstance(statement, ast.If):
+        return len(statement.body) == 1 and not statement.orelse and _is_simple(statement.body[0])
     return isinstance(statement, ast.Assign | ast.Expr | ast.Return | ast.Pass | ast.FunctionDef)
 
 
 def _only_names(names: Names, module: Module, statement: ast.stmt) -> bool:
     value = getattr(statement, "value", None)
     return (
-        value is None
+        (value is None and not isinstance(statement, ast.If))
         or isinstance(value, ast.Constant | ast.Name | ast.Lambda)
-        or bool(names.library_name(module, value))
+        or bool(value and names.library_name(module, value))
     )
 
 
