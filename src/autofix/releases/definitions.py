@@ -21,6 +21,7 @@ from autofix.releases.sources import Sources
 
 Kind = Literal["defined", "module", "outside", "compiled", "missing", "unknown"]
 _STAR_FROM_AFAR = re.compile(r"from (?!\.\w)\S+ import \*")
+_PLAIN_LIST = re.compile(r"""\n__all__ = \[(?:\s*["']\w+["'],?)*\s*\]\n""")
 _SETS_BY_NAME = re.compile(r"globals\(\)\[.*\]\s*=(?!=)")
 
 
@@ -225,9 +226,11 @@ class Reader:
         return lacking if found == MISSING else found
 
     def _mentioning(self, word: str) -> set[str]:
-        """The modules that have a word, and the packages around them. It spares much parsing."""
+        """The modules that may export a word, and the packages around them."""
         if word not in self._mentions:
-            self._mentions[word] = _with_packages(m for m in self.modules if word in self.text(m))
+            self._mentions[word] = _with_packages(
+                m for m in self.modules if _may_export(self.text(m), word)
+            )
         return self._mentions[word]
 
     @cached_property
@@ -259,6 +262,13 @@ class Reader:
                     is_other = module in self.modules and module != text.name
                     if is_other and (found := self.global_name(module, name)) != MISSING:
                         yield found
+
+
+def _may_export(text: str, word: str) -> bool:
+    if word not in text:
+        return False
+    is_listed = text.count("__all__") == 1 and _PLAIN_LIST.search(text)
+    return not is_listed or f'"{word}"' in text or f"'{word}'" in text
 
 
 def _with_packages(modules: Iterable[str]) -> set[str]:
