@@ -314,6 +314,17 @@ def test_pins_of_what_the_code_uses_follow_the_environment(box, python, text):
     assert ("lowers no pin" in output) == (old == new)
 
 
+@pytest.mark.parametrize(
+    ("bounds", "installed", "new"), [("1.4", "2.3.1", "2.3.1"), ("~=1.4.0", "2.3.0a1", "~=2.3.0a1")]
+)
+def test_a_moved_pin_admits_the_installed_version(box, tmp_path, bounds, installed, new):
+    python = make_venv(tmp_path / "venv", Release("base", installed, {"base.py": ""})).python
+    text = '[tool.poetry.dependencies]\nbase = "{}"\n'
+    box.write({"a.py": "import base\n", "pyproject.toml": text.format(bounds)})
+    box.autofix("fix", "--in-place", "--python", str(python), status=0)
+    assert box.read("pyproject.toml") == text.format(new)
+
+
 def test_python_itself_follows_the_environment(box, python):
     box.write({"a.py": "", "env.yml": "dependencies:\n- python=3.6\n"})
     (change,) = plan(settings=Settings(python=python)).changes

@@ -77,7 +77,10 @@ class Bounds:
     def moved_to(self, version: Version, floor: Release | None) -> str:
         """Returns bounds of the same kind that admit the version, and nothing below `floor`."""
         refusing = _refusing(self._clauses, version)
-        texts = (_moved(c, version) if c in refusing else _lifted(c, floor) for c in self._clauses)
+        texts = (
+            _moved(c, version, self._is_conda) if c in refusing else _lifted(c, floor)
+            for c in self._clauses
+        )
         is_open = all(each.operator in ("<", "<=", "!=") for each in self._clauses)
         lower = [f">={_shown(floor)}"] if floor and is_open else []
         return ",".join([*lower, *texts])
@@ -97,16 +100,20 @@ def _refusing(clauses: list[_Clause], version: Version) -> list[_Clause]:
     return [each for each in clauses if not each.allowed.contains(version, prereleases=True)]
 
 
-def _moved(clause: _Clause, version: Version) -> str:
+def _moved(clause: _Clause, version: Version, is_conda: bool) -> str:
     if clause.operator == "<":
         return f"{clause.opening}{version.major}.{version.minor + 1}"
-    if clause.star or clause.operator in ("", "=", "^", "~", "~="):
-        size = len(clause.version.release)
-        is_exact = clause.operator == "" and not clause.star and size > 2
-        parts = (*version.release, 0)[: size if clause.star or size != 1 else 2]
-        number = version.public if is_exact else ".".join(map(str, parts))
-        return f"{clause.opening}{number}{clause.star}"
-    return clause.opening + version.public
+    size = len(clause.version.release)
+    if clause.star:
+        return f"{clause.opening}{_first_parts(version, size)}{clause.star}"
+    # The pin keeps its precision, unless it would then still refuse the version.
+    short = _first_parts(version, max(size, 2))
+    is_range = clause.operator in ("^", "~", "~=") or (is_conda and clause.operator in ("", "="))
+    return clause.opening + (short if is_range and not version.is_prerelease else version.public)
+
+
+def _first_parts(version: Version, size: int) -> str:
+    return ".".join(map(str, (*version.release, 0)[:size]))
 
 
 def _lifted(clause: _Clause, floor: Release | None) -> str:
