@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
 
@@ -60,6 +61,15 @@ def test_a_package_that_fails_to_import_gets_the_command_too(box, venv, line):
         box.autofix("run", "--", python, "a.py", status=1).output,
     ):
         assert re.search(r"`autofix fix --in-place .*shapes/__init__\.py'`", output)
+
+
+def test_the_settings_of_the_project_neither_hide_the_fault_nor_stop_the_command(box, venv):
+    box.write({"pyproject.toml": '[tool.autofix]\nselect = ["torch"]\nunsafe-fixes = true\n'})
+    output = check(box, venv.run("a.py").stderr, status=1)
+    assert output.endswith("An installed package has 1 finding.\n")
+    (command,) = re.findall("`autofix (fix --in-place .*)`", output)
+    box.autofix(*shlex.split(command), status=0)
+    assert venv.run("a.py").stdout == "2\n"
 
 
 def test_a_file_from_another_machine_is_found_only_with_an_environment(box, venv):

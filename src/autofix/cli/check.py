@@ -48,6 +48,7 @@ def check(scan: Scan, style: str, traceback: BinaryIO | None) -> None:
     is_settled = is_certain and all(finding.fix for finding in suspects or ())
     fault = _in_packages(pasted, scan) if pasted and not is_settled else None
     fault = None if fault and is_certain and not fault.finding else fault
+    outside = [fault.finding] if fault and fault.finding else []
     if style == "text":
         if fault and fault.finding and fault.changes:
             say(click.style("In an installed package:", fg="magenta", bold=True))
@@ -64,12 +65,12 @@ def check(scan: Scan, style: str, traceback: BinaryIO | None) -> None:
     closing = [
         *remark_paragraphs({RELEASES: about_releases(changes)} if changes.outdated_pins else {}),
         *remark_paragraphs(about_the_gaps(changes)),
-        *(_conclusion(suspects, is_certain) if suspects or not (fault and fault.finding) else ()),
+        *(_conclusion(suspects, is_certain) if suspects or not outside else ()),
         *(["\n".join(map(printable, about_installed(fault)))] if fault else ()),
-        account(changes, done=False),
+        account(changes, done=False) + (" An installed package has 1 finding." if outside else ""),
     ]
     say("\n\n".join(closing), err=style != "text")
-    finish(changes, [*changes.findings, *([fault.finding] if fault and fault.finding else ())])
+    finish(changes, [*changes.findings, *outside])
 
 
 def _suspects_first(pasted: bytes, changes: ChangeSet) -> tuple[ChangeSet, list[Diagnostic], bool]:

@@ -14,6 +14,7 @@ from autofix.engine.config import load_settings
 from autofix.engine.diagnostics import Diagnostic
 from autofix.engine.planner import plan
 from autofix.engine.registry import known_packages
+from autofix.engine.settings import Settings
 from autofix.environment.distributions import Distribution, installed_on
 from autofix.report.installed import InstalledFault
 from autofix.semantic.target import Target
@@ -67,7 +68,9 @@ def _examined(frame: PastedFrame, error: Pasted, sites: Sequence[str]) -> Instal
     fault = InstalledFault(owner.name if owner else top, owner.version if owner else "", str(file))
     known = Target.parse([], known_packages(cached=True))
     target = _target(file, {top, "torch"}, installed, known)
-    changes = plan([file], replace(load_settings(file.parent), target=target, isolated=True))
+    # An environment inside a project would get its settings, which are not meant for this file.
+    saved = load_settings(file.parent)
+    changes = plan([file], Settings(target=target, cache=saved.cache, isolated=True))
     if not (found := suspects(error, changes)):
         return replace(fault, line=frame.line)
     package, python = known.distribution(fault.package), _python_of(site)
@@ -79,7 +82,7 @@ def _examined(frame: PastedFrame, error: Pasted, sites: Sequence[str]) -> Instal
         is_certain=is_certain(error, found, changes),
         newest="{}.{}".format(*known.newest(package.name)) if package else "",
         upgrade=shlex.join([python, "-m", "pip", "install", "--upgrade", fault.package]),
-        command=_command(file, found[0], changes, target),
+        command=_command(file, found[0], changes, target, saved),
     )
 
 
@@ -114,9 +117,16 @@ def _python_of(site: Path) -> str:
     return next(filter(os.path.isfile, map(os.path.normpath, choices)), "python")
 
 
-def _command(file: Path, finding: Diagnostic, changes: ChangeSet, target: Sequence[str]) -> str:
+def _command(
+    file: Path, finding: Diagnostic, changes: ChangeSet, target: Sequence[str], saved: Settings
+) -> str:
+    """`saved` are the settings that the command will find, and has to overrule."""
     if not finding.fix:
         return ""
-    asked = [] if finding.id in changes.applied else ["--select", finding.rule, "--unsafe-fixes"]
+    asked = ["--no-unsafe-fixes"] if saved.unsafe_fixes else []
+    if finding.id not in changes.applied:
+        asked = ["--select", finding.rule, "--unsafe-fixes"]
+    elif saved.select or saved.ignore:
+        asked += ["--select", ",".join(sorted({each.rule for each in changes.fixed}))]
     targets = (word for each in target for word in ("--target", each))
     return shlex.join(["autofix", "fix", "--in-place", *asked, *targets, str(file)])
