@@ -9,6 +9,7 @@ from autofix.autograd.graph import paths
 from autofix.autograd.hazards import Hazard, hazard_of
 from autofix.autograd.writers import loops_that_pick, takes_its_loss
 from autofix.inference.callers import unit_of
+from autofix.inference.conditions import DOUBTFUL
 from autofix.inference.contexts import ContextBuilder, Question
 from autofix.inference.events import Backward, EventLog, Step, Write
 from autofix.semantic.module import Site
@@ -17,12 +18,12 @@ from autofix.semantic.module import Site
 def early_steps(unit: Site, cheap_pass: EventLog, builder: ContextBuilder) -> list[Hazard]:
     """Gives a hazard for each line of the function that steps too early."""
     steps = _Steps(unit)
-    if not steps.may_be_early(cheap_pass):
-        if not (steps.of(cheap_pass) and takes_its_loss(unit)):
-            return []
+    logs = [cheap_pass]
+    if steps.of(cheap_pass) and takes_its_loss(unit):
         question = Question(steps.lacks_loss, lambda log: (), is_cheap_pass=True)
-        if not any(map(steps.may_be_early, builder.contexts(unit, question).outer)):
-            return []
+        logs = builder.contexts(unit, question).outer or logs
+    if not any(_may_be_early(log, step) for log in logs for step in steps.of(log)):
+        return []
     question = Question(steps.is_open, needs_builder=steps.lacks_optimizer, follows_steps=True)
     contexts = builder.contexts(unit, question)
     found = [hazard for log in (contexts.own, *contexts.outer) for hazard in steps.hazards(log)]
@@ -40,16 +41,6 @@ class _Steps:
         if log.root == self._unit:
             return [step for step in log.steps if step.site.module is self._unit.module]
         return [step for step in log.steps if unit_of(step.site) == self._unit]
-
-    def may_be_early(self, log: EventLog) -> bool:
-        """Whether some graph outlives a step, whichever weights it holds."""
-        return any(
-            backward.retains_graph
-            if backward.time < step.time
-            else any(0 < node.time < step.time for node in paths(backward))
-            for step in self.of(log)
-            for backward in _real(log)
-        )
 
     def lacks_loss(self, log: EventLog) -> bool:
         """Whether a caller computes a loss, and so decides what its graph holds."""
@@ -73,6 +64,20 @@ class _Steps:
 
 def _real(log: EventLog) -> list[Backward]:
     return [backward for backward in log.backwards if backward.site]
+
+
+def _may_be_early(log: EventLog, step: Step) -> bool:
+    """Whether a graph outlives the step, and may hold a model that an earlier backward reached."""
+    earlier = [each for each in _real(log) if each.time < step.time]
+    later = [each for each in _real(log) if each.time > step.time]
+    if not later:
+        # The next pass of a loop may run a graph again that the last backward kept.
+        return any(each.retains_graph and not each.when & DOUBTFUL for each in earlier[-1:])
+    older = {node for each in later for node in paths(each) if 0 < node.time < step.time}
+    held = {log.makers.get(node, node) for node in older}
+    earlier = [each for each in earlier if not each.when & DOUBTFUL] or earlier
+    reached = {log.makers.get(node, node) for each in earlier for node in paths(each)}
+    return bool(held) and (None in held or not held.isdisjoint(reached))
 
 
 def _has_gradient(log: EventLog, step: Step, write: Write) -> bool:

@@ -247,6 +247,11 @@ def write(
     return after, writes
 
 
+def note_maker(state: State, result: Value, model: Value | None) -> None:
+    for ref, _ in references(result) if state.focus.is_cheap_pass else ():
+        state.log.makers.update((node, model) for node, _ in ref.obj.meta.graph_nodes)
+
+
 def update_weights(state: State, event: Step, parameter: Reference) -> None:
     """Records the writes of a step to the saved weights that a parameter stands for."""
     meta = parameter.obj.meta

@@ -199,6 +199,8 @@ class EventLog:
     writes: list[Write] = field(default_factory=list)
     backwards: list[Backward] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
+    makers: dict[GraphNode, Value | None] = field(default_factory=dict)
+    """The model behind each node that one made. None stands for a call that may run any."""
     copy_points: list[CopyPoint] = field(default_factory=list)
     model_calls: list[ModelCall] = field(default_factory=list)
     module_calls: list[ModuleCall] = field(default_factory=list)

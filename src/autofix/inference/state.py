@@ -35,6 +35,7 @@ _MOST_WORK = 100_000
 """The number of expressions, roughly, after which a run is given up."""
 _MOST_WORK_IN_A_CALLER = 8_000
 """The same for a run of a caller, unless it decides a fault."""
+_MOST_WORK_FOR_A_STEP = 30_000
 
 Changes = dict[tuple[int, Hashable], tuple[Slots, Value | None]]
 
@@ -156,8 +157,10 @@ class State:
         """How many times the running loops repeat the current statement."""
         self.depth = 0
         self.work = 0
-        is_main = root.node is focus.watched or focus.notes_copies or focus.follows_steps
+        is_main = root.node is focus.watched or focus.notes_copies
         self.most_work = _MOST_WORK if is_main else _MOST_WORK_IN_A_CALLER
+        if focus.follows_steps:
+            self.most_work = _MOST_WORK_FOR_A_STEP
         self.allowance = 0
         """The `work` at which calls out of focus stop being followed."""
         self.globals: dict[Module, Slots] = {}

@@ -21,7 +21,9 @@ from autofix.inference.values import (
     Class,
     Const,
     DictValue,
+    InstanceValue,
     Kind,
+    Layer,
     NeedsGrad,
     Reference,
     Slots,
@@ -29,6 +31,8 @@ from autofix.inference.values import (
     Value,
     constant,
     new_list,
+    options,
+    references,
 )
 from autofix.semantic.module import Site
 
@@ -109,6 +113,8 @@ def skipped(
         state, arguments.values(), site, NeedsGrad.LIKELY if is_model or is_lean else NeedsGrad.NO
     )
     result.obj.meta.from_layer |= is_model
+    if is_model or any(map(_may_bring_model, arguments.values())):
+        autodiff.note_maker(state, result, arguments.value(0) if is_model else None)
     if is_model:
         _save_inputs(state, arguments, result, site)
         optimizers.save_weights(state, arguments.value(0) or NONE, arguments, result.obj.meta, site)
@@ -130,11 +136,17 @@ def skipped(
     return result
 
 
+def _may_bring_model(argument: Value) -> bool:
+    is_object = any(type(each) in (InstanceValue, Layer) for each, _ in options(argument))
+    return is_object or any(ref.obj.meta.from_layer for ref, _ in references(argument))
+
+
 def model(state: State, callee: Value, arguments: Arguments, site: Site) -> Value:
     """Calling an object of unknown class is taken to run a model."""
     result = result_of(state, arguments.values(), site, NeedsGrad.LIKELY)
     result.obj.meta.from_layer = True
     _save_inputs(state, arguments, result, site)
+    autodiff.note_maker(state, result, callee)
     optimizers.save_weights(state, callee, arguments, result.obj.meta, site)
     if getattr(state.frame.statement, "value", None) is site.node and (
         type(state.frame.statement) is ast.Expr

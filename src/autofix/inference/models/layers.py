@@ -125,6 +125,8 @@ def call(state: State, layer: Layer, arguments: Arguments, site: Site) -> Value:
         keywords["weight"] = Argument(layer.weight)
     given = Arguments(arguments.positional, {**arguments.keywords, **keywords})
     result = with_flag(state, operation, given, _flag(layer), site, layer)
+    if layer.weight:
+        autodiff.note_maker(state, result, layer)
     for ref, _ in references(result) if layer.weight else ():
         ref.obj.meta.from_layer = True
     return result
