@@ -253,6 +253,14 @@ class Reader:
         if name in stub and (declared := parsed(text.name, stub, True)):
             imports = (each for each in declared.bindings.get(name, ()) if each.alias)
             yield from (self.bound_to(declared, name, each) for each in imports)
+        # A module that stands in for a renamed one forwards its private names too.
+        for bound in text.bindings.get("*", ()) if "__getattr__" in text.bindings else ():
+            origin = (
+                text.origin(bound.statement) if isinstance(bound.statement, ast.ImportFrom) else ""
+            )
+            is_twin = origin.replace("._", ".") == text.name
+            if is_twin and (found := self.global_name(origin, name)).node:
+                yield found
         if name not in text.source.text:
             return
         for key, value in _entries(text.tree):

@@ -70,6 +70,10 @@ class Wanted(NamedTuple):
             version, api, [use for use in refused if use in self.needed or not self.is_unseen(use)]
         )
 
+    def is_current(self, use: Use) -> bool:
+        """Whether today's release takes it. A call of a name that is gone is never refused."""
+        return use not in self.old and Use(use.name) not in self.old
+
     def lacking(self, fit: Fit) -> int:
         return sum(use in self.needed for use in fit.refused)
 
@@ -96,7 +100,7 @@ def best_fit(
         if (fit := probe(index)) and not goal(fit) and index == start:
             return fit
         # A release is too old if most of what it lacks is in today's. One name may have come back.
-        lacks_new = fit and 2 * sum(e not in wanted.old for e in fit.refused) >= len(fit.refused)
+        lacks_new = fit and 2 * sum(map(wanted.is_current, fit.refused)) >= len(fit.refused)
         if fit and (not goal(fit) or (lacks_new and not wanted.needed)):
             low = index + 1
         else:
