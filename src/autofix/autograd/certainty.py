@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 
-from autofix.autograd.hazards import Hazard
+from autofix.autograd.hazard import Hazard
 from autofix.autograd.modes import is_second_mode
 from autofix.inference.conditions import EVALUATING, UNUSUAL
 from autofix.inference.contexts import Contexts

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from autofix.autograd.conflicting_reads import Excuse, conflicting_reads, storages_at
-from autofix.autograd.hazards import is_tensor
+from autofix.autograd.hazard import is_tensor
 from autofix.autograd.hooks import Hooks
 from autofix.autograd.unseen_uses import has_hidden_caller, is_stack_taken_apart, may_write
 from autofix.autograd.wrappers import Wrappers, held

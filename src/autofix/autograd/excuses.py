@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from autofix.autograd.conflicting_reads import Access, Excuse, is_inside, moves_after
-from autofix.autograd.hazards import Hazard
+from autofix.autograd.hazard import Hazard
 from autofix.autograd.leaf_updates import unbinds_parameter
 from autofix.inference.events import CopyPoint, Read
 from autofix.inference.values import Reference

@@ -6,8 +6,11 @@ import ast
 import re
 from functools import cache, partial
 
-from autofix.autograd import hazards, sharing
+from autofix.autograd import sharing
+from autofix.autograd.detection import hazard_of
 from autofix.autograd.harmless import is_harmless
+from autofix.autograd.hazard import is_tensor
+from autofix.autograd.spoilt_saves import earlier_saves
 from autofix.autograd.widening import takes_argument
 from autofix.inference.callers import code_matches, name_of, unit_of
 from autofix.inference.conditions import DOUBTFUL
@@ -60,12 +63,12 @@ class OwnWrites:
 
     def is_faulty(self, log: EventLog) -> bool:
         if log not in self._is_faulty:
-            is_spoilt = any(hazards.hazard_of(log, write) for write in self.writes(log))
+            is_spoilt = any(hazard_of(log, write) for write in self.writes(log))
             self._is_faulty[log] = is_spoilt or any(sharing.faults_in(self.unit, log))
         return self._is_faulty[log]
 
     def certain_sites(self, log: EventLog) -> set[Site]:
-        found = (hazards.hazard_of(log, write) for write in self.writes(log))
+        found = (hazard_of(log, write) for write in self.writes(log))
         return {each.write.site for each in found if each and each.is_certain}
 
     def is_local(self, log: EventLog) -> bool:
@@ -109,17 +112,17 @@ def _hangs_on_callers(log: EventLog, write: Write) -> bool:
     if _is_given(write):
         return True
     if meta.storage.is_kept and not write.in_forward and name_of(log.root.node) != "__init__":
-        return hazards.is_tensor(write.ref) or write.value_need >= NeedsGrad.LIKELY
+        return is_tensor(write.ref) or write.value_need >= NeedsGrad.LIKELY
     if write.tracked and (write.leaf or (obj.restriction and max(write.need, write.value_need))):
         return True
-    if meta.is_state and hazards.is_tensor(write.ref) and _joins_graph(write):
+    if meta.is_state and is_tensor(write.ref) and _joins_graph(write):
         return True  # The next call writes to it again, perhaps before backward.
     is_spoiling = not write.in_forward and any(
         not _is_freed(log, write, s.step.time) and log.conditions.possible(s.when | write.when)
-        for s in hazards.earlier_saves(write)
+        for s in earlier_saves(write)
         if s.need >= NeedsGrad.LIKELY or not s.when & DOUBTFUL
     )
-    hazard = hazards.hazard_of(log, write)
+    hazard = hazard_of(log, write)
     # A caller can take an overlap back only by keeping the line from running.
     return is_spoiling or (hazard is not None and (hazard.kind != "overlap" or bool(write.when)))
 

@@ -12,7 +12,7 @@ from autofix.autograd.copy_points import CopyPointJudge
 from autofix.autograd.edit_forms import remedy_at
 from autofix.autograd.expansions import is_masked_fill, is_refused, may_keep_size
 from autofix.autograd.fault import Remedy
-from autofix.autograd.hazards import Hazard
+from autofix.autograd.hazard import Hazard
 from autofix.autograd.widening import Widening, may_be_number
 from autofix.autograd.wrappers import held
 from autofix.inference import queries

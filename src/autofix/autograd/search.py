@@ -9,9 +9,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from autofix.autograd import certainty, hazards, sharing, steps
+from autofix.autograd import certainty, sharing, steps
+from autofix.autograd.detection import hazard_of
 from autofix.autograd.fault import Fault
-from autofix.autograd.hazards import Hazard
+from autofix.autograd.hazard import Hazard
 from autofix.autograd.own_writes import OwnWrites, may_build_graphs
 from autofix.autograd.remedies import Choice, Chooser
 from autofix.inference.callers import scope_of, unit_of
@@ -118,7 +119,7 @@ def _hazards(
     own = contexts.own
 
     def found_in(log: EventLog) -> list[Hazard]:
-        each = (hazards.hazard_of(log, write) for write in writes.get(log, ()))
+        each = (hazard_of(log, write) for write in writes.get(log, ()))
         copies = (replace(hazard) for hazard in each if hazard)
         return [hazard for hazard in copies if _is_credible(hazard, contexts)]
 
@@ -187,7 +188,7 @@ def _fault(choices: list[tuple[Hazard, Choice]]) -> Fault:
     return Fault(
         kind=hazard.kind,
         site=write.site,
-        subject=hazards.subject_of(write),
+        subject=_subject_of(write),
         operation=hazard.operation,
         cause=hazard.cause,
         is_certain=hazard.is_certain and not choice.may_work,
@@ -203,3 +204,20 @@ def _fault(choices: list[tuple[Hazard, Choice]]) -> Fault:
         later_loss=later[0] if later else None,
         reshaping=next((obj.site for obj in views if obj.is_view_for_one_sample), None),
     )
+
+
+def _subject_of(write: Write) -> str:
+    """Names the written tensor as the source does."""
+    node = write.site.node
+    if isinstance(node, ast.Call):
+        is_method = write.form == "method" and isinstance(node.func, ast.Attribute)
+        if write.layer is not None and write.layer.site == write.site:
+            return "the layer's input"
+        node = getattr(node.func, "value", node) if is_method or not node.args else node.args[0]
+    elif isinstance(node, ast.AugAssign | ast.AnnAssign):
+        node = node.target
+    elif isinstance(node, ast.Assign):
+        node = next((t for t in node.targets if isinstance(t, ast.Subscript)), node.targets[0])
+    if write.index is not None and isinstance(node, ast.Subscript):
+        node = node.value
+    return f"`{write.site.at(node).text}`"

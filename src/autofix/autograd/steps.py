@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
+from autofix.autograd.detection import hazard_of
 from autofix.autograd.graph import paths
-from autofix.autograd.hazards import Hazard, hazard_of
+from autofix.autograd.hazard import Hazard
 from autofix.autograd.writers import loops_that_pick, takes_its_loss
 from autofix.inference.callers import unit_of
 from autofix.inference.conditions import DOUBTFUL
