@@ -44,7 +44,7 @@ GONE = {"tostring": "numpy 2.3", **dict.fromkeys(("ptp", "itemset", "newbyteorde
 KEPT_BY = {
     "ptp": ("numpy.ma.", "numpy.matrix", "numpy.asmatrix"),
     "newbyteorder": ("numpy.dtype",),
-    "tostring": ("svgwrite.",),
+    "tostring": ("svgwrite.", "array.zeros", "jarray."),  # The last two are Jython's.
 }
 """How the names begin of the library calls whose results still have the method."""
 
