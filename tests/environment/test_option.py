@@ -75,8 +75,9 @@ def test_installed_versions_become_the_target(venv, name, version, stated, requi
 
 def test_run_checks_against_its_commands_interpreter(box, venv):
     box.write({"main.py": "import gadgets\ndef later():\n    gadgets.halve(1)\n"})
-    shown = box.autofix("run", "--dry-run", "--", str(venv.python), "main.py")
-    assert "has no `gadgets.halve`" in shown.output
+    command = "--", str(venv.python), "main.py"
+    assert "has no `gadgets.halve`" in box.autofix("run", "--dry-run", *command, status=1).output
+    box.autofix("run", "--dry-run", "--ignore=environment", *command, status=0)
 
 
 @pytest.mark.parametrize(
@@ -95,6 +96,10 @@ def test_run_checks_against_its_commands_interpreter(box, venv):
         ("sh go", "# source activate old\npython a.py\n", True),
         ("sh go", "source activate old\npython a.py\n", False),
         ("sh go", "python a.py\n$PYTHON b.py\n", False),
+        ("sh go", "export PYTHONPATH=$PYTHONPATH:$(pwd)/src\npython a.py\n", True),
+        ("sh go", "PYTHONPATH=../fork python a.py\n", False),
+        ("env LD_LIBRARY_PATH=/opt/cuda python a.py", "", False),
+        ("python a.py PATH=data", "", True),
         ("sh go", "sh go\n", False),
         ("make train", "", False),
     ],

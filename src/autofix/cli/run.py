@@ -119,7 +119,7 @@ def run(
 
 def _python_of(command: tuple[str, ...], tree: Tree) -> str | None:
     python = interpreter_of(command)
-    why = objection_to(python, tree.roots) if python else "the command does not show which it is"
+    why = objection_to(python, tree.roots) if python else "the command does not show what it loads"
     if why:
         note(f"The code is not checked against the command's Python, as {why}. Pass --python.")
     return None if why else python

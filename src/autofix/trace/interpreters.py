@@ -13,9 +13,9 @@ from autofix.trace.overlay import LAUNCHERS, is_python
 _SHELLS = ("sh", "bash", "dash", "zsh")
 _WRAPPERS = ("env", "exec", "time", "nice", "nohup", "timeout", "stdbuf", "xvfb-run")
 _KEYWORDS = ("if", "then", "else", "do", "!", "{")
-_SWITCHES = re.compile(
-    r"\bactivate\b|\bworkon\b|\bPATH=|\bmodule +load\b|(?:^|[;&]) *source ", re.M
-)
+_SWITCHES = re.compile(r"\bactivate\b|\bworkon\b|\bmodule +load\b|(?:^|[;&]) *source ", re.M)
+_SEARCH_PATH = re.compile(r"\b(PATH|PYTHONPATH|PYTHONHOME|\w*LD_LIBRARY_PATH|LD_PRELOAD)=(\S*)")
+_HERE = re.compile(r"\$\{?(?:PWD|PYTHONPATH)\}?|\$\(pwd\)|`pwd`")
 _LONGEST_SCRIPT = 200_000
 _DEEPEST = 3
 
@@ -30,7 +30,11 @@ def _of_command(words: Sequence[str], depth: int) -> Iterator[str | None]:
     """Yields None for a Python that only the running command could name."""
     program, *arguments = _unwrapped(words) or [""]
     path = shutil.which(program)
-    if depth > _DEEPEST or path is None or any(word.startswith("PATH=") for word in words):
+    if (
+        depth > _DEEPEST
+        or path is None
+        or any(map(_changes_libraries, words[: -len(arguments) - 1]))
+    ):
         yield None
     elif is_python(program):
         yield _same_for_aliases(os.path.abspath(path))
@@ -49,7 +53,7 @@ def _of_command(words: Sequence[str], depth: int) -> Iterator[str | None]:
 
 def _of_script(text: str, depth: int) -> Iterator[str | None]:
     code = re.sub(r"(?m)(^|\s)#.*", "", text.replace("\\\n", " "))
-    if _SWITCHES.search(code):
+    if _SWITCHES.search(code) or _changes_libraries(code):
         yield None
     has_moved = False
     for line in re.split(r"[\n;|&]+", code):
@@ -61,6 +65,15 @@ def _of_script(text: str, depth: int) -> Iterator[str | None]:
             yield from [None] if has_moved and is_relative else _of_command(words, depth)
         elif name != "echo" and any(word.endswith(".py") for word in words):
             yield None
+
+
+def _changes_libraries(code: str) -> bool:
+    """Whether it sets a variable by which the command may load others than autofix would see."""
+    for name, value in _SEARCH_PATH.findall(code):
+        entries = _HERE.sub(".", re.sub("[\"']", "", value)).split(":")
+        if name != "PYTHONPATH" or any(each.startswith(("/", "~", "$", "..")) for each in entries):
+            return True
+    return False
 
 
 def _unwrapped(words: Sequence[str]) -> list[str]:
