@@ -10,6 +10,8 @@ from invented import Release, make_venv, new_release
 EXTRAS = {
     "gadgets/plugins.py": """
         import abc
+        import contextlib
+        import enum
         import functools
 
         def _legacy(function):
@@ -56,11 +58,23 @@ EXTRAS = {
 
         class Mixin: pass
 
+        class Mode(enum.Enum):
+            FAST = 1
+            name = 2
+
+        @contextlib.contextmanager
+        def paused(seconds): yield
+
+        class Timer:
+            def __init__(this):
+                this.clock = int
+
         class Store:
             def save(self): self.write(1)
             def export(self): self.write(1, pretty=True)
             def write(self, value, pretty=False): pass
     """,
+    "gadgets/backend.py": "import os\n__import__(os.environ.get('GADGETS', 'gadgets.absent'))",
     "gadgets/plots.py": "import matplotlib",
     "gadgets/lazy.py": """
         def __getattr__(name):
@@ -70,12 +84,13 @@ EXTRAS = {
     """,
 }
 PATCHER = Release("patcher", "1", {"patcher.py": "import gadgets\ngadgets.halve = abs\n"})
+EXTENSION = Release("addon", "1", {"addon.py": "import sys\nassert 'gadgets' in sys.modules\n"})
 
 
 @pytest.fixture(scope="module")
 def venv(tmp_path_factory):
     release = new_release().with_sources(EXTRAS)
-    return make_venv(tmp_path_factory.mktemp("venv"), release, PATCHER)
+    return make_venv(tmp_path_factory.mktemp("venv"), release, PATCHER, EXTENSION)
 
 
 @pytest.fixture
@@ -101,6 +116,8 @@ REFUSED = {
     "Machine.describe": "name: has no `gadgets.Machine.describe`",
     "machine = Machine(1)\nmachine.describe()": "name: has no `gadgets.Machine.describe`",
     "import gadgets.lazy\ngadgets.lazy.early": "name: has no `gadgets.lazy.early`",
+    "plugins.Mode.SLOW": "name: has no `gadgets.plugins.Mode.SLOW`",
+    "plugins.paused(1, loud=True)": "call: `loud`",
     "import os\nos.path.walk": "name: has no `os.path.walk`",
     "import commands": "name: has no module `commands`",
     "if gadgets.__version__ >= '2':\n    gadgets.halve": "name: has no `gadgets.halve`",
@@ -164,6 +181,9 @@ ACCEPTED = [
     "from gadgets.lazy import late",
     "plugins.build(pretrained=True)",
     "gadgets.__dict__['area']",
+    "plugins.Mode.FAST.value, plugins.Mode.name, plugins.Mode.__members__",
+    "plugins.Timer().clock()",
+    "import addon",
     "plugins.Plugin.register(int)",
     "plugins.install()\nplugins.state",
     "gadgets.area(*[1], **{'height': 2})",
@@ -223,6 +243,7 @@ DOUBTED = [
     "class Own(Machine):\n    def step(self): pass\nOwn(1).step()",
     "def later():\n    plugins.build(progress=True)",
     "import patcher\ngadgets.halve(1)",
+    "import os\nos.environ['GADGETS'] = 'math'\nimport gadgets.backend",
     "import compat\ngadgets.halve(1)",
     "import compat\nif compat.is_old_available():\n    gadgets.clamp(1)",
     "import compat\ndef old(): gadgets.clamp(1)\nif compat.is_old_available():\n    old()",
@@ -255,6 +276,31 @@ def test_the_projects_module_behind_a_changed_path_is_no_library(found, tmp_path
         path.touch()
     findings, outcome = found("sys.path.insert(0, 'lib')\nimport patcher.parts")
     assert (findings, outcome.returncode) == ((), 0)
+
+
+def test_a_package_that_needs_another_first_is_broken_without_it(found):
+    (finding,), _ = found("", other="import addon\nimport gadgets\n")
+    assert (finding.rule, finding.severity) == ("broken-package", "error")
+
+
+def test_a_failed_import_is_tried_again_when_its_variable_changes(found, monkeypatch):
+    assert [each.severity for each in found("import gadgets.backend")[0]] == ["error"]
+    monkeypatch.setenv("GADGETS", "math")
+    assert not found("import gadgets.backend")[0]
+
+
+def test_a_bare_folder_does_not_hide_an_installed_library(found, tmp_path):
+    (tmp_path / "gadgets").mkdir()
+    (finding,), outcome = found("gadgets.halve", **{"gadgets/prepare": ""})
+    assert (finding.severity, outcome.returncode) == ("error", 1)
+
+
+def test_a_module_of_a_subpackage_does_not_hide_its_namesake(found, tmp_path):
+    (tmp_path / "app" / "loggers").mkdir(parents=True)
+    files = dict.fromkeys(["app/__init__", "app/loggers/__init__"], "")
+    files["app/loggers/gadgets"] = "import gadgets\ngadgets.halve\n"
+    (finding,), outcome = found("import app.loggers.gadgets", **files)
+    assert (finding.severity, outcome.returncode) == ("error", 1)
 
 
 def test_missing_packages_are_listed_once(found, tmp_path):

@@ -40,7 +40,8 @@ _FILES_PER_WORKER = 20
 class Checks:
     def __init__(self, tree: Tree, settings: Settings, lookups: Lookups) -> None:
         settings = replace(settings, target=lookups.target)
-        self._make_checker = partial(_checker, tree.files, tree.roots, settings, lookups.options)
+        installed = lookups.environment.modules if lookups.environment else frozenset()
+        self._make_checker = partial(_checker, tree, installed, settings, lookups.options)
         self._settings, self._lookups = settings, lookups
         self.checker = self._main_checker()
         self._cache: Results | None = None
@@ -134,12 +135,11 @@ def halves(progress: Progress, total: int) -> tuple[Progress, Progress]:
     return partial(report, 0), partial(report, 1)
 
 
-def _checker(
-    files: Sequence[Path], roots: Sequence[Path], settings: Settings, options: Set[Option]
-) -> Checker:
+def _checker(tree: Tree, installed: Set[str], settings: Settings, options: Set[Option]) -> Checker:
+    files, roots = tree.files, tree.roots
     rules = [rule for rule in selected_rules(settings) if rule.needs_option in (None, *options)]
     target = Target.parse(settings.target, known_packages(settings.codemods, settings.cache))
-    checker = Checker(Project(files, roots), rules, all_rules(settings.cache), target)
+    checker = Checker(Project(files, roots, installed), rules, all_rules(settings.cache), target)
     checker.project.dating = cache(partial(_dating, target, settings, files, roots))
     if settings.written_for:  # A faulty value is refused at once.
         checker.project.dating()

@@ -67,6 +67,16 @@ def installed_on(path: Iterable[str]) -> dict[str, Distribution]:
     return found
 
 
+def modules_on(path: Iterable[str]) -> frozenset[str]:
+    return frozenset(
+        entry.name.partition(".")[0]
+        for folder in path
+        for entry in entries(folder)
+        if entry.name.endswith((".py", ".so", ".pyd"))
+        or os.path.isfile(os.path.join(entry.path, "__init__.py"))
+    )
+
+
 def entries(folder: str) -> list[os.DirEntry[str]]:
     try:
         return sorted(os.scandir(folder), key=lambda entry: entry.name)

@@ -6,10 +6,17 @@ import os
 import sys
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
-from autofix.environment.distributions import Distribution, canonical, copies_of, installed_on
+from autofix.environment.distributions import (
+    Distribution,
+    canonical,
+    copies_of,
+    installed_on,
+    modules_on,
+)
 from autofix.environment.interpreter import Lost, Probe, locate, survey
 from autofix.environment.members import Member, OwnCall, Parameter, Signature
 from autofix.environment.memory import Memory
@@ -42,6 +49,8 @@ class Environment:
         copies = copies_of(self._roots, present.values())
         self.own_modules = frozenset(module for each in copies for module in each.modules)
         """The top-level modules of an installed copy of the project."""
+        self.modules = modules_on(self.path) - self.own_modules
+        """The top-level modules and packages of the libraries, without namespace packages."""
         self.distributions: dict[str, Distribution] = {
             name: each for name, each in present.items() if each not in copies
         }
@@ -98,6 +107,19 @@ class Environment:
         """Whether importing a module puts in a name that is missing without it."""
         return self._ask("added", module, dotted) is True
 
+    def imports_after(self, earlier: str, module: str) -> bool:
+        """Whether a module imports once another has, as an extension of torch does after torch."""
+        key = f"after {earlier} {module}"
+        if key not in self._memory.answers:
+            works = False
+            # The library's usual process must not see the other one.
+            with suppress(Lost), closing(Probe(self.python, self._roots, self.own_modules)) as both:
+                both.ask("module", earlier)
+                works = (both.ask("module", module) or {}).get("status") == "present"
+                self._memory.watch(both.files)
+            self._memory.keep(key, works)
+        return bool(self._memory.answers[key])
+
     def close(self) -> None:
         """Ends the processes and stores the answers. A later question starts what it needs."""
         for library in list(self._probes):
@@ -132,8 +154,10 @@ class Environment:
             memory.keep_loss(answer["name"], answer)
             return answer
         memory.keep(key, answer)
-        if library and isinstance(answer, dict) and answer["status"] == "not installed":
-            self._end(library)
+        if isinstance(answer, dict):
+            memory.watch_variables(answer.get("variables", ()))
+            if library and answer["status"] == "not installed":
+                self._end(library)
         return answer
 
     def _probe(self, library: str) -> Probe:

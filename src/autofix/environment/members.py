@@ -50,6 +50,8 @@ class Member:
     """What the library raised, or why it could not be asked."""
     needs: str = ""
     """The top-level module for lack of which it is broken."""
+    variables: tuple[str, ...] = ()
+    """The environment variables that a broken library has read."""
     wrapper_words: tuple[str, ...] = ()
     """The strings and parameters of the code around `unwrapped`, which may be old keywords."""
 

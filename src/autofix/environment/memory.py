@@ -48,6 +48,10 @@ class Memory:
         stamps = self._record["stamps"]
         stamps.update({file: _stamp(file) for file in files if file not in stamps})
 
+    def watch_variables(self, names: Iterable[str]) -> None:
+        """Only digests are stored, since a value may be a secret."""
+        self._record["variables"].update({name: _digest(os.environ.get(name)) for name in names})
+
     def save(self) -> None:
         if self._is_kept and self._is_changed:
             cache_folder.save(self._name, self._record)
@@ -62,6 +66,7 @@ class Memory:
             "answers": {},
             "losses": {},
             "stamps": {},
+            "variables": {},
         }
 
     def _holds(self, record: Any) -> bool:
@@ -70,6 +75,7 @@ class Memory:
             and record.get("state") == self._state
             and time.time() < record.get("expires", float("inf"))
             and all(_stamp(file) == stamp for file, stamp in record["stamps"].items())
+            and all(_digest(os.environ.get(k)) == v for k, v in record["variables"].items())
         )
 
 

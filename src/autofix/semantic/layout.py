@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from functools import cached_property, lru_cache
 from pathlib import Path
 
@@ -15,8 +15,9 @@ _LIBRARIES = sys.stdlib_module_names | {"torchvision", "transformers", "einops",
 
 
 class Layout:
-    def __init__(self, files: Sequence[Path]) -> None:
-        self._files = files
+    def __init__(self, files: Sequence[Path], installed: Set[str] = frozenset()) -> None:
+        """`installed` has the top-level modules of the environment that `--python` names."""
+        self._files, self.installed = files, installed
         self.known = frozenset(files)
         self._imports: dict[tuple[str, str, int], Path | None] = {}
         self._roots_of: dict[Path, list[Path]] = {}
@@ -80,10 +81,13 @@ class Layout:
             start = _upwards(folder)[level - 1 : level]
             return self.below(start[0], [part for part in parts if part]) if start else None
         is_library = parts[0] in _LIBRARIES
+        is_installed = is_library or parts[0] in self.installed
         upwards, bases = _upwards(folder), list(self._roots(folder))
         if not is_library:
             # A script inside a package imports from its own folder when it is run directly.
-            bases += [base for base in upwards if self._is_package(base)]
+            # Few run from a subpackage, where `loggers/wandb.py` means the installed `wandb`.
+            packages = [base for base in upwards if self._is_package(base)]
+            bases += packages[-1:] if is_installed else packages
             elsewhere = self._places(parts[0])
             if len(elsewhere) == 1 and not self._is_package(elsewhere[0]):
                 bases += elsewhere
@@ -95,7 +99,7 @@ class Layout:
         for base in bases:
             top = self.below(base, parts[:1])
             # An installed library wins over a bare folder of the same name.
-            if top is None or (is_library and top not in self.known and not self._is_package(top)):
+            if not top or (is_installed and top not in self.known and not self._is_package(top)):
                 continue
             if found := self.below(base, parts):
                 return found

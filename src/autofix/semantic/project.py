@@ -6,7 +6,7 @@ import ast
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from itertools import chain
@@ -38,7 +38,9 @@ _T = TypeVar("_T")
 
 
 class Project:
-    def __init__(self, files: Sequence[Path], roots: Sequence[Path] = ()) -> None:
+    def __init__(
+        self, files: Sequence[Path], roots: Sequence[Path] = (), installed: Set[str] = frozenset()
+    ) -> None:
         self.consulted: set[Path] = set()
         """The files whose syntax trees were asked for since `begin_file`."""
         self.skimmed: set[Path] = set()
@@ -61,7 +63,7 @@ class Project:
         self.plan = Plan()
         self.edited: dict[Path, bytes] = {}
         self.words = WordIndex(files, self._searchable)
-        self.layout = Layout(files)
+        self.layout = Layout(files, installed)
         self._files, self._roots = files, roots
         self._modules: dict[Path, Module | SyntaxError | Unreadable] = {}
         self._parsed_bytes = 0
@@ -137,7 +139,7 @@ class Project:
         edited = {path: data for path, data in edited.items() if not is_licence(path)}
         if new := edited.keys() - self.layout.known:
             self._files = sorted([*self._files, *new])
-            self.layout = Layout(self._files)
+            self.layout = Layout(self._files, self.layout.installed)
         changed = {path: set[bytes]() for path in edited}
         for path, data in edited.items():
             if self.edited.get(path) != data:

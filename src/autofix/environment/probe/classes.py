@@ -13,7 +13,7 @@ from .sources import definition_of, text_of_module
 _BRANCHES = (ast.If, ast.IfExp, ast.BoolOp, ast.ExceptHandler, ast.FunctionDef, ast.Lambda)
 _HEAP_TYPE = 1 << 9
 _SETTERS = {"setattr", "__setattr__", "__dict__", "vars", "add_module", "register_module"}
-_FIND_WHAT_WAS_SET = ("torch.nn.modules.module.Module",)
+_FIND_WHAT_WAS_SET = ("torch.nn.modules.module.Module", "enum.EnumMeta", "enum.EnumType")
 """The `__getattr__` of these classes gives only what has been assigned to the instance."""
 
 
@@ -36,7 +36,7 @@ def may_differ_on_instances(cls: type, name: str) -> bool:
     if any(name in vars(each) for each in cls.__mro__):
         return any(re.search(rf"\.{name}\s*=(?!=)", text) for text in texts)
     is_compiled = not all(texts) or not all(e.__flags__ & _HEAP_TYPE for e in cls.__mro__[:-1])
-    pattern = rf"""self\.{name}\b|["']{name}["']|\b{name}\s*:"""
+    pattern = rf"""self\.{name}\b|\.{name}\s*=(?!=)|["']{name}["']|\b{name}\s*:"""
     return is_compiled or is_dynamic(cls) or any(re.search(pattern, text) for text in texts)
 
 

@@ -7,7 +7,7 @@ import sys
 from types import MethodType, ModuleType
 from typing import Any, Callable, Dict, Iterator, Optional, Set, Tuple
 
-from . import classes, signatures
+from . import classes, signatures, variables
 from .fence import Fenced
 from .sources import text_of_module
 
@@ -23,8 +23,8 @@ _SET_LATER = re.compile(
 class Stop(Exception):
     """The name cannot be followed to its end."""
 
-    def __init__(self, name: str, status: str, reason: str = "", needs: str = "") -> None:
-        self.reply = {"name": name, "status": status, "reason": reason, "needs": needs}
+    def __init__(self, name: str, status: str, reason: str = "", **details: Any) -> None:
+        self.reply: Reply = dict(details, name=name, status=status, reason=reason)
 
 
 class Names:
@@ -92,9 +92,10 @@ class Names:
     def _read(self, owner: Any, name: str, dotted: str) -> Any:
         if issubclass(type(owner), ModuleType):
             return self._of_module(owner, name, dotted)
-        found = inspect.getattr_static(owner, name, _ABSENT)
         if not issubclass(type(owner), type):
             raise Stop(dotted, "unknown")
+        enumerated = vars(owner).get("_member_map_", {})
+        found = inspect.getattr_static(owner, name, enumerated.get(name, _ABSENT))
         if found is _ABSENT:
             raise Stop(dotted, "unknown" if classes.is_dynamic(type(owner)) else "missing")
         is_of_metaclass = not any(name in vars(each) for each in owner.__mro__)
@@ -170,7 +171,8 @@ def _failure(dotted: str, error: BaseException, is_import: bool) -> Stop:
         return Stop(dotted, "not installed" if _is_namespace(_parent(dotted)) else "missing")
     absent = [each.name for each in causes if isinstance(each, ModuleNotFoundError) and each.name]
     needs = absent[0] if absent and "." not in absent[0] else ""
-    return Stop(dotted, "broken", (type(error).__name__ + ": " + _line(error)).strip(": "), needs)
+    reason = (type(error).__name__ + ": " + _line(error)).strip(": ")
+    return Stop(dotted, "broken", reason, needs=needs, variables=variables.read_by(dotted))
 
 
 def _is_namespace(package: str) -> bool:

@@ -8,7 +8,7 @@ import sys
 import warnings
 from typing import Any, Dict
 
-from . import classes, fence
+from . import classes, fence, variables
 from .names import Names
 
 
@@ -40,6 +40,7 @@ def serve() -> None:
     system = os.uname().sysname if hasattr(os, "uname") else "Windows"
     platform = {"sys.platform": sys.platform, "os.name": os.name, "platform.system()": system}
     sys.argv[:] = [""]
+    variables.watch()
     names = Names(lambda name: say({"reading": name}))
     answers: Dict[str, Any] = {
         "survey": lambda: dict(survey, platform=platform),

@@ -6,7 +6,7 @@ A declared `__signature__` is not believed, as decorators declare the new form a
 import ast
 import inspect
 import sys
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, Dict, List, Optional, Set
 
@@ -18,6 +18,8 @@ _KINDS = ("positional", "either", "*", "keyword", "**")
 _COMPILED = ("builtin_function_or_method", "method_descriptor", "cython_function_or_method")
 _TRANSPARENT = ("_lru_cache_wrapper", "_ArrayFunctionDispatcher")
 """These compiled wrappers hand on exactly what they get."""
+_CONTEXT_MANAGER = contextmanager(iter).__code__
+"""The wrapper that `@contextmanager` gives hands on its arguments as a tuple and a dict."""
 _LONGEST_DEFAULT = 200
 _LONGEST_EMPTY_CODE = 64
 _MOST_OBJECTS = 500
@@ -171,7 +173,7 @@ def _hands_all_on(wrapper: Any) -> bool:
     if not (_is_function(wrapper) and hasattr(wrapper, "__wrapped__")):
         return False
     wrapped = wrapper.__wrapped__
-    if type(wrapper) is not FunctionType:
+    if type(wrapper) is not FunctionType or wrapper.__code__ is _CONTEXT_MANAGER:
         return True
     node = definition_of(wrapper)
     if node is None or not (node.args.vararg and node.args.kwarg):

@@ -28,6 +28,7 @@ from autofix.rules.rule import Finding
 from autofix.semantic.answers import Answer, all_of, unknown
 from autofix.semantic.names import Library
 from autofix.semantic.scopes import STAR, bindings, lookup
+from autofix.semantic.syntax import last_name
 
 
 class Refusal(NamedTuple):
@@ -84,10 +85,15 @@ def broken_packages(facts: Facts) -> Iterator[Finding]:
                 refusal.at, message, (), None, "warning", advice, when=when, fold=member.name
             )
             continue
+        if all_of(when.values()).is_no or _works_after_earlier_imports(refusal, facts):
+            continue
+        if variable := next((each for each in member.variables if _is_set(each, facts)), None):
+            when["it fails as the project sets it up"] = unknown(f"the project sets `{variable}`")
         advice = "Upgrade or reinstall that package, or install the releases that it was made for."
         if member.needs and not is_standard(member.needs):
             advice = advice_to_install([member.needs])
         message = f"{which} fails to import: {member.reason}"
+        advice = sentences(doubt_in(when), advice)
         yield Finding(refusal.at, message, advice=advice, when=when, subject=last, fold=member.name)
 
 
@@ -148,7 +154,10 @@ def _of_starred(facts: Facts) -> Iterator[Refusal]:
     """The unbound names of a file whose one star import is a library's."""
     module, seen = facts.module, set[str]()
     stars = [each for each in uses.imports(facts) if each.alias.name == STAR]
-    if len(stars) != 1 or len(bindings(module, module.tree).get(STAR, ())) != 1:
+    # A notebook may get further names from `%run` or `%pylab`.
+    if module.source.cells or len(stars) != 1:
+        return
+    if len(bindings(module, module.tree).get(STAR, ())) != 1:
         return
     if not environment_of(facts).import_module(stars[0].module).is_present:
         return
@@ -159,15 +168,37 @@ def _of_starred(facts: Facts) -> Iterator[Refusal]:
         is_unbound = isinstance(node.ctx, ast.Load) and not lookup(module, node.id, node)[1]
         if is_unbound and facts.resolve(node) == Library(name) and uses.is_live(node, facts):
             seen.add(node.id)
-            if (
-                member := environment_of(facts).look_up(name)
-            ).is_missing and not module.source.cells:
+            if (member := environment_of(facts).look_up(name)).is_missing:
                 yield Refusal(node, member, False)
 
 
 def _extra(member: Member) -> str:
     """The optional package that a part of a working library needs, as `tensorboard` for torch's."""
     return member.needs if "." in member.name and not is_standard(member.needs) else ""
+
+
+def _works_after_earlier_imports(refusal: Refusal, facts: Facts) -> bool:
+    environment, broken = environment_of(facts), refusal.member
+    if broken.needs:
+        return False
+    line = facts.module.statement(refusal.at).lineno
+    above = (each.module for each in uses.imports(facts) if each.statement.lineno < line)
+    return any(
+        environment.import_module(top).is_present and environment.imports_after(top, broken.name)
+        for top in dict.fromkeys(module.partition(".")[0] for module in above)
+        if not is_standard(top) and top != broken.name.partition(".")[0]
+    )
+
+
+def _is_set(variable: str, facts: Facts) -> bool:
+    """Whether the project sets an environment variable, as `manage.py` does for Django."""
+    for string in facts.references.strings(variable, facts.file):
+        match string.module.parent(string.node):
+            case ast.Subscript(ctx=ast.Store()) | ast.Dict():
+                return True
+            case ast.Call(callee) if last_name(callee) in ("setdefault", "putenv"):
+                return True
+    return False
 
 
 def _may_be_own(top: str, facts: Facts) -> bool:

@@ -56,14 +56,14 @@ def _of_method(
         refused = _by_calls(cls, base, method.name, signature, facts)
         refused = refused or _by_declaration(replaced, signature)
         if refused:
-            caller, misfit, is_called = refused
+            caller, misfit, runs = refused
             takes = shown(replaced.unwrapped or ())
             yield Finding(
                 method.args.args[0] if method.args.args else method,
                 f"{caller} of {installed(base, facts)} calls `{method.name}`, and this override "
                 + misfit.complaint,
                 advice=f"The method that it overrides takes ({takes})." if takes else "",
-                when={"it is called so": is_called, **claims(method, replaced.name, (), facts)},
+                when={"it is called so": runs, **claims(method, replaced.name, (), facts)},
                 subject=misfit.parameter or method.name,
             )
         return

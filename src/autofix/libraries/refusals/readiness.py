@@ -169,9 +169,18 @@ def _is_supplied(name: str, facts: Facts) -> Answer:
     is_path_changed = bool(project.matching(project.mentioning("sys", "path"), r"sys\.path\b"))
     if is_path_changed and top != name and project.has_name(name):
         return YES
-    if project.has_top_level(top) or (is_path_changed and _may_hide(top, facts)):
+    is_in_reach = is_path_changed or _has_sibling(top, facts)
+    if project.has_top_level(top) or (is_in_reach and _may_hide(top, facts)):
         doubts.append(unknown(f"the project has a module `{top}` too"))
     return ~all_of(~each for each in doubts)
+
+
+def _has_sibling(top: str, facts: Facts) -> bool:
+    """Whether the file would find a module of that name beside it, if it were run as a script."""
+    found = facts.project.find(facts.module.path, top, level=1)
+    if found is None or found == facts.module.path:
+        return False
+    return found.suffix == ".py" or bool(facts.project.submodule(found, "__init__"))
 
 
 def _may_hide(top: str, facts: Facts) -> bool:
