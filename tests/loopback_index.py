@@ -43,9 +43,12 @@ def tarred(files, links=None):
 
 
 class LoopbackIndex(ThreadingHTTPServer):
-    def __init__(self):
+    def __init__(self, tls=None):
+        """With an `SSLContext` as `tls`, it speaks HTTPS."""
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}/simple"
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}/simple"
         self.archives, self.entries = {}, {}
         self.requests = []
         """The path and the `Authorization` header of each."""
@@ -137,8 +140,8 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def serving():
-    index = LoopbackIndex()
+def serving(tls=None):
+    index = LoopbackIndex(tls)
     thread = threading.Thread(target=index.serve_forever, args=[0.01])
     thread.start()
     try:
@@ -149,11 +152,11 @@ def serving():
 
 
 @contextmanager
-def as_pips_index(monkeypatch, folder):
+def as_pips_index(monkeypatch, folder, tls=None):
     """Serves an empty index, and leaves pip no other one. `folder` gets a cache of its own."""
     for name in [n for n in os.environ if n.startswith("PIP_") or n.lower().endswith("_proxy")]:
         monkeypatch.delenv(name)
-    with serving() as index:
+    with serving(tls) as index:
         monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
         monkeypatch.setenv("PIP_INDEX_URL", index.url)
         monkeypatch.setenv("NETRC", os.devnull)

@@ -9,7 +9,7 @@ import ssl
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property
+from functools import cache
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 from urllib.parse import SplitResult, unquote, urljoin, urlsplit
@@ -42,7 +42,7 @@ class Reply(NamedTuple):
 
 class Transport:
     def __init__(self, settings: PipSettings) -> None:
-        self._settings = settings
+        self._settings, self._tls = settings, cache(self._certificates)
         self._down: dict[str, str] = {}
         """A host that has failed to answer is not waited for again."""
 
@@ -85,7 +85,7 @@ class Transport:
         client = httpx.Client(
             auth=self._credentials(parts),
             headers={"User-Agent": "autofix", "Accept-Encoding": "gzip", **headers},
-            verify=parts.scheme == "https" and not is_trusted and self._certificates,
+            verify=parts.scheme == "https" and self._tls(is_trusted),
             proxy=self._proxy(parts),
             timeout=httpx.Timeout(patience, connect=min(patience, _CONNECT_SECONDS)),
             trust_env=False,
@@ -117,13 +117,16 @@ class Transport:
         proxy = self._settings.proxy or proxies.get(parts.scheme) or proxies.get("all")
         return f"http://{proxy}" if proxy and "://" not in proxy else proxy
 
-    @cached_property
-    def _certificates(self) -> ssl.SSLContext:
+    def _certificates(self, is_trusted: bool) -> ssl.SSLContext:
+        """A trusted host is not checked, but it still gets the client's certificate."""
         cert, own = self._settings.cert, self._settings.client_cert
         try:
-            if cert:
-                place = {"capath" if os.path.isdir(cert) else "cafile": cert}
-                context = ssl.create_default_context(**place)  # type: ignore[arg-type]
+            if is_trusted:
+                context = httpx.create_ssl_context(verify=False)
+            elif os.path.isdir(cert):
+                context = ssl.create_default_context(capath=cert)
+            elif cert:
+                context = ssl.create_default_context(cafile=cert)
             else:
                 context = httpx.create_ssl_context()
                 context.load_default_certs()
