@@ -2,6 +2,10 @@
 
 import pytest
 
+from autofix.libraries.old_releases import search
+from autofix.releases.releases import Releases
+from autofix.releases.sources import Unavailable
+from loopback_index import as_pips_index
 from old_library import PIN, gadgets, setting_in
 
 SAFE, ASKED = [(2, "error", "safe")], [(2, "warning", "unsafe")]
@@ -190,3 +194,15 @@ def test_name_that_no_source_shows_does_not_contradict_the_pin(setting):
         )
     )
     assert setting.write(f"{MAIN}gadgets.parts.made\n", PIN).findings() == SAFE
+
+
+def test_search_stops_at_its_bound_on_source(monkeypatch, tmp_path):
+    monkeypatch.setattr(search, "MOST_CHARACTERS", 1000)
+    with as_pips_index(monkeypatch, tmp_path) as index:
+        for version in ("1.0", "2.0", "3.0"):
+            index.add_wheel("gadgets", version, {"gadgets/__init__.py": "#" * 600})
+        releases = Releases("gadgets".__eq__)
+        published = releases.versions("gadgets")
+        shelf = search.Shelf(releases, "gadgets", published)
+        found = [isinstance(shelf.read(each.version), Unavailable) for each in published]
+    assert (found, len(index.downloads)) == ([False, False, True], 2)

@@ -54,3 +54,16 @@ FILES = {
 def test_a_name_is_followed(name, expected):
     member = SourceApi(Sources("plain", "1.0", FILES, frozenset(["plain._c"]))).look_up(name)
     assert (member.defined_as or member.status) == expected
+
+
+def test_star_import_of_a_module_that_lists_other_names_is_not_parsed(monkeypatch):
+    files = {
+        "big/__init__.py": "from .a import *\nfrom .b import *\n",
+        "big/a.py": "def f(): ...\n__all__ = ['f']\n",
+        "big/b.py": "def g(): return 'f'\n__all__ = ['g']\n",
+    }
+    api, read = SourceApi(Sources("big", "1.0", files)), []
+    parse = api.reader.module
+    monkeypatch.setattr(api.reader, "module", lambda name: read.append(name) or parse(name))
+    assert api.look_up("big.f").defined_as == "big.a.f"
+    assert "big.b" not in read

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterable, Iterator
-from functools import cached_property, lru_cache
-from itertools import accumulate
+from collections.abc import Iterator
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from autofix.releases.exporters import SETS_BY_NAME, Exporters
 from autofix.releases.module_text import (
     Bound,
     ModuleText,
@@ -20,9 +20,6 @@ from autofix.releases.module_text import (
 from autofix.releases.sources import Sources
 
 Kind = Literal["defined", "module", "outside", "compiled", "missing", "unknown"]
-_STAR_FROM_AFAR = re.compile(r"from (?!\.\w)\S+ import \*")
-_PLAIN_LIST = re.compile(r"""\n__all__ = \[(?:\s*["']\w+["'],?)*\s*\]\n""")
-_SETS_BY_NAME = re.compile(r"globals\(\)\[.*\]\s*=(?!=)")
 
 
 class Place(NamedTuple):
@@ -48,7 +45,7 @@ class Reader:
         self._parsed: dict[str, ModuleText | None] = {}
         self._found: dict[tuple[str, str], Place] = {}
         self._asking: set[tuple[str, str]] = set()
-        self._mentions: dict[str, set[str]] = {}
+        self._exporters = Exporters(sources, self.modules)
         self._cycles = 0
 
     def text(self, module: str) -> str:
@@ -215,34 +212,15 @@ class Reader:
             # A module of its own that a release in pure Python lacks is named only in dead code.
             is_dead = module.partition(".")[0] in self.modules and not self.sources.compiled
             return MISSING if is_dead and self.sources.archive.endswith(".whl") else UNKNOWN
-        if module not in self._borrowing and module not in self._mentioning(name):
+        if not self._exporters.may_give(module, name):
             return MISSING
-        lacking = UNKNOWN if _SETS_BY_NAME.search(self.text(module)) else MISSING
+        lacking = UNKNOWN if SETS_BY_NAME.search(self.text(module)) else MISSING
         listed = text.exported if (text := self.module(module)) else None
         if listed is not None:
             return self._in_module(module, name) if name in listed else MISSING
         is_hidden = name.startswith("_") and not (text and "__all__" in text.bindings)
         found = MISSING if is_hidden else self.global_name(module, name)
         return lacking if found == MISSING else found
-
-    def _mentioning(self, word: str) -> set[str]:
-        """The modules that may export a word, and the packages around them."""
-        if word not in self._mentions:
-            self._mentions[word] = _with_packages(
-                m for m in self.modules if _may_export(self.text(m), word)
-            )
-        return self._mentions[word]
-
-    @cached_property
-    def _borrowing(self) -> set[str]:
-        """The modules and packages whose names may come from text outside them, or from none."""
-        found = set(self.sources.compiled)
-        for module in self.modules:
-            text, is_package = self.text(module), module in self.sources.packages
-            borrows = "import *" in text and (not is_package or _STAR_FROM_AFAR.search(text))
-            if borrows or ("globals()[" in text and _SETS_BY_NAME.search(text)):
-                found.add(module)
-        return _with_packages(found)
 
     def _stub(self, package: str) -> str:
         return self.sources.files.get(package.replace(".", "/") + "/__init__.pyi", "")
@@ -270,17 +248,6 @@ class Reader:
                     is_other = module in self.modules and module != text.name
                     if is_other and (found := self.global_name(module, name)) != MISSING:
                         yield found
-
-
-def _may_export(text: str, word: str) -> bool:
-    if word not in text:
-        return False
-    is_listed = text.count("__all__") == 1 and _PLAIN_LIST.search(text)
-    return not is_listed or f'"{word}"' in text or f"'{word}'" in text
-
-
-def _with_packages(modules: Iterable[str]) -> set[str]:
-    return {name for each in modules for name in accumulate(each.split("."), "{}.{}".format)}
 
 
 @lru_cache(maxsize=16)

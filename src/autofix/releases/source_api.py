@@ -6,7 +6,7 @@ import ast
 
 from autofix.environment.members import COMPUTED, Kind, Member, Parameter, ParameterKind, Signature
 from autofix.releases.dataclass_init import dataclass_init
-from autofix.releases.definitions import Place, reader_of
+from autofix.releases.definitions import Place, Reader, reader_of
 from autofix.releases.module_text import dotted_name
 from autofix.releases.sources import Sources
 
@@ -15,8 +15,9 @@ _TRANSPARENT = frozenset({"staticmethod", "classmethod", "abstractmethod", "abc.
 
 
 class SourceApi:
-    def __init__(self, sources: Sources) -> None:
-        self.reader = reader_of(sources)
+    def __init__(self, sources: Sources, *, is_shared: bool = True) -> None:
+        """Unless it `is_shared`, what it parses is freed with it."""
+        self.reader = reader_of(sources) if is_shared else Reader(sources)
 
     def look_up(self, dotted: str) -> Member:
         place = self.reader.find(dotted)

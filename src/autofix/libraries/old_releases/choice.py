@@ -244,7 +244,7 @@ class Choice:
             self._chosen[()] = self._choose()
         wanted, chosen = self._wanted._replace(needed=needed), self._chosen[()]
         if isinstance(chosen, OldRelease):
-            if not wanted.lacking(wanted.fit(chosen.version, chosen.api)):
+            if not wanted.lacking(wanted.fit(self._shelf, chosen.version, chosen.api)):
                 return chosen
         elif chosen or not self._older:
             return chosen

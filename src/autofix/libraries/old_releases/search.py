@@ -11,11 +11,12 @@ from packaging.version import Version
 from autofix.libraries.old_releases.usage import Use
 from autofix.releases.releases import Published, Releases
 from autofix.releases.source_api import SourceApi
-from autofix.releases.sources import Unavailable
+from autofix.releases.sources import Sources, Unavailable
 from autofix.semantic.answers import UNKNOWN, YES, Answer
 
 MOST_RELEASES = 14
 MOST_BYTES = 200 << 20
+MOST_CHARACTERS = 150_000_000
 _SIZE_IF_UNSTATED = 15 << 20
 _MOST_GUESSES = 3
 
@@ -27,6 +28,9 @@ class Shelf:
         self._releases, self._name = releases, name
         self._sizes = {each.version: each.size or _SIZE_IF_UNSTATED for each in published}
         self._read: dict[Version, SourceApi | Unavailable] = {}
+        self._refusals: dict[Sources, dict[Use, bool]] = {}
+        self._characters = 0
+        """How much source it holds. That bounds the memory, which the archives' sizes do not."""
 
     def read(self, version: Version, *, is_named: bool = False) -> SourceApi | Unavailable:
         """A release that the user or a pin `is_named` by may go beyond the budget by a half.
@@ -38,13 +42,27 @@ class Shelf:
                 return Unavailable(f"too many releases of {self._name} would have to be downloaded")
             found = self._releases.sources(self._name, version)
             self._read[version] = found if isinstance(found, Unavailable) else SourceApi(found)
+            if not isinstance(found, Unavailable):
+                self._characters += sum(map(len, found.files.values()))
         return self._read[version]
+
+    def refused(self, sources: Sources, uses: Collection[Use]) -> list[Use]:
+        """Only the answers are kept, as most releases are passed over and their trees are large."""
+        api, known = SourceApi(sources, is_shared=False), self._refusals.setdefault(sources, {})
+        for use in uses:
+            if use not in known:
+                known[use] = not sources.has(use.name.partition(".")[0]) or use.is_refused_by(api)
+        return [use for use in uses if known[use]]
 
     def has_room_for(self, version: Version, share: float = 1) -> bool:
         if version in self._read or not self._read:
             return True
         size = sum(self._sizes.get(each, 0) for each in (*self._read, version))
-        return len(self._read) < MOST_RELEASES * share and size <= MOST_BYTES * share
+        return (
+            len(self._read) < MOST_RELEASES * share
+            and size <= MOST_BYTES * share
+            and self._characters < MOST_CHARACTERS * share
+        )
 
 
 class Fit(NamedTuple):
@@ -62,10 +80,8 @@ class Wanted(NamedTuple):
     needed: Collection[Use] = ()
     """Those that count before all others."""
 
-    def fit(self, version: Version, api: SourceApi) -> Fit:
-        has = api.reader.sources.has
-        uses = dict.fromkeys([*self.needed, *self.uses])
-        refused = (u for u in uses if not has(u.name.partition(".")[0]) or u.is_refused_by(api))
+    def fit(self, shelf: Shelf, version: Version, api: SourceApi) -> Fit:
+        refused = shelf.refused(api.reader.sources, dict.fromkeys([*self.needed, *self.uses]))
         return Fit(
             version, api, [use for use in refused if use in self.needed or not self.is_unseen(use)]
         )
@@ -89,7 +105,7 @@ def best_fit(
         if isinstance(api := shelf.read(versions[index]), Unavailable):
             failures.append(api)
             return None
-        fits[index] = wanted.fit(versions[index], api)
+        fits[index] = wanted.fit(shelf, versions[index], api)
         return fits[index]
 
     def goal(fit: Fit) -> list[Use]:
