@@ -6,7 +6,7 @@ import ast
 import re
 import textwrap
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from autofix.releases.module_text import DEFINITIONS, ModuleText, dotted_name
 from autofix.releases.source_api import Function
@@ -26,7 +26,7 @@ class Excerpt:
     def __init__(self, text: ModuleText, statement: ast.stmt, guard: ast.If | None = None) -> None:
         """With a `guard`, the statement is taken from that `if`, and copied under its test."""
         self.text, self.statement, self.guard = text, statement, guard
-        self._module = Module(text.source, text.tree, b"")
+        self._module = _module_of(text)
         self._parents = {
             c: p for p in ast.walk(guard or statement) for c in ast.iter_child_nodes(p)
         }
@@ -232,3 +232,9 @@ def _only_warns(decorator: ast.expr) -> bool:
     name = dotted_name(call.func if call else decorator).rpartition(".")[2].lower()
     forwards = call is not None and any(each.arg == "target" for each in call.keywords)
     return "deprecat" in name and not forwards and not _DOES_MORE_THAN_WARN.search(name)
+
+
+@lru_cache(maxsize=32)
+def _module_of(text: ModuleText) -> Module:
+    """The excerpts of a module share its scopes, which take a walk of all of it."""
+    return Module(text.source, text.tree, b"")
