@@ -1,5 +1,7 @@
 """With --download, a name that moved is imported from its new place, and a namesake is not."""
 
+import pytest
+
 PLAIN = "def twice(x):\n    return x * 2\n"
 
 
@@ -59,3 +61,76 @@ def test_an_idle_import_is_dropped_and_a_fallback_is_left(bench):
     tried = "try:\n    from gadgets import clamp\nexcept ImportError:\n    clamp = None\nprint(1)\n"
     bench.library().write({"main.py": "from gadgets import halve\n" + tried}).mend()
     assert bench.box.read("main.py") == tried
+
+
+CATCHES = """
+    import gadgets.engine
+    from gadgets.errors import Jammed
+
+    try:
+        gadgets.engine.start()
+    except Jammed:
+        print("caught")
+"""
+RAISES = "def start():\n    raise {}()\n"
+JAMMED = {
+    "gadgets/errors.py": "class Jammed(Exception):\n    pass\n",
+    "gadgets/engine.py": "from .errors import Jammed\n" + RAISES.format("Jammed"),
+}
+
+
+def test_an_exception_that_only_got_a_docstring_is_imported(bench):
+    new = {"gadgets/engine.py": 'class Jammed(Exception):\n    "Why."\n' + RAISES.format("Jammed")}
+    bench.library(JAMMED, new).write({"main.py": CATCHES}).mend()
+    assert "from gadgets.engine import Jammed" in bench.box.read("main.py")
+
+
+def test_an_exception_that_the_library_raises_is_not_copied(bench):
+    new = {"gadgets/engine.py": "class Jammed(OSError):\n    code = 1\n" + RAISES.format("Jammed")}
+    bench.library(JAMMED, new).write({"main.py": CATCHES})
+    assert [each["fix"]["safety"] for each in bench.findings()] == ["unsafe"]
+    bench.autofix("fix", "--in-place", "--unsafe-fixes")
+    assert bench.prints(bench.new, "main.py") == "caught\n"
+
+
+def test_a_copy_of_an_exception_that_another_has_replaced_is_unsafe(bench):
+    bench.library(JAMMED, {"gadgets/engine.py": RAISES.format("OSError")})
+    findings = bench.write({"main.py": CATCHES}).findings()
+    assert [each["fix"]["safety"] for each in findings] == ["unsafe"]
+
+
+def moving(definition, answer, changed=None):
+    """`THING` moves to another module, and the function `ask` goes on using it."""
+    ask = f"from .{{}} import THING\ndef ask(value):\n    return {answer}\n"
+    old = {"gadgets/old.py": definition, "gadgets/engine.py": ask.format("old")}
+    return old, {"gadgets/new.py": changed or definition, "gadgets/engine.py": ask.format("new")}
+
+
+ASKS = "from gadgets.engine import ask\nfrom gadgets.old import THING\n"
+ENUM = "import enum\nclass THING(enum.Enum):\n    A = 1\n"
+
+
+@pytest.mark.parametrize(
+    ("library", "code", "safety"),
+    [
+        (moving("THING = object()", "value is THING"), "print(ask(THING))", "safe"),
+        (moving("THING = {}", "THING.get(value)"), "THING[1] = 2\nprint(ask(1))", "safe"),
+        (moving(ENUM, "value is THING.A", ENUM + "    B = 2"), "print(ask(THING.A))", "unsafe"),
+        (
+            moving("class THING: pass", "THING()", "class THING: size = 1"),
+            "print(isinstance(ask(1), THING))",
+            "unsafe",
+        ),
+    ],
+    ids=["sentinel", "table", "enumeration", "tested class"],
+)
+def test_what_the_code_shares_with_the_library_is_not_copied(bench, library, code, safety):
+    bench.library(*library).write({"main.py": f"{ASKS}{code}\n"})
+    assert [each["fix"]["safety"] for each in bench.findings()] == [safety]
+    bench.autofix("fix", "--in-place", "--unsafe-fixes")
+    assert bench.prints(bench.new, "main.py") in ("True\n", "2\n")
+
+
+def test_a_table_that_the_code_only_reads_keeps_its_old_entries(bench):
+    bench.library(*moving("THING = {1: 2}", "len(THING)", "THING = {1: 3}"))
+    bench.write({"main.py": ASKS + "print(THING[1], ask(0))\n"}).mend()

@@ -93,7 +93,7 @@ def _are_equal(one: object, other: object) -> bool:
 def _outline(part: object) -> Iterator[str]:
     if isinstance(part, list):
         for each in part:
-            if not (isinstance(each, ast.Expr) and isinstance(each.value, ast.Constant)):
+            if not _does_nothing(each):
                 yield from _outline(each)
         yield "end"
     elif isinstance(part, ast.AST):
@@ -102,6 +102,11 @@ def _outline(part: object) -> Iterator[str]:
             yield from () if name in _IDLE_FIELDS else _outline(field)
     else:
         yield repr(part)
+
+
+def _does_nothing(part: object) -> bool:
+    is_docstring = isinstance(part, ast.Expr) and isinstance(part.value, ast.Constant)
+    return is_docstring or isinstance(part, ast.Pass)
 
 
 def _value(statement: ast.AST) -> ast.AST:

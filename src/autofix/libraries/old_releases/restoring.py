@@ -10,9 +10,10 @@ from typing import Literal
 from autofix.libraries.old_releases.closure import Closure
 from autofix.libraries.old_releases.copying import closure_for, copied, pair_with
 from autofix.libraries.old_releases.excerpts import CannotCopy
+from autofix.libraries.old_releases.identity import is_shared
 from autofix.libraries.old_releases.internals import lacks_for
 from autofix.libraries.old_releases.pairs import Pair
-from autofix.libraries.old_releases.successors import is_tested_for, moved_module, successor
+from autofix.libraries.old_releases.successors import heir, is_tested_for, moved_module, successor
 from autofix.releases.definitions import Place
 from autofix.releases.module_text import dotted_name
 from autofix.releases.source_api import Function
@@ -58,6 +59,9 @@ def restored(name: str, chains: Chains, user: ast.AST, facts: Facts) -> Restored
 
 def _definition(pair: Pair, name: str, place: Place, user: ast.AST, facts: Facts) -> Restored:
     found = successor(pair, place, name)
+    is_copyable = place.kind == "defined" and not (found and found.proof)
+    shares = is_copyable and is_shared(pair, name, place, facts)
+    found = found or (heir(pair, place) if shares else None)
     if found and found.proof:
         if place.kind == "outside" and pair.is_installed(found.name).is_no:
             raise CannotCopy(f"it was `{found.name}`, which cannot be imported")
@@ -68,16 +72,18 @@ def _definition(pair: Pair, name: str, place: Place, user: ast.AST, facts: Facts
         if place.kind != "defined":
             is_compiled = place.kind == "compiled"
             raise CannotCopy("it is compiled code" if is_compiled else "no source there defines it")
-        if found and pair.new and is_tested_for(pair.new, place.name):
+        if found and (shares or (pair.new and is_tested_for(pair.new, place.name))):
             raise CannotCopy("the library would not take a copy for its own class")
         closure = closure_for(pair, facts)
         closure.bind(place.module, place.name)
+        if shares:
+            closure.doubts.add(f"the library need not have the same `{place.name}` as the code")
         return _as_copy(closure, place.module, place.name, user, facts)
     except CannotCopy:
         if not found:
             raise
-    claim = f"`{found.name}`, which is much like the old code, does the same here"
-    return Restored(found.name, "it takes the same calls", requires={claim: UNKNOWN})
+    claim = f"`{found.name}`, whose code differs from the old, does the same here"
+    return Restored(found.name, "it has taken the old one's place", requires={claim: UNKNOWN})
 
 
 def _module(pair: Pair, place: Place, chains: Chains, user: ast.AST, facts: Facts) -> Restored:

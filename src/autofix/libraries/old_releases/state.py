@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from autofix.releases.module_text import DEFINITIONS, ModuleText, dotted_name
 from autofix.releases.source_api import Function
 
-_CHANGING_METHODS = frozenset(
+CHANGING_METHODS = frozenset(
     "add append clear discard extend insert pop remove setdefault sort update".split()
 )
 
@@ -59,7 +59,7 @@ def _changes(nodes: Iterator[ast.AST] | list[ast.AST], name: str) -> bool:
                 return True
             case ast.Subscript(owner, _, ast.Store()) | ast.Attribute(owner, _, ast.Store()):
                 pass
-            case ast.Call(ast.Attribute(owner, method)) if method in _CHANGING_METHODS:
+            case ast.Call(ast.Attribute(owner, method)) if method in CHANGING_METHODS:
                 pass
             case ast.Call(ast.Name("setattr"), [owner, *_]):
                 pass

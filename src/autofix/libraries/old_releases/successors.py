@@ -64,10 +64,21 @@ def moved_module(pair: Pair, module: str, members: set[str]) -> str | None:
     return min(fitting, key=lambda o: (not o.endswith(f".{last}"), _length(o)), default=None)
 
 
+def heir(pair: Pair, place: Place) -> Successor | None:
+    """Today's only class or variable of that name, however it has changed."""
+    if not (new := pair.new):
+        return None
+    found = [each for each in _namesakes(new, place) if type(each.node) is type(place.node)]
+    if len(found) != 1 or not pair.today.look_up(found[0].dotted).is_present:
+        return None
+    proof = f"its code is as in {pair.title}" if is_same(pair.old, place, new, found[0]) else ""
+    return Successor(_shortest(pair, found[0].dotted), proof)
+
+
 def is_tested_for(reader: Reader, cls: str) -> bool:
     """Whether a release asks if objects are of a class with this name, as a copy's are not."""
     test = re.compile(rf"\b(?:isinstance|issubclass)\([^:\n]*?,[^:\n]*\b{cls}\b")
-    return any(cls in text and test.search(text) for text in map(reader.text, _api_modules(reader)))
+    return any(cls in text and test.search(text) for text in map(reader.text, api_modules(reader)))
 
 
 def _is_of_its_kind(member: Member, place: Place) -> bool:
@@ -76,14 +87,15 @@ def _is_of_its_kind(member: Member, place: Place) -> bool:
 
 
 def _namesakes(new: Reader, place: Place) -> Iterator[Place]:
-    defines = re.compile(rf"^\s*(?:def|class) {re.escape(place.name)}\b", re.MULTILINE)
-    for module in _api_modules(new):
+    name = re.escape(place.name)
+    defines = re.compile(rf"^\s*(?:def|class) {name}\b|^{name}\s*[:=]", re.MULTILINE)
+    for module in api_modules(new):
         if place.name in (text := new.text(module)) and defines.search(text):
             found = new.global_name(module, place.name)
             yield from [found] if found.node and found.module == module else []
 
 
-def _api_modules(reader: Reader) -> list[str]:
+def api_modules(reader: Reader) -> list[str]:
     return sorted(each for each in reader.modules if _NEVER_API.isdisjoint(each.split(".")))
 
 
