@@ -189,7 +189,6 @@ def test_code_that_chooses_by_the_release_is_left_alone(setting):
             gadgets.power(2, 3)
         except TypeError:
             gadgets.power(2, exponent=3)
-        gadgets.scale(*range(3))
     """
     assert (
         setting.publish(gadgets("1.0", OLD), gadgets("2.0", NEW)).write(main, PIN).findings() == []
@@ -260,3 +259,33 @@ def test_one_refused_call_dates_the_others(setting, refused):
     main = f"import gadgets\nprint(gadgets.{refused}, gadgets.step(1))\n"
     mended = setting.publish(gadgets("1.0", OLD), gadgets("2.0", NEW)).write(main).mend()
     assert "step(1, size=2)" in mended
+
+
+def test_call_that_the_catalogue_leaves_failing_is_mended(setting):
+    def sklearn(version, parameters):
+        ridge = f"class Ridge:\n    def __init__(self, {parameters}): print(fit_intercept)\n"
+        files = {"sklearn/__init__.py": "", "sklearn/linear_model.py": ridge}
+        return Release("scikit-learn", version, files)
+
+    old = sklearn("0.22", "alpha=1, fit_intercept=True, tol=1")
+    setting.publish(old, sklearn("1.5", "alpha=1, *, fit_intercept=True, tol=2"))
+    main = "from sklearn.linear_model import Ridge\nRidge(0.5, False)\nRidge(0.5)\n"
+    mended = setting.write(main, {"requirements.txt": "scikit-learn==0.22"}).mend()
+    assert mended.endswith("Ridge(0.5, fit_intercept=False)\nRidge(0.5)\n")
+
+
+def test_star_that_may_reach_a_moved_parameter_is_reported(setting):
+    text = "def scale(value, {}):\n    return value * factor + offset\n"
+    old, new = text.format("factor=2, offset=0"), text.format("offset=0, factor=2")
+    main = """
+        from gadgets import scale
+        pair, one = (1, 3), (1,)
+        scale(*pair)
+        scale(*one)
+        scale(*map(int, input()))
+        scale(*map(int, input()), factor=3)
+        def passing(*args):
+            return scale(*args)
+    """
+    setting.publish(gadgets("1.0", old), gadgets("2.0", new)).write(main, PIN)
+    assert [(line, fix) for line, _, fix in setting.findings()] == [(3, None), (5, None)]

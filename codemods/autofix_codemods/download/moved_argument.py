@@ -10,7 +10,7 @@ Example:
 Safety:
     Safe if `--from`, a pin, or the names that the code uses rule out every release with another
     order. A parameter that only has a new name is left alone, and so is a function that the
-    catalogue knows.
+    catalogue knows, unless that leaves the call failing.
 
 Source:
     https://docs.python.org/3/reference/expressions.html#calls

@@ -73,7 +73,7 @@ class ProposedFix(NamedTuple):
 
     @property
     def reason(self) -> str:
-        claims = ", and that ".join(each.claim for each in self.assumptions)
+        claims = ", and that ".join(dict.fromkeys(each.claim for each in self.assumptions))
         return f"assumes that {claims}" if claims and self.effect else claims or self.effect
 
     def after(self, proof: Proof) -> ProposedFix:

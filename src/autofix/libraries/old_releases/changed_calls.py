@@ -14,8 +14,9 @@ from autofix.libraries.changes import Change
 from autofix.libraries.constructors import provider
 from autofix.libraries.old_releases.choice import Choice, OldRelease, choice_for
 from autofix.libraries.old_releases.today import todays_api
-from autofix.libraries.old_releases.usage import Use, release_tests, usage_of
+from autofix.libraries.old_releases.usage import Use, release_tests, usage_of, use_of
 from autofix.libraries.refusals import uses
+from autofix.libraries.refusals.fitting import shown, without_self
 from autofix.releases.source_api import SourceApi
 from autofix.rules.facts import Facts
 from autofix.rules.rule import Finding
@@ -39,6 +40,8 @@ class ChangedCall:
     after: Signature
     choice: Choice
     facts: Facts
+    is_catalogued: bool
+    """The catalogue or a rule knows the function, and decides on the defaults that it still has."""
 
     @property
     def word(self) -> str:
@@ -47,17 +50,19 @@ class ChangedCall:
     def edit(self, **operations: Any) -> CallEdit:
         """Takes the operations of a change in a catalogue file."""
         table = {"call": f"{self.word}({self.use.signature})", "broke_in": "0.0", **operations}
-        change = Change(table, Package({"name": self.choice.name}, dict, dict, list), print)
+        library = Package({"name": self.choice.name}, gone=dict, successors=dict, called=list)
+        change = Change(table, library, load=lambda key, name: None)
         return CallEdit(change, self.use, self.given, self.facts)
 
     def claims(self, agrees: Callable[[SourceApi], bool]) -> dict[str, Answer]:
         """What makes the call a fault. `agrees` tells whether a release is like the old one."""
-        path, tests = self.facts.module.path, release_tests(self.use.call, self.facts)
-        is_old = self.choice.proof(self.old, path, agrees)
+        is_old = self.choice.proof(self.old, self.facts.module.path, agrees)
+        tests = release_tests(self.use.call, self.facts)
+        is_checked = any("version" in each.lower() for each in tests)
         return {
             f"the code was written for {self.old}": is_old,
             f"it calls `{self.use.name}`": self.use.is_reached,
-            "no version check decides on this call": proven(not any("ersion" in e for e in tests)),
+            "no version check decides on this call": proven(not is_checked),
         }
 
     def finding(self, message: str, when: Mapping[str, Answer], **more: Any) -> Finding:
@@ -80,12 +85,15 @@ def signature_in(member: Member, use: LibraryCall, facts: Facts) -> Signature | 
     """The parameters under all decorators that the call's own arguments fill."""
     signature = member.parameters if member.unwrapped is None else member.unwrapped
     is_bound = member.kind == "method" and facts.callee(use.call) != use.name
-    return signature[1:] if is_bound and signature and signature[0].kind != "*" else signature
+    return without_self(signature) if is_bound and signature else signature
 
 
 def _changed(use: LibraryCall, facts: Facts) -> ChangedCall | None:
     top = use.name.partition(".")[0]
-    if not (choice := choice_for(top, facts)) or facts.target.knows_calls_of(use.name):
+    if not (choice := choice_for(top, facts)):
+        return None
+    is_catalogued = facts.target.knows_calls_of(use.name)
+    if is_catalogued and not _is_left_failing(use, facts):
         return None
     if not choice.has_reason(facts.module.path) or not (api := todays_api(top, facts)):
         return None
@@ -100,11 +108,19 @@ def _changed(use: LibraryCall, facts: Facts) -> ChangedCall | None:
     is_computed = any(each.default == COMPUTED for each in before or ())
     if not before or (before == after and not is_computed):
         return None
-    use = replace(use, signature=_written(before))
+    use = replace(use, signature=shown(before))
     given = use.bind(use.signature)
     if given is None:
         return None
-    return ChangedCall(use, given, today, name, old, before, after, choice, facts)
+    return ChangedCall(use, given, today, name, old, before, after, choice, facts, is_catalogued)
+
+
+def _is_left_failing(use: LibraryCall, facts: Facts) -> bool:
+    """Whether the environment refuses a call, and no other rule has a word on it."""
+    if not (facts.environment and use_of(use, facts).is_refused_by(facts.environment)):
+        return False
+    word, plan = use.name.rpartition(".")[2], facts.project.plan
+    return not (plan.is_reported(use.site, word) or plan.is_taken(use.site, word))
 
 
 def _name_before_fixes(use: LibraryCall, today: Member, choice: Choice, facts: Facts) -> str | None:
@@ -147,13 +163,3 @@ def _method_calls(facts: Facts) -> Iterator[LibraryCall]:
             is_reached = proven(objects.is_complete and len(owners) == 1 and is_theirs)
             given = tuple(call.args), tuple(call.keywords)
             yield LibraryCall(site, f"{names[0]}.{callee.attr}", *given, is_reached, is_method=True)
-
-
-def _written(signature: Signature) -> str:
-    """The signature as `bind` reads it."""
-    parts: list[str] = []
-    for name, kind, default in signature:
-        if kind == "keyword" and not any(part.startswith("*") for part in parts):
-            parts.append("*")
-        parts.append(kind + name if kind in ("*", "**") else name + "=" * (default is not None))
-    return ", ".join(parts)

@@ -36,6 +36,8 @@ def changed_defaults(facts: Facts) -> Iterator[Finding]:
             new = todays.get(name)
             if default is None or not new or name in filled or name[0] == "_" or only_reports(name):
                 continue
+            if call.is_catalogued and not new.is_required:
+                continue
             may_differ = default == COMPUTED or default != new.default
             if may_differ and not (is_omitted := omits(call.use, call.given, name, facts)).is_no:
                 yield from filter(None, [_finding(call, new, is_omitted)])

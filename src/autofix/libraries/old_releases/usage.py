@@ -106,7 +106,7 @@ def usage_of(facts: Facts) -> Usage:
     return once(facts, Usage, lambda: Usage(Project(dating.files, dating.roots), facts.target))
 
 
-def _use_of(call: LibraryCall, facts: Facts) -> Use:
+def use_of(call: LibraryCall, facts: Facts) -> Use:
     positional = sum(not isinstance(each, ast.Starred) for each in call.positional)
     keywords = tuple(sorted(each.arg for each in call.keywords if each.arg))
     # The fields of the project's own dataclass shift the positions.
@@ -136,7 +136,7 @@ def _uses(facts: Facts) -> Iterator[tuple[Use, ast.AST]]:
     yield from ((Use(each.name), each.node) for each in uses.attributes(facts))
     for call in uses.calls(facts):
         if call.is_reached.is_yes:
-            yield _use_of(call, facts), call.call
+            yield use_of(call, facts), call.call
     for node in uses.nodes(facts):
         # A method dates the code too, where the object is plainly made by a library's class.
         if isinstance(node, ast.Call) and isinstance(method := node.func, ast.Attribute):
@@ -144,4 +144,4 @@ def _uses(facts: Facts) -> Iterator[tuple[Use, ast.AST]]:
             made = facts.origin(owner) if isinstance(owner, ast.Name) else owner
             if (cls := facts.callee(made)) and uses.is_library(cls, facts):
                 name, given = f"{cls}.{method.attr}", (tuple(node.args), tuple(node.keywords))
-                yield _use_of(LibraryCall(facts.site(node), name, *given), facts), node
+                yield use_of(LibraryCall(facts.site(node), name, *given), facts), node
