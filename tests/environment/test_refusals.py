@@ -75,6 +75,7 @@ EXTRAS = {
             def write(self, value, pretty=False): pass
     """,
     "gadgets/backend.py": "import os\n__import__(os.environ.get('GADGETS', 'gadgets.absent'))",
+    "gadgets/labels.py": "def label(machine):\n    machine.title = 'a'\n",
     "gadgets/plots.py": "import matplotlib",
     "gadgets/lazy.py": """
         def __getattr__(name):
@@ -116,6 +117,7 @@ REFUSED = {
     "Machine.describe": "name: has no `gadgets.Machine.describe`",
     "machine = Machine(1)\nmachine.describe()": "name: has no `gadgets.Machine.describe`",
     "import gadgets.lazy\ngadgets.lazy.early": "name: has no `gadgets.lazy.early`",
+    "machine = Machine(1)\nmachine.verbose": "name: has no `gadgets.Machine.verbose`",
     "plugins.Mode.SLOW": "name: has no `gadgets.plugins.Mode.SLOW`",
     "plugins.paused(1, loud=True)": "call: `loud`",
     "import os\nos.path.walk": "name: has no `os.path.walk`",
@@ -184,6 +186,9 @@ ACCEPTED = [
     "plugins.Mode.FAST.value, plugins.Mode.name, plugins.Mode.__members__",
     "plugins.Timer().clock()",
     "import addon",
+    "from gadgets.labels import label\nit = Machine(1)\nlabel(it)\nit.title, it.size, it.run",
+    "import argparse\noptions = argparse.Namespace(rate=1)\noptions.rate",
+    "class Own(Machine):\n    rate: int\n    def go(self): return self.rate",
     "plugins.Plugin.register(int)",
     "plugins.install()\nplugins.state",
     "gadgets.area(*[1], **{'height': 2})",
@@ -241,6 +246,7 @@ def test_what_runs_is_left_alone(found, text):
 DOUBTED = [
     "class Own(plugins.Store):\n    def write(self, value): pass\nOwn().save()",
     "class Own(Machine):\n    def step(self): pass\nOwn(1).step()",
+    "class Own(Machine):\n    def later(self): return self.verbose",
     "def later():\n    plugins.build(progress=True)",
     "import patcher\ngadgets.halve(1)",
     "import os\nos.environ['GADGETS'] = 'math'\nimport gadgets.backend",

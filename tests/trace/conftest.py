@@ -10,9 +10,9 @@ def run(box, monkeypatch):
 
     use_forks(monkeypatch)
 
-    def run(*options, status):
-        # Those rules would import torch once more in each test.
-        options = ("--ignore=environment", *options)
+    def run(*options, status, environment=False):
+        if not environment:  # Those rules would import torch once more in each test.
+            options = ("--ignore=environment", *options)
         return box.autofix("run", *options, "--", sys.executable, "main.py", status=status)
 
     return run

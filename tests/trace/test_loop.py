@@ -30,7 +30,7 @@ SECOND = 'print(getattr(torch.ones(2, 3), "t")().view(-1))\n'
 def test_the_fix_goes_to_a_branch_with_its_verdict(box, run):
     unused = "def unused():\n    import numpy\n    return numpy.float\n"
     before = box.commit({"main.py": BROKEN + unused}).write({"data.txt": ""}).snapshot()
-    result = run("--branch", "mended", "--summary", "../summary.md", status=0)
+    result = run("--branch", "mended", "--summary", "../summary.md", status=0, environment=True)
     assert box.snapshot() == before
     assert box.git("show", "mended:main.py").startswith(MENDED)
     assert "will be run several times" in result.stderr

@@ -24,4 +24,4 @@ def check(tree: ast.Module, facts: Facts) -> Iterator[Finding]:
     from autofix.codemod import refusals
 
     yield from refusals.missing_names(facts)
-    yield from refusals.missing_methods(facts)
+    yield from refusals.missing_members(facts)

@@ -1,12 +1,13 @@
 """What a rule needs to report the code that the environment of `--python` refuses."""
 
-from autofix.libraries.refusals.calls import missing_methods, refused_calls
+from autofix.libraries.refusals.calls import refused_calls
+from autofix.libraries.refusals.members import missing_members
 from autofix.libraries.refusals.names import broken_packages, missing_names, missing_packages
 from autofix.libraries.refusals.overrides import refused_overrides
 
 __all__ = [
     "broken_packages",
-    "missing_methods",
+    "missing_members",
     "missing_names",
     "missing_packages",
     "refused_calls",

@@ -103,6 +103,10 @@ class Environment:
         users = self._ask("users", cls, method)
         return users if isinstance(users, list) else []
 
+    def assigns(self, cls: str, name: str) -> bool:
+        """Whether the libraries of a class may set such an attribute on an object, from outside."""
+        return self._ask("assigns", cls, name) is not False
+
     def is_added_by(self, module: str, dotted: str) -> bool:
         """Whether importing a module puts in a name that is missing without it."""
         return self._ask("added", module, dotted) is True

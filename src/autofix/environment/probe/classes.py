@@ -8,7 +8,7 @@ from types import CodeType, FunctionType
 from typing import Any, Iterator, List, Tuple
 
 from .signatures import full_name, innermost
-from .sources import definition_of, text_of_module
+from .sources import definition_of, text_of_module, texts_of_package
 
 _BRANCHES = (ast.If, ast.IfExp, ast.BoolOp, ast.ExceptHandler, ast.FunctionDef, ast.Lambda)
 _HEAP_TYPE = 1 << 9
@@ -44,6 +44,13 @@ def sets_computed_names(cls: type) -> bool:
     own = (each for each in cls.__mro__ if full_name(each) not in _FIND_WHAT_WAS_SET)
     words = (word for each in own for _, code in _methods(each) for word in _words(code.__code__))
     return not _SETTERS.isdisjoint(words)
+
+
+def is_set_from_outside(cls: type, name: str) -> bool:
+    pattern = re.compile(rf"""(?<!self)\.{name}\s*=(?!=)|setattr.*["']{name}["']""")
+    packages = {each.__module__.partition(".")[0] for each in cls.__mro__}
+    texts = (text for package in packages for text in texts_of_package(sys.modules.get(package)))
+    return any(name in text and pattern.search(text) for text in texts)
 
 
 def users_of(cls: type, method: str) -> List[str]:

@@ -48,6 +48,7 @@ def serve() -> None:
         "name": names.member,
         "method": names.method,
         "added": names.is_added,
+        "assigns": lambda cls, name: classes.is_set_from_outside(names.value(cls), name),
         "users": lambda cls, method: classes.users_of(names.value(cls), method),
         "calls": lambda cls, method: classes.own_calls(names.value(cls), method),
     }

@@ -3,13 +3,24 @@
 import ast
 import functools
 import linecache
-from typing import Any, Dict, Optional, Tuple
+import os
+from contextlib import suppress
+from typing import Any, Dict, Iterator, Optional, Tuple
 
 
 def text_of_module(module: Any) -> str:
     """It is empty for compiled code."""
     file = getattr(module, "__dict__", {}).get("__file__")
     return "".join(linecache.getlines(str(file))) if str(file).endswith(".py") else ""
+
+
+def texts_of_package(package: Any) -> Iterator[str]:
+    """The text of each of its modules, imported or not."""
+    for top in getattr(package, "__dict__", {}).get("__path__", ()):
+        for folder, _, names in os.walk(top):
+            for file in (os.path.join(folder, name) for name in names if name.endswith(".py")):
+                with suppress(OSError), open(file, encoding="latin-1") as stream:
+                    yield stream.read()
 
 
 def definition_of(function: Any) -> Optional[ast.FunctionDef]:

@@ -26,7 +26,7 @@ def gone_methods(facts: Facts) -> Iterator[Finding]:
             continue
         when = claims(callee, member.name, ["AttributeError"], facts)
         is_taken = facts.project.plan.is_taken(facts.site(callee), callee.attr)
-        if is_taken or all_of(when.values()).is_no or may_be_the_projects(found, facts):
+        if is_taken or all_of(when.values()).is_no or may_be_the_projects(found.callee, facts):
             continue
         if not (new := restored(member.name, (), callee, facts)):
             continue

@@ -53,28 +53,8 @@ def refused_calls(facts: Facts) -> Iterator[Finding]:
             called, inner = (s and without_self(s) for s in (member.parameters, member.unwrapped))
             member = replace(member, parameters=called, unwrapped=inner)
         objections = _objections(member, arguments_of(found.call.args, found.call.keywords))
-        if objections and not may_be_the_projects(found, facts):
+        if objections and not may_be_the_projects(found.callee, facts):
             yield from _findings(found.call, member, objections, facts)
-
-
-def missing_methods(facts: Facts) -> Iterator[Finding]:
-    for found in method_calls(facts):
-        member = found.member
-        if member.is_missing and not may_be_the_projects(found, facts):
-            when = claims(found.callee, member.name, ["AttributeError"], facts)
-            if member.reason:
-                when["no instance is given the method"] = unknown(member.reason)
-            advice = about_download(member.name, "restores the name", facts)
-            listed = ", ".join(f"`{base}`" for base in found.bases)
-            yield Finding(
-                found.callee,
-                f"{installed(member.name, facts)} has no `{member.name}`"
-                if len(found.bases) == 1
-                else f"none of the installed classes {listed} has `{found.callee.attr}`",
-                advice=sentences(doubt_in(when), advice),
-                when=when,
-                subject=found.callee.attr,
-            )
 
 
 def _is_method_of_super(call: LibraryCall) -> bool:

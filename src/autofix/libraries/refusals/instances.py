@@ -1,4 +1,4 @@
-"""Finds the calls of a library's methods on objects whose class the source shows."""
+"""Finds the uses of a library's members on objects whose class the source shows."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from autofix.rules.facts import Facts
 from autofix.semantic.module import Site
 from autofix.semantic.names import Library
 from autofix.semantic.references import is_of_self
-from autofix.semantic.syntax import is_super
+from autofix.semantic.syntax import is_super, last_name
 
 _SETTING_BY_NAME = ("__getattr__", "__getattribute__", "__dict__", "setattr", "add_module", "vars")
 
@@ -51,52 +51,55 @@ def is_plain(cls: Site, facts: Facts) -> bool:
 def _method_calls(facts: Facts) -> Iterator[MethodCall]:
     for call in uses.nodes(facts):
         match call:
-            case ast.Call(ast.Attribute() as callee) if not callee.attr.startswith("__"):
-                found = None if facts.resolve(callee) else _method_call(call, callee, facts)
-                if found and uses.is_live(call, facts):
-                    yield found
+            case ast.Call(ast.Attribute() as callee) if found := member_of(callee, facts):
+                yield MethodCall(call, callee, *found)
 
 
-def _method_call(call: ast.Call, callee: ast.Attribute, facts: Facts) -> MethodCall | None:
-    site, name = facts.site(callee), callee.attr
-    is_own = is_of_self(callee) or is_super(callee.value)
-    cls = facts.classes.around(site) if is_own else _class_of(site.at(callee.value), facts)
+def is_own(read: ast.Attribute) -> bool:
+    return is_of_self(read) or is_super(read.value)
+
+
+def member_of(read: ast.Attribute, facts: Facts) -> tuple[Member, list[str]] | None:
+    """What the library has or surely lacks under an object's attribute, and in which classes."""
+    site, name = facts.site(read), read.attr
+    if name.startswith("__") or facts.resolve(read):
+        return None
+    cls = facts.classes.around(site) if is_own(read) else _class_of(site.at(read.value), facts)
     if cls is None:
         return None
     if isinstance(cls, Site):
-        after = cls if is_super(callee.value) else None
+        after = cls if is_super(read.value) else None
         if not facts.classes.library_bases(cls) or facts.classes.member(cls, name, after):
             return None
         own = facts.classes.own(cls)
         if not is_plain(cls, facts) or any(_may_set(each, name, facts) for each in own):
             return None
     bases = facts.classes.library_bases(cls)
-    if not all(uses.is_library(base, facts) for base in bases):
+    if not all(uses.is_library(base, facts) for base in bases) or not uses.is_live(read, facts):
         return None
     found = [environment_of(facts).method(base, name) for base in bases]
     member = next((each for each in found if not each.is_missing), found[0])
     is_decided = member.is_present or (member.is_missing and member.name.endswith(f".{name}"))
-    return MethodCall(call, callee, member, bases) if is_decided else None
+    return (member, bases) if is_decided else None
 
 
 def _may_set(cls: Site, name: str, facts: Facts) -> bool:
     is_dynamic = any(cls.module.occurrences(word, cls.node) for word in _SETTING_BY_NAME)
-    return is_dynamic or bool(facts.classes.on_self(cls, name, ast.Store))
+    annotated = (each.target for each in vars(cls.node)["body"] if isinstance(each, ast.AnnAssign))
+    is_declared = name in map(last_name, annotated)
+    return is_dynamic or is_declared or bool(facts.classes.on_self(cls, name, ast.Store))
 
 
-def may_be_the_projects(found: MethodCall, facts: Facts) -> bool:
-    """Whether the project may supply the method after all. Few calls need this search."""
-    site = facts.site(found.callee)
-    is_own = is_of_self(found.callee) or is_super(found.callee.value)
-    if is_own and (cls := facts.classes.around(site)) and is_cooperative(cls, facts):
+def may_be_the_projects(read: ast.Attribute, facts: Facts) -> bool:
+    """Whether the project may supply the member after all. Few uses need this search."""
+    site, references, name = facts.site(read), facts.references, read.attr
+    cls = facts.classes.around(site) if is_own(read) else None
+    if cls and is_cooperative(cls, facts):
         return True
-    if is_super(found.callee.value):
+    if is_super(read.value):
         return False
-    references, name = facts.references, found.callee.attr
-    if is_own and cls:
-        heirs = facts.classes.subclasses(cls)
-        if any(facts.classes.declared(each, name) for each in heirs):
-            return True
+    if cls and any(facts.classes.declared(each, name) for each in facts.classes.subclasses(cls)):
+        return True
     is_unset = references.attributes(name, ast.Store, site).is_empty
     return not (is_unset & references.strings(name, site).is_empty).is_yes
 
