@@ -289,3 +289,25 @@ def test_star_that_may_reach_a_moved_parameter_is_reported(setting):
     """
     setting.publish(gadgets("1.0", old), gadgets("2.0", new)).write(main, PIN)
     assert [(line, fix) for line, _, fix in setting.findings()] == [(3, None), (5, None)]
+
+
+DEPRECATING = """
+    def deprecating(function):
+        return lambda value, *rest: function(value, **dict(zip({order}, rest)))
+
+    @deprecating
+    def scale(value, *, factor=2, offset=0):
+        return value * factor + offset
+"""
+
+
+@pytest.mark.parametrize(
+    ("order", "findings"), [(("factor", "offset"), SAFE), (("offset", "factor"), [])]
+)
+def test_positions_that_a_decorator_took_need_an_earlier_release(setting, order, findings):
+    text = "def scale(value, {}):\n    return value * factor + offset\n"
+    first = gadgets("1.0", text.format("{}=2, {}=0".format(*order)))
+    second = gadgets("2.0", DEPRECATING.format(order=order))
+    last = gadgets("3.0", text.format("*, factor=2, offset=0"))
+    setting.publish(first, second, last).write("import gadgets\nprint(gadgets.scale(5, 4))\n")
+    assert setting.findings() == findings

@@ -104,7 +104,7 @@ def _changed(use: LibraryCall, facts: Facts) -> ChangedCall | None:
         return None
     if not isinstance(old := choice.release((Use(name),) * (name != use.name)), OldRelease):
         return None
-    before = signature_in(old.api.look_up(name), use, facts)
+    before = _old_signature(use, name, old, choice, facts)
     is_computed = any(each.default == COMPUTED for each in before or ())
     if not before or (before == after and not is_computed):
         return None
@@ -115,12 +115,45 @@ def _changed(use: LibraryCall, facts: Facts) -> ChangedCall | None:
     return ChangedCall(use, given, today, name, old, before, after, choice, facts, is_catalogued)
 
 
+def _old_signature(
+    use: LibraryCall, name: str, old: OldRelease, choice: Choice, facts: Facts
+) -> Signature | None:
+    """While positions are deprecated, a decorator takes them. An earlier release has them."""
+    member = old.api.look_up(name)
+    declared = signature_in(member, use, facts)
+    plain = use_of(use, facts)._replace(name=name, is_undecorated=True)
+    if member.parameters is not None or not plain.is_refused_by(old.api):
+        return declared
+    count, opened = len(use.positional), with_positions(declared or ())
+    if count <= len(places(declared)) or not _is_refused(use, facts):
+        return declared
+    if not isinstance(earlier := choice.find((plain,)), OldRelease):
+        return declared
+    order = places(signature_in(earlier.api.look_up(name), use, facts))
+    return opened if order[:count] == places(opened)[:count] else declared
+
+
+def places(signature: Signature | None) -> list[str]:
+    return [each.name for each in signature or () if each.kind in ("positional", "either")]
+
+
+def with_positions(signature: Signature) -> Signature:
+    """The signature without its bare `*`."""
+    if any(each.kind == "*" for each in signature):
+        return signature
+    return tuple(e._replace(kind="either") if e.kind == "keyword" else e for e in signature)
+
+
 def _is_left_failing(use: LibraryCall, facts: Facts) -> bool:
     """Whether the environment refuses a call, and no other rule has a word on it."""
-    if not (facts.environment and use_of(use, facts).is_refused_by(facts.environment)):
+    if not _is_refused(use, facts):
         return False
     word, plan = use.name.rpartition(".")[2], facts.project.plan
     return not (plan.is_reported(use.site, word) or plan.is_taken(use.site, word))
+
+
+def _is_refused(use: LibraryCall, facts: Facts) -> bool:
+    return bool(facts.environment and use_of(use, facts).is_refused_by(facts.environment))
 
 
 def _name_before_fixes(use: LibraryCall, today: Member, choice: Choice, facts: Facts) -> str | None:

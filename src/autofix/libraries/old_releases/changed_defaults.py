@@ -10,9 +10,8 @@ from typing import Any
 
 from autofix.environment.members import COMPUTED, Parameter
 from autofix.libraries.call_edits import omits
-from autofix.libraries.old_releases.changed_calls import ChangedCall, changed_calls
+from autofix.libraries.old_releases.changed_calls import ChangedCall, changed_calls, places
 from autofix.libraries.old_releases.default_values import difference_of, is_accepted, is_same
-from autofix.libraries.old_releases.moved_arguments import places
 from autofix.libraries.old_releases.option_names import only_reports, protects
 from autofix.libraries.old_releases.today import todays_sources
 from autofix.libraries.templates import Template

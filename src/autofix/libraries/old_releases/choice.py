@@ -116,10 +116,14 @@ class Choice:
         days = (each.day for each in self._published if each.version == self._today)
         return any(day and clues.day < day for day in days)
 
-    def release(self, needed: tuple[Use, ...] = ()) -> OldRelease | Unavailable | None:
+    def find(self, needed: tuple[Use, ...] = ()) -> OldRelease | Unavailable | None:
         if needed not in self._chosen:
             self._chosen[needed] = self._having(needed) if needed else self._choose()
-        if isinstance(found := self._chosen[needed], OldRelease) and found.evidence:
+        return self._chosen[needed]
+
+    def release(self, needed: tuple[Use, ...] = ()) -> OldRelease | Unavailable | None:
+        """Like `find`, and the report says what was found."""
+        if isinstance(found := self.find(needed), OldRelease) and found.evidence:
             self._releases.chosen[self.name, found.basis, found.evidence, str(found.version)] = None
         elif isinstance(found, Unavailable):
             self._releases.failed(self.name, found.reason)
@@ -240,9 +244,7 @@ class Choice:
         return replace(found, evidence=evidence) if is_dated else None
 
     def _having(self, needed: tuple[Use, ...]) -> OldRelease | Unavailable | None:
-        if () not in self._chosen:
-            self._chosen[()] = self._choose()
-        wanted, chosen = self._wanted._replace(needed=needed), self._chosen[()]
+        wanted, chosen = self._wanted._replace(needed=needed), self.find()
         if isinstance(chosen, OldRelease):
             if not wanted.lacking(wanted.fit(self._shelf, chosen.version, chosen.api)):
                 return chosen

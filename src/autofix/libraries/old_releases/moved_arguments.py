@@ -6,9 +6,14 @@ import ast
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-from autofix.environment.members import Signature
 from autofix.libraries.call_edits import HIDDEN
-from autofix.libraries.old_releases.changed_calls import ChangedCall, changed_calls, signature_in
+from autofix.libraries.old_releases.changed_calls import (
+    ChangedCall,
+    changed_calls,
+    places,
+    signature_in,
+    with_positions,
+)
 from autofix.libraries.old_releases.option_names import only_reports
 from autofix.releases.source_api import SourceApi
 from autofix.rules.facts import Facts
@@ -19,10 +24,6 @@ from autofix.semantic.syntax import literal
 
 def moved_arguments(facts: Facts) -> Iterator[Finding]:
     return filter(None, (_finding(e) or _behind_star(e) for e in changed_calls(facts)))
-
-
-def places(signature: Signature | None) -> list[str]:
-    return [each.name for each in signature or () if each.kind in ("positional", "either")]
 
 
 def _finding(call: ChangedCall) -> Finding | None:
@@ -117,8 +118,11 @@ def _moved(call: ChangedCall, passed: list[str]) -> list[str]:
 
 def _claims(call: ChangedCall, passed: list[str]) -> dict[str, Answer]:
     def agrees(api: SourceApi) -> bool:
-        then = places(signature_in(api.look_up(call.old_name), call.use, call.facts))
-        return then[: len(passed)] == passed
+        member = api.look_up(call.old_name)
+        then = signature_in(member, call.use, call.facts) or ()
+        # A decorator may still take by position what is declared keyword-only.
+        order = places(with_positions(then) if member.parameters is None else then)
+        return order[: len(passed)] == passed
 
     return call.claims(agrees)
 

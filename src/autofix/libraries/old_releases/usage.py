@@ -31,14 +31,17 @@ class Use(NamedTuple):
     """The call passes nothing else."""
     is_bound: bool = False
     """A method gets its object besides."""
+    is_undecorated: bool = False
+    """The function itself must take the call, whatever its decorators may let through."""
 
     def is_refused_by(self, api: Api) -> bool:
         """Whether a release surely lacks the name, or what the call passes."""
         member = api.look_up(self.name)
         if self.positional is None or not member.is_present:
             return self.positional is None and member.is_missing
+        signature = member.unwrapped if self.is_undecorated else member.parameters
         # A class without parameters is often one base among several, which a call passes by.
-        if (signature := member.parameters) is None or (member.kind == "class" and not signature):
+        if signature is None or (member.kind == "class" and not signature):
             return False
         is_bound = self.is_bound and member.kind == "method"
         given = Arguments(self.positional, self.keywords, self.is_complete)
