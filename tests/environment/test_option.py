@@ -73,6 +73,12 @@ def test_installed_versions_become_the_target(venv, name, version, stated, requi
     assert set(target) == {python, requirement}
 
 
+@pytest.mark.parametrize(("test", "status"), [("is_numpy_available()", 0), ("input()", 1)])
+def test_guarded_code_for_an_absent_library_is_no_error(box, venv, test, status):
+    box.write({"a.py": f"from util import *\nif {test}:\n    import numpy\n    numpy.float\n"})
+    assert "numpy.float" in box.autofix("check", "--python", str(venv.python), status=status).stdout
+
+
 def test_run_checks_against_its_commands_interpreter(box, venv):
     box.write({"main.py": "import gadgets\ndef later():\n    gadgets.halve(1)\n"})
     command = "--", str(venv.python), "main.py"

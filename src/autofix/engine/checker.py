@@ -166,7 +166,20 @@ def _for_target(rule: Rule, finding: Finding, facts: Facts) -> Finding | None:
         finding = finding.without_fix(too_new(needs))
     if not rule.file:
         finding = safety.doubting_patches(finding, site, facts)
+    if _is_for_an_absent_library(breaks_in.split()[0] if breaks_in else rule.group, site, facts):
+        finding = replace(finding, severity="warning")
     return safety.judged(finding)
+
+
+def _is_for_an_absent_library(name: str, site: Site, facts: Facts) -> bool:
+    """Whether the environment of `--python` lacks the library, and the code seems to ask first."""
+    installed = facts.project.layout.installed
+    package = facts.target.packages.get(name)
+    if not (installed and package and package.imports and installed.isdisjoint(package.imports)):
+        return False
+    from autofix.libraries.refusals.readiness import is_reached
+
+    return not is_reached(site, min(package.imports), facts).is_yes
 
 
 def _named(scope: Site, result: FileResult) -> tuple[Span, str]:
