@@ -27,7 +27,12 @@ def early_steps(unit: Site, cheap_pass: EventLog, builder: ContextBuilder) -> li
         return []
     question = Question(steps.is_open, needs_builder=steps.lacks_optimizer, follows_steps=True)
     contexts = builder.contexts(unit, question)
-    found = [hazard for log in (contexts.own, *contexts.outer) for hazard in steps.hazards(log)]
+    logs = [contexts.own, *contexts.outer]
+    found = [hazard for log in logs for hazard in steps.hazards(log)]
+    shown = {step.site for log in logs for step in steps.of(log) if step.optimizer}
+    for log in logs:
+        unknown = (step for step in steps.of(log) if step.site not in shown)
+        found += (hazard for step in unknown for hazard in _whichever_it_holds(log, step))
     return sorted(found, key=lambda hazard: not hazard.is_certain)
 
 
@@ -56,7 +61,7 @@ class _Steps:
 
     def hazards(self, log: EventLog) -> Iterator[Hazard]:
         for step in self.of(log):
-            for write in step.writes:
+            for write in step.writes if step.optimizer else ():
                 hazard = hazard_of(log, write)
                 if hazard and hazard.backward and _has_gradient(log, step, write):
                     is_paired = _takes_turns(step, hazard.backward)
@@ -91,6 +96,20 @@ def _has_gradient(log: EventLog, step: Step, write: Write) -> bool:
         for backward in _real(log)
         for node in write.ref.obj.meta.uses
     )
+
+
+def _whichever_it_holds(log: EventLog, step: Step) -> list[Hazard]:
+    """An unknown optimizer is too early if an older graph holds all that the last loss trained."""
+    since = max((each.time for each in log.steps if each.time < step.time), default=0)
+    reached = {node for b in _real(log) if since < b.time < step.time for node in paths(b)}
+    trained = {weight for weight in log.used_weights if not reached.isdisjoint(weight.uses)}
+    spoilt = (hazard_of(log, write) for write in step.writes if write.ref.obj.meta in trained)
+    for hazard in filter(None, spoilt):
+        later = (b for b in _real(log) if b.site == hazard.backward and b.time > step.time)
+        older = {node for each in later for node in paths(each) if node.time < step.time}
+        if not any(older.isdisjoint(weight.uses) for weight in trained):
+            return [replace(hazard, is_certain=False)]
+    return []
 
 
 def _takes_turns(step: Step, backward: Site) -> bool:

@@ -37,13 +37,14 @@ _CANDIDATES = (
 )
 _SPREAD = re.compile(r"\*\*(?!kw)[A-Za-z_][\w.]*\s*[,)]")
 _TAKES_FLAG = re.compile(r"(?:LU6?|(?:e|si)lu6?|[Dd]ropout\w*|[Hh]ard\w+|[Mm]ish)$")
+_FLAGGED_LAYER = re.compile(r"self\.((?:drop|l?relu|act(?:iv|_f|\b)|nonlin)\w*)\(")
 _BACKWARD = re.compile(r"backward\(")
 _RUNS_BACKWARD = re.compile(r"backward\w*\(")
 _UNTRACKED = ("no_grad", "inference_mode")
 _TENSOR_WORK = re.compile(
     r"def forward|backward\(|requires_grad|dim=|torch\b(?!\.(?:load|save|device|cuda|distributed))"
     r"|\.(?:(?<=\bF\.)|(?:view|chunk|unbind|expand|expand_as|apply|(?:named_)?parameters|grad"
-    r"|weight|bias|unsqueeze|permute|softmax|sigmoid|relu|tanh|exp|norm)\b)"
+    r"|weight|bias|unsqueeze|permute|transpose|softmax|sigmoid|relu|tanh|exp|norm)\b)"
 )
 _NO_TENSORS = (*CONTAINERS, ast.JoinedStr, ast.Lambda)
 
@@ -65,7 +66,19 @@ def writing_units(module: Module, flows: Flows) -> list[Site]:
     for node in module.occurrences("Parameter") if ".expand" in module.code.text else ():
         if _wraps_expansion(Site(module, node), flows):
             found[unit_of(Site(module, node))] = None
+    found.update(dict.fromkeys(_users_of_inherited_layers(module, flows)))
     return list(found)
+
+
+def _users_of_inherited_layers(module: Module, flows: Flows) -> Iterator[Site]:
+    """The methods that call an in-place layer which only a related class builds."""
+    for name in sorted(set(_FLAGGED_LAYER.findall(module.code.text))):
+        for use in (Site(module, node) for node in module.occurrences(name)):
+            cls = Classes.around(use) if is_of_self(use.node) and _is_called(use) else None
+            if cls and not Classes.on_self(cls, name, ast.Store):
+                built = (each for each in flows.stored(use) if isinstance(each.node, ast.Call))
+                if any(map(_sets_flag, built)):
+                    yield unit_of(use)
 
 
 def _wraps_expansion(parameter: Site, flows: Flows) -> bool:
@@ -177,7 +190,11 @@ def _may_write(unit: Site, target: ast.expr, flows: Flows) -> bool:
             return True
         case ast.Subscript(_, ast.Constant(index)) if index is ...:
             return True
-    is_argument = any(each.arg == root != "self" for each in given)
+    # The rows of an argument are written through the variable of a loop.
+    loops = (up for up in unit.module.ancestors(target) if isinstance(up, ast.For))
+    over = (loop.iter for loop in loops if root in map(last_name, ast.walk(loop.target)))
+    wholes = {last_name(n) for each in over for n in ast.walk(each) if type(target) is ast.Name}
+    is_argument = any(each.arg in (root, *wholes) and each.arg != "self" for each in given)
     return is_argument or is_parameter(unit.at(target), flows.classes)
 
 

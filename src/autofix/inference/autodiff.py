@@ -110,6 +110,8 @@ def computed(
         for ref, _ in operands if state.focus.follows_steps else ():
             if ref.obj.meta.need and not ref.obj.meta.graph_nodes:
                 ref.obj.meta.uses += (meta.graph_nodes[0][0],)
+                if ref.obj.meta.leaf:
+                    state.log.used_weights.setdefault(ref.obj.meta, ref)
     return meta
 
 

@@ -23,6 +23,7 @@ from autofix.inference.values import (
 from autofix.semantic.answers import Found
 from autofix.semantic.module import Site
 from autofix.semantic.references import is_change, is_of_self
+from autofix.semantic.syntax import last_name
 
 _TESTS = (ast.If, ast.IfExp, ast.BoolOp, ast.UnaryOp, ast.Compare, ast.For, ast.comprehension)
 _MOST_OVERRIDES = 6
@@ -66,6 +67,15 @@ def add_other_stores(state: State, instance: InstanceValue) -> None:
             is_changed = not is_data and _is_stored_by_heir(state, instance, name)
         if is_changed:
             instance.slots[key] = _or_unknown(state, value)
+
+
+def is_layer_of_heir(state: State, instance: InstanceValue, name: str, use: Site) -> bool:
+    """Whether a module calls an attribute that it leaves to its subclasses to provide."""
+    seeks_faults = state.focus.is_cheap_pass or state.focus.notes_copies
+    call = use.node if isinstance(use.node, ast.Call) else use.module.parent(use.node)
+    is_called = isinstance(call, ast.Call) and last_name(call.func) == name
+    is_layer = seeks_faults and is_called and instance.of.is_module
+    return is_layer and _is_stored_by_heir(state, instance, name)
 
 
 def _subclasses(state: State, instance: InstanceValue) -> Found[Site]:

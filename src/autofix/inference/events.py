@@ -147,7 +147,7 @@ class Step:
     time: int
     when: PathCondition
     writes: list[Write] = field(default_factory=list)
-    """The writes to those of its weights that were saved."""
+    """The writes to those of its weights that were saved. An unknown one may hold any weight."""
 
 
 @dataclass(slots=True, eq=False)
@@ -199,6 +199,8 @@ class EventLog:
     writes: list[Write] = field(default_factory=list)
     backwards: list[Backward] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
+    used_weights: dict[AutogradMeta, Reference] = field(default_factory=dict)
+    """The weights that took part in a graph, in a run that follows steps."""
     makers: dict[GraphNode, Value | None] = field(default_factory=dict)
     """The model behind each node that one made. None stands for a call that may run any."""
     copy_points: list[CopyPoint] = field(default_factory=list)

@@ -26,6 +26,7 @@ from autofix.inference.values import (
 )
 from autofix.semantic import scopes
 from autofix.semantic.scopes import Comprehension
+from autofix.semantic.syntax import last_name
 
 _MOST_EXACT_PASSES = 6
 _MOST_PASSES_IN_ALL = 32
@@ -118,7 +119,8 @@ def _run_loop(
         state.when |= runs
         state.open_loops += 1
         writes = len(state.log.writes)
-        alive = _possible_passes(state, loop, possible)
+        in_order = frame.watched and state.focus.is_cheap_pass and _starts_a_total(node)
+        alive = _possible_passes(state, loop, possible, in_order)
         if alive and len(state.log.writes) > writes and state.focus.notes_copies:
             _read_in_later_passes(state, node)
         state.open_loops -= 1
@@ -141,10 +143,13 @@ def _run_loop(
 
 
 def _possible_passes(
-    state: State, loop: Loop, possible: list[tuple[Callable[[], bool], PathCondition]]
+    state: State,
+    loop: Loop,
+    possible: list[tuple[Callable[[], bool], PathCondition]],
+    in_order: bool,
 ) -> bool:
     """Only the last pass repeats its inner loops, so nested loops add up and do not multiply."""
-    is_cheap_pass = state.focus.is_cheap_pass and len(possible) == 2
+    is_cheap_pass = state.focus.is_cheap_pass and len(possible) == 2 and not in_order
     was_early = state.is_early_pass
     # The first pass may know that its counter is 0, so the second is the one that stands for all.
     for number, (body, when) in enumerate(possible[::-1] if is_cheap_pass else possible, 1):
@@ -160,6 +165,20 @@ def _possible_passes(
             return True
     state.frame.repeated_loops += 1
     return True
+
+
+def _starts_a_total(loop: ast.For | ast.AsyncFor | ast.While) -> bool:
+    """Whether one side of a test assigns a variable, and the other updates it in a later pass."""
+    for test in (each for each in scopes.statements(loop.body) if isinstance(each, ast.If)):
+        is_skipped = isinstance(test.body[-1], ast.Continue)
+        sides = [*test.body, *(loop.body if is_skipped else test.orelse)]
+        updates = (
+            s for s in sides if type(s) is ast.AugAssign and type(s.value) is not ast.Constant
+        )
+        assigned = {last_name(s.targets[0]) for s in sides if type(s) is ast.Assign} - {""}
+        if any(last_name(each.target) in assigned for each in updates):
+            return True
+    return False
 
 
 def _read_in_later_passes(state: State, loop: ast.For | ast.AsyncFor | ast.While) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import cast
 
-from autofix.inference import calls, changed_attributes, expressions, sequences
+from autofix.inference import calls, changed_attributes, expressions, sequences, setup_methods
 from autofix.inference.conditions import EVALUATING, TRAINING
 from autofix.inference.joining import narrow
 from autofix.inference.models import indexing, layers, tensor_methods
@@ -226,6 +226,11 @@ def attribute(state: State, owner: Value, name: str, site: Site) -> Value:
         return owner.head[owner.fields.index(name)]
     if type(owner) is DictValue and name in owner.slots:
         return owner.slots[name]
+    if constant(owner) is None and type(site.module.parent(site.node)) is ast.Subscript:
+        # None has no such attribute, so the owner is a placeholder that other code replaces.
+        member = state.fresh(None, site)
+        member.obj.meta.storage.is_kept = True
+        return member
     if type(owner) in (ListValue, DictValue, Const) or (type(owner) is TupleValue and owner.fields):
         return Bound(owner, name)
     return state.fresh(None, site)
@@ -237,6 +242,8 @@ def _instance_attribute(state: State, instance: InstanceValue, name: str, site: 
         return narrow(IS_TRAINING, state.when)
     if instance.pending and not _is_plain_method(state, instance, name):
         calls.finish_building(state, instance)
+    if not state.is_aside:
+        setup_methods.supply(state, instance, name)
     if name in instance.slots:
         return narrow(instance.slots[name], state.when)
     if found := class_member(state, instance.of, name):
@@ -249,6 +256,8 @@ def _instance_attribute(state: State, instance: InstanceValue, name: str, site: 
             )
     elif name == "__class__":
         return instance.of
+    elif name == "step" and (optimizer := instance.slots.get(sequences.BASE_LAYER)):
+        return Bound(optimizer, name)
     elif instance.of.is_module:
         if name == "module":
             return instance
@@ -261,6 +270,7 @@ def _instance_attribute(state: State, instance: InstanceValue, name: str, site: 
         unknown = instance.unknown[name] = state.fresh(None, site)
         unknown.obj.meta.storage.is_kept = True
         unknown.obj.meta.is_state = True
+        unknown.obj.from_setting = changed_attributes.is_layer_of_heir(state, instance, name, site)
     return instance.unknown[name]
 
 

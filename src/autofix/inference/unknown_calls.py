@@ -71,7 +71,10 @@ def result_of(
         meta.need = min(max(meta.need, NeedsGrad.UNKNOWN), NeedsGrad.LIKELY)
     else:
         meta.need, meta.graph_nodes = NeedsGrad.NO, ()
-    return Reference(AbstractObject(meta, kind, site, certain=kind is not None))
+    obj = AbstractObject(meta, kind, site, certain=kind is not None)
+    if optimizer := optimizers.over(state, given, site):
+        state.memo[obj, "optimizer"] = optimizer
+    return Reference(obj)
 
 
 def _tabled(
@@ -191,7 +194,7 @@ def method(state: State, receiver: Value, name: str, arguments: Arguments, site:
         autodiff.backward(state, given[0], site, "retain_graph" in arguments.keywords)
         return NONE
     if name == "step":
-        optimizers.unknown_step(state, arguments, site)
+        optimizers.unknown_step(state, receiver, arguments, site)
     if name == "prepare" and given:
         return given[0] if len(given) == 1 else TupleValue(tuple(given))
     if name == "_replace" or name in MAY_GIVE_BACK:

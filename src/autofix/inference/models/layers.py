@@ -303,6 +303,8 @@ def base_method(
                 instance.slots[sequences.BASE_LAYER] = build(state, last, arguments, site)
             elif meta.startswith("torch.optim."):
                 instance.slots[sequences.BASE_LAYER] = Layer(OPTIMIZER, site, arguments)
+            elif not meta and (optimizer := optimizers.over(state, arguments.values(), site)):
+                instance.slots[sequences.BASE_LAYER] = optimizer
         return NONE
     layer = instance.slots.get(sequences.BASE_LAYER)
     if name == "__call__" and objects.class_member(state, instance.of, "forward"):

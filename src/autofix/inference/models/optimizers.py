@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
+from typing import cast
 
-from autofix.inference import autodiff, truth
+from autofix.inference import autodiff, sequences, truth
 from autofix.inference.callers import code_matches
 from autofix.inference.conditions import ALWAYS, DOUBTFUL, PathCondition
 from autofix.inference.events import Step
@@ -51,14 +52,39 @@ def _doubt(state: State, parameter: Reference, when: PathCondition) -> PathCondi
     return DOUBTFUL if when & ~is_trained else ALWAYS
 
 
-def unknown_step(state: State, arguments: Arguments, site: Site) -> None:
+def over(state: State, given: list[Value], site: Site) -> Layer | None:
+    """The optimizer that unknown code is taken to build, if it is given a model's parameters."""
+    if state.focus.follows_steps:
+        for value in given:
+            if any(ref.obj.meta.stands_for for ref, _ in reachable(state, [value], False)):
+                return Layer(layers.OPTIMIZER, site, Arguments([Argument(value)]))
+    return None
+
+
+def _as_optimizer(state: State, value: Value) -> Value:
+    if type(value) is InstanceValue:
+        return value.slots.get(sequences.BASE_LAYER, value)
+    return state.memo.get((value.obj, "optimizer"), value) if type(value) is Reference else value
+
+
+def unknown_step(state: State, receiver: Value, arguments: Arguments, site: Site) -> None:
     """Handles `step` on an unknown object, which may be an optimizer or a gradient scaler."""
     given = [option for value in arguments.values() for option, _ in options(value)]
-    for optimizer in (each for each in given if type(each) is Layer):
-        step(state, optimizer, site)
+    candidates = [_as_optimizer(state, each) for each in given or [receiver]]
+    if shown := [each for each in candidates if type(each) is Layer]:
+        for optimizer in shown:
+            step(state, optimizer, site)
+        return
     is_scaled = "scaler" in site.text.lower() and any(type(each) is Reference for each in given)
     if state.log.backwards and (is_scaled or not given) and "sched" not in site.text.lower():
-        state.log.steps.append(Step(site, None, state.tick(), state.when))
+        event = Step(site, None, state.tick(), state.when)
+        state.log.steps.append(event)
+        tracking, start = state.tracking, state.when
+        state.tracking, state.when = None, start | DOUBTFUL
+        for weight in list(state.log.used_weights.values()):
+            if weight.obj.meta.saves:
+                event.writes += autodiff.write(state, weight, site, "step", "step")[1]
+        state.tracking, state.when = tracking, start
 
 
 def _may_have_weights(state: State, model: Value) -> bool:
@@ -74,10 +100,18 @@ def save_weights(
     state: State, model: Value, arguments: Arguments, by: AutogradMeta, site: Site
 ) -> None:
     """Notes that a model which is not followed saves its weights, for the gradient of its input."""
-    if not state.focus.follows_steps or not _may_have_weights(state, model):
+    if not state.focus.follows_steps:
         return
-    weights = layers.any_parameter(state, model, site)
+    if _may_have_weights(state, model):
+        weights = layers.any_parameter(state, model, site)
+    elif type(model) is Reference:
+        # No optimizer is shown to hold these, but an unknown one may.
+        key = model.obj, "unheld parameters"
+        weights = cast(Reference, state.memo.setdefault(key, layers.new_parameter(state, site)))
+    else:
+        return
     weights.obj.meta.uses += tuple(node for node, _ in by.graph_nodes)
+    state.log.used_weights.setdefault(weights.obj.meta, weights)
     need = autodiff.need_of(reachable(state, arguments.values(), into_objects=False))
     # Only a second layer saves its weights if the input needs no gradient.
     doubt = ALWAYS if need >= NeedsGrad.LIKELY else DOUBTFUL

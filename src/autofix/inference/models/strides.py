@@ -9,6 +9,7 @@ from typing import Literal
 
 from autofix.inference.values import AbstractObject, Arguments, Const, constant
 from autofix.semantic.module import Site
+from autofix.semantic.syntax import literal
 
 _REORDERS = frozenset({"t", "T", "transpose", "permute"})
 _BROADCASTS = frozenset({"expand", "expand_as", "unsqueeze", "view", "reshape"})
@@ -17,6 +18,7 @@ _ELEMENTWISE = frozenset(
     clone float double half long int byte bool to type type_as""".split()
 )
 _LONGEST_CHAIN = 12
+_CHANNELS_LAST = (0, 2, 3, 1)
 _AXIS = r"[^\W\d]\w*|\.\.\."
 
 KeepsView = Literal["always", "for one sample"] | None
@@ -45,6 +47,48 @@ def keeps_view(piece: AbstractObject, name: str, arguments: Arguments) -> KeepsV
     if axis == -1 and len(sizes) == 2 and (is_free[0] or is_product) and not is_free[1]:
         return "always"  # The leading axes become rows.
     return "always" if axis == 1 and is_free[-1] and not is_product else None
+
+
+def keeps_permuted_view(obj: AbstractObject, name: str, arguments: Arguments) -> bool:
+    """Whether it turns a permuted feature map into tokens, or tokens into a feature map."""
+    source = obj.inputs[0] if obj.is_view and obj.inputs else None
+    if not (source and obj.site and is_packed(source)) or arguments.more:
+        return False
+    match obj.site.node:
+        case ast.Call(ast.Attribute(_, "permute"), axes):
+            order = tuple(map(literal, axes))
+        case ast.Call(ast.Attribute(_, "transpose")) if source.rank == 3:
+            order = (0, 2, 1)
+        case _:
+            return False
+    given = arguments.positional[1:]
+    if name == "flatten":
+        return order == _CHANNELS_LAST and [constant(each.value) for each in given] == [1, 2]
+    factors = [_factors(each.site.node) if each.site else 0 for each in given]
+    if order == _CHANNELS_LAST and factors == [1, 2, 1]:
+        # A fixed last size, as for boxes, takes only some of the channels.
+        last = given[2].site and literal(given[2].site.node)
+        return type(last) is not int or last == -1
+    return order == (0, 2, 1) and factors == [1, 1, 1, 1]
+
+
+def _factors(size: ast.AST) -> int:
+    match size:
+        case ast.BinOp(left, ast.Mult(), right):
+            return _factors(left) + _factors(right)
+    return 1
+
+
+def is_packed(obj: AbstractObject) -> bool:
+    return obj.layout == "dense" and not reordered_at(obj)
+
+
+def einops_merges_neighbours(pattern: str) -> bool:
+    """Whether each group that a pattern merges has its axes side by side in the input."""
+    before, _, after = pattern.partition("->")
+    neighbours = set(pairwise(re.findall(_AXIS, before)))
+    merged = (re.findall(_AXIS, each) for each in re.findall(r"\([^)]*\)", after))
+    return all(neighbours.issuperset(pairwise(group)) for group in merged)
 
 
 def einops_keeps_view(piece: AbstractObject, pattern: str) -> KeepsView:

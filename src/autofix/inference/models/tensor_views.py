@@ -102,6 +102,8 @@ def _shared(
         is_piece = old.restriction is not None and not old.expansion
         if is_piece and (kept := strides.keeps_view(old, name, arguments)):
             return _perhaps_view(state, value, site, name, kept == "always")
+        if old.layout == "permuted" and strides.keeps_permuted_view(old, name, arguments):
+            return _perhaps_view(state, value, site, name, is_sure=True, layout="permuted")
         return reshaped(state, value, site, name, _keeps_or_splits_axes(name, arguments))
     layouts: dict[str, Layout] = {
         "strided": "strided",
@@ -163,9 +165,11 @@ def reshaped(state: State, ref: Reference, site: Site, name: str, splits_axes: b
     return _repacked(state, ref, site)
 
 
-def _perhaps_view(state: State, ref: Reference, site: Site, name: str, is_sure: bool) -> Reference:
-    """A view of a piece. Other sizes may make a copy, which an edit must respect as well."""
-    result = autodiff.view(state, ref, site, name, "strided")
+def _perhaps_view(
+    state: State, ref: Reference, site: Site, name: str, is_sure: bool, layout: Layout = "strided"
+) -> Reference:
+    """A view for the usual sizes. Others may make a copy, which an edit must respect as well."""
+    result = autodiff.view(state, ref, site, name, layout)
     result.obj.repacked_at, result.obj.is_view_for_one_sample = state.tick(), not is_sure
     return result
 
@@ -252,14 +256,16 @@ def rearranged(
     reorders = axes_before != axes_after
     if merges and ref.obj.restriction and (kept := strides.einops_keeps_view(ref.obj, pattern)):
         return _perhaps_view(state, ref, site, "rearrange", kept == "always")
+    is_whole = merges and reorders and strides.is_packed(ref.obj)
+    if is_whole and strides.einops_merges_neighbours(pattern):
+        return _perhaps_view(state, ref, site, "rearrange", is_sure=True, layout="permuted")
     if merges and (reorders or ref.obj.layout != "dense"):
         return _repacked(state, ref, site)
     return autodiff.view(state, ref, site, "rearrange", "permuted" if reorders else None)
 
 
 def contiguous(state: State, ref: Reference, site: Site) -> Reference:
-    is_packed = ref.obj.layout == "dense" and not strides.reordered_at(ref.obj)
-    return ref if is_packed else _repacked(state, ref, site)
+    return ref if strides.is_packed(ref.obj) else _repacked(state, ref, site)
 
 
 def cast(
