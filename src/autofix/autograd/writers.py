@@ -16,7 +16,7 @@ from autofix.inference.callers import code_matches, name_of, scope_of, unit_of
 from autofix.inference.declarations import is_parameter
 from autofix.inference.flows import Flows
 from autofix.inference.tables.layers import LAYERS
-from autofix.inference.tables.operations import NOT_WRITES
+from autofix.inference.tables.operations import NOT_WRITES, RESHAPES_IN_PLACE
 from autofix.inference.tables.training import is_trained_name
 from autofix.semantic.classes import Classes
 from autofix.semantic.module import FunctionNode, Module, Site
@@ -207,6 +207,8 @@ def _is_suspect(unit: Site, site: Site) -> bool:
     match call:
         case ast.Call(ast.Attribute(receiver)) if _is_writing_method(name):
             return trains if last_name(receiver) == "init" else root_of(receiver) is not None
+        case ast.Call(ast.Attribute(receiver)) if name in RESHAPES_IN_PLACE:
+            return function == "forward" and root_of(receiver) is not None
         case _ if name == "step":
             return _may_step_early(unit, site)
         case _ if name in ("chunk", "split", "unbind"):
@@ -241,13 +243,19 @@ def loops_that_pick(step: Site) -> list[ast.For]:
 
 
 def takes_its_loss(unit: Site) -> bool:
-    """Whether a function runs the backward of one of its parameters."""
+    """Whether a function runs the backward of a parameter, or of an attribute that it finds set."""
     if not isinstance(unit.node, FunctionNode):
         return False
     given = {each.arg for each in parameters(unit.node.args)} - {"self"}
     calls = map(unit.module.parent, unit.module.occurrences("backward", unit.node))
+
+    def is_given(part: ast.AST) -> bool:
+        if is_of_self(part) and last_name(unit.module.parent(part)) == "backward":
+            return not Classes.on_self(unit, last_name(part), ast.Store)
+        return isinstance(part, ast.Name) and part.id in given
+
     return any(
-        isinstance(part, ast.Name) and part.id in given
+        is_given(part)
         for call in calls
         if isinstance(call, ast.Call)
         for operand in (call.func, *call.args[:1])

@@ -13,7 +13,13 @@ from autofix.inference.declarations import is_library_function
 from autofix.inference.events import Backward, EventLog
 from autofix.inference.reading import reachable, read
 from autofix.inference.state import BudgetExhausted, Focus, Frame, State
-from autofix.inference.tables.training import is_loss_name, is_prediction_name, is_trained_name
+from autofix.inference.tables.training import (
+    GRAPH_HOOKS,
+    is_criterion_name,
+    is_loss_name,
+    is_prediction_name,
+    is_trained_name,
+)
 from autofix.inference.values import (
     Const,
     Function,
@@ -103,9 +109,10 @@ def _call_from_outside(state: State, function: Function, site: Site) -> list[Val
     calls.bind_unknown(state, function, frame, site)
     given = list(frame.variables.values())
     owner, name = function.owner, getattr(function.node, "name", "")
-    is_criterion = owner is not None and "Loss" in owner.node.name
+    is_criterion = owner is not None and is_criterion_name(owner.node.name)
     is_loss = is_loss_name(name) or (is_criterion and name in ("forward", "__call__"))
-    is_trained = is_loss or is_trained_name(name)
+    is_graph_hook = owner is not None and any("MessagePassing" in b for b in owner.library_bases)
+    is_trained = is_loss or is_trained_name(name) or (is_graph_hook and name in GRAPH_HOOKS)
     if owner and owner.is_function:
         state.tracking, is_trained = None, False
     seeks_faults = state.focus.is_cheap_pass or state.focus.notes_copies

@@ -256,6 +256,8 @@ def _instance_attribute(state: State, instance: InstanceValue, name: str, site: 
             )
     elif name == "__class__":
         return instance.of
+    elif name == "manual_backward":
+        return Bound(instance, name)
     elif name == "step" and (optimizer := instance.slots.get(sequences.BASE_LAYER)):
         return Bound(optimizer, name)
     elif instance.of.is_module:

@@ -276,6 +276,8 @@ def method(state: State, owner: Value, name: str, arguments: Arguments, site: Si
     if name == "step" and type(owner) is Layer:
         optimizers.step(state, owner, site)
         return NONE
+    if name == "manual_backward":
+        return unknown_calls.method(state, owner, name, arguments, site)
     if name == "forward" and type(owner) is Layer:
         return call(state, owner, arguments, site)
     if name == "forward" and type(owner) is InstanceValue:

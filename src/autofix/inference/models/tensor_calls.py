@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import zip_longest
+
 from autofix.inference import autodiff
 from autofix.inference.conditions import ALWAYS, DOUBTFUL, TRAINING, PathCondition
 from autofix.inference.events import CopyPoint, Form, Use, Write
@@ -388,7 +390,12 @@ def decomposition(state: State, name: str, arguments: Arguments, site: Site) -> 
 
 
 def einsum(state: State, arguments: Arguments, site: Site) -> Value:
-    operands = [a for a in arguments.positional if references(a.value)]
+    given, listed = arguments.positional, ranks.as_sequence(arguments.value(1))
+    if listed and not listed.tail and (place := given[1].site):
+        nodes = getattr(place.node, "elts", ())
+        sites = [*map(place.at, nodes)] if len(nodes) == len(listed.head) else []
+        given = [Argument(each, at) for each, at in zip_longest(listed.head, sites)]
+    operands = [a for a in given if references(a.value)]
     result = unlisted(state, arguments, site)
     result.obj.kind, result.obj.certain = "tensor", True
     meta = result.obj.meta

@@ -16,6 +16,7 @@ from autofix.inference.tables.operations import (
     OPERATIONS,
     OTHER_WRITES,
     OUT_OF_PLACE_TWINS,
+    RESHAPES_IN_PLACE,
     SEVERAL_RESULTS,
     SHARED_WITH_NUMPY,
 )
@@ -206,7 +207,11 @@ def call(
             constant(arguments.value(None, k) or NONE) not in (None, False)
             for k in ("retain_graph", "create_graph", "retain_variables")
         )
-        autodiff.backward(state, ref, site, retains or len(arguments.positional) > 1)
+        given = arguments.value(0)
+        is_loss = any(each.obj.meta.graph_nodes for each, _ in references(given))
+        # An accelerator or an engine takes the loss as its argument.
+        loss = given if given and is_loss and not (obj.kind or obj.meta.graph_nodes) else ref
+        autodiff.backward(state, loss, site, retains or len(arguments.positional) > 1)
         return NONE
     if name == "requires_grad_":
         set_requires_grad(state, ref, arguments.value(0, "requires_grad"), site)
@@ -298,6 +303,9 @@ def _only_on_tensors(
             set_requires_grad(state, result, None, site)
         return result
     if name in NOT_WRITES:
+        is_spoilt = ref.obj.meta.saves and not (ref.obj.expansion or ref.obj.meta.leaf)
+        if name in RESHAPES_IN_PLACE and is_spoilt:
+            autodiff.write(state, ref, site, "method", name[:-1])
         if name in ("t_", "transpose_"):
             ref.obj.layout = "strided"
         elif name == "set_":

@@ -5,7 +5,7 @@ from __future__ import annotations
 from autofix.inference import autodiff
 from autofix.inference.conditions import ALWAYS, DOUBTFUL
 from autofix.inference.models import tensor_calls
-from autofix.inference.reading import may_hand_back
+from autofix.inference.reading import may_hand_back, reachable
 from autofix.inference.state import State
 from autofix.inference.tables.layers import (
     CELLS,
@@ -32,6 +32,8 @@ from autofix.semantic.module import Site
 def call(state: State, layer: Layer, arguments: Arguments, site: Site) -> Value:
     def output() -> Reference:
         given = Arguments([Argument(value) for value in arguments.values()])
+        if layer.weight and state.focus.follows_steps:
+            given.positional.append(Argument(layer.weight))
         result = tensor_calls.unlisted(
             state, given, site, layer.weight.obj.meta.need if layer.weight else NeedsGrad.NO
         )
@@ -49,11 +51,27 @@ def call(state: State, layer: Layer, arguments: Arguments, site: Site) -> Value:
         may_hand_back(state, result, arguments.values())
     if layer.name in SEQUENCE_LAYERS:
         _note_sequence_saves(state, layer, arguments, result, site)
-    if layer.name not in PAIR_RESULTS:
-        return result
-    return TupleValue(
-        (result, TupleValue((output(), output())) if layer.name == "LSTM" else output())
-    )
+    results = [result]
+    if layer.name in PAIR_RESULTS:
+        results += [output() for _ in range(2 if layer.name == "LSTM" else 1)]
+    for each in results:
+        _note_weights(state, layer, arguments, each, site)
+    if len(results) == 3:
+        return TupleValue((result, TupleValue(tuple(results[1:]))))
+    return TupleValue(tuple(results)) if len(results) == 2 else result
+
+
+def _note_weights(
+    state: State, layer: Layer, arguments: Arguments, result: Reference, site: Site
+) -> None:
+    """A layer of several steps saves its weights. A cell does so for an input's gradient."""
+    if layer.weight is None or not layer.name.startswith((*SEQUENCE_LAYERS, "Transformer")):
+        return
+    autodiff.note_maker(state, result, layer)
+    if state.focus.follows_steps:
+        meta, given = result.obj.meta, reachable(state, arguments.values(), into_objects=False)
+        need = autodiff.need_of(given) if layer.name in CELLS else meta.need
+        autodiff.save(state, Argument(layer.weight), meta, site, layer.name, "weight", need)
 
 
 def _note_sequence_saves(

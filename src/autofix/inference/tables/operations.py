@@ -342,6 +342,9 @@ NOT_WRITES = frozenset(
 )
 """Methods that end in an underscore and leave the elements as they are."""
 
+RESHAPES_IN_PLACE = frozenset({"squeeze_", "unsqueeze_", "t_", "transpose_"})
+"""Of those, the ones that autograd counts as a write to a tensor that it has saved."""
+
 MAY_GIVE_BACK = frozenset(
     """alpha_dropout feature_alpha_dropout feature_dropout broadcast_tensors real resolve_conj
     resolve_neg dequantize unsafe_split unsafe_chunk to_dense""".split()

@@ -3,14 +3,20 @@
 import re
 
 _LOSS = r"_?(compute_|get_|calc\w*_)loss(es)?|\w*_loss|loss(_fn|_func|_function)?"
-_TRAINED = re.compile(rf"forward|training_step|{_LOSS}")
+_TRAINED = re.compile(rf"forward|training_step|log_prob|rsample|{_LOSS}")
 _PREDICTION = re.compile(r"(\w+_)?(pred(ict(ion|ed)?)?|logit|score|output|estimate)s?(_\w+)?|y_hat")
 _TARGET = re.compile(r"(\w+_)?(label|target|gt|gold|true|truth|mask|length|id)s?(_\w+)?")
 _INDICES = re.compile(r"(\w+_)?(index|idx|indices)")
+GRAPH_HOOKS = ("message", "aggregate", "update", "edge_update", "message_and_aggregate")
+"""The methods that PyTorch Geometric calls during a layer's `forward`."""
 
 
 def is_trained_name(name: str) -> bool:
     return _TRAINED.fullmatch(name) is not None
+
+
+def is_criterion_name(cls: str) -> bool:
+    return "Loss" in cls or "Criterion" in cls
 
 
 def is_loss_name(name: str) -> bool:
