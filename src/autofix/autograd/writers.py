@@ -8,14 +8,13 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import cast
 
 from autofix.autograd.harmless import CONTAINERS, is_harmless, root_of
+from autofix.autograd.in_place_layers import layer_users, sets_flag, users_of_inherited_layers
 from autofix.inference.callers import code_matches, name_of, scope_of, unit_of
 from autofix.inference.declarations import is_parameter
 from autofix.inference.flows import Flows
-from autofix.inference.tables.layers import LAYERS
 from autofix.inference.tables.operations import NOT_WRITES, RESHAPES_IN_PLACE
 from autofix.inference.tables.training import is_trained_name
 from autofix.semantic.classes import Classes
@@ -36,8 +35,6 @@ _CANDIDATES = (
     re.compile(r"self\.\w+(?:\.append\(|[\w., ]*=).*\b(?:list|tuple|chunk|split|unbind)\("),
 )
 _SPREAD = re.compile(r"\*\*(?!kw)[A-Za-z_][\w.]*\s*[,)]")
-_TAKES_FLAG = re.compile(r"(?:LU6?|(?:e|si)lu6?|[Dd]ropout\w*|[Hh]ard\w+|[Mm]ish)$")
-_FLAGGED_LAYER = re.compile(r"self\.((?:drop|l?relu|act(?:iv|_f|\b)|nonlin)\w*)\(")
 _BACKWARD = re.compile(r"backward\(")
 _RUNS_BACKWARD = re.compile(r"backward\w*\(")
 _UNTRACKED = ("no_grad", "inference_mode")
@@ -56,8 +53,8 @@ def writing_units(module: Module, flows: Flows) -> list[Site]:
     for statement in module.statements_on(_candidate_lines(module), module.tree):
         site = Site(module, statement)
         unit, calls = unit_of(site), list(map(site.at, _calls_in(statement)))
-        for call in filter(_sets_flag, calls):
-            found.update(dict.fromkeys(_layer_users(unit_of(call), call)))
+        for call in filter(sets_flag, calls):
+            found.update(dict.fromkeys(layer_users(unit_of(call), call)))
         if unit not in found:
             writes = [site] * any(_may_write(unit, target, flows) for target in _targets(statement))
             writes += (call for call in calls if _is_suspect(unit, call))
@@ -66,19 +63,8 @@ def writing_units(module: Module, flows: Flows) -> list[Site]:
     for node in module.occurrences("Parameter") if ".expand" in module.code.text else ():
         if _wraps_expansion(Site(module, node), flows):
             found[unit_of(Site(module, node))] = None
-    found.update(dict.fromkeys(_users_of_inherited_layers(module, flows)))
+    found.update(dict.fromkeys(users_of_inherited_layers(module, flows)))
     return list(found)
-
-
-def _users_of_inherited_layers(module: Module, flows: Flows) -> Iterator[Site]:
-    """The methods that call an in-place layer which only a related class builds."""
-    for name in sorted(set(_FLAGGED_LAYER.findall(module.code.text))):
-        for use in (Site(module, node) for node in module.occurrences(name)):
-            cls = Classes.around(use) if is_of_self(use.node) and _is_called(use) else None
-            if cls and not Classes.on_self(cls, name, ast.Store):
-                built = (each for each in flows.stored(use) if isinstance(each.node, ast.Call))
-                if any(map(_sets_flag, built)):
-                    yield unit_of(use)
 
 
 def _wraps_expansion(parameter: Site, flows: Flows) -> bool:
@@ -114,45 +100,6 @@ def _calls_in(statement: ast.stmt) -> Iterator[ast.Call]:
     for part in ast.iter_child_nodes(statement):
         if isinstance(part, ast.expr | ast.withitem | ast.arguments):
             yield from (node for node in ast.walk(part) if isinstance(node, ast.Call))
-
-
-def _sets_flag(site: Site) -> bool:
-    call = site.node
-    assert isinstance(call, ast.Call)
-    for keyword in call.keywords:
-        if keyword.arg == "inplace":
-            return not (isinstance(keyword.value, ast.Constant) and keyword.value.value is False)
-    is_true = any(isinstance(each, ast.Constant) and each.value is True for each in call.args)
-    return is_true and _TAKES_FLAG.search(last_name(call.func)) is not None
-
-
-def _layer_users(unit: Site, layer: Site) -> list[Site]:
-    """An in-place layer that a constructor builds writes when the other methods call it."""
-    owner, module = scope_of(unit), unit.module
-    if not isinstance(owner, ast.ClassDef) or name_of(unit.node) != "__init__":
-        return [unit]
-    match module.statement(layer.node):
-        case ast.Assign([ast.Attribute(ast.Name("self"), name)]):
-            uses = Classes.on_self(unit.at(owner), name, ast.Load)
-            if uses and unit not in map(unit_of, uses):
-                is_inner = _follows_plain_layer(layer)
-                return [unit_of(use) for use in uses if not (is_inner and _is_called(use))]
-    methods = (m for m in owner.body if isinstance(m, FunctionNode) and len(m.args.args) > 1)
-    return [unit.at(each) for each in methods if each is not unit.node] or [unit]
-
-
-def _follows_plain_layer(layer: Site) -> bool:
-    """Whether the layer before it in a `Sequential` gives a new tensor, and does not save that."""
-    match layer.module.parent(layer.node):
-        case ast.Call(stack, layers) if last_name(stack) == "Sequential":
-            match next((a for a, b in pairwise(layers) if b is layer.node), None):
-                case ast.Call(ast.Attribute(ast.Name("nn"), name)) if name in LAYERS:
-                    return LAYERS[name].has_weight
-    return False
-
-
-def _is_called(use: Site) -> bool:
-    return getattr(use.module.parent(use.node), "func", None) is use.node
 
 
 def _targets(statement: ast.stmt) -> list[ast.expr]:

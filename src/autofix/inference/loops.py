@@ -10,6 +10,7 @@ from itertools import islice
 from autofix.inference import assignments, expressions, mappings, pipelines, sequences, statements
 from autofix.inference.conditions import ALWAYS, UNUSUAL, PathCondition
 from autofix.inference.joining import bounded
+from autofix.inference.loop_variables import carried_names, starts_a_total
 from autofix.inference.reading import deferred, reachable, read, use_up
 from autofix.inference.state import Exit, Frame, Loop, State
 from autofix.inference.values import (
@@ -26,7 +27,6 @@ from autofix.inference.values import (
 )
 from autofix.semantic import scopes
 from autofix.semantic.scopes import Comprehension
-from autofix.semantic.syntax import last_name
 
 _MOST_EXACT_PASSES = 6
 _MOST_PASSES_IN_ALL = 32
@@ -119,7 +119,7 @@ def _run_loop(
         state.when |= runs
         state.open_loops += 1
         writes = len(state.log.writes)
-        in_order = frame.watched and state.focus.is_cheap_pass and _starts_a_total(node)
+        in_order = frame.watched and state.focus.is_cheap_pass and starts_a_total(node)
         alive = _possible_passes(state, loop, possible, in_order)
         if alive and len(state.log.writes) > writes and state.focus.notes_copies:
             _read_in_later_passes(state, node)
@@ -167,54 +167,15 @@ def _possible_passes(
     return True
 
 
-def _starts_a_total(loop: ast.For | ast.AsyncFor | ast.While) -> bool:
-    """Whether one side of a test assigns a variable, and the other updates it in a later pass."""
-    for test in (each for each in scopes.statements(loop.body) if isinstance(each, ast.If)):
-        is_skipped = isinstance(test.body[-1], ast.Continue)
-        sides = [*test.body, *(loop.body if is_skipped else test.orelse)]
-        updates = (
-            s for s in sides if type(s) is ast.AugAssign and type(s.value) is not ast.Constant
-        )
-        assigned = {last_name(s.targets[0]) for s in sides if type(s) is ast.Assign} - {""}
-        if any(last_name(each.target) in assigned for each in updates):
-            return True
-    return False
-
-
 def _read_in_later_passes(state: State, loop: ast.For | ast.AsyncFor | ast.While) -> None:
     """A tensor may take more than two passes to come round, as in `older, old = old, new`."""
     variables = state.frame.variables
-    carried = [variables[name] for name in _carried_names(loop) if name in variables]
+    carried = [variables[name] for name in carried_names(loop) if name in variables]
     carried += [
         held for each in carried if type(each) is InstanceValue for held in each.slots.values()
     ]
     for ref, when in reachable(state, carried, into_objects=False):
         read(state, ref, when, None)
-
-
-def _carried_names(loop: ast.For | ast.AsyncFor | ast.While) -> list[str]:
-    """Lists the variables that a pass may read before it assigns them."""
-
-    def names(nodes: Iterable[ast.AST], use: type[ast.expr_context]) -> list[str]:
-        parts = (part for node in nodes for part in ast.walk(node))
-        return [part.id for part in parts if type(part) is ast.Name and type(part.ctx) is use]
-
-    def unassigned(block: list[ast.stmt]) -> list[str]:
-        found, assigned = list[str](), set[str]()
-        for statement in block:
-            if isinstance(statement, ast.If):
-                used = names([statement.test], ast.Load)
-                used += unassigned(statement.body) + unassigned(statement.orelse)
-            elif isinstance(statement, ast.For):
-                used = names([statement.iter], ast.Load) + _carried_names(statement)
-            else:
-                used = names([statement], ast.Load)
-            found += [name for name in used if name not in assigned]
-            assigned.update(names(getattr(statement, "targets", ()), ast.Store))
-        return list(dict.fromkeys(found))
-
-    own = [] if isinstance(loop, ast.While) else names([loop.target], ast.Store)
-    return [name for name in unassigned(loop.body) if name not in own]
 
 
 def _one_pass(state: State, loop: Loop, body: Callable[[], bool]) -> bool:
