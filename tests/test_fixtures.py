@@ -146,7 +146,8 @@ def test_expansion_that_may_keep_its_size_is_no_error(tmp_path):
 @pytest.mark.parametrize(
     "fixture", sorted(FIXTURES.glob("step-before-backward/*.report*")), ids=lambda path: path.name
 )
-def test_early_step_fails_and_is_an_error(fixture, tmp_path):
+def test_early_step_fails_and_is_an_error_if_its_weights_are_shown(fixture, tmp_path):
     project = lay_out(fixture, tmp_path / "project")
     assert "modified by an inplace operation" in run_main(project).stderr
-    assert {finding.severity for finding in plan([project], Settings()).findings} == {"error"}
+    severity = "warning" if fixture.name.startswith("unknown_optimizer") else "error"
+    assert {finding.severity for finding in plan([project], Settings()).findings} == {severity}
