@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from autofix.autograd import certainty, sharing, steps
+from autofix.autograd import certainty, sharing, steps, usage
 from autofix.autograd.detection import hazard_of
 from autofix.autograd.fault import Fault
 from autofix.autograd.hazard import Hazard
@@ -49,7 +49,8 @@ def _faults_in_unit(unit: Site, builder: ContextBuilder, chooser: Chooser) -> It
     )
     cheaply = builder.contexts(unit, cheap_pass)
     if any(map(writes.is_faulty, (cheaply.own, *cheaply.outer))):
-        yield from _local_faults(writes, builder, chooser) or _faults(writes, builder, chooser)
+        found = _local_faults(writes, builder, chooser) or _faults(writes, builder, chooser)
+        yield from (usage.weighed(fault, unit, builder) for fault in found)
     for hazard in steps.early_steps(unit, cheaply.own, builder):
         yield _fault([(hazard, Choice())])
 

@@ -376,6 +376,8 @@ def _parameter(
     """An argument that may or may not have been passed is either that or the default."""
     if default is None:
         return supplied or state.fresh(None)
+    if default in state.focus.defaulted:
+        supplied = None
     if isinstance(default, ast.Constant):
         if supplied and not (isinstance(default.value, str) or default.value is True):
             if type(supplied) is Reference:

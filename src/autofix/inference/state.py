@@ -113,6 +113,8 @@ class Focus:
     """Copy points and reads are recorded, as the question whether a copy is noticed needs."""
     copied: ast.AST | None = None
     """An expression that gets a copy point. Reads are then noted even before any write."""
+    defaulted: frozenset[ast.expr] = frozenset()
+    """The defaults that an unseen caller is taken to leave as they are."""
     exercised: ast.AST | None = None
     """A method that is called on the object which the root builds, unless the root calls it."""
     follows_steps: bool = False

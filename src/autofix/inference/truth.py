@@ -113,6 +113,17 @@ def compare(state: State, op: ast.cmpop, left: Argument, right: Argument, site: 
     return as_value(_decide_at(state, op, left.value, right.value, site))
 
 
+def is_shown(state: State, test: Truth) -> bool:
+    """Whether the branches that led here leave a test no way to be false."""
+    return test[1] is None or not state.conditions.possible(state.when | test[1])
+
+
+def differs(state: State, left: Value, right: Value) -> bool:
+    """Whether the branches that led here show `left != right`."""
+    pairs = ((left, right), (right, left))
+    return any(is_shown(state, _decide(state, ast.NotEq, *pair)) for pair in pairs)
+
+
 def _decide_at(state: State, op: ast.cmpop, left: Value, right: Value, site: Site) -> Truth:
     """In a loop's last pass, `i < n - 1` is false: the last layer often lacks its activation."""
     true, false = _decide(state, type(op), left, right)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from autofix.inference import autodiff
+from autofix.inference import autodiff, truth
 from autofix.inference.conditions import ALWAYS
 from autofix.inference.models import numpy_calls, promotion, ranks, tensor_calls, tensor_views
 from autofix.inference.reading import held_by, read
@@ -322,7 +322,25 @@ def _only_on_tensors(
     return None
 
 
+def _changes_device(state: State, ref: Reference, name: str, target: Value | None) -> bool:
+    """Whether a test on the way, such as `not x.is_cuda`, shows that a move has to copy."""
+    if name not in ("to", "cuda", "cpu"):
+        return False
+    device, is_cuda = (state.memo.get((ref.obj, key)) for key in ("device", "is_cuda"))
+    if device and target and truth.differs(state, device, target):
+        return True
+    if is_cuda is None:
+        return False
+    on_gpu = truth.of(state, is_cuda)
+    if name == "cpu":
+        return truth.is_shown(state, on_gpu)
+    to_gpu = name == "cuda" or (target is not None and truth.differs(state, target, Const("cpu")))
+    return to_gpu and truth.is_shown(state, on_gpu[::-1])
+
+
 def _converted(state: State, ref: Reference, name: str, arguments: Arguments, site: Site) -> Value:
+    if len(arguments.values()) < 2 and _changes_device(state, ref, name, arguments.value(0)):
+        return tensor_views.probable_copy(state, ref, site)
     if name in ("cuda", "cpu"):
         return tensor_views.moved(state, ref, site, to_gpu=name == "cuda")
     if name in dtypes.CASTS:
