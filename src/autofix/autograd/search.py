@@ -135,6 +135,7 @@ def _hazards(
         found += alone
     elif not found and (is_always_off or not outer_writes):
         found, logs = [replace(hazard, is_certain=False) for hazard in alone], [*logs, own]
+        alone = []  # Every caller avoids them, so they confirm nothing.
     found = certainty.under_callers(found, alone, contexts, writes)
     found = [hazard for hazard in found if hazard.is_certain] or found
     found = [

@@ -19,10 +19,10 @@ from autofix.semantic.module import FunctionNode, Site
 from autofix.semantic.scopes import parameters
 
 _TRAINS = re.compile(
-    r"backward\(|\boptim\.|[Oo]ptimizer\b|\.(?:fit|grad|learn)\(|training_step"
+    r"backward\(|\boptim\.|[Oo]ptimizer[.(]|\.(?:fit|grad|learn)\(|training_step"
     r"|(?:\b|_)train(?:_\w+)?\(|Trainer\w*\("
 )
-_EVALUATES = re.compile(r"no_grad|inference_mode|volatile|\.eval\(\)")
+_EVALUATES = re.compile(r"no_grad|inference_mode|volatile|grad_enabled\(False|\.eval\(\)")
 _MOST_MENTIONS = 32
 _MOST_USERS = 12
 
@@ -52,7 +52,10 @@ def _is_only_evaluated(unit: Site, classes: Classes) -> bool:
             return False
         for use in uses:
             script, user = use.at(use.module.tree), _outermost(use)
-            evaluates = is_evaluated or (not _is_model(user) and code_matches(script, _EVALUATES))
+            is_model = _defines(user, "forward")
+            if _defines(user, "__getitem__") and not is_model:
+                continue  # What a dataset computes takes no gradient.
+            evaluates = is_evaluated or (not is_model and code_matches(script, _EVALUATES))
             if code_matches(script, _TRAINS) or not (user or evaluates):
                 return False
             if user and (user, evaluates) not in users:
@@ -67,8 +70,8 @@ def _outermost(site: Site) -> Site | None:
     return site.at(definitions[-1]) if definitions else None
 
 
-def _is_model(definition: Site | None) -> bool:
-    return definition is not None and "forward" in map(name_of, vars(definition.node)["body"])
+def _defines(definition: Site | None, method: str) -> bool:
+    return definition is not None and method in map(name_of, vars(definition.node)["body"])
 
 
 def _needs_unused_option(fault: Fault, unit: Site, builder: ContextBuilder) -> bool:

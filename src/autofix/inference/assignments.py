@@ -188,6 +188,7 @@ def _augment_item(
         state.store(
             owner.slots, CONTENTS, TupleValue(head, tail, repeats=seq.repeats, aligned=seq.aligned)
         )
+        subscripts.remember(state, owner, key, new)
     else:
         subscripts.store(state, owner, index, Argument(new), site)
     return NONE

@@ -17,6 +17,7 @@ from autofix.inference import (
     objects,
     sequences,
     statements,
+    trained_results,
     unknown_calls,
 )
 from autofix.inference.callers import code_matches, name_of
@@ -289,7 +290,7 @@ def enter(state: State, frame: Frame, is_trained: bool) -> Value:
         state.escaped.append(result)
     if is_trained and state.forward_depth == 1 and state.tracking is not None:
         results = reachable(state, [result], into_objects=False)
-        roots, when = autodiff.edges(results), start | TRAINING
+        roots, when = trained_results.roots(frame.function, results), start | TRAINING
         state.log.backwards.append(
             Backward(roots, state.tick(), when, None, since=began, results=results)
         )

@@ -9,7 +9,7 @@ from autofix.semantic.callers import mentions
 from autofix.semantic.classes import Classes
 from autofix.semantic.control_flow import running_scope
 from autofix.semantic.defuse import assigned_value, reaching
-from autofix.semantic.module import FunctionNode, Site
+from autofix.semantic.module import FunctionNode, Module, Site
 from autofix.semantic.scopes import parameters
 from autofix.semantic.syntax import last_name, literal
 
@@ -52,6 +52,17 @@ def is_library_function(function: Site, classes: Classes) -> bool:
     uses = mentions(function, classes, _MOST_MENTIONS)
     calls = (use for use in uses if isinstance(use.module.parent(use.node), ast.Call))
     return uses.is_complete and all("test" in call.module.path.stem for call in calls)
+
+
+def turns_gradients_off(module: Module) -> bool:
+    """Whether a file calls `set_grad_enabled(False)` as it is loaded, and never takes that back."""
+    match list(module.occurrences("set_grad_enabled", module.tree)):
+        case [name] if isinstance(call := module.parent(name), ast.Call):
+            statement = module.parent(call)
+            is_off = [literal(each) for each in call.args] == [False]
+            is_on_loading = isinstance(statement, ast.Expr) and statement in module.tree.body
+            return is_off and is_on_loading and not any(module.occurrences("backward", module.tree))
+    return False
 
 
 def _is_torchs(name: Site, classes: Classes) -> bool:

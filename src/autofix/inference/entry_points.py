@@ -9,7 +9,7 @@ from dataclasses import replace
 from autofix.inference import autodiff, calls, objects, statements
 from autofix.inference.callers import name_of
 from autofix.inference.conditions import ALWAYS, DOUBTFUL
-from autofix.inference.declarations import is_library_function
+from autofix.inference.declarations import is_library_function, turns_gradients_off
 from autofix.inference.events import Backward, EventLog
 from autofix.inference.reading import reachable, read
 from autofix.inference.state import BudgetExhausted, Focus, Frame, State
@@ -100,6 +100,8 @@ def _run_script(state: State, root: Site) -> list[Value]:
 
 def _run_function(state: State, root: Site) -> list[Value]:
     function = callable_for(state, root)
+    if turns_gradients_off(root.module):
+        state.tracking = None
     return _call_from_outside(state, function, root)
 
 

@@ -167,6 +167,8 @@ class State:
         """The `work` at which calls out of focus stop being followed."""
         self.globals: dict[Module, Slots] = {}
         self.memo: dict[Hashable, Value] = {}
+        self.last_stores: dict[tuple[Value, Value], Value] = {}
+        """What the contents of a list hold at the computed position that was stored last."""
         self.class_values: dict[ast.AST, Class] = {}
         self.escaped: list[Value] = []
         """The values stored in a place that is not followed, such as a class or a module."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 
 from autofix.inference import autodiff, calls, mappings, objects, operators, sequences
+from autofix.inference.conditions import UNUSUAL
 from autofix.inference.joining import concatenate, narrow
 from autofix.inference.models import indexing
 from autofix.inference.models.indexing import Index, Slice
@@ -50,7 +51,7 @@ def load(state: State, owner: Value, index: Index, site: Site) -> Value:
         calls.finish_building(state, owner)
     if (seq := sequences.contents(owner)) is not None:
         if type(key) is not Slice:
-            return narrow(sequences.item(state, seq, key), state.when)
+            return narrow(_item(state, seq, key), state.when)
         part = sequences.sliced(seq, key)
         if type(owner) is Layer:
             return Layer(owner.name, owner.site, owner.arguments, {CONTENTS: part})
@@ -60,6 +61,21 @@ def load(state: State, owner: Value, index: Index, site: Site) -> Value:
     if type(owner) is External:
         return state.memo.setdefault((owner.name, index.token), state.fresh(None, site))
     return state.fresh("str" if isinstance(constant(owner), str) else None, site)
+
+
+def remember(state: State, owner: Value, key: Value, value: Value) -> None:
+    """Notes what a list holds at a computed position, until its contents next change."""
+    if type(owner) is ListValue and type(key) is Reference and key.obj.kind == "number":
+        state.last_stores[owner.slots[CONTENTS], key] = value
+
+
+def _item(state: State, seq: TupleValue, key: Value) -> Value:
+    """One number may stand for several positions, so an edit still respects the other items."""
+    any_item = sequences.item(state, seq, key)
+    if (stored := state.last_stores.get((seq, key))) is None:
+        return any_item
+    same, other = state.conditions.named((seq, key))
+    return state.join([(stored, same), (any_item, other | UNUSUAL)])
 
 
 def store(state: State, owner: Value, index: Index, value: Argument, site: Site) -> Value:
@@ -72,6 +88,7 @@ def store(state: State, owner: Value, index: Index, value: Argument, site: Site)
         state.store(owner.slots, CONTENTS, more if key.is_whole else sequences.loosened(seq))
     elif type(owner) is ListValue or type(owner) is Layer:
         sequences.replace_item(state, owner, key, value.value)
+        remember(state, owner, key, value.value)
     elif type(owner) is InstanceValue:
         objects.set_attribute(state, owner, str(constant(key)), value.value, site)
         state.escaped.append(value.value)

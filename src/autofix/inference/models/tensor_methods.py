@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from autofix.inference import autodiff, truth
-from autofix.inference.conditions import ALWAYS
+from autofix.inference.conditions import ALWAYS, UNUSUAL
 from autofix.inference.models import numpy_calls, promotion, ranks, tensor_calls, tensor_views
 from autofix.inference.reading import held_by, read
 from autofix.inference.state import State
@@ -77,6 +77,13 @@ def attribute(state: State, ref: Reference, name: str, site: Site) -> Value | No
         return found
     if name == "ndim" or (name == "size" and obj.kind == "array" and obj.certain):
         return state.memo.setdefault((obj, name), natural(state))
+    if name == "requires_grad" and obj.meta.need >= NeedsGrad.LIKELY:
+        if (obj, name) not in state.memo:
+            # Where the flag is off, nothing that was assumed about its gradient holds.
+            flag = state.memo[obj, name] = state.fresh("other")
+            on, off = state.conditions.named(flag.obj)
+            flag.obj.truth = on, off | UNUSUAL
+        return state.memo[obj, name]
     if name in ("device", "is_cuda", "requires_grad"):
         return state.memo.setdefault((obj, name), state.fresh("other"))
     if name in _TRANSPOSES and obj.kind:
