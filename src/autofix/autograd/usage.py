@@ -104,5 +104,17 @@ def _unused_defaults(cls: Site, classes: Classes) -> Iterator[ast.expr]:
         return
     placed = max((len(call.args) for call in calls), default=0)
     for parameter in parameters(constructor.node.args)[placed + 1 :]:
-        if parameter.arg not in named and (default := default_of(parameter, constructor.node)):
+        default = None if parameter.arg in named else default_of(parameter, constructor.node)
+        if default and not _is_passed_blindly(parameter.arg, cls, classes):
             yield default
+
+
+def _is_passed_blindly(keyword: str, cls: Site, classes: Classes) -> bool:
+    """Whether the keyword goes to a callee that is chosen at run time, and may be the class."""
+    named = classes.references.named(keyword, cls)
+    for use in named.where(lambda each: isinstance(each.node, ast.keyword)):
+        if isinstance(call := use.module.parent(use.node), ast.Call):
+            callee = classes.names.resolve(use.module, call.func)
+            if not isinstance(getattr(callee, "node", None), ast.ClassDef | FunctionNode):
+                return True
+    return not named.is_complete
