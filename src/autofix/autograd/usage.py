@@ -23,6 +23,7 @@ _TRAINS = re.compile(
     r"|(?:\b|_)train(?:_\w+)?\(|Trainer\w*\("
 )
 _EVALUATES = re.compile(r"no_grad|inference_mode|volatile|grad_enabled\(False|\.eval\(\)")
+_DEFINES_A_MODEL = re.compile(r"def forward\(")
 _MOST_MENTIONS = 32
 _MOST_USERS = 12
 
@@ -48,19 +49,26 @@ def _is_only_evaluated(unit: Site, classes: Classes) -> bool:
             return False
         found = mentions(definition, classes, _MOST_MENTIONS)
         uses = [use for use in found if _outermost(use) != definition]
-        if not found.is_complete or not (uses or is_evaluated):
+        # A library's unit tests do not show what its users do.
+        is_test = "test" in vars(definition.node)["name"].lower()
+        if not found.is_complete or not (uses or (is_evaluated and not is_test)):
             return False
         for use in uses:
             script, user = use.at(use.module.tree), _outermost(use)
-            is_model = _defines(user, "forward")
-            if _defines(user, "__getitem__") and not is_model:
+            if _defines(user, "__getitem__") and not _defines(user, "forward"):
                 continue  # What a dataset computes takes no gradient.
-            evaluates = is_evaluated or (not is_model and code_matches(script, _EVALUATES))
-            if code_matches(script, _TRAINS) or not (user or evaluates):
+            evaluates = is_evaluated or _evaluates(script)
+            is_run = evaluates and isinstance(use.module.parent(use.node), ast.Call)
+            if code_matches(script, _TRAINS) or not (user or is_run):
                 return False
             if user and (user, evaluates) not in users:
                 users.append((user, evaluates))
     return True
+
+
+def _evaluates(script: Site) -> bool:
+    """A file that defines models may turn gradients off for one step of their training."""
+    return code_matches(script, _EVALUATES) and not code_matches(script, _DEFINES_A_MODEL)
 
 
 def _outermost(site: Site) -> Site | None:

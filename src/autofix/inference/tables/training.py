@@ -7,9 +7,7 @@ _TRAINED = re.compile(rf"forward|training_step|log_prob|rsample|{_LOSS}")
 _PREDICTION = re.compile(r"(\w+_)?(pred(ict(ion|ed)?)?|logit|score|output|estimate)s?(_\w+)?|y_hat")
 _TARGET = re.compile(r"(\w+_)?(label|target|gt|gold|true|truth|mask|length|id)s?(_\w+)?")
 _TRUTH = re.compile(r"(\w+_)?(label|target|annotation)s?|gt(_\w+)?|gold|y")
-_WHOLE_LOSS = re.compile(
-    r"(total_)?loss(es|_fn|_fct)?|criterion|cross_entropy|(mse|nll)_loss"
-)
+_WHOLE_LOSS = re.compile(r"(total_)?loss(es|_fn|_fct)?|criterion|cross_entropy|(mse|nll)_loss")
 _INDICES = re.compile(r"(\w+_)?(index|idx|indices)")
 GRAPH_HOOKS = ("message", "aggregate", "update", "edge_update", "message_and_aggregate")
 """The methods that PyTorch Geometric calls during a layer's `forward`."""
