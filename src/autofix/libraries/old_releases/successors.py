@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from autofix.environment.members import Member
@@ -37,9 +38,9 @@ def successor(pair: Pair, place: Place, asked: str = "") -> Successor | None:
             return Successor(_shortest(pair, path), proof)
     if not (place.node and (new := pair.new)):
         return None
-    found = [each for each in _namesakes(new, place) if each.dotted != asked]
     # A constant has nothing by which to know it again, and a copy of it costs little.
     if isinstance(place.node, Function | ast.ClassDef):
+        found = [each for each in _namesakes(new, place) if each.dotted != asked]
         same = [each for each in found if is_same(pair.old, place, new, each)]
         alike = same or [each for each in found if is_alike(place, each)]
         paths = (_shortest(pair, each.dotted) for each in alike)
@@ -68,7 +69,8 @@ def heir(pair: Pair, place: Place) -> Successor | None:
     """Today's only class or variable of that name, however it has changed."""
     if not (new := pair.new):
         return None
-    found = [each for each in _namesakes(new, place) if type(each.node) is type(place.node)]
+    alike = (each for each in _namesakes(new, place) if type(each.node) is type(place.node))
+    found = list(islice(alike, 2))
     if len(found) != 1 or not pair.today.look_up(found[0].dotted).is_present:
         return None
     proof = f"its code is as in {pair.title}" if is_same(pair.old, place, new, found[0]) else ""
