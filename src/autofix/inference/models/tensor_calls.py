@@ -8,7 +8,7 @@ from autofix.inference import autodiff
 from autofix.inference.conditions import ALWAYS, DOUBTFUL, TRAINING, PathCondition
 from autofix.inference.events import CopyPoint, Form, Use, Write
 from autofix.inference.models import promotion, ranks, tensor_views
-from autofix.inference.reading import reachable
+from autofix.inference.reading import reachable, read_all
 from autofix.inference.state import State
 from autofix.inference.tables import dtypes
 from autofix.inference.tables.operations import (
@@ -19,6 +19,7 @@ from autofix.inference.tables.operations import (
     RESULT,
     SAME_DTYPE_OPERANDS,
     SEVERAL_RESULTS,
+    TAKE_SIZES,
     UNLISTED_DTYPES,
     Operation,
 )
@@ -106,7 +107,11 @@ def _compute(
     is_torch: bool,
 ) -> Reference:
     operands = reachable(state, arguments.values(), into_objects=False)
-    meta = autodiff.computed(state, operands, site, differentiable=operation.differentiable)
+    sources = operands
+    if operation.name in TAKE_SIZES and (first := bound.get(operation.parameters[0])):
+        read_all(state, [each for each in arguments.values() if each is not first.value], site)
+        sources = reachable(state, [first.value], into_objects=False)
+    meta = autodiff.computed(state, sources, site, differentiable=operation.differentiable)
     kinds = {ref.obj.kind for ref, _ in operands}
     kind: Kind | None = "tensor" if is_torch or "tensor" in kinds else None
     if kind is None and "array" in kinds:

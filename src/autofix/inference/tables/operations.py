@@ -223,7 +223,9 @@ _rows("remainder fmod", "input other", "input:other other:other", dtype="promote
 _rows("bitwise_and bitwise_or bitwise_xor", "input other", dtype="promoted", differentiable=False)
 _rows("bitwise_not", differentiable=False)
 _rows("neg floor ceil round trunc sign tril triu")
-_rows("clone repeat tile flip roll pad interpolate pixel_shuffle diag")
+TAKE_SIZES = "repeat tile flip roll pad interpolate pixel_shuffle diag".split()
+"""Their further arguments are sizes or axes, through which no gradient passes."""
+_rows(" ".join(["clone", *TAKE_SIZES]))
 _rows("cat concat concatenate stack hstack vstack", "tensors", dtype="promoted")
 _rows("sum", "input dim", dtype="summed", reduces=True)
 _rows("cumsum", "input dim", dtype="summed")
