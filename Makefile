@@ -3,7 +3,8 @@ DEV := .venv
 DEMO := .venv-demo
 LIBRARIES := .venv-libraries
 TOOLS := .tools
-SLOW := tests/test_invariance.py $(addprefix tests/trace/,test_loop.py test_loop_cases.py test_training_files.py)
+SLOW := tests/test_invariance.py $(addprefix tests/trace/,test_loop.py test_loop_cases.py \
+	test_training_files.py test_verdicts.py test_files.py test_endings.py test_probe_training.py)
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
 
 .PHONY: transformers-names bench speed scaling tracing snapshot revival ecosystem test test-slow test-libraries record update lint demo docs fuzz screenshot test-tools clean

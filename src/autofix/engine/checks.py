@@ -41,7 +41,9 @@ class Checks:
     def __init__(self, tree: Tree, settings: Settings, lookups: Lookups) -> None:
         settings = replace(settings, target=lookups.target)
         installed = lookups.environment.modules if lookups.environment else frozenset()
-        self._make_checker = partial(_checker, tree, installed, settings, lookups.options)
+        self._make_checker = partial(
+            _checker, tree.files, tree.roots, installed, settings, lookups.options
+        )
         self._settings, self._lookups = settings, lookups
         self.checker = self._main_checker()
         self._cache: Results | None = None
@@ -135,8 +137,14 @@ def halves(progress: Progress, total: int) -> tuple[Progress, Progress]:
     return partial(report, 0), partial(report, 1)
 
 
-def _checker(tree: Tree, installed: Set[str], settings: Settings, options: Set[Option]) -> Checker:
-    files, roots = tree.files, tree.roots
+def _checker(
+    files: Sequence[Path],
+    roots: Sequence[Path],
+    installed: Set[str],
+    settings: Settings,
+    options: Set[Option],
+) -> Checker:
+    """A worker that is no fork calls this too, so its arguments must be plain data."""
     rules = [rule for rule in selected_rules(settings) if rule.needs_option in (None, *options)]
     target = Target.parse(settings.target, known_packages(settings.codemods, settings.cache))
     checker = Checker(Project(files, roots, installed), rules, all_rules(settings.cache), target)
