@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from autofix.autograd.conflicting_reads import Excuse, conflicting_reads, storages_at
 from autofix.autograd.hazard import is_tensor
@@ -104,6 +104,10 @@ class CopyPointJudge:
             yield Claims({_CAN_COPY: known(units is not None), _WHOLE_STACK: proven(is_whole)})
         question = Question(is_open, concerns_fault=True)
         logs = [log for unit in units or () for log in self._logs(unit, question)]
+        is_partly_marked = any(point.site.node in log.unmarked_results for log in (*seen, *logs))
+        if point.kind == "expression" and is_partly_marked:
+            # On another pass the call may hand back its argument, which a copy would cut off.
+            logs += self._logs(unit_of(point.site), replace(question, copied=point.site.node))
         for log in dict.fromkeys([*seen, *logs]):
             for each in passes(log):
                 yield Claims({_CAN_COPY: known(_can_copy(log, each))})

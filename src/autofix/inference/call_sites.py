@@ -75,6 +75,8 @@ def evaluate(state: State, node: ast.Call) -> Value:
             state.store(slots, key, value)
     if any(_was_saved_as_result(ref, start) for ref, _ in references(result)):
         return state.through(state.copy_point("expression", site), result)
+    if state.focus.notes_copies:
+        state.log.unmarked_results.add(node)
     return result
 
 

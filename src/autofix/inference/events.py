@@ -222,6 +222,8 @@ class EventLog:
     entered: set[ast.AST] = field(default_factory=set)
     unfollowed: set[str] = field(default_factory=set)
     """The names of methods and functions that were called on something unknown, or skipped."""
+    unmarked_results: set[ast.AST] = field(default_factory=set)
+    """The calls whose result got no copy point on some pass."""
     expandable: set[ast.AST] = field(default_factory=set)
     """The calls that a lean run would follow further if it were asked to."""
     idle_layers: set[Layer] = field(default_factory=set)
