@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from autofix.engine.changeset import ChangeSet, FileChange
     from autofix.engine.config import load_settings
     from autofix.engine.diagnostics import Diagnostic
-    from autofix.engine.planner import plan
+    from autofix.engine.planning import plan
     from autofix.engine.settings import Settings
     from autofix.errors import AutofixError
 
@@ -38,7 +38,7 @@ _HOMES = {
     "FileChange": "engine.changeset",
     "Settings": "engine.settings",
     "load_settings": "engine.config",
-    "plan": "engine.planner",
+    "plan": "engine.planning",
 }
 
 if not TYPE_CHECKING:

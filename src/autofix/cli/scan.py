@@ -18,7 +18,7 @@ from autofix.cli.protection import warn_of_unfinished_runs
 from autofix.cli.terminal import progress_bar
 from autofix.engine.earlier import Earlier
 from autofix.engine.own.output import printing_to_stderr
-from autofix.engine.planner import plan_on
+from autofix.engine.planning import plan_on
 
 Command = Callable[..., None]
 

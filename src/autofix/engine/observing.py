@@ -15,7 +15,8 @@ from autofix.engine.diagnostics import Diagnostic
 from autofix.engine.earlier import Earlier
 from autofix.engine.folding import folded
 from autofix.engine.lookups import Lookups
-from autofix.engine.planner import Lessons, Planner, planned, withdrawn
+from autofix.engine.planner import Lessons, Planner, withdrawn
+from autofix.engine.planning import planned
 from autofix.engine.proposal import Proposal, ProposedFix, Span
 from autofix.engine.registry import selected_rules
 from autofix.engine.settings import Settings

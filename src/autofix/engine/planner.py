@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import cache
 from itertools import count
 from pathlib import Path
-from typing import TypeVar
 
 from autofix.engine.changeset import ChangeSet
 from autofix.engine.checks import Checks, Progress, halves
@@ -25,7 +22,6 @@ from autofix.engine.diagnostics import (
     WrittenFor,
 )
 from autofix.engine.earlier import Earlier
-from autofix.engine.folding import folded
 from autofix.engine.imported import unknown_libraries
 from autofix.engine.last_resorts import authors, is_among, plan_view
 from autofix.engine.lookups import Lookups
@@ -38,34 +34,12 @@ from autofix.engine.sharing import shared
 from autofix.engine.waiting import Waiting
 from autofix.engine.workspace import Workspace, display_path
 from autofix.rules.rule import Phase
-from autofix.source.discovery import Tree, discover
+from autofix.source.discovery import Tree
 from autofix.source.reading import writing_cells
 
-_P = TypeVar("_P", bound="Planner")
 _MOST_PASSES = 12
 _LATER: tuple[Phase, ...] = ("deferred", "last")
 _CHANGED = "a file changed during the run; run again"
-
-
-def plan(
-    paths: Iterable[str | os.PathLike[str]] = (".",),
-    settings: Settings | None = None,
-    progress: Progress | None = None,
-) -> ChangeSet:
-    """Finds the faults under `paths` and works out their fixes. Nothing is written."""
-    if isinstance(paths, str | os.PathLike):
-        paths = [paths]
-    return plan_on(Earlier(), [Path(path) for path in paths], settings or Settings(), progress)
-
-
-def plan_on(
-    earlier: Earlier, paths: Sequence[Path], settings: Settings, progress: Progress | None
-) -> ChangeSet:
-    """Plans for the files as the earlier fixes leave them."""
-    tree = discover(paths, settings.exclude, settings.root.resolve())
-    with closing(Lookups(settings, tree)) as lookups:
-        planner, changes = planned(partial(Planner, tree, settings, earlier, lookups), progress)
-        return planner.with_pins(folded(changes))
 
 
 @dataclass(frozen=True)
@@ -80,22 +54,6 @@ class Lessons:
     """The attempts whose new code the environment refuses, each with its objection."""
     failing: Mapping[tuple[Path, str], str] = field(default_factory=dict)
     """The words on which copies of old code could not be imported, each with the fault."""
-
-
-def planned(make: Callable[[Lessons], _P], progress: Progress | None) -> tuple[_P, ChangeSet]:
-    """Other fixes may have built on one that proved wrong, so undoing it takes a fresh start."""
-    lessons = Lessons()
-    planner = make(lessons)
-    changes = planner.run(progress)
-    futile = frozenset(planner.futile)
-    while True:
-        held, refused = {**lessons.held, **planner.rash}, {**planner.refused, **lessons.refused}
-        failing = {**planner.failing, **lessons.failing}
-        if Lessons(futile, held, refused, failing) == lessons:
-            return planner, changes
-        lessons = Lessons(futile, held, refused, failing)
-        first, planner = planner.first_pass, make(lessons)
-        changes = planner.run(None, first)
 
 
 class Planner:

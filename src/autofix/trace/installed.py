@@ -12,7 +12,7 @@ from pathlib import Path
 from autofix.engine.changeset import ChangeSet
 from autofix.engine.config import load_settings
 from autofix.engine.diagnostics import Diagnostic
-from autofix.engine.planner import plan
+from autofix.engine.planning import plan
 from autofix.engine.registry import known_packages
 from autofix.engine.settings import Settings
 from autofix.environment.distributions import Distribution, installed_on
