@@ -2,12 +2,13 @@ PYTHON ?= python3
 DEV := .venv
 DEMO := .venv-demo
 LIBRARIES := .venv-libraries
+REVIVAL := .venv-revival
 TOOLS := .tools
 SLOW := tests/test_invariance.py $(addprefix tests/trace/,test_loop.py test_loop_cases.py \
 	test_training_files.py test_verdicts.py test_files.py test_endings.py test_probe_training.py)
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: transformers-names bench speed scaling tracing snapshot revival ecosystem test test-slow test-libraries record update lint demo docs fuzz screenshot test-tools clean
+.PHONY: transformers-names bench speed scaling tracing snapshot revival clones-given revival-releases ecosystem test test-slow test-libraries record update lint demo docs fuzz screenshot test-tools clean
 
 test: lint
 	$(DEV)/bin/pytest -n auto --dist loadgroup -ra -m 'not libraries' \
@@ -50,9 +51,18 @@ fuzz: $(DEMO)/installed
 screenshot: $(DEV)/installed
 	$(DEV)/bin/python tests/browser.py examples/old_model docs/review.png
 
+# Trains the repositories in CLONES after each tool's edit. docs/revival.md lists them.
+revival: clones-given $(REVIVAL)/installed $(TOOLS)/peers/installed
+	$(REVIVAL)/bin/python benchmarks/repositories.py $(CASES) --checkouts '$(CLONES)' --jobs 2 \
+		--autofix '"$(CURDIR)/$(REVIVAL)/bin/autofix"' --peers $(TOOLS)/peers/bin \
+		--stages ruff torchfix plain informed run
+
+clones-given:
+	@test -d '$(CLONES)' || { echo 'Set CLONES to a folder of clones, each named owner+name.' >&2; exit 2; }
+
 # Downloads old releases from PyPI, and runs each after the edit. The peers are scored alike.
 SCORE = $(DEV)/bin/python benchmarks/score.py benchmarks/revival --expect fix
-revival: $(DEV)/installed $(TOOLS)/peers/installed
+revival-releases: $(DEV)/installed $(TOOLS)/peers/installed
 	-$(SCORE) --peer '"$(CURDIR)/$(TOOLS)/peers/bin/ruff" check --isolated --select NPY201,NPY001,NPY003,UP --fix --unsafe-fixes .'
 	-$(SCORE) --peer '"$(CURDIR)/$(TOOLS)/peers/bin/torchfix" --fix --select ALL .'
 	$(SCORE) --autofix '"$(CURDIR)/$(DEV)/bin/autofix"'
@@ -71,7 +81,7 @@ tracing: $(DEV)/installed
 snapshot: $(DEMO)/installed
 	$(DEMO)/bin/python benchmarks/snapshot.py
 
-bench: speed scaling tracing snapshot revival
+bench: speed scaling tracing snapshot revival-releases
 
 # Downloads every minor release of transformers from PyPI, and writes where each old name went.
 transformers-names: $(DEV)/installed
@@ -102,6 +112,11 @@ $(TOOLS)/uv/installed:
 $(LIBRARIES)/installed: pyproject.toml tests/catalogue/requirements.txt
 	$(PYTHON) -m venv $(LIBRARIES)
 	$(LIBRARIES)/bin/python $(PIP_INSTALL) -e . -r tests/catalogue/requirements.txt
+	touch $@
+
+$(REVIVAL)/installed: pyproject.toml benchmarks/repositories/requirements.txt
+	$(PYTHON) -m venv $(REVIVAL)
+	$(REVIVAL)/bin/python $(PIP_INSTALL) -e . -r benchmarks/repositories/requirements.txt
 	touch $@
 
 $(DEMO)/installed: pyproject.toml
@@ -136,4 +151,4 @@ define from_npm
 endef
 
 clean:
-	rm -rf $(DEV) $(DEMO) $(LIBRARIES) $(TOOLS) .mypy_cache .pytest_cache .ruff_cache
+	rm -rf $(DEV) $(DEMO) $(LIBRARIES) $(REVIVAL) $(TOOLS) .mypy_cache .pytest_cache .ruff_cache
