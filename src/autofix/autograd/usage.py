@@ -13,7 +13,7 @@ from autofix.inference.callers import code_matches, name_of, scope_of
 from autofix.inference.contexts import ContextBuilder
 from autofix.inference.state import Focus
 from autofix.semantic.arguments import default_of
-from autofix.semantic.callers import calls_among, mentions
+from autofix.semantic.callers import ENOUGH_MENTIONS, calls_among, mentions
 from autofix.semantic.classes import Classes
 from autofix.semantic.module import FunctionNode, Site
 from autofix.semantic.scopes import parameters
@@ -24,7 +24,6 @@ _TRAINS = re.compile(
 )
 _EVALUATES = re.compile(r"no_grad|inference_mode|volatile|grad_enabled\(False|\.eval\(\)")
 _DEFINES_A_MODEL = re.compile(r"def forward\(")
-_MOST_MENTIONS = 32
 _MOST_USERS = 12
 
 
@@ -47,7 +46,7 @@ def _is_only_evaluated(unit: Site, classes: Classes) -> bool:
     for definition, is_evaluated in users:
         if len(users) > _MOST_USERS or vars(definition.node)["decorator_list"]:
             return False
-        found = mentions(definition, classes, _MOST_MENTIONS)
+        found = mentions(definition, classes, ENOUGH_MENTIONS)
         uses = [use for use in found if _outermost(use) != definition]
         # A library's unit tests do not show what its users do.
         is_test = "test" in vars(definition.node)["name"].lower()
@@ -102,7 +101,7 @@ def _unused_defaults(cls: Site, classes: Classes) -> Iterator[ast.expr]:
     constructor = classes.declared(cls, "__init__")
     if not constructor or not isinstance(constructor.node, FunctionNode):
         return
-    uses = mentions(cls, classes, _MOST_MENTIONS)
+    uses = mentions(cls, classes, ENOUGH_MENTIONS)
     built = calls_among(uses)
     if not built.is_complete or len(built.items) < len(uses.items):
         return

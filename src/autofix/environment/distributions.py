@@ -12,6 +12,8 @@ from functools import cached_property
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from autofix.source.requirements import canonical
+
 _METADATA = (".dist-info", ".egg-info", "EGG-INFO")
 _RECORDED = re.compile(r"^(\w+)(?:/[^,\n]*|\.[\w.-]*)?\.(?:py|so|pyd),", re.MULTILINE)
 _PROJECT_NAME = {
@@ -20,10 +22,6 @@ _PROJECT_NAME = {
     "setup.py": r"""\bsetup\(\s*(?:#.*\s*)*name\s*=\s*["']([\w.-]+)""",
     "PKG-INFO": r"^Name: *(\S+)",
 }
-
-
-def canonical(name: str) -> str:
-    return re.sub(r"[-_.]+", "-", name).lower()
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,6 @@ from typing import Any
 
 from autofix.environment.distributions import (
     Distribution,
-    canonical,
     copies_of,
     installed_on,
     modules_on,
@@ -21,6 +20,7 @@ from autofix.environment.interpreter import Lost, Probe, locate, survey
 from autofix.environment.members import Member, OwnCall, Parameter, Signature
 from autofix.environment.memory import Memory
 from autofix.errors import AutofixError
+from autofix.source.requirements import canonical
 
 _MOST_PROBES = 32
 _MOST_LOSSES = 3

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from autofix.semantic.answers import Found
-from autofix.semantic.callers import calls_among, mentions
+from autofix.semantic.callers import ENOUGH_MENTIONS, calls_among, mentions
 from autofix.semantic.classes import Classes
 from autofix.semantic.module import FunctionNode, Site
 from autofix.semantic.references import is_of_self
@@ -18,7 +18,6 @@ from autofix.semantic.syntax import last_name
 _CALLED_THROUGH_THE_OBJECT = frozenset({"forward", "__call__", "__init__"})
 _MOST_CALLERS = 8
 _MOST_BUILDERS = 2
-_MOST_MENTIONS = 32
 
 
 def unit_of(site: Site) -> Site:
@@ -79,7 +78,7 @@ class CallerIndex:
         """The nearest units that build an object of a method's class."""
         if not isinstance(scope := scope_of(method), ast.ClassDef):
             return []
-        calls = calls_among(mentions(method.at(scope), self._classes, _MOST_MENTIONS))
+        calls = calls_among(mentions(method.at(scope), self._classes, ENOUGH_MENTIONS))
         return list(dict.fromkeys(map(unit_of, calls)))[:_MOST_BUILDERS]
 
     def arguments_for(self, parameter: Site) -> Iterator[Site]:
@@ -122,7 +121,7 @@ class CallerIndex:
             for call in (node for node in ast.walk(unit.node) if isinstance(node, ast.Call)):
                 yield unit, call
                 callee = self._function(unit.at(call.func))
-                if callee and callee not in pending and len(pending) < _MOST_MENTIONS:
+                if callee and callee not in pending and len(pending) < ENOUGH_MENTIONS:
                     pending.append(callee)
 
     def _function(self, callee: Site) -> Site | None:
@@ -153,7 +152,7 @@ class CallerIndex:
         if isinstance(scope := scope_of(unit), FunctionNode):
             return Found(tuple(map(unit.at, unit.module.occurrences(name_of(unit.node), scope))))
         named = unit if is_called_by_name(unit) else unit.at(scope)
-        return mentions(named, self._classes, _MOST_MENTIONS)
+        return mentions(named, self._classes, ENOUGH_MENTIONS)
 
 
 def _units_for(mention: Site, is_class: bool) -> list[Site]:

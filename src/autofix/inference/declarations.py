@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from autofix.inference.tables.training import is_label_name
-from autofix.semantic.callers import mentions
+from autofix.semantic.callers import ENOUGH_MENTIONS, mentions
 from autofix.semantic.classes import Classes
 from autofix.semantic.control_flow import running_scope
 from autofix.semantic.defuse import assigned_value, reaching
@@ -14,7 +14,6 @@ from autofix.semantic.scopes import parameters
 from autofix.semantic.syntax import last_name, literal
 
 _TENSOR_CLASSES = ("Tensor", "FloatTensor", "Parameter")
-_MOST_MENTIONS = 32
 
 
 def tensor_parameters(function: Site, classes: Classes) -> list[str]:
@@ -49,7 +48,7 @@ def is_library_function(function: Site, classes: Classes) -> bool:
         return False
     if any(path.stem == "__init__" for path in classes.project.mentioning(node.name)):
         return True
-    uses = mentions(function, classes, _MOST_MENTIONS)
+    uses = mentions(function, classes, ENOUGH_MENTIONS)
     calls = (use for use in uses if isinstance(use.module.parent(use.node), ast.Call))
     return uses.is_complete and all("test" in call.module.path.stem for call in calls)
 

@@ -11,6 +11,8 @@ from autofix.semantic.module import Site
 from autofix.semantic.scopes import scopes_around
 from autofix.semantic.syntax import last_name
 
+# So many mentions show how a definition is used, and more would only cost time.
+ENOUGH_MENTIONS = 32
 _TAKE_A_CLASS = ("isinstance", "issubclass", "super")
 
 

@@ -19,7 +19,7 @@ from autofix.source.former_pins import FormerPins
 from autofix.source.history import history_of, repository_of
 from autofix.source.pins import Pin, pins_in, pins_of_notebook
 from autofix.source.reading import read_source
-from autofix.source.requirements import NEWEST, OLDEST, Requirement, parse_requirement
+from autofix.source.requirements import NEWEST, OLDEST, Requirement, canonical, parse_requirement
 
 # People go on installing the old release for a while, and old code is put into new repositories.
 _WELL_AFTER = timedelta(days=365)
@@ -164,7 +164,7 @@ class Dating:
 def _key(distribution: str, target: Target) -> str:
     """One name for all the spellings of a distribution."""
     package = target.distribution(distribution)
-    return package.name if package else re.sub(r"[-_.]+", "-", distribution.lower())
+    return package.name if package else canonical(distribution)
 
 
 def _stated(values: Sequence[str], target: Target, takes_any: bool) -> dict[str, Pin]:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from autofix.errors import AutofixError
 from autofix.semantic.packages import Package, Release, parse_release
+from autofix.source.requirements import canonical
 
 if TYPE_CHECKING:
     from packaging.specifiers import SpecifierSet
@@ -119,7 +120,7 @@ class Target:
 
     def distribution(self, name: str) -> Package | None:
         """The library that a requirement names."""
-        name = re.sub(r"[_.]", "-", name.lower())
+        name = canonical(name)
         return next((each for each in self.packages.values() if name in each.distributions), None)
 
     def added_in(self, name: str) -> str | None:

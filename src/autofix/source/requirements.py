@@ -76,3 +76,8 @@ def _range(operator: str, numbers: list[int]) -> tuple[Release, Release]:
         case "^":
             return release, next_major if major else following
     return release, following
+
+
+def canonical(name: str) -> str:
+    """Spells a distribution's name as PEP 503 does. `packaging.utils` is too slow to import."""
+    return re.sub(r"[-_.]+", "-", name).lower()

@@ -13,11 +13,10 @@ from packaging.version import Version
 from autofix.engine.pins.bounds import Bounds, release_of
 from autofix.engine.pins.floors import Floor, floors_of, followers
 from autofix.engine.pins.governing import Governing
-from autofix.environment.distributions import canonical
 from autofix.semantic.packages import Release
 from autofix.semantic.target import Target
 from autofix.source.pins import Pin
-from autofix.source.requirements import parse_requirement
+from autofix.source.requirements import canonical, parse_requirement
 
 if TYPE_CHECKING:
     from pathlib import Path

@@ -9,11 +9,10 @@ from functools import cache
 from pathlib import Path
 
 from autofix.engine.workspace import Workspace
-from autofix.environment.distributions import canonical
 from autofix.semantic.target import Target
 from autofix.source.file import Unreadable, is_notebook
 from autofix.source.pins import Pin, lock_files, pins_in, pins_near, pins_of_lock, pins_of_notebook
-from autofix.source.requirements import Requirement
+from autofix.source.requirements import Requirement, canonical
 
 _Scope = dict[str, list[Pin]]
 """The pins of one folder or notebook, by library."""
