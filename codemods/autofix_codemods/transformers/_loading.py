@@ -4,20 +4,26 @@ import ast
 import dataclasses
 
 from autofix.codemod import (
+    NO,
     UNKNOWN,
+    YES,
+    Answer,
     Code,
     Facts,
     Finding,
     Fix,
     LibraryCall,
     Operand,
+    Site,
     Symbol,
     change_call,
     literal,
+    proven,
     spread_options,
 )
 
 QUANTIZING = ("load_in_8bit", "load_in_4bit")
+UNUSED = "return_unused_kwargs"
 FLASH = "use_flash_attention_2"
 _NO_MODEL = ("Config", "Tokenizer", "Processor", "Fast", "FeatureExtractor")
 
@@ -27,13 +33,44 @@ def download(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | None
     if _loads_a_model(use):
         return finding
     is_lost = not use.keyword("token") and _may_be_text(use.keyword("use_auth_token"))
-    if finding.at != use.site or not is_lost:
+    if finding.at != use.site or not is_lost or _returns_unused(use):
         return None
     edits = [change_call(use.call, rename={"use_auth_token": "token"})]
     requires = {"the checkpoint needs this token": UNKNOWN}
     fix = Fix("the token is sent again", edits, requires, needs="transformers 4.32")
     message = "`use_auth_token` is ignored"
     return dataclasses.replace(finding, message=message, fix=fix, severity="warning", advice="")
+
+
+def is_config_class(member: ast.Attribute, facts: Facts) -> Answer:
+    """Only this library's configs take `return_unused_kwargs`, unless the project has a copy."""
+    call, site = facts.parent(member), facts.site(member)
+    if not (isinstance(call, ast.Call) and any(each.arg == UNUSED for each in call.keywords)):
+        return NO
+    if not facts.references.may_use(facts.module, "transformers"):
+        return NO
+    named = facts.references.named(UNUSED, site)
+    return proven(named.is_complete and not any(map(_takes_the_keyword, named)))
+
+
+def _takes_the_keyword(word: Site) -> bool:
+    """Whether it is a parameter, or a string that is looked up among the keywords."""
+    is_looked_up = isinstance(word.module.parent(word.node), ast.Call)
+    return isinstance(word.node, ast.arg) or (isinstance(word.node, ast.Constant) and is_looked_up)
+
+
+def unused_keywords(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | None:
+    """A config gives back the keywords that it does not know, and the model then gets them."""
+    if not _returns_unused(use):
+        return None
+    callee = use.call.func
+    if isinstance(callee, ast.Attribute) and is_config_class(callee, facts).is_yes:
+        finding = finding.given({f"it calls `{use.name}`": YES})
+    return dataclasses.replace(finding, message=f"{finding.message}, and returns it as unused")
+
+
+def _returns_unused(use: LibraryCall) -> bool:
+    return literal(use.keyword(UNUSED)) is True
 
 
 def tensorflow(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | None:
