@@ -1,6 +1,13 @@
 """With --download, what is gone is copied with what it needs, and gives the old results."""
 
+from pathlib import Path
+
 import pytest
+
+from autofix import Settings
+from autofix.engine.observing import ObservingPlanner
+from autofix.failures import Failure, TracebackFrame
+from autofix.source.discovery import discover
 
 USE = "from gadgets.old import f\nprint(f(6))\n"
 FLAGS = "def is_fast_available():\n    return False\n"
@@ -280,3 +287,35 @@ def test_the_catalogue_has_the_last_word(bench, keys):
     assert "from gadgets import halve\nfrom gadgets.limits import clamp" in bench.box.read(
         "main.py"
     )
+
+
+UNCOPYABLE = '''
+    import ast
+
+    from autofix.codemod import Code, Finding, Fix, insert_before, rule
+
+
+    def explain(failure, facts):
+        first = facts.module.tree.body[0]
+        edit = insert_before(first, Code("padding = " + repr("-" * 60)))
+        yield Finding(first, "the run failed", fix=Fix("it moves the import down", [edit]))
+
+
+    @rule("closed-site", on=ast.ImportFrom, explain=explain)
+    def check(node, facts):
+        """`halve` needs a site that has closed."""
+        yield Finding(node, "`halve` needs a site that has closed", no_copy=True)
+'''
+
+
+def test_what_may_not_be_copied_stays_so_after_a_run_has_moved_it(bench):
+    main = "print(1)\nfrom gadgets.tools import halve\nprint(halve(4))\n"
+    bench.library().write({"main.py": main, "rules.py": UNCOPYABLE})
+    path = bench.box.folder.resolve() / "main.py"
+    settings = Settings(python=str(bench.new.python), download=True, codemods=("rules.py",))
+    tree = discover([Path()], ("rules.py",), Path().resolve())
+    planner = ObservingPlanner.start(tree, settings, None)
+    assert not planner.changes.fixed
+    failure = Failure("OSError", "", (TracebackFrame(path, 1, "<module>", in_project=True),))
+    (moving,) = planner.explain(failure, path)
+    assert [each.rule for each in planner.adopt(moving).changes.fixed] == ["closed-site"]

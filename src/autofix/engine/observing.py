@@ -168,10 +168,11 @@ class ObservingPlanner(Planner):
         return other
 
     def _show_files(self) -> None:
-        """Gives this plan's files to the project, which related plans share."""
+        """Gives this plan's files and results to the project, which related plans share."""
         files = {path: source.data for path, source in self._originals.items()}
         files |= {path: weave.content() for path, weave in self._workspace.weaves.items()}
         self._checker.project.edit(files)
+        self._show_plan()
 
     def _take_observed(self, proposal: Proposal) -> None:
         left, known = self._open.get(_OBSERVED, []), len(self._fixed)

@@ -89,7 +89,7 @@ class Planner:
         """The attempts after which their finding was still there."""
         self._held = dict(lessons.held)
         self.refused: dict[object, str] = {}
-        self._checker.project.plan = plan_view(self._results, self._has_room_for, lessons.failing)
+        self._show_plan()
         self._started = set[Path]()
         self._verdicts = set[tuple[str, str, str]]()
         self.first_pass: Sequence[FileResult] = ()
@@ -98,6 +98,11 @@ class Planner:
     @property
     def _results(self) -> dict[Path, FileResult]:
         return self._phases.results["first"]
+
+    def _show_plan(self) -> None:
+        """Lets the rules that run last see this plan's results."""
+        view = plan_view(self._results, self._has_room_for, self._lessons.failing)
+        self._checker.project.plan = view
 
     @property
     def rash(self) -> dict[Path, str]:
