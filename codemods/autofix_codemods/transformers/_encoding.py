@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from autofix.codemod import (
+    UNKNOWN,
     Answer,
     Code,
     Facts,
@@ -17,9 +18,12 @@ from autofix.codemod import (
     Options,
     Site,
     change_call,
+    default_of,
+    function_around,
     is_partial,
     is_pure,
     literal,
+    method,
     options_of,
     proven,
     rename_option,
@@ -41,7 +45,10 @@ RENAMED = {
     "return_lengths": "return_length",
     "batch_text_or_text_pairs": "text",
 }
-_PADDED = 'padding="max_length", truncation=True'
+_PAD = (
+    'With a `max_length` that is not None, pass `padding="max_length", truncation=True`; '
+    'otherwise, `padding="longest"`.'
+)
 
 
 @dataclass
@@ -136,10 +143,7 @@ class Encoding:
         elif "padding" in self.given:
             self.obstacle = "`pad_to_max_length` counted where `padding` was false; merge the two."
         elif length is None and may_get_length:
-            self.obstacle = (
-                'With a `max_length`, pass `padding="max_length", truncation=True`; '
-                'without, `padding="longest"`.'
-            )
+            self.obstacle = _PAD
         else:
             self._pad(flag, length)
 
@@ -147,19 +151,43 @@ class Encoding:
         """A length alone truncates, but it does not once `padding` is passed."""
         padding: Operand = '"max_length"'
         truncation: Operand | None = "True"
+        unlimited = '"max_length"' if self._padded_to_the_models_limit() else '"longest"'
         if length is None or literal(length) is None:
-            padding, truncation = '"longest"', None
-        elif not self.facts.value(length).is_a("none").is_no:
+            padding, truncation = unlimited, None
+        elif _may_be_none(length, self.facts):
             self.requires["`max_length` can be evaluated again"] = is_pure(length, self.facts)
-            padding = Code('"longest" if $length is None else "max_length"', length=length)
+            if unlimited != padding:
+                padding = Code(f"{unlimited} if $length is None else {padding}", length=length)
             truncation = Code("$length is not None", length=length)
         if literal(flag) is ...:
             padding = Code("$padding if $flag else False", padding=padding, flag=flag)
         self.values[flag] = padding
+        if truncation and literal(self.given.get("truncation")) is False:
+            # Early releases took False for the default, and so truncated all the same.
+            self.requires["no text is longer than `max_length`"] = UNKNOWN
         if truncation and not {"truncation", "truncation_strategy"} & self.given.keys():
             self.add["truncation"] = truncation
             is_set_twice = self.options.holds("padding", "truncation", "truncation_strategy")
             self.requires["the `**` argument holds no `padding` or `truncation`"] = ~is_set_twice
+
+    def _padded_to_the_models_limit(self) -> bool:
+        """Without a length, 2.x did that to one sequence. Later releases padded to the longest."""
+        is_single = method(self.call) in ("encode", "encode_plus")
+        return is_single and self.facts.predates("transformers 3.0").is_yes
+
+
+def _may_be_none(length: ast.expr, facts: Facts) -> bool:
+    """A default of None invites callers that the project does not show."""
+    steps = [facts.site(length)]
+    for step in steps:
+        function = function_around(step)
+        if isinstance(step.node, ast.arg) and function:
+            default = default_of(step.node, function)
+            if default and literal(default) is None:
+                return True
+        elif isinstance(step.node, ast.Name | ast.Attribute):
+            steps += [each for each in facts.definitions(step) if each not in steps]
+    return not facts.value(length).is_a("none").is_no
 
 
 def spread_findings(
@@ -181,7 +209,8 @@ def spread_findings(
             encoding = Encoding(table, facts.about(option.key))
             encoding.keep_padding()
             fix = encoding.fix()
-        message, advice = f"tokenizers no longer take `{option.name}`", f"Pass `{new or _PADDED}`."
+        message = f"tokenizers no longer take `{option.name}`"
+        advice = f"Pass `{new}`." if new else _PAD
         found = Finding(option.key, message, fix=fix, advice=advice)
         yield in_dict(found, option, facts.site(call), gets_it, facts)
 

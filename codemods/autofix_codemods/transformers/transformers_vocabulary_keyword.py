@@ -19,16 +19,8 @@ from autofix.codemod import Facts, Finding, Fix, change_call, last_name, library
 
 from ._gate import library_rule
 from ._objects import TOKENIZER
+from ._tokenizer_families import BYTE_PAIR, SENTENCE_PIECE, WORD_PIECE, family_of
 
-WORD_PIECE = (
-    "Bert ConvBert DistilBert Electra Funnel LayoutLM LayoutLMv2 Lxmert MPNet MobileBert Splinter "
-    "SqueezeBert"
-).split()
-BYTE_PAIR = "Bart CLIP CodeGen Deberta GPT2 Herbert LED Longformer Mvp OpenAIGPT Roberta".split()
-SENTENCE_PIECE = (
-    "Albert Barthez BigBird DebertaV2 FNet LayoutXLM Llama MBart Pegasus Reformer RemBert T5 XGLM "
-    "XLMRoberta XLNet"
-).split()
 FILES = ("vocab_file", "merges_file")
 
 
@@ -49,7 +41,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     if not use or FILES[0] in use.taken:
         return
     when = {f"it calls `{use.name}`": use.is_reached}
-    family = use.name.rpartition(".")[2].rpartition("Tokenizer")[0]
+    family = family_of(use.name)
     if family in SENTENCE_PIECE:
         message = "this tokenizer no longer reads a SentencePiece file"
         advice = "Put it in a folder under its usual name, and call `from_pretrained` on that."
