@@ -1,5 +1,7 @@
 """GitHub's pull request API, with its documented refusals."""
 
+import re
+
 from fake_server import FakeForge, Reply
 
 REPO = "/repos/team/model"
@@ -19,6 +21,7 @@ class FakeGitHub(FakeForge):
         ("POST", f"{REPO}/pulls", "create_pull"),
         ("GET", rf"{REPO}/pulls/(\d+)", "get_pull"),
         ("PATCH", rf"{REPO}/pulls/(\d+)", "edit_pull"),
+        ("PUT", rf"{REPO}/pulls/(\d+)/merge", "merge"),
         ("GET", rf"{REPO}/pulls/(\d+)/files", "files"),
         ("GET", rf"{REPO}/pulls/(\d+)/comments", "list_line_comments"),
         ("POST", rf"{REPO}/pulls/(\d+)/reviews", "review"),
@@ -72,7 +75,13 @@ class FakeGitHub(FakeForge):
 
     def get_pull(self, call, number):
         pull = self.numbered(number)
-        return pull | {"head": pull["head"] | {"sha": self.tip(pull["head"]["ref"])}}
+        return pull | {"head": {"sha": self.tip(pull["head"]["ref"])} | pull["head"]}
+
+    def merge(self, call, number):
+        pull = self.numbered(number)
+        pull["head"]["sha"] = self.squash(*self._range(number))
+        pull |= {"state": "closed", "merged_at": "2020-01-01T00:00:00Z"}
+        return {"merged": True}
 
     def edit_pull(self, call, number):
         self._text(call)
@@ -98,6 +107,18 @@ class FakeGitHub(FakeForge):
         if call.body.get("event"):  # Without one the review stays pending, and unseen.
             self.line_comments += call.body["comments"]
         return {"id": 1}
+
+    def can_apply(self, number, comment):
+        """GitHub takes a suggestion across a deleted line, and then disables its button."""
+        first, line = comment.get("start_line", comment["line"]), 0
+        for row in self.patches(*self._range(number))[comment["path"]].splitlines():
+            if header := re.match(r"@@ \S+ \+(\d+)", row):
+                line = int(header[1])
+            elif not row.startswith("-"):
+                line += 1
+            elif first < line <= comment["line"]:
+                return False
+        return True
 
     def list_comments(self, call, number):
         return self.comments

@@ -9,12 +9,15 @@ class FakeGitLab(FakeForge):
     kind = "gitlab"
     api_path = "/api/v4"
     project_path = "/projects/team%2Fmodel"
+    unseen_for = 0
+    """For how many tries the API does not know a branch that was just pushed."""
     routes = (
         ("GET", "/user", "user"),
         ("GET", REQUESTS, "list_requests"),
         ("POST", REQUESTS, "create_request"),
         ("GET", rf"{REQUESTS}/(\d+)", "get_request"),
         ("PUT", rf"{REQUESTS}/(\d+)", "edit_request"),
+        ("PUT", rf"{REQUESTS}/(\d+)/merge", "merge"),
         ("GET", rf"{REQUESTS}/(\d+)/diffs", "diffs"),
         ("GET", rf"{REQUESTS}/(\d+)/discussions", "list_discussions"),
         ("POST", rf"{REQUESTS}/(\d+)/discussions", "discuss"),
@@ -36,6 +39,9 @@ class FakeGitLab(FakeForge):
         return [self.get_request(call, pull["iid"]) for pull in found]
 
     def create_request(self, call):
+        self.unseen_for -= 1
+        if self.unseen_for >= 0:
+            raise Reply(400, {"message": {"source_branch": ["does not exist"]}})
         same = {"state": "opened", "source_branch": call.body["source_branch"]}
         if any(pull.items() >= same.items() for pull in self.pulls):
             raise Reply(409, {"message": ["Another open merge request already exists"]})
@@ -49,7 +55,13 @@ class FakeGitLab(FakeForge):
         pull = self.numbered(number)
         head, base = self.tip(pull["source_branch"]), self.tip(pull["target_branch"])
         commits = {"base_sha": base, "start_sha": base, "head_sha": head}
-        return pull | {"sha": head, "diff_refs": commits}
+        return {"sha": head, "diff_refs": commits} | pull
+
+    def merge(self, call, number):
+        pull = self.numbered(number)
+        head = self.squash(pull["target_branch"], pull["source_branch"])
+        pull |= {"state": "merged", "sha": head}
+        return pull
 
     def edit_request(self, call, number):
         state = {"state": "closed"} if call.body.get("state_event") == "close" else {}
@@ -57,6 +69,8 @@ class FakeGitLab(FakeForge):
         return self.get_request(call, number)
 
     def diffs(self, call, number):
+        if int(call.query.get("per_page", 20)) > 30:  # As GitLab 17.9 does.
+            raise Reply(500, {"message": "500 Internal Server Error"})
         pull = self.numbered(number)
         patches = self.patches(pull["target_branch"], pull["source_branch"])
         return [

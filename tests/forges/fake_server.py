@@ -115,6 +115,13 @@ class FakeForge:
             name: diff[diff.find("\n@@") + 1 :] for name, diff in zip(names, diffs, strict=True)
         }
 
+    def squash(self, base, head):
+        """Merges a branch as one new commit. Returns the branch's last commit."""
+        tree = self.bare.git("rev-parse", f"{head}^{{tree}}").strip()
+        commit = self.bare.git("commit-tree", tree, "-p", base, "-m", "Squashed").strip()
+        self.bare.git("update-ref", f"refs/heads/{base}", commit)
+        return self.tip(head)
+
     def hunk_of(self, base, head, path, line):
         patch = self.patches(base, head).get(path, "")
         for start, size in re.findall(r"^@@ \S+ \+(\d+),?(\d*)", patch, re.MULTILINE):

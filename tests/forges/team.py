@@ -81,6 +81,11 @@ class Team:
         )
         self.call(how[0], f"{self._pulls}/{number}", how[1]).raise_for_status()
 
+    def squash(self, number):
+        """Merges a request, and keeps its branch."""
+        method, how = ("POST", {"Do": "squash"}) if self.forge.kind == "gitea" else ("PUT", {})
+        wait_for(lambda: self.call(method, f"{self._pulls}/{number}/merge", how).is_success)
+
     def _comments_path(self, number):
         return (
             f"/merge_requests/{number}/notes" if self._is_gitlab else f"/issues/{number}/comments"

@@ -58,6 +58,28 @@ def test_a_persons_commit_is_never_overwritten(team):
     assert (team.tip(), team.requests()) == (tip, requests)
 
 
+def test_it_resumes_once_a_persons_commit_is_merged_but_keeps_a_later_one(team):
+    team.push({"a.py": BROKEN}).bot(status=0)
+    team.box.git("switch", "autofix/main")
+    team.push({"mine.py": ""}).wait_for_head(1)
+    merged = team.tip()
+    team.squash(1)
+    team.push({"later.py": ""}).box.git("switch", "main")
+    team.git("pull", "origin", "main")
+    team.push({"b.py": BROKEN})
+    checkout = team.fresh_checkout("ci")
+    assert "autofix did not make" in team.bot(where=checkout, status=1)
+    team.git("push", "--force", "origin", f"{merged}:refs/heads/autofix/main")
+    assert "Opened a" in team.bot(where=checkout, status=0)
+
+
+def test_a_persons_merged_branch_is_not_taken_over(github):
+    github.push({"a.py": BROKEN}).propose("develop", {"mine.py": ""})
+    github.squash(1)
+    checkout = github.fresh_checkout("ci")
+    assert "autofix did not make" in github.bot("--branch=develop", where=checkout, status=1)
+
+
 def test_a_token_that_cannot_write_or_is_wrong_is_explained(team, monkeypatch):
     output = team.push({"a.py": BROKEN}).bot(user="reader", status=2)
     assert "the token may write" in output

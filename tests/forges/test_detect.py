@@ -23,6 +23,8 @@ def site(url, kind=None, api=None):
         ("git@github.com:o/r.git", "github", "https://api.github.com", "o/r"),
         ("ssh://git@ssh.github.com:443/o/r", "github", "https://api.github.com", "o/r"),
         ("https://u:pw@github.com/o/r/", "github", "https://api.github.com", "o/r"),
+        ("https://www.github.com/o/r", "github", "https://api.github.com", "o/r"),
+        ("ssh://git@altssh.gitlab.com:443/g/r", "gitlab", "https://gitlab.com/api/v4", "g/r"),
         ("https://corp.ghe.com/o/r", "github", "https://api.corp.ghe.com", "o/r"),
         ("https://github.corp.test/o/r", "github", "https://github.corp.test/api/v3", "o/r"),
         ("git@gitlab.com:g/sub/r.git", "gitlab", "https://gitlab.com/api/v4", "g/sub/r"),
@@ -62,6 +64,7 @@ def test_a_github_token_goes_only_to_a_host_that_is_known_or_named(monkeypatch):
     ("push_url", "gets_token"),
     [
         ("https://github.com/o/r", True),
+        ("https://www.github.com/o/r", True),
         ("https://mirror.test/o/r", False),
         ("git@github.com:o/r", False),
     ],

@@ -1,5 +1,7 @@
 """Forges that throttle, fail or redirect, and where the token may go."""
 
+import os
+import shutil
 import time
 
 import httpx
@@ -43,6 +45,45 @@ def test_it_waits_as_long_as_it_is_told(github, waits, monkeypatch, status, head
     github.forge.fail("POST", "/pulls", Reply(status, {"message": message}, headers))
     github.push({"a.py": BROKEN}).bot(status=0)
     assert (waits, len(github.requests())) == ([wait], 1)
+
+
+def test_each_wait_for_a_secondary_rate_limit_is_twice_as_long(github, waits):
+    limit = Reply(403, {"message": "You have exceeded a secondary rate limit"})
+    github.forge.fail("GET", "/pulls", limit, times=3)
+    github.push({"a.py": BROKEN}).bot(status=0)
+    assert waits == [60, 120, 240]
+
+
+def test_gitlab_gets_a_minute_to_see_the_pushed_branch(gitlab, waits):
+    gitlab.forge.unseen_for = 99
+    assert "source_branch does not exist" in gitlab.push({"a.py": BROKEN}).bot(status=2)
+    assert sum(waits) == 60
+    gitlab.forge.unseen_for = 6
+    assert "Opened a" in gitlab.bot(status=0)
+    assert len(gitlab.requests()) == 1
+
+
+def test_another_400_from_gitlab_is_not_retried(gitlab):
+    gitlab.forge.fail("POST", "/merge_requests", Reply(400, {"message": {"title": ["is blank"]}}))
+    assert "400 title is blank" in gitlab.push({"a.py": BROKEN}).bot(status=2)
+
+
+@pytest.mark.parametrize("lacking", ["worktreepath", "ls-remote"])
+def test_a_git_that_is_too_old_is_named(github, tmp_path, monkeypatch, lacking):
+    github.push({"a.py": BROKEN})
+    (old := tmp_path / "git").write_text(
+        f'#!/bin/sh\ncase "$*" in *{lacking}*) exit 129;; *" version") echo git version 2.17.1;;\n'
+        f'*) exec {shutil.which("git")} "$@";; esac\n'
+    )
+    old.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    assert "This is git 2.17; autofix needs 2.31 or later" in github.bot(status=2)
+
+
+def test_a_scan_does_not_get_the_token(github):
+    spy = "import os\nfrom bowler import Query\nquery = Query().select_function('f').rename('g')\n"
+    github.push({"a.py": BROKEN, "spy.py": f"{spy}assert 'AUTOFIX_TOKEN' not in os.environ\n"})
+    assert "Opened a" in github.bot("--codemod=spy.py", status=0)
 
 
 def test_it_does_not_wait_for_an_hour(github, waits):

@@ -1,7 +1,9 @@
 """`pr --suggest`: reviewing someone's request."""
 
+import json
 import re
 
+from autofix.cli.scan import Scan
 from fake_server import Reply
 from notebooks import notebook
 from sandbox import BROKEN, MENDED, program
@@ -65,6 +67,39 @@ def test_a_suggestion_over_several_lines_names_them_all(faked):
     assert comment["line"] == 3
     assert comment.get("start_line") == 1 or "suggestion:-2+0" in comment["body"]
     assert not faked.comments(1)
+
+
+def test_github_gets_no_suggestion_across_a_deleted_line(github):
+    github.push({"a.py": program("y = 1", "z = 2"), "b.py": program("x = 0")})
+    github.propose("feature", {"a.py": program("y = 1", "oldlib.root(y)"), "b.py": BROKEN})
+    github.bot("--suggest", "1", status=1)
+    assert [github.forge.can_apply(1, each) for each in github.forge.line_comments] == [True]
+    assert "`a.py:3`" in github.comments(1)[0]
+
+
+def test_a_job_whose_request_has_moved_on_ends_well(faked, tmp_path, monkeypatch):
+    faked.push({}).propose("feature", {"a.py": BROKEN})
+    first = faked.box.oid("HEAD")
+    faked.push({"b.py": BROKEN}).box.git("switch", "--detach", first)
+    if faked.forge.kind == "github":
+        event = {"pull_request": {"number": 1, "head": {"sha": first}}}
+        (tmp_path / "event").write_text(json.dumps(event))
+        monkeypatch.setenv("GITHUB_EVENT_PATH", str(tmp_path / "event"))
+    else:
+        monkeypatch.setenv("CI_MERGE_REQUEST_IID", "1")
+        monkeypatch.setenv("CI_COMMIT_SHA", first)
+    assert "A later push" in faked.bot("--suggest", "1", status=0)
+    assert not faked.suggestions(1)
+    faked.box.git("switch", "main")
+    assert "HEAD is not the last commit" in faked.bot("--suggest", "1", status=2)
+
+
+def test_a_push_during_the_scan_gets_no_stale_suggestions(github, monkeypatch):
+    github.push({}).propose("feature", {"a.py": BROKEN})
+    plan = Scan.plan
+    monkeypatch.setattr(Scan, "plan", lambda scan: (plan(scan), github.push({"b.py": ""}))[0])
+    assert "A later push" in github.bot("--suggest", "1", status=0)
+    assert not github.suggestions(1)
 
 
 def test_suggestions_that_the_forge_refuses_go_into_the_comment(faked):

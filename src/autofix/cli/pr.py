@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -17,7 +18,7 @@ from autofix.cli.terminal import note, say
 from autofix.forge import bodies
 from autofix.forge.base import Forge
 from autofix.forge.client import Json, Refused
-from autofix.forge.detect import Host, locate
+from autofix.forge.detect import Host, locate, tokens_hidden
 from autofix.forge.publish import Outcome, Publisher
 from autofix.forge.suggest import checked_out_request, review_request
 from autofix.report.annotations import workflow_commands
@@ -72,7 +73,8 @@ def pr(
     name = branch_name(repository, branch or PREFIX + base)
     if name == base:
         raise click.UsageError("--branch must differ from the base.")
-    changes = plan_for_branch(scan, repository, name)
+    with tokens_hidden():
+        changes = plan_for_branch(scan, repository, name)
     changes, made = commit_to_branch(repository, changes, name, move_ref=not dry_run)
     write_summary(summary, changes, done=not dry_run)
     try:
@@ -136,8 +138,13 @@ def _publish(
 def _suggest(
     forge: Forge, remote: Remote, scan: Scan, number: int, dry_run: bool, summary: Path | None
 ) -> NoReturn:
-    request = checked_out_request(forge, remote, number)
-    changes, _ = committable(remote.repository, request.head, scan.plan())
+    if request := checked_out_request(forge, remote, number):
+        with tokens_hidden():
+            changes, _ = committable(remote.repository, request.head, scan.plan())
+    # The scan takes long enough for another push.
+    if not request or forge.request(number).head != request.head:
+        say(f"A later push has changed {forge.noun} {number}, so this commit is not reviewed.")
+        sys.exit(0)
     write_summary(summary, changes, done=False)
     try:
         news = review_request(forge, request, changes)

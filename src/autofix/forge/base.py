@@ -87,6 +87,14 @@ class Forge(ABC):
     def suggest(self, request: Request, suggestions: Sequence[Suggestion]) -> list[Suggestion]:
         """Returns those that the forge would not place."""
 
+    def can_place(self, file: FileDiff, first: int, last: int) -> bool:
+        """Whether a person could take a suggestion for these lines."""
+        return file.shows(first, last)
+
+    def merged_head(self, request: Request) -> str:
+        """Returns the last commit that a request had when it was merged."""
+        return request.head
+
     def find_open(self, branch: str, base: str) -> Request | None:
         return next(self.requests(branch, base, is_open=True), None)
 

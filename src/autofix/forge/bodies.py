@@ -16,6 +16,8 @@ TITLE = "Fix code that breaks on current PyTorch and Python"
 REQUEST = "<!-- autofix:request"
 SUMMARY = "<!-- autofix:summary -->"
 CLOSED = f"{REQUEST} -->\nautofix closed this, since the base branch no longer needs these fixes."
+MOST_IN_A_STEP_SUMMARY = 1024 * 1024
+"""GitHub drops a job's summary that has more bytes."""
 _FOOTER = (
     "\n\n---\nautofix rebuilds this branch when the base moves, until someone else commits to it. "
     "If you close this, the same change is not proposed again."
@@ -45,7 +47,7 @@ def request_marker(changes: ChangeSet) -> str:
 
 def request_body(changes: ChangeSet, limit: int) -> str:
     lines = [request_marker(changes), *summary_lines(changes, done=True)]
-    return _fitted(lines, limit - len(_FOOTER)) + _FOOTER
+    return fitted(lines, limit - len(_FOOTER)) + _FOOTER
 
 
 def suggestion_text(marker: str, findings: Sequence[Diagnostic]) -> str:
@@ -77,10 +79,10 @@ def summary_comment(
         (inside if places & paths else outside).append(finding_item(finding))
     lines += section("In the changed files", inside)
     lines += [*remark_lines(about_the_gaps(changes)), *section("In other files", outside)]
-    return _fitted(lines, limit)
+    return fitted(lines, limit)
 
 
-def _fitted(lines: Sequence[str], limit: int) -> str:
+def fitted(lines: Sequence[str], limit: int) -> str:
     """Cuts between lines. Bytes are counted, as no forge counts more than those."""
     whole = "\n".join(lines).encode()
     if len(whole) <= limit:

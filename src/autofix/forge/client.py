@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from time import sleep
-from typing import Any
+from typing import Any, TypeVar
 
 import httpx
 
@@ -19,9 +19,11 @@ DryRunHook = Callable[[str, str, Json], None]
 
 TIMEOUT = httpx.Timeout(30, connect=10)
 _ATTEMPTS = 4
-_LONGEST_WAIT = 180
+_LONGEST_WAIT = 300
 _MOST_PAGES = 400
 _MOST_REDIRECTS = 3
+_PAUSES_AFTER_A_PUSH = (1, 2, 4, 8, 15, 15, 15)
+_T = TypeVar("_T")
 
 
 class Refused(AutofixError):
@@ -36,11 +38,19 @@ class _TransientError(Exception):
     """A transient failure, which is worth a retry."""
 
     def __init__(
-        self, what: str | Refused, *, wait: float | None = None, may_finish: bool = False
+        self,
+        what: str | Refused,
+        *,
+        wait: float | None = None,
+        first_pause: float = 1,
+        may_finish: bool = False,
     ) -> None:
         super().__init__(what)
         self.what = what
         self.wait = wait
+        """How long the forge asks to wait."""
+        self.first_pause = first_pause
+        """Each further pause is twice as long."""
         self.may_finish = may_finish
         """The forge may still be working on the request."""
 
@@ -146,8 +156,10 @@ class Client:
         if response.is_success:
             return response
         status, said = response.status_code, self._redacted(_said(response))
-        if (wait := _rate_limit_wait(response, said)) is not None:
+        if (wait := _rate_limit_wait(response)) is not None:
             raise _TransientError(f"rate limit reached: {said}", wait=wait)
+        if status == 429 or (status == 403 and "rate limit" in said.lower()):
+            raise _TransientError(f"rate limit reached: {said}", first_pause=60)
         if status >= 500:
             raise _TransientError(
                 f"{status} {said}", wait=_retry_after(response), may_finish=status == 504
@@ -157,10 +169,11 @@ class Client:
         raise _TransientError(refusal) if status == self._lagging_status else refusal
 
     def _pause(self, failure: _TransientError, attempt: int) -> None:
-        if failure.wait and failure.wait > _LONGEST_WAIT:
-            minutes = round(failure.wait / 60)
+        seconds = max(failure.wait or 0, failure.first_pause * 2**attempt)
+        if seconds > _LONGEST_WAIT:
+            minutes = round(seconds / 60)
             raise AutofixError(f"{self._api}: {failure}. Run again in {minutes} minutes")
-        sleep(max(failure.wait or 0, 2**attempt))
+        sleep(seconds)
 
     def _gave_up(self, failure: _TransientError) -> AutofixError:
         if isinstance(failure.what, Refused):
@@ -194,6 +207,18 @@ class Client:
         return (text.replace(self._token, "***") if self._token else text)[:500]
 
 
+def after_a_push(call: Callable[[], _T], lagging: str) -> _T:
+    """Repeats a call for a minute, while it is refused in the words `lagging`."""
+    for seconds in _PAUSES_AFTER_A_PUSH:
+        try:
+            return call()
+        except Refused as refusal:
+            if lagging not in str(refusal):
+                raise
+        sleep(seconds)
+    return call()
+
+
 def _stays(request: httpx.Request, moved: httpx.Request) -> bool:
     """Whether a redirect keeps the origin and the method, as that of a renamed project does."""
     here, there = ((r.method, r.url.scheme, r.url.netloc) for r in (request, moved))
@@ -214,14 +239,15 @@ def _said(response: httpx.Response) -> str:
 def _flat(value: object) -> Iterator[str]:
     """Yields the reasons in an error, which each forge and endpoint nests in its own way."""
     if isinstance(value, Mapping):
-        yield from _flat(value.get("message") or [f"{k} {v}" for k, v in value.items()])
+        by_field = [f"{field} {', '.join(_flat(said))}" for field, said in value.items()]
+        yield from _flat(value.get("message") or by_field)
     elif isinstance(value, list):
         yield from (part for item in value for part in _flat(item))
     elif value:
         yield str(value)
 
 
-def _rate_limit_wait(response: httpx.Response, said: str) -> float | None:
+def _rate_limit_wait(response: httpx.Response) -> float | None:
     if response.status_code not in (403, 429):
         return None
     if (wait := _retry_after(response)) is not None:
@@ -230,7 +256,7 @@ def _rate_limit_wait(response: httpx.Response, said: str) -> float | None:
         reset = response.headers.get(f"{prefix}-reset", "")
         if response.headers.get(f"{prefix}-remaining") == "0" and reset.isdecimal():
             return int(reset) - time.time() + 1
-    return 60 if response.status_code == 429 or "rate limit" in said.lower() else None
+    return None
 
 
 def _retry_after(response: httpx.Response) -> float | None:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 import httpx
@@ -88,12 +89,12 @@ def _probe(address: Address) -> str:
 
 
 def _is_hosted_github(remote: Address) -> bool:
-    return remote.host in ("github.com", "ssh.github.com") or remote.host.endswith(".ghe.com")
+    return remote.host == "github.com" or remote.host.endswith(".ghe.com")
 
 
 def _usual_api(remote: Address, kind: str) -> Address:
     if kind == "github" and _is_hosted_github(remote):
-        return Address.parse(f"https://api.{remote.host.removeprefix('ssh.')}")
+        return Address.parse(f"https://api.{remote.host}")
     # Gitea has no nested groups, so what precedes the owner is where it is installed.
     prefix = remote.path.split("/")[:-2] if kind == "gitea" and remote.is_web else []
     return Address.parse("/".join([remote.origin, *prefix, _API_PATHS[kind]]))
@@ -115,6 +116,19 @@ def _token_variables(kind: str, is_known_host: bool) -> tuple[str, ...]:
     # A token for github.com is in many shells, and must not go to a host that only resembles it.
     usual = ("GITHUB_TOKEN", "GH_TOKEN") if is_known_host else ("GH_ENTERPRISE_TOKEN",)
     return "AUTOFIX_TOKEN", *usual
+
+
+@contextmanager
+def tokens_hidden() -> Iterator[None]:
+    """Keeps the tokens from the programs that a scan starts, such as the one of `--python`."""
+    names = {
+        n for kind in _FORGES for known in (True, False) for n in _token_variables(kind, known)
+    }
+    hidden = {name: os.environ.pop(name) for name in names if name in os.environ}
+    try:
+        yield
+    finally:
+        os.environ.update(hidden)
 
 
 def _token(variables: tuple[str, ...]) -> str | None:

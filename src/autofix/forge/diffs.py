@@ -19,11 +19,13 @@ class FileDiff:
     old_path: str
     hunks: tuple[dict[int, int | None], ...]
     """Each maps its lines in the new file to the old one's, or to None if they were added."""
+    after_deletions: frozenset[int]
+    """The lines of the new file that the diff shows just below a deleted line."""
 
     @classmethod
     def parse(cls, path: str, old_path: str, patch: str) -> FileDiff:
         hunks: list[dict[int, int | None]] = []
-        old = new = 0
+        old, new, after_deletions = 0, 0, set[int]()
         for line in patch.split("\n"):
             if header := _HUNK.match(line):
                 old, new = int(header[1]), int(header[2])
@@ -32,11 +34,16 @@ class FileDiff:
                 if line.startswith((" ", "+")):
                     hunks[-1][new] = old if line[0] == " " else None
                     new += 1
+                elif line.startswith("-"):
+                    after_deletions.add(new)
                 old += line.startswith((" ", "-"))
-        return cls(path, old_path, tuple(hunks))
+        return cls(path, old_path, tuple(hunks), frozenset(after_deletions))
 
     def shows(self, first: int, last: int) -> bool:
         return any(first in hunk and last in hunk for hunk in self.hunks)
+
+    def deletes_between(self, first: int, last: int) -> bool:
+        return not self.after_deletions.isdisjoint(range(first + 1, last + 1))
 
     def old_line(self, line: int) -> int | None:
         return next(hunk[line] for hunk in self.hunks if line in hunk)

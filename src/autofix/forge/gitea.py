@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import ClassVar
 
-from autofix.forge.base import Suggestion
+from autofix.forge.base import Request, Suggestion
 from autofix.forge.client import Json
 from autofix.forge.diffs import FileDiff, split_git_diff
 from autofix.forge.github import GitHub
@@ -21,6 +21,15 @@ class Gitea(GitHub):
     def _branch_of(self, head: Json) -> str:
         # Once the branch is deleted, `ref` names the request's own ref.
         return str(head.get("label") or head["ref"])
+
+    def merged_head(self, request: Request) -> str:
+        # The head that Gitea reports follows the branch even after the merge. The ref stays.
+        wanted = self.head_ref.format(request.number)
+        refs = self._list(f"/git/refs/pull/{request.number}/")
+        return next((ref["object"]["sha"] for ref in refs if ref["ref"] == wanted), "")
+
+    def can_place(self, file: FileDiff, first: int, last: int) -> bool:
+        return file.shows(first, last)
 
     def diff(self, number: int) -> Iterator[FileDiff]:
         return split_git_diff(self.client.get_bytes(f"{self._repo}/pulls/{number}.diff"))

@@ -67,6 +67,10 @@ class GitHub(Forge):
     def line_comments(self, number: int) -> Iterator[str]:
         return (comment["body"] for comment in self._list(f"/pulls/{number}/comments"))
 
+    def can_place(self, file: FileDiff, first: int, last: int) -> bool:
+        # GitHub posts a suggestion across a deleted line, but then refuses to apply it.
+        return file.shows(first, last) and not file.deletes_between(first, last)
+
     def suggest(self, request: Request, suggestions: Sequence[Suggestion]) -> list[Suggestion]:
         review = {
             "commit_id": request.head,

@@ -7,7 +7,7 @@ from functools import partial
 from urllib.parse import quote
 
 from autofix.forge.base import Comment, Forge, Request, Suggestion
-from autofix.forge.client import Json, Refused
+from autofix.forge.client import Json, Refused, after_a_push
 from autofix.forge.diffs import FileDiff
 from autofix.report.markdown import fenced
 
@@ -37,11 +37,15 @@ class GitLab(Forge):
         return _request(self.client.get(f"{self._requests}/{number}"))
 
     def post_request(self, branch: str, base: str, title: str, body: str) -> Request | None:
-        made = self.client.create(
+        fields = {"title": title, "source_branch": branch, "target_branch": base}
+        post = partial(
+            self.client.create,
             self._requests,
-            {"title": title, "source_branch": branch, "target_branch": base, "description": body},
+            fields | {"description": body},
             lambda: self.find_open(branch, base),
         )
+        # Since GitLab 19 the API may learn of a branch half a minute after its push.
+        made = after_a_push(post, "source_branch does not exist")
         return _request(made) if made else None
 
     def update_request(self, number: int, body: str, *, close: bool = False) -> None:
@@ -49,7 +53,8 @@ class GitLab(Forge):
         self.client.update("PUT", f"{self._requests}/{number}", fields)
 
     def diff(self, number: int) -> Iterator[FileDiff]:
-        for file in self._list(f"/{number}/diffs"):
+        # Some releases answer 500 to a larger page.
+        for file in self.client.pages(f"{self._requests}/{number}/diffs", per_page=30):
             yield FileDiff.parse(file["new_path"], file["old_path"], file.get("diff") or "")
 
     def comments(self, number: int) -> Iterator[Comment]:

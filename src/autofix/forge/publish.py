@@ -9,7 +9,7 @@ from autofix.engine.changeset import ChangeSet
 from autofix.errors import AutofixError
 from autofix.forge import bodies
 from autofix.forge.base import Forge, Request
-from autofix.vcs.branch import Branch, may_replace
+from autofix.vcs.branch import PREFIX, Branch, may_replace
 from autofix.vcs.commits import built_on, holds
 from autofix.vcs.remote import Remote
 
@@ -39,7 +39,7 @@ class Publisher:
         tips = self.remote.tips(self.base, self.name)
         self._check_base(tips.get(self.base))
         tip = tips.get(self.name)
-        if tip and not may_replace(repository, self.name, tip):
+        if tip and not (may_replace(repository, self.name, tip) or self._was_merged(tip)):
             news = (
                 f"The branch {self.name} on {self.remote.name} has a commit that autofix did not "
                 f"make ({tip[:12]}), so it was not overwritten. Merge or delete it to resume."
@@ -77,6 +77,15 @@ class Publisher:
                 f"HEAD has commits that are not in {where}, and the {self.forge.noun} would "
                 "publish them; push them first, or check out the base"
             )
+
+    def _was_merged(self, tip: str) -> bool:
+        """Asks the forge, as git cannot tell in a shallow clone, nor after a squash or a rebase."""
+        return any(
+            closed.is_merged
+            and (self.name.startswith(PREFIX) or closed.body.startswith(bodies.REQUEST))
+            and self.forge.merged_head(closed) == tip
+            for closed in self.forge.requests(self.name, self.base, is_open=False)
+        )
 
     def _is_newer(self, tip: str) -> bool:
         repository = self.remote.repository

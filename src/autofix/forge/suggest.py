@@ -13,6 +13,7 @@ from autofix.errors import AutofixError
 from autofix.forge import bodies
 from autofix.forge.base import Forge, Request, Suggestion
 from autofix.forge.diffs import FileDiff
+from autofix.forge.job import commit_of_job
 from autofix.report.words import count
 from autofix.source.file import SourceFile
 from autofix.vcs.remote import Remote
@@ -29,9 +30,12 @@ class _Offer:
     findings: Sequence[Diagnostic]
 
 
-def checked_out_request(forge: Forge, remote: Remote, number: int) -> Request:
-    request = forge.request(number)
-    if request.head != remote.repository.head():
+def checked_out_request(forge: Forge, remote: Remote, number: int) -> Request | None:
+    """Returns None if `HEAD` is what a CI job was started for, and a later push has replaced it."""
+    request, head = forge.request(number), remote.repository.head()
+    if request.head != head:
+        if commit_of_job(number) == head:
+            return None
         raise AutofixError(
             f"HEAD is not the last commit of {forge.noun} {number} ({request.head[:12]}), so line "
             f"numbers would not match; run `git fetch {remote.name} "
@@ -43,7 +47,7 @@ def checked_out_request(forge: Forge, remote: Remote, number: int) -> Request:
 def review_request(forge: Forge, request: Request, changes: ChangeSet) -> str:
     """Returns what was done. Paths in the change set must start at the top of the repository."""
     files = {file.path: file for file in forge.diff(request.number)}
-    offers = list(_offers(changes, files, forge.body_limit))
+    offers = list(_offers(changes, files, forge))
     posted = {body.partition("\n")[0].strip() for body in forge.line_comments(request.number)}
     new = [offer.suggestion for offer in offers if offer.suggestion.marker not in posted]
     sent, unplaced = new[:_MOST_A_RUN], new[_MOST_A_RUN:]
@@ -63,32 +67,32 @@ def review_request(forge: Forge, request: Request, changes: ChangeSet) -> str:
     )
 
 
-def _offers(changes: ChangeSet, files: Mapping[str, FileDiff], limit: int) -> Iterator[_Offer]:
+def _offers(changes: ChangeSet, files: Mapping[str, FileDiff], forge: Forge) -> Iterator[_Offer]:
     """Yields suggestions of which each leaves working code if it alone is taken."""
     in_file: dict[str, list[tuple[LineEdit, Diagnostic]]] = defaultdict(list)
     for finding in changes.fixed:
         if not finding.fix or not finding.fix.paths <= files.keys():
             continue
         block = _block(changes, [finding])
-        if block and len(block.old) <= _MOST_LINES and _is_shown(block, files):
+        if block and len(block.old) <= _MOST_LINES and _fits(block, files, forge):
             in_file[block.path].append((block, finding))
     seen = Counter[str]()
     for path, blocks in in_file.items():
         for findings in _overlapping(blocks):
-            if not (block := _block(changes, findings)) or not _is_shown(block, files):
+            if not (block := _block(changes, findings)) or not _fits(block, files, forge):
                 continue
             # Line numbers stay out of the marker, so that a later push does not repeat it.
             key = bodies.digest([path, block.old, block.new])
             seen[key] += 1
             marker = f"<!-- autofix:suggestion {key}-{seen[key]} -->"
             text = bodies.suggestion_text(marker, findings)
-            if len("\n".join([text, *block.new]).encode()) < limit // 2:
+            if len("\n".join([text, *block.new]).encode()) < forge.body_limit // 2:
                 lines = block.line, block.stop - 1
                 yield _Offer(Suggestion(files[path], *lines, block.new, marker, text), findings)
 
 
-def _is_shown(block: LineEdit, files: Mapping[str, FileDiff]) -> bool:
-    return block.path in files and files[block.path].shows(block.line, block.stop - 1)
+def _fits(block: LineEdit, files: Mapping[str, FileDiff], forge: Forge) -> bool:
+    return block.path in files and forge.can_place(files[block.path], block.line, block.stop - 1)
 
 
 def _overlapping(blocks: list[tuple[LineEdit, Diagnostic]]) -> list[list[Diagnostic]]:

@@ -78,9 +78,12 @@ def _changed_meanwhile(name: str) -> AutofixError:
 def check_free(repository: Repository, name: str) -> None:
     """Raises unless the branch can be made or moved without harm."""
     way_out = "choose another name with --branch"
-    listing = repository.text(
-        "for-each-ref", "--format=%(refname:lstrip=2) %(worktreepath)", "refs/heads"
-    )
+    try:
+        listing = repository.text(
+            "for-each-ref", "--format=%(refname:lstrip=2) %(worktreepath)", "refs/heads"
+        )
+    except GitError as problem:
+        raise GitError(repository.advice_on_release() or str(problem)) from None
     for other, _, worktree in (row.partition(" ") for row in listing.split("\n")):
         if name.startswith(f"{other}/") or other.startswith(f"{name}/"):
             raise AutofixError(f"git cannot have a branch {name} beside {other}; {way_out}")

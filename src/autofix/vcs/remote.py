@@ -13,6 +13,12 @@ from autofix.vcs.repository import GitError, Repository
 
 _SCP_STYLE = re.compile(r"(?:[^/@]+@)?([^/:\\]{2,}):(?!//)(.*)")
 _TIMEOUT_SECONDS = 600
+_OTHER_NAMES = {
+    "ssh.github.com": "github.com",
+    "www.github.com": "github.com",
+    "altssh.gitlab.com": "gitlab.com",
+    "www.gitlab.com": "gitlab.com",
+}
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,8 @@ class Address:
             raise AutofixError("a URL of the remote or the forge is malformed") from None
         host, is_web = parts.hostname or "", parts.scheme in ("http", "https")
         origin = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
+        if host in _OTHER_NAMES:
+            host, origin = _OTHER_NAMES[host], f"https://{_OTHER_NAMES[host]}"
         return cls(host, origin if is_web else f"https://{host}", parts.path.strip("/"), is_web)
 
     @property
@@ -105,11 +113,14 @@ class Remote:
             if self.credentials:
                 token = base64.b64decode(self.credentials).decode().partition(":")[2]
                 said = said.replace(self.credentials, "***").replace(token, "***")
-            raise GitError(f"{said.rstrip('.')}. {_advice(said)}") from None
+            advice = self.repository.advice_on_release() or _advice(said)
+            raise GitError(f"{said.rstrip('.')}. {advice}") from None
         return os.fsdecode(out)
 
     def _env(self) -> dict[str, str]:
         env = {"GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
+        # On Windows GitPython has no timeout, so git itself gives up a transfer that stalls.
+        env |= {"GIT_HTTP_LOW_SPEED_LIMIT": "1", "GIT_HTTP_LOW_SPEED_TIME": str(_TIMEOUT_SECONDS)}
         if not self.credentials:
             return env
         scope = f"http.{self.push_address.url}"

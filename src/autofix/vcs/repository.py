@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Mapping
@@ -19,6 +20,7 @@ _CONFIG = (
     "core.sparseCheckout=false",
     "i18n.commitEncoding=UTF-8",
 )
+_OLDEST_GIT = (2, 31)
 _PLACES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE")
 _WAYS_OUT = "Use `autofix fix --in-place` to edit the files, or `autofix diff` to print a patch."
 
@@ -90,6 +92,13 @@ class Repository:
             return self.text(*arguments)
         except GitError:
             return None
+
+    def advice_on_release(self) -> str:
+        """Says that git is too old, if it is. Much works with an older one, so ask on failure."""
+        found = re.search(r"(\d+)\.(\d+)", self.ask("version") or "")
+        if not found or (int(found[1]), int(found[2])) >= _OLDEST_GIT:
+            return ""
+        return f"This is git {found[0]}; autofix needs {'.'.join(map(str, _OLDEST_GIT))} or later"
 
     def move_ref(self, ref: str, new: str, old: str | None) -> None:
         """Moves a ref. Git finishes even if autofix is killed, or its lock file would stay."""
