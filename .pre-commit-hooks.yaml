@@ -4,7 +4,7 @@
   entry: autofix fix --in-place
   language: python
   types_or: [python, jupyter]
-  # One process, so that a fix that spans files is made whole.
+  # One process for as many names as a command line holds, so that a fix can span files.
   require_serial: true
 - id: autofix-check
   name: autofix check

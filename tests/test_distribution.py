@@ -68,7 +68,7 @@ def test_the_action_and_the_workflows_pass_actionlint(release):
     files = {
         "steps.yml": yaml.dump({"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"a": job}})
     }
-    for name in ("scheduled.yml", "pull-request.yml"):
+    for name in ("scheduled.yml", "pull-request.yml", "environment.yml"):
         files[name] = (WORKFLOWS / name).read_text().replace("OWNER/autofix@main", "./")
     release.write({f".github/workflows/{name}": text for name, text in files.items()})
     lint = outside_tool("actionlint"), "-shellcheck", outside_tool("shellcheck")

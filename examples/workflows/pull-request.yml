@@ -3,7 +3,7 @@
 name: autofix review
 on:
   pull_request:
-    paths: ["**.py"]
+    paths: ["**.py", "**.pyw", "**.ipynb"]
 permissions:
   contents: read
   pull-requests: write

@@ -16,3 +16,7 @@ jobs:
         with:
           persist-credentials: false
       - uses: OWNER/autofix@main
+        # with:
+        #   from: torch==1.4  # What the code was written for, if no pin says so.
+        #   download: true    # Restores what is gone from that release.
+        #   python: .venv     # An environment that an earlier step has made.

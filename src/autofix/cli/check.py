@@ -2,11 +2,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import BinaryIO
 
 import click
 
 from autofix import ChangeSet, Diagnostic
+from autofix.cli.delivery import summary_option, write_summary
 from autofix.cli.scan import Scan, finish, scanning
 from autofix.cli.terminal import say
 from autofix.report.annotations import workflow_commands
@@ -37,9 +39,10 @@ _TRY_A_RUN = "If the fault shows only in a run, `autofix run -- COMMAND` can fin
     metavar="FILE",
     help="Show first the findings that explain this error. - reads standard input.",
 )
+@summary_option
 @scanning
-def check(scan: Scan, style: str, traceback: BinaryIO | None) -> None:
-    """Report what is broken. Nothing is written."""
+def check(scan: Scan, style: str, traceback: BinaryIO | None, summary: Path | None) -> None:
+    """Report what is broken. No source file is written."""
     pasted = traceback.read() if traceback else None
     changes, suspects, is_certain = scan.plan(), None, False
     if pasted is not None:
@@ -70,6 +73,7 @@ def check(scan: Scan, style: str, traceback: BinaryIO | None) -> None:
         account(changes, done=False) + (" An installed package has 1 finding." if outside else ""),
     ]
     say("\n\n".join(closing), err=style != "text")
+    write_summary(summary, changes, done=False)
     finish(changes, [*changes.findings, *outside])
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -96,4 +97,9 @@ def write_summary(
         from autofix.vcs.atomic import write_report
 
         text = markdown(changes, done=done, commands=commands)
-        write_report(file, text + (trial_markdown(trial) if trial else ""))
+        text += trial_markdown(trial) if trial else ""
+        if file.absolute() == Path(os.getenv("GITHUB_STEP_SUMMARY", "")).absolute():
+            from autofix.forge.bodies import MOST_IN_A_STEP_SUMMARY, fitted
+
+            text = fitted(text.split("\n"), MOST_IN_A_STEP_SUMMARY)
+        write_report(file, text)
