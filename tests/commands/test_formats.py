@@ -9,6 +9,7 @@ import jsonschema
 import pytest
 from markdown_it import MarkdownIt
 
+from autofix.report.line_hashes import LineHashes
 from autofix.report.markdown import fenced, prose
 from sandbox import BROKEN, UNKNOWN, Sandbox, outside_tool, program
 
@@ -57,6 +58,29 @@ def test_sarif_fixes_apply_to_the_file_as_it_is(box, newline):
     assert choice["relatedLocations"][0]["physicalLocation"]["region"]["startLine"] == 1
     assert run["tool"]["driver"]["rules"][choice["ruleIndex"]]["id"] == "toy-choice"
     assert "does not parse" in json.dumps(run["invocations"])
+
+
+def test_sarif_links_related_places_and_knows_a_line_that_has_moved(box):
+    source = program("oldlib.gone()")
+    (first,) = sarif(box.write({"a.py": source}))["runs"][0]["results"]
+    (moved,) = sarif(box.write({"a.py": f"# Moved.\r\n{source}"}))["runs"][0]["results"]
+    assert first["message"]["text"].endswith("\n[imported here](1)")
+    assert first["partialFingerprints"] == moved["partialFingerprints"]
+
+
+def test_line_hashes_are_those_that_github_works_out():
+    assert LineHashes(b"").of(1) == LineHashes(b"x\n").of(2) == "c129715d7a2bc9a3:1"
+    assert LineHashes(b"a\r\n b\rc\n\td").of(2) == "54703d4cd895b18:1"
+    assert LineHashes(b"Lorem ipsum dolor sit amet.\n" * 10).of(6) == "a7f2ff13bc495cf2:6"
+
+
+def test_only_a_jobs_summary_is_cut_to_what_github_keeps(box, monkeypatch):
+    monkeypatch.setattr("autofix.forge.bodies.MOST_IN_A_STEP_SUMMARY", 200)
+    monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(box.folder / "job"))
+    for name in ("job", "whole"):
+        box.write({"a.py": EVERY_KIND}).autofix("check", "--summary", name, status=1)
+    assert len(box.read("job").encode()) <= 200 < len(box.read("whole"))
+    assert "cut short" in box.read("job")
 
 
 def test_sarif_offers_unsafe_fixes_as_such(box):

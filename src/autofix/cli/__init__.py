@@ -35,6 +35,11 @@ class _Commands(click.Group):
         command: click.Command = getattr(module, cmd_name)
         return command
 
+    def main(self, *args: Any, **options: Any) -> Any:
+        # On Windows click would turn `--exclude "vendor/*"` into one exclusion and many PATHS.
+        options["windows_expand_args"] = False
+        return super().main(*args, **options)
+
     def invoke(self, ctx: click.Context) -> Any:
         gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
         try:

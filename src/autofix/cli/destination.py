@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +13,7 @@ from autofix import ChangeSet
 from autofix.cli.delivery import conclude, paragraphs, summary_option, write_summary
 from autofix.cli.keeping import plan_for_branch, read_branch
 from autofix.cli.scan import Scan, options
-from autofix.cli.terminal import say
+from autofix.cli.terminal import for_the_shell, say
 from autofix.engine.earlier import Earlier
 from autofix.engine.workspace import display_path
 from autofix.report.summary import totals
@@ -105,8 +104,8 @@ def _commands(repository: Repository, branch: Branch) -> list[str]:
         git += ["-C", display_path(repository.top)]
     base = repository.current_branch() or branch.base[:12]
     return [
-        printable(shlex.join([*git, "log", "-p", f"{base}..{branch.name}"])) + "  # review",
-        printable(shlex.join([*git, "merge", branch.name])) + "  # take the fixes",
+        printable(for_the_shell([*git, "log", "-p", f"{base}..{branch.name}"])) + "  # review",
+        printable(for_the_shell([*git, "merge", branch.name])) + "  # take the fixes",
     ]
 
 

@@ -42,6 +42,20 @@ def finish(changes: ChangeSet, open_findings: Iterable[Diagnostic]) -> NoReturn:
     sys.exit(1 if has_errors or changes.skipped or changes.held_back else 0)
 
 
+class _Paths(click.Argument):
+    """Expands `~` and patterns, which the shells of Windows leave to the program."""
+
+    def type_cast_value(self, ctx: click.Context, value: Any) -> Any:
+        if isinstance(value, tuple | list):
+            value = [path for word in map(str, value) for path in _expanded(word)]
+        return super().type_cast_value(ctx, value)
+
+
+def _expanded(word: str) -> list[str]:
+    found = [] if os.path.lexists(word) else glob.glob(os.path.expanduser(word), recursive=True)
+    return sorted(found) or [word]
+
+
 def options(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
     return lambda command: functools.reduce(lambda f, add: add(f), reversed(decorators), command)
 
@@ -58,7 +72,7 @@ codemod_option = click.option(
     help="Also load this catalogue file, or this file of rules or codemods. May be repeated.",
 )
 _paths = click.argument(
-    "paths", nargs=-1, type=click.Path(exists=True, readable=False, path_type=Path)
+    "paths", cls=_Paths, nargs=-1, type=click.Path(exists=True, readable=False, path_type=Path)
 )
 _shared = options(
     _many("--select", "RULES", "Run only these rule ids or groups, separated by commas."),

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
@@ -49,3 +50,12 @@ def progress_bar() -> Iterator[Progress | None]:
             bar.update(done - bar.pos)
 
         yield advance
+
+
+def for_the_shell(words: Sequence[str]) -> str:
+    """Returns a command that a person can paste. `cmd.exe` knows only double quotes."""
+    if sys.platform == "win32":
+        from subprocess import list2cmdline
+
+        return list2cmdline(words)
+    return shlex.join(words)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 import os
+import re
+from collections.abc import Mapping
 from itertools import groupby
 from pathlib import Path
 from urllib.parse import quote
@@ -11,6 +13,7 @@ from urllib.parse import quote
 from autofix.engine.changeset import ChangeSet
 from autofix.engine.diagnostics import Diagnostic, Location
 from autofix.engine.lines import LineEdit
+from autofix.report.line_hashes import LineHashes
 from autofix.report.words import INCOMPLETE, headline, not_checked, printable, why_incomplete
 from autofix.rules.rule import Rule
 from autofix.source.differences import common_ends
@@ -43,12 +46,13 @@ def sarif(changes: ChangeSet) -> str:
     ]
     if changes.unknown_libraries:
         notices.append({"level": "note", "message": _message(not_checked(changes))})
+    hashes = {path: LineHashes(source.data) for path, source in changes.sources.items()}
     run = {
         "tool": {"driver": {"name": "autofix", "version": version("autofix"), "rules": rules}},
         "originalUriBaseIds": {_ROOT: {"uri": Path.cwd().as_uri().removesuffix("/") + "/"}},
         "columnKind": "unicodeCodePoints",
         "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notices}],
-        "results": [_result(f, ids.index(f.rule), changes) for f in changes.findings],
+        "results": [_result(f, ids.index(f.rule), changes, hashes) for f in changes.findings],
     }
     schema = "https://json.schemastore.org/sarif-2.1.0.json"
     return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2)
@@ -64,12 +68,16 @@ def _rule(rule: Rule) -> Json:
     }
 
 
-def _result(finding: Diagnostic, rule_index: int, changes: ChangeSet) -> Json:
+def _result(
+    finding: Diagnostic, rule_index: int, changes: ChangeSet, hashes: Mapping[str, LineHashes]
+) -> Json:
+    at = changes.on_disk(finding.location)
     result: Json = {
         "ruleId": finding.rule,
         "ruleIndex": rule_index,
         "level": finding.severity,
-        "message": _message(". ".join(filter(None, [headline(finding), finding.advice]))),
+        "message": _with_links(finding),
+        "partialFingerprints": {"primaryLocationLineHash": hashes[at.path].of(at.line)},
         "locations": [_location(finding.location, changes)],
         "relatedLocations": [
             {"id": id, **_location(related.location, changes), "message": _message(related.message)}
@@ -97,6 +105,14 @@ def _result(finding: Diagnostic, rule_index: int, changes: ChangeSet) -> Json:
 def _message(text: str) -> Json:
     # In SARIF's plain text, `[text](target)` is a link.
     return {"text": printable(text).replace("](", "] (")}
+
+
+def _with_links(finding: Diagnostic) -> Json:
+    """Links each related location from the message, as GitHub shows no other."""
+    own = _message(". ".join(filter(None, [headline(finding), finding.advice])))
+    labels = (re.sub(r"[][\\]", r"\\\g<0>", printable(each.message)) for each in finding.related)
+    links = (f"[{label}]({id})" for id, label in enumerate(labels, 1))
+    return {"text": "\n".join([str(own["text"]), *links])}
 
 
 def _artifact(path: str) -> Json:
