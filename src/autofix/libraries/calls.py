@@ -71,6 +71,9 @@ def library_call(site: Site, test: Callable[[str], bool], facts: Facts) -> Libra
     wanted = [each for each in targets if each and test(each.name)]
     if not wanted:
         return None
+    if {each.positional for each in wanted} == {(), (_MORE_POSITIONAL,)}:
+        # The call has no positional argument that the ways could place differently.
+        wanted = [replace(each, positional=(_MORE_POSITIONAL,)) for each in wanted]
     is_only = len(wanted) == len(targets) and len({each.positional for each in wanted}) == 1
     is_direct = len({each.name for each in wanted}) == 1 and all(each.is_direct for each in wanted)
     is_reached = wanted[0].is_reached & proven(is_only)

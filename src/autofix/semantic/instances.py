@@ -429,13 +429,21 @@ class Instances:
         heirs, found = self._classes.subclasses(cls := function.at(outer)), list[Found[Site]]()
         for each in (cls, *heirs):
             if self._classes.member(each, name) == function:
-                found.append(mentions(each, self._classes))
-            elif self._classes.member(each, name, after=each) == function:
+                found += [mentions(each, self._classes), self._as_cls(each)]
+            elif each != cls:
                 named = each.module.occurrences(name, each.node)
                 uses = Found(tuple(each.at(n) for n in named if isinstance(n, ast.Attribute)))
                 found.append(uses.where(lambda use: self._may_name(use, function)))
         missing = max(each.missing for each in (heirs, *found))
         return calls_among(Found(tuple(use for each in found for use in each), missing))
+
+    def _as_cls(self, cls: Site) -> Found[Site]:
+        """Where the class's own and inherited class methods call `cls`."""
+        named = (
+            c.at(n) for c in self._classes.own(cls) for n in c.module.occurrences("cls", c.node)
+        )
+        callees = (n for n in named if getattr(n.module.parent(n.node), "func", None) is n.node)
+        return Found(tuple(each for each in callees if _is_in_class_method(each)))
 
     def _may_name(self, use: Site, function: Site) -> bool:
         assert isinstance(use.node, ast.Attribute)
@@ -505,6 +513,11 @@ def _is_wrapped(function: ast.FunctionDef) -> bool:
     """Whether a decorator may change the function's arguments or its result."""
     named = (each.func if isinstance(each, ast.Call) else each for each in function.decorator_list)
     return any(last_name(each) not in _PLAIN_DECORATORS for each in named)
+
+
+def _is_in_class_method(site: Site) -> bool:
+    function = function_around(site)
+    return bool(function and "classmethod" in map(last_name, function.decorator_list))
 
 
 def _is_function(cls: Site | Library) -> bool:
