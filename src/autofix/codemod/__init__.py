@@ -10,7 +10,7 @@ from autofix.libraries.effects import can_reorder, can_repeat, is_pure
 from autofix.libraries.homes import import_prefixes
 from autofix.libraries.integer_uses import must_be_integer
 from autofix.libraries.lookup import NameLookup
-from autofix.libraries.option_edits import remove_option, rename_option
+from autofix.libraries.option_edits import add_option, remove_option, rename_option, set_option
 from autofix.libraries.receivers import is_instance, library_classes
 from autofix.libraries.removed_names import removed_names
 from autofix.libraries.restored_files import definition_in, restored_definition
@@ -78,7 +78,7 @@ from autofix.semantic.dialect import TRANSLATION_MARKER
 from autofix.semantic.instances import Instance
 from autofix.semantic.module import Site
 from autofix.semantic.names import Library, ProjectModule
-from autofix.semantic.options import Option, Options, options_of
+from autofix.semantic.options import Option, Options, options_in, options_of
 from autofix.semantic.protection import swallowing_handler
 from autofix.semantic.references import is_of_self
 from autofix.semantic.scopes import statements
@@ -100,6 +100,7 @@ if TYPE_CHECKING:
     from autofix.failures import Failure as Failure
     from autofix.inference.possibilities import Inferred as Inferred
     from autofix.inference.possibilities import Possibility as Possibility
+    from autofix.semantic.option_tables import OptionTable as OptionTable
 
 __all__ = [
     "HIDDEN",
@@ -143,6 +144,7 @@ __all__ = [
     "add_block_after",
     "add_method",
     "add_method_before",
+    "add_option",
     "all_of",
     "always_follows",
     "any_of",
@@ -193,6 +195,7 @@ __all__ = [
     "must_be_integer",
     "omits",
     "operation_on",
+    "options_in",
     "options_of",
     "out_of_place",
     "own_method",
@@ -215,6 +218,7 @@ __all__ = [
     "rule",
     "running_scope",
     "safe",
+    "set_option",
     "set_parameters",
     "signature_of",
     "skip_unless",

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import count
+from itertools import count, filterfalse
 from pathlib import Path
 
 from autofix.engine.changeset import ChangeSet
@@ -35,6 +35,7 @@ from autofix.engine.waiting import Waiting
 from autofix.engine.workspace import Workspace, display_path
 from autofix.rules.rule import Phase
 from autofix.source.discovery import Tree
+from autofix.source.option_files import is_option_file
 from autofix.source.reading import writing_cells
 
 _MOST_PASSES = 12
@@ -161,7 +162,8 @@ class Planner:
         if phase not in self._checker.phases:
             return False
         if phase == "last":  # The environment also tests the files that fixes made.
-            for path in self._checker.project.edited.keys() - self._existing:
+            made = self._checker.project.edited.keys() - self._existing
+            for path in filterfalse(is_option_file, made):
                 self._results.setdefault(path, FileResult(path))
         progress, self._second_half = self._second_half, None
         due = self._phases.due(phase)
@@ -296,6 +298,8 @@ class Planner:
         return finding, fix
 
     def _may_edit(self, path: Path) -> bool:
+        if is_option_file(path):
+            return self._tree.may_edit_list(path)
         return path in self._editable or (path not in self._existing and self._has_room_for(path))
 
     def _suggested(self, fix: ProposedFix) -> SuggestedFix:

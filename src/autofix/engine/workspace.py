@@ -20,6 +20,7 @@ from autofix.engine.weave import Weave
 from autofix.rewrite.splice import Hunk
 from autofix.source.differences import differences, spliced
 from autofix.source.file import SourceFile, Unreadable
+from autofix.source.option_files import is_option_file
 from autofix.source.reading import read_source, read_stored, source_of
 from autofix.source.text_file import TextFile
 from autofix.source.words import words_in
@@ -91,14 +92,18 @@ class Workspace:
         for path, expected in result.digests.items():
             if path not in self.originals:
                 try:
-                    is_new = path not in self._existing
-                    self.originals[path] = SourceFile(path, b"") if is_new else read_source(path)
+                    self.originals[path] = self._read(path)
                 except Unreadable:
                     return False
                 self.weaves[path] = Weave.of(self.originals[path].data)
             if digest(self.weaves[path].content()) != expected:
                 return False
         return True
+
+    def _read(self, path: Path) -> SourceFile:
+        if path in self._existing:
+            return read_source(path)
+        return TextFile(path, read_stored(path)) if is_option_file(path) else SourceFile(path, b"")
 
     def start_from(self, contents: Mapping[Path, bytes]) -> dict[Path, bytes]:
         """Takes these files as edited by earlier fixes. Returns the code in each."""
@@ -107,7 +112,7 @@ class Workspace:
             with suppress(Unreadable):
                 original = self._source_of(path, read_stored(path) if path.exists() else b"")
                 edited = self._source_of(path, stored).data
-                if not isinstance(original, TextFile):
+                if is_option_file(path) or not isinstance(original, TextFile):
                     programs[path] = edited
                 # In Latin-1 each byte is a character, so the offsets count bytes.
                 found = differences(original.data.decode("latin-1"), edited.decode("latin-1"))
@@ -188,6 +193,8 @@ class Workspace:
         return {path: self.weaves[path].with_hunks(each) for path, each in _hunks(fixes).items()}
 
     def _is_sound(self, path: Path, weave: Weave) -> bool:
+        if isinstance(self.originals[path], TextFile):
+            return True
         return self._is_sound_edit(self._current(path), SourceFile(path, weave.content()))
 
     def _current(self, path: Path) -> SourceFile:

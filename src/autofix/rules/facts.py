@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from autofix.inference.updates import Values
     from autofix.releases.releases import Releases
     from autofix.semantic.instances import Instances
+    from autofix.semantic.option_tables import OptionTable
 
 
 class Facts:
@@ -99,6 +100,18 @@ class Facts:
     def config_keys(self, section: str) -> set[str]:
         """The keys of the sections of that name in YAML and JSON files. They prove nothing."""
         return self.project.config_keys(section)
+
+    def option_tables(self, *words: str) -> list[OptionTable]:
+        """The mappings and commands of the JSON, YAML and shell files with one of the words."""
+        from autofix.semantic.option_tables import option_tables
+
+        return option_tables(self.project, words)
+
+    def scripts_of(self, command: OptionTable) -> list[Path]:
+        """The project's files that a command may start."""
+        from autofix.semantic.option_tables import scripts_of
+
+        return scripts_of(command, self.project)
 
     def occurrences(self, word: str, within: ast.AST | None = None) -> list[ast.AST]:
         """This file's names, attributes, keywords, definitions, imports and strings of a word."""

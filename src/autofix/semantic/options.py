@@ -3,22 +3,32 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from autofix.semantic.answers import Answer, Found, known, unknown
 from autofix.semantic.defuse import DefUse, reaching
 from autofix.semantic.module import Site
 from autofix.semantic.references import is_of_self
 
+if TYPE_CHECKING:
+    from autofix.source.option_syntax import Entry, Syntax
+
 _READING_METHODS = ("get", "items", "keys", "values", "copy")
+
+
+class WrittenKey(ast.expr):
+    """The name of an option in a file that is not Python."""
+
+    entry: Entry
+    syntax: Syntax
 
 
 class Option(NamedTuple):
     name: str
     key: Site
-    """A string literal, or a keyword of `dict` or `update`."""
+    """A string literal, or a keyword of `dict` or `update`, or a `WrittenKey`."""
     value: Site
 
 
@@ -49,13 +59,20 @@ def options_of(
     With the points-to analysis as `sources`, it also reads the dicts that other functions make.
     """
     assert isinstance(call.node, ast.Call)
+    spread = (call.at(each.value) for each in call.node.keywords if each.arg is None)
+    return options_in(spread, defuse, sources)
+
+
+def options_in(
+    tables: Iterable[Site], defuse: DefUse, sources: Callable[[Site], list[Site]]
+) -> Options:
+    """As `options_of`, for any expressions that hold dicts."""
     search = _Search(defuse)
-    for keyword in call.node.keywords:
-        if keyword.arg is None:
-            search.add_table(call.at(keyword.value))
-            for table in sources(call.at(keyword.value)) if search.missing else ():
-                search.unseen = search.missing
-                search.add_table(table)
+    for given in tables:
+        search.add_table(given)
+        for table in sources(given) if search.missing else ():
+            search.unseen = search.missing
+            search.add_table(table)
     readers = [search.add_use(use) for use in search.uses()]
     others = (reader for use, reader in filter(None, readers) if use not in search.tables)
     return Options(

@@ -17,6 +17,7 @@ from autofix.semantic.layout import Layout
 from autofix.semantic.module import Module, Site
 from autofix.semantic.plan import Plan
 from autofix.source.file import SourceFile, Unreadable, is_licence
+from autofix.source.option_files import is_option_file, option_files
 from autofix.source.reading import read_source
 from autofix.source.words import WordIndex, changed_words, code_of
 
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
     from autofix.releases.releases import Releases
     from autofix.semantic.dating import Dating, Verdict
 
-CONFIG, DATE = "config", "date"
+CONFIG, DATE, OPTIONS = "config", "date", "options"
 CONTENT, FILES, IMPORT, MEMBER, ROOTS, WORD = "content files import member roots word".split()
 Query = tuple[str, ...]
 """One of those kinds, then its arguments."""
@@ -75,6 +76,8 @@ class Project:
         self._lasting: dict[object, tuple[Any, tuple[set[Any], ...]]] = {}
         self._matches: dict[tuple[str, ...], dict[Path, bool]] = defaultdict(dict)
         self._config_keys: dict[str, set[str]] | None = None
+        self._option_texts: dict[Path, bytes] | None = None
+        self._option_files: dict[Path, Module] = {}
 
     @property
     def files(self) -> Sequence[Path]:
@@ -137,7 +140,9 @@ class Project:
         A file that a fix has made joins the project.
         """
         edited = {path: data for path, data in edited.items() if not is_licence(path)}
-        if new := edited.keys() - self.layout.known:
+        options = set(filter(is_option_file, edited.keys() - self.layout.known))
+        self.edited |= {path: edited[path] for path in options}
+        if new := edited.keys() - self.layout.known - options:
             self._files = sorted([*self._files, *new])
             self.layout = Layout(self._files, self.layout.installed)
         changed = {path: set[bytes]() for path in edited}
@@ -295,6 +300,26 @@ class Project:
 
             self._config_keys = config_keys({*self._roots, *(path.parent for path in self._files)})
         return self._config_keys.get(section, set())
+
+    def option_texts(self) -> dict[Path, bytes]:
+        """Returns each configuration file and shell script, as the fixes so far leave it."""
+        self.asked.add((OPTIONS,))
+        if self._option_texts is None:
+            self._option_texts = option_files(self._roots)
+        texts = (each for each in self._option_texts.items() if each[0] not in self.layout.known)
+        return {path: self.edited.get(path, data) for path, data in texts}
+
+    def option_files(self, words: Iterable[str]) -> Iterator[Module]:
+        """Yields those that hold one of the words, each as a module without statements."""
+        wanted = list(map(os.fsencode, words))
+        for path, data in self.option_texts().items():
+            if any(word in data for word in wanted):
+                self.consulted.add(path)
+                self.asked.add((CONTENT, str(path)))
+                if path not in self._option_files or self._option_files[path].source.data != data:
+                    source = SourceFile(path, data, "utf-8")
+                    self._option_files[path] = Module(source, ast.Module([], []), b"")
+                yield self._option_files[path]
 
     def submodule(self, package: Path, name: str) -> Path | None:
         self.asked.add((MEMBER, str(package), name))

@@ -34,7 +34,7 @@ class Tree(NamedTuple):
     """The lists of requirements that were named. They are no code, but may be edited."""
 
     def may_edit_list(self, file: Path) -> bool:
-        """Whether a file with pins was given, by its name or by a folder."""
+        """Whether a file with pins or options was given, by its name or by a folder."""
         if file in self.targets or file in self.pin_lists:
             return file not in self.read_only
         return file.suffix not in (".py", ".ipynb") and self._is_given(file)

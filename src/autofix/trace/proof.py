@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from enum import Enum
 from pathlib import Path
 
+from autofix.source.option_files import is_data
 from autofix.source.statements import changed_lines, statement_spans
 from autofix.trace.comparison import (
     Difference,
@@ -204,6 +205,8 @@ def _why_no_gradients(outcome: Outcome) -> str:
 def _edited_lines(edits: Mapping[Path, bytes], base: Mapping[Path, bytes]) -> list[Line]:
     lines = []
     for path, after in sorted(edits.items()):
+        if is_data(path):
+            continue
         runnable = statement_spans(after)
         before = base.get(path) or (path.read_bytes() if path.exists() else b"")
         lines += [(path, line) for line in changed_lines(before, after) if line in runnable]

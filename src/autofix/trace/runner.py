@@ -9,6 +9,7 @@ from pathlib import Path
 from autofix.engine.changeset import ChangeSet
 from autofix.engine.observing import ObservingPlanner
 from autofix.engine.workspace import display_path
+from autofix.source.option_files import is_data
 from autofix.trace.launch import Mode, Program, launch
 from autofix.trace.observations import Outcome, failure_line
 
@@ -16,8 +17,9 @@ Edits = Mapping[Path, bytes]
 
 
 def edits_of(changes: ChangeSet) -> dict[Path, bytes]:
-    code = (change for change in changes.changes if changes.is_code(change.path))
-    return {change.absolute_path: change.after for change in code}
+    """The probe serves code, and the JSON and YAML files that Python opens."""
+    served = (c for c in changes.changes if changes.is_code(c.path) or is_data(c.absolute_path))
+    return {change.absolute_path: change.after for change in served}
 
 
 class Runner:

@@ -14,6 +14,7 @@ from autofix.semantic.project import (
     FILES,
     IMPORT,
     MEMBER,
+    OPTIONS,
     ROOTS,
     WORD,
     Project,
@@ -64,6 +65,10 @@ class Fingerprints:
             return fingerprint(project.dating().verdict(Path(arguments[0]), arguments[1]))
         if kind == CONFIG:
             return fingerprint(sorted(project.config_keys(arguments[0])))
+        if kind == OPTIONS:
+            return fingerprint(
+                (path, digest(data)) for path, data in project.option_texts().items()
+            )
         if kind == ROOTS:
             return fingerprint(project.roots)
         return self._hashed(query, project.words.find(*arguments) if arguments else project.files)
