@@ -52,7 +52,9 @@ def lay_out(fixture, folder):
 
 
 def contents(folder):
-    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*.py")}
+    paths = (path for path in folder.rglob("*") if path.suffix in (".py", ".sh", ".yaml"))
+    paths = (*paths, *folder.glob("configs/*.json"))
+    return {str(path.relative_to(folder)): path.read_bytes() for path in paths}
 
 
 def settings_for(fixture, **changes):

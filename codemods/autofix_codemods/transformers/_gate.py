@@ -17,6 +17,7 @@ def library_rule(
     triggers: Iterable[str],
     breaks_in: str = "5.0",
     needs_texts: tuple[str, ...] = (),
+    explain: Callable[[Any, Facts], Iterable[Finding]] | None = None,
 ) -> Callable[[Callable[[Any, Facts], Iterable[Finding]]], Rule]:
     """As `rule`. With `needs_texts`, the project must name one of those classes or its variant."""
     words = tuple(triggers)
@@ -37,5 +38,6 @@ def library_rule(
         triggers=(*words, "**") if on is ast.Call else words,
         breaks_in=f"transformers {breaks_in}",
         doc=doc,
+        explain=explain,
         applies=applies,
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections import defaultdict
 from collections.abc import Iterator
 
 from autofix.codemod import (
@@ -53,7 +54,7 @@ def objects(site: Site, facts: Facts) -> Found[Instance]:
         made = [Instance(cls, source) for cls in facts.instances.classes_of(source)]
         if not (made := [*filter(_is_of_a_class, made)] or [*_handed_out(source, facts)]):
             missing = f"the source does not show the class of `{source.text}`"
-        found += made
+        found += _with_mixin(made, facts)
     return Found(tuple(found), missing)
 
 
@@ -68,6 +69,17 @@ def is_instance(site: Site, kind: Kind, facts: Facts) -> Answer:
     if found.is_complete and len(truths) < 2:
         return known(True in truths)
     return unknown(found.missing or f"`{site.text}` holds objects of several classes")
+
+
+def _with_mixin(found: list[Instance], facts: Facts) -> list[Instance]:
+    """The `self` of a mixin for trainers is an object of the classes that use it."""
+    match found:
+        case [Instance(Site() as cls, Site(node=ast.arg("self")) as origin)]:
+            if not facts.classes.library_bases(cls) and facts.references.is_named(TRAINER):
+                heirs = [Instance(heir, origin) for heir in facts.classes.subclasses(cls)]
+                if heirs and all(library_class(each.cls, TRAINER, facts) for each in heirs):
+                    return heirs
+    return found
 
 
 def _is_of_a_class(made: Instance) -> bool:
@@ -97,17 +109,35 @@ def is_event(function: Site, facts: Facts) -> bool:
 
 
 def _parsed(source: Site, index: int, facts: Facts) -> Iterator[Instance]:
-    """`HfArgumentParser` makes an object of each class it is given, which counts as its origin."""
     for call in facts.instances.collections(source):
-        is_parsing = method(call.node).startswith("parse_")
-        for parser in instances(receiver(call), "HfArgumentParser", facts) if is_parsing else ():
-            match parser.origin.node:
-                case ast.Call(_, [given, *_]) | ast.Call(_, [], [ast.keyword(_, given), *_]):
-                    listed = facts.defuse.origin(parser.origin.at(given)).node
-                    items = listed.elts if isinstance(listed, ast.Tuple | ast.List) else [given]
-                    for named in map(parser.origin.at, items[index : index + 1]):
+        for place in parsed_by(call, facts)[index : index + 1]:
+            yield from place
+
+
+def parsed_by(call: Site, facts: Facts) -> list[list[Instance]]:
+    """What a call of `HfArgumentParser` may give in each place. A class's name is the origin."""
+    places = defaultdict[int, list[Instance]](list)
+    is_parsing = method(call.node).startswith("parse_")
+    for parser in instances(receiver(call), "HfArgumentParser", facts) if is_parsing else ():
+        match parser.origin.node:
+            case ast.Call(_, [given, *_]) | ast.Call(_, [], [ast.keyword(_, given), *_]):
+                for items in _lists(parser.origin.at(given), facts):
+                    for index, named in enumerate(items):
                         classes = facts.instances.classes_named(named)
-                        yield from (Instance(cls, named) for cls in classes)
+                        places[index] += (Instance(cls, named) for cls in classes)
+    return list(places.values())
+
+
+def _lists(given: Site, facts: Facts) -> Iterator[list[Site]]:
+    """Each list of classes that an expression may be. A single class is a list of one."""
+    match facts.defuse.origin(given).node:
+        case ast.Call(ast.Attribute(table, "values"), []):
+            tables = facts.instances.sources(given.at(table))
+            yield from ([*map(e.at, e.node.values)] for e in tables if isinstance(e.node, ast.Dict))
+        case _:
+            for each in facts.instances.sources(given):
+                is_list = isinstance(each.node, ast.Tuple | ast.List)
+                yield [*map(each.at, vars(each.node)["elts"])] if is_list else [given]
 
 
 def is_about(call: Site, path: Site, facts: Facts) -> bool:

@@ -9,21 +9,30 @@ from itertools import dropwhile
 from autofix.codemod import (
     NO,
     Answer,
+    Call,
     Code,
     Facts,
     Finding,
+    Fix,
     Instance,
     LibraryCall,
+    Operand,
     Site,
+    Symbol,
+    add_attribute,
     all_of,
     bind,
+    called,
     change_call,
+    is_of_self,
+    is_plain,
     is_super,
     last_name,
     literal,
     method,
     own_method,
     proven,
+    replace,
     restored_definition,
 )
 
@@ -37,6 +46,46 @@ def is_trainers(member: ast.Attribute, facts: Facts) -> Answer:
     if not (is_named and instances(owner, TRAINER, facts)):
         return NO
     return is_instance(owner, TRAINER, facts) & is_missing(member, TRAINER, facts)
+
+
+def switched_off(finding: Finding, read: ast.Attribute, facts: Facts) -> Finding:
+    """One attribute on the class serves all its reads, and reads better than `if False:`."""
+    cls = facts.classes.around(facts.site(read))
+    if not (finding.fix and cls and is_of_self(read)):
+        return finding
+    value = "None" if read.attr in ("fsdp", "sharded_ddp") else "False"
+    edit = add_attribute(cls, f"{read.attr} = {value}  # `Trainer` no longer has this mode.")
+    return dataclasses.replace(finding, fix=dataclasses.replace(finding.fix, edits=[edit]))
+
+
+def not_unpacked(finding: Finding, loop: ast.Attribute, facts: Facts) -> Finding:
+    """The result of `evaluation_loop` has a fourth field, which a read by name does not meet."""
+    call = called(loop, facts)
+    if not finding.fix:
+        return finding
+    is_by_name = proven(bool(call)) & facts.readers(call or loop).all(
+        lambda read: proven(isinstance(read.module.parent(read.node), ast.Attribute))
+    )
+    claim = "the result, which has a fourth field, is not unpacked"
+    return dataclasses.replace(finding, fix=finding.fix.given(claim, is_by_name))
+
+
+def rotated(finding: Finding, use: LibraryCall, facts: Facts) -> Finding:
+    """The method became a function, which is told what it used to read from the trainer."""
+    given = use.arguments
+    trainer = "self" if is_super(given["self"]) else given["self"]
+    if not (trainer == "self" or is_plain(given["self"])) or given.hidden:
+        return finding
+    parts: list[Operand] = [
+        given.get("output_dir") or Code("$trainer.args.output_dir", trainer=trainer),
+        Code("$trainer.args.save_total_limit", trainer=trainer),
+        Code("$trainer.state.best_model_checkpoint", trainer=trainer),
+    ]
+    by_time = {"use_mtime": given["use_mtime"]} if "use_mtime" in given else {}
+    function = Symbol("transformers.trainer_utils.rotate_checkpoints")
+    edit = replace(use.call, Call(use.call, function, parts, by_time))
+    fix = Fix("the function deletes the oldest checkpoints too", [edit], needs="transformers 5.2")
+    return dataclasses.replace(finding, fix=fix, advice="")
 
 
 def shifted(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | None:

@@ -80,3 +80,10 @@ FIELDS = {
     "xpu_backend": Field("4.32", "None", advice="Pass `ddp_backend`."),
     "push_to_hub_organization": Field("5.0", "None", advice="Put it in front of `hub_model_id`."),
 }
+COMMON = """
+    output_dir do_train do_eval do_predict per_device_train_batch_size per_device_eval_batch_size
+    gradient_accumulation_steps num_train_epochs logging_steps save_steps eval_steps eval_strategy
+    save_total_limit save_strategy warmup_steps load_best_model_at_end metric_for_best_model
+    lr_scheduler_type report_to predict_with_generate
+""".split()
+"""Fields that remain, and whose names suggest that a table of options is meant for the library."""

@@ -12,8 +12,7 @@ Example:
     +     def compute_loss(self, model, inputs, return_outputs=False, num_items_in_batch=None):
 
 Safety:
-    Safe. The new parameters go last, and are not used. An override of a private step whose
-    parameters have changed in other ways is reported.
+    Safe. The new parameters are not used.
 """
 
 import ast
@@ -29,10 +28,11 @@ from autofix.codemod import (
     change_function,
     insert_before,
     known,
+    set_parameters,
 )
 
 from ._gate import library_rule
-from ._objects import TRAINER, library_class
+from ._trainer_classes import own_calls, trainers_with
 
 # For each method: the new parameter, its place if it is passed by position, and since when.
 ADDED = {
@@ -45,45 +45,61 @@ ADDED = {
     "prediction_step": ("ignore_keys", None, "4.0"),
     "evaluate": ("ignore_keys", None, "4.0"),
 }
-CHANGED = {"_maybe_log_save_evaluate": ("start_time", "4.47"), "_save_checkpoint": ("", "4.47")}
+REPORT = "_maybe_log_save_evaluate"
 
 
 @library_rule(
     "transformers-trainer-override",
     __doc__,
     on=ast.FunctionDef,
-    triggers=[*ADDED, *CHANGED],
+    triggers=[*ADDED, REPORT],
     breaks_in="4.0",
     needs_texts=("Trainer",),
 )
 def check(function: ast.FunctionDef, facts: Facts) -> Iterator[Finding]:
     cls = facts.parent(function)
-    if function.name in (*ADDED, *CHANGED) and isinstance(cls, ast.ClassDef):
-        # A mixin becomes a trainer in the classes that use it.
-        site, is_mixin = facts.site(cls), not cls.bases and function.name in ADDED
-        users = facts.classes.subclasses(site) if is_mixin else [site]
-        if any(library_class(user, TRAINER, facts) for user in users):
-            yield from _override(function, cls, facts)
+    if function.name not in (*ADDED, REPORT) or not isinstance(cls, ast.ClassDef):
+        return
+    trainers = trainers_with(facts.site(cls), facts)
+    if trainers and function.name in ADDED:
+        yield from _override(function, cls, facts)
+    elif any(not own_calls(each, REPORT, facts) for each in trainers):
+        yield from _report(function, facts)
+
+
+def _report(function: ast.FunctionDef, facts: Facts) -> Iterator[Finding]:
+    """The library's loop calls this step, unless the class has a copy of that too."""
+    old = function.args.args
+    if function.args.vararg or not 5 <= len(old) <= 7:
+        return
+    added = ["grad_norm"] * (len(old) < 7), ["ignore_keys_for_eval"] * (len(old) < 6)
+    new: list[ast.arg | str] = [*old[:2], *added[0], *old[2:], *added[1]]
+    new += ["start_time", "learning_rate=None"]
+    names = (each.partition("=")[0] for each in new if isinstance(each, str))
+    is_hidden = any(_reads_outer(name, function, facts) for name in names)
+    requires = {
+        "the method read no outer variable with a new parameter's name": known(not is_hidden)
+    }
+    edits = [set_parameters(function, new)]
+    fix = Fix("the method computes what it did", edits, requires, needs="transformers 4.47")
+    message = f"`Trainer` calls `{REPORT}` with other arguments"
+    yield Finding(function, message, fix=fix, breaks_in="transformers 4.47")
+
+
+def _reads_outer(name: str, function: ast.FunctionDef, facts: Facts) -> bool:
+    named = facts.occurrences(name, function)
+    return {type(each.ctx) for each in named if isinstance(each, ast.Name)} == {ast.Load}
 
 
 def _override(function: ast.FunctionDef, cls: ast.ClassDef, facts: Facts) -> Iterator[Finding]:
     signature, name = function.args, function.name
     names = [each.arg for each in (*signature.args, *signature.kwonlyargs)]
-    if name in CHANGED:
-        new, since = CHANGED[name]
-        is_old = new not in names if new else len(names) - len(signature.defaults) > 3
-        if is_old and not signature.vararg:
-            message = f"`Trainer` calls `{name}` with other arguments"
-            advice = "Take the parameters of today's method, or move the work into a callback."
-            yield Finding(function, message, advice=advice, breaks_in=f"transformers {since}")
-        return
     new, place, since = ADDED[name]
     takes_it = signature.kwarg if place is None else signature.vararg or len(signature.args) > place
     if new in names or takes_it:
         return
     # The parameter must not hide a variable of an outer scope, such as a global `start_time`.
-    uses = {type(n.ctx) for n in facts.occurrences(new, function) if isinstance(n, ast.Name)}
-    hides = uses == {ast.Load}
+    hides = _reads_outer(new, function, facts)
     parameter = f"_{new}" if hides and place else new
     edits = [change_function(function, trailing={parameter: "None"})]
     if name == "compute_loss" and signature.args:

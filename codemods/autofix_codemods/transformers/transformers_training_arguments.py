@@ -3,6 +3,7 @@
 `evaluation_strategy` is `eval_strategy`, `no_cuda` is `use_cpu`, and `warmup_ratio` is a fractional
 `warmup_steps`. Fields that changed no result, such as `overwrite_output_dir`, are left out. Without
 `logging_dir`, TensorBoard writes to `runs` in `output_dir`, or to `TENSORBOARD_LOGGING_DIR`.
+`load_best_model_at_end` gets the interval for saving that it used to imply.
 
 Example:
     - TrainingArguments("out", evaluation_strategy="epoch", overwrite_output_dir=True)
@@ -17,9 +18,10 @@ Safety:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, literal, method
+from autofix.codemod import Facts, Finding, Option, literal, method
 
 from ._gate import library_rule
+from ._option_changes import unsaved_evaluations
 from ._training_calls import Rewrite, construction, spread_findings
 from ._training_fields import FIELDS
 
@@ -34,7 +36,10 @@ from ._training_fields import FIELDS
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     site, given = facts.site(call), {keyword.arg: keyword.value for keyword in call.keywords}
-    if given.keys().isdisjoint([*FIELDS, None, "optim"]) and len(call.args) < 2:
+    if (
+        given.keys().isdisjoint([*FIELDS, None, "optim", "load_best_model_at_end"])
+        and len(call.args) < 2
+    ):
         return
     if not (use := construction(site, facts)):
         return
@@ -48,6 +53,9 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         )
         message = "the optimizer `adamw_hf` was removed"
         yield Finding(given["optim"], message, advice=advice, breaks_in="transformers 4.50")
+    if None not in given:
+        options = [Option(k.arg or "", site.at(k), site.at(k.value)) for k in call.keywords]
+        yield from (each.given(when) for each in unsaved_evaluations(options))
     # Each keyword has its own releases, so a range may allow one edit and not another.
     target, new, mended = facts.target_at(call), Rewrite(call, facts), []
     gone = [name for name, old in FIELDS.items() if target.reaches(f"transformers {old.gone}")]

@@ -30,6 +30,7 @@ from autofix.codemod import (
     Instance,
     Site,
     last_name,
+    literal,
     proven,
     replace,
 )
@@ -107,12 +108,12 @@ def _finding(node: ast.Attribute, is_fault: Answer, facts: Facts, **fields: Any)
 
 def _dropped(node: ast.Attribute, found: list[Instance], facts: Facts) -> Finding:
     name, old, is_fault = node.attr, FIELDS[node.attr], is_missing(node, ARGUMENTS, facts)
-    if name == "logging_dir" or _is_passed(name, facts):
-        return _finding(node, is_fault, facts, advice="Keep the value in a variable of your own.")
     parsed = [each for each in found if name in KEPT and is_parsed(each, facts)]
     edits = [declaration(name, each, facts) for each in dict.fromkeys(parsed)]
     if edits and all(edits):
         fix = Fix("the option and its default stay", [*filter(None, edits)], either_way=True)
+    elif name == "logging_dir" or _is_passed(name, facts):
+        return _finding(node, is_fault, facts, advice="Keep the value in a variable of your own.")
     else:
         edit = replace(node, Code(f'getattr($args, "{name}", {old.default})', args=node.value))
         requires = {f"no command line passes `--{name}`": proven(not parsed)}
@@ -121,14 +122,21 @@ def _dropped(node: ast.Attribute, found: list[Instance], facts: Facts) -> Findin
 
 
 def _is_passed(name: str, facts: Facts) -> bool:
-    """Whether the project may build training arguments with that keyword."""
+    """Whether the project may build training arguments with another value than the default."""
+    default = ast.literal_eval(FIELDS[name].default)
+    written = (each for table in facts.option_tables(name) for each in table.options)
+    if any(each.name == name and literal(each.value.node) != default for each in written):
+        return True
     for each in facts.references.named(name, facts.file):
         match each.node, each.module.parent(each.node):
             case ast.keyword(), ast.Call(callee) if last_name(callee) in ("dict", "update"):
                 return True
             case ast.keyword(), ast.Call() as call if construction(each.at(call), facts):
                 return True
-            case ast.Constant(), ast.Dict() | ast.Subscript(ctx=ast.Store()):
+            case ast.Constant() as key, ast.Dict(keys, values) if key in keys:
+                if literal(values[keys.index(key)]) != default:
+                    return True
+            case ast.Constant(), ast.Subscript(ctx=ast.Store()):
                 return True
     return False
 

@@ -1,0 +1,125 @@
+"""The dicts, configuration files and commands from which a call may fill training arguments."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from autofix.codemod import (
+    NO,
+    UNKNOWN,
+    YES,
+    Answer,
+    Facts,
+    Option,
+    Site,
+    last_name,
+    literal,
+    method,
+    options_in,
+    proven,
+)
+
+from ._training_fields import COMMON, FIELDS
+
+if TYPE_CHECKING:
+    from autofix.codemod import OptionTable
+
+COMMAND_LINE = "parse_args_into_dataclasses"
+_PARSERS = ("ArgumentParser", "HfArgumentParser")
+_WORDS = (*FIELDS, "load_best_model_at_end")
+
+
+class Source(NamedTuple):
+    options: Sequence[Option]
+    is_fed: Answer
+    """Whether the call gets these options."""
+    is_command: bool = False
+
+
+def sources(call: ast.Call, facts: Facts) -> Iterator[Source]:
+    """The call is a method of `HfArgumentParser`, or a constructor that gets `**options`."""
+    if method(call) == COMMAND_LINE:
+        if not (call.args or "args" in (each.arg for each in call.keywords)):
+            yield from _commands(facts)
+        return
+    given = [*call.args, *(each.value for each in call.keywords)][:1]
+    if not method(call).startswith("parse_"):
+        given = [each.value for each in call.keywords if each.arg is None]
+    written = options_in(map(facts.site, given), facts.defuse, facts.instances.sources)
+    if method(call) == "parse_dict":
+        yield from (Source(options, YES) for options in _by_dict(written.entries.items))
+    if not written.entries.is_complete:
+        yield from _files(given, facts)
+
+
+def _by_dict(options: Sequence[Option]) -> Iterator[list[Option]]:
+    """Groups the entries by the statement that writes them."""
+    homes = [each.key.module.statement(each.key.node) for each in options]
+    for home in dict.fromkeys(homes):
+        yield [each for each, own in zip(options, homes, strict=True) if own is home]
+
+
+def _commands(facts: Facts) -> Iterator[Source]:
+    for table in (each for each in facts.option_tables(*_WORDS) if each.words and each.options):
+        # Prose is edited only where it shows the script.
+        is_fed = _starts_this_parser(table, facts)
+        if is_fed.is_yes or (is_fed.is_unknown and _seems_so(table) and table.path.suffix != ".md"):
+            yield Source(table.options, is_fed, is_command=True)
+
+
+def _starts_this_parser(command: OptionTable, facts: Facts) -> Answer:
+    """A script counts if it is this file, or imports it and builds no parser of its own."""
+    if not (scripts := set(facts.scripts_of(command))):
+        return UNKNOWN
+    importers = (each.module for each in facts.references.importers(facts.module))
+    plain = (each for each in importers if not any(map(each.occurrences, _PARSERS)))
+    ours = {facts.module.path, *(each.path for each in plain)}
+    return NO if scripts.isdisjoint(ours) else proven(scripts <= ours)
+
+
+def _files(given: Sequence[ast.expr], facts: Facts) -> Iterator[Source]:
+    if not (tables := [each for each in facts.option_tables(*_WORDS) if not each.words]):
+        return
+    steps = _computed_from(given, facts)
+    texts = {text for step in steps if isinstance(text := literal(step.node), str)}
+    names = (texts | {last_name(step.node) for step in steps}) - {""}
+    # The code takes either a section of a file or the whole of it.
+    in_parts = {each.path for each in tables if each.section in names}
+    for table in tables:
+        is_named = any(map(table.is_named_by, texts)) or _is_passed(table, steps, facts)
+        is_taken = table.section in names if table.path in in_parts else not table.section
+        is_shown = is_named and is_taken and _count(table) > 1
+        if is_shown or _seems_so(table):
+            yield Source(table.options, proven(is_shown))
+
+
+def _computed_from(given: Sequence[ast.expr], facts: Facts) -> list[Site]:
+    """The backward slice, also through callers and through `with open(name) as file`."""
+    starts = [s for each in map(facts.site, given) for s in (each, *facts.instances.sources(each))]
+    steps = [step for each in starts for step in facts.about(each).backward_slice(each.node)]
+    for step in [each for each in steps if isinstance(each.node, ast.Name)]:
+        for source in facts.instances.sources(step):
+            if isinstance(item := source.module.parent(source.node), ast.withitem):
+                steps += facts.about(source).backward_slice(item.context_expr)
+    return steps
+
+
+def _is_passed(table: OptionTable, steps: Sequence[Site], facts: Facts) -> bool:
+    """Whether the name comes from `sys.argv`, and a command gives this file to the script."""
+    if not any(last_name(step.node) == "argv" for step in steps):
+        return False
+    naming = (
+        c for c in facts.option_tables(table.path.name) if any(map(table.is_named_by, c.words))
+    )
+    return any(_starts_this_parser(command, facts).is_yes for command in naming)
+
+
+def _seems_so(table: OptionTable) -> bool:
+    """Saved arguments, which have `_n_gpu`, are a record of a run."""
+    return _count(table) > 2 and not any(each.name == "_n_gpu" for each in table.options)
+
+
+def _count(table: OptionTable) -> int:
+    return sum(each.name in COMMON or each.name in FIELDS for each in table.options)

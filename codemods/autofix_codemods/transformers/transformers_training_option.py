@@ -1,0 +1,124 @@
+"""A shell script, a JSON or YAML file or a dict gives `TrainingArguments` a field that is gone.
+
+`HfArgumentParser` refuses an option that it does not know. A renamed option gets its new name, and
+one that changed no result is taken out. An option that the project declares or reads itself stays.
+Commands in Markdown files are mended too.
+
+Example:
+    - python train.py --evaluation_strategy steps --overwrite_output_dir --do_train
+    + python train.py --eval_strategy steps --do_train
+
+Safety:
+    Safe where the command starts the script with the parser, or where the code or such a command
+    names the file. Any other file that has three of the library's options gets a warning with an
+    unsafe fix, if some call takes options that the source does not show.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from autofix.codemod import (
+    Facts,
+    Finding,
+    Fix,
+    Instance,
+    Note,
+    Option,
+    Site,
+    declared_options,
+    literal,
+    method,
+    proven,
+)
+
+from ._gate import library_rule
+from ._objects import ARGUMENTS, field_users, has_own, instances, library_class, parsed_by
+from ._option_changes import SAME, change_of, unsaved_evaluations
+from ._option_sources import COMMAND_LINE, Source, sources
+from ._parsed_fields import is_parsed
+from ._training_calls import construction
+from ._training_fields import FIELDS
+
+_PARSING = (COMMAND_LINE, "parse_dict", "parse_json_file", "parse_yaml_file")
+
+
+@library_rule(
+    "transformers-training-option",
+    __doc__,
+    on=ast.Call,
+    triggers=[*_PARSING, "TrainingArguments", "Seq2SeqTrainingArguments"],
+    breaks_in="4.0",
+    needs_texts=("TrainingArguments",),
+)
+def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
+    site = facts.site(call)
+    if method(call) in _PARSING:
+        made = [each for place in parsed_by(site, facts) for each in place]
+    elif any(each.arg is None for each in call.keywords) and construction(site, facts):
+        made = instances(site, ARGUMENTS, facts)
+    else:
+        return
+    if not any(library_class(each.cls, ARGUMENTS, facts) for each in made):
+        return
+    for source in sources(call, facts):
+        when = {f"`{site.text}` gets these options": source.is_fed}
+        found = [*unsaved_evaluations(source.options)]
+        for option in (each for each in source.options if each.name in FIELDS):
+            if not _is_own(option.name, source, made, facts):
+                found.append(_finding(option, source, made, facts))
+        yield from (each.given(when) for each in found)
+
+
+def _is_own(name: str, source: Source, made: list[Instance], facts: Facts) -> bool:
+    if source.is_fed.is_yes:
+        return any(has_own(each, name, facts) for each in made)
+    declared = declared_options(name, facts.file, facts.references)
+    return bool(declared.items or facts.references.definitions(name, facts.file).items) or (
+        not source.is_command and _is_looked_up(name, facts)
+    )
+
+
+def _finding(option: Option, source: Source, made: list[Instance], facts: Facts) -> Finding:
+    name, old = option.name, FIELDS[option.name]
+    change = change_of(option, source.options)
+    is_fraction = name == "warmup_ratio" and literal(option.value.node) != 0
+    field = old.new if is_fraction else name
+    users = field_users(field, facts, ast.Load) if is_fraction or not old.new else ()
+    reads = [use for use in users if _gets(use, made, facts)]
+    if reads and is_fraction:
+        change = "Pass it as `warmup_steps`, and read that with `get_warmup_steps(total)`."
+    elif reads:
+        change = "The project reads the field, so declare it in a subclass of the arguments."
+    is_unread = source.is_command or not _is_looked_up(name, facts)
+    requires = {f"no other code takes `{name}` from these options": proven(is_unread)}
+    needs = f"transformers {old.since}" if old.since else None
+    return Finding(
+        option.key,
+        f"`TrainingArguments` no longer takes `{name}`",
+        [Note(use, "it is read here") for use in reads[:1]],
+        None if isinstance(change, str) else Fix(SAME, [change], requires, needs=needs),
+        advice=change if isinstance(change, str) else "",
+        breaks_in=f"transformers {old.gone}",
+    )
+
+
+def _gets(use: Site, made: list[Instance], facts: Facts) -> bool:
+    """Whether the object may be one of those that are made, and not another parser's."""
+    found = instances(use, ARGUMENTS, facts)
+    return any(each in made or not is_parsed(each, facts) for each in found)
+
+
+def _is_looked_up(name: str, facts: Facts) -> bool:
+    """Whether the project reads that key of some mapping, or that attribute of another object."""
+    for each in facts.references.named(name, facts.file):
+        match each.node, each.module.parent(each.node):
+            case ast.Attribute(owner, _, ast.Load()), _:
+                if not instances(each.at(owner), ARGUMENTS, facts):
+                    return True
+            case ast.Constant(), ast.Subscript(ctx=ast.Load() | ast.Del()):
+                return True
+            case ast.Constant(), ast.Call() as call if method(call) in ("get", "pop"):
+                return True
+            case ast.arg(), _:
+                return True
+    return False

@@ -1,0 +1,103 @@
+"""Old options of the trainer in files that are not Python."""
+
+import json
+
+import pytest
+
+from autofix import Settings, plan
+
+SCRIPT = """\
+import sys
+from transformers import HfArgumentParser, TrainingArguments
+parser = HfArgumentParser(TrainingArguments)
+args = parser.parse_json_file(sys.argv[1]) if sys.argv[2:] else parser.parse_args_into_dataclasses()
+"""
+CONFIG = '{"output_dir": "out", "do_train": true, "no_cuda": true, "logging_dir": "logs"}'
+
+
+def planned(folder, files, **settings):
+    for name, text in {"train.py": SCRIPT, **files}.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_bytes(text.encode())
+    result = plan([folder], Settings(**settings))
+    assert not result.skipped
+    return result
+
+
+def edited(result):
+    return {change.absolute_path.name: change.after.decode() for change in result.changes}
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("python train.py --no_cuda\n", "python train.py --use_cpu\n"),
+        ("python -m train --logging_dir=a --seed -1\n", "python -m train --seed -1\n"),
+        ('python $DIR/train.py --logging_dir "a b" >log\n', "python $DIR/train.py >log\n"),
+        ("python train.py \\\r\n  --do_train \\\r\n  --overwrite_output_dir\r\n", None),
+        ('python train.py --overwrite_output_dir "$@"', 'python train.py "$@"'),
+        ("python train.py --logging_dir é/$(date +%F) && ls", "python train.py && ls"),
+        ("python train.py --warmup_ratio $R # --no_cuda", None),
+    ],
+)
+def test_command_keeps_its_layout(before, after, tmp_path):
+    after = after or before.replace("_ratio", "_steps").replace(
+        " \\\r\n  --overwrite_output_dir", ""
+    )
+    assert edited(planned(tmp_path, {"scripts/run.sh": before})) == {"run.sh": after}
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--past_index 2",
+        "--warmup_ratio 0.1 --warmup_steps $N",
+        "--group_by_length $SORTED",
+        "--overwrite_output_dir $MORE_FLAGS",
+    ],
+)
+def test_choice_is_left_to_the_user(flags, tmp_path):
+    result = planned(tmp_path, {"run.sh": f"python train.py {flags}\n"}, unsafe_fixes=True)
+    (finding,) = result.findings
+    assert (finding.severity, finding.fix, bool(finding.advice)) == ("error", None, True)
+
+
+def test_file_that_nothing_names_gets_an_unsafe_fix(tmp_path):
+    result = planned(tmp_path, {"base.json": CONFIG})
+    assert {(each.severity, each.fix.safety) for each in result.findings} == {("warning", "unsafe")}
+    after = edited(planned(tmp_path, {}, unsafe_fixes=True))["base.json"]
+    assert json.loads(after) == {"output_dir": "out", "do_train": True, "use_cpu": True}
+
+
+def test_command_in_the_readme_shows_that_a_file_is_parsed(tmp_path):
+    readme = "Run `python train.py base.json`, or without `--no_cuda`.\n"
+    assert edited(planned(tmp_path, {"base.json": CONFIG, "README.md": readme})).keys() == {
+        "base.json"
+    }
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"base.json": CONFIG.replace("{", '{"_n_gpu": 1, ')},
+        {"base.json": CONFIG[:-1]},
+        {"base.json": CONFIG.replace(', "logging_dir": "logs"', ""), "b.py": 'c["no_cuda"]\n'},
+        {"base.yaml": "no_cuda: true\nrate: 0.1\n"},
+        {"ci.yaml": "run: |\n  output_dir: a\n  do_train: 1\n  no_cuda: true\n"},
+        {"venv/pyvenv.cfg": "", "venv/base.json": CONFIG},
+    ],
+)
+def test_other_files_are_left_alone(files, tmp_path):
+    assert not planned(tmp_path, files).findings
+
+
+def test_excluded_file_is_not_edited(tmp_path):
+    result = planned(tmp_path, {"run.sh": "python train.py --no_cuda\n"}, exclude=["run.sh"])
+    assert not result.changes
+    assert "was not given" in result.findings[0].advice
+
+
+def test_cached_result_follows_the_files(tmp_path):
+    assert not planned(tmp_path, {}, cache=True).findings
+    assert planned(tmp_path, {"run.sh": "python train.py --no_cuda\n"}, cache=True).changes
+    assert not planned(tmp_path, {"run.sh": "python train.py --use_cpu\n"}, cache=True).findings
