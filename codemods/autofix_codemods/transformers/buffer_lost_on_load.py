@@ -2,8 +2,7 @@
 
 It builds the model without values, and afterwards fills only what the checkpoint holds and what
 `_init_weights` sets. A buffer that is not persistent, or missing like `position_ids`, then holds
-arbitrary numbers. So does a new parameter beside a pretrained model, and a tensor in a plain
-attribute stays on the meta device.
+arbitrary numbers. A tensor in a plain attribute stays on the meta device.
 
 Example:
       def _init_weights(self, module):
@@ -27,11 +26,9 @@ from autofix.codemod import (
     Facts,
     Finding,
     Fix,
-    Note,
     Site,
     Symbol,
     any_of,
-    call_on,
     known,
     last_name,
     method,
@@ -50,7 +47,6 @@ EXPECTED_MISSING = (
     "authorized_missing_keys",
 )
 FACTORIES = "arange empty eye full hann_window linspace ones rand randn tensor zeros".split()
-LACKING = "the checkpoint lacks it"
 
 
 @library_rule("buffer-lost-on-load", __doc__, on=ast.Module, triggers=["class"])
@@ -77,7 +73,6 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
             for name, value in part.assigned.items():
                 if not plain.get((value, name)) and name not in part.buffers:
                     plain[value, name] = _plain_tensor(model, part, name, facts)
-        yield from _new_parameters(model, root, facts)
     yield from filter(None, plain.values())
     for (place, at, name), same in losses.items():
         beside = [
@@ -85,17 +80,12 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
         ]
         fix = refill(same, beside, place, facts)
         when = {models.LOADED: any_of(models.is_loaded_inside(it.model, facts) for it in same)}
-        when[LACKING] = UNKNOWN if same[0].buffer.is_persistent else YES
+        when[models.LACKING] = UNKNOWN if same[0].buffer.is_persistent else YES
         message = f"`from_pretrained` leaves the buffer `{name}` uninitialised"
-        message += f" if {LACKING}" * same[0].buffer.is_persistent
+        message += f" if {models.LACKING}" * same[0].buffer.is_persistent
         advice = "" if fix else "Fill it in `_init_weights`."
-        notes = _notes(same[0].model, facts)
+        notes = models.loading_notes(same[0].model, facts)
         yield Finding(at, message, notes, fix, advice=advice, when=when, fold="checkpoint")
-
-
-def _notes(model: Site, facts: Facts) -> list[Note]:
-    call = models.loading_call(model, facts)
-    return [Note(call, "the model is loaded here")] if call else []
 
 
 def _expected_missing(model: Site, facts: Facts) -> Iterator[str]:
@@ -108,20 +98,11 @@ def _expected_missing(model: Site, facts: Facts) -> Iterator[str]:
 def _is_filled(model: Site, part: Part, name: str, facts: Facts) -> bool:
     """Whether an `_init_weights` of the model, or a method that it calls, names the tensor."""
     assert isinstance(part.cls, Site)
-    defined = (models.method(c, "_init_weights", facts, False) for c in facts.classes.own(model))
-    for function in (own := list(filter(None, defined))):
-        module = initialisers.visited_by(function)
-        for node in function.module.occurrences(name, function.node):
-            is_direct = ast.unparse(node) == f"{module}.{name}"
-            if not is_direct or initialisers.may_run_for(function.at(node), part.cls, facts):
-                return True
-        for node in function.module.occurrences(module, function.node):
-            asked = models.method(part.cls, method(call_on(function.at(node))), facts)
-            if asked and asked.module.occurrences(name, asked.node):
-                return True
+    if initialisers.sets(model, part.cls, name, facts):
+        return True
     # The library's own `_init_weights` fills today's rotary embeddings.
     is_rotary = "RotaryEmbedding" in models.name_of(part.cls) and name.endswith("inv_freq")
-    is_inherited = not own or any(models.own_calls(each, "_init_weights") for each in own)
+    is_inherited = initialisers.reaches_library(model, facts)
     return is_rotary and is_inherited and bool(part.cls.module.occurrences("original_inv_freq"))
 
 
@@ -152,7 +133,7 @@ def _plain_tensor(model: Site, part: Part, name: str, facts: Facts) -> Finding |
         return None
     message = f"after `from_pretrained`, `{name}` is on the meta device and has no values"
     advice = 'Make it under `with torch.device("cpu")`.' * fix.holds.is_no
-    notes = _notes(model, facts)
+    notes = models.loading_notes(model, facts)
     return Finding(value, message, notes, fix, advice=advice, when={models.LOADED: is_loaded})
 
 
@@ -181,20 +162,3 @@ def _is_unplaced_factory(call: Site, facts: Facts) -> bool:
     devices = [ast.unparse(each.value) for each in call.node.keywords if each.arg == "device"]
     is_default = all(d.startswith("self.") and d.count(".") == 2 for d in devices)
     return owner == "torch" and name in FACTORIES and is_default
-
-
-def _new_parameters(model: Site, root: Part, facts: Facts) -> Iterator[Finding]:
-    """Reports the bare parameters that a model adds to one of the library's."""
-    if not (root.is_open or any(s.part.is_model and s.part.is_open for s in root.slots.values())):
-        return
-    for part in root.own_parts() if not models.is_recent(model) else ():
-        for name, slot in part.slots.items():
-            is_bare = isinstance(part.cls, Site) and name not in ("weight", "bias")
-            if not (slot.part.made_at and is_bare) or _is_filled(model, part, name, facts):
-                continue
-            if notes := _notes(model, facts):
-                message = f"`{name}` stays uninitialised if {LACKING}"
-                advice = "Give it its first value in `_init_weights`, with `torch.nn.init`."
-                yield Finding(
-                    slot.part.made_at, message, notes, None, "warning", advice, fold="checkpoint"
-                )

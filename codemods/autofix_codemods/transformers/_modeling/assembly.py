@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -23,10 +24,12 @@ from autofix.codemod import (
 from .._objects import receiver
 from . import configs, families, formulas, models, parts
 from .parts import EACH, Buffer, Part, Slot
+from .trail import Trail
 
 Value = Part | ast.expr | None
 """A module or tensor, a formula in terms of `self.config`, or something unknown."""
 _TAKE_PARTS = ("_tie_or_clone_weights", "add_module", "register_parameter", "append", "extend")
+_LIBRARIES = ("torch.nn.", "transformers.", "torchcrf.CRF", "allennlp.modules.Conditional")
 _DEEPEST = 14
 
 
@@ -52,6 +55,7 @@ class Assembly:
         self.unsure_shares: list[Site] = []
         """The assignments that share a tensor under a condition, or after the weights are tied."""
         self._active: list[ast.AST] = []
+        self._trail = Trail()
 
     @classmethod
     def of(cls, model: Site, facts: Facts, with_formulas: bool = False) -> Assembly:
@@ -105,35 +109,39 @@ class Assembly:
     def _block(self, body: list[ast.stmt], frame: _Frame) -> bool:
         """Gives whether the statements surely return."""
         for statement in body:
-            has_returned = False
-            match statement:
-                case ast.Assign([ast.Tuple(targets)], ast.Tuple(items)):
-                    values = [self._value(item, frame) for item in items]
-                    for target, found, item in zip(targets, values, items, strict=False):
-                        self._assign(target, found, item, frame)
-                case ast.Assign(targets, value):
-                    found = self._value(value, frame)
-                    for target in targets:
-                        self._assign(target, found, value, frame)
-                case ast.AnnAssign(target, _, ast.expr() as value):
-                    self._assign(target, self._value(value, frame), value, frame)
-                case ast.AugAssign(target, _, value):
-                    self._assign(target, None, value, frame)
-                case ast.Expr(value):
-                    if method(value) not in ("register_buffer", "__init__"):
-                        self._forget_changed(value, frame)
-                    self._value(value, frame)
-                case ast.Return(value):
-                    frame.results.append(self._value(value or ast.Constant(None), frame))
-                    has_returned = True
-                case ast.If(test, yes, no) if (truth := self._truth(test, frame)) is not None:
-                    has_returned = self._block(yes if truth else no, frame)
-                case ast.With(body=inner):
-                    has_returned = self._block(inner, frame)
-                case ast.If() | ast.For() | ast.While() | ast.Try():
-                    has_returned = self._branches(statement, frame)
-            if has_returned:
+            site = frame.function.at(statement)
+            with self._trail.at(site, frame.names) if self._with_formulas else nullcontext():
+                if self._statement(statement, frame):
+                    return True
+        return False
+
+    def _statement(self, statement: ast.stmt, frame: _Frame) -> bool:
+        match statement:
+            case ast.Assign([ast.Tuple(targets)], ast.Tuple(items)):
+                values = [self._value(item, frame) for item in items]
+                for target, found, item in zip(targets, values, items, strict=False):
+                    self._assign(target, found, item, frame)
+            case ast.Assign(targets, value):
+                found = self._value(value, frame)
+                for target in targets:
+                    self._assign(target, found, value, frame)
+            case ast.AnnAssign(target, _, ast.expr() as value):
+                self._assign(target, self._value(value, frame), value, frame)
+            case ast.AugAssign(target, _, value):
+                self._assign(target, None, value, frame)
+            case ast.Expr(value):
+                if method(value) not in ("register_buffer", "__init__"):
+                    self._forget_changed(value, frame)
+                self._value(value, frame)
+            case ast.Return(value):
+                frame.results.append(self._value(value or ast.Constant(None), frame))
                 return True
+            case ast.If(test, yes, no) if (truth := self._truth(test, frame)) is not None:
+                return self._block(yes if truth else no, frame)
+            case ast.With(body=inner):
+                return self._block(inner, frame)
+            case ast.If() | ast.For() | ast.While() | ast.Try():
+                return self._branches(statement, frame)
         return False
 
     def _branches(self, statement: ast.If | ast.For | ast.While | ast.Try, frame: _Frame) -> bool:
@@ -253,7 +261,7 @@ class Assembly:
     def _call(self, call: ast.Call, frame: _Frame) -> Value:
         site, is_factory = (
             frame.function.at(call),
-            method(call) in ("from_pretrained", "_from_config"),
+            method(call) in ("from_pretrained", "from_config", "_from_config"),
         )
         callee = receiver(site).node if is_factory else call.func
         match self.facts.names.resolve(site.module, callee):
@@ -274,10 +282,11 @@ class Assembly:
 
     def _library_part(self, name: str, call: ast.Call, frame: _Frame) -> Part | None:
         short = name.rpartition(".")[2]
-        if not (name.startswith(("torch.nn.", "transformers.")) and short[0].isupper()):
+        if not (name.startswith(_LIBRARIES) and short[0].isupper()):
             return None
+        site = frame.function.at(call)
         if short == "Parameter":
-            return Part(is_tensor=True, made_at=frame.function.at(call))
+            return Part(is_tensor=True, made_at=site, creation=self._trail.steps)
         match short, call.args:
             case ("ModuleList", [ast.List(items)]) | ("Sequential", items):
                 pass
@@ -285,7 +294,7 @@ class Assembly:
                 return self._holding(call.args[:1], frame) or Part(is_open=False)
             case _:
                 items = []
-        part = Part(Library(name), is_model=families.is_model(name))
+        part = Part(Library(name), is_model=families.is_model(name), made_at=site)
         has_switch = any(each.arg in ("bias", "elementwise_affine") for each in call.keywords)
         parts.furnish(part, name, has_bias=not has_switch and len(call.args) < 3)
         for index, item in enumerate(items):

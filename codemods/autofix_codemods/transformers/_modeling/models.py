@@ -14,6 +14,7 @@ from autofix.codemod import (
     Finding,
     Instance,
     Library,
+    Note,
     Rule,
     Site,
     any_of,
@@ -30,6 +31,7 @@ from . import families
 
 ModelCheck = Callable[[Site, Facts], Iterable[Finding]]
 LOADED = "the model is loaded with `from_pretrained`"
+LACKING = "the checkpoint lacks it"
 SAVED = "the project saves a model or generates"
 TRAINERS = ("Trainer", "Seq2SeqTrainer")
 # These names came with the last 4.x releases or with 5.0.
@@ -155,6 +157,11 @@ def loading_call(cls: Site, facts: Facts, heirs: bool = True) -> Site | None:
             if last_name(use.module.parent(use.node)) == "from_pretrained":
                 return use
     return None
+
+
+def loading_notes(cls: Site, facts: Facts) -> list[Note]:
+    call = loading_call(cls, facts)
+    return [Note(call, "the model is loaded here")] if call else []
 
 
 def is_handed_out(cls: Site, facts: Facts) -> bool:

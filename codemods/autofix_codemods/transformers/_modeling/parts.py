@@ -38,6 +38,17 @@ class Buffer(NamedTuple):
 
 
 @dataclass(eq=False)
+class Step:
+    """One run of a statement, with the values of the variables before it."""
+
+    number: int
+    statement: Site
+    names: dict[str, object]
+    changed: set[Part] = field(default_factory=set)
+    """The parts that it, or a function that it calls, may write to."""
+
+
+@dataclass(eq=False)
 class Part:
     """A module or a parameter."""
 
@@ -47,6 +58,11 @@ class Part:
     is_model: bool = False
     is_tensor: bool = False
     made_at: Site | None = None
+    """The call that makes a parameter, or a library's layer."""
+    creation: tuple[Step, ...] = ()
+    """The statements that were in progress when a parameter was made, the outermost first."""
+    writes: list[tuple[Step, ...]] = field(default_factory=list)
+    """The same for each statement that may write to it afterwards."""
     slots: dict[str, Slot] = field(default_factory=dict)
     others: list[Part] = field(default_factory=list)
     """Members that a later assignment, perhaps in another branch, replaced."""

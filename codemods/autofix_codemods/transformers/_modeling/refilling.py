@@ -1,17 +1,67 @@
-"""Builds the edit that makes `_init_weights` compute a model's buffers again."""
+"""Builds the edits that make `_init_weights` fill what loading leaves without values."""
 
 from __future__ import annotations
 
 import ast
+from collections.abc import Sequence
+from textwrap import indent
 from typing import NamedTuple
 
-from autofix.codemod import Facts, Fix, Site, add_block, add_method, known
+from autofix.codemod import Edit, Facts, Fix, Library, Site, add_block, add_block_after, add_method
 
 from . import formulas, models
 from .parts import Buffer
 
-_INITIALISER = "def _init_weights(self, module):\n    super()._init_weights(module)"
+_INITIALISER = '''
+def _init_weights(self, module):
+    """`from_pretrained` runs this, and keeps no values that a constructor computes."""
+    super()._init_weights(module)
+'''
 _IMPORTS = ["torch", "transformers.initialization"]
+
+
+class Spot(NamedTuple):
+    """Where a branch of `_init_weights` goes."""
+
+    inside: Site
+    """The first statement of the method, or the class that is to get the method."""
+    module: str
+    """The name of the visited module."""
+
+    def add(self, test: str, block: str, imports: Sequence[str]) -> Edit:
+        branch = f"if {test}:\n{indent(block, '    ')}"
+        match self.inside.node:
+            case ast.ClassDef():
+                # A new method is filled in the next pass, so that all branches come to stand in one.
+                return add_method(self.inside, _INITIALISER)
+            case ast.Expr(ast.Call(ast.Attribute(_, "_init_weights"))):
+                return add_block_after(self.inside, branch, imports)
+        return add_block(self.inside, branch, imports)
+
+
+def spot_in(place: Site) -> Spot | None:
+    """`place` is the `_init_weights` that applies, or the class that is to get one."""
+    if isinstance(place.node, ast.ClassDef):
+        return Spot(place, "module")
+    match [each.arg for each in models.parameters(place)], models.body_of(place):
+        case ["self", module], [first, *_]:
+            return Spot(place.at(first), module)
+    return None
+
+
+def class_test(cls: Site | Library, spot: Spot, facts: Facts) -> str:
+    """Asks whether the visited module is of a class, by its name if the file does not import it."""
+    name, at = models.name_of(cls), spot.inside
+    if facts.names.name(at.module, name, at.node) == cls:
+        # A layer's subclass starts from its own values, and gets a branch of its own.
+        is_layer = isinstance(cls, Site) and not models.is_model(cls, facts)
+        if isinstance(cls, Site) and is_layer and facts.classes.subclasses(cls).items:
+            return f"type({spot.module}) is {name}"
+        return f"isinstance({spot.module}, {name})"
+    if isinstance(cls, Library) and cls.name.startswith("torch.nn."):
+        has_short = facts.names.name(at.module, "nn", at.node) == Library("torch.nn")
+        return f"isinstance({spot.module}, {'nn' if has_short else 'torch.nn'}.{name})"
+    return f'type({spot.module}).__name__ == "{name}"'
 
 
 class LostBuffer(NamedTuple):
@@ -26,31 +76,21 @@ class LostBuffer(NamedTuple):
 def refill(
     same: list[LostBuffer], beside: list[list[LostBuffer]], place: Site, facts: Facts
 ) -> Fix | None:
-    """`place` is the `_init_weights` that applies, or the class that is to get one.
-
-    The fix also fills the buffers `beside` this one, so that a module gets one branch.
-    """
-    owner, body = same[0].owner, models.body_of(place)
-    is_new = isinstance(place.node, ast.ClassDef)
-    parameters = ["self", "module"] if is_new else [each.arg for each in models.parameters(place)]
-    if len(parameters) != 2 or parameters[0] != "self" or not (is_new or body):
+    """The fix also fills the buffers `beside` this one, so that a module gets one branch."""
+    if not (spot := spot_in(place)):
         return None
-    inside, name = place if is_new else place.at(body[0]), models.name_of(owner)
+    owner = same[0].owner
 
     def agreed(losses: list[LostBuffer]) -> str | None:
-        fills = {_fill(loss, parameters[1], inside, facts) for loss in losses}
+        fills = {_fill(loss, spot.module, spot.inside, facts) for loss in losses}
         return fills.pop() if len(fills) == 1 and {it.owner for it in losses} == {owner} else None
 
     if not agreed(same):
         return None
-    lines = [f"if isinstance({parameters[1]}, {name}):", *filter(None, map(agreed, beside))]
-    block = "\n".join(lines).replace("\n", "\n    ")
-    # A new method is filled in the next pass, so that all buffers come to stand in one.
-    edit = add_method(place, _INITIALISER) if is_new else add_block(inside, block, _IMPORTS)
-    is_visible = known(facts.names.name(place.module, name, inside.node) == owner)
-    requires = {f"`_init_weights` could name the class `{name}`": is_visible}
+    block = "\n".join(filter(None, map(agreed, beside)))
+    edit = spot.add(class_test(owner, spot, facts), block, _IMPORTS)
     reason = "the constructor computes it the same way"
-    return Fix(reason, [edit], requires, either_way=True, needs="transformers 5.0")
+    return Fix(reason, [edit], either_way=True, needs="transformers 5.0")
 
 
 def _fill(loss: LostBuffer, module: str, at: Site, facts: Facts) -> str | None:

@@ -1,0 +1,105 @@
+"""`from_pretrained` leaves a new parameter as uninitialised memory unless `_init_weights` sets it.
+
+The constructor now runs without values, so what it draws is lost. A CRF, a GRU or a bare
+`nn.Parameter` on top of a pretrained encoder then starts from arbitrary numbers, often NaN, and
+nothing raises.
+
+Example:
+    + def _init_weights(self, module):
+    +     super()._init_weights(module)
+    +     if isinstance(module, CRF):
+    +         module.reset_parameters()
+
+Safety:
+    Safe where the module's own constructor gives the values, from constants, the config and the
+    module's attributes: `_init_weights` repeats those statements, and never on a loaded tensor. The
+    rest is reported.
+"""
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterator
+
+from autofix.codemod import UNKNOWN, Facts, Finding, Fix, Library, Site, any_of
+
+from ._gate import library_rule
+from ._modeling import models, refilling
+from ._modeling.assembly import Assembly
+from ._modeling.first_values import first_values, unless_loaded
+from ._modeling.restating import IMPORTS, Restater
+from ._modeling.unset import Unset, may_get_new_parts, unset_parts
+
+ADVICE = "Give it its first values in the model's `_init_weights`, with `torch.nn.init`."
+# These hold parameters that the project makes, or that depend on the constructor's arguments.
+_WITHOUT_RESET = ("ParameterList", "ParameterDict", "ConditionalRandomField")
+
+
+@library_rule("parameter-lost-on-load", __doc__, on=ast.Module, triggers=["class"])
+def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
+    lost: dict[tuple[Site, Site | Library], list[tuple[Site, Unset]]] = defaultdict(list)
+    for model in models.models_here(facts) if not models.is_recent(facts.file) else ():
+        for unset in _new_parts(model, facts):
+            lost[_place(model, facts), unset.cls].append((model, unset))
+    for (place, cls), found in lost.items():
+        model, first = found[0]
+        loaded = any_of(models.is_loaded_inside(each, facts) for each, _ in found)
+        when = {models.LOADED: loaded, models.LACKING: UNKNOWN}
+        fix = _fix(place, cls, [unset for _, unset in found], facts)
+        what = f"`{first.names[0]}`" if len(first.names) == 1 else "the parameters"
+        message = f"`from_pretrained` leaves {what} of `{models.name_of(cls)}` uninitialised"
+        message += ", unless the checkpoint has the values"
+        notes, advice = models.loading_notes(model, facts), "" if fix else ADVICE
+        yield Finding(first.at, message, notes, fix, advice=advice, when=when)
+
+
+def _new_parts(model: Site, facts: Facts) -> list[Unset]:
+    root = Assembly.of(model, facts).root
+    if not (any(unset_parts(model, root, facts)) and may_get_new_parts(model, root, facts)):
+        return []
+    # A base class in another file is mended there.
+    bases = [each for each in facts.classes.own(model) if each.module is not model.module]
+    base = next((each for each in bases if models.is_model(each, facts)), None)
+    theirs = unset_parts(base, Assembly.of(base, facts).root, facts) if base else ()
+    places = {each.at for each in theirs}
+    root = Assembly.of(model, facts, with_formulas=True).root
+    return [each for each in unset_parts(model, root, facts) if each.at not in places]
+
+
+def _place(model: Site, facts: Facts) -> Site:
+    """The `_init_weights` in this file that applies, or the class that is to get one."""
+    here = [each for each in facts.classes.own(model) if each.module is model.module]
+    inherited = models.method(model, "_init_weights", facts)
+    if inherited and inherited.module is model.module:
+        return inherited
+    return [each for each in here if models.is_model(each, facts)][-1]
+
+
+def _fix(place: Site, cls: Site | Library, found: list[Unset], facts: Facts) -> Fix | None:
+    if not (spot := refilling.spot_in(place)):
+        return None
+    restater = Restater(spot.module, spot.inside, facts)
+    blocks = {_block(each, restater) for each in found}
+    if len(blocks) > 1 or not (block := blocks.pop()):
+        return None
+    edit = spot.add(refilling.class_test(cls, spot, facts), block, IMPORTS)
+    reason = "the constructor gave the same first values, and loaded ones are kept"
+    return Fix(reason, [edit], either_way=True, needs="transformers 5.0")
+
+
+def _block(unset: Unset, restater: Restater) -> str | None:
+    if unset.names:
+        return first_values(unset.part, unset.names, restater)
+    name, module = models.name_of(unset.cls), restater.module
+    if name in _WITHOUT_RESET or any(each.writes for each in unset.part.own_parts()):
+        return None
+    if any(each.made_at for each in unset.part.own_parts()[1:]) or _has_data(unset.at):
+        return None
+    reset = f"{module}.{'_' * (name == 'MultiheadAttention')}reset_parameters()"
+    # These also write past `torch.nn.init`, where the library does not protect loaded values.
+    is_unguarded = "BatchNorm" in name or "Embedding" in name
+    return f"if {unless_loaded(module)}:\n    {reset}" if is_unguarded else reset
+
+
+def _has_data(call: Site) -> bool:
+    """Whether an embedding is made from a table that the program supplies."""
+    return any(call.module.occurrences(word, call.node) for word in ("from_pretrained", "_weight"))
