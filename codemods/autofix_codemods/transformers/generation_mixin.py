@@ -9,7 +9,8 @@ Example:
 
 Safety:
     Safe: the base class used to bring the mixin along. A model whose hook still takes `past=` gets
-    no cache, so it gives the same tokens more slowly.
+    no cache, so it gives the same tokens more slowly. A `forward` from before 3.1, which can only
+    return tuples, is reported.
 """
 
 import ast
@@ -65,8 +66,10 @@ def _check_model(model: Site, facts: Facts) -> Iterator[Finding]:
     above = [each for each in ancestors if models.method(each, HOOK, facts)]
     if _lacks_mixin(model, facts) and not any(map(_hands_mixin_on, above)):
         yield _add_mixin(models.header(model), model)
-    is_declared = facts.classes.member(model, "_supports_default_dynamic_cache")
-    if above or is_declared or models.is_recent(model):
+    if above or models.is_recent(model):
+        return
+    yield from _check_old_protocol(model, hook, facts)
+    if facts.classes.member(model, "_supports_default_dynamic_cache"):
         return
     source = restored_definition(__file__, "model_methods._supports_default_dynamic_cache").source
     if _keeps_tuples(model, hook, facts):
@@ -79,6 +82,24 @@ def _check_model(model: Site, facts: Facts) -> Iterator[Finding]:
         fix = Fix("it never took a cache", [add_method(model, source)], either_way=True)
         message = "`generate` builds a cache from `num_hidden_layers`, which the config lacks"
         yield Finding(models.header(hook), message, fix=fix, breaks_in="transformers 4.56")
+
+
+def _check_old_protocol(model: Site, hook: Site, facts: Facts) -> Iterator[Finding]:
+    """A hook that takes `past` may be as old as the tuples that `generate` once read."""
+    forward = models.method(model, "forward", facts)
+    is_old = any(each.arg == "past" for each in models.parameters(hook))
+    if not (is_old and forward) or facts.classes.member(model, "generate"):
+        return
+    if not (vars(forward.node)["args"].kwarg or forward.module.occurrences("return_dict")):
+        message = "`generate` needs a `forward` that takes `return_dict` and returns a mapping"
+        advice = "Return a `ModelOutput` with `logits`, or generate with the library's own model."
+        yield Finding(models.header(forward), message, advice=advice, breaks_in="transformers 3.1")
+    elif _keeps_tuples(model, hook, facts) and not facts.classes.member(model, "_reorder_cache"):
+        if facts.references.is_named("num_beams") or models.is_handed_out(model, facts):
+            source = restored_definition(__file__, "model_methods._reorder_cache").source
+            fix = Fix("the base class did the same", [add_method(model, source)], either_way=True)
+            message = "beam search needs `_reorder_cache`, which the base class no longer has"
+            yield Finding(models.header(hook), message, fix=fix, breaks_in="transformers 4.3")
 
 
 def _add_mixin(at: Site, model: Site) -> Finding:

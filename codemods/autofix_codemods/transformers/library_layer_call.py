@@ -33,8 +33,8 @@ from autofix.codemod import (
 
 from ._gate import library_rule
 from ._modeling import calls, families, models
+from ._modeling.families import BERTS
 
-BERTS = ("Bert", "Roberta", "XLMRoberta", "Camembert", "Electra", "Ernie")
 LAYERS = (
     *(f"{family}Layer" for family in (*BERTS, "ViT")),
     *(

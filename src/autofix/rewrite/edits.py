@@ -65,9 +65,11 @@ def as_list(editor: Editor, generator: ast.GeneratorExp) -> None:
 
 
 @edit
-def change_string(editor: Editor, string: ast.Constant, change: Callable[[str], str]) -> None:
+def change_string(
+    editor: Editor, string: ast.Constant | ast.JoinedStr, change: Callable[[str], str]
+) -> None:
     """Changes a literal as it is written, from its first quote on, so that its layout stays."""
     start, end = editor.source.span(string)
     written = editor.source.text[start:end]
-    body = written.lstrip("rRuUbB").lstrip("'\"")
+    body = written.lstrip("rRuUbBfF").lstrip("'\"")
     editor.splice(end - len(body), end, change(body))

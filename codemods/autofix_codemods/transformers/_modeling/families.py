@@ -61,6 +61,8 @@ GONE_BEFORE_5 = {
     "gradient_checkpointing": "4.11",
     "n_ctx": "4.13",
 }
+# The families whose layers are built and called as BERT's are.
+BERTS = ("Bert", "Roberta", "XLMRoberta", "Camembert", "Electra", "Ernie")
 _SHORT = {
     "$ids": "bos_token_id eos_token_id pad_token_id",
     "$bert": "is_decoder add_cross_attention",

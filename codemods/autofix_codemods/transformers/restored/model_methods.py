@@ -72,6 +72,11 @@ def prune_heads(self, heads_to_prune):
     self.base_model._prune_heads(heads_to_prune)
 
 
+def _reorder_cache(self, past, beam_idx):
+    """Keeps the keys and values of the chosen beams, which lie along the second axis."""
+    return tuple(layer.index_select(1, beam_idx.to(layer.device)) for layer in past)
+
+
 @classmethod
 def _supports_default_dynamic_cache(cls):
     """This model keeps its keys and values in tuples."""
