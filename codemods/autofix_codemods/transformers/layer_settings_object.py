@@ -33,8 +33,8 @@ from autofix.codemod import (
 
 from ._gate import library_rule
 from ._modeling import calls, families
-from ._objects import declares
 from ._modeling.families import BERTS
+from ._objects import declares
 
 # Each attribute with the value that gives the old behaviour, and a release that reads it.
 _OF_ATTENTION = {"is_decoder": ("False", "2.2"), "_attn_implementation": ('"eager"', "4.41")}

@@ -27,7 +27,7 @@ from ._modeling import models, refilling
 from ._modeling.assembly import Assembly
 from ._modeling.first_values import first_values, unless_loaded
 from ._modeling.restating import IMPORTS, Restater
-from ._modeling.unset import Unset, may_get_new_parts, unset_parts
+from ._modeling.unset import Unset, loads_what_it_saved, may_get_new_parts, unset_parts
 
 ADVICE = "Give it its first values in the model's `_init_weights`, with `torch.nn.init`."
 # These hold parameters that the project makes, or that depend on the constructor's arguments.
@@ -55,6 +55,8 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
 def _new_parts(model: Site, facts: Facts) -> list[Unset]:
     root = Assembly.of(model, facts).root
     if not (any(unset_parts(model, root, facts)) and may_get_new_parts(model, root, facts)):
+        return []
+    if loads_what_it_saved(model, facts):
         return []
     # A base class in another file is mended there.
     bases = [each for each in facts.classes.own(model) if each.module is not model.module]

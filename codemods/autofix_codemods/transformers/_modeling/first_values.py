@@ -137,9 +137,10 @@ def _creation(tensor: Part, target: str, restater: Restater) -> str:
     kind = _factory(core, made, facts)
     if kind is not None and core is value:
         return _FILLERS[kind] and f"initialization.{_FILLERS[kind]}({target})"
-    if _init_function(value, made, facts) in _GUARDED and vars(value)["args"][:1] == [core]:
-        if kind is not None and isinstance(vars(value)["func"], ast.Attribute):
-            return restater.code(value, step, {core: target})
+    match value:
+        case ast.Call(ast.Attribute(), [first, *_]) if first is core and kind is not None:
+            if _init_function(value, made, facts) in _GUARDED:
+                return restater.code(value, step, {core: target})
     if kind == "empty" and not any(method(each).endswith("_") for each in ast.walk(value)):
         raise NotRepeatable
     code = restater.code(value, step, {core: f"torch.{kind}_like({target})"} if kind else {})

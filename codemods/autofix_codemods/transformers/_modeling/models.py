@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from autofix.codemod import (
     NO,
@@ -152,11 +152,14 @@ def header(definition: Site) -> Site:
 
 def loading_call(cls: Site, facts: Facts, heirs: bool = True) -> Site | None:
     """Where `from_pretrained` is called on the class or, with `heirs`, on a subclass."""
+    return next(loading_calls(cls, facts, heirs), None)
+
+
+def loading_calls(cls: Site, facts: Facts, heirs: bool = True) -> Iterator[Site]:
     for each in (cls, *(facts.classes.subclasses(cls) if heirs else ())):
         for use in facts.references.to(each):
             if last_name(use.module.parent(use.node)) == "from_pretrained":
-                return use
-    return None
+                yield use
 
 
 def loading_notes(cls: Site, facts: Facts) -> list[Note]:
@@ -187,12 +190,16 @@ def is_loaded(cls: Site, facts: Facts) -> Answer:
         return YES
     if is_handed_out(cls, facts):
         return UNKNOWN
+    return known(any(reloading_calls(cls, facts)))
+
+
+def reloading_calls(cls: Site, facts: Facts) -> Iterator[Site]:
+    """The calls of `from_pretrained` that take the class from one of its objects."""
     for call in facts.references.method_calls("from_pretrained", facts.file):
         match receiver(call).node:
             case ast.Call(_, [model]) | ast.Attribute(model, "__class__") | model:
                 if is_instance(call.at(model), cls, facts).is_yes:
-                    return YES
-    return NO
+                    yield call
 
 
 def is_loaded_inside(model: Site, facts: Facts, depth: int = 0) -> Answer:

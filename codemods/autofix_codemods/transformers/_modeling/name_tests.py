@@ -57,7 +57,9 @@ def _pieces(source: Site) -> tuple[Site, list[str]] | None:
             return source, [text]
         case ast.JoinedStr([ast.Constant(str(start)), ast.FormattedValue()]):
             return source, [start, ""]
-        case ast.JoinedStr([ast.Constant(str(start)), ast.FormattedValue(), ast.Constant(str(end))]):
+        case ast.JoinedStr(
+            [ast.Constant(str(start)), ast.FormattedValue(), ast.Constant(str(end))]
+        ):
             return source, [start, end]
         case ast.BinOp(ast.Constant(str(text)) as string, ast.Add()):
             return source.at(string), [text, ""]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from autofix.codemod import Facts, Library, Site, call_on, last_name
 
+from .._objects import is_about, receiver
 from . import configs, families, initialisers, models
 from .parts import Part
 
@@ -38,6 +39,19 @@ def may_get_new_parts(model: Site, root: Part, facts: Facts) -> bool:
     """Whether the model extends or copies one that has checkpoints of its own."""
     names = (models.name_of(each) for each in configs.config_of_model(model, facts))
     return _extends(root) or any(families.family_of(f"transformers.{name}") for name in names)
+
+
+def loads_what_it_saved(model: Site, facts: Facts) -> bool:
+    """Whether each checkpoint that the class loads comes from a model of that class."""
+    uses = list(models.loading_calls(model, facts))
+    calls = [use.at(call) for use in uses if (call := call_on(use))]
+    if len(calls) < len(uses) or models.is_handed_out(model, facts):
+        return False
+    calls += models.reloading_calls(model, facts)
+    saves = facts.references.method_calls("save_pretrained", model)
+    own = [each for each in saves if models.is_instance(receiver(each), model, facts).is_yes]
+    paths = [each.at(path) for each in own for path in vars(each.node)["args"][:1]]
+    return bool(calls) and all(any(is_about(it, path, facts) for path in paths) for it in calls)
 
 
 def _extends(root: Part) -> bool:
