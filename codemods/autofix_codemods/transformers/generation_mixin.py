@@ -94,12 +94,14 @@ def _check_old_protocol(model: Site, hook: Site, facts: Facts) -> Iterator[Findi
         message = "`generate` needs a `forward` that takes `return_dict` and returns a mapping"
         advice = "Return a `ModelOutput` with `logits`, or generate with the library's own model."
         yield Finding(models.header(forward), message, advice=advice, breaks_in="transformers 3.1")
-    elif _keeps_tuples(model, hook, facts) and not facts.classes.member(model, "_reorder_cache"):
-        if facts.references.is_named("num_beams") or models.is_handed_out(model, facts):
-            source = restored_definition(__file__, "model_methods._reorder_cache").source
-            fix = Fix("the base class did the same", [add_method(model, source)], either_way=True)
-            message = "beam search needs `_reorder_cache`, which the base class no longer has"
-            yield Finding(models.header(hook), message, fix=fix, breaks_in="transformers 4.3")
+        return
+    has_beams = facts.references.is_named("num_beams") or models.is_handed_out(model, facts)
+    reorders = facts.classes.member(model, "_reorder_cache")
+    if has_beams and not reorders and _keeps_tuples(model, hook, facts):
+        source = restored_definition(__file__, "model_methods._reorder_cache").source
+        fix = Fix("the base class did the same", [add_method(model, source)], either_way=True)
+        message = "beam search needs `_reorder_cache`, which the base class no longer has"
+        yield Finding(models.header(hook), message, fix=fix, breaks_in="transformers 4.3")
 
 
 def _add_mixin(at: Site, model: Site) -> Finding:

@@ -60,10 +60,10 @@ def _check_path(
     # A layer still has its `attention`, and that has new members.
     depth = 1 + (words[0] == "attention")
     lost = ".".join(words[:depth])
-    if inside := [f"`{new}`" for old, new in moved.items() if old.startswith(f"{lost}.")]:
-        if len(words) >= depth:
-            message, advice = f"the model no longer has `{lost}`", f"Use {', '.join(inside)}."
-            yield Finding(chain[depth - 1], message, advice=advice, breaks_in=since, when=when)
+    inside = [f"`{new}`" for old, new in moved.items() if old.startswith(f"{lost}.")]
+    if inside and len(words) >= depth:
+        message, advice = f"the model no longer has `{lost}`", f"Use {', '.join(inside)}."
+        yield Finding(chain[depth - 1], message, advice=advice, breaks_in=since, when=when)
 
 
 def _attributes_on(node: ast.AST, facts: Facts) -> list[ast.Attribute]:

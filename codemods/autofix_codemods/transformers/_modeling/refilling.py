@@ -32,7 +32,7 @@ class Spot(NamedTuple):
         branch = f"if {test}:\n{indent(block, '    ')}"
         match self.inside.node:
             case ast.ClassDef():
-                # A new method is filled in the next pass, so that all branches come to stand in one.
+                # A new method is filled in the next pass, so that it gets all the branches.
                 return add_method(self.inside, _INITIALISER)
             case ast.Expr(ast.Call(ast.Attribute(_, "_init_weights"))):
                 return add_block_after(self.inside, branch, imports)

@@ -64,9 +64,8 @@ class Restater:
         if kept := self._kept_as(read):
             return ast.Name(f"{self.module}.{kept}")
         known = step.names[last_name(read.node)]
-        if isinstance(known, ast.expr) and formulas.means_the_same(known, self.place, self.facts):
-            if not formulas.is_mutable(known) or self._is_read_once(read):
-                return known
+        if isinstance(known, ast.expr) and self._is_plain(known):
+            return known
         origin = self.facts.defuse.origin(read)
         if origin == read or not isinstance(origin.node, ast.expr):
             raise NotRepeatable
@@ -87,6 +86,10 @@ class Restater:
                     if is_same and self.facts.definitions(read.at(value)) == wanted:
                         return name
         return ""
+
+    def _is_plain(self, formula: ast.expr) -> bool:
+        is_same = formulas.means_the_same(formula, self.place, self.facts)
+        return is_same and not formulas.is_mutable(formula)
 
     def _is_read_once(self, read: Site) -> bool:
         """Then no statement has changed the value in place."""
