@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from autofix import Settings, plan
 from sandbox import AUTOFIX, BROKEN, MENDED
 
 PLAIN = BROKEN.encode() + b"y = 2\n"
@@ -18,7 +19,7 @@ FILES = {
     "latin.py": b"# coding: latin-1\nimport oldlib\nx = '\xe9', oldlib.old(1)  # \xff\n",
     "author.py": b"# Ren\xe9\n# -*- coding: latin-1-unix -*-\n" + PLAIN + b"z = '\xe9'\n",
     "cp932.py": b"# coding: cp932\nimport oldlib\nx = '\x87\x90', oldlib.old('\x87\x90')\n",
-    "stray.py": b"import oldlib  # \xe9\nx = oldlib.old(1)  # \xe9\n",
+    "stray.py": b"import oldlib  # \xe9  # autofix: ignore\nx = oldlib.old(1)  # \xe9\n",
     "wide.py": "import oldlib\nx = 'é😀\u2028', oldlib.old(1)\n".encode(),
     "tabs.py": b"import oldlib\n\x0c\nif 1:\n\tx = oldlib.old(1)  \n",
     "unended.py": BROKEN.encode().rstrip(),
@@ -67,7 +68,8 @@ def test_a_new_import_takes_the_files_line_end(box, newline):
 @pytest.mark.parametrize("newline", [b"\r\n", b"\r"])
 def test_translating_python_2_keeps_the_other_bytes(box, newline):
     data = b"# \xe9\n\x0c\nprint 'a'\nx = 1".replace(b"\n", newline)
-    box.write({"a.py": data}).autofix("fix", "--in-place", status=0)
+    output = box.write({"a.py": data}).autofix("fix", "--in-place", status=1).output
+    assert "the byte 0xe9 is not valid UTF-8" in output
     assert (box.folder / "a.py").read_bytes() == data.replace(b" 'a'", b"('a')")
 
 
@@ -80,13 +82,34 @@ def test_translating_python_2_keeps_the_other_bytes(box, newline):
         (b"# coding: utf-7\n" + PLAIN + b"'+AOk'\n", "utf-7, cannot be edited in place"),
         (b"# coding: iso2022_jp\n" + PLAIN + "'日本'\n".encode("iso2022_jp"), "cannot be edited"),
         (BROKEN.encode("utf-16"), "its encoding is UTF-16"),
-        (PLAIN + b"z = '\xe9'\n", "can't decode byte 0xe9"),
+        (BROKEN.encode("utf-32"), "its encoding is UTF-32"),
+        (BROKEN.encode("utf-16-be"), "if its encoding is UTF-16"),
+        (PLAIN + b"z = '\xe9'\n", "the byte 0xe9 in line 4 is not valid UTF-8"),
+        (PLAIN + b"\xe9 = 1\n", "the byte 0xe9 in line 4 is not valid UTF-8"),
+        (b"# coding: ascii\n# \xe9\n" + PLAIN, "the byte 0xe9 in line 2 is not valid ASCII"),
     ],
 )
 def test_a_file_whose_encoding_is_refused_is_named_and_left_alone(box, data, reason):
     output = box.write({"a.py": data}).autofix("fix", "--in-place", status=1).output
     assert reason in output and "No findings in the files read" in output
     assert (box.folder / "a.py").read_bytes() == data
+
+
+@pytest.mark.parametrize(
+    ("opening", "python", "severities"),
+    [
+        (b"", "3.15", ["error", "error"]),
+        (b"", "3.11", ["warning", "error"]),
+        (b"# coding: utf-8\n", "3.15", ["error", "error"]),
+        (b"# coding: utf-8\n", "3.11", []),
+    ],
+)
+def test_a_stray_byte_in_a_comment_is_an_error_where_python_refuses_it(
+    box, opening, python, severities
+):
+    box.write({"net.py": opening + b"# \xe9\n", "train.py": opening + b"import net  # \xe9\n"})
+    found = plan([box.folder], Settings(target=[f"python=={python}"])).findings
+    assert [finding.severity for finding in found] == severities
 
 
 def test_the_patch_applies_from_a_subfolder(box):

@@ -180,8 +180,33 @@ def test_a_file_that_is_no_notebook_is_named(box):
     ]
 
 
-def test_a_cell_that_writes_a_module_is_counted_and_fails_nothing(box):
-    cells = f"%%writefile net.py\nimport oldlib\n{OLD}", "%%writefile notes.txt\nx", "y = 1"
-    box.write({"a.ipynb": notebook(*cells)})
-    for _ in ("afresh", "from the cache"):
-        assert "Passed over 1 %%writefile cell;" in box.autofix("check", status=0).stdout
+def test_python_below_an_unknown_magic_is_checked_and_other_text_is_not(box):
+    cells = ["import oldlib", f"%%wandb\n{OLD}", f"%%profile -q\n!ls\n{OLD}"]
+    others = [f"%%mermaid\ngraph TD\n{OLD}", f"%%R\n{OLD}", f"%%script false\n{OLD}"]
+    assert fixed(box, *cells, *others) == [c.replace(".old(", ".new(") for c in cells] + others
+
+
+def test_no_import_is_taken_from_or_put_below_a_magic_that_may_hide_it(box):
+    cells = ["import oldlib", "%%skip\nimport math", "oldlib.root(1)"]
+    assert fixed(box, *cells) == ["import oldlib\nimport math", cells[1], "math.sqrt(1)"]
+
+
+def test_a_faulty_cell_does_not_hide_an_autograd_fault(box):
+    model = "import torch\nx = torch.ones(2, requires_grad=True).exp()\nx += 1\nx.sum().backward()"
+    assert "x = x + 1" in fixed(box, "def f(:", model, status=1)[1]
+
+
+def test_an_export_is_mended_around_its_shell_lines(box):
+    text = f'"""Colab."""\n!pip install é\nimport oldlib\n%cd ..\n{OLD}\noldlib.root(1)\n'
+    files = {"a.py": text, "b.py": "\ufeff!ls é\nprint 'a'\n", "c.py": "!ls\ndef f(:\n"}
+    output = box.write(files).autofix("fix", "--in-place", status=1).output
+    mended = text.replace(".old(", ".new(").replace("oldlib.root", "math.sqrt")
+    assert box.read("a.py") == mended.replace("oldlib\n", "oldlib\nimport math\n")
+    assert box.read("b.py") == "\ufeff!ls é\nprint('a')\n"
+    assert "is IPython's syntax" in output
+    assert [file["reason"][:22] for file in report(box)["skipped"]] == ["does not parse: line 2"]
+
+
+@pytest.mark.parametrize("line", ["% if x:", "%(name)s", ";x", "x?", "%%bash"])
+def test_a_template_or_a_typo_is_no_export(box, line):
+    assert report(box.write({"a.py": f"{line}\nx = 1\n"}))["skipped"]

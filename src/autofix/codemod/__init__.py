@@ -34,6 +34,7 @@ from autofix.rewrite.imports import make_absolute, make_relative, rebind
 from autofix.rewrite.statements import (
     bind_result,
     comment_above,
+    comment_out,
     insert_after,
     insert_before,
     lift_body,
@@ -164,6 +165,7 @@ __all__ = [
     "change_string",
     "code",
     "comment_above",
+    "comment_out",
     "declared_options",
     "default_of",
     "definition_in",

@@ -57,8 +57,8 @@ class ChangeSet:
     rules: Mapping[str, Rule] = field(default_factory=dict, repr=False, compare=False)
     new_paths: frozenset[str] = frozenset()
     """The files that are not on the disk, and that some fix would make."""
-    writing_cells: int = 0
-    """How many notebook cells write a Python file. Their code is not checked."""
+    passed_over: tuple[Skipped, ...] = ()
+    """Python that was not read though it belongs to the project, each with how to include it."""
     earlier: Earlier = field(default_factory=Earlier, repr=False)
     """What the branch held already. Those fixes are in `changes`, but have no findings."""
     incomplete: tuple[Incomplete, ...] = ()

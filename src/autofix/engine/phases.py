@@ -8,6 +8,7 @@ from pathlib import Path
 from autofix.engine.last_resorts import merged
 from autofix.engine.proposal import FileResult, Proposal
 from autofix.rules.rule import Phase, Rule
+from autofix.source.file import is_notebook
 
 
 class Phases:
@@ -29,7 +30,9 @@ class Phases:
 
     def due(self, phase: Phase) -> list[Path]:
         """Returns the readable files that have no result in a later phase."""
-        readable = (path for path, result in self.results["first"].items() if not result.skipped)
+        # A notebook counts as skipped for one faulty cell, and its other cells are still checked.
+        first = self.results["first"].items()
+        readable = (path for path, result in first if not result.skipped or is_notebook(path))
         return sorted(path for path in readable if path not in self.results[phase])
 
     def forget(self, edits: Mapping[Path, Set[bytes]]) -> set[Path]:

@@ -17,7 +17,6 @@ from autofix.engine.diagnostics import (
     Diagnostic,
     Incomplete,
     Related,
-    Skipped,
     SuggestedFix,
     WrittenFor,
 )
@@ -31,12 +30,13 @@ from autofix.engine.registry import available_rules
 from autofix.engine.safety import joined
 from autofix.engine.settings import Settings
 from autofix.engine.sharing import shared
+from autofix.engine.unread import passed_over, skipped_files
 from autofix.engine.waiting import Waiting
 from autofix.engine.workspace import Workspace, display_path
 from autofix.rules.rule import Phase
 from autofix.source.discovery import Tree
 from autofix.source.option_files import is_option_file
-from autofix.source.reading import writing_cells
+from autofix.source.written import holder
 
 _MOST_PASSES = 12
 _LATER: tuple[Phase, ...] = ("deferred", "last")
@@ -285,7 +285,8 @@ class Planner:
         if fix and (
             others := {c.span.path for c in fix.changes if not self._may_edit(c.span.path)}
         ):
-            outside, is_linked = display_path(min(others)), min(others) in self._tree.read_only
+            outside = display_path(holder(min(others)))
+            is_linked = min(others) in self._tree.read_only
             how = "was given only through a link" if is_linked else "was not given"
             return withdrawn(finding, f"it would change {outside}, which {how}"), None
         if finding.fix and not finding.fix.edits:
@@ -402,7 +403,7 @@ class Planner:
         left = [replace(finding, id=next(self._ids)) for finding in still_open]
         results = list(self._phases)
         skipped = {each.path: each.skipped for each in results if each.skipped}
-        workspace = self._workspace
+        workspace, weaves = self._workspace, self._workspace.woven
         fixed = map(workspace.relocated, self._fixed)
         incomplete = {
             Incomplete(workspace.locate(span), function)
@@ -413,17 +414,15 @@ class Planner:
         layout, target = self._checker.project.layout, self._checker.target
         return ChangeSet(
             tuple(sorted([*fixed, *left], key=lambda f: (f.location, f.rule, f.id))),
-            tuple(
-                Skipped(display_path(p), why) for p, why in (*skipped.items(), *self._tree.unlisted)
-            ),
-            len((self._results.keys() & self._existing) - skipped.keys()),
+            tuple(skipped_files(skipped, self._tree, workspace)),
+            len({*map(holder, self._results.keys() & self._existing)} - {*map(holder, skipped)}),
             frozenset(finding.id for finding in self._fixed),
-            {display_path(path): source for path, source in workspace.originals.items()},
-            {display_path(path): weave for path, weave in workspace.weaves.items()},
+            {display_path(path): workspace.originals[path] for path in weaves},
+            {display_path(path): weave for path, weave in weaves.items()},
             rules=self._rules,
             earlier=self._earlier,
             new_paths=frozenset(map(display_path, workspace.made)),
-            writing_cells=sum(map(writing_cells, self._tree.targets)),
+            passed_over=tuple(passed_over(self._tree)),
             incomplete=tuple(sorted(incomplete)),
             written_for=(
                 *(WrittenFor(*each) for each in sorted(self._verdicts)),

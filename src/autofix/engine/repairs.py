@@ -24,6 +24,7 @@ from autofix.rewrite.splice import CannotEdit, Hunk, Splice, hunks
 from autofix.rules.rule import Rule
 from autofix.semantic.module import Module
 from autofix.semantic.project import Project
+from autofix.source.encodings import WAY_OUT
 from autofix.source.file import SourceFile, Unreadable
 from autofix.source.old_syntax import Repair, repairs
 
@@ -37,6 +38,12 @@ def propose_repairs(
 ) -> None:
     """Proposes the repairs. The file counts as skipped until it is checked again with them."""
     result.skipped = f"does not parse: line {error.lineno or 1}: {error.msg}"
+    if (at := source.stray_byte) is not None and "decode" in error.msg:
+        result.skipped = (
+            f"Python cannot decode it: the byte {source.data[at]:#x} in line "
+            f"{source.byte_line(at)} is not valid {source.encoding.upper()}; {WAY_OUT}"
+        )
+    data, source = source.data, source.without_magics()
     found, text_only = repairs(source, error), Module(source, ast.Module([], []))
     for repair in found:
         line = source.line_of(repair.start)
@@ -48,7 +55,7 @@ def propose_repairs(
         claim = f"none of the project's own methods looks `{word}` up in its `**` options"
         found = [replace(repair, is_safe=False, reason=claim) for repair in found]
     if found:
-        result.digests[source.path] = digest(source.data)
+        result.digests[source.path] = digest(data)
         result.proposals += [_proposal(source, repair, rules[repair.kind]) for repair in found]
 
 

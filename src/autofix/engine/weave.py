@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
@@ -71,6 +71,26 @@ class Weave:
             woven.append(_Run(hunk.data, hunks[hunk]))
         advance(starts[-1], frozenset())
         return Weave(tuple(run for run in (*woven, *self.runs[index:]) if run.data))
+
+    def with_parts(self, parts: Iterable[tuple[int, int, Weave]]) -> Weave:
+        """Puts other weaves in place of these sorted stretches of the original."""
+        runs, done = list[_Run](), 0
+        for start, end, part in parts:
+            runs += [*self._runs_in(done, start), *part.runs]
+            done = end
+        return Weave((*runs, *self._runs_in(done, self._original_starts[-1])))
+
+    def part(self, start: int, end: int) -> Weave:
+        """Returns a stretch of the original. What was added between two goes with the later."""
+        return Weave(tuple(self._runs_in(start, end)))
+
+    def _runs_in(self, start: int, end: int) -> Iterator[_Run]:
+        size = self._original_starts[-1]
+        for run, at in zip(self.runs, self._original_starts, strict=False):
+            if run.added_by:
+                yield from [run] if start <= at < end or start < at == end == size else []
+            elif data := run.data[max(start - at, 0) : max(end - at, 0)]:
+                yield run._replace(data=data)
 
     def original_offset(self, offset: int, is_end: bool = False) -> int:
         """Maps an offset in `content()` to the original. An end belongs to the run before it."""

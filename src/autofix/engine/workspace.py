@@ -5,7 +5,7 @@ from __future__ import annotations
 import keyword
 import os
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
@@ -14,6 +14,7 @@ from pathlib import Path
 
 from autofix.engine.diagnostics import Diagnostic, Location
 from autofix.engine.earlier import KEPT
+from autofix.engine.in_cells import in_cells, taken_apart, with_written
 from autofix.engine.lines import LineEdit, line_edits
 from autofix.engine.proposal import Change, FileResult, ProposedFix, Span, digest
 from autofix.engine.weave import Weave
@@ -24,6 +25,7 @@ from autofix.source.option_files import is_option_file
 from autofix.source.reading import read_source, read_stored, source_of
 from autofix.source.text_file import TextFile
 from autofix.source.words import words_in
+from autofix.source.written import Written, holder, written_file
 
 _KEYWORDS = frozenset(word.encode() for word in keyword.kwlist)
 _Fixes = Mapping[int, ProposedFix]
@@ -52,6 +54,7 @@ class Workspace:
         self._shared_names: dict[Path, dict[bytes, set[int]]] = defaultdict(dict)
         """Each name in an added import or definition, with the fixes that added it."""
         self._sources: dict[Path, SourceFile] = {}
+        self._written: dict[Path, Written] = {}
         self.copies: set[Path] = set()
         """The files that got copied code. Their lines count as the fixes leave them."""
 
@@ -69,6 +72,22 @@ class Workspace:
         others = self.originals.keys() - self._existing
         return [path for path in others if not isinstance(self.originals[path], TextFile)]
 
+    @property
+    def woven(self) -> dict[Path, Weave]:
+        """The weave of each real file. A notebook's takes in those of the files that it writes."""
+        inside = defaultdict(list)
+        for path in self._written.keys() & self.weaves.keys():
+            inside[holder(path)].append((self._written[path], self.weaves[path]))
+        real = (each for each in self.weaves.items() if each[0] not in self._written)
+        return {path: with_written(weave, inside[path]) for path, weave in real}
+
+    def written(self, path: Path) -> Written | None:
+        """Returns the cells that hold a file, if it is not a real one. Raises Unreadable."""
+        if path not in self._written and (notebook := holder(path)) != path:
+            self.open(notebook)
+            self._written[path] = written_file(self.originals[notebook], path)
+        return self._written.get(path)
+
     def open(self, path: Path) -> SourceFile:
         """Returns a file as the fixes so far leave it. It need not be code. Raises Unreadable."""
         if path not in self.originals:
@@ -84,7 +103,7 @@ class Workspace:
         other = Workspace(self._is_sound_edit, self._existing)
         other.originals, other.weaves = dict(self.originals), dict(self.weaves)
         other._shared_names = deepcopy(self._shared_names)
-        other.copies = set(self.copies)
+        other.copies, other._written = set(self.copies), dict(self._written)
         return other
 
     def admit(self, result: FileResult) -> bool:
@@ -102,7 +121,7 @@ class Workspace:
 
     def _read(self, path: Path) -> SourceFile:
         if path in self._existing:
-            return read_source(path)
+            return SourceFile(path, it.data) if (it := self.written(path)) else read_source(path)
         return TextFile(path, read_stored(path)) if is_option_file(path) else SourceFile(path, b"")
 
     def start_from(self, contents: Mapping[Path, bytes]) -> dict[Path, bytes]:
@@ -111,17 +130,21 @@ class Workspace:
         for path, stored in contents.items():
             with suppress(Unreadable):
                 original = self._source_of(path, read_stored(path) if path.exists() else b"")
-                edited = self._source_of(path, stored).data
-                if is_option_file(path) or not isinstance(original, TextFile):
-                    programs[path] = edited
-                # In Latin-1 each byte is a character, so the offsets count bytes.
-                found = differences(original.data.decode("latin-1"), edited.decode("latin-1"))
-                changed = (Hunk(start, end, text.encode("latin-1")) for start, end, text in found)
-                self.originals[path] = original
-                self.weaves[path] = Weave.of(original.data).with_hunks(
-                    dict.fromkeys(changed, frozenset([KEPT]))
-                )
+                for before, edited in taken_apart(original, self._source_of(path, stored)):
+                    self._keep(before, edited)
+                    if is_option_file(path) or not isinstance(before, TextFile):
+                        programs[before.path] = edited
         return programs
+
+    def _keep(self, original: SourceFile, edited: bytes) -> None:
+        # In Latin-1 each byte is a character, so the offsets count bytes.
+        found = differences(original.data.decode("latin-1"), edited.decode("latin-1"))
+        changed = (Hunk(start, end, text.encode("latin-1")) for start, end, text in found)
+        self.written(original.path)
+        self.originals[original.path] = original
+        self.weaves[original.path] = Weave.of(original.data).with_hunks(
+            dict.fromkeys(changed, frozenset([KEPT]))
+        )
 
     def locate(self, span: Span) -> Location:
         weave, source = self.weaves[span.path], self.originals[span.path]
@@ -130,10 +153,17 @@ class Workspace:
         else:
             start = weave.original_offset(span.start)
             end = max(start, weave.original_offset(span.end, is_end=True))
+        if written := self._written.get(span.path):
+            source, (start, end) = (
+                self.originals[holder(span.path)],
+                written.in_notebook(start, end),
+            )
         first, last = source.line_and_column(start), source.line_and_column(end)
         if cell := source.cell_at(first[0]):
             first, last = cell.position(*first), cell.position(*last)
-        return Location(display_path(span.path), *first, *last, cell=cell.number if cell else None)
+        return Location(
+            display_path(source.path), *first, *last, cell=cell.number if cell else None
+        )
 
     def relocated(self, finding: Diagnostic) -> Diagnostic:
         """A fixed finding in a copy, at the line where its fix has ended up."""
@@ -156,9 +186,10 @@ class Workspace:
 
     def preview(self, fix: ProposedFix) -> tuple[LineEdit, ...]:
         return tuple(
-            self._in_original(path, edit)
+            each
             for path, hunks in _hunks({-1: fix}).items()
             for edit in line_edits(display_path(path), self._current(path), hunks)
+            for each in self._in_real_file(path, self._in_original(path, edit))
         )
 
     def apply(self, fixes: _Fixes) -> tuple[dict[Path, bytes], set[int]]:
@@ -203,6 +234,10 @@ class Workspace:
             is_text = isinstance(self.originals.get(path), TextFile)
             self._sources[path] = SourceFile(path, content, "utf-8" if is_text else None)
         return self._sources[path]
+
+    def _in_real_file(self, path: Path, edit: LineEdit) -> Iterable[LineEdit]:
+        written = self._written.get(path)
+        return in_cells(edit, written, display_path(holder(path))) if written else [edit]
 
     def _in_original(self, path: Path, edit: LineEdit) -> LineEdit:
         """Renumbers an edit to the current file with the line that the user's file has there."""

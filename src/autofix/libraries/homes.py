@@ -16,6 +16,7 @@ from autofix.rewrite.code import Home
 from autofix.rules.facts import Facts
 from autofix.semantic.module import Import, Module
 from autofix.semantic.project import Project
+from autofix.source.written import holder
 
 _LOADS_BY_PATH = ("spec_from_file_location", "run_path", "load_source", "SourceFileLoader", "exec")
 _ONLY_DECLARES = Import | ast.FunctionDef | ast.ClassDef | ast.Assign | ast.AnnAssign
@@ -41,6 +42,8 @@ def homes(library: str, facts: Facts) -> list[Home]:
 def package_homes(name: str, facts: Facts) -> list[Home]:
     """The places for a package of this name. Every file gets one, as it cannot keep a copy."""
     folder, root, project = facts.module.path.parent, _root(facts), facts.project
+    if holder(facts.module.path) != facts.module.path:  # Where a cell writes it is not known.
+        return []
     routes = list(_routes(facts))
     if facts.module.path.suffix == ".py" and not _has_lost_import(facts):
         shown = sorted(_by_own_imports(facts), key=lambda each: each.works_after)
@@ -83,7 +86,7 @@ def _root(facts: Facts) -> Path:
 def _routes(facts: Facts) -> Iterator[_Route]:
     path, project, root = facts.module.path, facts.project, _root(facts)
     # A notebook is often taken elsewhere alone, and so is a module that `setup.py` lists by name.
-    if path.suffix != ".py" or facts.references.is_named("py_modules"):
+    if holder(path).suffix != ".py" or facts.references.is_named("py_modules"):
         return
     shown = [] if _has_lost_import(facts) else [*_by_own_imports(facts), *_by_use(facts)]
     for climbs, folder in enumerate(each for each in path.parents if each.is_relative_to(root)):

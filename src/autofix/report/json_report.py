@@ -29,6 +29,7 @@ def json_report(
         "files_read": changes.files_read,
         "findings": findings,
         "skipped": [asdict(skipped) for skipped in changes.skipped],
+        "passed_over": [asdict(each) for each in changes.passed_over],
         "incomplete": [
             {"function": each.function, **_fields(each.location)} for each in changes.incomplete
         ],

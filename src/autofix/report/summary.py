@@ -100,6 +100,7 @@ def about_the_gaps(changes: ChangeSet) -> Remarks:
     return {
         "Files whose fixes were held back": [(it.path, it.reason) for it in changes.held_back],
         "Skipped": [(file.path, file.reason) for file in changes.skipped],
+        "Passed over": [(file.path, file.reason) for file in changes.passed_over],
         INCOMPLETE: [(place(each.location), why_incomplete(each)) for each in changes.incomplete],
     }
 

@@ -57,8 +57,6 @@ def part(at: Location | LineEdit) -> str:
 def account(changes: ChangeSet, done: bool) -> str:
     """Returns the line of totals. `done` says that the fixes were made, and not only offered."""
     files = f"Read {count(changes.files_read, 'file')}, skipped {len(changes.skipped):,}."
-    if cells := changes.writing_cells:
-        files += f" Passed over {count(cells, '%%writefile cell')}; check the written files."
     if kept := changes.earlier.fixes:
         files += f" Kept {count(kept, 'earlier fix')}."
     if incomplete := changes.incomplete:

@@ -1,4 +1,4 @@
-"""Where a new import goes in a notebook."""
+"""Where a new import goes in a notebook, or in the script that was exported from one."""
 
 from __future__ import annotations
 
@@ -24,10 +24,12 @@ def place_in_notebook(module: Module, at: ast.AST, top: str) -> tuple[int, str]:
             break
         if getattr(statement, "module", None) == "__future__":
             imports.clear()
-        if ends_its_line:
+        if ends_its_line and source.shares_names(statement.lineno, first_line(user)):
             imports.append(statement)
     if not imports:
-        line = first_line(body[0] if top in sys.stdlib_module_names else user)
+        is_early = top in sys.stdlib_module_names and not source.is_exported
+        is_early = is_early and source.shares_names(first_line(body[0]), first_line(user))
+        line = first_line(body[0] if is_early else user)
         return line, source.indent(line)
     kin = [each for each in imports if _package(each) == top]
     above = kin[0] if kin else imports[0 if top in sys.stdlib_module_names else -1]

@@ -39,6 +39,9 @@ def add_definition(
     if splicer.home:
         take(splicer, splicer.home, definition.name, own.name, anchor)
         return own.name
+    above = module.tree.body[max(module.tree.body.index(anchor) - 1, 0)]
+    if not module.source.shares_names(above.lineno, position(at)[0]):
+        raise CannotEdit("its definition would go below a cell magic that may hide it")
     splicer.definitions += [definition] * (definition not in splicer.definitions)
     for text in (text for name, text in own.parts.items() if name not in present):
         spelled = _respelled(splicer, text, definition.imports, anchor)

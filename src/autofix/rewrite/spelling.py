@@ -61,7 +61,7 @@ class Speller:
     def add_import(self, statement: str, at: ast.AST) -> None:
         source = self._module.source
         top = statement.split()[1].partition(".")[0]
-        if source.cells:
+        if source.cells or source.is_exported:
             line, indent = place_in_notebook(self._module, at, top)
         else:
             line, indent = self._import_line(at, top), ""
@@ -85,6 +85,7 @@ class Speller:
                     sibling in enclosing or sibling is at for sibling in module.block(statement)
                 )
                 in_time = scope is not scopes[0] or position(statement) < position(at)
+                in_time &= module.source.shares_names(statement.lineno, position(at)[0])
                 if not (in_same_branch and in_time and lookup(module, name, at)[0] is scope):
                     continue
                 meaning = self._names.name(module, name, at)

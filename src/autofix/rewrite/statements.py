@@ -54,6 +54,20 @@ def comment_above(editor: Editor, statement: ast.stmt, comment: str) -> None:
 
 
 @edit
+def comment_out(editor: Editor, statements: Sequence[ast.stmt]) -> None:
+    """Each statement must fill its lines. A block that loses all of them gets a `pass`."""
+    source, starts = editor.source, {position(each)[:2] for each in statements}
+    for statement in statements:
+        first, _, last, _ = position(statement)
+        block = editor.module.block(next(editor.module.statements_on([first], editor.module.tree)))
+        is_emptied = block[0].lineno == first and all(position(s)[:2] in starts for s in block)
+        for line in range(first, last + 1):
+            at = source.line_start(line) + len(source.indent(line))
+            needs_pass = is_emptied and line == first and source.indent(line)
+            editor.splice(at, at, "pass  # " if needs_pass else "# ")
+
+
+@edit
 def insert_before(editor: Editor, statement: ast.stmt, new: Code) -> None:
     source = editor.source
     text = editor.build_statement(new, statement)
@@ -128,7 +142,7 @@ def put_under(editor: Editor, statements: Sequence[ast.stmt], manager: Operand) 
     from autofix.rewrite.concrete import under
 
     source, first, last = editor.source, statements[0], statements[-1]
-    if source.cells and source.lines[first.lineno - 1].lstrip().startswith("%"):
+    if source.lines[first.lineno - 1].lstrip().startswith("%"):
         raise CannotEdit("it stands behind a magic")
     block, unit = editor.module.block(first), editor.indent_unit(first)
     start, end = source.span(first)[0], _line_end(editor, position(last)[2])

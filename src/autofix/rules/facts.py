@@ -19,6 +19,7 @@ from autofix.semantic.names import Names, Referent
 from autofix.semantic.project import Project
 from autofix.semantic.protection import Protection
 from autofix.semantic.references import References
+from autofix.semantic.refused_text import IPythonLine, StrayByte, ipython_lines, stray_byte
 from autofix.semantic.scopes import lookup
 from autofix.semantic.slicing import backward_slice
 from autofix.semantic.syntax import last_name
@@ -112,6 +113,16 @@ class Facts:
         from autofix.semantic.option_tables import scripts_of
 
         return scripts_of(command, self.project)
+
+    @property
+    def ipython_lines(self) -> list[IPythonLine]:
+        """The `!` and `%` lines of a script that was exported from a notebook."""
+        return ipython_lines(self.module.source)
+
+    @property
+    def stray_byte(self) -> StrayByte | None:
+        """The first byte in a comment that is not valid in the file's encoding."""
+        return stray_byte(self.module.source)
 
     def occurrences(self, word: str, within: ast.AST | None = None) -> list[ast.AST]:
         """This file's names, attributes, keywords, definitions, imports and strings of a word."""

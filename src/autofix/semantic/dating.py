@@ -20,6 +20,7 @@ from autofix.source.history import history_of, repository_of
 from autofix.source.pins import Pin, pins_in, pins_of_notebook
 from autofix.source.reading import read_source
 from autofix.source.requirements import NEWEST, OLDEST, Requirement, canonical, parse_requirement
+from autofix.source.written import holder
 
 # People go on installing the old release for a while, and old code is put into new repositories.
 _WELL_AFTER = timedelta(days=365)
@@ -123,6 +124,7 @@ class Dating:
 
     def _pins_around(self, file: Path, root: Path, is_same: bool = True) -> Iterator[list[Pin]]:
         """Yields the nearest first. Those that autofix raised are as `FormerPins` gives them."""
+        file = holder(file)
         own = [self._pins_of_notebook(file)] if is_notebook(file) else []
         folders = (self._pins_in(each, root) for each in file.parents if each.is_relative_to(root))
         return (self._former.restored(pins, file, root, is_same) for pins in (*own, *folders))
@@ -149,7 +151,7 @@ class Dating:
         return _suspicion("older", f"{newest} is older")
 
     def _by_history(self, file: Path, day: date, root: Path) -> Verdict | None:
-        top = repository_of(file, root)
+        top = repository_of(file := holder(file), root)
         if not top or not (history := self._history_of(top)) or str(file) not in history.files:
             return None
         if history.last < day:

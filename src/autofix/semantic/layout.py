@@ -12,6 +12,7 @@ from pathlib import Path
 # A folder of that name cannot be a copy of these, whose cores are compiled.
 _NEVER_VENDORED = frozenset({"torch", "numpy", "builtins", "sys", "math", "time", "itertools"})
 _LIBRARIES = sys.stdlib_module_names | {"torchvision", "transformers", "einops", "yaml", "PIL"}
+_folder_of = lru_cache(maxsize=256)(os.path.dirname)
 
 
 class Layout:
@@ -66,6 +67,11 @@ class Layout:
     def has_name(self, dotted: str) -> bool:
         ending = os.sep + dotted.replace(".", os.sep)
         return any(name.endswith((ending, ending + ".py")) for name in self._names | self._folders)
+
+    def start_of(self, importer: str) -> str:
+        """The folder in which a file's imports start. For a notebook, that of its written files."""
+        is_folder = importer[-6:].lower() == ".ipynb" and importer in self._folders
+        return importer if is_folder else _folder_of(importer)
 
     def find(self, folder: str, dotted: str, level: int) -> Path | None:
         """What an import in a file of `folder` names."""

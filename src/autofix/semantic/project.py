@@ -8,7 +8,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager, suppress
-from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -34,7 +33,6 @@ Query = tuple[str, ...]
 # Syntax trees take about 35 times the memory of their source.
 _PARSED_BYTES_KEPT = 16_000_000
 _READ_BYTES_KEPT = 32_000_000
-_folder_of = lru_cache(maxsize=256)(os.path.dirname)
 _T = TypeVar("_T")
 
 
@@ -270,7 +268,7 @@ class Project:
 
     def find(self, importer: Path, dotted: str, level: int = 0) -> Path | None:
         """Returns the file or package folder that an import names, if it is the project's."""
-        folder = _folder_of(str(importer))
+        folder = self.layout.start_of(str(importer))
         self.asked.add((IMPORT, folder, dotted, str(level)))
         return self.layout.find(folder, dotted, level)
 

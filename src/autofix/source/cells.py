@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from autofix.source.cell_magics import Destination, destination, is_python, keeps_names
 from autofix.source.magics import is_indented, magics, without_magics
 from autofix.source.new_syntax import parse_any_release, soundness
 from autofix.source.parsing import Unreadable, check_depth
@@ -33,6 +34,14 @@ class Cell:
     @cached_property
     def python(self) -> bytes:
         return without_magics(self.data)
+
+    @cached_property
+    def destination(self) -> Destination | None:
+        return destination(self.data)
+
+    @cached_property
+    def keeps_names(self) -> bool:
+        return keeps_names(self.data)
 
     @cached_property
     def _line_lengths(self) -> list[int]:
@@ -64,6 +73,12 @@ class Cell:
     def _code(self) -> str:
         heading = "if 1:\n" if is_indented(self.python) else "\n"
         return heading + self.python.decode("utf-8", "replace")
+
+
+def holds_python(source: bytes) -> bool:
+    """The text below an unknown cell magic is taken for Python if it parses."""
+    known = is_python(source)
+    return Cell(0, 2, 0, source + b"\n", b"\n").soundness() > 0 if known is None else known
 
 
 def join(sources: Mapping[int, bytes]) -> bytes:

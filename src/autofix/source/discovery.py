@@ -12,7 +12,9 @@ from typing import NamedTuple
 
 from autofix.errors import AutofixError
 from autofix.source import ignored
+from autofix.source.reading import files_written_by
 from autofix.source.walk import NEVER_SOURCE, Walker
+from autofix.source.written import holder
 
 
 class Tree(NamedTuple):
@@ -32,6 +34,10 @@ class Tree(NamedTuple):
     """The folders that were given, each with its test of whether a path is excluded."""
     pin_lists: frozenset[Path] = frozenset()
     """The lists of requirements that were named. They are no code, but may be edited."""
+    ignored: tuple[Path, ...] = ()
+    """The files and folders in the given ones that were left out because git ignores them."""
+    scripts: tuple[Path, ...] = ()
+    """The files there that were left out though they start like Python: they have no run bit."""
 
     def may_edit_list(self, file: Path) -> bool:
         """Whether a file with pins or options was given, by its name or by a folder."""
@@ -47,7 +53,7 @@ class Tree(NamedTuple):
 
     def has_room_for(self, file: Path) -> bool:
         """Whether nothing is there, and a file made there would be a target of the next run."""
-        if os.path.lexists(file) or not self._is_given(file):
+        if os.path.lexists(file) or not self._is_given(file) or holder(file) != file:
             return False
         repository = _repository(file.parent)
         return not (repository and ignored.would_be(repository, str(file)))
@@ -62,13 +68,16 @@ def discover(paths: Sequence[Path], exclude: Sequence[str], exclude_base: Path) 
     lists = frozenset(filter(_is_pin_list, set(named) - folders))
     targets = {str(path) for path in named if path not in folders and path not in lists}
     files, unlisted = set[str](), dict[Path, str]()
+    left_out, scripts = set[str](), set[str]()
     excluding = {folder: _excluding(exclude, exclude_base, folder) for folder in folders}
     for folder, is_excluded in excluding.items():
-        walker.unlisted.clear()
+        walker.forget()
         found = walker.files(str(folder), _repository(folder))
         files.update(found)
         targets.update(filterfalse(is_excluded, found))
         unlisted |= {Path(p): why for p, why in walker.unlisted.items() if not is_excluded(p)}
+        left_out.update(filterfalse(is_excluded, walker.ignored))
+        scripts.update(filterfalse(is_excluded, walker.scripts))
     roots = set(map(project_root, {p if p in folders else p.parent for p in named}))
     for root in roots - folders:
         repository = _repository(root)
@@ -77,6 +86,10 @@ def discover(paths: Sequence[Path], exclude: Sequence[str], exclude_base: Path) 
     for root in {_outermost_package(Path(name).parent) for name in targets - files}:
         files.update(walker.files(str(root), _repository(root), _is_package(root)))
     files |= targets
+    for notebook in [name for name in files if name.lower().endswith(".ipynb")]:
+        written = list(map(str, files_written_by(Path(notebook))))
+        files.update(written)
+        targets.update(written if notebook in targets else ())
     by_name = {name: Path(name) for name in sorted(files, key=lambda name: name.split(os.sep))}
     return Tree(
         tuple(path for name, path in by_name.items() if name in targets),
@@ -86,6 +99,8 @@ def discover(paths: Sequence[Path], exclude: Sequence[str], exclude_base: Path) 
         tuple(sorted(root for root in roots if roots.isdisjoint(root.parents))),
         tuple(excluding.items()),
         lists,
+        tuple(map(Path, sorted(left_out - targets))),
+        tuple(map(Path, sorted(scripts - targets))),
     )
 
 

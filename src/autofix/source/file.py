@@ -4,10 +4,7 @@ from __future__ import annotations
 
 import ast
 import codecs
-import re
-import tokenize
 from bisect import bisect_right
-from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import accumulate
@@ -15,11 +12,12 @@ from pathlib import Path
 
 from autofix.source import parsing
 from autofix.source.cells import Cell, is_sound_edit, parse_cells, split
+from autofix.source.encodings import encoding_of, first_stray_byte, with_plain_comments
+from autofix.source.magics import Mask, masked, masks_of_script
 from autofix.source.new_syntax import parse_any_release, soundness
 from autofix.source.parsing import Unreadable as Unreadable
 from autofix.source.scanning import blank
 
-_LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n|\Z)")
 # `str.splitlines` breaks at these too, and Python's tokenizer does not.
 _OTHER_BREAKS = "\v\f\x1c\x1d\x1e\x85\u2028\u2029"
 # LibCST takes no surrogates, which stand for stray bytes. Noncharacters and their neighbours do.
@@ -45,6 +43,8 @@ class SourceFile:
     def __init__(self, path: Path, data: bytes, encoding: str | None = None) -> None:
         self.path = path
         self.faulty_cells: dict[Cell, SyntaxError | Unreadable] = {}
+        self.is_exported = False
+        """`parse` has found a notebook's export: a script that has `!` or `%` lines."""
         self._encoding = "utf-8" if is_notebook(path) else encoding
         self.data = data
         self._bom = len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) else 0
@@ -57,20 +57,12 @@ class SourceFile:
     @cached_property
     def encoding(self) -> str:
         """Raises Unreadable if Python refuses the file's declaration."""
-        if self._encoding:
-            return self._encoding
-        if self.data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            raise Unreadable("its encoding is UTF-16, which Python does not read")
-        # Python's parser allows stray bytes in comments, and `tokenize` does not.
-        lines = (line[0].decode(errors="replace").encode() for line in _LINE.finditer(self.data))
-        try:
-            declared, _ = tokenize.detect_encoding(lines.__next__)
-        except SyntaxError as problem:
-            raise Unreadable(f"Python refuses its encoding declaration: {problem}") from problem
-        name = codecs.lookup(declared).name.removesuffix("-sig")
-        if name != "utf-8" and not _is_stateless(name, self.data):
-            raise Unreadable(f"its encoding, {declared}, cannot be edited in place")
-        return name
+        return self._encoding or encoding_of(self.data)
+
+    @cached_property
+    def stray_byte(self) -> int | None:
+        """The offset of the first byte that is not valid in the file's encoding."""
+        return None if self.cells else first_stray_byte(self.data, self.encoding)
 
     def decode(self, data: bytes) -> str:
         return data.decode(self.encoding, "surrogateescape")
@@ -113,10 +105,25 @@ class SourceFile:
         if self.cells:
             tree, self.faulty_cells = parse_cells(self.cells, self._byte_starts)
             return tree
-        tree = parse_any_release(self.data, self.text)
+        try:
+            tree = parse_any_release(self._for_the_parser, self.text)
+        except SyntaxError:
+            if not self.masks:
+                raise
+            tree, self.is_exported = self.without_magics().parse(), True
         if len(self.data) >= parsing.MOST_LEVELS:
             parsing.check_depth(tree, self._starts)
         return tree
+
+    @property
+    def _for_the_parser(self) -> bytes:
+        is_stray = self.encoding == "utf-8" and self.stray_byte is not None
+        return with_plain_comments(self.data) if is_stray else self.data
+
+    @cached_property
+    def masks(self) -> list[Mask]:
+        """IPython's syntax in a file that is no notebook."""
+        return [] if self.cells else masks_of_script(self.data, self._bom)
 
     def compiles(self) -> bool:
         """Whether this or a newer Python compiles it, or each of its cells that parses."""
@@ -130,12 +137,15 @@ class SourceFile:
             return True
         if before.cells:
             return bool(self.cells) and is_sound_edit(before.cells, self.cells)
-        level = self._soundness()
-        return level == 3 or level >= (before._soundness() or 1)
+        if (level := self._soundness()) < 3 and level < (before._soundness() or 1):
+            return False
+        magics = (before.data[start:end] for start, end, _ in before.masks)
+        return all(line.strip() in self.data for magic in magics for line in magic.splitlines())
 
     def _soundness(self) -> int:
         try:
-            return soundness(self.data, self.text)
+            level = soundness(self._for_the_parser, self.text)
+            return self.without_magics()._soundness() if not level and self.masks else level
         except Unreadable:
             return 0
 
@@ -148,6 +158,8 @@ class SourceFile:
 
     def without_magics(self) -> SourceFile:
         """Blanks what is not Python. Only a parsed source knows its faulty cells."""
+        if self.masks:
+            return SourceFile(self.path, masked(self.data, self.masks), self._encoding)
         data = bytearray(self.data)
         for cell in self.cells:
             python = blank(cell.data) if cell in self.faulty_cells else cell.python
@@ -157,6 +169,11 @@ class SourceFile:
     def cell_at(self, line: int) -> Cell | None:
         index = bisect_right(self.cells, line + 1, key=lambda cell: cell.line)
         return self.cells[index - 1] if self.cells else None
+
+    def shares_names(self, line: int, with_line: int) -> bool:
+        """Whether what one line binds is surely there for a later one. A magic may hide it."""
+        cell = self.cell_at(line)
+        return not cell or cell.keeps_names or cell is self.cell_at(with_line)
 
     def cell(self, number: int | None) -> SourceFile:
         """Returns one cell as a file of its own, or for None the whole file."""
@@ -242,13 +259,3 @@ def position(node: ast.AST) -> tuple[int, int, int, int]:
     if "lineno" not in fields:
         return 1, 0, 1, 0
     return fields["lineno"], fields["col_offset"], fields["end_lineno"], fields["end_col_offset"]
-
-
-def _is_stateless(encoding: str, data: bytes) -> bool:
-    """Whether each character takes the bytes that it would take alone, as byte offsets assume."""
-    try:
-        counts = Counter(data.decode(encoding, "surrogateescape"))
-        sizes = (len(each.encode(encoding, "surrogateescape")) * n for each, n in counts.items())
-        return sum(sizes) == len(data)
-    except (LookupError, ValueError):
-        return False

@@ -1,41 +1,32 @@
-"""Overwrites IPython's own syntax in a cell with Python of the same length."""
+"""Overwrites IPython's syntax in a cell or an exported script with Python of the same length."""
 
 from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from autofix.source import parsing
+from autofix.source.cell_magics import CELL_MAGIC, NOT_CODE, destination
 from autofix.source.scanning import CLOSERS, OPENERS, blank, tokens
 
-_NOT_CODE = rb"(?:[ \t\f]*(?:#[^\r\n]*)?[\r\n])*"
-_CELL_MAGIC = re.compile(_NOT_CODE + rb"[ \t]*(%%([^\s?]*)[^\r\n]*)")
-_RUN_AS_PYTHON = (b"time", b"timeit", b"capture", b"prun", b"debug", b"memit", b"mprun", b"px")
-_INDENTED = re.compile(_NOT_CODE + rb"[ \t]+[^\s#]")
+Mask = tuple[int, int, bytes]
+"""A span that is not Python, and what its blanks start with."""
+
+_INDENTED = re.compile(NOT_CODE + rb"[ \t]+[^\s#]")
 _SPACE = re.compile(rb"[ \t\f]*")
 _LINE = re.compile(rb"(?:\\(?:\r\n?|\n)|[^\r\n])*")
 _ESCAPES = (b"!", b"%", b"?", b",", b";", b"/")
 _HELP = re.compile(rb"[\w.*\[\]\x80-\xff-]+[ \t]*\?\??[ \t]*(?![^\r\n])")
 # In a cell of one line, IPython knows these without their percent sign.
 _BARE_MAGIC = re.compile(
-    _NOT_CODE + rb"[ \t]*((?:pip|conda|mamba|uv|cd|ls|ll|cat|cp|mv|rm|mkdir|rmdir|run|load|env"
+    NOT_CODE + rb"[ \t]*((?:pip|conda|mamba|uv|cd|ls|ll|cat|cp|mv|rm|mkdir|rmdir|run|load|env"
     rb"|matplotlib|load_ext|autoreload|tensorboard|time|timeit|more|less|man|who|whos|history)"
     rb"[ \t]+[^\s=(][^\r\n]*)(?:[\r\n]\s*)?"
 )
 _TIMED = re.compile(rb"%(?:time|timeit|prun|memit)(?:[ \t]+-(?:[nrpl][ \t]*\d+|[a-z]+))*[ \t]+")
-
-
-def is_python(cell: bytes) -> bool:
-    """Whether IPython runs a cell as Python, as it does not `%%bash` or `%%writefile`."""
-    magic = _CELL_MAGIC.match(cell)
-    return not magic or magic[2] in _RUN_AS_PYTHON
-
-
-def writes_python(cell: bytes) -> bool:
-    """Whether a cell writes a Python file, as `%%writefile model.py` does."""
-    magic = _CELL_MAGIC.match(cell)
-    return bool(magic and magic[2] in (b"writefile", b"file") and re.search(rb"\.py\b", magic[1]))
+_IN_A_SCRIPT = rb"![ \t]*[\w./~$({]|%[a-z]{2}\w*(?:[ \t\r\n]|$)|%%(?:time|capture)\b"
+_MAY_BE_EXPORTED = re.compile(rb"(?:^|[\r\n=\xbf])[ \t]*(?:%s)" % _IN_A_SCRIPT)
 
 
 def is_indented(cell: bytes) -> bool:
@@ -44,10 +35,22 @@ def is_indented(cell: bytes) -> bool:
 
 
 def without_magics(cell: bytes) -> bytes:
-    masked = bytearray(cell)
-    for start, end, opening in _masks(cell):
-        masked[start:end] = opening + blank(cell[start + len(opening) : end])
-    return bytes(masked)
+    return masked(cell, _masks(cell))
+
+
+def masked(code: bytes, masks: Iterable[Mask]) -> bytes:
+    data = bytearray(code)
+    for start, end, opening in masks:
+        data[start:end] = opening + blank(code[start + len(opening) : end])
+    return bytes(data)
+
+
+def masks_of_script(script: bytes, start: int) -> list[Mask]:
+    """Finds the `!` and `%` lines in a notebook's export. Other marks there are mistakes."""
+    if not _MAY_BE_EXPORTED.search(script):
+        return []
+    found = _line_masks(script, start)
+    return [mask for mask in found if re.match(_IN_A_SCRIPT, script[mask[0] : mask[1] + 1])]
 
 
 def magics(cell: bytes) -> list[bytes]:
@@ -58,16 +61,22 @@ def magic_spans(cell: bytes) -> list[tuple[int, int]]:
     return [(start, end) for start, end, _ in _masks(cell)]
 
 
-def _masks(cell: bytes) -> Iterator[tuple[int, int, bytes]]:
-    """Yields each span that is not Python, and what its blanks start with."""
+def _masks(cell: bytes) -> Iterator[Mask]:
     at = 0
+    if destination(cell):  # Its Python is a file of its own.
+        yield 0, len(cell), b""
+        return
     if bare := _BARE_MAGIC.fullmatch(cell):
         if not _simple_statements(bare[1]):
             yield *bare.span(1), b"0"
         return
-    if magic := _CELL_MAGIC.match(cell):
+    if magic := CELL_MAGIC.match(cell):
         yield *magic.span(1), b""
         at = magic.end()
+    yield from _line_masks(cell, at)
+
+
+def _line_masks(cell: bytes, at: int) -> Iterator[Mask]:
     while at < len(cell):
         start = _end_of(_SPACE, cell, at)
         if cell.startswith(_ESCAPES, start) or _HELP.match(cell, start):
@@ -80,7 +89,7 @@ def _masks(cell: bytes) -> Iterator[tuple[int, int, bytes]]:
                 yield _mask(cell, start, at, b"", b"_")
 
 
-def _mask(cell: bytes, start: int, end: int, before: bytes, whole: bytes) -> tuple[int, int, bytes]:
+def _mask(cell: bytes, start: int, end: int, before: bytes, whole: bytes) -> Mask:
     """Masks a magic, but leaves the code after `%time`."""
     if (timed := _TIMED.match(cell, start)) and _simple_statements(cell[timed.end() : end]):
         return start, timed.end(), before

@@ -10,7 +10,6 @@ from typing import Any
 from autofix.source import cells, json_text
 from autofix.source.differences import spliced
 from autofix.source.file import SourceFile, Unreadable
-from autofix.source.magics import is_python, writes_python
 
 
 class Notebook(SourceFile):
@@ -18,12 +17,13 @@ class Notebook(SourceFile):
 
     def __init__(self, path: Path, stored: bytes) -> None:
         self._stored = SourceFile(path, stored)
-        sources, self.names_python_3 = _read(stored)
-        self._sources = {n: s for n, s in sources.items() if is_python(s.encode(errors="replace"))}
+        self._sources, self.names_python_3 = _read(stored)
         encoded = {n: text.encode("utf-8", "surrogatepass") for n, text in self._sources.items()}
         if any(cells.MARK in source for source in encoded.values()):
             raise Unreadable("a cell holds the noncharacter U+FDD0")
-        super().__init__(path, cells.join(encoded))
+        super().__init__(
+            path, cells.join({n: s for n, s in encoded.items() if cells.holds_python(s)})
+        )
         self._last_written = self.data, stored
         self._texts: dict[int, json_text.Text] = {}
 
@@ -79,13 +79,6 @@ class Notebook(SourceFile):
             sheets = json_text.items(raw, json_text.member(raw, top, "worksheets"))
             key, holders = "input", [json_text.member(raw, at, "cells") for at, _ in sheets]
         return raw, key, [at for holder in holders for at, _ in json_text.items(raw, holder)]
-
-
-def count_writing_cells(stored: bytes) -> int:
-    """Raises Unreadable."""
-    if b"%%writefile" not in stored and b"%%file" not in stored:
-        return 0
-    return sum(writes_python(each.encode(errors="replace")) for each in _read(stored)[0].values())
 
 
 def _read(stored: bytes) -> tuple[dict[int, str], bool]:

@@ -127,7 +127,7 @@ def pins_of_notebook(source: SourceFile) -> list[Pin]:
 
 
 def _installed(source: SourceFile) -> Iterator[Entry]:
-    for cell in (cell for cell in source.cells if b"install" in cell.data):
+    for cell in (cell for cell in source.cells if b"install" in cell.data and not cell.destination):
         for start, end in magic_spans(cell.data):
             line, column = source.line_and_column(cell.start + start)
             offset = source.line_start(line) + column - 1

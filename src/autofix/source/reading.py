@@ -6,7 +6,9 @@ import os
 import stat
 from pathlib import Path
 
+from autofix.source.cell_magics import MAY_HOLD_A_FILE
 from autofix.source.file import SourceFile, Unreadable, is_notebook
+from autofix.source.written import holder, written_file, written_files
 
 MOST_CODE_BYTES = 5_000_000
 # Nearly all of a large notebook is output, which is only passed over.
@@ -15,6 +17,8 @@ MOST_NOTEBOOK_BYTES = 200_000_000
 
 def read_source(path: Path) -> SourceFile:
     """Returns all that rules see of a file, or of a notebook's code cells. Raises Unreadable."""
+    if (notebook := holder(path)) != path:
+        return SourceFile(path, written_file(read_source(notebook), path).data)
     return source_of(path, read_stored(path))
 
 
@@ -30,16 +34,13 @@ def source_of(path: Path, stored: bytes) -> SourceFile:
     return notebook
 
 
-def writing_cells(path: Path) -> int:
-    """Counts a notebook's cells that write a Python file, whose code is not checked."""
-    if not is_notebook(path):
-        return 0
-    from autofix.source.notebook import count_writing_cells
-
+def files_written_by(notebook: Path) -> list[Path]:
     try:
-        return count_writing_cells(read_stored(path))
+        stored = read_stored(notebook)
+        has_some = MAY_HOLD_A_FILE.search(stored)
+        return list(written_files(source_of(notebook, stored))) if has_some else []
     except Unreadable:
-        return 0
+        return []
 
 
 def read_stored(path: Path) -> bytes:

@@ -24,7 +24,13 @@ class Walker:
     def __init__(self) -> None:
         self.unlisted: dict[str, str] = {}
         """What it could not look into, and why."""
+        self.ignored: list[str] = []
+        self.scripts: list[str] = []
+        """The files that have Python's shebang, but neither a suffix nor a run bit."""
         self._ignored_in = cache(ignored.in_repository)
+
+    def forget(self) -> None:
+        self.unlisted, self.ignored, self.scripts = {}, [], []
 
     def files(self, top: str, repository: str | None, recurse: bool = True) -> list[str]:
         """Lists the source files. A named folder that is ignored as a whole is read in full."""
@@ -49,14 +55,17 @@ class Walker:
                 patterns = patterns.with_file(file.path) if os.path.isfile(file) else patterns
             for entry in _candidates(entries):
                 if left_out and entry.path in left_out:
-                    continue
-                if patterns.match(entry):
+                    self.ignored.append(entry.path)
+                elif patterns.match(entry):
                     if _is_subpackage(entry.path):
                         waiting.append((entry.path, frozenset(), ignored.Patterns()))
+                    else:
+                        self.ignored.append(entry.path)
                 elif entry.is_dir(follow_symlinks=False):
                     waiting += [(entry.path, left_out, patterns)] * recurse
                 elif entry.is_file(follow_symlinks=False):
-                    found.append(entry.path)
+                    is_code = _is_source(entry.name) or _is_executable(entry)
+                    (found if is_code else self.scripts).append(entry.path)
                 elif _is_source(entry.name):
                     self.unlisted[entry.path] = "a link or special file; name it to have it read"
                 else:
@@ -117,9 +126,16 @@ def _leads_to_code(link: str) -> bool:
     return any(name.lower().endswith(_SUFFIXES) for name in names)
 
 
+def _is_executable(entry: os.DirEntry[str]) -> bool:
+    try:
+        return bool(entry.stat().st_mode & 0o111)
+    except OSError:
+        return False
+
+
 def _is_script(entry: os.DirEntry[str]) -> bool:
     try:
-        if not entry.is_file() or not entry.stat().st_mode & 0o111:
+        if not entry.is_file():
             return False
         with open(entry.path, "rb") as file:
             first = file.readline(200)

@@ -82,7 +82,10 @@ def changed_words(old: bytes, new: bytes) -> set[bytes]:
 def code_of(source: SourceFile) -> bytes:
     """Returns the file in UTF-8 without comments and docstrings. Nodes keep their positions."""
     if source.cells:  # An unclosed string in one cell must not reach into the next.
-        return b"".join(map(without_prose, _BEFORE_A_CELL.split(source.data)))
+        data = bytearray(source.data)
+        for cell in (cell for cell in source.cells if cell.destination):
+            data[cell.start : cell.start + len(cell.data)] = cell.python
+        return b"".join(map(without_prose, _BEFORE_A_CELL.split(bytes(data))))
     return without_prose(source.text.encode("utf-8", "surrogateescape"))
 
 

@@ -15,6 +15,8 @@ def stamp(path: str | os.PathLike[str]) -> str:
     """Differs after any write, as no program can set the change time back. Windows has none."""
     try:
         status = os.stat(path)
+    except NotADirectoryError:  # The file is one that a notebook writes.
+        return stamp(os.path.dirname(path))
     except OSError as problem:
         return f"{problem.errno} 0"
     last_change = max(status.st_ctime_ns, status.st_mtime_ns)
