@@ -14,7 +14,7 @@ from autofix.semantic.answers import NO, UNKNOWN, YES, Answer, unknown
 from autofix.semantic.dead_imports import DeadImports
 from autofix.semantic.packages import Package, Release
 from autofix.semantic.target import Target, split_release
-from autofix.source.file import Unreadable, is_notebook
+from autofix.source.file import Unreadable
 from autofix.source.former_pins import FormerPins
 from autofix.source.history import history_of, repository_of
 from autofix.source.pins import Pin, pins_in, pins_of_notebook
@@ -125,9 +125,9 @@ class Dating:
     def _pins_around(self, file: Path, root: Path, is_same: bool = True) -> Iterator[list[Pin]]:
         """Yields the nearest first. Those that autofix raised are as `FormerPins` gives them."""
         file = holder(file)
-        own = [self._pins_of_notebook(file)] if is_notebook(file) else []
+        own = self._pins_of_notebook(file)
         folders = (self._pins_in(each, root) for each in file.parents if each.is_relative_to(root))
-        return (self._former.restored(pins, file, root, is_same) for pins in (*own, *folders))
+        return (self._former.restored(pins, file, root, is_same) for pins in (own, *folders))
 
     def _package(self, requirement: Requirement) -> Package | None:
         return self._target.distribution(requirement.name)

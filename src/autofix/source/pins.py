@@ -122,22 +122,27 @@ def locking_command(path: Path) -> str:
 
 
 def pins_of_notebook(source: SourceFile) -> list[Pin]:
-    """Returns what its `pip install` and `conda install` lines ask for."""
+    """Returns what the `pip install` and `conda install` lines of it, or its export, ask for."""
     return [pin._replace(line=None) for pin in _pins(_installed(source), source.path)]
 
 
 def _installed(source: SourceFile) -> Iterator[Entry]:
+    for start, end in _magics(source) if b"install" in source.data else ():
+        line, column = source.line_and_column(start)
+        offset = source.line_start(line) + column - 1
+        stop = offset + len(source.decode(source.data[start:end]))
+        for command in _INSTALL.finditer(source.text, offset, stop):
+            syntax: Syntax = "pip" if command[1].startswith("pip") else "conda"
+            for word in _WORD.finditer(source.text, *command.span(2)):
+                last = word.end(group := word.lastindex or 0)
+                line = source.line_of(last)
+                yield Entry(word[group], line, last - source.line_start(line), syntax)
+
+
+def _magics(source: SourceFile) -> Iterator[tuple[int, int]]:
+    yield from (mask[:2] for mask in source.masks)
     for cell in (cell for cell in source.cells if b"install" in cell.data and not cell.destination):
-        for start, end in magic_spans(cell.data):
-            line, column = source.line_and_column(cell.start + start)
-            offset = source.line_start(line) + column - 1
-            stop = offset + len(source.decode(cell.data[start:end]))
-            for command in _INSTALL.finditer(source.text, offset, stop):
-                syntax: Syntax = "pip" if command[1].startswith("pip") else "conda"
-                for word in _WORD.finditer(source.text, *command.span(2)):
-                    last = word.end(group := word.lastindex or 0)
-                    line = source.line_of(last)
-                    yield Entry(word[group], line, last - source.line_start(line), syntax)
+        yield from ((cell.start + start, cell.start + end) for start, end in magic_spans(cell.data))
 
 
 def _pins(entries: Iterable[Entry], path: Path) -> Iterator[Pin]:
