@@ -119,50 +119,56 @@ def ConstantLRSchedule(optimizer, last_epoch=-1):
     return torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: 1.0, last_epoch)
 
 
-def WarmupConstantSchedule(optimizer, warmup_steps, last_epoch=-1):
+class WarmupConstantSchedule(torch.optim.lr_scheduler.LambdaLR):
     """The learning rate rises from zero, then stays."""
 
-    def factor(step):
-        return step / max(1, warmup_steps) if step < warmup_steps else 1.0
+    def __init__(self, optimizer, warmup_steps, last_epoch=-1):
+        self.warmup_steps = warmup_steps
+        super().__init__(optimizer, self.lr_lambda, last_epoch)
 
-    return torch.optim.lr_scheduler.LambdaLR(optimizer, factor, last_epoch)
+    def lr_lambda(self, step):
+        return step / max(1, self.warmup_steps) if step < self.warmup_steps else 1.0
 
 
-def WarmupLinearSchedule(optimizer, warmup_steps, t_total, last_epoch=-1):
+class WarmupLinearSchedule(torch.optim.lr_scheduler.LambdaLR):
     """The learning rate rises from zero, then falls to zero at step `t_total`."""
 
-    def factor(step):
-        if step < warmup_steps:
-            return step / max(1, warmup_steps)
-        return max(0.0, (t_total - step) / max(1, t_total - warmup_steps))
+    def __init__(self, optimizer, warmup_steps, t_total, last_epoch=-1):
+        self.warmup_steps, self.t_total = warmup_steps, t_total
+        super().__init__(optimizer, self.lr_lambda, last_epoch)
 
-    return torch.optim.lr_scheduler.LambdaLR(optimizer, factor, last_epoch)
+    def lr_lambda(self, step):
+        if step < self.warmup_steps:
+            return step / max(1, self.warmup_steps)
+        return max(0.0, (self.t_total - step) / max(1, self.t_total - self.warmup_steps))
 
 
-def WarmupCosineSchedule(optimizer, warmup_steps, t_total, cycles=0.5, last_epoch=-1):
+class WarmupCosineSchedule(torch.optim.lr_scheduler.LambdaLR):
     """The learning rate rises from zero, then follows so many cycles of a cosine."""
 
-    def factor(step):
-        if step < warmup_steps:
-            return step / max(1, warmup_steps)
-        done = (step - warmup_steps) / max(1, t_total - warmup_steps)
-        return (1 + math.cos(2 * math.pi * cycles * done)) / 2
+    def __init__(self, optimizer, warmup_steps, t_total, cycles=0.5, last_epoch=-1):
+        self.warmup_steps, self.t_total, self.cycles = warmup_steps, t_total, cycles
+        super().__init__(optimizer, self.lr_lambda, last_epoch)
 
-    return torch.optim.lr_scheduler.LambdaLR(optimizer, factor, last_epoch)
+    def lr_lambda(self, step):
+        if step < self.warmup_steps:
+            return step / max(1, self.warmup_steps)
+        done = (step - self.warmup_steps) / max(1, self.t_total - self.warmup_steps)
+        return (1 + math.cos(2 * math.pi * self.cycles * done)) / 2
 
 
-def WarmupCosineWithHardRestartsSchedule(
-    optimizer, warmup_steps, t_total, cycles=1.0, last_epoch=-1
-):
+class WarmupCosineWithHardRestartsSchedule(torch.optim.lr_scheduler.LambdaLR):
     """The learning rate rises from zero, then falls along a cosine, `cycles` times."""
 
-    def factor(step):
-        if step < warmup_steps:
-            return step / max(1, warmup_steps)
-        done = (step - warmup_steps) / max(1, t_total - warmup_steps)
-        return (1 + math.cos(math.pi * (cycles * done % 1))) / 2 if done < 1 else 0.0
+    def __init__(self, optimizer, warmup_steps, t_total, cycles=1.0, last_epoch=-1):
+        self.warmup_steps, self.t_total, self.cycles = warmup_steps, t_total, cycles
+        super().__init__(optimizer, self.lr_lambda, last_epoch)
 
-    return torch.optim.lr_scheduler.LambdaLR(optimizer, factor, last_epoch)
+    def lr_lambda(self, step):
+        if step < self.warmup_steps:
+            return step / max(1, self.warmup_steps)
+        done = (step - self.warmup_steps) / max(1, self.t_total - self.warmup_steps)
+        return (1 + math.cos(math.pi * (self.cycles * done % 1))) / 2 if done < 1 else 0.0
 
 
 def _expand_mask(mask, dtype, tgt_len=None):
