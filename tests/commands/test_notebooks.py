@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from autofix import plan
 from autofix.source import reading
 from notebooks import LAYOUTS, code_of, notebook
 
@@ -178,6 +179,19 @@ def test_a_file_that_is_no_notebook_is_named(box):
     assert [file["reason"][:14] for file in skipped] == [
         *("not valid JSON", "not a notebook", "not a notebook", "not valid JSON", "a Git LFS poin")
     ]
+
+
+def test_a_cell_of_a_misspelt_type_is_not_passed_over(box):
+    box.write({"a.ipynb": notebook(OLD).replace(b'"code"', b'"Code"')})
+    assert "cell 2 has outputs, but the type 'Code'" in report(box)["skipped"][0]["reason"]
+
+
+def test_the_pip_lines_date_an_export_and_a_written_file(box):
+    code = "from PIL import Image\nImage.open('a').resize((2, 2))\n"
+    book = notebook("!pip install pillow==6.2", f"%%writefile a.py\n{code}")
+    for name, data in ("b.py", f"!pip install pillow==6.2\n{code}"), ("a.ipynb", book):
+        (found,) = plan([box.write({name: data}).folder / name]).written_for
+        assert (found.basis, found.evidence) == ("pin", f"pillow==6.2 in {name}")
 
 
 def test_python_below_an_unknown_magic_is_checked_and_other_text_is_not(box):

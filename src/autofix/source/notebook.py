@@ -11,6 +11,8 @@ from autofix.source import cells, json_text
 from autofix.source.differences import spliced
 from autofix.source.file import SourceFile, Unreadable
 
+_CELL_TYPES = ("code", "markdown", "raw", "heading")
+
 
 class Notebook(SourceFile):
     """A source file whose data is the program that `cells` lays out. Raises Unreadable."""
@@ -109,6 +111,8 @@ def _sources(document: Any) -> dict[int, str]:
         raise TypeError
     found = {}
     for number, cell in enumerate((cell for holder in holders for cell in holder["cells"]), 1):
+        if cell["cell_type"] not in _CELL_TYPES and cell.get("outputs") is not None:
+            raise Unreadable(f"cell {number} has outputs, but the type {cell['cell_type']!r}")
         if cell["cell_type"] == "code" and _is_python_cell(cell):
             if not isinstance(source := cell.get(key) or "", str | list):
                 raise TypeError
