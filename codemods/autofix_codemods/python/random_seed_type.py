@@ -1,7 +1,8 @@
-"""`random.seed` no longer takes a NumPy integer or a tuple.
+"""`random.seed` no longer takes a NumPy integer, a tuple or a `datetime`.
 
 It used the hash of such a seed, as an unsigned number. For a NumPy integer that is not negative,
-that is its value.
+that is its value. A dataset's index is such an integer if the sampler takes it from an array. That
+error is raised in a loader's thread or worker, so the program may hang.
 
 Example:
     - random.Random(np.random.randint(1000, size=4)[0])
@@ -9,7 +10,8 @@ Example:
 
 Safety:
     Safe. Where the seed may be negative or is a tuple, its hash is written out. Python 3.8 changed
-    the hash of a tuple, so the draws are those of 3.8 to 3.10.
+    the hash of a tuple, so the draws are those of 3.8 to 3.10. The present time becomes its
+    timestamp. A seed from a dataset's index must be shown to be an integer.
 """
 
 from __future__ import annotations
@@ -18,20 +20,23 @@ import ast
 from collections.abc import Iterator
 
 from autofix.codemod import (
+    UNKNOWN,
     Answer,
     Facts,
     Finding,
     Fix,
+    Note,
     code,
-    last_name,
-    literal,
     observed,
     proven,
     replace,
     rule,
 )
+from autofix_codemods.python._seeds import is_natural, is_whole, may_be_numpys, numpy_sampler
 
-COUNTING = ("randint", "integers", "arange", "permutation", "generate_state", "int64", "int32")
+CLOCKS = tuple(f"datetime.datetime.{name}" for name in ("now", "today", "utcnow"))
+GENERATOR = "random.Random"
+MESSAGE = "`random` no longer hashes a seed of this type"
 
 
 def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
@@ -53,14 +58,34 @@ def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
     explain=explain,
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
-    if len(call.args) != 1 or facts.callee(call) not in ("random.seed", "random.Random"):
-        return
-    seed = call.args[0]
+    seeds = [*call.args, *(each.value for each in call.keywords if each.arg in ("a", "x"))]
     # The interpreter is slow, and most seeds are literals or options.
-    if isinstance(seed, ast.Constant | ast.Attribute) or not (
-        isinstance(facts.origin(seed), ast.Tuple) or _may_be_numpys(seed, facts)
-    ):
+    if len(seeds) != 1 or isinstance(seed := seeds[0], ast.Constant | ast.Attribute):
         return
+    if not _is_seeding(call, facts):
+        return
+    if facts.callee(facts.origin(seed)) in CLOCKS:
+        edit = replace(seed, code("$seed.timestamp()", seed=seed))
+        yield Finding(seed, MESSAGE, fix=Fix("the time still gives the seed", [edit]))
+    elif sampler := numpy_sampler(seed, facts):
+        edit = replace(seed, code("builtins.int($seed)", seed=seed))
+        requires = {"the seed is an integer": is_whole(seed, facts)}
+        fix = Fix("an index gives the same draws as an `int`", [edit], requires, either_way=True)
+        notes = [Note(sampler, "this sampler gives out NumPy integers as indices")]
+        yield Finding(seed, MESSAGE, notes, fix, when={"that sampler serves this dataset": UNKNOWN})
+    elif isinstance(facts.origin(seed), ast.Tuple) or may_be_numpys(seed, facts):
+        yield from _of_inferred(seed, facts)
+
+
+def _is_seeding(call: ast.Call, facts: Facts) -> bool:
+    match call.func:
+        case ast.Attribute(owner, "seed") if not facts.callee(call):
+            made = facts.definitions(owner)
+            return {facts.about(each).callee(each.node) for each in made} == {GENERATOR}
+    return facts.callee(call) in ("random.seed", GENERATOR)
+
+
+def _of_inferred(seed: ast.expr, facts: Facts) -> Iterator[Finding]:
     value = facts.value(seed)
     refused = [
         each
@@ -72,30 +97,8 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         yield _finding(seed, is_hashed, facts)
 
 
-def _may_be_numpys(seed: ast.expr, facts: Facts) -> bool:
-    return any(
-        (facts.about(part).library_name(part.node) or "").startswith("numpy.")
-        for source in facts.instances.sources(facts.site(seed))
-        for part in facts.about(source).backward_slice(source.node)
-    )
-
-
 def _finding(seed: ast.expr, is_hashed: Answer, facts: Facts) -> Finding:
-    new = "builtins.int($seed)" if _is_natural(seed, facts) else "builtins.hash($seed) % 2**64"
+    new = "builtins.int($seed)" if is_natural(seed, facts) else "builtins.hash($seed) % 2**64"
     requires = {"the seed is never a string, None or a negative `int`": is_hashed}
     fix = Fix("it gives the same draws", [replace(seed, code(new, seed=seed))], requires)
-    return Finding(seed, "`random` no longer hashes a seed of this type", fix=fix)
-
-
-def _is_natural(seed: ast.expr, facts: Facts) -> bool:
-    """Whether it comes straight from a NumPy function that counts up from a literal."""
-    sources = facts.instances.sources(facts.site(seed))
-    parts = [part.node for each in sources for part in facts.about(each).backward_slice(each.node)]
-    calls = [part for part in parts if isinstance(part, ast.Call)]
-    counting = [each for each in calls if last_name(each.func) in COUNTING]
-    return (
-        bool(counting)
-        and all(each in counting or last_name(each.func) == "RandomState" for each in calls)
-        and all(isinstance(literal(bound), int) for each in counting for bound in each.args[:1])
-        and not any(isinstance(part, ast.Tuple | ast.BinOp | ast.UnaryOp) for part in parts)
-    )
+    return Finding(seed, MESSAGE, fix=fix)
