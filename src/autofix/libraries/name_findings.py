@@ -45,6 +45,7 @@ class NameFindings(ABC):
     ) -> Iterator[Finding]:
         """Yields one finding for the names with safe successors, and one for each other name."""
         plain: dict[ast.alias, tuple[Row, Operand | None]] = {}
+        is_stuck = self._stays_broken(statement, facts)
         for alias, name in parts.items():
             row = self.row_for(name, alias, facts)
             if row is None or not lacks(row, facts, statement):
@@ -58,7 +59,7 @@ class NameFindings(ABC):
             new = row.new
             if not isinstance(new, Symbol) and _is_overridden(statement, alias, facts):
                 row, new = _unused(row), None
-            elif _is_idle(alias, row, is_dotted, facts):
+            elif _is_idle(alias, row, is_dotted, facts) and not is_stuck:
                 # `import torch._six` also binds `torch`.
                 top = name.partition(".")[0]
                 keeps_top = (
@@ -77,6 +78,18 @@ class NameFindings(ABC):
             rows = [row for row, _ in plain.values()]
             edit = rebind(statement, {alias: new for alias, (_, new) in plain.items()})
             yield self.finding(statement, rows, [edit], facts)
+
+    def _stays_broken(self, statement: Import, facts: Facts) -> bool:
+        """Whether it needs a library that is gone whole, so that dropping a name mends nothing."""
+        if not isinstance(statement, ast.ImportFrom):
+            return False
+        row = self.row_for((statement.module or "").partition(".")[0], statement, facts)
+        if not row or row.new or not lacks(row, facts, statement):
+            return False
+        rows = (
+            (a, self.row_for(f"{statement.module}.{a.name}", a, facts)) for a in statement.names
+        )
+        return any(own and not own.new and _reads(alias, facts) for alias, own in rows)
 
     def finding(
         self, at: ast.AST, rows: Sequence[Row], edits: Sequence[Edit], facts: Facts

@@ -22,6 +22,8 @@ from autofix.source.file import position
 from autofix.source.parsing import compiles
 
 MOST_LINES = 1500
+MOST_LINES_IF_DEFUNCT = 4000
+"""Such a copy can import nothing from the library, and takes the place of all of it."""
 _ORDERS_A_LINE = 64
 _OWN_NAMES = ("__name__", "__package__")
 _FINDS_FILES = re.compile(r"resource|get_data|\bfiles$|import_module")
@@ -162,8 +164,8 @@ class Closure(Links):
         self._taken.add(alias or statement)
         excerpt, order = Excerpt(copy.text, statement, guard), statement.lineno * _ORDERS_A_LINE + 1
         self.lines += (statement.end_lineno or 0) - first_line(statement) + 1
-        if self.lines > MOST_LINES:
-            raise CannotCopy(f"it would take more than {MOST_LINES:,} lines, too many to review")
+        if self.lines > (most := MOST_LINES_IF_DEFUNCT if self.pair.is_defunct else MOST_LINES):
+            raise CannotCopy(f"it would take more than {most:,} lines, too many to review")
         if alias and isinstance(statement, Import):
             order += statement.names.index(alias)
         else:

@@ -57,11 +57,12 @@ def copied(closure: Closure, module: str, name: str, user: ast.AST, facts: Facts
     package, stem = closure.package, closure.of(module).stem
     edits = [*_written(closure, facts), *_reached(package, user, facts)]
     under = f", under its licence ({package.licence})" if package.licence else ""
+    pickles = "; a pickle that names its old place must be written again" * closure.pair.is_defunct
     return Copied(
         f"{package.spelled(stem)}.{name}" if name else f"{package.home.spelled}.{stem}",
         tuple(edits),
         dict.fromkeys([*sorted(closure.doubts), *_shared_state(closure, facts)], UNKNOWN),
-        f"it is copied from {closure.pair.title}{under}",
+        f"it is copied from {closure.pair.title}{under}{pickles}",
     )
 
 

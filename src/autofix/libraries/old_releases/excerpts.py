@@ -16,6 +16,7 @@ from autofix.source.file import position
 
 # These decorators also translate arguments, so the function needs them.
 _DOES_MORE_THAN_WARN = re.compile(r"arg|kw|param|key|positional|alias|renam|mov|prop")
+_WILL_GO = re.compile(r"will be (retired|removed)")
 
 
 class CannotCopy(Exception):
@@ -35,12 +36,13 @@ class Excerpt:
 
     @cached_property
     def nodes(self) -> list[ast.AST]:
-        """All that is copied. Decorators that only warn of the removal are left out."""
+        """All that is copied. What only warns of the removal is left out."""
         found: list[ast.AST] = [self.statement, *([self.guard.test] if self.guard else [])]
         for node in found:
             idle = list(filter(_only_warns, getattr(node, "decorator_list", ())))
-            for decorator in idle:
-                self.drop_lines(decorator)
+            idle += _farewell(node) if isinstance(node, Function) else []
+            for each in idle:
+                self.drop_lines(each)
             found += [each for each in ast.iter_child_nodes(node) if each not in idle]
         return found
 
@@ -232,6 +234,16 @@ def _only_warns(decorator: ast.expr) -> bool:
     name = dotted_name(call.func if call else decorator).rpartition(".")[2].lower()
     forwards = call is not None and any(each.arg == "target" for each in call.keywords)
     return "deprecat" in name and not forwards and not _DOES_MORE_THAN_WARN.search(name)
+
+
+def _farewell(function: Function) -> list[ast.stmt]:
+    """The warning with which a function begins, if it only says that the function will go."""
+    match function.body[ast.get_docstring(function) is not None :]:
+        case [ast.Expr(ast.Call(callee, [message, *_])) as first, second, *_]:
+            is_alone = function.lineno < first.lineno and position(first)[2] < second.lineno
+            is_warning = dotted_name(callee) == "warnings.warn"
+            return [first] * bool(is_alone and is_warning and _WILL_GO.search(ast.unparse(message)))
+    return []
 
 
 @lru_cache(maxsize=32)

@@ -13,7 +13,8 @@ from autofix.libraries.old_releases.choice import choice_for
 from autofix.libraries.old_releases.copying import bound_to, named_in_file, pair_with
 from autofix.libraries.old_releases.pairs import Pair
 from autofix.libraries.old_releases.restoring import Chains, Restored, exported, restored
-from autofix.libraries.old_releases.today import distribution_of, todays_api
+from autofix.libraries.old_releases.today import distribution_of, is_defunct, todays_api
+from autofix.libraries.old_releases.usage import Use, usage_of
 from autofix.libraries.refusals import uses
 from autofix.libraries.refusals.readiness import IMPORT_ERRORS, claims
 from autofix.rewrite.code import Code, Operand, Symbol
@@ -118,11 +119,20 @@ def _for_alias(use: uses.ImportUse, facts: Facts) -> tuple[Restored | None, Oper
         return _UNUSED, Symbol(use.name.partition(".")[0]) if reads else None
     is_handed_on = not facts.references.is_imported(module, alias.asname or alias.name).is_no
     is_offered = module.path.name == "__init__.py" or bool(module.source.cells)
-    if not (reads or is_handed_on or is_offered):
+    if not (reads or is_handed_on or is_offered or _is_copied_anyway(use.name, facts)):
         return _UNUSED if _had(use.name, facts) else None, None
     chains = {_attributes_of(each, facts) for each in reads} | ({()} if is_handed_on else set())
     new = restored(use.name, chains or {()}, alias, facts)
     return new, _symbol(new) if new and new.name else None
+
+
+def _is_copied_anyway(name: str, facts: Facts) -> bool:
+    """Whether another file needs the copy, so that an idle import can stay at no cost."""
+    if not is_defunct(top := name.partition(".")[0], facts):
+        return False
+    usage = usage_of(facts)
+    others = (path for path in usage.naming(top) if path != facts.module.path)
+    return any(Use(name) in usage.of(path) for path in others)
 
 
 def _of_attribute(use: uses.AttributeUse, facts: Facts) -> Iterator[tuple[Finding, bool]]:

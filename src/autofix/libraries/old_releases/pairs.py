@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from autofix.environment.members import Member
-from autofix.libraries.old_releases.today import once, todays_api, todays_sources
+from autofix.libraries.old_releases.today import is_defunct, once, todays_api, todays_sources
 from autofix.releases.definitions import Reader, reader_of
 from autofix.releases.sources import Sources
 from autofix.rules.facts import Facts
@@ -19,12 +19,11 @@ class Today:
 
     def __init__(self, top: str, facts: Facts) -> None:
         self._top, self._api = top, todays_api(top, facts)
-        self._knows_all = facts.environment is not None
+        self._environment = facts.environment
 
     def look_up(self, dotted: str) -> Member:
-        if self._api and (self._knows_all or dotted.partition(".")[0] == self._top):
-            return self._api.look_up(dotted)
-        return Member(dotted, "unknown")
+        api = self._api if dotted.partition(".")[0] == self._top else self._environment
+        return api.look_up(dotted) if api else Member(dotted, "unknown")
 
 
 class Pair:
@@ -32,6 +31,7 @@ class Pair:
         self.top, self._facts = top, facts
         self.old, self.today = reader_of(sources), Today(top, facts)
         self.title = f"{sources.name} {sources.version}"
+        self.is_defunct = is_defunct(top, facts)
         self.memo: dict[object, Any] = {}
 
     @cached_property

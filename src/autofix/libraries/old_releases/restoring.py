@@ -75,10 +75,12 @@ def _definition(pair: Pair, name: str, place: Place, user: ast.AST, facts: Facts
         if found and (shares or (pair.new and is_tested_for(pair.new, place.name))):
             raise CannotCopy("the library would not take a copy for its own class")
         closure = closure_for(pair, facts)
-        closure.bind(place.module, place.name)
+        # A defunct library's public modules are copied too, so that imports keep their shape.
+        module, _, local = (name if pair.is_defunct else place.dotted).rpartition(".")
+        closure.bind(module, local)
         if shares:
             closure.doubts.add(f"the library need not have the same `{place.name}` as the code")
-        return _as_copy(closure, place.module, place.name, user, facts)
+        return _as_copy(closure, module, local, user, facts)
     except CannotCopy:
         if not found:
             raise

@@ -8,7 +8,7 @@ from typing import TypeVar
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
-from autofix.environment.members import Api
+from autofix.environment.members import Api, Member
 from autofix.releases.installed import installed_sources
 from autofix.releases.releases import Releases
 from autofix.releases.source_api import SourceApi
@@ -32,11 +32,32 @@ def once(facts: Facts, key: object, make: Callable[[], _T]) -> _T:
     return found
 
 
+def is_defunct(top: str, facts: Facts) -> bool:
+    """Whether the catalogue knows that a library's last release no longer imports.
+
+    Nothing of it can then be used, so all its names count as gone.
+    """
+    target, since = facts.target, facts.target.removed_in(top)
+    if not (since and (package := target.package_of(top)) and package.name == top):
+        return False
+    if facts.environment:
+        return facts.environment.look_up(top).status in ("broken", "not installed")
+    return target.reaches(since) and target.releases(top)[-1] >= target.newest(top)
+
+
+class _Nothing:
+    """What a defunct library offers."""
+
+    def look_up(self, dotted: str) -> Member:
+        return Member(".".join(dotted.split(".")[:2]), "missing")
+
+
 def distribution_of(top: str, facts: Facts) -> str | None:
     """The distribution that gives a top-level module. The project has no say in this."""
     own, package = canonicalize_name(top), facts.target.package_of(top)
     listed = package.on_index(top) if package else None
-    if not facts.environment or (package and package.name == own and not listed):
+    is_off_the_index = package and package.name == own and not listed
+    if not facts.environment or is_off_the_index or is_defunct(top, facts):
         return listed
     names = facts.environment.distributions_of(top)
     # The parts of a namespace package cannot be told apart by the top-level name.
@@ -46,7 +67,7 @@ def distribution_of(top: str, facts: Facts) -> str | None:
 
 
 def todays_version(distribution: str, facts: Facts) -> Version | None:
-    if facts.environment:
+    if facts.environment and distribution in facts.environment.installed:
         try:
             return Version(Version(facts.environment.installed[distribution]).public)
         except InvalidVersion:
@@ -61,7 +82,7 @@ def todays_version(distribution: str, facts: Facts) -> Version | None:
 
 def todays_sources(top: str, facts: Facts) -> Sources | None:
     """Without an environment, this downloads the target release."""
-    if not (name := distribution_of(top, facts)):
+    if not (name := distribution_of(top, facts)) or is_defunct(top, facts):
         return None
     if environment := facts.environment:
         installed, path = environment.distributions[name], environment.path
@@ -72,6 +93,8 @@ def todays_sources(top: str, facts: Facts) -> Sources | None:
 
 
 def todays_api(top: str, facts: Facts) -> Api | None:
+    if is_defunct(top, facts):
+        return _Nothing()
     if facts.environment:
         return facts.environment
     sources = todays_sources(top, facts)

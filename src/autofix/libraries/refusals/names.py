@@ -14,6 +14,7 @@ from autofix.environment.packages import (
     is_platform_specific,
     is_standard,
 )
+from autofix.libraries.old_releases.origins import origin_of
 from autofix.libraries.refusals import uses
 from autofix.libraries.refusals.readiness import IMPORT_ERRORS, claims
 from autofix.libraries.refusals.wording import (
@@ -28,7 +29,7 @@ from autofix.rules.rule import Finding
 from autofix.semantic.answers import Answer, all_of, unknown
 from autofix.semantic.names import Library
 from autofix.semantic.scopes import STAR, bindings, lookup
-from autofix.semantic.syntax import last_name
+from autofix.semantic.syntax import function_around, last_name
 
 
 class Refusal(NamedTuple):
@@ -104,6 +105,9 @@ def missing_packages(facts: Facts) -> Iterator[Finding]:
         member = refusal.member
         top = member.name if member.status == "not installed" else _extra(member)
         if not top or top in seen or is_standard(top):
+            continue
+        # A copy's functions import what only some of their options need.
+        if origin_of(facts.module) and function_around(facts.site(refusal.at)):
             continue
         # What the code asks for first, or may hold itself, is not a package that it needs.
         if all_of(refusal.when(facts).values()).is_yes and not _may_be_own(top, facts):
