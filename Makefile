@@ -5,7 +5,8 @@ LIBRARIES := .venv-libraries
 REVIVAL := .venv-revival
 TOOLS := .tools
 SLOW := tests/test_invariance.py $(addprefix tests/trace/,test_loop.py test_loop_cases.py \
-	test_training_files.py test_verdicts.py test_files.py test_endings.py test_probe_training.py)
+	test_training_files.py test_verdicts.py test_files.py test_endings.py test_probe_training.py \
+	test_divergence.py test_own_checkpoints.py)
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
 
 .PHONY: transformers-names bench speed scaling tracing snapshot revival clones-given revival-releases ecosystem test test-slow test-libraries record update lint demo docs fuzz screenshot test-tools clean

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
@@ -135,6 +136,21 @@ class InPlaceError:
 
 
 @dataclass(frozen=True)
+class SavedGlobal:
+    """A class or a function that a checkpoint names."""
+
+    name: str
+    """A library's has its shortest path."""
+    is_class: bool
+    path: Path | None
+    """The project's file that defines it."""
+
+    @property
+    def is_standard(self) -> bool:
+        return self.name.partition(".")[0] in sys.stdlib_module_names
+
+
+@dataclass(frozen=True)
 class Failure:
     """An exception of the user's program."""
 
@@ -150,6 +166,8 @@ class Failure:
     """The program, or its test runner, handled the exception."""
     origins: tuple[Access, ...] = ()
     """Where an operand got a dtype that old releases did not give: `div`, `clamp` or `full`."""
+    saved: tuple[SavedGlobal, ...] = ()
+    """What `torch.load` refuses in its file, if the command itself wrote that in this run."""
 
     @property
     def frame(self) -> TracebackFrame | None:

@@ -21,8 +21,10 @@ from autofix.codemod import (
     definition_in,
     function_around,
     insert_before,
+    last_name,
     proven,
     put_under,
+    replace,
 )
 from autofix.codemod.checkpoints import NUMPY, import_name, is_importable
 
@@ -38,6 +40,8 @@ def allowing(classes: Collection[Site | Library], load: ast.Call, facts: Facts) 
     around = [up for up in facts.ancestors(load) if isinstance(up, ast.Lambda | ast.GeneratorExp)]
     if around or not isinstance(statement, SIMPLE):
         return None
+    if known := _list_around(statement, facts):
+        statement = facts.module.statement(known)
     own = [cls for cls in classes if isinstance(cls, Site)]
     others = [cls.name for cls in classes if isinstance(cls, Library) and cls not in (NUMPY, PATH)]
     is_long = len(own) + len(others) > MOST_IN_LINE
@@ -69,8 +73,11 @@ def allowing(classes: Collection[Site | Library], load: ast.Call, facts: Facts) 
         f"`{module}` can be imported here": proven(is_importable(cls, module, facts))
         for cls, module in imported.items()
     }
-    manager = code("torch.serialization.safe_globals($classes)", classes=_joined(items, lists))
-    edits.append(put_under([statement], manager))
+    if known:
+        edits.append(replace(known, _extended(known, items, lists)))
+    else:
+        manager = code("torch.serialization.safe_globals($classes)", classes=_joined(items, lists))
+        edits.append(put_under([statement], manager))
     return Fix(REASON, edits, requires, either_way=True, needs="torch 2.6")
 
 
@@ -105,6 +112,20 @@ def _listing(subject: str, imported: dict[Site, str], others: list[str]) -> Defi
     lines += [""] * bool(imported) + ["    return ["]
     lines += [f"        {each}," for each in (*map(name_of, imported), *sorted(others))] + ["    ]"]
     return Definition(name, "\n".join(lines), sorted({each.partition(".")[0] for each in others}))
+
+
+def _list_around(statement: ast.stmt, facts: Facts) -> ast.expr | None:
+    """The classes that are allowed already, by the block that holds a statement."""
+    match facts.parent(statement):
+        case ast.With([ast.withitem(ast.Call(callee, [classes]))]):
+            return classes if last_name(callee) == "safe_globals" else None
+    return None
+
+
+def _extended(known: ast.expr, items: list[Operand], lists: list[Definition]) -> Code:
+    if isinstance(known, ast.List):
+        return _joined([*known.elts, *items], lists)
+    return Code("[*$known, *$new]", known=known, new=_joined(items, lists))
 
 
 def _joined(items: list[Operand], lists: list[Definition]) -> Code:

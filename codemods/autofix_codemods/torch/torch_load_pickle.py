@@ -3,6 +3,7 @@
 A checkpoint with an `argparse.Namespace`, a whole model or a NumPy value raises an
 UnpicklingError. The project's own `torch.save` often shows what a file holds. The loads for which
 it does not get one warning, unless the project saves only tensors or the result is a state dict.
+`autofix run` also allows the classes of a file that it sees the command write.
 
 Example:
     - checkpoint = torch.load(path)
@@ -36,6 +37,7 @@ from autofix.codemod import (
 )
 from autofix.codemod.checkpoints import NUMPY, Checkpoints, Contents, Match, Save
 from autofix_codemods.torch._allowed_classes import allowing, name_of
+from autofix_codemods.torch._saved_by_run import explain
 
 SIGNATURE = "f, map_location=, pickle_module=, *, weights_only=, **kwargs"
 MESSAGE = "`torch.load` now fails unless the file holds only tensors and plain containers"
@@ -48,7 +50,14 @@ ADVICE = (
 NO_LIST = "No list of classes can be written for it. Pass `weights_only=False` if you trust it."
 
 
-@rule("torch-load-pickle", group="torch", on=ast.Call, triggers=["load"], breaks_in="torch 2.6")
+@rule(
+    "torch-load-pickle",
+    group="torch",
+    on=ast.Call,
+    triggers=["load"],
+    breaks_in="torch 2.6",
+    explain=explain,
+)
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     if facts.library_name(call.func) not in ("torch.load", "torch.serialization.load"):
         return

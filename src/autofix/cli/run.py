@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from autofix import ChangeSet
+from autofix.cli.delivery import OutputFile
 from autofix.cli.delivery import dry_run as show
 from autofix.cli.destination import Destination, destination_options
 from autofix.cli.protection import snapshot_of
@@ -16,8 +17,9 @@ from autofix.engine.earlier import Earlier
 from autofix.engine.observing import Doubts, ObservingPlanner
 from autofix.engine.own.output import printing_to_stderr
 from autofix.environment.interpreter import objection_to
+from autofix.report.json_report import json_report
 from autofix.report.text import diagnostic
-from autofix.report.trial import Trial
+from autofix.report.trial import Trial, trial_fields
 from autofix.report.words import count, printable
 from autofix.source.discovery import Tree, discover
 from autofix.trace.interpreters import interpreter_of
@@ -25,6 +27,7 @@ from autofix.trace.launch import Program
 from autofix.trace.overlay import check_command, find_python
 from autofix.trace.runner import Runner
 from autofix.trace.session import run_and_mend
+from autofix.vcs.atomic import write_report
 
 
 @click.command(
@@ -62,6 +65,12 @@ from autofix.trace.session import run_and_mend
     help="Compare with the unedited program under this interpreter.",
 )
 @destination_options
+@click.option(
+    "--json",
+    "json_file",
+    type=OutputFile(),
+    help="Also write the findings and the verdict as JSON.",
+)
 @click.option("--dry-run", is_flag=True, help="Print the patch, and change no file or branch.")
 @scanning_here
 def run(
@@ -74,6 +83,7 @@ def run(
     branch: str | None,
     in_place: bool,
     summary: Path | None,
+    json_file: Path | None,
     dry_run: bool,
 ) -> None:
     """Run your program, find the lines that make it fail, fix them, and compare the gradients.
@@ -112,6 +122,8 @@ def run(
     note()
     for finding in trial.found:
         say(diagnostic(finding, changes) + "\n", err=dry_run)
+    if json_file:
+        write_report(json_file, json_report(changes, run=trial_fields(trial)) + "\n")
     if destination is None:
         show(changes, summary_file=summary, trial=trial)
     destination.deliver(changes, lambda delivered: _about(delivered, trial))

@@ -18,6 +18,7 @@ from autofix.source.file import position
 if TYPE_CHECKING:
     from autofix.autograd.fault import Fault, FaultKind
     from autofix.failures import Failure as Failure
+    from autofix.failures import SavedGlobal as SavedGlobal
     from autofix.failures import TracebackFrame as TracebackFrame
     from autofix.failures import ValueRecord as ValueRecord
     from autofix.rewrite.edits import Edit
@@ -89,6 +90,14 @@ def origins(failure: Failure, operation: str, facts: Facts) -> list[Site]:
         return []
     made = (each for each in failure.origins if each.op.startswith(operation))
     return [site for each in made if not each.in_library for site in running(each.frame, facts)]
+
+
+def saved_class(saved: SavedGlobal, facts: Facts) -> Site | None:
+    """The project's class that a checkpoint names."""
+    module = facts.project.module(saved.path) if saved.path else None
+    name = saved.name.rpartition(".")[2]
+    found = facts.names.name(module, name, module.tree) if module else None
+    return found if isinstance(found, Site) and isinstance(found.node, ast.ClassDef) else None
 
 
 def is_shared(operand: ast.expr, site: Site, facts: Facts) -> bool:

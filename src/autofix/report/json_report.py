@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import asdict
 
 from autofix.engine.changeset import ChangeSet
@@ -17,6 +17,7 @@ def json_report(
     changes: ChangeSet,
     suspects: Collection[Diagnostic] | None = None,
     fault: InstalledFault | None = None,
+    run: Mapping[str, object] | None = None,
 ) -> str:
     """`suspects` are the findings that explain a traceback, if one was given."""
     findings = [
@@ -46,6 +47,8 @@ def json_report(
     }
     if suspects is not None:
         report["installed_fault"] = _installed(fault) if fault else None
+    if run is not None:
+        report["run"] = run
     return json.dumps(report, indent=2)
 
 

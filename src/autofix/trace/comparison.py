@@ -11,7 +11,7 @@ from autofix.trace.observations import BackwardPass, Digest
 
 # Relative to the size of the tensor's elements. Between releases, kernels round differently.
 _TOLERANCE = {"float16": 1e-2, "bfloat16": 5e-2}
-_SAME_RELEASE, _OTHER_RELEASE = 1e-4, 2e-3
+SAME_RELEASE, OTHER_RELEASE = 1e-4, 2e-3
 # A gradient that is 0 on paper is rounding noise, on the scale of the largest one.
 _NOISE = 1e-2
 
@@ -35,23 +35,23 @@ class Difference:
 
 
 Passes = Sequence[BackwardPass]
-_Mismatch = tuple[str, float | None, float | None]
+Mismatch = tuple[str, float | None, float | None]
 
 
 def first_difference(
     expected: Passes, actual: Passes, whole: bool, loose: bool = False
 ) -> Difference | None:
     """Finds where two runs part. If both were `whole`, they must also have as many passes."""
-    tolerance = _OTHER_RELEASE if loose else _SAME_RELEASE
+    tolerance = OTHER_RELEASE if loose else SAME_RELEASE
     found = []
     for process in sorted({each.process for each in (*expected, *actual)}):
         for old, new in zip_longest(_of(expected, process), _of(actual, process)):
             if old and new:
-                mismatch = next(_mismatches(old, new, tolerance), None)
+                parting = next(_mismatches(old, new, tolerance), None)
             else:
-                mismatch = ("loss", _loss(old), _loss(new)) if whole else None
-            if mismatch:
-                found.append(Difference((new or old).step, *mismatch, process))
+                parting = ("loss", _loss(old), _loss(new)) if whole else None
+            if parting:
+                found.append(Difference((new or old).step, *parting, process))
                 break
     return min(found, key=lambda difference: difference.step, default=None)
 
@@ -125,10 +125,10 @@ def _loss(backward: BackwardPass | None) -> float | None:
     return next((value for loss in backward.losses for _, value in loss.samples), 0.0)
 
 
-def _mismatches(old: BackwardPass, new: BackwardPass, tolerance: float) -> Iterator[_Mismatch]:
+def _mismatches(old: BackwardPass, new: BackwardPass, tolerance: float) -> Iterator[Mismatch]:
     for expected, actual in zip(old.losses, new.losses, strict=False):
-        if mismatch := _compare(expected, actual, "loss", tolerance, 0.0):
-            yield mismatch
+        if found := mismatch(expected, actual, "loss", tolerance, 0.0):
+            yield found
     sizes = [_size(digest) for digest in old.gradients if math.isfinite(digest.norm)]
     noise = _NOISE * max(sizes, default=0.0)
     # Names may repeat, and an edit may change them, so equal gradients pair off first.
@@ -139,7 +139,7 @@ def _mismatches(old: BackwardPass, new: BackwardPass, tolerance: float) -> Itera
     unpaired = []
     for expected in old.gradients:
         for actual in by_name.get(expected.name) or left.values():
-            if id(actual) in left and not _compare(expected, actual, "", tolerance, noise):
+            if id(actual) in left and not mismatch(expected, actual, "", tolerance, noise):
                 del left[id(actual)]
                 break
         else:
@@ -147,8 +147,8 @@ def _mismatches(old: BackwardPass, new: BackwardPass, tolerance: float) -> Itera
     for expected in unpaired:
         name = f"gradient of {expected.name}"
         namesake = next((it for it in left.values() if it.name == expected.name), None)
-        if namesake and (mismatch := _compare(expected, namesake, name, tolerance, noise)):
-            yield mismatch
+        if namesake and (found := mismatch(expected, namesake, name, tolerance, noise)):
+            yield found
         elif expected.norm:
             yield f"norm of the {name}", expected.norm, None
     for actual in left.values():
@@ -161,9 +161,10 @@ def _size(digest: Digest) -> float:
     return digest.norm / math.sqrt(math.prod(digest.shape) or 1)
 
 
-def _compare(
-    old: Digest, new: Digest, name: str, tolerance: float, noise: float
-) -> _Mismatch | None:
+def mismatch(
+    old: Digest, new: Digest, name: str, tolerance: float, noise: float, joint: str = ""
+) -> Mismatch | None:
+    """The first number in which two tensors differ. `joint` goes before an element's index."""
     count = math.prod(old.shape)
     if count != math.prod(new.shape):
         return f"number of elements in the {name}", count, math.prod(new.shape)
@@ -171,7 +172,8 @@ def _compare(
     size = max(_size(old), noise) if math.isfinite(old.norm) else noise
     for (index, expected), (_, actual) in zip(old.samples, new.samples, strict=False):
         if not _close(expected, actual, tolerance, size):
-            return name + _subscript(index, old), expected, actual
+            subscript = _subscript(index, old)
+            return name + (subscript and joint + subscript), expected, actual
     for what, expected, actual in (
         ("norm", old.norm, new.norm),
         ("checksum", old.projection, new.projection),

@@ -7,6 +7,8 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Set
 from contextlib import suppress
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +17,14 @@ from autofix.failures import (
     ErrorKind,
     Failure,
     InPlaceError,
+    SavedGlobal,
     Stack,
     TracebackFrame,
     ValueRecord,
 )
 from autofix.report.words import without_colour
 from autofix.trace.endings import Python
-from autofix.trace.observations import BackwardPass, Digest, Line
+from autofix.trace.observations import BackwardPass, Digest, Line, Operation
 
 Json = dict[str, Any]
 
@@ -83,21 +86,48 @@ class Events:
     def reached(self) -> set[Line]:
         return {(self._path(event["path"]), event["line"]) for event in self._of("reached")}
 
-    def passes(self) -> tuple[BackwardPass, ...]:
+    def _labels(self) -> dict[tuple[str, str], str]:
+        """A name for each process that trains, which is the same in every run."""
         labels: dict[tuple[str, str], str] = {}
         seen: Counter[str] = Counter()
-        passes = []
         for event in self._of("pass"):
             rank = event["process"]
             if (event["pid"], rank) not in labels:
                 seen[rank] += 1
                 later = f"process {seen[rank]}" if seen[rank] > 1 else ""
                 labels[event["pid"], rank] = " of ".join(filter(None, (rank, later)))
-            losses, gradients = (tuple(map(_digest, event[key])) for key in ("losses", "gradients"))
-            label = labels[event["pid"], rank]
+        return labels
+
+    def passes(self) -> tuple[BackwardPass, ...]:
+        labels, passes = self._labels(), []
+        for event in self._of("pass"):
+            losses, gradients = (_digests(event[key]) for key in ("losses", "gradients"))
+            label = labels[event["pid"], event["process"]]
             rest = event["random_state"], event["is_scaled"]
             passes.append(BackwardPass(label, event["step"], losses, gradients, *rest))
         return tuple(passes)
+
+    def operations(self) -> tuple[Operation, ...]:
+        labels, calls, found = self._labels(), dict[tuple[str, int], Operation](), []
+        path_of = cache(self._path)
+        for event in self._of("operations"):
+            pid, step = event["pid"], event["step"]
+            label = labels.get((pid, event["process"]), "")
+            for entry in event["entries"]:
+                results, incoming = _digests(entry["results"]), _digests(entry.get("incoming", []))
+                if "of" not in entry:
+                    place = entry["name"], path_of(entry["path"]), entry["line"]
+                    given = _digests(entry["operands"]), tuple(entry["numbers"])
+                    call = Operation(
+                        entry["id"], label, entry.get("step", step), *place, *given, results
+                    )
+                    calls[pid, call.id] = call
+                    found.append(call)
+                elif of := calls.get((pid, entry["of"])):
+                    found.append(
+                        replace(of, step=step, results=results, incoming=incoming, is_gradient=True)
+                    )
+        return tuple(found)
 
     def failures(self, command_failed: bool, output: str) -> tuple[Failure, ...]:
         fates = {event["id"]: event["fate"] for event in self._of("fate")}
@@ -139,6 +169,10 @@ class Events:
             operands=tuple(map(_value, event.get("operands", ()))),
             caught=caught,
             origins=tuple(map(self._access, event.get("origins", ()))),
+            saved=tuple(
+                SavedGlobal(**_fields(each, path=each["path"] and self._path(each["path"])))
+                for each in event.get("saved", ())
+            ),
         )
 
     def _fault(self, fault: Json) -> InPlaceError:
@@ -188,5 +222,5 @@ def _value(fields: Json) -> ValueRecord:
     return ValueRecord(**_fields(fields))
 
 
-def _digest(fields: Json) -> Digest:
-    return Digest(**_fields(fields, samples=tuple(map(tuple, fields["samples"]))))
+def _digests(stored: list[Json]) -> tuple[Digest, ...]:
+    return tuple(Digest(**_fields(it, samples=tuple(map(tuple, it["samples"])))) for it in stored)

@@ -45,6 +45,8 @@ class Mode(Enum):
     """Records too, with saved tensors cloned and the pieces of a split as ordinary views."""
     COMPILED = "compiled"
     """Records too, and is the one mode of `autofix run` that leaves `torch.compile` on."""
+    OPERATIONS = "operations"
+    """Records too, and also what each operation of the project takes and gives in two steps."""
     PLAIN = "plain"
     """Only puts the edits in force and protects files: nothing is seeded or counted."""
 
@@ -74,15 +76,17 @@ def launch(
     watch: Collection[Line] = (),
     python: str | None = None,
     may_repeat: bool = True,
+    step: int = 0,
 ) -> Outcome:
     """Runs the command as if the files held `edits`; none of them is written.
 
-    `watch` asks which lines run, and `python` replaces the command's interpreter. Every process
-    is stopped before this returns or raises. A command that cannot start is an `AutofixError`.
+    `watch` asks which lines run, `python` replaces the command's interpreter, and `step` is the
+    last whose operations are recorded. Every process is stopped before this returns or raises. A
+    command that cannot start is an `AutofixError`.
     """
     if not program.command:
         raise AutofixError("there is no command to run")
-    outcome = _run(program, edits, mode, watch, python, thorough=False)
+    outcome = _run(program, edits, mode, watch, python, thorough=False, step=step)
     if may_repeat and mode is Mode.TRACE and _missed_the_cause(outcome):
         return replace(_run(program, edits, mode, watch, python, thorough=True), runs=2)
     return outcome
@@ -107,6 +111,7 @@ def _run(
     watch: Collection[Line],
     python: str | None,
     thorough: bool,
+    step: int = 0,
 ) -> Outcome:
     spans = _spans(watch, edits)
     watched: dict[str, list[int]] = {}
@@ -118,6 +123,7 @@ def _run(
         "steps": program.steps,
         "watch": watched,
         "thorough": thorough,
+        "step": step,
     }
     undoing = program.snapshot.undoing() if program.snapshot else nullcontext(("", ()))
     with (
@@ -159,6 +165,7 @@ def _outcome(ending: Ending, events: Events, spans: Mapping[Line, range]) -> Out
         ),
         steps=events.steps(),
         passes=events.passes(),
+        operations=events.operations(),
         probed=is_probed,
         torch_version=events.torch_version(),
         environments=events.environments(),

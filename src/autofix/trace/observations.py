@@ -41,6 +41,26 @@ class BackwardPass:
     """A loss scaler may be at work, which lets gradients overflow and then skips the step."""
 
 
+@dataclass(frozen=True)
+class Operation:
+    """A call that the project made of torch or of a library's layer, or one gradient of it."""
+
+    id: int
+    """A gradient has that of its call, and comes after it."""
+    process: str
+    step: int
+    name: str
+    path: Path
+    line: int
+    operands: tuple[Digest, ...]
+    numbers: tuple[float, ...]
+    """The arguments that are Python's numbers."""
+    results: tuple[Digest, ...]
+    incoming: tuple[Digest, ...] = ()
+    """Of a gradient: those of the call's results."""
+    is_gradient: bool = False
+
+
 Line = tuple[Path, int]
 
 
@@ -60,6 +80,8 @@ class Outcome:
     steps: int = 0
     passes: tuple[BackwardPass, ...] = ()
     """The recorded backward passes. A traced run records none."""
+    operations: tuple[Operation, ...] = ()
+    """In the order in which they ended. Only `Mode.OPERATIONS` records them."""
     probed: bool = True
     """False if no Python process loaded the probe. Then the edits were not in force either."""
     torch_version: str | None = None

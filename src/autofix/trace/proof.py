@@ -46,6 +46,8 @@ class Proof:
     """The first line of each edited block that did not run."""
     reference: Outcome | None = None
     """The run that it was compared with."""
+    old_python: str | None = None
+    """The interpreter under which the numbers are steadily other ones."""
 
 
 def prove(
@@ -126,7 +128,8 @@ def _judge(
         # Drift that sets in later does not excuse an earlier difference.
         if not again.passes or (unsteady and unsteady.step <= difference.step):
             return Proof(Verdict.NOT_COMPARED, _UNSTEADY, outcome, difference)
-    return Proof(Verdict.DIFFERS, f"{difference}; the reference is {name}", outcome, difference)
+    detail = f"{difference}; the reference is {name}"
+    return Proof(Verdict.DIFFERS, detail, outcome, difference, old_python=against)
 
 
 def trouble_of(outcome: Outcome) -> str:

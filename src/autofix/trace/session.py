@@ -21,6 +21,7 @@ from autofix.trace.blame import (
     other_gradients,
 )
 from autofix.trace.comparison import first_not_finite, has_numbers
+from autofix.trace.divergence import locate
 from autofix.trace.explanation import explanation
 from autofix.trace.launch import Mode
 from autofix.trace.loop import UNEXPLAINED, mend, place_of
@@ -45,6 +46,10 @@ _IN_DOUBT = (
     "Do not rely on this program yet: its numbers are not those of the reference, and no single "
     "edit was found to be the cause. Any fix may be, though it is marked safe, or a change that "
     "no rule covers."
+)
+_LOCATED = (
+    "Do not rely on this program yet: its numbers are not those of the reference. Start from the "
+    "operation that is named above."
 )
 
 Start = Callable[[Doubts], ObservingPlanner]
@@ -136,6 +141,10 @@ def _judge(stage: Stage, runner: Runner, against: str | None) -> _Judgement:
     trial = _proved(stage, proof, runner, calls)
     if proof.verdict is Verdict.DIFFERS:
         guilty = changing(changes, runner, other_gradients(proof.outcome))
+        if not guilty and proof.difference and proof.old_python:
+            runner.tell("Running both once more, to find the operation that differs.")
+            found = locate(proof.difference, stage.plan, runner.program, proof.old_python)
+            trial = replace(trial, divergence=found)
         return _Judgement(trial if guilty else _in_doubt(trial), guilty)
     if first_not_finite(proof.outcome.passes):
         return _Judgement(trial, changing_steadily(changes, runner, proof.outcome))
@@ -163,7 +172,7 @@ def _judge_failure(stage: Stage, runner: Runner) -> _Judgement:
 
 
 def _in_doubt(trial: Trial) -> Trial:
-    return replace(trial, passed=False, warning=_IN_DOUBT)
+    return replace(trial, passed=False, warning=_LOCATED if trial.divergence else _IN_DOUBT)
 
 
 def _prove(
@@ -203,7 +212,9 @@ def _unsafe(changes: ChangeSet, ids: set[int]) -> ChangeSet:
 
 
 def _result(stage: Stage, trial: Trial, notes: Sequence[str]) -> Result:
-    notes = tuple(dict.fromkeys([*notes, *trial.notes]))
+    scripts = (each.path for each in stage.plan.changes.changes if each.path.endswith(".sh"))
+    unseen = (f"A shell reads {path} from the disk, so no run had its edits." for path in scripts)
+    notes = tuple(dict.fromkeys([*notes, *trial.notes, *unseen]))
     return Result(stage.plan.changes, replace(trial, notes=notes, found=stage.plan.observed()))
 
 

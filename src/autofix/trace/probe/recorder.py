@@ -85,7 +85,7 @@ class Recorder(Observer):
         losses = [self._digest("loss", root) for root in call.roots]
         emit(
             "pass",
-            process=_process(),
+            process=process_label(),
             step=call.step,
             losses=losses,
             gradients=gradients,
@@ -181,7 +181,7 @@ def _variable_names() -> Dict[int, str]:
     return names
 
 
-def _process() -> str:
+def process_label() -> str:
     distributed = getattr(torch, "distributed", None)
     if distributed and distributed.is_available() and distributed.is_initialized():
         return f"rank {distributed.get_rank()}"

@@ -21,6 +21,8 @@ def start() -> None:
     if settings["mode"] == "plain":
         return
     failures.install()
+    if settings["mode"] == "operations":
+        os.environ["PYTORCH_JIT"] = "0"  # TorchScript hides its operations, and refuses wrappers.
     # Each library is seeded as it loads, so whatever seed the program sets comes later and wins.
     random.seed(_SEED)
     after_import("numpy.random", lambda module: module.seed(_SEED))
@@ -39,12 +41,13 @@ def _pass_probe_on(original: Any, *args: Any, **kwargs: Any) -> None:
 
 
 def _torch_loaded(torch: Any) -> None:
-    from . import compiling, training
+    from . import checkpoints, compiling, training
 
     version = str(torch.__version__)
     emit("torch", version=version, prefix=sys.prefix)
     torch.manual_seed(_SEED)
     compiling.install()
+    checkpoints.install()
     mode = settings["mode"]
     is_modern = int(version.split(".")[0]) >= 2
     if mode == "trace" and is_modern:
@@ -54,6 +57,12 @@ def _torch_loaded(torch: Any) -> None:
     elif mode == "trace":
         note(f"torch {version} cannot be traced: finding an in-place write needs torch 2.0.")
         training.install(training.Observer())
+    elif mode == "operations":
+        from . import calls, logbook
+
+        book = logbook.Logbook()
+        training.install(book)
+        calls.install(book)
     else:
         from .recorder import Recorder
 
