@@ -14,10 +14,11 @@ from autofix.codemod import (
     Site,
     called,
     change_call,
-    last_name,
     literal,
     replace,
 )
+
+from ._paths import end_of
 
 _UNCHANGED_METRICS = """
 accuracy bertscore cer f1 glue matthews_correlation precision recall sacrebleu seqeval squad
@@ -61,18 +62,11 @@ def verification_mode(finding: Finding, use: LibraryCall, facts: Facts) -> Findi
     return changed(finding, fix=fix, advice="")
 
 
-def if_script(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | None:
-    sources = facts.instances.sources(use.site.at(use.arguments.get("path") or use.call))
-    ends = [_end_of(each, facts).node for each in sources]
-    is_script = (last_name(end) == "__file__" or str(literal(end)).endswith(".py") for end in ends)
-    return finding if any(is_script) else None
-
-
 def without_extension(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | None:
     """Only a name whose last part is written out is known to lack one."""
     if not (value := use.keyword("cache_file_name")):
         return None
-    end = _end_of(use.site.at(value), facts).node
+    end = end_of(use.site.at(value), facts).node
     if not isinstance(text := literal(end), str) or "." in text.rpartition("/")[2]:
         return None
     # After `+`, the text may continue a name that has a dot already.
@@ -83,14 +77,3 @@ def without_extension(finding: Finding, use: LibraryCall, facts: Facts) -> Findi
     else:
         edit = replace(value, Code('str($name) + ".arrow"', name=value))
     return changed(finding, fix=Fix("only the name of the cache changes", [edit]), advice="")
-
-
-def _end_of(path: Site, facts: Facts) -> Site:
-    """The expression that gives the last part of a path."""
-    path = facts.defuse.origin(path)
-    match path.node:
-        case ast.Call(callee, [*_, last]) if last_name(callee) in ("str", "join", "abspath"):
-            return _end_of(path.at(last), facts)
-        case ast.BinOp(_, ast.Add() | ast.Div(), last):
-            return _end_of(path.at(last), facts)
-    return path
