@@ -1,7 +1,7 @@
 """An array with axes no longer counts as a number, even if it has one element.
 
-`int(np.random.choice(n, 1))` and `"%f" % a` raise a TypeError. The rule needs the source to show
-that the array has axes.
+`int(np.random.choice(n, 1))`, `math.floor(a)` and `"%f" % a` raise a TypeError. The rule needs the
+source to show that the array has axes.
 
 Example:
     - index = int(np.where(labels == wanted)[0])
@@ -35,6 +35,9 @@ SAME = "it is the same number"
 MAKERS = """array asarray zeros ones empty full eye identity arange linspace frombuffer fromfile
 reshape ravel unique outer where nonzero flatnonzero argwhere random""".split()
 """The names in NumPy that lead to an array whose rank the source shows."""
+MATH = """floor ceil sqrt exp log log2 log10 log1p pow fabs sin cos tan tanh asin acos atan atan2
+hypot degrees radians erf isnan isinf isfinite""".split()
+"""The functions of `math` that convert each argument to a float."""
 
 
 def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
@@ -64,7 +67,7 @@ def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
     "numpy-array-as-scalar",
     group="numpy",
     on=(ast.Call, ast.BinOp, ast.Assign),
-    triggers=["float", "int", "%", "] =", "]="],
+    triggers=["float", "int", *MATH, "%", "] =", "]="],
     breaks_in="numpy 2.4",
     needs_word="numpy",
     explain=explain,
@@ -82,6 +85,8 @@ def _taken_as_numbers(node: ast.AST, facts: Facts) -> list[ast.expr]:
     match node:
         case ast.Call(ast.Name("float" | "int"), [value]):
             return [value] if facts.callee(node).startswith("builtins.") else []
+        case ast.Call(_, values) if facts.callee(node).startswith("math."):
+            return values if facts.callee(node).removeprefix("math.") in MATH else []
         case ast.BinOp(ast.Constant(str(template)), ast.Mod(), values):
             fields = template.replace("%%", "").split("%")[1:]
             kinds = [field.lstrip("-+ #.0123456789")[:1] for field in fields]

@@ -43,6 +43,8 @@ _rows("random.random random.random_sample random.standard_normal", "shape", "flo
 _rows("random.uniform random.normal random.beta", "a b shape", "float64", "sizes")
 _rows("random.randint", "a b shape dtype", "int64", "sizes")
 _rows("random.binomial", "a b shape", "int64", "sizes")
+_rows("random.poisson random.geometric", "a shape", "int64", "sizes")
+_rows("random.exponential", "a shape", "float64", "sizes")
 _rows("random.choice", "a shape", "same", "sizes")
 _rows("random.permutation", "a", "same", None)
 
