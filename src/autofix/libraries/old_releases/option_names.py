@@ -6,7 +6,8 @@ import re
 
 _ONLY_REPORTS = re.compile(
     r"(?i)(?:.*_)?(?:verbose|verbosity|quiet|silent|debug|progress|progressbar|pbar|tqdm|"
-    r"log_?level|logging|warn|warnings?|stacklevel)(?:_.*)?|n_?jobs|n(?:um)?_(?:threads|cpus)"
+    r"log_?level|logging|warn|warnings?|stacklevel)(?:_.*)?|n_?jobs|n(?:um)?_(?:threads|cpus)|"
+    r"max_shard_size"
 )
 _PROTECTS = re.compile(
     r"(?i)(?:.*_)?(?:weights_only|pickle|trust|trusted|verify|safe|unsafe|safetensors|secure|"
@@ -15,7 +16,7 @@ _PROTECTS = re.compile(
 
 
 def only_reports(name: str) -> bool:
-    """Whether it sets what is printed or how many cores work, and so changes no result."""
+    """Whether it sets what is printed, or how work or files are split, and changes no result."""
     return bool(_ONLY_REPORTS.fullmatch(name))
 
 
