@@ -26,6 +26,7 @@ from autofix.codemod import (
     method,
     options_of,
     proven,
+    reaching,
     rename_option,
 )
 
@@ -180,13 +181,13 @@ def _may_be_none(length: ast.expr, facts: Facts) -> bool:
     """A default of None invites callers that the project does not show."""
     steps = [facts.site(length)]
     for step in steps:
-        function = function_around(step)
-        if isinstance(step.node, ast.arg) and function:
-            default = default_of(step.node, function)
+        bound = reaching(step.module, step.node) if isinstance(step.node, ast.Name) else []
+        for parameter in (each.node for each in bound if isinstance(each.node, ast.arg)):
+            function = function_around(step.at(parameter))
+            default = default_of(parameter, function) if function else None
             if default and literal(default) is None:
                 return True
-        elif isinstance(step.node, ast.Name | ast.Attribute):
-            steps += [each for each in facts.definitions(step) if each not in steps]
+        steps += [each for each in facts.definitions(step) if each not in steps]
     return not facts.value(length).is_a("none").is_no
 
 

@@ -27,7 +27,8 @@ Kind = str | tuple[str, ...]
 """How the names of some of the library's classes end. An empty string stands for any class."""
 
 TRAINER, ARGUMENTS = "Trainer", "TrainingArguments"
-TOKENIZER = ("Tokenizer", "TokenizerFast", "TokenizerBase")
+TOKENIZER = ("Tokenizer", "TokenizerFast", "TokenizerBase", "TokenizerLegacy")
+PYTHON_TOKENIZER = ("PreTrainedTokenizer", "TokenizerLegacy")
 
 
 def library_class(cls: Class | None, kind: Kind, facts: Facts) -> str:

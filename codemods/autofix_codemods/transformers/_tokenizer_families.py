@@ -13,5 +13,7 @@ NOW_FAST = (*WORD_PIECE, *BYTE_PAIR, *SENTENCE_PIECE, "Camembert", "MBart50", "N
 
 
 def family_of(name: str) -> str:
-    """`Bert` for `transformers.BertTokenizerFast`."""
+    """`Bert` for `transformers.BertTokenizerFast`. The Python class that remains has none."""
+    if name.endswith("Legacy"):
+        return ""
     return name.rpartition(".")[2].rpartition("Tokenizer")[0]

@@ -8,16 +8,33 @@ Example:
     + super().__init__(unk_token=unk_token)
 
 Safety:
-    There is no fix: the statements that move up may read what the base class sets, and a special
-    token that the vocabulary lacks now gets a new id.
+    The call moves only past statements that use nothing of the base class, and that leave its
+    arguments alone. A special token that the vocabulary lacks now gets a new id at once, as
+    `from_pretrained` has given it since 3.0. So the fix is unsafe for a class that is built
+    directly, and for code that may be older.
 """
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from itertools import takewhile
 
-from autofix.codemod import Facts, Finding, Note, Site, is_super, last_name, own_method, proven
+from autofix.codemod import (
+    YES,
+    Answer,
+    Facts,
+    Finding,
+    Fix,
+    Note,
+    Site,
+    called,
+    move_after,
+    own_method,
+    proven,
+)
 
+from ._construction import always_read, can_pass
 from ._gate import library_rule
+from ._python_tokenizers import attributes, calls_base, changed, reached, vocabulary_code
 
 BASE = "PreTrainedTokenizer"
 ADVICE = "Call `super().__init__` after the vocabulary is loaded."
@@ -30,46 +47,39 @@ def check(definition: ast.ClassDef, facts: Facts) -> Iterator[Finding]:
         return
     cls = facts.site(definition)
     body = constructor.body if (constructor := own_method(cls, "__init__")) else []
-    if not (call := next(filter(_calls_base, body), None)):
+    if not (call := next(filter(calls_base, body), None)):
         return
     before, after = body[: body.index(call)], body[body.index(call) + 1 :]
-    early, late = _reached(before, cls, facts), _attributes(after, ast.Store)
-    reader = own_method(cls, "get_vocab")
-    reading = _reached([reader], cls, facts) if reader else []
-    for name, read in _attributes(reading, ast.Load).items():
-        is_set = name in _attributes(early, ast.Store) or facts.classes.declared(cls, name)
-        if name in late and not is_set:
+    early, late = (attributes(reached(each, cls, facts), ast.Store) for each in (before, after))
+    reading = vocabulary_code(cls, facts)
+    needed = attributes(reading, ast.Load)
+    for name, read in needed.items():
+        if name in late and name not in early and not facts.classes.declared(cls, name):
             notes = [Note(read, "`get_vocab` reads it here"), Note(late[name], "it is set here")]
             message = f"the base class needs `self.{name}`, which is not set yet"
-            parts = (node for each in reading for node in ast.walk(each))
-            is_read = proven(not any(isinstance(n, ast.Try | ast.If | ast.IfExp) for n in parts))
+            unset = late.keys() - early.keys()
+            is_read = proven(not unset.isdisjoint(always_read(reading[0], cls, facts)))
             is_read &= ~facts.is_guarded(read, errors=["AttributeError"], names=[name])
-            yield Finding(call, message, notes, advice=ADVICE, when={"it is read": is_read})
+            passed = list(takewhile(lambda it: can_pass(call, it, cls, facts), after))
+            fix = None
+            if changed(reached(after[len(passed) :], cls, facts)).isdisjoint(needed):
+                claim = "the vocabulary has every special token"
+                requires = {claim: _keeps_ids(call, cls, facts)}
+                fix = Fix("the same vocabulary is loaded", [move_after(call, passed[-1])], requires)
+            advice = "" if fix else ADVICE
+            yield Finding(call, message, notes, fix, advice=advice, when={"it is read": is_read})
             return
 
 
-def _calls_base(statement: ast.stmt) -> bool:
-    match statement:
-        case ast.Expr(ast.Call(ast.Attribute(owner, "__init__"))):
-            return is_super(owner)
-    return False
-
-
-def _attributes(code: Iterable[ast.AST], use: type[ast.expr_context]) -> dict[str, ast.Attribute]:
-    return {
-        node.attr: node
-        for each in code
-        for node in ast.walk(each)
-        if isinstance(node, ast.Attribute)
-        and isinstance(node.ctx, use)
-        and last_name(node.value) == "self"
-    }
-
-
-def _reached(code: Iterable[ast.AST], cls: Site, facts: Facts) -> list[ast.AST]:
-    """The code, with the class's methods and properties that it uses."""
-    found = list(code)
-    for each in found:
-        members = (facts.classes.declared(cls, name) for name in _attributes([each], ast.Load))
-        found += [member.node for member in members if member and member.node not in found]
-    return found
+def _keeps_ids(call: ast.stmt, cls: Site, facts: Facts) -> Answer:
+    """`from_pretrained` added the special tokens that were missing, and the constructor did not."""
+    if not any(isinstance(node, ast.keyword) for node in ast.walk(call)):
+        return YES
+    uses = [facts.references.to(each) for each in facts.classes.family(cls)]
+    is_built = any(
+        isinstance(use.node, ast.expr) and called(use.node, facts.about(use))
+        for found in uses
+        for use in found
+    )
+    is_loaded = not is_built and all(found.is_complete for found in uses)
+    return proven(is_loaded and facts.predates("transformers 3.0").is_no)

@@ -3,6 +3,7 @@
 `BertTokenizer` and most others now are what `BertTokenizerFast` was. They have no
 `prepare_for_model` or `basic_tokenizer`. A call of `build_inputs_with_special_tokens` or
 `create_token_type_ids_from_sequences` gets a function that asks the tokenizer for its layout.
+`_pad_token` and its like lose their underscore.
 
 Example:
     - block_size = tokenizer.max_len
@@ -20,7 +21,7 @@ from collections.abc import Iterator
 from autofix.codemod import Code, Facts, Finding, Fix, Severity, called, replace
 
 from ._gate import library_rule
-from ._objects import TOKENIZER, instances, is_missing
+from ._objects import PYTHON_TOKENIZER, TOKENIZER, has_own, instances, is_missing
 from ._special_tokens import restored_call
 from ._tokenizers import IS_TOKENIZER, is_tokenizer
 
@@ -28,6 +29,10 @@ RENAMED = {
     "max_len": ("model_max_length", "4.0", "2.9"),
     "additional_special_tokens": ("extra_special_tokens", "5.0", "5.0"),
     "additional_special_tokens_ids": ("extra_special_tokens_ids", "5.0", "5.0"),
+    **{
+        f"_{role}_token": (f"{role}_token", "4.47", "2.0")
+        for role in ("pad", "unk", "bos", "eos", "sep", "cls", "mask")
+    },
 }
 UNCALLED = ("encode_plus", "batch_encode_plus")
 GONE = {
@@ -62,7 +67,7 @@ def check(node: ast.Attribute, facts: Facts) -> Iterator[Finding]:
     owner = facts.site(node.value)
     if (is_library := is_tokenizer(owner, name, facts)).is_no:
         return
-    if name in PYTHON_ONLY and instances(owner, "PreTrainedTokenizer", facts):
+    if name in PYTHON_ONLY and instances(owner, PYTHON_TOKENIZER, facts):
         return
     when = {
         IS_TOKENIZER: is_library,
@@ -70,6 +75,9 @@ def check(node: ast.Attribute, facts: Facts) -> Iterator[Finding]:
     }
     if name in RENAMED:
         new, gone, since = RENAMED[name]
+        # The project's own property of the new name may read the old attribute.
+        if any(has_own(each, new, facts) for each in instances(owner, TOKENIZER, facts)):
+            return
         edit = replace(node, Code(f"$tokenizer.{new}", tokenizer=node.value))
         fix = Fix(f"`{new}` is the same thing", [edit], needs=f"transformers {since}")
         message = f"tokenizers no longer have `{name}`"

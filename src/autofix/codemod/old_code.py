@@ -5,6 +5,7 @@ The logic is imported on first use, so that a run without the option does not pa
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterable
 
 from autofix.rules.facts import Facts
@@ -32,3 +33,10 @@ def changed_bases(facts: Facts) -> Iterable[Finding]:
     from autofix.libraries.old_releases import old_bases
 
     return old_bases.changed_bases(facts)
+
+
+def with_old_base(finding: Finding, base: ast.expr, root: str, facts: Facts) -> Finding | None:
+    """The finding with a fix that copies a base class. The copy extends today's class `root`."""
+    from autofix.libraries.old_releases import old_bases
+
+    return old_bases.with_old_base(finding, base, root, facts)

@@ -125,6 +125,21 @@ def remove_statement(editor: Editor, statement: ast.stmt) -> None:
     editor.splice(source.line_start(first), end, kept)
 
 
+@edit
+def move_after(editor: Editor, statement: ast.stmt, later: ast.stmt) -> None:
+    """Moves a statement, with the comments right above it, below a later one of its block."""
+    source, first, last = editor.source, first_line(statement), position(statement)[2]
+    if not (_has_its_lines(editor, statement) and _has_its_lines(editor, later)):
+        raise CannotEdit("the statement shares its line with another")
+    while source.lines[first - 2].lstrip().startswith("#"):
+        first -= 1
+    text = source.text[source.line_start(first) : _line_end(editor, last)]
+    gap = source.newline * (not source.lines[last].strip())
+    editor.splice(source.line_start(first), source.line_start(last + 1 + bool(gap)), "")
+    end = _line_end(editor, position(later)[2])
+    editor.splice(end, end, source.newline + gap + text)
+
+
 def _has_its_lines(editor: Editor, statement: ast.stmt) -> bool:
     block, last_line = editor.module.block(statement), position(statement)[2]
     after = block.index(statement) + 1

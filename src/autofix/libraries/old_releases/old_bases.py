@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import dataclasses
 from collections.abc import Iterator, Sequence
 
 from autofix.libraries.old_releases.choice import OldRelease, choice_for, old_release
@@ -81,7 +82,7 @@ def _of_base(cls: Site, base: ast.expr, name: str, facts: Facts) -> Iterator[Fin
     if not lost or any(facts.project.plan.is_taken(sites[each], each.name) for each in lost):
         return
     try:
-        fix, advice = _copy(pair, was, lost, base, family, facts), ""
+        fix, advice = _copy(pair, was, up_to(pair.old, was, lost), base, family, facts), ""
     except CannotCopy as problem:
         fix, advice = None, f"`{was.name}` cannot be copied from {pair.title}, as {problem}."
     for each in lost:
@@ -97,6 +98,29 @@ def _of_base(cls: Site, base: ast.expr, name: str, facts: Facts) -> Iterator[Fin
             | {f"the code was written for {pair.title}": YES if is_sure else UNKNOWN},
             subject=each.name,
         )
+
+
+def with_old_base(finding: Finding, base: ast.expr, root: str, facts: Facts) -> Finding | None:
+    """The finding with a fix that copies the base, and its ancestors that extend `root`."""
+    name, cls = facts.library_name(base) or "", facts.classes.around(facts.site(base))
+    top = name.partition(".")[0]
+    if not cls or not isinstance(old := old_release(top, facts, [name]), OldRelease):
+        return None
+    pair = pair_of(top, old.sources, facts)
+    was = pair.old.find(name)
+    forced = {
+        each
+        for each in pair.old.ancestry(was)
+        if root in (ancestor.name for ancestor in pair.old.ancestry(each)[1:])
+    }
+    if not forced:
+        return None
+    try:
+        fix = _copy(pair, was, forced, base, list(facts.classes.family(cls)), facts)
+    except CannotCopy as problem:
+        advice = f"`{was.name}` cannot be copied from {pair.title}, as {problem}."
+        return dataclasses.replace(finding, advice=advice)
+    return dataclasses.replace(finding, fix=fix, advice="")
 
 
 def _is_supplied(member: str, other_bases: set[str], cls: Site, facts: Facts) -> bool:
@@ -119,11 +143,11 @@ def _site_of(loss: Loss, reliance: Reliance, family: Sequence[Site]) -> Site:
 
 
 def _copy(
-    pair: Pair, was: Place, lost: list[Loss], base: ast.expr, family: Sequence[Site], facts: Facts
+    pair: Pair, was: Place, forced: set[Place], base: ast.expr, family: Sequence[Site], facts: Facts
 ) -> Fix:
     _refuse_new_calls(pair, was, family)
     closure = closure_for(pair, facts)
-    closure.force(up_to(pair.old, was, lost))
+    closure.force(forced)
     closure.bind(was.module, was.name)
     copy = copied(closure, was.module, was.name, base, facts)
     name = facts.library_name(base)
