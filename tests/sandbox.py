@@ -24,7 +24,7 @@ def program(*lines):
 BROKEN = program("x = oldlib.old(1)")
 MENDED = program("x = oldlib.new(1)")
 UNKNOWN = (
-    "Has no knowledge of `oldlib`; `--python PATH` checks the code against it in that "
+    "autofix has no knowledge of `oldlib`; `--python PATH` checks the code against it in that "
     "interpreter's environment."
 )
 

@@ -1,5 +1,6 @@
 """What `fix` leaves on the branch, and when it may move one."""
 
+import re
 import shlex
 import subprocess
 
@@ -16,7 +17,8 @@ def test_one_commit_a_rule_that_says_why(box):
         "Fix toy-rename: 3 fixes in 2 files",
     ]
     body = box.git("log", "-1", "--format=%b", "autofix/main")
-    assert "It was removed.\n\nSafe: same function\n  a.py:3, 4\n  b.py:2\n" in body
+    why = "Each fix replaces `oldlib.old` with `oldlib.new`. That is safe because\nsame function."
+    assert f"It was removed.\n\n{why}\n  a.py:3, 4\n  b.py:2\n" in body
     assert box.git("diff", "--name-only", "main", "autofix/main~").split() == ["a.py"]
 
 
@@ -27,7 +29,7 @@ def test_the_summary_gives_reasons_what_is_left_and_commands_that_work(box):
     for text in ("toy-rename", "same function", "Left for a person", "Choose one.", "never failed"):
         assert text in output
         assert text in written
-    commands = [line.strip() for line in output.splitlines() if line.startswith("  git ")]
+    commands = re.findall(r"(?:`|Next: )(git [^`#]*[^`# ])", output)
     assert len(commands) == 2
     for command in commands:
         assert command in written
@@ -39,7 +41,8 @@ def test_commands_for_another_repository_and_an_odd_branch_stay_words(box):
     other = Sandbox(box.folder.parent / "an other").commit({"a.py": BROKEN})
     other.git("branch", "-m", "a;$(b)")
     output = box.autofix("fix", "../an other", status=0).stdout
-    subprocess.run(output.splitlines()[-2], shell=True, check=True, capture_output=True)
+    command = output.splitlines()[-1].removeprefix("Next: ")
+    subprocess.run(command, shell=True, check=True, capture_output=True)
     assert other.read("a.py") == MENDED
 
 

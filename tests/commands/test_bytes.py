@@ -51,7 +51,7 @@ def test_only_the_edit_changes(box, way):
 
 @pytest.mark.parametrize("style", ["text", "json", "sarif", "github"])
 def test_every_format_takes_every_file(box, style):
-    output = box.write(FILES).autofix("check", "--format", style, status=1).output
+    output = box.write(FILES).autofix("check", "-v", "--format", style, status=1).output
     assert output.count("`old` is now `new`") == len(FILES)
 
 

@@ -15,7 +15,7 @@ def test_text_shows_the_line_its_causes_and_the_edit(box):
         " --> a.py:3:11",
         "3 |     x = '字', oldlib.old(1)",
         "  |               ^^^^^^^^^^",
-        "fix (safe: same function)",
+        "fix: This edit is safe because same function.",
         "3 -     x = '字', oldlib.old(1)",
         "3 +     x = '字', oldlib.new(1)",
         "",
@@ -27,7 +27,17 @@ def test_text_shows_the_line_its_causes_and_the_edit(box):
         "  | ^^^^^^^^^^^^^^",
         "advice: Choose one.",
         "",
-        f"Read 1 file, skipped 0. {UNKNOWN} 2 findings: 1 fixable, 1 left (1 error).",
+        "Fixable: code that fails with an error",
+        "  toy-rename: 1 fix in 1 file. `oldlib.old` is gone.",
+        "",
+        "After these fixes, 1 of 1 script has an error in its way at the start",
+        "  a.py:4: `oldlib.gone(2)` has no successor",
+        "",
+        "Not checked",
+        f"  {UNKNOWN}",
+        "",
+        "Read 1 file, skipped 0. 2 findings: 1 fixable, 1 left (1 error).",
+        "Next: autofix fix --in-place  # makes 1 fix in the files",
         "",
     ]
 
@@ -93,7 +103,7 @@ def test_what_was_not_read_is_not_called_clean(box):
     box.write({"a.py": MENDED, "half.py": "def f(:\n"})
     output = box.autofix("check").stdout
     assert "half.py: does not parse: line 1" in output
-    assert output.endswith(f"Read 1 file, skipped 1. {UNKNOWN} No findings in the files read.\n")
+    assert "Read 1 file, skipped 1. No findings in the files read.\n" in output
 
 
 def test_flags_override_or_add_to_the_settings(box):

@@ -15,9 +15,9 @@ METHOD = "class Net:\n    def forward(self):\n        oldlib.endless\n"
 def test_the_account_names_the_function_and_the_status_stays(box):
     output = box.write({"a.py": program(METHOD)}).autofix("check", status=0).output
     assert "a.py:3: the analysis of `Net.forward` ran out of budget" in output
-    assert output.endswith(
-        f"Did not fully analyse `Net.forward`. {UNKNOWN} No findings in what was analysed.\n"
-    )
+    assert output.endswith("No findings in what was analysed.\n")
+    totals = box.autofix("check", "--format", "json").stderr
+    assert f"autofix did not fully analyse `Net.forward`. {UNKNOWN} No findings in what" in totals
 
 
 def test_json_has_the_place_in_the_users_file(box):
@@ -45,6 +45,6 @@ def test_formats_for_machines_have_it(box, style):
 def test_the_summaries_and_the_page_have_it(box):
     box.write({f"{name}.py": program("oldlib.endless") for name in "abcd"})
     result = box.autofix("diff", "--summary", "s.md", "--html", "p.html", status=0)
-    assert "`<module>` and 1 more." in result.stderr
-    assert "### Not fully analysed\n\n- `a.py:1`" in box.read("s.md")
+    assert "a.py:1 and 3 more: the analysis of `<module>`" in result.stderr
+    assert "### Not fully analysed\n\n- `a.py:1 and 3 more`" in box.read("s.md")
     assert "d.py:1" in box.read("p.html") and "<module>" not in box.read("p.html")

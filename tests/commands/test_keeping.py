@@ -38,7 +38,7 @@ def test_an_unsafe_fix_that_was_asked_for_stays_and_later_fixes_build_on_it(box)
     box.commit({"a.py": program("oldlib.maybe(1)")}).autofix("fix", "--unsafe-fixes")
     box.commit({"a.py": program("oldlib.old(0)", "oldlib.maybe(1)")}).autofix("fix", status=0)
     assert on_branch(box, "a.py") == program("oldlib.new(0)", "oldlib.surely(1)")
-    assert "Unsafe: assumes" in box.git("log", "autofix/main")
+    assert "unsafe" in box.git("log", "autofix/main")
     assert box.oid("autofix/main~2") == box.oid("main")
 
 
@@ -121,7 +121,7 @@ def test_a_fix_stays_through_a_rename_and_changes_that_do_not_concern_it(box):
 
 def test_a_review_names_the_earlier_fixes_that_it_leaves_out(box):
     box.commit({"a.py": BROKEN, "b.py": BROKEN}).autofix("fix")
-    shown = box.autofix("review", keys="y\nq\n").stdout
+    shown = box.autofix("review", keys="s\ny\nq\n").stdout
     assert "were dropped\n  b.py:2: it was not taken now" in shown
 
 

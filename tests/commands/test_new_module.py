@@ -226,7 +226,7 @@ def test_the_reports_show_the_new_file(box):
 
 @pytest.mark.parametrize(("keys", "made"), [("n\ny\n", [NEW]), ("y\nn\n", [NEW]), ("n\nn\n", [])])
 def test_in_a_review_each_fix_brings_the_module(box, keys, made):
-    box.write(SCRIPTS).autofix("review", "--in-place", keys=keys)
+    box.write(SCRIPTS).autofix("review", "--in-place", keys=f"s\n{keys}")
     assert holders(box) == made
     assert (box.folder / NEW).exists() == bool(made)
 

@@ -33,7 +33,7 @@ def opened(box, browser):
 
 
 def shown(page):
-    return page.locator("article:not([hidden]) h3").all_text_contents()
+    return page.locator("article:not([hidden]) h4").all_text_contents()
 
 
 def test_each_fix_stands_side_by_side_with_its_reason(opened):
@@ -41,7 +41,7 @@ def test_each_fix_stands_side_by_side_with_its_reason(opened):
     assert page.title() == "autofix: 1 fix in 1 file (+1 -1)"
     card = page.locator("#fixes article")
     why, old, new = (card.locator(part) for part in (".why", ".old", ".new"))
-    assert "safe same function" in why.inner_text()
+    assert "That is safe because same function." in why.inner_text()
     assert (old.inner_text(), new.inner_text()) == ("x = oldlib.old(1)", "x = oldlib.new(1)")
     assert card.locator("mark").all_inner_texts() == ["old", "new"]
     assert new.locator(".n").inner_text() == "1"
@@ -64,6 +64,29 @@ def test_filters(opened):
     assert shown(page) == ["a.py:2"]
     page.fill("[name=path]", "LIB")
     assert page.inner_text("#shown") == "0 of 4 shown"
+
+
+def test_cards_are_grouped_by_rule_and_long_groups_are_folded(opened):
+    page = opened({f"m{n}.py": program("oldlib.old", "oldlib.gone()") for n in range(6)})
+    assert page.locator("h3").all_inner_texts() == ["toy-rename: 6 fixes", "toy-choice: 6 findings"]
+    assert page.inner_text("body").count("Choose one.") == 1
+    assert "6 of 6 scripts have an error" in page.inner_text("#summary")
+    assert page.inner_text("#next code") == "autofix fix --in-place"
+    assert page.locator("article:visible").count() == 4
+    page.click("#fixes summary")
+    assert page.locator("article:visible").count() == 8
+    page.fill("[name=path]", "m5")
+    assert page.locator("article:visible h4").all_text_contents() == ["m5.py:2", "m5.py:3"]
+    page.click("#summary a:has-text('toy-choice')")
+    assert page.url.endswith("#left-toy-choice") and page.input_value("[name=path]") == ""
+
+
+def test_on_a_phone_the_new_line_stands_below_the_old(opened):
+    page = opened({f"{'long' * 30}.py": BROKEN})
+    page.set_viewport_size({"width": 360, "height": 900})
+    old, new = (page.locator(side).bounding_box() for side in (".old", ".new"))
+    assert old["x"] == new["x"] and old["y"] < new["y"]
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
 def test_names_and_code_stay_text(opened):

@@ -8,7 +8,7 @@ import pytest
 
 from sandbox import AUTOFIX, BROKEN, MENDED, program
 
-PROMPT = r"Take this \w+ fix \[y,n,a,d,q,\?\]\? "
+PROMPT = r"Take th[\w ]+ \[y,n,(s,)?a,d,q,\?\]\? "
 FOUR = program("oldlib.old(1)", "oldlib.maybe(2)", "oldlib.root(3)", "oldlib.old(4)")
 
 
@@ -31,13 +31,14 @@ def answer(child, *keys):
 def test_each_fix_is_shown_and_only_those_taken_are_committed(box):
     box.commit({"a.py": FOUR})
     child = on_terminal("review")
-    screens = answer(child, "?", "n", "y", "y", "n")
-    assert "(1/4) Take this safe fix" in screens[0]
+    screens = answer(child, "?", "s", "n", "n", "y", "y")
+    assert "(1/3) Take these 2 safe fixes" in screens[0]
+    assert "(2/4) Take this safe fix" in screens[3]
     assert "Checking [" in screens[0]
     assert "\x1b[32m" in screens[0]
     assert "q - quit" in screens[1]
-    assert "assumes that it never failed" in screens[2]
-    assert "+ import math" in screens[3]
+    assert "assumes that it never failed" in screens[4]
+    assert "+ import math" in screens[5]
     assert child.exitstatus == 1
     taken = box.git("show", "autofix/main:a.py")
     assert "import math" in taken
@@ -64,7 +65,9 @@ def test_no_color_is_honoured(box):
     ("keys", "lines"),
     [
         ("q", ["oldlib.old(1)", "oldlib.maybe(2)", "oldlib.root(3)", "oldlib.old(4)"]),
-        ("y q", ["oldlib.new(1)", "oldlib.maybe(2)", "oldlib.root(3)", "oldlib.old(4)"]),
+        ("s y q", ["oldlib.new(1)", "oldlib.maybe(2)", "oldlib.root(3)", "oldlib.old(4)"]),
+        ("y q", ["oldlib.new(1)", "oldlib.maybe(2)", "oldlib.root(3)", "oldlib.new(4)"]),
+        ("s n y s n y", ["oldlib.old(1)", "oldlib.maybe(2)", "math.sqrt(3)", "oldlib.new(4)"]),
         ("a n no", ["oldlib.new(1)", "oldlib.maybe(2)", "oldlib.root(3)", "oldlib.new(4)"]),
         ("a quit", ["oldlib.new(1)", "oldlib.maybe(2)", "oldlib.root(3)", "oldlib.new(4)"]),
         ("d Yes n", ["oldlib.old(1)", "oldlib.surely(2)", "oldlib.root(3)", "oldlib.old(4)"]),
@@ -72,7 +75,15 @@ def test_no_color_is_honoured(box):
 )
 def test_keys(box, keys, lines):
     box.write({"a.py": FOUR}).autofix("review", "--in-place", keys=keys.replace(" ", "\n") + "\n")
-    assert box.read("a.py") == program(*lines)
+    assert box.read("a.py").endswith("".join(f"{line}\n" for line in lines))
+
+
+def test_equal_fixes_are_one_question_that_shows_each_different_edit(box):
+    box.write({"a.py": program("oldlib.twice(1)", "oldlib.twice(a + b)", "oldlib.twice(1)")})
+    shown = box.autofix("review", "--in-place", keys="y\n", status=0).stdout
+    assert "(1/1) Take these 3 safe fixes" in shown
+    assert "also: a.py:4\n" in shown and "3 + 2 * (a + b)\n" in shown
+    assert box.read("a.py") == program("2 * 1", "2 * (a + b)", "2 * 1")
 
 
 TOGETHER = """import ast

@@ -8,8 +8,8 @@ import click
 import pytest
 
 from autofix.cli import main
-from autofix.cli.terminal import for_the_shell
 from autofix.engine.cache.stamps import is_settled
+from autofix.report.words import for_the_shell
 from sandbox import BROKEN, MENDED
 
 

@@ -181,7 +181,7 @@ def test_other_fixes_are_delivered_without_a_network(three):
     output = three.autofix("fix", "--in-place").output
     assert three.box.read("old.py").endswith("print('old')\n")
     assert output.count("cannot be reached") == 1
-    assert "Could not download gadgets: the package index at 127.0.0.1:" in output
+    assert "could not download gadgets: the package index at 127.0.0.1:" in output
 
 
 def test_name_that_no_source_shows_does_not_contradict_the_pin(setting):

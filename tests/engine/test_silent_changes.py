@@ -153,7 +153,7 @@ def test_one_warning_lists_all_places_and_each_is_mended(box, scan):
     report = box.autofix("check", "--codemod", "../shapes.toml").stdout
     assert "also: main.py:3; other.py:2, 3\n" in report
     report = box.autofix("check", "--codemod", "../shapes.toml", "--from", "shapes==1.0").stdout
-    assert "Dated the code by: --from shapes==1.0. 4 findings: 4 fixable" in report
+    assert "dated by: --from shapes==1.0.\n" in report and "4 findings: 4 fixable" in report
 
 
 def test_branch_for_the_new_releases_is_left_alone(box, scan):

@@ -76,7 +76,7 @@ def test_a_use_that_bowler_misses_in_an_f_string_is_pointed_out(box):
 
 def test_repeated_lines_do_not_confuse_the_places(box):
     box.write({"a.py": "legacy(1)\nmodern(1)\nmodern(1)\nlegacy(2)\nmodern(2)\nlegacy(2)\n"})
-    box.autofix("review", "--in-place", *given(box, BOWLER), keys="n\ny\nn\n", status=1)
+    box.autofix("review", "--in-place", *given(box, BOWLER), keys="s\nn\ny\nn\n", status=1)
     assert box.read("a.py") == "legacy(1)\nmodern(1)\nmodern(1)\nmodern(2)\nmodern(2)\nlegacy(2)\n"
 
 

@@ -56,7 +56,7 @@ def test_every_report_knows_the_rule(box, codemod):
 
 
 def test_review_takes_one_edit_and_skips_the_next(box, codemod):
-    box.write({"m.py": OLD}).autofix("review", "--in-place", *codemod, keys="n\ny\n", status=1)
+    box.write({"m.py": OLD}).autofix("review", "--in-place", *codemod, keys="s\nn\ny\n", status=1)
     assert box.read("m.py") == "a = legacy(1)\nb = modern(2)\n"
 
 

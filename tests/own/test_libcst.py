@@ -36,7 +36,7 @@ def test_an_added_import_goes_with_each_edit_that_needs_it(box):
         ("n\nn\n", "legacy(1)\r\nlegacy(2)\r\n"),
     ]:
         box.write({"m.py": "legacy(1)\r\nlegacy(2)\r\n"})
-        box.autofix("review", "--in-place", *codemod, keys=keys, status=1)
+        box.autofix("review", "--in-place", *codemod, keys=f"s\n{keys}", status=1)
         assert box.read("m.py") == expected
 
 

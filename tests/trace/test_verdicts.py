@@ -178,7 +178,7 @@ def test_without_a_reference_a_guess_is_unsafe(box, run):
     assert "`--unsafe-fixes` applies an unsafe fix" in shown.partition("\nRan ")[2]
     shown = run("--in-place", "--unsafe-fixes", status=0).stdout
     assert "dtype=object" in box.read("main.py")
-    assert "unsafe: assumes" in shown and not re.search(r"\bsafe:", shown)
+    assert "unsafe because it assumes" in shown and not re.search(r"\bsafe because", shown)
 
 
 def test_a_warning_whose_assumption_the_failure_does_not_settle_stays_unsafe(box, run):

@@ -28,7 +28,7 @@ _MOST_CALLS_SHOWN = 3
 
 
 def fault_rule(
-    id: str, *kinds: FaultKind, breaks_in: str | None = None
+    id: str, *kinds: FaultKind, breaks_in: str | None = None, is_silent: bool = False
 ) -> Callable[[Callable[[Fault], Finding]], Rule]:
     """Makes a rule of a function that words a fault, whether the source or a run shows it."""
 
@@ -47,6 +47,7 @@ def fault_rule(
             breaks_in=breaks_in,
             explain=explain,
             is_deferred=True,
+            is_silent=is_silent,
         )
         return register(check)
 

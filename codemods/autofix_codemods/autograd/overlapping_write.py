@@ -19,7 +19,7 @@ from autofix.codemod import Fault, Finding
 from autofix_codemods.autograd._findings import fault_rule, finding
 
 
-@fault_rule("overlapping-write", "overlap")
+@fault_rule("overlapping-write", "overlap", is_silent=True)
 def check(fault: Fault) -> Finding:
     return finding(
         fault,

@@ -19,7 +19,7 @@ from autofix.codemod import Fault, Finding
 from autofix_codemods.autograd._findings import fault_rule, finding, named
 
 
-@fault_rule("saved-data-write", "data")
+@fault_rule("saved-data-write", "data", is_silent=True)
 def check(fault: Fault) -> Finding:
     operation = named(fault.operation)
     return finding(

@@ -20,7 +20,13 @@ from collections.abc import Iterator
 from autofix.codemod import UNKNOWN, Code, Facts, Finding, Fix, last_name, replace, rule
 
 
-@rule("require-grad-typo", group="deprecated", on=ast.Attribute, triggers=["require_grad"])
+@rule(
+    "require-grad-typo",
+    group="deprecated",
+    on=ast.Attribute,
+    triggers=["require_grad"],
+    is_silent=True,
+)
 def check(node: ast.Attribute, facts: Facts) -> Iterator[Finding]:
     if node.attr != "require_grad" or not isinstance(node.ctx, ast.Store):
         return

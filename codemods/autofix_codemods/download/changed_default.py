@@ -23,7 +23,7 @@ from collections.abc import Iterator
 from autofix.codemod import Facts, Finding, rule
 
 
-@rule("changed-default", group="download", on=ast.Module, needs_option="download")
+@rule("changed-default", group="download", on=ast.Module, needs_option="download", is_silent=True)
 def check(tree: ast.Module, facts: Facts) -> Iterator[Finding]:
     from autofix.codemod import old_calls
 

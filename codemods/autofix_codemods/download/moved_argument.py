@@ -22,7 +22,7 @@ from collections.abc import Iterator
 from autofix.codemod import Facts, Finding, rule
 
 
-@rule("moved-argument", group="download", on=ast.Module, needs_option="download")
+@rule("moved-argument", group="download", on=ast.Module, needs_option="download", is_silent=True)
 def check(tree: ast.Module, facts: Facts) -> Iterator[Finding]:
     from autofix.codemod import old_calls
 

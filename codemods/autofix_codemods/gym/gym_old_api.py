@@ -47,6 +47,7 @@ WORDS = ["make", *WRAPPERS, *ENVIRONMENTS, *VECTORS]
     triggers=WORDS,
     breaks_in="gym 0.26",
     applies=lambda facts: facts.references.is_named("gym", "gymnasium"),
+    is_silent=False,
 )
 def check(node: ast.Name | ast.Attribute, facts: Facts) -> Iterator[Finding]:
     name, outer = facts.library_name(node) or "", facts.parent(node)

@@ -37,6 +37,7 @@ WORDS = [f"_{name}" for names in (OF_ALL, *OF_WRAPPERS.values()) for name in nam
     triggers=WORDS,
     breaks_in="gym 0.12",
     applies=lambda facts: facts.references.is_named("gym"),
+    is_silent=True,
 )
 def check(node: ast.ClassDef, facts: Facts) -> Iterator[Finding]:
     cls = facts.site(node)

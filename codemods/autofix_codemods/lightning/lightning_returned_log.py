@@ -28,6 +28,7 @@ from ._methods import Method
     triggers=["training_step"],
     breaks_in="pytorch-lightning 1.3",
     applies=is_used,
+    is_silent=True,
 )
 def check(function: ast.FunctionDef, facts: Facts) -> Iterator[Finding]:
     step = Method.at(facts.site(function), facts) if function.name == "training_step" else None

@@ -28,6 +28,7 @@ from ._skipped import DROPPED, MENDABLE, skipped_hook
     triggers=[*MENDABLE, *DROPPED],
     breaks_in="pytorch-lightning 2.0",
     applies=is_used,
+    is_silent=True,
 )
 def check(function: ast.FunctionDef, facts: Facts) -> Iterator[Finding]:
     if function.name in (*MENDABLE, *DROPPED):

@@ -34,6 +34,7 @@ ADVICE = (
     triggers=["load"],
     breaks_in="numpy 1.16",
     needs_word="numpy",
+    is_silent=False,
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     given = bind(call, SIGNATURE) if facts.callee(call) == "numpy.load" else None

@@ -47,6 +47,7 @@ KEEP_THE_ROWS = ("fillna", "replace", "interpolate", "clip", "where", "mask", "f
     on=(ast.Assign, ast.AugAssign, ast.Expr),
     breaks_in="pandas 3.0",
     needs_word="pandas",
+    is_silent=True,
 )
 def check(statement: ast.stmt, facts: Facts) -> Iterator[Finding]:
     match statement:

@@ -26,7 +26,12 @@ ADVICE = "Print the text, and give the encoding to the stream."
 
 
 @rule(
-    "python2-printed-bytes", group="python", on=ast.Call, triggers=["encode"], applies=says_python2
+    "python2-printed-bytes",
+    group="python",
+    on=ast.Call,
+    triggers=["encode"],
+    applies=says_python2,
+    is_silent=True,
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     match call:

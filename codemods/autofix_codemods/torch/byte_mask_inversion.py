@@ -37,7 +37,14 @@ from autofix_codemods.torch._masks import (
 MESSAGE = "`~` turns a uint8 mask into 254 and 255"
 
 
-@rule("byte-mask-inversion", group="torch", on=ast.UnaryOp, triggers=["~"], breaks_in="torch 1.2")
+@rule(
+    "byte-mask-inversion",
+    group="torch",
+    on=ast.UnaryOp,
+    triggers=["~"],
+    breaks_in="torch 1.2",
+    is_silent=True,
+)
 def check(node: ast.UnaryOp, facts: Facts) -> Iterator[Finding]:
     if not isinstance(node.op, ast.Invert) or not facts.references.is_named(*BYTE_NAMES):
         return

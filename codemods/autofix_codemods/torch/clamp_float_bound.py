@@ -72,6 +72,7 @@ def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
     triggers=("clamp", "clamp_"),
     breaks_in="torch 1.9",
     explain=explain,
+    is_silent=True,
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     name, function = last_name(call.func), facts.callee(call)

@@ -97,6 +97,7 @@ def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
     needs_word="torch",
     breaks_in="torch 1.6",
     explain=explain,
+    is_silent=True,
 )
 def check(node: ast.AST, facts: Facts) -> Iterator[Finding]:
     division = _division(node, facts)

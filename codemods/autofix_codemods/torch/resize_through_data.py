@@ -31,7 +31,14 @@ from autofix.codemod import (
 RESIZES = ("resize_", "resize_as_")
 
 
-@rule("resize-through-data", group="torch", on=ast.Module, triggers=RESIZES, breaks_in="torch 1.1")
+@rule(
+    "resize-through-data",
+    group="torch",
+    on=ast.Module,
+    triggers=RESIZES,
+    breaks_in="torch 1.1",
+    is_silent=True,
+)
 def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
     """A file's buffers are fed together, so they are one finding."""
     named = (node for word in RESIZES for node in facts.occurrences(word))

@@ -42,6 +42,7 @@ HOME = "torch.optim.lr_scheduler"
     on=ast.Call,
     triggers=["_LRScheduler"],
     breaks_in="torch 2.0",
+    is_silent=True,
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     found = facts.resolve(call.func)

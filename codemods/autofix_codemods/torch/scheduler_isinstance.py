@@ -39,6 +39,7 @@ HOME = "torch.optim.lr_scheduler."
     on=ast.Call,
     triggers=["_LRScheduler"],
     breaks_in="torch 2.0",
+    is_silent=True,
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     if len(call.args) != 2 or last_name(call.func) not in ("isinstance", "issubclass"):

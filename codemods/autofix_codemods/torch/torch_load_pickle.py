@@ -57,6 +57,7 @@ NO_LIST = "No list of classes can be written for it. Pass `weights_only=False` i
     triggers=["load"],
     breaks_in="torch 2.6",
     explain=explain,
+    is_silent=False,
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     if facts.library_name(call.func) not in ("torch.load", "torch.serialization.load"):

@@ -38,7 +38,14 @@ OF_A_MODEL = ("weight", "bias", "param")
 TAKE_VALUES = ("add_", "sub_", "copy_", "addcmul_", "addcdiv_", "index_add_", "scatter_add_")
 
 
-@rule("zero-grad-none", group="torch", on=ast.Expr, triggers=["zero_grad"], breaks_in="torch 2.0")
+@rule(
+    "zero-grad-none",
+    group="torch",
+    on=ast.Expr,
+    triggers=["zero_grad"],
+    breaks_in="torch 2.0",
+    is_silent=True,
+)
 def check(statement: ast.Expr, facts: Facts) -> Iterator[Finding]:
     call = statement.value
     if not isinstance(call, ast.Call) or method(call) != "zero_grad":

@@ -18,6 +18,7 @@ def library_rule(
     breaks_in: str = "5.0",
     needs_texts: tuple[str, ...] = (),
     explain: Callable[[Any, Facts], Iterable[Finding]] | None = None,
+    is_silent: bool | None = None,
 ) -> Callable[[Callable[[Any, Facts], Iterable[Finding]]], Rule]:
     """As `rule`. With `needs_texts`, the project must name one of those classes or its variant."""
     words = tuple(triggers)
@@ -40,4 +41,5 @@ def library_rule(
         doc=doc,
         explain=explain,
         applies=applies,
+        is_silent=is_silent,
     )

@@ -38,7 +38,7 @@ ALWAYS_EAGER = (
 )
 
 
-@library_rule("attentions-need-eager", __doc__, on=ast.keyword, triggers=[ASKS])
+@library_rule("attentions-need-eager", __doc__, on=ast.keyword, triggers=[ASKS], is_silent=True)
 def check(keyword: ast.keyword, facts: Facts) -> Iterator[Finding]:
     if keyword.arg != ASKS or literal(keyword.value) is not True:
         return

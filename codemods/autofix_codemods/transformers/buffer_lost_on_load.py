@@ -49,7 +49,7 @@ EXPECTED_MISSING = (
 FACTORIES = "arange empty eye full hann_window linspace ones rand randn tensor zeros".split()
 
 
-@library_rule("buffer-lost-on-load", __doc__, on=ast.Module, triggers=["class"])
+@library_rule("buffer-lost-on-load", __doc__, on=ast.Module, triggers=["class"], is_silent=True)
 def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
     here = models.models_here(facts)
     missing = {name for model in here for name in _expected_missing(model, facts)}

@@ -25,7 +25,7 @@ MESSAGE = "`from_pretrained` runs this after loading, and it overwrites the load
 ADVICE = "Write with `torch.nn.init` or `transformers.initialization`."
 
 
-@library_rule("init-weights-overwrites", __doc__, on=ast.Module, triggers=["class"])
+@library_rule("init-weights-overwrites", __doc__, on=ast.Module, triggers=["class"], is_silent=True)
 def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
     harmed: dict[tuple[Site, Site], list[Site]] = {}
     for model in models.models_here(facts):

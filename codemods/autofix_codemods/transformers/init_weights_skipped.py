@@ -28,7 +28,7 @@ MESSAGE = "this no longer runs for a module that has no parameter of its own"
 ADVICE = "Initialise each layer when `_init_weights` is called for that layer."
 
 
-@models.model_rule("init-weights-skipped", __doc__, "_init_weights")
+@models.model_rule("init-weights-skipped", __doc__, "_init_weights", is_silent=True)
 def check(model: Site, facts: Facts) -> Iterator[Finding]:
     function = models.method(model, "_init_weights", facts, inherited=False)
     if not function or facts.classes.member(model, "_initialize_weights"):

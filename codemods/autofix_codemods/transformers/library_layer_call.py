@@ -49,7 +49,11 @@ COLLECTED = ("output_hidden_states", "output_attentions")
 
 
 @library_rule(
-    "library-layer-call", __doc__, on=ast.Module, triggers=(*LAYERS, *STACKS, "layer", "h")
+    "library-layer-call",
+    __doc__,
+    on=ast.Module,
+    triggers=(*LAYERS, *STACKS, "layer", "h"),
+    is_silent=True,
 )
 def check(tree: ast.Module, facts: Facts) -> Iterator[Finding]:
     named = (facts.library_name(n) for word in (*LAYERS, *STACKS) for n in facts.occurrences(word))

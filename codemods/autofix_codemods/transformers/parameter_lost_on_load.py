@@ -34,7 +34,7 @@ ADVICE = "Give it its first values in the model's `_init_weights`, with `torch.n
 _WITHOUT_RESET = ("ParameterList", "ParameterDict", "ConditionalRandomField")
 
 
-@library_rule("parameter-lost-on-load", __doc__, on=ast.Module, triggers=["class"])
+@library_rule("parameter-lost-on-load", __doc__, on=ast.Module, triggers=["class"], is_silent=True)
 def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
     lost: dict[tuple[Site, Site | Library], list[tuple[Site, Unset]]] = defaultdict(list)
     for model in models.models_here(facts) if not models.is_recent(facts.file) else ():

@@ -34,6 +34,7 @@ INDEX = "7"
     on=(ast.For, ast.comprehension),
     triggers=["named_parameters"],
     breaks_in="5.6",
+    is_silent=True,
 )
 def check(loop: ast.For | ast.comprehension, facts: Facts) -> Iterator[Finding]:
     if not isinstance(loop.target, ast.Tuple) or not facts.references.is_named(*renames.CLASSES):

@@ -54,7 +54,9 @@ AFTER_THE_MASK = (
 NO_MASKS = "Head masking is removed; use a forward hook or a copy of the model."
 
 
-@library_rule("swallowed-model-keyword", __doc__, on=ast.Call, triggers=WORDS, breaks_in="4.0")
+@library_rule(
+    "swallowed-model-keyword", __doc__, on=ast.Call, triggers=WORDS, breaks_in="4.0", is_silent=True
+)
 def check(node: ast.Call, facts: Facts) -> Iterator[Finding]:
     yield from _check_positional_mask(node, facts)
     given = calls.passed(call := facts.site(node), facts)

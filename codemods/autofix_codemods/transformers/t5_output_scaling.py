@@ -22,7 +22,7 @@ from ._modeling import configs
 OLD = "tie_word_embeddings"
 
 
-@library_rule("t5-output-scaling", __doc__, on=ast.If, triggers=[OLD])
+@library_rule("t5-output-scaling", __doc__, on=ast.If, triggers=[OLD], is_silent=True)
 def check(node: ast.If, facts: Facts) -> Iterator[Finding]:
     match node.test:
         case ast.Attribute(config, name) if name == OLD and "-0.5" in ast.unparse(node.body[0]):

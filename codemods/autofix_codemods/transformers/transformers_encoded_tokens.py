@@ -21,7 +21,12 @@ from ._tokenizers import is_tokenizer, is_tokens
 
 
 @library_rule(
-    "transformers-encoded-tokens", __doc__, on=ast.Call, triggers=["encode"], breaks_in="5.0"
+    "transformers-encoded-tokens",
+    __doc__,
+    on=ast.Call,
+    triggers=["encode"],
+    breaks_in="5.0",
+    is_silent=True,
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     if method(call) != "encode" or not call.args or isinstance(call.args[0], ast.Constant):

@@ -48,6 +48,7 @@ SET_THE_DTYPE = ("dtype", "torch_dtype", "quantization_config", "load_in_8bit", 
     on=ast.Call,
     triggers=["from_pretrained"],
     breaks_in="5.0",
+    is_silent=True,
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     if method(call) != "from_pretrained" or not call.args:

@@ -80,7 +80,15 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         message = "tokenizers no longer take " + " or ".join(f"`{keyword}`" for keyword in old)
     new.keep_padding()
     when = {IS_TOKENIZER: is_library}
-    yield Finding(call, message, fix=new.fix(), advice=new.obstacle, breaks_in=since, when=when)
+    yield Finding(
+        call,
+        message,
+        fix=new.fix(),
+        advice=new.obstacle,
+        breaks_in=since,
+        when=when,
+        is_silent=bool(old),
+    )
 
 
 def _callee(call: Site, facts: Facts) -> tuple[Site, str]:

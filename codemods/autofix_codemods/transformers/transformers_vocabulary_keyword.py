@@ -30,6 +30,7 @@ FILES = ("vocab_file", "merges_file")
     on=ast.Call,
     triggers=[*FILES, *(f"{family}Tokenizer" for family in SENTENCE_PIECE)],
     breaks_in="5.0",
+    is_silent=True,
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     given = {keyword.arg: keyword.value for keyword in call.keywords if keyword.arg in FILES}

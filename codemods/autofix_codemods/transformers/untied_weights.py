@@ -57,7 +57,7 @@ def check(model: Site, facts: Facts) -> Iterator[Finding]:
         is_table = isinstance(declared.node, ast.Dict) and declared.node.keys
         if is_table and (edits := _switch_on(model, facts)):
             message = f"the table has no effect, because the config has no `{SWITCH}`"
-            yield Finding(declared, message, fix=Fix("it was on by default", edits))
+            yield Finding(declared, message, fix=Fix("it was on by default", edits), is_silent=True)
     elif models.method(model, "__init__", facts) and not models.library_model(model, facts):
         yield from _add_table(model, Ties(model, facts), facts)
 
@@ -93,7 +93,7 @@ def _add_table(model: Site, ties: Ties, facts: Facts) -> Iterator[Finding]:
     message = "the output head is no longer tied to the input embeddings"
     if ties.is_lost:
         if not facts.classes.subclasses(model).items:
-            yield Finding(at, message, advice=BY_HAND, when=when)
+            yield Finding(at, message, advice=BY_HAND, when=when, is_silent=True)
         return
     is_off = ties.by_library and _is_switched_off(model, facts)
     if is_off and ties.by_hand and not _is_saved(model, facts).is_no:
@@ -113,6 +113,7 @@ def _add_table(model: Site, ties: Ties, facts: Facts) -> Iterator[Finding]:
         message,
         fix=Fix(REASON, edits, either_way=not is_doubted, needs="transformers 5.0"),
         when=when,
+        is_silent=bool(ties.by_library),
     )
 
 

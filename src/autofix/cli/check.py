@@ -8,15 +8,18 @@ from typing import BinaryIO
 import click
 
 from autofix import ChangeSet, Diagnostic
-from autofix.cli.delivery import summary_option, write_summary
+from autofix.cli.delivery import before_fixing, summary_option, write_summary
 from autofix.cli.scan import Scan, finish, scanning
-from autofix.cli.terminal import say
+from autofix.cli.terminal import note, say
+from autofix.report import listing
 from autofix.report.annotations import workflow_commands
+from autofix.report.gaps import gap_sections
 from autofix.report.installed import InstalledFault, about_installed
 from autofix.report.json_report import json_report
-from autofix.report.releases import RELEASES, about_releases
+from autofix.report.releases import about_releases
 from autofix.report.sarif import sarif
-from autofix.report.summary import about_the_gaps, remark_paragraphs
+from autofix.report.screen import on_screen, paragraphs
+from autofix.report.summary import summarise
 from autofix.report.text import diagnostic
 from autofix.report.words import account, count, place, printable
 
@@ -29,10 +32,11 @@ _TRY_A_RUN = "If the fault shows only in a run, `autofix run -- COMMAND` can fin
 @click.option(
     "--format",
     "style",
-    type=click.Choice(["text", "json", *_FOR_MACHINES]),
+    type=click.Choice(["text", "concise", "json", *_FOR_MACHINES]),
     default="text",
     help="How to print the findings.",
 )
+@click.option("--statistics", is_flag=True, help="Count the findings by rule instead.")
 @click.option(
     "--traceback",
     type=click.File("rb"),
@@ -41,8 +45,12 @@ _TRY_A_RUN = "If the fault shows only in a run, `autofix run -- COMMAND` can fin
 )
 @summary_option
 @scanning
-def check(scan: Scan, style: str, traceback: BinaryIO | None, summary: Path | None) -> None:
+def check(
+    scan: Scan, style: str, statistics: bool, traceback: BinaryIO | None, summary: Path | None
+) -> None:
     """Report what is broken. No source file is written."""
+    if statistics and style not in ("text", "concise"):
+        raise click.UsageError(f"--statistics prints a table, so it takes no --format {style}.")
     pasted = traceback.read() if traceback else None
     changes, suspects, is_certain = scan.plan(), None, False
     if pasted is not None:
@@ -52,29 +60,51 @@ def check(scan: Scan, style: str, traceback: BinaryIO | None, summary: Path | No
     fault = _in_packages(pasted, scan) if pasted and not is_settled else None
     fault = None if fault and is_certain and not fault.finding else fault
     outside = [fault.finding] if fault and fault.finding else []
-    if style == "text":
-        if fault and fault.finding and fault.changes:
-            say(click.style("In an installed package:", fg="magenta", bold=True))
-            say(diagnostic(fault.finding, fault.changes) + "\n")
-        for finding in changes.findings:
-            if suspects and finding in suspects:
-                verb = "Explains" if is_certain else "May explain"
-                say(click.style(f"{verb} the traceback:", fg="magenta", bold=True))
-            say(diagnostic(finding, changes) + "\n")
+    if statistics or style == "concise":
+        for line in listing.statistics(changes) if statistics else listing.concise(changes):
+            say(line)
+    elif style == "text":
+        _list(changes, suspects or (), is_certain, fault, scan.verbose)
     elif style == "json":
         click.echo(json_report(changes, suspects, fault))
     elif report := _FOR_MACHINES[style](changes):
         click.echo(report)
-    closing = [
-        *remark_paragraphs({RELEASES: about_releases(changes)} if changes.outdated_pins else {}),
-        *remark_paragraphs(about_the_gaps(changes)),
+    about_the_error = [
         *(_conclusion(suspects, is_certain) if suspects or not outside else ()),
         *(["\n".join(map(printable, about_installed(fault)))] if fault else ()),
-        account(changes, done=False) + (" An installed package has 1 finding." if outside else ""),
     ]
-    say("\n\n".join(closing), err=style != "text")
-    write_summary(summary, changes, done=False)
+    situation = before_fixing(scan)
+    also = " An installed package has 1 finding." if outside else ""
+    if style == "text" and not statistics:
+        shown = summarise(changes, situation, with_findings=False)
+        # What was said about the installed package names its own commands.
+        shown = replace(shown, tally=shown.tally + also, next=None if fault else shown.next)
+        say(on_screen(shown, (), about_the_error, verbose=scan.verbose))
+    else:
+        releases = [about_releases(changes)] if changes.outdated_pins else []
+        limits = paragraphs([*releases, *gap_sections(changes)])
+        note("\n\n".join([*limits, *about_the_error, account(changes, done=False) + also]))
+    write_summary(summary, changes, situation)
     finish(changes, [*changes.findings, *outside])
+
+
+def _list(
+    changes: ChangeSet,
+    suspects: Sequence[Diagnostic],
+    is_certain: bool,
+    fault: InstalledFault | None,
+    verbose: bool,
+) -> None:
+    if fault and fault.finding and fault.changes:
+        say(click.style("In an installed package:", fg="magenta", bold=True))
+        say(diagnostic(fault.finding, fault.changes) + "\n")
+    for finding in filter(suspects.__contains__, changes.findings):
+        verb = "Explains" if is_certain else "May explain"
+        say(click.style(f"{verb} the traceback:", fg="magenta", bold=True))
+        say(diagnostic(finding, changes) + "\n")
+    others = [finding for finding in changes.findings if finding not in suspects]
+    for text in listing.in_full(others, changes, verbose=verbose):
+        say(text + "\n")
 
 
 def _suspects_first(pasted: bytes, changes: ChangeSet) -> tuple[ChangeSet, list[Diagnostic], bool]:

@@ -11,12 +11,15 @@ from typing import TYPE_CHECKING, NoReturn
 import click
 
 from autofix import ChangeSet, Diagnostic
-from autofix.cli.scan import finish
+from autofix.cli.scan import Scan, finish
 from autofix.cli.terminal import note, say
 from autofix.engine.workspace import display_path
+from autofix.report.changed import totals
+from autofix.report.next_command import Situation
 from autofix.report.patch import coloured, patch, patch_folder, stat
-from autofix.report.summary import summary, totals
-from autofix.report.words import account, printable
+from autofix.report.screen import on_screen
+from autofix.report.summary import summarise
+from autofix.report.words import printable
 
 if TYPE_CHECKING:
     from autofix.report.trial import Trial
@@ -45,8 +48,24 @@ summary_option = click.option(
 )
 
 
+def before_fixing(scan: Scan, trial: Trial | None = None) -> Situation:
+    """Describes a command that has written nothing."""
+    return Situation(
+        done=False,
+        arguments=scan.arguments,
+        destination=() if repository_top(scan.folder) else ("--in-place",),
+        offers_review=not scan.refuses_unsafe,
+        has_passed=trial.passed if trial else None,
+    )
+
+
+def repository_top(folder: Path) -> Path | None:
+    return next((up for up in (folder, *folder.parents) if (up / ".git").exists()), None)
+
+
 def dry_run(
     changes: ChangeSet,
+    scan: Scan,
     *,
     as_stat: bool = False,
     summary_file: Path | None = None,
@@ -58,11 +77,12 @@ def dry_run(
             say(line)
     else:
         click.echo(patch(files), nl=False)
-    closing = [f"Would make {totals(changes)}."] if files else []
+    news = [f"The patch holds {totals(changes)}."] if files else []
     if not as_stat and (folder := display_path(patch_folder(files))) != ".":
-        closing.append(f"The patch applies in {printable(folder)}.")
-    note("\n" * bool(files) + paragraphs(changes, closing, False, trial))
-    write_summary(summary_file, changes, done=False, trial=trial)
+        news.append(f"The patch applies in {printable(folder)}.")
+    situation = before_fixing(scan, trial)
+    note("\n" * bool(files) + summary_text(changes, scan, situation, news, trial))
+    write_summary(summary_file, changes, situation, trial)
     conclude(changes, changes.findings, trial)
 
 
@@ -72,31 +92,30 @@ def conclude(changes: ChangeSet, findings: Sequence[Diagnostic], trial: Trial | 
     finish(changes, findings)
 
 
-def paragraphs(
-    changes: ChangeSet, closing: Sequence[str], done: bool, trial: Trial | None = None
+def summary_text(
+    changes: ChangeSet,
+    scan: Scan,
+    situation: Situation,
+    news: Sequence[str],
+    trial: Trial | None = None,
 ) -> str:
-    parts = list(summary(changes))
+    about_the_run = []
     if trial:
         from autofix.report.trial import trial_text
 
-        parts += trial_text(trial)
-    return "\n\n".join([*parts, "\n".join([*closing, account(changes, done)])])
+        about_the_run = list(trial_text(trial))
+    return on_screen(summarise(changes, situation), news, about_the_run, verbose=scan.verbose)
 
 
 def write_summary(
-    file: Path | None,
-    changes: ChangeSet,
-    *,
-    done: bool,
-    commands: Sequence[str] = (),
-    trial: Trial | None = None,
+    file: Path | None, changes: ChangeSet, situation: Situation, trial: Trial | None = None
 ) -> None:
     if file:
         from autofix.report.markdown import markdown
         from autofix.report.trial import trial_markdown
         from autofix.vcs.atomic import write_report
 
-        text = markdown(changes, done=done, commands=commands)
+        text = markdown(changes, situation)
         text += trial_markdown(trial) if trial else ""
         if file.absolute() == Path(os.getenv("GITHUB_STEP_SUMMARY", "")).absolute():
             from autofix.forge.bodies import MOST_IN_A_STEP_SUMMARY, fitted

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
@@ -10,13 +10,21 @@ from typing import NoReturn
 import click
 
 from autofix import ChangeSet
-from autofix.cli.delivery import conclude, paragraphs, summary_option, write_summary
+from autofix.cli.delivery import (
+    conclude,
+    repository_top,
+    summary_option,
+    summary_text,
+    write_summary,
+)
 from autofix.cli.keeping import plan_for_branch, read_branch
 from autofix.cli.scan import Scan, options
-from autofix.cli.terminal import for_the_shell, say
+from autofix.cli.terminal import say
 from autofix.engine.earlier import Earlier
 from autofix.engine.workspace import display_path
-from autofix.report.summary import totals
+from autofix.report.changed import totals
+from autofix.report.next_command import Situation
+from autofix.report.releases import from_options
 from autofix.report.trial import Trial
 from autofix.report.words import count, printable
 from autofix.vcs.branch import Branch, branch_name, check_free, commit_to_branch
@@ -36,6 +44,9 @@ class Destination:
     branch: tuple[Repository, str] | None
     """None stands for the working files."""
     summary_file: Path | None
+    scan: Scan
+    options: Sequence[str]
+    """Those that chose it."""
 
     @classmethod
     def choose(
@@ -45,9 +56,10 @@ class Destination:
         if in_place:
             if branch is not None:
                 raise click.UsageError("--branch and --in-place cannot be used together.")
-            return cls(None, summary_file)
+            return cls(None, summary_file, scan, ["--in-place"])
         repository = Repository.around(scan.folder)
-        return cls((repository, branch_name(repository, branch)), summary_file)
+        named = [] if branch is None else ["--branch", branch]
+        return cls((repository, branch_name(repository, branch)), summary_file, scan, named)
 
     def plan(self, scan: Scan) -> ChangeSet:
         return plan_for_branch(scan, *self.branch) if self.branch else scan.plan()
@@ -66,21 +78,30 @@ class Destination:
         return changes
 
     def deliver(
-        self, changes: ChangeSet, try_out: Callable[[ChangeSet], Trial | None] = lambda _: None
+        self,
+        changes: ChangeSet,
+        try_out: Callable[[ChangeSet], Trial | None] = lambda _: None,
+        *,
+        is_reviewed: bool = False,
     ) -> NoReturn:
         """Writes or commits the fixes, passes those to `try_out`, reports, and exits."""
-        closing, commands = list[str](), list[str]()
+        arguments, log, merge = list(self.scan.arguments), list[str](), list[str]()
         if self.branch is None:
             changes = write_in_place(changes)
-            closing = [f"Wrote {totals(changes)}." if changes.applied else "No file was changed."]
+            news = [f"Wrote {totals(changes)}." if changes.applied else "No file was changed."]
+            if not self.scan.settings.written_for:  # The raised pins no longer date the code.
+                arguments += from_options(changes).split()
         else:
             repository, name = self.branch
             changes, branch = commit_to_branch(repository, changes, name)
-            commands = _commands(repository, branch) if branch else []
-            closing = [_branch_news(changes, branch), *(f"  {command}" for command in commands)]
+            news = [_branch_news(changes, branch)]
+            log, merge = _commands(repository, branch) if branch else (log, merge)
         trial = try_out(changes)
-        say(paragraphs(changes, closing, True, trial))
-        write_summary(self.summary_file, changes, done=True, commands=commands, trial=trial)
+        offers_review = not (is_reviewed or self.scan.refuses_unsafe)
+        has_passed = trial.passed if trial else None
+        situation = Situation(True, arguments, self.options, log, merge, offers_review, has_passed)
+        say(summary_text(changes, self.scan, situation, news, trial))
+        write_summary(self.summary_file, changes, situation, trial)
         conclude(changes, changes.left, trial)
 
 
@@ -98,16 +119,10 @@ def _branch_news(changes: ChangeSet, branch: Branch | None) -> str:
     return f"The new branch {name} holds {work}."
 
 
-def _commands(repository: Repository, branch: Branch) -> list[str]:
+def _commands(repository: Repository, branch: Branch) -> tuple[list[str], list[str]]:
+    """Returns the command that shows the branch, and the one that merges it."""
     git = ["git"]
-    if _holder(Path.cwd().resolve()) != repository.top:
+    if repository_top(Path.cwd().resolve()) != repository.top:
         git += ["-C", display_path(repository.top)]
     base = repository.current_branch() or branch.base[:12]
-    return [
-        printable(for_the_shell([*git, "log", "-p", f"{base}..{branch.name}"])) + "  # review",
-        printable(for_the_shell([*git, "merge", branch.name])) + "  # take the fixes",
-    ]
-
-
-def _holder(folder: Path) -> Path | None:
-    return next((up for up in (folder, *folder.parents) if (up / ".git").exists()), None)
+    return [*git, "log", "-p", f"{base}..{branch.name}"], [*git, "merge", branch.name]

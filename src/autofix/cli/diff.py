@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from autofix.cli.delivery import OutputFile, dry_run, summary_option
+from autofix.cli.delivery import OutputFile, before_fixing, dry_run, summary_option
 from autofix.cli.scan import Scan, scanning
 
 
@@ -23,5 +23,5 @@ def diff(scan: Scan, stat: bool, html: Path | None, summary: Path | None) -> Non
         from autofix.report.page import page
         from autofix.vcs.atomic import write_report
 
-        write_report(html, page(changes))
-    dry_run(changes, as_stat=stat, summary_file=summary)
+        write_report(html, page(changes, before_fixing(scan)))
+    dry_run(changes, scan, as_stat=stat, summary_file=summary)

@@ -40,7 +40,7 @@ def fix(
 
     if dry_run:
         changes = scan.plan()
-        show(changes, summary_file=summary, trial=trial(changes))
+        show(changes, scan, summary_file=summary, trial=trial(changes))
     destination = Destination.choose(scan, branch, in_place, summary)
     destination.deliver(destination.plan(scan), trial)
 

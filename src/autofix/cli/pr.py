@@ -11,7 +11,7 @@ from typing import NoReturn
 import click
 
 from autofix import AutofixError, ChangeSet
-from autofix.cli.delivery import paragraphs, summary_option, write_summary
+from autofix.cli.delivery import before_fixing, summary_option, summary_text, write_summary
 from autofix.cli.keeping import plan_for_branch
 from autofix.cli.scan import Scan, finish, scanning
 from autofix.cli.terminal import note, say
@@ -22,6 +22,7 @@ from autofix.forge.detect import Host, locate, tokens_hidden
 from autofix.forge.publish import Outcome, Publisher
 from autofix.forge.suggest import checked_out_request, review_request
 from autofix.report.annotations import workflow_commands
+from autofix.report.next_command import Situation
 from autofix.report.words import account, printable
 from autofix.vcs.branch import PREFIX, Branch, branch_name, commit_to_branch
 from autofix.vcs.remote import Remote
@@ -76,7 +77,8 @@ def pr(
     with tokens_hidden():
         changes = plan_for_branch(scan, repository, name)
     changes, made = commit_to_branch(repository, changes, name, move_ref=not dry_run)
-    write_summary(summary, changes, done=not dry_run)
+    situation = Situation(not dry_run, scan.arguments, is_on_branch=not dry_run)
+    write_summary(summary, changes, situation)
     try:
         site = locate(remote.address, forge, api_url)
         outcome = _publish(site, remote, base, name, changes, made, dry_run)
@@ -84,7 +86,7 @@ def pr(
         kept = f". The fixes are on the local branch {name}" if made and not dry_run else ""
         raise AutofixError(f"{problem}{kept}") from None
     changes = changes if outcome.is_delivered else changes.only(lambda _: False)
-    say(paragraphs(changes, [printable(outcome.news)], done=not dry_run))
+    say(summary_text(changes, scan, situation, [printable(outcome.news)]))
     finish(changes, changes.findings if dry_run else changes.left)
 
 
@@ -145,7 +147,7 @@ def _suggest(
     if not request or forge.request(number).head != request.head:
         say(f"A later push has changed {forge.noun} {number}, so this commit is not reviewed.")
         sys.exit(0)
-    write_summary(summary, changes, done=False)
+    write_summary(summary, changes, replace(before_fixing(scan), destination=["--in-place"]))
     try:
         news = review_request(forge, request, changes)
         say(f"{'Would post' if dry_run else 'Posted'} {printable(news)}")

@@ -125,7 +125,7 @@ def run(
     if json_file:
         write_report(json_file, json_report(changes, run=trial_fields(trial)) + "\n")
     if destination is None:
-        show(changes, summary_file=summary, trial=trial)
+        show(changes, scan, summary_file=summary, trial=trial)
     destination.deliver(changes, lambda delivered: _about(delivered, trial))
 
 

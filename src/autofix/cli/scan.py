@@ -31,6 +31,9 @@ class Scan:
     settings: Settings
     refuses_unsafe: bool
     """Whether --no-unsafe-fixes was given."""
+    verbose: bool = False
+    arguments: Sequence[str] = ()
+    """The paths and options that make another command see the same code."""
 
     def plan(self, earlier: Earlier | None = None) -> ChangeSet:
         with progress_bar() as progress, printing_to_stderr():
@@ -98,6 +101,7 @@ _shared = options(
         "--jobs", "-j", type=click.IntRange(1), metavar="N", help="Number of worker processes."
     ),
     click.option("--no-cache", is_flag=True, help="Neither read nor write the cache."),
+    click.option("--verbose", "-v", is_flag=True, help="Shorten and fold nothing in the report."),
 )
 
 
@@ -111,15 +115,25 @@ def scanning_here(command: Command) -> Command:
 
     @functools.wraps(command)
     def with_scan(paths: Sequence[Path] = (), **given: Any) -> None:
+        arguments, verbose = _arguments(paths, given), given.pop("verbose")
         paths = paths or [Path()]
         common = Path(os.path.commonpath([os.path.realpath(path) for path in paths]))
         folder = common if common.is_dir() else common.parent
         warn_of_unfinished_runs(folder)
         refuses_unsafe = given["unsafe_fixes"] is False
         settings = _overridden(load_settings(folder), given)
-        command(Scan(paths, folder, settings, refuses_unsafe), **given)
+        command(Scan(paths, folder, settings, refuses_unsafe, verbose, arguments), **given)
 
     return _shared(with_scan)
+
+
+def _arguments(paths: Sequence[Path], given: dict[str, Any]) -> list[str]:
+    words = ["./" * str(path).startswith("-") + str(path) for path in paths if path != Path()]
+    values = {key: given[key] for key in ("select", "ignore", "exclude", "target", "from")}
+    values |= {"codemod": given["codemods"], "python": filter(None, [given["python"]])}
+    words += [word for key in values for value in values[key] for word in (f"--{key}", str(value))]
+    unsafe = {True: ["--unsafe-fixes"], False: ["--no-unsafe-fixes"], None: []}
+    return [*words, *["--download"] * given["download"], *unsafe[given["unsafe_fixes"]]]
 
 
 def _overridden(saved: Settings, given: dict[str, Any]) -> Settings:

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import os
 import re
-import shlex
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
@@ -15,7 +14,8 @@ import click
 if TYPE_CHECKING:
     from autofix.engine.checks import Progress
 
-_RUNNER_COMMAND = re.compile(r"^\s*:(?=:)|##(?=\[)", re.MULTILINE)
+# Colours count as blanks, since they are taken out afterwards.
+_RUNNER_COMMAND = re.compile(r"^(?:\s|\x1b\[[\d;]*m)*:(?=:)|##(?=\[)", re.MULTILINE)
 _BAR = "Checking [%(bar)s] %(info)s"
 
 
@@ -50,12 +50,3 @@ def progress_bar() -> Iterator[Progress | None]:
             bar.update(done - bar.pos)
 
         yield advance
-
-
-def for_the_shell(words: Sequence[str]) -> str:
-    """Returns a command that a person can paste. `cmd.exe` knows only double quotes."""
-    if sys.platform == "win32":
-        from subprocess import list2cmdline
-
-        return list2cmdline(words)
-    return shlex.join(words)

@@ -24,6 +24,7 @@ from autofix.engine.diagnostics import (
 )
 from autofix.engine.earlier import KEPT, Earlier
 from autofix.engine.lines import LineEdit, line_edits, stored_edits
+from autofix.engine.scripts import ImportGraph, Script
 from autofix.engine.weave import Weave
 from autofix.rules.rule import Rule
 from autofix.semantic.target import LaterTarget, latest
@@ -74,6 +75,7 @@ class ChangeSet:
         default=None, repr=False, compare=False
     )
     """Draws the findings about pins again, since they follow from the other fixes."""
+    imports: ImportGraph | None = field(default=None, repr=False, compare=False)
 
     def rule(self, id: str) -> Rule:
         return self.rules[id]
@@ -139,6 +141,12 @@ class ChangeSet:
     @property
     def left(self) -> list[Diagnostic]:
         return [finding for finding in self.findings if finding.id not in self.applied]
+
+    @cached_property
+    def scripts(self) -> list[Script]:
+        """The entry scripts, each with the errors that are left in its way."""
+        errors = (finding for finding in self.left if finding.severity == "error")
+        return self.imports.scripts(errors) if self.imports else []
 
     @property
     def changes(self) -> list[FileChange]:

@@ -22,6 +22,7 @@ from autofix.rules.facts import Facts
 from autofix.rules.rule import Finding, LazyMapping, Phase, Rule
 from autofix.semantic.answers import NO, Answer, known
 from autofix.semantic.module import FunctionNode, Module, Site
+from autofix.semantic.outline import Outline, outline_of, timing_of
 from autofix.semantic.project import Project
 from autofix.semantic.target import Target
 from autofix.source.file import SourceFile, Unreadable
@@ -108,13 +109,14 @@ class Checker:
             module = self.project.parse(path)
         except SyntaxError as problem:
             source = SourceFile(path, self.project.read(path))
+            result.outline = Outline(has_main=b"__main__" in self.project.code(path))
             propose_repairs(source, problem, self._repairs, result, self.project)
             return
         if self._transforms and path not in self.transformed and path not in self._codemod_files:
             from autofix.engine.own.stages import stages
 
             result.stages = stages(module, self._transforms)
-        result.imports = top_modules(module)
+        result.imports, result.outline = top_modules(module), outline_of(module)
         propose_cell_repairs(module.source, self._repairs, result, self.project)
         if not result.stages:
             self._run_rules("first", module, result)
@@ -220,4 +222,11 @@ def _propose(rule: Rule, finding: Finding, facts: Facts, result: FileResult) -> 
         finding.changed_in or "",
         finding.is_drastic,
         finding.no_copy,
+        is_silent=_is_silent(rule, finding),
+        timing=timing_of(facts.site(finding.at)),
     )
+
+
+def _is_silent(rule: Rule, finding: Finding) -> bool:
+    stated = rule.is_silent if finding.is_silent is None else finding.is_silent
+    return bool(finding.changed_in or rule.python2 == "differs") if stated is None else stated

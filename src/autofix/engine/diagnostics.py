@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from autofix.engine.lines import LineEdit
 from autofix.rules.rule import Safety, Severity
+from autofix.semantic.outline import Timing
 
 PIN_RULE = "outdated-pin"
 
@@ -69,10 +71,20 @@ class Diagnostic:
     changed_in: str = ""
     """The release that changed the result in silence, if the finding rests on the code's age."""
     is_drastic: bool = False
+    is_silent: bool = False
+    """The fault can give other results without an error."""
+    timing: Timing = field(default_factory=Timing, compare=False)
+    file: Path | None = field(default=None, compare=False)
+    """The file that runs the code. For a `%%writefile` cell, that is the file which it writes."""
 
     @property
     def repeats(self) -> list[Related]:
         return [each for each in self.related if each.is_repeat]
+
+    @property
+    def occurrences(self) -> list[Related]:
+        """The finding's own place and message, and those of its repeats."""
+        return [Related(self.location, self.message, is_repeat=True), *self.repeats]
 
 
 @dataclass(frozen=True)

@@ -28,12 +28,14 @@ from autofix.engine.phases import Phases
 from autofix.engine.proposal import FileResult, Proposal, ProposedFix
 from autofix.engine.registry import available_rules
 from autofix.engine.safety import joined
+from autofix.engine.scripts import ImportGraph
 from autofix.engine.settings import Settings
 from autofix.engine.sharing import shared
 from autofix.engine.unread import passed_over, skipped_files
 from autofix.engine.waiting import Waiting
 from autofix.engine.workspace import Workspace, display_path
 from autofix.rules.rule import Phase
+from autofix.semantic.outline import Outline
 from autofix.source.discovery import Tree
 from autofix.source.option_files import is_option_file
 from autofix.source.written import holder
@@ -281,6 +283,9 @@ class Planner:
             subject=proposal.subject,
             changed_in=proposal.changed_in,
             is_drastic=proposal.is_drastic,
+            is_silent=proposal.is_silent,
+            timing=proposal.timing,
+            file=proposal.span.path,
         )
         if fix and (
             others := {c.span.path for c in fix.changes if not self._may_edit(c.span.path)}
@@ -412,6 +417,8 @@ class Planner:
         }
         unchecked = () if "python" in self._lookups.options else results
         layout, target = self._checker.project.layout, self._checker.target
+        outlines = dict.fromkeys(workspace.made, Outline())
+        outlines |= {path: result.outline for path, result in self._results.items()}
         return ChangeSet(
             tuple(sorted([*fixed, *left], key=lambda f: (f.location, f.rule, f.id))),
             tuple(skipped_files(skipped, self._tree, workspace)),
@@ -432,6 +439,7 @@ class Planner:
             later_targets=tuple(target.later),
             unknown_libraries=unknown_libraries(unchecked, layout, target),
             copies=frozenset(map(display_path, workspace.copies)),
+            imports=ImportGraph(outlines, set(skipped), layout),
         )
 
 

@@ -13,6 +13,7 @@ from typing import Literal, NamedTuple
 
 from autofix.rewrite.splice import Hunk
 from autofix.rules.rule import Safety, Severity
+from autofix.semantic.outline import Outline, Timing
 
 
 class Span(NamedTuple):
@@ -95,6 +96,8 @@ class Proposal(NamedTuple):
     changed_in: str = ""
     is_drastic: bool = False
     no_copy: bool = False
+    is_silent: bool = False
+    timing: Timing = Timing()
 
     def assuming(self, claim: str) -> Proposal:
         """Returns the proposal with one more assumption on its fix, if it has one."""
@@ -138,6 +141,7 @@ class FileResult:
     """What told which release the code was written for: the package, basis and evidence."""
     imports: tuple[str, ...] = ()
     """The top-level modules that the file imports, but for the standard library's."""
+    outline: Outline = field(default_factory=Outline)
 
     def depends_on(self, edits: Mapping[Path, Set[bytes]]) -> bool:
         """Whether edits may change the result. Each file comes with its changed lines' words."""

@@ -8,8 +8,10 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from autofix.engine.changeset import ChangeSet
 from autofix.engine.diagnostics import PIN_RULE, Diagnostic
-from autofix.report.markdown import code, finding_item, prose, remark_lines, section, summary_lines
-from autofix.report.summary import about_the_gaps
+from autofix.report.fixes import about_fixes
+from autofix.report.gaps import gap_sections
+from autofix.report.markdown import code, finding_item, prose, section, section_lines, summary_lines
+from autofix.report.next_command import Situation
 from autofix.report.words import count, headline, not_checked, place
 
 TITLE = "Fix code that breaks on current PyTorch and Python"
@@ -46,7 +48,7 @@ def request_marker(changes: ChangeSet) -> str:
 
 
 def request_body(changes: ChangeSet, limit: int) -> str:
-    lines = [request_marker(changes), *summary_lines(changes, done=True)]
+    lines = [request_marker(changes), *summary_lines(changes, Situation(is_on_branch=True))]
     return fitted(lines, limit - len(_FOOTER)) + _FOOTER
 
 
@@ -55,12 +57,11 @@ def suggestion_text(marker: str, findings: Sequence[Diagnostic]) -> str:
 
 
 def _reasons(finding: Diagnostic) -> Iterator[str]:
-    assert finding.fix
     yield f"**{finding.severity}** {code(finding.rule)}: {prose(headline(finding))}"
     yield from (f"- {code(place(r.location))}: {prose(r.message)}" for r in finding.related)
     if finding.advice:
         yield f"- Note: {prose(finding.advice)}"
-    yield f"- The fix is **{finding.fix.safety}**: {prose(finding.fix.reason)}"
+    yield f"- {prose(about_fixes([finding]))}"
 
 
 def summary_comment(
@@ -78,7 +79,7 @@ def summary_comment(
         places = {finding.location.path, *(each.location.path for each in finding.repeats)}
         (inside if places & paths else outside).append(finding_item(finding))
     lines += section("In the changed files", inside)
-    lines += [*remark_lines(about_the_gaps(changes)), *section("In other files", outside)]
+    lines += [*section_lines(gap_sections(changes)), *section("In other files", outside)]
     return fitted(lines, limit)
 
 

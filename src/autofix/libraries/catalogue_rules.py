@@ -38,7 +38,7 @@ def own_catalogue_rules(catalogue: Catalogue) -> list[Rule]:
     return [replace(rule, file=catalogue.file) for rule in rules]
 
 
-def _rule(id: str, table: dict[str, str], catalogue: Catalogue, index: _Index) -> Rule:
+def _rule(id: str, table: dict[str, Any], catalogue: Catalogue, index: _Index) -> Rule:
     group = table.get("group") or catalogue.package.group
 
     def explain(*arguments: object) -> Any:
@@ -47,6 +47,7 @@ def _rule(id: str, table: dict[str, str], catalogue: Catalogue, index: _Index) -
     check = partial(_check, id, index)
     rule = Rule(id, group, (ast.Module,), (), None, inspect.cleandoc(table["doc"]), check)
     role = cast(Python2Role | None, table.get("python2"))
+    rule = replace(rule, is_silent=table.get("silent"))
     return replace(rule, explain=explain if "explain" in table else None, python2=role)
 
 

@@ -15,7 +15,7 @@ LIBRARY: Keys = {
     "built_for": str,
     "exhaustive": bool,
 }
-RULE: Keys = dict.fromkeys(["doc", "group", "explain", "python2"], str)
+RULE: Keys = {**dict.fromkeys(["doc", "group", "explain", "python2"], str), "silent": bool}
 EXAMPLES: Keys = {"setup": str, "recorded_with": list}
 
 _ANY_CHANGE: Keys = {

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from autofix.engine.changeset import ChangeSet
 from autofix.engine.diagnostics import Location
-from autofix.report.words import INCOMPLETE, explanation, not_checked, printable, why_incomplete
+from autofix.report.fixes import explanation
+from autofix.report.words import INCOMPLETE, not_checked, printable, why_incomplete
 
 
 def workflow_commands(changes: ChangeSet) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from autofix.engine.changeset import ChangeSet
 from autofix.engine.diagnostics import Diagnostic
+from autofix.report.fixes import verdict
 from autofix.report.words import count
 
 
@@ -64,7 +65,7 @@ def _mend(fault: InstalledFault, finding: Diagnostic) -> str:
         return f"No command mends this copy. {finding.advice}".strip()
     how = "To mend this copy, until it is installed again"
     if finding.id not in fault.changes.applied:
-        how += f", with an unsafe fix that {finding.fix.reason}"
+        how += f", with a fix that is {verdict(finding.fix)}"
     elif others := len(fault.changes.applied) - 1:
         how += f", with {count(others, 'more fix')} in that file"
     return f"{how}: `{fault.command}`"

@@ -9,6 +9,7 @@ from dataclasses import asdict
 from autofix.engine.changeset import ChangeSet
 from autofix.engine.diagnostics import Diagnostic, Location, OutdatedPin, SuggestedFix
 from autofix.engine.lines import LineEdit
+from autofix.engine.scripts import Script
 from autofix.report.installed import InstalledFault
 from autofix.report.releases import pinned_target
 
@@ -25,6 +26,7 @@ def json_report(
         | ({} if suspects is None else {"explains_traceback": finding in suspects})
         for finding in changes.findings
     ]
+    numbers = {finding.id: number for number, finding in enumerate(changes.findings)}
     report = {
         "version": 1,
         "files_read": changes.files_read,
@@ -44,6 +46,7 @@ def json_report(
         "needs": [dict(zip(("package", "release"), n.split(), strict=True)) for n in changes.needs],
         "pins": [_pin(pin, changes) for pin in changes.outdated_pins],
         "pinned_target": pinned_target(changes),
+        "scripts": [_script(script, numbers) for script in changes.scripts],
     }
     if suspects is not None:
         report["installed_fault"] = _installed(fault) if fault else None
@@ -57,6 +60,7 @@ def _finding(finding: Diagnostic) -> dict[str, object]:
         "rule": finding.rule,
         "group": finding.group,
         "severity": finding.severity,
+        "silent": finding.is_silent,
         **_fields(finding.location),
         "message": finding.message,
         "advice": finding.advice,
@@ -67,6 +71,16 @@ def _finding(finding: Diagnostic) -> dict[str, object]:
 
 def _fix(fix: SuggestedFix) -> dict[str, object]:
     return {"safety": fix.safety, "reason": fix.reason, "edits": list(map(_fields, fix.edits))}
+
+
+def _script(script: Script, numbers: Mapping[int, int]) -> dict[str, object]:
+    return {
+        "path": script.path,
+        "first_error": numbers[script.errors[0].id] if script.errors else None,
+        "at_start": script.fails_early,
+        "errors": len(script.errors),
+        "unchecked": script.unchecked,
+    }
 
 
 def _installed(fault: InstalledFault) -> dict[str, object]:

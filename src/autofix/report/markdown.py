@@ -1,15 +1,19 @@
-"""The diff summary as Markdown. What comes from the scanned project stays text."""
+"""The summary as Markdown. What comes from the scanned project stays text."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from autofix.engine.changeset import ChangeSet
 from autofix.engine.diagnostics import Diagnostic
-from autofix.report import summary
-from autofix.report.words import CODE_SPAN, account, next_step, other_places, place, printable
+from autofix.report.document import SCREEN_LINES, SCREEN_WIDTH, Item, Section, abridged
+from autofix.report.fixes import next_step
+from autofix.report.next_command import Situation
+from autofix.report.summary import summarise, title_of
+from autofix.report.words import CODE_SPAN, other_places, place, printable
 
+_OTHER_LINES = 5
 _BACKTICKS = re.compile("`+")
 # Anything else could be markup, a mention, a reference or a link to some forge.
 _PLAIN_WORD = re.compile(r"[(\"']*(?:[^\W_]|(?<=\w)[-'.](?=\w))*[)\"',.;:?]*")
@@ -57,31 +61,43 @@ def finding_item(finding: Diagnostic) -> str:
     return f"- {label}: {prose(finding.message)}{also}" + (f". {prose(step)}" if step else "")
 
 
-def markdown(changes: ChangeSet, *, done: bool, commands: Sequence[str] = ()) -> str:
-    ending = ["", "### Review and merge", "", fenced(commands, "sh")] if commands else []
-    return "\n".join([*summary_lines(changes, done=done), *ending, ""])
+def markdown(changes: ChangeSet, situation: Situation) -> str:
+    return "\n".join([*summary_lines(changes, situation), ""])
 
 
-def summary_lines(changes: ChangeSet, *, done: bool) -> Iterator[str]:
-    """Yields lines that each stand alone, so that the text may be cut after any."""
-    has_fixes = changes.applied or changes.earlier.commits
-    yield f"## autofix: {summary.totals(changes) if has_fixes else 'no fixes'}"
-    yield ""
-    yield account(changes, done)
-    for entry in summary.by_rule(changes):
-        yield from ("", f"### {code(entry.rule.id)}: {entry.size}", "")
-        yield from (prose(entry.rule.summary), "")
-        for (safety, reason), places in entry.reasons.items():
-            yield f"- **{safety}**: {prose(reason)}"
-            yield from (f"  - {code(path)}: {summary.line_list(at)}" for path, at in places.items())
-    yield from remark_lines(summary.about_the_fixes(changes))
-    yield from section("Left for a person", [finding_item(finding) for finding in changes.left])
-    yield from remark_lines(summary.about_the_gaps(changes))
+def summary_lines(changes: ChangeSet, situation: Situation) -> Iterator[str]:
+    """Yields lines that each stand alone, so that the text may be cut after any.
+
+    A summary that is longer than a screen comes twice: shortened, and then in full.
+    """
+    summary = summarise(changes, situation)
+    short = abridged(
+        summary.sections, SCREEN_LINES - _OTHER_LINES, SCREEN_WIDTH, with_details=False
+    )
+    yield from (
+        f"## {title_of(changes)}",
+        "",
+        " ".join([summary.tally, *map(prose, summary.branch)]),
+    )
+    yield from section_lines(short or summary.sections)
+    if command := summary.next:
+        yield from ("", f"**{command.opening}:** {code(command.line)}, which {command.purpose}.")
+    if short:
+        yield from ("", "## In full")
+        pairs = zip(summary.sections, short, strict=True)
+        yield from section_lines(
+            whole for whole, cut in pairs if cut.omitted or any(each.parts for each in whole.items)
+        )
 
 
-def remark_lines(remarks: summary.Remarks) -> Iterator[str]:
-    for title, items in remarks.items():
-        yield from section(title, [f"- {code(where)}: {prose(text)}" for where, text in items])
+def section_lines(sections: Iterable[Section]) -> Iterator[str]:
+    for each in sections:
+        rows = (row for item in each.items for row in item.walk(0))
+        yield from section(each.heading, ["  " * depth + _bullet(item) for depth, item in rows])
+
+
+def _bullet(item: Item) -> str:
+    return "- " + ": ".join(filter(None, [item.label and code(item.label), prose(item.text)]))
 
 
 def section(title: str, items: Sequence[str]) -> list[str]:

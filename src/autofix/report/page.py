@@ -4,19 +4,27 @@ from __future__ import annotations
 
 import base64
 import hashlib
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from html import escape
 from importlib.resources import files
 from itertools import groupby
 
 from autofix.engine.changeset import ChangeSet
 from autofix.engine.diagnostics import Diagnostic
-from autofix.report.releases import RELEASES, about_releases
+from autofix.report.changed import in_order
+from autofix.report.document import Item, Question
+from autofix.report.fixes import about_fixes
+from autofix.report.left import left_in_order, rules_in_order
+from autofix.report.next_command import Situation
 from autofix.report.side_by_side import context_rows, rows
-from autofix.report.summary import Remarks, about_the_gaps, totals
-from autofix.report.words import CODE_SPAN, account, part, place, printable
+from autofix.report.summary import Summary, summarise, title_of
+from autofix.report.words import CODE_SPAN, count, grouped, part, place, printable
 
+_ROWS_OPEN = 2
+_CARDS_OPEN = 2
+_COLUMNS: tuple[tuple[Question, ...], ...] = (("changed", "limits"), ("scripts", "left"))
+_CARDS = {"changed": "fixes", "left": "left"}
+"""The part of the page that has the cards for each part of the summary."""
 _FILTERS = """\
 <form id="filters">
 <label>Rule <select name="rule"><option value="">all</option>{rules}</select></label>
@@ -27,13 +35,18 @@ _FILTERS = """\
 </form>"""
 
 
-def page(changes: ChangeSet) -> str:
+def page(changes: ChangeSet, situation: Situation | None = None) -> str:
     css, script = (
         files("autofix.report").joinpath(name).read_text("utf-8")
         for name in ("page.css", "page.js")
     )
     policy = f"default-src 'none'; style-src {_pinned(css)}; script-src {_pinned(script)}"
-    title = f"autofix: {totals(changes) if changes.applied else 'no fixes'}"
+    title, summary = title_of(changes), summarise(changes, situation or Situation(done=False))
+    fixed = (f for entries in in_order(changes) for entry in entries for f in entry.fixed)
+    parts = map(rules_in_order, left_in_order(changes).values())
+    left = (finding for groups in parts for group in groups for finding in group)
+    rules = sorted({finding.rule for finding in changes.findings})
+    options = "".join(f"<option>{_text(id)}</option>" for id in rules)
     return "\n".join(
         [
             '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
@@ -41,12 +54,10 @@ def page(changes: ChangeSet) -> str:
             f'<meta http-equiv="Content-Security-Policy" content="{policy}">',
             f"<title>{title}</title>\n<style>{css}</style>\n</head>\n<body>",
             f"<h1>{title}</h1>",
-            f"<p>{_prose(account(changes, done=False))} Nothing has been written.</p>",
-            *_remarks({RELEASES: about_releases(changes)}),
-            *_overview(changes),
-            *_section("fixes", "Fixes", changes.fixed, changes),
-            *_section("left", "Left for a person", changes.left, changes),
-            *_remarks(about_the_gaps(changes)),
+            *_summary(summary, set(rules)),
+            *[_FILTERS.format(rules=options)] * bool(rules),
+            *_section("fixes", "Fixes", fixed, changes),
+            *_section("left", "Left for a person", left, changes),
             f"<script>{script}</script>\n</body>\n</html>\n",
         ]
     )
@@ -64,41 +75,85 @@ def _prose(text: str) -> str:
     return CODE_SPAN.sub(r"<code>\1</code>", _text(text))
 
 
-def _overview(changes: ChangeSet) -> Iterator[str]:
-    fixed, left = (Counter(f.rule for f in found) for found in (changes.fixed, changes.left))
-    if not (ids := sorted(fixed + left)):
-        return
-    yield '<table id="overview"><tr><th>Rule</th><th><a href="#fixes">Fixes</a></th>'
-    yield '<th><a href="#left">Left</a></th><th>Why</th></tr>'
-    for id in ids:
-        why = _prose(changes.rule(id).summary)
-        cells = f"<code>{_text(id)}</code>", fixed[id], left[id], why
-        yield f"<tr>{''.join(f'<td>{cell}</td>' for cell in cells)}</tr>"
-    yield "</table>"
-    yield _FILTERS.format(rules="".join(f"<option>{_text(id)}</option>" for id in ids))
+def _summary(summary: Summary, rules: Set[str]) -> Iterator[str]:
+    yield f"<p>{_prose(summary.tally)} Nothing has been written.</p>"
+    if command := summary.next:
+        line = f"<code>{_text(command.line)}</code>"
+        yield f'<p id="next"><b>{command.opening}:</b> {line}, which {_text(command.purpose)}.</p>'
+    yield '<div id="summary">'
+    for questions in _COLUMNS:
+        if panels := "".join(line for each in questions for line in _panel(summary, each, rules)):
+            yield f'<div class="column">{panels}</div>'
+    yield "</div>"
 
 
-def _section(id: str, title: str, found: Sequence[Diagnostic], changes: ChangeSet) -> Iterator[str]:
-    if found:
+def _panel(summary: Summary, question: Question, rules: Set[str]) -> Iterator[str]:
+    if sections := [section for section in summary.sections if section.question == question]:
+        yield f'<div class="panel {question}">'
+        for section in sections:
+            lines = [_row(item, _CARDS.get(question), rules) for item in section.items]
+            yield f"<h2>{_text(section.title)}</h2>"
+            yield _folded(lines, max(section.share, _ROWS_OPEN), "<ul>{}</ul>")
+        yield "</div>"
+
+
+def _row(item: Item, cards: str | None, rules: Set[str]) -> str:
+    """A rule leads to its cards, which have its details. Any other item unfolds."""
+    label, is_rule = f"<code>{_text(item.label)}</code>", cards and item.label in rules
+    label = f'<a href="#{cards}-{_text(item.label)}">{label}</a>' if is_rule else label
+    line = ": ".join(filter(None, [item.label and label, _prose(item.text)]))
+    if item.parts and not is_rule:
+        parts = "".join(_row(each, None, rules) for each in item.parts)
+        line = f"<details><summary>{line}</summary><ul>{parts}</ul></details>"
+    return f"<li>{line}</li>"
+
+
+def _folded(parts: Sequence[str], most: int, frame: str = "{}") -> str:
+    if len(parts) <= most + 1:
+        return frame.format("".join(parts))
+    shown, rest = (frame.format("".join(each)) for each in (parts[:most], parts[most:]))
+    more = f"<summary>{len(parts) - most:,} more</summary>"
+    return f'{shown}<details class="more">{more}{rest}</details>'
+
+
+def _section(id: str, title: str, found: Iterable[Diagnostic], changes: ChangeSet) -> Iterator[str]:
+    if groups := grouped(found, lambda finding: finding.rule):
         yield f'<section id="{id}"><h2>{title}</h2>'
-        yield from ("".join(_card(finding, changes)) for finding in found)
+        for group in groups:
+            rule = changes.rule(group[0].rule)
+            size = count(len(group), "fix" if id == "fixes" else "finding")
+            yield f'<div class="group" id="{id}-{_text(rule.id)}">'
+            yield f"<h3><code>{_text(rule.id)}</code>: {size}</h3><p>{_prose(rule.summary)}</p>"
+            yield from _by_advice(group, changes)
+            yield "</div>"
         yield "</section>"
+
+
+def _by_advice(findings: Sequence[Diagnostic], changes: ChangeSet) -> Iterator[str]:
+    """Gives each piece of advice once, above the cards for which it holds."""
+    groups = grouped(findings, lambda finding: finding.advice)
+    for group in sorted(groups, key=lambda group: bool(group[0].advice)):
+        yield '<div class="group">'
+        if advice := group[0].advice:
+            yield f'<p class="advice"><b>Advice:</b> {_prose(advice)}</p>'
+        cards = ["".join(_card(finding, changes)) for finding in group]
+        yield _folded(cards, _CARDS_OPEN if len(groups) == 1 else 1)
+        yield "</div>"
 
 
 def _card(finding: Diagnostic, changes: ChangeSet) -> Iterator[str]:
     at, fix = finding.location, finding.fix
     yield f'<article data-rule="{_text(finding.rule)}" data-path="{_text(at.path)}"'
     yield f' data-safety="{fix.safety if fix else "none"}"><div class="why">'
-    yield f"<h3>{_text(place(at))}</h3>"
-    yield f'<p><b class="{finding.severity}">{finding.severity}</b> '
-    yield f"<code>{_text(finding.rule)}</code></p><p>{_prose(finding.message)}</p>"
+    yield f"<h4>{_text(place(at))}</h4>"
+    yield f'<p><b class="{finding.severity}">{finding.severity}</b> {_prose(finding.message)}</p>'
     for related in finding.related:
         yield f'<p class="note">{_text(place(related.location))}: {_prose(related.message)}</p>'
-    if finding.advice:
-        yield f"<p>{_prose(finding.advice)}</p>"
     if fix:
-        label = fix.safety + ("" if finding.id in changes.applied else ", not in the patch")
-        yield f'<p><b class="{fix.safety}">{label}</b> {_prose(fix.reason)}</p>'
+        label = f"{fix.safety} fix" + (
+            "" if finding.id in changes.applied else ", not in the patch"
+        )
+        yield f'<p><b class="{fix.safety}">{label}</b></p><p>{_prose(about_fixes([finding]))}</p>'
     yield '</div><div class="code">'
     for path, group in groupby(fix.edits if fix else (), key=part):
         edits = list(group)
@@ -108,11 +163,3 @@ def _card(finding: Diagnostic, changes: ChangeSet) -> Iterator[str]:
         stop = min(at.end_line, at.line + 5) + 1
         yield f"<table>{''.join(context_rows(changes.code_at(at), at.line, stop, 1))}</table>"
     yield "</div></article>"
-
-
-def _remarks(remarks: Remarks) -> Iterator[str]:
-    for title, items in remarks.items():
-        if items:
-            yield f"<h2>{title}</h2><ul>"
-            yield from (f"<li><code>{_text(at)}</code>: {_prose(text)}</li>" for at, text in items)
-            yield "</ul>"

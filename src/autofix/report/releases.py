@@ -6,14 +6,22 @@ from collections.abc import Iterable, Iterator
 
 from autofix.engine.changeset import ChangeSet
 from autofix.engine.diagnostics import PIN_RULE
-from autofix.report.words import count, listed, place
-
-RELEASES = "Releases"
-_MOST_RULES = 3
+from autofix.report.document import Item, Section
+from autofix.report.words import MOST_NAMED, count, dated_by, listed, place, some
 
 
-def about_releases(changes: ChangeSet) -> list[tuple[str, str]]:
-    return [*_needed(changes), *_pins(changes)]
+def about_releases(changes: ChangeSet) -> Section:
+    needed, pins = list(_needed(changes)), changes.raised_pins
+    raised = [Item(place(pin.location), f"`{pin.old}` becomes `{pin.new}`") for pin in pins]
+    if len(needed) > MOST_NAMED:
+        text = f"The fixes need at least {listed(changes.needs)}."
+        needed = [Item("", text, tuple(needed))]
+    if len(raised) > MOST_NAMED:
+        files = count(len({pin.location.path for pin in pins}), "file")
+        raised = [Item("", f"The fixes raise {len(raised):,} pins in {files}.", tuple(raised))]
+    dated = (Item("", sentence) for sentence in dated_by(changes))
+    items = [*needed, *raised, *(Item(*each) for each in _options(changes)), *dated]
+    return Section("limits", "Releases", items, 2, may_cut=False)
 
 
 def pinned_target(changes: ChangeSet) -> list[str]:
@@ -33,22 +41,14 @@ def _oldest(releases: Iterable[str]) -> list[str]:
     return sorted({each.partition("==")[0]: each for each in newest_first}.values())
 
 
-def _needed(changes: ChangeSet) -> Iterator[tuple[str, str]]:
+def _needed(changes: ChangeSet) -> Iterator[Item]:
     for need in changes.needs:
         rules = {f.rule for f in changes.fixed if f.fix and need in f.fix.needs}
         rules.update(*(each.rules for each in changes.earlier.commits if need in each.needs))
-        named = [f"`{rule}`" for rule in sorted(rules)[:_MOST_RULES]]
-        more = [count(len(rules) - _MOST_RULES, "more rule")] * (len(rules) > _MOST_RULES)
-        yield f"{need} or later", f"needed by the fixes of {listed(named + more)}"
+        yield Item(f"{need} or later", f"needed by the fixes of {some(sorted(rules))}")
 
 
-def _pins(changes: ChangeSet) -> Iterator[tuple[str, str]]:
-    for pin in changes.raised_pins:
-        yield place(pin.location), f"`{pin.old}` becomes `{pin.new}`"
-    if target := " ".join(f"--target {each}" for each in pinned_target(changes)):
-        yield target, "mends the code for the pinned releases instead"
-    if any(not pin.target for pin in changes.raised_pins):
-        yield f"--ignore {PIN_RULE}", "leaves all pins as they are"
+def _options(changes: ChangeSet) -> Iterator[tuple[str, str]]:
     if former := from_options(changes):
         packages = {pin.written_for.partition("==")[0] for pin in changes.raised_pins}
         resting = sum(f.changed_in.partition(" ")[0] in packages for f in changes.left)
@@ -57,6 +57,10 @@ def _pins(changes: ChangeSet) -> Iterator[tuple[str, str]]:
         yield former, why + lost
     if others := from_options(changes, are_known=False):
         yield others, "tells a later `--download` which releases the code was written for"
+    if target := " ".join(f"--target {each}" for each in pinned_target(changes)):
+        yield target, "mends the code for the pinned releases instead"
+    if any(not pin.target for pin in changes.raised_pins):
+        yield f"--ignore {PIN_RULE}", "leaves all pins as they are"
 
 
 def _numbers(requirement: str) -> list[int]:

@@ -13,6 +13,7 @@ from urllib.parse import quote
 from autofix.engine.changeset import ChangeSet
 from autofix.engine.diagnostics import Diagnostic, Location
 from autofix.engine.lines import LineEdit
+from autofix.report.fixes import about_fixes
 from autofix.report.line_hashes import LineHashes
 from autofix.report.words import INCOMPLETE, headline, not_checked, printable, why_incomplete
 from autofix.rules.rule import Rule
@@ -95,7 +96,7 @@ def _result(
             for path, in_file in groupby(edits, key=lambda edit: edit.path)
         ]
         safety = finding.fix.safety
-        description = _message(f"{safety.capitalize()}: {finding.fix.reason}")
+        description = _message(about_fixes([finding]))
         result["fixes"] = [
             {"description": description, "artifactChanges": files, "properties": {"safety": safety}}
         ]

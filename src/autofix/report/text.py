@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence, Set
 
 from click import style
 
 from autofix.engine.changeset import ChangeSet
-from autofix.engine.diagnostics import Diagnostic, Location, SuggestedFix
+from autofix.engine.diagnostics import Diagnostic, Location
+from autofix.engine.lines import LineEdit
+from autofix.report.fixes import verdict
 from autofix.report.words import other_places, part, printable
 from autofix.source.file import SourceFile
 
@@ -23,7 +25,8 @@ def heading(finding: Diagnostic) -> str:
     return style(label, fg=_SEVERITY_COLOUR[finding.severity], bold=True)
 
 
-def diagnostic(finding: Diagnostic, changes: ChangeSet) -> str:
+def diagnostic(finding: Diagnostic, changes: ChangeSet, *, is_short: bool = False) -> str:
+    """With `is_short`, only the start of a long insertion is shown."""
     at = finding.location
     causes = (each for each in finding.related if not each.is_repeat)
     marks = [(at, "^", ""), *((each.location, "-", each.message) for each in causes)]
@@ -48,23 +51,37 @@ def diagnostic(finding: Diagnostic, changes: ChangeSet) -> str:
     if finding.advice:
         lines.append(f"{style('advice', bold=True)}: {printable(finding.advice)}")
     if finding.fix:
-        lines.extend(_fix(finding.fix, part(at), gutter, changes.copies))
+        colour = "green" if finding.fix.safety == "safe" else "yellow"
+        why = printable(verdict(finding.fix)).removesuffix(".")
+        lines.append(f"{style('fix', fg=colour, bold=True)}: This edit is {why}.")
+        lines += edit_lines(edits, changes.copies, part(at), gutter, is_short=is_short)
     return "\n".join(lines)
 
 
-def _fix(fix: SuggestedFix, path: str, gutter: int, copies: Set[str]) -> Iterator[str]:
-    safety = style(fix.safety, fg="green" if fix.safety == "safe" else "yellow")
-    yield f"{style('fix', bold=True)} ({safety}: {printable(fix.reason)})"
-    for edit in fix.edits:
+def edit_lines(
+    edits: Sequence[LineEdit],
+    copies: Set[str],
+    path: str = "",
+    gutter: int = 4,
+    *,
+    is_short: bool = False,
+) -> Iterator[str]:
+    """`path` is the file that the reader has in view already."""
+    for edit in edits:
         if part(edit) != path:
             path = part(edit)
             yield f"{'':{gutter}}--> {printable(path)}:{edit.line}"
         if edit.path in copies and not edit.old and len(edit.new) > _LONGEST_COPY_SHOWN:
             yield style(f"{'':{gutter}} + {len(edit.new)} lines, which `diff` shows", fg="green")
             continue
-        for sign, colour, texts in (("-", "red", edit.old), ("+", "green", edit.new)):
+        is_cut = is_short and not edit.old and len(edit.new) > _LONGEST_COPY_SHOWN
+        new = edit.new[: _LONGEST_COPY_SHOWN // 2] if is_cut else edit.new
+        for sign, colour, texts in (("-", "red", edit.old), ("+", "green", new)):
             for number, text in enumerate(texts, edit.line):
                 yield style(f"{number:{gutter}} {sign} {_shown(text)}".rstrip(), fg=colour)
+        if is_cut:
+            more = f"{len(edit.new) - len(new)} more lines, which `--verbose` shows"
+            yield style(f"{'':{gutter}} + {more}", fg="green")
 
 
 def _excerpt(source: SourceFile, at: Location) -> tuple[str, int, int]:

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+import shlex
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
 
 from autofix.engine.changeset import ChangeSet
 from autofix.engine.diagnostics import Diagnostic, Incomplete, Location
@@ -17,8 +20,9 @@ _UNPRINTABLE = re.compile(
 _DECORATION = re.compile(r"\x1b\[(?:[0-9;]*[mAK]|\?25[hl])")
 CODE_SPAN = re.compile(r"`([^`]+)`")
 INCOMPLETE = "Not fully analysed"
-_MOST_NAMED = 3
+MOST_NAMED = 3
 _MOST_RELEASES = 10
+_T = TypeVar("_T")
 
 
 def printable(text: str) -> str:
@@ -36,6 +40,15 @@ def _escape(character: str) -> str:
     return ascii(character)[1:-1]
 
 
+def for_the_shell(words: Sequence[str]) -> str:
+    """Returns a command that a person can paste. `cmd.exe` knows only double quotes."""
+    if sys.platform == "win32":
+        from subprocess import list2cmdline
+
+        return printable(list2cmdline(words))
+    return printable(shlex.join(words))
+
+
 def count(number: int, noun: str) -> str:
     plural = "es" if noun.endswith("x") else "s"
     return f"{number:,} {noun}{'' if number == 1 else plural}"
@@ -43,6 +56,22 @@ def count(number: int, noun: str) -> str:
 
 def listed(words: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def some(names: Sequence[str]) -> str:
+    """Lists the first few names as code."""
+    others = len(names) - MOST_NAMED
+    return listed(
+        [*(f"`{name}`" for name in names[:MOST_NAMED]), *[f"{others:,} more"] * (others > 0)]
+    )
+
+
+def grouped(things: Iterable[_T], key: Callable[[_T], object]) -> list[list[_T]]:
+    """Returns the things with equal keys together, in the order in which each key first comes."""
+    groups: dict[object, list[_T]] = {}
+    for thing in things:
+        groups.setdefault(key(thing), []).append(thing)
+    return list(groups.values())
 
 
 def place(location: Location) -> str:
@@ -55,29 +84,40 @@ def part(at: Location | LineEdit) -> str:
 
 
 def account(changes: ChangeSet, done: bool) -> str:
+    """Returns the totals with what limits them, for where no summary is shown."""
+    named = some([each.function for each in changes.incomplete])
+    remarks = [
+        *[f"autofix did not fully analyse {named}."] * bool(named),
+        *dated_by(changes),
+        *not_known(changes),
+        *[not_checked(changes)] * bool(changes.unknown_libraries),
+    ]
+    return printable(" ".join([_files(changes), *remarks, _findings(changes, done)]))
+
+
+def tally(changes: ChangeSet, done: bool) -> str:
     """Returns the line of totals. `done` says that the fixes were made, and not only offered."""
+    return f"{_files(changes)} {_findings(changes, done)}"
+
+
+def _files(changes: ChangeSet) -> str:
     files = f"Read {count(changes.files_read, 'file')}, skipped {len(changes.skipped):,}."
     if kept := changes.earlier.fixes:
         files += f" Kept {count(kept, 'earlier fix')}."
-    if incomplete := changes.incomplete:
-        named = ", ".join(f"`{each.function}`" for each in incomplete[:_MOST_NAMED])
-        others = len(incomplete) - _MOST_NAMED
-        files += f" Did not fully analyse {named}{f' and {others:,} more' * (others > 0)}."
-    files += _written_for(changes) + _downloads(changes)
-    for package, release, newest in changes.later_targets:
-        files += f" Knows {package} only up to {newest}, so may miss what {release} changed."
-    if changes.unknown_libraries:
-        files += f" {not_checked(changes)}"
+    return files
+
+
+def _findings(changes: ChangeSet, done: bool) -> str:
     if not changes.findings:
         where = " in what was checked" if changes.unknown_libraries else ""
         where = " in the files read" if changes.skipped else where
-        where = " in what was analysed" if incomplete else where
-        return f"{files} No {'other findings' if kept else 'findings'}{where}."
+        where = " in what was analysed" if changes.incomplete else where
+        return f"No {'other findings' if changes.earlier.fixes else 'findings'}{where}."
     left = changes.left
     errors = sum(finding.severity == "error" for finding in left)
     kinds = [count(n, k) for n, k in ((errors, "error"), (len(left) - errors, "warning")) if n]
     return (
-        f"{files} {count(len(changes.findings), 'finding')}: "
+        f"{count(len(changes.findings), 'finding')}: "
         f"{len(changes.applied):,} {'fixed' if done else 'fixable'}, {len(left):,} left"
         f"{' (' + ', '.join(kinds) + ')' if kinds else ''}."
     )
@@ -87,27 +127,33 @@ def not_checked(changes: ChangeSet) -> str:
     """Names the libraries that autofix has no knowledge of, and says how to check them."""
     names = changes.unknown_libraries
     return (
-        f"Has no knowledge of {listed([f'`{name}`' for name in names])}; `--python PATH` checks "
-        f"the code against {'them' if len(names) > 1 else 'it'} in that interpreter's environment."
+        f"autofix has no knowledge of {listed([f'`{name}`' for name in names])}; `--python PATH` "
+        f"checks the code against {'them' if len(names) > 1 else 'it'} in that interpreter's "
+        "environment."
     )
 
 
-def _written_for(changes: ChangeSet) -> str:
-    dated = (each for each in changes.written_for if each.evidence and not each.release)
-    evidence = list(dict.fromkeys(each.evidence for each in dated))
-    others = len(evidence) - _MOST_NAMED
-    named = "; ".join(evidence[:_MOST_NAMED]) + f"; and {others:,} more" * (others > 0)
-    return f" Dated the code by: {printable(named)}." if evidence else ""
-
-
-def _downloads(changes: ChangeSet) -> str:
-    chosen = [f"{e.package} {e.release} ({e.evidence})" for e in changes.written_for if e.release]
-    others = len(chosen) - _MOST_RELEASES
-    named = "; ".join(chosen[:_MOST_RELEASES]) + f"; and {others:,} more" * (others > 0)
-    sentences = [f" Took the code to be written for {named}."] if named else []
+def not_known(changes: ChangeSet) -> Iterator[str]:
+    """Yields a sentence for each release that autofix would have needed to know or to read."""
     for each in changes.not_downloaded:
-        sentences.append(f" Could not download {listed(each.packages)}: {each.reason}.")
-    return printable("".join(sentences))
+        yield f"autofix could not download {listed(each.packages)}: {each.reason}."
+    for package, release, newest in changes.later_targets:
+        yield f"autofix knows {package} only up to {newest}, so may miss what {release} changed."
+
+
+def dated_by(changes: ChangeSet) -> Iterator[str]:
+    """Yields sentences on what told which releases the code was written for."""
+    dated = (each for each in changes.written_for if each.evidence and not each.release)
+    if evidence := list(dict.fromkeys(each.evidence for each in dated)):
+        yield f"The code was dated by: {_first(evidence, MOST_NAMED)}."
+    chosen = [f"{e.package} {e.release} ({e.evidence})" for e in changes.written_for if e.release]
+    if chosen:
+        yield f"The code was taken to be written for {_first(chosen, _MOST_RELEASES)}."
+
+
+def _first(phrases: Sequence[str], most: int) -> str:
+    others = len(phrases) - most
+    return "; ".join(phrases[:most]) + f"; and {others:,} more" * (others > 0)
 
 
 def other_places(finding: Diagnostic) -> list[str]:
@@ -127,26 +173,7 @@ def why_incomplete(scope: Incomplete) -> str:
     return f"the analysis of `{scope.function}` ran out of budget, so faults there may be missed"
 
 
-def next_step(finding: Diagnostic, selection: Sequence[str] = ()) -> str:
-    """Says what a person can do about an open finding. `selection` has the rules to keep."""
-    if finding.fix and finding.fix.safety == "unsafe":
-        rules = ",".join([finding.rule, *selection])
-        flag = f"--select {rules}" if finding.fix.on_request else "--unsafe-fixes"
-        return f"{finding.advice} `{flag}` applies an unsafe fix: {finding.fix.reason}".strip()
-    return finding.advice
-
-
 def headline(finding: Diagnostic) -> str:
     """Returns the message with its cell, for formats that point only at a notebook's JSON."""
     at = finding.location
     return ("" if at.cell is None else f"Cell {at.cell}, line {at.line}: ") + finding.message
-
-
-def explanation(finding: Diagnostic) -> list[str]:
-    """Returns the finding as plain lines, for formats that have only a text field."""
-    lines = [headline(finding), *(f"{place(r.location)}: {r.message}" for r in finding.related)]
-    if finding.advice:
-        lines.append(finding.advice)
-    if finding.fix:
-        lines.append(f"Fix ({finding.fix.safety}): {finding.fix.reason}")
-    return lines

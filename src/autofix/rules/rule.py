@@ -105,6 +105,8 @@ class Finding:
     """For a rule that needs an option, the word at fault. Of the findings on it, the best stays."""
     no_copy: bool = False
     """The old code cannot work today, so `--download` must not bring it back."""
+    is_silent: bool | None = None
+    """As for the rule, where its findings differ."""
 
     def given(self, when: Mapping[str, Answer]) -> Finding:
         """The same finding with more claims that must hold for it to be a fault."""
@@ -177,6 +179,7 @@ class Rule:
     part_of: str | None = None
     needs_option: Option | None = None
     is_deferred: bool = False
+    is_silent: bool | None = None
 
     @property
     def phase(self) -> Phase:
@@ -221,6 +224,7 @@ def rule(
     part_of: str | None = None,
     needs_option: Option | None = None,
     is_deferred: bool = False,
+    is_silent: bool | None = None,
 ) -> Callable[[Check], Rule]:
     """Makes a rule of a function that takes a node and the facts, and yields findings.
 
@@ -240,6 +244,8 @@ def rule(
     the mended tree, and in the main process.
     `is_deferred` has a slow rule wait until the others have nothing left to fix, so that their
     edits do not make it run again.
+    `is_silent` says that the fault can give other results without an error, which reports put
+    first. By default that holds for findings with `changed_in`, and for `python2="differs"`.
     """
 
     def make(check: Check) -> Rule:
@@ -261,6 +267,7 @@ def rule(
             part_of=part_of,
             needs_option=needs_option,
             is_deferred=is_deferred,
+            is_silent=is_silent,
         )
 
     return make

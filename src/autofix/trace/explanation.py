@@ -7,8 +7,9 @@ from itertools import takewhile
 
 from autofix.engine.diagnostics import Diagnostic
 from autofix.engine.observing import ObservingPlanner
+from autofix.report.fixes import next_step
 from autofix.report.installed import about_installed
-from autofix.report.words import next_step, place
+from autofix.report.words import place
 from autofix.trace.installed import installed_fault
 from autofix.trace.loop import NOT_MADE
 from autofix.trace.observations import Outcome

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import re
 import tempfile
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,8 +13,9 @@ from pathlib import Path
 
 from autofix.engine.changeset import ChangeSet
 from autofix.engine.earlier import NEEDS, Earlier
+from autofix.report.changed import by_rule, edited_places
+from autofix.report.fixes import about_fixes
 from autofix.report.releases import from_options
-from autofix.report.summary import by_rule, line_list
 from autofix.report.words import printable
 from autofix.source.former_pins import record_of
 from autofix.vcs.repository import Repository
@@ -22,6 +24,8 @@ from autofix.vcs.tracked import Tracked
 _SEAL = "Autofix-Seal: "
 _MOST_PLACES = 40
 LIST_IS_CUT = "  and more; see the diff"
+# A forge would act on other code in a message, such as `fixes #1`, `@name` or `[skip ci]`.
+_HARMLESS_CODE = re.compile(r"[\w.,=()* ]+")
 
 
 @dataclass(frozen=True)
@@ -100,16 +104,18 @@ def _store(repository: Repository, blobs: Sequence[bytes], scratch: Path) -> lis
 
 
 def _message(changes: ChangeSet, tracked: Mapping[str, Tracked]) -> str:
-    entries = by_rule(changes)
+    entries = by_rule(changes, changes.fixed)
     subject = "Fix " + ", ".join(entry.rule.id for entry in entries)
     paragraphs = [f"{subject}: {entries[0].size}" if len(entries) == 1 else subject]
     for entry in entries:
         paragraphs += map(_wrapped, [entry.rule.summary, *entry.rule.why.split("\n\n")])
         rows = []
-        for (safety, reason), places in entry.reasons.items():
-            rows.append(_wrapped(printable(f"{safety.capitalize()}: {reason}")))
+        for fixed in entry.by_reason:
+            rows.append(_wrapped(printable(about_fixes(fixed, _HARMLESS_CODE.fullmatch))))
+            places = edited_places(fixed)
             for path in filter(tracked.__contains__, places):
-                rows.append(f"  {printable(tracked[path].name)}:{line_list(places[path])}")
+                lines = ", ".join(map(str, sorted(places[path])))
+                rows.append(f"  {printable(tracked[path].name)}:{lines}")
         cut = [LIST_IS_CUT] * (len(rows) > _MOST_PLACES)
         paragraphs.append("\n".join(rows[:_MOST_PLACES] + cut))
     if needs := replace(changes, earlier=Earlier()).needs:

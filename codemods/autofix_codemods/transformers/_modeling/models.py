@@ -38,11 +38,13 @@ TRAINERS = ("Trainer", "Seq2SeqTrainer")
 _RECENT = ("PreTrainedConfig", "auto_docstring", "can_return_tuple", "TransformersKwargs")
 
 
-def model_rule(id: str, doc: str | None, trigger: str = "class") -> Callable[[ModelCheck], Rule]:
+def model_rule(
+    id: str, doc: str | None, trigger: str = "class", *, is_silent: bool | None = None
+) -> Callable[[ModelCheck], Rule]:
     """Declares a rule that is asked about each model class whose code holds the trigger word."""
 
     def make(check: ModelCheck) -> Rule:
-        @library_rule(id, doc, on=ast.ClassDef, triggers=[trigger])
+        @library_rule(id, doc, on=ast.ClassDef, triggers=[trigger], is_silent=is_silent)
         def check_class(node: ast.ClassDef, facts: Facts) -> Iterable[Finding]:
             return check(facts.site(node), facts) if is_model(facts.site(node), facts) else ()
 

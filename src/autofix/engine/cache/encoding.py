@@ -8,8 +8,9 @@ from typing import Any
 
 from autofix.engine.proposal import Assumption, Change, Proposal, ProposedFix, Span, Way
 from autofix.rewrite.splice import Hunk
+from autofix.semantic.outline import Timing
 
-_RECORDS = (Assumption, Change, Hunk, Proposal, ProposedFix, Span, Way)
+_RECORDS = (Assumption, Change, Hunk, Proposal, ProposedFix, Span, Timing, Way)
 _MAKERS: dict[str, Callable[..., object]] = {
     "bytes": lambda text: text.encode("latin-1"),
     "Path": Path,

@@ -18,6 +18,7 @@ from autofix.engine.cache.encoding import decode, encode
 from autofix.engine.cache.fingerprints import ABOUT_LAYOUT, Fingerprints, fingerprint
 from autofix.engine.cache.stamps import is_settled, stamp
 from autofix.engine.proposal import FileResult, digest
+from autofix.semantic.outline import Imported, Outline
 from autofix.semantic.project import CONTENT, WORD, Project
 from autofix.source.file import SourceFile
 
@@ -98,13 +99,14 @@ class Results:
         return found
 
     def _result(self, path: Path, entry: Entry) -> FileResult:
-        imports, rest = entry[1]
+        imports, (*signs, statements), rest = entry[1]
         skipped, proposals, digests, incomplete, verdicts = decode(rest) or (None, [], {}, (), ())
         names = ((self._replies[number][1] for number in numbers) for numbers in entry[4:])
         consulted, skimmed = (frozenset(self._paths.get(n) or Path(n) for n in ns) for ns in names)
         sought = frozenset(entry[2].encode().split())
         result = FileResult(path, proposals, skipped, consulted, skimmed, sought, digests)
         result.incomplete, result.verdicts, result.imports = incomplete, verdicts, tuple(imports)
+        result.outline = Outline._make([*signs, tuple(map(Imported._make, statements))])
         return result
 
     def put(self, result: FileResult, phase: str) -> None:
@@ -117,9 +119,10 @@ class Results:
         replies = {q: self._number((*q, answer)) for q, answer in sorted(used.fingerprints.items())}
         parsed = (sorted(map(str, paths)) for paths in (result.consulted, result.skimmed))
         rest = result.skipped, result.proposals, result.digests, result.incomplete, result.verdicts
+        outline = [*result.outline[:-1], list(map(list, result.outline.imports))]
         entry = [
             self._layout,
-            [list(result.imports), encode(rest) if any(rest) else None],
+            [list(result.imports), outline, encode(rest) if any(rest) else None],
             b" ".join(sorted(result.sought)).decode(),
             list(replies.values()),
             *([replies[CONTENT, name] for name in names] for names in parsed),
