@@ -34,7 +34,7 @@ HEADER = """\
 # the names since FIRST.
 """
 # Names that came later are younger than the code that autofix mends.
-LAST_READ = (4, 40)
+LAST_READ = (4, 57)
 LAST_STARRED = (4, 5)
 _UNRELATED_NAMESAKES = ("logger", "gelu", "Block", "ReturnType")
 _PRIVATE_DETAIL = re.compile(r"_\w+_(available|version)|_import_structure|\w+_IMPORT_ERROR")
