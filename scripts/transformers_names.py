@@ -33,7 +33,7 @@ HEADER = """\
 # A leading dot stands for `transformers`. `@SINCE^FIRST` adds that the package itself has offered
 # the names since FIRST.
 """
-# Names that came later are younger than the code that autofix mends.
+# Names that came with 5.x are younger than the code that autofix mends.
 LAST_READ = (4, 57)
 LAST_STARRED = (4, 5)
 _UNRELATED_NAMESAKES = ("logger", "gelu", "Block", "ReturnType")

@@ -81,11 +81,20 @@ def _first_usable(
     for name in names:
         bound = [each.node for each in lookup(module, name, at)[1]]
         others = [node for node in bound if node is not replacing]
+        if replacing in bound:
+            others = [node for node in others if not is_hidden_by(module, node, replacing)]
         if len(others) == 1 and _is_same(splicer, others[0], name, wanted):
             return name, True
         if not others and (bound or len(names) == 1 or _is_unused(module, name)):
             return name, False
     raise CannotEdit(f"the name `{names[0]}` is taken")
+
+
+def is_hidden_by(module: Module, binding: ast.AST, later: ast.AST | None) -> bool:
+    """Whether a binding is an import at the top of the file, above another of the same name."""
+    body = module.tree.body
+    is_import = isinstance(binding, ast.Import | ast.ImportFrom) and binding in body
+    return is_import and later is not None and later in body and position(binding) < position(later)
 
 
 def _is_unused(module: Module, name: str) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from itertools import pairwise
 
 from autofix.rewrite.code import Definition, Operand, Symbol
-from autofix.rewrite.definitions import add_definition
+from autofix.rewrite.definitions import add_definition, is_hidden_by
 from autofix.rewrite.editor import Editor
 from autofix.rewrite.edits import edit
 from autofix.rewrite.layout import GAP
@@ -160,7 +160,7 @@ def _binds_alone(editor: Editor, statement: Import, local: str) -> bool:
     module = editor.module
     at_top = bindings(module, module.tree).get(local, [])
     if statement in module.tree.body:
-        return len(at_top) == 1
+        return sum(not is_hidden_by(module, each.node, statement) for each in at_top) == 1
     scope, bound = lookup(module, local, statement)
     return isinstance(scope, ast.FunctionDef) and len(bound) == 1 and not at_top
 

@@ -14,7 +14,7 @@ from .parts import Buffer
 
 _INITIALISER = '''
 def _init_weights(self, module):
-    """`from_pretrained` runs this, and keeps no values that a constructor computes."""
+    """Sets what a checkpoint lacks, as `from_pretrained` drops the constructors' values."""
     super()._init_weights(module)
 '''
 _IMPORTS = ["torch", "transformers.initialization"]
