@@ -1,7 +1,8 @@
 """A pretrained model has `generate` only if it also inherits `GenerationMixin`.
 
 `generate` also hands every model a `Cache` object now, which code that indexes tuples of keys and
-values cannot read. Such a model has to say that it builds its own cache.
+values cannot read. Such a model has to say that it builds its own cache. Since 5.24 the keyword
+for it is `cache`, which a `forward` that takes `past_key_values` refuses or ignores.
 
 Example:
     - class NextToken(PreTrainedModel):
@@ -61,6 +62,7 @@ def check(node: ast.ClassDef | ast.Call, facts: Facts) -> Iterator[Finding]:
 
 def _check_model(model: Site, facts: Facts) -> Iterator[Finding]:
     if not (hook := models.method(model, HOOK, facts)):
+        yield from _check_cache_keyword(model, facts)
         return
     ancestors = (each for each in facts.classes.own(model)[1:] if models.is_model(each, facts))
     above = [each for each in ancestors if models.method(each, HOOK, facts)]
@@ -82,6 +84,17 @@ def _check_model(model: Site, facts: Facts) -> Iterator[Finding]:
         fix = Fix("it never took a cache", [add_method(model, source)], either_way=True)
         message = "`generate` builds a cache from `num_hidden_layers`, which the config lacks"
         yield Finding(models.header(hook), message, fix=fix, breaks_in="transformers 4.56")
+
+
+def _check_cache_keyword(model: Site, facts: Facts) -> Iterator[Finding]:
+    forward = models.method(model, "forward", facts, inherited=False)
+    taken = {each.arg for each in models.parameters(forward)}
+    if forward and taken & {"past_key_values", "cache"} == {"past_key_values"}:
+        source = restored_definition(__file__, f"model_methods.{HOOK}").source
+        fix = Fix("`forward` gets the same cache", [add_method(model, source)], either_way=True)
+        message = "`generate` passes the cache as `cache`, and this takes `past_key_values`"
+        finding = Finding(models.header(forward), message, fix=fix, breaks_in="transformers 5.24")
+        yield from [finding] * _has_mixin(model, facts)
 
 
 def _check_old_protocol(model: Site, hook: Site, facts: Facts) -> Iterator[Finding]:

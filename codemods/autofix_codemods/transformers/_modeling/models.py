@@ -34,8 +34,8 @@ LOADED = "the model is loaded with `from_pretrained`"
 LACKING = "the checkpoint lacks it"
 SAVED = "the project saves a model or generates"
 TRAINERS = ("Trainer", "Seq2SeqTrainer")
-# These names came with the last 4.x releases or with 5.0.
-_RECENT = ("PreTrainedConfig", "auto_docstring", "can_return_tuple", "TransformersKwargs")
+# These names came with the last 4.x releases.
+_RECENT = ("auto_docstring", "can_return_tuple", "TransformersKwargs")
 
 
 def model_rule(
@@ -56,7 +56,21 @@ def model_rule(
 def is_recent(site: Site) -> bool:
     """Whether the file was written with today's conventions in view."""
     imported = (n for n in site.module.occurrences("initialization") if isinstance(n, ast.alias))
-    return any(map(site.module.occurrences, _RECENT)) or any(n.asname == "init" for n in imported)
+    if site.module.occurrences("PreTrainedConfig") or any(n.asname == "init" for n in imported):
+        return True
+    return any(map(site.module.occurrences, _RECENT)) and not _has_ways_of_4(site)
+
+
+def _has_ways_of_4(site: Site) -> bool:
+    """Whether the file masks heads, lists its ties or initialises through `.data`."""
+    module = site.module
+    tables = map(module.parent, module.occurrences("_tied_weights_keys"))
+    initialisers = (n for n in module.occurrences("_init_weights") if isinstance(n, ast.stmt))
+    return (
+        bool(module.occurrences("head_mask"))
+        or any(isinstance(it, ast.Assign) and isinstance(it.value, ast.List) for it in tables)
+        or any(module.occurrences("data", each) for each in initialisers)
+    )
 
 
 def is_model(cls: Class, facts: Facts) -> bool:

@@ -72,6 +72,14 @@ def prune_heads(self, heads_to_prune):
     self.base_model._prune_heads(heads_to_prune)
 
 
+def prepare_inputs_for_generation(self, input_ids, inputs_embeds=None, **kwargs):
+    """Hands the cache to `forward` as `past_key_values`, which `generate` now calls `cache`."""
+    inputs = super().prepare_inputs_for_generation(input_ids, inputs_embeds=inputs_embeds, **kwargs)
+    if "cache" in inputs:
+        inputs["past_key_values"] = inputs.pop("cache")
+    return inputs
+
+
 def _reorder_cache(self, past, beam_idx):
     """Keeps the keys and values of the chosen beams, which lie along the second axis."""
     return tuple(layer.index_select(1, beam_idx.to(layer.device)) for layer in past)
