@@ -147,6 +147,12 @@ def test_the_advised_target_keeps_the_pins(box):
     assert report(box, *options)["pins"] == []
 
 
+def test_an_installing_script_gets_quotes_for_the_shell(box):
+    box.write({"a.py": NEEDS_1_8, "scripts/setup.sh": "pip install torch==1.4 tqdm\n"})
+    box.autofix("fix", "--in-place", status=0)
+    assert box.read("scripts/setup.sh") == 'pip install "torch>=1.8" tqdm\n'
+
+
 def test_a_notebook_gets_quotes_for_the_shell(box):
     old = "!pip install -q torch==1.4.0 \\\n  'torchvision==0.5.0' tqdm"
     new = "!pip install -q \"torch>=1.8\" \\\n  'torchvision>=0.9' tqdm"

@@ -73,6 +73,9 @@ def test_requirement_is_a_range_of_minor_releases(text, first, stop):
         ({"requirements.txt": "-r a/b.txt", "a/b.txt": "-r b.txt\nshapes==1.1"}, OLD),
         ({"requirements.txt": "-r ../b.txt", "../b.txt": "shapes==1.1"}, UNDATED),
         ({"requirements/base.txt": "shapes>=2.0"}, NEW),
+        ({"scripts/setup.sh": "# pip install shapes==2.0\npip install a shapes==1.1"}, OLD),
+        ({"install.sh": "pip install shapes==1.1", "requirements.txt": "shapes==2.0"}, NEW),
+        ({"install.sh": "if a; then\n  pip install shapes==1.1\nfi"}, UNDATED),
         ({"requirements.txt": "shapes>=1.0\n# shapes==1.0"}, UNDATED),
         ({"requirements-min.txt": "shapes==1.0"}, UNDATED),
         ({"requirements.txt": "shapes==1.0", "dev-requirements.txt": "shapes==2.1"}, UNDATED),
@@ -216,3 +219,11 @@ def test_undated_drastic_change_holds_back_its_file(box, scan, key, written_for,
     box.write({"main.py": f"{CODE}shapes.late()\n", "other.py": "import shapes\nshapes.late()\n"})
     loud = [each for each in scan(written_for=written_for).findings if "late" in each.message]
     assert [each.fix.safety for each in loud] == [safety, "safe"]
+
+
+def test_a_history_that_began_after_an_import_died_does_not_date_the_code(box, scan, monkeypatch):
+    gone = '[[change]]\nname = "shapes.misc"\nmodule = true\nbroke_in = "2.1"\nadvice = "No."'
+    (box.folder.parent / "shapes.toml").write_text(LIBRARY + gone)
+    monkeypatch.setenv("GIT_AUTHOR_DATE", "2023-06-01T12:00:00")
+    box.commit({"main.py": CODE, "other.py": "import shapes.misc\n"})
+    assert "main.py" in [each.location.path for each in scan().findings]

@@ -66,7 +66,7 @@ class Dating:
         self._stated = _stated(stated, target, takes_any)
         self._pins_in, self._history_of = cache(pins_in), cache(history_of)
         self._pins_of_notebook = cache(_pins_of_notebook)
-        self._former = FormerPins()
+        self._former, self._is_older_than = FormerPins(), cache(self._has_dead_import)
         self.verdict, self.clues = cache(self._verdict), cache(self._clues)
 
     def _clues(self, file: Path, distribution: str) -> Clues:
@@ -117,8 +117,8 @@ class Dating:
         if day := package and _day_of(package, release):
             pins = [*self._stated.values(), *(pin for pins in nearest_first for pin in pins)]
             others = [pin for pin in pins if self._package(pin.requirement) is not package]
-            verdict = self._by_history(file, day, root) or self._by_other_pins(others, day, root)
-            if verdict:
+            verdict = self._by_history(file, day, root, name)
+            if verdict := verdict or self._by_other_pins(others, day, root):
                 return verdict
         return Verdict(UNKNOWN, "nothing")
 
@@ -150,7 +150,7 @@ class Dating:
         newest = _cited(max(dated, key=dated.__getitem__), root)
         return _suspicion("older", f"{newest} is older")
 
-    def _by_history(self, file: Path, day: date, root: Path) -> Verdict | None:
+    def _by_history(self, file: Path, day: date, root: Path, name: str) -> Verdict | None:
         top = repository_of(file := holder(file), root)
         if not top or not (history := self._history_of(top)) or str(file) not in history.files:
             return None
@@ -159,8 +159,16 @@ class Dating:
         is_vendored = any(map(_VENDORED.fullmatch, file.relative_to(top).parts))
         first = history.first
         if first and day + _WELL_AFTER < first < date.today() - _WELL_AFTER and not is_vendored:
-            return _suspicion("newer", f"the history begins on {first}")
+            is_older = self._is_older_than(top, name, first - _WELL_AFTER)
+            return None if is_older else _suspicion("newer", f"the history begins on {first}")
         return None
+
+    def _has_dead_import(self, top: Path, name: str, day: date) -> bool:
+        """Whether a repository imports something that the package had lost by that day."""
+        package = self._target.packages[name]
+        earlier = [each for each, out in package.releases.items() if out and out < day.isoformat()]
+        files = (each for each in self.files if earlier and each.is_relative_to(top))
+        return any(self._dead_imports.first(each, package, earlier[-1]) for each in files)
 
 
 def _key(distribution: str, target: Target) -> str:

@@ -138,7 +138,8 @@ class PinFile:
         end, word = start + len(old), start - (before or 0)
         changes = [(start, end, new)]
         # A shell would take `>` and `<` for redirections.
-        if is_notebook(self._path) and set("<>") & set(new) and source.text[word - 1].isspace():
+        is_command = is_notebook(self._path) or self._path.suffix == ".sh"
+        if is_command and set("<>") & set(new) and source.text[word - 1].isspace():
             changes = [(word, word, '"'), (start, end, f'{new}"')]
         at = source.byte_offset
         return [Hunk(at(first), at(last), text.encode()) for first, last, text in changes]
