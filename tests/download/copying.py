@@ -15,6 +15,9 @@ class Bench:
     def library(self, old=None, new=None):
         """Both releases are the invented ones, with these files added or replaced."""
         before, after = old_release().with_sources(old or {}), new_release().with_sources(new or {})
+        return self.releases(before, after)
+
+    def releases(self, before, after):
         for release in (before, after):
             self._index.add_wheel(release.name, release.version, release.files)
         self.old = make_venv(self._folder / "old", before)

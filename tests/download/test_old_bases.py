@@ -2,6 +2,8 @@
 
 import pytest
 
+from invented import Release
+
 BASE = """
     class Root:
         def __init__(self):
@@ -62,3 +64,53 @@ def test_a_deleted_class_brings_the_old_base_that_it_relies_on(bench):
     gone += "            return self._scaled(x)\n"
     bench.library({"gadgets/loops.py": gone}, {"gadgets/loops.py": TODAY})
     bench.write({"main.py": "from gadgets.loops import Fast\nprint(Fast().run(3))\n"}).mend()
+
+
+SLOW = """
+    class PreTrainedTokenizer:
+        def tokenize(self, text):
+            return self._tokenize(text)
+
+
+    class GPT2Tokenizer(PreTrainedTokenizer):
+        def _tokenize(self, text):
+            return text.split()
+
+
+    class RobertaTokenizer(GPT2Tokenizer):
+        pass
+"""
+FAST = """
+    class PreTrainedTokenizer:
+        def tokenize(self, text):
+            return self._tokenize(text)
+
+
+    class GPT2Tokenizer:
+        def tokenize(self, text):
+            return text.split()
+
+
+    class RobertaTokenizer(GPT2Tokenizer):
+        pass
+"""
+SHOUTING = """
+    from transformers import RobertaTokenizer
+
+
+    class Shouting(RobertaTokenizer):
+        def _tokenize(self, text):
+            return super()._tokenize(text.upper())
+
+
+    print(Shouting().tokenize("a b"))
+"""
+
+
+def test_a_slow_tokenizer_is_copied_down_to_the_common_base(bench):
+    file = "transformers/__init__.py"
+    old = Release("transformers", "4.12.0", {file: SLOW})
+    bench.releases(old, Release("transformers", "5.0.0", {file: FAST}))
+    bench.write({"main.py": SHOUTING, "requirements.txt": "transformers==4.12.0"}).mend()
+    copy = bench.box.read("vendored/transformers_init.py")
+    assert "class GPT2Tokenizer" in copy and "class PreTrainedTokenizer" not in copy

@@ -54,6 +54,11 @@ def may_grow(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | None
     """Many scripts resize to the length that the table has already, where nothing differs."""
     if all(literal(use.arguments[name]) is None for name in use.arguments if name != "self"):
         return None
+    if isinstance(callee := use.call.func, ast.Attribute) and not is_super(callee.value):
+        found = objects(use.site.at(callee.value), facts)
+        if not all(_inherits(each.cls, callee.attr, facts) for each in found):
+            advice = "Pass `mean_resizing=False` to the library's models, and not to the others."
+            return dataclasses.replace(finding, fix=None, severity="warning", advice=advice)
     if facts.references.is_named("add_tokens", "add_special_tokens", "additional_special_tokens"):
         return finding
     return dataclasses.replace(finding, severity="warning")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from autofix.codemod import Facts, Finding, Note, Site, is_of_self, is_super, own_method
 
@@ -32,7 +33,8 @@ def slow_subclasses(definition: ast.ClassDef, facts: Facts) -> Iterator[tuple[as
         reliance = next(_reliances(family, facts), None)
         if note := reliance or next(_overrides(family, _PUBLIC_HOOKS), None):
             since = None if reliance else "transformers 5.0"
-            yield base, Finding(base, message, [note], advice=_ADVICE, changed_in=since)
+            finding = Finding(base, message, [note], advice=_ADVICE, changed_in=since)
+            yield base, replace(finding, is_silent=isinstance(facts.site(note.at).node, ast.stmt))
 
 
 def is_bert(base: ast.expr, facts: Facts) -> bool:

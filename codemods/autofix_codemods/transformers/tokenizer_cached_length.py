@@ -37,7 +37,12 @@ def __len__(self):
 
 
 @library_rule(
-    "tokenizer-cached-length", __doc__, on=ast.ClassDef, triggers=["class"], breaks_in="4.44"
+    "tokenizer-cached-length",
+    __doc__,
+    on=ast.ClassDef,
+    triggers=["class"],
+    breaks_in="4.44",
+    is_silent=True,
 )
 def check(definition: ast.ClassDef, facts: Facts) -> Iterator[Finding]:
     cls = facts.site(definition)
