@@ -7,9 +7,20 @@ TOOLS := .tools
 SLOW := tests/test_invariance.py $(addprefix tests/trace/,test_loop.py test_loop_cases.py \
 	test_training_files.py test_verdicts.py test_files.py test_endings.py test_probe_training.py \
 	test_divergence.py test_own_checkpoints.py)
+# The oldest and the newest Python that autofix runs on.
+PYTHONS := 3.10 3.15
+# As many of the tests that need no torch as two minutes hold, chosen for what differs by release.
+WITHOUT_TORCH := tests/fixture_edits.py tests/stable tests/forges/test_detect.py \
+	$(addprefix tests/,test_arguments.py test_edits.py test_old_syntax.py test_shortcuts.py) \
+	$(addprefix tests/semantic/test_,copies.py dialect.py flows.py model.py options.py values.py) \
+	$(addprefix tests/commands/test_,bytes.py check.py discovery.py formats.py in_place.py \
+		limits.py new_syntax.py notebooks.py written_files.py) \
+	$(addprefix tests/engine/test_,cache.py planner.py selection.py silent_changes.py) \
+	$(addprefix tests/own/test_,bowler.py libcst.py loading.py) \
+	tests/environment/test_option.py tests/download/test_reader.py
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: transformers-names bench speed scaling tracing snapshot revival clones-given revival-releases ecosystem test test-slow test-libraries record update lint demo docs fuzz screenshot test-tools clean
+.PHONY: transformers-names bench speed scaling tracing snapshot revival clones-given revival-releases ecosystem test test-slow test-libraries test-pythons record update lint demo docs fuzz screenshot test-tools clean
 
 test: lint
 	$(DEV)/bin/pytest -n auto --dist loadgroup -ra -m 'not libraries' \
@@ -23,6 +34,21 @@ test-slow: $(DEV)/installed
 test-libraries: $(LIBRARIES)/installed
 	$(LIBRARIES)/bin/pytest -n auto --dist loadgroup -ra -m libraries \
 		tests/catalogue tests/test_fixtures.py tests/test_removed_names.py $(PYTEST_ARGS)
+
+# Needs micromamba, and gets the interpreters from conda-forge. `make -j2` runs two at once.
+test-pythons: $(addprefix test-python-,$(PYTHONS))
+
+test-python-%: $(TOOLS)/python%/installed
+	$(TOOLS)/python$*/bin/python -m pytest -q -ra -p no:cacheprovider $(WITHOUT_TORCH) $(PYTEST_ARGS)
+
+.PRECIOUS: $(TOOLS)/python%/installed
+$(TOOLS)/python%/installed: pyproject.toml
+	rm -rf $(@D)
+	micromamba create --yes --quiet --prefix "$(CURDIR)/$(@D)" --override-channels \
+		--channel conda-forge python=$* pip
+	$(@D)/bin/python $(PIP_INSTALL) -e . markdown-it-py openapi-schema-validator pexpect pytest \
+		pytest-xdist pyyaml
+	touch $@
 
 # Downloads old releases from PyPI, and records what the examples of LIBRARY give on them.
 record: $(DEMO)/installed $(TOOLS)/uv/installed

@@ -40,6 +40,8 @@ def meaning(path):
     data = path.read_bytes()
     if path.suffix == ".ipynb":
         data = re.sub(r"(?m)^(%%time|!echo it's)\n", "", "\n".join(code_of(data)))
+    else:  # Since 3.15 Python refuses a stray byte in a comment.
+        data = data.replace(b"# \xe9", b"# ")
     compile(data, path.name, "exec")
     tree = ast.parse(data)
     for node in ast.walk(tree):

@@ -78,7 +78,7 @@ def test_translating_python_2_keeps_the_other_bytes(box, newline):
     [
         (b"\xef\xbb\xbf# coding: latin-1\n" + PLAIN, "Python refuses its encoding declaration"),
         (b"# coding: gbk-dos\n" + PLAIN, "unknown encoding: gbk-dos"),
-        (b"# coding: rot13\n" + PLAIN, "rot13, cannot be edited in place"),
+        (b"# coding: rot13\n" + PLAIN, "rot13"),
         (b"# coding: utf-7\n" + PLAIN + b"'+AOk'\n", "utf-7, cannot be edited in place"),
         (b"# coding: iso2022_jp\n" + PLAIN + "'日本'\n".encode("iso2022_jp"), "cannot be edited"),
         (BROKEN.encode("utf-16"), "its encoding is UTF-16"),

@@ -100,7 +100,7 @@ def test_workers_give_the_same_patch_and_printing_stays_out_of_it(box, form):
         b"x = 1\r\nlegacy(1)\ny = 2\r",
         b"\xef\xbb\xbflegacy('\xc3\xa9')",
         b"# coding: cp932\nlegacy('\x87\x90')\n",
-        b"legacy(1)  # caf\xe9\n",
+        b"legacy(1)  # caf\xe9  # autofix: ignore[undecodable-comment]\n",
         b"\x0cdef f():\n\tlegacy(1)\n\x0c\n\x0clegacy(2)\n# c \\\n",
         b"try: pass\nexcept legacy() : pass\ntry: pass\nexcept E : pass\n",
     ],

@@ -27,6 +27,7 @@ from autofix.semantic.project import Project
 from autofix.source.encodings import WAY_OUT
 from autofix.source.file import SourceFile, Unreadable
 from autofix.source.old_syntax import Repair, repairs
+from autofix.source.parsing import is_about_encoding
 
 
 def propose_repairs(
@@ -38,7 +39,7 @@ def propose_repairs(
 ) -> None:
     """Proposes the repairs. The file counts as skipped until it is checked again with them."""
     result.skipped = f"does not parse: line {error.lineno or 1}: {error.msg}"
-    if (at := source.stray_byte) is not None and "decode" in error.msg:
+    if (at := source.stray_byte) is not None and is_about_encoding(error):
         result.skipped = (
             f"Python cannot decode it: the byte {source.data[at]:#x} in line "
             f"{source.byte_line(at)} is not valid {source.encoding.upper()}; {WAY_OUT}"

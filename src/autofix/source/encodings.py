@@ -37,7 +37,7 @@ def encoding_of(data: bytes) -> str:
     lines = (line[0].decode(errors="replace").encode() for line in _LINE.finditer(data))
     try:
         declared, _ = tokenize.detect_encoding(lines.__next__)
-    except SyntaxError as problem:
+    except (SyntaxError, LookupError) as problem:
         raise Unreadable(f"Python refuses its encoding declaration: {problem}") from problem
     name = codecs.lookup(declared).name.removesuffix("-sig")
     if name != "utf-8" and not _is_stateless(name, data):

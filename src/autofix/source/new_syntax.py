@@ -28,15 +28,19 @@ from autofix.source.scanning import (
 )
 
 _BEFORE_STATEMENT = (b"\n", b"\r", b"\r\n", b";", b":")
+_READS_BARE_LISTS = sys.version_info >= (3, 14)
+_BARE_LIST = re.compile(rb"\bexcept\b[^(),:]*(?:\([^():]*\)[^(),:]*)?,")
 _Restore = Callable[[Any], ast.AST]
 
 
 def parse_any_release(code: bytes | str, text: str = "") -> ast.Module:
     """Parses bytes that decode to `text`, or a string. Raises SyntaxError or Unreadable."""
+    if line := _line_of_python_2(code, text):
+        raise SyntaxError("multiple exception types must be parenthesized", ("", line, 1, ""))
     try:
         return parsing.parse(code)
     except SyntaxError as problem:
-        if "encod" in problem.msg or "decode" in problem.msg:
+        if parsing.is_about_encoding(problem):
             raise
         if not (lowered := _Lowered(text or str(code))).text:
             raise
@@ -45,7 +49,7 @@ def parse_any_release(code: bytes | str, text: str = "") -> ast.Module:
 
 def soundness(code: bytes | str, text: str = "", allows_await: bool = False) -> int:
     """Returns 3 if this Python compiles it, 2 if a newer one does, 1 if it only parses, else 0."""
-    if parsing.compiles(code, allows_await):
+    if parsing.compiles(code, allows_await) and not _line_of_python_2(code, text):
         return 3
     try:
         parse_any_release(code, text)
@@ -53,6 +57,18 @@ def soundness(code: bytes | str, text: str = "", allows_await: bool = False) -> 
         return 0
     lowered = _Lowered(text or str(code)).text
     return 2 if lowered and parsing.compiles(lowered, allows_await) else 1
+
+
+def _line_of_python_2(code: bytes | str, text: str) -> int | None:
+    """Finds an `except A, e:` that Python 3.14 and later would take for two exceptions."""
+    if not _READS_BARE_LISTS:
+        return None
+    data = (text or (code if isinstance(code, str) else "")).encode("utf-8", "replace")
+    if not _BARE_LIST.search(data):
+        return None
+    if not (lists := list(bare_lists(list(code_tokens(data))))) or _Lowered(data.decode()).text:
+        return None
+    return len(data[: lists[0][0].end].splitlines())
 
 
 class _Lowered:

@@ -51,6 +51,10 @@ def parse(code: bytes | str) -> ast.Module:
         raise Unreadable(str(problem)) from problem
 
 
+def is_about_encoding(problem: SyntaxError) -> bool:
+    return "encod" in problem.msg or "decode" in problem.msg
+
+
 def compiles(code: bytes | str, allows_await: bool = False) -> bool:
     """Whether code compiles. Unlike parsing, that rejects a keyword which is passed twice."""
     flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT if allows_await else 0
