@@ -12,6 +12,7 @@ from test_fixtures import FIXTURES, fixtures, lay_out, settings_for
 PADDING_FILES = 810
 UNRELATED = "import torch\n\n\ndef unrelated_{0}(first_{0}):\n    return torch.tanh(first_{0})\n"
 DIRECTIVES = ("#!", "# autofix:", "# Translated from Python 2", "# -*- coding", "# coding")
+ABOUT_TEXT = ("ipython-syntax", "undecodable-comment")
 MARK = "  # once: "
 
 
@@ -26,9 +27,8 @@ def padding(tmp_path_factory):
 @pytest.fixture(scope="module")
 def code_lines():
     """Commented-out code is what would best mislead a search through text."""
-    lines = {
-        line for path in FIXTURES.rglob("*.py") for line in path.read_text("utf-8").split("\n")
-    }
+    texts = (path.read_text("utf-8", "replace") for path in FIXTURES.rglob("*.py"))
+    lines = {line for text in texts for line in text.split("\n")}
     return sorted({line.strip() for line in lines if line.strip() and "#" not in line})
 
 
@@ -67,6 +67,8 @@ def outcome(project, fixture):
 
 @fixtures("before", "unsafe", "keep", "report")
 def test_padding_and_comments_change_nothing(fixture, tmp_path, padding, code_lines):
+    if fixture.parent.name in ABOUT_TEXT:
+        pytest.skip("`tokenize` cannot read it")
     project = lay_out(fixture, tmp_path / "project")
     expected = outcome(project, fixture)
     rng = random.Random(f"{fixture.parent.name}/{fixture.name}")

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from sandbox import BROKEN, MENDED, Sandbox
 
 
@@ -98,3 +100,36 @@ def test_a_link_may_be_the_way_into_a_project(box):
     (box.folder.parent / "shortcut").symlink_to(box.folder)
     box.autofix("fix", "--in-place", "../shortcut", status=0)
     assert box.read("a.py") == MENDED
+
+
+def passed_over(box, *arguments):
+    report = json.loads(box.autofix("check", "--format=json", *arguments).stdout)
+    return {file["path"]: file["reason"] for file in report["passed_over"]}
+
+
+@pytest.mark.parametrize("in_repository", [True, False])
+def test_ignored_code_is_named_if_it_is_imported(box, in_repository):
+    ignored = ["third_party/net.py", "pkg/local.py", "clone/tools/__init__.py"]
+    idle = ["wandb/run/files/train.py", "build/lib/pkg/a.py", "backup/pkg/__init__.py", "old.py"]
+    files = dict.fromkeys(ignored + idle, BROKEN) | {
+        ".gitignore": "third_party/\nlocal.py\nclone/\nwandb/\nbuild/\nbackup/\nold.py\n",
+        "train.py": "import pkg, tools, wandb\nfrom third_party.net import x\n",
+        "pkg/__init__.py": "from . import local\n",
+    }
+    box.commit(files) if in_repository else box.write(files)
+    named = passed_over(box)
+    assert list(named) == ["clone", "pkg/local.py", "third_party"]
+    assert "train.py imports from it" in named["third_party"]
+    output = box.autofix("check", status=0).output
+    assert "git ignores it" in output and "`third_party`" not in output
+    assert not passed_over(box, ".", *named)
+    assert list(passed_over(box, "--exclude=clone", "--exclude=pkg")) == ["third_party"]
+
+
+def test_a_script_without_its_run_bit_is_named(box):
+    box.write({"train": f"#!/usr/bin/env python\n{BROKEN}", "LICENSE": "python", "go": "#!/bin/sh"})
+    assert list(passed_over(box)) == ["train"]
+    output = box.autofix("check", status=0).output
+    assert "chmod +x" in output and "No findings." not in output
+    assert not passed_over(box, "--exclude=train") | passed_over(box, ".", "train")
+    box.autofix("check", "train", status=1)

@@ -97,6 +97,11 @@ def test_old_syntax_is_repaired_across_appending_cells(box):
     assert fixed(box, *cells) == [c.replace("print '", "print('") + ")" for c in cells]
 
 
+def test_no_edit_joins_the_lines_of_two_cells(box):
+    cells = ["%%writefile a.py\nimport oldlib\nx = (oldlib.", "%%writefile -a a.py\nroot(1))"]
+    assert fixed(box, *cells, status=1) == cells
+
+
 def test_a_notebook_that_was_not_given_or_is_excluded_stays(box):
     book = notebook(f"%%writefile a.py\n{BROKEN}")
     box.commit({"a.ipynb": book, "b.py": program()})

@@ -24,6 +24,12 @@ def with_written(notebook: Weave, files: Iterable[tuple[Written, Weave]]) -> Wea
     return notebook.with_parts(sorted(parts, key=lambda part: part[0])) if parts else notebook
 
 
+def keeps_cells_apart(file: Written, weave: Weave) -> bool:
+    """Whether each cell that another continues still ends a line, as IPython would make it."""
+    ends = (weave.part(part.start, part.end).content()[-1:] for part in file.parts[:-1])
+    return all(end in (b"", b"\n", b"\r") for end in ends)
+
+
 def taken_apart(original: SourceFile, edited: SourceFile) -> Iterator[tuple[SourceFile, bytes]]:
     """Yields a file with its edited data, and then each file that it writes with its own."""
     before, after = written_files(original), written_files(edited)

@@ -21,6 +21,7 @@ from autofix.engine.diagnostics import (
     WrittenFor,
 )
 from autofix.engine.earlier import Earlier
+from autofix.engine.ignored_imports import IgnoredImports
 from autofix.engine.imported import unknown_libraries
 from autofix.engine.last_resorts import authors, is_among, plan_view
 from autofix.engine.lookups import Lookups
@@ -419,6 +420,8 @@ class Planner:
         layout, target = self._checker.project.layout, self._checker.target
         outlines = dict.fromkeys(workspace.made, Outline())
         outlines |= {path: result.outline for path, result in self._results.items()}
+        ignored = list(IgnoredImports(self._tree.ignored, layout).among(outlines))
+        own = {each.name.partition(".")[0] for each in ignored}
         return ChangeSet(
             tuple(sorted([*fixed, *left], key=lambda f: (f.location, f.rule, f.id))),
             tuple(skipped_files(skipped, self._tree, workspace)),
@@ -429,7 +432,7 @@ class Planner:
             rules=self._rules,
             earlier=self._earlier,
             new_paths=frozenset(map(display_path, workspace.made)),
-            passed_over=tuple(passed_over(self._tree)),
+            passed_over=tuple(passed_over(self._tree, ignored)),
             incomplete=tuple(sorted(incomplete)),
             written_for=(
                 *(WrittenFor(*each) for each in sorted(self._verdicts)),
@@ -437,9 +440,11 @@ class Planner:
             ),
             not_downloaded=self._lookups.not_downloaded,
             later_targets=tuple(target.later),
-            unknown_libraries=unknown_libraries(unchecked, layout, target),
+            unknown_libraries=tuple(
+                name for name in unknown_libraries(unchecked, layout, target) if name not in own
+            ),
             copies=frozenset(map(display_path, workspace.copies)),
-            imports=ImportGraph(outlines, set(skipped), layout),
+            imports=ImportGraph(outlines, set(skipped), layout, ignored),
         )
 
 

@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from autofix.engine.diagnostics import Diagnostic
+from autofix.engine.ignored_imports import IgnoredImport
 from autofix.engine.workspace import display_path
 from autofix.semantic.layout import Layout
 from autofix.semantic.outline import Imported, Outline
@@ -28,14 +29,21 @@ class Script:
     fails_early: bool
     """The first error is met as the script starts."""
     unchecked: tuple[str, ...]
-    """The files that it loads, itself included, and that were skipped or not given."""
+    """The files that it loads, itself included, and that were skipped, ignored or not given."""
 
 
 class ImportGraph:
     def __init__(
-        self, outlines: Mapping[Path, Outline], skipped: Set[Path], layout: Layout
+        self,
+        outlines: Mapping[Path, Outline],
+        skipped: Set[Path],
+        layout: Layout,
+        ignored: Iterable[IgnoredImport],
     ) -> None:
         self._outlines, self._skipped, self._layout = outlines, skipped, layout
+        self._ignored: dict[Path, set[Path]] = defaultdict(set)
+        for each in ignored:
+            self._ignored[each.importer].add(each.path)
 
     def scripts(self, errors: Iterable[Diagnostic]) -> list[Script]:
         by_file: dict[Path, list[Diagnostic]] = defaultdict(list)
@@ -43,14 +51,15 @@ class ImportGraph:
             if error.file:
                 by_file[error.file].append(error)
         unchecked = self._skipped | (self._importers.keys() - self._outlines.keys())
-        leading = self._leading_to(by_file.keys() | unchecked)
+        leading = self._leading_to(by_file.keys() | unchecked | self._ignored.keys())
         found = []
         for path in filter(self._is_script, sorted(self._outlines)):
             early = list(self._on_start(path, by_file, leading))
             reached = self._reached(path, leading)
             later = (e for f in reached for e in by_file.get(f, ()) if _runs(e, f == path))
             in_order = tuple({error.id: error for error in (*early, *later)}.values())
-            gaps = tuple(display_path(file) for file in reached if file in unchecked)
+            ignored = sorted({each for file in reached for each in self._ignored.get(file, ())})
+            gaps = tuple(map(display_path, [*filter(unchecked.__contains__, reached), *ignored]))
             found.append(Script(display_path(path), in_order, bool(early), gaps))
         return found
 
@@ -81,7 +90,7 @@ class ImportGraph:
 
     def _targets(self, importer: Path, statement: Imported) -> Iterator[Path]:
         """Yields the packages before their modules, as Python loads them."""
-        layout, folder = self._layout, str(importer.parent)
+        layout, folder = self._layout, self._layout.start_of(str(importer))
         start = 0 if statement.level else 1
         dotted = (name.split(".") for name in statement.names.split())
         names = (".".join(parts[:end]) for parts in dotted for end in range(start, len(parts) + 1))

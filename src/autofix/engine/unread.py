@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from autofix.engine.diagnostics import Skipped
+from autofix.engine.ignored_imports import IgnoredImport
 from autofix.engine.workspace import Workspace, display_path
 from autofix.source.discovery import Tree
 from autofix.source.file import Unreadable
@@ -32,5 +33,12 @@ def skipped_files(
     return (Skipped(display_path(path), "; ".join(whys)) for path, whys in by_file.items())
 
 
-def passed_over(tree: Tree) -> Iterator[Skipped]:
+def passed_over(tree: Tree, ignored: Sequence[IgnoredImport]) -> Iterator[Skipped]:
+    first_importers = {each.path: each.importer for each in reversed(ignored)}
+    for path, importer in sorted(first_importers.items()):
+        why = (
+            f"git ignores it, but {display_path(holder(importer))} imports from it; "
+            "to include it, name it among the paths or track it with `git add -f`"
+        )
+        yield Skipped(display_path(path), why)
     yield from (Skipped(display_path(path), _NO_RUN_BIT) for path in tree.scripts)

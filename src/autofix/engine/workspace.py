@@ -14,7 +14,7 @@ from pathlib import Path
 
 from autofix.engine.diagnostics import Diagnostic, Location
 from autofix.engine.earlier import KEPT
-from autofix.engine.in_cells import in_cells, taken_apart, with_written
+from autofix.engine.in_cells import in_cells, keeps_cells_apart, taken_apart, with_written
 from autofix.engine.lines import LineEdit, line_edits
 from autofix.engine.proposal import Change, FileResult, ProposedFix, Span, digest
 from autofix.engine.weave import Weave
@@ -226,6 +226,8 @@ class Workspace:
     def _is_sound(self, path: Path, weave: Weave) -> bool:
         if isinstance(self.originals[path], TextFile):
             return True
+        if (written := self._written.get(path)) and not keeps_cells_apart(written, weave):
+            return False
         return self._is_sound_edit(self._current(path), SourceFile(path, weave.content()))
 
     def _current(self, path: Path) -> SourceFile:

@@ -59,7 +59,7 @@ def review_request(forge: Forge, request: Request, changes: ChangeSet) -> str:
     if comment := forge.own_comment(request.number, bodies.SUMMARY):
         if not bodies.same(comment.body, body):
             forge.edit_comment(request.number, comment.id, body)
-    elif rest or changes.skipped or changes.incomplete:
+    elif rest or changes.skipped or changes.passed_over or changes.incomplete:
         forge.add_comment(request.number, body, bodies.SUMMARY)
     return (
         f"{count(len(new) - len(unplaced), 'new suggestion')}, {len(offers) - len(new)} from "

@@ -110,7 +110,7 @@ def _files(changes: ChangeSet) -> str:
 def _findings(changes: ChangeSet, done: bool) -> str:
     if not changes.findings:
         where = " in what was checked" if changes.unknown_libraries else ""
-        where = " in the files read" if changes.skipped else where
+        where = " in the files read" if changes.skipped or changes.passed_over else where
         where = " in what was analysed" if changes.incomplete else where
         return f"No {'other findings' if changes.earlier.fixes else 'findings'}{where}."
     left = changes.left
