@@ -93,3 +93,11 @@ def test_a_release_that_imports_is_left_alone(setting):
     setting.new = setting.old
     setting.write("from torchtext.data import Field\n" + USE.format(""))
     assert setting.report()["findings"] == []
+
+
+def test_a_run_does_not_list_the_idle_parts_of_a_copy(setting):
+    published(setting).write("from torchtext.data import Field\n" + USE.format(""))
+    command = "--", str(setting.new.python), "main.py"
+    shown = setting.box.autofix("run", "--in-place", "--download", *command, status=0).stdout
+    assert "vendored" in setting.box.read("main.py")
+    assert "never reached" not in shown

@@ -62,3 +62,13 @@ def test_a_file_from_elsewhere_proves_nothing(box, run):
     torch.save([argparse.Namespace(rate=2)], box.folder / "last.pt")
     run("--in-place", "--unsafe-fixes", status=1)
     assert box.read("main.py") == source
+
+
+def test_a_program_still_sees_the_parameters_of_load(box, run):
+    asks = """\
+import inspect, torch
+assert "weights_only" in torch.load.__code__.co_varnames
+assert "weights_only" in inspect.getfullargspec(torch.load).kwonlyargs
+"""
+    box.write({"main.py": asks})
+    assert "ran to its end" in run("--in-place", status=0).stderr

@@ -232,12 +232,14 @@ def _proved(stage: Stage, proof: Proof, runner: Runner, calls: dict[Line, str]) 
     notes = [*stage.outcome.notes, *outcome.notes]
     if outcome.stopped_at_limit and proof.verdict is not Verdict.FAILS:
         notes.append(untried_note(outcome, calls, where, in_script=not is_python(command[0])))
+    # A copy has much that no run needs, and the edit that uses it is listed itself.
+    unreached = (line for line in proof.unreached if line[0].exists())
     return Trial(
         shlex.join(command),
         proof.verdict.value,
         proof.detail,
         proof.verdict in (Verdict.EQUAL, Verdict.NOT_COMPARED),
         notes,
-        list(dict.fromkeys(map(where, proof.unreached))),
+        list(dict.fromkeys(map(where, unreached))),
         outcome.output if proof.verdict is Verdict.FAILS else "",
     )

@@ -22,8 +22,12 @@ torch: Any = sys.modules["torch"]
 
 def install() -> None:
     if hasattr(torch.serialization, "get_unsafe_globals_in_checkpoint"):
+        plain = torch.load
         wrap_builtin(torch, "save", _save)
         wrap_builtin(torch, "load", _load)
+        # Programs read these to learn whether this release takes `weights_only`.
+        for name in ("__code__", "__defaults__", "__kwdefaults__"):
+            setattr(torch.load, name, getattr(plain, name, None))
 
 
 def _save(original: Any, *args: Any, **kwargs: Any) -> Any:
