@@ -115,8 +115,8 @@ def test_a_warning_that_the_run_confirms_is_fixed(box, run):
 
 def test_unpickling_is_not_turned_on(box, run):
     source = (
-        "import fractions, torch\n"
-        "torch.save(fractions.Fraction(), 'state.pt')\n"
+        "import functools, torch\n"
+        "torch.save(functools.partial(int), 'state.pt')\n"
         "print(torch.load('state.pt'))\n"
     )
     box.write({"main.py": source})
