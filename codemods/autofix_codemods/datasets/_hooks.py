@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace as changed
 
 from autofix.codemod import (
+    UNKNOWN,
     Code,
     Facts,
     Finding,
@@ -12,8 +13,11 @@ from autofix.codemod import (
     LibraryCall,
     Row,
     Site,
+    bind_result,
     called,
     change_call,
+    is_plain,
+    last_name,
     literal,
     replace,
 )
@@ -60,6 +64,70 @@ def verification_mode(finding: Finding, use: LibraryCall, facts: Facts) -> Findi
     )
     fix = Fix("the mode makes the same checks", [edit], needs="datasets 2.10")
     return changed(finding, fix=fix, advice="")
+
+
+def assigned(finding: Finding, use: LibraryCall, facts: Facts) -> Finding:
+    """The method that is left returns a new dataset."""
+    match facts.parent(use.call), use.call.func:
+        case ast.Expr() as statement, ast.Attribute(rows, name) if _can_be_assigned(rows):
+            if name != "dictionary_encode_column_":
+                callee = replace(use.call.func, Code(f"$rows.{name[:-1]}", rows=rows))
+                requires = {"no other reference to the dataset needs the change": UNKNOWN}
+                edits = [bind_result(statement, rows), callee]
+                return changed(
+                    finding, fix=Fix("the columns are the same", edits, requires), advice=""
+                )
+    return finding
+
+
+def _can_be_assigned(node: ast.expr) -> bool:
+    is_item = isinstance(node, ast.Subscript) and is_plain(node.value) and is_plain(node.slice)
+    return is_item or is_plain(node)
+
+
+def without_extensions(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | None:
+    """One name without an extension shows the fault. Each doubtful one then gets it too."""
+    table = use.keyword("cache_file_names")
+    names = (
+        [name for made in facts.definitions(table) for name in _values(made, facts)]
+        if table
+        else []
+    )
+    ends = {
+        name: [literal(s.node) for s in facts.instances.sources(end_of(name, facts))]
+        for name in names
+    }
+    bare = {name: [_is_bare(text) for text in texts] for name, texts in ends.items() if texts}
+    if not any(True in each for each in bare.values()):
+        return None
+    edits = [
+        replace(name.node, Code(_with_extension(name.node), name=name.node)).inside(name.module)
+        for name, each in bare.items()
+        if isinstance(name.node, ast.expr) and set(each) != {False}
+    ]
+    return changed(finding, fix=Fix("only the names of the caches change", edits), advice="")
+
+
+def _values(table: Site, facts: Facts) -> Iterator[Site]:
+    match table.node:
+        case ast.Dict(_, values):
+            yield from map(table.at, values)
+        case ast.DictComp(_, value):
+            yield table.at(value)
+    for read in facts.readers(table):
+        item = read.module.parent(read.node)
+        match item, item and read.module.parent(item):
+            case ast.Subscript(whole, _, ast.Store()), ast.Assign(_, value) if whole is read.node:
+                yield read.at(value)
+
+
+def _is_bare(text: object) -> bool | None:
+    return "." not in text.rpartition("/")[2] if isinstance(text, str) else None
+
+
+def _with_extension(name: ast.AST) -> str:
+    is_text = isinstance(name, ast.Call) and last_name(name.func) in ("str", "join")
+    return '$name + ".arrow"' if is_text else 'str($name) + ".arrow"'
 
 
 def without_extension(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | None:
