@@ -101,3 +101,22 @@ def test_cached_result_follows_the_files(tmp_path):
     assert not planned(tmp_path, {}, cache=True).findings
     assert planned(tmp_path, {"run.sh": "python train.py --no_cuda\n"}, cache=True).changes
     assert not planned(tmp_path, {"run.sh": "python train.py --use_cpu\n"}, cache=True).findings
+
+
+def test_entry_that_a_caller_adds_is_mended(tmp_path):
+    runner = """\
+from transformers import HfArgumentParser, TrainingArguments
+BASE = {"warmup_steps": 5}
+class Run:
+    def __init__(self, options):
+        self.args = HfArgumentParser(TrainingArguments).parse_dict(options)
+    @classmethod
+    def start(cls):
+        options = BASE
+        options["no_cuda"] = True
+        options["warmup_ratio"] = 0.1
+        return cls(options)
+"""
+    result = planned(tmp_path, {"runner.py": runner})
+    assert edited(result) == {"runner.py": runner.replace("no_cuda", "use_cpu")}
+    assert "Pass only `warmup_steps`" in result.left[0].advice

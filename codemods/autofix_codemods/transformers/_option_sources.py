@@ -49,16 +49,32 @@ def sources(call: ast.Call, facts: Facts) -> Iterator[Source]:
         given = [each.value for each in call.keywords if each.arg is None]
     written = options_in(map(facts.site, given), facts.defuse, facts.instances.sources)
     if method(call) == "parse_dict":
-        yield from (Source(options, YES) for options in _by_dict(written.entries.items))
+        yield from _by_dict([*dict.fromkeys([*written.entries, *_stored(given, facts)])])
     if not written.entries.is_complete:
         yield from _files(given, facts)
 
 
-def _by_dict(options: Sequence[Option]) -> Iterator[list[Option]]:
+def _by_dict(options: Sequence[Option]) -> Iterator[Source]:
     """Groups the entries by the statement that writes them."""
     homes = [each.key.module.statement(each.key.node) for each in options]
     for home in dict.fromkeys(homes):
-        yield [each for each, own in zip(options, homes, strict=True) if own is home]
+        own = [each for each, at in zip(options, homes, strict=True) if at is home]
+        # A single assignment may go into any of the dicts, so the values beside it are not known.
+        others = [each for each in options if each.name not in FIELDS] if len(own) == 1 else []
+        unknown = (each._replace(value=each.key.at(home)) for each in others if each not in own)
+        yield Source([*own, *unknown], YES)
+
+
+def _stored(given: Sequence[ast.expr], facts: Facts) -> Iterator[Option]:
+    """What callers assign to the dicts, also under a second name, before they hand them on."""
+    made = (source for each in given for source in facts.instances.sources(facts.site(each)))
+    reads = [read for each in made if type(each.node) is ast.Dict for read in facts.readers(each)]
+    for read in [*reads, *(alias for each in reads for alias in facts.readers(each))]:
+        item = read.module.parent(read.node)
+        match item, item and read.module.parent(item):
+            case ast.Subscript(_, ast.Constant(str(name)) as key), ast.Assign([target], value):
+                if target is item:
+                    yield Option(name, read.at(key), read.at(value))
 
 
 def _commands(facts: Facts) -> Iterator[Source]:

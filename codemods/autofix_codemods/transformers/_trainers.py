@@ -63,6 +63,12 @@ def not_unpacked(finding: Finding, loop: ast.Attribute, facts: Facts) -> Finding
     call = called(loop, facts)
     if not finding.fix:
         return finding
+    match choice := facts.parent(loop):
+        case ast.IfExp(test, _, ast.Attribute(_, "evaluation_loop") as today) if facts.occurrences(
+            "use_legacy_prediction_loop", test
+        ):
+            fix = Fix("the code already takes the results of either loop", [replace(choice, today)])
+            return dataclasses.replace(finding, fix=fix)
     is_by_name = proven(bool(call)) & facts.readers(call or loop).all(
         lambda read: proven(isinstance(read.module.parent(read.node), ast.Attribute))
     )

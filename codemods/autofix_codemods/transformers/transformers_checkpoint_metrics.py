@@ -110,4 +110,5 @@ def _override(function: ast.FunctionDef, cls: Site, facts: Facts) -> Iterator[Fi
         requires["the override does not need the earlier `best_metric`"] = proven(not is_compared)
     if edits:
         fix = Fix("the override gets the same metrics", edits, requires, needs="transformers 4.47")
-        yield Finding(function, f"`Trainer` no longer passes the metrics to `{SAVE}`", fix=fix)
+        message = f"`Trainer` no longer passes the metrics to `{SAVE}`"
+        yield Finding(function, message, fix=fix, is_silent=bool(function.args.defaults))

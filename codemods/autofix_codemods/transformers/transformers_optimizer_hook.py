@@ -55,6 +55,7 @@ BOTH, OPTIMIZER, SCHEDULER = (
     triggers=[BOTH],
     breaks_in="5.1",
     needs_texts=("Trainer",),
+    is_silent=True,
 )
 def check(function: ast.FunctionDef, facts: Facts) -> Iterator[Finding]:
     cls = facts.classes.around(facts.site(function))

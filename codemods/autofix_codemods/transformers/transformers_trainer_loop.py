@@ -125,7 +125,7 @@ def _state(call: ast.Call, trainers: list[Site], facts: Facts) -> Iterator[Findi
         )
         fix = Fix("the intervals of the arguments count again", [edit], needs="transformers 4.49")
         message = "a new `TrainerState` logs, evaluates and saves every 500 steps"
-        yield Finding(made, message, fix=fix, breaks_in="transformers 4.32")
+        yield Finding(made, message, fix=fix, breaks_in="transformers 4.32", is_silent=True)
     savers = [facts.classes.member(each, "_save_checkpoint") for each in trainers]
     is_saved = any(not each or super_calls(each, "_save_checkpoint") for each in savers)
     if is_saved and not facts.occurrences("stateful_callbacks", function):

@@ -26,8 +26,10 @@ def _save(self, output_dir=None, state_dict=None):
         return
     folder = output_dir or self.args.output_dir
     os.makedirs(folder, exist_ok=True)
-    weights = model.state_dict() if state_dict is None else state_dict
-    torch.save(weights, os.path.join(folder, "pytorch_model.bin"))
+    # The model may still map the file that it was loaded from, so that is replaced whole.
+    path = os.path.join(folder, "pytorch_model.bin")
+    torch.save(model.state_dict() if state_dict is None else state_dict, path + ".new")
+    os.replace(path + ".new", path)
     torch.save(self.args, os.path.join(folder, "training_args.bin"))
     # Loading would prefer this file, if an earlier run left one.
     if "model.safetensors" in os.listdir(folder):
