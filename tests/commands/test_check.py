@@ -30,7 +30,7 @@ def test_text_shows_the_line_its_causes_and_the_edit(box):
         "Fixable: code that fails with an error",
         "  toy-rename: 1 fix in 1 file. `oldlib.old` is gone.",
         "",
-        "After these fixes, 1 of 1 script has an error in its way at the start",
+        "After these fixes, the one script has an error in its way at the start",
         "  a.py:4: `oldlib.gone(2)` has no successor",
         "",
         "Not checked",

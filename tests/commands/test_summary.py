@@ -230,6 +230,7 @@ def test_code_that_a_forge_would_obey_stays_out_of_commits(box):
         ("load(f)", "load(f, strict=False)", "adds `strict=False`"),
         ("f(a, verbose=True)", "f(a)", "removes `verbose=True`"),
         ("torch==1.4", "torch>=1.8", "replaces `torch==1.4` with `torch>=1.8`"),
+        ("run --sort", "run --order sort", "replaces `--sort` with `--order sort`"),
         (")", ")[:]", "rewrites 1 line"),
         ("x = 1", f"x = {'long + ' * 20}1", "rewrites 1 line"),
     ],

@@ -10,7 +10,7 @@ def test_open_rest_update_close_and_open_again(team):
     assert team.box.snapshot() == before
     ((is_open, body),) = team.requests()
     assert is_open
-    assert all(text in body for text in ("toy-rename", "same function", "`a.py`: 2", "half.py"))
+    assert all(text in body for text in ("toy-rename", "same function", "`a.py:2`", "half.py"))
     tip = team.tip()
     assert team.box.git("show", f"{tip}:a.py") == MENDED
 
@@ -112,7 +112,7 @@ def test_paths_start_at_the_top_wherever_it_runs(github):
     github.push({"src/a.py": BROKEN, "b.py": BROKEN})
     github.box.git("switch", "--detach")
     github.bot("--summary", "s.md", where=Sandbox(github.box.folder / "src"), status=0)
-    assert "`src/a.py`" in github.requests()[0][1]
+    assert "`src/a.py:2`" in github.requests()[0][1]
     assert "1 fix in 1 file" in github.box.read("src/s.md")
 
 
@@ -162,10 +162,12 @@ def test_a_description_that_a_person_wrote_is_kept(github):
 
 def test_a_long_summary_is_cut_to_the_limit(github):
     name = "é" * 100 + ".py"
-    github.push({name: program("oldlib.old", *["oldlib.gone()"] * 500)}).bot(status=1)
+    github.push({name: program("oldlib.old", *(f"oldlib.gone({n})" for n in range(500)))}).bot(
+        status=1
+    )
     ((_, body),) = github.requests()
     assert 64_000 < len(body.encode()) <= 65_536
-    assert "Choose one.\n\n**This list is cut short.**" in body
+    assert "no successor\n\n**This list is cut short.**" in body and "**Next" in body
     assert "up to date" in github.bot()
 
 

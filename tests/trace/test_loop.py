@@ -94,7 +94,7 @@ def test_an_optimizer_step_is_explained_and_not_edited(box, run):
     box.write({"main.py": source})
     shown = run("--in-place", "--unsafe-fixes", status=1).stdout
     assert box.read("main.py") == source
-    assert "main.py:7: error[step-before-backward]" in shown
+    assert "step-before-backward: 1 error" in shown and "  main.py:7: " in shown
 
 
 @pytest.mark.parametrize("how", ["comment", "option"])

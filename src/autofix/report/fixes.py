@@ -10,7 +10,7 @@ from autofix.engine.lines import LineEdit
 from autofix.report.words import count, headline, place
 from autofix.source.differences import common_ends
 
-_TOKEN = re.compile(r"\d[\d.]*\w*|\w+|\s+|.")
+_TOKEN = re.compile(r"--[\w-]+|\d[\d.]*\w*|\w+|\s+|.")
 _LONGEST_QUOTED = 60
 _MOST_COMPARED = 2_000
 _ASSUMES = "assumes "

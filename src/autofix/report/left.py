@@ -26,7 +26,8 @@ def about_the_scripts(changes: ChangeSet, done: bool) -> Iterator[Section]:
         when = "After these fixes, " * bool(changes.applied and not done)
         verb, its = ("has", "its") if len(these) == 1 else ("have", "their")
         size = f"{len(these):,} of {count(len(scripts), 'script')}"
-        return f"{when}{size} {verb} {what.format(its=its)}"
+        title = f"{when}{size if len(scripts) > 1 else 'the one script'} {verb} {what}"
+        return title[0].upper() + title[1:].format(its=its)
 
     title = titled(early, "an error in {its} way at the start")
     yield Section("scripts", title, _first_errors(early), 6)

@@ -79,15 +79,12 @@ def summary_lines(changes: ChangeSet, situation: Situation) -> Iterator[str]:
         "",
         " ".join([summary.tally, *map(prose, summary.branch)]),
     )
-    yield from section_lines(short or summary.sections)
     if command := summary.next:
         yield from ("", f"**{command.opening}:** {code(command.line)}, which {command.purpose}.")
-    if short:
-        yield from ("", "## In full")
-        pairs = zip(summary.sections, short, strict=True)
-        yield from section_lines(
-            whole for whole, cut in pairs if cut.omitted or any(each.parts for each in whole.items)
-        )
+    yield from section_lines(short or summary.sections)
+    pairs = zip(summary.sections, short or (), strict=False)
+    if rest := [whole for whole, cut in pairs if cut.omitted or any(i.parts for i in whole.items)]:
+        yield from ("", "## In full", *section_lines(rest))
 
 
 def section_lines(sections: Iterable[Section]) -> Iterator[str]:

@@ -12,7 +12,7 @@ from itertools import groupby
 from autofix.engine.changeset import ChangeSet
 from autofix.engine.diagnostics import Diagnostic
 from autofix.report.changed import in_order
-from autofix.report.document import Item, Question
+from autofix.report.document import SCREEN_WIDTH, Item, Question, Section, abridged
 from autofix.report.fixes import about_fixes
 from autofix.report.left import left_in_order, rules_in_order
 from autofix.report.next_command import Situation
@@ -20,7 +20,7 @@ from autofix.report.side_by_side import context_rows, rows
 from autofix.report.summary import Summary, summarise, title_of
 from autofix.report.words import CODE_SPAN, count, grouped, part, place, printable
 
-_ROWS_OPEN = 2
+_LINES_OPEN = 45
 _CARDS_OPEN = 2
 _COLUMNS: tuple[tuple[Question, ...], ...] = (("changed", "limits"), ("scripts", "left"))
 _CARDS = {"changed": "fixes", "left": "left"}
@@ -81,19 +81,24 @@ def _summary(summary: Summary, rules: Set[str]) -> Iterator[str]:
         line = f"<code>{_text(command.line)}</code>"
         yield f'<p id="next"><b>{command.opening}:</b> {line}, which {_text(command.purpose)}.</p>'
     yield '<div id="summary">'
+    short = abridged(summary.sections, _LINES_OPEN, SCREEN_WIDTH, with_details=False)
+    pairs = list(zip(summary.sections, short or summary.sections, strict=True))
     for questions in _COLUMNS:
-        if panels := "".join(line for each in questions for line in _panel(summary, each, rules)):
+        if panels := "".join(line for each in questions for line in _panel(pairs, each, rules)):
             yield f'<div class="column">{panels}</div>'
     yield "</div>"
 
 
-def _panel(summary: Summary, question: Question, rules: Set[str]) -> Iterator[str]:
-    if sections := [section for section in summary.sections if section.question == question]:
+def _panel(
+    pairs: Sequence[tuple[Section, Section]], question: Question, rules: Set[str]
+) -> Iterator[str]:
+    """Takes each section with its short form, which is the part that stays unfolded."""
+    if own := [pair for pair in pairs if pair[0].question == question]:
         yield f'<div class="panel {question}">'
-        for section in sections:
+        for section, short in own:
             lines = [_row(item, _CARDS.get(question), rules) for item in section.items]
             yield f"<h2>{_text(section.title)}</h2>"
-            yield _folded(lines, max(section.share, _ROWS_OPEN), "<ul>{}</ul>")
+            yield _folded(lines, len(short.items), "<ul>{}</ul>")
         yield "</div>"
 
 
