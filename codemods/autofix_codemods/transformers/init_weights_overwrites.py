@@ -2,7 +2,7 @@
 
 The library keeps `torch.nn.init` away from loaded tensors, but cannot see `.data`. Today it skips
 a module whose own tensors were all loaded, so the fault shows in one with a buffer that is not
-persistent. Release 5.0 skips none.
+persistent, or in a stock layer to which a subclass adds a parameter. Release 5.0 skips none.
 
 Example:
     - module.gain.data.fill_(1.0)
@@ -20,6 +20,7 @@ from autofix.codemod import Facts, Finding, Fix, Site, any_of
 from ._gate import library_rule
 from ._modeling import initialisers, models
 from ._modeling.assembly import Assembly
+from ._modeling.parts import Part
 
 MESSAGE = "`from_pretrained` runs this after loading, and it overwrites the loaded values"
 ADVICE = "Write with `torch.nn.init` or `transformers.initialization`."
@@ -47,12 +48,19 @@ def _overwriting(model: Site, function: Site, facts: Facts) -> Iterator[Site]:
     }
     if (5, 0) in facts.target.releases("transformers"):
         yield from writes
-    elif writes and facts.references.is_named("persistent"):
+    elif writes and facts.references.is_named("persistent", "Parameter"):
         for part in Assembly.of(model, facts).root.own_parts():
             lost = {name for name, buffer in part.buffers.items() if not buffer.is_persistent}
+            if part.is_open and not part.is_model:  # A stock layer with a parameter added.
+                made = (name for name, slot in part.slots.items() if _is_bare(slot.part))
+                lost |= set(made) - {"weight", "bias"}
             if lost and isinstance(part.cls, Site) and part.has_tensors():
                 others = (w for w, names in writes.items() if lost.isdisjoint(names))
                 yield from (w for w in others if initialisers.may_run_for(w, part.cls, facts))
+
+
+def _is_bare(part: Part) -> bool:
+    return part.is_tensor and part.made_at is not None
 
 
 def _asks_if_loaded(write: Site, facts: Facts) -> bool:

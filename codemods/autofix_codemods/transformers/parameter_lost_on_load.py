@@ -26,12 +26,12 @@ from ._gate import library_rule
 from ._modeling import models, refilling
 from ._modeling.assembly import Assembly
 from ._modeling.first_values import first_values, unless_loaded
+from ._modeling.parts import NORMALISING
 from ._modeling.restating import IMPORTS, Restater
 from ._modeling.unset import Unset, loads_what_it_saved, may_get_new_parts, unset_parts
 
 ADVICE = "Give it its first values in the model's `_init_weights`, with `torch.nn.init`."
-# These hold parameters that the project makes, or that depend on the constructor's arguments.
-_WITHOUT_RESET = ("ParameterList", "ParameterDict", "ConditionalRandomField")
+_WITHOUT_RESET = ("ParameterList", "ParameterDict", *NORMALISING)
 
 
 @library_rule("parameter-lost-on-load", __doc__, on=ast.Module, triggers=["class"], is_silent=True)
@@ -92,7 +92,10 @@ def _block(unset: Unset, restater: Restater) -> str | None:
     if unset.names:
         return first_values(unset.part, unset.names, restater)
     name, module = models.name_of(unset.cls), restater.module
-    if name in _WITHOUT_RESET or any(each.writes for each in unset.part.own_parts()):
+    is_known = isinstance(unset.cls, Library) and unset.cls.name.startswith(("torch.", "torchcrf."))
+    if not is_known or name in _WITHOUT_RESET:
+        return None
+    if any(each.writes for each in unset.part.own_parts()):
         return None
     if any(each.made_at for each in unset.part.own_parts()[1:]) or _has_data(unset.at):
         return None

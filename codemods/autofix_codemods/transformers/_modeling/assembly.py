@@ -29,7 +29,6 @@ from .trail import Trail
 Value = Part | ast.expr | None
 """A module or tensor, a formula in terms of `self.config`, or something unknown."""
 _TAKE_PARTS = ("_tie_or_clone_weights", "add_module", "register_parameter", "append", "extend")
-_LIBRARIES = ("torch.nn.", "transformers.", "torchcrf.CRF", "allennlp.modules.Conditional")
 _DEEPEST = 14
 
 
@@ -282,7 +281,7 @@ class Assembly:
 
     def _library_part(self, name: str, call: ast.Call, frame: _Frame) -> Part | None:
         short = name.rpartition(".")[2]
-        if not (name.startswith(_LIBRARIES) and short[0].isupper()):
+        if not parts.makes_a_part(name):
             return None
         site = frame.function.at(call)
         if short == "Parameter":
@@ -297,6 +296,8 @@ class Assembly:
         part = Part(Library(name), is_model=families.is_model(name), made_at=site)
         has_switch = any(each.arg in ("bias", "elementwise_affine") for each in call.keywords)
         parts.furnish(part, name, has_bias=not has_switch and len(call.args) < 3)
+        for table in (it for it in call.args[:1] if isinstance(it, ast.Dict)):
+            part.others += filter(None, [self._holding(table.values, frame)])
         for index, item in enumerate(items):
             value = self._value(item.value if isinstance(item, ast.Starred) else item, frame)
             part.store(str(index), Slot(value if isinstance(value, Part) else Part()))

@@ -14,6 +14,8 @@ from . import families
 Path = tuple[str, ...]
 EACH = "*"
 """In a path, this stands for every member of a list."""
+NORMALISING = ("weight_norm", "spectral_norm")
+"""These replace a layer's weight by other parameters."""
 _PARAMETERS = {"Embedding": "weight", "Linear": "weight bias", "LayerNorm": "weight bias"}
 _HEADS = ("LMPredictionHead", "LMHead", "AlbertMLMHead")
 _HOLD_A_HEAD = ("OnlyMLMHead", "PreTrainingHeads")
@@ -140,6 +142,14 @@ class Part:
                 each for each in dict.fromkeys(inner) if not each.is_model and each not in found
             ]
         return found
+
+
+def makes_a_part(dotted: str) -> bool:
+    """Whether a library's class or function gives a module or a parameter."""
+    name = dotted.rpartition(".")[2]
+    if dotted.startswith(("torch.nn.", "transformers.")):
+        return name[0].isupper() or name in NORMALISING
+    return name in ("CRF", "ConditionalRandomField")
 
 
 def furnish(part: Part, library_class: str, has_bias: bool = True) -> None:

@@ -10,7 +10,7 @@ from autofix.codemod import Facts, Library, Site, call_on, last_name
 
 from .._objects import is_about, receiver
 from . import configs, families, initialisers, models
-from .parts import Part
+from .parts import NORMALISING, Part
 
 # The layers that the library's own `_init_weights` knows, and those that it does not know.
 KNOWN = (
@@ -21,7 +21,6 @@ UNKNOWN_TO_IT = (
     "GRU RNN GRUCell LSTMCell RNNCell Bilinear PReLU EmbeddingBag ConvTranspose3d SyncBatchNorm "
     "ParameterList ParameterDict"
 ).split()
-_WITH_ATTENTION = ("Transformer", "TransformerEncoderLayer", "TransformerDecoderLayer")
 # Every checkpoint of the families that have these holds them.
 _STOCK = ("q_bias", "v_bias", "lm_head")
 
@@ -73,6 +72,8 @@ def unset_parts(model: Site, root: Part, facts: Facts) -> Iterator[Unset]:
             }
             if bare:
                 yield Unset(part, part.cls, [*bare], next(iter(bare.values())))
+            elif _is_unknown_layer(part.cls, facts) and not _is_set(model, part.cls, "", facts):
+                yield Unset(part, part.cls, [], models.header(part.cls))
         elif part.cls and part.made_at and (layer := _layer(part.cls, is_inherited)):
             slot = part.home[1] if part.home else ""
             is_named = slot in _STOCK or initialisers.names(model, slot, facts)
@@ -81,13 +82,19 @@ def unset_parts(model: Site, root: Part, facts: Facts) -> Iterator[Unset]:
                 yield Unset(part, layer, [], part.made_at)
 
 
+def _is_unknown_layer(cls: Site, facts: Facts) -> bool:
+    """Whether the class extends a layer that the library does not initialise."""
+    bases = (name for name in facts.classes.library_bases(cls) if name.startswith("torch"))
+    return any(name.rpartition(".")[2] in (*UNKNOWN_TO_IT, "CRF") for name in bases)
+
+
 def _layer(cls: Library, is_inherited: bool) -> Library | None:
     """The class of the layer with parameters that the class is or holds."""
     name = models.name_of(cls)
     if not cls.name.startswith("torch."):
         return None if cls.name.startswith("transformers.") else cls
-    name = "MultiheadAttention" if name in _WITH_ATTENTION else name
-    is_unset = name in UNKNOWN_TO_IT or (name in KNOWN and not is_inherited)
+    name = "MultiheadAttention" if name.startswith("Transformer") else name
+    is_unset = name in (*UNKNOWN_TO_IT, *NORMALISING) or (name in KNOWN and not is_inherited)
     return Library(f"torch.nn.{name}") if is_unset else None
 
 
