@@ -19,6 +19,7 @@ def library_rule(
     needs_texts: tuple[str, ...] = (),
     explain: Callable[[Any, Facts], Iterable[Finding]] | None = None,
     is_silent: bool | None = None,
+    is_deferred: bool = False,
 ) -> Callable[[Callable[[Any, Facts], Iterable[Finding]]], Rule]:
     """As `rule`. With `needs_texts`, the project must name one of those classes or its variant."""
     words = tuple(triggers)
@@ -42,4 +43,5 @@ def library_rule(
         explain=explain,
         applies=applies,
         is_silent=is_silent,
+        is_deferred=is_deferred,
     )

@@ -34,17 +34,27 @@ ADVICE = "Give it its first values in the model's `_init_weights`, with `torch.n
 _WITHOUT_RESET = ("ParameterList", "ParameterDict", *NORMALISING)
 
 
-@library_rule("parameter-lost-on-load", __doc__, on=ast.Module, triggers=["class"], is_silent=True)
+# It waits for `buffer-lost-on-load`, which may add the same method.
+@library_rule(
+    "parameter-lost-on-load",
+    __doc__,
+    on=ast.Module,
+    triggers=["class"],
+    is_silent=True,
+    is_deferred=True,
+)
 def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
     lost: dict[tuple[Site, Site | Library], list[tuple[Site, Unset]]] = defaultdict(list)
     for model in models.models_here(facts) if not models.is_recent(facts.file) else ():
         for unset in _new_parts(model, facts):
             lost[_place(model, facts), unset.cls].append((model, unset))
+    branches = {key: _branch(*key, [it for _, it in found], facts) for key, found in lost.items()}
     for (place, cls), found in lost.items():
         model, first = found[0]
         loaded = any_of(models.is_loaded_inside(each, facts) for each, _ in found)
         when = {models.LOADED: loaded, models.LACKING: UNKNOWN}
-        fix = _fix(place, cls, [unset for _, unset in found], facts)
+        beside = [code for (at, _), code in branches.items() if at == place and code]
+        fix = _fix(place, branches[place, cls], beside)
         what = f"`{first.names[0]}`" if len(first.names) == 1 else "the parameters"
         message = f"`from_pretrained` leaves {what} of `{models.name_of(cls)}` uninitialised"
         message += ", unless the checkpoint has the values"
@@ -56,7 +66,7 @@ def _new_parts(model: Site, facts: Facts) -> list[Unset]:
     root = Assembly.of(model, facts).root
     if not (any(unset_parts(model, root, facts)) and may_get_new_parts(model, root, facts)):
         return []
-    if loads_what_it_saved(model, facts):
+    if models.is_loaded_inside(model, facts).is_no or loads_what_it_saved(model, facts):
         return []
     # A base class in another file is mended there.
     bases = [each for each in facts.classes.own(model) if each.module is not model.module]
@@ -76,14 +86,20 @@ def _place(model: Site, facts: Facts) -> Site:
     return [each for each in here if models.is_model(each, facts)][-1]
 
 
-def _fix(place: Site, cls: Site | Library, found: list[Unset], facts: Facts) -> Fix | None:
+def _branch(place: Site, cls: Site | Library, found: list[Unset], facts: Facts) -> str:
+    """The code for all modules of a class. It is empty unless they start from the same values."""
     if not (spot := refilling.spot_in(place)):
-        return None
+        return ""
     restater = Restater(spot.module, spot.inside, facts)
     blocks = {_block(each, restater) for each in found}
-    if len(blocks) > 1 or not (block := blocks.pop()):
+    block = blocks.pop() if len(blocks) == 1 else None
+    return refilling.branch_for(cls, block, spot, facts) if block else ""
+
+
+def _fix(place: Site, branch: str, all_branches: list[str]) -> Fix | None:
+    if not (branch and (spot := refilling.spot_in(place))):
         return None
-    edit = spot.add(refilling.class_test(cls, spot, facts), block, IMPORTS)
+    edit = spot.add(branch, IMPORTS, all_branches)
     reason = "the constructor gave the same first values, and loaded ones are kept"
     return Fix(reason, [edit], either_way=True, needs="transformers 5.0")
 

@@ -28,12 +28,12 @@ class Spot(NamedTuple):
     module: str
     """The name of the visited module."""
 
-    def add(self, test: str, block: str, imports: Sequence[str]) -> Edit:
-        branch = f"if {test}:\n{indent(block, '    ')}"
+    def add(self, branch: str, imports: Sequence[str], all_branches: Sequence[str] = ()) -> Edit:
+        """Each fix that needs a new method asks for the same one, which has `all_branches`."""
         match self.inside.node:
             case ast.ClassDef():
-                # A new method is filled in the next pass, so that it gets all the branches.
-                return add_method(self.inside, _INITIALISER)
+                body = indent("\n".join(all_branches), "    ")
+                return add_method(self.inside, _INITIALISER + body, imports)
             case ast.Expr(ast.Call(ast.Attribute(_, "_init_weights"))):
                 return add_block_after(self.inside, branch, imports)
         return add_block(self.inside, branch, imports)
@@ -49,7 +49,11 @@ def spot_in(place: Site) -> Spot | None:
     return None
 
 
-def class_test(cls: Site | Library, spot: Spot, facts: Facts) -> str:
+def branch_for(cls: Site | Library, block: str, spot: Spot, facts: Facts) -> str:
+    return f"if {_class_test(cls, spot, facts)}:\n{indent(block, '    ')}"
+
+
+def _class_test(cls: Site | Library, spot: Spot, facts: Facts) -> str:
     """Asks whether the visited module is of a class, by its name if the file does not import it."""
     name, at = models.name_of(cls), spot.inside
     if facts.names.name(at.module, name, at.node) == cls:
@@ -88,7 +92,8 @@ def refill(
     if not agreed(same):
         return None
     block = "\n".join(filter(None, map(agreed, beside)))
-    edit = spot.add(class_test(owner, spot, facts), block, _IMPORTS)
+    # A new method is filled in the next pass.
+    edit = spot.add(branch_for(owner, block, spot, facts), _IMPORTS)
     reason = "the constructor computes it the same way"
     return Fix(reason, [edit], either_way=True, needs="transformers 5.0")
 
