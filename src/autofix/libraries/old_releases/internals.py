@@ -63,6 +63,11 @@ def unmet(new: Reader, cls: Place, reliance: Reliance) -> tuple[set[str], set[st
     used = {node.attr for node in nodes if isinstance(node, ast.Attribute)} | strings
     if "__getattr__" in provided:
         return set(), set()
+    # The library may now call the steps of a hook, one of which the subclass leads back to it.
+    for hook, step in (call for each in classes for call in _own_calls(each)):
+        if step in reliance.methods and hook in reliance.methods:
+            named = map(dotted_name, ast.walk(reliance.methods[step]))
+            used |= {hook} if f"self.{hook}" in named else set()
     return reliance.reads.keys() - provided - strings, reliance.methods.keys() - used
 
 
