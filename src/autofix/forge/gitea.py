@@ -23,7 +23,7 @@ class Gitea(GitHub):
         return str(head.get("label") or head["ref"])
 
     def merged_head(self, request: Request) -> str:
-        # The head that Gitea reports follows the branch even after the merge. The ref stays.
+        # Older releases report the branch's last commit even after the merge. The ref stays.
         wanted = self.head_ref.format(request.number)
         refs = self._list(f"/git/refs/pull/{request.number}/")
         return next((ref["object"]["sha"] for ref in refs if ref["ref"] == wanted), "")
