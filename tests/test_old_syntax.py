@@ -23,7 +23,19 @@ def planned(tmp_path, data, **settings):
             b"from __future__ import print_function\nprint(1, 2)\nraise E, 1\n",
             b"from __future__ import print_function\nprint(1, 2)\nraise E(1)\n",
         ),
-        (b"if x:\n\ts = '''\n\t'''\n        y\n", b"if x:\n        s = '''\n\t'''\n        y\n"),
+        (b"if x:\n\ts = '''\n\t'''\n        y\n", b"if x:\n\ts = '''\n\t'''\n\ty\n"),
+        (
+            b"if x:\n    if y:\n\t# c\n\tf(1,\n\t  2)\n        g()\n",
+            b"if x:\n    if y:\n        # c\n        f(1,\n          2)\n        g()\n",
+        ),
+        (
+            b"if x:\n    f()\n    f()\nif y:\n\tf()\n        g()\n",
+            b"if x:\n    f()\n    f()\nif y:\n    f()\n    g()\n",
+        ),
+        (b"if x:\n\tprint 1\nif y:\n  f()\n", b"if x:\n\tprint(1)\nif y:\n  f()\n"),
+        (b"print 1\nprint('%d' % 1)\nprint(1, 2)\n", b"print(1)\nprint('%d' % 1)\nprint((1, 2))\n"),
+        (b"print dict(zip(range(2), 'ab'))\n", b"print(dict(zip(range(2), 'ab')))\n"),
+        (b"print not {}.has_key(1)\n", b"print(1 not in {})\n"),
     ],
 )
 def test_repair_changes_no_other_byte(before, after, tmp_path):

@@ -48,9 +48,12 @@ KEPT_BY = ("lmdb", "rocksdb", "diskcache")
     part_of="python2-syntax",
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
+    whole: ast.expr = call
     match call:
         case ast.Call(ast.Attribute(owner, "has_key" as name), [key], []):
             new, code = "__contains__", Code("$key in $owner", key=key, owner=owner)
+            if isinstance(test := facts.parent(call), ast.UnaryOp) and isinstance(test.op, ast.Not):
+                whole, code = test, Code("$key not in $owner", key=key, owner=owner)
         case ast.Call(ast.Attribute(owner, name), [], []) if name in NAMES[:-1]:
             new = name.removeprefix("iter").removeprefix("view")
             code = Code(f"$owner.{new}()", owner=owner)
@@ -69,7 +72,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         "the code has no fallback": ~is_guarded,
         RUNS_ON_PYTHON_3: facts.dialect.runs_on_python3(call),
     }
-    fix = Fix("it gives the same result", [replace(call, code)])
+    fix = Fix("it gives the same result", [replace(whole, code)])
     yield Finding(call, f"the method `{name}` was removed in Python 3", fix=fix, when=when)
 
 

@@ -111,7 +111,7 @@ class CallEdit:
             origin = value and self._facts.origin(value)
             if value and origin and (new := table.get(str(literal(origin)))):
                 self._found(f"no longer takes {literal(origin)!r} as `{name}`", "it means the same")
-                code = _quoted_like(self._facts.text(origin), Template(new).code())
+                code = Template(new).code()
                 readers = self._facts.readers(origin)
                 is_only_read_here = readers.is_complete and len(readers.items) == 1
                 if origin is not value and is_only_read_here:
@@ -187,11 +187,6 @@ class CallEdit:
         self.requires["the order of evaluation does not matter"] = all_of(answers)
         if not all(can_repeat(written[name], facts) for name in kept if holes.count(name) > 1):
             self.obstacle = "Put each argument in a variable, and run autofix again."
-
-
-def _quoted_like(old: str, new: Code) -> Code:
-    is_single = old.endswith("'") and "'" not in new.template
-    return Code(new.template.replace('"', "'"), **new.operands) if is_single else new
 
 
 def spread_options(use: LibraryCall, facts: Facts) -> Options:

@@ -69,6 +69,9 @@ class NameFindings(ABC):
             elif new is None or is_dotted:
                 yield self.finding(at, [row], [], facts)
                 continue
+            elif shortcuts := _shortcuts(alias, row, facts):
+                yield self.finding(at, [row], [rebind(statement, {alias: None}), *shortcuts], facts)
+                continue
             is_held_back = row.needs and not facts.target_at(statement).always_has(row.needs)
             if is_held_back or row.assumes or _patches(row, facts):
                 yield self.finding(at, [row], [rebind(statement, {alias: new})], facts)
@@ -164,6 +167,17 @@ def _reads(alias: ast.alias, facts: Facts) -> list[Site]:
     """The reads that an import reaches on some target release."""
     reads = facts.defuse.reads_of(facts.site(alias))
     return [read for read in reads if facts.guards.reaching(read.module, read.node)]
+
+
+def _shortcuts(alias: ast.alias, row: Row, facts: Facts) -> list[Edit]:
+    """The edits of all uses, if each can do without the definition that would be restored."""
+    if not (row.shortcut and isinstance(row.new, Definition)) or alias.name == STAR:
+        return []
+    reads = facts.defuse.reads_of(facts.site(alias))
+    uses = [read.node for read in reads if isinstance(read.node, ast.expr)]
+    is_sure = reads.is_complete and all(facts.library_name(use) == row.old for use in uses)
+    edits = [edit for use in uses if is_sure and (edit := row.shortcut(use, facts))]
+    return edits if len(edits) == len(reads.items) else []
 
 
 def _unused(row: Row) -> Row:

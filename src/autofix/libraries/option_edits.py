@@ -19,8 +19,7 @@ def rename_option(option: Option, new: str) -> Edit:
     if isinstance(key, WrittenKey):
         return rename_entry(key, new).inside(module)
     if isinstance(key, ast.expr):
-        quote = option.key.text[-1]
-        return replace(key, quote + new + quote).inside(module)
+        return replace(key, repr(new)).inside(module)
     call = module.parent(key)
     assert isinstance(call, ast.Call)
     return change_call(call, rename={option.name: new}).inside(module)

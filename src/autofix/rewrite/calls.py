@@ -40,7 +40,7 @@ def change_call(
         if node in remove:
             continue
         if values and node in values:
-            argument = argument._replace(value=editor.build(values[node], call))
+            argument = argument._replace(value=editor.build(values[node], node))
         if rename and argument.keyword in rename:
             argument = argument._replace(keyword=rename[argument.keyword])
         if named and node in named:

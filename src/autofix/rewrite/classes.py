@@ -1,6 +1,6 @@
 """Edits that add a base, a member or a block of statements to a class, in any file.
 
-New code is written with four spaces, and gets the file's indentation. `imports` are what the code
+New code is written with four spaces, and gets the file's style. `imports` are what the code
 names by their last part, as `torch` or `transformers.initialization`. Several fixes may ask for the
 same addition, which is then made once.
 """
@@ -16,6 +16,7 @@ from autofix.rewrite.code import Code
 from autofix.rewrite.editor import Editor
 from autofix.rewrite.edits import Edit, P
 from autofix.rewrite.splice import CannotEdit
+from autofix.rewrite.style import styled
 from autofix.semantic.module import FunctionNode, Site, first_line
 from autofix.semantic.names import Library
 from autofix.semantic.scopes import lookup
@@ -107,7 +108,7 @@ def _indented(editor: Editor, code: str | Code, like: ast.stmt, imports: Sequenc
     for symbol in imports:
         used = re.compile(rf"(?<![\w.`]){symbol.rpartition('.')[2]}(?=[.(])")
         code = used.sub(_named(editor, symbol, like), code) if used.search(code) else code
-    source, code = editor.source, editor.indented_like(like, code.strip("\n"))
+    source, code = editor.source, styled(editor.module, code.strip("\n"), like)
     indent = source.indent(first_line(like))
     return "".join((line and indent + line) + source.newline for line in code.split("\n"))
 

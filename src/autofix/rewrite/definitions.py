@@ -9,6 +9,7 @@ from autofix.rewrite.code import Definition
 from autofix.rewrite.compat_module import take
 from autofix.rewrite.splice import CannotEdit
 from autofix.rewrite.splicer import Splicer
+from autofix.rewrite.style import styled
 from autofix.semantic.module import Module, Site, first_line
 from autofix.semantic.scopes import lookup
 from autofix.source.file import position
@@ -45,7 +46,7 @@ def add_definition(
     splicer.definitions += [definition] * (definition not in splicer.definitions)
     for text in (text for name, text in own.parts.items() if name not in present):
         spelled = _respelled(splicer, text, definition.imports, anchor)
-        _insert(splicer, anchor, splicer.indented_like(anchor, spelled).split("\n"))
+        _insert(splicer, anchor, styled(module, spelled, anchor).split("\n"))
     return own.name
 
 

@@ -13,6 +13,7 @@ from autofix.rewrite.definitions import add_definition
 from autofix.rewrite.layout import bracketed
 from autofix.rewrite.splice import CannotEdit, Splice
 from autofix.rewrite.splicer import Splicer, comments, parse_expression
+from autofix.rewrite.style import quoted
 from autofix.semantic.module import first_line
 from autofix.source.scanning import code_tokens
 
@@ -77,7 +78,7 @@ class Editor(Splicer):
             if isinstance(child, ast.Name) and child.id.startswith(_HOLE_PREFIX)
         )
         needs = (needed for _, _, needed in holes)
-        text = code.template.strip().replace("\n", self.source.newline)
+        text = quoted(self.module, code.template.strip(), at).replace("\n", self.source.newline)
         return _HOLE.sub(lambda hole: self.build(code.operands[hole[1]], at, next(needs)), text)
 
     def replace_expression(self, node: ast.expr, operand: Operand) -> None:
@@ -115,7 +116,7 @@ class Editor(Splicer):
         if _is_word(self.source.text[end : end + 1]) and _is_word(text[-1:]):
             text += " "
         old = self.source.text[start:end]
-        self.splice(start, end, self._quoted_for(node, text))
+        self.splice(start, end, text)
         if "#" not in old:
             return
         line = first_line(self.module.statement(node))
@@ -123,15 +124,6 @@ class Editor(Splicer):
         gone = Counter(comments(old)) - Counter(comments(text))
         if moved := [indent + comment + self.source.newline for comment in gone.elements()]:
             self._splices.append(Splice(offset, offset, "".join(moved), origin=start))
-
-    def _quoted_for(self, node: ast.AST, text: str) -> str:
-        """Swaps the quotes in an f-string, whose code cannot hold its own before Python 3.12."""
-        if '"' not in text or '"' in self.source.segment(node):
-            return text
-        strings = [up for up in self.module.ancestors(node) if isinstance(up, ast.JoinedStr)]
-        if strings and self.source.segment(strings[-1]).endswith('"'):
-            return text.replace('"', "'")
-        return text
 
 
 def _holds(operand: Operand, node: ast.expr) -> bool:

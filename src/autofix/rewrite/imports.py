@@ -21,6 +21,7 @@ from autofix.source.file import position
 _FROM = re.compile(rf"from({GAP}).*?({GAP})\bimport\b", re.DOTALL)
 _RENAMING = re.compile(rf"{GAP}\bas\b.*", re.DOTALL)
 _LAST_ON_LINE = re.compile(r"[ \t]*,[ \t]*(?:#[^\r\n]*)?(?=[\r\n])")
+_DEFINES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
 _Name = tuple[str, str]
 """What is imported, and the name that it gets."""
 
@@ -169,7 +170,25 @@ def _define_as(editor: Editor, statement: Import, definition: Definition, local:
     last = _last_import_of_run(editor, statement)
     is_at_top = last in editor.module.tree.body[:-1]
     at = _next_statement(editor, last) if is_at_top else statement
+    at = _below_needed_imports(editor, at, definition, local) if is_at_top else at
     add_definition(editor, definition, at, local, statement)
+
+
+def _below_needed_imports(
+    editor: Editor, start: ast.stmt, definition: Definition, local: str
+) -> ast.stmt:
+    """Passes over set-up code to the file's own imports of what the definition needs."""
+    module, found = editor.module, start
+    if module.source.cells or module.path.name == "__init__.py":
+        return start
+    for each, following in pairwise(module.tree.body[module.tree.body.index(start) :]):
+        defines = any(isinstance(node, _DEFINES) for node in ast.walk(each))
+        is_star = isinstance(each, ast.ImportFrom) and each.names[0].name == STAR
+        if defines or is_star or module.occurrences(local, each):
+            break
+        if isinstance(each, ast.Import) and any(a.name in definition.imports for a in each.names):
+            found = following
+    return found
 
 
 def _last_import_of_run(editor: Editor, statement: Import) -> ast.stmt:

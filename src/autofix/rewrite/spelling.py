@@ -17,6 +17,7 @@ from autofix.source.file import position
 # `import torch` also loads these packages' submodules; other packages need theirs imported.
 _LOAD_THEIR_SUBMODULES = ("torch", "numpy", "torchvision", "os", "transformers")
 _LOADED_APART = "torch.utils.tensorboard"
+_CUSTOMARY = {"numpy": "np", "pandas": "pd", "matplotlib.pyplot": "plt"}
 
 
 class Speller:
@@ -49,6 +50,9 @@ class Speller:
         star = Library(symbol) == self._names.name(self._module, name, at)
         if star and owner == "numpy" and not lookup(self._module, name, at)[1]:
             return name
+        if (short := _CUSTOMARY.get(home)) and not self._module.occurrences(short):
+            self.add_import(f"import {home} as {short}", at)
+            return short + symbol[len(home) :]
         if self._is_free(top, at):
             self.add_import(f"import {home}", at)
             return symbol

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
-from itertools import chain
 
 from autofix.rewrite.code import Definition, Home
 from autofix.rewrite.labels import labels_kept
@@ -47,20 +45,6 @@ class Splicer:
     def starts_its_line(self, statement: ast.stmt) -> bool:
         start = self.source.span(statement)[0]
         return not self.source.text[self.source.line_start(statement.lineno) : start].strip()
-
-    def indented_like(self, near: ast.stmt, code: str) -> str:
-        """Gives the file's own indentation to code that is indented by four spaces."""
-        unit = self.indent_unit(near)
-        return re.sub(r"(?m)^(?: {4})+", lambda found: unit * (len(found[0]) // 4), code)
-
-    def indent_unit(self, near: ast.stmt) -> str:
-        for outer in chain(self.module.ancestors(near), self.module.tree.body):
-            body = getattr(outer, "body", None)
-            if isinstance(outer, ast.stmt) and body:
-                inner, around = self.source.indent(body[0].lineno), self.source.indent(outer.lineno)
-                if unit := inner.removeprefix(around):
-                    return unit
-        return "    "
 
 
 def comments(text: str) -> list[str]:

@@ -13,6 +13,7 @@ from autofix.rewrite.edits import edit
 from autofix.rewrite.layout import CLOSINGS, GAP, bracketed, read
 from autofix.rewrite.splice import CannotEdit
 from autofix.rewrite.splicer import comments
+from autofix.rewrite.style import indent_unit
 from autofix.semantic.module import first_line
 from autofix.source.file import position
 
@@ -159,7 +160,7 @@ def put_under(editor: Editor, statements: Sequence[ast.stmt], manager: Operand) 
     source, first, last = editor.source, statements[0], statements[-1]
     if source.lines[first.lineno - 1].lstrip().startswith("%"):
         raise CannotEdit("it stands behind a magic")
-    block, unit = editor.module.block(first), editor.indent_unit(first)
+    block, unit = editor.module.block(first), indent_unit(editor.module, first)
     start, end = source.span(first)[0], _line_end(editor, position(last)[2])
     indent, opening, closing = source.indent(block[0].lineno), "", ""
     if not editor.starts_its_line(block[0]):

@@ -10,10 +10,12 @@ from typing import Any
 
 from autofix.source.file import Unreadable
 from autofix.source.grammar import load_grammar
+from autofix.source.tabs import reindented
 
 _SYNTAX = ("except", "exec", "ne", "numliterals", "paren", "print", "raise", "repr", "tuple_params")
 # What depends on the object, as `keys`, `filter` and `iteritems` do, is left to the rules.
 _MEANING = ("metaclass", "nonzero", "xrange")
+_TAKE_A_RANGE = ("enumerate", "iter", "len", "map", "reversed", "zip")
 _SIGNS = re.compile(
     r"\bprint\b|\bexec\b|\b(?:except|raise)\b.*,|<>|`|\b0\d|\d[lL]\b|\b[uU][rR]['\"]|^ *\t"
     r"|\b(?:lambda|def\b.*[(,])\s*\(",
@@ -33,7 +35,7 @@ def translations(text: str) -> Iterator[str]:
     for print_function in (False, True):
         tool = _tool(print_function)
         try:
-            new = str(tool.refactor_string(_retokenized(text + ending), "<old>"))
+            new = str(_tidied(tool.refactor_string(_retokenized(text + ending), "<old>")))
         except Exception:  # fissix raises its parser's, its tokenizer's and Python's own errors.
             continue
         if newline == "\r\n" and text.count("\n") == text.count("\r\n"):
@@ -57,12 +59,40 @@ def _tool(print_function: bool) -> Any:
     return tool
 
 
+def _tidied(tree: Any) -> Any:
+    """Takes back the needless brackets of `print((text))` and `zip(list(range(n)))`."""
+    from fissix.pygram import python_symbols as kinds
+
+    # What a fixer has added has no line number.
+    for name in [leaf for leaf in tree.leaves() if not leaf.lineno]:
+        if name.value not in ("print", "list") or len(name.next_sibling.children) != 3:
+            continue
+        opening, arguments, closing = name.next_sibling.children
+        if name.value == "print" and [each.type for each in arguments.children] == [kinds.atom]:
+            first, inner, *rest = arguments.children[0].children
+            # Python 2 printed `print(a, b)` as a tuple, so those brackets stay.
+            if first.value == "(" and rest and inner.type != kinds.testlist_gexp:
+                opening.value = closing.value = ""
+        elif name.value == "list" and _callee_around(name.parent) in _TAKE_A_RANGE:
+            name.value = opening.value = closing.value = ""
+    return tree
+
+
+def _callee_around(argument: Any) -> str:
+    """Returns the plain name that is called with this argument, or an empty string."""
+    from fissix.pygram import python_symbols as kinds
+
+    brackets = argument.parent.parent if argument.parent.type == kinds.arglist else argument.parent
+    is_call = brackets.type == kinds.trailer and brackets.children[0].value == "("
+    return getattr(brackets.prev_sibling, "value", "") if is_call else ""
+
+
 def _retokenized(text: str) -> str:
-    """Drops the `u` of `ur""`, and where tabs and spaces are mixed counts a tab as Python 2 did."""
+    """Drops the `u` of `ur""`, and mends indentation that mixes tabs and spaces."""
     from fissix.pgen2 import token, tokenize
 
     lines = io.StringIO(text, newline="\n").readlines()
-    opening, raw, is_first = [], [], True
+    opening, others, raw, is_first = [], [], [], True
     for kind, string, (row, column), _, _ in tokenize.generate_tokens(iter(lines).__next__):
         if kind == token.STRING and string[0] in "fF":
             raise SyntaxError("no Python 2 has f-strings")
@@ -70,12 +100,13 @@ def _retokenized(text: str) -> str:
             if "\\u" in string.lower():
                 raise SyntaxError("a raw string no longer reads unicode escapes")
             raw.append((row - 1, column))
-        if kind not in (tokenize.COMMENT, tokenize.NL, token.INDENT, token.DEDENT, token.ENDMARKER):
-            opening += [(row - 1, column)] if is_first else []
-            is_first = kind == token.NEWLINE
+        if kind in (tokenize.NL, token.INDENT, token.DEDENT, token.ENDMARKER):
+            continue
+        if is_first and kind != tokenize.COMMENT:
+            opening.append(row - 1)
+        elif string.strip() and not lines[row - 1][:column].strip():
+            others.append(row - 1)
+        is_first = is_first if kind == tokenize.COMMENT else kind == token.NEWLINE
     for row, column in reversed(raw):
         lines[row] = lines[row][:column] + lines[row][column + 1 :]
-    if {" ", "\t"} <= {space for row, column in opening for space in lines[row][:column]}:
-        for row, column in opening:
-            lines[row] = lines[row][:column].expandtabs(8) + lines[row][column:]
-    return "".join(lines)
+    return "".join(reindented(lines, opening, others))
