@@ -40,7 +40,7 @@ def described(finding):
         ("yes, yes", ("error", "safe: it is the same")),
         ("yes, unknown", ("error", "unsafe: assumes that it is real")),
         ("yes, spent", ("error", "unsafe: assumes that it is real (the budget ran out)")),
-        ("yes, no", ("error", "No edit is offered: it would be right only if it is real.")),
+        ("yes, no", ("error", "No edit is offered: an edit would be right only if it is real.")),
         ("unknown, yes", ("warning", "unsafe: assumes that it fails")),
         ("unknown, yes, True", ("warning", "safe: it is the same")),
         ("unknown, unknown", ("warning", "unsafe: assumes that it is real, and that it fails")),

@@ -53,7 +53,10 @@ def check(statement: ast.Import | ast.ImportFrom, facts: Facts) -> Iterator[Find
     is_dropped = any(parts[1] in DROPPED for parts in names.values() if parts[1:])
     is_gone = is_dropped and facts.target_at(statement).reaches("apex 25.7")
     if is_under_flag(statement, facts):
-        message, when = "apex no longer has this part", {"the flag is ever set": UNKNOWN}
+        message, when = (
+            "apex no longer has what this line imports",
+            {"some run sets the flag that leads to this import": UNKNOWN},
+        )
         yield from [Finding(statement, message, advice=ADVICE, when=when, fold="flag")] * is_gone
     else:
         moves = {each: _moved(each, statement, facts) for each in names}
@@ -62,7 +65,7 @@ def check(statement: ast.Import | ast.ImportFrom, facts: Facts) -> Iterator[Find
                 rebind(statement, leaving),
                 *(e for each in moves.values() for e in each or ()),
             ]
-            fix = Fix("apex is imported where it is needed", edits, either_way=True)
+            fix = Fix("apex is still imported before each use", edits, either_way=True)
             message = "the file cannot start without apex, though not every run uses it"
             when = {"apex is not installed": proven(is_gone)}
             yield Finding(statement, message, fix=fix, when=when, fold="import")

@@ -26,9 +26,12 @@ _NOTHING_ELSE_READS = "no other reference to this memory is read after the write
 _SAME_VIEWS = "the slices are the same views, so the whole tensor still sees the write"
 _REASONS = {
     "turn off flag": "nothing reads the layer's input after the call",
-    "clone": "every read gets the values that it got before",
+    "clone": "every later read gets the same values as before",
     "no_grad": "the same values are stored, and no gradient can pass through this write",
-    "save copies": "this statement saves copies for backward, which takes more memory",
+    "save copies": (
+        "the statement computes the same values, and only saves copies for backward, at a cost "
+        "in memory"
+    ),
     **dict.fromkeys(("slices", "slices of result", "slices of rows", "index loop"), _SAME_VIEWS),
 }
 _CLONES = {

@@ -78,7 +78,7 @@ def finding(
         (fault.conflicting_read, "a piece is used here" if is_stale else _RELIES),
     ]
     found = [Note(at, text) for at, text in places if isinstance(at, Site)]
-    when = {"this code fails as it stands": proven(fault.is_certain)}
+    when = {"this code fails without the edit": proven(fault.is_certain)}
     return Finding(fault.site, message, [*found, *notes], fix, advice=advice, when=when)
 
 

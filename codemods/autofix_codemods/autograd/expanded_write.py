@@ -36,6 +36,6 @@ def check(fault: Fault) -> Finding:
     return finding(
         fault,
         f"{fault.subject} {problem}",
-        "it is expanded here",
+        "the tensor is expanded here",
         "Use `repeat` in place of the expansion, so that every position has its own memory.",
     )

@@ -27,9 +27,9 @@ from autofix_codemods.autograd._findings import fault_rule, finding
 def check(fault: Fault) -> Finding:
     return finding(
         fault,
-        f"{fault.subject} is, or is a view of, a leaf that needs a gradient, and is written "
+        f"{fault.subject} is a leaf that needs a gradient, or a view of one, and is written "
         "in place with gradients on",
-        "this shows it to be such a leaf",
+        "this shows that the tensor is such a leaf",
         "To change the stored values, write under `torch.no_grad()`. To change only this "
         "computation, use a new tensor. The two give different gradients.",
     )

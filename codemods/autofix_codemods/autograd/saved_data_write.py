@@ -26,6 +26,6 @@ def check(fault: Fault) -> Finding:
         fault,
         f"{fault.subject} is written after {operation} saved that tensor for backward, which "
         "changes the gradient and raises nothing",
-        f"{operation} saves it here",
+        f"{operation} saves the tensor here",
         "Compute the new value out of place, or write before the operation or after backward.",
     )

@@ -27,6 +27,6 @@ def check(fault: Fault) -> Finding:
     return finding(
         fault,
         f"{fault.subject} is written in place after {operation} {saves} it for backward",
-        f"{operation} takes it here",
+        f"{operation} takes the tensor here",
         "Give the operation a clone, or move the write after backward.",
     )

@@ -35,8 +35,8 @@ def check(fault: Fault) -> Finding:
     return finding(
         fault,
         message,
-        f"{operation} saves it here",
-        "Clone it for the write, or move the write after backward.",
+        f"{operation} saves the tensor here",
+        "Write to a clone of the tensor, or move the write after backward.",
         notes,
         advice,
     )

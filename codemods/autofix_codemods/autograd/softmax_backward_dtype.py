@@ -58,7 +58,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     edit = change_call(call, values=values, rename=dict.fromkeys(("input", "self"), "input_dtype"))
     # Only the old signature has these keywords, and it took a tensor.
     is_tensor = YES if by_keyword else _is_tensor(fourth, call, facts)
-    fix = Fix("only the tensor's dtype was ever read", [edit], needs=SINCE)
+    fix = Fix("torch only ever read the dtype of that tensor", [edit], needs=SINCE)
     yield Finding(call, message, fix=fix, when={f"`{facts.text(fourth)}` is a tensor": is_tensor})
 
 

@@ -21,7 +21,7 @@ from autofix_codemods.autograd._findings import fault_rule, finding, named
 def check(fault: Fault) -> Finding:
     return finding(
         fault,
-        "this updates weights that a later backward still needs",
+        "this step updates weights that a later backward still needs",
         f"{named(fault.operation)} saves a weight here",
         "Either call every backward before the first step, which uses the old weights, or "
         "compute the later loss again after the step, which uses the new ones.",

@@ -62,7 +62,7 @@ def verification_mode(finding: Finding, use: LibraryCall, facts: Facts) -> Findi
     edit = change_call(
         use.call, rename={"ignore_verifications": "verification_mode"}, values=values
     )
-    fix = Fix("the mode makes the same checks", [edit], needs="datasets 2.10")
+    fix = Fix("the new `verification_mode` makes the same checks", [edit], needs="datasets 2.10")
     return changed(finding, fix=fix, advice="")
 
 
@@ -144,4 +144,4 @@ def without_extension(finding: Finding, use: LibraryCall, facts: Facts) -> Findi
         edit = replace(end, f'"{text}.arrow"')
     else:
         edit = replace(value, Code('str($name) + ".arrow"', name=value))
-    return changed(finding, fix=Fix("only the name of the cache changes", [edit]), advice="")
+    return changed(finding, fix=Fix("only the name of the cache file changes", [edit]), advice="")

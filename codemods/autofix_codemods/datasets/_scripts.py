@@ -37,7 +37,7 @@ def if_script(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | Non
     match reaching(facts.module, callee) if isinstance(callee, ast.Name) else []:
         case [(ast.ImportFrom() as statement, ast.alias() as alias, _)] if alias.name == name:
             edit = rebind(statement, {alias: function})
-    fix = Fix("the script's own builder makes the rows", [edit], needs="datasets 2.14")
+    fix = Fix("the script's own builder class still makes the rows", [edit], needs="datasets 2.14")
     # The keywords that Datasets has renamed are mended first, while the call is still its own.
     return finding if any(map(use.keyword, _RENAMED)) else changed(finding, fix=fix, advice="")
 
@@ -55,4 +55,6 @@ def task_templates(finding: Finding, use: LibraryCall, facts: Facts) -> Finding:
     if not all(facts.callee(each).startswith("datasets.tasks.") for each in given.elts):
         return finding
     edit = change_call(use.call, remove=[given])
-    return changed(finding, fix=Fix("only `prepare_for_task` read the templates", [edit]))
+    return changed(
+        finding, fix=Fix("the task templates were read only by `prepare_for_task`", [edit])
+    )

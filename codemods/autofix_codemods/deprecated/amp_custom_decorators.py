@@ -32,5 +32,5 @@ def check(function: ast.FunctionDef, facts: Facts) -> Iterator[Finding]:
         edit = replace(decorator, Code('$new(device_type="cuda")', new=new))
         if isinstance(decorator, ast.Call):
             edit = change_call(decorator, callee=new, add={"device_type": '"cuda"'})
-        fix = Fix("the old name only calls the new one", [edit], needs="torch 2.4")
+        fix = Fix("the old decorator only calls the new one", [edit], needs="torch 2.4")
         yield Finding(decorator, f"`{home}.{name}` is deprecated", fix=fix, severity="warning")

@@ -34,5 +34,9 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
 
 def _finding(at: ast.expr, better: str, x: ast.expr) -> Finding:
     edit = replace(at, code(f"torch.{better}($x)", x=x))
-    fix = Fix("it is the same function", [edit], {"the last digits may change": UNKNOWN})
+    fix = Fix(
+        "the new call computes the same formula",
+        [edit],
+        {"a change in the last digits is acceptable": UNKNOWN},
+    )
     return Finding(at, f"`torch.{better}` is more accurate near zero", fix=fix, severity="warning")

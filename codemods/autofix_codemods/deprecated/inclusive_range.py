@@ -53,7 +53,9 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     edit = change_call(call, callee=Symbol("torch.arange"), values=values, add=add)
     is_whole = all(facts.value(given[bound]).is_integral.is_yes for bound in ("start", "end"))
     fix = Fix(
-        "the end and the dtype are kept", [edit], {"the bounds are whole numbers": proven(is_whole)}
+        "the new call includes the same end and gives the same dtype",
+        [edit],
+        {"the bounds are whole numbers": proven(is_whole)},
     )
     yield Finding(call, message, fix=fix, severity="warning")
 

@@ -29,4 +29,6 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     given = bind(call, SIGNATURE) if facts.library_name(call.func) in NAMES else None
     if given and given.literal("num_workers", 0) == 0:
         advice = "Set `num_workers` above 0 if loading is slow. Random augmentation then differs."
-        yield Finding(call, "this loader has no workers", severity="warning", advice=advice)
+        yield Finding(
+            call, "this `DataLoader` has no worker processes", severity="warning", advice=advice
+        )

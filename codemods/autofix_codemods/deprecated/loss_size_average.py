@@ -41,7 +41,12 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     reduction = "none" if reduces is False else "sum" if average is False else "mean"
     remove = [given[keyword] for keyword in (*OLD, "reduction") if keyword in given]
     edit = change_call(call, remove=remove, add={"reduction": f'"{reduction}"'})
-    yield Finding(call, message, fix=Fix("torch maps them so itself", [edit]), severity="warning")
+    yield Finding(
+        call,
+        message,
+        fix=Fix("torch turns the old arguments into this same `reduction`", [edit]),
+        severity="warning",
+    )
 
 
 def _is_a_loss(name: str) -> bool:

@@ -39,9 +39,13 @@ def check(node: ast.keyword | ast.Attribute, facts: Facts) -> Iterator[Finding]:
     elif node.attr == "saved_variables":
         around = function_around(facts.site(node))
         if around and around.name == "backward":
-            when = {"it is torch's": ~facts.references.defines(node.attr, facts.site(node))}
+            when = {
+                "the object is the context of an autograd function": ~facts.references.defines(
+                    node.attr, facts.site(node)
+                )
+            }
             edit = replace(node, Code("$context.saved_tensors", context=node.value))
-            fix = Fix("they are the same tensors", [edit])
+            fix = Fix("`saved_tensors` holds the same tensors", [edit])
             yield Finding(
                 node, "`saved_variables` is deprecated", fix=fix, severity="warning", when=when
             )

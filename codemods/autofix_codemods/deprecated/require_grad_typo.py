@@ -34,5 +34,9 @@ def check(node: ast.Attribute, facts: Facts) -> Iterator[Finding]:
     if last_name(node.value) == "self" or reads.items:
         return
     edit = replace(node, Code("$tensor.requires_grad", tensor=node.value))
-    fix = Fix("it is what was meant", [edit], {"what is trained is meant to change": UNKNOWN})
+    fix = Fix(
+        "the line was meant to set `requires_grad`",
+        [edit],
+        {"you want the line to take effect, which may change what is trained": UNKNOWN},
+    )
     yield Finding(node, "`require_grad` is a typo for `requires_grad`", fix=fix, severity="warning")

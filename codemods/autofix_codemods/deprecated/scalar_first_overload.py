@@ -69,7 +69,11 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     if all(can_reorder(number, tensor, facts).is_yes for number in numbers for tensor in tensors):
         edit = replace(call, Call(call, call.func, [*first, *tensors], keywords))
         yield Finding(
-            call, message, fix=Fix("the same kernel runs", [edit]), severity="warning", when=when
+            call,
+            message,
+            fix=Fix("the new call computes the same result", [edit]),
+            severity="warning",
+            when=when,
         )
     else:
         advice = f"Pass the scale last, as `{scales[-1]}=`."

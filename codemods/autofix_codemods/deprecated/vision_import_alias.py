@@ -25,5 +25,10 @@ def check(statement: ast.Import, facts: Facts) -> Iterator[Finding]:
         case [ast.alias(module, "datasets" | "models" | "transforms" as name)]:
             if module == f"torchvision.{name}":
                 edit = replace_statement(statement, Code(f"from torchvision import {name}"))
-                fix = Fix("it is the same module", [edit])
-                yield Finding(statement, "the import repeats its name", fix=fix, severity="warning")
+                fix = Fix("the name refers to the same module", [edit])
+                yield Finding(
+                    statement,
+                    "this import repeats the module's name after `as`",
+                    fix=fix,
+                    severity="warning",
+                )

@@ -13,4 +13,4 @@ def through_wrappers(finding: Finding, node: ast.Attribute, facts: Facts) -> Fin
     if not origin_of(facts.site(node.value), facts).makers:
         return None
     edit = replace(node, Code(f"$env.unwrapped.{node.attr}", env=node.value))
-    return changed(finding, fix=Fix("it is the same attribute", [edit]))
+    return changed(finding, fix=Fix("the new code reads the same attribute", [edit]))

@@ -58,10 +58,11 @@ def verdict_on(site: Site, facts: Facts) -> Verdict:
     is_unused = unknown(signs.missing) if signs.missing else UNKNOWN if new else YES
     is_kept = unknown(f"the project names `{others[0]}`") if others else YES
     requires = {
-        "no code uses the new API on it": (
+        "no code uses the new API on this environment": (
             NO if any(site in each.origin.makers for each in new) else is_unused
         ),
-        "it goes to no library that expects the new API": is_kept & ~_has_vectors(facts),
+        "the environment goes to no library that expects the new API": is_kept
+        & ~_has_vectors(facts),
     }
     return Verdict(is_old, requires, [each.call for each in old], [each.call for each in new])
 

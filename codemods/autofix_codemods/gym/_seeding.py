@@ -14,7 +14,7 @@ def old_generator(finding: Finding, use: LibraryCall, facts: Facts) -> Finding |
     if is_restored(use.site, "old_np_random OldApi"):
         return None
     edits = [replace(use.call.func, restored("old_np_random"))] * use.is_direct
-    fix = Fix("the generator is made as it was before", edits) if edits else None
+    fix = Fix("the random generator is made as the old gym made it", edits) if edits else None
     finding = changed(finding, fix=fix, fold="seeds")
     if not _needs_random_state(facts):
         return finding

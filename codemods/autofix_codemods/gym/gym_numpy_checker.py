@@ -56,8 +56,18 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         return
     edit = change_call(call, add={"disable_env_checker": "True"})
     requires = {"the code takes the results as gym 0.26 gives them": _is_ready(make, facts)}
-    fix = Fix("the checker only warns", [edit], requires, either_way=True, needs="gym 0.24")
-    when = {"the project does not put it back": known(not facts.references.is_named("bool8"))}
+    fix = Fix(
+        "the checker that is turned off only prints warnings",
+        [edit],
+        requires,
+        either_way=True,
+        needs="gym 0.24",
+    )
+    when = {
+        "the project does not define `np.bool8` itself": known(
+            not facts.references.is_named("bool8")
+        )
+    }
     yield Finding(call, MESSAGE, fix=fix, when=when)
 
 

@@ -30,8 +30,10 @@ from ._evidence import is_old_call, is_seeded, shows_no_api, verdict_on
 from ._makers import ENVIRONMENTS, VECTORS, WRAPPERS, Kind, is_built_in, kind_of
 from ._restored import ADAPTED, is_restored, restored, with_old_seeds
 
-MESSAGE = "this environment has the API of gym 0.26, and the code uses the one before it"
-UNFOLLOWED = "this environment has the API of gym 0.26, and no code shows that it expects that"
+MESSAGE = "this environment has the API of gym 0.26, but the code uses the older API"
+UNFOLLOWED = (
+    "this environment has the API of gym 0.26, and nothing shows that the code expects that API"
+)
 ADVICE = (
     "Pass the seed to the first `reset`, take the observation from `reset()[0]`, and end an"
     " episode on `terminated or truncated`."
@@ -64,11 +66,11 @@ def check(node: ast.Name | ast.Attribute, facts: Facts) -> Iterator[Finding]:
             return
         if is_built_in(site, facts) and (edits := call_site_edits(calls, package, facts)):
             fix = Fix(
-                "each use of the environment gets what it got before",
+                "each use of the environment gets the same values as before",
                 edits,
                 needs="gym 0.26" if package == "gym" else None,
             )
-            yield Finding(site, MESSAGE, [Note(old[0], "it uses the old API here")], fix)
+            yield Finding(site, MESSAGE, [Note(old[0], "the code uses the old API here")], fix)
             return
     yield from _adapted(node, site, kind, package, facts)
 
@@ -81,9 +83,9 @@ def _adapted(
         yield from _unfollowed(node, site, package, facts)
     if verdict.is_old.is_no or _is_adapted(site, facts):
         return
-    notes = [Note(verdict.old[0], "it uses the old API here")]
-    notes += [Note(call, "this has the form of the new API") for call in verdict.new[:1]]
-    when = {"that code gets this environment": verdict.is_old}
+    notes = [Note(verdict.old[0], "the code uses the old API here")]
+    notes += [Note(call, "this line looks like the new API") for call in verdict.new[:1]]
+    when = {"this environment reaches the code that uses the old API": verdict.is_old}
     finding = Finding(site, MESSAGE, notes, advice=ADVICE, when=when, fold="api")
     if package == "gym" and kind != "vector":
         fix = Fix(
@@ -112,7 +114,7 @@ def _unfollowed(node: ast.expr, site: Site, package: str, facts: Facts) -> Itera
 
 def _adapter(node: ast.expr, site: Site, kind: Kind, facts: Facts) -> tuple[str, list[Edit]]:
     """The reason and the edits of the fix."""
-    reason, adapter = "the adapter gives the old API", restored(ADAPTERS[kind])
+    reason, adapter = "an adapter gives the environment its old API", restored(ADAPTERS[kind])
     is_older = facts.predates("gym 0.22") if is_seeded(facts) else NO
     if is_older.is_yes:
         adapter = with_old_seeds(adapter)

@@ -59,15 +59,15 @@ def check(node: ast.ClassDef, facts: Facts) -> Iterator[Finding]:
             continue
         if (verdict := verdict_on(cls, facts)).is_old.is_no:
             continue
-        message = f"`{word}` has the API of gym 0.26, and the code uses the one before it"
-        notes = [Note(verdict.old[0], "it uses the old API here")]
-        when = {"that code gets an instance of this class": verdict.is_old}
+        message = f"`{word}` has the API of gym 0.26, but the code uses the older API"
+        notes = [Note(verdict.old[0], "the code uses the old API here")]
+        when = {"an instance of this class reaches the code that uses the old API": verdict.is_old}
         if word not in INHERITED:
             yield Finding(base, message, notes, advice=ADVICE, when=when, fold="subclass")
             continue
         edits = [replace(base, restored(f"Old{word}"))]
         fix = Fix(
-            "the new base has the old API",
+            "the added base class keeps the old API",
             edits,
             verdict.requires,
             either_way=True,
@@ -87,7 +87,10 @@ def _through_super(cls: Site, name: str, facts: Facts) -> list[ast.Attribute]:
 
 def _of_seed(cls: Site, base: str, facts: Facts) -> Iterator[Finding]:
     """A wrapper's `seed` went to its environment, and that of `Env` did nothing."""
-    message, reason = f"`{base}` has no `seed` since gym 0.26", "the inherited `seed` did the same"
+    message, reason = (
+        f"`{base}` has no `seed` since gym 0.26",
+        "the new code does what the inherited `seed` did",
+    )
     if len(facts.classes.order(cls)) > 2:
         return
     for use in _through_super(cls, "seed", facts) if base.endswith("Wrapper") else ():
@@ -95,7 +98,7 @@ def _of_seed(cls: Site, base: str, facts: Facts) -> Iterator[Finding]:
     if base == "Env" and not facts.classes.declared(cls, "seed"):
         calls = facts.references.method_calls("seed", cls)
         if needy := [call for call in calls if _fails_on(call, cls, facts)]:
-            notes = [Note(needy[0], "it is called here")]
+            notes = [Note(needy[0], "`seed` is called here")]
             yield Finding(cls, message, notes, Fix(reason, [add_method(cls, NO_SEED)]))
 
 

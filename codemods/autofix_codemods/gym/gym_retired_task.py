@@ -60,11 +60,16 @@ def check(node: ast.Constant, facts: Facts) -> Iterator[Finding]:
     new = f"{id.partition('-')[0]}-{version}"
     tasks = filter(None, (task_of(call) for call in calls))
     is_made = any(site in facts.instances.sources(task) for task in tasks)
-    requires = {f"`{new}`, which is not quite the same task, will do": UNKNOWN}
+    requires = {f"`{new}` is acceptable, though it is not quite the same task": UNKNOWN}
     yield Finding(
         node,
         f"`{id}` was removed in {facts.target.titled(f'{package} {release}')}",
-        fix=Fix("", [replace(node, repr(new))], requires, needs=f"{package} {release}"),
+        fix=Fix(
+            f"`{new}` follows `{id}`",
+            [replace(node, repr(new))],
+            requires,
+            needs=f"{package} {release}",
+        ),
         advice=f"Results on `{new}` cannot be compared with the old ones.",
         breaks_in=f"{package} {release}",
         when={"the id is passed to `make`": proven(is_made)},

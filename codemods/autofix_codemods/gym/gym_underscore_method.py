@@ -49,7 +49,7 @@ def check(node: ast.ClassDef, facts: Facts) -> Iterator[Finding]:
     skipped = [name for name in hooks if f"_{name}" in defined and _lacks(cls, name, facts)]
     if any(_is_never_called(cls, f"_{name}", facts) for name in skipped):
         aliases = "\n".join(f"{name} = _{name}" for name in skipped)
-        fix = Fix("gym calls the same code by its present name", [add_method(cls, aliases)])
+        fix = Fix("gym calls the same method under its present name", [add_method(cls, aliases)])
         method = facts.classes.declared(cls, f"_{skipped[0]}") or cls
         yield Finding(method, f"gym no longer calls `_{skipped[0]}`", fix=fix)
 

@@ -45,7 +45,7 @@ def dated(finding: Finding, release: Release, facts: Facts) -> Finding:
     is_old = is_before(release, facts)
     if is_old.is_unknown:
         return replace(finding, changed_in=since)
-    when = {**finding.when, "the code was written before the change": is_old}
+    when = {**finding.when, "the code was written for a Lightning from before this change": is_old}
     return replace(finding, when=when, changed_in=None, breaks_in=finding.breaks_in or since)
 
 

@@ -70,16 +70,20 @@ class EpochEnd:
 
     def claims(self) -> dict[str, Answer]:
         claims = {
-            "every use and override can be edited": self._edit.is_complete,
-            "no callback needs what the method leaves": proven(not self._feeds_a_callback()),
+            "every call and override of the method can be edited too": self._edit.is_complete,
+            "no callback reads what the method logs or stores": proven(
+                not self._feeds_a_callback()
+            ),
         }
         if self._stage == "training":
-            claims["it may run after the validation"] = self._can_follow_validation()
+            claims["the method may run after the validation instead of before it"] = (
+                self._can_follow_validation()
+            )
             is_dated = not is_before((1, 3), self._facts).is_unknown
-            claims[f"it ran before `{self.successor}`, as from 1.3 on"] = proven(
+            claims[f"the method ran before `{self.successor}`, as from Lightning 1.3 on"] = proven(
                 is_dated or not self._depends_on(self.successor)
             )
-            claims["there is one optimizer"] = (
+            claims["the module has only one optimizer"] = (
                 self._has_one_optimizer() if self._reads_outputs else YES
             )
         return claims

@@ -19,7 +19,7 @@ from ._age import is_before
 from ._library import is_class
 from ._trainer_options import OLD
 
-HYDRA = "Hydra passes options to `Trainer` that it no longer takes"
+HYDRA = "Hydra passes options that `Trainer` no longer takes"
 ADVICE = "Replace them in the configuration, as `gpus` by `accelerator` and `devices`."
 
 

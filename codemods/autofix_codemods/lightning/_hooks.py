@@ -68,7 +68,9 @@ def split_filepath(finding: Finding, use: LibraryCall, facts: Facts) -> Finding:
     spread = Code(text, location=restored("helpers.checkpoint_location"), **given) if path else None
     gone = [*filter(None, [path, prefix])]
     edit = change_call(use.call, remove=gone, add=_old_defaults(use, facts), spread=spread)
-    fix = Fix("the files go where they went", [edit], needs="pytorch-lightning 1.0")
+    fix = Fix(
+        "the checkpoints keep their folder and their names", [edit], needs="pytorch-lightning 1.0"
+    )
     return replace(finding, fix=fix, advice="")
 
 
@@ -117,7 +119,9 @@ def spell_out_mode(finding: Finding, use: LibraryCall, facts: Facts) -> Finding 
         return None
     if not (new := _automatic_mode(monitor, facts)):
         return finding
-    fix = Fix("it is what `auto` chose", [change_call(use.call, values={mode: new})])
+    fix = Fix(
+        "the new mode is the one that `auto` chose", [change_call(use.call, values={mode: new})]
+    )
     return replace(finding, fix=fix, advice="")
 
 
@@ -150,4 +154,8 @@ def restore_accuracy(finding: Finding, use: LibraryCall, facts: Facts) -> Findin
     if not use.is_direct or not {each.arg for each in use.keywords} <= _PLAIN_ACCURACY:
         return finding
     edit = change_call(use.call, callee=restored(f"metrics.{use.name.rpartition('.')[2]}"))
-    return replace(finding, fix=Fix("it counts the same hits", [edit]), advice="")
+    return replace(
+        finding,
+        fix=Fix("the restored metric counts the same predictions as correct", [edit]),
+        advice="",
+    )

@@ -40,14 +40,19 @@ def with_loop(step: Method, makers: list[Method], facts: Facts) -> Fix:
             edits.append(change_function(each.node, decorator=several).inside(each.site.module))
     overrides = [name for name in OWN_STEPPING if versions(step.cls, name, facts)]
     requires = {
-        "the project has its `configure_optimizers`": known(bool(makers)),
+        "the module's `configure_optimizers` is defined in the project": known(bool(makers)),
         "Lightning's own methods step the optimizers": known(not overrides),
-        "`frequency` counted within an epoch, as from 1.4 on": proven(not spans_epochs.is_unknown),
-        "`global_step` counted batches, as before 1.6": _counts_alike(counts_once, facts),
-        "`on_train_batch_end` can do with the last optimizer's output": _reads_no_output(facts),
+        "`frequency` counted within an epoch, as from Lightning 1.4 on": proven(
+            not spans_epochs.is_unknown
+        ),
+        "`global_step` counted batches, as before Lightning 1.6": _counts_alike(counts_once, facts),
+        "`on_train_batch_end` needs only the last optimizer's output": _reads_no_output(facts),
     }
     return Fix(
-        "each optimizer takes the same steps", edits, requires, needs="pytorch-lightning 2.0"
+        "each optimizer takes the same steps as before",
+        edits,
+        requires,
+        needs="pytorch-lightning 2.0",
     )
 
 

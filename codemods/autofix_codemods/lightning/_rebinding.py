@@ -87,12 +87,14 @@ class Rebinding:
         uses = (each.node for each in mentions(own.cls, own.node.name, self._facts))
         is_called = any(map(is_of_self, uses))
         requires = {
-            "it reads nothing that Lightning no longer keeps": known(set(gone) <= VALUES.keys()),
-            "only Lightning calls it": proven(not is_called or self._form == self._new),
-            "there is one loader to predict on": proven("predictions" not in gone),
+            "the hook reads no argument whose value Lightning has dropped": known(
+                set(gone) <= VALUES.keys()
+            ),
+            "only Lightning calls the hook": proven(not is_called or self._form == self._new),
+            "prediction uses only one data loader": proven("predictions" not in gone),
         }
         if own.node.name == "on_save_checkpoint":
-            requires["it returns no state"] = known(not own.results)
+            requires["the hook returns no state for the checkpoint"] = known(not own.results)
         if own.node.name == "optimizer_step" and not self._runs_closure():
             if step := self._only_step():
                 edits.append(change_call(step, add={"closure": names[CLOSURE]}))
@@ -101,7 +103,9 @@ class Rebinding:
                 requires["the precision is not 16, whose scaler needs the closure"] = UNKNOWN
         edits += [add_block(own.first_statement, "\n".join(lines))] * bool(lines)
         needs = f"pytorch-lightning {self._hook.since}"
-        return Fix("each parameter gets what it got", edits, requires, needs=needs)
+        return Fix(
+            "each parameter of the hook gets the same value as before", edits, requires, needs=needs
+        )
 
     def _matches(self, form: list[str]) -> int:
         pairs = zip(self._parameters, form, strict=False)

@@ -69,7 +69,9 @@ def skipped_hook(site: Site, facts: Facts) -> Finding | None:
     calls = facts.references.attributes(name, ast.Load, site, of_self=False)
     is_idle = proven(not any(_may_call(each, hook, facts) for each in calls))
     # Releases 1.8 and 1.9 refused most of these hooks, so any code for Lightning 1 relied on them.
-    return dated(finding.given({"no other class calls it": is_idle}), (2, 0), facts)
+    return dated(
+        finding.given({"the project does not call the hook itself": is_idle}), (2, 0), facts
+    )
 
 
 def are_skipped_hooks_mended(facts: Facts) -> Answer:
@@ -107,8 +109,16 @@ def _may_call(use: Site, hook: Method, facts: Facts) -> bool:
 
 
 def _fix(edit: ClassEdit, claims: dict[str, Answer]) -> Fix:
-    requires = {"every use and override can be edited": edit.is_complete, **claims}
-    return Fix("the hook runs where it ran", edit.edits(), requires, needs="pytorch-lightning 2.0")
+    requires = {
+        "every call and override of the method can be edited too": edit.is_complete,
+        **claims,
+    }
+    return Fix(
+        "the hook runs at the same point as before",
+        edit.edits(),
+        requires,
+        needs="pytorch-lightning 2.0",
+    )
 
 
 def _call_from_successor(hook: Method, facts: Facts) -> Fix:
@@ -119,7 +129,9 @@ def _call_from_successor(hook: Method, facts: Facts) -> Fix:
         # From 1.2 on, these two also ran for each validation and test.
         is_early = is_before((1, 2), facts)
         hooks += [new.replace("train", each) for each in ("validation", "test") if is_early.is_no]
-        claims["it is meant for training only, as before 1.2"] = proven(not is_early.is_unknown)
+        claims["the hook is meant for training only, as before Lightning 1.2"] = proven(
+            not is_early.is_unknown
+        )
     edit.add(*hook.without_super_calls())
     is_alone = len(mentions(hook.cls, name, facts)) == 1 + len([*hook.super_calls()])
     is_free = not mentions(hook.cls, new, facts) and base_of(hook.cls, facts).endswith(hook.role)
@@ -133,10 +145,12 @@ def _call_from_successor(hook: Method, facts: Facts) -> Fix:
         call = f"if isinstance({{exception}}, KeyboardInterrupt):\n    {call}"
     for each in hooks:
         edit.run_in(each, ", ".join(filter(None, [*shared, parameters])), call, last=is_last)
-    claims["it returns nothing"] = proven(not hook.results)
+    claims["the hook returns nothing"] = proven(not hook.results)
     if name == "on_pretrain_routine_end":
         earlier = versions(hook.cls, "on_pretrain_routine_start", facts)
-        claims["the hook before it is mended"] = known(all(_is_called(e, facts) for e in earlier))
+        claims["`on_pretrain_routine_start` is mended too"] = known(
+            all(_is_called(e, facts) for e in earlier)
+        )
     return _fix(edit, claims)
 
 

@@ -80,9 +80,9 @@ def claims(given: dict[str, ast.AST], facts: Facts) -> dict[str, Answer]:
         and not facts.predates("pytorch-lightning 1.0").is_no
         and not facts.references.is_named("tune")
     ):
-        found["`fit` did not tune the model, as it did before 1.0"] = UNKNOWN
+        found["`fit` did not tune the model, as it did before Lightning 1.0"] = UNKNOWN
     if isinstance(gpus := values.get("gpus"), str) and gpus.isdigit():
-        found["the text in `gpus` is a count, as from 1.5 on"] = ~facts.predates(
+        found["the text in `gpus` is a count, as from Lightning 1.5 on"] = ~facts.predates(
             "pytorch-lightning 1.5"
         )
     if "dp" in values.values() and gpus not in (0, 1, None):

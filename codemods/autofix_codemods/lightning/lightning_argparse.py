@@ -70,13 +70,18 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         new = restored("trainer.add_trainer_arguments", package)
         edit = change_call(call, callee=new, remove=unused, add=_own_flags(facts))
         is_clear = not (is_before((1, 5), facts).is_unknown and _tests_max_steps(facts))
-        requires["`max_steps` was -1 by default, as from 1.5 on"] = proven(is_clear)
+        requires["`max_steps` was -1 by default, as from Lightning 1.5 on"] = proven(is_clear)
     else:
         new = restored("trainer.trainer_from_arguments", package)
         edit = change_call(call, callee=new, prepend=[owner])
         is_clear = is_before((1, 0), facts).is_no or _declared(facts).isdisjoint(BEFORE_1_0)
-        requires["no flag of Lightning 0 is meant for the trainer"] = proven(is_clear)
-    fix = Fix("the same flags do the same", [edit], requires, needs="pytorch-lightning 2.0")
+        requires["no flag that only Lightning 0.x had is meant for the trainer"] = proven(is_clear)
+    fix = Fix(
+        "the parser gets the same flags, with the same effects",
+        [edit],
+        requires,
+        needs="pytorch-lightning 2.0",
+    )
     yield Finding(call, message, fix=fix)
 
 

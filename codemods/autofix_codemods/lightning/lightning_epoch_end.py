@@ -41,11 +41,23 @@ def check(function: ast.FunctionDef, facts: Facts) -> Iterator[Finding]:
     edits = plan.edits()
     requires = {
         **plan.claims(),
-        "the other epoch hooks are mended": known(not _waits(hook.cls, facts)),
+        "the other hooks for the end of an epoch are mended too": known(
+            not _waits(hook.cls, facts)
+        ),
     }
-    fix = Fix("the method gets the same outputs", edits, requires, needs="pytorch-lightning 2.0")
+    fix = Fix(
+        "the method still gets the outputs of all the epoch's steps",
+        edits,
+        requires,
+        needs="pytorch-lightning 2.0",
+    )
     advice = "" if fix.holds.is_yes else f"Keep the outputs, and use them in `{plan.successor}`."
-    yield Finding(function, f"Lightning refuses `{function.name}`", fix=fix, advice=advice)
+    yield Finding(
+        function,
+        f"Lightning no longer accepts a module that defines `{function.name}`",
+        fix=fix,
+        advice=advice,
+    )
 
 
 def _waits(cls: Site, facts: Facts) -> bool:

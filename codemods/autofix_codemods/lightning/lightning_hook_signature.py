@@ -43,7 +43,10 @@ def check(function: ast.FunctionDef, facts: Facts) -> Iterator[Finding]:
                 fix=fix,
                 advice=""
                 if fix.holds.is_yes
-                else "Take these parameters, and keep the rest yourself.",
+                else (
+                    "Give the hook these parameters, and store any other value that it needs on "
+                    "`self`."
+                ),
                 breaks_in=f"pytorch-lightning {hook.since}",
-                when={"the parameters are those of an old release": is_old},
+                when={"the hook's parameters are those of an old Lightning": is_old},
             )

@@ -44,7 +44,7 @@ def check(target: ast.Attribute, facts: Facts) -> Iterator[Finding]:
     roles = {role_of(cls, facts) for cls in classes}
     if roles not in ({MODULE}, {DATA}) or any(facts.classes.member(c, "hparams") for c in classes):
         return
-    message, since = "`hparams` cannot be assigned", "1.4" if DATA in roles else "1.3"
+    message, since = "`hparams` can no longer be assigned", "1.4" if DATA in roles else "1.3"
     match facts.parent(target):
         case (ast.Assign([_], value) | ast.AnnAssign(_, _, ast.expr() as value)) as statement:
             # A data module's were not logged, and would clash with the model's.
@@ -53,9 +53,9 @@ def check(target: ast.Attribute, facts: Facts) -> Iterator[Finding]:
             was_copy = MODULE in roles and facts.predates("pytorch-lightning 0.8").is_no
             is_same = was_copy or not _needs_original(classes[0], target, value, facts)
             fix = Fix(
-                "it stores the same entries",
+                "`save_hyperparameters` stores the same entries",
                 [edit],
-                {"a copy will do": proven(is_same)},
+                {"`hparams` may be a copy of the assigned object": proven(is_same)},
                 needs="pytorch-lightning 1.4" if DATA in roles else "pytorch-lightning 0.8",
             )
             yield Finding(target, message, fix=fix, breaks_in=f"pytorch-lightning {since}")

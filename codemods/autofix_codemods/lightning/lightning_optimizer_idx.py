@@ -59,10 +59,13 @@ def check(function: ast.FunctionDef, facts: Facts) -> Iterator[Finding]:
         isinstance(e.node, ast.Attribute) for e in mentions(step.cls, function.name, facts)
     )
     if (is_single and not is_called) or is_manual:
-        fix = _without_index(step, index, facts).given("nothing passes it", proven(not is_called))
+        fix = _without_index(step, index, facts).given(
+            "no caller in the project passes `optimizer_idx`", proven(not is_called)
+        )
     else:
         fix = with_loop(step, makers, facts).given(
-            "it comes third", known(function.args.args[3:] == [index])
+            "`optimizer_idx` is the step's third and last parameter",
+            known(function.args.args[3:] == [index]),
         )
     ends = [
         each
@@ -70,9 +73,11 @@ def check(function: ast.FunctionDef, facts: Facts) -> Iterator[Finding]:
         for each in versions(step.cls, name, facts)
     ]
     is_next = not any(skipped_hook(each.site, facts.about(each.site)) for each in ends)
-    fix = fix.given("the hook after the step is mended", known(is_next))
+    fix = fix.given("`training_step_end` is mended too", known(is_next))
     advice = "" if fix.holds.is_yes else ADVICE
-    yield Finding(index, f"Lightning refuses a step with `{INDEX}`", fix=fix, advice=advice)
+    yield Finding(
+        index, f"Lightning no longer accepts a step that takes `{INDEX}`", fix=fix, advice=advice
+    )
 
 
 def _without_index(step: Method, index: ast.arg, facts: Facts) -> Fix:
@@ -82,7 +87,9 @@ def _without_index(step: Method, index: ast.arg, facts: Facts) -> Fix:
         edits.append(
             add_block(step.first_statement, f"{INDEX} = {ast.unparse(default) if default else 0}")
         )
-    return Fix("the step ran once for each batch", edits, needs="pytorch-lightning 2.0")
+    return Fix(
+        "the step already ran only once for each batch", edits, needs="pytorch-lightning 2.0"
+    )
 
 
 def _turns_off(mention: Site) -> bool:

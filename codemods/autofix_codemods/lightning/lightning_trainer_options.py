@@ -79,15 +79,22 @@ def _of_call(use: LibraryCall, facts: Facts) -> Iterator[Finding]:
         **{name: site.node for name, site in spread.items() if site.module is facts.module},
         **written,
     }
-    reason = "the options mean the same" if is_plain else "old options are translated as it runs"
+    reason = (
+        "the new options mean the same as the old ones"
+        if is_plain
+        else "an added function translates the old options at run time"
+    )
     fix = Fix(reason, edits, claims(given, facts), not is_plain, needs="pytorch-lightning 2.0")
     listed = ", ".join(f"`{name}`" for name in [*old, *spread][:4])
     yield Finding(
         use.call,
-        f"`Trainer` no longer takes {listed or 'the old options that this may hold'} in this form",
+        f"`Trainer` no longer takes {listed or 'the old options that may be'} as passed here",
         fix=fix if edits else None,
         advice="" if edits and fix.holds.is_yes else ADVICE,
-        when={"the call gets an old option": is_fault, "it makes a trainer": use.is_reached},
+        when={
+            "the call gets an old option": is_fault,
+            "this call makes a Lightning `Trainer`": use.is_reached,
+        },
     )
 
 

@@ -39,13 +39,13 @@ def new_axes(finding: Finding, use: LibraryCall, facts: Facts) -> Finding:
     is_first = is_new and not any(method(call) in ("gca", "add_subplot") for call in calls)
     edit = replace(old, Code("$figure.add_subplot", figure=old.value))
     requires = {"the figure has no such axes yet": proven(is_first)}
-    fix = Fix("it makes the same axes", [edit], requires, needs="matplotlib 3.1")
+    fix = Fix("`add_subplot` makes the same axes", [edit], requires, needs="matplotlib 3.1")
     return changed(finding, fix=fix, advice="" if is_first else finding.advice)
 
 
 def plain_axis(finding: Finding, node: ast.Attribute, facts: Facts) -> Finding:
     edit = replace(node, Code(f"$axes.{node.attr.removeprefix('w_')}", axes=node.value))
-    return changed(finding, fix=Fix("it is the same axis", [edit]))
+    return changed(finding, fix=Fix("the name without `w_` refers to the same axis", [edit]))
 
 
 def seaborn_style(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | None:
@@ -55,7 +55,7 @@ def seaborn_style(finding: Finding, use: LibraryCall, facts: Facts) -> Finding |
             first, *rest = str(literal(node)).split("-")
             if first == "seaborn" and "v0_8" not in rest:
                 edits.append(replace(node, '"{}"'.format("-".join([first, "v0_8", *rest]))))
-    fix = Fix("it is the same style", edits, needs="matplotlib 3.6")
+    fix = Fix("only the style's name changed", edits, needs="matplotlib 3.6")
     return changed(finding, fix=fix) if edits else None
 
 
@@ -70,4 +70,8 @@ def whole_numbers(finding: Finding, use: LibraryCall, facts: Facts) -> Finding |
 
     floats = [each for each in use.call.args if len(use.call.args) == 3 and is_float(each)]
     edits = [replace(each, Template("int($x)").code(x=each)) for each in floats]
-    return changed(finding, fix=Fix("it was truncated so", edits)) if edits else None
+    return (
+        changed(finding, fix=Fix("Matplotlib cut the fraction off in the same way", edits))
+        if edits
+        else None
+    )

@@ -37,4 +37,6 @@ def as_function(finding: Finding, use: LibraryCall, facts: Facts) -> Finding:
     around = Template("list($call)").code() if name in LAZY else None
     callee, graph = Symbol(f"networkx.{name}"), use.positional[0]
     edit = change_call(use.call, callee=callee, prepend=[graph], around=around)
-    return changed(finding, fix=Fix("the function does the same", [edit], needs="networkx 2.0"))
+    return changed(
+        finding, fix=Fix("the function does what the method did", [edit], needs="networkx 2.0")
+    )

@@ -31,7 +31,7 @@ from autofix.codemod import (
 from autofix_codemods.numpy._calls import comes_from, names_any
 
 MESSAGE = "`{}` is an array, which no longer converts to a number"
-SAME = "it is the same number"
+SAME = "the new code takes the array's only element, as the conversion did"
 MAKERS = """array asarray zeros ones empty full eye identity arange linspace frombuffer fromfile
 reshape ravel unique outer where nonzero flatnonzero argwhere random""".split()
 """The names in NumPy that lead to an array whose rank the source shows."""
@@ -77,7 +77,7 @@ def check(node: ast.AST, facts: Facts) -> Iterator[Finding]:
     for value in _taken_as_numbers(node, facts):
         if _rank(value, facts):
             fix = Fix(SAME, [replace(value, Code("$array.item()", array=value))])
-            when = {"the error is not expected": ~facts.is_guarded(node, errors=["TypeError"])}
+            when = {"no handler expects the error": ~facts.is_guarded(node, errors=["TypeError"])}
             yield Finding(value, MESSAGE.format(facts.text(value)), fix=fix, when=when)
 
 

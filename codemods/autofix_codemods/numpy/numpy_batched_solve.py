@@ -37,6 +37,6 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     yield Finding(
         call,
         f"`np.linalg.solve` now takes `{facts.text(vectors)}` for matrices, not vectors",
-        fix=Fix("each vector is solved as one column", [edit]),
+        fix=Fix("each vector is solved for as one column, as before", [edit]),
         changed_in=None if is_one_each else "numpy 2.0",
     )

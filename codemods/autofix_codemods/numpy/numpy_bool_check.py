@@ -38,6 +38,6 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
             yield Finding(
                 kind,
                 f"`{facts.text(kind)}` no longer matches a Python `{builtin}`",
-                fix=Fix(f"it stood for `{builtin}`", [edit]),
+                fix=Fix(f"the old name stood for Python's `{builtin}`", [edit]),
                 changed_in="numpy 2.0",
             )

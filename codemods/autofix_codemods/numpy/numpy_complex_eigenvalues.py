@@ -50,7 +50,10 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     if all(map(_is_made_real, reads)):
         return
     helper = restored_definition(__file__, f"linear_algebra.{name}")
-    fix = Fix("real results are real arrays again", [change_call(call, callee=helper)])
+    fix = Fix(
+        "results without an imaginary part are real arrays again",
+        [change_call(call, callee=helper)],
+    )
     message = f"`{last_name(call.func)}` now gives complex numbers for a real matrix"
     yield Finding(call, message, fix=fix, changed_in="numpy 2.5", fold="complex")
 

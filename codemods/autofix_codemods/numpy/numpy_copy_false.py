@@ -64,8 +64,8 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     yield Finding(
         call,
         "`copy=False` now fails when a copy is needed",
-        fix=Fix("it copies only when it must, as before", [edit], needs=needs),
-        when={"the error is not expected": ~facts.is_guarded(call, errors=["ValueError"])},
+        fix=Fix("the new call copies only when it must, as before", [edit], needs=needs),
+        when={"no handler expects the error": ~facts.is_guarded(call, errors=["ValueError"])},
     )
 
 

@@ -38,7 +38,7 @@ def check(node: ast.Constant, facts: Facts) -> Iterator[Finding]:
         new, since = f"S{old[1:]}", "numpy 2.5"
     if new and _is_dtype(node, facts):
         edit = change_string(node, lambda text: text.replace(old, new))
-        fix = Fix("it is the same dtype", [edit])
+        fix = Fix("the new name stands for the same dtype", [edit])
         yield Finding(node, f"NumPy no longer knows the dtype {old!r}", fix=fix, breaks_in=since)
 
 

@@ -69,18 +69,22 @@ def _findings(call: ast.Call, facts: Facts, was_refused: bool) -> Iterator[Findi
         if (is_shown := _is_generator(items, facts)) or was_refused:
             ignored = [*call.args[1:], *(keyword.value for keyword in call.keywords)]
             edit = change_call(call, callee=Symbol("builtins.sum"), remove=ignored)
-            reason = "`np.sum` passed a generator, and nothing else, to the builtin"
+            reason = "`np.sum` used to hand a generator to the builtin `sum`"
             fix = Fix(reason, [edit], either_way=is_shown)
-            yield Finding(call, "`np.sum` refuses a generator", fix=fix, breaks_in="numpy 2.4")
+            yield Finding(
+                call, "`np.sum` no longer takes a generator", fix=fix, breaks_in="numpy 2.4"
+            )
     elif name in STACKING:
         listed = Code("$list($items)", list=Symbol("builtins.list"), items=items)
         edit = as_list(items) if isinstance(items, ast.GeneratorExp) else replace(items, listed)
         yield Finding(
             call,
-            f"`np.{name}` takes a sequence, and no longer any iterable",
+            f"`np.{name}` now takes only a sequence, such as a list",
             fix=Fix("the list holds the same arrays", [edit], either_way=True),
             breaks_in="numpy 1.25",
-            when={"it is not a sequence": YES if was_refused else _is_iterator(items, facts)},
+            when={
+                "the argument is not a sequence": YES if was_refused else _is_iterator(items, facts)
+            },
         )
 
 

@@ -64,7 +64,9 @@ def check(node: ast.BinOp, facts: Facts) -> Iterator[Finding]:
             wide = "int64" if facts.value(small).rank == 0 else next(fitting, "int64")
             claim = f"`{facts.text(small)}` is an array, not one element"
             fix = _widening(small, wide).given(claim, _shows_its_form(small, dtype, facts))
-            when = {"the error is not expected": ~facts.is_guarded(node, errors=["OverflowError"])}
+            when = {
+                "no handler expects the error": ~facts.is_guarded(node, errors=["OverflowError"])
+            }
         elif _wraps_unawares(node, small, number, facts):
             fix = _widening(small, "int64")
             when = {"the result is not meant to wrap around": UNKNOWN}
@@ -76,7 +78,7 @@ def check(node: ast.BinOp, facts: Facts) -> Iterator[Finding]:
 
 def _widening(small: ast.expr, dtype: str) -> Fix:
     new = Code("$small.astype($dtype)", small=small, dtype=Symbol(f"numpy.{dtype}"))
-    return Fix("NumPy 1 widened it in this way", [replace(small, new)])
+    return Fix("NumPy 1 widened the value to this same dtype", [replace(small, new)])
 
 
 def _too_narrow_dtype(small: ast.expr, number: int, facts: Facts) -> str | None:

@@ -20,7 +20,7 @@ from autofix.codemod import UNKNOWN, Facts, Finding, Fix, bind, change_call, rul
 
 SIGNATURE = "file, mmap_mode=, allow_pickle=, fix_imports=, encoding=, *, max_header_size="
 NUMERIC = ("astype", "reshape", "transpose", "T", "mean", "sum", "squeeze", "flatten")
-TRUST = "you trust the file, which may then run any code"
+TRUST = "you trust the file, as loading it this way can run any code"
 ADVICE = (
     "Pass `allow_pickle=True` for a file that you trust. `allow_pickle=False` states that it holds "
     "only numbers."
@@ -43,7 +43,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     if _is_used_as_numbers(call, facts):
         return
     edit = change_call(call, add={"allow_pickle": "True"})
-    fix = Fix("NumPy used to allow it", [edit], {TRUST: UNKNOWN}, on_request=True)
+    fix = Fix("`allow_pickle=True` was the default", [edit], {TRUST: UNKNOWN}, on_request=True)
     message = "`np.load` now fails if the file holds Python objects"
     yield Finding(
         call,

@@ -43,7 +43,7 @@ def _finding(call: ast.Call) -> Finding:
     if len(call.args) != 2 or call.keywords:
         return Finding(call, message, advice="Give each vector a third component of zero.")
     helper = restored_definition(__file__, "linear_algebra.cross_2d")
-    fix = Fix("it is the same product", [change_call(call, callee=helper)])
+    fix = Fix("the new code computes the same cross product", [change_call(call, callee=helper)])
     return Finding(call, message, fix=fix)
 
 

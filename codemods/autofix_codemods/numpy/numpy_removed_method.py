@@ -63,7 +63,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     yield Finding(
         call,
         f"arrays no longer have the method `{name}`",
-        fix=Fix("it does the same", [edit]) if edit else None,
+        fix=Fix("the new code does what the method did", [edit]) if edit else None,
         advice="" if edit else "Assign to the element.",
         breaks_in=GONE[name],
         when={f"`{facts.text(array)}` is an array": is_array},

@@ -36,7 +36,7 @@ from autofix.codemod import (
 )
 
 TWO = "`findContours` gives two results since OpenCV 4.0"
-TUPLE = "the contours are a tuple since OpenCV 4.5"
+TUPLE = "the contours are a tuple since OpenCV 4.5, and this code changes them as a list"
 TAKE_CONTOURS = """contourArea boundingRect minAreaRect arcLength approxPolyDP convexHull moments
     drawContours fillPoly minEnclosingCircle fitEllipse polylines""".split()
 CHANGE_A_LIST = ("sort", "append", "extend", "pop", "remove", "reverse", "insert")
@@ -59,7 +59,11 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         case ast.Subscript(_, index) as item if literal(index) in (1, 2):
             if literal(index) == 2 or _are_contours(list(facts.readers(item)), facts):
                 edit = replace(index, "-1" if literal(index) == 2 else "-2")
-                yield Finding(item, TWO, fix=Fix("it counts from the end", [edit]))
+                yield Finding(
+                    item,
+                    TWO,
+                    fix=Fix("an index from the end picks the same result in every release", [edit]),
+                )
     statement = facts.module.statement(call)
     match statement:
         case ast.Assign([ast.Tuple([*_, ast.Name() as name, _]) | (ast.Name() as name)], value):
@@ -67,7 +71,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
             is_result = value is call or (isinstance(value, ast.Subscript) and value.value is call)
             if is_result and any(method(call_on(read)) in CHANGE_A_LIST for read in reads):
                 new = Code(f"{name.id} = $list", list=Template("list($x)").code(x=name.id))
-                fix = Fix("they were a list", [insert_after(statement, new)])
+                fix = Fix("the contours become a list again", [insert_after(statement, new)])
                 yield Finding(name, TUPLE, fix=fix, breaks_in="opencv-python 4.5")
 
 
@@ -82,7 +86,7 @@ def _unpacked(
         edits = [replace(call, Code("($image, *$call[-2:])", image=call.args[0], call=call))]
     else:
         return Finding(call, TWO, advice="The first result was the image that is passed.")
-    return Finding(call, TWO, fix=Fix("the first result was just the image", edits))
+    return Finding(call, TWO, fix=Fix("the dropped first result was only the input image", edits))
 
 
 def _has_newer_twin(call: ast.Call, facts: Facts) -> bool:

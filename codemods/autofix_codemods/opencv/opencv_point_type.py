@@ -73,8 +73,13 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
             edits.append(replace(point, Template(f"tuple(map({cast}, $x))").code(x=whole)))
     if edits:
         message = f"`{name}` needs coordinates that are Python's `{cast}` since OpenCV 4.5"
-        fix = Fix("OpenCV converted them so", edits, either_way=True)
-        yield Finding(call, message, fix=fix, when={"a coordinate is refused": any_of(answers)})
+        fix = Fix("OpenCV converted the coordinates in the same way", edits, either_way=True)
+        yield Finding(
+            call,
+            message,
+            fix=fix,
+            when={"a coordinate has a type that OpenCV refuses": any_of(answers)},
+        )
 
 
 def _is_refused(node: ast.expr, cast: str, facts: Facts) -> Answer:

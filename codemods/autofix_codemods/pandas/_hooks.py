@@ -66,7 +66,7 @@ def mixed_indexer(finding: Finding, node: ast.Attribute, facts: Facts) -> Findin
             edits.append(replace(key, Code("$frame.columns[$key]", frame=frame, key=key)))
         elif not has_names.is_no:
             return finding
-    fix = Fix("it picks the same cells", edits, requires)
+    fix = Fix("the new indexer picks the same cells", edits, requires)
     return changed(finding, fix=fix, advice="" if is_label.is_yes else finding.advice)
 
 
@@ -103,7 +103,10 @@ def text_dtype(finding: Finding, node: ast.Attribute, facts: Facts) -> Finding:
     function = Symbol("pandas.api.types.is_string_dtype", "pandas")
     edit = replace(test, Code(prefix + "$function($dtype)", function=function, dtype=node))
     return changed(
-        finding, at=test, fix=Fix("it holds for objects and for text", [edit]), advice=""
+        finding,
+        at=test,
+        fix=Fix("`is_string_dtype` accepts both `object` and the new dtype of text", [edit]),
+        advice="",
     )
 
 
@@ -121,7 +124,7 @@ def nanoseconds(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | N
             case [ast.Attribute(cast, "astype"), ast.Call(_, [dtype])]:
                 if (last_name(dtype) or literal(dtype)) in ("int", "int64"):
                     edits.append(replace(cast, Code('$dates.astype("datetime64[ns]")', dates=cast)))
-    fix = None if use.keyword("utc") else Fix("the dates get their old unit", edits)
+    fix = None if use.keyword("utc") else Fix("the dates are counted in nanoseconds again", edits)
     return changed(finding, fix=fix) if edits else None
 
 

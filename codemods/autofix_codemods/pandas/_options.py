@@ -77,4 +77,8 @@ def column_list(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | N
 
 
 def _mended(finding: Finding, edit: Edit, needs: str | None = None) -> Finding:
-    return changed(finding, fix=Fix("it means the same", [edit], needs=needs), advice="")
+    return changed(
+        finding,
+        fix=Fix("the new argument means the same as the old one", [edit], needs=needs),
+        advice="",
+    )

@@ -73,8 +73,11 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
             options,
         )
     is_guarded = facts.is_guarded(call, errors=["AttributeError"], names=["append"])
-    when = {"the object is pandas'": is_pandas, "the code has no fallback": ~is_guarded}
-    fix = None if given.hidden else Fix("it joins the same rows", [replace(call, new)])
+    when = {
+        "the object is a DataFrame or a Series": is_pandas,
+        "the code has no fallback for this failure": ~is_guarded,
+    }
+    fix = None if given.hidden else Fix("`concat` joins the same rows", [replace(call, new)])
     yield Finding(call, MESSAGE, fix=fix, when=when, advice="" if fix else "Use `pandas.concat`.")
 
 

@@ -36,7 +36,7 @@ from autofix.codemod import (
 from autofix_codemods.pandas._columns import column_of, is_label
 from autofix_codemods.pandas._frames import is_a
 
-MESSAGE = "a write to a part that is taken from a DataFrame does not reach it since pandas 3.0"
+MESSAGE = "this write goes to a copy since pandas 3.0, and no longer changes the DataFrame"
 ADVICE = "Write to the frame in one step, as in `df.loc[rows, column] = value`."
 KEEP_THE_ROWS = ("fillna", "replace", "interpolate", "clip", "where", "mask", "ffill", "bfill")
 
@@ -70,22 +70,30 @@ def _of_item(target: ast.Subscript, facts: Facts) -> Iterator[Finding]:
     if not (found := column_of(column, facts)):
         return
     frame, name, is_column = found
-    requires = {"the order of evaluation does not matter": can_reorder(key, column, facts)}
+    requires = {
+        "the order in which the operands are evaluated does not matter": can_reorder(
+            key, column, facts
+        )
+    }
     template = "$frame.loc[$key, $name]"
     if indexer in ("iloc", "iat", "values") or (isinstance(key, ast.Slice) and not indexer):
         if ast.unparse(key) != ":":
             template = "$frame.iloc[$key, $frame.columns.get_loc($name)]"
-            requires["the frame can be evaluated twice"] = is_pure(frame, facts)
+            requires["evaluating the frame twice has no side effect"] = is_pure(frame, facts)
     elif not indexer:
-        requires["the key is no position"] = is_label(target, frame, facts)
+        requires["the key is a label, not a position"] = is_label(target, frame, facts)
     edit = replace(target, Code(template, frame=frame, key=key, name=name))
-    fix = None if isinstance(key, ast.Tuple) else Fix("it writes the same cells", [edit], requires)
+    fix = (
+        None
+        if isinstance(key, ast.Tuple)
+        else Fix("the new assignment writes the same cells", [edit], requires)
+    )
     yield Finding(
         target,
         MESSAGE,
         fix=fix,
         advice="" if fix else ADVICE,
-        when={"it is a column of a DataFrame": is_column},
+        when={"the code writes to a column of a DataFrame": is_column},
         together=f"the writes to `{facts.text(frame)}` in {facts.module.path.name}",
     )
 
@@ -96,6 +104,8 @@ def _of_method(
     flags = [k.value for k in call.keywords if k.arg == "inplace" and literal(k.value) is True]
     if flags and (found := column_of(column, facts)):
         edits = [bind_result(statement, column), change_call(call, remove=flags)]
-        requires = {"the column can be evaluated twice": is_pure(column, facts)}
-        fix = Fix("the result is assigned", edits, requires)
-        yield Finding(call, MESSAGE, fix=fix, when={"it is a column of a DataFrame": found[2]})
+        requires = {"evaluating the column twice has no side effect": is_pure(column, facts)}
+        fix = Fix("the same result is assigned back to the column", edits, requires)
+        yield Finding(
+            call, MESSAGE, fix=fix, when={"the code writes to a column of a DataFrame": found[2]}
+        )

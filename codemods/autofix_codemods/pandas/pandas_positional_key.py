@@ -29,7 +29,7 @@ from autofix.codemod import (
 )
 from autofix_codemods.pandas._frames import has_text_columns, is_text
 
-MESSAGE = "an integer key of a Series is no position since pandas 3.0"
+MESSAGE = "an integer key of a Series is read as a label since pandas 3.0, not as a position"
 REDUCTIONS = ("mean", "std", "sum", "min", "max", "median")
 TRIGGERS = ("iloc", "loc", "iterrows", "apply", "Series", *REDUCTIONS)
 
@@ -55,8 +55,12 @@ def check(node: ast.Attribute, facts: Facts) -> Iterator[Finding]:
         if not is_chained and _has_text_labels(node, facts).is_yes:
             edit = replace(item.value, Code("$row.iloc", row=item.value)).inside(read.module)
             is_only = not isinstance(read.node, ast.Name) or len(facts.instances.sources(read)) == 1
-            requires = {"the variable holds nothing else": proven(is_only)}
-            yield Finding(read.at(item), MESSAGE, fix=Fix("it is the same item", [edit], requires))
+            requires = {"the variable always holds such a Series": proven(is_only)}
+            yield Finding(
+                read.at(item),
+                MESSAGE,
+                fix=Fix("`iloc` picks the same item by position", [edit], requires),
+            )
 
 
 def _rows(node: ast.Attribute, facts: Facts) -> Iterator[Site]:

@@ -68,10 +68,17 @@ def check(node: ast.Attribute, facts: Facts) -> Iterator[Finding]:
         is_item = array is node and isinstance(facts.parent(node), ast.Subscript)
         if not (is_item and column_of(node.value, facts)):  # That is a chained assignment.
             advice = "Write to the object itself, through `iloc`."
-            yield Finding(array, MESSAGE, advice=advice, when={"the array is a view": is_view})
+            yield Finding(
+                array,
+                MESSAGE,
+                advice=advice,
+                when={"the array is a view of the frame's data": is_view},
+            )
         return
     edit = replace(array, Code("$frame.to_numpy(copy=True)", frame=node.value))
-    requires = {"the frame need not see the write": _is_done_with(node.value, write, facts)}
+    requires = {
+        "the write is not meant to change the frame": _is_done_with(node.value, write, facts)
+    }
     fix = Fix(
         "the copy has the same numbers",
         [edit],
@@ -80,8 +87,11 @@ def check(node: ast.Attribute, facts: Facts) -> Iterator[Finding]:
         needs="pandas 0.24",
     )
     is_reached = facts.defuse.reaches(facts.site(array), write)
-    when = {"the array is a view": is_view, "the write gets this array": is_reached}
-    yield Finding(array, MESSAGE, [Note(write, "it is written to here")], fix, when=when)
+    when = {
+        "the array is a view of the frame's data": is_view,
+        "the later write goes to this array": is_reached,
+    }
+    yield Finding(array, MESSAGE, [Note(write, "the array is written to here")], fix, when=when)
 
 
 def _is_written(read: Site, facts: Facts) -> bool:

@@ -26,7 +26,7 @@ def whole_numbers(finding: Finding, use: LibraryCall, facts: Facts) -> Finding |
     floats = [each for each in shown if _is_float(each, facts)]
     edits = [replace(each, code("builtins.int($number)", number=each)) for each in floats]
     message = f"`{use.name}` no longer takes floats"
-    fix = Fix("only whole numbers were ever accepted", edits)
+    fix = Fix("the function only ever accepted whole numbers", edits)
     return dataclasses.replace(finding, message=message, fix=fix) if floats else None
 
 

@@ -38,8 +38,8 @@ def loader(finding: Finding, use: LibraryCall, facts: Facts) -> Finding:
     if not notes:
         return finding
     edit = change_call(use.call, add={"Loader": Symbol("yaml.Loader")})
-    requires = {"the data can be trusted to run code": proven(bool(own))}
-    fix = Fix("it reads the objects that the program has written", [edit], requires)
+    requires = {"you trust the data, as this loader can run any code": proven(bool(own))}
+    fix = Fix("the loader reads the objects that the program itself has written", [edit], requires)
     return dataclasses.replace(finding, notes=notes[:1], fix=fix)
 
 

@@ -39,8 +39,10 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         return
     is_own = facts.references.defines(method(call), facts.site(call))
     fix = Fix("only the help text changes", [change_string(node, _escaped)])
-    when = {"the parser is argparse's": proven(is_own.is_no)}
-    yield Finding(node, "a lone `%` in a help text is refused", fix=fix, when=when, fold="parser")
+    when = {"the parser comes from `argparse`": proven(is_own.is_no)}
+    yield Finding(
+        node, "`argparse` refuses a lone `%` in a help text", fix=fix, when=when, fold="parser"
+    )
 
 
 def _is_refused(text: str) -> bool:

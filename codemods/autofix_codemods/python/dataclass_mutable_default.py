@@ -64,8 +64,12 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
                 requires = {
                     "nothing reads the default from the class": _is_unread(cls, name, facts)
                 }
-                fix = Fix("instances get the same default", [edit], requires)
-                yield Finding(default, f"the default of `{name}` is not hashable", fix=fix)
+                fix = Fix("each instance gets the same default as before", [edit], requires)
+                yield Finding(
+                    default,
+                    f"a dataclass now refuses the default of `{name}`, which is not hashable",
+                    fix=fix,
+                )
 
 
 def _defaults(cls: Site) -> Iterator[tuple[str, ast.expr]]:

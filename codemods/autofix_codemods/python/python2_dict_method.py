@@ -68,11 +68,11 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         return  # It is a library's function.
     is_guarded = facts.is_guarded(call, errors=["AttributeError"], names=[name, new])
     when = {
-        "the object lacks the method": _lacks(name, owner, facts),
-        "the code has no fallback": ~is_guarded,
+        "the object is a dict, or another one without this method": _lacks(name, owner, facts),
+        "the code has no fallback for this failure": ~is_guarded,
         RUNS_ON_PYTHON_3: facts.dialect.runs_on_python3(call),
     }
-    fix = Fix("it gives the same result", [replace(whole, code)])
+    fix = Fix("the new code gives what the removed method gave", [replace(whole, code)])
     yield Finding(call, f"the method `{name}` was removed in Python 3", fix=fix, when=when)
 
 

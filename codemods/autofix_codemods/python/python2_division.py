@@ -77,8 +77,11 @@ def check(tree: ast.Module, facts: Facts) -> Iterator[Finding]:
     doubts = [each for each in findings if each.fix and not each.fix.holds.is_yes]
     # Otherwise the sign stays, since the engine holds back the fixes that would remove it.
     if doubts and not says_python2(facts):
-        fix = Fix("it only adds a comment", [comment_above(tree.body[0], REMINDER)])
-        message = "a `/` is left in doubt, and nothing would show later that this was Python 2"
+        fix = Fix("only a comment is added", [comment_above(tree.body[0], REMINDER)])
+        message = (
+            "a `/` here may have rounded down, and the translated file would no longer show that "
+            "it was Python 2"
+        )
         yield Finding(doubts[0].at, message, fix=fix, severity="warning")
 
 
@@ -112,11 +115,13 @@ def _tested(node: Division, keeps_types: Answer, facts: Facts) -> Finding:
         divide = restored_definition(__file__, "python2._old_div")
         edit = replace(node, Code("$divide($a, $b)", divide=divide, a=left, b=right))
     else:
-        requires["the target can be evaluated twice"] = is_pure(left, facts)
+        requires["evaluating the target of the assignment twice has no side effect"] = is_pure(
+            left, facts
+        )
         divide = restored_definition(__file__, "python2._old_idiv")
         new = Code("$a = $divide($a, $b)", divide=divide, a=left, b=right)
         edit = replace_statement(node, new)
-    fix = Fix("it rounds down only for integers, as Python 2 did", [edit], requires)
+    fix = Fix("the added function rounds down only for integers, as Python 2 did", [edit], requires)
     return Finding(node, MESSAGE, fix=fix, severity="warning", fold="types")
 
 

@@ -38,5 +38,8 @@ def check(tree: ast.Module, facts: Facts) -> Iterator[Finding]:
         if isinstance(statement, ast.Import) and (statement.names[1:] or "." in name):
             yield Finding(statement, message, advice="Import it with `from . import`.", when=when)
         else:
-            fix = Fix("it is the module that Python 2 found", [make_relative(statement)])
+            fix = Fix(
+                "the relative import finds the module that Python 2 found",
+                [make_relative(statement)],
+            )
             yield Finding(statement, message, fix=fix, when=when)

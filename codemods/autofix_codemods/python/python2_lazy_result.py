@@ -93,7 +93,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
             yield Finding(call, "`map` now stops at the shortest sequence", fix=fix, when=when)
         case _ if name == "filter" and taker in ("int", "float"):
             edit = change_call(call, around=Code('"".join($call)'))
-            fix = Fix("it gave a string of a string", [edit])
+            fix = Fix("`filter` turned a string into a string in Python 2", [edit])
             yield Finding(call, "`filter` no longer gives a string", fix=fix)
         case _ if name in NAMES:
             yield from _used_as_list(call, name, facts)
@@ -132,8 +132,8 @@ def _used_as_list(call: ast.Call, name: str, facts: Facts) -> Iterator[Finding]:
     elif was_a_list:
         use, note, when = call, "", {RAN_ON_PYTHON_2: facts.dialect.is_python2}
     elif name in ITERATORS and (again := second_pass(call, reads, facts)):
-        use, note = again, "this may find it used up"
-        when = {"each loop wants all the items": UNKNOWN}
+        use, note = again, "the iterator may be used up by the time this runs"
+        when = {"each loop is meant to get all the items": UNKNOWN}
     else:
         return
     when[RUNS_ON_PYTHON_3] = facts.dialect.runs_on_python3(use)
@@ -141,13 +141,13 @@ def _used_as_list(call: ast.Call, name: str, facts: Facts) -> Iterator[Finding]:
     if isinstance(call.func, ast.Attribute):
         is_view = _is_view(call.func.value, name, facts)
         if is_view.is_yes or not says_python2(facts):
-            when["it is a dict"] = is_view
+            when["the object is a dict"] = is_view
         elif facts.value(call.func.value).is_a("tensor", "array").is_yes:
             return
         else:
             edit = _wrapped(call, restored_definition(__file__, "python2._listed"))
     notes = [Note(use, note)] if use is not call else []
-    fix = Fix("the items are the same", [edit])
+    fix = Fix("the result holds the same items as in Python 2", [edit])
     yield Finding(call, f"`{name}` no longer gives a list", notes, fix, when=when, fold="list")
 
 

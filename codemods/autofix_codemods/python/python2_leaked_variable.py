@@ -52,11 +52,14 @@ def check(node: ast.ListComp, facts: Facts) -> Iterator[Finding]:
         return
     is_free = not any(facts.occurrences(f"_{name}", node) for name in leaked)
     edit = replace(node, _leaking(node, list(leaked)))
-    requires = {"the new names are free": known(is_free)}
+    requires = {"the names that the edit adds are not in use": known(is_free)}
     yield Finding(
         node,
         f"this comprehension no longer leaves `{'`, `'.join(leaked)}` set",
-        [Note(read, "this got its last item in Python 2") for read in leaked.values()],
+        [
+            Note(read, "in Python 2 this read the last item of the comprehension")
+            for read in leaked.values()
+        ],
         Fix("the variable gets each item, as it did in Python 2", [edit], requires),
         advice=ADVICE,
         when={RAN_ON_PYTHON_2: facts.dialect.is_python2},

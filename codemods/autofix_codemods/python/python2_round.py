@@ -53,11 +53,13 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     old_round = restored_definition(__file__, "python2._round")
     is_round = builtin_called(call, facts) == "round"
     if is_round and not old_round.is_written_as(function_around(site)):
-        fix = Fix("it rounds as Python 2 did", [change_call(call, callee=old_round)])
+        fix = Fix(
+            "the added function rounds as Python 2 did", [change_call(call, callee=old_round)]
+        )
         yield Finding(call, MESSAGE, fix=fix, when=when)
     elif (name := facts.callee(call)) in ("math.floor", "math.ceil") and _matters(call, facts):
         edit = change_call(call, around=code("builtins.float($call)"))
-        fix = Fix("it gives a float, as in Python 2", [edit])
+        fix = Fix("the result is a float again, as in Python 2", [edit])
         yield Finding(call, f"`{name}` now gives an integer", fix=fix, when=when)
 
 

@@ -36,14 +36,16 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     if not facts.dialect.runs_on_python3(call).is_yes:
         return
     is_own = NO if is_function else facts.references.defines("sort", facts.file)
-    when = {"it sorts a list": ~is_own}
+    when = {"the object that is sorted is a list": ~is_own}
     if keywords.keys() - {"reverse"} or extra[1:] or isinstance(compare, ast.Constant):
         advice = "Pass one `key`: `functools.cmp_to_key` makes one of such a function."
         yield Finding(call, MESSAGE, advice=advice, when=when)
         return
     key = Code("$to_key($compare)", to_key=Symbol("functools.cmp_to_key"), compare=compare)
     new = Call(call, call.func, call.args[:is_function], {"key": key, **keywords})
-    yield Finding(call, MESSAGE, fix=Fix("the order is the same", [replace(call, new)]), when=when)
+    yield Finding(
+        call, MESSAGE, fix=Fix("`cmp_to_key` gives the same order", [replace(call, new)]), when=when
+    )
 
 
 def _takes_two(node: ast.expr, facts: Facts) -> bool:

@@ -74,7 +74,7 @@ def check(node: ast.ClassDef, facts: Facts) -> Iterator[Finding]:
         is_final = heirs.is_complete and not any(classes.declared(each, old) for each in heirs)
         requires = {f"no subclass has its own `{old}`": proven(is_final)}
         edit = insert_after(_statement(member), Code(f"{new} = {old}"))
-        fix = Fix("the same method is called", [edit], requires)
+        fix = Fix("the same method is called under its new name", [edit], requires)
         # An iterator without `__next__` raises, so it is a fault in any file.
         is_fault = {} if old == "next" else when
         yield Finding(
@@ -97,7 +97,7 @@ def _new_defaults(cls: Site, facts: Facts) -> Iterator[Finding]:
         for name, (default, message) in BESIDE_EQUALITY.items():
             if not _may_have(name, cls, facts):
                 edit = insert_after(_statement(equality), Code(f"{name} = {default}"))
-                fix = Fix("it is what Python 2 did without the method", [edit])
+                fix = Fix("the added line gives the class what Python 2 gave it by default", [edit])
                 yield Finding(_statement(equality), message, fix=fix, when=when)
 
 

@@ -63,8 +63,8 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
 def _finding(call: ast.Call, items: ast.expr, is_set: Answer, facts: Facts) -> Finding:
     edit = replace(items, Code("$list($items)", list=Symbol("builtins.list"), items=items))
     message = f"`random.sample` takes a sequence, and `{facts.text(items)}` is a set"
-    fix = Fix("it drew from the set in this very order", [edit], either_way=True)
-    return Finding(call, message, fix=fix, when={"it is a set": is_set})
+    fix = Fix("`random.sample` used to list the set in this same order", [edit], either_way=True)
+    return Finding(call, message, fix=fix, when={"the argument is a set": is_set})
 
 
 def _is_sample(call: ast.Call, facts: Facts) -> bool:

@@ -70,7 +70,12 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     elif sampler := numpy_sampler(seed, facts):
         edit = replace(seed, code("builtins.int($seed)", seed=seed))
         requires = {"the seed is an integer": is_whole(seed, facts)}
-        fix = Fix("an index gives the same draws as an `int`", [edit], requires, either_way=True)
+        fix = Fix(
+            "a NumPy index gave the same random numbers as the equal `int`",
+            [edit],
+            requires,
+            either_way=True,
+        )
         notes = [Note(sampler, "this sampler gives out NumPy integers as indices")]
         yield Finding(seed, MESSAGE, notes, fix, when={"that sampler serves this dataset": UNKNOWN})
     elif isinstance(facts.origin(seed), ast.Tuple) or may_be_numpys(seed, facts):
@@ -100,5 +105,9 @@ def _of_inferred(seed: ast.expr, facts: Facts) -> Iterator[Finding]:
 def _finding(seed: ast.expr, is_hashed: Answer, facts: Facts) -> Finding:
     new = "builtins.int($seed)" if is_natural(seed, facts) else "builtins.hash($seed) % 2**64"
     requires = {"the seed is never a string, None or a negative `int`": is_hashed}
-    fix = Fix("it gives the same draws", [replace(seed, code(new, seed=seed))], requires)
+    fix = Fix(
+        "the converted seed gives the same random numbers",
+        [replace(seed, code(new, seed=seed))],
+        requires,
+    )
     return Finding(seed, MESSAGE, fix=fix)

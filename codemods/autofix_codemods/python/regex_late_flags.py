@@ -42,12 +42,14 @@ def _check_pattern(node: ast.expr) -> Iterator[Finding]:
     # In a verbose pattern, blanks and comments may come first.
     if pattern.lstrip().startswith("".join(groups)) or "\n" in pattern:
         return
-    message = "global flags must start the pattern"
+    message = "global flags such as `(?i)` must now stand at the start of the pattern"
     if len(groups) > 1 or pattern.count(late := groups[0]) > 1 or "x" in late:
         yield Finding(node, message, advice="Move them to the start.")
     else:
         edit = change_string(node, lambda text: late + text.replace(late, ""))
-        yield Finding(node, message, fix=Fix("they applied to the whole pattern", [edit]))
+        yield Finding(
+            node, message, fix=Fix("the flags already applied to the whole pattern", [edit])
+        )
 
 
 def _flag_groups(pattern: str) -> Iterator[str]:

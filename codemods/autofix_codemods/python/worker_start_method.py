@@ -64,11 +64,11 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
 def _cause(call: ast.Call, facts: Facts) -> str:
     given = (facts.origin(each.value) for each in call.keywords if each.arg in PICKLED)
     if any(isinstance(each, ast.Lambda) for each in given):
-        return "a lambda cannot be sent to them"
+        return "a lambda cannot be sent to a new process"
     is_top = running_scope(facts.site(call)) is facts.module.tree
     tests = facts.guards.controlling_tests(facts.module, call)
     if is_top and not tests and facts.module.path.suffix == ".py" and _is_started(call, facts):
-        return "each would run this script again"
+        return "each worker would run this script again"
     return ""
 
 

@@ -60,7 +60,12 @@ def similarity(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | No
     return changed(
         finding,
         message=NO_RANGE,
-        fix=Fix("the range is the one that was assumed", [edit], requires, either_way=not requires),
+        fix=Fix(
+            "the call now passes the range that scikit-image assumed",
+            [edit],
+            requires,
+            either_way=not requires,
+        ),
         advice="",
         when={**finding.when, "the images hold floats": is_float},
         changed_in=None if is_old or is_float.is_yes else finding.breaks_in,
@@ -76,7 +81,7 @@ def mask_as_floats(finding: Finding, use: LibraryCall, facts: Facts) -> Finding 
         return None
     edit = replace(image, Code("$image.astype(float)", image=image))
     is_refused = literal(use.keyword("order")) not in (..., 0)
-    fix = Fix("the mask is converted as it was", [edit])
+    fix = Fix("the mask is converted to floats, as scikit-image did", [edit])
     return changed(
         finding, fix=fix, advice="", changed_in=None if is_refused else finding.changed_in
     )
@@ -87,7 +92,10 @@ def already_grey(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | 
     image = use.positional[0] if use.positional else None
     if not image or not use.is_direct or not facts.value(image).has_rank(2).is_yes:
         return None
-    fix = Fix("it is grey already", [replace(use.call, image)])
+    fix = Fix(
+        "the image is grey already, and `rgb2gray` returned it unchanged",
+        [replace(use.call, image)],
+    )
     return changed(finding, fix=fix, advice="")
 
 
@@ -99,8 +107,13 @@ def guessed_channels(finding: Finding, use: LibraryCall, facts: Facts) -> Findin
     test = "$image.shape[2:] == (3,)" if use.name.endswith(".gaussian") else "$image.ndim == 3"
     axis = Code(f"-1 if {test} else None", image=image)
     edit = change_call(use.call, add={"channel_axis": axis})
-    requires = {"the image can be evaluated twice": is_pure(image, facts)}
-    fix = Fix("it guesses as it did", [edit], requires, needs="scikit-image 0.19")
+    requires = {"evaluating the image twice has no side effect": is_pure(image, facts)}
+    fix = Fix(
+        "the added test finds a colour axis as scikit-image did",
+        [edit],
+        requires,
+        needs="scikit-image 0.19",
+    )
     return changed(finding, fix=fix, advice="")
 
 
@@ -115,4 +128,6 @@ def connectivity(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | 
         return finding if "neighbors" in given.keywords else None
     added = {"connectivity": "1"} if count == 4 else {}
     edit = change_call(use.call, remove=[given["neighbors"]], add=added)
-    return changed(finding, fix=Fix("it joins the same pixels", [edit]), advice="")
+    return changed(
+        finding, fix=Fix("the new `connectivity` joins the same pixels", [edit]), advice=""
+    )

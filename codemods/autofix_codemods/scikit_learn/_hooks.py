@@ -59,13 +59,13 @@ def old_solver(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | No
         return changed(finding, fix=wrapped, advice="") if wrapped else finding
     edit = change_call(use.call, add={"solver": '"liblinear"'})
     message = "the default solver of `LogisticRegression` no longer takes this problem"
-    fix = Fix("it was the default solver", [edit])
+    fix = Fix("`liblinear` was the default solver", [edit])
     return changed(finding, message=message, fix=fix, advice="", changed_in=None)
 
 
 def _through(name: str, finding: Finding, use: LibraryCall) -> Finding:
     fix = Fix(
-        "it restores the old result",
+        "the added function gives the old result",
         [replace(use.call.func, restored_definition(__file__, f"scores.{name}"))],
     )
     return changed(finding, fix=fix, advice="") if use.is_direct else finding
@@ -83,7 +83,9 @@ def multi_class(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | N
     if not finding.fix or choice == "auto":
         return finding
     claim = {"multinomial": "there are more than two classes", "ovr": "there are two classes"}
-    fix = finding.fix.given(claim.get(str(choice), "the value is the default"), UNKNOWN)
+    fix = finding.fix.given(
+        claim.get(str(choice), "the argument has the value that is now the default"), UNKNOWN
+    )
     advice = 'For "ovr" with more classes, wrap the model in `OneVsRestClassifier`.'
     return changed(finding, fix=fix, advice=advice)
 
@@ -106,7 +108,11 @@ def penalty(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | None:
         return finding
     needs = None if kind == "l2" else "scikit-learn 1.8"
     edit = change_call(use.call, remove=unwanted, add=added)
-    return changed(finding, fix=Fix("it is the same penalty", [edit], needs=needs), advice="")
+    return changed(
+        finding,
+        fix=Fix("the new arguments describe the same penalty", [edit], needs=needs),
+        advice="",
+    )
 
 
 def uses_gamma(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | None:
@@ -127,7 +133,11 @@ def root_of_error(finding: Finding, use: LibraryCall, facts: Facts) -> Finding |
         return finding
     root = None if literal(flag) else Symbol("sklearn.metrics.root_mean_squared_error")
     edit = change_call(use.call, callee=root, remove=[flag])
-    fix = Fix("it is the same error", [edit], needs="scikit-learn 1.4" if root else None)
+    fix = Fix(
+        "the new call computes the same error measure",
+        [edit],
+        needs="scikit-learn 1.4" if root else None,
+    )
     return changed(finding, fix=fix, advice="")
 
 
@@ -137,5 +147,5 @@ def feature_names(finding: Finding, node: ast.Attribute, facts: Facts) -> Findin
         return finding
     callee = Code("$owner.get_feature_names_out", owner=node.value)
     edit = change_call(call, callee=callee, around=Code("$call.tolist()"))
-    fix = Fix("it gives the same list", [edit], needs="scikit-learn 1.0")
+    fix = Fix("`get_feature_names_out` gives the same names", [edit], needs="scikit-learn 1.0")
     return changed(finding, fix=fix, advice="")

@@ -27,7 +27,9 @@ def one_vs_rest(
     if not use.is_direct or not facts.callee(call).endswith(".LogisticRegression"):
         return None
     if (outer := facts.parent(call)) and facts.callee(outer) == _WRAPPER:
-        return Fix("each model gets two classes", [change_call(call, remove=remove, add=add)])
+        return Fix(
+            "each model is fitted on only two classes", [change_call(call, remove=remove, add=add)]
+        )
     # The wrapper would weigh the two sides of each model, and start each fit afresh.
     differing = (k for k in call.keywords if k.arg in ("class_weight", "warm_start", None))
     if len(call.args) > 1 or any(literal(k.value) not in (None, False) for k in differing):
@@ -43,7 +45,7 @@ def one_vs_rest(
     wrapped = Template(f"{_WRAPPER}($call)").code()
     edit = change_call(call, remove=remove, add=add, around=wrapped)
     requires = {"other code only fits the model and predicts with it": proven(is_complete)}
-    return Fix("it fits one model for each class, as before", [edit], requires)
+    return Fix("the wrapper fits one model for each class, as before", [edit], requires)
 
 
 def _models_from(read: Site) -> list[Site] | None:

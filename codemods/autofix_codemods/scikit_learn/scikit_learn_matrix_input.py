@@ -56,14 +56,14 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         is_only_use = reads.all(lambda read: refused.get(read, NO))
         if is_only_use.is_yes:
             edit = replace(call.func, Code("$sparse.toarray", sparse=call.func.value))
-            notes = [Note(reads.items[0], "it is passed here")]
+            notes = [Note(reads.items[0], "the matrix is passed here")]
             yield Finding(call, MESSAGE, notes, Fix("the array has the same numbers", [edit]))
             return
     for use, answer in refused.items():
         if isinstance(use.node, ast.expr) and not answer.is_no:
             edit = replace(use.node, Template("numpy.asarray($x)").code(x=use.node))
             fix = Fix("the array has the same numbers", [edit.inside(use.module)])
-            when = {"scikit-learn gets it": answer}
+            when = {"the matrix reaches scikit-learn": answer}
             yield Finding(use, MESSAGE, [Note(call, "the matrix is made here")], fix, when=when)
 
 

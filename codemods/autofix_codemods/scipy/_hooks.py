@@ -41,7 +41,7 @@ def root_alone(finding: Finding, use: LibraryCall, facts: Facts) -> Finding:
             edits.append(replace(both, root))
         case _:
             return finding
-    return changed(finding, fix=Fix("it gives the same root", edits), advice="")
+    return changed(finding, fix=Fix("the new call gives the same matrix root", edits), advice="")
 
 
 def indexed_mode(finding: Finding, use: LibraryCall, facts: Facts) -> Finding:
@@ -81,5 +81,9 @@ def milliseconds(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | 
             new = Code("1000 * $x", x=duration)
         case _:
             return None
-    fix = Fix("it is the same time", [replace(duration, new)], needs="imageio 2.28")
+    fix = Fix(
+        "the new value is the same duration in milliseconds",
+        [replace(duration, new)],
+        needs="imageio 2.28",
+    )
     return changed(finding, fix=fix)

@@ -65,8 +65,15 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     if any(each.is_floating for each in value.possibilities):
         convert = restored_definition(__file__, "image_files.image_as_bytes")
         edit = replace(image, Code("$convert($image)", convert=convert, image=image))
-        fix = Fix("it gives the same pixels", [edit], either_way=holds_bytes.is_yes)
-        when = {"the image holds floats": value.is_floating, "the format holds bytes": holds_bytes}
+        fix = Fix(
+            "the added conversion gives the same pixels as imageio's did",
+            [edit],
+            either_way=holds_bytes.is_yes,
+        )
+        when = {
+            "the image holds floats": value.is_floating,
+            "the file format stores pixels as bytes": holds_bytes,
+        }
         yield Finding(call, MESSAGE, fix=fix, when=when)
 
 

@@ -81,7 +81,9 @@ def drop_inside(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | N
     edit = change_call(
         use.call, rename={"drop_rate": "proj_drop_rate"}, add={"pos_drop_rate": rate}
     )
-    return replace(finding, fix=Fix("the same layers drop out", [edit], needs="timm 0.9"))
+    return replace(
+        finding, fix=Fix("dropout applies in the same layers as before", [edit], needs="timm 0.9")
+    )
 
 
 def if_dated_before_0_4(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | None:
@@ -97,4 +99,4 @@ def unless_retrained_earlier(finding: Finding, use: LibraryCall, facts: Facts) -
     if facts.predates("timm 0.4").is_yes:
         return None
     is_later = proven(facts.predates("timm 0.5").is_no)
-    return replace(finding, fix=finding.fix.given("the code ran on 0.4.12 or later", is_later))
+    return replace(finding, fix=finding.fix.given("the code ran on timm 0.4.12 or later", is_later))

@@ -56,7 +56,9 @@ def check(node: ast.FunctionDef | ast.Call, facts: Facts) -> Iterator[Finding]:
         is_librarys = _is_librarys(facts.site(node.func.value), facts)
         if is_librarys and not _takes_tokens(node, facts):
             fix = Fix(
-                "it is the class token", [replace(node, Code("$x[:, 0]", x=node))], needs="timm 0.6"
+                "`[:, 0]` picks the class token, which the method used to return",
+                [replace(node, Code("$x[:, 0]", x=node))],
+                needs="timm 0.6",
             )
             yield Finding(node, f"`{NAME}` gives all tokens now", fix=fix, changed_in="timm 0.6")
 
@@ -72,12 +74,16 @@ def _override(function: ast.FunctionDef, facts: Facts) -> Iterator[Finding]:
     if is_pooled or facts.predates("timm 0.6").is_yes:
         are_pooled = all(_is_pooled(facts.site(each), facts) for each in results)
         claim = {"the method pools its result": proven(are_pooled) | facts.predates("timm 0.6")}
-        fix = Fix("it is the old `forward`", [add_method(cls, FORWARD.format("head"))], claim)
+        fix = Fix(
+            "the added `forward` does what timm's old one did",
+            [add_method(cls, FORWARD.format("head"))],
+            claim,
+        )
         yield Finding(function, f"`forward` now expects all tokens from `{NAME}`", fix=fix)
     elif len(function.args.args) == 2 and not (function.args.kwarg or function.args.kwonlyargs):
         claim = {"the method gives all tokens": ~facts.predates("timm 0.6")}
         fix = Fix(
-            "it passes no mask",
+            "the added `forward` passes no mask, as before",
             [add_method(cls, FORWARD.format("forward_head"))],
             claim,
             needs="timm 0.6",

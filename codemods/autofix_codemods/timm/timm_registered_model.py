@@ -48,7 +48,7 @@ def check(function: ast.FunctionDef, facts: Facts) -> Iterator[Finding]:
         return
     if missing := [name for name in ADDED if _refuses(facts.site(function), name, facts)]:
         edit = change_function(function, trailing=dict.fromkeys(missing, "None"))
-        fix = Fix("the model gets the arguments that it got", [edit], either_way=True)
+        fix = Fix("the model gets the same arguments as before", [edit], either_way=True)
         when = {"the project calls `create_model`": _is_created(facts)}
         message = f"`create_model` now passes `{missing[0]}`, which this model refuses"
         yield Finding(function, message, fix=fix, when=when, fold="keywords")

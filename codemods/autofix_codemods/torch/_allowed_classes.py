@@ -28,7 +28,7 @@ from autofix.codemod import (
 )
 from autofix.codemod.checkpoints import NUMPY, import_name, is_importable
 
-REASON = "it allows only the classes that the project saves, and `weights_only` stays on"
+REASON = "only the classes that the project saves are allowed, and `weights_only` stays on"
 SIMPLE = ast.Assign | ast.AnnAssign | ast.AugAssign | ast.Expr | ast.Return
 PATH = Library("pathlib.Path")
 MOST_IN_LINE, LONGEST_LINE = 3, 88

@@ -70,7 +70,7 @@ def chain_matmul(finding: Finding, use: LibraryCall, facts: Facts) -> Finding:
     matrices = Code("[" + ", ".join(f"${hole}" for hole in holes) + "]", **holes)
     keywords = {str(each.arg): each.value for each in use.keywords}
     edit = replace(use.call, Call(use.call, Symbol("torch.linalg.multi_dot"), [matrices], keywords))
-    fix = Fix("it computes the same", [edit], needs="torch 1.9")
+    fix = Fix("the new call computes the same result", [edit], needs="torch 1.9")
     return dataclasses.replace(finding, fix=fix, advice="")
 
 

@@ -31,11 +31,14 @@ def solve(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | None:
         can_swap = can_reorder(sides, matrix, facts).is_yes
         if can_swap and _are_matrices(sides, matrix, use.name, facts):
             new = Call(call, Symbol("torch.linalg.solve"), [matrix, sides])
-            why = "the arguments are swapped, and only the solution was used"
+            why = "the new function gives the same solution, and the code used no other result"
             fix = Fix(why, first.edits(new), needs="torch 1.8")
         elif can_swap or not call.keywords:
             new = Call(call, restored_definition(__file__, "linalg._solution"), [sides, matrix])
-            why = "`_solution` gives the old solution whatever the shapes, and only that was used"
+            why = (
+                "`_solution` gives the old solution for all shapes, and the code used no other "
+                "result"
+            )
             fix = Fix(why, first.edits(new), needs="torch 1.8")
     return preferring(fix, finding, use)
 
@@ -63,7 +66,9 @@ def lstsq(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | None:
         and can_reorder(targets, matrix, facts).is_yes
     ):
         new = Call(call, Symbol("torch.linalg.lstsq"), [matrix, targets], {"driver": '"gels"'})
-        why = "the arguments are swapped, and the residual rows were cut off"
+        why = (
+            "the new function gives the same solution, and the code used none of the residual rows"
+        )
         fix = Fix(why, [replace(call, new)], needs="torch 1.9")
     return preferring(fix, finding, use)
 
@@ -86,7 +91,7 @@ def eig(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | None:
     if first and is_shown and "out" not in given and facts.value(given["input"]).is_complex.is_no:
         values = Call(use.call, Symbol("torch.linalg.eigvals"), [given["input"]])
         edits = first.edits(code("torch.view_as_real($values)", values=values))
-        fix = Fix("the values stay real pairs", edits, needs="torch 1.9")
+        fix = Fix("the eigenvalues are still pairs of real numbers", edits, needs="torch 1.9")
     return preferring(fix, finding, use)
 
 
@@ -103,7 +108,11 @@ def symeig(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | None:
     name = "torch.linalg.eigh" if vectors else "torch.linalg.eigvalsh"
     new = Call(use.call, Symbol(name), [given["input"]], keywords)
     edits = first.edits(new) if first and not vectors else [replace(use.call, new)]
-    return preferring(Fix("the same triangle is read", edits, needs="torch 1.8"), finding, use)
+    return preferring(
+        Fix("the new function reads the same triangle of the matrix", edits, needs="torch 1.8"),
+        finding,
+        use,
+    )
 
 
 def matrix_rank(finding: Finding, use: LibraryCall, facts: Facts) -> Finding:

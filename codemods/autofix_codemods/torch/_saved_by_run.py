@@ -11,7 +11,7 @@ from autofix.codemod.checkpoints import NUMPY, Checkpoints
 from autofix_codemods.torch._allowed_classes import PATH, allowing
 
 MESSAGE = "`torch.load` now refuses `{}` in the file that the command has just written"
-REASON = "it allows only the classes that the command saved, and `weights_only` stays on"
+REASON = "only the classes that the command saved are allowed, and `weights_only` stays on"
 ARRAYS = ("numpy.dtype", "numpy.ndarray", "multiarray._reconstruct", "multiarray.scalar")
 PLAIN = (
     *("argparse.Namespace", "types.SimpleNamespace", "collections.", "datetime.", "decimal."),

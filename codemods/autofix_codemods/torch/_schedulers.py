@@ -49,7 +49,7 @@ def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
             values = {each: Code(without, options=each) for each in spread}
             if named or spread:
                 edit = change_call(call, remove=named, values=values)
-                fix = Fix("it only printed", [edit], either_way=True)
+                fix = Fix("`verbose` only turned on printing", [edit], either_way=True)
                 yield Finding(call, "schedulers no longer take `verbose`", fix=fix)
 
 
@@ -67,7 +67,10 @@ def by_position(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | N
     verbose, is_verbose = _verbose(name, use.positional, facts)
     kept = _keep_attribute(use.call, verbose, facts)
     if not verbose:
-        message, fix = f"`{name}` no longer sets `self.verbose`", Fix("it was off by default", kept)
+        message, fix = (
+            f"`{name}` no longer sets `self.verbose`",
+            Fix("`verbose` was off by default", kept),
+        )
         return dataclasses.replace(finding, message=message, fix=fix) if kept else None
     requires = {"evaluating `verbose` has no effect": YES if kept else is_pure(verbose, facts)}
     edits = [*kept, change_call(use.call, remove=[verbose])]

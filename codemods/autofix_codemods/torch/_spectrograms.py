@@ -68,7 +68,12 @@ def istft(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | None:
         convert = restored_definition(__file__, "fourier.as_complex")
         new = Code("$convert($x)", convert=convert, x=spectrum)
     edits, either_way = [replace(spectrum, new)], all_of(finding.when.values()).is_yes
-    fix = Fix("the pairs are the same numbers", edits, either_way=either_way, needs="torch 1.7")
+    fix = Fix(
+        "the complex tensor holds the same numbers as the pairs",
+        edits,
+        either_way=either_way,
+        needs="torch 1.7",
+    )
     return dataclasses.replace(finding, fix=fix).given({"the spectrum is real": is_real})
 
 

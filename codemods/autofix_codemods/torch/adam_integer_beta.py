@@ -33,7 +33,7 @@ from autofix.codemod import (
 )
 
 MESSAGE = "`betas` must be floats, and one is an int"
-SAME = "the number is the same"
+SAME = "the float has the same value as the int"
 FLOATS = "builtins.tuple(builtins.map(builtins.float, $betas))"
 IN_OPTIONS = f'{{key: {FLOATS.replace("$betas", "value")} if key == "betas" else value'
 IN_OPTIONS += " for key, value in $options.items()}"

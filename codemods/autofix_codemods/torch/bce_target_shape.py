@@ -79,11 +79,17 @@ def _finding(call: ast.Call, facts: Facts, is_observed: bool = False) -> Iterato
     elif can_repeat(second, facts):
         edit = replace(first, Code("$input.reshape_as($target)", target=second, input=first))
         is_reduced = settings is not None and settings.get("reduction", "mean") in ("mean", "sum")
-        requires["the loss is reduced"] = proven(is_reduced and "reduce" not in (settings or {}))
+        requires["the loss is reduced to a mean or a sum"] = proven(
+            is_reduced and "reduce" not in (settings or {})
+        )
     else:
         yield Finding(call, message, advice="Give the target the shape of the input.")
         return
-    yield Finding(call, message, fix=Fix("the same elements are paired", [edit], requires))
+    yield Finding(
+        call,
+        message,
+        fix=Fix("each input is still compared with the same target", [edit], requires),
+    )
 
 
 def _settings(call: ast.Call, facts: Facts) -> dict[str, object] | None:

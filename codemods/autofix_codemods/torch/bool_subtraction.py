@@ -112,9 +112,15 @@ def _masks_further_on(node: ast.BinOp, facts: Facts) -> Iterator[Finding]:
     if filled:
         edit = replace(node, Code("$kept != 1", kept=node.right))
         requires = {"the result serves only as a mask": UNKNOWN}
-        fix = Fix("it selects the same elements", [edit], requires)
+        fix = Fix("the new mask selects the same elements", [edit], requires)
         notes = [Note(filled[0], "this needs a bool tensor")]
-        yield Finding(node, "a difference cannot be a mask", notes, fix, severity="warning")
+        yield Finding(
+            node,
+            "the result of a subtraction is not bool, so it cannot be a mask",
+            notes,
+            fix,
+            severity="warning",
+        )
 
 
 def _finding(node: ast.AST, masks: list[ast.expr], facts: Facts) -> Finding:
@@ -132,8 +138,13 @@ def _finding(node: ast.AST, masks: list[ast.expr], facts: Facts) -> Finding:
         elif not doubtful and _one(node) is float:
             edits = [replace(node.right, Code("$mask.float()", mask=node.right))]
     is_repeatable = all_of(is_pure(mask, facts) for mask in doubtful)
-    requires = {"the mask can be evaluated twice": is_repeatable}
-    fix = Fix("the values are the same", edits, requires, needs="torch 1.2")
+    requires = {"evaluating the mask twice has no side effect": is_repeatable}
+    fix = Fix(
+        "the new expression gives the values that the old uint8 mask gave",
+        edits,
+        requires,
+        needs="torch 1.2",
+    )
     when = {"no handler expects the error": ~facts.is_guarded(node, errors=["RuntimeError"])}
     return Finding(node, MESSAGE, fix=fix, when=when)
 

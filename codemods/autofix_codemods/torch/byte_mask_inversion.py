@@ -64,10 +64,11 @@ def check(node: ast.UnaryOp, facts: Facts) -> Iterator[Finding]:
         is_mask = not others or (others == {None} and is_selector.is_yes)
         requires = {
             "the operand is always a mask": proven(is_mask),
-            "no other use needs the 255s of an image": is_selector | proven(not is_image),
+            "no other use needs the bitwise result, as an image would": is_selector
+            | proven(not is_image),
         }
-        fix = Fix("0 and 1 change places, as they did", [replace(node, new)], requires)
-        yield Finding(node, MESSAGE, [Note(use, "it is used as a mask here")], fix)
+        fix = Fix("the new code swaps 0 and 1, as `~` did", [replace(node, new)], requires)
+        yield Finding(node, MESSAGE, [Note(use, "the result is used as a mask here")], fix)
 
 
 def _scales_to_full_bytes(step: Site) -> bool:

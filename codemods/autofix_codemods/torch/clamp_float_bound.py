@@ -37,7 +37,10 @@ from autofix.codemod import (
     rule,
 )
 
-MESSAGE, SAME = "a float bound makes this integer tensor float", "the bound was truncated"
+MESSAGE, SAME = (
+    "a float bound now turns this integer tensor into floats",
+    "torch used to cut the fraction off the bound in the same way",
+)
 BY_DTYPE = "$old if $tensor.is_floating_point() else $cut"
 
 
@@ -61,7 +64,9 @@ def explain(failure: observed.Failure, facts: Facts) -> Iterator[Finding]:
             new = {old: code(BY_DTYPE, old=old, tensor=tensor, cut=cut) for old, cut in new.items()}
             is_repeatable = is_pure(tensor, there)
         if edits := [replace(old, cut).inside(site.module) for old, cut in new.items()]:
-            fix = Fix(SAME, edits, {"the tensor can be evaluated twice": is_repeatable})
+            fix = Fix(
+                SAME, edits, {"evaluating the tensor twice has no side effect": is_repeatable}
+            )
             yield Finding(site, MESSAGE, fix=fix)
 
 

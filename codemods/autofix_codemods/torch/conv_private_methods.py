@@ -55,8 +55,8 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
         if use and given and all(each.arg for each in use.keywords) and not given.hidden:
             edit = change_call(use.call, add={"padding_mode": '"zeros"'})
             fix, when = (
-                Fix("it padded with zeros", [edit], needs="torch 1.1"),
-                {"it calls `_ConvNd`": use.is_reached},
+                Fix("the old layer always padded with zeros", [edit], needs="torch 1.1"),
+                {"this call goes to `_ConvNd`": use.is_reached},
             )
             yield Finding(site, "`_ConvNd.__init__` needs `padding_mode`", fix=fix, when=when)
     for node in (node for word in METHODS for node in facts.occurrences(word)):

@@ -85,7 +85,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     ends += [site for _, site in facts.roles(call, ["targets"])]
     signs: list[ast.AST | Site] = [*ends, *floats]
     if signs and not facts.roles(call, ["indices", "labels"]):
-        notes = [Note(signs[0], "it is used as floats here")]
+        notes = [Note(signs[0], "the tensor is used as floats here")]
         changed_in = None if facts.is_meant_for(call, ends).is_yes else "torch 1.6"
         yield Finding(call, MESSAGE, notes, _as_floats(call, facts), changed_in=changed_in)
 
@@ -100,7 +100,10 @@ def _without_dtype(call: ast.Call, facts: Facts) -> BoundArguments | None:
 def _as_floats(call: ast.Call, facts: Facts) -> Fix:
     changes_default = facts.references.is_named("set_default_dtype", "set_default_tensor_type")
     dtype = code("torch.get_default_dtype()" if changes_default else "torch.float32")
-    return Fix("it gave floats", [change_call(call, add={"dtype": dtype}).inside(facts.module)])
+    return Fix(
+        "`torch.full` used to give floats here",
+        [change_call(call, add={"dtype": dtype}).inside(facts.module)],
+    )
 
 
 def _needs_floats(use: ast.expr, facts: Facts) -> bool:

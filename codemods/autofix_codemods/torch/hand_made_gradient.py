@@ -59,8 +59,13 @@ def check(update: ast.AugAssign, facts: Facts) -> Iterator[Finding]:
                 if ast.unparse(gradient.value) in held and is_lost:
                     edit = change_call(call, add={"set_to_none": "False"})
                     is_alone = len(held) == 1
-                    fix = Fix("it is zero again", [edit], either_way=is_alone, needs="torch 1.7")
-                    notes = [Note(update, "this needs a tensor")]
+                    fix = Fix(
+                        "the gradient is a tensor of zeros again",
+                        [edit],
+                        either_way=is_alone,
+                        needs="torch 1.7",
+                    )
+                    notes = [Note(update, "this needs the gradient to be a tensor")]
                     when = {"no `backward()` fills the gradient in between": UNKNOWN}
                     message = f"`zero_grad()` now sets `{spelled}` to None"
                     yield Finding(call, message, notes, fix, when=when)

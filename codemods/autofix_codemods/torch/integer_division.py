@@ -54,7 +54,10 @@ from autofix.codemod import (
 )
 
 MESSAGE = "dividing integer tensors now gives floats"
-SAME, REPEATABLE = "it truncates integers, as it did", "the target can be evaluated twice"
+SAME, REPEATABLE = (
+    "the new code drops the fraction for integers, as the old division did",
+    "evaluating the target of the assignment twice has no side effect",
+)
 BY_DTYPE = 'None if $tensor.is_floating_point() else "trunc"'
 BY_DTYPE_OF_OUT = 'None if $tensor is None or $tensor.is_floating_point() else "trunc"'
 ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Mod)

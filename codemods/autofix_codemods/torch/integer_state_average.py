@@ -73,10 +73,12 @@ def _finding(
     is_plain = all(last_name(_updated(each)) in own for each in rest)
     requires = {
         "the factor is a float": is_fraction,
-        "nothing else has to be done for integer entries": proven(is_plain),
+        "the loop may skip the integer entries altogether": proven(is_plain),
     }
     edit = skip_unless(rest[0], Code("$entry.is_floating_point()", entry=entry))
-    fix = Fix("only entries that would raise are skipped", [edit], requires, either_way=True)
+    fix = Fix(
+        "the loop skips only the entries on which it would fail", [edit], requires, either_way=True
+    )
     when = {"the model has an integer entry": UNKNOWN}
     message = "an integer entry of `state_dict()` cannot be scaled in place"
     yield Finding(rest[0], message, fix=fix, when=when)

@@ -79,7 +79,10 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     if made or is_suspect:
         edit = replace(call, code("builtins.next($iterator)", iterator=iterator))
         is_unguarded = ~facts.is_guarded(call, errors=["AttributeError"], names=["next"])
-        when = {"it is an iterator": is_iterator, "no handler expects this": is_unguarded}
+        when = {
+            "the object is an iterator": is_iterator,
+            "no handler expects the error": is_unguarded,
+        }
         fix = Fix(SAME, [edit], either_way=is_iterator.is_yes)
         yield Finding(call, MESSAGE, fix=fix, when=when)
 

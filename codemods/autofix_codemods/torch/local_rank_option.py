@@ -44,7 +44,9 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         declared = declared_options("local_rank", facts.site(call), facts.references)
         is_alone = declared.all(lambda each: proven(OLD in flags_of(each.node)))
         fix = Fix(
-            "both spellings work", [edit], {f"no other file adds `{NEW}` to this parser": is_alone}
+            "the parser still accepts the old spelling too",
+            [edit],
+            {f"no other file adds `{NEW}` to this parser": is_alone},
         )
         message = f"`torch.distributed.launch` passes `{NEW}`, which this parser refuses"
         yield Finding(call, message, fix=fix, severity="warning")

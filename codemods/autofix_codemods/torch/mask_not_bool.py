@@ -51,9 +51,9 @@ ATTENTION = (
     *("MultiheadAttention", "multi_head_attention_forward", "Transformer", "TransformerEncoder"),
     *("TransformerDecoder", "TransformerEncoderLayer", "TransformerDecoderLayer"),
 )
-SAME, NEEDS = "it selects the same elements", "torch 1.2"
-SUBTRACTED = "the mask must be bool, which a difference never is"
-INVERTED = "It holds 254 or 255, as after `~` on bytes. Convert it before it is inverted."
+SAME, NEEDS = "the new mask selects the same elements", "torch 1.2"
+SUBTRACTED = "the mask must be bool, and the result of a subtraction is not"
+INVERTED = "The mask holds 254 or 255, as after `~` on bytes. Convert it before it is inverted."
 # Attention also takes None, and adds a float mask to its scores.
 OPTIONAL = "$mask if $mask is None or $mask.is_floating_point() else $mask.bool()"
 
@@ -84,8 +84,10 @@ def _observed(
         match site.node:
             case ast.UnaryOp(ast.Invert(), operand) if not _ends_in_bool(operand):
                 edit = replace(operand, Code("$mask.bool()", mask=operand)).inside(site.module)
-                fix = Fix("it inverts the mask, as it did", [edit], needs=NEEDS)
-                return Finding(mask, message, [Note(site, "this was meant to invert it")], fix)
+                fix = Fix("`~` inverts the converted mask, as it did before", [edit], needs=NEEDS)
+                return Finding(
+                    mask, message, [Note(site, "this was meant to invert the mask")], fix
+                )
     held = [observed.value(mask, failure), *(v for v in failure.operands if v.name == "mask")]
     if any(value and value.inverted_bytes for value in held):
         return Finding(mask, message, advice=INVERTED)
@@ -116,7 +118,9 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         if wrong := facts.value(mask, thorough=makes_bytes).integer_tensors:
             dtype, made = wrong[0].dtype, wrong[0].made_at
             notes = (
-                [Note(made, f"it is {dtype} from here")] if made and made.node is not mask else []
+                [Note(made, f"the mask is {dtype} from here")]
+                if made and made.node is not mask
+                else []
             )
             upstream = [made, *(each.made_at for each in facts.sources(mask))]
             fix = _converted(mask, not selecting, facts).given(
@@ -132,7 +136,9 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
 def _converted(mask: ast.expr, is_optional: bool, facts: Facts) -> Fix:
     is_tested = is_optional and not facts.value(mask).is_integral.is_yes
     edit = replace(mask, Code(OPTIONAL if is_tested else "$mask.bool()", mask=mask))
-    requires = {"the mask can be evaluated twice": is_pure(mask, facts) if is_tested else YES}
+    requires = {
+        "evaluating the mask twice has no side effect": is_pure(mask, facts) if is_tested else YES
+    }
     return Fix(SAME, [edit], requires, needs=NEEDS)
 
 

@@ -36,5 +36,5 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     else:
         return
     advice = "Number the axes and use `permute`, or name them with `einops.rearrange`."
-    when = {"the call is torch's": is_named}
+    when = {"the call goes to torch": is_named}
     yield Finding(call, "named tensors were removed", advice=advice, when=when)

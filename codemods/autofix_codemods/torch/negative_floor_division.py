@@ -39,7 +39,12 @@ def check(node: ast.BinOp, facts: Facts) -> Iterator[Finding]:
     if "tensor" in (kinds := facts.value(node.left).kinds):
         new = code('torch.div($a, $b, rounding_mode="trunc")', a=node.left, b=node.right)
         requires = {"the left side is always a tensor": proven(kinds == {"tensor"})}
-        fix = Fix("it truncates, as it did", [replace(node, new)], requires, needs="torch 1.8")
+        fix = Fix(
+            "the new code rounds towards zero, as `//` did",
+            [replace(node, new)],
+            requires,
+            needs="torch 1.8",
+        )
         advice = "" if facts.predates("torch 1.13").is_yes else ADVICE
         yield Finding(node, MESSAGE, fix=fix, advice=advice, changed_in="torch 1.13")
 

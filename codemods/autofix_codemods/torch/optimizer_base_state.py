@@ -65,7 +65,11 @@ def check(wrapper: ast.ClassDef, facts: Facts) -> Iterator[Finding]:
     is_set = any(isinstance(each, ast.Attribute) and type(each.ctx) is ast.Store for each in named)
     state = "{}" if is_set or own_method(facts.site(wrapper), "defaults") else '{"defaults": {}}'
     edit = insert_after(constructor.body[-1], Code(f"super().__setstate__({state})"))
-    yield Finding(at, message, fix=Fix("only the empty hook tables are added", [edit]))
+    yield Finding(
+        at,
+        message,
+        fix=Fix("the added call only creates the optimizer's empty tables of hooks", [edit]),
+    )
 
 
 def _is_inherited(name: str, wrapper: ast.ClassDef, facts: Facts) -> bool:

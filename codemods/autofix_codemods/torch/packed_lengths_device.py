@@ -52,7 +52,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         is_tensor = value.is_a("tensor").is_yes
         new = "$lengths.cpu()" if is_tensor else 'torch.as_tensor($lengths, device="cpu")'
         edit = replace(lengths, code(new, lengths=lengths))
-        fix = Fix("torch copied them there", [edit], either_way=is_moved)
+        fix = Fix("torch used to copy the lengths to the CPU itself", [edit], either_way=is_moved)
         when = {"the lengths can be on a GPU": proven(is_moved)}
         yield Finding(lengths, MESSAGE, fix=fix, when=when)
 

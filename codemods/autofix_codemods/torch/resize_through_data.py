@@ -52,8 +52,10 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
         first, *others = found.values()
         edits = [bind_result(statement, data) for statement, data in found.items()]
         is_repeatable = proven(all_of(is_pure(data, facts) for data in found.values()).is_yes)
-        requires = {"each tensor can be evaluated twice": is_repeatable}
-        fix = Fix("the tensor takes the new size", edits, requires, either_way=True)
+        requires = {"evaluating each tensor twice has no side effect": is_repeatable}
+        fix = Fix(
+            "the tensor takes the new size, as it did before", edits, requires, either_way=True
+        )
         message = f"resizing `{facts.text(first)}` no longer resizes the tensor"
         notes = [Note(data, "this is resized in the same way") for data in others]
         yield Finding(first, message, notes, fix, when={"the size changes": UNKNOWN})

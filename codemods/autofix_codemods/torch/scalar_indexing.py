@@ -38,7 +38,7 @@ from autofix.codemod import (
     running_scope,
 )
 
-MESSAGE, SAME = "a tensor without axes cannot be indexed", "it is the same element"
+MESSAGE, SAME = "a tensor without axes cannot be indexed", "the new code reads the same element"
 REDUCTIONS = ("sum", "mean")
 CONVERSIONS = ("numpy", "cpu", "detach")
 
@@ -95,7 +95,7 @@ def check(node: ast.Subscript, facts: Facts) -> Iterator[Finding]:
         edit = replace(node, Code(new, old=node, tensor=tensor))
         fix = Fix("`item()` gives the same number", [edit], either_way=is_single)
         is_unguarded = ~facts.is_guarded(node, errors=["IndexError"])
-        when = {"the tensor has no axes": has_no_axes, "no handler expects this": is_unguarded}
+        when = {"the tensor has no axes": has_no_axes, "no handler expects the error": is_unguarded}
         yield Finding(node, MESSAGE, fix=fix, when=when, fold="axes")
 
 

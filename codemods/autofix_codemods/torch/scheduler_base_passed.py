@@ -60,11 +60,19 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         if isinstance(old, ast.Attribute):
             new = Code("$owner.LRScheduler", owner=old.value)
         collects = proven(any(facts.library_name(each) == HOME for each in given.values()))
-        fix = Fix("torch's schedulers pass the test again", [replace(old, new)], needs="torch 2.0")
-        fix = fix.given("`ReduceLROnPlateau` may pass the test too", collects)
+        fix = Fix(
+            "torch's schedulers pass the type check again", [replace(old, new)], needs="torch 2.0"
+        )
+        fix = fix.given("`ReduceLROnPlateau` may pass the type check too", collects)
         message = "torch's own schedulers are no longer subclasses of `_LRScheduler`"
-        notes = [Note(tests[0], "it is tested for here")]
-        yield Finding(old, message, notes, fix, when={"torch's schedulers are tested": collects})
+        notes = [Note(tests[0], "the class is used in a type check here")]
+        yield Finding(
+            old,
+            message,
+            notes,
+            fix,
+            when={"torch's own schedulers reach that type check": collects},
+        )
 
 
 def _is_tested_for(read: Site) -> bool:

@@ -93,7 +93,7 @@ def _refused(call: ast.Call, match: Match, held: list[Contents], facts: Facts) -
     cls, place = next(pair for each in held for pair in each.classes.items())
     what = "NumPy values" if cls == NUMPY else f"`{name_of(cls)}`"
     message = f"`torch.load` now refuses the {what} in the file that the project saves"
-    notes = [Note(place, "this is saved")]
+    notes = [Note(place, "this value is saved")]
     is_refused = match.is_sure & proven(all(each.classes for each in held))
     if handler := swallowing_handler(facts.site(call)):
         message, is_refused = message + SWALLOWED, YES
@@ -105,7 +105,7 @@ def _refused(call: ast.Call, match: Match, held: list[Contents], facts: Facts) -
     if fix and (runner := Checkpoints.of(facts).code_run_by(classes)):
         notes.append(Note(runner, "a file that may name the class could run code through this"))
         fix = None
-    when = {"the file is one of those": is_refused}
+    when = {"the file is one that the project saves": is_refused}
     if fix is None:
         return Finding(
             call, message, notes, _unpickling(call), advice=NO_LIST, when=when, fold="load"
@@ -115,8 +115,14 @@ def _refused(call: ast.Call, match: Match, held: list[Contents], facts: Facts) -
 
 def _unpickling(call: ast.Call) -> Fix:
     edit = change_call(call, add={"weights_only": "False"})
-    requires = {"you trust the file, which may then run any code": UNKNOWN}
-    return Fix("it is the old default", [edit], requires, on_request=True, needs="torch 1.13")
+    requires = {"you trust the file, as loading it this way can run any code": UNKNOWN}
+    return Fix(
+        "`weights_only=False` was the default",
+        [edit],
+        requires,
+        on_request=True,
+        needs="torch 1.13",
+    )
 
 
 def _is_seen_to(call: ast.Call, facts: Facts) -> bool:

@@ -58,7 +58,7 @@ def check(node: ast.Call | ast.ClassDef, facts: Facts) -> Iterator[Finding]:
     for layer in sorted(layers, key=lambda each: each.order):
         forward = provider(layer, "forward", facts)
         if isinstance(forward, Site) and isinstance(forward.node, ast.FunctionDef):
-            yield from _accept(forward, keywords, [Note(node, f"`{name}` calls it")])
+            yield from _accept(forward, keywords, [Note(node, f"`{name}` calls the layer")])
         is_own = provider(layer, "self_attn", facts) == Library("torch.nn.Module")
         if is_own and not any(
             each.module.occurrences("self_attn", each.node) for each in facts.classes.own(layer)
@@ -92,6 +92,10 @@ def _accept(method: Site, keywords: Sequence[str], notes: list[Note]) -> Iterato
         named = (node for name in missing for node in method.module.occurrences(name, function))
         is_free = proven(not any(isinstance(node, ast.Name) for node in named))
         requires = {"the new parameter hides no other variable": is_free}
-        fix = Fix("the flag is only a hint about the mask", [edit.inside(method.module)], requires)
+        fix = Fix(
+            "the new parameter is only a hint about the mask, which the layer can ignore",
+            [edit.inside(method.module)],
+            requires,
+        )
         message = f"`{function.name}` must accept `{missing[0]}`"
         yield Finding(method.at(next(iter(function.args.args), function)), message, notes, fix)

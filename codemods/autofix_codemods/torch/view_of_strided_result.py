@@ -41,7 +41,7 @@ from autofix.codemod.copies import is_copy_unnoticed
 
 MESSAGE = "this tensor is no longer contiguous, so `view` fails"
 SAME = "the elements come in the same order"
-UNNOTICED = "no write has to be shared between the copy and the tensor"
+UNNOTICED = "no later write to the result or to the tensor has to show in the other"
 REORDERINGS = ("t", "T", "transpose", "permute")
 
 
@@ -98,7 +98,9 @@ def _fix(view: ast.Call, tensor: ast.expr, facts: Facts) -> Fix:
     origin = facts.origin(tensor)
     if reshaped.holds.is_yes or origin is tensor or method(origin) == "contiguous":
         return reshaped
-    packed = _contiguous(origin, facts).given("it is a tensor", facts.value(origin).is_a("tensor"))
+    packed = _contiguous(origin, facts).given(
+        "the object is a tensor", facts.value(origin).is_a("tensor")
+    )
     return packed if packed.holds.is_yes else reshaped
 
 

@@ -63,7 +63,7 @@ def check(statement: ast.Expr, facts: Facts) -> Iterator[Finding]:
             is_own = facts.references.defines("zero_grad", facts.site(call))
             when = {"this is torch's `zero_grad`, not the project's own": proven(is_own.is_no)}
             fix = Fix("the gradients are zeros again", [edit], needs="torch 1.7")
-            notes = [Note(use, "this needs a tensor")]
+            notes = [Note(use, "this needs the gradient to be a tensor")]
             yield Finding(call, "`zero_grad()` now leaves `.grad` as None", notes, fix, when=when)
             return
 

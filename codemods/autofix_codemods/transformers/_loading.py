@@ -65,7 +65,7 @@ def unused_keywords(finding: Finding, use: LibraryCall, facts: Facts) -> Finding
         return None
     callee = use.call.func
     if isinstance(callee, ast.Attribute) and is_config_class(callee, facts).is_yes:
-        finding = finding.given({f"it calls `{use.name}`": YES})
+        finding = finding.given({f"this call goes to `{use.name}`": YES})
     return dataclasses.replace(finding, message=f"{finding.message}, and returns it as unused")
 
 

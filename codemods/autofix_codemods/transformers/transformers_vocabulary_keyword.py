@@ -41,7 +41,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     use = library_call(facts.site(call), _is_tokenizer, facts)
     if not use or FILES[0] in use.taken:
         return
-    when = {f"it calls `{use.name}`": use.is_reached}
+    when = {f"this call goes to `{use.name}`": use.is_reached}
     family = family_of(use.name)
     if family in SENTENCE_PIECE:
         message = "this tokenizer no longer reads a SentencePiece file"

@@ -49,7 +49,10 @@ def _with_old_fill(use: LibraryCall, unset: list[ast.expr], facts: Facts) -> Fix
     if is_same.is_yes or _has_one_band(use.call, facts) or facts.predates("torchvision 0.9").is_no:
         return fix
     if facts.predates("torchvision 0.8").is_yes and use.is_direct:
-        name, reason = use.name.rpartition(".")[2], "one integer is still a packed colour"
+        name, reason = (
+            use.name.rpartition(".")[2],
+            "a single integer still stands for a packed colour",
+        )
         if name == "RandomAffine":
             transform = restored_definition(__file__, "old_transforms._PackedFillAffine")
             return Fix(reason, [edit(callee=transform)], needs=fix.needs)

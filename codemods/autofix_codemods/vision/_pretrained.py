@@ -29,7 +29,7 @@ def weights(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | None:
     flags = zip(map(use.keyword, KEYWORDS), (whole, backbone), strict=True)
     values = {flag: _weights(flag, name) for flag, name in flags if flag}
     edit = change_call(use.call, values=values, rename=KEYWORDS)
-    fix = Fix("the same file is loaded", [edit], needs="torchvision 0.13")
+    fix = Fix("the same file of weights is loaded", [edit], needs="torchvision 0.13")
     return dataclasses.replace(finding, fix=fix, advice="")
 
 

@@ -56,7 +56,11 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     if use := next(_calls(facts.site(call), facts), None):
         helper = definition_in(RESTORED, "jitter_transform")
         edit = change_call(call, around=Code("$helper($call)", helper=helper))
-        fix = Fix("it applies one draw to each image", [edit], needs="torchvision 0.9")
+        fix = Fix(
+            "the added function draws the factors once and applies them, as the old transform did",
+            [edit],
+            needs="torchvision 0.9",
+        )
         message = "`ColorJitter.get_params` no longer gives a transform"
         yield Finding(call, message, [Note(use, "its result is called here")], fix)
 

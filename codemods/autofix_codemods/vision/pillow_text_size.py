@@ -45,8 +45,8 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     successor = "textbbox" if "textsize" in name else "getbbox"
     is_guarded = facts.is_guarded(call, errors=["AttributeError"], names=[name, successor])
     when = {
-        "the object is Pillow's": _is_pillows(call.func, facts),
-        "no handler expects it to fail": ~is_guarded,
+        "the object comes from Pillow": _is_pillows(call.func, facts),
+        "no handler expects the error": ~is_guarded,
     }
     message = f"the method `{name}` was removed in Pillow 10.0"
     given = bind(call, SIGNATURES[name], method=True) if name in SIGNATURES else None
@@ -66,7 +66,11 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         spacing = [given["spacing"]] if "spacing" in given else []
         size = restored_definition(__file__, "text._textsize")
         new = Call(call, size, [font, given["text"], *spacing])
-    fix = Fix("it gives the old size", [replace(call, new)], needs="pillow 9.2")
+    fix = Fix(
+        "the added function gives the size that the old method gave",
+        [replace(call, new)],
+        needs="pillow 9.2",
+    )
     yield Finding(call, message, fix=fix, when=when)
 
 

@@ -45,7 +45,9 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         return
     if _is_tensor(given["img"], facts) if "img" in given else _gets_a_tensor(call, facts):
         edit = change_call(call, add={"antialias": "False"})
-        fix = Fix("the old default is written out", [edit], needs="torchvision 0.14")
+        fix = Fix(
+            "the call now passes the value that was the default", [edit], needs="torchvision 0.14"
+        )
         message = "a tensor is now smoothed when it is shrunk"
         yield Finding(call, message, fix=fix, changed_in="torchvision 0.17")
 

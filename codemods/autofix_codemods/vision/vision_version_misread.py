@@ -58,7 +58,7 @@ def check(test: ast.Compare, facts: Facts) -> Iterator[Finding]:
     if facts.guards.outcome(facts.module, test) != meant:
         template = f'$tuple($map($int, $version.split(".")[:2])) {sign} (0, {MINORS[bound]})'
         fix = Fix(
-            "older releases take the same branch",
+            "older releases still take the branch that they took",
             [replace(test, Code(template, version=version, **BUILTINS))],
         )
         yield Finding(test, "this check takes today's torchvision for an old one", fix=fix)

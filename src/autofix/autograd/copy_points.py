@@ -19,12 +19,12 @@ from autofix.semantic.answers import NO, UNKNOWN, YES, Answer, all_of, known, pr
 from autofix.semantic.classes import Classes
 from autofix.semantic.module import FunctionNode, Site
 
-UNNOTICED = "no other reference needs to see the write"
-_CAN_COPY = "a copy can be made there"
+UNNOTICED = "no other reference to the tensor needs to see the write"
+_CAN_COPY = "the tensor can be copied at that place"
 _UNSEEN_CALLER = "no caller relies on the write reaching the tensor that it passed"
 _UNSEEN_READER = "nothing reads the old tensor later through an attribute or a result that holds it"
 _UNSEEN_WRITER = "no code that gets the tensor writes to it"
-_LOST = "no reference that the analysis could not follow reads it"
+_LOST = "no code that autofix could not follow reads the tensor"
 _WHOLE_STACK = "no code that takes the stack of layers apart needs to see the write"
 
 

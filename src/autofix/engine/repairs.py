@@ -107,7 +107,7 @@ def _proposal(source: SourceFile, repair: Repair, rule: Rule) -> Proposal:
     )
     fix = ProposedFix(repair.reason, changes)
     if not repair.is_safe:
-        fix = ProposedFix("", changes, (Assumption(repair.reason),))
+        fix = fix._replace(assumptions=(Assumption(repair.reason),))
     fix = fix._replace(needs=of_translation(rule))
     at = span(repair.start, repair.end)
     return Proposal(repair.kind, "error", at, repair.message, "", (), fix)

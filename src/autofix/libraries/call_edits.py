@@ -55,7 +55,7 @@ class CallEdit:
         template = Template(change["rewrite"]) if change["rewrite"] else None
         is_replaced = template or change["to"] or change["restore"]
         if is_replaced and not self._use.is_direct:
-            self.obstacle = "It is not called here directly, so change it by hand."
+            self.obstacle = "The function is not called here directly, so change the call by hand."
         if self.obstacle or not (is_replaced or self.reasons):
             return []
         if template and "call" not in template.holes:
@@ -99,7 +99,7 @@ class CallEdit:
     def _drop_arguments(self) -> None:
         for name in self._change["drop"]:
             if value := self.argument(name):
-                self._found(f"no longer takes `{name}`", "the argument changed no result")
+                self._found(f"no longer takes `{name}`", "the argument had no effect on the result")
                 self._remove.append(value)
                 self.requires |= droppable(
                     self._change, name, self._use.site.at(value), self._facts
@@ -110,7 +110,10 @@ class CallEdit:
             value = self.argument(name)
             origin = value and self._facts.origin(value)
             if value and origin and (new := table.get(str(literal(origin)))):
-                self._found(f"no longer takes {literal(origin)!r} as `{name}`", "it means the same")
+                self._found(
+                    f"no longer takes {literal(origin)!r} as `{name}`",
+                    "the new value means the same as the old one",
+                )
                 code = Template(new).code()
                 readers = self._facts.readers(origin)
                 is_only_read_here = readers.is_complete and len(readers.items) == 1
@@ -127,7 +130,9 @@ class CallEdit:
         starts = [name for name in placed if name == first or given[name] in self._remove]
         moved = placed[placed.index(starts[0]) :] if starts else []
         if first in moved:
-            self._found(f"takes `{first}` by keyword now", "each argument keeps its parameter")
+            self._found(
+                f"takes `{first}` by keyword now", "each argument still goes to the same parameter"
+            )
         for name in moved:
             self._named[given[name]] = self._change["rename"].get(name, name)
         if moved and (self._use.is_partial or len(self._use.positional) > len(placed)):
@@ -137,9 +142,11 @@ class CallEdit:
         for name, text in self._change["old_default"].items():
             is_omitted = omits(self._use, self._given, name, self._facts)
             if is_omitted.is_yes or (is_omitted.is_unknown and self._change["silent"]):
-                fault = "changed its default of" if self._change["silent"] else "needs"
+                fault = "changed its default of" if self._change["silent"] else "now needs"
                 fault = "warns without" if self._change.still_works else fault
-                self._found(f"{fault} `{name}`", "the old default is written out")
+                self._found(
+                    f"{fault} `{name}`", "the call now passes the value that was the default"
+                )
                 self.when[f"the call leaves out `{name}`"] = is_omitted
                 self._add[name] = Template(text).code()
 
@@ -184,7 +191,9 @@ class CallEdit:
         moved = [(a, b) for a, b in combinations(kept, 2) if holes.index(a) > holes.index(b)]
         answers = [can_reorder(written[a], written[b], facts) for a, b in moved]
         answers += [is_pure(node, facts) for name, node in written.items() if name not in holes]
-        self.requires["the order of evaluation does not matter"] = all_of(answers)
+        self.requires["the order in which the operands are evaluated does not matter"] = all_of(
+            answers
+        )
         if not all(can_repeat(written[name], facts) for name in kept if holes.count(name) > 1):
             self.obstacle = "Put each argument in a variable, and run autofix again."
 

@@ -35,11 +35,11 @@ def call_findings(change: Change, facts: Facts) -> Iterator[Finding]:
         # The receiver's class is the slowest question, so it comes last.
         is_theirs = is_librarys(receiver, change, facts) if found and receiver else YES
         for finding in () if is_theirs.is_no else found:
-            when = {**finding.when, f"it calls `{use.name}`": use.is_reached & is_theirs}
+            when = {**finding.when, f"this call goes to `{use.name}`": use.is_reached & is_theirs}
             if receiver:
                 names = [receiver.attr, *filter(str.isidentifier, [change["to"]])]
                 is_guarded = facts.is_guarded(use.site, errors=["AttributeError"], names=names)
-                when["the code has no fallback"] = ~is_guarded
+                when["the code has no fallback for this failure"] = ~is_guarded
             finding = finding.given(when)
             if hook := change.loaded("hook"):
                 finding = hook(finding, use, facts)
@@ -77,7 +77,9 @@ def _of_call(change: Change, use: LibraryCall, facts: Facts) -> Iterator[Finding
         return
     edits = edit.edits()
     fault = " and ".join(edit.faults) or _fault_of_whole_call(change, facts)
-    reason = edit.reasons[0] if len(set(edit.reasons)) == 1 else "it computes the same"
+    reason = (
+        edit.reasons[0] if len(set(edit.reasons)) == 1 else "the new call computes the same result"
+    )
     when = {**edit.when, "the call has the old form": has_form}
     message = f"`{_short(use)}` {fault}"
     yield finding_of(change, use.site, message, reason, edits, edit.requires, when, edit.obstacle)
@@ -102,7 +104,9 @@ def _fault_of_whole_call(change: Change, facts: Facts) -> str:
         return "is deprecated"
     if change["silent"]:
         return f"gives another result since {release}"
-    return f"no longer takes this call since {release}" if change["given"] else "was removed"
+    if change["given"]:
+        return f"no longer takes these arguments since {release}"
+    return f"was removed in {release}"
 
 
 def _of_options(change: Change, use: LibraryCall, facts: Facts) -> Iterator[Finding]:
@@ -136,13 +140,13 @@ def _of_options(change: Change, use: LibraryCall, facts: Facts) -> Iterator[Find
         is_plain = not (
             change["rewrite"] or change["to"] or change["restore"] or change["old_default"]
         )
-        requires["the dict serves no other purpose"] = (
+        requires["the dict is used for nothing but such calls"] = (
             options.readers.all(is_alike) if edits else NO
         )
         when = {"the call gets this entry": options.holds(name) & has_form}
         message = f"`{_short(use)}` no longer takes `{name}` as it is passed here"
         advice = f"Pass it as `{new}`." if new else "Change the entry for this call alone."
-        reason = "the entry means the same"
+        reason = "the new entry means the same as the old one"
         yield finding_of(
             change, option.key, message, reason, edits * is_plain, requires, when, advice
         )

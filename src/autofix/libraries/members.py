@@ -56,9 +56,14 @@ def attribute_findings(change: Change, facts: Facts) -> Iterator[Finding]:
             edits = [replace(node, Template(change["value"]).code(self=node.value))]
         cls = name.split(".")[-2].strip("*")
         is_guarded = facts.is_guarded(node, errors=["AttributeError"], names=[node.attr])
-        when = {f"it is a `{cls}`": is_theirs, "the code has no fallback": ~is_guarded}
+        when = {
+            f"the object is a `{cls}`": is_theirs,
+            "the code has no fallback for this failure": ~is_guarded,
+        }
         message = f"`{cls}` no longer has `{node.attr}`"
-        found = finding_of(change, node, message, "it gives the same value", edits, {}, when)
+        found = finding_of(
+            change, node, message, "the new expression gives the same value", edits, {}, when
+        )
         hook = change.loaded("hook")
         yield from filter(None, [hook(found, node, facts) if hook else found])
 

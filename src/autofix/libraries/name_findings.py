@@ -109,11 +109,21 @@ class NameFindings(ABC):
         requires = {first.assumes: UNKNOWN} if first.assumes else {}
         when = dict(first.when(at, facts))
         checks = facts.guards.deciding_checks(facts.module, at)
-        notes = [Note(check, "this check sends the target releases here") for check in checks]
+        notes = [
+            Note(check, "this version check sends the target releases to that line")
+            for check in checks
+        ]
         if patches := _patches(first, facts):
             is_here = any(patch.module is facts.module for patch in patches)
-            when["the project does not put the name back first"] = NO if is_here else UNKNOWN
-            notes = [Note(patches[0], "the project puts it back here, which has to run first")]
+            when["the project does not define the removed name itself first"] = (
+                NO if is_here else UNKNOWN
+            )
+            notes = [
+                Note(
+                    patches[0],
+                    "the project defines the name here, which helps only if this runs first",
+                )
+            ]
         is_dropped = not any(row.new or row.shortcut for row in rows)
         needs = max((row.needs for row in rows if row.needs), key=split_release, default=None)
         fix = Fix(_reason(rows), edits, requires, either_way=is_dropped, needs=needs)
@@ -145,12 +155,16 @@ def lacks(row: Row, facts: Facts, at: ast.AST) -> bool:
 def _reason(rows: Sequence[Row]) -> str:
     new = rows[0].new
     if len(rows) > 1:
-        return "each name keeps its meaning"
+        return "each name still stands for the same thing"
     if isinstance(new, Symbol):
-        return f"`{new.name.removeprefix('builtins.')}` is the same thing"
+        return f"`{new.name.removeprefix('builtins.')}` is what the old name stood for"
     if isinstance(new, Definition):
         return "the new code does what the removed code did"
-    return "it gives the same value" if new or rows[0].shortcut else "nothing uses it"
+    return (
+        "the new expression gives the same value"
+        if new or rows[0].shortcut
+        else "no code uses the imported name"
+    )
 
 
 def _spelled_like(use: ast.expr, row: Row) -> Operand:
@@ -176,6 +190,9 @@ def _shortcuts(alias: ast.alias, row: Row, facts: Facts) -> list[Edit]:
     reads = facts.defuse.reads_of(facts.site(alias))
     uses = [read.node for read in reads if isinstance(read.node, ast.expr)]
     is_sure = reads.is_complete and all(facts.library_name(use) == row.old for use in uses)
+    parents = {facts.parent(use) for use in uses}
+    # Edits of one use inside another would overlap.
+    is_sure &= all(len(parents.intersection(facts.ancestors(use))) == 1 for use in uses)
     edits = [edit for use in uses if is_sure and (edit := row.shortcut(use, facts))]
     return edits if len(edits) == len(reads.items) else []
 

@@ -35,10 +35,19 @@ def _findings(facts: Facts) -> Iterator[tuple[list[str], Finding]]:
         if (libraries := sorted(deciding - {"python"})) and not _is_about_the_build(test, facts):
             names = " and ".join(facts.target.packages[name].title for name in libraries)
             edits = [remove_statement(statement)]
-            requires = {"its other conditions have no effect": _only_tests(test, facts)}
-            fix = Fix("the check computes nothing", edits, requires, waits_for=tuple(libraries))
-            when = {"no file that imports this one expects it to fail": _is_unexpected(facts)}
-            message = f"this check refuses the target's {names}"
+            requires = {
+                "the check's other conditions have no side effect": _only_tests(test, facts)
+            }
+            fix = Fix(
+                "the version check has no effect on the results",
+                edits,
+                requires,
+                waits_for=tuple(libraries),
+            )
+            when = {
+                "no file that imports this one relies on the check failing": _is_unexpected(facts)
+            }
+            message = f"this version check refuses the targeted release of {names}"
             yield libraries, Finding(test, message, fix=fix, when=when)
 
 

@@ -107,7 +107,7 @@ def _async_names(tokens: list[Token]) -> Iterator[Repair]:
             is_sure = not (is_quoted or is_taken) and (before != "." or is_stored)
         reason = "`non_blocking` is the same option under its later name"
         if not is_sure:
-            reason = "whatever else knows this name as `async` now calls it `non_blocking`"
+            reason = "no other code still needs this name to be `async`"
         token = tokens[index]
         edit = (token.start, token.end, "non_blocking")
         message = "`async` is a reserved word since Python 3.7, so the file does not parse"

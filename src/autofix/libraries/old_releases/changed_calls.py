@@ -61,7 +61,7 @@ class ChangedCall:
         is_checked = any("version" in each.lower() for each in tests)
         return {
             f"the code was written for {self.old}": is_old,
-            f"it calls `{self.use.name}`": self.use.is_reached,
+            f"this call goes to `{self.use.name}`": self.use.is_reached,
             "no version check decides on this call": proven(not is_checked),
         }
 

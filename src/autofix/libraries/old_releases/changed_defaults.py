@@ -77,7 +77,11 @@ def _finding(call: ChangedCall, parameter: Parameter, is_omitted: Answer) -> Fin
         return call.finding(message, when, advice=advice, subject=name)
     requires[f"today's release takes `{value!r}`"] = is_taken
     edits = _edits(call, name, repr(value), is_omitted)
-    fix = Fix("the old default is written out", edits, requires, either_way=True) if edits else None
+    fix = (
+        Fix("the call now passes the value that was the default", edits, requires, either_way=True)
+        if edits
+        else None
+    )
     advice = "" if fix else f"Pass `{name}={value!r}` unless `**` gives it."
     return call.finding(message, when, fix=fix, advice=advice, subject=name)
 

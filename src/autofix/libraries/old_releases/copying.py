@@ -62,7 +62,7 @@ def copied(closure: Closure, module: str, name: str, user: ast.AST, facts: Facts
         f"{package.spelled(stem)}.{name}" if name else f"{package.home.spelled}.{stem}",
         tuple(edits),
         dict.fromkeys([*sorted(closure.doubts), *_shared_state(closure, facts)], UNKNOWN),
-        f"it is copied from {closure.pair.title}{under}{pickles}",
+        f"the definition is copied from {closure.pair.title}{under}{pickles}",
     )
 
 

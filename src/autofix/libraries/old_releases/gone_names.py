@@ -29,7 +29,7 @@ from autofix.semantic.names import Library
 from autofix.semantic.scopes import STAR, lookup
 
 _UNSEEN = ("missing", "unknown")
-_UNUSED = Restored(reason="nothing uses it")
+_UNUSED = Restored(reason="no code uses the imported name")
 
 
 class _Gone(NamedTuple):

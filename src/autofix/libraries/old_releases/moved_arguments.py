@@ -43,7 +43,9 @@ def _finding(call: ChangedCall) -> Finding | None:
         return None
     when = _claims(call, passed)
     is_old = dict(when)
-    when["the code has no fallback"] = ~facts.is_guarded(use.site, errors=["TypeError"])
+    when["the code has no fallback for this failure"] = ~facts.is_guarded(
+        use.site, errors=["TypeError"]
+    )
     if call.today.parameters != call.after and call.today.kind != "method":
         when["no decorator still takes the old order"] = proven(call.today.parameters is not None)
     fault = f"takes `{taker}` where {call.old} took `{first}`"
@@ -60,7 +62,7 @@ def _finding(call: ChangedCall) -> Finding | None:
     elif any(kinds.get(renamed.get(name, name)) == "positional" for name in passed[index:]):
         advice = f"Pass the arguments in today's order: {', '.join(new)}."
     edits = [] if advice else edit.edits()
-    fix = Fix("each argument keeps its parameter", edits, requires) if edits else None
+    fix = Fix("each argument still goes to the same parameter", edits, requires) if edits else None
     return call.finding(message, when, fix=fix, advice=advice, subject=call.word)
 
 

@@ -85,7 +85,9 @@ def _definition(pair: Pair, name: str, place: Place, user: ast.AST, facts: Facts
         if not found:
             raise
     claim = f"`{found.name}`, whose code differs from the old, does the same here"
-    return Restored(found.name, "it has taken the old one's place", requires={claim: UNKNOWN})
+    return Restored(
+        found.name, "the new name has taken the old one's place", requires={claim: UNKNOWN}
+    )
 
 
 def _module(pair: Pair, place: Place, chains: Chains, user: ast.AST, facts: Facts) -> Restored:
@@ -94,7 +96,7 @@ def _module(pair: Pair, place: Place, chains: Chains, user: ast.AST, facts: Fact
         public = exported(pair, place.module, lambda name: True)
         chains = [*filter(None, chains), *((name,) for name in public)]
     if moved := moved_module(pair, place.module, {chain[0] for chain in chains}):
-        return Restored(moved, "it has the same definitions", is_module=True)
+        return Restored(moved, "the new module has the same definitions", is_module=True)
     for chain in sorted(chains):
         owner = place
         for name in chain:

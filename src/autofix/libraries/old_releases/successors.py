@@ -28,7 +28,11 @@ def successor(pair: Pair, place: Place, asked: str = "") -> Successor | None:
     """`asked` is the path by which the code reached the old definition."""
     if place.kind == "outside":
         is_there = not pair.today.look_up(place.dotted).is_missing
-        return Successor(place.dotted, "the old release only passed it on") if is_there else None
+        return (
+            Successor(place.dotted, "the old release only imported the name from there")
+            if is_there
+            else None
+        )
     if place.kind not in ("defined", "compiled") or "." in place.name:
         return None
     owners = dict.fromkeys([*_upwards(place.module), *_upwards(asked.rpartition(".")[0])])
@@ -46,7 +50,7 @@ def successor(pair: Pair, place: Place, asked: str = "") -> Successor | None:
         paths = (_shortest(pair, each.dotted) for each in alike)
         usable = [path for path in paths if pair.today.look_up(path).is_present]
         if usable and (same or len(usable) == 1):
-            proof = f"its code is as in {pair.title}" if same else ""
+            proof = f"the successor has the same code as in {pair.title}" if same else ""
             return Successor(min(usable, key=_length), proof)
     return None
 
@@ -73,7 +77,11 @@ def heir(pair: Pair, place: Place) -> Successor | None:
     found = list(islice(alike, 2))
     if len(found) != 1 or not pair.today.look_up(found[0].dotted).is_present:
         return None
-    proof = f"its code is as in {pair.title}" if is_same(pair.old, place, new, found[0]) else ""
+    proof = (
+        f"the successor has the same code as in {pair.title}"
+        if is_same(pair.old, place, new, found[0])
+        else ""
+    )
     return Successor(_shortest(pair, found[0].dotted), proof)
 
 

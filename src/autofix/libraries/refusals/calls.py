@@ -95,7 +95,7 @@ def _objections(member: Member, given: Arguments) -> list[tuple[Misfit, Answer]]
     if member.unwrapped is None or member.unwrapped == member.parameters:
         return []
     keywords = [each for each in given.keywords if each not in member.wrapper_words]
-    doubt = unknown("it may take more than it declares")
+    doubt = unknown("the function may take more than its signature declares")
     return [(each, doubt) for each in misfits(Arguments(0, keywords, False), member.unwrapped)]
 
 
@@ -104,7 +104,7 @@ def _findings(
 ) -> Iterator[Finding]:
     ready = claims(call, member.name, ["TypeError"], facts)
     for misfit, is_refused in objections:
-        when = {"the library refuses it": is_refused, **ready}
+        when = {"the library refuses this call": is_refused, **ready}
         takes = shown((member.parameters if is_refused.is_yes else member.unwrapped) or ())
         advice = sentences(
             f"It takes ({takes})" if len(takes) <= _LONGEST_SIGNATURE else "",

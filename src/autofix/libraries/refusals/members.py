@@ -57,7 +57,7 @@ def _finding(
     read: ast.Attribute, member: Member, bases: list[str], doubt: str, facts: Facts
 ) -> Finding:
     when = claims(read, member.name, ["AttributeError"], facts)
-    when["no instance is given it"] = unknown(doubt) if doubt else YES
+    when["no code sets the attribute on an instance"] = unknown(doubt) if doubt else YES
     listed = ", ".join(f"`{base}`" for base in bases)
     return Finding(
         read,

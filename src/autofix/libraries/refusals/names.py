@@ -57,9 +57,11 @@ def missing_names(facts: Facts) -> Iterator[Finding]:
         if is_platform_specific(member.name):
             if facts.parent(facts.module.statement(refusal.at)) is not facts.module.tree:
                 continue
-            when["the code is meant for this platform"] = unknown("only some platforms have it")
+            when["the code is meant for this platform"] = unknown(
+                "only some platforms have the name"
+            )
         if owner and (adder := _adder(member.name, facts)):
-            when["no other library supplies it"] = unknown(f"importing `{adder}` puts it in")
+            when["no other library supplies the name"] = unknown(f"importing `{adder}` puts it in")
         advice = sentences(
             member.reason and f"The library says: {member.reason}",
             doubt_in(when),
@@ -89,7 +91,9 @@ def broken_packages(facts: Facts) -> Iterator[Finding]:
         if all_of(when.values()).is_no or _works_after_earlier_imports(refusal, facts):
             continue
         if variable := next((each for each in member.variables if _is_set(each, facts)), None):
-            when["it fails as the project sets it up"] = unknown(f"the project sets `{variable}`")
+            when["the import also fails with the project's own settings"] = unknown(
+                f"the project sets `{variable}`"
+            )
         advice = "Upgrade or reinstall that package, or install the releases that it was made for."
         if member.needs and not is_standard(member.needs):
             advice = advice_to_install([member.needs])

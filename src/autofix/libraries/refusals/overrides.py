@@ -63,7 +63,10 @@ def _of_method(
                 f"{caller} of {installed(base, facts)} calls `{method.name}`, and this override "
                 + misfit.complaint,
                 advice=f"The method that it overrides takes ({takes})." if takes else "",
-                when={"it is called so": runs, **claims(method, replaced.name, (), facts)},
+                when={
+                    "the library calls the override in that way": runs,
+                    **claims(method, replaced.name, (), facts),
+                },
                 subject=misfit.parameter or method.name,
             )
         return
@@ -171,9 +174,9 @@ def _lacking_methods(cls: Site, bases: list[str], facts: Facts) -> Iterator[Find
         node.bases[0],
         f"`{node.name}` cannot be instantiated: `{base}` of {installed(base, facts)} requires "
         + listed,
-        [Note(call, "it is instantiated here") for call in made[:1]],
+        [Note(call, "the class is instantiated here") for call in made[:1]],
         advice=f"Define {listed} in the class.",
-        when={"it is instantiated": is_made, **claims(node, base, (), facts)},
+        when={"the class is instantiated": is_made, **claims(node, base, (), facts)},
         subject=next(iter(lacking)),
     )
 

@@ -32,8 +32,8 @@ def claims(node: ast.AST, name: str, errors: Collection[str], facts: Facts) -> d
     """What must hold for the refusal of a library's name to be a fault, as a finding's `when`."""
     site = facts.site(node)
     return {
-        "the code has no fallback": ~is_expected(site, name, errors, facts),
-        "it runs in this environment": is_reached(site, name, facts),
+        "the code has no fallback for this failure": ~is_expected(site, name, errors, facts),
+        "this code runs in that environment": is_reached(site, name, facts),
         "the project does not supply the name itself": ~_is_supplied(name, facts),
     }
 
