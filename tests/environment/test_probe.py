@@ -192,3 +192,20 @@ def test_other_pythons_answer(version):
         assert environment.look_up("json.nothing").is_missing
         assert environment.look_up("shlex.quote").parameters == (Parameter("s"),)
         assert environment.own_calls("json.JSONEncoder", "iterencode")[0].positional == 1
+
+
+def test_a_partial_counts_as_a_call(tmp_path):
+    source = """
+        from functools import partial
+
+        class Loop:
+            def start(self):
+                return partial(self.step, value=True)
+
+            def step(self, value):
+                pass
+    """
+    venv = make_venv(tmp_path / "venv", Release("loops", "1.0", {"loops.py": source}))
+    with closing(Environment(venv.python)) as environment:
+        (call,) = environment.own_calls("loops.Loop", "step")
+    assert list(call.keywords) == ["value"] and call.has_stars

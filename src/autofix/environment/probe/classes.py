@@ -99,10 +99,19 @@ def _is_on(call: ast.Call, receiver: str, method: str) -> bool:
     return is_named and getattr(vars(callee)["value"], "id", "") == receiver
 
 
+def _through_partial(call: ast.Call) -> ast.Call:
+    """`partial(f, a=1)` stands for `f(*more, a=1)`."""
+    name = getattr(call.func, "attr", None) or getattr(call.func, "id", "")
+    if name != "partial" or not call.args:
+        return call
+    more = ast.Starred(ast.Name("more", ast.Load()), ast.Load())
+    return ast.Call(call.args[0], [*call.args[1:], more], call.keywords)
+
+
 def _calls(node: ast.AST, is_conditional: bool) -> Iterator[Tuple[ast.Call, bool]]:
     """Yields each call, and whether it may be skipped or have its error caught."""
     for child in ast.iter_child_nodes(node):
         if isinstance(child, ast.Call):
-            yield child, is_conditional
+            yield _through_partial(child), is_conditional
         is_branch = isinstance(child, _BRANCHES) or bool(getattr(child, "handlers", None))
         yield from _calls(child, is_conditional or is_branch)
