@@ -1,8 +1,12 @@
 """Files that do not parse are repaired where that is all they need, and named otherwise."""
 
+import ast
+import random
+
 import pytest
 
 from autofix import Settings, plan
+from autofix.source.tabs import reindented
 
 
 def planned(tmp_path, data, **settings):
@@ -110,3 +114,21 @@ def test_unsafe_fixes_mend_every_division_before_the_old_name_goes(tmp_path):
     )
     assert result.changes[0].after.endswith(b"range(3), _old_div(_old_div(a, b), b)\n")
     assert {finding.fix.safety for finding in result.fixed} == {"unsafe"}
+
+
+def test_mixed_indentation_keeps_the_blocks_that_python_2_saw():
+    rng = random.Random(0)
+
+    def block(width, depth):
+        for _ in range(rng.randint(1, 3)):
+            tabs = rng.randint(0, width // 8)
+            indent = "\t" * tabs + " " * (width - 8 * tabs)
+            is_header = depth < 4 and rng.random() < 0.5
+            yield indent + ("if x:\n" if is_header else "f()\n")
+            if is_header:
+                yield from block(width + rng.choice([2, 4, 8]), depth + 1)
+
+    for _ in range(300):
+        lines = list(block(0, 0))
+        new = "".join(reindented(lines, range(len(lines)), []))
+        assert ast.dump(ast.parse(new)) == ast.dump(ast.parse("".join(lines).expandtabs(8)))

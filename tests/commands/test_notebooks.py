@@ -115,7 +115,7 @@ def test_imports_and_definitions_go_below_the_imports_that_ran_before(box):
 
 def test_a_name_is_bound_in_the_cell_that_imported_it(box):
     cells = ["from numpy import NINF\nimport numpy", "import re", "print(NINF)"]
-    assert fixed(box, *cells) == ["import numpy as np\n\nNINF = -np.inf", *cells[1:]]
+    assert fixed(box, *cells) == ["import numpy\n\nNINF = -numpy.inf", *cells[1:]]
 
 
 def test_an_ignore_comment_holds_after_a_shell_line(box):

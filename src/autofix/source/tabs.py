@@ -17,6 +17,8 @@ def reindented(lines: Sequence[str], statements: Sequence[int], others: Iterable
     parents = list(_parents(old))
     if all(_is_clear(each, *around) for each, around in zip(old, parents, strict=True)):
         return result
+    if any(lines[row].lstrip(" \t").startswith(("\f ", "\f\t")) for row in statements):
+        return result  # A form feed starts the count again, so the blocks are not known.
     new = _rebuilt(old, parents)
     for row, before, after in zip(statements, old, new, strict=True):
         result[row] = after + lines[row][len(before) :]
