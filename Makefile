@@ -4,18 +4,19 @@ DEMO := .venv-demo
 LIBRARIES := .venv-libraries
 REVIVAL := .venv-revival
 TOOLS := .tools
-SLOW := tests/test_invariance.py $(addprefix tests/trace/,test_loop.py test_loop_cases.py \
+SLOW := tests/rules/test_invariance.py $(addprefix tests/trace/,test_loop.py test_loop_cases.py \
 	test_training_files.py test_verdicts.py test_files.py test_endings.py test_probe_training.py \
 	test_divergence.py test_own_checkpoints.py)
 # The oldest and the newest Python that autofix runs on.
 PYTHONS := 3.10 3.15
 # As many of the tests that need no torch as two minutes hold, chosen for what differs by release.
-WITHOUT_TORCH := tests/fixture_edits.py tests/stable tests/forges/test_detect.py \
-	$(addprefix tests/,test_arguments.py test_edits.py test_old_syntax.py test_shortcuts.py) \
-	$(addprefix tests/semantic/test_,copies.py dialect.py flows.py model.py options.py values.py) \
+WITHOUT_TORCH := tests/rules/fixture_edits.py tests/stable tests/forges/test_detect.py \
+	tests/rewrite/test_edits.py tests/source/test_old_syntax.py \
+	$(addprefix tests/semantic/test_,arguments.py copies.py dialect.py flows.py model.py \
+		options.py values.py) \
 	$(addprefix tests/commands/test_,bytes.py check.py discovery.py formats.py in_place.py \
 		limits.py new_syntax.py notebooks.py written_files.py) \
-	$(addprefix tests/engine/test_,cache.py planner.py selection.py silent_changes.py) \
+	$(addprefix tests/engine/test_,cache.py planner.py selection.py shortcuts.py silent_changes.py) \
 	$(addprefix tests/own/test_,bowler.py libcst.py loading.py) \
 	tests/environment/test_option.py tests/download/test_reader.py
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
@@ -33,7 +34,7 @@ test-slow: $(DEV)/installed
 # The catalogue's examples, and the fixtures that need more than torch, NumPy and torchvision.
 test-libraries: $(LIBRARIES)/installed
 	$(LIBRARIES)/bin/pytest -n auto --dist loadgroup -ra -m libraries \
-		tests/catalogue tests/test_fixtures.py tests/test_removed_names.py $(PYTEST_ARGS)
+		tests/catalogue $(addprefix tests/rules/,test_fixtures.py test_removed_names.py) $(PYTEST_ARGS)
 
 # Needs micromamba, and gets the interpreters from conda-forge. `make -j2` runs two at once.
 test-pythons: $(addprefix test-python-,$(PYTHONS))
@@ -73,10 +74,10 @@ docs: $(DEMO)/installed
 	mv docs/rules.md.new docs/rules.md
 
 fuzz: $(DEMO)/installed
-	$(DEMO)/bin/python tests/fuzz.py 600
+	$(DEMO)/bin/python tests/support/fuzz.py 600
 
 screenshot: $(DEV)/installed
-	$(DEV)/bin/python tests/browser.py examples/old_model docs/review.png
+	$(DEV)/bin/python tests/support/browser.py examples/old_model docs/review.png
 
 # Trains the repositories in CLONES after each tool's edit. docs/revival.md lists them.
 revival: clones-given $(REVIVAL)/installed $(TOOLS)/peers/installed
@@ -151,7 +152,7 @@ $(DEMO)/installed: pyproject.toml
 	$(DEMO)/bin/python $(PIP_INSTALL) -e .
 	touch $@
 
-# torchvision goes apart and without its dependencies; tests/installed.py says why.
+# torchvision goes apart and without its dependencies; tests/support/installed.py says why.
 $(DEV)/installed: pyproject.toml Makefile
 	$(PYTHON) -m venv $(DEV)
 	$(DEV)/bin/python $(PIP_INSTALL) -e '.[test]'

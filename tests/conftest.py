@@ -34,7 +34,7 @@ def box(tmp_path, monkeypatch):
     (plugin / "METADATA").write_text("Metadata-Version: 2.1\nName: toy\nVersion: 1\n")
     (plugin / "entry_points.txt").write_text("[autofix.codemods]\ntoy = toy_rules\n")
     monkeypatch.syspath_prepend(plugin.parent)
-    for folder in (plugin.parent, Path(__file__).parent):
+    for folder in (plugin.parent, Path(__file__).with_name("support")):
         monkeypatch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
     for name in [*filter(lambda name: name.startswith(_FORGE_AND_GIT), os.environ), "NO_COLOR"]:
         monkeypatch.delenv(name, raising=False)

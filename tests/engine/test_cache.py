@@ -143,7 +143,7 @@ def test_settings_are_part_of_the_key(box, checked, settings):
 
 
 def test_the_code_of_the_rules_is_part_of_the_key(box, cache, tmp_path, monkeypatch):
-    rules = shutil.copy(ROOT / "tests" / "toy_rules.py", tmp_path / "site")
+    rules = shutil.copy(ROOT / "tests" / "support" / "toy_rules.py", tmp_path / "site")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"), prepend=os.pathsep)
     box.write({"a.py": BROKEN})
     assert "oldlib.new" in box.process("diff").stdout

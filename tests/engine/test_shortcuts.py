@@ -16,7 +16,7 @@ from autofix.semantic.project import Project
 from autofix.semantic.references import References
 from autofix.source.file import SourceFile
 
-EXAMPLE = Path(__file__).parent.parent / "examples" / "old_model"
+EXAMPLE = Path(__file__).parents[2] / "examples" / "old_model"
 
 
 def write(folder, **texts):

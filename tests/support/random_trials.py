@@ -1,7 +1,7 @@
 """Runs generated programs on real torch, before and after autofix, and says how each fared.
 
-`python tests/random_trials.py COUNT --first-seed N` runs any number; `--show` prints the programs
-that had one outcome.
+`python tests/support/random_trials.py COUNT --first-seed N` runs any number;
+`--show` prints the programs that had one outcome.
 """
 
 import argparse

@@ -13,7 +13,7 @@ from autofix import plan
 from disguises import FILLER, all_broken, disguised
 from notebooks import code_of
 
-FIXTURES = Path(__file__).parent / "fixtures"
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 SEEDS = range(int(os.environ.get("AUTOFIX_TEST_SEEDS", "2")))
 # Between them these make every kind of edit.
 RULES = """

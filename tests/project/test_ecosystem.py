@@ -47,7 +47,7 @@ def test_findings_edits_safety_and_skipped_files_are_compared(ecosystem):
 def test_each_revision_runs_its_own_rules(box, ecosystem, monkeypatch, capsys):
     copy = Sandbox(box.folder.parent / "autofix")
     shutil.copytree(ROOT / "src", copy.folder / "src", ignore=shutil.ignore_patterns("__pycache__"))
-    rules = (ROOT / "tests" / "toy_rules.py").read_text()
+    rules = (ROOT / "tests" / "support" / "toy_rules.py").read_text()
     copy.commit({"codemods/toy_rules.py": rules, "codemods/autofix_codemods/__init__.py": ""})
     copy.write({"codemods/toy_rules.py": rules.replace('node, "fresh"', 'node, "newer"')})
     monkeypatch.setattr(ecosystem, "ROOT", copy.folder)

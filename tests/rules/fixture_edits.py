@@ -11,7 +11,7 @@ import pytest
 from autofix import Settings, plan
 from autofix.engine.registry import find_rule
 
-FIXTURES = Path(__file__).parent / "fixtures"
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
 def contents(fixture):

@@ -12,7 +12,7 @@ from click.testing import CliRunner
 
 from autofix.cli import main
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 AUTOFIX = [sys.executable, "-m", "autofix"]
 
 

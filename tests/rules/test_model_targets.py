@@ -7,7 +7,7 @@ import pytest
 
 from autofix import Settings, plan
 
-FIXTURES = Path(__file__).parent / "fixtures"
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 TIED = FIXTURES / "untied-weights/library-parts.before.py"
 
 

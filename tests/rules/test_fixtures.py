@@ -22,7 +22,7 @@ from autofix.engine.registry import all_rules, find_rule, installed
 from autofix.report.rule_docs import sources_of
 from programs import run_main
 
-FIXTURES = Path(__file__).parent / "fixtures"
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
 BASIC_GROUPS = ("autograd", "torch", "numpy", "python", "vision", "deprecated")

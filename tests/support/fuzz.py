@@ -25,7 +25,7 @@ from autofix.source.notebook import Notebook
 from autofix.trace.pasted import read_pasted
 from notebooks import LAYOUTS, notebook
 
-PROGRAMS = sorted(Path(__file__).parent.glob("fixtures/*/*.before.py"))
+PROGRAMS = sorted(Path(__file__).parents[1].glob("fixtures/*/*.before.py"))
 STALL_SECONDS = 10
 CODE = [
     *(bytes([byte]) for byte in b"\r\n\f\t\0\xe9\xff\\'\"#()[]{}:;,=*!%? "),
