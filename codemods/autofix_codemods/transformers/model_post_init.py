@@ -34,7 +34,10 @@ from ._modeling import models
 from ._modeling.assembly import Assembly
 from ._objects import receiver
 
-BOOKKEEPING = "with no_init_weights():\n    self.post_init()"
+BOOKKEEPING = """\
+# `from_pretrained` needs this call, which must not draw the weights again.
+with no_init_weights():
+    self.post_init()"""
 IMPORTS = ["transformers.initialization.no_init_weights"]
 
 

@@ -20,17 +20,19 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterator
 
-from autofix.codemod import UNKNOWN, Facts, Finding, Fix, Library, Site, any_of
+from autofix.codemod import UNKNOWN, Facts, Finding, Fix, Library, Note, Site, any_of
 
 from ._gate import library_rule
 from ._modeling import models, refilling
 from ._modeling.assembly import Assembly
+from ._modeling.first_load import first_load
 from ._modeling.first_values import first_values, unless_loaded
 from ._modeling.parts import NORMALISING
 from ._modeling.restating import IMPORTS, Restater
 from ._modeling.unset import Unset, loads_what_it_saved, may_get_new_parts, unset_parts
 
 ADVICE = "Give it its first values in the model's `_init_weights`, with `torch.nn.init`."
+_FIRST_LOAD = "the model is loaded here, from a checkpoint without these values"
 _WITHOUT_RESET = ("ParameterList", "ParameterDict", *NORMALISING)
 
 
@@ -52,14 +54,15 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
     for (place, cls), found in lost.items():
         model, first = found[0]
         loaded = any_of(models.is_loaded_inside(each, facts) for each, _ in found)
-        when = {models.LOADED: loaded, models.LACKING: UNKNOWN}
+        load = next(filter(None, (first_load(each, facts) for each, _ in found)), None)
+        when = {} if load else {models.LOADED: loaded, models.LACKING: UNKNOWN}
         beside = [code for (at, _), code in branches.items() if at == place and code]
         fix = _fix(place, branches[place, cls], beside)
         what = f"`{first.names[0]}`" if len(first.names) == 1 else "the parameters"
         message = f"`from_pretrained` leaves {what} of `{models.name_of(cls)}` uninitialised"
-        message += ", unless the checkpoint has the values"
-        notes, advice = models.loading_notes(model, facts), "" if fix else ADVICE
-        yield Finding(first.at, message, notes, fix, advice=advice, when=when)
+        message += "" if load else ", unless the checkpoint has the values"
+        notes = [Note(load, _FIRST_LOAD)] if load else models.loading_notes(model, facts)
+        yield Finding(first.at, message, notes, fix, advice="" if fix else ADVICE, when=when)
 
 
 def _new_parts(model: Site, facts: Facts) -> list[Unset]:

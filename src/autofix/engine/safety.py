@@ -26,7 +26,7 @@ def judged(finding: Finding) -> Finding | None:
         finding = replace(finding, severity="warning")
     for claim, answer in finding.fix.requires.items() if finding.fix else ():
         if answer.is_no:
-            return finding.without_fix(f"an edan edit would be right only if {claim}")
+            return finding.without_fix(f"an edit would be right only if {claim}")
     return finding
 
 
