@@ -10,7 +10,7 @@ from autofix.testing import run_codemod
 from sandbox import ROOT
 
 PAGE = (ROOT / "docs" / "codemods.md").read_text()
-RULE, ITS_TEST, TABLE, SUBCLASS, QUERY = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
+RULE, ITS_TEST, TABLE, SUBCLASS, QUERY, API = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
 
 
 def test_the_rule_passes_its_test_and_a_wrong_rule_does_not(box):
@@ -34,6 +34,13 @@ def test_the_rule_passes_its_test_and_a_wrong_rule_does_not(box):
 def test_the_other_examples(box, codemod, before, after):
     box.write({"example.py": codemod})
     assert run_codemod("example.py", before).code == after
+
+
+def test_the_api_example(box, capsys):
+    box.write({"a.py": "import numpy, oldlib\nnumpy.float, oldlib.old\noldlib.gone()\n"})
+    exec(API, {})
+    assert "\nfloat, oldlib.old\n" in box.read("a.py")
+    assert capsys.readouterr().out.startswith("a.py 3 ")
 
 
 def test_code_that_is_skipped_fails_the_test(box):

@@ -20,7 +20,13 @@ def test_links_lead_somewhere(page):
         assert target.exists(), path
         if anchor:
             titles = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
-            assert anchor in [title.replace("`", "").replace(" ", "-") for title in titles]
+            anchors = [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
+            assert anchors.count(anchor) == 1, f"{path}#{anchor}"
+
+
+def test_the_readme_leads_to_every_page():
+    readme = (ROOT / "README.md").read_text()
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
 
 
 @pytest.mark.parametrize("name", main.list_commands(None))
@@ -34,13 +40,6 @@ def test_every_command_and_option_is_documented(name):
 def test_every_make_target_in_the_manual_exists():
     named = {name for page in PAGES for name in re.findall(r"`make ([\w-]+)", page.read_text())}
     assert named <= set(re.findall(r"^([\w-]+):", (ROOT / "Makefile").read_text(), re.MULTILINE))
-
-
-def test_the_api_example(box, capsys):
-    box.write({"a.py": "import numpy, oldlib\nnumpy.float, oldlib.old\noldlib.gone()\n"})
-    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/api.md").read_text(), re.DOTALL)[1], {})
-    assert "\nfloat, oldlib.old\n" in box.read("a.py")
-    assert capsys.readouterr().out.startswith("a.py 3 ")
 
 
 def test_the_reference_has_every_rule_with_its_example():

@@ -100,7 +100,7 @@ def test_a_public_function_takes_its_arguments_by_place_and_by_name(call):
 
 
 def test_the_manual_names_the_same_parameters():
-    manual = "".join((ROOT / "docs" / page).read_text() for page in ("api.md", "codemods.md"))
+    manual = (ROOT / "docs" / "codemods.md").read_text()
     for call in CALLS:
         name, _, parameters = call.rpartition(".")[2].partition("(")
         shown = re.search(rf"`{name}\(([^`]+)\)`", manual)
