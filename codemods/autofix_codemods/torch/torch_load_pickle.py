@@ -1,8 +1,9 @@
 """`torch.load` refuses files that hold anything but tensors and plain containers.
 
 A checkpoint with an `argparse.Namespace`, a whole model or a NumPy value raises an
-UnpicklingError. The project's own `torch.save` often shows what a file holds. The loads for which
-it does not get one warning, unless the project saves only tensors or the result is a state dict.
+UnpicklingError, and so does an optimizer's state with a learning rate from NumPy. The project's own
+`torch.save` often shows what a file holds. The loads for which it does not get one warning, unless
+the project saves only tensors or the result is a model's state dict.
 `autofix run` also allows the classes of a file that it sees the command write.
 
 Example:
@@ -21,7 +22,6 @@ from collections.abc import Iterator, Sequence
 
 from autofix.codemod import (
     UNKNOWN,
-    YES,
     Facts,
     Finding,
     Fix,
@@ -29,6 +29,7 @@ from autofix.codemod import (
     Site,
     bind,
     call_on,
+    call_with,
     change_call,
     method,
     proven,
@@ -65,14 +66,15 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     given = bind(call, SIGNATURE)
     if not given or not given.omits("weights_only") or "pickle_module" in given:
         return
-    if _is_only_a_state_dict(call, facts) or _is_seen_to(call, facts):
-        return
     own = Checkpoints.of(facts)
+    states = [own.state_of(owner) for owner in _state_dict_owners(call, facts)]
+    if (states and all(each.is_plain for each in states)) or _is_seen_to(call, facts):
+        return
     match = own.matching(facts.site(call), facts.site(given["f"]) if "f" in given else None)
-    held = [own.contents(save) for save in match.saves]
-    if any(each.classes for each in held):
+    held = states or [own.contents(save) for save in match.saves]
+    if any(each.classes or each.is_doubt_numpy for each in held):
         yield _refused(call, match, held, facts)
-    elif not _seems_plain(call, match.saves or own.saves.items, facts):
+    elif states or not _seems_plain(call, match.saves or own.saves.items, facts):
         message = MESSAGE + SWALLOWED * bool(swallowing_handler(facts.site(call)))
         fix = _unpickling(call)
         yield Finding(
@@ -89,14 +91,15 @@ def _seems_plain(call: ast.Call, saves: Sequence[Save], facts: Facts) -> bool:
 
 
 def _refused(call: ast.Call, match: Match, held: list[Contents], facts: Facts) -> Finding:
-    classes = dict.fromkeys(cls for each in held for cls in each.classes)
-    cls, place = next(pair for each in held for pair in each.classes.items())
+    pairs = [pair for each in held for pair in each.classes.items()]
+    pairs += [(NUMPY, each.doubt) for each in held if each.doubt]
+    classes, (cls, place) = dict(pairs), pairs[0]
     what = "NumPy values" if cls == NUMPY else f"`{name_of(cls)}`"
     message = f"`torch.load` now refuses the {what} in the file that the project saves"
     notes = [Note(place, "this value is saved")]
     is_refused = match.is_sure & proven(all(each.classes for each in held))
     if handler := swallowing_handler(facts.site(call)):
-        message, is_refused = message + SWALLOWED, YES
+        message, is_refused = message + SWALLOWED, proven(any(each.classes for each in held))
         notes.append(Note(handler, "the program goes on without the file"))
     # A refusal names the class that is lacking, so this matters only where it goes unseen.
     unseen = [site for each in held for site in each.unseen] if handler else []
@@ -137,15 +140,13 @@ def _is_seen_to(call: ast.Call, facts: Facts) -> bool:
     return bool(facts.references.named("add_safe_globals", facts.file).items)
 
 
-def _is_only_a_state_dict(call: ast.Call, facts: Facts) -> bool:
+def _state_dict_owners(call: ast.Call, facts: Facts) -> Iterator[Site]:
+    """The objects that load the result, if it serves only as a state dict."""
     uses = facts.readers(call)
-    return any(map(_is_loaded, uses)) and not any(map(_has_parts, uses))
-
-
-def _is_loaded(use: Site) -> bool:
-    parent = use.module.parent(use.node)
-    call = use.module.parent(parent) if isinstance(parent, ast.keyword) else parent
-    return method(call) == "load_state_dict"
+    for use in () if any(map(_has_parts, uses)) else uses:
+        match call_with(use):
+            case ast.Call(ast.Attribute(owner, "load_state_dict")):
+                yield use.at(owner)
 
 
 def _has_parts(use: Site) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import NamedTuple, TypeVar, cast
@@ -16,6 +17,7 @@ from autofix.semantic.imports import leads_to, loaded_as
 from autofix.semantic.instances import Instances
 from autofix.semantic.module import Site
 from autofix.semantic.names import Library
+from autofix.semantic.optimizer_state import OptimizerState, Setting
 from autofix.semantic.pickled import NUMPY as NUMPY
 from autofix.semantic.pickled import Contents as Contents
 from autofix.semantic.pickled import Pickled, mentions
@@ -46,6 +48,7 @@ class Checkpoints:
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
         self._instances = Instances(facts.project, facts.names, facts.classes, keeps_wrappers=True)
+        self._optimizers = OptimizerState(facts.classes, facts.defuse, self._instances)
         self._answers: dict[object, object] = {}
         self._files: dict[Site, set[object]] = {}
 
@@ -69,6 +72,10 @@ class Checkpoints:
 
     def is_plain(self, save: Save) -> bool:
         return self._once(Checkpoints._contents, save, True).is_plain
+
+    def state_of(self, owner: Site) -> Contents:
+        """What the `state_dict()` of an object holds beyond tensors."""
+        return self._with_settings(Contents(states=[owner]))
 
     def code_run_by(self, classes: Iterable[Site | Library]) -> Site | None:
         """A place where one of the classes may run code. A file chooses their arguments."""
@@ -98,7 +105,23 @@ class Checkpoints:
         pickled.add_changes(save.value)
         found = pickled.contents
         found.classes = {c: at for c, at in found.classes.items() if self._can_reach(c, save)}
-        return found
+        return found if until_unseen and found.unseen else self._with_settings(found)
+
+    def _with_settings(self, contents: Contents) -> Contents:
+        """Adds the NumPy numbers that the project gives to a saved optimizer or scheduler."""
+        if NUMPY in contents.classes or not self._facts.references.is_named("numpy"):
+            return contents
+        for owner in filter(self._optimizers.may_have_groups, contents.states):
+            settings = self._once(Checkpoints._settings, owner.at(owner.module.tree))
+            for setting, is_held in self._optimizers.numpy_in(owner, settings):
+                if (is_held & setting.is_numpy).is_yes:
+                    return replace(contents, classes={**contents.classes, NUMPY: setting.value})
+                if not contents.is_doubt_numpy:
+                    contents.doubt, contents.is_doubt_numpy = setting.value, setting.is_numpy.is_yes
+        return contents
+
+    def _settings(self, near: Site) -> list[Setting]:
+        return self._optimizers.settings(near)
 
     def _can_reach(self, cls: Site | Library, save: Save) -> bool:
         """An attribute of the same name may lead to a class of an unrelated script."""

@@ -12,7 +12,7 @@ from autofix.semantic.control_flow import running_scope
 from autofix.semantic.defuse import DefUse, reaching
 from autofix.semantic.instances import Instances
 from autofix.semantic.module import Site
-from autofix.semantic.names import Library
+from autofix.semantic.names import Library, Names
 from autofix.semantic.syntax import call_on, call_with, last_name, method
 
 NUMPY = Library("numpy.ndarray")
@@ -22,7 +22,7 @@ _PLAIN_FUNCTIONS = frozenset(
     "int float str bool len range xrange repr format bytes open input".split()
 )
 _PLAIN_METHODS = frozenset(
-    "state_dict item tolist size numel dim format join split strip lower strftime get_last_lr "
+    "item tolist size numel dim format join split strip lower strftime get_last_lr "
     "get_rng_state detach named_parameters parameters".split()
 )
 _PLAIN_LIBRARIES = ("torch.", "math.", "time.", "os.", "random.", "json.", "tqdm.trange")
@@ -68,10 +68,16 @@ class Contents:
     """The values that may be of further classes."""
     opaque: list[Site] = field(default_factory=list)
     """The objects of a library whose parts are not known, or which no list lets torch fill."""
+    states: list[Site] = field(default_factory=list)
+    """The objects whose `state_dict()` is held."""
+    doubt: Site | None = None
+    """A setting of an optimizer that may be NumPy's, if `classes` has no NumPy value."""
+    is_doubt_numpy: bool = False
+    """Whether that setting is NumPy's, and only its way into the file is not shown."""
 
     @property
     def is_plain(self) -> bool:
-        return not (self.classes or self.unseen)
+        return not (self.classes or self.unseen or self.doubt)
 
 
 class Pickled:
@@ -123,7 +129,7 @@ class Pickled:
                 self._read(source, is_held)
         for read in self._defuse.readers(source) if is_held and _can_change(source.node) else ():
             self._add_all(read, stored_through(read), True)
-            if parameter := self._parameter_for(read):
+            if parameter := parameter_for(read, self._names):
                 for use in self._defuse.reads_of(parameter):
                     self._add_all(use, stored_through(use), True)
 
@@ -131,16 +137,6 @@ class Pickled:
         """Adds what a function puts into the object that one of its variables holds."""
         for mention in mentions(value):
             self._add_all(mention, stored_through(mention), True)
-
-    def _parameter_for(self, argument: Site) -> Site | None:
-        """The parameter of one of the project's functions that gets an argument."""
-        call = call_with(argument)
-        callee = call and self._names.resolve(argument.module, call.func)
-        if not (call and isinstance(callee, Site) and isinstance(callee.node, ast.FunctionDef)):
-            return None
-        given = bind(call, signature_of(callee.node))
-        taking = (p for p in callee.node.args.args if given and given.get(p.arg) is argument.node)
-        return next(map(callee.at, taking), None)
 
     def _add_all(self, near: Site, nodes: Iterable[ast.AST], is_held: bool) -> None:
         for node in nodes:
@@ -190,6 +186,8 @@ class Pickled:
             self._add_all(source, arguments, is_held and name != "vars")
         elif home == "builtins" and name == "round":
             self._add_all(source, call.args[:1] * (len(arguments) > 1), False)
+        elif isinstance(call.func, ast.Attribute) and call.func.attr == "state_dict":
+            self.contents.states.append(source.at(call.func.value))
         elif name in _PLAIN_FUNCTIONS if home == "builtins" else method(call) in _PLAIN_METHODS:
             pass
         elif method(call) == "numpy" or (home == "numpy" and name != "load") or name == "get_state":
@@ -250,6 +248,17 @@ class Pickled:
     def _hold(self, cls: Site | Library, source: Site, is_held: bool) -> None:
         if is_held:
             self.contents.classes.setdefault(cls, source)
+
+
+def parameter_for(argument: Site, names: Names) -> Site | None:
+    """The parameter of one of the project's functions that gets an argument."""
+    call = call_with(argument)
+    callee = call and names.resolve(argument.module, call.func)
+    if not (call and isinstance(callee, Site) and isinstance(callee.node, ast.FunctionDef)):
+        return None
+    given = bind(call, signature_of(callee.node))
+    taking = (p for p in callee.node.args.args if given and given.get(p.arg) is argument.node)
+    return next(map(callee.at, taking), None)
 
 
 def mentions(value: Site) -> Iterator[Site]:
