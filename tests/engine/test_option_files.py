@@ -13,6 +13,18 @@ parser = HfArgumentParser(TrainingArguments)
 args = parser.parse_json_file(sys.argv[1]) if sys.argv[2:] else parser.parse_args_into_dataclasses()
 """
 CONFIG = '{"output_dir": "out", "do_train": true, "no_cuda": true, "logging_dir": "logs"}'
+OWN_PARSER = 'import argparse\nargparse.ArgumentParser().add_argument("--no_cuda")\n'
+ADDING = SCRIPT.replace("args = ", 'parser.add_argument("--no_cuda")\nargs = ')
+BEST = "output_dir: out\nload_best_model_at_end: true\neval_strategy: epoch\n"
+
+
+def loading(name, keywords=""):
+    return f"""\
+import yaml
+from transformers import TrainingArguments
+options = yaml.safe_load(open("{name}"))
+TrainingArguments(**options, {keywords})
+"""
 
 
 def planned(folder, files, **settings):
@@ -38,6 +50,12 @@ def edited(result):
         ('python train.py --overwrite_output_dir "$@"', 'python train.py "$@"'),
         ("python train.py --logging_dir é/$(date +%F) && ls", "python train.py && ls"),
         ("python train.py --warmup_ratio $R # --no_cuda", None),
+        ("python train.py --overwrite_output_dir 2> log", "python train.py 2> log"),
+        ("python train.py --logging_dir a/`date +%s` --seed 1", "python train.py --seed 1"),
+        ('python train.py --logging_dir "a/`date`" --seed 1', "python train.py --seed 1"),
+        ("python train.py --logging_dir a/$((i + 1)) --seed 1", "python train.py --seed 1"),
+        ("python train.py --logging_dir $(basename $(pwd))", "python train.py"),
+        ("python train.py --logging_dir ${LOGS:-a b}", "python train.py"),
     ],
 )
 def test_command_keeps_its_layout(before, after, tmp_path):
@@ -85,10 +103,43 @@ def test_command_in_the_readme_shows_that_a_file_is_parsed(tmp_path):
         {"base.yaml": "no_cuda: true\nrate: 0.1\n"},
         {"ci.yaml": "run: |\n  output_dir: a\n  do_train: 1\n  no_cuda: true\n"},
         {"venv/pyvenv.cfg": "", "venv/base.json": CONFIG},
+        {"README.md": "Run train.py with --no_cuda to stay off the GPU.\n"},
+        {"run.sh": "accelerate launch --fsdp_min_num_params 9 train.py --do_train\n"},
+        {"run.sh": "cd old && python train.py --no_cuda\n", "old/train.py": OWN_PARSER},
+        {"run.sh": "python train.py --no_cuda\n", "train.py": ADDING},
+        {"train.py": loading("base.yaml", 'save_strategy="epoch"'), "base.yaml": BEST},
     ],
 )
 def test_other_files_are_left_alone(files, tmp_path):
     assert not planned(tmp_path, files).findings
+
+
+def test_code_of_a_readme_is_mended(tmp_path):
+    readme = "Run `python train.py{0}`, or:\n\n    python train.py{0}\n\n```sh\ntrain.py{0}\n```\n"
+    result = planned(tmp_path, {"README.md": readme.format(" --logging_dir <your folder>")})
+    assert edited(result) == {"README.md": readme.format("")}
+
+
+def test_name_leads_to_the_file_beside_the_script(tmp_path):
+    files = {"train.py": loading("base.json"), "base.json": CONFIG, "old/base.json": CONFIG}
+    (change,) = planned(tmp_path, files).changes
+    assert change.absolute_path.parent.name != "old"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"run.sh": "python train.py $MORE --load_best_model_at_end --eval_strategy epoch\n"},
+        {"run.sh": "python train.py $MORE --warmup_ratio 0.1\n"},
+        {"train.py": loading("a.yaml"), "a.yaml": "do_train: 1\nno_cuda: 1\nfp16: ${no_cuda}\n"},
+        {
+            "train.py": loading("a.yaml") + '"no_cuda" in options\n',
+            "a.yaml": BEST[:16] + "no_cuda: 1",
+        },
+    ],
+)
+def test_fix_is_unsafe_where_more_depends_on_the_option(files, tmp_path):
+    assert [each.fix.safety for each in planned(tmp_path, files).findings] == ["unsafe"]
 
 
 def test_excluded_file_is_not_edited(tmp_path):

@@ -20,6 +20,7 @@ from autofix.codemod import (
 from ._training_fields import FIELDS
 
 SAME = "the trainer gets the same settings"
+INTERVALS = ("save_strategy", "save_steps", "eval_steps")
 _DEFAULT_STEPS = 500
 
 
@@ -29,7 +30,8 @@ def change_of(option: Option, beside: Sequence[Option]) -> Edit | str:
     default = ast.literal_eval(old.default)
     is_default = value == default or (value is False and not default)
     is_in_python = isinstance(option.key.node, ast.Constant | ast.keyword)
-    if not (old.new or is_in_python) and isinstance(default, bool) and value is ...:
+    is_no_truth = isinstance(default, bool) and (value is ... or isinstance(value, str))
+    if is_no_truth and not (old.new or is_in_python):
         return "Leave it out."  # A variable after a flag may hold other flags.
     if not old.new:
         return old.advice if old.advice and not is_default else remove_option(option)

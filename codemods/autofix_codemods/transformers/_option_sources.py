@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from autofix.codemod import (
@@ -36,6 +37,8 @@ class Source(NamedTuple):
     is_fed: Answer
     """Whether the call gets these options."""
     is_command: bool = False
+    has_more: bool = False
+    """Whether a variable among a command's words may hold further options."""
 
 
 def sources(call: ast.Call, facts: Facts) -> Iterator[Source]:
@@ -82,7 +85,25 @@ def _commands(facts: Facts) -> Iterator[Source]:
         # Prose is edited only where it shows the script.
         is_fed = _starts_this_parser(table, facts)
         if is_fed.is_yes or (is_fed.is_unknown and _seems_so(table) and table.path.suffix != ".md"):
-            yield Source(table.options, is_fed, is_command=True)
+            words = _of_the_script(table.words)
+            flags = {word.partition("=")[0] for word in words}
+            options = [each for each in table.options if f"--{each.name}" in flags]
+            yield Source(options, is_fed, is_command=True, has_more=_has_loose_variable(words))
+
+
+def _of_the_script(words: Sequence[str]) -> Sequence[str]:
+    """`accelerate launch` has options of the same names, which stand before the script."""
+    scripts = (at for at, word in enumerate(words) if word.endswith(".py"))
+    return words[next(scripts, 0) :] if "launch" in words else words
+
+
+def _has_loose_variable(words: Sequence[str]) -> bool:
+    """`$@` does not count, since the command has to work without arguments too."""
+    start = next((at for at, word in enumerate(words) if word.endswith(".py")), 0)
+    return any(
+        word.startswith("$") and word.strip("${}") not in "@*" and not before.startswith("-")
+        for before, word in pairwise(words[start:])
+    )
 
 
 def _starts_this_parser(command: OptionTable, facts: Facts) -> Answer:
@@ -104,11 +125,21 @@ def _files(given: Sequence[ast.expr], facts: Facts) -> Iterator[Source]:
     # The code takes either a section of a file or the whole of it.
     in_parts = {each.path for each in tables if each.section in names}
     for table in tables:
-        is_named = any(map(table.is_named_by, texts)) or _is_passed(table, steps, facts)
+        is_named = any(_is_the_file(table, text, facts) for text in texts)
+        is_named = is_named or _is_passed(table, steps, facts)
         is_taken = table.section in names if table.path in in_parts else not table.section
         is_shown = is_named and is_taken and _count(table) > 1
         if is_shown or _seems_so(table):
             yield Source(table.options, proven(is_shown))
+
+
+def _is_the_file(table: OptionTable, text: str, facts: Facts) -> bool:
+    """Of several files with that name, it is the one in the script's folder or above it."""
+    if not table.is_named_by(text):
+        return False
+    named = {each.path for each in facts.option_tables(*_WORDS, *COMMON) if each.is_named_by(text)}
+    near = (folder / text for folder in facts.module.path.parents)
+    return len(named) == 1 or table.path == next((path for path in near if path in named), None)
 
 
 def _computed_from(given: Sequence[ast.expr], facts: Facts) -> list[Site]:

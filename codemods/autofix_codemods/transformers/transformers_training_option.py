@@ -26,6 +26,7 @@ from autofix.codemod import (
     Option,
     Site,
     declared_options,
+    last_name,
     literal,
     method,
     proven,
@@ -33,13 +34,14 @@ from autofix.codemod import (
 
 from ._gate import library_rule
 from ._objects import ARGUMENTS, field_users, has_own, instances, library_class, parsed_by
-from ._option_changes import SAME, change_of, unsaved_evaluations
+from ._option_changes import INTERVALS, SAME, change_of, unsaved_evaluations
 from ._option_sources import COMMAND_LINE, Source, sources
 from ._parsed_fields import is_parsed
 from ._training_calls import construction
 from ._training_fields import FIELDS
 
 _PARSING = (COMMAND_LINE, "parse_dict", "parse_json_file", "parse_yaml_file")
+_LOOK_UPS = ("get", "pop", "getattr", "hasattr")
 
 
 @library_rule(
@@ -60,27 +62,45 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         return
     if not any(library_class(each.cls, ARGUMENTS, facts) for each in made):
         return
+    keywords = [Option(k.arg, site.at(k), site.at(k.value)) for k in call.keywords if k.arg]
     for source in sources(call, facts):
+        beside = [*source.options, *keywords]
         when = {f"`{site.text}` gets these options": source.is_fed}
-        found = [*unsaved_evaluations(source.options)]
+        found = [*_unsaved(source, beside, made, facts)]
         for option in (each for each in source.options if each.name in FIELDS):
             if not _is_own(option.name, source, made, facts):
-                found.append(_finding(option, source, made, facts))
+                found.append(_finding(option, source, beside, made, facts))
         yield from (each.given(when) for each in found)
 
 
+def _unsaved(
+    source: Source, beside: list[Option], made: list[Instance], facts: Facts
+) -> Iterator[Finding]:
+    if any(has_own(each, name, facts) for each in made for name in INTERVALS):
+        return
+    keys = facts.references.strings("save_strategy", facts.file)
+    is_stored = any(isinstance(each.module.parent(each.node), ast.Subscript) for each in keys)
+    is_open = source.has_more if source.is_command else is_stored
+    for finding in unsaved_evaluations(beside):
+        if any(finding.at == each.key for each in source.options):
+            yield finding.given({"nothing else says when to save": proven(not is_open)})
+
+
 def _is_own(name: str, source: Source, made: list[Instance], facts: Facts) -> bool:
-    if source.is_fed.is_yes:
-        return any(has_own(each, name, facts) for each in made)
     declared = declared_options(name, facts.file, facts.references)
+    if source.is_fed.is_yes:
+        is_added = source.is_command and any(each.module is facts.module for each in declared)
+        return is_added or any(has_own(each, name, facts) for each in made)
     return bool(declared.items or facts.references.definitions(name, facts.file).items) or (
         not source.is_command and _is_looked_up(name, facts)
     )
 
 
-def _finding(option: Option, source: Source, made: list[Instance], facts: Facts) -> Finding:
+def _finding(
+    option: Option, source: Source, beside: list[Option], made: list[Instance], facts: Facts
+) -> Finding:
     name, old = option.name, FIELDS[option.name]
-    change = change_of(option, source.options)
+    change = change_of(option, beside)
     is_fraction = name == "warmup_ratio" and literal(option.value.node) != 0
     field = old.new if is_fraction else name
     users = field_users(field, facts, ast.Load) if is_fraction or not old.new else ()
@@ -91,6 +111,8 @@ def _finding(option: Option, source: Source, made: list[Instance], facts: Facts)
         change = "The project reads the field, so declare it in a subclass of the arguments."
     is_unread = source.is_command or not _is_looked_up(name, facts)
     requires = {f"no other code takes `{name}` from these options": proven(is_unread)}
+    if is_fraction:
+        requires["no variable of the command holds `--warmup_steps`"] = proven(not source.has_more)
     needs = f"transformers {old.since}" if old.since else None
     return Finding(
         option.key,
@@ -110,14 +132,16 @@ def _gets(use: Site, made: list[Instance], facts: Facts) -> bool:
 
 def _is_looked_up(name: str, facts: Facts) -> bool:
     """Whether the project reads that key of some mapping, or that attribute of another object."""
+    if any(not each.words for each in facts.option_tables(name + "}")):
+        return True  # A YAML file refers to it as `${name}`.
     for each in facts.references.named(name, facts.file):
         match each.node, each.module.parent(each.node):
             case ast.Attribute(owner, _, ast.Load()), _:
                 if not instances(each.at(owner), ARGUMENTS, facts):
                     return True
-            case ast.Constant(), ast.Subscript(ctx=ast.Load() | ast.Del()):
+            case ast.Constant(), ast.Subscript(ctx=ast.Load() | ast.Del()) | ast.Compare():
                 return True
-            case ast.Constant(), ast.Call() as call if method(call) in ("get", "pop"):
+            case ast.Constant(), ast.Call(callee) if last_name(callee) in _LOOK_UPS:
                 return True
             case ast.arg(), _:
                 return True

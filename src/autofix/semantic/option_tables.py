@@ -23,6 +23,8 @@ class OptionTable(NamedTuple):
     options: Sequence[Option]
     words: Sequence[str]
     """All words of a command. A mapping has none."""
+    may_move: bool = False
+    """Whether a command of the same file changes the working folder."""
 
     def is_named_by(self, text: str) -> bool:
         """Whether a path, which may be relative or start with a variable, leads to this file."""
@@ -41,7 +43,8 @@ def scripts_of(command: OptionTable, project: Project) -> list[Path]:
         # A command is run from its own folder, or from one above it.
         near = (folder / name for folder in command.path.parents)
         if found:
-            return next(([path] for path in near if path in found), found)
+            nearest = next(([path] for path in near if path in found), found)
+            return found if command.may_move else nearest
     return []
 
 
@@ -62,10 +65,12 @@ def _is_end_of(text: str, path: Path) -> bool:
 
 @per_file
 def _tables(module: Module) -> list[OptionTable]:
-    syntax = SYNTAXES[module.path.suffix]
+    path = module.path
+    found = tables(module.source.text, SYNTAXES[path.suffix])
+    may_move = any(word in ("cd", "pushd") for each in found for word in each.words)
     return [
-        OptionTable(module.path, section, [_option(module, e, syntax) for e in entries], words)
-        for _, section, entries, words in tables(module.source.text, syntax)
+        OptionTable(path, section, [_option(module, e, syntax) for e in entries], words, may_move)
+        for syntax, section, entries, words in found
     ]
 
 

@@ -27,7 +27,7 @@ SYNTAXES: dict[str, Syntax] = {
     ".bash": "shell",
     ".slurm": "shell",
     ".sbatch": "shell",
-    ".md": "shell",
+    ".md": "markdown",
 }
 # A larger file or folder holds data.
 _LARGEST, _MOST_NAMES, _MOST_FOLDERS = 100_000, 2_000, 5_000

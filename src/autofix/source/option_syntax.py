@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from autofix.source.json_text import items
 
 Span = tuple[int, int]
-Syntax = Literal["json", "yaml", "shell"]
+Syntax = Literal["json", "yaml", "shell", "markdown"]
 UNSHOWN = ...
 """Stands for a value that is computed or nested."""
 
@@ -20,9 +20,21 @@ _YAML_LINE = re.compile(
     r"""(?:[ \t]+#.*?)?[ \t]*\r?$""",
     re.MULTILINE,
 )
+_PARTS_OF_A_WORD = (
+    r"\$\((?:[^()\n]|\((?:[^()\n]|\([^()\n]*\))*\))*\)|\$\{[^{}\n]*\}|`[^`\n]*`",  # Substitutions.
+    r"""'[^'\n]*'|"(?:[^"\\]|\\[\s\S])*"|\\[^\r\n]""",  # Quoted text.
+    r"<\w[\w ./-]*\w>",  # A placeholder in a manual.
+    r"[^\s;|&<>()`\\]",
+)
 _SHELL_TOKEN = re.compile(
-    r"""(?P<gap>\\\r?\n|[ \t]+)|(?P<end>#[^\n]*|[\r\n;|&<>()`])"""
-    r"""|(?:\$\([^()\n]*\)|"(?:[^"\\`]|\\[\s\S])*"|'[^'\n]*'|\\[^\r\n]|[^\s;|&<>()`\\])+"""
+    r"(?P<gap>\\\r?\n|[ \t]+)|(?P<end>#[^\n]*|\d+[<>])"
+    rf"|(?P<word>(?:{'|'.join(_PARTS_OF_A_WORD)})+)|[\r\n;|&<>()`]"
+)
+_MARKDOWN_CODE = re.compile(
+    r"^[ \t]*(?P<fence>```+|~~~+)[^`\n]*\n(?P<fenced>[\s\S]*?)(?P=fence)"
+    r"|(?P<ticks>`+)(?P<inline>[^`\n]+)(?P=ticks)"
+    r"|(?P<indented>(?:^(?: {4}|\t)[^`\n]*(?:\n|\Z))+)",
+    re.MULTILINE,
 )
 _FLAG = re.compile(r"--(\w+)(=|$)")
 _NO_VALUE = re.compile(r"""-(?![\d.])|"?\$\{?[@*]""")
@@ -54,6 +66,8 @@ class Table(NamedTuple):
 
 def tables(text: str, syntax: Syntax) -> list[Table]:
     """A JSON text that is not valid has none."""
+    if syntax == "markdown":
+        return list(_markdown(text))
     if syntax != "json":
         return list(_yaml(text) if syntax == "yaml" else _shell(text))
     try:
@@ -105,9 +119,16 @@ def _yaml(text: str) -> Iterator[Table]:
     yield from (Table("yaml", name, entries) for _, name, entries in around)
 
 
+def _markdown(text: str) -> Iterator[Table]:
+    """Reads the code only, since a sentence may name a script and a flag too."""
+    for code in _MARKDOWN_CODE.finditer(text):
+        kind = next(each for each in ("fenced", "inline", "indented") if code[each] is not None)
+        yield from _shell(text, *code.span(kind))
+
+
 def _shell(text: str, start: int = 0, end: int | None = None) -> Iterator[Table]:
     tokens = _SHELL_TOKEN.finditer(text, start, len(text) if end is None else end)
-    for is_end, run in groupby((t for t in tokens if not t["gap"]), lambda t: bool(t["end"])):
+    for is_end, run in groupby((t for t in tokens if not t["gap"]), lambda t: not t["word"]):
         if is_end:
             continue
         words = list(run)
@@ -130,11 +151,13 @@ def _flag(words: Sequence[re.Match[str]], at: int) -> Entry | None:
     before = words[at - 1].end() if at else word.start()
     key = word.start() + 2, word.start() + flag.end(1)
     lead = (text[before : word.start()] or " ") + "--"
-    return Entry(flag[1], value, key, written, (before, written[1]), lead)
+    # A substitution that was not understood goes on after the word.
+    is_cut = text.startswith("$(", written[1] - 1) or text[slice(*written)].count('"') % 2
+    return Entry(flag[1], value, key, written, None if is_cut else (before, written[1]), lead)
 
 
 def _value(word: str) -> object:
-    if "$" in word or "{" in word:
+    if any(mark in word for mark in "${`<"):
         return UNSHOWN
     if (word := word.strip("\"'")).lower() in ("true", "false"):
         return word.lower() == "true"
