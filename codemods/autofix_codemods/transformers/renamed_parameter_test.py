@@ -10,17 +10,18 @@ Example:
 
 Safety:
     Safe where the new string picks exactly the parameters that the old one did, and serves only
-    this test. Where no string does, the test is reported.
+    this test, and the loop does not split or slice the name. Where no string does, the test is
+    reported.
 """
 
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Facts, Finding, Fix, Site, change_string, proven
+from autofix.codemod import Answer, Facts, Finding, Fix, Site, change_string, proven
 
 from ._gate import library_rule
 from ._modeling import renames
-from ._modeling.name_tests import NameTest, name_tests
+from ._modeling.name_tests import NameTest, is_cut, name_tests
 from ._modeling.stock import parameter_names
 
 Names = list[tuple[str, str]]
@@ -43,11 +44,25 @@ def check(loop: ast.For | ast.comprehension, facts: Facts) -> Iterator[Finding]:
     if isinstance(call, ast.Call) and facts.callee(call) == "builtins.list" and call.args:
         call = call.args[0]
     if found := parameter_names(facts.site(call), facts):
-        for test in name_tests(loop.target.elts[0], facts):
-            yield from _check_test(test, found[1], f"transformers {found[0].since}")
+        tests, names = list(name_tests(variable := loop.target.elts[0], facts)), found[1]
+        whole = {"the code does not take the name apart": proven(not is_cut(variable, facts))}
+        for test in (each for each in tests if not _has_new_spelling(each, tests, names)):
+            yield from _check_test(test, names, f"transformers {found[0].since}", whole)
 
 
-def _check_test(test: NameTest, names: Names, since: str) -> Iterator[Finding]:
+def _has_new_spelling(test: NameTest, tests: list[NameTest], names: Names) -> bool:
+    """Whether the statement also tests for today's names, as code for both releases does."""
+    wanted = [new for old, new in names if test.passes(INDEX.join(test.pieces), old)]
+    return any(
+        wanted == [new for _, new in names if other.passes(INDEX.join(other.pieces), new)]
+        for other in tests
+        if other.statement is test.statement
+    )
+
+
+def _check_test(
+    test: NameTest, names: Names, since: str, requires: dict[str, Answer]
+) -> Iterator[Finding]:
     text = INDEX.join(test.pieces)
     wanted = [new for old, new in names if test.passes(text, old)]
     picked = [new for _, new in names if test.passes(text, new)]
@@ -55,7 +70,7 @@ def _check_test(test: NameTest, names: Names, since: str) -> Iterator[Finding]:
         return
     candidates = (it for it in _parts_of(wanted[0], text) if it.count(INDEX) == text.count(INDEX))
     same = (it for it in candidates if [n for _, n in names if test.passes(it, n)] == wanted)
-    fix = _fix(test, new, since) if (new := next(same, None)) else None
+    fix = _fix(test, new, since, requires) if (new := next(same, None)) else None
     message = f"this picks {'other' if picked else 'no'} parameters, as the model's have new names"
     advice = "" if fix else f"Test for today's names, such as `{wanted[0]}`."
     # A string that picks nothing was surely written for the old names.
@@ -73,7 +88,7 @@ def _parts_of(name: str, like: str) -> list[str]:
     return [f"{dot}{'.'.join(run)}{after}" for dot in (before, "") for run in runs]
 
 
-def _fix(test: NameTest, new: str, since: str) -> Fix:
+def _fix(test: NameTest, new: str, since: str, requires: dict[str, Answer]) -> Fix:
     pieces = new.split(INDEX) if len(test.pieces) > 1 else [new]
 
     def changed(written: str) -> str:
@@ -88,5 +103,5 @@ def _fix(test: NameTest, new: str, since: str) -> Fix:
     string: Site = test.string
     assert isinstance(string.node, ast.Constant | ast.JoinedStr)
     edit = change_string(string.node, changed).inside(string.module)
-    requires = {"the string serves only this test": proven(test.is_only_use)}
+    requires = {**requires, "the string serves only this test": proven(test.is_only_use)}
     return Fix("the new string picks the same parameters", [edit], requires, needs=since)

@@ -9,22 +9,24 @@ Example:
     + for layer in model.vit.layers[:4]:
 
 Safety:
-    Safe where the source shows the model's class. A module that has no counterpart is reported.
+    Safe where the source shows the model's class. Unsafe where the code may call the layers, which
+    return a tensor where they returned a tuple. A module that has no counterpart is reported.
 """
 
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import Code, Facts, Finding, Fix, Site, replace
+from autofix.codemod import Code, Facts, Finding, Fix, Site, is_of_self, proven, replace
 
 from ._gate import library_rule
 from ._modeling import renames
 from ._modeling.renames import Layout
-from ._modeling.stock import base_layout, layer_layout
+from ._modeling.stock import base_layout, is_replaced, is_subclassed, layer_layout, may_be_called
 
 FIRST_WORDS = ("encoder", "vision_model", "text_model", "attention", "intermediate", "output")
 # These see the same parameters in a list of layers as in the encoder that held only that list.
 _ON_PARAMETERS = ("parameters", "requires_grad_", "train", "eval")
+_IN_A_TOWER = ("embeddings", "encoder", "final_layer_norm", "pre_layrnorm", "post_layernorm")
 
 
 @library_rule("renamed-submodule", __doc__, on=ast.Attribute, triggers=FIRST_WORDS, breaks_in="5.6")
@@ -43,6 +45,8 @@ def _check_path(
 ) -> Iterator[Finding]:
     chain = _attributes_on(owner.node, facts)
     words, since = [each.attr for each in chain], f"transformers {layout.since}"
+    if _is_the_projects(chain[0], facts):
+        return
     if words[0] == "encoder" and words[1:2] and words[1] in _ON_PARAMETERS and moved:
         moved = {"encoder": moved["encoder.layer"]} if "encoder.layer" in moved else moved
     when = {"the code has no fallback": ~facts.is_guarded(chain[0], errors=["AttributeError"])}
@@ -50,11 +54,9 @@ def _check_path(
         if words[: len(path := old.split("."))] == path:
             last = chain[len(path) - 1]
             when["the code does not ask for it first"] = ~facts.is_guarded(last, names=path)
-            edit = replace(last, Code(f"$owner.{new}".rstrip("."), owner=chain[0].value))
-            is_possible = bool(new) or isinstance(last.ctx, ast.Load)
-            fix = Fix("the module is the same", [edit], needs=since) if is_possible else None
+            fix = _fix(chain, last, new, since, facts)
             message = f"`{old}` is {f'`{new}`' if new else 'the model itself'} today"
-            advice = "" if fix else "Set the members of the model instead."
+            advice = "" if fix else "Use the model's own members, or `super().forward`."
             yield Finding(last, message, fix=fix, advice=advice, breaks_in=since, when=when)
             return
     # A layer still has its `attention`, and that has new members.
@@ -64,6 +66,28 @@ def _check_path(
     if inside and len(words) >= depth:
         message, advice = f"the model no longer has `{lost}`", f"Use {', '.join(inside)}."
         yield Finding(chain[depth - 1], message, advice=advice, breaks_in=since, when=when)
+
+
+def _is_the_projects(member: ast.Attribute, facts: Facts) -> bool:
+    """A module of the project under the old name works, unless the library was meant to run it."""
+    if isinstance(member.ctx, ast.Load):
+        return is_replaced(member, facts)
+    cls = facts.classes.around(facts.site(member))
+    return bool(cls and is_of_self(member) and facts.classes.member(cls, "forward"))
+
+
+def _fix(
+    chain: list[ast.Attribute], last: ast.Attribute, new: str, since: str, facts: Facts
+) -> Fix | None:
+    owner, end = chain[0].value, chain[-1]
+    is_whole = not new and not any(each.attr in _IN_A_TOWER for each in chain[1:2])
+    # A subclass has another `forward` than its tower had, and may have more parameters.
+    if is_whole and (not isinstance(last.ctx, ast.Load) or is_subclassed(facts.site(owner), facts)):
+        return None
+    is_called = end.attr in ("layer", "layers") and may_be_called(end, facts)
+    requires = {"no code expects the tuple that a layer used to return": proven(not is_called)}
+    edit = replace(last, Code(f"$owner.{new}".rstrip("."), owner=owner))
+    return Fix("the module is the same", [edit], requires, needs=since)
 
 
 def _attributes_on(node: ast.AST, facts: Facts) -> list[ast.Attribute]:

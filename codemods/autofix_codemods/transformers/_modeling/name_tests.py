@@ -23,6 +23,7 @@ class NameTest(NamedTuple):
     passes: Passes
     """Takes the whole text and a name."""
     is_only_use: bool
+    statement: ast.stmt
 
 
 def name_tests(variable: ast.expr, facts: Facts) -> Iterator[NameTest]:
@@ -40,7 +41,19 @@ def name_tests(variable: ast.expr, facts: Facts) -> Iterator[NameTest]:
                 continue
         for source in _strings(read.at(given), facts):
             if found := _pieces(source):
-                yield NameTest(*found, passes, _is_only_use(source, read.at(given), facts))
+                is_only_use = _is_only_use(source, read.at(given), facts)
+                yield NameTest(*found, passes, is_only_use, read.module.statement(read.node))
+
+
+def is_cut(variable: ast.expr, facts: Facts) -> bool:
+    """Whether the code takes a part of the name, whose place may have changed too."""
+    for read in facts.defuse.reads_of(facts.site(variable)):
+        match read.module.parent(read.node):
+            case ast.Attribute(_, "split" | "partition" | "replace" | "removeprefix"):
+                return True
+            case ast.Subscript(whole) if whole is read.node:
+                return True
+    return False
 
 
 def _strings(given: Site, facts: Facts) -> Iterator[Site]:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import ast
 
-from autofix.codemod import Facts, Library, Site, method
+from autofix.codemod import Facts, Library, Site, last_name, method
 
 from .._objects import Class
 from . import renames
 from .assembly import Assembly
 from .renames import Layout
+
+_ONLY_LOOK = ("len", "enumerate", "reversed", "print")
 
 
 def _layout(cls: Class | None, facts: Facts) -> tuple[Layout, bool] | None:
@@ -37,6 +39,49 @@ def _of_source(source: Site, facts: Facts) -> tuple[Layout, bool] | None:
 def base_layout(site: Site, facts: Facts) -> Layout | None:
     found = _model(site, facts)
     return found[0] if found and not found[1] else None
+
+
+def is_subclassed(site: Site, facts: Facts) -> bool:
+    """Whether the model may be of one of the project's classes."""
+    return any(isinstance(each.cls, Site) for each in facts.instances.possible(site))
+
+
+def is_replaced(member: ast.Attribute, facts: Facts) -> bool:
+    """Whether the project may give that model or layer a member of this name."""
+    stores = facts.references.attributes(member.attr, ast.Store, facts.file)
+    owners = (each.at(vars(each.node)["value"]) for each in stores)
+    known = (each for each in owners if base_layout(each, facts) or layer_layout(each, facts))
+    return any(_objects(each, facts) & _objects(facts.site(member.value), facts) for each in known)
+
+
+def _objects(site: Site, facts: Facts) -> set[Site | str]:
+    """The objects of one of the project's classes count as one. Unknown ones go by their text."""
+    found = facts.instances.possible(site)
+    return {each.cls if isinstance(each.cls, Site) else each.origin for each in found} or {
+        site.text
+    }
+
+
+def may_be_called(layers: ast.Attribute, facts: Facts) -> bool:
+    """Whether the code calls a layer of the list, or hands the layers on to other code."""
+    taken: ast.AST = layers
+    while isinstance(outer := facts.parent(taken), ast.Subscript):
+        taken = outer
+    if isinstance(outer, ast.Attribute):
+        return outer.attr == "forward"
+    match facts.module.statement(layers):
+        case ast.Assign([ast.Attribute(_, name)]):
+            return name not in ("layer", "layers")
+        case ast.Return() if last_name(getattr(outer, "func", layers)) != "len":
+            return True
+    is_passed = isinstance(outer, ast.Call | ast.Starred)
+    if is_passed and last_name(getattr(outer, "func", layers)) not in _ONLY_LOOK:
+        return True
+    calls = (each for each in ast.walk(facts.module.tree) if isinstance(each, ast.Call))
+    callees = (facts.site(each.func) for each in calls if isinstance(each.func, ast.Name))
+    sources = (source for each in callees for source in facts.instances.sources(each))
+    lists = (facts.instances.collections(each) or _counted(each, facts) for each in sources)
+    return any(facts.site(layers) in each for each in lists)
 
 
 def layer_layout(site: Site, facts: Facts) -> Layout | None:
