@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from autofix.codemod import Facts, Site, is_of_self, is_super
 
@@ -36,12 +36,15 @@ def attributes(code: Iterable[ast.AST], use: type[ast.expr_context]) -> dict[str
     return {node.attr: node for node in nodes if isinstance(node.ctx, use) and is_of_self(node)}
 
 
-def changed(code: Iterable[ast.AST]) -> set[str]:
-    """The attributes of `self` that the code assigns, or whose objects it may write to."""
-    return {node.attr for each in code for part in ast.walk(each) for node in _written(part)}
+def changed(code: Iterable[ast.AST], by: Collection[str] | None = None) -> set[str]:
+    """The attributes of `self` that the code assigns, or whose objects it may write to.
+
+    Any method whose result is dropped counts as a write, unless `by` lists those that do.
+    """
+    return {node.attr for each in code for part in ast.walk(each) for node in _written(part, by)}
 
 
-def _written(node: ast.AST) -> Iterator[ast.Attribute]:
+def _written(node: ast.AST, by: Collection[str] | None) -> Iterator[ast.Attribute]:
     parts: list[ast.expr] = []
     match node:
         case ast.Attribute(ctx=ast.Store()):
@@ -50,7 +53,7 @@ def _written(node: ast.AST) -> Iterator[ast.Attribute]:
             parts = [whole]
         case ast.Call(ast.Attribute(whole, "setdefault" | "pop")):
             parts = [whole]
-        case ast.Expr(ast.Call(ast.Attribute(whole))):
+        case ast.Expr(ast.Call(ast.Attribute(whole, name))) if by is None or name in by:
             parts = [whole]
     return (each for each in parts if isinstance(each, ast.Attribute) and is_of_self(each))
 

@@ -13,6 +13,7 @@ from ._tokenizer_families import NOW_FAST, family_of
 BASES = [f"{family}Tokenizer" for family in NOW_FAST]
 _HOOKS = """_tokenize _convert_token_to_id prepare_for_tokenization preprocess_text bpe
 build_inputs_with_special_tokens create_token_type_ids_from_sequences""".split()
+_NOT_OF_BERT = ("preprocess_text", "bpe")
 _PUBLIC_HOOKS = ("tokenize", "convert_tokens_to_string", "_convert_id_to_token")
 """Today's class has these too, but does not call them to encode or decode."""
 _LOST = """_tokenize _convert_token_to_id encoder bpe bpe_ranks byte_encoder byte_decoder pat cache
@@ -30,7 +31,8 @@ def slow_subclasses(definition: ast.ClassDef, facts: Facts) -> Iterator[tuple[as
             continue
         family = list(facts.classes.family(facts.site(definition)))
         message = f"`{word}` is a fast tokenizer now, and this class needs the Python one"
-        reliance = next(_reliances(family, facts), None)
+        hooks = [each for each in _HOOKS if not (each in _NOT_OF_BERT and is_bert(base, facts))]
+        reliance = next(_overrides(family, hooks), None) or next(_reliances(family, facts), None)
         if note := reliance or next(_overrides(family, _PUBLIC_HOOKS), None):
             since = None if reliance else "transformers 5.0"
             finding = Finding(base, message, [note], advice=_ADVICE, changed_in=since)
@@ -48,7 +50,6 @@ def _overrides(family: list[Site], names: Sequence[str]) -> Iterator[Note]:
 
 
 def _reliances(family: list[Site], facts: Facts) -> Iterator[Note]:
-    yield from _overrides(family, _HOOKS)
     for site in (cls.at(node) for cls in family for node in ast.walk(cls.node)):
         match node := site.node:
             case ast.Subscript(ast.Attribute(_, "vocab") as table, _, ast.Store()):

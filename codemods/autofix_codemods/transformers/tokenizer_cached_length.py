@@ -29,6 +29,7 @@ from ._python_tokenizers import (
 )
 from ._tokenizers import is_tokenizer
 
+_GROWING = ("update", "append", "extend", "insert", "add", "add_symbol", "Load", "load")
 LENGTH = '''
 def __len__(self):
     """The base class would not count the words that are added by hand."""
@@ -54,7 +55,7 @@ def check(definition: ast.ClassDef, facts: Facts) -> Iterator[Finding]:
     words = {*attributes(vocabulary_code(cls, facts), ast.Load)} or {"vocab"}
     words -= {"added_tokens_encoder", "added_tokens_decoder"}
     for statement in _after_construction(cls, facts):
-        if grown := sorted(words & changed([statement])):
+        if grown := sorted(words & changed([statement], by=_GROWING)):
             message = f"`len(tokenizer)` no longer follows this change of `self.{grown[0]}`"
             fix = Fix("the words are counted as before", [add_method(cls, LENGTH)], either_way=True)
             counts = facts.references.named("len", cls).any(lambda it: _counts_words(it, facts))

@@ -46,6 +46,7 @@ class TorchSaving{base}(transformers.{base}):
     """Saves the weights with `torch.save`, as `{base}` used to."""
 
 {method}'''
+_PATH_AT = {"torch.load": 0, "torch.save": 1}
 _IMPORTS = ["os", "torch", "transformers"]
 
 
@@ -77,6 +78,9 @@ def check(node: ast.ClassDef | ast.Call, facts: Facts) -> Iterator[Finding]:
     is_ported = is_named("safe_open", "load_file", "SAFE_WEIGHTS_NAME")
     if is_ported or any(facts.classes.declared(each, "_save") for each in owners):
         return
+    saves = (_path_of_the_old_file(e, facts) for e in facts.references.method_calls("save", site))
+    if any(_is_output(step, facts) for steps in saves for step in steps):
+        return  # The project writes the file itself.
     calls = facts.references.method_calls("load", site)
     loads = {each: steps for each in calls if (steps := _path_of_the_old_file(each, facts))}
     shown = [load for load, steps in loads.items() if any(_is_output(s, facts) for s in steps)]
@@ -103,12 +107,13 @@ def _root(cls: Site, facts: Facts) -> Site:
     return next(each for each in facts.classes.own(cls) if _base(each, facts))
 
 
-def _path_of_the_old_file(load: Site, facts: Facts) -> list[Site]:
-    """What the path of a `torch.load` is computed from, if it names the file."""
-    there, call = facts.about(load), load.node
-    if not (isinstance(call, ast.Call) and call.args and there.callee(call) == "torch.load"):
+def _path_of_the_old_file(use: Site, facts: Facts) -> list[Site]:
+    """What the path of a `torch.load` or `torch.save` is computed from, if it names the file."""
+    there, call = facts.about(use), use.node
+    place = _PATH_AT.get(there.callee(call))
+    if not (isinstance(call, ast.Call) and place is not None and call.args[place:]):
         return []
-    steps = list(there.backward_slice(call.args[0]))
+    steps = list(there.backward_slice(call.args[place]))
     is_named = any(
         str(literal(step.node)).endswith("pytorch_model.bin")
         or last_name(step.node) == "WEIGHTS_NAME"

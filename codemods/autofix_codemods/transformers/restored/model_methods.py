@@ -82,7 +82,7 @@ def prepare_inputs_for_generation(self, input_ids, inputs_embeds=None, **kwargs)
 
 def _reorder_cache(self, past, beam_idx):
     """Keeps the keys and values of the chosen beams, which lie along the second axis."""
-    return tuple(layer.index_select(1, beam_idx.to(layer.device)) for layer in past)
+    return tuple(layer[:, beam_idx.to(layer.device)] for layer in past)
 
 
 @classmethod
