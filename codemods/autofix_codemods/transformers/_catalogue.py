@@ -59,7 +59,7 @@ def _curated(row: Row, place: str, at: ast.AST, facts: Facts) -> Row:
         if (is_idle := only_informs(facts.site(at), facts).is_yes) or assumes:
             assumes = "" if is_idle else assumes
             return replace(row, new=Code(value), assumes=assumes, is_stand_in=True)
-    advice = fitting(ADVICE, place) or f"It has no successor. {COPY_IT}"
+    advice = fitting(ADVICE, place) or f"The name has no successor. {COPY_IT}"
     return replace(row, advice=advice, no_copy=bool(fitting(NO_COPY, place)))
 
 

@@ -82,7 +82,7 @@ class Encoding:
             remove=self.remove,
             add=self.add,
         ).inside(self.facts.module)
-        reason = "it pads and truncates as before"
+        reason = "the new arguments pad and truncate as the old ones did"
         fix = Fix(reason, [edit], self.requires, needs="transformers 3.2")
         return None if self.obstacle else fix
 
@@ -156,7 +156,9 @@ class Encoding:
         if length is None or literal(length) is None:
             padding, truncation = unlimited, None
         elif _may_be_none(length, self.facts):
-            self.requires["`max_length` can be evaluated again"] = is_pure(length, self.facts)
+            self.requires["evaluating `max_length` twice has no side effect"] = is_pure(
+                length, self.facts
+            )
             if unlimited != padding:
                 padding = Code(f"{unlimited} if $length is None else {padding}", length=length)
             truncation = Code("$length is not None", length=length)

@@ -37,7 +37,12 @@ def download(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | None
         return None
     edits = [change_call(use.call, rename={"use_auth_token": "token"})]
     requires = {"the checkpoint needs this token": UNKNOWN}
-    fix = Fix("the token is sent again", edits, requires, needs="transformers 4.32")
+    fix = Fix(
+        "the same token is sent under the keyword's new name",
+        edits,
+        requires,
+        needs="transformers 4.32",
+    )
     message = "`use_auth_token` is ignored"
     return dataclasses.replace(finding, message=message, fix=fix, severity="warning", advice="")
 

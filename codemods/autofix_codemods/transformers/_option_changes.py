@@ -32,7 +32,7 @@ def change_of(option: Option, beside: Sequence[Option]) -> Edit | str:
     is_in_python = isinstance(option.key.node, ast.Constant | ast.keyword)
     is_no_truth = isinstance(default, bool) and (value is ... or isinstance(value, str))
     if is_no_truth and not (old.new or is_in_python):
-        return "Leave it out."  # A variable after a flag may hold other flags.
+        return "Remove the option."  # A variable after a flag may hold other flags.
     if not old.new:
         return old.advice if old.advice and not is_default else remove_option(option)
     others = [literal(each.value.node) for each in beside if each.name == old.new]

@@ -17,7 +17,9 @@ def in_dict(
     is_private = options.readers.all(
         lambda it: gets_it(it) if isinstance(it.node, ast.Call) else NO
     )
-    fix = finding.fix and finding.fix.given("the dict serves no other purpose", is_private)
+    fix = finding.fix and finding.fix.given(
+        "the dict is used for nothing but such calls", is_private
+    )
     when = {"the library gets the keyword": gets_it(call) & options.holds(option.name)}
     advice = "" if fix and fix.holds.is_yes else finding.advice
     return replace(finding, fix=fix, advice=advice, when=when)

@@ -23,7 +23,7 @@ def _library(name: str, since: str, assumes: str = "") -> Renamed:
     return Renamed(f"transformers.{name}", f"transformers {since}", assumes)
 
 
-_LABELS = "its callers pass the targets as `labels`"
+_LABELS = "the model's callers pass the targets as `labels`"
 _BERT_LEGACY = "models.bert.tokenization_bert_legacy"
 
 
@@ -104,8 +104,8 @@ VALUES = {
 VALUES |= {r"is_torch_greater_\w*than_1_\d+": "True", r"is_torch_less_than_1_\d+": "False"}
 
 PLACEHOLDERS = {
-    r"\w+_ARCHIVE_MAP": ("{}", "nothing needs the names or addresses that were in it"),
-    r"\w+_ARCHIVE_LIST": ("[]", "nothing needs the names that were in it"),
+    r"\w+_ARCHIVE_MAP": ("{}", "no code needs the names or addresses that the table held"),
+    r"\w+_ARCHIVE_LIST": ("[]", "no code needs the names that the table held"),
     r"load_tf_weights_in_\w+": ("None", ""),
 }
 """What may stand in where only help texts and unread attributes use it, and what else assumes."""

@@ -9,7 +9,7 @@ from autofix.codemod import NO, Answer, Facts, Site, function_around, last_name,
 
 from ._objects import TOKENIZER, has_own, instances, is_instance, objects
 
-IS_TOKENIZER = "it is a tokenizer of transformers"
+IS_TOKENIZER = "the object is a tokenizer of transformers"
 _OWN_METHODS = ("encode_plus", "batch_encode_plus", "as_target_tokenizer", "prepare_seq2seq_batch")
 _OWN_KEYWORDS = (
     "pad_to_max_length truncation_strategy return_attention_masks return_special_tokens_masks"

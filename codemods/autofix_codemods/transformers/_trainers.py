@@ -72,7 +72,7 @@ def not_unpacked(finding: Finding, loop: ast.Attribute, facts: Facts) -> Finding
     is_by_name = proven(bool(call)) & facts.readers(call or loop).all(
         lambda read: proven(isinstance(read.module.parent(read.node), ast.Attribute))
     )
-    claim = "the result, which has a fourth field, is not unpacked"
+    claim = "no code unpacks the loop's result, which now has four fields instead of three"
     return dataclasses.replace(finding, fix=finding.fix.given(claim, is_by_name))
 
 
@@ -142,7 +142,7 @@ def resumed(finding: Finding, use: LibraryCall, facts: Facts) -> Finding:
     edit = change_call(use.call, rename={"model_path": "resume_from_checkpoint"}, values=values)
     trainers = instances(receiver(use.site), TRAINER, facts)
     is_loaded = all_of(_is_loaded_from(use.site.at(path), each, facts) for each in trainers)
-    claim = "the model was loaded from that folder, whose weights resuming loads"
+    claim = "the model was loaded from that same folder, as resuming now loads the weights there"
     fix = fix.given(claim, is_loaded & proven(bool(trainers)))
     return dataclasses.replace(finding, fix=dataclasses.replace(fix, edits=[edit]))
 

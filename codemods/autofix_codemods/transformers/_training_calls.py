@@ -33,7 +33,7 @@ from ._objects import ARGUMENTS, field_users, is_instance
 from ._options import in_dict
 from ._training_fields import FIELDS, Field
 
-_REASON = "it trains with the same settings"
+_REASON = "the trainer gets the same settings"
 
 
 def construction(call: Site, facts: Facts) -> LibraryCall | None:
@@ -171,7 +171,7 @@ def spread_findings(call: ast.Call, gone: Sequence[str], facts: Facts) -> Iterat
         elif not (old.new or old.advice):
             requires = _droppable(name, option.value, _is_used(name, call, facts), facts)
             fix = Fix(_REASON, [remove_option(option)], requires)
-        advice = f"Pass `{old.new}` instead." if old.new else old.advice or "Leave it out."
+        advice = f"Pass `{old.new}` instead." if old.new else old.advice or "Remove the option."
         message = f"`TrainingArguments` no longer takes `{name}`"
         found = Finding(option.key, message, fix=fix, advice=advice)
         yield in_dict(found, option, site, partial(_gets, name, facts), facts)

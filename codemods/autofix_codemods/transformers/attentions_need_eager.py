@@ -31,7 +31,7 @@ from ._gate import library_rule
 from ._modeling import calls, configs, families
 
 ASKS, CHOICE = "output_attentions", "attn_implementation"
-MESSAGE = "the attentions come back empty"
+MESSAGE = "the model no longer returns attention weights with its default kind of attention"
 ALWAYS_EAGER = (
     "BigBird Bloom ConvBert Deberta DebertaV2 Flaubert Funnel GPTNeo LED Longformer LongT5 Luke "
     "MegatronBert MPNet OpenAIGPT RoFormer SqueezeBert XLM XLNet"
@@ -72,5 +72,7 @@ def _choose_eager(at: ast.AST, origin: Site, facts: Facts) -> Iterator[Finding]:
         return
     is_unchosen = facts.references.named(CHOICE, facts.file).is_empty
     is_unchosen |= ~any_of(calls.options(each, facts).holds(CHOICE) for each in made)
-    fix = Fix("old releases always attended this way", edits, needs="transformers 4.36")
+    fix = Fix(
+        "old releases always used the eager kind of attention", edits, needs="transformers 4.36"
+    )
     yield Finding(at, MESSAGE, notes, fix, when={f"`**` passes no `{CHOICE}`": is_unchosen})

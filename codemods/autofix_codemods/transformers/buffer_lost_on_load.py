@@ -83,7 +83,7 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
         when[models.LACKING] = UNKNOWN if same[0].buffer.is_persistent else YES
         message = f"`from_pretrained` leaves the buffer `{name}` uninitialised"
         message += f" if {models.LACKING}" * same[0].buffer.is_persistent
-        advice = "" if fix else "Fill it in `_init_weights`."
+        advice = "" if fix else "Fill the buffer in `_init_weights`."
         notes = models.loading_notes(same[0].model, facts)
         yield Finding(at, message, notes, fix, advice=advice, when=when, fold="checkpoint")
 
@@ -123,12 +123,18 @@ def _plain_tensor(model: Site, part: Part, name: str, facts: Facts) -> Finding |
     )
     sets_device = facts.references.is_named("set_default_tensor_type", "set_default_device")
     requires = {
-        "the statement made every tensor that it uses": known(not uses_tensors),
+        "the statement itself makes every tensor that it uses": known(not uses_tensors),
         "the project left the CPU as the default device": known(not sets_device),
     }
     cpu = Code('$device("cpu")', device=Symbol("torch.device"))
     edit = put_under([value.module.statement(value.node)], cpu).inside(value.module)
-    fix = Fix("that is where it was made", [edit], requires, either_way=True, needs="torch 2.0")
+    fix = Fix(
+        "old releases made the tensor on the CPU too",
+        [edit],
+        requires,
+        either_way=True,
+        needs="torch 2.0",
+    )
     if (is_loaded := models.is_loaded_inside(model, facts)).is_no:
         return None
     message = f"after `from_pretrained`, `{name}` is on the meta device and has no values"

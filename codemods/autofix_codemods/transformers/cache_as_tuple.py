@@ -34,7 +34,11 @@ def check(given: ast.keyword, facts: Facts) -> Iterator[Finding]:
         return
     built = facts.instances.sources(facts.site(given.value))
     if built and all(map(_is_sequence, built)) and calls.library_models(call, facts):
-        notes = [Note(built[0], "it is made here")] if built[0].node is not given.value else []
+        notes = (
+            [Note(built[0], "the tuple or list is made here")]
+            if built[0].node is not given.value
+            else []
+        )
         yield Finding(given.value, MESSAGE, notes, advice=ADVICE)
 
 

@@ -30,7 +30,9 @@ def check(node: ast.Subscript, facts: Facts) -> Iterator[Finding]:
     ):
         sources = facts.instances.sources(facts.site(node.value))
         if sources and all(_is_cache(source, facts) for source in sources):
-            yield Finding(node, "the cache cannot be indexed", advice=ADVICE)
+            yield Finding(
+                node, "the cache of keys and values can no longer be indexed", advice=ADVICE
+            )
 
 
 def _is_cache(site: Site, facts: Facts) -> bool:

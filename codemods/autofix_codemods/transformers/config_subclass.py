@@ -56,7 +56,7 @@ def _check_setting(cls: Site, name: str, facts: Facts) -> Iterator[Finding]:
     handed = next((each for each in keywords if each.arg == name), None)
     declare = add_attribute(cls, f"{name}: object = None")
     if use and isinstance(use.ctx, ast.Store):
-        fix = Fix("its value is the same", [declare], either_way=True)
+        fix = Fix("the field keeps the value that the code assigns", [declare], either_way=True)
         message = f"saving and generating raise unless `{name}` is a field"
         yield Finding(use, message, fix=fix, when={models.SAVED: models.generates_or_saves(facts)})
     elif models.family_of(cls, facts) or facts.classes.member(cls, name):
@@ -64,7 +64,11 @@ def _check_setting(cls: Site, name: str, facts: Facts) -> Iterator[Finding]:
     elif handed and isinstance(handed.value, ast.Name | ast.Constant):
         line = Code(f"self.{name} = $value", value=handed.value)
         store = insert_after(facts.module.statement(handed), line)
-        fix = Fix("the config keeps it, as it did", [store, declare], either_way=True)
+        fix = Fix(
+            "the config stores the setting, as the base class used to",
+            [store, declare],
+            either_way=True,
+        )
         when = {"the setting is used": YES if use else models.generates_or_saves(facts)}
         yield Finding(handed, f"the base class drops `{name}`", fix=fix, when=when)
     elif use:
@@ -72,7 +76,11 @@ def _check_setting(cls: Site, name: str, facts: Facts) -> Iterator[Finding]:
         if len(spread := [each.value for each in keywords if each.arg is None]) == 1:
             line = Code(f'self.{name} = $keywords.get("{name}", {default})', keywords=spread[0])
             store = insert_after(facts.module.statement(spread[0]), line)
-            yield Finding(use, message, fix=Fix("the base class did the same", [store, declare]))
+            yield Finding(
+                use,
+                message,
+                fix=Fix("the added code does what the base class did", [store, declare]),
+            )
         else:
             yield Finding(use, message, advice=f"Declare it as a field; its default was {default}.")
 
@@ -85,5 +93,12 @@ def _check_properties(cls: Site, facts: Facts) -> Iterator[Finding]:
                 ast.Return(ast.Attribute(ast.Name("self"), attr))
             ] if configs.sets(cls, source, facts):
                 setter = f"@{name}.setter\ndef {name}(self, value):\n    self.{attr} = value"
-                fix = Fix("it sets what the property returns", [add_method(cls, setter)])
-                yield Finding(models.header(site), f"the library assigns to `{name}`", fix=fix)
+                fix = Fix(
+                    "the added setter stores the value that the property returns",
+                    [add_method(cls, setter)],
+                )
+                yield Finding(
+                    models.header(site),
+                    f"the library now assigns to `{name}`, and this property has no setter",
+                    fix=fix,
+                )

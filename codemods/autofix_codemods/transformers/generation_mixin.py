@@ -57,7 +57,7 @@ def check(node: ast.ClassDef | ast.Call, facts: Facts) -> Iterator[Finding]:
             generates = models.is_called(facts, "generate", by=("Seq2SeqTrainer", "pipeline"))
             if generates.is_no and models.is_handed_out(site, facts):
                 generates = UNKNOWN
-            yield replace(finding, when={"the model generates": generates})
+            yield replace(finding, when={"the project calls the model's `generate`": generates})
 
 
 def _check_model(model: Site, facts: Facts) -> Iterator[Finding]:
@@ -76,12 +76,14 @@ def _check_model(model: Site, facts: Facts) -> Iterator[Finding]:
     source = restored_definition(__file__, "model_methods._supports_default_dynamic_cache").source
     if _keeps_tuples(model, hook, facts):
         edit = add_method(model, source)
-        fix = Fix("it gets the tuples that it returned", [edit], either_way=True)
+        fix = Fix(
+            "the model gets back the tuples that it returned, as before", [edit], either_way=True
+        )
         message = "`generate` passes a `Cache` object, and this model expects tuples"
         yield Finding(models.header(hook), message, fix=fix, breaks_in="transformers 5.0")
     elif not hook.module.occurrences("past_key_values") and _has_no_layers(model, facts):
         source = source.replace("its keys and values in tuples", "no keys and values")
-        fix = Fix("it never took a cache", [add_method(model, source)], either_way=True)
+        fix = Fix("the model never took a cache", [add_method(model, source)], either_way=True)
         message = "`generate` builds a cache from `num_hidden_layers`, which the config lacks"
         yield Finding(models.header(hook), message, fix=fix, breaks_in="transformers 4.56")
 
@@ -112,15 +114,24 @@ def _check_old_protocol(model: Site, hook: Site, facts: Facts) -> Iterator[Findi
     reorders = facts.classes.member(model, "_reorder_cache")
     if has_beams and not reorders and _keeps_tuples(model, hook, facts):
         source = restored_definition(__file__, "model_methods._reorder_cache").source
-        fix = Fix("the base class did the same", [add_method(model, source)], either_way=True)
+        fix = Fix(
+            "the added code does what the base class did",
+            [add_method(model, source)],
+            either_way=True,
+        )
         message = "beam search needs `_reorder_cache`, which the base class no longer has"
         yield Finding(models.header(hook), message, fix=fix, breaks_in="transformers 4.3")
 
 
 def _add_mixin(at: Site, model: Site) -> Finding:
     edit = add_base(model, "transformers.GenerationMixin")
-    fix = Fix("it is the same `generate`", [edit], either_way=True, needs="transformers 4.25")
-    return Finding(at, f"`{models.name_of(model)}` has no `generate`", fix=fix)
+    fix = Fix(
+        "`GenerationMixin` holds the `generate` that the model used to inherit",
+        [edit],
+        either_way=True,
+        needs="transformers 4.25",
+    )
+    return Finding(at, f"`{models.name_of(model)}` no longer inherits `generate`", fix=fix)
 
 
 def _lacks_mixin(model: Site, facts: Facts) -> bool:

@@ -37,7 +37,7 @@ from ._modeling import configs, families, models
 from ._objects import receiver
 
 DEFAULTS = families.GENERATION_DEFAULTS
-REASON, NEEDS = "`generate` reads it there", "transformers 4.26"
+REASON, NEEDS = "`generate` now reads the setting from `generation_config`", "transformers 4.26"
 ADVICE = "Use `model.generation_config.{}`, where None stands for the default, {}."
 
 
@@ -57,7 +57,10 @@ def check(node: ast.Attribute | ast.keyword, facts: Facts) -> Iterator[Finding]:
 
 def _check_attribute(node: ast.Attribute, facts: Facts) -> Iterator[Finding]:
     name, is_read = node.attr, isinstance(node.ctx, ast.Load)
-    message, advice = f"`{name}` has left the config", ADVICE.format(name, DEFAULTS[name])
+    message, advice = (
+        f"`{name}` has moved from the config to `generation_config`",
+        ADVICE.format(name, DEFAULTS[name]),
+    )
     is_used = {models.SAVED: models.generates_or_saves(facts)}
     assigned = _stores(name, facts)
     match node.value:
@@ -72,7 +75,7 @@ def _check_attribute(node: ast.Attribute, facts: Facts) -> Iterator[Finding]:
                     )
                 )
                 edit = replace(node.value, Code("$model.generation_config", model=model))
-                requires = {"every read of the setting moved with it": follows}
+                requires = {"every read of the setting can be moved too": follows}
                 fix = Fix(REASON, [edit], requires, either_way=True, needs=NEEDS)
                 if not follows.is_no:
                     yield Finding(node, message, fix=fix, when=is_used)
@@ -81,9 +84,12 @@ def _check_attribute(node: ast.Attribute, facts: Facts) -> Iterator[Finding]:
         yield Finding(node, message, advice=advice, when=is_used)
     elif not assigned and not facts.is_guarded(node, names=[name]).is_yes:
         edit = configs.read_with_default(node, DEFAULTS[name], facts)
-        requires = {"the checkpoint's config did not set it": UNKNOWN}
+        requires = {"the checkpoint's config did not hold this setting": UNKNOWN}
         yield Finding(
-            node, message, fix=Fix("it is the old default", [edit], requires), advice=advice
+            node,
+            message,
+            fix=Fix("the read falls back on the old default", [edit], requires),
+            advice=advice,
         )
 
 
@@ -117,7 +123,7 @@ def _check_keyword(keyword: ast.keyword, name: str, facts: Facts) -> Iterator[Fi
     ]
     fix = Fix(REASON, edits, either_way=True, needs=NEEDS) if edits else None
     advice = "" if fix else ADVICE.format(name, DEFAULTS[name])
-    when = {"the project generates": models.is_called(facts, "generate")}
+    when = {"the project calls `generate`": models.is_called(facts, "generate")}
     yield Finding(keyword, f"the config drops `{name}`", fix=fix, advice=advice, when=when)
 
 

@@ -35,7 +35,15 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
                 harmed.setdefault((function, write), []).append(model)
     for (function, write), users in harmed.items():
         edits = initialisers.guarded_writes(function, [write.module.statement(write.node)], facts)
-        fix = Fix("it draws the same numbers", edits, either_way=True) if edits else None
+        fix = (
+            Fix(
+                "new weights get the same random numbers, and loaded ones are kept",
+                edits,
+                either_way=True,
+            )
+            if edits
+            else None
+        )
         when = {models.LOADED: any_of(models.is_loaded_inside(each, facts) for each in users)}
         yield Finding(write, MESSAGE, fix=fix, advice="" if fix else ADVICE, when=when)
 

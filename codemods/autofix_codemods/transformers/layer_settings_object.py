@@ -57,7 +57,7 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
             if lacking := [name for name in READS[layer] if _lacks(settings, name, facts)]:
                 values = {name: READS[layer][name][0] for name in lacking}
                 edits = _supply(settings, values)
-                fix = Fix("the layer computes what it did", edits, either_way=True)
+                fix = Fix("the layer computes the same as before", edits, either_way=True)
                 listed = ", ".join(f"`{name} = {value}`" for name, value in values.items())
                 is_shown = isinstance(settings.cls, Site) or bool(edits)
                 yield Finding(
@@ -66,7 +66,10 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
                     fix=fix if edits else None,
                     advice="" if edits else f"Set {listed} on them.",
                     breaks_in=f"transformers {READS[layer][lacking[-1]][1]}",
-                    when={"nothing else sets it": use.is_reached & (YES if is_shown else UNKNOWN)},
+                    when={
+                        "no other code sets the attribute": use.is_reached
+                        & (YES if is_shown else UNKNOWN)
+                    },
                 )
 
 

@@ -134,10 +134,12 @@ def _check_index(index: ast.Subscript, facts: Facts) -> Iterator[Finding]:
     edit, needs = replace(index, index.value), f"transformers 5.{0 if is_bert else 4}"
     lists = (it for call in sources for it in _lists(call, facts) if _member_of(it, facts))
     requires = {
-        "the code expects the old tuple": expects,
-        "the model has its own layers": ~any_of(_is_refilled(each, facts) for each in lists),
+        "the code expects the tuple that the layer used to return": expects,
+        "the list holds only the library's layers": ~any_of(
+            _is_refilled(each, facts) for each in lists
+        ),
     }
-    fix = Fix("the next layer takes the whole batch", [edit], requires, needs=needs)
+    fix = Fix("the next layer gets the whole batch again", [edit], requires, needs=needs)
     yield Finding(index, message, fix=fix, severity="error" if expects.is_yes else "warning")
 
 

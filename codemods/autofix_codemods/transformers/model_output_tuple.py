@@ -54,7 +54,9 @@ def check(node: ast.Tuple | ast.List | ast.Starred, facts: Facts) -> Iterator[Fi
     else:
         edit = replace(value, Code("$result[:]", result=value))
     fix = Fix("the tuple holds the same values", [edit], either_way=True, needs="transformers 3.1")
-    yield Finding(value, "the model returns a mapping, which is used as a tuple", fix=fix)
+    yield Finding(
+        value, "the model now returns a mapping, and this code uses it as a tuple", fix=fix
+    )
 
 
 def _is_passed_on(result: Site, facts: Facts) -> bool:

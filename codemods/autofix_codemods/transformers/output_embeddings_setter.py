@@ -38,7 +38,9 @@ def check(model: Site, facts: Facts) -> Iterator[Finding]:
             is_resized = calls.any(lambda call: models.is_instance(receiver(call), model, facts))
             setter = f"def {SETTER}(self, new_embeddings):\n    {place} = new_embeddings"
             fix = Fix(
-                "it stores what the getter reads", [add_method(model, setter)], either_way=True
+                "the added method sets the layer that `get_output_embeddings` returns",
+                [add_method(model, setter)],
+                either_way=True,
             )
             message = f"`resize_token_embeddings` raises without `{SETTER}`"
             when = {"the model's embeddings are resized": is_resized}

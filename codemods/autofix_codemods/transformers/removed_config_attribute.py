@@ -49,5 +49,5 @@ def check(node: ast.Attribute, facts: Facts) -> Iterator[Finding]:
         f"the config no longer has a default for `{name}`",
         fix=Fix(f"the default was {default}", edits, either_way=True),
         breaks_in=f"transformers {families.GONE_BEFORE_5.get(name, '5.0')}",
-        when={"the code is not prepared for that": ~is_guarded},
+        when={"the code has no fallback for a missing attribute": ~is_guarded},
     )

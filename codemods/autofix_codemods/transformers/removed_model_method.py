@@ -74,13 +74,15 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
     edits = _restore(call, classes, facts)
     is_patched = facts.references.attributes(name, ast.Store, facts.file).items
     when = {
-        "the code does not ask for it first": ~facts.is_guarded(call, names=[name]),
-        "the project does not supply it": proven(not is_patched),
+        "the code does not first test whether the attribute exists": ~facts.is_guarded(
+            call, names=[name]
+        ),
+        "the project does not define the name itself": proven(not is_patched),
     }
     yield Finding(
         call.func,
         f"models no longer have `{name}`",
-        fix=Fix("the definition does what the library's did", edits) if edits else None,
+        fix=Fix("the added method does what the library's did", edits) if edits else None,
         advice="" if edits else WITHOUT_SUCCESSOR[name],
         breaks_in="transformers 5.1" if name in LATER else None,
         when=when,

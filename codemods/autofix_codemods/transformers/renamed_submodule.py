@@ -49,11 +49,17 @@ def _check_path(
         return
     if words[0] == "encoder" and words[1:2] and words[1] in _ON_PARAMETERS and moved:
         moved = {"encoder": moved["encoder.layer"]} if "encoder.layer" in moved else moved
-    when = {"the code has no fallback": ~facts.is_guarded(chain[0], errors=["AttributeError"])}
+    when = {
+        "the code has no fallback for this failure": ~facts.is_guarded(
+            chain[0], errors=["AttributeError"]
+        )
+    }
     for old, new in moved.items():
         if words[: len(path := old.split("."))] == path:
             last = chain[len(path) - 1]
-            when["the code does not ask for it first"] = ~facts.is_guarded(last, names=path)
+            when["the code does not first test whether the attribute exists"] = ~facts.is_guarded(
+                last, names=path
+            )
             fix = _fix(chain, last, new, since, facts)
             message = f"`{old}` is {f'`{new}`' if new else 'the model itself'} today"
             advice = "" if fix else "Use the model's own members, or `super().forward`."
@@ -87,7 +93,7 @@ def _fix(
     is_called = end.attr in ("layer", "layers") and may_be_called(end, facts)
     requires = {"no code expects the tuple that a layer used to return": proven(not is_called)}
     edit = replace(last, Code(f"$owner.{new}".rstrip("."), owner=owner))
-    return Fix("the module is the same", [edit], requires, needs=since)
+    return Fix("the new path leads to the same module", [edit], requires, needs=since)
 
 
 def _attributes_on(node: ast.AST, facts: Facts) -> list[ast.Attribute]:

@@ -51,7 +51,12 @@ def _check_forward(forward: Site, store: ast.Assign) -> Iterator[Finding]:
     edits = [change_function(function, trailing={NEW: "0"}).inside(forward.module)]
     if is_used:
         edits.append(add_block(forward.at(models.body_of(forward)[0]), f"{OLD} = {NEW} or {OLD}"))
-    fix = Fix("the positions are the same", edits, either_way=True, needs="transformers 5.24")
+    fix = Fix(
+        "the embeddings get the same positions as before",
+        edits,
+        either_way=True,
+        needs="transformers 5.24",
+    )
     message = f"the model passes `{NEW}` to its embeddings, whose `forward` does not take it"
-    notes = [Note(models.header(forward), "this is the `forward`")]
+    notes = [Note(models.header(forward), "that `forward` is defined here")]
     yield Finding(store.targets[0], message, notes, fix, breaks_in="transformers 5.24")

@@ -52,7 +52,12 @@ def check(definition: ast.ClassDef, facts: Facts) -> Iterator[Finding]:
         named = facts.references.named("BertTokenizer", facts.site(base))
         is_untested = named.all(lambda each: proven(not _is_tested(each)))
         requires = {"no test of `BertTokenizer` in the project meets this subclass": is_untested}
-        fix = Fix("the base is the old Python class", edits, requires, needs="transformers 5.0")
+        fix = Fix(
+            "the new base is the Python class that the old name stood for",
+            edits,
+            requires,
+            needs="transformers 5.0",
+        )
         yield dataclasses.replace(finding, fix=fix, advice="")
 
 

@@ -62,7 +62,7 @@ def check(statement: ast.Assign, facts: Facts) -> Iterator[Finding]:
     new = Code("$token if $token in $it.get_vocab() else $it.unk_token", token=given, it=value)
     requires = {
         f"the project does not add `{token}` to the vocabulary": ~is_added,
-        f"`{owner.text}` can be evaluated again": proven(can_repeat(value, facts)),
+        f"evaluating `{owner.text}` twice has no side effect": proven(can_repeat(value, facts)),
     }
     yield Finding(
         given,

@@ -74,11 +74,11 @@ def check(node: ast.Call, facts: Facts) -> Iterator[Finding]:
         is_shifted = old == "lm_labels" and any("Masked" in name for name in names)
         requires = {
             f"the call passed nothing else as `{new}`": known(not is_taken),
-            "the model had not shifted these labels": known(not is_shifted),
+            "the old model did not shift these labels": known(not is_shifted),
             f"nothing else looks for `{old}` in the dict": _is_unshared(call, old, facts),
         }
         edits = [rename_option(each, new) for each in entries]
-        fix = Fix("the keyword was renamed", edits, requires, needs="transformers 3.1")
+        fix = Fix("only the keyword's name changed", edits, requires, needs="transformers 3.1")
         advice = f"Pass what you need as `{new}`." if fix.holds.is_no else ""
         yield Finding(key, message, fix=fix, advice=advice)
 
@@ -118,7 +118,7 @@ def _check_positional_mask(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         return
     at = names.index(MASKS[0], 2)
     mask, later = call.args[at], names[at + 1 :]
-    message = f"`{MASKS[0]}` is no parameter any more, so this argument goes to another"
+    message = f"`{MASKS[0]}` is no longer a parameter, so this argument goes to another one"
     is_unused = _is_none_by_default(facts.site(mask), facts)
     is_in_order = later[:1] == AFTER_THE_MASK[:1] and later == [
         n for n in AFTER_THE_MASK if n in later
@@ -129,7 +129,7 @@ def _check_positional_mask(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         is_none = facts.references.named(MASKS[0], facts.file).all(
             lambda it: _passes_none(it, facts)
         )
-        reason = "the mask is None, and the rest keep their parameters"
+        reason = "the dropped mask is None, and the other arguments keep their parameters"
         fix = Fix(reason, [edit], {"no caller passes a head mask": is_none})
         yield Finding(mask, message, fix=fix, breaks_in="transformers 5.0")
     elif later or not is_unused:

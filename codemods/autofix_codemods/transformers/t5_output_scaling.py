@@ -31,5 +31,14 @@ def check(node: ast.If, facts: Facts) -> Iterator[Finding]:
                 isinstance(c, Library) and c.name.endswith(".T5Config") for c in found
             ):
                 edit = replace(node.test, Code("$config.scale_decoder_outputs", config=config))
-                fix = Fix("it holds what was passed", [edit], needs="transformers 5.0")
-                yield Finding(node.test, f"`{OLD}` of a `T5Config` is always True", fix=fix)
+                fix = Fix(
+                    "`scale_decoder_outputs` holds the value that was passed as "
+                    "`tie_word_embeddings`",
+                    [edit],
+                    needs="transformers 5.0",
+                )
+                yield Finding(
+                    node.test,
+                    f"`{OLD}` of a `T5Config` is now always True, whatever was passed",
+                    fix=fix,
+                )

@@ -29,8 +29,10 @@ def check(model: Site, facts: Facts) -> Iterator[Finding]:
             edits = [change_call(call, add={name: name for name in PARAMETERS}) for call in calls]
             edits.append(change_function(old, trailing=PARAMETERS))
             needs = "transformers 5.0" if calls else None
-            fix = Fix("it ties the same weights", edits, either_way=True, needs=needs)
-            when = {"the library calls it": _is_called_by_library(model, facts)}
+            fix = Fix(
+                "the method ties the same weights as before", edits, either_way=True, needs=needs
+            )
+            when = {"the library calls this method": _is_called_by_library(model, facts)}
             yield Finding(old.args.args[0], MESSAGE, fix=fix, when=when)
 
 

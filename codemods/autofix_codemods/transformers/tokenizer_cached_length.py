@@ -59,7 +59,12 @@ def check(definition: ast.ClassDef, facts: Facts) -> Iterator[Finding]:
             message = f"`len(tokenizer)` no longer follows this change of `self.{grown[0]}`"
             fix = Fix("the words are counted as before", [add_method(cls, LENGTH)], either_way=True)
             counts = facts.references.named("len", cls).any(lambda it: _counts_words(it, facts))
-            yield Finding(statement, message, fix=fix, when={"its length is asked for": counts})
+            yield Finding(
+                statement,
+                message,
+                fix=fix,
+                when={"some code takes the length of the tokenizer": counts},
+            )
             return
 
 

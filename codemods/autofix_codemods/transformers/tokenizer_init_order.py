@@ -55,7 +55,10 @@ def check(definition: ast.ClassDef, facts: Facts) -> Iterator[Finding]:
     needed = attributes(reading, ast.Load)
     for name, read in needed.items():
         if name in late and name not in early and not facts.classes.declared(cls, name):
-            notes = [Note(read, "`get_vocab` reads it here"), Note(late[name], "it is set here")]
+            notes = [
+                Note(read, "`get_vocab` reads the attribute here"),
+                Note(late[name], "the attribute is set here"),
+            ]
             message = f"the base class needs `self.{name}`, which is not set yet"
             unset = late.keys() - early.keys()
             is_read = proven(not unset.isdisjoint(always_read(reading[0], cls, facts)))
@@ -67,7 +70,14 @@ def check(definition: ast.ClassDef, facts: Facts) -> Iterator[Finding]:
                 requires = {claim: _keeps_ids(call, cls, facts)}
                 fix = Fix("the same vocabulary is loaded", [move_after(call, passed[-1])], requires)
             advice = "" if fix else ADVICE
-            yield Finding(call, message, notes, fix, advice=advice, when={"it is read": is_read})
+            yield Finding(
+                call,
+                message,
+                notes,
+                fix,
+                advice=advice,
+                when={"the base class's constructor reads the attribute": is_read},
+            )
             return
 
 

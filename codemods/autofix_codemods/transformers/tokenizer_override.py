@@ -54,7 +54,10 @@ def _vocabulary(cls: Site, facts: Facts) -> Iterator[Finding]:
     if not (lookup and is_direct and facts.classes.member(cls, "vocab_size")):
         return
     if not any(facts.classes.declared(each, "get_vocab") for each in facts.classes.family(cls)):
-        fix = Fix("the words are those that the class looks up", [add_method(cls, GET_VOCAB)])
+        fix = Fix(
+            "the added `get_vocab` lists the words that the class already looks up",
+            [add_method(cls, GET_VOCAB)],
+        )
         message = "the base class's constructor calls `get_vocab`, which this class lacks"
         yield Finding(cls, message, fix=fix, breaks_in="transformers 4.34")
 
@@ -97,5 +100,9 @@ def _lengths(cls: Site, facts: Facts) -> Iterator[Finding]:
             if isinstance(statement, ast.Assign) and len(statement.targets) == 1:
                 is_unread = facts.references.attributes(name, ast.Load, cls).is_empty.is_yes
                 requires = {f"the library computes the same `{name}`": proven(is_unread)}
-                fix = Fix("nothing reads the length", [remove_statement(statement)], requires)
+                fix = Fix(
+                    "the project never reads this attribute",
+                    [remove_statement(statement)],
+                    requires,
+                )
                 yield Finding(statement, f"`{name}` can no longer be set", fix=fix)

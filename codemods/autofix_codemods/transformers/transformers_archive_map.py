@@ -37,8 +37,8 @@ def check(node: ast.Attribute, facts: Facts) -> Iterator[Finding]:
     fix = Fix(
         "the names only reach a help text",
         [replace(node, Code(f'getattr($cls, "{node.attr}", {{}})', cls=node.value))],
-        {"nothing needs the names that were in it": only_informs(facts.site(node), facts)},
+        {"no code needs the names that the table held": only_informs(facts.site(node), facts)},
         either_way=True,
     )
-    when = {"the project does not supply it": is_missing(node, "", facts)}
+    when = {"the project does not define the name itself": is_missing(node, "", facts)}
     yield Finding(node, f"`{node.attr}` was removed in transformers 2.11", fix=fix, when=when)

@@ -82,7 +82,9 @@ def _call(call: ast.Call, cls: Site | None, facts: Facts) -> Iterator[Finding]:
         judging = Code(code, metrics=metrics, trainer=owner, trial=given["trial"])
         edits.append(add_block(facts.site(facts.module.statement(call)), judging))
     is_name = is_plain(metrics) or isinstance(metrics, ast.Constant)
-    requires = {"the metrics may be computed twice, or not at all": proven(is_name)}
+    requires = {
+        "evaluating the metrics argument twice, or not at all, has no side effect": proven(is_name)
+    }
     fix = Fix("the best model is still tracked", edits, requires, needs="transformers 4.47")
     yield Finding(call, f"`{SAVE}` no longer takes `metrics`", fix=fix)
 

@@ -56,7 +56,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         edit = change_call(call, values=values, add=added)
         fix = Fix("the trainer never reads that dataset", [edit], either_way=True)
         message = f"`Trainer` needs an `{NAME}` if it evaluates during training"
-        yield Finding(call, message, fix=fix, when={"it builds a trainer": use.is_reached})
+        yield Finding(call, message, fix=fix, when={"this call builds a `Trainer`": use.is_reached})
 
 
 def _has_own_data(cls: Site, facts: Facts) -> bool:

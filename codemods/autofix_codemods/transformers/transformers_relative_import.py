@@ -37,7 +37,7 @@ def check(_: ast.Module, facts: Facts) -> Iterator[Finding]:
             f"`{written}` leads nowhere in this project; the file was copied from transformers"
         )
         fix = Fix(
-            "it names the module that was meant",
+            "the import now names the module of transformers that was meant",
             [make_absolute(statement, module)],
             needs="transformers 4.0" if ".models." in module else None,
         )

@@ -71,7 +71,7 @@ def check(node: ast.Attribute, facts: Facts) -> Iterator[Finding]:
         return
     when = {
         IS_TOKENIZER: is_library,
-        "the project does not supply it": is_missing(node, TOKENIZER, facts),
+        "the project does not define the name itself": is_missing(node, TOKENIZER, facts),
     }
     if name in RENAMED:
         new, gone, since = RENAMED[name]
@@ -79,7 +79,7 @@ def check(node: ast.Attribute, facts: Facts) -> Iterator[Finding]:
         if any(has_own(each, new, facts) for each in instances(owner, TOKENIZER, facts)):
             return
         edit = replace(node, Code(f"$tokenizer.{new}", tokenizer=node.value))
-        fix = Fix(f"`{new}` is the same thing", [edit], needs=f"transformers {since}")
+        fix = Fix(f"`{new}` is what the old name stood for", [edit], needs=f"transformers {since}")
         message = f"tokenizers no longer have `{name}`"
         yield Finding(node, message, fix=fix, breaks_in=f"transformers {gone}", when=when)
         return

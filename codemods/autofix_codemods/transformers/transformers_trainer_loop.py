@@ -123,7 +123,9 @@ def _state(call: ast.Call, trainers: list[Site], facts: Facts) -> Iterator[Findi
         edit = insert_after(
             [made, *totals][-1], Code(f"self.state.compute_steps(self.args, {total})")
         )
-        fix = Fix("the intervals of the arguments count again", [edit], needs="transformers 4.49")
+        fix = Fix(
+            "the intervals in the training arguments apply again", [edit], needs="transformers 4.49"
+        )
         message = "a new `TrainerState` logs, evaluates and saves every 500 steps"
         yield Finding(made, message, fix=fix, breaks_in="transformers 4.32", is_silent=True)
     savers = [facts.classes.member(each, "_save_checkpoint") for each in trainers]

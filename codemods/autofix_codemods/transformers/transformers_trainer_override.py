@@ -81,7 +81,7 @@ def _report(function: ast.FunctionDef, facts: Facts) -> Iterator[Finding]:
         "the method read no outer variable with a new parameter's name": known(not is_hidden)
     }
     edits = [set_parameters(function, new)]
-    fix = Fix("the method computes what it did", edits, requires, needs="transformers 4.47")
+    fix = Fix("the method computes the same as before", edits, requires, needs="transformers 4.47")
     message = f"`Trainer` calls `{REPORT}` with other arguments"
     yield Finding(function, message, fix=fix, breaks_in="transformers 4.47")
 
@@ -105,7 +105,7 @@ def _override(function: ast.FunctionDef, cls: ast.ClassDef, facts: Facts) -> Ite
     if name == "compute_loss" and signature.args:
         edits += _unscaled(function, cls, facts)
     requires = {f"the method read no outer `{new}`": known(not hides or parameter != new)}
-    fix = Fix("the method computes what it did", edits, requires)
+    fix = Fix("the method computes the same as before", edits, requires)
     message = f"`Trainer` now passes `{new}` to `{name}`"
     yield Finding(function, message, fix=fix, breaks_in=f"transformers {since}")
 

@@ -45,7 +45,10 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         return
     when = {"the library gets the arguments": use.is_reached}
     if len(use.positional) > 1 and method(call) != "__init__":
-        message, advice = "the fields have another order", "Pass all but `output_dir` by keyword."
+        message, advice = (
+            "the fields of `TrainingArguments` have another order now",
+            "Pass all but `output_dir` by keyword.",
+        )
         yield Finding(call, message, advice=advice, breaks_in="transformers 5.0", when=when)
     if literal(given.get("optim")) == "adamw_hf":
         advice = (

@@ -98,7 +98,9 @@ def _is_declared(found: Instance, name: str, facts: Facts) -> bool:
 
 def _finding(node: ast.Attribute, is_fault: Answer, facts: Facts, **fields: Any) -> Finding:
     when = {
-        "it holds training arguments": is_instance(facts.site(node.value), ARGUMENTS, facts),
+        "the object is a `TrainingArguments`": is_instance(
+            facts.site(node.value), ARGUMENTS, facts
+        ),
         "the project does not supply the field": is_fault,
     }
     message = f"`TrainingArguments` no longer has `{node.attr}`"
@@ -111,13 +113,22 @@ def _dropped(node: ast.Attribute, found: list[Instance], facts: Facts) -> Findin
     parsed = [each for each in found if name in KEPT and is_parsed(each, facts)]
     edits = [declaration(name, each, facts) for each in dict.fromkeys(parsed)]
     if edits and all(edits):
-        fix = Fix("the option and its default stay", [*filter(None, edits)], either_way=True)
+        fix = Fix(
+            "a subclass keeps the option with its old default",
+            [*filter(None, edits)],
+            either_way=True,
+        )
     elif name == "logging_dir" or _is_passed(name, facts):
         return _finding(node, is_fault, facts, advice="Keep the value in a variable of your own.")
     else:
         edit = replace(node, Code(f'getattr($args, "{name}", {old.default})', args=node.value))
         requires = {f"no command line passes `--{name}`": proven(not parsed)}
-        fix = Fix("nothing sets it, so it has its default", [edit], requires, either_way=True)
+        fix = Fix(
+            "no code sets the field, so it always had its default",
+            [edit],
+            requires,
+            either_way=True,
+        )
     return _finding(node, is_fault, facts, fix=fix)
 
 
@@ -157,7 +168,12 @@ def _renamed(node: ast.Attribute, facts: Facts) -> Finding:
         for owner in users if edits and is_shown.is_yes else ():
             use = owner.module.parent(owner.node)
             edits += _renaming(owner.at(use)) if use and use is not node else []
-    fix = Fix("the value is the same", edits, requires, needs=f"transformers {old.since}")
+    fix = Fix(
+        "the field holds the same value under its new name",
+        edits,
+        requires,
+        needs=f"transformers {old.since}",
+    )
     return _finding(
         node,
         ~facts.is_guarded(node, errors=["AttributeError"], names=[name]),

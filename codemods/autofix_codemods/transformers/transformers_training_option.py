@@ -117,7 +117,7 @@ def _finding(
     return Finding(
         option.key,
         f"`TrainingArguments` no longer takes `{name}`",
-        [Note(use, "it is read here") for use in reads[:1]],
+        [Note(use, "the field is read here") for use in reads[:1]],
         None if isinstance(change, str) else Fix(SAME, [change], requires, needs=needs),
         advice=change if isinstance(change, str) else "",
         breaks_in=f"transformers {old.gone}",

@@ -52,7 +52,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         if use.positional == tuple(call.args) and set(following) == set(given):
             paths = [given[key] for key in following]
             edit = change_call(call, remove=paths, append=paths)
-            fix = Fix("every release reads them by position", [edit])
+            fix = Fix("every release takes these files by position", [edit])
         else:
             edit = change_call(call, rename={"vocab_file": "vocab", "merges_file": "merges"})
             fix = Fix("only the keyword's name changed", [edit], needs="transformers 5.0")

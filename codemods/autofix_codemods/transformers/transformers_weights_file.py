@@ -141,4 +141,4 @@ def _fix(places: list[Site], facts: Facts) -> Fix:
             edits.append(replace(place.node.func, subclass).inside(place.module))
         else:
             edits.append(add_method(place, source, _IMPORTS))
-    return Fix("the trainer writes the file that it used to", edits, needs="transformers 4.46")
+    return Fix("the trainer writes the same file as before", edits, needs="transformers 4.46")

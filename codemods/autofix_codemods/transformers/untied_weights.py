@@ -56,8 +56,15 @@ def check(model: Site, facts: Facts) -> Iterator[Finding]:
     elif declared:
         is_table = isinstance(declared.node, ast.Dict) and declared.node.keys
         if is_table and (edits := _switch_on(model, facts)):
-            message = f"the table has no effect, because the config has no `{SWITCH}`"
-            yield Finding(declared, message, fix=Fix("it was on by default", edits), is_silent=True)
+            message = (
+                f"the table of tied weights has no effect, because the config has no `{SWITCH}`"
+            )
+            yield Finding(
+                declared,
+                message,
+                fix=Fix("`tie_word_embeddings` was on by default", edits),
+                is_silent=True,
+            )
     elif models.method(model, "__init__", facts) and not models.library_model(model, facts):
         yield from _add_table(model, Ties(model, facts), facts)
 
@@ -68,7 +75,7 @@ def _convert_list(model: Site, declared: Site, facts: Facts) -> Fix | None:
         has_getter = any(models.method(model, n, facts) for n in (GETTER, "get_input_embeddings"))
         is_usual = bool(names) and all(name.endswith(USUAL_KEYS) for name in names)
         fix = Fix(
-            "the library's class has the table",
+            "the library's class already lists the tied weights",
             [remove_statement(statement)],
             needs="transformers 5.0",
         )
@@ -84,7 +91,7 @@ def _convert_list(model: Site, declared: Site, facts: Facts) -> Fix | None:
 def _add_table(model: Site, ties: Ties, facts: Facts) -> Iterator[Finding]:
     for share in ties.unsure if ties.unsure and not _is_saved(model, facts).is_no else ():
         advice = f"Where this runs, name the pair in `self.{TABLE}` before `post_init`."
-        message = "saving raises, and loading unties, what is shared here"
+        message = "the tensors that are shared here make saving fail, and loading unties them"
         yield Finding(share, message, severity="warning", advice=advice)
     if _is_covered(model, ties, facts):
         return
@@ -103,7 +110,9 @@ def _add_table(model: Site, ties: Ties, facts: Facts) -> Iterator[Finding]:
         ties.by_library, ties.table = False, ties.by_hand if is_t5 else ties.table
     if not ties.by_library:
         message = f"saving raises, because `{TABLE}` does not name the tensors that are shared"
-        message = message if ties.table else "the table that it inherits does not fit this class"
+        message = (
+            message if ties.table else "the inherited table of tied weights does not fit this class"
+        )
     is_doubted = is_off and ties.by_library
     when[f"some config has `{SWITCH}` on"] = proven(not is_doubted)
     edits = [add_attribute(model, spelled(ties.table)), *_make_effective(model, ties, facts)]

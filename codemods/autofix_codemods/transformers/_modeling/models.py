@@ -31,8 +31,8 @@ from . import families
 
 ModelCheck = Callable[[Site, Facts], Iterable[Finding]]
 LOADED = "the model is loaded with `from_pretrained`"
-LACKING = "the checkpoint lacks it"
-SAVED = "the project saves a model or generates"
+LACKING = "the checkpoint lacks these values"
+SAVED = "the project saves a model or calls `generate`"
 TRAINERS = ("Trainer", "Seq2SeqTrainer")
 # These names came with the last 4.x releases.
 _RECENT = ("auto_docstring", "can_return_tuple", "TransformersKwargs")

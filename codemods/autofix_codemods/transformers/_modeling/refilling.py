@@ -94,7 +94,7 @@ def refill(
     block = "\n".join(filter(None, map(agreed, beside)))
     # A new method is filled in the next pass.
     edit = spot.add(branch_for(owner, block, spot, facts), _IMPORTS)
-    reason = "the constructor computes it the same way"
+    reason = "the buffer is filled as the constructor fills it"
     return Fix(reason, [edit], either_way=True, needs="transformers 5.0")
 
 
