@@ -143,7 +143,7 @@ def test_reports_name_the_cell_and_the_line_in_it(box, tmp_path):
     page, summary = tmp_path / "page.html", tmp_path / "summary.md"
     assert "a.ipynb:cell 3:2" in box.autofix("diff", "--html", page, "--summary", summary).stderr
     assert "<h4>a.ipynb:cell 3:2</h4>" in page.read_text("utf-8")
-    assert "`a.ipynb:cell 3`: 2" in summary.read_text("utf-8")
+    assert "`a.ipynb:cell 3:2`" in summary.read_text("utf-8")
 
 
 def test_formats_that_know_no_cells_point_into_the_json(box):
