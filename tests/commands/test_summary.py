@@ -240,3 +240,19 @@ def test_a_fix_says_what_it_does_and_what_it_assumes(old, new, action):
     finding = Diagnostic(0, "r", "g", "error", Location("a.py", 1, 1, 1, 2), "", "", (), fix)
     risk = "That is unsafe because it assumes that x is real."
     assert about_fixes([finding]) == f"The fix {action}. {risk}"
+
+
+@pytest.mark.parametrize(
+    ("edits", "action"),
+    [
+        (
+            [(2, (), ("from .compat import A",)), (9, ("    from lib import A",), ())],
+            "replaces `from lib import A` with `from .compat import A`.",
+        ),
+        ([(9, ("a = 1", "b = 2"), ("a = 3", "b = 4"))], "rewrites 2 lines."),
+    ],
+)
+def test_a_fix_of_several_lines_is_told_as_a_whole(edits, action):
+    fix = SuggestedFix("safe", "it is", tuple(LineEdit("a.py", *each) for each in edits))
+    finding = Diagnostic(0, "r", "g", "error", Location("a.py", 9, 1, 9, 2), "", "", (), fix)
+    assert about_fixes([finding]).startswith(f"The fix {action}")

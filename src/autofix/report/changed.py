@@ -88,6 +88,8 @@ def about_the_fixes(changes: ChangeSet, *, done: bool, with_details: bool) -> It
     for (title, share), entries in zip(_KINDS, in_order(changes), strict=True):
         if any(entry.rule.group == CUSTOM for entry in entries) and share == 1:
             title = "other code"
+        elif all(entry.rule.id == PIN_RULE for entry in entries):
+            title = "pins"
         items = [_item(entry, with_details) for entry in entries]
         yield Section("changed", f"{'Fixed' if done else 'Fixable'}: {title}", items, share)
     advised = grouped((f for f in changes.fixed if f.advice and with_details), lambda f: f.advice)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
-from autofix.engine.diagnostics import Diagnostic, SuggestedFix
+from autofix.engine.diagnostics import PIN_RULE, Diagnostic, SuggestedFix
 from autofix.engine.lines import LineEdit
-from autofix.report.words import count, headline, place
+from autofix.report.words import count, headline, part, place
 from autofix.source.differences import common_ends
 
 _TOKEN = re.compile(r"--[\w-]+|\d[\d.]*\w*|\w+|\s+|.")
@@ -69,20 +70,27 @@ def action(finding: Diagnostic, may_quote: Quotable = bool) -> str:
     at, edits = finding.location, finding.fix.edits
     if not edits:
         return "changes nothing"
+    if finding.rule == PIN_RULE and finding.related:
+        return f"raises {count(len(finding.related) + 1, 'pin')}"
 
     def distance(edit: LineEdit) -> tuple[bool, int]:
         gap = max(edit.line - at.end_line, at.line - edit.stop + 1, 0)
         return (edit.path, edit.cell) != (at.path, at.cell), gap
 
-    main = min(edits, key=distance)
-    elsewhere = f", and edits {count(len(edits) - 1, 'more place')}" * (len(edits) > 1)
+    main, others = min(edits, key=distance), len(edits) - 1
+    added = [each for each in edits if not each.old and part(each) == part(main)]
+    if not main.new and len(added) == 1:  # The new code stands elsewhere, as an import does.
+        main, others = replace(main, new=added[0].new), others - 1
+    elsewhere = f", and edits {count(others, 'more place')}" * bool(others)
     return _edit_in_words(main, may_quote) + elsewhere
 
 
 def _edit_in_words(edit: LineEdit, may_quote: Quotable) -> str:
     old, new = changed_code(edit)
     quoted = [each for each in (old, new) if each]
-    if quoted and all(_reads_well(each) and may_quote(each) for each in quoted):
+    # A quote across lines that each changed would join the end of one to the start of the next.
+    is_by_line = len(edit.old) == len(edit.new) and sum(map(str.__ne__, edit.old, edit.new)) > 1
+    if quoted and not is_by_line and all(_reads_well(each) and may_quote(each) for each in quoted):
         if old and new:
             return f"replaces `{old}` with `{new}`"
         return f"removes `{old}`" if old else f"adds `{new}`"
