@@ -105,6 +105,8 @@ def test_what_counts_as_a_script_also_from_the_cache(box):
             "pkg/__main__.py": "",
             "a.ipynb": notebook("import helper"),
             "test_net.py": "import helper\n" + MAIN,
+            "test_on_data.py": "args = parser.parse_args()\n",
+            "test_asserts.py": "for n in range(3):\n    assert n < 3\n",
             "helper.py": GONE,
             "definitions.py": "def f():\n    pass\n",
             "setup.py": "setup()\n",
@@ -112,7 +114,8 @@ def test_what_counts_as_a_script_also_from_the_cache(box):
         }
     )
     fresh = first_errors(box)
-    assert list(fresh) == ["a.ipynb", "bare.py", "guarded.py", "pkg/__main__.py", "test_net.py"]
+    tests = ["test_net.py", "test_on_data.py"]
+    assert list(fresh) == ["a.ipynb", "bare.py", "guarded.py", "pkg/__main__.py", *tests]
     assert fresh["a.ipynb"] == ("helper.py:2", True)
     assert first_errors(box) == fresh
 
@@ -142,6 +145,20 @@ def test_a_cell_that_writes_a_script_is_that_script(box):
 def test_a_file_that_was_not_given_keeps_a_script_from_being_called_clear(box):
     shown = box.commit({"a.py": "import b\n" + MAIN, "b.py": GONE}).autofix("check", "a.py").stdout
     assert "a.py: autofix did not check `b.py`" in shown and "no known error" not in shown
+
+
+def test_a_selection_keeps_a_script_from_being_called_clear(box):
+    box.write({"a.py": BROKEN + "oldlib.gone()\n" + MAIN, "b.py": MAIN})
+    limit = "but only the selected rules ran"
+    assert limit in box.autofix("check", "--select", "toy-rename").stdout
+    assert limit in box.autofix("check", "--ignore", "toy-choice").stdout
+    assert limit not in box.autofix("review", "--in-place", keys="y\n").stdout
+
+
+@pytest.mark.parametrize(("folder", "shown"), [("net", "net"), ("projects/distillation", "...")])
+def test_an_error_beside_a_script_is_not_placed_in_a_namesake(box, folder, shown):
+    box.write({f"{folder}/a.py": "import lib\n" + MAIN, f"{folder}/lib.py": GONE, "lib.py": ""})
+    assert f"{folder}/a.py (at {shown}/lib.py:2)" in box.autofix("check").stdout
 
 
 def test_the_next_command_leads_from_check_to_a_run(box):

@@ -75,6 +75,8 @@ class ChangeSet:
         default=None, repr=False, compare=False
     )
     """Draws the findings about pins again, since they follow from the other fixes."""
+    is_narrowed: bool = False
+    """The selection left out a rule that runs by default."""
     imports: ImportGraph | None = field(default=None, repr=False, compare=False)
 
     def rule(self, id: str) -> Rule:

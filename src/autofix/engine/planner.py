@@ -27,7 +27,7 @@ from autofix.engine.last_resorts import authors, is_among, plan_view
 from autofix.engine.lookups import Lookups
 from autofix.engine.phases import Phases
 from autofix.engine.proposal import FileResult, Proposal, ProposedFix
-from autofix.engine.registry import available_rules
+from autofix.engine.registry import available_rules, is_narrowed
 from autofix.engine.safety import joined
 from autofix.engine.scripts import ImportGraph
 from autofix.engine.settings import Settings
@@ -444,6 +444,7 @@ class Planner:
                 name for name in unknown_libraries(unchecked, layout, target) if name not in own
             ),
             copies=frozenset(map(display_path, workspace.copies)),
+            is_narrowed=is_narrowed(self._settings),
             imports=ImportGraph(outlines, set(skipped), layout, ignored),
         )
 

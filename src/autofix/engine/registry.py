@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -117,6 +118,14 @@ def selected_rules(settings: Settings) -> list[Rule]:
         return rule.id in own or (not settings.select and rule.group != DEPRECATED)
 
     return [rule for rule in rules if wanted(rule)]
+
+
+def is_narrowed(settings: Settings) -> bool:
+    """Whether the selection leaves out a rule that runs by default."""
+    if not (settings.select or settings.ignore):
+        return False
+    usual = selected_rules(replace(settings, select=(), ignore=()))
+    return not {rule.id for rule in usual} <= {rule.id for rule in selected_rules(settings)}
 
 
 def _unknown(kind: str, name: str, known: list[str]) -> AutofixError:

@@ -17,7 +17,7 @@ from autofix.semantic.outline import Imported, Outline
 from autofix.source.file import is_notebook
 
 _NO_SCRIPTS = ("__init__.py", "setup.py", "conf.py", "conftest.py", "test_*.py", "*_test.py")
-"""Tools load these. One with a main guard is still a script, unless it imports a test runner."""
+"""Tools load these. One that acts like a script is still one, unless it imports a test runner."""
 _RUNNERS = frozenset({"unittest", "pytest", "setuptools", "distutils"})
 
 
@@ -67,7 +67,8 @@ class ImportGraph:
         outline = self._outlines[path]
         if any(fnmatchcase(path.name, each) for each in _NO_SCRIPTS):
             tops = (_top(name) for each in outline.imports for name in each.names.split())
-            return outline.has_main and _RUNNERS.isdisjoint(tops)
+            is_started = outline.reads_arguments and path not in self._importers
+            return (outline.has_main or is_started) and _RUNNERS.isdisjoint(tops)
         if outline.has_main or path.name == "__main__.py" or is_notebook(path):
             return True
         return outline.does_work and path not in self._importers

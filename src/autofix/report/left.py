@@ -12,6 +12,7 @@ from autofix.report.fixes import offer
 from autofix.report.words import count, grouped, place, some
 
 _MOST_SCRIPTS_APART = 8
+_LONGEST_FOLDER = 12
 _LEFT = "Left for a person"
 
 
@@ -38,7 +39,8 @@ def about_the_scripts(changes: ChangeSet, done: bool) -> Iterator[Section]:
     names = [Item(path) for path in clear]
     if len(clear) > _MOST_SCRIPTS_APART:
         names = [Item("", some(clear), tuple(names))]
-    yield Section("scripts", titled(clear, "no known error in {its} way"), names)
+    limit = ", but only the selected rules ran" * changes.is_narrowed
+    yield Section("scripts", titled(clear, "no known error in {its} way" + limit), names)
 
 
 def _first_errors(scripts: Sequence[Script]) -> list[Item]:
@@ -57,8 +59,11 @@ def _where(script: Script) -> str:
     at = script.errors[0].location
     if at.path == script.path:
         return place(at)
-    folder = script.path.rpartition("/")[0] + "/"
-    return f"{script.path} (at {place(at).removeprefix(folder)})"
+    folder, where = script.path.rpartition("/")[0], place(at)
+    # Without the dots it would read as a file of that name in the working directory.
+    if len(folder) > _LONGEST_FOLDER and where.startswith(f"{folder}/"):
+        where = "..." + where.removeprefix(folder)
+    return f"{script.path} (at {where})"
 
 
 def left_in_order(changes: ChangeSet) -> dict[str, list[Diagnostic]]:

@@ -40,6 +40,7 @@ class Outline(NamedTuple):
     """It has an `if __name__ == "__main__"`."""
     does_work: bool = False
     """Its top level loops, reads the command line, or ends with a call."""
+    reads_arguments: bool = False
     sets_path: bool = False
     """It names `sys.path`, so its imports may come from any folder."""
     imports: tuple[Imported, ...] = ()
@@ -47,10 +48,12 @@ class Outline(NamedTuple):
 
 def outline_of(module: Module) -> Outline:
     body = module.tree.body
-    does_work = any(map(_is_work, body)) or any(map(_is_call, body[-1:]))
+    reads_arguments = any(map(_reads_arguments, body))
+    loops = any(isinstance(each, ast.For | ast.While) for each in body)
+    does_work = reads_arguments or loops or any(map(_is_call, body[-1:]))
     imports = tuple(_imported(module, node) for node in module.imports)
     sets_path = b"sys.path" in module.code.data
-    return Outline(any(map(_is_main_guard, body)), does_work, sets_path, imports)
+    return Outline(any(map(_is_main_guard, body)), does_work, reads_arguments, sets_path, imports)
 
 
 def timing_of(site: Site) -> Timing:
@@ -93,10 +96,8 @@ def _is_main_guard(statement: ast.stmt) -> bool:
     return False
 
 
-def _is_work(statement: ast.stmt) -> bool:
-    if isinstance(statement, ast.Assign):
-        return method(statement.value) in _READS_ARGUMENTS
-    return isinstance(statement, ast.For | ast.While)
+def _reads_arguments(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Assign) and method(statement.value) in _READS_ARGUMENTS
 
 
 def _is_call(statement: ast.stmt) -> bool:
