@@ -2,6 +2,7 @@
 
 import os
 import re
+import subprocess
 
 import pexpect
 import pytest
@@ -84,6 +85,27 @@ def test_equal_fixes_are_one_question_that_shows_each_different_edit(box):
     assert "(1/1) Take these 3 safe fixes" in shown
     assert "also: a.py:4\n" in shown and "3 + 2 * (a + b)\n" in shown
     assert box.read("a.py") == program("2 * 1", "2 * (a + b)", "2 * 1")
+
+
+def test_answers_for_each_fix_need_one_by_one(box):
+    before, keys = box.write({"a.py": FOUR}).snapshot(), "y\nn\nn\nn\n"
+    assert "--one-by-one" in box.autofix("review", "--in-place", keys=keys, status=2).stderr
+    assert box.snapshot() == before
+    assert "(4/4)" in box.autofix("review", "--in-place", "--one-by-one", keys=keys).stdout
+    assert box.read("a.py") == FOUR.replace("old(1)", "new(1)")
+
+
+@pytest.mark.parametrize("keys", ["yyyy", "y" + "n" * 9])
+def test_other_answers_to_spare_do_no_harm(box, keys):
+    box.write({"a.py": FOUR}).autofix("review", "--in-place", keys="\n".join(keys) + "\n")
+    assert box.read("a.py").count("oldlib.new") == 2
+
+
+def test_a_pipe_that_stays_open_does_not_hold_the_review_up(box):
+    box.write({"a.py": FOUR})
+    with subprocess.Popen([*AUTOFIX, "review", "--in-place"], stdin=subprocess.PIPE) as child:
+        os.write(child.stdin.fileno(), b"y\ny\ny\n")
+        assert child.wait(timeout=120) == 0
 
 
 TOGETHER = """import ast

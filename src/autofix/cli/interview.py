@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
+from itertools import islice
 
 import click
 
@@ -26,19 +29,27 @@ q - quit: skip this and all that follows, and keep the fixes already taken
 Ctrl-C writes nothing at all."""
 _WORDS = ("yes", "no", "split", "all", "d", "quit")
 _ANSWERS = {spelling: word[0] for word in _WORDS for spelling in (word[0], word)}
+_ONE_FOR_EACH = (
+    "the input has an answer for each fix, but equal fixes are one question, so nothing was "
+    "written; pass --one-by-one to be asked about each"
+)
 
 
 class Interview:
     _changes: ChangeSet
 
-    def __init__(self) -> None:
+    def __init__(self, *, one_by_one: bool) -> None:
+        self._one_by_one = one_by_one
         self._fixes: dict[int, Diagnostic] = {}
         self._decided: dict[int, bool] = {}
         self._answers: dict[object, bool] = {}
         """By the edits, which findings that belong together share."""
         self._standing: dict[tuple[str, str], bool] = {}
         self._split = set[int]()
-        self._asked = 0
+        self._keys = list[str]()
+        """The answer to each question so far."""
+        self._spared = 0
+        """How many more questions there would have been, one by one."""
         self._has_quit = False
 
     def about(self, changes: ChangeSet) -> set[int]:
@@ -46,6 +57,13 @@ class Interview:
         self._changes = changes
         self._fixes |= {finding.id: finding for finding in changes.fixed}
         return {id for id, finding in self._fixes.items() if self._decide(finding)}
+
+    def check_input(self) -> None:
+        """Raises if piped answers were meant fix by fix, and so have gone to the wrong fixes."""
+        if self._spared and not sys.stdin.isatty():
+            unread = _waiting_answers(self._spared + 1)
+            if len(unread) == self._spared and len({*self._keys, *unread}) > 1:
+                raise AutofixError(_ONE_FOR_EACH)
 
     def _decide(self, finding: Diagnostic) -> bool:
         if finding.id not in self._decided:
@@ -78,7 +96,9 @@ class Interview:
             self._standing.setdefault((finding.rule, "safe"), True)
         elif answer == "d":
             self._standing |= {(finding.rule, "safe"): False, (finding.rule, "unsafe"): False}
-        self._asked, self._has_quit = self._asked + 1, answer == "q"
+        self._keys.append(answer)
+        self._spared += (len(equal) - 1) * (answer in "yn")
+        self._has_quit = answer == "q"
         self._answers |= {_fix(each).edits: answer in "ya" for each in equal}
         return answer in "ya"
 
@@ -95,7 +115,7 @@ class Interview:
         return grouped(distinct, self._likeness)
 
     def _likeness(self, finding: Diagnostic) -> object:
-        if finding.id in self._split:
+        if self._one_by_one or finding.id in self._split:
             return finding.id
         fix = _fix(finding)
         # A whole-file codemod has one message for all that it does.
@@ -104,7 +124,8 @@ class Interview:
 
     def _put(self, equal: Sequence[Diagnostic], open_questions: int) -> str:
         say("\n".join(_shown(equal, self._changes)))
-        safety, counter = _fix(equal[0]).safety, f"{self._asked + 1}/{self._asked + open_questions}"
+        asked = len(self._keys)
+        safety, counter = _fix(equal[0]).safety, f"{asked + 1}/{asked + open_questions}"
         if len(equal) == 1:
             return _ask(f"({counter}) Take this {safety} fix", "ynadq")
         return _ask(f"({counter}) Take these {len(equal)} {safety} fixes", "ynsadq")
@@ -139,3 +160,18 @@ def _ask(question: str, keys: str) -> str:
         if (answer := _ANSWERS.get(line.strip().lower())) and answer in keys:
             return answer
         say(_HELP)
+
+
+def _waiting_answers(most: int) -> list[str]:
+    """Reads what has arrived. A program that holds the pipe open may send no more."""
+    if not hasattr(os, "set_blocking"):  # Windows has it from Python 3.12.
+        return []
+    lines = list[str]()
+    with ExitStack() as stack, suppress(BlockingIOError):
+        with suppress(OSError):  # A stream in memory has no descriptor, and never waits.
+            descriptor = sys.stdin.fileno()
+            was_blocking = os.get_blocking(descriptor)
+            os.set_blocking(descriptor, False)
+            stack.callback(os.set_blocking, descriptor, was_blocking)
+        lines += islice(iter(sys.stdin.readline, ""), most)
+    return [key for line in lines if (key := _ANSWERS.get(line.strip().lower()))]

@@ -15,9 +15,12 @@ from autofix.source.file import SourceFile
 
 
 @click.command()
+@click.option("--one-by-one", is_flag=True, help="Ask about each fix, also among equal ones.")
 @destination_options
 @scanning
-def review(scan: Scan, branch: str | None, in_place: bool, summary: Path | None) -> None:
+def review(
+    scan: Scan, one_by_one: bool, branch: str | None, in_place: bool, summary: Path | None
+) -> None:
     """Accept or skip each fix, unsafe ones too, then do as `fix` does.
 
     Equal fixes are one question, which `s` splits.
@@ -29,11 +32,12 @@ def review(scan: Scan, branch: str | None, in_place: bool, summary: Path | None)
         named = [rule.id for rule in selected_rules(settings)]
         settings = replace(settings, unsafe_fixes=True, select=named or settings.select)
     changes = destination.deliverable(destination.plan(replace(scan, settings=settings)))
-    interview = Interview()
+    interview = Interview(one_by_one=one_by_one)
     taken = interview.about(changes.only(lambda finding: finding.rule != PIN_RULE))
     changes = _without_unsound(changes.only(lambda f: f.id in taken or f.rule == PIN_RULE))
     # The pins come last, as the fixes that were taken decide what they become.
     taken = interview.about(changes)
+    interview.check_input()
     destination.deliver(changes.only(lambda finding: finding.id in taken), is_reviewed=True)
 
 
