@@ -3,8 +3,8 @@ description: Mend old PyTorch code in a pull request, or suggest the fixes on an
 inputs:
   token:
     description: >-
-      Pushes the branch and calls the API. If it is empty on a pull request, the findings become
-      annotations and nothing is posted.
+      Pushes the branch and calls the API. If it is empty on a pull request, and the job's `env`
+      has none, the findings become annotations and nothing is posted.
     default: ${{ github.token }}
   suggest:
     description: The number of a pull request to review. Without it, autofix opens its own.
@@ -70,13 +70,17 @@ runs:
           esac
         done
 
+        # autofix also takes these from the job, and so could a library.
+        token=$AUTOFIX_TOKEN${GITHUB_TOKEN:-}${GH_TOKEN:-}${GH_ENTERPRISE_TOKEN:-}
+        token+=${GITEA_TOKEN:-}${GITLAB_TOKEN:-}
+
         command=(pr ${SUGGEST:+"--suggest=$SUGGEST"})
-        if [ -n "$is_request" ] && [ -z "$AUTOFIX_TOKEN" ]; then
+        if [ -n "$is_request" ] && [ -z "$token" ]; then
           command=(check --format=github)
         elif [ -n "$is_request" ] && [ -n "$imports" ]; then
           echo "::error::--python imports libraries that a pull request can choose, so it does not" \
-            "run with a token. Use a job of its own, with 'permissions: {contents: read}' and" \
-            "'token: \"\"'."
+            "run with a token. Use a job of its own, with 'permissions: {contents: read}'," \
+            "'token: \"\"' and no token in 'env'."
           exit 2
         fi
         status=0

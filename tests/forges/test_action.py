@@ -80,6 +80,14 @@ def test_an_environment_never_meets_a_token_on_a_requests_code(github, inputs):
     assert done.stdout.startswith("::error::--python") and "started" not in done.stdout
 
 
+@pytest.mark.parametrize("name", ["GITHUB_TOKEN", "GH_TOKEN", "GITEA_TOKEN"])
+def test_a_token_in_the_jobs_variables_counts_too(github, monkeypatch, name):
+    monkeypatch.setenv(name, github.forge.tokens["bot"])
+    inputs = {"token": "", "event": "pull_request", "suggest": "1"}
+    assert words_for(github, **inputs) == ["pr", "--suggest=1"]
+    assert run_action(github, autofix=["true"], python="env", **inputs).returncode == 2
+
+
 def test_without_a_token_a_request_gets_annotations(github):
     inputs = {"token": "", "event": "pull_request", "suggest": "1"}
     assert words_for(github, python="env", **inputs) == ["check", "--format=github", "--python=env"]
