@@ -52,3 +52,15 @@ def test_compiling_the_edited_files_works_and_leaves_no_bytecode_for_them(box):
 def test_an_empty_command_is_wrong_usage(box):
     box.write(FILES).autofix("fix", "--in-place", "--verify", " ", status=2)
     assert box.read("a.py") == BROKEN
+
+
+@pytest.mark.parametrize("name", ["train.sh", "job.slurm"])
+def test_an_edited_shell_script_is_named_as_not_in_force(box, run, name):
+    parses = "def parse():\n    import transformers as t\n    t.HfArgumentParser(t.TrainingArguments)"
+    files = {"main.py": "", "train.py": parses + ".parse_args_into_dataclasses()\n"}
+    box.commit(files | dict.fromkeys([name, "README.md"], "python train.py --no_cuda\n"))
+    verify = "fix", "--verify", f"{shlex.quote(sys.executable)} main.py"
+    for shown in (run(status=0).stdout, box.autofix(*verify, status=0).stdout):
+        assert f"A shell reads {name} from the disk, so no run had its edits." in shown
+        assert "README.md:1" in shown and "reads README.md" not in shown
+    assert "A shell reads" not in box.autofix(*verify, "--in-place", status=0).stdout

@@ -42,6 +42,10 @@ def is_data(path: Path) -> bool:
     return SYNTAXES.get(path.suffix) in ("json", "yaml")
 
 
+def is_shell_script(path: Path) -> bool:
+    return SYNTAXES.get(path.suffix) == "shell" and path.suffix != ".md"
+
+
 def spelled(value: object, syntax: Syntax) -> str:
     """Writes a number or a plain word. YAML would take a bare `no` for False."""
     is_bare = syntax == "shell" or (syntax == "yaml" and value != "no")

@@ -8,10 +8,12 @@ import re
 import shlex
 import shutil
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from autofix.engine.workspace import display_path
 from autofix.errors import AutofixError
+from autofix.source.option_files import is_shell_script
 
 _PROBE = Path(__file__).with_name("probe")
 LAUNCHERS = "python python3 pytest torchrun accelerate deepspeed".split()
@@ -125,3 +127,9 @@ export PYTHONPATH
 {"" if target else find}exec {shlex.quote(target or path.name)} "$@"
 """)
     path.chmod(0o700)
+
+
+def unseen_edits(paths: Iterable[Path]) -> list[str]:
+    """Returns a note for each edited file that the probe cannot serve."""
+    scripts = map(display_path, filter(is_shell_script, paths))
+    return [f"A shell reads {path} from the disk, so no run had its edits." for path in scripts]

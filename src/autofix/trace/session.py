@@ -27,6 +27,7 @@ from autofix.trace.launch import Mode
 from autofix.trace.loop import UNEXPLAINED, mend, place_of
 from autofix.trace.observations import Line
 from autofix.trace.overlay import is_python
+from autofix.trace.overlay import unseen_edits
 from autofix.trace.proof import (
     WITH_API_FIXES,
     Proof,
@@ -212,8 +213,7 @@ def _unsafe(changes: ChangeSet, ids: set[int]) -> ChangeSet:
 
 
 def _result(stage: Stage, trial: Trial, notes: Sequence[str]) -> Result:
-    scripts = (each.path for each in stage.plan.changes.changes if each.path.endswith(".sh"))
-    unseen = (f"A shell reads {path} from the disk, so no run had its edits." for path in scripts)
+    unseen = unseen_edits(each.absolute_path for each in stage.plan.changes.changes)
     notes = tuple(dict.fromkeys([*notes, *trial.notes, *unseen]))
     return Result(stage.plan.changes, replace(trial, notes=notes, found=stage.plan.observed()))
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from autofix.report.trial import Trial
 from autofix.trace.launch import Mode, Program, launch
 from autofix.trace.observations import Outcome, exit_words
+from autofix.trace.overlay import unseen_edits
 from autofix.trace.snapshot.session import Snapshot
 
 _IN_A_COPY = (
@@ -26,7 +27,7 @@ def verify(
 ) -> Trial:
     """Runs the command as if the files held `edits`, and reports its outcome."""
     program = Program(("sh", "-c", command), Path.cwd().resolve(), echo=echo, snapshot=snapshot)
-    outcome, notes = launch(program, edits, Mode.PLAIN), []
+    outcome, notes = launch(program, edits, Mode.PLAIN), unseen_edits(edits)
     if edits and not outcome.probed:
         outcome, notes = _in_a_copy(program, edits), [_IN_A_COPY]
     status = outcome.exit_status or 0
