@@ -33,4 +33,5 @@ def test_commands_are_quoted_for_cmd_and_times_prove_nothing(monkeypatch):
     assert is_settled("1 1 1 1", 10**10)
     monkeypatch.setattr(sys, "platform", "win32")
     assert for_the_shell(["git", "-C", "my code", "merge"]) == 'git -C "my code" merge'
+    assert for_the_shell(["python", "r&d.py", "r & d.py"]) == 'python "r&d.py" "r & d.py"'
     assert not is_settled("1 1 1 1", 10**10)

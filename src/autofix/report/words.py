@@ -18,6 +18,7 @@ _UNPRINTABLE = re.compile(
 )
 # Colours, and what a progress bar uses to redraw itself.
 _DECORATION = re.compile(r"\x1b\[(?:[0-9;]*[mAK]|\?25[hl])")
+_FOR_CMD = re.compile(r'[^"]*[&|<>^;()][^"]*')
 CODE_SPAN = re.compile(r"`([^`]+)`")
 INCOMPLETE = "Not fully analysed"
 MOST_NAMED = 3
@@ -45,7 +46,9 @@ def for_the_shell(words: Sequence[str]) -> str:
     if sys.platform == "win32":
         from subprocess import list2cmdline
 
-        return printable(list2cmdline(words))
+        # It quotes only for blanks, and `cmd.exe` also acts on other signs.
+        quoted = (list2cmdline([word]) for word in words)
+        return printable(" ".join(f'"{w}"' if _FOR_CMD.fullmatch(w) else w for w in quoted))
     return printable(shlex.join(words))
 
 
