@@ -16,7 +16,7 @@ from autofix.cli.terminal import note, say
 from autofix.engine.workspace import display_path
 from autofix.report.changed import totals
 from autofix.report.next_command import Situation
-from autofix.report.patch import coloured, patch, patch_folder, stat
+from autofix.report.patch import coloured, patch, patch_folder, repository_top, stat
 from autofix.report.screen import on_screen
 from autofix.report.summary import summarise
 from autofix.report.words import printable
@@ -57,10 +57,6 @@ def before_fixing(scan: Scan, trial: Trial | None = None) -> Situation:
         offers_review=not scan.refuses_unsafe,
         has_passed=trial.passed if trial else None,
     )
-
-
-def repository_top(folder: Path) -> Path | None:
-    return next((up for up in (folder, *folder.parents) if (up / ".git").exists()), None)
 
 
 def dry_run(

@@ -10,13 +10,7 @@ from typing import NoReturn
 import click
 
 from autofix import ChangeSet
-from autofix.cli.delivery import (
-    conclude,
-    repository_top,
-    summary_option,
-    summary_text,
-    write_summary,
-)
+from autofix.cli.delivery import conclude, summary_option, summary_text, write_summary
 from autofix.cli.keeping import plan_for_branch, read_branch
 from autofix.cli.scan import Scan, options
 from autofix.cli.terminal import say
@@ -24,6 +18,7 @@ from autofix.engine.earlier import Earlier
 from autofix.engine.workspace import display_path
 from autofix.report.changed import totals
 from autofix.report.next_command import Situation
+from autofix.report.patch import repository_top
 from autofix.report.releases import from_options
 from autofix.report.trial import Trial
 from autofix.report.words import count, printable

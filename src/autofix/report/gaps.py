@@ -22,7 +22,7 @@ Remarks = dict[str, list[tuple[str, str]]]
 """Lists by their titles. Each item is a place and what is said about it."""
 
 
-def about_the_gaps(changes: ChangeSet) -> Remarks:
+def _gaps(changes: ChangeSet) -> Remarks:
     """Lists what the run could not write, read or fully analyse."""
     return {
         "Files whose fixes were held back": [(it.path, it.reason) for it in changes.held_back],
@@ -33,7 +33,7 @@ def about_the_gaps(changes: ChangeSet) -> Remarks:
 
 
 def gap_sections(changes: ChangeSet) -> Iterator[Section]:
-    for title, remarks in about_the_gaps(changes).items():
+    for title, remarks in _gaps(changes).items():
         items = []
         for group in grouped(remarks, lambda remark: remark[1]):
             if len(group) > MOST_NAMED:

@@ -25,7 +25,11 @@ def patch_folder(changes: Sequence[FileChange]) -> Path:
     if all(change.absolute_path.is_relative_to(here) for change in changes):
         return here
     common = Path(os.path.commonpath([change.absolute_path.parent for change in changes]))
-    return next((up for up in (common, *common.parents) if (up / ".git").exists()), common)
+    return repository_top(common) or common
+
+
+def repository_top(folder: Path) -> Path | None:
+    return next((up for up in (folder, *folder.parents) if (up / ".git").exists()), None)
 
 
 def patch(changes: Sequence[FileChange]) -> bytes:
