@@ -11,6 +11,10 @@ from sandbox import BROKEN, MENDED
 LIBRARY = "import sys\ndef new(x):\n    sys.exit(not open('data.txt').read() and 'no data')\n"
 FILES = {"a.py": BROKEN, "data.txt": "", "../site/oldlib.py": LIBRARY}
 PYTHON = f"{shlex.quote(sys.executable)} -B a.py"
+TRAINER = """from transformers import HfArgumentParser, TrainingArguments
+HfArgumentParser(TrainingArguments).parse_args_into_dataclasses()
+"""
+LAUNCH = "python train.py --no_cuda\n"
 
 
 @pytest.mark.parametrize("command", [PYTHON, "grep -q oldlib.new a.py && test -s data.txt"])
@@ -55,12 +59,13 @@ def test_an_empty_command_is_wrong_usage(box):
 
 
 @pytest.mark.parametrize("name", ["train.sh", "job.slurm"])
-def test_an_edited_shell_script_is_named_as_not_in_force(box, run, name):
-    parses = "def parse():\n    import transformers as t\n    t.HfArgumentParser(t.TrainingArguments)"
-    files = {"main.py": "", "train.py": parses + ".parse_args_into_dataclasses()\n"}
-    box.commit(files | dict.fromkeys([name, "README.md"], "python train.py --no_cuda\n"))
+def test_an_edited_shell_script_is_named_as_not_in_force(box, request, name):
+    box.commit({"main.py": "", "train.py": TRAINER, name: LAUNCH, "README.md": LAUNCH})
     verify = "fix", "--verify", f"{shlex.quote(sys.executable)} main.py"
-    for shown in (run(status=0).stdout, box.autofix(*verify, status=0).stdout):
+    verified = box.autofix(*verify, status=0).stdout
+    assert "A shell reads" not in box.autofix(*verify, "--in-place", status=0).stdout
+    box.git("checkout", ".")
+    # That fixture replaces the start of a process, which `--verify` needs as it is.
+    for shown in (verified, request.getfixturevalue("run")(status=0).stdout):
         assert f"A shell reads {name} from the disk, so no run had its edits." in shown
         assert "README.md:1" in shown and "reads README.md" not in shown
-    assert "A shell reads" not in box.autofix(*verify, "--in-place", status=0).stdout

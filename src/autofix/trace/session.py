@@ -26,8 +26,7 @@ from autofix.trace.explanation import explanation
 from autofix.trace.launch import Mode
 from autofix.trace.loop import UNEXPLAINED, mend, place_of
 from autofix.trace.observations import Line
-from autofix.trace.overlay import is_python
-from autofix.trace.overlay import unseen_edits
+from autofix.trace.overlay import is_python, unseen_edits
 from autofix.trace.proof import (
     WITH_API_FIXES,
     Proof,
