@@ -264,7 +264,7 @@ def test_a_fix_says_what_it_does_and_what_it_assumes(old, new, action):
     [
         (
             [(2, (), ("from .compat import A",)), (9, ("    from lib import A",), ())],
-            "replaces `from lib import A` with `from .compat import A`.",
+            "replaces `from lib` with `from .compat`.",
         ),
         ([(9, ("a = 1", "b = 2"), ("a = 3", "b = 4"))], "rewrites 2 lines."),
     ],

@@ -159,7 +159,7 @@ def _reason(rows: Sequence[Row]) -> str:
     if isinstance(new, Symbol):
         return f"`{new.name.removeprefix('builtins.')}` is what the old name stood for"
     if isinstance(new, Definition):
-        return "the new code does what the removed code did"
+        return f"the new code does what `{rows[0].old.removeprefix('builtins.')}` did"
     return (
         "the new expression gives the same value"
         if new or rows[0].shortcut
