@@ -112,6 +112,8 @@ def _judge(
         name += f" (torch {expected.torch_version})"
     if not expected.passes:
         why = f"{name} gives no gradients ({_why_no_gradients(expected)})"
+        if not (against or expected.ok):
+            why += "; `--against OLD_PYTHON` compares with the releases that it was written for"
         return Proof(Verdict.NOT_COMPARED, why, outcome)
     whole = outcome.ok and expected.ok
     difference = first_difference(expected.passes, outcome.passes, whole, loose=bool(against))
