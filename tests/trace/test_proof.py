@@ -148,7 +148,7 @@ EQUAL, NOT_COMPARED, DIFFERS, FAILS = Verdict
         ([ran(backward(digest("w", 0.0)))], {}, NOT_COMPARED, "every gradient is 0"),
         ([ran(ONE, compiles=True), failed()], {}, FAILS, "with `torch.compile` on, ImportError"),
         ([ran(ONE, compiles=True), ran(OTHER), ran(ONE)], {}, EQUAL, "1 backward pass"),
-        ([ran(ONE), failed()], {}, NOT_COMPARED, "no gradients (ImportError: no such name)"),
+        ([ran(ONE), failed()], {}, NOT_COMPARED, "(ImportError: no such name); `--against"),
         ([ran(ONE), failed()], {"baseline": EDITS}, NOT_COMPARED, "ImportError"),
         ([ran(ONE), failed(), ran(ONE)], API, EQUAL, "only its API fixes"),
         ([ran(ONE, SECOND), failed(ONE)], {}, EQUAL, "1 backward pass match"),

@@ -58,14 +58,16 @@ def test_an_empty_command_is_wrong_usage(box):
     assert box.read("a.py") == BROKEN
 
 
-@pytest.mark.parametrize("name", ["train.sh", "job.slurm"])
-def test_an_edited_shell_script_is_named_as_not_in_force(box, request, name):
-    box.commit({"main.py": "", "train.py": TRAINER, name: LAUNCH, "README.md": LAUNCH})
+def test_an_edited_shell_script_is_named_as_not_in_force(box, request):
+    readme = f"```sh\n{LAUNCH}```\n"
+    scripts = dict.fromkeys(["train.sh", "job.slurm"], LAUNCH)
+    box.commit({"main.py": "", "train.py": TRAINER, "README.md": readme, **scripts})
     verify = "fix", "--verify", f"{shlex.quote(sys.executable)} main.py"
     verified = box.autofix(*verify, status=0).stdout
     assert "A shell reads" not in box.autofix(*verify, "--in-place", status=0).stdout
     box.git("checkout", ".")
     # That fixture replaces the start of a process, which `--verify` needs as it is.
     for shown in (verified, request.getfixturevalue("run")(status=0).stdout):
-        assert f"A shell reads {name} from the disk, so no run had its edits." in shown
-        assert "README.md:1" in shown and "reads README.md" not in shown
+        for name in scripts:
+            assert f"A shell reads {name} from the disk, so no run had its edits." in shown
+        assert "README.md:2" in shown and "reads README.md" not in shown
