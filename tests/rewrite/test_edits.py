@@ -156,7 +156,7 @@ def test_brackets_keep_the_meaning_in_every_place(edited):
     [
         ("x += y  # note", "x = x + y  # note"),
         ("x -= a - b", "x = x - (a - b)"),
-        ("x *= (a +\n      b)", "x = x * (a +\n      b)"),
+        ("x *= (a +\n      b)", "x = x * (a +\n         b)"),
         ("x /= a \\\n    * b", "x = x / (a \\\n    * b)"),
         ("x **= -a", "x = x ** -a"),
         ("x += a if b else c; z = 1", "x = x + (a if b else c); z = 1"),
@@ -293,3 +293,20 @@ def test_new_header_keeps_the_layout_of_the_parameters_that_stay(edited, before,
         return set_parameters(function, [*function.args.args[::2], "new"])
 
     assert edited(renamed, ast.FunctionDef, change) == after
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("é = old(1,\n        2)\n", "é = longer(1,\n           2)\n"),
+        ("far_longer(1,\r\n           2)\r\n", "longer(1,\r\n       2)\r\n"),
+        ("old(1, [2,\n        3],\n    4)\n", "longer(1, [2,\n           3],\n       4)\n"),
+        ("old(1,\n    [\n        2,\n    ])\n", "longer(1,\n       [\n           2,\n       ])\n"),
+        ("old(\n    1,\n    2)\n", "longer(\n    1,\n    2)\n"),
+        ("old(1,\n  2)\n", "longer(1,\n  2)\n"),
+        ("old('''a\n    b''',\n    2)\n", "longer('''a\n    b''',\n       2)\n"),
+    ],
+)
+def test_a_line_under_a_bracket_moves_with_it(edited, before, after):
+    assert edited(before, ast.Call, lambda call: replace(call.func, "longer")) == after
+    assert edited(before, ast.Call, lambda call: change_call(call, callee="longer")) == after

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 
 from autofix.rewrite import precedence
+from autofix.rewrite.alignment import shifts
 from autofix.rewrite.arguments import WrittenCall, new_argument
 from autofix.rewrite.code import Built, Call, Code, Definition, Operand, Symbol
 from autofix.rewrite.definitions import add_definition
@@ -116,7 +117,7 @@ class Editor(Splicer):
         if _is_word(self.source.text[end : end + 1]) and _is_word(text[-1:]):
             text += " "
         old = self.source.text[start:end]
-        self.splice(start, end, text)
+        self._splice_aligned(node, start, end, text)
         if "#" not in old:
             return
         line = first_line(self.module.statement(node))
@@ -124,6 +125,26 @@ class Editor(Splicer):
         gone = Counter(comments(old)) - Counter(comments(text))
         if moved := [indent + comment + self.source.newline for comment in gone.elements()]:
             self._splices.append(Splice(offset, offset, "".join(moved), origin=start))
+
+    def _splice_aligned(self, node: ast.AST, start: int, end: int, text: str) -> None:
+        """A new callee also moves the lines of its call's arguments."""
+        source, call = self.source.text, self.module.parent(node)
+        whole = call if isinstance(call, ast.Call) and call.func is node else node
+        stop = max(self.source.span(whole)[1], end)
+        if "\n" not in source[start:stop]:
+            self.splice(start, end, text)
+            return
+        column = start - source.rfind("\n", 0, start) - 1
+        moved = shifts(source[start:stop], text + source[end:stop], column)
+        lines = text.split("\n")
+        for row, line in enumerate(lines):
+            shift = moved.get(row, 0)
+            lines[row] = " " * shift + line[max(-shift, 0) :]
+        self.splice(start, end, "\n".join(lines))
+        later = (at + 1 for at in range(end, stop) if source[at] == "\n")
+        for row, at in enumerate(later, len(lines)):
+            if shift := moved.get(row, 0):
+                self._indents.setdefault(at, Splice(at, at + max(-shift, 0), " " * shift))
 
 
 def _holds(operand: Operand, node: ast.expr) -> bool:

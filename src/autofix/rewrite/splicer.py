@@ -28,10 +28,17 @@ class Splicer:
         self.names = names
         self.speller = Speller(module, names)
         self._splices: list[Splice] = []
+        self._indents: dict[int, Splice] = {}
+        """Those that only align a line. They give way to any other splice at their place."""
 
     @property
     def splices(self) -> list[Splice]:
-        return list(dict.fromkeys([*self.speller.imports, *self._splices]))
+        needed = list(dict.fromkeys([*self.speller.imports, *self._splices]))
+        return needed + [
+            indent
+            for indent in self._indents.values()
+            if not any(each.start <= indent.end and indent.start <= each.end for each in needed)
+        ]
 
     def splice(self, start: int, end: int, text: str, shared: bool = False) -> None:
         self._splices.append(splice := Splice(start, end, text, shared))
