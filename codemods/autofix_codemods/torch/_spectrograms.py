@@ -4,6 +4,7 @@ import ast
 import dataclasses
 
 from autofix.codemod import (
+    YES,
     Code,
     Facts,
     Finding,
@@ -14,6 +15,8 @@ from autofix.codemod import (
     change_call,
     code,
     last_name,
+    literal,
+    proven,
     replace,
     restored_definition,
     spread_options,
@@ -32,7 +35,12 @@ def stft(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | None:
         return None
     given = [use.site.at(use.arguments[n]) for n in ("input", "window") if n in use.arguments]
     given += [each.value for each in options.named("input", "window")]
-    is_real = all_of(~facts.value(each).is_complex for each in given)
+    # A complex signal has no one-sided spectrum, and torch refused any before 1.7.
+    is_real = proven(literal(use.arguments.get("onesided")) is True)
+    if not is_real.is_yes:
+        is_real = all_of(~facts.value(each).is_complex for each in given)
+    if is_real.is_unknown and facts.predates("torch 1.7").is_yes:
+        is_real = YES
     fix = dataclasses.replace(finding.fix, either_way=is_torchs.is_yes)
     is_starred = any(isinstance(each, ast.Starred) for each in use.positional)
     if (is_real & is_omitted & is_torchs).is_yes and not is_starred:
