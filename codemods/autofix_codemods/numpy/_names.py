@@ -9,21 +9,38 @@ from autofix.codemod import (
     Facts,
     Symbol,
     bind,
+    call_on,
     called,
     change_call,
     literal,
+    method,
     replace,
 )
 
 FLOATS = ("float", "float_", "float16", "float32", "float64", "double", "single", "half")
+REDUCTIONS = ("any", "all", "sum", "mean")
 
 
 def flat_isin(use: ast.expr, facts: Facts) -> Edit | None:
     if (call := called(use, facts)) is None:
         return None
     keywords = {"ar1": "element", "ar2": "test_elements"}
-    flat = Code("$call.ravel()")
+    flat = None if _needs_no_ravel(call, facts) else Code("$call.ravel()")
     return change_call(call, callee=Symbol("numpy.isin"), rename=keywords, around=flat)
+
+
+def _needs_no_ravel(call: ast.Call, facts: Facts) -> bool:
+    """Whether the result is flat already, or is reduced as a whole."""
+    outer = call_on(facts.site(call))
+    if outer and method(outer) in REDUCTIONS and not (outer.args or outer.keywords):
+        return True
+    match facts.parent(call):
+        case ast.Call(_, [only], []) as outer if only is call:
+            home, _, name = facts.callee(outer).rpartition(".")
+            if home == "numpy" and name in (*REDUCTIONS, "count_nonzero", "flatnonzero"):
+                return True
+    elements = [*call.args[:1], *(each.value for each in call.keywords if each.arg == "ar1")]
+    return any(facts.value(each).has_rank(1).is_yes for each in elements)
 
 
 def float_asarray(use: ast.expr, facts: Facts) -> Edit | None:

@@ -1,7 +1,7 @@
 """`np.array` no longer makes an array of objects from rows that differ in length.
 
 It raises a ValueError unless `dtype=object` is given. Mostly only the data shows the lengths, and
-it takes `autofix run` to find the line.
+it takes `autofix run` to find the line. `np.random.choice` makes such an array of its options.
 
 Example:
     - groups = np.array([[0, 1, 2], [3], [4, 5]])
@@ -27,11 +27,13 @@ from autofix.codemod import (
     Symbol,
     change_call,
     known,
+    last_name,
     observed,
     replace,
     restored_definition,
     rule,
 )
+from autofix_codemods.numpy._ragged import is_ragged, ragged_choice
 
 MESSAGE = "the rows differ in length, which now needs `dtype=object`"
 REASON = "NumPy used to choose that dtype itself"
@@ -96,26 +98,20 @@ def _observed(
     "numpy-ragged-array",
     group="numpy",
     on=ast.Call,
-    triggers=MAKERS,
+    triggers=[*MAKERS, "choice"],
     breaks_in="numpy 1.24",
     needs_word="numpy",
     explain=explain,
 )
 def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
+    if last_name(call.func) == "choice":
+        yield from ragged_choice(call, facts)
+        return
     if len(call.args) != 1 or any(keyword.arg in ("dtype", None) for keyword in call.keywords):
         return
     rows = facts.origin(given := call.args[0])
-    if _is_ragged([rows]) and facts.callee(call).removeprefix("numpy.") in MAKERS:
+    if is_ragged([rows]) and facts.callee(call).removeprefix("numpy.") in MAKERS:
         edit = change_call(call, add={"dtype": Symbol("builtins.object")})
         is_only_use = facts.readers(rows).all(lambda read: known(read.node is given))
         when = {"nothing pads the rows before they get here": is_only_use}
         yield Finding(call, MESSAGE, fix=Fix(REASON, [edit]), when=when)
-
-
-def _is_ragged(level: list[ast.expr]) -> bool:
-    rows = [row.elts for row in level if isinstance(row, ast.List | ast.Tuple)]
-    items = [item for row in rows for item in row]
-    if not rows or any(isinstance(item, ast.Starred) for item in items):
-        return False
-    has_scalars = any(isinstance(row, ast.Constant) for row in level)
-    return has_scalars or len(set(map(len, rows))) > 1 or _is_ragged(items)
