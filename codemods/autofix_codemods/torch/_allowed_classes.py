@@ -26,7 +26,7 @@ from autofix.codemod import (
     put_under,
     replace,
 )
-from autofix.codemod.checkpoints import NUMPY, import_name, is_importable
+from autofix.codemod.checkpoints import NUMPY, import_name, is_importable, module_in_scope
 
 REASON = "only the classes that the project saves are allowed, and `weights_only` stays on"
 SIMPLE = ast.Assign | ast.AnnAssign | ast.AugAssign | ast.Expr | ast.Return
@@ -52,8 +52,13 @@ def allowing(classes: Collection[Site | Library], load: ast.Call, facts: Facts) 
     if not all(imported.values()):
         return None
     items: list[Operand] = [*map(name_of, named)]
+    for cls in [] if is_long else list(imported):
+        if module := module_in_scope(cls, load, facts):
+            items.append(f"{module}.{name_of(cls)}")
+            del imported[cls]
     lists, edits = [], []
-    if is_long or any(facts.occurrences(name_of(cls)) for cls in imported):
+    uses = (each for cls in imported for each in facts.occurrences(name_of(cls)))
+    if is_long or not all(isinstance(each, ast.Attribute) for each in uses):
         if imported or others:
             lists.append(
                 _listing(name_of(next(iter(classes))).rpartition(".")[2], imported, others)
@@ -61,8 +66,8 @@ def allowing(classes: Collection[Site | Library], load: ast.Call, facts: Facts) 
     else:
         items += [*map(name_of, imported), *map(Symbol, others)]
         edits += [
-            insert_before(statement, Code(f"from {m} import {name_of(c)}"))
-            for c, m in imported.items()
+            insert_before(statement, Code(f"from {module} import {', '.join(names)}"))
+            for module, names in _by_module(imported).items()
         ]
     if PATH in classes:
         items.append(code("builtins.type($path())", path=Symbol(PATH.name)))
@@ -96,21 +101,29 @@ def _is_in_scope(cls: Site, load: ast.Call, facts: Facts) -> bool:
     )
 
 
+def _by_module(imported: dict[Site, str]) -> dict[str, list[str]]:
+    names: dict[str, list[str]] = {}
+    for cls, module in imported.items():
+        names.setdefault(module, []).append(name_of(cls))
+    return names
+
+
 def _listing(subject: str, imported: dict[Site, str], others: list[str]) -> Definition:
     """The function imports the project's classes only when it is called, as `pickle` did."""
-    by_module: dict[str, list[str]] = {}
-    for cls, module in imported.items():
-        by_module.setdefault(module, []).append(name_of(cls))
     letters = (f"_{b}" if a.islower() and b.isupper() else b for a, b in pairwise(f" {subject}"))
     name = f"_{''.join(letters).lower().lstrip('_')}_classes"
     lines = [f"def {name}():", f'    """The classes that a saved {subject} is made of."""']
-    for module, names in by_module.items():
+    for module, names in _by_module(imported).items():
         if len(line := f"    from {module} import {', '.join(names)}") <= LONGEST_LINE:
             lines.append(line)
         else:
             lines += [f"    from {module} import (", *(f"        {n}," for n in names), "    )"]
-    lines += [""] * bool(imported) + ["    return ["]
-    lines += [f"        {each}," for each in (*map(name_of, imported), *sorted(others))] + ["    ]"]
+    lines += [""] * bool(imported)
+    items = [*map(name_of, imported), *sorted(others)]
+    if len(line := f"    return [{', '.join(items)}]") <= LONGEST_LINE:
+        lines.append(line)
+    else:
+        lines += ["    return [", *(f"        {each}," for each in items), "    ]"]
     return Definition(name, "\n".join(lines), sorted({each.partition(".")[0] for each in others}))
 
 

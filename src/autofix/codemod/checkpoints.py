@@ -16,13 +16,14 @@ from autofix.semantic.arguments import bind
 from autofix.semantic.imports import leads_to, loaded_as
 from autofix.semantic.instances import Instances
 from autofix.semantic.module import Site
-from autofix.semantic.names import Library
+from autofix.semantic.names import Library, ProjectModule
 from autofix.semantic.optimizer_state import OptimizerState, Setting
 from autofix.semantic.pickled import NUMPY as NUMPY
 from autofix.semantic.pickled import Contents as Contents
 from autofix.semantic.pickled import Pickled, mentions
 from autofix.semantic.references import is_of_self
 from autofix.semantic.running_code import code_run_by
+from autofix.semantic.scopes import lookup
 from autofix.semantic.syntax import function_around, last_name, literal
 
 _FIELD = re.compile(r"\{[^{}]*\}|%[\d.]*[sdif]")
@@ -257,6 +258,18 @@ def is_importable(cls: Site, name: str, facts: Facts) -> bool:
     beside = facts.module.path.parent.joinpath(*name.split("."))
     is_beside = cls.module.import_path.with_suffix("") == beside
     return is_beside or leads_to(facts.project, facts.module, cls.module)
+
+
+def module_in_scope(cls: Site, load: ast.Call, facts: Facts) -> str | None:
+    """The name under which the file has imported the class's module, if it holds at the load."""
+    for each in facts.module.tree.body:
+        is_earlier = isinstance(each, ast.Import | ast.ImportFrom) and each.lineno < load.lineno
+        for name in (a.asname or a.name for a in vars(each)["names"]) if is_earlier else ():
+            found = facts.names.name(facts.module, name, load)
+            home = facts.names.module_of(found) if isinstance(found, ProjectModule) else None
+            if home is cls.module and len(lookup(facts.module, name, load)[1]) == 1:
+                return str(name)
+    return None
 
 
 def _share_most(read: set[str], written: set[object]) -> bool:
