@@ -23,6 +23,11 @@ from autofix.codemod import (
 from ._one_vs_rest import one_vs_rest
 
 
+def told_once(finding: Finding, use: LibraryCall, facts: Facts) -> Finding:
+    """The number of starts is the same question at each call, so one warning lists them all."""
+    return changed(finding, fold="starts")
+
+
 def caught_error(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | None:
     """The NaN matters where the code counts on the error to skip a batch or a class."""
     if facts.is_guarded(use.site, errors=["ValueError"]).is_no:
