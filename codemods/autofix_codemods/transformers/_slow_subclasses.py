@@ -36,7 +36,8 @@ def slow_subclasses(definition: ast.ClassDef, facts: Facts) -> Iterator[tuple[as
         if note := reliance or next(_overrides(family, _PUBLIC_HOOKS), None):
             since = None if reliance else "transformers 5.0"
             finding = Finding(base, message, [note], advice=_ADVICE, changed_in=since)
-            yield base, replace(finding, is_silent=isinstance(facts.site(note.at).node, ast.stmt))
+            is_silent = isinstance(facts.site(note.at).node, ast.stmt | ast.Subscript)
+            yield base, replace(finding, is_silent=is_silent)
 
 
 def is_bert(base: ast.expr, facts: Facts) -> bool:

@@ -24,9 +24,6 @@ from autofix.codemod import (
     Instance,
     Note,
     Option,
-    Site,
-    declared_options,
-    last_name,
     literal,
     method,
     proven,
@@ -35,13 +32,12 @@ from autofix.codemod import (
 from ._gate import library_rule
 from ._objects import ARGUMENTS, field_users, has_own, instances, library_class, parsed_by
 from ._option_changes import INTERVALS, SAME, change_of, unsaved_evaluations
+from ._option_readers import gets, is_looked_up, is_own
 from ._option_sources import COMMAND_LINE, Source, sources
-from ._parsed_fields import is_parsed
 from ._training_calls import construction
 from ._training_fields import FIELDS
 
 _PARSING = (COMMAND_LINE, "parse_dict", "parse_json_file", "parse_yaml_file")
-_LOOK_UPS = ("get", "pop", "getattr", "hasattr")
 
 
 @library_rule(
@@ -68,7 +64,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
         when = {f"`{site.text}` gets these options": source.is_fed}
         found = [*_unsaved(source, beside, made, facts)]
         for option in (each for each in source.options if each.name in FIELDS):
-            if not _is_own(option.name, source, made, facts):
+            if not is_own(option.name, source, made, facts):
                 found.append(_finding(option, source, beside, made, facts))
         yield from (each.given(when) for each in found)
 
@@ -86,16 +82,6 @@ def _unsaved(
             yield finding.given({"nothing else says when to save": proven(not is_open)})
 
 
-def _is_own(name: str, source: Source, made: list[Instance], facts: Facts) -> bool:
-    declared = declared_options(name, facts.file, facts.references)
-    if source.is_fed.is_yes:
-        is_added = source.is_command and any(each.module is facts.module for each in declared)
-        return is_added or any(has_own(each, name, facts) for each in made)
-    return bool(declared.items or facts.references.definitions(name, facts.file).items) or (
-        not source.is_command and _is_looked_up(name, facts)
-    )
-
-
 def _finding(
     option: Option, source: Source, beside: list[Option], made: list[Instance], facts: Facts
 ) -> Finding:
@@ -104,12 +90,12 @@ def _finding(
     is_fraction = name == "warmup_ratio" and literal(option.value.node) != 0
     field = old.new if is_fraction else name
     users = field_users(field, facts, ast.Load) if is_fraction or not old.new else ()
-    reads = [use for use in users if _gets(use, made, facts)]
+    reads = [use for use in users if gets(use, made, facts)]
     if reads and is_fraction:
         change = "Pass it as `warmup_steps`, and read that with `get_warmup_steps(total)`."
     elif reads:
         change = "The project reads the field, so declare it in a subclass of the arguments."
-    is_unread = source.is_command or not _is_looked_up(name, facts)
+    is_unread = source.is_command or not is_looked_up(name, facts)
     requires = {f"no other code takes `{name}` from these options": proven(is_unread)}
     if is_fraction:
         requires["no variable of the command holds `--warmup_steps`"] = proven(not source.has_more)
@@ -122,27 +108,3 @@ def _finding(
         advice=change if isinstance(change, str) else "",
         breaks_in=f"transformers {old.gone}",
     )
-
-
-def _gets(use: Site, made: list[Instance], facts: Facts) -> bool:
-    """Whether the object may be one of those that are made, and not another parser's."""
-    found = instances(use, ARGUMENTS, facts)
-    return any(each in made or not is_parsed(each, facts) for each in found)
-
-
-def _is_looked_up(name: str, facts: Facts) -> bool:
-    """Whether the project reads that key of some mapping, or that attribute of another object."""
-    if any(not each.words for each in facts.option_tables(name + "}")):
-        return True  # A YAML file refers to it as `${name}`.
-    for each in facts.references.named(name, facts.file):
-        match each.node, each.module.parent(each.node):
-            case ast.Attribute(owner, _, ast.Load()), _:
-                if not instances(each.at(owner), ARGUMENTS, facts):
-                    return True
-            case ast.Constant(), ast.Subscript(ctx=ast.Load() | ast.Del()) | ast.Compare():
-                return True
-            case ast.Constant(), ast.Call(callee) if last_name(callee) in _LOOK_UPS:
-                return True
-            case ast.arg(), _:
-                return True
-    return False
