@@ -120,6 +120,12 @@ def test_code_of_a_readme_is_mended(tmp_path):
     assert edited(result) == {"README.md": readme.format("")}
 
 
+def test_yaml_value_of_several_lines_stays(tmp_path):
+    kept = 'logging_dir: "a long\n  name"\n'
+    files = {"train.py": loading("a.yaml"), "a.yaml": kept + "overwrite_output_dir: yes\n"}
+    assert edited(planned(tmp_path, files)) == {"a.yaml": kept}
+
+
 def test_name_leads_to_the_file_beside_the_script(tmp_path):
     files = {"train.py": loading("base.json"), "base.json": CONFIG, "old/base.json": CONFIG}
     (change,) = planned(tmp_path, files).changes
@@ -131,6 +137,7 @@ def test_name_leads_to_the_file_beside_the_script(tmp_path):
     [
         {"run.sh": "python train.py $MORE --load_best_model_at_end --eval_strategy epoch\n"},
         {"run.sh": "python train.py $MORE --warmup_ratio 0.1\n"},
+        {"train.py": loading("a.yaml"), "a.yaml": "<<: *base\ndo_train: 1\nwarmup_ratio: 0.1\n"},
         {"train.py": loading("a.yaml"), "a.yaml": "do_train: 1\nno_cuda: 1\nfp16: ${no_cuda}\n"},
         {
             "train.py": loading("a.yaml") + '"no_cuda" in options\n',

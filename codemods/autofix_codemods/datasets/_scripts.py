@@ -36,7 +36,12 @@ def if_script(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | Non
     edit = change_call(use.call, callee=function)
     match reaching(facts.module, callee) if isinstance(callee, ast.Name) else []:
         case [(ast.ImportFrom() as statement, ast.alias() as alias, _)] if alias.name == name:
-            edit = rebind(statement, {alias: function})
+            reads = facts.defuse.reads_of(facts.site(alias))
+            calls = (each.module.parent(each.node) for each in reads)
+            if all(len(getattr(each, "args", ())) <= _POSITIONS[name] for each in calls):
+                edit = rebind(statement, {alias: function})
+            else:
+                return finding  # Another call passes more by position than the function takes.
     fix = Fix("the script's own builder class still makes the rows", [edit], needs="datasets 2.14")
     # The keywords that Datasets has renamed are mended first, while the call is still its own.
     return finding if any(map(use.keyword, _RENAMED)) else changed(finding, fix=fix, advice="")

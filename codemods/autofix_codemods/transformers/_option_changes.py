@@ -22,6 +22,7 @@ from ._training_fields import FIELDS
 SAME = "the trainer gets the same settings"
 INTERVALS = ("save_strategy", "save_steps", "eval_steps")
 _DEFAULT_STEPS = 500
+_TRUTHS = ("true", "false", "yes", "no", "on", "off", "1", "0", "none")
 
 
 def change_of(option: Option, beside: Sequence[Option]) -> Edit | str:
@@ -30,7 +31,7 @@ def change_of(option: Option, beside: Sequence[Option]) -> Edit | str:
     default = ast.literal_eval(old.default)
     is_default = value == default or (value is False and not default)
     is_in_python = isinstance(option.key.node, ast.Constant | ast.keyword)
-    is_no_truth = isinstance(default, bool) and (value is ... or isinstance(value, str))
+    is_no_truth = isinstance(default, bool) and str(value).lower() not in _TRUTHS
     if is_no_truth and not (old.new or is_in_python):
         return "Remove the option."  # A variable after a flag may hold other flags.
     if not old.new:

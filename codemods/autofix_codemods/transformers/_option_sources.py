@@ -38,7 +38,7 @@ class Source(NamedTuple):
     """Whether the call gets these options."""
     is_command: bool = False
     has_more: bool = False
-    """Whether a variable among a command's words may hold further options."""
+    """Whether a shell variable or a YAML file's defaults may hold further options."""
 
 
 def sources(call: ast.Call, facts: Facts) -> Iterator[Source]:
@@ -130,7 +130,8 @@ def _files(given: Sequence[ast.expr], facts: Facts) -> Iterator[Source]:
         is_taken = table.section in names if table.path in in_parts else not table.section
         is_shown = is_named and is_taken and _count(table) > 1
         if is_shown or _seems_so(table):
-            yield Source(table.options, proven(is_shown))
+            has_more = any(each.name in ("<<", "defaults") for each in table.options)
+            yield Source(table.options, proven(is_shown), has_more=has_more)
 
 
 def _is_the_file(table: OptionTable, text: str, facts: Facts) -> bool:

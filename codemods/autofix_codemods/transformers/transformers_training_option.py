@@ -76,7 +76,7 @@ def _unsaved(
         return
     keys = facts.references.strings("save_strategy", facts.file)
     is_stored = any(isinstance(each.module.parent(each.node), ast.Subscript) for each in keys)
-    is_open = source.has_more if source.is_command else is_stored
+    is_open = source.has_more or (is_stored and not source.is_command)
     for finding in unsaved_evaluations(beside):
         if any(finding.at == each.key for each in source.options):
             yield finding.given({"nothing else says when to save": proven(not is_open)})
@@ -98,7 +98,7 @@ def _finding(
     is_unread = source.is_command or not is_looked_up(name, facts)
     requires = {f"no other code takes `{name}` from these options": proven(is_unread)}
     if is_fraction:
-        requires["no variable of the command holds `--warmup_steps`"] = proven(not source.has_more)
+        requires["nothing else sets `warmup_steps`"] = proven(not source.has_more)
     needs = f"transformers {old.since}" if old.since else None
     return Finding(
         option.key,

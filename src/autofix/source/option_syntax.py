@@ -16,10 +16,11 @@ UNSHOWN = ...
 """Stands for a value that is computed or nested."""
 
 _YAML_LINE = re.compile(
-    r"""^(?P<indent>[ -]*)["']?(?P<key>[\w.-]+)["']? *:(?:[ \t]+(?P<value>[^#\s].*?))??"""
+    r"""^(?P<indent>[ -]*)["']?(?P<key>[\w.-]+|<<)["']? *:(?:[ \t]+(?P<value>[^#\s].*?))??"""
     r"""(?:[ \t]+#.*?)?[ \t]*\r?$""",
     re.MULTILINE,
 )
+_NEXT_INDENT = re.compile(r"(?:[ \t\r]*\n)+( *)[^#\s]")
 _PARTS_OF_A_WORD = (
     r"\$\((?:[^()\n]|\((?:[^()\n]|\([^()\n]*\))*\))*\)|\$\{[^{}\n]*\}|`[^`\n]*`",  # Substitutions.
     r"""'[^'\n]*'|"(?:[^"\\]|\\[\s\S])*"|\\[^\r\n]""",  # Quoted text.
@@ -110,7 +111,8 @@ def _yaml(text: str) -> Iterator[Table]:
             yield Table("yaml", section, entries)
         if not around or around[-1][0] < depth:
             around.append((depth, around[-1][2][-1].name if around else "", []))
-        is_whole = bool(word) and word[0] not in "|>&[{" and not opens_item
+        goes_on = (below := _NEXT_INDENT.match(text, line.end())) and len(below[1]) > depth
+        is_whole = bool(word) and word[0] not in "|>&[{" and not (opens_item or goes_on)
         removal = (line.start(), min(line.end() + 1, len(text))) if is_whole else None
         written = line.span("value") if word else (line.end(), line.end())
         value = _value(word) if word and word[0] not in "|>&*!{[" else UNSHOWN
