@@ -120,6 +120,11 @@ def test_code_of_a_readme_is_mended(tmp_path):
     assert edited(result) == {"README.md": readme.format("")}
 
 
+def test_loop_over_all_keys_does_not_need_the_old_one(tmp_path):
+    script = loading("a.json") + 'for key in options:\n    print(key == "no_cuda")\n'
+    assert "use_cpu" in edited(planned(tmp_path, {"train.py": script, "a.json": CONFIG}))["a.json"]
+
+
 def test_yaml_value_of_several_lines_stays(tmp_path):
     kept = 'logging_dir: "a long\n  name"\n'
     files = {"train.py": loading("a.yaml"), "a.yaml": kept + "overwrite_output_dir: yes\n"}

@@ -36,7 +36,9 @@ def is_looked_up(name: str, facts: Facts) -> bool:
             case ast.Attribute(owner, _, ast.Load()), _:
                 if not instances(each.at(owner), ARGUMENTS, facts):
                     return True
-            case ast.Constant(), ast.Subscript(ctx=ast.Load() | ast.Del()) | ast.Compare():
+            case ast.Constant(), ast.Subscript(ctx=ast.Load() | ast.Del()):
+                return True
+            case ast.Constant() as key, ast.Compare(left, [ast.In() | ast.NotIn()]) if left is key:
                 return True
             case ast.Constant(), ast.Call(callee) if last_name(callee) in _LOOK_UPS:
                 return True
