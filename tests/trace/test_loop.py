@@ -238,6 +238,7 @@ def test_a_difference_from_the_old_python_is_never_a_success(box, run, extra, ve
     shown = run("--in-place", "--against", str(old), "--summary", "../s.md", status=1).stdout
     assert f"{verdict}: " in shown
     assert "Do not rely on this program" in shown
+    assert ("seed again after loading a model" in shown) == bool(extra)
     assert "**Do not rely on this program" in box.read("../s.md")
 
 

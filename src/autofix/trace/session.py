@@ -47,6 +47,11 @@ _IN_DOUBT = (
     "edit was found to be the cause. Any fix may be, though it is marked safe, or a change that "
     "no rule covers."
 )
+_BY_CHANCE = (
+    "Do not rely on this program yet: its numbers are not those of the reference. Chance alone "
+    "may explain that. To tell, seed again after loading a model, leave out what is random, such "
+    "as dropout and shuffling, and run again."
+)
 _LOCATED = (
     "Do not rely on this program yet: its numbers are not those of the reference. Start from the "
     "operation that is named above."
@@ -149,7 +154,7 @@ def _judge(stage: Stage, runner: Runner, against: str | None) -> _Judgement:
     if first_not_finite(proof.outcome.passes):
         return _Judgement(trial, changing_steadily(changes, runner, proof.outcome))
     if against and proof.difference:
-        return _Judgement(_in_doubt(trial))
+        return _Judgement(replace(trial, passed=False, warning=_BY_CHANCE))
     return _Judgement(trial, changing_output(stage, proof, runner), _OUTPUT)
 
 
