@@ -52,7 +52,8 @@ def mended(code, change):
         settings = Settings(
             select=select, target=target, unsafe_fixes=True, written_for=older, jobs=1, cache=False
         )
-        result = plan([folder], settings)
+        # A file that is given alone keeps even a long definition.
+        result = plan([Path(folder, "main.py")], settings)
         return result, next((each.after.decode() for each in result.changes), code)
 
 

@@ -171,6 +171,22 @@ def test_a_command_finds_a_module_in_another_folder_before_it_is_on_the_disk(box
     assert "def _load_source" in box.git("show", "mended:python_compat.py")
 
 
+@pytest.mark.parametrize(
+    ("path", "opening", "module", "extends_path"),
+    [
+        ("train.py", "", NEW, False),
+        ("tools/train.py", "import settings\n", NEW, False),
+        ("tools/train.py", "", "tools/transformers_compat_tools.py", True),
+    ],
+)
+def test_a_long_definition_stays_out_of_its_only_user(box, path, opening, module, extends_path):
+    box.write({"settings.py": "", path: f"{opening}from transformers import AdamW\nprint(AdamW)\n"})
+    box.autofix("fix", "--in-place", status=0)
+    assert "class AdamW" in box.read(module)
+    assert "class AdamW" not in box.read(path)
+    assert ("sys.path" in box.read(path)) == extends_path
+
+
 def test_two_definitions_share_the_helper_that_both_need(tmp_path):
     for name in ("imresize", "imsave"):
         (tmp_path / f"use_{name}.py").write_text(f"from scipy.misc import {name}\nprint({name})\n")

@@ -11,7 +11,8 @@ STFT = "import librosa\n{}\nlibrosa.stft({})\n"
 def mended(tmp_path):
     def apply(text, rule):
         (tmp_path / "main.py").write_text(text)
-        [change] = plan([tmp_path], Settings(select=[rule], unsafe_fixes=True)).changes
+        # A file that is given alone keeps even a long definition.
+        [change] = plan([tmp_path / "main.py"], Settings(select=[rule], unsafe_fixes=True)).changes
         return change.after.decode()
 
     return apply

@@ -14,6 +14,7 @@ from autofix_codemods.transformers._training_fields import FIELDS
 from installed import exists, load_transformers, look_up
 from programs import run_main
 
+COMPAT = "transformers_compat"
 MODULES = (
     "modeling_utils file_utils optimization generation_utils deepspeed trainer_utils activations "
     "tokenization_utils modeling_gpt2 tokenization_bert "
@@ -31,8 +32,25 @@ def mend(tmp_path, files, *target):
     return result, {**files, **changed}
 
 
+@pytest.fixture
+def execute(tmp_path, monkeypatch):
+    """Runs one of the mended files beside the module of restored definitions."""
+    monkeypatch.syspath_prepend(tmp_path)
+    sys.modules.pop(COMPAT, None)
+
+    def run(name, mended):
+        (tmp_path / f"{COMPAT}.py").write_text(mended.get(f"{COMPAT}.py", ""))
+        importlib.invalidate_caches()
+        namespace = {}
+        exec(mended[name], namespace)
+        return namespace
+
+    yield run
+    sys.modules.pop(COMPAT, None)
+
+
 @pytest.mark.parametrize("module", MODULES)
-def test_each_listed_name_is_gone_and_its_fix_runs(module, tmp_path):
+def test_each_listed_name_is_gone_and_its_fix_runs(module, tmp_path, execute):
     load_transformers()
     module = f"transformers.{module}"
     words = list(table.entry(module).names)
@@ -43,11 +61,11 @@ def test_each_listed_name_is_gone_and_its_fix_runs(module, tmp_path):
     result, mended = mend(tmp_path, files)
     left = {finding.location.path.rpartition("/")[2]: finding for finding in result.left}
     assert len(left) < len(files)
-    for name, code in mended.items():
+    for name in files:
         if name in left:
             assert left[name].advice or left[name].fix
         else:
-            exec(code, {})
+            execute(name, mended)
 
 
 def test_each_curated_successor_exists():
@@ -116,12 +134,11 @@ def test_a_range_without_a_common_place_is_reported(tmp_path):
         "torch = None\nfrom transformers import AdamW\nfound = AdamW\n",
     ],
 )
-def test_a_definition_is_restored_in_every_spelling(code, tmp_path):
+def test_a_definition_is_restored_in_every_spelling(code, tmp_path, execute):
     load_transformers()
     result, mended = mend(tmp_path, {"a.py": code})
     assert not result.left
-    namespace = {}
-    exec(mended["a.py"], namespace)
+    namespace = execute("a.py", mended)
     assert "correct_bias" in inspect.signature(namespace["found"]).parameters
 
 

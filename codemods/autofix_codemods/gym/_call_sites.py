@@ -1,55 +1,93 @@
 """Moves an environment to the new API at each of its uses, where all of them are in sight."""
 
 import ast
+from typing import cast
 
 from autofix.codemod import (
+    Call,
     Code,
     Edit,
     Facts,
     Site,
     Symbol,
+    bind,
+    change_call,
     insert_after,
     is_plain,
     last_name,
+    method,
     replace,
     replace_statement,
 )
 
-from ._evidence import is_old_call
+from ._evidence import is_old_call, verdict_on
+from ._makers import kind_made
+from ._restored import is_restored
+from ._tasks import is_built_in
+from ._uses import Uses, confined_uses
 
-_UNCHANGED = """
-_max_episode_steps action_space close metadata observation_space reward_range spec
-""".split()
-_CHANGED = ("env", "np_random", "render", "reset", "seed", "step", "unwrapped")
+_DRAWN_ON_REQUEST = ("rgb_array", "ansi")
+"""With the mode `human`, today's environments would draw at every step."""
 
 
-def confined_calls(make: Site, facts: Facts) -> list[ast.Call] | None:
-    """The environment's calls of `step`, `reset` and `seed`. None if it has any other use."""
-    readers, calls = facts.readers(make), []
-    for read in readers:
-        if read.module is not facts.module or facts.instances.sources(read) != [make]:
-            return None
-        member = facts.parent(read.node)
-        outer = facts.parent(member) if isinstance(member, ast.Attribute) else None
-        match last_name(member), outer:
-            case "step" | "reset" | "seed", ast.Call(callee) as call if callee is member:
-                calls.append(call)
-            case "unwrapped", ast.Attribute(_, name) if name not in _CHANGED:
-                pass
-            case name, _ if name not in _UNCHANGED:
+def edits_in_place(uses: Uses, package: str, facts: Facts) -> list[Edit] | None:
+    """None if this environment needs an adapter, or another of the same files does."""
+    if (edits := _call_site_edits(uses, package, facts)) is None or package != "gym":
+        return edits
+    files = list(dict.fromkeys(make.module for make in uses.makes))
+    for module in files:
+        named = (Site(module, module.parent(each) or each) for each in module.occurrences("make"))
+        for make in (each for each in named if kind_made(each, facts) == "make"):
+            if is_restored(make):
+                continue
+            other = confined_uses(make, facts)
+            if other and any(is_old_call(call, facts) for call in other.calls):
+                if _call_site_edits(other, package, facts) is None:
+                    return None
+                files += {each.module for each in other.makes} - {*files}
+            elif not (other and other.ignores_results) and not verdict_on(make, facts).is_old.is_no:
                 return None
-    return calls if readers.is_complete else None
+    return edits
 
 
-def call_site_edits(calls: list[ast.Call], package: str, facts: Facts) -> list[Edit] | None:
+def _call_site_edits(uses: Uses, package: str, facts: Facts) -> list[Edit] | None:
     """None if a call has a form that cannot be rewritten. Beside new calls, only `seed` is old."""
-    forms = {call: is_old_call(facts.site(call), facts) for call in calls}
+    if not all(is_built_in(make, facts) for make in uses.makes):
+        return None
+    calls = uses.calls
+    forms = {call: is_old_call(call, facts) for call in calls}
     if False in forms.values():
         calls = [call for call in calls if forms[call]]
-        if any(last_name(call.func) != "seed" for call in calls):
+        if any(method(call.node) != "seed" for call in calls):
             return None
-    edits = [_edits_of(call, package, facts) for call in calls]
-    return None if None in edits else [edit for each in edits for edit in each or ()]
+    renders = [call for call in uses.calls if method(call.node) == "render"]
+    if (edits := _with_render_mode(uses.makes, renders)) is None:
+        return None
+    for call in (each for each in calls if each not in renders):
+        if (own := _edits_of(cast(ast.Call, call.node), package, facts.about(call))) is None:
+            return None
+        edits += [edit.inside(call.module) for edit in own]
+    return edits
+
+
+def _with_render_mode(makes: list[Site], renders: list[Site]) -> list[Edit] | None:
+    """Moves the mode to `make`, if every call of `render` names the same one."""
+    if not renders:
+        return []
+    given = (bind(cast(ast.Call, each.node), "mode") for each in renders)
+    modes = [each.literal("mode") if each else None for each in given]
+    if modes[0] not in _DRAWN_ON_REQUEST or modes.count(modes[0]) < len(modes):
+        return None
+    edits = []
+    for make in makes:
+        call = cast(ast.Call, make.node)
+        if any(each.arg in (None, "render_mode") for each in call.keywords):
+            return None
+        edits.append(change_call(call, add={"render_mode": repr(modes[0])}).inside(make.module))
+    for render in renders:
+        call = cast(ast.Call, render.node)
+        edits.append(replace(call, Call(call, call.func)).inside(render.module))
+    return edits
 
 
 def _edits_of(call: ast.Call, package: str, facts: Facts) -> list[Edit] | None:

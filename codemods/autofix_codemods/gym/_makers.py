@@ -3,7 +3,7 @@
 import ast
 from typing import Literal, NamedTuple
 
-from autofix.codemod import Facts, Library, Site, is_super, literal
+from autofix.codemod import Facts, Library, Site, is_super
 
 Kind = Literal["make", "environment", "wrapper", "vector"]
 
@@ -20,12 +20,6 @@ HumanoidStandupEnv InvertedDoublePendulumEnv InvertedPendulumEnv LunarLander Mou
 MujocoEnv PendulumEnv PusherEnv ReacherEnv SwimmerEnv TaxiEnv Walker2dEnv
 """.split()
 VECTORS = ["AsyncVectorEnv", "SyncVectorEnv"]
-_BUILT_IN_TASKS = """
-Acrobot Ant BipedalWalker BipedalWalkerHardcore Blackjack CarRacing CartPole CliffWalking FrozenLake
-FrozenLake8x8 HalfCheetah Hopper Humanoid HumanoidStandup InvertedDoublePendulum InvertedPendulum
-LunarLander LunarLanderContinuous MountainCar MountainCarContinuous Pendulum Pusher Reacher Swimmer
-Taxi Walker2d
-""".split()
 _DEEPEST = 3
 
 
@@ -60,13 +54,6 @@ def task_of(make: Site) -> Site | None:
     assert isinstance(call, ast.Call)
     given = [*call.args[:1], *(each.value for each in call.keywords if each.arg == "id")]
     return make.at(given[0]) if given else None
-
-
-def is_built_in(make: Site, facts: Facts) -> bool:
-    """Whether the call surely makes one of the library's own tasks, which have the new API."""
-    task = task_of(make)
-    ids = [literal(each.node) for each in facts.instances.sources(task)] if task else []
-    return bool(ids) and all(str(id).rpartition("-v")[0] in _BUILT_IN_TASKS for id in ids)
 
 
 def gym_bases(cls: Site | Library | None, facts: Facts) -> list[str]:

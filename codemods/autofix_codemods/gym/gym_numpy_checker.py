@@ -24,13 +24,14 @@ from autofix.codemod import (
     change_call,
     known,
     last_name,
+    method,
     proven,
     rule,
 )
 
-from ._call_sites import confined_calls
 from ._evidence import verdict_on
 from ._makers import kind_made, origin_of
+from ._uses import confined_uses
 
 MESSAGE = "gym's checker reads `np.bool8` at the first `step`, and NumPy 2.0 removed that"
 
@@ -73,8 +74,8 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
 
 def _is_ready(make: Site, facts: Facts) -> Answer:
     """Old code such as `env.step(action)[:3]` would then run, and miss the time limit."""
-    calls = confined_calls(make, facts)
-    is_ignored = calls is not None and all(isinstance(facts.parent(c), ast.Expr) for c in calls)
+    uses = confined_uses(make, facts)
+    is_ignored = uses is not None and uses.ignores_results
     return proven(is_ignored or bool(verdict_on(make, facts).new))
 
 
@@ -85,8 +86,8 @@ def _is_unwrapped(make: Site, facts: Facts) -> bool:
 
 def _is_stepped(make: Site, facts: Facts) -> bool:
     """Whether a `step` is called on it, or on anything that may wrap it."""
-    if (calls := confined_calls(make, facts)) is not None:
-        return any(last_name(each.func) == "step" for each in calls)
+    if uses := confined_uses(make, facts):
+        return any(method(each.node) == "step" for each in uses.calls)
     for step in facts.references.method_calls("step", make):
         match step.node:
             case ast.Call(ast.Attribute(env), [_]) if make in origin_of(step.at(env), facts).makers:

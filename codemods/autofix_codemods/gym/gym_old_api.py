@@ -1,8 +1,8 @@
 """gym 0.26 has no `seed`, gives a pair from `reset` and gives five results from `step`.
 
-Where one of the library's own tasks is used in one file alone, each use moves to the new API.
-Any other environment gets the old API where it is made, from an adapter that is written into the
-project. That is right wherever it goes, also through the project's own wrappers.
+Where every use of one of the library's own tasks can be followed, each moves to the new API.
+Any other environment gets the old API where it is made, from an adapter that is written into
+`gym_compat.py`. That is right wherever it goes, also through the project's own wrappers.
 
 Example:
     - state, reward, done, info = env.step(action)
@@ -25,10 +25,11 @@ from typing import cast
 
 from autofix.codemod import NO, Code, Edit, Facts, Finding, Fix, Note, Site, replace, rule
 
-from ._call_sites import call_site_edits, confined_calls
+from ._call_sites import edits_in_place
 from ._evidence import is_old_call, is_seeded, shows_no_api, verdict_on
-from ._makers import ENVIRONMENTS, VECTORS, WRAPPERS, Kind, is_built_in, kind_of
+from ._makers import ENVIRONMENTS, VECTORS, WRAPPERS, Kind, kind_of
 from ._restored import ADAPTED, is_restored, restored, with_old_seeds
+from ._uses import confined_uses
 
 MESSAGE = "this environment has the API of gym 0.26, but the code uses the older API"
 UNFOLLOWED = (
@@ -59,18 +60,20 @@ def check(node: ast.Name | ast.Attribute, facts: Facts) -> Iterator[Finding]:
     if not is_called and (kind != "make" or isinstance(outer, ast.Attribute)):
         return
     site, package = facts.site(outer if outer and is_called else node), name.partition(".")[0]
-    if is_called and kind == "make" and (calls := confined_calls(site, facts)) is not None:
-        if not (old := [call for call in calls if is_old_call(facts.site(call), facts)]):
-            if not all(isinstance(facts.parent(call), ast.Expr) for call in calls):
-                yield from _unfollowed(node, site, package, facts)
+    if is_called and kind == "make" and (uses := confined_uses(site, facts)):
+        old = [call for call in uses.calls if is_old_call(call, facts)]
+        if not old and uses.ignores_results:
             return
-        if is_built_in(site, facts) and (edits := call_site_edits(calls, package, facts)):
+        if old and (edits := edits_in_place(uses, package, facts)):
             fix = Fix(
                 "each use of the environment gets the same values as before",
                 edits,
                 needs="gym 0.26" if package == "gym" else None,
             )
-            yield Finding(site, MESSAGE, [Note(old[0], "the code uses the old API here")], fix)
+            notes = [Note(old[0], "the code uses the old API here")]
+            first, *others = uses.makes
+            together = f"the API of the environments in {first.module.path.name}" * bool(others)
+            yield Finding(site, MESSAGE, notes, fix, together=together)
             return
     yield from _adapted(node, site, kind, package, facts)
 

@@ -18,6 +18,8 @@ from autofix.semantic.module import Module, Site
 
 _LONGEST_COPY = 6
 """A definition of no more lines is copied rather than reached through `sys.path`."""
+_LONGEST_IN_PLACE = 25
+"""A definition of more lines goes into a module even if only one file needs it."""
 
 
 def span_in(module: Module, start: int, end: int, result: FileResult) -> Span:
@@ -66,17 +68,19 @@ def _ways(
     imports = [name for each in added for name in each.imports]
     if not all(map(is_movable, added)) or any(project.find(there.module.path, n) for n in imports):
         return
-    is_short = sum(each.source.count("\n") + 1 for each in added) <= _LONGEST_COPY
+    lines = sum(each.source.count("\n") + 1 for each in added)
+    is_short, is_long = lines <= _LONGEST_COPY, lines > _LONGEST_IN_PLACE
     for home in homes(rule.group, there):
         exists = project.submodule(home.path.parent, home.path.stem) is not None
         module = project.module(home.path) if exists else project.new_module(home.path)
-        if module and home.path != there.module.path and not (is_short and home.climbs is not None):
+        extends_path = home.climbs is not None
+        if module and home.path != there.module.path and not (is_short and extends_path):
             with suppress(CannotEdit):
                 shared = Editor(module, facts.names)
                 for definition in added:
                     store(shared, definition, rule.group)
                 editors = [*_edited(fix, facts, home), shared]
-                yield Way(home.path, exists, _changes(rule, editors, result))
+                yield Way(home.path, exists, _changes(rule, editors, result), extends_path, is_long)
 
 
 def _changes(rule: Rule, editors: list[Editor], result: FileResult) -> tuple[Change, ...]:

@@ -52,6 +52,10 @@ class Way(NamedTuple):
     home: Path
     exists: bool
     changes: tuple[Change, ...]
+    extends_path: bool
+    """The file reaches the module only after a line that changes `sys.path`."""
+    is_long: bool
+    """The definitions would crowd the file, so even one user takes them from the module."""
 
 
 class ProposedFix(NamedTuple):

@@ -16,8 +16,9 @@ def shared(
 ) -> dict[Proposal, Proposal]:
     """Each proposal that is to use a shared module, with the edits that do.
 
-    A definition is shared once two files need it, or once a module has been made. The module that
-    most files can reach is chosen first, and of equal ones the nearest.
+    A definition is shared once two files need it, once a module has been made, or if it is long.
+    The module that most files can reach is chosen first, and of equal ones the nearest. A lone
+    file prefers one that it reaches without a change of `sys.path`.
     """
     waiting = {p: path for path, found in proposals.items() for p in found if _fix(p).ways}
     wanted = {each: path for each, path in waiting.items() if is_wanted(each.rule, _fix(each))}
@@ -29,9 +30,11 @@ def shared(
     users, existing = defaultdict[Path, set[Proposal]](set), set[Path]()
     # A file's other definitions go along, as they may build on the shared one.
     sharers = {path for paths in needers.values() if len(paths) > 1 for path in paths}
+    long = {each for each in waiting if _fix(each).ways[0].is_long}
+    sharers |= {wanted[each] for each in long & wanted.keys()}
     for proposal, path in waiting.items():
         names = [name for name, _ in _fix(proposal).definitions]
-        is_common = path in sharers or any(len(needers[name]) > 1 for name in names)
+        is_common = path in sharers or proposal in long or any(len(needers[n]) > 1 for n in names)
         for way in _fix(proposal).ways if all(len(versions[n]) == 1 for n in names) else ():
             existing.update([way.home] * way.exists)
             if (is_common or way.exists) and all(may_edit(c.span.path) for c in way.changes):
@@ -40,11 +43,17 @@ def shared(
     def files(home: Path) -> int:
         return len({wanted[each] for each in users[home] - chosen.keys() if each in wanted})
 
+    def rank(home: Path) -> tuple[bool, int, bool, int, int, Path]:
+        ways = (way for each in users[home] for way in _fix(each).ways if way.home == home)
+        is_direct = files(home) > 1 or not any(way.extends_path for way in ways)
+        return home in existing, files(home), is_direct, len(home.parts), -len(home.name), home
+
     chosen: dict[Proposal, Proposal] = {}
     while users:
-        home = max(users, key=lambda h: (h in existing, files(h), len(h.parts), -len(h.name), h))
-        if home in existing or files(home) > 1:
-            chosen |= _moved(users[home] - chosen.keys(), home)
+        home = max(users, key=rank)
+        left = users[home] - chosen.keys()
+        if home in existing or files(home) > 1 or left & long:
+            chosen |= _moved(left, home)
         del users[home]
     return chosen
 
