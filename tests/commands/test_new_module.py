@@ -310,3 +310,30 @@ def test_a_rule_knows_its_own_edit_through_the_module(box):
     own = "class Table:\n    def keys(self):\n        return [1]\n"
     box.write({"a.py": old, "b.py": old, "c.py": own}).autofix("fix", "--in-place", status=0)
     assert holders(box, "_listed") == ["python_compat.py"]
+
+
+TWO_NAMES = MAPS.replace("\n\n", "\n" + USER + "\n")
+
+
+def test_a_file_has_one_import_of_the_module_with_the_names_that_were_taken(box):
+    plan = autofix.plan([box.write({"a.py": TWO_NAMES, "b.py": TWO_NAMES}).folder])
+
+    def imports(*lines):
+        content = plan.only(lambda finding: finding.location.line in lines).content("a.py")
+        return [line for line in content.decode().splitlines() if "_compat" in line]
+
+    opening = "from transformers_compat import"
+    assert imports(1, 2) == [f"{opening} get_device_map, is_remote_url"]
+    assert imports(1) == [f"{opening} get_device_map"]
+    assert imports(2) == [f"{opening} is_remote_url"]
+    assert imports() == []
+
+
+def test_a_later_run_adds_its_name_to_the_import(box):
+    box.write(SCRIPTS).autofix("fix", "--in-place", status=0)
+    box.write({"test.py": MAPS.replace("\n\n", "\n" + box.read("test.py"))})
+    box.autofix("fix", "--in-place", status=0)
+    assert box.read("test.py").startswith(
+        "from transformers_compat import is_remote_url, get_device_map\n"
+    )
+    assert runs(box, "test.py")

@@ -6,25 +6,31 @@ gives the file for any choice of fixes, and maps a later pass's offsets back to 
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from autofix.rewrite.splice import Hunk
+
+_RESTORED_IMPORT = re.compile(rb"(from [\w.]+_compat\w* import )\w[\w ]*\r?\n?")
 
 
 class _Run(NamedTuple):
     data: bytes
     added_by: frozenset[int] = frozenset()
     removed_by: frozenset[int] = frozenset()
+    only_with: frozenset[int] = frozenset()
+    """A comma between the names of two fixes is there only if one of these is kept too."""
 
     def is_kept(self, fixes: Set[int]) -> bool:
         is_added = not self.added_by or not self.added_by.isdisjoint(fixes)
-        return is_added and self.removed_by.isdisjoint(fixes)
+        is_needed = not self.only_with or not self.only_with.isdisjoint(fixes)
+        return is_added and is_needed and self.removed_by.isdisjoint(fixes)
 
 
 @dataclass(frozen=True)
@@ -60,7 +66,8 @@ class Weave:
             while offset < until:
                 run, start, end = self.runs[index], starts[index], starts[index + 1]
                 if not run.removed_by:
-                    run = _Run(run.data[offset - start : until - start], run.added_by, removed_by)
+                    run = run._replace(
+ data=run.data[offset - start : until - start], removed_by=removed_by)
                 woven.append(run)
                 offset = min(until, end)
                 index += offset == end
@@ -71,6 +78,18 @@ class Weave:
             woven.append(_Run(hunk.data, hunks[hunk]))
         advance(starts[-1], frozenset())
         return Weave(tuple(run for run in (*woven, *self.runs[index:]) if run.data))
+
+    def with_imports_joined(self) -> Weave:
+        """Makes one statement of the added lines that import from one module of restored code.
+
+        Each fix still brings its own name, whichever of the others are left out.
+        """
+        runs: list[_Run] = []
+        for opening, group in groupby(self.runs, _opening):
+            lines = list(group)
+            are_whole = all(each.data.endswith((b"\n", b"\r")) for each in lines[:-1])
+            runs += _joined(opening, lines) if opening and are_whole else lines
+        return Weave(tuple(runs))
 
     def with_parts(self, parts: Iterable[tuple[int, int, Weave]]) -> Weave:
         """Puts other weaves in place of these sorted stretches of the original."""
@@ -127,6 +146,25 @@ class Weave:
     def _runs_of(self) -> Mapping[int, list[int]]:
         found = defaultdict(list)
         for index, run in enumerate(self.runs):
-            for id in run.added_by | run.removed_by:
+            for id in run.added_by | run.removed_by | run.only_with:
                 found[id].append(index)
         return found
+
+
+def _opening(run: _Run) -> bytes:
+    """The `from ... import ` of an added line that takes restored code. It is empty for others."""
+    found = run.added_by and not run.removed_by and _RESTORED_IMPORT.fullmatch(run.data)
+    return found[1] if found else b""
+
+
+def _joined(opening: bytes, lines: list[_Run]) -> Iterator[_Run]:
+    for index, line in enumerate(lines):
+        before, after = (
+            frozenset(id for each in others for id in each.added_by)
+            for others in (lines[:index], lines[index + 1 :])
+        )
+        names = line.data[len(opening) :].rstrip()
+        yield _Run(opening, line.added_by, before)
+        yield from [_Run(b", ", line.added_by, only_with=before)] if before else []
+        yield _Run(names, line.added_by)
+        yield _Run(line.data[len(opening) + len(names) :], line.added_by, after)

@@ -79,7 +79,8 @@ class Workspace:
         for path in self._written.keys() & self.weaves.keys():
             inside[holder(path)].append((self._written[path], self.weaves[path]))
         real = (each for each in self.weaves.items() if each[0] not in self._written)
-        return {path: with_written(weave, inside[path]) for path, weave in real}
+        joined = ((path, weave.with_imports_joined()) for path, weave in real)
+        return {path: with_written(weave, inside[path]) for path, weave in joined}
 
     def written(self, path: Path) -> Written | None:
         """Returns the cells that hold a file, if it is not a real one. Raises Unreadable."""

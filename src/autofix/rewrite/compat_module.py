@@ -11,7 +11,7 @@ from autofix.rewrite.code import Definition, Home
 from autofix.rewrite.splice import CannotEdit
 from autofix.rewrite.splicer import Splicer
 from autofix.semantic.module import first_line
-from autofix.semantic.scopes import bindings
+from autofix.semantic.scopes import STAR, bindings
 from autofix.source.file import position
 
 # Modules made by earlier releases are known by this, so it must never change.
@@ -57,14 +57,21 @@ def store(splicer: Splicer, definition: Definition, library: str) -> None:
 
 
 def take(splicer: Splicer, home: Home, name: str, local: str, anchor: ast.stmt) -> None:
-    """Imports `name` as `local`, ahead of `anchor`."""
+    """Imports `name` as `local`, ahead of `anchor`, and in the home's import if there is one."""
     module, source = splicer.module, splicer.source
-    statement = f"from {home.spelled} import {name}" + f" as {local}" * (local != name)
-    index = module.tree.body.index(anchor)
+    taken, index = name + f" as {local}" * (local != name), module.tree.body.index(anchor)
+    for above in reversed(module.tree.body[:index]):
+        match above:
+            case ast.ImportFrom(str(origin), [*_, last], level) if (
+                "." * level + origin == home.spelled and last.name != STAR
+            ):
+                end = source.span(last)[1]
+                splicer.splice(end, end, f", {taken}", shared=True)
+                return
     line = position(module.tree.body[index - 1])[2] + 1 if index else first_line(anchor)
     if not home.works_after < line <= first_line(anchor):
         raise CannotEdit("the import would not work there")
-    lines = [statement]
+    lines = [f"from {home.spelled} import {taken}"]
     if home.climbs is not None:
         sys, path = (splicer.speller.spell(each, anchor) for each in ("sys.path", "pathlib.Path"))
         lines.insert(0, f"{sys}.append(str({path}(__file__).resolve().parents[{home.climbs}]))")
