@@ -12,8 +12,9 @@ from autofix.semantic.target import Target
 def facts_of(tmp_path):
     def make(main, **others):
         for name, text in {"main": main, **others}.items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / f"{name}.py").write_text(dedent(text))
-        project = Project(sorted(tmp_path.glob("*.py")))
+        project = Project(sorted(tmp_path.rglob("*.py")))
         return Facts(
             project, project.parse(tmp_path / "main.py"), Target.parse((), known_packages())
         )

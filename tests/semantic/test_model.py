@@ -267,6 +267,20 @@ def test_a_value_is_meant_for_a_use_that_nothing_can_take_over(facts_of, body, a
     assert facts.is_meant_for(call(facts, "make"), [facts.site(call(facts, "use"))]) == answer
 
 
+@pytest.mark.parametrize(
+    ("opening", "files", "is_own"),
+    [
+        ("", ["jax/bird/evaluate"], False),
+        ("import sys; sys.path.append('jax/bird')", ["jax/bird/evaluate"], True),
+        ("", ["lib/evaluate"], True),
+        ("", ["libs/own/src/evaluate", "libs/own/setup"], True),
+    ],
+)
+def test_a_far_file_does_not_hide_a_library_of_its_name(facts_of, opening, files, is_own):
+    facts = facts_of(f"{opening}\nimport evaluate", **dict.fromkeys(files, ""))
+    assert bool(facts.project.find(facts.module.path, "evaluate")) == is_own
+
+
 def test_a_projects_own_copy_is_not_the_installed_package(facts_of):
     facts = facts_of("", other="import attrs, yaml", yaml="")
     used = [facts.references.may_use(facts.module, name) for name in ("attrs", "yaml", "toml")]

@@ -51,7 +51,7 @@ class IgnoredImports:
             yield from folders if self._is_lost(importer, parts[:1], 0) else ()
 
     def _is_lost(self, importer: Path, parts: list[str], level: int) -> bool:
-        return not self._layout.find(str(importer.parent), ".".join(parts), level)
+        return not self._layout.candidate(str(importer.parent), ".".join(parts), level)[0]
 
     def _folders_holding(self, name: str) -> list[Path]:
         if name in self._layout.top_names:

@@ -92,20 +92,14 @@ class ImportGraph:
     def _targets(self, importer: Path, statement: Imported) -> Iterator[Path]:
         """Yields the packages before their modules, as Python loads them."""
         layout, folder = self._layout, self._layout.start_of(str(importer))
-        start = 0 if statement.level else 1
+        outline, start = self._outlines[importer], 0 if statement.level else 1
         dotted = (name.split(".") for name in statement.names.split())
         names = (".".join(parts[:end]) for parts in dotted for end in range(start, len(parts) + 1))
         for name in dict.fromkeys(names):
-            found = layout.find(folder, name, statement.level)
-            if found and (statement.level or self._is_on_path(found, name, importer)):
+            if found := layout.find(folder, name, statement.level, lambda: outline.sets_path):
                 file = found if found in layout.known else found / "__init__.py"
                 if file in layout.known and file != importer:
                     yield file
-
-    def _is_on_path(self, found: Path, dotted: str, importer: Path) -> bool:
-        """A library's name, such as `evaluate`, may also be that of a file in a far folder."""
-        base = found.parents[dotted.count(".")]
-        return base.parent in importer.parents or self._outlines[importer].sets_path
 
     @cached_property
     def _importers(self) -> dict[Path, set[Path]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections import defaultdict
-from collections.abc import Sequence, Set
+from collections.abc import Callable, Sequence, Set
 from functools import cached_property, lru_cache
 from pathlib import Path
 
@@ -20,7 +20,7 @@ class Layout:
         """`installed` has the top-level modules of the environment that `--python` names."""
         self._files, self.installed = files, installed
         self.known = frozenset(files)
-        self._imports: dict[tuple[str, str, int], Path | None] = {}
+        self._imports: dict[tuple[str, str, int], tuple[Path | None, bool]] = {}
         self._roots_of: dict[Path, list[Path]] = {}
 
     # These tables hold strings, which are many times quicker to make than paths.
@@ -73,14 +73,35 @@ class Layout:
         is_folder = importer[-6:].lower() == ".ipynb" and importer in self._folders
         return importer if is_folder else _folder_of(importer)
 
-    def find(self, folder: str, dotted: str, level: int) -> Path | None:
-        """What an import in a file of `folder` names."""
+    def find(
+        self, folder: str, dotted: str, level: int, sets_path: Callable[[], bool] = lambda: False
+    ) -> Path | None:
+        """What an import in a file of `folder` names.
+
+        A library's name, such as `evaluate`, may also be that of a file in a far folder. That file
+        is meant only if the importer `sets_path`.
+        """
+        found, is_far = self.candidate(folder, dotted, level)
+        return None if is_far and not sets_path() else found
+
+    def candidate(self, folder: str, dotted: str, level: int) -> tuple[Path | None, bool]:
+        """What an import may name, and whether that lies in a far folder."""
         if not level and dotted.partition(".")[0] in _NEVER_VENDORED:
-            return None
+            return None, False
         key = (folder, dotted, level)
         if key not in self._imports:
-            self._imports[key] = self._find(Path(folder), dotted.split("."), level)
+            found = self._find(Path(folder), dotted.split("."), level)
+            is_far = found is not None and not level and self._is_far(found, dotted, Path(folder))
+            self._imports[key] = found, is_far
         return self._imports[key]
+
+    def _is_far(self, found: Path, dotted: str, folder: Path) -> bool:
+        """Code is near in a folder beside the importer or above it, or if it can be installed."""
+        if dotted.partition(".")[0] in _LIBRARIES:  # These are sought only nearby.
+            return False
+        base = found.parents[dotted.count(".")]
+        root = base.parent if base.name == "src" else base
+        return base.parent not in _upwards(folder) and root / "setup.py" not in self.known
 
     def _find(self, folder: Path, parts: list[str], level: int) -> Path | None:
         if level:

@@ -270,7 +270,7 @@ class Project:
         """Returns the file or package folder that an import names, if it is the project's."""
         folder = self.layout.start_of(str(importer))
         self.asked.add((IMPORT, folder, dotted, str(level)))
-        return self.layout.find(folder, dotted, level)
+        return self.layout.find(folder, dotted, level, lambda: b"sys.path" in self.code(importer))
 
     def has_top_level(self, name: str) -> bool:
         """Whether some folder that is no package has a module of that name, for `sys.path`."""

@@ -58,7 +58,7 @@ class Fingerprints:
         if kind == CONTENT:
             return self._of_content(query)
         if kind == IMPORT:
-            return str(project.layout.find(arguments[0], arguments[1], int(arguments[2])))
+            return str(project.layout.candidate(arguments[0], arguments[1], int(arguments[2])))
         if kind == MEMBER:
             return str(project.layout.below(Path(arguments[0]), arguments[1:]))
         if kind == DATE and project.dating:

@@ -26,7 +26,7 @@ class Users:
         self._of: dict[Path, set[Path]] = defaultdict(set)
         layout = Layout(tree.files)
         for file, names in imports.items():
-            used = [layout.find(str(file.parent), name, 0) for name in names]
+            used = [layout.candidate(str(file.parent), name, 0)[0] for name in names]
             if is_notebook(file):
                 # A notebook that imports nothing installs for the code around it.
                 used += self._scripts(file) if names else [file.parent, *self._scripts(file)]
