@@ -17,6 +17,8 @@ def is_scheduler(given):
 NEEDS_NOTHING = "import numpy as np\nx = np.float(1)\n"
 OLD = "torch==1.4.0\ntorchvision==0.5.0\ntqdm==4.0\n"
 NEW = "torch>=1.8\ntorchvision>=0.9\ntqdm==4.0\n"
+SILENT = "import torch.nn.functional as F\ndef f(x, g):\n    return F.grid_sample(x, g)\n"
+COMMENT = "# autofix: the code was written for `torch==1.1.0`"
 BRANCH = "autofix/main"
 
 # In each text, `{old|new}` marks what changes.
@@ -192,7 +194,7 @@ def test_python_is_raised_for_the_library_and_old_builds_are_named(box):
     conda = "dependencies:\n- python=3.6.9=h1\n- pytorch=1.4\n- cudatoolkit=10.1\n- a=1=py36_0\n"
     output = box.write({"a.py": NEEDS_2_0, "env.yml": conda}).autofix("fix", "--in-place").output
     assert box.read("env.yml").startswith("dependencies:\n- python=3.8\n- pytorch>=2.0\n")
-    assert "new builds of `cudatoolkit`, `a`" in output
+    assert "raised ones: `cudatoolkit=10.1`, `a=1=py36_0`." in " ".join(output.split())
 
 
 def test_what_cannot_be_edited_is_named(box):
@@ -238,7 +240,7 @@ def test_a_later_command_raises_the_pin_for_a_kept_fix(box):
     box.autofix("fix", "a.py", status=0)
     assert box.git("show", f"{BRANCH}:requirements.txt") == OLD
     box.autofix("fix", "--select", "numpy-removed-name", status=0)
-    assert box.git("show", f"{BRANCH}:requirements.txt") == NEW
+    assert box.git("show", f"{BRANCH}:requirements.txt").startswith(NEW)
 
 
 @pytest.mark.parametrize(
@@ -261,14 +263,55 @@ def test_a_fix_that_is_held_back_raises_no_pin(box):
 
 
 def test_the_old_pin_still_dates_the_files_that_nobody_edited(box):
-    silent = "import torch.nn.functional as F\ndef f(x, g):\n    return F.grid_sample(x, g)\n"
-    files = dict.fromkeys(["same.py", "edited.py"], silent)
+    files = dict.fromkeys(["same.py", "edited.py"], SILENT)
     box.commit({**files, "a.py": NEEDS_1_8, "requirements.txt": "torch==1.1.0\n"})
     box.autofix("fix", "--select", "torch-symeig", status=0)
     box.git("merge", BRANCH)
-    box.commit({"edited.py": silent + "x = 1\n", "new.py": silent})
+    box.commit({"edited.py": SILENT + "x = 1\n", "new.py": SILENT})
     found = {each["path"]: each["severity"] for each in report(box)["findings"]}
     assert found == {"same.py": "error", "edited.py": "warning"}
+
+
+def severities(box):
+    return {each["path"]: each["severity"] for each in report(box)["findings"]}
+
+
+def test_a_comment_keeps_the_pin_that_dates_an_open_finding(box):
+    files = dict.fromkeys(["same.py", "edited.py"], SILENT)
+    box.commit({**files, "a.py": NEEDS_1_8, "requirements.txt": "torch==1.1.0\ntorchvision==0.3"})
+    for change in plan().only(lambda finding: not finding.changed_in).changes:
+        change.absolute_path.write_bytes(change.after)
+    assert box.read("requirements.txt") == f"torch>=1.8\ntorchvision>=0.9\n{COMMENT}\n"
+    assert severities(box) == dict.fromkeys(files, "error")
+    box.git("commit", "-am", "Raise the pins")
+    assert severities(box) == dict.fromkeys(files, "error")
+    box.commit({"edited.py": SILENT + "x = 1\n", "new.py": SILENT})
+    box.commit({"requirements.txt": "tqdm\n" + box.read("requirements.txt")})
+    assert severities(box) == {"same.py": "error", "edited.py": "warning"}
+
+
+def test_a_shallow_clone_only_suspects_the_commented_pin(box):
+    box.commit({"a.py": SILENT, "requirements.txt": f"torch>=1.8\n{COMMENT}\n"})
+    box.write({".git/shallow": box.git("rev-parse", "HEAD")})
+    assert severities(box) == {"a.py": "warning"}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("requirements.txt", "torch==1.1.0\r\n".encode("utf-16")),
+        ("setup.py", "setup(install_requires=['torch==1.1.0'])"),
+        ("env.yml", "dependencies:\n- pytorch=1.1.0=py3.7_0\n"),
+        ("pyproject.toml", '[tool.poetry.dependencies]\ntorch = "~1.1"\n'),
+        ("a.ipynb", notebook("!pip install tqdm \\\n  torch==1.1.0", NEEDS_1_8, SILENT)),
+    ],
+    ids=lambda each: each if len(each) < 20 else "",
+)
+def test_each_kind_of_file_keeps_the_pin_that_a_narrow_run_raises(box, name, text):
+    box.write({"a.py": NEEDS_1_8 + SILENT} if name != "a.ipynb" else {}).write({name: text})
+    output = box.autofix("fix", "--in-place", "--select", "torch-symeig", status=0).output
+    assert "A comment keeps" in output
+    assert [*severities(box).values()] == ["error"]
 
 
 def test_the_pin_stays_while_a_drastic_change_that_it_dates_is_open(box):
@@ -279,7 +322,7 @@ def test_the_pin_stays_while_a_drastic_change_that_it_dates_is_open(box):
     assert [pin.new for pin in changes.raised_pins] == ["networkx>=2.7"]
     rest = changes.only(lambda finding: not finding.is_drastic)
     assert not rest.raised_pins
-    assert "--from networkx==2.4" in rest.left[-1].fix.reason
+    assert "networkx has changed" in rest.left[-1].fix.reason
 
 
 @pytest.mark.parametrize(
@@ -335,6 +378,24 @@ def test_python_itself_follows_the_environment(box, python):
     box.write({"a.py": "", "env.yml": "dependencies:\n- python=3.6\n"})
     (change,) = plan(settings=Settings(python=python)).changes
     assert change.after.decode().endswith("python={}.{}\n".format(*sys.version_info))
+
+
+def test_the_pins_that_stay_and_may_not_install_are_named(box, python):
+    pins = "python==3.6.12\ntensorflow==1.14.0\nidle==2\nterminado==0.9.2\ntqdm>=4\n"
+    box.write({"a.py": "", "requirements.txt": pins})
+    output = " ".join(box.autofix("fix", "--in-place", "--python", python).output.split())
+    assert "probably conflict with the raised ones: `tensorflow==1.14.0`. " in output
+    assert "does not have their releases: `terminado==0.9.2`." in output
+
+
+def test_a_library_that_torch_loads_follows_the_environment(box, tmp_path):
+    board = Release("tensorboard", "2.22.0", {"tensorboard.py": ""})
+    python = str(make_venv(tmp_path / "venv", board).python)
+    code = "from torch.utils.tensorboard import SummaryWriter\n"
+    box.write({"a.py": code, "requirements.txt": "tensorboard==2.0\n"})
+    assert [pin.new for pin in plan(settings=Settings(python=python)).raised_pins] == [
+        "tensorboard==2.22.0"
+    ]
 
 
 def test_run_raises_pins_only_beside_a_fix(box):

@@ -184,6 +184,15 @@ def test_other_fixes_are_delivered_without_a_network(three):
     assert "could not download gadgets: the package index at 127.0.0.1:" in output
 
 
+def test_the_raised_pin_is_kept_for_a_download_that_failed(three):
+    three.write(MAIN, PIN).index.stop()
+    three.autofix("fix", "--in-place")
+    raised, comment = three.box.read("requirements.txt").splitlines()
+    (old,) = PIN["requirements.txt"].split()
+    assert raised != old
+    assert comment.endswith(f"written for `{old}`")
+
+
 def test_name_that_no_source_shows_does_not_contradict_the_pin(setting):
     added = "import gadgets.parts\nsetattr(gadgets.parts, 'made', 1)\n"
     releases = (release("1.0", 2), release("2.0", 3))

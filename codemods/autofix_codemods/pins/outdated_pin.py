@@ -9,7 +9,8 @@ Example:
     + torch>=1.8
 
 Safety:
-    Safe. The pin also told which release the code was written for, so its commit records it.
+    Safe. The pin also told which release the code was written for, so its commit records it,
+    and a comment does too if work is left that rests on it.
     While a drastic silent change that rests on the pin is open, the fix is unsafe.
 
 Source:

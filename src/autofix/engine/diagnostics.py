@@ -134,3 +134,5 @@ class OutdatedPin:
     target: str
     """The same for `--target`, which takes only the packages and releases that autofix knows."""
     is_locked: bool
+    is_commented: bool = False
+    """A comment in its file keeps the old pin for later runs."""

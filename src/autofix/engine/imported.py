@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from autofix.engine.proposal import FileResult
@@ -23,6 +23,17 @@ def top_modules(module: Module) -> tuple[str, ...]:
             names.add(node.module)
     tops = {name.partition(".")[0] for name in names} - {"__main__"}
     return tuple(sorted(top for top in tops if not is_standard(top)))
+
+
+def loaded_libraries(results: Mapping[Path, FileResult], target: Target) -> dict[Path, set[str]]:
+    """Returns what each file imports, with what a module such as `torch.utils.tensorboard` does."""
+    loads = [pair for package in target.packages.values() for pair in package.loads.items()]
+    found = {}
+    for path, result in results.items():
+        names = [f"{name}." for each in result.outline.imports for name in each.names.split()]
+        behind = (top for module, top in loads if any(it.startswith(f"{module}.") for it in names))
+        found[path] = {*result.imports, *behind}
+    return found
 
 
 def unknown_libraries(

@@ -22,7 +22,7 @@ from autofix.engine.diagnostics import (
 )
 from autofix.engine.earlier import Earlier
 from autofix.engine.ignored_imports import IgnoredImports
-from autofix.engine.imported import unknown_libraries
+from autofix.engine.imported import loaded_libraries, unknown_libraries
 from autofix.engine.last_resorts import authors, is_among, plan_view
 from autofix.engine.lookups import Lookups
 from autofix.engine.phases import Phases
@@ -140,7 +140,7 @@ class Planner:
             return changes
         from autofix.engine.pins.raising import Raiser
 
-        imports = {path: result.imports for path, result in self._results.items()}
+        imports = loaded_libraries(self._results, self._checker.target)
         context = self._tree, self._settings, self._checker.target, self._lookups.environment
         return Raiser(changes, *context, imports, is_implied).first(changes)
 

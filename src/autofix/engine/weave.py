@@ -67,7 +67,8 @@ class Weave:
                 run, start, end = self.runs[index], starts[index], starts[index + 1]
                 if not run.removed_by:
                     run = run._replace(
- data=run.data[offset - start : until - start], removed_by=removed_by)
+                        data=run.data[offset - start : until - start], removed_by=removed_by
+                    )
                 woven.append(run)
                 offset = min(until, end)
                 index += offset == end

@@ -11,7 +11,7 @@ FILE: Keys = {"library": dict, "rules": dict, "examples": dict}
 LIBRARY: Keys = {
     **dict.fromkeys(["name", "title", "group", "releases", "release_notes", "optional"], str),
     **dict.fromkeys(["imports", "distributions", "tied"], list),
-    **dict.fromkeys(["added", "removed", "classes", "on_index", "requires"], dict),
+    **dict.fromkeys(["added", "removed", "classes", "on_index", "requires", "loads"], dict),
     "built_for": str,
     "exhaustive": bool,
 }

@@ -92,7 +92,8 @@ def about_the_fixes(changes: ChangeSet, *, done: bool, with_details: bool) -> It
             title = "pins"
         items = [_item(entry, with_details) for entry in entries]
         yield Section("changed", f"{'Fixed' if done else 'Fixable'}: {title}", items, share)
-    advised = grouped((f for f in changes.fixed if f.advice and with_details), lambda f: f.advice)
+    code = (f for f in changes.fixed if f.rule != PIN_RULE)  # "Releases" has the advice on pins.
+    advised = grouped((f for f in code if f.advice and with_details), lambda f: f.advice)
     looks = [said_at(group[0].advice, (f.location for f in group)) for group in advised]
     yield Section("changed", "Fixed, but worth a look", looks, 3)
     kept = [

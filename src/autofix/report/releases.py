@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 from autofix.engine.changeset import ChangeSet
 from autofix.engine.diagnostics import PIN_RULE
@@ -20,7 +21,8 @@ def about_releases(changes: ChangeSet) -> Section:
         files = count(len({pin.location.path for pin in pins}), "file")
         raised = [Item("", f"The fixes raise {len(raised):,} pins in {files}.", tuple(raised))]
     dated = (Item("", sentence) for sentence in dated_by(changes))
-    items = [*needed, *raised, *(Item(*each) for each in _options(changes)), *dated]
+    options = (Item(*each) for each in _options(changes))
+    items = [*needed, *raised, *_staying(changes), *options, *dated]
     return Section("limits", "Releases", items, 2, may_cut=False)
 
 
@@ -48,13 +50,19 @@ def _needed(changes: ChangeSet) -> Iterator[Item]:
         yield Item(f"{need} or later", f"needed by the fixes of {some(sorted(rules))}")
 
 
+def _staying(changes: ChangeSet) -> Iterator[Item]:
+    for finding in changes.fixed:
+        if finding.rule == PIN_RULE and finding.advice:
+            yield Item(finding.location.path, finding.advice)
+    for path, pins in groupby(changes.raised_pins, lambda pin: pin.location.path):
+        if kept := [f"`{pin.old}`" for pin in pins if pin.is_commented]:
+            yield Item(path, f"A comment keeps {listed(kept)} for later runs.")
+
+
 def _options(changes: ChangeSet) -> Iterator[tuple[str, str]]:
     if former := from_options(changes):
-        packages = {pin.written_for.partition("==")[0] for pin in changes.raised_pins}
-        resting = sum(f.changed_in.partition(" ")[0] in packages for f in changes.left)
         why = "tells later runs what the code was written for, as the raised pins no longer do"
-        lost = f". Without it they may miss {count(resting, 'open finding')}" * bool(resting)
-        yield former, why + lost
+        yield former, why
     if others := from_options(changes, are_known=False):
         yield others, "tells a later `--download` which releases the code was written for"
     if target := " ".join(f"--target {each}" for each in pinned_target(changes)):

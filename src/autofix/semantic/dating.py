@@ -222,7 +222,7 @@ def _cited(pin: Pin, root: Path) -> str:
     if pin.path == Path():
         return f"--from {pin.text}"
     line = f":{pin.line}" if pin.line else ""
-    until = f" until commit {pin.until[:12]}" if pin.until else ""
+    until = f" until {pin.until}" if pin.until else ""
     return f"{pin.text} in {pin.path.relative_to(root).as_posix()}{line}{until}"
 
 

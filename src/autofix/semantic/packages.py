@@ -36,6 +36,8 @@ class Package:
         """A name that the catalogue does not list as gone is taken to exist."""
         self.built_for: str = table.get("built_for", "")
         """From this release of another library on, each of its own installs with only one."""
+        self.loads: Mapping[str, str] = table.get("loads", {})
+        """Its modules that import a library which it does not require, each with that library."""
         self.tied: Sequence[str] = table.get("tied", ())
         """The distributions whose builds fit only some of its releases."""
 

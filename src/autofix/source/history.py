@@ -25,10 +25,14 @@ class History(NamedTuple):
 def history_of(top: str) -> History | None:
     if not (last := _days(top, "--max-count=1", *_NOT_OURS, "HEAD", *_CODE)):
         return None
-    is_whole = ask_git(top, ["rev-parse", "--is-shallow-repository"]).strip() == "false"
-    first = min(_days(top, "--max-parents=0", "HEAD", "--"), default=None) if is_whole else None
+    starts = _days(top, "--max-parents=0", "HEAD", "--") if is_whole(top) else []
+    first = min(starts, default=None)
     names = ask_git(top, ["ls-files", "-z"]).split("\0")[:-1]
     return History(first, last[0], frozenset(str(Path(top, name)) for name in names))
+
+
+def is_whole(top: str) -> bool:
+    return ask_git(top, ["rev-parse", "--is-shallow-repository"]).strip() == "false"
 
 
 def repository_of(file: Path, root: Path) -> str | None:

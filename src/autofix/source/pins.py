@@ -61,7 +61,7 @@ class Pin(NamedTuple):
     is_locked: bool = False
     """A tool writes the file, or it has hashes."""
     until: str = ""
-    """The commit in which autofix raised it, if it is no longer so."""
+    """When autofix raised it, such as "commit 0a1b", if it is no longer so."""
 
 
 _Reader = Callable[[str], Iterable[Entry]]

@@ -30,6 +30,8 @@ class Conflict(NamedTuple):
     """The release, and why it matters."""
     bounds: str
     """What the pin's bounds become. It is empty where they would have to be lowered."""
+    is_installed: bool = False
+    """The excluded release is that of the environment."""
 
 
 class Conflicts:
@@ -54,6 +56,15 @@ class Conflicts:
         found = (self._conflict(pin, floors.get(pin), pin in used) for pin in {*floors, *used})
         return sorted(filter(None, found), key=_position)
 
+    def is_met(self, pin: Pin) -> bool:
+        """Whether the environment shows that a pin installs there, or that it is for another."""
+        if not self._environment:
+            return False
+        with suppress(ValueError):
+            installed = self._installed(pin)
+            return Bounds(pin).admit(installed) if installed else not self._holds(pin.text)
+        return False
+
     def _conflict(self, pin: Pin, floor: Floor | None, is_used: bool) -> Conflict | None:
         library = self._governing.library(pin.requirement.name)
         package, least = self._target.packages.get(library), floor.release if floor else None
@@ -66,7 +77,7 @@ class Conflicts:
         installed = self._installed(pin)
         if installed and (is_used or is_short) and not bounds.admit(installed):
             new = bounds.moved_to(installed, least) if bounds.are_below(installed) else ""
-            return Conflict(pin, f"{title} {installed}, which is installed", new)
+            return Conflict(pin, f"{title} {installed}, which is installed", new, is_installed=True)
         if not (floor and is_short):
             return None
         excluded = "{} {}.{}, which {}".format(title, *floor.release, floor.cause)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -17,6 +16,7 @@ from autofix.engine.diagnostics import (
     Related,
     SuggestedFix,
 )
+from autofix.engine.pins.comments import comments_for
 from autofix.engine.pins.conflicts import Conflict
 from autofix.engine.pins.floors import NEEDED
 from autofix.engine.proposal import Change, ProposedFix, Span
@@ -30,9 +30,7 @@ from autofix.source.pins import Pin, lock_files, locking_command
 from autofix.source.requirements import NEWEST, bounds_in
 
 _GROUP = "pins"
-_MOST_NAMED = 5
 _SAFE = "the pins allow the releases that the mended code is for"
-_BUILT_FOR_A_PYTHON = re.compile(r"=py\d")
 
 
 class PinFile:
@@ -66,11 +64,12 @@ class PinFile:
         self,
         finding: Diagnostic,
         conflicts: Sequence[Conflict],
-        beside: Sequence[Pin],
+        commented: Sequence[Pin],
         changes: ChangeSet,
     ) -> tuple[Diagnostic, Weave]:
         """Returns the finding with its fix, and the file's weave with that fix."""
-        hunks = tuple(hunk for each in conflicts for hunk in self._hunks(each))
+        bounds = (hunk for each in conflicts for hunk in self._hunks(each))
+        hunks = tuple(sorted([*bounds, *comments_for(commented, self._source)], key=_span))
         change = Change(Span(self._path, hunks[0].start, hunks[-1].end), hunks, False)
         edits = self._workspace.preview(ProposedFix(_SAFE, (change,)))
         fix = SuggestedFix("safe", _SAFE, edits)
@@ -78,7 +77,7 @@ class PinFile:
             fix = SuggestedFix("unsafe", claim, edits)
         weave = self._workspace.weaves[self._path]
         return (
-            replace(finding, fix=fix, advice=self._tied(conflicts, beside)),
+            replace(finding, fix=fix),
             weave.with_hunks(dict.fromkeys(hunks, frozenset([finding.id]))),
         )
 
@@ -103,30 +102,12 @@ class PinFile:
         return f"{package.name}=={major}.{minor - 1}" if minor else target, target
 
     def _claim(self, conflicts: Sequence[Conflict], changes: ChangeSet) -> str:
-        """An open drastic change holds other fixes back only for as long as the code is dated."""
+        """With the new release, an open drastic change would give wrong numbers."""
         dated = {each.package for each in changes.written_for if each.basis == "pin"}
         drastic = {f.changed_in.partition(" ")[0] for f in changes.left if f.is_drastic} & dated
-        stated = (self._last_allowed(each)[0] for each in conflicts)
-        needed = " ".join(f"--from {it}" for it in stated if it.partition("==")[0] in drastic)
-        return needed and f"assumes that later runs get `{needed}`, for a result that has changed"
-
-    def _tied(self, conflicts: Sequence[Conflict], beside: Sequence[Pin]) -> str:
-        """Names the pins that stay, though they were built for a release that is given up."""
-        packages = [self._target.distribution(each.pin.requirement.name) for each in conflicts]
-        tied = {name for package in filter(None, packages) for name in package.tied}
-        has_python = any(package and package.name == "python" for package in packages)
-        raised = {each.pin for each in conflicts}
-        names = [
-            f"`{pin.requirement.name}`"
-            for pin in beside
-            if pin not in raised and pin.requirement.stop != NEWEST
-            if pin.requirement.name.replace("_", "-") in tied
-            or (has_python and _BUILT_FOR_A_PYTHON.search(pin.text))
-        ]
-        listed = ", ".join(names[:_MOST_NAMED])
-        if len(names) > _MOST_NAMED:
-            listed += f" and {len(names) - _MOST_NAMED} more"
-        return listed and f"Also choose new builds of {listed}: the pinned ones fit the old pins."
+        raised = {self._last_allowed(each)[0].partition("==")[0] for each in conflicts}
+        names = " and ".join(sorted(drastic & raised))
+        return names and f"assumes that the results which {names} has changed are mended by hand"
 
     def _hunks(self, conflict: Conflict) -> list[Hunk]:
         pin, source, new = conflict.pin, self._source, conflict.bounds
@@ -172,6 +153,10 @@ def _relock(path: Path) -> str:
     command = locking_command(path)
     tool = f"`{command}`" if command else "the tool that wrote it, which also renews any hashes"
     return f"autofix edits no lock file. Make it again with {tool}."
+
+
+def _span(hunk: Hunk) -> tuple[int, int]:
+    return hunk.start, hunk.end
 
 
 def _line(pin: Pin) -> int:

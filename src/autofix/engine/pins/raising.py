@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
-from itertools import groupby
+from itertools import filterfalse, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,14 +15,16 @@ from autofix.engine.changeset import ChangeSet
 from autofix.engine.diagnostics import PIN_RULE, Diagnostic, OutdatedPin
 from autofix.engine.pins.governing import Governing
 from autofix.engine.pins.users import Users
+from autofix.engine.registry import selected_rules
 from autofix.engine.settings import Settings
 from autofix.engine.weave import Weave
 from autofix.engine.workspace import Workspace, display_path
 from autofix.semantic.target import Target
 from autofix.source.discovery import Tree
+from autofix.source.pins import Pin
 
 if TYPE_CHECKING:
-    from autofix.engine.pins.conflicts import Conflict
+    from autofix.engine.pins.conflicts import Conflict, Conflicts
     from autofix.environment.environment import Environment
 
 _ByPlace = dict[Path, set[str]]
@@ -103,9 +105,13 @@ class Raiser:
                 imported.setdefault(governing.place(file), set()).update(self._imports[file])
         if not needed and not imported:
             return []
+        return self._judge.among(needed, imported)
+
+    @cached_property
+    def _judge(self) -> Conflicts:
         from autofix.engine.pins.conflicts import Conflicts
 
-        return Conflicts(governing, self._target, self._environment).among(needed, imported)
+        return Conflicts(self._governing, self._target, self._environment)
 
     def _by_file(self, needs: _Needs) -> dict[Path, set[str]]:
         by_file: dict[Path, set[str]] = {}
@@ -137,10 +143,37 @@ class Raiser:
         for obstacle, own in by_obstacle.items():
             id, weave = self._id(path, obstacle), None
             finding = replace(file.finding(own, obstacle), id=id)
+            pins = [file.outdated(each, id, not obstacle) for each in own]
             if not obstacle:
-                beside = self._governing.beside(own[0].pin)
-                finding, weave = file.raised(finding, own, beside, changes)
-            yield finding, weave, [file.outdated(each, id, not obstacle) for each in own]
+                kept = [each.pin for each in own if self._is_still_needed(each.pin, changes)]
+                finding, weave = file.raised(finding, own, kept, changes)
+                finding = replace(finding, advice=self._doubts(own))
+                pins = [
+                    replace(pin, is_commented=each.pin in kept)
+                    for pin, each in zip(pins, own, strict=True)
+                ]
+            yield finding, weave, pins
+
+    def _is_still_needed(self, pin: Pin, changes: ChangeSet) -> bool:
+        from autofix.engine.pins.comments import is_still_needed
+
+        return is_still_needed(pin, changes, self._target, self._is_narrow)
+
+    @cached_property
+    def _is_narrow(self) -> bool:
+        """Whether `select` leaves out rules that would run without it."""
+        if not self._settings.select:
+            return False
+        both = self._settings, replace(self._settings, select=())
+        chosen, usual = ({rule.id for rule in selected_rules(each)} for each in both)
+        return not usual <= chosen
+
+    def _doubts(self, raised: Sequence[Conflict]) -> str:
+        from autofix.engine.pins.staying import doubts_about
+
+        moved = {each.pin for each in raised}
+        others = (pin for pin in self._governing.beside(raised[0].pin) if pin not in moved)
+        return doubts_about([*filterfalse(self._judge.is_met, others)], raised, self._target)
 
     def _stale_locks(
         self, findings: Sequence[Diagnostic], applied: Collection[int], pins: Sequence[OutdatedPin]
