@@ -1,4 +1,4 @@
-"""A module refuses to be imported on any release of a library that the target allows.
+"""A version check refuses every release of a library that the target allows.
 
 Such a check keeps the code from a library that has changed, so it goes together with that
 library's edits. `torch-version-assertion` is the same for torch.

@@ -6,11 +6,13 @@ from dataclasses import replace
 from autofix.codemod import (
     NO,
     UNKNOWN,
+    YES,
     Answer,
     Facts,
     Finding,
     Fix,
     LibraryCall,
+    Site,
     can_repeat,
     change_call,
     known,
@@ -20,6 +22,9 @@ from autofix.codemod import (
 )
 
 from ._transformers import names_a_transformer
+
+_LAYERS = ("patch_embed", "pos_drop", "blocks", "norm", "head", "head_dist")
+_PARTS = (*_LAYERS, "cls_token", "dist_token", "pos_embed", "embed_dim", "num_features")
 
 
 def if_place_of_scale(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | None:
@@ -100,3 +105,30 @@ def unless_retrained_earlier(finding: Finding, use: LibraryCall, facts: Facts) -
         return None
     is_later = proven(facts.predates("timm 0.5").is_no)
     return replace(finding, fix=finding.fix.given("the code ran on timm 0.4.12 or later", is_later))
+
+
+def unless_registered(finding: Finding, use: LibraryCall, facts: Facts) -> Finding | None:
+    """A copy of timm's file registers the old names again. A distilled model has other results."""
+    name = literal(facts.origin(use.keyword("model_name") or use.positional[0]))
+    if not isinstance(name, str) or not finding.fix:
+        return finding
+    if facts.references.definitions(name, use.site).items:
+        return None
+    is_free = facts.references.definitions(name.removeprefix("vit_"), use.site).is_empty
+    fix = finding.fix.given("the project registers no model of the new name", is_free)
+    if "distilled" in name:
+        claim = "the code needs one prediction, as two now take `set_distilled_training()`"
+        fix = fix.given(claim, _uses_only_layers(use.site, facts, set()))
+    return replace(finding, fix=fix)
+
+
+def _uses_only_layers(model: Site, facts: Facts, seen: set[Site]) -> Answer:
+    def is_for_a_layer(read: Site) -> Answer:
+        outer = read.module.parent(read.node)
+        if isinstance(outer, ast.Attribute):
+            return proven(outer.attr in _PARTS)
+        if not isinstance(outer, ast.Assign):
+            return UNKNOWN
+        return YES if read in seen else _uses_only_layers(read, facts, seen | {read})
+
+    return facts.readers(model).all(is_for_a_layer)

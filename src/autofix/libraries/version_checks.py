@@ -23,7 +23,9 @@ def refusing_checks(facts: Facts) -> list[tuple[list[str], Finding]]:
 
 
 def _findings(facts: Facts) -> Iterator[tuple[list[str], Finding]]:
-    for statement in dict.fromkeys(_at_start(facts.module.tree.body, facts)):
+    body = facts.module.tree.body
+    owners = {**dict.fromkeys(_at_start(body, facts)), **dict(_in_constructors(body))}
+    for statement, cls in owners.items():
         match statement:
             case ast.Assert(test):
                 refusing = False
@@ -47,6 +49,9 @@ def _findings(facts: Facts) -> Iterator[tuple[list[str], Finding]]:
             when = {
                 "no file that imports this one relies on the check failing": _is_unexpected(facts)
             }
+            if cls:
+                when = {"the project makes this class": _is_made(facts.site(cls), facts)}
+                fix = fix.given("the class can work on this release", _is_exact(test))
             message = f"this version check refuses the targeted release of {names}"
             yield libraries, Finding(test, message, fix=fix, when=when)
 
@@ -63,6 +68,37 @@ def _at_start(body: Sequence[ast.stmt], facts: Facts, depth: int = 0) -> Iterato
                 is_here = isinstance(found, Site) and found.module is facts.module
                 if is_here and isinstance(found, Site) and isinstance(found.node, ast.FunctionDef):
                     yield from _at_start(_before_a_return(found.node.body), facts, depth + 1)
+
+
+def _in_constructors(body: Sequence[ast.stmt]) -> Iterator[tuple[ast.stmt, ast.ClassDef]]:
+    """The statements that always run when one of a module's classes is made."""
+    for cls in (each for each in body if isinstance(each, ast.ClassDef)):
+        for member in cls.body:
+            if isinstance(member, ast.FunctionDef) and member.name == "__init__":
+                has_check = any(isinstance(each, ast.Assert | ast.If) for each in member.body)
+                always = _before_a_return(member.body) if has_check else []
+                yield from ((statement, cls) for statement in always)
+
+
+def _is_made(cls: Site, facts: Facts) -> Answer:
+    """A class for old releases only is made behind a version check, or with a fallback."""
+    uses = facts.references.to(cls).where(
+        lambda use: not facts.guards.is_dead(use.module, use.node)
+    )
+
+    def makes(use: Site) -> Answer:
+        is_called = getattr(use.module.parent(use.node), "func", None) is use.node
+        return proven(is_called and facts.is_guarded(use, errors=_ERRORS).is_no)
+
+    return uses.any(makes)
+
+
+def _is_exact(test: ast.expr) -> Answer:
+    """A check for one release names what its author had. A bound may name what the class needs."""
+    match test:
+        case ast.Compare(ast.Attribute(), [ast.Eq() | ast.NotEq()], [ast.Constant(str())]):
+            return YES
+    return UNKNOWN
 
 
 def _before_a_return(body: list[ast.stmt]) -> list[ast.stmt]:

@@ -88,6 +88,10 @@ class Facts:
         """
         return self.project.verdict(self.module.path, release).answer
 
+    def pinned(self, distribution: str) -> tuple[int, ...]:
+        """The three numbers that `--from` or an exact pin gives, or else none."""
+        return self.project.pinned(self.module.path, distribution)
+
     @property
     def environment(self) -> Environment | None:
         """The environment that `--python` names. Only a rule with `needs_option` may ask it."""

@@ -25,6 +25,7 @@ from autofix.source.written import holder
 # People go on installing the old release for a while, and old code is put into new repositories.
 _WELL_AFTER = timedelta(days=365)
 _VENDORED = re.compile(r"(?i)_?(?:vendor(?:ed)?|(?:third|3rd)[-_]?party|extern(?:als?)?)")
+_PATCH = re.compile(r"==\s*(\d+)\.(\d+)\.(\d+)")
 _EXACT = re.compile(r"\s*[A-Za-z][\w.-]*\s*==\s*\d+(?:\.(?:[x*]|\d[\w.*+-]*))?\s*")
 
 
@@ -82,6 +83,14 @@ class Dating:
                 is_partial = len(own) == 1 and own[0].is_conditional
                 return Clues(own, _cited(own[0], root), False, day, is_outdated or is_partial)
         return Clues((), "", False, day)
+
+    def pinned(self, file: Path, distribution: str) -> tuple[int, ...]:
+        """The numbers of the one release that `--from` or a sure pin names, or else none."""
+        clues = self.clues(file, distribution)
+        found = [_PATCH.search(pin.text) for pin in clues.pins]
+        if clues.is_doubtful or len(found) != 1 or not found[0]:
+            return ()
+        return tuple(map(int, found[0].groups()))
 
     def _root_of(self, file: Path) -> Path:
         return next((root for root in self.roots if file.is_relative_to(root)), file.parent)

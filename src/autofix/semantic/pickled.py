@@ -216,8 +216,7 @@ class Pickled:
         keeps_arguments = False
         for cls in (each for each in classes if each not in _PLAIN_CLASSES):
             name = cls.name if isinstance(cls, Library) else ""
-            is_function = name.rpartition(".")[2].islower() and not name.endswith(("dict", "deque"))
-            if not is_held or (is_function and not name.startswith("torchvision.models.")):
+            if not is_held or (_is_function(name) and not name.startswith("torchvision.models.")):
                 self.contents.unseen.append(source)
                 continue
             self._hold(cls, source, True)
@@ -282,6 +281,13 @@ def stored_through(read: Site) -> list[ast.expr]:
     if (call := call_on(read)) and last_name(call.func) in _ADDING:
         return [*call.args[-1:], *(keyword.value for keyword in call.keywords)]
     return []
+
+
+def _is_function(name: str) -> bool:
+    """`defaultdict` is a class, but `get_state_dict` and `asdict` are not."""
+    last = name.rpartition(".")[2]
+    is_container = last.endswith(("dict", "deque")) and "_" not in last and last != "asdict"
+    return last.islower() and not is_container
 
 
 def _is_transparent(name: str) -> bool:

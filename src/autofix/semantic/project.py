@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from autofix.releases.releases import Releases
     from autofix.semantic.dating import Dating, Verdict
 
-CONFIG, DATE, OPTIONS = "config", "date", "options"
+CONFIG, DATE, OPTIONS, PIN = "config", "date", "options", "pin"
 CONTENT, FILES, IMPORT, MEMBER, ROOTS, WORD = "content files import member roots word".split()
 Query = tuple[str, ...]
 """One of those kinds, then its arguments."""
@@ -289,6 +289,11 @@ class Project:
         verdict = self.dating().verdict(path, since)
         self.verdicts.add((since.split()[0], verdict.basis, verdict.evidence))
         return verdict
+
+    def pinned(self, path: Path, distribution: str) -> tuple[int, ...]:
+        assert self.dating
+        self.asked.add((PIN, str(path), distribution))
+        return self.dating().pinned(path, distribution)
 
     def config_keys(self, section: str) -> set[str]:
         """Returns the keys that the YAML and JSON files near the code have in such a section."""

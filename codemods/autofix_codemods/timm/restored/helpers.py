@@ -1,4 +1,5 @@
 import PIL.Image
+import timm
 import torch
 
 
@@ -43,3 +44,18 @@ class HybridEmbed(torch.nn.Module):
 
     def forward(self, x):
         return self.proj(self.backbone(x)[-1].flatten(2).transpose(1, 2))
+
+
+def as_embed_layer(layer_class):
+    """Lets today's vision transformers build a patch embedding that takes the old four options."""
+
+    def build(img_size, patch_size, in_chans, embed_dim, **newer_options):
+        layer = layer_class(
+            img_size=img_size, patch_size=patch_size, in_chans=in_chans, embed_dim=embed_dim
+        )
+        if not hasattr(layer, "grid_size"):  # timm reads it when it loads pretrained weights.
+            sizes = map(timm.layers.to_2tuple, (img_size, patch_size))
+            layer.grid_size = tuple(image // patch for image, patch in zip(*sizes))
+        return layer
+
+    return build

@@ -15,6 +15,7 @@ from autofix.semantic.project import (
     IMPORT,
     MEMBER,
     OPTIONS,
+    PIN,
     ROOTS,
     WORD,
     Project,
@@ -63,6 +64,8 @@ class Fingerprints:
             return str(project.layout.below(Path(arguments[0]), arguments[1:]))
         if kind == DATE and project.dating:
             return fingerprint(project.dating().verdict(Path(arguments[0]), arguments[1]))
+        if kind == PIN and project.dating:
+            return fingerprint(project.dating().pinned(Path(arguments[0]), arguments[1]))
         if kind == CONFIG:
             return fingerprint(sorted(project.config_keys(arguments[0])))
         if kind == OPTIONS:
