@@ -11,8 +11,12 @@ from autofix.libraries.rows import Row
 from autofix.rewrite.code import Symbol
 from autofix.rules.facts import Facts
 from autofix.rules.rule import DEPRECATED, Finding, Rule, rule
+from autofix.semantic.answers import UNKNOWN
 from autofix.semantic.imports import imports_from, uses
 from autofix.semantic.module import Module
+from autofix.semantic.syntax import literal
+
+_IMPORTED_KEYS = ("target", "_target_", "class_path")
 
 
 def removed_names(id: str, *, group: str, rows: Iterable[Row], doc: str | None) -> Rule:
@@ -53,6 +57,20 @@ class NameTable(NameFindings):
             if not self._is_outranked(use, rows[name], facts) and lacks(rows[name], facts, use):
                 row = _hooked(rows[name], use, facts)
                 yield from self.of_use(use, row, facts) if row else ()
+        for word in (each for each in _IMPORTED_KEYS if each.encode() in module.words):
+            yield from self._of_entries(word, rows, facts)
+
+    def _of_entries(self, word: str, rows: dict[str, Row], facts: Facts) -> Iterator[Finding]:
+        """A configuration such as `{"target": "package.Class"}` is imported by its text."""
+        for key in facts.occurrences(word):
+            if not isinstance(table := facts.parent(key), ast.Dict) or key not in table.keys:
+                continue
+            value = table.values[table.keys.index(key)]
+            row = rows.get(str(literal(value)))
+            if row and not row.is_hidden and lacks(row, facts, value):
+                found = self.finding(value, [row], [], facts)
+                when = {"the program imports what this entry names": UNKNOWN}
+                yield dataclasses.replace(found.given(when), no_copy=True)
 
     def _is_outranked(self, use: ast.expr, row: Row, facts: Facts) -> bool:
         """In `torch._six.inf`, the row of `inf` counts and not that of its module."""
