@@ -1,14 +1,28 @@
 """Stand-ins for what a small machine lacks: packages, and the time for wide layers."""
 
 import functools
+import importlib.machinery
 import sys
 import types
 
 
 def package(name, **members):
-    """Makes `import name` give a module with these members."""
-    sys.modules[name] = module = types.ModuleType(name)
+    """Makes `name` importable, with these members."""
+    module = types.ModuleType(name)
+    module.__spec__ = importlib.machinery.ModuleSpec(name, None)
     vars(module).update(members)
+    sys.modules[name] = module
+
+
+class Settings(dict):
+    """A dictionary whose keys are attributes too."""
+
+    __setattr__ = dict.__setitem__
+
+    def __getattr__(self, name):
+        if name not in self:
+            raise AttributeError(name)
+        return self[name]
 
 
 def narrow(*layers, least, by):
