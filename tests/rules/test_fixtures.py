@@ -153,3 +153,9 @@ def test_early_step_fails_and_is_an_error_if_its_weights_are_shown(fixture, tmp_
     assert "modified by an inplace operation" in run_main(project).stderr
     severity = "warning" if fixture.name.startswith("unknown_optimizer") else "error"
     assert {finding.severity for finding in plan([project], Settings()).findings} == {severity}
+
+
+def test_retired_task_in_the_default_of_an_option_is_an_error(tmp_path):
+    fixture = FIXTURES / "gym-retired-task" / "option.unsafe.py"
+    found = plan([lay_out(fixture, tmp_path / "project")], Settings()).findings
+    assert [each.severity for each in found if each.rule == "gym-retired-task"] == ["error"]

@@ -16,7 +16,17 @@ Source:
 import ast
 from collections.abc import Iterator
 
-from autofix.codemod import UNKNOWN, Facts, Finding, Fix, Site, proven, replace, rule
+from autofix.codemod import (
+    UNKNOWN,
+    Facts,
+    Finding,
+    Fix,
+    Site,
+    declared_options,
+    proven,
+    replace,
+    rule,
+)
 
 from ._makers import kind_made, task_of
 from ._restored import is_restored
@@ -59,7 +69,7 @@ def check(node: ast.Constant, facts: Facts) -> Iterator[Finding]:
     release, version = RETIRED[package][id]
     new = f"{id.partition('-')[0]}-{version}"
     tasks = filter(None, (task_of(call) for call in calls))
-    is_made = any(site in facts.instances.sources(task) for task in tasks)
+    is_made = any(site in _ids_of(task, facts) for task in tasks)
     requires = {f"`{new}` is acceptable, though it is not quite the same task": UNKNOWN}
     yield Finding(
         node,
@@ -76,6 +86,16 @@ def check(node: ast.Constant, facts: Facts) -> Iterator[Finding]:
         together=f"the id `{id}`",
         fold="id",
     )
+
+
+def _ids_of(task: Site, facts: Facts) -> Iterator[Site]:
+    """The values of the argument of `make`, with the default of an option that gives it."""
+    for source in facts.instances.sources(task):
+        yield source
+        if isinstance(source.node, ast.Attribute):
+            for option in declared_options(source.node.attr, source, facts.references):
+                keywords = vars(option.node)["keywords"]
+                yield from (option.at(each.value) for each in keywords if each.arg == "default")
 
 
 def _making_calls(facts: Facts) -> list[Site]:

@@ -62,9 +62,7 @@ def check(call: ast.Call, facts: Facts) -> Iterator[Finding]:
             call,
             "a NumPy scalar is written here as `np.float64(0.5)`, which `literal_eval` refuses",
             [Note(read, "a file of that name is parsed here")],
-            Fix(
-                "the file gets its old text", [edit], either_way=True, needs="numpy 2.0"
-            ),
+            Fix("the file gets its old text", [edit], either_way=True, needs="numpy 2.0"),
             when={f"`{facts.text(value)}` holds a NumPy scalar": UNKNOWN},
         )
 
