@@ -158,4 +158,5 @@ def test_early_step_fails_and_is_an_error_if_its_weights_are_shown(fixture, tmp_
 def test_retired_task_in_the_default_of_an_option_is_an_error(tmp_path):
     fixture = FIXTURES / "gym-retired-task" / "option.unsafe.py"
     found = plan([lay_out(fixture, tmp_path / "project")], Settings()).findings
-    assert [each.severity for each in found if each.rule == "gym-retired-task"] == ["error"]
+    # The second string is only compared.
+    assert [(each.location.line, each.severity) for each in found] == [(6, "error"), (9, "warning")]
