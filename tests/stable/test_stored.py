@@ -106,3 +106,19 @@ def test_a_selected_translation_keeps_its_lists(box):
     box.write({"a.py": "ages = {'a': 1}\nprint map(str, ages), ages.has_key('a')\n"})
     [change] = autofix.plan(["."], autofix.Settings(select=["python2-syntax"])).changes
     assert change.after.endswith(b"print(list(map(str, ages)), 'a' in ages)\n")
+
+
+@pytest.mark.parametrize(
+    ("comment", "message", "severities"),
+    [
+        ("", "", []),
+        ("# autofix: the code was written for `torch==1.1.0`\n", "", ["error"]),
+        ("", "Pinned-Before: `torch==1.1.0` in requirements.txt", ["error"]),
+    ],
+)
+def test_the_record_of_a_raised_pin_dates_the_code(box, comment, message, severities):
+    code = "import torch.nn.functional as F\ndef f(x, g):\n    return F.grid_sample(x, g)\n"
+    box.commit({"a.py": code, "requirements.txt": f"torch>=1.8\n{comment}"})
+    box.git("commit", "--amend", "-m", f"Raise the pins\n\n{message}")
+    report = json.loads(box.autofix("check", "--format=json").stdout)
+    assert [finding["severity"] for finding in report["findings"]] == severities
