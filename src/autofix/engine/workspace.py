@@ -248,6 +248,8 @@ class Workspace:
             return edit
         source, current = self.originals[path], self._current(path)
         start = current.byte_line_start(current.lines_above(edit.cell) + edit.line)
+        # Where a fix has removed a line, the indentation may be what is left of that one.
+        start += sum(len(each) - len(each.lstrip(" \t")) for each in edit.old[:1])
         line = source.byte_line(offset := self.weaves[path].original_offset(start))
         line += offset == len(source.data) and source.data.endswith((b"\n", b"\r"))
         return replace(edit, line=line - source.lines_above(edit.cell))
