@@ -52,8 +52,9 @@ def lay_out(fixture, folder):
 
 
 def contents(folder):
-    paths = (path for path in folder.rglob("*") if path.suffix in (".py", ".sh", ".yaml"))
-    paths = (*paths, *folder.glob("configs/*.json"))
+    """Option files count only in `configs`, as programs write others of their own."""
+    paths = (path for path in folder.rglob("*") if path.suffix in (".py", ".sh"))
+    paths = (*paths, *folder.glob("configs/*.json"), *folder.glob("configs/*.yaml"))
     return {str(path.relative_to(folder)): path.read_bytes() for path in paths}
 
 
