@@ -203,8 +203,8 @@ def test_a_static_finding_is_named_as_the_cause(box, run):
 
 def test_the_option_that_is_named_for_a_refused_checkpoint_mends_it(box, run):
     source = (
-        "import fractions, numpy, torch\n"
-        "torch.save(fractions.Fraction(numpy.float(1)), 'state.pt')\n"
+        "import functools, numpy, torch\n"
+        "torch.save(functools.partial(int, numpy.float(1)), 'state.pt')\n"
         "print(torch.load('state.pt'))\n"
     )
     box.write({"main.py": source})
