@@ -6,7 +6,7 @@ REVIVAL := .venv-revival
 TOOLS := .tools
 SLOW := tests/rules/test_invariance.py $(addprefix tests/trace/,test_loop.py test_loop_cases.py \
 	test_training_files.py test_verdicts.py test_files.py test_endings.py test_probe_training.py \
-	test_divergence.py test_own_checkpoints.py)
+	test_divergence.py test_own_checkpoints.py test_proof.py test_probe_random.py)
 # The oldest and the newest Python that autofix runs on.
 PYTHONS := 3.10 3.15
 # As many of the tests that need no torch as two minutes hold, chosen for what differs by release.
